@@ -3,13 +3,11 @@ package espelho.cli;
 import espelho.commit.MarkerStore;
 import espelho.config.Pipeline;
 import espelho.config.PipelineFile;
-import espelho.job.Startup;
+import espelho.job.StateLocation;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.state.StateDirectory;
 import espelho.tools.Subject;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Optional;
 import picocli.CommandLine.Parameters;
 
@@ -43,10 +41,7 @@ final class ToolOptions {
   }
 
   static MarkerStore markers(Pipeline pipeline) {
-    return StateDirectory.of(
-            Objects.requireNonNullElse(pipeline.stateDir(), Startup.EMBEDDED_STATE_DIR),
-            pipeline.name())
-        .markers();
+    return StateLocation.of(pipeline).markers();
   }
 
   private static <T> Optional<T> orProblems(

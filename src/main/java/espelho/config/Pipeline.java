@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A pipeline file, read and with its defaults filled in.
  *
  * @param stateDir null when the file names none
+ * @param folder where the file is; empty for the working directory
  * @param destination the {@code target} section
  * @param parallelism null for the cluster's default
  * @param bufferBytes {@code buffer_mb}: the most that is read for one checkpoint, in the whole job
@@ -20,6 +21,7 @@ public record Pipeline(
     String name,
     String suffix,
     @Nullable String stateDir,
+    String folder,
     Duration checkpointInterval,
     @Nullable Integer parallelism,
     ZoneId sourceTimeZone,

@@ -123,7 +123,7 @@ public final class PipelineDraft {
 
   private static Optional<Pipeline> parse(List<String> lines, Report report) {
     return YamlDocument.parse(lines, report)
-        .flatMap(root -> PipelineFile.read(root, report))
+        .flatMap(root -> PipelineFile.read(root, "", report))
         .filter(read -> !report.hasProblems());
   }
 

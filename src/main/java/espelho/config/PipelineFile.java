@@ -2,6 +2,7 @@ package espelho.config;
 
 import espelho.model.ColumnRules;
 import espelho.model.Findings;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.Duration;
@@ -30,22 +31,28 @@ public final class PipelineFile {
     Optional<Pipeline> pipeline =
         FileText.lines(file, report)
             .flatMap(lines -> YamlDocument.parse(lines, report))
-            .flatMap(root -> read(root, report));
+            .flatMap(root -> read(root, folderOf(file), report));
     report.addTo(findings);
     return report.hasProblems() ? Optional.empty() : pipeline;
   }
 
-  static Optional<Pipeline> read(Node root, Report report) {
+  /** A pipe, such as standard input, is in no folder of the user's. */
+  private static String folderOf(Path file) {
+    Path folder = file.toAbsolutePath().getParent();
+    return folder != null && Files.isRegularFile(file) ? folder.toString() : "";
+  }
+
+  static Optional<Pipeline> read(Node root, String folder, Report report) {
     Reading reading = new Reading(report);
     Section top = new Value(reading, "the file", Report.NO_LINE, root).section("at the top level");
     // As in Compose files, these are a place to define anchors.
     top.tolerate(key -> key.startsWith("x-"));
-    Optional<Pipeline> pipeline = pipeline(top);
+    Optional<Pipeline> pipeline = pipeline(top, folder);
     reading.reportUnknownKeys();
     return pipeline;
   }
 
-  private static Optional<Pipeline> pipeline(Section top) {
+  private static Optional<Pipeline> pipeline(Section top, String folder) {
     String name = top.required("name").matching(NAME, NAME_FORM).orElse("");
     String suffix = top.optional("group_id_suffix").matching(NAME, NAME_FORM).orElse("1");
     Optional<String> stateDir =
@@ -94,6 +101,7 @@ public final class PipelineFile {
                 name,
                 suffix,
                 stateDir.orElse(null),
+                folder,
                 interval,
                 parallelism.orElse(null),
                 zone,

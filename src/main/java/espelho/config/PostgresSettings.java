@@ -25,5 +25,15 @@ public record PostgresSettings(
     Duration flushInterval,
     Duration queryTimeout,
     int maxConnections,
-    String controlSchema)
-    implements TargetSettings {}
+    String controlSchema,
+    CommitRecordMode commitRecord)
+    implements TargetSettings {
+
+  /** The values of {@code commit_record}. */
+  public enum CommitRecordMode {
+    /** Kept if the role can create or write its tables. */
+    AUTO,
+    REQUIRED,
+    OFF
+  }
+}

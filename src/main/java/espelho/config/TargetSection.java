@@ -1,6 +1,7 @@
 package espelho.config;
 
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 
 /** Reads {@code target}. */
@@ -38,6 +39,11 @@ final class TargetSection {
         Duration.ofSeconds(
             target.optional("query_timeout_seconds").integer(1, DAY_SECONDS).orElse(300)),
         target.optional("max_connections").integer(1, 1000).orElse(4),
-        target.optional("control_schema").text().orElse("espelho"));
+        target.optional("control_schema").text().orElse("espelho"),
+        target
+            .optional("commit_record")
+            .choice("auto", "required", "off")
+            .map(word -> PostgresSettings.CommitRecordMode.valueOf(word.toUpperCase(Locale.ROOT)))
+            .orElse(PostgresSettings.CommitRecordMode.AUTO));
   }
 }

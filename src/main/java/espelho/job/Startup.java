@@ -31,7 +31,6 @@ import espelho.state.StateDirectory;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -42,7 +41,6 @@ import org.jspecify.annotations.Nullable;
 /** The start-up checks. They change nothing, and find every problem that they can in one pass. */
 public final class Startup {
 
-  public static final String EMBEDDED_STATE_DIR = "espelho-state";
   private static final String SOURCE_TYPE = "type";
 
   private final Pipeline pipeline;
@@ -61,7 +59,7 @@ public final class Startup {
   /** Empty if any problem was found. */
   public Optional<Launch> check() {
     FlinkSettings.check(pipeline, host.settings(), findings);
-    StateDirectory directory = StateDirectory.of(stateDir(), pipeline.name());
+    StateDirectory directory = stateDirectory();
     Map<String, String> topicFacts = new TreeMap<>();
     TargetCheck.Result target =
         pipeline.destination() instanceof TopicSettings topic
@@ -159,13 +157,13 @@ public final class Startup {
         .toList();
   }
 
-  private String stateDir() {
+  private StateDirectory stateDirectory() {
     if (pipeline.stateDir() == null && !host.isEmbedded()) {
       findings.problem(
           "state_dir is not set, and a cluster has no default for it.",
           "Set it to durable storage that the client and every Flink process can reach.");
     }
-    return Objects.requireNonNullElse(pipeline.stateDir(), EMBEDDED_STATE_DIR);
+    return StateLocation.of(pipeline);
   }
 
   private void checkNoOtherCopy(TargetCheck.Result target) {

@@ -7,7 +7,21 @@ import java.util.List;
 /** The schema in which features that say so keep tables of their own. */
 public final class ControlSchema {
 
+  /** Keeps two pipelines from making tables at once. Every release must use the same key. */
+  private static final long CREATION_LOCK = 0x657370656c686f31L;
+
   private ControlSchema() {}
+
+  /**
+   * Makes the schema if it is missing. Until the transaction ends, nobody else makes tables there.
+   */
+  public static void create(Session session, String schema) throws SQLException {
+    session.execute("select pg_catalog.pg_advisory_xact_lock(?)", CREATION_LOCK);
+    // CREATE SCHEMA IF NOT EXISTS needs the privilege even where it would do nothing.
+    if (session.execute("select from pg_catalog.pg_namespace where nspname = ?", schema) == 0) {
+      session.execute("create schema " + Sql.quote(schema));
+    }
+  }
 
   /**
    * Returns whether the role may make tables there, and reports the statement to run if not.

@@ -95,7 +95,7 @@ public final class ServerCheck {
     return facts(session).readOnly();
   }
 
-  static ServerPosition position(Session session) throws SQLException {
+  public static ServerPosition position(Session session) throws SQLException {
     return session.one(
         POSITION,
         row ->

@@ -72,6 +72,18 @@ final class Statements {
     return new Bound(insertOnConflict() + " do nothing", slots, false);
   }
 
+  /** Passes over every row that any unique index or exclusion constraint would refuse. */
+  Bound insertUnlessConflict() {
+    return new Bound(
+        "%s from (%s) s\non conflict do nothing".formatted(insert(), source(slots)), slots, false);
+  }
+
+  /** Returns the number of each row whose key the table lacks. */
+  Bound missing() {
+    String sql = "select s.n from (%s) s\nwhere not exists (select from %s t where %s)";
+    return new Bound(sql.formatted(numbered(key), table.only(), matches(key)), key, true);
+  }
+
   Bound delete() {
     String sql = "delete from %s t using (%s) s\nwhere %s";
     return new Bound(sql.formatted(table.only(), source(key), matches(key)), key, false);

@@ -1,7 +1,9 @@
 package espelho.state;
 
+import espelho.commit.ClaimStore;
 import espelho.commit.JobTrail;
 import espelho.commit.MarkerStore;
+import espelho.commit.ServerPosition;
 import espelho.model.TableBinding;
 import java.io.File;
 import java.io.IOException;
@@ -35,6 +37,11 @@ public record StateDirectory(Path root) implements Serializable {
 
   public MarkerStore markers() {
     return new MarkerFiles(new Path(root, "marker"));
+  }
+
+  /** The claims on that server's tables, by this pipeline and by those that share its state_dir. */
+  public ClaimStore claims(ServerPosition server) {
+    return new ClaimFiles(root, server);
   }
 
   /** A folder per submission, because a cluster may give two submissions the same job id. */

@@ -70,6 +70,7 @@ class PipelineFileTest {
                 "erp",
                 "1",
                 null,
+                folder.toString(),
                 Duration.ofSeconds(1),
                 null,
                 ZoneOffset.UTC,
@@ -100,7 +101,8 @@ class PipelineFileTest {
                     Duration.ofSeconds(10),
                     Duration.ofSeconds(300),
                     4,
-                    "espelho"),
+                    "espelho",
+                    PostgresSettings.CommitRecordMode.AUTO),
                 List.of(itens)));
     assertThat(findings.warnings()).isEmpty();
   }
@@ -149,6 +151,7 @@ class PipelineFileTest {
                 "no",
                 "007",
                 "s3://bucket/my state",
+                folder.toString(),
                 Duration.ofMillis(500),
                 2,
                 ZoneId.of("America/Sao_Paulo"),
@@ -179,7 +182,8 @@ class PipelineFileTest {
                     Duration.ofSeconds(6),
                     Duration.ofSeconds(7),
                     8,
-                    "c"),
+                    "c",
+                    PostgresSettings.CommitRecordMode.AUTO),
                 List.of(table)));
     assertThat(findings.warnings())
         .singleElement()

@@ -81,6 +81,7 @@ final class Feeder implements AutoCloseable {
         "erp",
         "1",
         null,
+        "",
         Duration.ofSeconds(1),
         null,
         ZoneOffset.UTC,

@@ -46,6 +46,7 @@ final class Tuned {
         Duration.ofSeconds(10),
         tuned.queryTimeout,
         tuned.maxConnections,
-        "espelho");
+        "espelho",
+        PostgresSettings.CommitRecordMode.AUTO);
   }
 }

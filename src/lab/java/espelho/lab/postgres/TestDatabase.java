@@ -94,7 +94,8 @@ public record TestDatabase(PostgresServer server, String name, String password) 
         Duration.ofSeconds(10),
         Duration.ofSeconds(300),
         4,
-        "espelho");
+        "espelho",
+        PostgresSettings.CommitRecordMode.AUTO);
   }
 
   /** A shell line that opens this database as the job's role. */

@@ -104,7 +104,8 @@ public final class SourceUrl {
         Duration.ZERO,
         settings.queryTimeout(),
         1,
-        "");
+        "",
+        PostgresSettings.CommitRecordMode.OFF);
   }
 
   /** Makes a message about one of the main job's servers name a query source's settings. */

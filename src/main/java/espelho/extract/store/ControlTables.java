@@ -16,9 +16,6 @@ import java.util.List;
 public record ControlTables(String name) {
   private static final int FORMAT = 1;
 
-  /** Keeps two pipelines from making the tables at once. */
-  private static final long CREATION_LOCK = 0x657370656c686f31L;
-
   private static final String FACTS =
       """
       select n.oid is not null, pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'),
@@ -85,10 +82,7 @@ public record ControlTables(String name) {
   public void create(Session session) throws SQLException {
     session.transaction(
         () -> {
-          session.execute("select pg_catalog.pg_advisory_xact_lock(?)", CREATION_LOCK);
-          if (!facts(session).exists()) {
-            session.execute("create schema " + Sql.quote(name));
-          }
+          ControlSchema.create(session, name);
           return hasTables(session)
               ? 0
               : session.execute(TABLES.formatted(Sql.quote(name), FORMAT));

@@ -94,11 +94,13 @@ final class Fixtures {
             Duration.ZERO,
             Duration.ZERO,
             1,
-            "espelho");
+            "espelho",
+            PostgresSettings.CommitRecordMode.AUTO);
     return new Pipeline(
         "erp",
         "v1",
         null,
+        "",
         Duration.ofSeconds(1),
         null,
         ZoneOffset.UTC,
