@@ -28,7 +28,7 @@ class ArchitectureTest {
     "encode..,           model",
     "fold..,             model",
     "commit..,           model fold",
-    "postgres..,         model config encode fold commit",
+    "postgres..,         model config encode fold commit state",
     "source,             model",
     "source.kafka..,     model config encode source",
     "source.sqlserver.., model config encode source",

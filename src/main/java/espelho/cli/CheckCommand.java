@@ -41,6 +41,7 @@ final class CheckCommand implements Callable<Integer> {
                         + " is ready. Running it "
                         + Outlook.of(ready)
                         + "."));
+    launch.flatMap(Launch::commitRecord).ifPresent(context.console()::say);
     return launch.isPresent() ? ExitStatus.DONE : ExitStatus.REFUSED;
   }
 }

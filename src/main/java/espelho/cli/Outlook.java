@@ -46,7 +46,7 @@ final class Outlook {
     if (known.stage() != TableRecord.Stage.UNTOUCHED) {
       return known.load().phase() == Phase.WAITING && method == LoadPlan.Method.SKIP
           ? "adopts"
-          : "resumes";
+          : launch.catchesUp() ? "catches up" : "resumes";
     }
     if (launch.pipeline().publishes()) {
       return "publishes a load of";

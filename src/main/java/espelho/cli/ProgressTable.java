@@ -88,12 +88,18 @@ final class ProgressTable {
         + number(rows.deleted())
         + " deleted"
         + deadLetters(replica)
+        + blockedRows(replica)
         + pace(replica, nowMillis);
   }
 
   private static String deadLetters(Replica replica) {
     long open = replica.pace().openDeadLetters();
     return open == 0 ? "" : "; INCOMPLETE: " + Report.count(open, "dead letter") + " open";
+  }
+
+  private static String blockedRows(Replica replica) {
+    long blocked = replica.blockedRows();
+    return blocked == 0 ? "" : "; " + Report.count(blocked, "row") + " waiting for a unique value";
   }
 
   private static String pace(Replica replica, long nowMillis) {

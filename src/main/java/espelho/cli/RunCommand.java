@@ -75,7 +75,7 @@ final class RunCommand implements Callable<Integer> {
     }
     FlinkHost host = context.host();
     EmptyFolders.removeFrom(launch.stateDirectory());
-    ReplicationJob.define(host.env(), launch, sourceEnd);
+    ReplicationJob.define(host.env(), launch, sourceEnd, untilCaughtUp);
     if (untilCaughtUp) {
       host.env()
           .configure(

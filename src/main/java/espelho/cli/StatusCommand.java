@@ -5,7 +5,10 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.config.Pipeline;
 import espelho.config.QuerySettings;
+import espelho.job.StateLocation;
+import espelho.state.StateDirectory;
 import espelho.tools.status.Status;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
@@ -38,12 +41,13 @@ final class StatusCommand implements Callable<Integer> {
   }
 
   @Override
-  public Integer call() {
+  public Integer call() throws IOException {
     Pipeline pipeline = options.read(context).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
-    Status status = Status.of(pipeline, ToolOptions.markers(pipeline), Instant.now());
+    StateDirectory state = StateLocation.of(pipeline);
+    Status status = Status.of(pipeline, state, state.location(), Instant.now());
     (json ? List.of(json(pipeline, status)) : lines(pipeline, status))
         .forEach(context.console()::say);
     return status.state() == Status.State.UNKNOWN && !pipeline.publishes()

@@ -1,18 +1,22 @@
 package espelho.commit;
 
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.Positions;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.io.Serializable;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -39,43 +43,46 @@ public final class CommitProtocol {
   private JobTrail job;
   private Ledger ledger = Ledger.fresh();
 
-  /** {@code maxHeldBytes} bounds what may wait for a commit in doubt to be overtaken. */
+  /**
+   * What a committer may keep waiting.
+   *
+   * @param maxHeldBytes commits that wait for one in doubt to be overtaken
+   * @param maxBlockedBytes rows that wait for a unique value
+   * @param conflictGrace how long such a row waits before the source is asked where it ends
+   */
+  public record Limits(long maxHeldBytes, long maxBlockedBytes, Duration conflictGrace)
+      implements Serializable {}
+
+  /** {@code sourceEnd} asks in the background how far the source has come. */
   public CommitProtocol(
       Submission submission,
       JobTrail job,
       Target target,
-      MarkerStore store,
+      StateStore store,
+      Supplier<CompletableFuture<Positions>> sourceEnd,
       Backoff backoff,
       Clock clock,
-      long maxHeldBytes) {
+      Limits limits) {
     this.submission = submission;
     this.job = job;
-    this.maxHeldBytes = maxHeldBytes;
+    maxHeldBytes = limits.maxHeldBytes;
     tenure = new Tenure(submission, target, store, backoff);
-    writer = new CommitWriter(tenure, submission.tables(), clock);
+    writer =
+        new CommitWriter(
+            tenure,
+            submission.tables(),
+            new ConflictDeadline(sourceEnd, limits.conflictGrace, clock),
+            limits.maxBlockedBytes,
+            clock);
   }
 
   /** Takes over the target. Afterwards {@code checkpointComplete(RESTORED)} applies what is due. */
   public void begin(@Nullable Ledger restored) {
-    tenure.begin(
-        (marker, server) -> {
-          Findings findings = new Findings();
-          MarkerRules.checkSuffix(marker, submission.suffix(), findings);
-          Replica replica =
-              marker
-                  .replicaOf(submission.suffix())
-                  .map(
-                      found ->
-                          Generations.follow(
-                              found, submission.tables(), submission.loadsInChunks(), findings))
-                  .orElse(null);
-          findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
-          ledger = RestoreRules.reconcile(restored, replica, submission);
-          return replica == null
-              ? marker
-              : marker.with(replica.takenOverBy(submission, job, server));
-        });
+    tenure.begin(job, replica -> ledger = RestoreRules.reconcile(restored, replica, submission));
     endByCheckpoint.put(RESTORED, ledger.end());
+    if (tenure.replica().isPresent()) {
+      writer.dropPublished();
+    }
   }
 
   /** Seals what arrived before a barrier, and returns the state for that checkpoint. */
@@ -92,10 +99,10 @@ public final class CommitProtocol {
       return;
     }
     endByCheckpoint.headMap(checkpointId, true).clear();
-    tenure.replica().ifPresent(writer::publish);
+
     int held = 0;
     while (held < ledger.distanceTo(covered.getValue())) {
-      Replica replica = replicaOrNew();
+      Replica replica = tenure.replica().orElseGet(() -> tenure.start(job, ledger.lineage()));
       List<SealedCommit> commits = ledger.pending().subList(0, held + 1);
       if (held == 0 && replica.frontier().isPast(commits.get(0).end().positions())) {
         ledger = ledger.settling(1);
@@ -108,16 +115,23 @@ public final class CommitProtocol {
       }
     }
     checkHeld(ledger.pending().subList(0, held));
+    if (tenure.replica().isPresent()) {
+      writer.settle();
+    }
   }
 
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    return tenure.attempt(target -> target.columnsAfterAdding(wanted));
+    Function<Target, Map<TableName, List<TargetColumn>>> adding =
+        target -> target.columnsAfterAdding(wanted);
+    return wanted.values().stream().allMatch(Set::isEmpty)
+        ? tenure.attempt(adding)
+        : tenure.alter(adding);
   }
 
   /** Notices lost locks, a successor and replayed dead letters while there is nothing to write. */
   public void keepAlive() {
-    tenure.attempt(Target::position);
+    tenure.keepAlive();
     long letters = tenure.attempt(Target::openDeadLetters);
     notePace(pace -> pace.withOpenDeadLetters(letters));
   }
@@ -146,15 +160,6 @@ public final class CommitProtocol {
         .replica()
         .filter(replica -> !change.apply(replica.pace()).equals(replica.pace()))
         .ifPresent(replica -> tenure.write(replica.with(change.apply(replica.pace()))));
-  }
-
-  private Replica replicaOrNew() {
-    return tenure
-        .replica()
-        .orElseGet(
-            () ->
-                Replica.starting(
-                    submission, job, ledger.lineage(), tenure.attempt(Target::position)));
   }
 
   private SealedCommit remainder(SealedCommit commit) {

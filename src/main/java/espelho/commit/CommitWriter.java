@@ -7,30 +7,52 @@ import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
 import espelho.model.TableName;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Puts commits into the target. The marker says "this may be in" before the first write, and notes
  * each part that must not be repeated as soon as it is done.
  */
 final class CommitWriter {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitWriter.class);
 
-  private record Outcome(Map<TableName, Target.Written> written, ServerPosition server) {}
+  /**
+   * How often the record follows a position that moves without any rows. A restored target goes
+   * back to the record's position, which the source must still have.
+   */
+  private static final Duration QUIET_RECORD_INTERVAL = Duration.ofHours(1);
 
   private final Tenure tenure;
   private final Map<TableName, TablePlan> plans;
+  private final ConflictDeadline deadline;
+  private final long maxBlockedBytes;
   private final Clock clock;
+  private long recordedAtMillis;
+  private OptionalLong unpublishedSinceMillis = OptionalLong.empty();
 
-  CommitWriter(Tenure tenure, Map<TableName, TablePlan> plans, Clock clock) {
+  CommitWriter(
+      Tenure tenure,
+      Map<TableName, TablePlan> plans,
+      ConflictDeadline deadline,
+      long maxBlockedBytes,
+      Clock clock) {
     this.plans = plans;
     this.tenure = tenure;
+    this.deadline = deadline;
+    this.maxBlockedBytes = maxBlockedBytes;
     this.clock = clock;
+    recordedAtMillis = clock.millis();
   }
 
   /** Writes one commit; or several, which then become visible together. */
@@ -39,40 +61,122 @@ final class CommitWriter {
         before.with(before.frontier().attempting(commits.get(commits.size() - 1).end()));
     Set<TableName> toEmpty = tablesToEmpty(replica, commits);
     List<List<Batch>> steps = commits.stream().flatMap(commit -> commit.steps().stream()).toList();
-    if (!toEmpty.isEmpty() || !steps.isEmpty()) {
+    UnaryOperator<Replica> finish = written -> finished(written, commits);
+    if (toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica))) {
+      replica = finish.apply(replica);
+    } else {
       tenure.write(replica);
+      if (!toEmpty.isEmpty()) {
+        empty(toEmpty);
+      }
+      boolean separateLoads =
+          commits.size() == 1
+              && steps.size() == 1
+              && ofKind(Batch.Kind.CLEAR, steps.get(0)).isEmpty();
+      replica =
+          separateLoads
+              ? loadThenChange(steps.get(0), finish)
+              : apply(steps, ConflictDeadline.NONE_OVERDUE, finish);
+      recordedAtMillis = clock.millis();
     }
-    if (!toEmpty.isEmpty()) {
-      replica = empty(replica, toEmpty);
+    Map<TableName, List<BlockedRows>> blocked = replica.blocked();
+    if (steps.stream()
+        .flatMap(List::stream)
+        .anyMatch(batch -> batch.kind() == Batch.Kind.LOAD && blocked.containsKey(batch.table()))) {
+      deadline.loadGoesOn();
     }
-    if (commits.size() == 1
-        && steps.size() == 1
-        && ofKind(Batch.Kind.CLEAR, steps.get(0)).isEmpty()) {
-      replica = loadThenChange(replica, steps.get(0));
-    } else if (!steps.isEmpty()) {
-      replica = run(replica, target -> target.apply(steps));
+    tenure.write(replica.with(pace(replica.pace(), commits)));
+    if (unpublishedSinceMillis.isEmpty()) {
+      publish(false);
     }
+  }
+
+  /** Publishes the staged loads that have caught up, and ends the wait of overdue rows. */
+  void settle() {
+    Replica replica = current();
+    OptionalLong oldestRow =
+        replica.blocked().values().stream()
+            .flatMap(List::stream)
+            .mapToLong(BlockedRows::sinceMillis)
+            .min();
+    long overdue =
+        deadline.overdueMillis(
+            LongStream.concat(oldestRow.stream(), unpublishedSinceMillis.stream()).min(),
+            replica.applied());
+    // Without the record, a commit in doubt may hold newer images of these rows.
+    if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.frontier().isInDoubt()) {
+      Replica settled = apply(List.of(), overdue, UnaryOperator.identity());
+      tenure.write(
+          settled.with(
+              settled.pace().withOpenDeadLetters(tenure.attempt(Target::openDeadLetters))));
+    }
+    publish(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
+  }
+
+  /**
+   * The staging tables outlive their publication until the marker has it, or a crash came first.
+   */
+  void dropPublished() {
+    Set<TableName> published = current().tablesAt(TableRecord.Stage.LIVE);
+    published.removeIf(source -> loadOf(source).method() != LoadPlan.Method.STAGED);
+    if (!published.isEmpty()) {
+      tenure.attempt(
+          target -> {
+            target.dropAside(published);
+            return true;
+          });
+    }
+  }
+
+  /** Staged rows can hold a unique value twice for a while, as any table's can. */
+  private void publish(boolean overdue) {
+    Map<TableName, LoadPlan> due = new TreeMap<>();
+    current()
+        .tablesAt(TableRecord.Stage.PUBLISHING)
+        .forEach(source -> due.put(source, loadOf(source)));
+    if (due.isEmpty()) {
+      return;
+    }
+    try {
+      tenure.write(
+          perform(
+              target -> target.publish(due),
+              replica ->
+                  replica.withEachTable(
+                      (source, table) ->
+                          due.containsKey(source) ? table.at(TableRecord.Stage.LIVE) : table)));
+    } catch (EspelhoException e) {
+      if (overdue || e.kind() != EspelhoException.Kind.BAD_RECORD) {
+        throw e;
+      } else if (unpublishedSinceMillis.isEmpty()) {
+        unpublishedSinceMillis = OptionalLong.of(clock.millis());
+        LOG.warn(
+            "A staged load waits for later changes, and fails if they do not mend this: {}",
+            e.getMessage());
+      }
+      return;
+    }
+    unpublishedSinceMillis = OptionalLong.empty();
+    dropPublished();
+  }
+
+  /**
+   * A rewind needs each table's phase, and a first position. Apart from that, idling writes
+   * nothing.
+   */
+  private boolean isRecordDue(Replica before, Replica after) {
+    return tenure.mayRecord()
+        && (before.applied().isEmpty() != after.applied().isEmpty()
+            || clock.millis() - recordedAtMillis >= QUIET_RECORD_INTERVAL.toMillis()
+            || !CommitRecord.withoutCounts(before).equals(CommitRecord.withoutCounts(after)));
+  }
+
+  private static Replica finished(Replica written, List<SealedCommit> commits) {
+    Replica replica = written;
     for (SealedCommit commit : commits) {
       replica = replica.withEachTable((source, table) -> table.after(source, commit));
     }
-    replica = replica.with(replica.frontier().succeeded()).with(pace(replica.pace(), commits));
-    tenure.write(replica);
-    publish(replica);
-  }
-
-  /** Publishes the staged loads that have caught up. No commit may come before this is done. */
-  void publish(Replica replica) {
-    Map<TableName, LoadPlan> due = new TreeMap<>();
-    replica
-        .tablesAt(TableRecord.Stage.PUBLISHING)
-        .forEach(source -> due.put(source, loadOf(source)));
-    if (!due.isEmpty()) {
-      tenure.write(
-          perform(replica, target -> target.publish(due))
-              .withEachTable(
-                  (source, table) ->
-                      due.containsKey(source) ? table.at(TableRecord.Stage.LIVE) : table));
-    }
+    return replica.with(replica.frontier().succeeded());
   }
 
   private static Set<TableName> tablesToEmpty(Replica replica, List<SealedCommit> commits) {
@@ -98,68 +202,82 @@ final class CommitWriter {
     return toEmpty;
   }
 
-  private Replica empty(Replica replica, Set<TableName> tables) {
+  private void empty(Set<TableName> tables) {
     List<TableName> staged =
         tables.stream()
             .filter(source -> loadOf(source).method() == LoadPlan.Method.STAGED)
             .toList();
     List<TableName> truncated = tables.stream().filter(source -> !staged.contains(source)).toList();
-    Replica ready =
+    tenure.write(
         perform(
-                replica,
-                target -> {
-                  staged.forEach(target::prepareAside);
-                  if (!truncated.isEmpty()) {
-                    target.truncate(truncated);
-                  }
-                })
-            .withEachTable(
-                (source, table) ->
-                    !tables.contains(source)
-                        ? table
-                        : table.at(
-                            staged.contains(source)
-                                ? TableRecord.Stage.ASIDE
-                                : TableRecord.Stage.LIVE));
-    tenure.write(ready);
-    return ready;
+            target -> {
+              staged.forEach(target::prepareAside);
+              if (!truncated.isEmpty()) {
+                target.truncate(truncated);
+              }
+            },
+            replica ->
+                replica.withEachTable(
+                    (source, table) ->
+                        !tables.contains(source)
+                            ? table
+                            : table.at(
+                                staged.contains(source)
+                                    ? TableRecord.Stage.ASIDE
+                                    : TableRecord.Stage.LIVE))));
+  }
+
+  private Replica loadThenChange(List<Batch> batches, UnaryOperator<Replica> finish) {
+    List<Batch> loads =
+        current().frontier().attemptLoaded() ? List.of() : ofKind(Batch.Kind.LOAD, batches);
+    List<Batch> changes =
+        batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
+    if (!loads.isEmpty()) {
+      ConflictWait wait = waitFor(ConflictDeadline.NONE_OVERDUE);
+      Tenure.Write load =
+          (target, recorder) ->
+              recorder.recordFor(target.load(loads, wait)).ifPresent(target::record);
+      if (changes.isEmpty()) {
+        return tenure.step(load, finish);
+      }
+      tenure.write(tenure.step(load, replica -> replica.with(replica.frontier().loaded())));
+    }
+    return apply(
+        changes.isEmpty() ? List.of() : List.of(changes), ConflictDeadline.NONE_OVERDUE, finish);
+  }
+
+  private Replica apply(List<List<Batch>> steps, long overdueMillis, UnaryOperator<Replica> then) {
+    if (steps.isEmpty() && overdueMillis == ConflictDeadline.NONE_OVERDUE) {
+      return perform(target -> {}, then);
+    }
+    ConflictWait wait = waitFor(overdueMillis);
+    return tenure.step((target, recorder) -> target.apply(steps, wait, recorder), then);
+  }
+
+  /**
+   * For work that can be repeated, so its record may follow in a transaction of its own. A copy of
+   * the target that has the record has the work too.
+   */
+  private Replica perform(Consumer<Target> work, UnaryOperator<Replica> then) {
+    Target.Outcome noRows = new Target.Outcome(Map.of(), current().blocked());
+    return tenure.step(
+        (target, recorder) -> {
+          work.accept(target);
+          recorder.recordFor(noRows).ifPresent(target::record);
+        },
+        then);
+  }
+
+  private ConflictWait waitFor(long overdueMillis) {
+    return new ConflictWait(current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
+  }
+
+  private Replica current() {
+    return tenure.replica().orElseThrow();
   }
 
   private LoadPlan loadOf(TableName source) {
     return requireNonNull(plans.get(source)).load();
-  }
-
-  private Replica perform(Replica replica, Consumer<Target> work) {
-    return run(
-        replica,
-        target -> {
-          work.accept(target);
-          return Map.of();
-        });
-  }
-
-  private Replica loadThenChange(Replica before, List<Batch> batches) {
-    Replica replica = before;
-    List<Batch> loads = ofKind(Batch.Kind.LOAD, batches);
-    List<Batch> changes =
-        batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
-    if (!loads.isEmpty() && !replica.frontier().attemptLoaded()) {
-      replica = run(replica, target -> target.load(loads)).with(replica.frontier().loaded());
-      if (!changes.isEmpty()) {
-        tenure.write(replica);
-      }
-    }
-    return changes.isEmpty() ? replica : run(replica, target -> target.apply(List.of(changes)));
-  }
-
-  /** The position is read in the same attempt, so that it is of the server that took the write. */
-  private Replica run(Replica replica, Function<Target, Map<TableName, Target.Written>> write) {
-    Outcome outcome = tenure.attempt(target -> new Outcome(write.apply(target), target.position()));
-    return replica
-        .with(outcome.server)
-        .withEachTable(
-            (source, table) ->
-                table.counting(outcome.written.getOrDefault(source, Target.Written.NOTHING)));
   }
 
   private Replica.Pace pace(Replica.Pace before, List<SealedCommit> commits) {

@@ -22,7 +22,7 @@ public final class Generations {
    *
    * @param loadsInChunks a snapshot, unlike a log, cannot be resumed without Flink's state
    */
-  public static Replica follow(
+  static Replica follow(
       Replica replica, Map<TableName, TablePlan> plans, boolean loadsInChunks, Findings findings) {
     Map<TableName, TableRecord> kept = new TreeMap<>();
     plans.forEach(
@@ -63,6 +63,35 @@ public final class Generations {
           next.put(source, table.carriedPast(replica.frontier()));
         });
     return replica.inGeneration(replica.generation() + 1, Frontier.START, next);
+  }
+
+  /**
+   * The next generation, for a target that has lost commits. Each table carries on from where the
+   * record has it. One that has no position there is forgotten, and so is loaded again.
+   */
+  static Replica rewind(
+      Replica known, CommitRecord record, Map<TableName, TablePlan> plans, Findings findings) {
+    Replica held = known.asRecorded(record);
+    Map<TableName, TableRecord> carried = new TreeMap<>();
+    held.tables()
+        .forEach(
+            (source, table) -> {
+              if (table.stage() != TableRecord.Stage.UNTOUCHED
+                  && (table.carried() != null || !held.applied().isEmpty())) {
+                carried.put(source, table.carriedPast(held.frontier()));
+              }
+            });
+    plans.forEach(
+        (source, plan) -> {
+          if (adopts(carried.get(source), plan) && !adopts(known.tables().get(source), plan)) {
+            findings.problem(
+                "The target has gone back to before "
+                    + source
+                    + " began with initial_load: skip, so it may lack the rows that it was given.",
+                "Give it those rows again and change its load_suffix, or take initial_load: skip out to load it.");
+          }
+        });
+    return held.inGeneration(known.generation() + 1, Frontier.START, carried);
   }
 
   /**

@@ -3,6 +3,7 @@ package espelho.commit;
 import static java.util.Objects.requireNonNull;
 
 import espelho.model.Findings;
+import java.util.Optional;
 
 /**
  * What the marker forbids. The client asks before it submits, and the committer under the locks.
@@ -13,9 +14,13 @@ public final class MarkerRules {
   public static final String START_OVER =
       "change group_id_suffix, which empties the tables and loads them again";
 
+  /** The ways out when the target may not be the one that was written to. */
+  static final String SERVER_REMEDY =
+      "Point target at the database that has every commit. " + ClaimRules.RELOAD_OR_TRUST;
+
   private MarkerRules() {}
 
-  public static void checkSuffix(Marker marker, String suffix, Findings findings) {
+  static void checkSuffix(Marker marker, String suffix, Findings findings) {
     if (marker.retiredSuffixes().contains(suffix)) {
       findings.problem(
           "group_id_suffix \""
@@ -27,41 +32,29 @@ public final class MarkerRules {
     }
   }
 
-  /** Checks, as far as the server's own account can show, that it has every commit made to it. */
-  public static void checkServer(ServerPosition known, ServerPosition now, Findings findings) {
-    String remedy =
-        "Point target at the database that has them, or "
-            + START_OVER
-            + ". If you know that it has every commit, as after pg_upgrade, run once with --trust-target.";
-    if (!known.systemId().equals(now.systemId()) || !known.database().equals(now.database())) {
-      findings.problem(
-          "The target is not the database that this pipeline's commits went to: that was "
-              + describe(known)
-              + ", and this is "
-              + describe(now)
-              + ".",
-          remedy);
-      return;
-    }
+  /** Says so, if this is not the database that the commits went to. */
+  static Optional<String> otherDatabase(ServerPosition known, ServerPosition now) {
+    return known.systemId().equals(now.systemId()) && known.database().equals(now.database())
+        ? Optional.empty()
+        : Optional.of(
+            "The target is not the database that this pipeline's commits went to: that was %s, and this is %s."
+                .formatted(describe(known), describe(now)));
+  }
+
+  /** Says so, if the server's own account shows that it may lack commits made to it. */
+  static Optional<String> shorterHistory(ServerPosition known, ServerPosition now) {
     // A promoted standby writes on from where it stopped replaying, so only that point counts.
     long shared =
         now.timeline() > known.timeline() && now.replayedTo() > 0
             ? now.replayedTo()
             : now.walPosition();
-    if (now.timeline() < known.timeline() || shared < known.walPosition()) {
-      findings.problem(
-          "The target may lack commits, as after a restore from a backup or a failover to a standby that was behind: its history"
-              + " reaches WAL position "
-              + wal(shared)
-              + " (timeline "
-              + now.timeline()
-              + "), and the last commit was at "
-              + wal(known.walPosition())
-              + " (timeline "
-              + known.timeline()
-              + ").",
-          remedy);
-    }
+    return now.timeline() >= known.timeline() && shared >= known.walPosition()
+        ? Optional.empty()
+        : Optional.of(
+            "The target may lack commits, as after a restore from a backup or a failover to a standby that was behind: its history"
+                + " reached WAL position %s (timeline %s), and the last commit was at %s (timeline %s)."
+                    .formatted(
+                        wal(shared), now.timeline(), wal(known.walPosition()), known.timeline()));
   }
 
   private static String describe(ServerPosition server) {

@@ -10,4 +10,10 @@ public interface MarkerStore {
 
   /** Returns once the marker is durable. A write that fails half-way leaves the one before it. */
   void write(Marker marker);
+
+  /** The highest epoch that has been reserved or written in; 0 if there is none. */
+  long newestEpoch();
+
+  /** Returns once {@link #newestEpoch} reports at least this epoch to everyone. */
+  void reserveEpoch(long epoch);
 }

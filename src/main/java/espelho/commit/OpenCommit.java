@@ -23,6 +23,7 @@ public final class OpenCommit {
   private final List<List<Batch>> steps = new ArrayList<>();
   private final Map<TableName, Integer> flushes = new HashMap<>();
   private final Map<TableName, LoadState> loadStates = new TreeMap<>();
+  private final Set<TableName> backfilled = new TreeSet<>();
   private final Map<TableName, Tally> tallies = new TreeMap<>();
   private final Map<TableName, Set<SourceEvent.NewColumn>> wanted = new TreeMap<>();
   private Positions reached = Positions.NONE;
@@ -33,12 +34,13 @@ public final class OpenCommit {
   }
 
   public void add(Batch batch) {
-    if (batch.kind() == Batch.Kind.CLEAR) {
-      steps.forEach(step -> step.removeIf(earlier -> earlier.table().equals(batch.table())));
-    }
     int step = flushes.getOrDefault(batch.table(), 0);
     while (steps.size() <= step) {
       steps.add(new ArrayList<>());
+    }
+    if (batch.kind() == Batch.Kind.CLEAR) {
+      // It is applied first within its step. Earlier steps stay: soft_delete keeps what they wrote.
+      steps.get(step).removeIf(earlier -> earlier.table().equals(batch.table()));
     }
     steps.get(step).add(batch);
   }
@@ -53,7 +55,10 @@ public final class OpenCommit {
   }
 
   public void report(TableName table, LoadState state) {
-    loadStates.put(table, state);
+    LoadState before = loadStates.put(table, state);
+    if (before != null && before.backfilling() && !state.backfilling()) {
+      backfilled.add(table);
+    }
   }
 
   public void count(TableName table, Tally tally) {
@@ -90,6 +95,6 @@ public final class OpenCommit {
     }
     Mark end = new Mark(UUID.randomUUID().toString(), previous.positions().max(reached));
     return Optional.of(
-        new SealedCommit(end, empties, steps, loadStates, tallies, oldestSourceMillis));
+        new SealedCommit(end, empties, steps, loadStates, backfilled, tallies, oldestSourceMillis));
   }
 }

@@ -23,6 +23,7 @@ import java.util.stream.Collectors;
  * @param frontier this generation's
  * @param server where the server stood after the last write
  * @param tables by source name
+ * @param revision that of the commit record after the last write, or {@link #UNRECORDED}
  */
 public record Replica(
     String suffix,
@@ -33,7 +34,11 @@ public record Replica(
     Frontier frontier,
     ServerPosition server,
     Map<TableName, TableRecord> tables,
-    Pace pace) {
+    Pace pace,
+    long revision) {
+
+  /** The revision of a replica whose target keeps no commit record. */
+  public static final long UNRECORDED = 0;
 
   /**
    * How the last commit went, for those who watch.
@@ -56,6 +61,30 @@ public record Replica(
 
   public Replica {
     tables = Collections.unmodifiableMap(new TreeMap<>(tables));
+  }
+
+  /** A replica without a commit record. */
+  public Replica(
+      String suffix,
+      int generation,
+      String lineage,
+      JobTrail job,
+      Map<String, String> sourceIdentity,
+      Frontier frontier,
+      ServerPosition server,
+      Map<TableName, TableRecord> tables,
+      Pace pace) {
+    this(
+        suffix,
+        generation,
+        lineage,
+        job,
+        sourceIdentity,
+        frontier,
+        server,
+        tables,
+        pace,
+        UNRECORDED);
   }
 
   static Replica starting(
@@ -86,13 +115,30 @@ public record Replica(
   public boolean hasReached(Positions goal) {
     return !frontier.applied().equals(Mark.START)
         && applied().covers(goal)
+        && blockedRows() == 0
         && tablesAt(TableRecord.Stage.LIVE).size() == tables.size()
         && tables.values().stream().allMatch(table -> table.load().isWholeAt(applied()));
   }
 
-  Set<TableName> tablesAt(TableRecord.Stage stage) {
+  /** How many rows wait for a unique value. The target lacks them, whatever its position says. */
+  public long blockedRows() {
+    return tables.values().stream().mapToLong(TableRecord::blockedRows).sum();
+  }
+
+  Map<TableName, List<BlockedRows>> blocked() {
+    Map<TableName, List<BlockedRows>> blocked = new TreeMap<>();
+    tables.forEach(
+        (source, table) -> {
+          if (!table.blocked().isEmpty()) {
+            blocked.put(source, table.blocked());
+          }
+        });
+    return blocked;
+  }
+
+  Set<TableName> tablesAt(TableRecord.Stage... stages) {
     return tables.keySet().stream()
-        .filter(source -> requireNonNull(tables.get(source)).stage() == stage)
+        .filter(source -> List.of(stages).contains(requireNonNull(tables.get(source)).stage()))
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
@@ -145,12 +191,58 @@ public record Replica(
 
   Replica inGeneration(int next, Frontier itsFrontier, Map<TableName, TableRecord> itsTables) {
     return new Replica(
-        suffix, next, lineage, job, sourceIdentity, itsFrontier, server, itsTables, pace);
+        suffix, next, lineage, job, sourceIdentity, itsFrontier, server, itsTables, pace, revision);
+  }
+
+  Replica atRevision(long next) {
+    return new Replica(
+        suffix, generation, lineage, job, sourceIdentity, frontier, server, tables, pace, next);
+  }
+
+  /**
+   * With the position and the tables that the record has, and the counts that only the marker has.
+   */
+  Replica asRecorded(CommitRecord record) {
+    return new Replica(
+            suffix,
+            record.generation(),
+            lineage,
+            job,
+            record.sourceIdentity(),
+            record.frontier(),
+            server,
+            record.tables(),
+            pace,
+            record.revision())
+        .withEachTable(
+            (source, table) -> {
+              TableRecord counted = tables.get(source);
+              return counted == null
+                  ? table
+                  : table.withCounts(counted.written(), counted.leftOut());
+            });
+  }
+
+  Replica after(Target.Outcome outcome) {
+    return withEachTable(
+        (source, table) ->
+            table.afterWriting(
+                outcome.written().getOrDefault(source, Target.Written.NOTHING),
+                outcome.blocked().getOrDefault(source, List.of())));
   }
 
   Replica with(JobTrail next) {
     return new Replica(
-        suffix, generation, lineage, next, sourceIdentity, frontier, server, tables, pace);
+        suffix,
+        generation,
+        lineage,
+        next,
+        sourceIdentity,
+        frontier,
+        server,
+        tables,
+        pace,
+        revision);
   }
 
   Replica with(Frontier next) {
@@ -159,12 +251,12 @@ public record Replica(
 
   Replica with(ServerPosition next) {
     return new Replica(
-        suffix, generation, lineage, job, sourceIdentity, frontier, next, tables, pace);
+        suffix, generation, lineage, job, sourceIdentity, frontier, next, tables, pace, revision);
   }
 
   Replica with(Pace next) {
     return new Replica(
-        suffix, generation, lineage, job, sourceIdentity, frontier, server, tables, next);
+        suffix, generation, lineage, job, sourceIdentity, frontier, server, tables, next, revision);
   }
 
   Replica withEachTable(BiFunction<TableName, TableRecord, TableRecord> change) {

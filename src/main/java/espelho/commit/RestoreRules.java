@@ -72,7 +72,7 @@ final class RestoreRules {
               + MarkerRules.START_OVER
               + ".");
     }
-    boolean loading = submission.loadsInChunks() && restored.end().positions().isEmpty();
+    boolean loading = submission.request().loadsInChunks() && restored.end().positions().isEmpty();
     if (loading || restored.pending().stream().anyMatch(SealedCommit::hasSnapshotRows)) {
       throw lost(
           "The restored state was taken during the initial load, and the target has moved on since. Loading those rows"

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  * @param empties the tables to empty first, unless the marker says that they have been
  * @param steps in order, each with at most one change for a key; just one, unless a checkpoint
  *     before this one was aborted
+ * @param backfilled the tables whose backfill both began and ended here, which no load state shows
  * @param oldestSourceMillis when the source committed the oldest of these changes, or 0
  */
 public record SealedCommit(
@@ -27,6 +28,7 @@ public record SealedCommit(
     Set<TableName> empties,
     List<List<Batch>> steps,
     Map<TableName, LoadState> loadStates,
+    Set<TableName> backfilled,
     Map<TableName, Tally> tallies,
     long oldestSourceMillis) {
 
@@ -52,7 +54,8 @@ public record SealedCommit(
             .map(step -> remainder(step, appliedTo, mapped))
             .filter(step -> !step.isEmpty())
             .toList();
-    return new SealedCommit(end, empties, left, loadStates, tallies, oldestSourceMillis);
+    return new SealedCommit(
+        end, empties, left, loadStates, backfilled, tallies, oldestSourceMillis);
   }
 
   private static List<Batch> remainder(

@@ -2,7 +2,22 @@ package espelho.commit;
 
 import espelho.model.LoadPlan;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
 import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What the pipeline file asks for one source table. */
-public record TablePlan(TableName target, LoadPlan load) implements Serializable {}
+/**
+ * What the pipeline file asks for one source table.
+ *
+ * @param settings null for a topic, which has checks of its own
+ * @param columns the target's, as the client saw them
+ */
+public record TablePlan(
+    TableName target, LoadPlan load, @Nullable TableSettings settings, List<TargetColumn> columns)
+    implements Serializable {
+  /** For a target that is no table. */
+  public TablePlan(TableName target, LoadPlan load) {
+    this(target, load, null, List.of());
+  }
+}

@@ -8,6 +8,7 @@ import espelho.model.TargetColumn;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -33,6 +34,19 @@ public interface Target {
   }
 
   /**
+   * What a write did.
+   *
+   * @param blocked all the rows that wait afterwards, including those that waited before
+   */
+  record Outcome(Map<TableName, Written> written, Map<TableName, List<BlockedRows>> blocked) {}
+
+  /** Makes the commit record that goes with an outcome; none where no record is kept. */
+  interface Recorder {
+
+    Optional<CommitRecord> recordFor(Outcome outcome);
+  }
+
+  /**
    * Connects, and locks every mapped table against other copies. While any connection made under
    * these locks lives, nobody else can acquire them. Fails as SUPERSEDED if another owner has them.
    *
@@ -45,6 +59,30 @@ public interface Target {
    */
   ServerPosition position();
 
+  /** All that it says of itself. Like {@link #position}, it proves the locks held. */
+  default TargetState inspect() {
+    return TargetState.of(position());
+  }
+
+  /** The mapped tables as they are now, by their names in the target. */
+  default Map<TableName, TableIdentity> identities() {
+    return Map.of();
+  }
+
+  /** Where it keeps claims, once it has made what it needs for them and for the commit record. */
+  default Optional<ClaimStore> prepareClaims() {
+    return Optional.empty();
+  }
+
+  /**
+   * Stores the commit record whatever was there, and so turns away the writers of other epochs.
+   * This and {@link #record} are called only if {@link #inspect} says that a record is kept.
+   */
+  default void fence(CommitRecord record) {}
+
+  /** Stores the next commit record. Fails as transient if the stored one is of another epoch. */
+  default void record(CommitRecord record) {}
+
   /** Empties the tables in one statement, and commits. */
   void truncate(Collection<TableName> tables);
 
@@ -54,19 +92,26 @@ public interface Target {
   /** Until the next call or acquisition, rows for exactly these tables go beside them. */
   void writeAside(Set<TableName> tables);
 
-  /** Replaces the tables' rows with those beside them, in one transaction, unless that is done. */
+  /** Makes the tables equal to those beside them, in one transaction. It can be repeated. */
   void publish(Map<TableName, LoadPlan> tables);
+
+  /** Drops what is beside these tables, if anything is. */
+  default void dropAside(Set<TableName> tables) {}
 
   /**
    * Writes LOAD batches over several connections, committing each alone. No key repeats in them.
    */
-  Map<TableName, Written> load(List<Batch> batches);
+  Outcome load(List<Batch> batches, ConflictWait wait);
 
   /**
-   * Applies the steps in order, in one transaction. A step is one checkpoint's batches, in any
-   * order: they are applied in the order of their kinds. No key repeats within one kind.
+   * Applies the steps in order, and stores the commit record, in one transaction. A step is one
+   * checkpoint's batches, in any order: they are applied in the order of their kinds. No key
+   * repeats within one kind. Blocked rows are tried again if their table changes, or if they are
+   * overdue.
+   *
+   * @param recorder is asked last for the outcome that is committed
    */
-  Map<TableName, Written> apply(List<List<Batch>> steps);
+  Outcome apply(List<List<Batch>> steps, ConflictWait wait, Recorder recorder);
 
   /** Adds those of the columns that the tables lack, and returns all that each one has now. */
   Map<TableName, List<TargetColumn>> columnsAfterAdding(

@@ -1,5 +1,6 @@
 package espelho.job;
 
+import espelho.commit.CommitProtocol;
 import espelho.commit.Replica;
 import espelho.commit.Submission;
 import espelho.config.Pipeline;
@@ -50,7 +51,7 @@ final class Publishing {
       Launch launch,
       TopicSettings topic,
       BindingsFile bindings,
-      long maxHeldBytes) {
+      CommitProtocol.Limits limits) {
     if (launch.tables().stream().anyMatch(table -> table.key().isEmpty())) {
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
@@ -65,7 +66,8 @@ final class Publishing {
             bindings,
             launch.restorePoint().path(),
             () -> new TopicTarget(topic, submission, directory.markers()),
-            maxHeldBytes);
+            launch.input()::currentEnd,
+            limits);
     tracked
         .flatMap(new PackMessages(), new MessageType())
         .name("Pack messages")

@@ -1,5 +1,6 @@
 package espelho.job;
 
+import espelho.commit.CommitProtocol;
 import espelho.commit.Submission;
 import espelho.config.Pipeline;
 import espelho.config.PostgresSettings;
@@ -18,6 +19,7 @@ import espelho.postgres.LetterBox;
 import espelho.postgres.PostgresTarget;
 import espelho.source.Input;
 import espelho.state.BindingsFile;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -30,6 +32,12 @@ public final class ReplicationJob {
   /** How many budgets may wait for a commit in doubt to be overtaken. */
   private static final int HELD_BUDGETS = 4;
 
+  /** Rows that wait for a unique value may take this part of one budget. */
+  private static final int BLOCKED_SHARE = 4;
+
+  /** How long such a row waits at least, in a job that is not about to end. */
+  private static final Duration CONFLICT_GRACE = Duration.ofSeconds(20);
+
   private ReplicationJob() {}
 
   /**
@@ -37,7 +45,8 @@ public final class ReplicationJob {
    *
    * @param sourceEnd the source's end at submission; needed only where the load is part of the log
    */
-  public static void define(StreamExecutionEnvironment env, Launch launch, Positions sourceEnd) {
+  public static void define(
+      StreamExecutionEnvironment env, Launch launch, Positions sourceEnd, boolean untilCaughtUp) {
     env.configure(FlinkSettings.forJob(launch, env.getConfiguration()));
 
     // The lambdas below are serialized with what they capture, so they capture no more than this.
@@ -69,8 +78,13 @@ public final class ReplicationJob {
             .name("Track loads")
             .setDescription("Keeps each table's initial-load state, and orders it emptied once")
             .uid(uid(submission, "load-tracker"));
+    CommitProtocol.Limits limits =
+        new CommitProtocol.Limits(
+            HELD_BUDGETS * pipeline.bufferBytes(),
+            pipeline.bufferBytes() / BLOCKED_SHARE,
+            untilCaughtUp ? Duration.ZERO : CONFLICT_GRACE);
     if (pipeline.destination() instanceof TopicSettings topic) {
-      Publishing.define(tracked, launch, topic, bindings, HELD_BUDGETS * pipeline.bufferBytes());
+      Publishing.define(tracked, launch, topic, bindings, limits);
       return;
     }
 
@@ -82,7 +96,8 @@ public final class ReplicationJob {
             bindings,
             launch.restorePoint().path(),
             () -> new PostgresTarget(target, tables, submission.pipeline(), letters),
-            HELD_BUDGETS * pipeline.bufferBytes());
+            input::currentEnd,
+            limits);
 
     tracked
         .transform("Fold changes", messages, new FoldOperator(TableModes.foldPlan(launch)))

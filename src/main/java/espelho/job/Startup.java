@@ -2,31 +2,36 @@ package espelho.job;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.ClaimRules;
 import espelho.commit.Generations;
 import espelho.commit.Marker;
 import espelho.commit.MarkerRules;
 import espelho.commit.Replica;
+import espelho.commit.ResumeRequest;
+import espelho.commit.ResumeRules;
 import espelho.commit.ServerPosition;
+import espelho.commit.StartPlan;
 import espelho.commit.Submission;
 import espelho.commit.TablePlan;
 import espelho.commit.TableRecord;
+import espelho.commit.TargetState;
 import espelho.config.KafkaSettings;
 import espelho.config.Pipeline;
 import espelho.config.SqlServerSettings;
-import espelho.config.TableMapping;
 import espelho.config.TopicSettings;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.LoadPlan;
-import espelho.model.Positions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.postgres.DeadLetters;
+import espelho.postgres.ResumeRequests;
 import espelho.postgres.TargetCheck;
+import espelho.postgres.TargetInspector;
 import espelho.publish.Publication;
 import espelho.source.Input;
 import espelho.source.kafka.KafkaInput;
 import espelho.source.sqlserver.SqlServerInput;
+import espelho.state.SnapshotLabel;
 import espelho.state.StateDirectory;
 import java.io.IOException;
 import java.util.List;
@@ -35,7 +40,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.stream.Collectors;
+import java.util.function.Function;
+import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /** The start-up checks. They change nothing, and find every problem that they can in one pass. */
@@ -48,7 +54,7 @@ public final class Startup {
   private final boolean trustTarget;
   private final Findings findings;
 
-  /** With {@code trustTarget}, the user vouches for a server that the marker does not recognise. */
+  /** With {@code trustTarget}, the user vouches for a target that the checks would refuse. */
   public Startup(Pipeline pipeline, FlinkHost host, boolean trustTarget, Findings findings) {
     this.pipeline = pipeline;
     this.host = host;
@@ -56,34 +62,184 @@ public final class Startup {
     this.findings = findings;
   }
 
+  private record Stored(@Nullable Marker marker, String location) {
+    static Stored read(StateDirectory directory) throws IOException {
+      directory.probe();
+      return new Stored(directory.markers().read().orElse(null), directory.location());
+    }
+  }
+
+  /** Where a run would begin, and what the source says to that. */
+  private record Beginning(
+      ResumeRequest request,
+      StartPlan plan,
+      Map<TableName, TableRecord> tables,
+      Input source,
+      Map<String, String> identity,
+      Findings ofSource) {}
+
   /** Empty if any problem was found. */
   public Optional<Launch> check() {
     FlinkSettings.check(pipeline, host.settings(), findings);
     StateDirectory directory = stateDirectory();
+    // Before the target is looked at, so that no commit between the two can look like a lost one.
+    Optional<Stored> stored = usingState(directory, () -> Stored.read(directory));
+    Marker marker = stored.map(Stored::marker).orElse(null);
     Map<String, String> topicFacts = new TreeMap<>();
     TargetCheck.Result target =
         pipeline.destination() instanceof TopicSettings topic
             ? Publishing.check(pipeline, topic, directory, trustTarget, topicFacts, findings)
             : TargetCheck.run(pipeline.target(), pipeline.tables(), findings);
-    Map<TableName, TablePlan> plans = plans(target.bindings());
-    Input input = input(target.bindings());
     checkNoOtherCopy(target);
+    Input input = input(target.bindings());
+    ResumeRequest request =
+        ResumeRequests.of(
+                pipeline,
+                target.bindings(),
+                stored.map(Stored::location).orElse(""),
+                input.loadsInChunks())
+            .with(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
+    Optional<TargetInspector.Report> report = inspect(target);
+    TargetState state = report.map(TargetInspector.Report::state).orElse(null);
+    boolean moving = target.lockHolder().isPresent();
+    Function<ResumeRequest, StartPlan> planner =
+        asked ->
+            stored
+                .flatMap(
+                    readable ->
+                        usingState(
+                            directory,
+                            () ->
+                                state == null
+                                    ? ResumeRules.planWithoutTarget(asked, marker, findings)
+                                    : new ResumeRules(asked, directory, state)
+                                        .plan(marker, moving, findings)))
+                .orElse(StartPlan.FIRST_LOAD);
+    Beginning beginning = begin(request, planner, input);
+    StartPlan plan = beginning.plan;
+    if (stored.isPresent() && marker == null) {
+      usingState(directory, () -> checkNoSnapshotRemains(directory));
+    }
+    Optional<RestorePoint> restorePoint =
+        stored.flatMap(
+            readable ->
+                usingState(
+                    directory,
+                    () ->
+                        RestorePoint.find(
+                            pipeline, directory, plan.replica(), host.settings(), findings)));
+    if (target.server() != null && !pipeline.publishes()) {
+      DeadLetters letters = new DeadLetters(pipeline);
+      letters.check(findings);
+      letters.checkAdopted(adopted(target.bindings(), request.tables(), plan.found()), findings);
+    }
+    findings.addAll(beginning.ofSource);
+    Map<String, String> identity = beginning.identity;
+    identity.putAll(topicFacts);
+    identity.putAll(TableModes.facts(pipeline, plan.found(), findings));
+    if (findings.hasProblems() || restorePoint.isEmpty()) {
+      return Optional.empty();
+    }
+    Replica replica = plan.replica();
+    Submission submission =
+        new Submission(
+            beginning.request,
+            replica == null ? 0 : replica.generation(),
+            UUID.randomUUID().toString(),
+            marker == null ? null : marker.owner(),
+            Set.copyOf(Generations.resuming(beginning.tables).keySet()),
+            identity,
+            trustTarget ? target.server() : null);
+    return Optional.of(
+        new Launch(
+            pipeline,
+            directory,
+            beginning.source,
+            target.bindings(),
+            submission,
+            restorePoint.get(),
+            beginning.tables,
+            plan.rewound(),
+            report.filter(any -> !pipeline.publishes()).map(TargetInspector.Report::summary)));
+  }
 
-    Marker marker = null;
-    Replica replica = null;
-    RestorePoint restorePoint = null;
-    try {
-      directory.probe();
-      marker = directory.markers().read().orElse(null);
-      if (marker != null) {
-        MarkerRules.checkSuffix(marker, pipeline.suffix(), findings);
-        replica =
-            marker
-                .replicaOf(pipeline.suffix())
-                .map(found -> Generations.follow(found, plans, input.loadsInChunks(), findings))
-                .orElse(null);
+  /** Lost commits are made again if the source still can, even where the user trusts the target. */
+  private Beginning begin(
+      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, Input input) {
+    StartPlan plan = planner.apply(request);
+    Replica replica = plan.replica();
+    Map<TableName, TableRecord> tables =
+        replica == null ? Generations.planned(request.tables()) : replica.tables();
+    Input source = input.resuming(Generations.resuming(tables));
+    Findings ofSource = new Findings();
+    Map<String, String> identity = checkSource(source, replica, ofSource);
+    if (plan.rewound() && ofSource.hasProblems()) {
+      if (trustTarget) {
+        findings.warning(
+            ResumeRules.lostCommits(),
+            "The source cannot send them again, so --trust-target accepts it as it is. Run verify if you can.");
+        return begin(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, input);
       }
-      restorePoint = RestorePoint.find(pipeline, directory, replica, host.settings(), findings);
+      findings.problem(
+          ResumeRules.lostCommits() + " It can catch up only if the source has every change since.",
+          "If the source does not: " + ClaimRules.RELOAD_OR_TRUST);
+    } else if (plan.rewound()) {
+      findings.warning(
+          ResumeRules.lostCommits(), "This run catches up from the target's own position.");
+    }
+    return new Beginning(request, plan, tables, source, identity, ofSource);
+  }
+
+  private Optional<TargetInspector.Report> inspect(TargetCheck.Result target) {
+    ServerPosition server = target.server();
+    if (server == null || pipeline.publishes()) {
+      return Optional.ofNullable(server)
+          .map(topic -> new TargetInspector.Report(TargetState.of(topic), Optional.empty()));
+    }
+    try {
+      TargetInspector.Report report =
+          new TargetInspector(pipeline.target(), target.bindings(), pipeline.name()).report();
+      report.checkRequired(pipeline.target(), findings);
+      return Optional.of(report);
+    } catch (EspelhoException e) {
+      findings.problem(e);
+      return Optional.empty();
+    }
+  }
+
+  /** Without the marker the pipeline would look new, and its tables would be emptied. */
+  private boolean checkNoSnapshotRemains(StateDirectory directory) throws IOException {
+    for (String snapshot : directory.snapshots()) {
+      if (mayBeOfThisSuffix(snapshot)) {
+        findings.problem(
+            "The marker in "
+                + directory.root()
+                + " is gone, although "
+                + snapshot
+                + " remains, so nothing says what the target holds.",
+            "Put the marker's folder back; or delete the checkpoints and savepoints there, or "
+                + MarkerRules.START_OVER
+                + ".");
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private boolean mayBeOfThisSuffix(String snapshot) {
+    try {
+      return SnapshotLabel.read(snapshot)
+          .filter(label -> label.suffix().equals(pipeline.suffix()))
+          .isPresent();
+    } catch (IOException unreadable) {
+      return true;
+    }
+  }
+
+  private <T> Optional<T> usingState(
+      StateDirectory directory, SupplierWithException<T, IOException> work) {
+    try {
+      return Optional.of(work.get());
     } catch (IOException e) {
       findings.problem(
           "state_dir " + directory.root() + " cannot be used: " + e.getMessage() + ".",
@@ -91,64 +247,12 @@ public final class Startup {
     } catch (EspelhoException e) {
       findings.problem(e);
     }
-    ServerPosition server = target.server();
-    if (server != null && !pipeline.publishes()) {
-      DeadLetters letters = new DeadLetters(pipeline);
-      letters.check(findings);
-      letters.checkAdopted(adopted(target.bindings(), plans, marker), findings);
-    }
-    // A running copy moves the marker past the position that was read before it.
-    if (replica != null && server != null && !trustTarget && target.lockHolder().isEmpty()) {
-      MarkerRules.checkServer(replica.server(), server, findings);
-    }
-
-    Map<TableName, TableRecord> tables =
-        replica == null ? Generations.planned(plans) : replica.tables();
-    Map<TableName, Positions> resuming = Generations.resuming(tables);
-    Input source = input.resuming(resuming);
-    Map<String, String> identity = checkSource(source, replica);
-    identity.putAll(topicFacts);
-    identity.putAll(TableModes.facts(pipeline, marker, findings));
-    if (findings.hasProblems() || restorePoint == null) {
-      return Optional.empty();
-    }
-    Submission submission =
-        new Submission(
-            pipeline.name(),
-            pipeline.suffix(),
-            replica == null ? 0 : replica.generation(),
-            UUID.randomUUID().toString(),
-            marker == null ? null : marker.owner(),
-            plans,
-            Set.copyOf(resuming.keySet()),
-            identity,
-            input.loadsInChunks(),
-            trustTarget ? server : null);
-    return Optional.of(
-        new Launch(
-            pipeline, directory, source, target.bindings(), submission, restorePoint, tables));
+    return Optional.empty();
   }
 
-  private Map<TableName, TablePlan> plans(List<TableBinding> bindings) {
-    Map<TableName, LoadPlan> loads =
-        pipeline.tables().stream()
-            .collect(Collectors.toMap(TableMapping::source, TableMapping::load));
-    Map<TableName, TablePlan> plans = new TreeMap<>();
-    bindings.forEach(
-        table ->
-            plans.put(
-                table.source(),
-                new TablePlan(table.target(), requireNonNull(loads.get(table.source())))));
-    return plans;
-  }
-
-  private List<TableBinding> adopted(
-      List<TableBinding> bindings, Map<TableName, TablePlan> plans, @Nullable Marker marker) {
-    Map<TableName, TableRecord> known =
-        Optional.ofNullable(marker)
-            .flatMap(found -> found.replicaOf(pipeline.suffix()))
-            .map(Replica::tables)
-            .orElse(Map.of());
+  private static List<TableBinding> adopted(
+      List<TableBinding> bindings, Map<TableName, TablePlan> plans, @Nullable Replica found) {
+    Map<TableName, TableRecord> known = found == null ? Map.of() : found.tables();
     return bindings.stream()
         .filter(
             table ->
@@ -183,7 +287,8 @@ public final class Startup {
             (SqlServerSettings) pipeline.source(), tables, pipeline.sourceTimeZone());
   }
 
-  private Map<String, String> checkSource(Input input, @Nullable Replica replica) {
+  private Map<String, String> checkSource(
+      Input input, @Nullable Replica replica, Findings findings) {
     String type = pipeline.source() instanceof KafkaSettings ? "kafka" : "sqlserver_cdc";
     Input.History history = null;
     if (replica != null) {

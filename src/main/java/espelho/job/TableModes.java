@@ -1,6 +1,5 @@
 package espelho.job;
 
-import espelho.commit.Marker;
 import espelho.commit.Replica;
 import espelho.commit.TableRecord;
 import espelho.config.Pipeline;
@@ -37,8 +36,8 @@ final class TableModes {
    * The facts to store. Rows written in one mode would be wrong in another, so a change needs a
    * load.
    */
-  static Map<String, String> facts(Pipeline pipeline, @Nullable Marker marker, Findings findings) {
-    Replica replica = marker == null ? null : marker.replicaOf(pipeline.suffix()).orElse(null);
+  static Map<String, String> facts(
+      Pipeline pipeline, @Nullable Replica replica, Findings findings) {
     Map<String, String> facts = new TreeMap<>();
     for (TableMapping table : pipeline.tables()) {
       String fact = table.mode() + " " + UUID.randomUUID();

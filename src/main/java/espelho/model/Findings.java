@@ -33,6 +33,11 @@ public final class Findings {
     warnings.add(new Finding(what, remedy));
   }
 
+  public void addAll(Findings other) {
+    problems.addAll(other.problems);
+    warnings.addAll(other.warnings);
+  }
+
   public List<Finding> problems() {
     return List.copyOf(problems);
   }

@@ -1,5 +1,6 @@
 package espelho.operator;
 
+import espelho.commit.BlockedRows;
 import espelho.commit.CommitProtocol;
 import espelho.commit.Phase;
 import espelho.commit.Replica;
@@ -15,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 
@@ -66,6 +68,7 @@ final class CommitMetrics {
       tableGauge(table, source, "rowsUpserted", record -> record.written().upserted());
       tableGauge(table, source, "rowsDeleted", record -> record.written().deleted());
       tableGauge(table, source, "rowsIgnored", TableRecord::ignoredRows);
+      tableGauge(table, source, "rowsBlocked", TableRecord::blockedRows);
       tableGauge(table, source, "droppedFields", record -> record.leftOut().droppedFields());
       tableGauge(table, source, "removedNuls", record -> record.leftOut().removedNuls());
     }
@@ -74,13 +77,16 @@ final class CommitMetrics {
   void observe(CommitProtocol protocol) {
     List<SealedCommit> pending = protocol.pending();
     pendingBytes = pending.stream().mapToLong(SealedCommit::bytes).sum();
+    protocol.replica().ifPresent(replica -> tables = replica.tables());
     oldestPendingMillis =
-        pending.stream()
-            .mapToLong(SealedCommit::oldestSourceMillis)
+        LongStream.concat(
+                pending.stream().mapToLong(SealedCommit::oldestSourceMillis),
+                tables.values().stream()
+                    .flatMap(table -> table.blocked().stream())
+                    .mapToLong(BlockedRows::sinceMillis))
             .filter(millis -> millis > 0)
             .min()
             .orElse(0);
-    protocol.replica().ifPresent(replica -> tables = replica.tables());
     protocol.replica().ifPresent(replica -> openDeadLetters = replica.pace().openDeadLetters());
     if (upToDateAtMillis == 0) {
       // From the marker, so that a job caught in restarts does not look young after each one.

@@ -8,6 +8,7 @@ import espelho.commit.Ledger;
 import espelho.commit.OpenCommit;
 import espelho.commit.Submission;
 import espelho.commit.Target;
+import espelho.model.Positions;
 import espelho.state.BindingsFile;
 import espelho.state.LedgerState;
 import espelho.state.SnapshotLabel;
@@ -51,12 +52,14 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       BindingsFile bindings,
       @Nullable String restoredFrom,
       SerializableSupplier<Target> target,
-      long maxHeldBytes)
+      SerializableSupplier<Positions> sourceEnd,
+      CommitProtocol.Limits limits)
       implements Serializable {}
 
   private final Setup setup;
   private final transient Pacer pacer;
   private transient @Nullable Running running;
+  private transient @Nullable SourceEndProbe sourceEnd;
 
   CommitOperator(Setup setup, Pacer pacer) {
     this.setup = setup;
@@ -98,15 +101,17 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
             getRuntimeContext().getJobInfo().getJobId().toHexString(),
             null,
             setup.restoredFrom);
+    sourceEnd = new SourceEndProbe(setup.sourceEnd);
     CommitProtocol protocol =
         new CommitProtocol(
             setup.submission,
             job,
             target,
-            setup.stateDirectory.markers(),
+            setup.stateDirectory,
+            sourceEnd,
             thread,
             Clock.systemUTC(),
-            setup.maxHeldBytes);
+            setup.limits);
     running =
         new Running(
             thread,
@@ -228,6 +233,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void close() throws Exception {
     if (running != null) {
       running.thread.close();
+    }
+    if (sourceEnd != null) {
+      sourceEnd.close();
     }
     super.close();
   }

@@ -1,16 +1,25 @@
 package espelho.postgres;
 
+import espelho.commit.ConflictWait;
 import espelho.commit.Target.Written;
 import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.Key;
+import espelho.model.TableMode;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The slow way to write, for after PostgreSQL has rejected some data. It halves batches until it
- * has the rows at fault. Rows that only stand in each other's way are deleted and inserted again;
- * any other row becomes a dead letter, or stops the job.
+ * has the rows at fault. Rows that only stand in each other's way are deleted and inserted again. A
+ * row that some other row blocks waits, until it is overdue. Any other row becomes a dead letter,
+ * or stops the job.
  */
 public final class CarefulWriter {
   /**
@@ -19,117 +28,201 @@ public final class CarefulWriter {
    */
   private static final int MOST_HALVINGS = 200;
 
+  /**
+   * Where each blocked row blocks the next, a round finds only one more. The rest then wait too.
+   */
+  private static final int MOST_ROUNDS = 10;
+
+  private static final String DEFERRABLE =
+      """
+      select from pg_catalog.pg_index where not indimmediate and (indrelid = ?::pg_catalog.oid
+        or indrelid in (select relid from pg_catalog.pg_partition_tree(?::pg_catalog.oid)))
+      """;
+
+  /** {@code error} is null for a conflict that was found without one. */
+  private record Failure(Key key, @Nullable SQLException error) {}
+
   private final Session session;
   private final TableWriter writer;
-  private final List<Batch> blocked = new ArrayList<>();
+  private final BlockedTable blocked;
   private final @Nullable LetterKeeper keeper;
   private int halvings;
+  private int explained;
 
+  /** A writer that lets no row wait. */
   public CarefulWriter(Session session, TableWriter writer, @Nullable LetterKeeper keeper) {
+    this(session, writer, keeper, new BlockedTable(writer, List.of(), ConflictWait.NONE));
+  }
+
+  CarefulWriter(
+      Session session, TableWriter writer, @Nullable LetterKeeper keeper, BlockedTable blocked) {
     this.keeper = keeper;
     this.session = session;
     this.writer = writer;
+    this.blocked = blocked;
   }
 
   /** Writes one step's batches for this table, which are in the order of their kinds. */
   public Written write(List<Batch> batches) throws SQLException {
+    return write(batches, true);
+  }
+
+  /**
+   * The same, and then tries the blocked rows again.
+   *
+   * @param rejectOverdue false while a later step of the transaction may still free them
+   */
+  Written write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
+    List<Batch> waiting = blocked.takeAll();
     Written written = Written.NOTHING;
-    for (Batch batch : batches) {
-      written = written.plus(bisect(batch, batch.kind() == Batch.Kind.UPSERT));
+    for (Batch batch : Stream.concat(batches.stream(), waiting.stream()).toList()) {
+      written = written.plus(bisect(batch));
     }
-    return written.plus(
-        keeper == null || blocked.isEmpty() ? replace(blocked) : replaceOrReject(keeper));
+    return written.plus(replace(rejectOverdue));
   }
 
-  /** A row that cannot come back must not have been taken out, and may then be in another's way. */
-  private Written replaceOrReject(LetterKeeper letters) throws SQLException {
-    List<Batch> rows = new ArrayList<>(blocked);
-    for (boolean single = false; ; single = true) {
-      session.execute("savepoint replacing");
-      List<List<Batch>> returning = new ArrayList<>();
-      for (Batch batch : rows) {
-        returning.add(takeOut(batch));
-      }
-      List<Batch> fitting = new ArrayList<>();
-      Written written = Written.NOTHING;
-      for (int i = 0; i < rows.size(); i++) {
-        try {
-          written = written.plus(putBack(returning.get(i)));
-          fitting.add(rows.get(i));
-        } catch (SQLException e) {
-          if (!Errors.isData(e)) {
-            throw e;
-          }
-          if (single) {
-            letters.reject(rejection(rows.get(i), e));
-          }
-        }
-      }
-      if (fitting.size() == rows.size()) {
-        session.execute("release replacing");
-        return written;
-      }
-      session.execute("rollback to replacing; release replacing");
-      rows = single ? fitting : rows.stream().flatMap(batch -> batch.split().stream()).toList();
-    }
-  }
-
-  private List<Batch> takeOut(Batch batch) throws SQLException {
-    return Vacating.takeOut(session, writer.statements(batch), batch);
-  }
-
-  private Written putBack(List<Batch> batches) throws SQLException {
-    Written written = Written.NOTHING;
-    for (Batch batch : batches) {
-      written = written.plus(session.savepoint(() -> writer.write(session, batch)));
-    }
-    return written;
-  }
-
-  private Rejection rejection(Batch row, SQLException error) throws SQLException {
-    return new Rejection(
-        row,
-        String.valueOf(
-            BadRow.explain(session, writer.table(), writer.statements(row), row, error)
-                .getMessage()));
-  }
-
-  private Written replace(List<Batch> batches) throws SQLException {
-    Written written = Written.NOTHING;
-    // All must be out of the way before any comes back, whichever batch they are in.
-    List<Batch> returning = new ArrayList<>();
-    for (Batch batch : batches) {
-      returning.addAll(takeOut(batch));
-    }
-    for (Batch batch : returning) {
-      written = written.plus(bisect(batch, false));
-    }
-    return written;
-  }
-
-  private Written bisect(Batch batch, boolean mayWait) throws SQLException {
+  private Written bisect(Batch batch) throws SQLException {
     try {
       return session.savepoint(() -> writer.write(session, batch));
     } catch (SQLException e) {
       if (!Errors.isData(e) || batch.kind() == Batch.Kind.CLEAR) {
         throw e;
       }
-      Statements statements = writer.statements(batch);
-      boolean waits = mayWait && (Errors.isConflict(e) || !statements.fixed().isEmpty());
-      if (waits && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
+      if (mayFitLater(batch, e) && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
         blocked.add(batch);
         return Written.NOTHING;
-      }
-      if (batch.rows() == 1 && keeper != null) {
-        keeper.reject(rejection(batch, e));
+      } else if (batch.rows() == 1) {
+        reject(batch, e);
         return Written.NOTHING;
       }
-      if (batch.rows() == 1) {
-        throw BadRow.explain(session, writer.table(), statements, batch, e);
+      int half = batch.rows() / 2;
+      return bisect(batch.select(row -> row < half)).plus(bisect(batch.select(row -> row >= half)));
+    }
+  }
+
+  private boolean mayFitLater(Batch batch, SQLException error) {
+    return switch (batch.kind()) {
+      case UPSERT -> Errors.isConflict(error) || !writer.statements(batch).fixed().isEmpty();
+      case LOAD -> Errors.isConflict(error) && writer.mode() != TableMode.HISTORY;
+      default -> false;
+    };
+  }
+
+  /**
+   * Takes the blocked rows out and puts them back. One that cannot come back must not have been
+   * taken out, and may then be in another's way, so each round starts afresh without it.
+   */
+  private Written replace(boolean rejectOverdue) throws SQLException {
+    Set<Key> staying = new HashSet<>();
+    for (int rounds = 0; rounds < MOST_ROUNDS; rounds++) {
+      List<Batch> rows = blocked.batchesExcept(staying);
+      if (rows.isEmpty()) {
+        break;
+      }
+      session.execute("savepoint replacing");
+      // All must be out of the way before any comes back, whichever batch they are in.
+      List<Batch> returning = new ArrayList<>();
+      for (Batch batch : rows) {
+        returning.addAll(
+            batch.kind() == Batch.Kind.LOAD
+                ? List.of(batch)
+                : Vacating.takeOut(session, writer.statements(batch), batch));
+      }
+      List<Failure> failures = new ArrayList<>();
+      explained = 0;
+      Written written = Written.NOTHING;
+      for (Batch batch : returning) {
+        written = written.plus(putBack(batch, failures, rejectOverdue));
+      }
+      if (failures.isEmpty()) {
+        session.execute("release replacing");
+        blocked.keepOnly(staying);
+        return written;
+      }
+      session.execute("rollback to replacing; release replacing");
+      for (Failure failure : failures) {
+        SQLException error = failure.error;
+        if (error != null
+            && (!Errors.isConflict(error) || (rejectOverdue && blocked.isOverdue(failure.key)))) {
+          reject(blocked.remove(failure.key), error);
+          rounds = 0;
+        } else {
+          staying.add(failure.key);
+        }
+      }
+    }
+    return Written.NOTHING;
+  }
+
+  private Written putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
+      throws SQLException {
+    try {
+      if (batch.rows() > 1 && canSkipConflicts(batch)) {
+        return session.savepoint(() -> insertSkippingConflicts(batch, failures, rejectOverdue));
+      }
+      return session.savepoint(() -> writer.write(session, batch));
+    } catch (SQLException e) {
+      if (!Errors.isData(e)) {
+        throw e;
+      } else if (batch.rows() == 1) {
+        failures.add(new Failure(blocked.keysOf(batch).get(0), e));
+        return Written.NOTHING;
       }
       int half = batch.rows() / 2;
-      return bisect(batch.select(row -> row < half), mayWait)
-          .plus(bisect(batch.select(row -> row >= half), mayWait));
+      return putBack(batch.select(row -> row < half), failures, rejectOverdue)
+          .plus(putBack(batch.select(row -> row >= half), failures, rejectOverdue));
     }
+  }
+
+  /**
+   * Finds all the blocked rows of a batch in two statements, where halving takes several for each.
+   */
+  private Written insertSkippingConflicts(
+      Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
+    Statements statements = writer.statements(batch);
+    Statements.Bound insert = statements.insertUnlessConflict();
+    long inserted = session.execute(insert.sql(), insert.parameters(batch));
+    Statements.Bound missing = statements.missing();
+    Set<Integer> numbers =
+        Set.copyOf(session.query(missing.sql(), row -> row.getInt(1), missing.parameters(batch)));
+    Batch left = batch.select(numbers::contains);
+    Written written =
+        batch.kind() == Batch.Kind.LOAD
+            ? new Written(inserted, batch.rows() - left.rows() - inserted, 0, 0)
+            : new Written(0, 0, inserted, 0);
+    Iterator<Batch> rows = left.split().iterator();
+    for (Key key : blocked.keysOf(left)) {
+      Batch row = rows.next();
+      // Only the server's error names the index, and it is needed only for rows that get rejected.
+      if (rejectOverdue && blocked.isOverdue(key) && explained++ <= mostRejections()) {
+        written = written.plus(putBack(row, failures, true));
+      } else {
+        failures.add(new Failure(key, null));
+      }
+    }
+    return written;
+  }
+
+  private int mostRejections() {
+    return keeper == null ? 0 : keeper.limit();
+  }
+
+  /**
+   * PostgreSQL cannot skip on a deferrable index, and a trigger's skip would look like a conflict.
+   */
+  private boolean canSkipConflicts(Batch batch) throws SQLException {
+    CatalogueTable table = writer.table();
+    return !table.maySkipRows()
+        && (batch.kind() == Batch.Kind.UPSERT || writer.mode() == TableMode.UPSERT)
+        && session.execute(DEFERRABLE, table.oid(), table.oid()) == 0;
+  }
+
+  private void reject(Batch row, SQLException error) throws SQLException {
+    EspelhoException refusal =
+        BadRow.explain(session, writer.table(), writer.statements(row), row, error);
+    if (keeper == null) {
+      throw refusal;
+    }
+    keeper.reject(new Rejection(row, String.valueOf(refusal.getMessage())));
   }
 }

@@ -48,19 +48,25 @@ final class LetterKeeper {
    * kinds.
    */
   void written(TableName source, List<Batch> batches) throws SQLException {
-    for (Batch.Kind kind : batches.stream().map(Batch::kind).distinct().toList()) {
+    for (Batch.Kind kind : Batch.Kind.values()) {
       List<Batch> ofKind = batches.stream().filter(batch -> batch.kind() == kind).toList();
+      // A row that was blocked may be rejected in a step that has no batch of its kind.
+      List<Rejection> rejected =
+          rejections.stream().filter(rejection -> rejection.row().kind() == kind).toList();
+      if (ofKind.isEmpty() && rejected.isEmpty()) {
+        continue;
+      }
       switch (kind) {
         case CLEAR -> box.emptied(session, tables.binding(source));
         case REFUSED -> storeRefused(source, ofKind);
-        default ->
-            settle(
-                source,
-                ofKind,
-                rejections.stream().filter(rejection -> rejection.row().kind() == kind).toList());
+        default -> settle(source, ofKind, rejected);
       }
     }
     rejections.clear();
+  }
+
+  int limit() {
+    return box.limit();
   }
 
   /** A transaction that opens no letter may always go on: it may be about to close some. */

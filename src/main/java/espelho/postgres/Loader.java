@@ -1,5 +1,8 @@
 package espelho.postgres;
 
+import espelho.commit.BlockedRows;
+import espelho.commit.ConflictWait;
+import espelho.commit.Target.Outcome;
 import espelho.commit.Target.Written;
 import espelho.model.Batch;
 import espelho.model.TableName;
@@ -14,6 +17,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Spreads load batches over the first session and further ones, which it opens when needed. */
@@ -47,8 +51,10 @@ final class Loader implements AutoCloseable {
   }
 
   /** Returns or fails only once no session is writing. */
-  Map<TableName, Written> load(List<Batch> batches) {
-    Run run = new Run(batches);
+  Outcome load(List<Batch> all, ConflictWait wait) {
+    Run run = new Run(wait);
+    List<Batch> batches = run.withoutBlockedKeys(all);
+    run.waiting.addAll(batches);
     List<CompletableFuture<Void>> helpers = new ArrayList<>();
     for (int n = 1; n < Math.min(maxConnections, batches.size()); n++) {
       helpers.add(CompletableFuture.runAsync(() -> run.guard(() -> help(run)), threads));
@@ -59,7 +65,16 @@ final class Loader implements AutoCloseable {
     if (failure != null) {
       throw failure;
     }
-    return Map.copyOf(run.written);
+    Map<TableName, List<BlockedRows>> blocked = Map.copyOf(run.blocked);
+    if (wait.with(blocked).isOverLimit()) {
+      Outcome rest =
+          new Transaction(
+                  first, tables, letters, List.of(), wait.with(blocked), Transaction.Ending.NONE)
+              .commit();
+      run.count(rest);
+      blocked = rest.blocked();
+    }
+    return new Outcome(Map.copyOf(run.written), blocked);
   }
 
   @Override
@@ -88,20 +103,70 @@ final class Loader implements AutoCloseable {
 
   /** What the sessions share during one call. */
   private final class Run {
-    private final Queue<Batch> waiting;
+    private final ConflictWait wait;
+    private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
+    private final Map<TableName, List<BlockedRows>> blocked;
     private final Map<TableName, Written> written = new ConcurrentHashMap<>();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
 
-    Run(List<Batch> batches) {
-      waiting = new ConcurrentLinkedQueue<>(batches);
+    Run(ConflictWait wait) {
+      this.wait = wait;
+      blocked = new ConcurrentHashMap<>(wait.rows());
+    }
+
+    /** A blocked row stands for its key, so another load row with that key is not written. */
+    List<Batch> withoutBlockedKeys(List<Batch> all) {
+      List<Batch> batches = new ArrayList<>(all);
+      wait.rows()
+          .forEach(
+              (source, rows) -> {
+                List<Batch> own =
+                    all.stream().filter(batch -> batch.table().equals(source)).toList();
+                if (!own.isEmpty()) {
+                  BlockedTable table = new BlockedTable(tables.writer(source), rows, wait);
+                  batches.removeIf(batch -> batch.table().equals(source));
+                  if (table.canMatch(own)) {
+                    batches.addAll(table.absorb(own));
+                    blocked.put(source, table.rows());
+                  } else {
+                    ConflictWait overdue = ConflictWait.NONE.with(Map.of(source, rows));
+                    count(
+                        new Transaction(
+                                first, tables, letters, List.of(), overdue, Transaction.Ending.NONE)
+                            .commit());
+                    batches.addAll(own);
+                    blocked.remove(source);
+                  }
+                }
+              });
+      return batches;
     }
 
     void drain(Session session) {
       for (Batch batch = waiting.poll(); batch != null; batch = waiting.poll()) {
-        new Transaction(session, tables, letters, List.of(List.of(batch)))
-            .commit()
-            .forEach((table, counts) -> written.merge(table, counts, Written::plus));
+        Outcome outcome =
+            new Transaction(
+                    session,
+                    tables,
+                    letters,
+                    List.of(List.of(batch)),
+                    wait.with(Map.of()),
+                    Transaction.Ending.NONE)
+                .commit();
+        count(outcome);
+        outcome
+            .blocked()
+            .forEach(
+                (table, rows) ->
+                    blocked.merge(
+                        table,
+                        rows,
+                        (some, more) -> Stream.concat(some.stream(), more.stream()).toList()));
       }
+    }
+
+    void count(Outcome outcome) {
+      outcome.written().forEach((table, counts) -> written.merge(table, counts, Written::plus));
     }
 
     void guard(Runnable work) {

@@ -2,11 +2,17 @@ package espelho.postgres;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.ClaimStore;
+import espelho.commit.CommitRecord;
+import espelho.commit.ConflictWait;
 import espelho.commit.ServerPosition;
+import espelho.commit.TableIdentity;
 import espelho.commit.Target;
+import espelho.commit.TargetState;
 import espelho.config.PostgresSettings;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
+import espelho.model.Findings;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
@@ -35,11 +41,20 @@ public final class PostgresTarget implements Target {
   /** What exists between {@link #acquire} and {@link #release}. */
   private record Held(Session first, int backend, LiveTables tables, Loader loader) {}
 
+  private interface Question<T> {
+    T ask(Held now) throws SQLException;
+  }
+
+  private interface Action {
+    void perform(Held now) throws SQLException;
+  }
+
   private final PostgresSettings settings;
   private final List<TableBinding> bindings;
   private final String pipelineName;
   private final Connector connector;
   private final Locks locks;
+  private final TargetInspector inspector;
   private final @Nullable LetterBox letters;
   private @Nullable Held held;
 
@@ -59,6 +74,7 @@ public final class PostgresTarget implements Target {
     this.bindings = List.copyOf(bindings);
     this.pipelineName = pipelineName;
     this.connector = new Connector(settings);
+    this.inspector = new TargetInspector(settings, bindings, pipelineName);
     this.locks = new Locks(bindings.stream().map(TableBinding::target).toList());
   }
 
@@ -81,125 +97,163 @@ public final class PostgresTarget implements Target {
 
   @Override
   public ServerPosition position() {
-    Held now = held();
-    try {
-      locks.proveHeld(now.first(), now.backend());
-      return ServerCheck.position(now.first());
-    } catch (SQLException e) {
-      throw Errors.explain(e, "reporting its position");
-    }
+    return ask(
+        "reporting its position",
+        now -> {
+          locks.proveHeld(now.first(), now.backend());
+          return ServerCheck.position(now.first());
+        });
+  }
+
+  @Override
+  public TargetState inspect() {
+    TargetInspector.Report report =
+        ask(
+            "reading its commit record",
+            now -> {
+              locks.proveHeld(now.first(), now.backend());
+              return inspector.inspect(now.first());
+            });
+    Findings findings = new Findings();
+    report.checkRequired(settings, findings);
+    findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
+    return report.state();
+  }
+
+  @Override
+  public Map<TableName, TableIdentity> identities() {
+    return ask("describing the tables", now -> inspector.identities(now.first()));
+  }
+
+  @Override
+  public Optional<ClaimStore> prepareClaims() {
+    perform("making its commit record", now -> inspector.prepare(now.first()));
+    return Optional.of(new PostgresClaims(held().first(), settings.controlSchema()));
+  }
+
+  @Override
+  public void fence(CommitRecord record) {
+    perform("taking over its commit record", now -> inspector.records().fence(now.first(), record));
+  }
+
+  @Override
+  public void record(CommitRecord record) {
+    perform("writing its commit record", now -> inspector.records().update(now.first(), record));
   }
 
   @Override
   public void truncate(Collection<TableName> tables) {
-    Held now = held();
-    List<TableWriter> writers = tables.stream().sorted().map(now.tables()::writer).toList();
-    try {
-      now.tables()
-          .transaction(
-              now.first(),
-              tables,
-              () -> {
-                overtakeLetters(now, tables);
-                return Truncation.empty(now.first(), writers);
-              });
-    } catch (SQLException e) {
-      throw Errors.explain(e, "emptying the tables");
-    }
+    perform(
+        "emptying the tables",
+        now -> {
+          List<TableWriter> writers = tables.stream().sorted().map(now.tables()::writer).toList();
+          now.tables()
+              .transaction(
+                  now.first(),
+                  tables,
+                  () -> {
+                    overtakeLetters(now, tables);
+                    return Truncation.empty(now.first(), writers);
+                  });
+        });
   }
 
   @Override
   public void prepareAside(TableName table) {
-    Held now = held();
-    try {
-      now.tables()
-          .transaction(
-              now.first(),
-              List.of(table),
-              () -> {
-                overtakeLetters(now, List.of(table));
-                now.tables().stagedLoad(table, settings.controlSchema()).prepare(now.first());
-                return true;
-              });
-    } catch (SQLException e) {
-      throw Errors.explain(e, "preparing the staged load of " + table);
-    }
+    perform(
+        "preparing the staged load of " + table,
+        now ->
+            now.tables()
+                .transaction(
+                    now.first(),
+                    List.of(table),
+                    () -> {
+                      overtakeLetters(now, List.of(table));
+                      stagedLoad(table).prepare(now.first());
+                      return true;
+                    }));
   }
 
   @Override
   public void writeAside(Set<TableName> tables) {
-    Held now = held();
-    try {
-      now.tables().writeAside(now.first(), tables, settings.controlSchema());
-    } catch (SQLException e) {
-      throw Errors.explain(e, "finding the staged loads");
-    }
+    perform(
+        "finding the staged loads",
+        now -> now.tables().writeAside(now.first(), tables, settings.controlSchema()));
   }
 
   @Override
   public void publish(Map<TableName, LoadPlan> tables) {
-    Held now = held();
-    try {
-      Map<TableName, CatalogueTable> staged = new TreeMap<>();
-      for (TableName table : tables.keySet()) {
-        now.tables()
-            .stagedLoad(table, settings.controlSchema())
-            .describe(now.first())
-            .ifPresent(found -> staged.put(table, found));
-      }
-      now.tables()
-          .transaction(
-              now.first(),
-              staged.keySet(),
-              () -> {
-                for (Map.Entry<TableName, CatalogueTable> load : staged.entrySet()) {
-                  now.tables()
-                      .stagedLoad(load.getKey(), settings.controlSchema())
-                      .publish(
-                          now.first(),
-                          load.getValue(),
-                          requireNonNull(tables.get(load.getKey())).allowEmpty());
-                }
-                return true;
-              });
-    } catch (SQLException e) {
-      throw Errors.explain(
-          e,
-          "publishing the staged load of " + Sql.join(tables.keySet(), ", ", TableName::toString));
+    // It is the live tables whose definitions must not change meanwhile.
+    writeAside(Set.of());
+    perform(
+        "publishing the staged load of " + Sql.join(tables.keySet(), ", ", TableName::toString),
+        now -> {
+          Map<TableName, CatalogueTable> staged = new TreeMap<>();
+          for (TableName table : tables.keySet()) {
+            staged.put(table, stagedLoad(table).describe(now.first()));
+          }
+          now.tables()
+              .transaction(
+                  now.first(),
+                  staged.keySet(),
+                  () -> {
+                    for (Map.Entry<TableName, CatalogueTable> load : staged.entrySet()) {
+                      stagedLoad(load.getKey())
+                          .publish(
+                              now.first(),
+                              load.getValue(),
+                              requireNonNull(tables.get(load.getKey())).allowEmpty());
+                    }
+                    return true;
+                  });
+        });
+  }
+
+  @Override
+  public void dropAside(Set<TableName> tables) {
+    for (TableName table : tables) {
+      perform(
+          "dropping the published load of " + table, now -> stagedLoad(table).drop(now.first()));
     }
   }
 
   @Override
-  public Map<TableName, Written> load(List<Batch> batches) {
-    return held().loader().load(sized(batches));
+  public Outcome load(List<Batch> batches, ConflictWait wait) {
+    return held().loader().load(sized(batches), wait);
   }
 
   @Override
-  public Map<TableName, Written> apply(List<List<Batch>> steps) {
+  public Outcome apply(List<List<Batch>> steps, ConflictWait wait, Recorder recorder) {
     Held now = held();
+    Transaction.Ending ending =
+        outcome -> {
+          CommitRecord record = recorder.recordFor(outcome).orElse(null);
+          if (record != null) {
+            inspector.records().update(now.first(), record);
+          }
+        };
     return new Transaction(
-            now.first(), now.tables(), letters, steps.stream().map(this::sized).toList())
+            now.first(),
+            now.tables(),
+            letters,
+            steps.stream().map(this::sized).toList(),
+            wait,
+            ending)
         .commit();
   }
 
   @Override
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    Held now = held();
-    try {
-      return now.tables().columnsAfterAdding(now.first(), bindings, wanted);
-    } catch (SQLException e) {
-      throw Errors.explain(e, "looking for new columns");
-    }
+    return ask(
+        "looking for new columns",
+        now -> now.tables().columnsAfterAdding(now.first(), bindings, wanted));
   }
 
   @Override
   public long openDeadLetters() {
-    try {
-      return letters == null ? 0 : letters.totalOpen(held().first());
-    } catch (SQLException e) {
-      throw Errors.explain(e, "counting dead letters");
-    }
+    LetterBox box = letters;
+    return box == null ? 0 : ask("counting dead letters", now -> box.totalOpen(now.first()));
   }
 
   @Override
@@ -214,6 +268,27 @@ public final class PostgresTarget implements Target {
   @Override
   public void abort() {
     connector.abort();
+  }
+
+  private <T> T ask(String doing, Question<T> question) {
+    try {
+      return question.ask(held());
+    } catch (SQLException e) {
+      throw Errors.explain(e, doing);
+    }
+  }
+
+  private void perform(String doing, Action action) {
+    ask(
+        doing,
+        now -> {
+          action.perform(now);
+          return true;
+        });
+  }
+
+  private StagedLoad stagedLoad(TableName table) {
+    return held().tables().stagedLoad(table, settings.controlSchema());
   }
 
   private void overtakeLetters(Held now, Collection<TableName> emptied) throws SQLException {

@@ -5,7 +5,6 @@ import espelho.model.TableName;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -33,7 +32,7 @@ final class StagedLoad {
   /** Makes the staging table afresh. Other unique indexes are left for the publication to test. */
   void prepare(Session session) throws SQLException {
     String name = Sql.quote(staging);
-    session.execute("drop table if exists " + name);
+    drop(session);
     session.execute(
         "create table %s (like %s including defaults including constraints including generated including identity, unique (%s))"
             .formatted(
@@ -42,15 +41,12 @@ final class StagedLoad {
                 Sql.join(key, ", ", column -> Sql.quote(column.name()))));
   }
 
+  void drop(Session session) throws SQLException {
+    session.execute("drop table if exists " + Sql.quote(staging));
+  }
+
   TableWriter writer(Session session) throws SQLException {
-    CatalogueTable table =
-        describe(session)
-            .orElseThrow(
-                () ->
-                    new EspelhoException(
-                        EspelhoException.Kind.LOST_POSITION,
-                        "The staged load of %s was gathering in %s, which is gone. Change that table's load_suffix to load it again."
-                            .formatted(live.name(), staging)));
+    CatalogueTable table = describe(session);
     Set<String> keyNames =
         key.stream().map(CatalogueTable.Column::name).collect(Collectors.toSet());
     return new TableWriter(
@@ -66,10 +62,19 @@ final class StagedLoad {
         Sql.quote(staging));
   }
 
-  /** Empty once it has been published, because the same transaction drops it. */
-  Optional<CatalogueTable> describe(Session session) throws SQLException {
-    return Optional.ofNullable(
-        Catalogue.read(session, catalogue -> catalogue.describe(List.of(staging))).get(staging));
+  /**
+   * It is dropped only once the marker has its publication, so if it is missing, someone took it.
+   */
+  CatalogueTable describe(Session session) throws SQLException {
+    CatalogueTable table =
+        Catalogue.read(session, catalogue -> catalogue.describe(List.of(staging))).get(staging);
+    if (table == null) {
+      throw new EspelhoException(
+          EspelhoException.Kind.LOST_POSITION,
+          "The staged load of %s was gathering in %s, which is gone. Change that table's load_suffix to load it again."
+              .formatted(live.name(), staging));
+    }
+    return table;
   }
 
   /** Makes the live table equal to the staged one, leaving alone the rows that already are. */
@@ -111,7 +116,6 @@ final class StagedLoad {
       throw refusal(
           "a trigger or policy kept some of its rows from being replaced. Make it let Espelho's writes through");
     }
-    session.execute("drop table " + name);
   }
 
   private EspelhoException refusal(String why) {

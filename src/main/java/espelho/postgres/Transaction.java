@@ -1,5 +1,8 @@
 package espelho.postgres;
 
+import espelho.commit.BlockedRows;
+import espelho.commit.ConflictWait;
+import espelho.commit.Target.Outcome;
 import espelho.commit.Target.Written;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
@@ -10,6 +13,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -18,27 +22,44 @@ import org.jspecify.annotations.Nullable;
 
 /** Applies steps in one transaction: at full speed, and again with care if data is rejected. */
 final class Transaction {
+  /** The transaction's last statement. */
+  interface Ending {
+    Ending NONE = outcome -> {};
+
+    void with(Outcome outcome) throws SQLException;
+  }
+
   private final Session session;
   private final LiveTables tables;
   private final List<Map<TableName, List<Batch>>> steps;
   private final Set<TableName> sources = new TreeSet<>();
   private final @Nullable LetterBox letters;
+  private final ConflictWait wait;
+  private final Ending ending;
   private @Nullable TableName writing;
 
   Transaction(
-      Session session, LiveTables tables, @Nullable LetterBox letters, List<List<Batch>> steps) {
+      Session session,
+      LiveTables tables,
+      @Nullable LetterBox letters,
+      List<List<Batch>> steps,
+      ConflictWait wait,
+      Ending ending) {
     this.letters = letters;
     this.session = session;
     this.tables = tables;
+    this.wait = wait;
+    this.ending = ending;
     this.steps = steps.stream().map(Transaction::byTable).toList();
     this.steps.forEach(step -> sources.addAll(step.keySet()));
+    sources.addAll(wait.rows().keySet());
     sources.remove(Letter.NO_TABLE);
   }
 
-  Map<TableName, Written> commit() {
+  Outcome commit() {
     try {
       try {
-        return tables.transaction(session, sources, () -> write(false));
+        return tables.transaction(session, sources, () -> new Try(false).write());
       } catch (SQLException e) {
         if (!Errors.isData(e)) {
           throw e;
@@ -53,7 +74,7 @@ final class Transaction {
   /**
    * A deferred constraint may come to light only once the rows that fail sooner are out of the way.
    */
-  private Map<TableName, Written> commitCarefully() throws SQLException {
+  private Outcome commitCarefully() throws SQLException {
     boolean failedAtCommit = writing == null;
     try {
       return commitCarefully(failedAtCommit);
@@ -65,7 +86,7 @@ final class Transaction {
     }
   }
 
-  private Map<TableName, Written> commitCarefully(boolean failedAtCommit) throws SQLException {
+  private Outcome commitCarefully(boolean failedAtCommit) throws SQLException {
     return tables.transaction(
         session,
         sources,
@@ -74,52 +95,128 @@ final class Transaction {
             // A deferred constraint must fail at its statement for the row to be found.
             session.execute("set constraints all immediate");
           }
-          return write(true);
+          return new Try(true).write();
         });
   }
 
-  private Map<TableName, Written> write(boolean carefully) throws SQLException {
-    LetterKeeper keeper = letters == null ? null : new LetterKeeper(session, letters, tables);
-    Map<TableName, Written> written = new HashMap<>();
-    for (Map<TableName, List<Batch>> step : steps) {
-      for (Map.Entry<TableName, List<Batch>> part : step.entrySet()) {
-        List<Batch> rows = rowsOf(part.getValue());
-        if (!rows.isEmpty()) {
-          written.merge(
-              part.getKey(),
-              write(tables.writer(part.getKey()), rows, carefully, keeper),
-              Written::plus);
-        }
-        if (keeper != null) {
-          keeper.written(part.getKey(), part.getValue());
+  /** One try of the transaction, with all that must be forgotten if it is rolled back. */
+  private final class Try {
+    private final boolean carefully;
+    private final @Nullable LetterKeeper keeper;
+    private final Map<TableName, Written> written = new HashMap<>();
+    private final Map<TableName, List<BlockedRows>> blocked = new TreeMap<>(wait.rows());
+
+    Try(boolean carefully) throws SQLException {
+      this.carefully = carefully;
+      keeper = letters == null ? null : new LetterKeeper(session, letters, tables);
+    }
+
+    Outcome write() throws SQLException {
+      Map<TableName, Integer> lastSteps = new HashMap<>();
+      for (int step = 0; step < steps.size(); step++) {
+        for (TableName source : steps.get(step).keySet()) {
+          lastSteps.put(source, step);
         }
       }
+      for (int step = 0; step < steps.size(); step++) {
+        for (Map.Entry<TableName, List<Batch>> part : steps.get(step).entrySet()) {
+          write(
+              part.getKey(),
+              part.getValue(),
+              Objects.equals(lastSteps.get(part.getKey()), step),
+              false);
+        }
+      }
+      for (Map.Entry<TableName, List<BlockedRows>> table : wait.rows().entrySet()) {
+        if (!lastSteps.containsKey(table.getKey())
+            && table.getValue().stream()
+                .anyMatch(rows -> rows.sinceMillis() <= wait.overdueMillis())) {
+          write(table.getKey(), List.of(), true, false);
+        }
+      }
+      if (wait.with(blocked).isOverLimit()) {
+        rejectAllBlocked();
+      }
+      if (keeper != null) {
+        keeper.checkLimit();
+      }
+      writing = null;
+      Outcome outcome = new Outcome(written, blocked);
+      ending.with(outcome);
+      return outcome;
     }
-    if (keeper != null) {
-      keeper.checkLimit();
+
+    private void rejectAllBlocked() throws SQLException {
+      try {
+        for (TableName source : List.copyOf(blocked.keySet())) {
+          write(source, List.of(), true, true);
+        }
+      } catch (EspelhoException e) {
+        throw e.kind() != EspelhoException.Kind.BAD_RECORD
+            ? e
+            : new EspelhoException(
+                e.kind(),
+                e.getMessage()
+                    + " The rows that wait for a unique value have outgrown a quarter of buffer_mb; if later changes free those values, raising it is enough.");
+      }
     }
-    writing = null;
-    return written;
+
+    private void write(TableName source, List<Batch> batches, boolean lastStep, boolean allOverdue)
+        throws SQLException {
+      List<Batch> rows = rowsOf(batches);
+      if (!rows.isEmpty() || blocked.containsKey(source)) {
+        TableWriter writer = tables.writer(source);
+        writing = writer.table().name();
+        BlockedTable waiting =
+            new BlockedTable(writer, blocked.getOrDefault(source, List.of()), wait);
+        if (allOverdue || !waiting.canMatch(rows)) {
+          BlockedTable overdue = new BlockedTable(writer, waiting.rows(), ConflictWait.NONE);
+          count(source, new CarefulWriter(session, writer, keeper, overdue).write(List.of(), true));
+          noteWritten(source, List.of());
+          waiting.keepOnly(Set.of());
+        }
+        boolean followed =
+            letters != null && waiting.makeOverdueFor(lettersIn(batches), letters.sourceTimeZone());
+        rows = waiting.absorb(rows);
+        if (!carefully) {
+          for (Batch batch : rows) {
+            count(source, writer.write(session, batch));
+          }
+        }
+        if (carefully || !waiting.isEmpty()) {
+          count(
+              source,
+              new CarefulWriter(session, writer, keeper, waiting)
+                  .write(carefully ? rows : List.of(), lastStep || followed));
+        }
+        blocked.compute(source, (same, before) -> waiting.isEmpty() ? null : waiting.rows());
+      }
+      noteWritten(source, batches);
+    }
+
+    private void count(TableName source, Written more) {
+      written.merge(source, more, Written::plus);
+    }
+
+    private void noteWritten(TableName source, List<Batch> batches) throws SQLException {
+      if (keeper != null) {
+        keeper.written(source, batches);
+      }
+    }
   }
 
-  private Written write(
-      TableWriter writer, List<Batch> batches, boolean carefully, @Nullable LetterKeeper keeper)
-      throws SQLException {
-    writing = writer.table().name();
-    if (carefully) {
-      return new CarefulWriter(session, writer, keeper).write(batches);
-    }
-    Written written = Written.NOTHING;
-    for (Batch batch : batches) {
-      written = written.plus(writer.write(session, batch));
-    }
-    return written;
+  private static List<Letter> lettersIn(List<Batch> batches) {
+    return batches.stream()
+        .filter(batch -> batch.kind() == Batch.Kind.REFUSED)
+        .flatMap(batch -> batch.split().stream())
+        .map(row -> Letter.read(row.tuples(), 0))
+        .toList();
   }
 
   /** Without the records that a source has refused. */
   private List<Batch> rowsOf(List<Batch> batches) {
-    Batch last = batches.get(batches.size() - 1);
-    if (last.kind() == Batch.Kind.REFUSED && letters == null) {
+    Batch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
+    if (last != null && last.kind() == Batch.Kind.REFUSED && letters == null) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The job's state holds a record from %s that was refused, and is waiting to become a dead letter. Set on_bad_record: dead_letter for one more run."

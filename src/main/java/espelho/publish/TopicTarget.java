@@ -2,6 +2,7 @@ package espelho.publish;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.ConflictWait;
 import espelho.commit.Marker;
 import espelho.commit.MarkerStore;
 import espelho.commit.Replica;
@@ -108,13 +109,17 @@ public final class TopicTarget implements Target {
   }
 
   @Override
-  public Map<TableName, Written> load(List<Batch> batches) {
-    return send(batches, false);
+  public Outcome load(List<Batch> batches, ConflictWait wait) {
+    return new Outcome(send(batches, false), Map.of());
   }
 
   @Override
-  public Map<TableName, Written> apply(List<List<Batch>> steps) {
-    return send(steps.stream().flatMap(List::stream).toList(), true);
+  public Outcome apply(List<List<Batch>> steps, ConflictWait wait, Recorder recorder) {
+    Outcome outcome =
+        new Outcome(send(steps.stream().flatMap(List::stream).toList(), true), Map.of());
+    // The receipt does the commit record's job here.
+    recorder.recordFor(outcome);
+    return outcome;
   }
 
   /** There is nothing to empty: no table is loaded into a topic that holds it. */

@@ -107,7 +107,7 @@ final class DocumentFiles {
       lastTried = new Entry(epoch, lastTried.number + 1);
       create(lastTried, JSON.writeValueAsBytes(document));
       kept.addLast(lastTried);
-      while (kept.size() > KEPT_FILES) {
+      while (kept.size() > KEPT_FILES || kept.getFirst().number == RESERVATION) {
         folder.getFileSystem().delete(path(kept.removeFirst()), false);
       }
     } catch (IOException e) {
@@ -137,8 +137,12 @@ final class DocumentFiles {
         return Optional.of(json);
       }
     }
-    // Only the very first write can be torn with nothing whole before it.
-    if (entries.stream().anyMatch(entry -> entry.epoch > 1) || entries.size() >= KEPT_FILES) {
+    // Only a first write can be torn with nothing whole before it. Epochs may have been reserved
+    // and left unused, and until a write is whole nothing is tidied away.
+    boolean first =
+        entries.stream().allMatch(entry -> entry.epoch == 1)
+            || list().contains(new Entry(1, RESERVATION));
+    if (!first || entries.size() >= KEPT_FILES) {
       throw damaged();
     }
     return Optional.empty();

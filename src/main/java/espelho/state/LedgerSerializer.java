@@ -8,12 +8,13 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The stored form of the committer's state, batches and all. */
 final class LedgerSerializer {
-  private static final int VERSION = 1;
+  private static final int VERSION = 2;
 
   private LedgerSerializer() {}
 
@@ -25,9 +26,10 @@ final class LedgerSerializer {
   }
 
   static Ledger read(DataInput in) throws IOException {
-    ImmutableSerializer.checkVersion("The committer's state", in.readByte(), VERSION);
+    int version = in.readByte();
+    ImmutableSerializer.checkVersion("The committer's state", version, VERSION);
     return new Ledger(
-        in.readUTF(), readMark(in), ModelCodec.readAll(in, LedgerSerializer::readCommit));
+        in.readUTF(), readMark(in), ModelCodec.readAll(in, from -> readCommit(from, version)));
   }
 
   private static void writeCommit(SealedCommit commit, DataOutput out) throws IOException {
@@ -36,16 +38,18 @@ final class LedgerSerializer {
     ModelCodec.writeAll(
         commit.steps(), out, (step, to) -> ModelCodec.writeAll(step, to, ModelCodec::writeBatch));
     writeByTable(commit.loadStates(), out, ModelCodec::writeLoadState);
+    ModelCodec.writeAll(commit.backfilled(), out, ModelCodec::writeTable);
     writeByTable(commit.tallies(), out, ModelCodec::writeTally);
     out.writeLong(commit.oldestSourceMillis());
   }
 
-  private static SealedCommit readCommit(DataInput in) throws IOException {
+  private static SealedCommit readCommit(DataInput in, int version) throws IOException {
     return new SealedCommit(
         readMark(in),
         new TreeSet<>(ModelCodec.readAll(in, ModelCodec::readTable)),
         ModelCodec.readAll(in, from -> ModelCodec.readAll(from, ModelCodec::readBatch)),
         readByTable(in, ModelCodec::readLoadState),
+        version < 2 ? Set.of() : new TreeSet<>(ModelCodec.readAll(in, ModelCodec::readTable)),
         readByTable(in, ModelCodec::readTally),
         in.readLong());
   }

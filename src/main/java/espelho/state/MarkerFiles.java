@@ -29,4 +29,14 @@ public final class MarkerFiles implements MarkerStore {
   public void write(Marker marker) {
     files.write(marker.epoch(), MarkerWriter.toJson(marker));
   }
+
+  @Override
+  public long newestEpoch() {
+    return files.newestEpoch();
+  }
+
+  @Override
+  public void reserveEpoch(long epoch) {
+    files.reserve(epoch);
+  }
 }

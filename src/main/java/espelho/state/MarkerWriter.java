@@ -3,22 +3,34 @@ package espelho.state;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import espelho.commit.Frontier;
 import espelho.commit.Mark;
 import espelho.commit.Marker;
 import espelho.commit.Replica;
+import espelho.commit.TableBaseline;
+import espelho.commit.TableIdentity;
 import espelho.commit.TableRecord;
+import espelho.commit.TableSettings;
+import espelho.model.Batch;
+import espelho.model.ColumnRules;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPosition;
 import espelho.model.Lsn;
 import espelho.model.Positions;
 import espelho.model.TableName;
+import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.HexFormat;
+import java.util.Map;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** A marker as JSON. Names are spelled out here, so that renaming a record changes no file. */
 final class MarkerWriter {
 
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 
@@ -40,17 +52,14 @@ final class MarkerWriter {
         JSON.objectNode()
             .put("suffix", replica.suffix())
             .put("generation", replica.generation())
-            .put("lineage", replica.lineage());
+            .put("lineage", replica.lineage())
+            .put("revision", replica.revision());
     json.putObject("job")
         .put("owner", replica.job().owner())
         .put("id", replica.job().jobId())
         .put("stop_savepoint", replica.job().stopSavepoint())
         .put("restored_from", replica.job().restoredFrom());
-    new TreeMap<>(replica.sourceIdentity()).forEach(json.putObject("source")::put);
-    json.set("applied", mark(replica.frontier().applied()));
-    json.set(
-        "attempted",
-        mark(replica.frontier().attempted()).put("loaded", replica.frontier().attemptLoaded()));
+    putFrontier(replica.frontier(), json);
     json.putObject("server")
         .put("system_id", replica.server().systemId())
         .put("database", replica.server().database())
@@ -61,8 +70,20 @@ final class MarkerWriter {
         .put("lag_ms", replica.pace().lagMillis())
         .put("source_stalled", replica.pace().sourceStalled())
         .put("open_dead_letters", replica.pace().openDeadLetters());
-    ArrayNode tables = json.putArray("tables");
-    replica.tables().forEach((source, table) -> tables.add(table(source, table)));
+    return putTables(replica.sourceIdentity(), replica.tables(), json);
+  }
+
+  static ObjectNode putFrontier(Frontier frontier, ObjectNode json) {
+    json.set("applied", mark(frontier.applied()));
+    return json.set(
+        "attempted", mark(frontier.attempted()).put("loaded", frontier.attemptLoaded()));
+  }
+
+  static ObjectNode putTables(
+      Map<String, String> sourceIdentity, Map<TableName, TableRecord> tables, ObjectNode json) {
+    new TreeMap<>(sourceIdentity).forEach(json.putObject("source")::put);
+    ArrayNode all = json.putArray("tables");
+    tables.forEach((source, table) -> all.add(table(source, table)));
     return json;
   }
 
@@ -82,6 +103,18 @@ final class MarkerWriter {
     if (streamsAt != null) {
       json.set("streams_at", positions(streamsAt));
     }
+    TableBaseline baseline = table.baseline();
+    if (baseline != null) {
+      json.set("baseline", baseline(baseline));
+    }
+    table
+        .blocked()
+        .forEach(
+            rows ->
+                json.withArrayProperty("blocked")
+                    .addObject()
+                    .put("since_ms", rows.sinceMillis())
+                    .put("batch", bytes(rows.batch())));
     return json.put("estimated_rows", table.load().estimatedRows())
         .put("backfilling", table.load().backfilling())
         .put("loaded", table.written().loaded())
@@ -91,6 +124,42 @@ final class MarkerWriter {
         .put("repeated", table.leftOut().ignoredRows())
         .put("dropped_fields", table.leftOut().droppedFields())
         .put("removed_nuls", table.leftOut().removedNuls());
+  }
+
+  /** What is empty or false is left out, since every table's is written twice for each commit. */
+  private static ObjectNode baseline(TableBaseline baseline) {
+    TableSettings settings = baseline.settings();
+    ObjectNode json =
+        JSON.objectNode().put("id", baseline.id()).put("zone", settings.zone().getId());
+    TableIdentity identity = baseline.identity();
+    if (identity != null) {
+      json.put("database_oid", identity.database()).put("oid", identity.oid());
+      new TreeSet<>(identity.files()).forEach(json.putArray("files")::add);
+    }
+    settings.keyFields().forEach(json.putArray("key_fields")::add);
+    settings.keyColumns().forEach(json.putArray("key_columns")::add);
+    ColumnRules rules = settings.rules();
+    rules.excluded().forEach(field -> json.withArrayProperty("excluded").add(field));
+    rules
+        .renames()
+        .forEach((field, column) -> json.withObjectProperty("renames").put(field, column));
+    baseline
+        .incompleteColumns()
+        .forEach(column -> json.withArrayProperty("incomplete_columns").add(column));
+    if (rules.snakeCase()) {
+      json.put("snake_case", true);
+    }
+    return baseline.rewritten() ? json.put("rewritten", true) : json;
+  }
+
+  private static byte[] bytes(Batch batch) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      ModelCodec.writeBatch(batch, new DataOutputStream(bytes));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
   }
 
   private static ObjectNode mark(Mark mark) {

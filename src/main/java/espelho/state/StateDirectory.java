@@ -1,16 +1,21 @@
 package espelho.state;
 
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import espelho.commit.ClaimStore;
 import espelho.commit.JobTrail;
 import espelho.commit.MarkerStore;
 import espelho.commit.ServerPosition;
+import espelho.commit.StateStore;
+import espelho.commit.TableBaseline;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
@@ -20,9 +25,10 @@ import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 
-/** One pipeline's folder in {@code state_dir}: its marker, its checkpoints and its savepoints. */
-public record StateDirectory(Path root) implements Serializable {
+/** One pipeline's folder in {@code state_dir}: its marker, claims, checkpoints and savepoints. */
+public record StateDirectory(Path root) implements StateStore, Serializable {
 
+  private static final int REFUSAL_VERSION = 1;
   private static final Pattern CHECKPOINT = Pattern.compile("chk-(\\d{1,18})");
   private static final Pattern URI_SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]+:/.*");
 
@@ -35,13 +41,46 @@ public record StateDirectory(Path root) implements Serializable {
     return new StateDirectory(new Path(base, pipeline));
   }
 
+  /** Spelled the same from any working directory, and through any symbolic link. */
+  public String location() throws IOException {
+    return "file".equals(root.toUri().getScheme())
+        ? new File(root.getPath()).getCanonicalPath()
+        : root.toString();
+  }
+
+  @Override
   public MarkerStore markers() {
     return new MarkerFiles(new Path(root, "marker"));
   }
 
-  /** The claims on that server's tables, by this pipeline and by those that share its state_dir. */
+  @Override
   public ClaimStore claims(ServerPosition server) {
     return new ClaimFiles(root, server);
+  }
+
+  @Override
+  public Optional<String> refusal(String name) {
+    return refusals(name).read(json -> json.required("reason").asText());
+  }
+
+  @Override
+  public void rememberRefusal(String name, String reason) {
+    refusals(name)
+        .replace(
+            JsonNodeFactory.instance
+                .objectNode()
+                .put("version", REFUSAL_VERSION)
+                .put("reason", reason));
+  }
+
+  @Override
+  public Map<TableName, TableBaseline.Verification> verifications() {
+    return new VerificationFiles(new Path(root, "verified")).read();
+  }
+
+  @Override
+  public void addVerifications(Map<TableName, TableBaseline.Verification> clean) {
+    new VerificationFiles(new Path(root, "verified")).add(clean);
   }
 
   /** A folder per submission, because a cluster may give two submissions the same job id. */
@@ -79,6 +118,23 @@ public record StateDirectory(Path root) implements Serializable {
     return Optional.empty();
   }
 
+  /** Every complete checkpoint and savepoint that is kept here, whichever job took it. */
+  public List<String> snapshots() throws IOException {
+    List<Path> candidates = new ArrayList<>(children(new Path(savepoints())));
+    for (Path submission : children(new Path(root, "checkpoints"))) {
+      for (Path job : children(submission)) {
+        candidates.addAll(children(job));
+      }
+    }
+    List<String> complete = new ArrayList<>();
+    for (Path candidate : candidates) {
+      if (isComplete(candidate.toString())) {
+        complete.add(candidate.toString());
+      }
+    }
+    return complete;
+  }
+
   public static boolean isCheckpoint(String snapshot) {
     return CHECKPOINT.matcher(new Path(snapshot).getName()).matches();
   }
@@ -100,5 +156,19 @@ public record StateDirectory(Path root) implements Serializable {
     Path probe = new Path(existing, ".probe-" + UUID.randomUUID());
     files.create(probe, FileSystem.WriteMode.NO_OVERWRITE).close();
     files.delete(probe, false);
+  }
+
+  private DocumentFiles refusals(String name) {
+    return new DocumentFiles(
+        new Path(root, "refusals/" + name),
+        "The record of a refusal",
+        ". Delete that folder, and run once with --trust-target only if the target has every commit.");
+  }
+
+  private static List<Path> children(Path folder) throws IOException {
+    FileSystem files = folder.getFileSystem();
+    return files.exists(folder) && files.getFileStatus(folder).isDir()
+        ? Folders.namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
+        : List.of();
   }
 }

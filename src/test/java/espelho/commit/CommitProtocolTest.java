@@ -3,6 +3,7 @@ package espelho.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
@@ -11,6 +12,7 @@ import espelho.model.Lsn;
 import espelho.model.Op;
 import espelho.model.Position;
 import espelho.model.SourceEvent;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -131,13 +133,13 @@ class CommitProtocolTest {
     SimulatedJob first = submit("1", null).read(upsert(1, 0));
     Ledger state = first.checkpoint(1);
     submit("1", state);
-    Marker successors = world.marker;
+    Marker successors = world.state.marker;
     world.cutConnections();
 
     assertThatThrownBy(() -> first.read(upsert(2, 1)).checkpoint(2))
         .hasMessageContaining("has taken over");
     assertThat(ids()).containsExactly(1);
-    assertThat(world.marker).isSameAs(successors);
+    assertThat(world.state.marker).isSameAs(successors);
   }
 
   @Test
@@ -172,15 +174,15 @@ class CommitProtocolTest {
         new SimulatedJob(elsewhere.committer(elsewhere.submit("1", false)), null).checkpoint(1);
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
     job.checkpoint(1);
-    Marker backup = world.marker;
+    Marker backup = world.state.marker;
     job.read(upsert(2, 1)).checkpoint(2);
     Ledger current = job.checkpoint(3);
 
     assertThatThrownBy(() -> submit("1", null)).hasMessageContaining("without its state");
     assertThatThrownBy(() -> submit("1", foreign)).hasMessageContaining("another replica");
-    world.marker = backup;
+    world.state.marker = backup;
     assertThatThrownBy(() -> submit("1", current)).hasMessageContaining("came from a backup");
-    world.marker = null;
+    world.state.marker = null;
     assertThatThrownBy(() -> submit("1", current)).hasMessageContaining("has no record");
   }
 
@@ -208,11 +210,90 @@ class CommitProtocolTest {
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
     job.checkpoint(1);
     world.cutConnections();
-    world.server = new ServerPosition("42", "replica", 2, 500, 100);
+    world.server = new ServerPosition("42", "replica", 2, 500, world.server.walPosition());
 
     job.read(upsert(2, 1)).checkpoint(2);
 
     assertThat(ids()).containsExactly(1, 2);
+  }
+
+  @Test
+  void aCommitterThatPausesAnywhereInItsStartNeverSharesAnEpochWithItsSuccessor() {
+    for (int pause = 1; pause <= 10; pause++) {
+      World raced = new World();
+      Submission submission = raced.submit("1", false);
+      Ledger state =
+          new SimulatedJob(raced.committer(submission), null).read(upsert(1, 0)).checkpoint(1);
+      AtomicInteger left = new AtomicInteger(pause);
+      raced.faults =
+          () -> {
+            if (left.decrementAndGet() == 0) {
+              new SimulatedJob(raced.committer(submission), state).read(upsert(2, 1)).checkpoint(2);
+            }
+          };
+
+      new SimulatedJob(raced.committer(submission), state);
+
+      assertThat(left.get()).isNotPositive();
+      assertThat(raced.replica().orElseThrow().applied().covers(new KafkaOffset("erp", 0, 1)))
+          .isTrue();
+    }
+  }
+
+  @Test
+  void aCommitInDoubtThatTheRecordShowsToBeInIsNotAppliedAgain() {
+    world.keepsRecord = true;
+    SimulatedJob job = submit("1", null).read(upsert(1, 0));
+    Ledger state = job.barrier(1);
+    world.afterTransaction =
+        () -> {
+          throw new World.Crash();
+        };
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(World.Crash.class);
+
+    submit("1", state).checkpoint(2);
+
+    assertThat(world.applied).isOne();
+    assertThat(world.replica().orElseThrow().frontier().isInDoubt()).isFalse();
+  }
+
+  @Test
+  void aPositionThatMovesWithoutRowsReachesTheRecordOnceAnHour() {
+    world.keepsRecord = true;
+    SimulatedJob job = submit("1", null).read(upsert(1, 0));
+    job.checkpoint(1);
+    CommitRecord before = world.record;
+
+    job.read(new SourceEvent.Progress(new KafkaOffset("erp", 0, 5))).checkpoint(2);
+    assertThat(world.record).isSameAs(before);
+
+    world.nowMillis += Duration.ofHours(1).toMillis();
+    job.read(new SourceEvent.Progress(new KafkaOffset("erp", 0, 6))).checkpoint(3);
+    assertThat(world.record.frontier().applied().positions().covers(new KafkaOffset("erp", 0, 6)))
+        .isTrue();
+  }
+
+  @Test
+  void aStateDirFromABackupIsRefusedByTheRecordWhateverStateIsRestored() {
+    world.keepsRecord = true;
+    SimulatedJob job = submit("1", null).read(upsert(1, 0));
+    Ledger old = job.checkpoint(1);
+    Marker backup = world.state.marker;
+    job.read(upsert(2, 1)).checkpoint(2);
+    world.state.marker = backup;
+
+    assertThatThrownBy(() -> submit("1", old)).hasMessageContaining("came from a backup");
+  }
+
+  @Test
+  void aTruncateLeavesTheEarlierStepsOfItsCommit() {
+    SimulatedJob job = submit("1", null).read(upsert(1, 0)).flush();
+    Ledger state =
+        job.read(new SourceEvent.Truncated(IntRows.TABLE, new KafkaOffset("erp", 0, 1))).barrier(1);
+
+    // A table under soft_delete keeps the row, as an inactive one.
+    assertThat(state.pending().get(0).batches().map(Batch::kind))
+        .containsExactly(Batch.Kind.UPSERT, Batch.Kind.CLEAR);
   }
 
   @Test

@@ -72,9 +72,17 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
       transaction.add(
           random.nextInt(3) == 0
               ? IntRows.change(Op.DELETE, id, Map.of(), lsn)
-              : IntRows.change(Op.UPDATE, id, Map.of("a", ++lastValue, "b", ++lastValue), lsn));
+              : IntRows.change(
+                  Op.UPDATE,
+                  id,
+                  Map.of(
+                      "a",
+                      ++lastValue,
+                      "b",
+                      UniqueIndex.freeValue(state, random).orElse(++lastValue)),
+                  lsn));
+      state.apply(transaction.get(transaction.size() - 1));
     }
-    transaction.forEach(state::apply);
     transactions.add(transaction);
     states.add(state);
   }
@@ -133,5 +141,10 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
   @Override
   public ModelTable truth() {
     return states.get(transactions.size());
+  }
+
+  @Override
+  public void forgetShown() {
+    shown = -1;
   }
 }

@@ -108,6 +108,10 @@ final class SimulatedJob {
     protocol.checkpointComplete(checkpointId);
   }
 
+  void keepAlive() {
+    protocol.keepAlive();
+  }
+
   Ledger checkpoint(long checkpointId) {
     Ledger ledger = barrier(checkpointId);
     complete(checkpointId);

@@ -32,4 +32,7 @@ interface SimulatedSource<C> {
   void checkVisible(ModelTable target);
 
   ModelTable truth();
+
+  /** The target has gone back in time, and may show older states again. */
+  void forgetShown();
 }

@@ -2,15 +2,18 @@ package espelho.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.model.Change;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
 import espelho.model.ModelTable;
+import espelho.model.Op;
 import espelho.model.Positions;
 import espelho.model.RandomChanges;
 import espelho.model.SourceEvent;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -63,7 +66,7 @@ final class SimulatedTopic implements SimulatedSource<List<Integer>> {
     KafkaOffset offset = new KafkaOffset("erp", id % partitions.size(), partition.messages.size());
     boolean truncate = partitions.size() == 1 && random.nextInt(40) == 0;
     SourceEvent event =
-        truncate ? new SourceEvent.Truncated(IntRows.TABLE, offset) : changes.next(id, offset);
+        truncate ? new SourceEvent.Truncated(IntRows.TABLE, offset) : next(id, offset);
     ModelTable state = partition.states.get(partition.messages.size()).copy();
     state.apply(event);
     partition.messages.add(event);
@@ -112,5 +115,20 @@ final class SimulatedTopic implements SimulatedSource<List<Integer>> {
     partitions.forEach(
         partition -> all.rows().putAll(partition.states.get(partition.messages.size()).rows()));
     return all;
+  }
+
+  @Override
+  public void forgetShown() {
+    partitions.forEach(partition -> partition.shown = 0);
+  }
+
+  private Change next(int id, KafkaOffset offset) {
+    return UniqueIndex.freeValue(truth(), random)
+        .filter(value -> random.nextBoolean())
+        .map(
+            value ->
+                IntRows.change(
+                    Op.UPDATE, id, Map.of("a", (int) offset.offset(), "b", value), offset))
+        .orElseGet(() -> changes.next(id, offset));
   }
 }

@@ -2,6 +2,7 @@ package espelho.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.e2e.Outcome;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -17,6 +18,10 @@ import espelho.model.TargetColumn;
 import espelho.model.Tuples;
 import java.nio.charset.StandardCharsets;
 import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
@@ -25,9 +30,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
-/** A target and a marker store in memory, that fail when a test says so. */
-final class World implements MarkerStore {
+/** A target and a state_dir in memory, that fail when a test says so. */
+final class World {
 
   /** The process dies: nothing in the protocol may catch this. */
   static final class Crash extends Error {
@@ -42,7 +51,18 @@ final class World implements MarkerStore {
   final Map<String, String> history = new TreeMap<>();
 
   ServerPosition server = new ServerPosition("42", "replica", 1, 100, 0);
-  Marker marker;
+  final MemoryState state = new MemoryState();
+  boolean keepsRecord;
+  CommitRecord record;
+
+  /** How many transactions have applied changes. */
+  int applied;
+
+  /** The rows that the last write left blocked. */
+  List<BlockedRows> blocked = List.of();
+
+  Supplier<Positions> sourceEnd = () -> Positions.NONE;
+  boolean rewound;
   Map<TableName, Positions> resuming;
   boolean rowsWritten;
   ModelTable staged;
@@ -54,12 +74,27 @@ final class World implements MarkerStore {
   /** Runs before and after everything that has an effect, and may throw. */
   Runnable faults = () -> {};
 
+  long nowMillis;
+
+  /** Moves on whenever it is read, so that a seed decides all. */
+  private final Clock clock =
+      ((InstantSource) () -> Instant.ofEpochMilli(++nowMillis)).withZone(ZoneOffset.UTC);
+
   /** Runs when changes have become visible. */
   Runnable afterTransaction = () -> {};
 
   private Session lockHolder;
 
+  /** The target at one moment. */
+  record Backup(
+      ModelTable table,
+      Map<String, String> history,
+      ModelTable staged,
+      CommitRecord record,
+      ServerPosition server) {}
+
   World() {
+    state.faults = () -> faults.run();
     table.apply(IntRows.change(Op.READ, -1, Map.of(), Position.SNAPSHOT));
   }
 
@@ -90,24 +125,24 @@ final class World implements MarkerStore {
             NEIGHBOUR,
             new TablePlan(
                 NEIGHBOUR, new LoadPlan("v" + neighbourLoad, LoadPlan.Method.TRUNCATE, false)));
+    ResumeRequest request =
+        new ResumeRequest(
+            "erp", suffix, "/state/erp", "replica", plans, chunks, ResumeRequest.Trust.NOTHING);
     Findings findings = new Findings();
-    Optional<Replica> replica =
-        read()
-            .flatMap(found -> found.replicaOf(suffix))
-            .map(found -> Generations.follow(found, plans, chunks, findings));
+    StartPlan plan =
+        new ResumeRules(request, state, targetState()).plan(state.marker, false, findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
+    Optional<Replica> replica = Optional.ofNullable(plan.replica());
+    rewound = plan.rewound();
     resuming =
         Generations.resuming(replica.map(Replica::tables).orElse(Generations.planned(plans)));
     return new Submission(
-        "erp",
-        suffix,
+        request,
         replica.map(Replica::generation).orElse(0),
         UUID.randomUUID().toString(),
-        marker == null ? null : marker.owner(),
-        plans,
+        state.marker == null ? null : state.marker.owner(),
         resuming.keySet(),
         Map.of(),
-        chunks,
         null);
   }
 
@@ -120,28 +155,51 @@ final class World implements MarkerStore {
         submission,
         new JobTrail(submission.owner(), "job", null, null),
         new Session(),
-        this,
+        state,
+        () -> CompletableFuture.completedFuture(sourceEnd.get()),
         (failures, failure) -> failures < 50,
-        Clock.systemUTC(),
-        maxHeldBytes);
+        clock,
+        new CommitProtocol.Limits(maxHeldBytes, Long.MAX_VALUE, Duration.ZERO));
   }
 
   void cutConnections() {
     lockHolder = null;
   }
 
-  @Override
-  public Optional<Marker> read() {
-    return Optional.ofNullable(marker);
+  Optional<Replica> replica() {
+    return Optional.ofNullable(state.marker).flatMap(marker -> marker.replicaOf("1"));
   }
 
-  @Override
-  public void write(Marker next) {
-    faults.run();
-    if (marker == null || next.epoch() >= marker.epoch()) {
-      marker = next;
-    }
-    faults.run();
+  Backup backUp() {
+    return new Backup(
+        table.copy(), Map.copyOf(history), staged == null ? null : staged.copy(), record, server);
+  }
+
+  void restore(Backup backup) {
+    cutConnections();
+    table.rows().clear();
+    table.rows().putAll(backup.table.rows());
+    history.clear();
+    history.putAll(backup.history);
+    staged = backup.staged == null ? null : backup.staged.copy();
+    record = backup.record;
+    server = backup.server;
+  }
+
+  /** Any write moves the server's log on. */
+  void writeLog(long bytes) {
+    server =
+        new ServerPosition(
+            server.systemId(),
+            server.database(),
+            server.timeline(),
+            server.walPosition() + bytes,
+            server.replayedTo());
+  }
+
+  private TargetState targetState() {
+    return new TargetState(
+        server, Map.of(), List.of(), keepsRecord, Stream.ofNullable(record).toList());
   }
 
   private final class Session implements Target {
@@ -161,8 +219,28 @@ final class World implements MarkerStore {
 
     @Override
     public ServerPosition position() {
-      commit(() -> {});
-      return server;
+      return ask(() -> server);
+    }
+
+    @Override
+    public TargetState inspect() {
+      return ask(World.this::targetState);
+    }
+
+    @Override
+    public void fence(CommitRecord next) {
+      commit(() -> record = next);
+    }
+
+    @Override
+    public void record(CommitRecord next) {
+      commit(() -> store(next));
+    }
+
+    private void store(CommitRecord next) {
+      assertThat(next.epoch()).as("the epoch of the record's writer").isEqualTo(record.epoch());
+      assertThat(next.revision()).as("no write is made twice").isGreaterThan(record.revision());
+      record = next;
     }
 
     @Override
@@ -194,13 +272,19 @@ final class World implements MarkerStore {
     public void publish(Map<TableName, LoadPlan> tables) {
       commit(
           () -> {
-            if (staged != null) {
-              table.rows().clear();
-              table.rows().putAll(staged.rows());
-              staged = null;
-              afterTransaction.run();
-            }
+            assertThat(staged).as("the staging table").isNotNull();
+            ModelTable published = new ModelTable();
+            UniqueIndex.store(published, staged, ConflictWait.NONE);
+            table.rows().clear();
+            table.rows().putAll(published.rows());
+            blocked = List.of();
+            afterTransaction.run();
           });
+    }
+
+    @Override
+    public void dropAside(Set<TableName> tables) {
+      commit(() -> staged = null);
     }
 
     @Override
@@ -209,33 +293,52 @@ final class World implements MarkerStore {
       return Map.of();
     }
 
-    private ModelTable written() {
-      rowsWritten = true;
+    /** A staging table has no unique index but the key's. */
+    private Outcome write(List<List<Batch>> steps, ConflictWait wait) {
       assertThat(staged != null)
           .as("written aside exactly while a load is staged")
           .isEqualTo(aside);
-      return aside ? staged : table;
+      ModelTable owed =
+          aside
+              ? staged
+              : UniqueIndex.owed(table, wait.rows().getOrDefault(IntRows.TABLE, List.of()));
+      steps.forEach(owed::apply);
+      blocked = aside ? List.of() : UniqueIndex.store(table, owed, wait);
+      rowsWritten = true;
+      return new Outcome(Map.of(), blocked.isEmpty() ? Map.of() : Map.of(IntRows.TABLE, blocked));
     }
 
     @Override
-    public Map<TableName, Written> load(List<Batch> batches) {
+    public Outcome load(List<Batch> batches, ConflictWait wait) {
+      AtomicReference<Outcome> outcome = new AtomicReference<>(new Outcome(Map.of(), wait.rows()));
       for (Batch batch : batches) {
-        commit(() -> written().apply(List.of(batch)));
+        commit(
+            () -> outcome.set(write(List.of(List.of(batch)), wait.with(outcome.get().blocked()))));
       }
-      return Map.of();
+      return outcome.get();
     }
 
     @Override
-    public Map<TableName, Written> apply(List<List<Batch>> steps) {
+    public Outcome apply(List<List<Batch>> steps, ConflictWait wait, Recorder recorder) {
+      AtomicReference<Outcome> outcome = new AtomicReference<>();
       commit(
           () -> {
-            for (List<Batch> step : steps) {
-              step.stream()
-                  .filter(batch -> batch.kind() == Batch.Kind.APPEND)
-                  .forEach(batch -> append(batch, history));
-              written()
-                  .apply(step.stream().filter(batch -> batch.kind() != Batch.Kind.APPEND).toList());
-            }
+            outcome.set(
+                write(
+                    steps.stream()
+                        .map(
+                            step ->
+                                step.stream()
+                                    .filter(batch -> batch.kind() != Batch.Kind.APPEND)
+                                    .toList())
+                        .toList(),
+                    wait));
+            steps.stream()
+                .flatMap(List::stream)
+                .filter(batch -> batch.kind() == Batch.Kind.APPEND)
+                .forEach(batch -> append(batch, history));
+            recorder.recordFor(outcome.get()).ifPresent(this::store);
+            applied++;
             if (!aside
                 && steps.stream()
                     .flatMap(List::stream)
@@ -243,16 +346,26 @@ final class World implements MarkerStore {
               afterTransaction.run();
             }
           });
-      return Map.of();
+      return outcome.get();
     }
 
     private void commit(Runnable effect) {
+      ask(
+          () -> {
+            effect.run();
+            writeLog(1);
+            return true;
+          });
+    }
+
+    private <T> T ask(Supplier<T> question) {
       faults.run();
       if (lockHolder != this) {
         throw lostConnection();
       }
-      effect.run();
+      T answer = question.get();
       faults.run();
+      return answer;
     }
 
     @Override

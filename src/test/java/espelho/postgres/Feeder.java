@@ -126,12 +126,12 @@ final class Feeder implements AutoCloseable {
   /** As after a crash that left it in doubt. */
   void repeatLastCommit() {
     if (last.stream().anyMatch(batch -> batch.kind() == Batch.Kind.CLEAR)) {
-      target.apply(List.of(last));
+      Writes.apply(target, List.of(last));
       return;
     }
-    target.load(last.stream().filter(batch -> batch.kind() == Batch.Kind.LOAD).toList());
+    Writes.load(target, last.stream().filter(batch -> batch.kind() == Batch.Kind.LOAD).toList());
     last = last.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
-    target.apply(List.of(last));
+    Writes.apply(target, List.of(last));
   }
 
   /** Reads the topic, or another of the same name, from its beginning. */

@@ -31,7 +31,7 @@ class InterruptionsIT extends ReplicaFixture {
 
     Connection blocker = replica.holding("lock t");
     assertFails(
-        () -> target.load(List.of(replica.load("t", "{'id':1}"))),
+        () -> Writes.load(target, List.of(replica.load("t", "{'id':1}"))),
         TRANSIENT,
         "query_timeout_seconds");
     replica.awaitSessions(0, "state <> 'idle'");

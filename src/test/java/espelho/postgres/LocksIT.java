@@ -37,7 +37,7 @@ class LocksIT extends ReplicaFixture {
     String owner = UUID.randomUUID().toString();
     PostgresTarget first = replica.unconnected(replica.database.settings());
     first.acquire(owner);
-    first.load(batches(2));
+    Writes.load(first, batches(2));
     replica.database.execute(END_OLDEST_SESSION);
 
     assertThat(lockHolder()).hasValue("espelho a-pipeline-with-a- " + owner);
@@ -55,7 +55,7 @@ class LocksIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
     replica.database.execute(END_OLDEST_SESSION);
 
-    assertFails(() -> target.load(batches(8)), TRANSIENT);
+    assertFails(() -> Writes.load(target, batches(8)), TRANSIENT);
 
     assertThat(replica.rows("t")).isEmpty();
     replica.awaitSessions(0, "true");
@@ -66,7 +66,7 @@ class LocksIT extends ReplicaFixture {
     String owner = UUID.randomUUID().toString();
     PostgresTarget left = replica.unconnected(replica.database.settings());
     left.acquire(owner);
-    left.load(batches(3));
+    Writes.load(left, batches(3));
 
     replica.unconnected(replica.database.settings()).acquire(owner);
 
@@ -83,7 +83,7 @@ class LocksIT extends ReplicaFixture {
     List<Batch> batches = batches(6);
 
     Connection blocker = replica.holding("lock t");
-    CompletableFuture<?> load = CompletableFuture.supplyAsync(() -> target.load(batches));
+    CompletableFuture<?> load = CompletableFuture.supplyAsync(() -> Writes.load(target, batches));
     replica.awaitSessions(used, "wait_event_type = 'Lock'");
     blocker.close();
     load.get();

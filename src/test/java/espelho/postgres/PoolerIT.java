@@ -59,7 +59,7 @@ class PoolerIT extends ReplicaFixture {
   void worksInSessionMode() throws IOException {
     PostgresTarget target = replica.acquire(through("session"));
 
-    target.load(List.of(replica.load("t", "{'id':1}"), replica.load("t", "{'id':2}")));
+    Writes.load(target, List.of(replica.load("t", "{'id':1}"), replica.load("t", "{'id':2}")));
     Replica.apply(target, replica.delete("t", "{'id':1}"));
 
     assertThat(target.position().database()).isEqualTo(replica.database.name());

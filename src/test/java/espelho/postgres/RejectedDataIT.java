@@ -31,7 +31,7 @@ class RejectedDataIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     assertFails(
-        () -> target.load(List.of(tooLong)),
+        () -> Writes.load(target, List.of(tooLong)),
         BAD_RECORD,
         "offset 1",
         "public.t",
@@ -64,7 +64,7 @@ class RejectedDataIT extends ReplicaFixture {
         "offset 1",
         "one_code");
     assertFails(
-        () -> target.load(List.of(replica.load("t", "{'id':2,'code':'secret','must':0}"))),
+        () -> Writes.load(target, List.of(replica.load("t", "{'id':2,'code':'secret','must':0}"))),
         BAD_RECORD,
         "offset 2",
         "one_code");
@@ -102,7 +102,9 @@ class RejectedDataIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     assertFails(
-        () -> target.load(List.of(replica.load("t", "{'id':2,'v':'welcome'}", "{'id':3,'v':'x'}"))),
+        () ->
+            Writes.load(
+                target, List.of(replica.load("t", "{'id':2,'v':'welcome'}", "{'id':3,'v':'x'}"))),
         BAD_RECORD,
         "skipped",
         "offset 1");
@@ -159,7 +161,7 @@ class RejectedDataIT extends ReplicaFixture {
         "t id");
     PostgresTarget target = replica.acquire();
 
-    target.load(List.of(replica.load("t", "{'id':1,'v':1}")));
+    Writes.load(target, List.of(replica.load("t", "{'id':1,'v':1}")));
 
     assertFails(
         () -> apply(target, replica.upsert("t", "{'id':1,'v':2}")),

@@ -92,7 +92,7 @@ final class Replica implements AutoCloseable {
   }
 
   static Map<TableName, Written> apply(PostgresTarget target, Batch... step) {
-    return target.apply(List.of(List.of(step)));
+    return Writes.apply(target, List.of(List.of(step)));
   }
 
   /** Rows are JSON of one shape, with single quotes. Offsets count up from 0 across batches. */

@@ -92,7 +92,7 @@ class SslIT {
       relay.freezeAfter(100_000);
 
       Replica.assertFails(
-          () -> target.load(List.of(large)),
+          () -> Writes.load(target, List.of(large)),
           EspelhoException.Kind.TRANSIENT,
           "query_timeout_seconds");
     }

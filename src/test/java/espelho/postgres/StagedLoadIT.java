@@ -57,7 +57,8 @@ class StagedLoadIT {
   @Test
   void rowsStayAsideUntilPublishedAndThoseAlreadyRightAreNotRewritten() {
     List<String> version = replica.database.rows("select xmin from item where id = 3");
-    target.load(
+    Writes.load(
+        target,
         List.of(
             replica.load(
                 "item", "{'id':1,'code':'b'}", "{'id':3,'code':'c'}", "{'id':8,'code':'x'}")));
@@ -73,6 +74,7 @@ class StagedLoadIT {
 
     assertThat(replica.rows("codes")).containsExactly("1|B", "2|A", "3|C", "9|NEW");
     assertThat(replica.database.rows("select xmin from item where id = 3")).isEqualTo(version);
+    target.dropAside(ITEM);
     assertThat(
             replica.database.rows("select tablename from pg_tables where schemaname = 'espelho'"))
         .isEmpty();
@@ -90,7 +92,8 @@ class StagedLoadIT {
 
   @Test
   void aLoadThatBreaksAConstraintLeavesTheTableAsItWas() {
-    target.load(
+    Writes.load(
+        target,
         List.of(replica.load("item", "{'id':1,'code':'secret'}", "{'id':2,'code':'secret'}")));
 
     assertFails(() -> publish(PLAN), EspelhoException.Kind.BAD_RECORD, "item_code_key");
@@ -99,13 +102,22 @@ class StagedLoadIT {
 
   @Test
   void aColumnAddedDuringTheLoadIsNotPublishedEmpty() {
-    target.load(List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
     replica.database.execute("alter table item add price int");
     target.release();
     target = replica.acquire();
 
     assertFails(
         () -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "columns changed", "load_suffix");
+  }
+
+  @Test
+  void aStagingTableThatSomeoneDroppedDoesNotCountAsPublished() {
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    replica.database.execute("drop schema espelho cascade");
+
+    assertFails(
+        () -> publish(PLAN), EspelhoException.Kind.LOST_POSITION, "public.item", "load_suffix");
   }
 
   @Test

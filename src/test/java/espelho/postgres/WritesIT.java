@@ -26,9 +26,10 @@ class WritesIT extends ReplicaFixture {
     given("create table t (id int primary key, v text);" + LOG_STATEMENTS, "t ID");
     PostgresTarget target = replica.acquire();
 
-    target.load(List.of(replica.load("t", "{'id':1,'v':'first'}")));
+    Writes.load(target, List.of(replica.load("t", "{'id':1,'v':'first'}")));
     var written =
-        target.load(List.of(replica.load("t", "{'id':1,'v':'again'}", "{'id':2,'v':null}")));
+        Writes.load(
+            target, List.of(replica.load("t", "{'id':1,'v':'again'}", "{'id':2,'v':null}")));
 
     assertThat(written).containsEntry(source("t"), new Written(1, 1, 0, 0));
     assertThat(replica.rows("t")).containsExactly("1|first", "2|NULL");
@@ -65,8 +66,8 @@ class WritesIT extends ReplicaFixture {
     String literal = ",'s':['ab',null],'u':'1 day','v':'101','w':1.5,'x':'<a/>'";
     PostgresTarget target = replica.acquire();
 
-    target.load(List.of(replica.load("t", "{'id':1," + binary + "}")));
-    target.load(List.of(replica.load("t", "{'id':2," + binary + literal + "}")));
+    Writes.load(target, List.of(replica.load("t", "{'id':1," + binary + "}")));
+    Writes.load(target, List.of(replica.load("t", "{'id':2," + binary + literal + "}")));
     apply(
         target,
         replica.upsert("t", "{'id':1" + literal + "}"),
@@ -110,7 +111,8 @@ class WritesIT extends ReplicaFixture {
             replica.load("t", "{'id':1,'v':1}", "{'id':2,'v':2}", "{'id':3,'v':3}"),
             Batch.clear(source("t"), Position.SNAPSHOT));
 
-    var written = replica.acquire().apply(List.of(first, List.of(replica.delete("t", "{'id':3}"))));
+    var written =
+        Writes.apply(replica.acquire(), List.of(first, List.of(replica.delete("t", "{'id':3}"))));
 
     assertThat(replica.rows("t")).containsExactly("1|0");
     assertThat(written).containsEntry(source("t"), new Written(3, 0, 1, 4));
@@ -218,7 +220,7 @@ class WritesIT extends ReplicaFixture {
         """);
     PostgresTarget target = replica.acquire();
 
-    target.load(List.of(load));
+    Writes.load(target, List.of(load));
     apply(target, upsert, delete);
 
     assertThat(replica.rows("t")).containsExactly("1|1|x|1|1", "2|2|y|2|2");
@@ -231,9 +233,10 @@ class WritesIT extends ReplicaFixture {
     List<Batch> load = List.of(replica.load("t", "{'id':1,'v':5}"));
     replica.database.execute("alter table t alter v type real");
 
-    Replica.assertFails(() -> target.load(load), EspelhoException.Kind.TRANSIENT, "public.t");
+    Replica.assertFails(
+        () -> Writes.load(target, load), EspelhoException.Kind.TRANSIENT, "public.t");
     target.acquire("again");
-    target.load(load);
+    Writes.load(target, load);
 
     assertThat(replica.rows("t")).containsExactly("1|5");
   }
@@ -253,7 +256,7 @@ class WritesIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     target.truncate(List.of(source("parts"), source("t")));
-    target.load(List.of(replica.load("parts", "{'id':1,'v':1}", "{'id':2,'v':1}")));
+    Writes.load(target, List.of(replica.load("parts", "{'id':1,'v':1}", "{'id':2,'v':1}")));
     apply(target, replica.upsert("parts", "{'id':1,'v':5}"), replica.delete("parts", "{'id':2}"));
     apply(target, replica.upsert("t", "{'id':1,'v':5}"), replica.delete("t", "{'id':2}"));
 
@@ -276,7 +279,8 @@ class WritesIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     target.truncate(List.of(source("head")));
-    target.load(
+    Writes.load(
+        target,
         IntStream.range(2, 60)
             .mapToObj(n -> replica.load("line", "{'id':" + n + ",'head':7}"))
             .toList());

@@ -201,7 +201,7 @@ class PublishingIT {
                 findings)
             .check()
             .orElseThrow();
-    ReplicationJob.define(host.env(), launch, Positions.NONE);
+    ReplicationJob.define(host.env(), launch, Positions.NONE, false);
     byte[] graph = InstantiationUtil.serializeObject(host.env().getStreamGraph().getJobGraph());
     assertThat(new String(graph, StandardCharsets.ISO_8859_1))
         .contains(properties.get("sasl.jaas.config"))

@@ -9,7 +9,9 @@ import espelho.commit.JobTrail;
 import espelho.commit.Ledger;
 import espelho.commit.Marker;
 import espelho.commit.MarkerStore;
+import espelho.commit.MemoryState;
 import espelho.commit.OpenCommit;
+import espelho.commit.ResumeRequest;
 import espelho.commit.Submission;
 import espelho.commit.TablePlan;
 import espelho.commit.Target;
@@ -32,14 +34,15 @@ import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import espelho.operator.Message;
 import java.time.Clock;
+import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionState;
@@ -62,28 +65,9 @@ class TopicTargetIT {
           Map.of("session.timeout.ms", new Setting("600"), "retry.backoff.ms", new Setting("10")));
   private final List<TopicTarget> targets = new ArrayList<>();
   private final List<String> retried = new ArrayList<>();
-  private final Markers markers = new Markers();
+  private final MemoryState stateDir = new MemoryState();
+  private final MarkerStore markers = stateDir.markers();
   private boolean trusted;
-
-  /** The process dies where a test says, by a write that does not happen. */
-  private static final class Markers implements MarkerStore {
-    private Marker marker;
-    private boolean diesBeforeNotingSuccess;
-
-    @Override
-    public Optional<Marker> read() {
-      return Optional.ofNullable(marker);
-    }
-
-    @Override
-    public void write(Marker next) {
-      if (diesBeforeNotingSuccess && !next.replica().frontier().isInDoubt()) {
-        diesBeforeNotingSuccess = false;
-        throw new IllegalStateException("killed");
-      }
-      marker = next;
-    }
-  }
 
   @AfterEach
   void release() {
@@ -172,9 +156,9 @@ class TopicTargetIT {
   void aMarkerFromABackupIsRefused() {
     CommitProtocol protocol = start(null);
     Ledger old = commit(protocol, 1, loading(1));
-    Marker backup = markers.marker;
+    Marker backup = stateDir.marker;
     commit(protocol, 2, changing(2));
-    markers.marker = backup;
+    stateDir.marker = backup;
 
     assertStops(() -> restart(old), EspelhoException.Kind.LOST_POSITION, "backup");
   }
@@ -220,7 +204,7 @@ class TopicTargetIT {
   void anIdleCopyThatHasBeenTakenOverStops() {
     CommitProtocol protocol = start(null);
     commit(protocol, 1, loading(1));
-    markers.marker = new Marker("successor", 2, List.of(), markers.marker.replica());
+    stateDir.marker = new Marker("successor", 2, List.of(), stateDir.marker.replica());
 
     assertStops(protocol::keepAlive, EspelhoException.Kind.SUPERSEDED, "taken over");
   }
@@ -250,15 +234,19 @@ class TopicTargetIT {
     String owner = "owner-" + targets.size();
     Submission submission =
         new Submission(
-            "test",
-            "1",
+            new ResumeRequest(
+                "test",
+                "1",
+                "",
+                "",
+                Map.of(ITEM, new TablePlan(ITEM, LoadPlan.DEFAULT)),
+                true,
+                trusted ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING),
             0,
             owner,
             markers.read().map(Marker::owner).orElse(null),
-            Map.of(ITEM, new TablePlan(ITEM, LoadPlan.DEFAULT)),
             Set.of(),
             new Publication("publication", topic.name(), topicId, 1, Map.of()).facts(),
-            true,
             trusted ? TopicTarget.POSITION : null);
     TopicTarget target = new TopicTarget(settings, submission, markers);
     targets.add(target);
@@ -267,10 +255,11 @@ class TopicTargetIT {
             submission,
             new JobTrail(owner, "job", null, null),
             target,
-            markers,
+            stateDir,
+            () -> CompletableFuture.completedFuture(Positions.NONE),
             (failures, cause) -> retried.add(cause.getMessage()) && failures < 5,
             Clock.systemUTC(),
-            1 << 20);
+            new CommitProtocol.Limits(1 << 20, 0, Duration.ZERO));
     protocol.begin(state);
     protocol.checkpointComplete(CommitProtocol.RESTORED);
     return protocol;
@@ -284,7 +273,13 @@ class TopicTargetIT {
 
   private Ledger dieAfterCommitting(CommitProtocol protocol, long checkpoint, OpenCommit arrived) {
     Ledger state = protocol.seal(checkpoint, arrived);
-    markers.diesBeforeNotingSuccess = true;
+    stateDir.beforeWrite =
+        next -> {
+          if (!next.replica().frontier().isInDoubt()) {
+            stateDir.beforeWrite = any -> {};
+            throw new IllegalStateException("killed");
+          }
+        };
     assertThatThrownBy(() -> protocol.checkpointComplete(checkpoint)).hasMessage("killed");
     return state;
   }

@@ -29,6 +29,6 @@ class LedgerSerializerTest {
     later[0]++;
 
     assertThatThrownBy(() -> LedgerSerializer.read(new DataInputDeserializer(later)))
-        .hasMessageContaining("format version 2");
+        .hasMessageContaining("format version 3");
   }
 }

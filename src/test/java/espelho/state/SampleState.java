@@ -10,12 +10,16 @@ import espelho.commit.Phase;
 import espelho.commit.Replica;
 import espelho.commit.SealedCommit;
 import espelho.commit.ServerPosition;
+import espelho.commit.TableBaseline;
+import espelho.commit.TableIdentity;
 import espelho.commit.TableRecord;
+import espelho.commit.TableSettings;
 import espelho.commit.Target;
 import espelho.fold.Tally;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.Change;
+import espelho.model.ColumnRules;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
 import espelho.model.Lsn;
@@ -23,6 +27,7 @@ import espelho.model.Op;
 import espelho.model.Position;
 import espelho.model.Positions;
 import espelho.model.TableName;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,7 +51,18 @@ final class SampleState {
             new TableRecord.Carried(OFFSETS, LSN),
             new LoadState(Phase.CATCHING_UP, LSN, 9, true),
             new Target.Written(1, 2, 3, 4),
-            new Tally(5, 6, 7));
+            new Tally(5, 6, 7),
+            new TableBaseline(
+                "baseline",
+                new TableIdentity(5, 4_000_000_000L, Set.of(7L, 8L)),
+                new TableSettings(
+                    List.of("ID"),
+                    List.of("id"),
+                    ZoneId.of("America/Sao_Paulo"),
+                    new ColumnRules(true, Map.of("Nome", "name"), List.of("CPF"))),
+                true,
+                Set.of("name")),
+            List.of());
     return new Marker(
         owner,
         epoch,
@@ -60,7 +76,8 @@ final class SampleState {
             new Frontier(new Mark("a", OFFSETS), new Mark("b", LSN), true),
             new ServerPosition("42", "replica", 2, 500, 100),
             Map.of(IntRows.TABLE, table),
-            new Replica.Pace(1000, 250, true, 0)));
+            new Replica.Pace(1000, 250, true, 0),
+            1L << 40));
   }
 
   static Ledger ledger() {
@@ -88,6 +105,7 @@ final class SampleState {
                 List.of(batch.build()),
                 List.of(Batch.clear(IntRows.TABLE, new KafkaOffset("erp", 0, 9)))),
             Map.of(IntRows.TABLE, new LoadState(Phase.LOADING, OFFSETS, 9, true)),
+            Set.of(IntRows.TABLE),
             Map.of(IntRows.TABLE, new Tally(1, 2, 3)),
             1000);
     return new Ledger("lineage", new Mark("a", OFFSETS), List.of(commit));

@@ -9,6 +9,7 @@ import espelho.commit.Replica;
 import espelho.config.Pipeline;
 import espelho.config.PipelineFile;
 import espelho.e2e.Run;
+import espelho.job.StateLocation;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.Topic;
 import espelho.lab.postgres.PostgresServer;
@@ -72,7 +73,6 @@ class StatusIT extends ToolFixture {
     server.clock().advance(Duration.ofMinutes(5));
     source.cdc().scan();
     Pipeline read = PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
-    MarkerStore markers = StateDirectory.of(pipeline.stateDir().toString(), "test").markers();
     PostgresTarget stuck =
         new PostgresTarget(
             read.target(),
@@ -80,8 +80,11 @@ class StatusIT extends ToolFixture {
             "test");
     stuck.acquire("stuck");
 
-    assertThat(Status.of(read, markers, Instant.now()).state()).isEqualTo(Status.State.RUNNING);
-    assertThat(Status.of(read, markers, Instant.now().plus(Duration.ofMinutes(5))).state())
+    assertThat(Status.of(read, StateLocation.of(read), "", Instant.now()).state())
+        .isEqualTo(Status.State.RUNNING);
+    assertThat(
+            Status.of(read, StateLocation.of(read), "", Instant.now().plus(Duration.ofMinutes(5)))
+                .state())
         .isEqualTo(Status.State.STALLED);
     stuck.release();
   }
@@ -185,7 +188,7 @@ class StatusIT extends ToolFixture {
                 replica.tables(),
                 replica.pace())));
 
-    assertThat(Status.of(read, markers, Instant.now()).tables().get(0).phase())
+    assertThat(Status.of(read, StateLocation.of(read), "", Instant.now()).tables().get(0).phase())
         .isEqualTo("position lost");
   }
 

@@ -1,6 +1,7 @@
 package espelho.tools.status;
 
-import espelho.commit.MarkerStore;
+import espelho.commit.Marker;
+import espelho.commit.StateStore;
 import espelho.commit.Target;
 import espelho.config.Pipeline;
 import espelho.config.QuerySettings;
@@ -60,15 +61,19 @@ public record Status(
       Optional<Duration> lag) {}
 
   /** It changes nothing, and says what it can if the source or the target does not answer. */
-  public static Status of(Pipeline pipeline, MarkerStore markers, Instant now) {
+  public static Status of(Pipeline pipeline, StateStore store, String stateDir, Instant now) {
     Map<TableName, TableName> targets = new LinkedHashMap<>();
     pipeline.tables().forEach(table -> targets.put(table.source(), table.target()));
     if (pipeline.publishes()) {
       List<String> notes =
           new ArrayList<>(
               List.of("A topic has no locks that tell whether the job runs. Go by the lag."));
-      return new StreamStatus(pipeline, Map.of(), notes, now).of(markers, State.UNKNOWN);
+      return new StreamStatus(pipeline, Map.of(), notes, now)
+          .of(store.markers(), State.UNKNOWN, true);
     }
+    // Before the target is looked at, so that no commit between the two can look like a lost one.
+    Marker marker =
+        pipeline.source() instanceof QuerySettings ? null : store.markers().read().orElse(null);
     Findings findings = new Findings();
     TargetCheck.Result target = TargetCheck.run(pipeline.target(), pipeline.tables(), findings);
     List<String> notes =
@@ -80,9 +85,13 @@ public record Status(
     Map<TableName, TableName> found = new LinkedHashMap<>();
     target.bindings().forEach(table -> found.put(table.source(), table.target()));
     targets.putAll(found);
-    return pipeline.source() instanceof QuerySettings
-        ? QueryStatus.of(pipeline, targets, state, notes, now)
-        : new StreamStatus(pipeline, found, notes, now).of(markers, state);
+    if (pipeline.source() instanceof QuerySettings) {
+      return QueryStatus.of(pipeline, targets, state, notes, now);
+    }
+    boolean inPlace =
+        state == State.UNKNOWN
+            || StreamOwnership.describe(pipeline, target, store, stateDir, marker, notes);
+    return new StreamStatus(pipeline, found, notes, now).of(store.markers(), state, inPlace);
   }
 
   /** That of the table furthest behind, if every table's is known. */

@@ -41,7 +41,8 @@ final class StreamStatus {
     this.now = now;
   }
 
-  Status of(MarkerStore markers, Status.State locks) {
+  /** No lag can be told for a target that is not {@code inPlace}, where the marker has it. */
+  Status of(MarkerStore markers, Status.State locks, boolean inPlace) {
     Replica replica =
         markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix())).orElse(null);
     if (replica == null) {
@@ -54,7 +55,7 @@ final class StreamStatus {
           0,
           notes);
     }
-    Optional<Backlog> backlog = backlog(replica);
+    Optional<Backlog> backlog = inPlace ? backlog(replica) : Optional.empty();
     Optional<Instant> lastCommit =
         Optional.of(replica.pace().committedAtMillis())
             .filter(millis -> millis > 0)
@@ -76,6 +77,16 @@ final class StreamStatus {
               + String.join(", ", lost)
               + ". Run check for the remedy.");
     }
+    replica
+        .tables()
+        .forEach(
+            (source, table) -> {
+              if (table.blockedRows() > 0) {
+                notes.add(
+                    "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
+                        .formatted(table.target(), table.blockedRows()));
+              }
+            });
     long openLetters = openLetters(replica, locks);
     if (openLetters > 0) {
       notes.add("INCOMPLETE. " + DeadLetters.lack(openLetters) + " Run dead-letters to see them.");
@@ -145,16 +156,18 @@ final class StreamStatus {
       return waiting;
     }
     if (!pipeline.publishes() && !isStillTarget(known.target(), table)) {
-      notes.add(
-          "%s was loaded into %s and is now mapped to %s. Map it back, or change its load_suffix to load it there."
-              .formatted(source, known.target(), target));
       return waiting;
     }
     Optional<Backlog> owed = backlog.filter(any -> known.load().phase() == Phase.STREAMING);
     boolean lost = owed.filter(it -> it.lost().contains(source)).isPresent();
     // Capture may have stopped before a change that is older than any that can be seen.
     Optional<Duration> lag =
-        owed.filter(it -> !lost && !it.stalled() && known.stage() == TableRecord.Stage.LIVE)
+        owed.filter(
+                it ->
+                    !lost
+                        && !it.stalled()
+                        && known.stage() == TableRecord.Stage.LIVE
+                        && known.blocked().isEmpty())
             .map(it -> notNegative(it.waiting().getOrDefault(source, Duration.ZERO)));
     return new Status.Row(source, target, lost ? LOST : phase(known), known.written(), lag);
   }

@@ -1,0 +1,75 @@
+package espelho.commit;
+
+import espelho.model.TargetColumn;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a table was loaded into and under, and what is known to be amiss with it since.
+ *
+ * @param id changes with the rest, so that a {@link Verification} counts only for what it saw
+ * @param identity null until the rows go to the table itself
+ * @param rewritten someone else has truncated or rewritten the table
+ * @param incompleteColumns written now, and not ever since the load
+ */
+public record TableBaseline(
+    String id,
+    @Nullable TableIdentity identity,
+    TableSettings settings,
+    boolean rewritten,
+    Set<String> incompleteColumns) {
+
+  /** A clean {@code verify} of a table that had this baseline and these files. */
+  public record Verification(String baselineId, Set<Long> files) {}
+
+  public TableBaseline {
+    incompleteColumns = Collections.unmodifiableSet(new TreeSet<>(incompleteColumns));
+  }
+
+  static TableBaseline of(TableSettings settings) {
+    return new TableBaseline(UUID.randomUUID().toString(), null, settings, false, Set.of());
+  }
+
+  TableBaseline in(TableIdentity table) {
+    return new TableBaseline(id, table, settings, rewritten, incompleteColumns);
+  }
+
+  TableBaseline backfilled() {
+    return new TableBaseline(id, identity, settings, rewritten, Set.of());
+  }
+
+  boolean isVerifiedBy(@Nullable Verification verification) {
+    return verification != null && verification.baselineId.equals(id);
+  }
+
+  /**
+   * The baseline for a run that goes on with this table and these settings.
+   *
+   * @param now null while the table is not yet the job's to fill
+   */
+  TableBaseline next(
+      TableSettings nextSettings,
+      List<TargetColumn> columns,
+      @Nullable TableIdentity now,
+      @Nullable Verification verification) {
+    TableIdentity known = identity;
+    boolean emptied = rewritten;
+    Set<String> incomplete = new TreeSet<>(incompleteColumns);
+    if (known != null && verification != null && isVerifiedBy(verification)) {
+      known = new TableIdentity(known.database(), known.oid(), verification.files);
+      emptied = false;
+      incomplete.clear();
+    }
+    emptied |= known != null && now != null && known.wasRewrittenTo(now);
+    incomplete.removeAll(settings.columnsFilledUnlike(nextSettings, columns));
+    incomplete.addAll(nextSettings.columnsFilledUnlike(settings, columns));
+    TableBaseline next = new TableBaseline(id, now, nextSettings, emptied, incomplete);
+    return next.equals(this) && !isVerifiedBy(verification)
+        ? this
+        : new TableBaseline(UUID.randomUUID().toString(), now, nextSettings, emptied, incomplete);
+  }
+}
