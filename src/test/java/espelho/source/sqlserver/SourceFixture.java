@@ -38,13 +38,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 
 /** A stand-in server for each test, and Espelho's source running against it. */
-abstract class SourceFixture {
+public abstract class SourceFixture {
   final SqlServerStandIn server = SqlServerStandIn.start();
   final List<TableBinding> bindings = new ArrayList<>();
   final ReplicaModel replica = new ReplicaModel();
   private final Map<TableName, Table> tables = new HashMap<>();
 
-  Database db = server.createDatabase("shop");
+  protected Database db = server.createDatabase("shop");
   int chunkRows = 1_000;
   long maxTransactionBytes = 64 << 20;
   int parallelism = 1;
@@ -65,7 +65,7 @@ abstract class SourceFixture {
   }
 
   /** A captured and mapped table. Each column is {@code name:type}. */
-  Table table(String name, String key, String... columns) {
+  protected Table table(String name, String key, String... columns) {
     Table table = create(name, key, columns);
     db.cdc().enable(table);
     map(table, key);
@@ -133,16 +133,18 @@ abstract class SourceFixture {
   }
 
   Input input() {
-    return new SqlServerInput(
-            new Replication(
-                settings(server.port(), db.name(), SqlServerStandIn.PASSWORD, "false"),
-                List.copyOf(bindings),
-                ZoneOffset.UTC,
-                new Baseline(Map.of()),
-                Map.of(),
-                Duration.ofMillis(5),
-                watchInterval))
-        .resuming(resumed);
+    return new SqlServerInput(replication()).resuming(resumed);
+  }
+
+  protected Replication replication() {
+    return new Replication(
+        settings(server.port(), db.name(), SqlServerStandIn.PASSWORD, "false"),
+        List.copyOf(bindings),
+        ZoneOffset.UTC,
+        new Baseline(Map.of()),
+        Map.of(),
+        Duration.ofMillis(5),
+        watchInterval);
   }
 
   Findings check() {

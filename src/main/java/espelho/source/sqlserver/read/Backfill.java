@@ -10,6 +10,7 @@ import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import espelho.source.sqlserver.server.CaptureJob;
 import espelho.source.sqlserver.server.SqlSession;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * moment of reading, and those that it changed meanwhile are left out. The rest are then exactly
  * the source's rows at the stream's position, so readers still see only states that the source had.
  */
-final class Backfill {
+final class Backfill implements AutoCloseable {
 
   /** Each piece waits for the capture job once, so small ones would be slow. */
   private static final long PIECE_BYTES = 16 << 20;
@@ -37,8 +38,13 @@ final class Backfill {
   private final ChunkReader reader;
   private final Deque<Chunk> chunks;
   private final List<Change> piece = new ArrayList<>();
-  private final Set<Key> changedMeanwhile = new HashSet<>();
-  private boolean insideAChunk;
+
+  /** The keys of the piece that the stream has not changed since they were read. */
+  private final Set<Key> unchanged = new HashSet<>();
+
+  /** Kept only while a chunk is open: the server may have read the rest of it long ago. */
+  private @Nullable ChangedKeys changedInChunk;
+
   private CaptureJob.@Nullable Fence readAt;
   private @Nullable Lsn due;
 
@@ -67,16 +73,19 @@ final class Backfill {
     return chunks.isEmpty() && readAt == null;
   }
 
-  void observe(List<SourceEvent> streamed) {
+  void observe(List<SourceEvent> streamed) throws IOException {
     for (SourceEvent event : streamed) {
       if (event instanceof Change change && change.table().equals(table())) {
-        changedMeanwhile.add(change.key());
+        unchanged.remove(change.key());
+        if (changedInChunk != null) {
+          changedInChunk.add(change.key());
+        }
       }
     }
   }
 
   /** The rows that may be written now that the stream is here, between two transactions. */
-  List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException {
+  List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
     CaptureJob.Fence fence = readAt != null ? readAt : read(position);
     due = due != null ? due : fence.passed().orElse(null);
     if (due == null || due.isAfter(position.lsn())) {
@@ -84,20 +93,17 @@ final class Backfill {
     }
     List<SourceEvent> rows =
         piece.stream()
-            .filter(row -> !changedMeanwhile.contains(row.key()))
+            .filter(row -> unchanged.contains(row.key()))
             .map(Backfill::asUpdate)
             .toList();
     piece.clear();
+    unchanged.clear();
     readAt = null;
     due = null;
     return rows;
   }
 
-  private CaptureJob.Fence read(StreamPosition position) throws SQLException {
-    // The server may have read the rest of an open chunk long ago.
-    if (!insideAChunk) {
-      changedMeanwhile.clear();
-    }
+  private CaptureJob.Fence read(StreamPosition position) throws SQLException, IOException {
     long bytes = 0;
     while (bytes < PIECE_BYTES && !chunks.isEmpty()) {
       Chunk next = chunks.element();
@@ -113,16 +119,30 @@ final class Backfill {
       for (SourceEvent event : read.events()) {
         if (event instanceof Change row) {
           piece.add(row);
+          unchanged.add(row.key());
           bytes += row.weight();
         }
       }
-      insideAChunk = read.reached() == null;
-      if (!insideAChunk) {
+      if (changedInChunk != null) {
+        changedInChunk.removeFrom(unchanged);
+      }
+      if (read.reached() != null) {
         chunks.remove();
+        close();
+      } else if (changedInChunk == null) {
+        changedInChunk = new ChangedKeys();
       }
     }
     readAt = capture.fence();
     return readAt;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (changedInChunk != null) {
+      changedInChunk.close();
+      changedInChunk = null;
+    }
   }
 
   private static SourceEvent asUpdate(Change row) {

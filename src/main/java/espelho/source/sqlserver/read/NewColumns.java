@@ -8,6 +8,7 @@ import espelho.source.sqlserver.server.PostgresTypes;
 import espelho.source.sqlserver.server.SourceColumn;
 import espelho.source.sqlserver.server.SourceTable;
 import espelho.source.sqlserver.server.SqlSession;
+import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -49,7 +50,7 @@ final class NewColumns {
    *
    * @return the position, less the backfills of columns that are no longer kept up to date
    */
-  StreamPosition follow(List<Feed> feeds, StreamPosition position) {
+  StreamPosition follow(List<Feed> feeds, StreamPosition position) throws IOException {
     Set<Long> backfilled = new HashSet<>(position.backfilled());
     for (Feed feed : feeds) {
       TableName table = feed.binding().source();
@@ -82,7 +83,7 @@ final class NewColumns {
   }
 
   /** Passes the stream's deliveries on, after any news that must not come later than they do. */
-  List<Delivery> accompany(List<Delivery> streamed) {
+  List<Delivery> accompany(List<Delivery> streamed) throws IOException {
     List<Delivery> deliveries = new ArrayList<>();
     if (!notices.isEmpty()) {
       deliveries.add(new Delivery(List.copyOf(notices), null));
@@ -98,7 +99,7 @@ final class NewColumns {
   }
 
   /** A backfill's next rows, if any are due. Its last ones move the position. */
-  Optional<Delivery> backfillAt(StreamPosition position) throws SQLException {
+  Optional<Delivery> backfillAt(StreamPosition position) throws SQLException, IOException {
     if (owed.isEmpty()) {
       return Optional.empty();
     }
@@ -121,7 +122,14 @@ final class NewColumns {
     return backfill;
   }
 
-  private void abandon() {
+  void releaseFiles() throws IOException {
+    if (backfill != null) {
+      backfill.close();
+    }
+  }
+
+  private void abandon() throws IOException {
+    releaseFiles();
     backfill = null;
     session.disconnect();
   }

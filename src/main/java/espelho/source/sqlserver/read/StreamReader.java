@@ -127,13 +127,18 @@ final class StreamReader implements AutoCloseable {
     StreamPosition reached = deliveries.get(deliveries.size() - 1).reached();
     if (reached != null) {
       position = reached;
-      close();
+      closeWindow();
     }
     return deliveries;
   }
 
   @Override
   public void close() throws IOException {
+    closeWindow();
+    newColumns.releaseFiles();
+  }
+
+  private void closeWindow() throws IOException {
     if (window != null) {
       window.close();
       window = null;
@@ -141,7 +146,7 @@ final class StreamReader implements AutoCloseable {
   }
 
   /** Returns whether it has changed. */
-  private boolean refreshCatalog() throws SQLException {
+  private boolean refreshCatalog() throws SQLException, IOException {
     Catalog now = catalogs.read();
     if (now.equals(catalog) && !now.tables().isEmpty()) {
       return false;
@@ -154,13 +159,13 @@ final class StreamReader implements AutoCloseable {
   }
 
   /** Now, and not only when the next change comes. */
-  private void reportDrift() {
+  private void reportDrift() throws IOException {
     if (position.loadClosed()) {
       changeTablesFrom(Lsns.next(position.lsn()));
     }
   }
 
-  private List<Commit> nextCommits() throws SQLException {
+  private List<Commit> nextCommits() throws SQLException, IOException {
     Lsn lsn = position.lsn();
     List<Commit> commits = capture.commitsFrom(lsn, commitsAtOnce + 1);
     if (!position.isConfirmedBy(commits)) {
@@ -180,7 +185,7 @@ final class StreamReader implements AutoCloseable {
    * Says where the stream starts. The first time, it also says from where on the snapshot is no
    * longer ahead of it, which is known only once capture has passed the end of the load.
    */
-  private List<Delivery> announce() throws SQLException {
+  private List<Delivery> announce() throws SQLException, IOException {
     List<SourceEvent> events = new ArrayList<>();
     if (!position.loadClosed()) {
       endOfLoad = endOfLoad == null ? capture.fence() : endOfLoad;
@@ -245,7 +250,7 @@ final class StreamReader implements AutoCloseable {
     }
   }
 
-  private ChangeTables changeTablesFrom(Lsn first) {
+  private ChangeTables changeTablesFrom(Lsn first) throws IOException {
     if (changeTables == null || passesAStart(first)) {
       List<Feed> feeds =
           replication.bindings().stream()

@@ -92,8 +92,8 @@ public final class SubtaskReader {
     } catch (IOException e) {
       throw new EspelhoException(
           Kind.MISCONFIGURED,
-          "A source transaction larger than max_transaction_mb cannot be kept in the temporary"
-              + " directory. Make room in java.io.tmpdir, or raise that setting.",
+          "A source transaction larger than max_transaction_mb, or a backfill's changed keys, cannot be kept in the temporary"
+              + " directory. Make room in java.io.tmpdir; for a transaction, raising that setting also helps.",
           e);
     } finally {
       readingSinceNanos = null;
