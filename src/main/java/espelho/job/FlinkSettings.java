@@ -3,8 +3,6 @@ package espelho.job;
 import espelho.config.Pipeline;
 import espelho.model.Findings;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Objects;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -22,8 +20,11 @@ final class FlinkSettings {
   /** Stored state is divided by this, so it never changes. */
   static final int MAX_PARALLELISM = 128;
 
-  /** A checkpoint waits for the commit before it, which is several writes. */
-  private static final int WRITES_PER_CHECKPOINT_TIMEOUT = 4;
+  /**
+   * In effect none. A checkpoint waits for the commit before it, which has any number of
+   * statements, each under its own timeout. A restart would only begin the same commit again.
+   */
+  private static final Duration CHECKPOINT_TIMEOUT = Duration.ofDays(365);
 
   private FlinkSettings() {}
 
@@ -76,15 +77,7 @@ final class FlinkSettings {
           pipeline.checkpointInterval());
     }
     job.set(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS, Duration.ZERO);
-    job.set(
-        CheckpointingOptions.CHECKPOINTING_TIMEOUT,
-        Collections.max(
-            List.of(
-                cluster.get(CheckpointingOptions.CHECKPOINTING_TIMEOUT),
-                pipeline
-                    .destination()
-                    .queryTimeout()
-                    .multipliedBy(WRITES_PER_CHECKPOINT_TIMEOUT))));
+    job.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, CHECKPOINT_TIMEOUT);
     job.set(CheckpointingOptions.CHECKPOINT_STORAGE, "filesystem");
     job.set(
         CheckpointingOptions.CHECKPOINTS_DIRECTORY,
