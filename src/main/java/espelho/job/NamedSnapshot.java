@@ -1,6 +1,7 @@
 package espelho.job;
 
 import espelho.model.Findings;
+import espelho.state.SnapshotFiles;
 import espelho.state.SnapshotLabel;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -29,7 +30,7 @@ final class NamedSnapshot {
       findings.problem(savepoint + " does not exist, or is incomplete.", REMEDY);
       return;
     } catch (IOException e) {
-      findings.problem(savepoint + " cannot be read (" + e + ").", REMEDY);
+      findings.problem(savepoint + " cannot be read: " + e.getMessage() + ".", REMEDY);
       return;
     }
     if (found.isEmpty()) {
@@ -51,6 +52,11 @@ final class NamedSnapshot {
       } else {
         findings.warning(savepoint + taken + ".", "Nothing is restored from it.");
       }
+    } else {
+      SnapshotFiles.damage(path)
+          .ifPresent(
+              damage ->
+                  findings.problem(savepoint + " cannot be restored: " + damage + ".", REMEDY));
     }
   }
 }

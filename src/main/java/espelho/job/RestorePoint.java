@@ -1,9 +1,11 @@
 package espelho.job;
 
+import espelho.commit.JobTrail;
 import espelho.commit.MarkerRules;
 import espelho.commit.Replica;
 import espelho.config.Pipeline;
 import espelho.model.Findings;
+import espelho.state.SnapshotFiles;
 import espelho.state.SnapshotLabel;
 import espelho.state.StateDirectory;
 import java.io.IOException;
@@ -59,7 +61,41 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
               + ".",
           "Name a savepoint of this pipeline, or " + MarkerRules.START_OVER + ".");
     }
-    return new RestorePoint(found.orElse(null), named != null, true);
+    String path = found.orElse(null);
+    if (path != null && named == null) {
+      path = newestWhole(path, replica.job(), findings);
+    }
+    return new RestorePoint(path, named != null, true);
+  }
+
+  /**
+   * Where a file is visible before it is closed, a kill can leave half a checkpoint. Flink then
+   * still has the one before it, and the committer leaves out what the target already holds.
+   */
+  private static String newestWhole(String newest, JobTrail job, Findings findings)
+      throws IOException {
+    Optional<String> damage = SnapshotFiles.damage(newest);
+    if (damage.isEmpty()) {
+      return newest;
+    }
+    String what =
+        "The job's last checkpoint or savepoint, "
+            + newest
+            + ", cannot be restored: "
+            + damage.get()
+            + ".";
+    for (String earlier : SnapshotFiles.before(newest, job)) {
+      if (SnapshotFiles.damage(earlier).isEmpty()) {
+        findings.warning(what, "The job resumes from " + earlier + " instead.");
+        return earlier;
+      }
+    }
+    findings.problem(
+        what,
+        "Put back a whole copy of it, name a savepoint of this pipeline, or "
+            + MarkerRules.START_OVER
+            + ".");
+    return newest;
   }
 
   void configure(Configuration flink) {

@@ -1,15 +1,10 @@
 package espelho.state;
 
 import espelho.commit.Submission;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.flink.runtime.checkpoint.Checkpoints;
-import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
-import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 
 /**
  * Whose a checkpoint or savepoint is. Flink keeps only hashes of operator uids, but it keeps the
@@ -25,19 +20,7 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
 
   /** Empty if the snapshot is not Espelho's. Reads its metadata file, and none of its state. */
   public static Optional<SnapshotLabel> read(String snapshot) throws IOException {
-    CheckpointMetadata metadata;
-    try (DataInputStream in =
-        new DataInputStream(
-            new BufferedInputStream(
-                AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(snapshot)
-                    .getMetadataHandle()
-                    .openInputStream()))) {
-      metadata =
-          Checkpoints.loadCheckpointMetadata(in, SnapshotLabel.class.getClassLoader(), snapshot);
-    } catch (RuntimeException damaged) {
-      throw new IOException(damaged);
-    }
-    return metadata.getOperatorStates().stream()
+    return SnapshotFiles.metadata(snapshot).getOperatorStates().stream()
         .flatMap(operator -> operator.getStates().stream())
         .flatMap(subtask -> subtask.getManagedOperatorState().stream())
         .flatMap(handle -> handle.getStateNameToPartitionOffsets().keySet().stream())
