@@ -8,10 +8,10 @@ import java.util.regex.Pattern;
  * parser cuts or rounds without complaint are checked first.
  */
 final class LiteralWriter extends ValueWriter {
-  private static final int NAME_BYTES = 63;
-  private static final int MONEY_DECIMALS = 2;
-  private static final int MICROSECOND_DIGITS = 6;
-  private static final Pattern SECONDS_FRACTION =
+  static final int NAME_BYTES = 63;
+  static final int MONEY_DECIMALS = 2;
+  static final int MICROSECOND_DIGITS = 6;
+  static final Pattern SECONDS_FRACTION =
       Pattern.compile("(?<=:\\d\\d\\.)\\d++|(?<=\\.)\\d++(?= ?[sS])");
 
   private final ColumnType type;
@@ -81,8 +81,7 @@ final class LiteralWriter extends ValueWriter {
   }
 
   private String interval(String text) {
-    // The precision is the modifier's low half, all ones when none is declared.
-    int kept = Math.min(type.modifier() & 0xffff, MICROSECOND_DIGITS);
+    int kept = Rounding.secondsPrecision(type.modifier());
     return SECONDS_FRACTION
         .matcher(text)
         .replaceAll(

@@ -21,8 +21,12 @@ final class NumericWriter extends NumberWriter {
   NumericWriter(int modifier) {
     constrained = modifier >= 4;
     precision = (modifier - 4) >> 16;
-    // The scale is a signed 11-bit field.
-    scale = (modifier - 4) << 21 >> 21;
+    scale = scaleOf(modifier);
+  }
+
+  /** The scale is a signed 11-bit field. */
+  static int scaleOf(int modifier) {
+    return (modifier - 4) << 21 >> 21;
   }
 
   @Override

@@ -16,6 +16,23 @@ public record ColumnType(
     String name, String declared, int modifier, boolean isEnum, @Nullable ColumnType element)
     implements Serializable {
 
+  /**
+   * The type to encode for, once a column has changed to this one under a running job. A float's
+   * encoder takes the nearest value and refuses nothing, so values stay exact until they are
+   * written, where one that the new type would round is refused.
+   */
+  ColumnType succeeding(ColumnType earlier) {
+    if (element != null && earlier.element != null) {
+      return new ColumnType(name, declared, modifier, isEnum, element.succeeding(earlier.element));
+    }
+    boolean isFloat = name.equals("float4") || name.equals("float8");
+    if (!isFloat || earlier.name.equals(name) || earlier.name.equals("float4")) {
+      return this;
+    }
+    return new ColumnType(
+        earlier.name.equals("float8") ? "float8" : "numeric", declared, -1, false, null);
+  }
+
   public WireType wireType() {
     return switch (name) {
       case "bool" -> WireType.BOOL;

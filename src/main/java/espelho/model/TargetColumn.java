@@ -18,6 +18,15 @@ public record TargetColumn(
     boolean generated)
     implements Serializable {
 
+  TargetColumn with(String otherName, ColumnType otherType) {
+    return new TargetColumn(ordinal, otherName, otherType, notNull, hasDefault, generated);
+  }
+
+  /** This column as a running job encodes for it, having known it as {@code earlier}. */
+  TargetColumn succeeding(TargetColumn earlier) {
+    return with(name, type.succeeding(earlier.type));
+  }
+
   public RowShape.Field field() {
     return new RowShape.Field(ordinal, name, type.wireType());
   }

@@ -24,12 +24,18 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Messag
   private final SourceReader<SourceEvent, S> reader;
   private final ByteBudget budget;
   private final BlockPacker packer;
+  private final Refusals refusals;
   private List<TableName> unannounced;
   private @Nullable ReaderOutput<Message> output;
   private CompletableFuture<Void> refilled = new CompletableFuture<>();
 
   BudgetedReader(
-      SourceReader<SourceEvent, S> reader, int index, long budgetBytes, List<TableName> tables) {
+      SourceReader<SourceEvent, S> reader,
+      int index,
+      long budgetBytes,
+      List<TableName> tables,
+      Refusals refusals) {
+    this.refusals = refusals;
     this.reader = reader;
     budget = new ByteBudget(budgetBytes);
     packer = new BlockPacker(index, budget, message -> requireNonNull(output).collect(message));
@@ -50,7 +56,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Messag
         status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
       }
     } catch (Exception e) {
-      throw Restarts.decide(e);
+      throw refusals.decide(e);
     }
     packer.flush();
     return status;

@@ -28,12 +28,15 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<Me
   private final SerializableSupplier<Source<SourceEvent, ?, ?>> factory;
   private final List<TableName> tables;
   private final long budgetBytes;
+  private final Refusals refusals;
   private transient @Nullable Source<SourceEvent, S, E> source;
 
   private BudgetedSource(
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
-      long budgetBytes) {
+      long budgetBytes,
+      Refusals refusals) {
+    this.refusals = refusals;
     this.factory = factory;
     this.tables = List.copyOf(tables);
     this.budgetBytes = budgetBytes;
@@ -44,7 +47,16 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<Me
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
       long budgetBytes) {
-    return new BudgetedSource<>(factory, tables, budgetBytes);
+    return of(factory, tables, budgetBytes, Refusals.FINAL);
+  }
+
+  /** The readers share {@code budgetBytes} equally. */
+  public static Source<Message, ?, ?> of(
+      SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
+      List<TableName> tables,
+      long budgetBytes,
+      Refusals refusals) {
+    return new BudgetedSource<>(factory, tables, budgetBytes, refusals);
   }
 
   @Override
@@ -56,7 +68,11 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<Me
   public SourceReader<Message, S> createReader(SourceReaderContext context) throws Exception {
     long share = Math.max(BlockPacker.BLOCK_BYTES, budgetBytes / context.currentParallelism());
     return new BudgetedReader<>(
-        source().createReader(context), context.getIndexOfSubtask(), share, tables);
+        source().createReader(context),
+        context.getIndexOfSubtask(),
+        share,
+        tables,
+        refusals.forTask());
   }
 
   @Override

@@ -23,10 +23,22 @@ public final class FoldOperator extends AbstractStreamOperator<Message>
 
   private final FoldPlan plan;
   private final Map<TableName, Folder> folders = new HashMap<>();
+  private Refusals refusals;
 
   public FoldOperator(FoldPlan plan) {
+    this(plan, Refusals.FINAL);
+  }
+
+  public FoldOperator(FoldPlan plan, Refusals refusals) {
+    this.refusals = refusals;
     this.plan = plan;
     chainingStrategy = ChainingStrategy.ALWAYS;
+  }
+
+  @Override
+  public void open() throws Exception {
+    super.open();
+    refusals = refusals.forTask();
   }
 
   @Override
@@ -35,7 +47,7 @@ public final class FoldOperator extends AbstractStreamOperator<Message>
       try {
         block.changes().forEach(folderOf(block.table())::add);
       } catch (EspelhoException tooManyLetters) {
-        throw Restarts.decide(tooManyLetters);
+        throw refusals.decide(tooManyLetters);
       }
     } else if (element.getValue() instanceof Message.Truncated truncated) {
       folderOf(truncated.table()).clear(truncated.position());

@@ -2,6 +2,7 @@ package espelho.postgres;
 
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
+import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
@@ -17,7 +18,9 @@ final class BadRow {
     boolean ofType =
         Errors.state(error).startsWith("22")
             || Errors.field(error, ServerErrorMessage::getDatatype).isPresent();
-    if (column.isEmpty() && ofType) {
+    if (error instanceof RoundedValue rounded) {
+      column = Optional.of(withType(rounded.column()));
+    } else if (column.isEmpty() && ofType) {
       column = misfit(session, statements, row, Errors.state(error));
     }
     return new EspelhoException(
@@ -43,12 +46,15 @@ final class BadRow {
           return Optional.empty();
         }
         if (Errors.state(e).equals(state)) {
-          CatalogueTable.Column column = slot.column();
-          return Optional.of(column.name() + " (" + column.target().type().declared() + ")");
+          return Optional.of(withType(slot.column().target()));
         }
       }
     }
     return Optional.empty();
+  }
+
+  private static String withType(TargetColumn column) {
+    return column.name() + " (" + column.type().declared() + ")";
   }
 
   private static String remedy(SQLException error, boolean columnIsKnown) {

@@ -54,11 +54,7 @@ public final class Catalogue {
 
   /** Those of the exactly spelled names that exist. */
   public Map<TableName, CatalogueTable> describe(Collection<TableName> names) throws SQLException {
-    long[] wanted =
-        names.stream()
-            .flatMap(n -> Stream.ofNullable(oids.getOrDefault(n.schema(), Map.of()).get(n.name())))
-            .mapToLong(Long::longValue)
-            .toArray();
+    long[] wanted = oids(names);
     Types types = new Types(session, wanted);
     var columns = byTable(CatalogueSql.COLUMNS, wanted, row -> column(row, types));
     var indexes = byTable(CatalogueSql.INDEXES, wanted, Catalogue::index);
@@ -76,6 +72,7 @@ public final class Catalogue {
               row.getBoolean("has_heirs"),
               row.getBoolean("row_security"),
               Rows.numbers(row, "ancestors"),
+              Rows.texts(row, "partitions"),
               Rows.texts(row, "missing"),
               closedSchemas(row, columns.apply(oid)),
               row.getBoolean("row_security") ? Rows.texts(row, "restricted") : List.of(),
@@ -87,6 +84,13 @@ public final class Catalogue {
         };
     return session.query(CatalogueSql.TABLES, reader, wanted).stream()
         .collect(Collectors.toMap(CatalogueTable::name, table -> table));
+  }
+
+  long[] oids(Collection<TableName> names) {
+    return names.stream()
+        .flatMap(n -> Stream.ofNullable(oids.getOrDefault(n.schema(), Map.of()).get(n.name())))
+        .mapToLong(Long::longValue)
+        .toArray();
   }
 
   private String remember(ResultSet row) throws SQLException {

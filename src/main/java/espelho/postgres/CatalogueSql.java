@@ -11,23 +11,52 @@ final class CatalogueSql {
       where n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
       """;
 
+  /** The oids of the partitions of the table {@code c}, at every level. It takes no lock. */
+  private static final String PARTITIONS =
+      """
+      case when c.relkind = 'p' then array(
+        with recursive part (oid) as (
+          select inhrelid from pg_catalog.pg_inherits where inhparent = c.oid
+          union all
+          select pg_catalog.unnest(array(select inhrelid from pg_catalog.pg_inherits where inhparent = part.oid))
+          from part)
+        select oid from part) end
+      """;
+
+  /** The names of the partitions of the table {@code c}. */
+  static final String PARTITION_NAMES =
+      """
+      array(select pg_catalog.concat(p.relnamespace::pg_catalog.regnamespace, '.', p.relname)
+            from pg_catalog.pg_class p where p.oid = any (%s) order by 1)
+      """
+          .formatted(PARTITIONS);
+
   /**
-   * Changes with anything about the table {@code c} that could make a write go wrong unseen. It is
-   * also used outside the catalogue's search path.
+   * Changes with anything about the table {@code c} or its partitions that could make a write go
+   * wrong unseen. It is also used outside the catalogue's search path. A partition that is attached
+   * again has a new row in {@code pg_inherits}, whatever its bounds.
    */
   static final String FINGERPRINT =
       """
       pg_catalog.hashtextextended(pg_catalog.concat(
-        (c.relnamespace, c.relname, c.relpersistence, c.relrowsecurity, c.relforcerowsecurity),
-        array(select (attname, atttypid, atttypmod, attgenerated, attidentity)
+        (c.relnamespace, c.relname, c.relpersistence, c.relrowsecurity, c.relforcerowsecurity, c.relispartition),
+        array(select (attname, atttypid, atttypmod, attgenerated, attidentity, attnotnull, atthasdef, attcollation)
               from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 order by attnum),
+        array(select (indkey, indclass, indcollation, indisvalid, indimmediate, indpred is null)::pg_catalog.text
+              from pg_catalog.pg_index where indrelid = c.oid and indisunique order by 1),
         array(select (oid, tgenabled) from pg_catalog.pg_trigger where tgrelid = c.oid order by oid),
         array(select (oid, xmin) from pg_catalog.pg_policy where polrelid = c.oid order by oid),
-        array(select oid from pg_catalog.pg_rewrite where ev_class = c.oid order by oid)), 0)
-      """;
+        array(select oid from pg_catalog.pg_rewrite where ev_class = c.oid order by oid),
+        array(select (member,
+                (select relpersistence from pg_catalog.pg_class where oid = member),
+                (select xmin from pg_catalog.pg_inherits where inhrelid = member),
+                array(select (oid, tgenabled) from pg_catalog.pg_trigger where tgrelid = member order by oid))
+              from pg_catalog.unnest(%s) member order by member)), 0)
+      """
+          .formatted(PARTITIONS);
 
   /** Each wanted table as its own root, with its partitions. */
-  private static final String FAMILY =
+  static final String FAMILY =
       """
       with recursive family (root, member) as (
         select oid, oid from pg_class where oid = any (?::oid[])
@@ -63,6 +92,8 @@ final class CatalogueSql {
             array(select rulename::text from pg_rewrite
                   where ev_class = c.oid and ev_type <> '1' order by 1) as rules,
           """
+          + PARTITION_NAMES
+          + " as partitions, "
           + FINGERPRINT
           + """
             as fingerprint

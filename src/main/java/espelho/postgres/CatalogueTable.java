@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param kind its {@code relkind}
  * @param ancestors the oids of the partitioned tables that it is a part of
+ * @param partitions their names, at every level
  * @param missingPrivileges those of the five that the role lacks
  * @param closedSchemas the schemas of the table and its types on which the role lacks USAGE
  * @param restrictedCommands the commands that row-level security would make unreliable
@@ -24,6 +25,7 @@ public record CatalogueTable(
     boolean hasHeirs,
     boolean rowSecurity,
     List<Long> ancestors,
+    List<String> partitions,
     List<String> missingPrivileges,
     List<String> closedSchemas,
     List<String> restrictedCommands,

@@ -36,7 +36,7 @@ public final class Errors {
   private Errors() {}
 
   public static Kind kind(SQLException error) {
-    if (isIn(error, TRANSIENT)) {
+    if (isIn(error, TRANSIENT) && !isOutOfLocks(error)) {
       return Kind.TRANSIENT;
     }
     return isIn(error, DATA) || isRefusedByPolicy(error) ? Kind.BAD_RECORD : Kind.MISCONFIGURED;
@@ -63,6 +63,14 @@ public final class Errors {
     return isIn(error, List.of("23505", "23P01"));
   }
 
+  /** Trying again would ask for as many. Translations of the hint keep the setting's name. */
+  static boolean isOutOfLocks(SQLException error) {
+    return state(error).equals("53200")
+        && field(error, ServerErrorMessage::getHint)
+            .filter(hint -> hint.contains("max_locks_per_transaction"))
+            .isPresent();
+  }
+
   static boolean isRefusedByPolicy(SQLException error) {
     return state(error).equals(NO_PRIVILEGE) && isFrom(error, "ExecWithCheckOptions");
   }
@@ -84,6 +92,12 @@ public final class Errors {
   }
 
   private static String words(SQLException error) {
+    if (error instanceof RoundedValue) {
+      return String.valueOf(error.getMessage());
+    }
+    if (isOutOfLocks(error)) {
+      return "its lock table is full";
+    }
     if (isFrom(error, "exec_stmt_raise")) {
       return "a trigger or function raised an error";
     }
@@ -121,6 +135,12 @@ public final class Errors {
   }
 
   private static String remedy(SQLException error) {
+    if (isOutOfLocks(error)) {
+      return "Double max_locks_per_transaction and restart PostgreSQL, or end the session that holds most of pg_locks; then run again.";
+    }
+    if (state(error).equals(CANCELLED)) {
+      return "This may pass by itself; if it does not, raise that setting.";
+    }
     return switch (kind(error)) {
       case TRANSIENT -> "This may pass by itself; if it does not, see the server's log.";
       case BAD_RECORD -> "The server's log has the details. Mend the target and run again.";

@@ -28,6 +28,11 @@ public final class LiveTables {
           + CatalogueSql.FINGERPRINT
           + " from pg_catalog.pg_class c where c.oid = any (?::pg_catalog.oid[])";
 
+  private static final String PARTITIONS =
+      "select "
+          + CatalogueSql.PARTITION_NAMES
+          + " as partitions from pg_catalog.pg_class c where c.oid = ?::pg_catalog.oid";
+
   private final Map<TableName, TableWriter> bySource;
   private final Map<TableName, TableBinding> bindings;
 
@@ -73,7 +78,12 @@ public final class LiveTables {
     if (!sources.equals(aside.keySet())) {
       Map<TableName, TableWriter> writers = new HashMap<>();
       for (TableName source : sources) {
-        writers.put(source, stagedLoad(source, controlSchema).writer(session));
+        StagedLoad load = stagedLoad(source, controlSchema);
+        TableWriter staged = load.writer(session);
+        CatalogueTable live = requireNonNull(bySource.get(source)).table();
+        boolean altered =
+            session.transaction(() -> StagedColumns.follow(session, staged.table(), live));
+        writers.put(source, altered ? load.writer(session) : staged);
       }
       aside = writers;
     }
@@ -163,9 +173,32 @@ public final class LiveTables {
       if (!now.contains(List.of(table.oid(), table.fingerprint()))) {
         throw new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
-            "The definition of " + table.name() + " has changed, and must be read again.");
+            "The definition of "
+                + table.name()
+                + " has changed, and must be read again."
+                + partitionChanges(session, table));
       }
     }
+  }
+
+  /** Rows come and go with a partition, which the source knows nothing of. */
+  private static String partitionChanges(Session session, CatalogueTable table)
+      throws SQLException {
+    StringBuilder changes = new StringBuilder();
+    for (List<String> now :
+        session.query(PARTITIONS, row -> Rows.texts(row, "partitions"), table.oid())) {
+      table.partitions().stream()
+          .filter(name -> !now.contains(name))
+          .forEach(
+              name -> changes.append(" ").append(name).append(" is no longer a partition of it."));
+      now.stream()
+          .filter(name -> !table.partitions().contains(name))
+          .forEach(name -> changes.append(" ").append(name).append(" is now a partition of it."));
+    }
+    return changes.isEmpty()
+        ? ""
+        : changes
+            + " If rows came or went that way, the replica differs from the source: run verify.";
   }
 
   private static Optional<List<TargetColumn>> key(

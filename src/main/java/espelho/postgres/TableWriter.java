@@ -43,6 +43,8 @@ public final class TableWriter {
   }
 
   public Written write(Session session, Batch batch) throws SQLException {
+    RoundedValue.refuseAny(
+        batch, Slot.match(batch.shape(), table).stream().filter(Slot::keepsMeaning).toList());
     return switch (batch.kind()) {
       case CLEAR -> new Written(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);

@@ -14,9 +14,9 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * The mapped tables' columns, once they differ from what one submission's client saw. The committer
- * writes it, and the sources read it when they start, so they need no connection to the target.
- * Only that submission, and so only the same jar, ever reads it.
+ * The mapped tables' columns, once they differ from what one submission's client saw. The task that
+ * notices writes it and restarts the job, and every task reads it when it starts. Only that
+ * submission, and so only the same jar, ever reads it.
  */
 public record BindingsFile(Path path, List<TableBinding> submitted) implements Serializable {
 
