@@ -157,7 +157,13 @@ public final class LiveTables {
           });
     } catch (SQLException e) {
       if (Errors.kind(e) != EspelhoException.Kind.TRANSIENT) {
-        requireUnchanged(session, tables);
+        try {
+          requireUnchanged(session, tables);
+        } catch (EspelhoException changed) {
+          throw new EspelhoException(
+              changed.kind(),
+              changed.getMessage() + " The write had failed: " + Errors.describe(e) + ".");
+        }
       }
       throw e;
     }

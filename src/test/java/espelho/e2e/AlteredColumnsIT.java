@@ -6,6 +6,7 @@ import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** Columns whose type changes while the job runs. SQL Server is the stand-in. */
@@ -41,11 +42,23 @@ class AlteredColumnsIT extends KafkaFixture {
   void aValueThatFitsAWidenedColumnIsNoDeadLetter() {
     replica.execute("create schema espelho authorization $ROLE");
     topic.send(book("c", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.set("on_bad_record", "dead_letter").write())) {
+    try (Run run =
+        Run.start(
+            "run",
+            pipeline.set("on_bad_record", "dead_letter").set("max_dead_letters", 1).write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       replica.execute("alter table book alter title type text");
       topic.send(book("c", 2, "x".repeat(30)));
       run.awaitThat(() -> assertBooks("1|Iracema", "2|" + "x".repeat(30)));
+
+      // More refusals than the limit allows, before any checkpoint.
+      replica.execute("alter table book alter id type bigint");
+      topic.send(
+          0,
+          LongStream.range(0, 20)
+              .mapToObj(n -> change(5_000_000_000L + n, "\"TITLE\":\"x\""))
+              .toArray(String[]::new));
+      run.awaitThat(() -> assertThat(replica.rows("select id from book")).hasSize(22));
     }
     assertThat(replica.rows("select id from espelho.dead_letters")).isEmpty();
   }
