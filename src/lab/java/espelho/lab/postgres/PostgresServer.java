@@ -35,7 +35,7 @@ public final class PostgresServer implements AutoCloseable {
   private static @Nullable PostgresServer shared;
 
   private final Path binaries = Binaries.folder();
-  private final String superuserPassword = UUID.randomUUID().toString();
+  private final String superuserPassword;
   private final AtomicInteger databases = new AtomicInteger();
   private final Path folder;
   private final int port;
@@ -62,7 +62,8 @@ public final class PostgresServer implements AutoCloseable {
     }
   }
 
-  private PostgresServer() throws IOException {
+  private PostgresServer(String superuserPassword) throws IOException {
+    this.superuserPassword = superuserPassword;
     folder = Files.createTempDirectory("espelho-postgres-");
     try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
       port = socket.getLocalPort();
@@ -83,7 +84,7 @@ public final class PostgresServer implements AutoCloseable {
 
   public static PostgresServer start(Options options) {
     try {
-      PostgresServer server = new PostgresServer();
+      PostgresServer server = new PostgresServer(UUID.randomUUID().toString());
       server.initialize(options);
       server.launch();
       return server;
@@ -98,6 +99,16 @@ public final class PostgresServer implements AutoCloseable {
       shared = start();
     }
     return shared;
+  }
+
+  /** Another server, started from a base backup of this one. */
+  public PostgresServer restoredBackup() {
+    return copy(List.of());
+  }
+
+  /** Another server, which streams from this one. */
+  public PostgresServer standby() {
+    return copy(List.of("--write-recovery-conf"));
   }
 
   public int port() {
@@ -154,7 +165,12 @@ public final class PostgresServer implements AutoCloseable {
 
   /** One of PostgreSQL's programs, such as {@code psql}. */
   public Path program(String name) {
-    return binaries.resolve(name);
+    try {
+      // A folder on the PATH may hold links to only some of them.
+      return binaries.resolve("initdb").toRealPath().resolveSibling(name);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** The client, which some installations keep apart from the server's programs. */
@@ -174,6 +190,30 @@ public final class PostgresServer implements AutoCloseable {
 
   String jdbcUrl(String database) {
     return "jdbc:postgresql://" + HOST + ":" + port + "/" + database;
+  }
+
+  /** The option that connects one of PostgreSQL's clients as the superuser. */
+  String clientOption(String database) {
+    return "--dbname=postgresql://%s:%s@%s:%d/%s"
+        .formatted(SUPERUSER, superuserPassword, HOST, port, database);
+  }
+
+  private PostgresServer copy(List<String> options) {
+    try {
+      PostgresServer copy = new PostgresServer(superuserPassword);
+      if (Binaries.AS_ROOT) {
+        copy.handOverFolder();
+      }
+      List<String> backup =
+          copy.command("pg_basebackup", "--checkpoint=fast", "--no-sync", clientOption("postgres"));
+      backup.addAll(options);
+      Command.run(backup);
+      copy.configure(List.of("port = " + copy.port));
+      copy.launch();
+      return copy;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void initialize(Options options) throws IOException {
@@ -205,6 +245,10 @@ public final class PostgresServer implements AutoCloseable {
             "--auth=scram-sha-256",
             "--username=" + SUPERUSER,
             "--pwfile=" + password));
+    configure(lines);
+  }
+
+  private void configure(List<String> lines) throws IOException {
     Files.write(dataDirectory().resolve("postgresql.conf"), lines, StandardOpenOption.APPEND);
   }
 

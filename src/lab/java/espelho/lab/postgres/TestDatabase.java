@@ -2,6 +2,7 @@ package espelho.lab.postgres;
 
 import espelho.config.PostgresSettings;
 import espelho.config.Setting;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,10 +19,7 @@ import java.util.UUID;
 public record TestDatabase(PostgresServer server, String name, String password) {
   static TestDatabase create(PostgresServer server, String name, String ddl) {
     TestDatabase database = new TestDatabase(server, name, "pw" + UUID.randomUUID());
-    database.executeIn(
-        "postgres",
-        "create role $ROLE login password '" + database.password + "'",
-        "create database " + name);
+    database.executeIn("postgres", database.roleDefinition(), "create database " + name);
     database.execute(
         """
         revoke temporary on database $ROLE from public;
@@ -102,6 +100,43 @@ public record TestDatabase(PostgresServer server, String name, String password) 
   public String psqlLine() {
     return "%s postgresql://%s:%s@%s:%s/%s"
         .formatted(server.psql(), user(), password, PostgresServer.HOST, port(), name);
+  }
+
+  /** This database on a copy of its server. */
+  public TestDatabase on(PostgresServer copy) {
+    return new TestDatabase(copy, name, password);
+  }
+
+  /** Writes the whole database to a file with {@code pg_dump}. */
+  public void dump(Path file) {
+    Command.run(
+        List.of(
+            server.program("pg_dump").toString(),
+            "--create",
+            "--no-sync",
+            "--file=" + file,
+            server.clientOption(name)));
+  }
+
+  /** Restores a dump with {@code psql}: in place of this database, or on a server that lacks it. */
+  public TestDatabase restore(Path dump, PostgresServer destination) {
+    TestDatabase restored = on(destination);
+    restored.executeIn(
+        "postgres",
+        destination.equals(server) ? "drop database " + name + " with (force)" : roleDefinition());
+    Command.run(
+        List.of(
+            destination.psql().toString(),
+            "--no-psqlrc",
+            "--quiet",
+            "--set=ON_ERROR_STOP=1",
+            "--file=" + dump,
+            destination.clientOption("postgres")));
+    return restored;
+  }
+
+  private String roleDefinition() {
+    return "create role $ROLE login password '" + password + "'";
   }
 
   private void executeIn(String database, String... scripts) {

@@ -2,50 +2,43 @@ package espelho.lab.soak;
 
 import espelho.lab.postgres.TestDatabase;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.EnumSet;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Collectors;
+import java.util.function.Supplier;
 
 /**
  * A reader of the replica, who takes all tables in one snapshot and holds it against the promises.
  * A read that breaks any of them is torn.
+ *
+ * <p>Every read covers every row, but fetches only what was written since the read before.
  */
 final class Auditor implements AutoCloseable {
   private static final int TORN_READS_SHOWN = 5;
 
-  /** Accounts come and go about evenly, so a table with fewer has lost rows. */
-  private static final int FEWEST_ROWS = Bank.ACCOUNTS_PER_BOOK / 2;
-
-  private static final String QUERY =
-      Arrays.stream(Book.values())
-          .map(
-              book ->
-                  "select %d, id::text, balance, version, pg_relation_filenode(tableoid) from %s"
-                      .formatted(book.ordinal(), book.table()))
-          .collect(Collectors.joining(" union all "));
-
-  private final TestDatabase database;
+  private final Bank bank;
+  private final Supplier<TestDatabase> database;
   private final boolean wholeTransactions;
   private final BooleanSupplier jobStreams;
   private final Journal journal;
   private final Map<Book, History> histories = new EnumMap<>(Book.class);
   private final Set<Book> loading = EnumSet.allOf(Book.class);
 
+  /** Of each table's last read on this connection. After a crash, transaction ids come again. */
+  private final Map<Book, String> horizons = new EnumMap<>(Book.class);
+
   /**
    * TRUNCATE gives a table a new file. A trigger would tell too, but changes how the job writes.
    */
-  private final Map<Book, Set<Long>> filesWithRows = new EnumMap<>(Book.class);
+  private final Map<Book, String> filesWithRows = new EnumMap<>(Book.class);
 
+  private final Map<Book, Integer> emptyings = new EnumMap<>(Book.class);
   private Connection connection;
   private volatile boolean streaming;
   private volatile long newestVersion;
@@ -53,11 +46,16 @@ final class Auditor implements AutoCloseable {
   private volatile int reads;
   private volatile int tornReads;
 
+  /** What the reader had seen at some moment. */
+  record Memory(Map<Book, History> histories) {}
+
   Auditor(
-      TestDatabase database,
+      Bank bank,
+      Supplier<TestDatabase> database,
       boolean wholeTransactions,
       BooleanSupplier jobStreams,
       Journal journal) {
+    this.bank = bank;
     this.database = database;
     this.wholeTransactions = wholeTransactions;
     this.jobStreams = jobStreams;
@@ -72,9 +70,33 @@ final class Auditor implements AutoCloseable {
       journal.note("streaming");
     }
     try {
-      judge(snapshot());
+      judge();
     } catch (SQLException serverIsDown) {
       close();
+    }
+  }
+
+  /** To be called before a copy of the target is begun. */
+  synchronized Memory remember() {
+    Map<Book, History> copies = new EnumMap<>(Book.class);
+    histories.forEach((book, history) -> copies.put(book, history.copy()));
+    return new Memory(copies);
+  }
+
+  /**
+   * Lets a copy replace the target, and reads it. The job must be kept away until this returns, so
+   * that the rows may go back to the copy's and no further, and the copy's files are the first.
+   */
+  synchronized void goBack(Memory beforeCopy, Runnable replacement) {
+    try {
+      judge();
+      close();
+      replacement.run();
+      histories.putAll(beforeCopy.histories());
+      filesWithRows.clear();
+      judge();
+    } catch (SQLException e) {
+      throw new IllegalStateException("The reader could not read the target or its copy.", e);
     }
   }
 
@@ -87,12 +109,13 @@ final class Auditor implements AutoCloseable {
     if (emptied) {
       loading.add(book);
       histories.remove(book);
+      horizons.remove(book);
     }
   }
 
   /** Emptying an empty table does not count: it is how a job repeats a step that is in doubt. */
   synchronized int timesEmptied(Book book) {
-    return filesWithRows.get(book).size() - 1;
+    return emptyings.getOrDefault(book, 0);
   }
 
   boolean seesStreaming() {
@@ -118,6 +141,7 @@ final class Auditor implements AutoCloseable {
 
   @Override
   public synchronized void close() {
+    horizons.clear();
     try (Connection closing = connection) {
       connection = null;
     } catch (SQLException e) {
@@ -125,47 +149,87 @@ final class Auditor implements AutoCloseable {
     }
   }
 
-  private List<Account> snapshot() throws SQLException {
+  private void judge() throws SQLException {
     if (connection == null) {
-      connection = database.connect();
+      connection = database.get().connect();
     }
-    List<Account> accounts = new ArrayList<>();
-    try (Statement statement = connection.createStatement()) {
-      statement.setQueryTimeout(5);
-      ResultSet rows = statement.executeQuery(QUERY);
-      while (rows.next()) {
-        Book book = Book.values()[rows.getInt(1)];
-        accounts.add(new Account(book, rows.getString(2), rows.getLong(3), rows.getLong(4)));
-        filesWithRows.computeIfAbsent(book, first -> new HashSet<>()).add(rows.getLong(5));
+    List<String> broken = new ArrayList<>();
+    try (Snapshot snapshot = new Snapshot(connection)) {
+      String horizon = snapshot.horizon();
+      long total = 0;
+      long newest = newestVersion;
+      for (Book book : Book.values()) {
+        snapshot.file(book).ifPresent(file -> noteFile(book, file));
+        if (loading.contains(book)) {
+          continue;
+        }
+        Snapshot.Scan scan = follow(snapshot, book, broken);
+        horizons.put(book, horizon);
+        total += scan.balance();
+        newest = scan.written().stream().mapToLong(Account::version).reduce(newest, Math::max);
+        // From Kafka a table streams from its first change, when other partitions may still load.
+        if (wholeTransactions && scan.rows() < bank.accountsPerBook() / 2) {
+          broken.add(book.table() + " has only " + scan.rows() + " rows");
+        }
+      }
+      if (streaming && wholeTransactions && total != bank.total()) {
+        broken.add("the balances sum to " + total + " and not " + bank.total());
+      }
+      if (streaming && newest > newestVersion) {
+        statesJudged++;
+      }
+      newestVersion = newest;
+      reads++;
+    } finally {
+      // What one table showed still counts if the server went down before the next was read.
+      if (!broken.isEmpty() && ++tornReads <= TORN_READS_SHOWN) {
+        journal.problem("A torn read: " + String.join("; ", broken) + ".");
       }
     }
-    return accounts;
   }
 
-  private void judge(List<Account> accounts) {
-    List<String> broken = new ArrayList<>();
-    long total = accounts.stream().mapToLong(Account::balance).sum();
-    if (streaming && wholeTransactions && total != Bank.TOTAL) {
-      broken.add("the balances sum to " + total + " and not " + Bank.TOTAL);
+  private void noteFile(Book book, String file) {
+    String before = filesWithRows.put(book, file);
+    if (before != null && !before.equals(file)) {
+      emptyings.merge(book, 1, Integer::sum);
     }
-    for (Book book : Book.values()) {
-      if (!loading.contains(book)) {
-        List<Account> rows = accounts.stream().filter(row -> row.book() == book).toList();
-        // From Kafka a table streams from its first change, when other partitions may still load.
-        if (wholeTransactions && rows.size() < FEWEST_ROWS) {
-          broken.add(book.table() + " has only " + rows.size() + " rows");
-        }
-        histories.computeIfAbsent(book, first -> new History()).follow(rows).ifPresent(broken::add);
+  }
+
+  private Snapshot.Scan follow(Snapshot snapshot, Book book, List<String> broken)
+      throws SQLException {
+    History history = histories.computeIfAbsent(book, first -> new History());
+    if (horizons.containsKey(book)) {
+      Snapshot.Scan scan = snapshot.scanSince(book, horizons.get(book));
+      Optional<Set<String>> deleted = deleted(snapshot, book, history, scan);
+      if (deleted.isPresent()) {
+        history.follow(scan.written(), deleted.get()).ifPresent(broken::add);
+        return scan;
       }
     }
-    long newest = accounts.stream().mapToLong(Account::version).max().orElse(0);
-    if (streaming && newest > newestVersion) {
-      statesJudged++;
+    Snapshot.Scan scan = snapshot.scan(book);
+    history.follow(scan.written()).ifPresent(broken::add);
+    return scan;
+  }
+
+  /**
+   * The count says how many rows have gone, and the bank which ones to look for. Empty if those are
+   * not all, so that the table must be read whole.
+   */
+  private Optional<Set<String>> deleted(
+      Snapshot snapshot, Book book, History history, Snapshot.Scan scan) throws SQLException {
+    long added = scan.written().stream().filter(row -> history.row(row.id()).isEmpty()).count();
+    long gone = history.size() + added - scan.rows();
+    if (gone == 0) {
+      return Optional.of(Set.of());
     }
-    newestVersion = Math.max(newestVersion, newest);
-    reads++;
-    if (!broken.isEmpty() && ++tornReads <= TORN_READS_SHOWN) {
-      journal.problem("A torn read: " + String.join("; ", broken) + ".");
-    }
+    List<String> due = new ArrayList<>();
+    bank.deletions(book)
+        .forEach(
+            (id, version) -> {
+              if (history.row(id).filter(row -> row.version() < version).isPresent()) {
+                due.add(id);
+              }
+            });
+    return Optional.of(snapshot.absent(book, due)).filter(absent -> absent.size() == gone);
   }
 }

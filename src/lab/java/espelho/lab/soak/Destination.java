@@ -2,32 +2,85 @@ package espelho.lab.soak;
 
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.Random;
 
-/** The target: a PostgreSQL server that syncs its writes, and has a stale row in each table. */
+/**
+ * The target: a PostgreSQL server that syncs its writes, and has a stale row in each table. Another
+ * server may take its place behind the proxy.
+ */
 final class Destination implements AutoCloseable {
 
   private static final String TABLE =
       """
       create table %1$s (
-        id %2$s primary key, balance bigint not null, version bigint not null, note text not null);
-      insert into %1$s values ('%3$s', 1, -1, 'from before the load');
+        id %2$s primary key, code bigint not null unique,
+        balance bigint not null, version bigint not null, note text not null);
+      insert into %1$s values ('%3$s', 1, 1, -1, 'from before the load');
       """;
 
-  final PostgresServer server = PostgresServer.start(PostgresServer.Options.DEFAULT.withFsync());
-  final Proxy proxy = new Proxy(server::port);
-  final TestDatabase database;
+  final Proxy proxy = new Proxy(() -> database().port());
 
-  Destination() {
+  private final Path logs;
+  private volatile TestDatabase database;
+
+  Destination(Path logs) {
+    this.logs = logs;
     StringBuilder ddl = new StringBuilder("create schema espelho authorization $ROLE;");
     for (Book book : Book.values()) {
       ddl.append(TABLE.formatted(book.table(), book.targetKeyType, book.key(0, new Random(0))));
     }
-    database = server.createDatabase("replica", ddl.toString());
+    database = newServer().createDatabase("replica", ddl.toString());
+  }
+
+  static PostgresServer newServer() {
+    return PostgresServer.start(PostgresServer.Options.DEFAULT.withFsync());
+  }
+
+  TestDatabase database() {
+    return database;
+  }
+
+  /** If the other database is on another server, the present one goes for good. */
+  void replaceWith(TestDatabase other) {
+    PostgresServer old = database.server();
+    if (!old.equals(other.server())) {
+      keepLog();
+      old.close();
+    }
+    database = other;
+  }
+
+  /** Adds the present server's log to those of the servers before it. */
+  void keepLog() {
+    try {
+      Files.write(
+          logs.resolve("postgresql.log"),
+          Files.readAllBytes(database.server().logFile()),
+          StandardOpenOption.CREATE,
+          StandardOpenOption.APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  String walPosition() {
+    return database.rows("select pg_current_wal_lsn()").get(0);
+  }
+
+  /** Writes that touch no table take the WAL into its next file, and on past this position. */
+  void moveWalPast(String position) {
+    do {
+      database.execute("select pg_logical_emit_message(false, 'soak', ''), pg_switch_wal()");
+    } while (database.rows("select where pg_current_wal_lsn() > '" + position + "'").isEmpty());
   }
 
   /** Whether some copy of the job holds the tables. */
@@ -36,9 +89,9 @@ final class Destination implements AutoCloseable {
   }
 
   void crash(Duration downtime) {
-    server.crash();
+    database.server().crash();
     Waits.pause(downtime);
-    server.restart();
+    database.server().restart();
   }
 
   /** Waiting for a standby that never comes holds a COMMIT after it has reached the disk. */
@@ -73,7 +126,7 @@ final class Destination implements AutoCloseable {
   @Override
   public void close() {
     proxy.close();
-    server.close();
+    database.server().close();
   }
 
   private void set(String setting, String value) {

@@ -21,11 +21,16 @@ public enum Fault {
   FRESH_COPY,
   WOKEN_COPY,
   RELOAD_TRUNCATE,
-  RELOAD_STAGED;
+  RELOAD_STAGED,
+  RESTORE_TARGET,
+  LOSSY_FAILOVER;
 
   /** These wait for a load to end, so a run does not open with them. */
-  boolean isReload() {
-    return this == RELOAD_TRUNCATE || this == RELOAD_STAGED;
+  boolean awaitsStreaming() {
+    return switch (this) {
+      case RELOAD_TRUNCATE, RELOAD_STAGED, RESTORE_TARGET, LOSSY_FAILOVER -> true;
+      default -> false;
+    };
   }
 
   @Override

@@ -1,31 +1,57 @@
 package espelho.lab.soak;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** What a reader has seen of one table's rows. None may go back in time, or return once deleted. */
 final class History {
+  /** For keys that were deleted or have gone back. Any other may not be older than its row. */
   private final Map<Object, Long> oldestAllowed = new HashMap<>();
-  private Map<Object, Account> present = Map.of();
 
-  /** Takes the next read, and describes a row in it that has gone back, if there is one. */
+  private final Map<Object, Account> present = new HashMap<>();
+
+  History copy() {
+    History copy = new History();
+    copy.oldestAllowed.putAll(oldestAllowed);
+    copy.present.putAll(present);
+    return copy;
+  }
+
+  /** The row as it was last read. */
+  Optional<Account> row(Object id) {
+    return Optional.ofNullable(present.get(id));
+  }
+
+  int size() {
+    return present.size();
+  }
+
+  /** Takes a read of all rows, and describes one that has gone back, if there is one. */
   Optional<String> follow(List<Account> rows) {
-    Map<Object, Account> now = rows.stream().collect(Collectors.toMap(Account::id, row -> row));
-    present.forEach(
-        (id, row) -> {
-          if (!now.containsKey(id)) {
-            oldestAllowed.merge(id, row.version() + 1, Math::max);
-          }
-        });
-    present = now;
+    Set<Object> ids = rows.stream().map(Account::id).collect(Collectors.toSet());
+    return follow(rows, present.keySet().stream().filter(id -> !ids.contains(id)).toList());
+  }
+
+  /** The same, for a read in which all other rows are as they were. */
+  Optional<String> follow(List<Account> written, Collection<?> deleted) {
+    for (Object id : deleted) {
+      oldestAllowed.merge(id, present.remove(id).version() + 1, Math::max);
+    }
     List<String> behind = new ArrayList<>();
-    for (Account row : rows) {
-      long oldest = oldestAllowed.merge(row.id(), row.version(), Math::max);
+    for (Account row : written) {
+      Account before = present.put(row.id(), row);
+      long oldest =
+          Math.max(
+              oldestAllowed.getOrDefault(row.id(), Long.MIN_VALUE),
+              before == null ? Long.MIN_VALUE : before.version());
       if (row.version() < oldest) {
+        oldestAllowed.put(row.id(), oldest);
         behind.add(row + " is older than version " + oldest);
       }
     }

@@ -1,6 +1,5 @@
 package espelho.lab.soak;
 
-import espelho.commit.Marker;
 import espelho.commit.Phase;
 import espelho.commit.Replica;
 import espelho.commit.TableRecord;
@@ -23,19 +22,22 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** One pipeline on the cluster, through all its submissions, and what its marker says of it. */
 final class Job {
+  static final int REFUSED = 2;
+
   private static final Set<String> ENDED = Set.of("FINISHED", "CANCELED", "FAILED");
 
   private final FlinkCluster cluster;
   private final String name;
   private final PipelineYaml pipeline;
   private final Map<Book, Integer> loads = new ConcurrentHashMap<>();
+  private volatile int suffix = 1;
   private String id;
 
   /** A job that publishes names no target tables. */
   Job(FlinkCluster cluster, String name, PipelineYaml pipeline, boolean publishes) {
     this.cluster = cluster;
     this.name = name;
-    this.pipeline = pipeline;
+    this.pipeline = pipeline.set("group_id_suffix", suffix);
     for (Book book : Book.values()) {
       pipeline.table(book.source(), "id", publishes ? null : book.table());
       loads.put(book, 1);
@@ -50,8 +52,11 @@ final class Job {
     return pipeline.stateDir().resolve(name);
   }
 
-  void submit() {
-    id = offer().jobId();
+  /** Returns what the command printed. */
+  String submit() {
+    Outcome outcome = offer();
+    id = outcome.jobId();
+    return outcome.output();
   }
 
   /** A submission that may be refused. */
@@ -60,6 +65,9 @@ final class Job {
   }
 
   void stop(boolean withSavepoint) {
+    if (id == null) {
+      return;
+    }
     if (withSavepoint) {
       cluster.rest().stop(id);
     } else {
@@ -74,12 +82,32 @@ final class Job {
         .tableSetting(book.source(), "initial_load", initialLoad);
   }
 
-  /** Every fault is a passing one, so a job that ends by itself fails the soak. */
+  /** Takes a new {@code group_id_suffix}, under which every table is emptied. */
+  void startOver() {
+    suffix = suffix + 1;
+    pipeline.set("group_id_suffix", suffix);
+    for (Book book : Book.values()) {
+      pipeline.tableSetting(book.source(), "initial_load", "truncate");
+    }
+  }
+
+  /** Waits for the job to end by itself, and returns its last failure. */
+  String awaitFailure() {
+    Waits.until("the job to end", () -> ENDED.contains(cluster.rest().state(id)));
+    String state = cluster.rest().state(id);
+    if (!state.equals("FAILED")) {
+      throw new IllegalStateException("The job should have failed, and is " + state + ".");
+    }
+    String failure = lastFailure();
+    id = null;
+    return failure;
+  }
+
+  /** A job that ends by itself fails the soak, unless its target has lost commits. */
   void requireAlive() {
     try {
       if (id != null && ENDED.contains(cluster.rest().state(id))) {
-        throw new IllegalStateException(
-            "The job has ended: " + cluster.rest().failures(id).stream().findFirst().orElse(""));
+        throw new IllegalStateException("The job has ended: " + lastFailure());
       }
     } catch (UncheckedIOException jobManagerIsDown) {
       Waits.pause(Duration.ofMillis(200));
@@ -107,6 +135,19 @@ final class Job {
         .isPresent();
   }
 
+  /** Whether some table is being loaded, in place or through a staging table. */
+  boolean isLoading() {
+    return marker().stream()
+        .flatMap(replica -> replica.tables().values().stream())
+        .anyMatch(
+            table ->
+                table.stage() != TableRecord.Stage.LIVE || table.load().phase() == Phase.LOADING);
+  }
+
+  private String lastFailure() {
+    return cluster.rest().failures(id).stream().findFirst().orElse("");
+  }
+
   private boolean streams(Book book, TableRecord table) {
     return table != null
         && table.loadSuffix().equals(loads.get(book).toString())
@@ -119,7 +160,7 @@ final class Job {
       return StateDirectory.of(pipeline.stateDir().toString(), name)
           .markers()
           .read()
-          .map(Marker::replica);
+          .flatMap(marker -> marker.replicaOf(String.valueOf(suffix)));
     } catch (EspelhoException obstructed) {
       return Optional.empty();
     }

@@ -18,21 +18,25 @@ final class KafkaOrigin implements Origin {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int PARTITIONS = 4;
 
-  /** Small, so that a throttled load arrives piece by piece. */
-  private static final String BATCH_BYTES = "4096";
-
   private final Proxy proxy = new Proxy(this::brokerPort);
   private final KafkaBroker broker = KafkaBroker.startBehind(proxy.port());
   private final Topic topic = broker.createTopic("bank", PARTITIONS, Map.of());
-  private final Producer<byte[], byte[]> producer =
-      broker.newProducer(Map.of("batch.size", BATCH_BYTES));
+  private final Producer<byte[], byte[]> producer;
+  private final String batchBytes;
   private final AtomicReference<Exception> failure = new AtomicReference<>();
 
   KafkaOrigin(Bank bank) {
+    batchBytes = batchBytes(bank);
+    producer = broker.newProducer(Map.of("batch.size", batchBytes));
     for (Book book : Book.values()) {
       bank.accounts(book).forEach(account -> send("r", account));
     }
     producer.flush();
+  }
+
+  /** Small beside the load, so that a throttled one arrives piece by piece. */
+  static String batchBytes(Bank bank) {
+    return String.valueOf(Math.min(40 * bank.rowsPerPiece(), 64 << 10));
   }
 
   @Override
@@ -42,7 +46,7 @@ final class KafkaOrigin implements Origin {
         .source("bootstrap_servers", Proxy.HOST + ":" + proxy.port())
         .source(
             "properties",
-            Map.of("request.timeout.ms", "5000", "max.partition.fetch.bytes", BATCH_BYTES));
+            Map.of("request.timeout.ms", "5000", "max.partition.fetch.bytes", batchBytes));
   }
 
   @Override

@@ -24,6 +24,7 @@ final class Proxy implements AutoCloseable {
   private final IntSupplier serverPort;
   private final ServerSocket listener;
   private volatile boolean hanging;
+  private volatile boolean refusing;
   private volatile long nanosPerByte;
   private volatile Instant throttledUntil = Instant.MIN;
 
@@ -58,6 +59,14 @@ final class Proxy implements AutoCloseable {
     hanging = false;
   }
 
+  /** Closes every connection, and lets no new one through until the action is done. */
+  void refuseDuring(Runnable action) {
+    refusing = true;
+    cut();
+    action.run();
+    refusing = false;
+  }
+
   /** Limits what the server sends on each connection, for a while. */
   void throttle(long bytesPerSecond, Duration spell) {
     nanosPerByte = Duration.ofSeconds(1).toNanos() / bytesPerSecond;
@@ -84,7 +93,7 @@ final class Proxy implements AutoCloseable {
       Link link = new Link(listener.accept());
       links.add(link);
       link.hung |= hanging;
-      threads.execute(link::run);
+      threads.execute(refusing ? link::close : link::run);
     }
     return true;
   }

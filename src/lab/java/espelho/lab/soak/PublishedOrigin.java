@@ -16,17 +16,17 @@ final class PublishedOrigin implements Origin {
 
   private static final int PARTITIONS = 4;
 
-  /** Small batches, so that a throttled load arrives piece by piece. */
-  private static final Map<String, String> PROPERTIES =
-      Map.of(
-          "request.timeout.ms", "5000", "batch.size", "4096", "max.partition.fetch.bytes", "4096");
-
   final SqlServerOrigin sqlServer;
   private final Proxy proxy = new Proxy(this::brokerPort);
   private final KafkaBroker broker = KafkaBroker.startBehind(proxy.port());
   private final Topic topic = broker.createTopic("bank", PARTITIONS, Map.of());
+  private final Map<String, String> properties;
 
   PublishedOrigin(Bank bank) {
+    String bytes = KafkaOrigin.batchBytes(bank);
+    properties =
+        Map.of(
+            "request.timeout.ms", "5000", "batch.size", bytes, "max.partition.fetch.bytes", bytes);
     sqlServer = new SqlServerOrigin(bank);
   }
 
@@ -35,7 +35,7 @@ final class PublishedOrigin implements Origin {
     pipeline
         .from(broker, topic)
         .source("bootstrap_servers", address())
-        .source("properties", PROPERTIES);
+        .source("properties", properties);
   }
 
   void describePublisher(PipelineYaml pipeline) {
@@ -43,7 +43,7 @@ final class PublishedOrigin implements Origin {
     pipeline
         .to(broker, topic)
         .target("bootstrap_servers", address())
-        .target("properties", PROPERTIES);
+        .target("properties", properties);
   }
 
   /** Empty while the broker is down. */

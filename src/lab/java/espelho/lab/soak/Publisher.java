@@ -11,8 +11,6 @@ import java.util.Optional;
 final class Publisher {
 
   private static final String NAME = "publisher";
-  private static final int PARALLELISM = 2;
-  private static final long LOAD_BYTES = 120L * Bank.ACCOUNTS_PER_BOOK * Book.values().length;
 
   private final PublishedOrigin origin;
   private final Job job;
@@ -22,7 +20,7 @@ final class Publisher {
     this.origin = origin;
     PipelineYaml pipeline =
         new PipelineYaml(NAME, folder.resolve(NAME))
-            .set("parallelism", PARALLELISM)
+            .set("parallelism", Rig.PARALLELISM)
             .set("checkpoint_interval", "300 ms");
     origin.describePublisher(pipeline);
     job = new Job(cluster, NAME, pipeline, true);
@@ -36,11 +34,11 @@ final class Publisher {
     return origin.sqlServer.proxy();
   }
 
-  /** Submits the job. If its load is still to come, that is slowed to take about this long. */
-  void submit(Duration spell) {
+  /** Submits the job. If its load is still to come, that is slowed for about this long. */
+  void submit(long bytesPerSecond, Duration spell) {
     job.submit();
     if (!job.isStreaming()) {
-      proxy().throttle(1_000 * LOAD_BYTES / PARALLELISM / spell.toMillis(), spell.plusSeconds(10));
+      proxy().throttle(bytesPerSecond, spell);
     }
   }
 

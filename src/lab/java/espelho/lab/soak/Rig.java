@@ -7,7 +7,6 @@ import espelho.lab.flink.Workspace;
 import espelho.lab.pipeline.Comparison;
 import espelho.lab.pipeline.PipelineYaml;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,9 +24,10 @@ import org.apache.commons.io.FileUtils;
 /** The servers, the job and the reader of one soak: all that a fault can reach. */
 final class Rig implements AutoCloseable {
   static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
+  static final Duration RELOAD = Duration.ofSeconds(5);
+  static final int PARALLELISM = 2;
 
   private static final String NAME = "soak";
-  private static final int PARALLELISM = 2;
   private static final int BYTES_PER_ROW = 120;
   private static final Duration TIME_TO_LET_GO = Duration.ofSeconds(20);
 
@@ -43,6 +43,7 @@ final class Rig implements AutoCloseable {
   final Workspace workspace = new Workspace("espelho-soak-");
   final Journal journal;
   final Bank bank;
+  final boolean commitRecord;
   final Origin origin;
   final Destination replica;
   final FlinkCluster cluster;
@@ -54,21 +55,23 @@ final class Rig implements AutoCloseable {
 
   private final Map<Book, Integer> emptyingsDue = new EnumMap<>(Book.class);
 
-  Rig(Function<Bank, Origin> source, long seed, Journal journal) {
+  Rig(Function<Bank, Origin> source, Bank bank, boolean commitRecord, Journal journal) {
+    this.bank = bank;
+    this.commitRecord = commitRecord;
     this.journal = journal;
     CompletableFuture<FlinkCluster> starting =
         CompletableFuture.supplyAsync(() -> FlinkCluster.session(CLUSTER));
-    bank = new Bank(seed);
     origin = source.apply(bank);
-    replica = new Destination();
+    replica = new Destination(workspace.folder());
     cluster = starting.join();
     PipelineYaml pipeline =
         new PipelineYaml(NAME, workspace.folder())
             .set("parallelism", PARALLELISM)
             .set("checkpoint_interval", "300 ms")
-            .to(replica.database)
+            .to(replica.database())
             .target("port", replica.proxy.port())
-            .target("batch_rows", 200)
+            .target("batch_rows", 2 * bank.rowsPerPiece())
+            .target("commit_record", commitRecord ? null : "off")
             .target("query_timeout_seconds", QUERY_TIMEOUT.toSeconds());
     origin.describe(pipeline);
     job = new Job(cluster, NAME, pipeline, false);
@@ -76,16 +79,20 @@ final class Rig implements AutoCloseable {
         origin instanceof PublishedOrigin published
             ? Optional.of(new Publisher(cluster, workspace.folder(), published))
             : Optional.empty();
-    auditor = new Auditor(replica.database, origin.keepsTransactions(), this::isStreaming, journal);
+    auditor =
+        new Auditor(
+            bank, replica::database, origin.keepsTransactions(), this::isStreaming, journal);
     Arrays.stream(Book.values()).forEach(book -> emptyingsDue.put(book, 1));
   }
 
-  /** Submits the job, and slows the source so that loading these rows takes about this long. */
-  void submitLoad(int rows, Duration spell) {
-    publisher.ifPresent(upstream -> upstream.submit(spell));
+  /** Submits the job, and slows the source so that loading these tables takes about this long. */
+  void submitLoad(int tables, Duration spell) {
+    long bytes = (long) tables * bank.accountsPerBook() * BYTES_PER_ROW;
+    long bytesPerSecond = 1_000 * bytes / PARALLELISM / spell.toMillis();
+    Duration atMost = spell.plusSeconds(10);
+    publisher.ifPresent(upstream -> upstream.submit(bytesPerSecond, atMost));
     job.submit();
-    long bytesPerSecond = 1_000L * rows * BYTES_PER_ROW / PARALLELISM / spell.toMillis();
-    origin.proxy().throttle(bytesPerSecond, spell.plusSeconds(10));
+    origin.proxy().throttle(bytesPerSecond, atMost);
   }
 
   List<Job> jobs() {
@@ -104,8 +111,23 @@ final class Rig implements AutoCloseable {
 
   void expectReload(Book book, boolean emptied) {
     job.loadAgain(book, emptied ? "truncate" : "staged");
-    auditor.expectReload(book, emptied);
-    emptyingsDue.merge(book, emptied ? 1 : 0, Integer::sum);
+    expectEmptying(book, emptied);
+  }
+
+  void expectStartOver() {
+    job.startOver();
+    for (Book book : Book.values()) {
+      expectEmptying(book, true);
+    }
+  }
+
+  /** One read. The reader cannot see a staged load, so the marker is asked about those. */
+  void audit() {
+    auditor.read();
+    // In this order, because a load is announced to the reader before it is submitted.
+    if (job.isLoading() && auditor.seesStreaming() && journal.problems().isEmpty()) {
+      journal.problem("The job loads a table again, and nobody asked it to.");
+    }
   }
 
   /** Waits until the replica gets something that the job can only have read from now on. */
@@ -160,7 +182,7 @@ final class Rig implements AutoCloseable {
             book ->
                 Comparison.of(
                     bank.accounts(book).stream().map(Account::row).toList(),
-                    replica.database,
+                    replica.database(),
                     book.table()))
         .toList();
   }
@@ -168,7 +190,7 @@ final class Rig implements AutoCloseable {
   /** Copies the logs and the job's state to where they outlast the soak. */
   void keepLogs(Path folder) throws IOException {
     FileUtils.copyDirectory(cluster.folder().resolve("log").toFile(), folder.toFile());
-    Files.copy(replica.server.logFile(), folder.resolve("postgresql.log"));
+    replica.keepLog();
     cluster.taskManagers().forEach(FlinkProcess::kill);
     cluster.jobManager().kill();
     FileUtils.copyDirectory(workspace.folder().toFile(), folder.toFile());
@@ -181,6 +203,11 @@ final class Rig implements AutoCloseable {
     workspace.close();
     replica.close();
     origin.close();
+  }
+
+  private void expectEmptying(Book book, boolean emptied) {
+    auditor.expectReload(book, emptied);
+    emptyingsDue.merge(book, emptied ? 1 : 0, Integer::sum);
   }
 
   private boolean isStreaming() {

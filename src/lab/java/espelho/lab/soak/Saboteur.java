@@ -10,9 +10,6 @@ import java.util.function.Function;
 
 /** Injects one fault at a time, and returns once its cause has passed. */
 final class Saboteur {
-  private static final Duration RELOAD = Duration.ofSeconds(5);
-  private static final int REFUSED = 2;
-
   private final Rig rig;
   private final Random random;
 
@@ -45,6 +42,8 @@ final class Saboteur {
       case WOKEN_COPY -> WokenCopy.stage(rig);
       case RELOAD_TRUNCATE -> reload(book, true, heads);
       case RELOAD_STAGED -> reload(book, false, heads);
+      case RESTORE_TARGET -> new LostCommits(rig, random).restoreDump();
+      case LOSSY_FAILOVER -> new LostCommits(rig, random).failOver();
     }
   }
 
@@ -75,7 +74,7 @@ final class Saboteur {
   private void offerSecondCopy(Job job) {
     rig.awaitRecovery();
     Outcome second = job.offer();
-    if (second.status() != REFUSED || !second.output().contains("Another copy")) {
+    if (second.status() != Job.REFUSED || !second.output().contains("Another copy")) {
       throw new IllegalStateException("A second copy was not turned away:\n" + second.output());
     }
   }
@@ -86,6 +85,6 @@ final class Saboteur {
     rig.awaitRecovery();
     rig.stopAndCheckForLeaks(withSavepoint);
     rig.expectReload(book, emptied);
-    rig.submitLoad(Bank.ACCOUNTS_PER_BOOK, RELOAD);
+    rig.submitLoad(1, Rig.RELOAD);
   }
 }

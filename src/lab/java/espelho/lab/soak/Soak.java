@@ -22,6 +22,14 @@ public final class Soak implements Callable<Integer> {
     SQLSERVER
   }
 
+  private enum Switch {
+    ON,
+    OFF
+  }
+
+  /** With fewer, chance alone could close half of a table's accounts. */
+  private static final int FEWEST_ROWS = 3_000;
+
   private final PrintStream out;
 
   @CommandLine.Spec private CommandLine.Model.CommandSpec command;
@@ -36,6 +44,15 @@ public final class Soak implements Callable<Integer> {
 
   @Option(names = "--seconds", description = "How long faults go on (default 180).")
   private int seconds = 180;
+
+  @Option(names = "--rows", description = "In the three tables together (default 300000).")
+  private int rows = 300_000;
+
+  @Option(
+      names = "--commit-record",
+      paramLabel = "on|off",
+      description = "Whether the job keeps its commit record in the target (default on).")
+  private Switch commitRecord = Switch.ON;
 
   @Option(names = "--seed", description = "Decides the traffic and the faults (default 1).")
   private long seed = 1;
@@ -74,6 +91,10 @@ public final class Soak implements Callable<Integer> {
       throw new CommandLine.ParameterException(
           command.commandLine(), "--seconds must be 1 or more.");
     }
+    if (rows < FEWEST_ROWS) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(), "--rows must be " + FEWEST_ROWS + " or more.");
+    }
     if (viaKafka ? source == Source.KAFKA : source == null) {
       throw new CommandLine.ParameterException(
           command.commandLine(), "Give --source kafka, --source sqlserver or --via-kafka.");
@@ -83,7 +104,8 @@ public final class Soak implements Callable<Integer> {
             ? PublishedOrigin::new
             : source == Source.KAFKA ? KafkaOrigin::new : SqlServerOrigin::new;
     Set<Fault> kinds = faults == null ? EnumSet.allOf(Fault.class) : EnumSet.copyOf(faults);
-    try (Rig rig = new Rig(origin, seed, new Journal(out))) {
+    try (Rig rig =
+        new Rig(origin, new Bank(rows, seed), commitRecord == Switch.ON, new Journal(out))) {
       return new Trial(rig, kinds, seed).run(Duration.ofSeconds(seconds)) ? 0 : 1;
     }
   }

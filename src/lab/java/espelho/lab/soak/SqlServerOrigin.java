@@ -17,17 +17,21 @@ final class SqlServerOrigin implements Origin {
   private final Database database = server.createDatabase("bank");
   private final Proxy proxy = new Proxy(server::port);
   private final Map<Book, Table> tables = new EnumMap<>(Book.class);
+  private final int chunkRows;
 
   SqlServerOrigin(Bank bank) {
+    chunkRows = bank.rowsPerPiece();
     for (Book book : Book.values()) {
       Table table =
           database
               .table("dbo", book.table())
               .column("id", book.sourceKeyType)
+              .column("code", "bigint not null")
               .column("balance", "bigint not null")
               .column("version", "bigint not null")
               .column("note", "nvarchar(80) not null")
               .primaryKey("id")
+              .uniqueIndex(book.table() + "_code", "code")
               .create();
       database.transaction(tx -> bank.accounts(book).forEach(a -> tx.insertNamed(table, a.row())));
       database.cdc().enable(table);
@@ -40,7 +44,7 @@ final class SqlServerOrigin implements Origin {
     pipeline
         .from(server, database)
         .source("port", proxy.port())
-        .source("chunk_rows", 100)
+        .source("chunk_rows", chunkRows)
         .source("properties", Map.of("encrypt", "false", "socketTimeout", "5000"));
   }
 

@@ -30,6 +30,7 @@ final class Trial {
   private final Journal journal;
   private final Random random;
   private final Map<Fault, Integer> counts = new EnumMap<>(Fault.class);
+  private final Map<Fault, Duration> spent = new EnumMap<>(Fault.class);
   private int faultsInLoads;
 
   Trial(Rig rig, Set<Fault> kinds, long seed) {
@@ -45,7 +46,7 @@ final class Trial {
   /** Returns whether the soak passed. */
   boolean run(Duration length) throws IOException {
     rig.auditor.read();
-    try (Repeater reader = new Repeater(BETWEEN_READS, rig.auditor::read)) {
+    try (Repeater reader = new Repeater(BETWEEN_READS, rig::audit)) {
       try (Repeater traffic =
           new Repeater(BETWEEN_TRANSACTIONS, () -> rig.origin.commit(rig.bank.nextTransaction()))) {
         injectFaults(length);
@@ -67,7 +68,7 @@ final class Trial {
 
   private void injectFaults(Duration length) {
     Instant end = Instant.now().plus(length);
-    rig.submitLoad(Bank.ACCOUNTS_PER_BOOK * Book.values().length, length.dividedBy(5));
+    rig.submitLoad(Book.values().length, length.dividedBy(5));
     rig.awaitRecovery();
     Deque<Fault> deck = new ArrayDeque<>();
     while (Instant.now().isBefore(end) && journal.problems().isEmpty() && !counts.isEmpty()) {
@@ -75,8 +76,9 @@ final class Trial {
         deck.addAll(shuffled());
       }
       Fault fault = deck.remove();
-      boolean loading = !rig.auditor.seesStreaming() && !fault.isReload();
+      boolean loading = !rig.auditor.seesStreaming() && !fault.awaitsStreaming();
       journal.note(fault + (loading ? ", during a load" : ""));
+      Instant start = Instant.now();
       new Saboteur(rig, random).inject(fault);
       counts.merge(fault, 1, Integer::sum);
       faultsInLoads += loading ? 1 : 0;
@@ -85,6 +87,7 @@ final class Trial {
         rig.awaitRecovery();
       }
       Waits.pause(Duration.ofMillis(random.nextInt(1_500)));
+      spent.merge(fault, Duration.between(start, Instant.now()), Duration::plus);
     }
   }
 
@@ -92,7 +95,7 @@ final class Trial {
   private List<Fault> shuffled() {
     List<Fault> deck = new ArrayList<>(counts.keySet());
     Collections.shuffle(deck, random);
-    deck.subList(0, deck.size() / 2).sort(Comparator.comparing(Fault::isReload));
+    deck.subList(0, deck.size() / 2).sort(Comparator.comparing(Fault::awaitsStreaming));
     return deck;
   }
 
@@ -105,7 +108,12 @@ final class Trial {
       rig.keepLogs(logs);
       journal.print("The soak FAILED. Its logs are in " + logs);
     }
-    counts.forEach((fault, count) -> journal.print("  %-24s%d".formatted(fault, count)));
+    counts.forEach(
+        (fault, count) ->
+            journal.print(
+                "  %-24s%3d %5d s"
+                    .formatted(
+                        fault, count, spent.getOrDefault(fault, Duration.ZERO).toSeconds())));
     journal.print(
         "transactions=%d faults_in_loads=%d reads=%d states_seen=%d"
             .formatted(

@@ -26,6 +26,6 @@ class HistoryTest {
   }
 
   private static List<Account> at(long version) {
-    return List.of(new Account(Book.NUMBERED, 1, 0, version));
+    return List.of(new Account(Book.NUMBERED, 1, 1, 0, version));
   }
 }

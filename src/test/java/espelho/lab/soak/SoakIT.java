@@ -17,6 +17,7 @@ class SoakIT {
             new PrintStream(output, true, StandardCharsets.UTF_8),
             "--source=sqlserver",
             "--seconds=25",
+            "--rows=6000",
             "--seed=1",
             "--faults=kill_taskmanager,crash_during_commit,cut_source,cut_target,fresh_copy");
 
