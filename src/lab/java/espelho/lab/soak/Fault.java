@@ -33,6 +33,21 @@ public enum Fault {
     };
   }
 
+  /** These pass in a few seconds, since they start no Flink process, submission or load. */
+  boolean isBrief() {
+    return switch (this) {
+      case CRASH_POSTGRESQL,
+          CRASH_DURING_COMMIT,
+          READ_ONLY,
+          CUT_TARGET,
+          CUT_SOURCE,
+          UNWRITABLE_MARKER,
+          UNWRITABLE_CHECKPOINTS ->
+          true;
+      default -> false;
+    };
+  }
+
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT);

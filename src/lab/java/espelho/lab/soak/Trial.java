@@ -91,9 +91,10 @@ final class Trial {
     }
   }
 
-  /** Every kind comes once before any comes again. */
+  /** A round has every kind, and the brief ones twice. */
   private List<Fault> shuffled() {
     List<Fault> deck = new ArrayList<>(counts.keySet());
+    counts.keySet().stream().filter(Fault::isBrief).forEach(deck::add);
     Collections.shuffle(deck, random);
     deck.subList(0, deck.size() / 2).sort(Comparator.comparing(Fault::awaitsStreaming));
     return deck;
