@@ -15,8 +15,10 @@ import espelho.operator.FoldOperator;
 import espelho.operator.LoadTracker;
 import espelho.operator.Message;
 import espelho.operator.MessageType;
+import espelho.operator.Refusals;
 import espelho.postgres.LetterBox;
 import espelho.postgres.PostgresTarget;
+import espelho.postgres.TargetColumns;
 import espelho.source.Input;
 import espelho.state.BindingsFile;
 import java.time.Duration;
@@ -60,6 +62,10 @@ public final class ReplicationJob {
 
     BindingsFile bindings = launch.stateDirectory().bindings(submission.owner(), tables);
     LetterBox letters = pipeline.maxDeadLetters() > 0 ? new LetterBox(pipeline) : null;
+    Refusals refusals =
+        pipeline.destination() instanceof PostgresSettings postgres
+            ? Refusals.unlessAltered(bindings, known -> TargetColumns.refresh(postgres, known))
+            : Refusals.FINAL;
     MessageType messages = new MessageType();
     List<TableName> sources = tables.stream().map(TableBinding::source).toList();
     DataStream<Message> tracked =
@@ -68,7 +74,8 @@ public final class ReplicationJob {
                     () ->
                         input.withTables(bindings.read()).createSource(submission.sourceIdentity()),
                     sources,
-                    pipeline.bufferBytes()),
+                    pipeline.bufferBytes(),
+                    refusals),
                 WatermarkStrategy.noWatermarks(),
                 input.description(),
                 messages)
@@ -100,7 +107,8 @@ public final class ReplicationJob {
             limits);
 
     tracked
-        .transform("Fold changes", messages, new FoldOperator(TableModes.foldPlan(launch)))
+        .transform(
+            "Fold changes", messages, new FoldOperator(TableModes.foldPlan(launch), refusals))
         .setDescription("Reduces each checkpoint's changes to one image per key")
         .uid(uid(submission, "folder"))
         .transform(

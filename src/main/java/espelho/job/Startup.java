@@ -24,6 +24,7 @@ import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.postgres.DeadLetters;
+import espelho.postgres.LockCapacity;
 import espelho.postgres.ResumeRequests;
 import espelho.postgres.TargetCheck;
 import espelho.postgres.TargetInspector;
@@ -137,6 +138,16 @@ public final class Startup {
     Map<String, String> identity = beginning.identity;
     identity.putAll(topicFacts);
     identity.putAll(TableModes.facts(pipeline, plan.found(), findings));
+    if (!pipeline.publishes() && !findings.hasProblems()) {
+      List<TableBinding> emptied =
+          target.bindings().stream()
+              .filter(
+                  table ->
+                      requireNonNull(beginning.tables.get(table.source())).stage()
+                          == TableRecord.Stage.UNTOUCHED)
+              .toList();
+      LockCapacity.check(pipeline.target(), target.bindings(), emptied, findings);
+    }
     if (findings.hasProblems() || restorePoint.isEmpty()) {
       return Optional.empty();
     }

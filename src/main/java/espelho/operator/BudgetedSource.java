@@ -46,14 +46,6 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<Me
   public static Source<Message, ?, ?> of(
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
-      long budgetBytes) {
-    return of(factory, tables, budgetBytes, Refusals.FINAL);
-  }
-
-  /** The readers share {@code budgetBytes} equally. */
-  public static Source<Message, ?, ?> of(
-      SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
-      List<TableName> tables,
       long budgetBytes,
       Refusals refusals) {
     return new BudgetedSource<>(factory, tables, budgetBytes, refusals);

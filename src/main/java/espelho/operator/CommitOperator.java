@@ -141,6 +141,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     Message message = element.getValue();
     if (message instanceof Message.Folded folded) {
       now.open.add(folded.batch());
+      now.columns.saw(folded.batch().table());
       pacer.folded(folded.batch().tuples().length);
     } else if (message instanceof Message.Reached reached) {
       now.open.reach(reached.positions(), reached.oldestSourceMillis());

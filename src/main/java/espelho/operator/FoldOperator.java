@@ -25,10 +25,6 @@ public final class FoldOperator extends AbstractStreamOperator<Message>
   private final Map<TableName, Folder> folders = new HashMap<>();
   private Refusals refusals;
 
-  public FoldOperator(FoldPlan plan) {
-    this(plan, Refusals.FINAL);
-  }
-
   public FoldOperator(FoldPlan plan, Refusals refusals) {
     this.refusals = refusals;
     this.plan = plan;

@@ -180,6 +180,7 @@ public final class CarefulWriter {
   private Written insertSkippingConflicts(
       Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
     Statements statements = writer.statements(batch);
+    RoundedValue.refuseAny(batch, statements.slots());
     Statements.Bound insert = statements.insertUnlessConflict();
     long inserted = session.execute(insert.sql(), insert.parameters(batch));
     Statements.Bound missing = statements.missing();

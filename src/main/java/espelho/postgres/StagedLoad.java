@@ -83,6 +83,7 @@ final class StagedLoad {
     if (!Set.copyOf(columns).equals(Set.copyOf(writable(staged)))) {
       throw refusal("its columns changed during the load. Change its load_suffix to load it again");
     }
+    StagedColumns.follow(session, staged, live);
     String name = Sql.quote(staging);
     long rows = count(session, name);
     if (rows == 0 && !allowEmpty && count(session, live.only()) > 0) {

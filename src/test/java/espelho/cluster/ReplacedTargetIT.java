@@ -38,6 +38,10 @@ class ReplacedTargetIT {
       primary.stop();
 
       Run.catchUp(pipeline.to(backup)).assertRefused(LACKS_COMMITS);
+      for (int segment = 0; segment < 8; segment++) {
+        backup.execute("create table busy_" + segment + " (); select pg_switch_wal()");
+      }
+      Run.catchUp(pipeline).assertRefused(LACKS_COMMITS);
 
       behind.server().restart();
       behind.rows("select pg_promote()");
@@ -51,6 +55,30 @@ class ReplacedTargetIT {
       Run.catchUp(pipeline.to(current)).assertDone("resumes");
       assertThat(rows(current)).isEqualTo(scene.source().rows());
       assertThat(current.rows("table emptied")).hasSize(1);
+    }
+  }
+
+  @Test
+  void withTheCommitRecordAStandbyThatWasBehindCatchesUpWithoutALoad() throws IOException {
+    try (PostgresServer primary = PostgresServer.start();
+        Scene scene = Scene.on(primary, Feed.Kind.SQL_SERVER, folder);
+        Copies copies = new Copies(scene.target())) {
+      scene.target().execute("create schema espelho authorization $ROLE");
+      Run.catchUp(scene.pipeline()).assertDone();
+      TestDatabase behind = copies.standby();
+      behind.server().stop();
+      scene.source().change();
+      Run.catchUp(scene.pipeline()).assertDone();
+      primary.stop();
+      behind.server().restart();
+      behind.rows("select pg_promote()");
+      scene.source().change();
+
+      Run.catchUp(scene.pipeline().to(behind)).assertDone("catches up");
+
+      assertThat(rows(behind)).isEqualTo(scene.source().rows());
+      assertThat(behind.rows("table emptied")).hasSize(1);
+      assertThat(behind.rows("table went_back")).isEmpty();
     }
   }
 

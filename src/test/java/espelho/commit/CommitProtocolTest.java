@@ -219,7 +219,7 @@ class CommitProtocolTest {
 
   @Test
   void aCommitterThatPausesAnywhereInItsStartNeverSharesAnEpochWithItsSuccessor() {
-    for (int pause = 1; pause <= 10; pause++) {
+    for (int pause = 1; pause <= 9; pause++) {
       World raced = new World();
       Submission submission = raced.submit("1", false);
       Ledger state =

@@ -116,11 +116,17 @@ final class Feeder implements AutoCloseable {
   }
 
   void commit(String... events) {
+    last = fold(events);
+    repeatLastCommit();
+  }
+
+  /** Ends a step, and returns its batches without writing them. */
+  List<Batch> fold(String... events) {
     read(events);
     folder.finish();
-    last = batches;
+    List<Batch> step = batches;
     reopen();
-    repeatLastCommit();
+    return step;
   }
 
   /** As after a crash that left it in doubt. */

@@ -1,0 +1,126 @@
+package espelho.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The target is restored with real pg_dump and psql. A row put in by hand shows any emptying. */
+class RestoredDumpIT extends KafkaFixture {
+  private static final String BY_HAND = "500|by hand";
+
+  @BeforeEach
+  void allowTheRecord() {
+    replica.execute("create schema espelho authorization $ROLE");
+  }
+
+  @Test
+  void eachDumpCatchesUpFromItsOwnPositionInWhateverOrderTheyAreRestored() {
+    topic.send(book("r", 1, "Iracema"), book("r", 2, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    replica.execute("insert into book values (500, 'by hand')");
+    Path older = dump("older");
+    topic.send("d lib.Book {\"ID\":1}");
+    Run.catchUp(pipeline).assertDone();
+    Path newer = dump("newer");
+    topic.send(book("u", 2, "Ubirajara"));
+    Run.catchUp(pipeline).assertDone();
+
+    for (Path dump : List.of(older, newer, older)) {
+      replica.restore(dump, replica.server());
+      Run.start("status", pipeline.write()).end().assertDone("lacks commits");
+      Run.catchUp(pipeline).assertDone("catches up 2 tables");
+      assertBooks("2|Ubirajara", BY_HAND);
+    }
+    assertThat(Run.catchUp(pipeline).assertDone("resumes").output())
+        .doesNotContain("Warning: Rows");
+  }
+
+  @Test
+  void aRunningJobStopsAndDeletedRowsAndHistoryCatchUpToo() {
+    replica.execute(
+        """
+        alter table book add is_active boolean not null default true, add deleted_at timestamptz;
+        truncate loan; alter table loan drop constraint loan_pkey,
+          add _position text unique, add _op text, add _changed_at timestamptz""");
+    pipeline
+        .tableSetting("lib.Book", "mode", "soft_delete")
+        .tableSetting("lib.Loan", "mode", "history");
+    topic.send(0, book("r", 1, "Iracema"), "c lib.Loan {\"ID\":1} {\"ID\":1}");
+    try (Run run = Run.start("run", pipeline.write())) {
+      run.awaitThat(() -> assertThat(replica.rows("select _op from loan")).containsExactly("c"));
+      Path dump = dump("dump");
+      topic.send(0, "d lib.Book {\"ID\":1}", "d lib.Loan {\"ID\":1}");
+      run.awaitThat(() -> assertThat(replica.rows("table loan")).hasSize(2));
+      run.stop();
+      try (Run again = Run.start("run", pipeline.write())) {
+        again.awaitOutput("streaming");
+        // What a restore does to the record, without ending the job's session.
+        replica.execute("update espelho.commit_record set revision = revision - 1");
+        topic.send(0, book("c", 2, "Helena"));
+        again.end().assertFailed("lacks commits");
+      }
+      replica.restore(dump, replica.server());
+    }
+
+    Run.catchUp(pipeline).assertDone("catches up");
+    assertThat(replica.rows("select id, is_active from book where id < 900 order by id"))
+        .containsExactly("1|f", "2|t");
+    assertThat(replica.rows("select _op from loan order by _position")).containsExactly("c", "d");
+  }
+
+  @Test
+  void aDumpThatTheTopicNoLongerReachesIsRefusedUntilItIsTrusted() {
+    topic.send(0, book("r", 1, "Iracema"));
+    Run.catchUp(pipeline).assertDone();
+    Path dump = dump("dump");
+    topic.send(0, book("c", 2, "Helena"), book("c", 3, "Diva"));
+    Run.catchUp(pipeline).assertDone();
+    topic.expireBefore(0, 2);
+    replica.restore(dump, replica.server());
+
+    Run.catchUp(pipeline).assertRefused("lacks commits", "retention", "--trust-target");
+    topic.send(0, book("c", 4, "Senhora"));
+    Run.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
+        .end()
+        .assertDone("accepts it as it is");
+    assertBooks("1|Iracema", "4|Senhora");
+  }
+
+  @Test
+  void rowsThatWaitedInTheDumpAreStillOwed() {
+    replica.execute("create unique index on book (title)");
+    topic.send(0, book("r", 1, "Iracema"), book("r", 2, "Iracema"));
+    Run.catchUp(pipeline).assertFailed("book_title_idx");
+    Run.start("status", pipeline.write()).end().assertDone("INCOMPLETE", "wait for a unique value");
+    Path dump = dump("dump");
+    topic.send(0, book("u", 1, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    assertBooks("1|Helena", "2|Iracema");
+
+    replica.restore(dump, replica.server());
+    Run.catchUp(pipeline).assertDone("catches up");
+    assertBooks("1|Helena", "2|Iracema");
+  }
+
+  @Test
+  void aStagedLoadThatHoldsAValueTwiceIsPublishedOnceALaterRunHasReadOn() {
+    replica.execute("create unique index on book (title)");
+    pipeline.tableSetting("lib.Book", "initial_load", "staged");
+    topic.send(0, book("r", 1, "Iracema"), book("r", 2, "Iracema"));
+    Run.catchUp(pipeline).assertFailed("book_title_idx");
+    assertBooks(STALE_BOOK);
+
+    topic.send(0, book("u", 1, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    assertBooks("1|Helena", "2|Iracema");
+  }
+
+  private Path dump(String name) {
+    Path file = folder.resolve(name + ".sql");
+    replica.dump(file);
+    return file;
+  }
+}
