@@ -71,7 +71,7 @@ final class RunCommand implements Callable<Integer> {
       return ExitStatus.REFUSED;
     }
     if (context.stop().requested().isDone()) {
-      return ExitStatus.DONE;
+      return untilCaughtUp ? ExitStatus.FAILED : ExitStatus.DONE;
     }
     FlinkHost host = context.host();
     EmptyFolders.removeFrom(launch.stateDirectory());

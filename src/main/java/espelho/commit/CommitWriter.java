@@ -62,7 +62,9 @@ final class CommitWriter {
     Set<TableName> toEmpty = tablesToEmpty(replica, commits);
     List<List<Batch>> steps = commits.stream().flatMap(commit -> commit.steps().stream()).toList();
     UnaryOperator<Replica> finish = written -> finished(written, commits);
-    if (toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica))) {
+    boolean markerOnly =
+        toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica));
+    if (markerOnly) {
       replica = finish.apply(replica);
     } else {
       tenure.write(replica);
@@ -86,6 +88,11 @@ final class CommitWriter {
       deadline.loadGoesOn();
     }
     tenure.write(replica.with(pace(replica.pace(), commits)));
+    if (markerOnly) {
+      // Nothing else has proved the locks. Without them a successor may never see this marker, and
+      // Flink's state must not get ahead of the marker that counts.
+      tenure.attempt(Target::position);
+    }
     if (unpublishedSinceMillis.isEmpty()) {
       publish(false);
     }

@@ -158,8 +158,8 @@ class BlockedRowsIT {
     assertThat(feeder.letters("id")).isEmpty();
 
     commit("u id=2 n=many");
-    assertThat(feeder.letters("row_key, row_kind"))
-        .containsExactly("{\"id\":2}|UPSERT", "{\"id\":2}|NULL");
+    assertThat(feeder.letters("row_key::json ->> 'id', row_kind"))
+        .containsExactly("2|UPSERT", "2|NULL");
 
     apply(List.of(), Long.MAX_VALUE);
     assertThat(waiting()).isZero();
