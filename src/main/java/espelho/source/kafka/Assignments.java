@@ -3,23 +3,23 @@ package espelho.source.kafka;
 import espelho.model.EspelhoException;
 import java.io.IOException;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
-import org.apache.kafka.common.TopicPartition;
 
 /**
  * The enumerator's state.
  *
  * @param topics the topics that the readers' offsets belong to
- * @param partitions those that some reader holds
  */
-record Assignments(TopicIdentity topics, Set<TopicPartition> partitions) {
+record Assignments(TopicIdentity topics) {
   static final class Serializer implements SimpleVersionedSerializer<Assignments> {
-    private static final int VERSION = 1;
+    /**
+     * In version 1 the partitions that readers held followed the topics, and each was in one
+     * reader's state. Now it may be in several, which a release that knows only 1 would all read.
+     */
+    private static final int VERSION = 2;
 
     @Override
     public int getVersion() {
@@ -34,17 +34,12 @@ record Assignments(TopicIdentity topics, Set<TopicPartition> partitions) {
         out.writeUTF(fact.getKey());
         out.writeUTF(fact.getValue());
       }
-      out.writeInt(state.partitions().size());
-      for (TopicPartition partition : state.partitions()) {
-        out.writeUTF(partition.topic());
-        out.writeInt(partition.partition());
-      }
       return out.getCopyOfBuffer();
     }
 
     @Override
     public Assignments deserialize(int version, byte[] bytes) throws IOException {
-      if (version != VERSION) {
+      if (version < 1 || version > VERSION) {
         throw new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             "The Kafka source's state has format "
@@ -56,11 +51,7 @@ record Assignments(TopicIdentity topics, Set<TopicPartition> partitions) {
       for (int left = in.readInt(); left > 0; left--) {
         facts.put(in.readUTF(), in.readUTF());
       }
-      Set<TopicPartition> partitions = new HashSet<>();
-      for (int left = in.readInt(); left > 0; left--) {
-        partitions.add(new TopicPartition(in.readUTF(), in.readInt()));
-      }
-      return new Assignments(new TopicIdentity(facts), partitions);
+      return new Assignments(new TopicIdentity(facts));
     }
   }
 }

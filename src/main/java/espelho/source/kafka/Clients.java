@@ -15,6 +15,8 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** The properties of every Kafka client. Secrets are resolved each time that one is made. */
 record Clients(KafkaSettings settings, String groupId) implements Serializable {
+  static final String PARTITION_FETCH = "max.partition.fetch.bytes";
+
   private static final String API_TIMEOUT = "default.api.timeout.ms";
   private static final String REQUEST_TIMEOUT = "request.timeout.ms";
   private static final String WATCH_INTERVAL = "partition.discovery.interval.ms";
@@ -33,11 +35,16 @@ record Clients(KafkaSettings settings, String groupId) implements Serializable {
   /** Fetches large enough that the round trip hardly counts, and small beside the job's buffer. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
-          "fetch.max.bytes", String.valueOf(8 << 20),
-          "max.partition.fetch.bytes", String.valueOf(4 << 20),
-          "max.poll.records", "1000",
-          "receive.buffer.bytes", "-1",
-          "enable.metrics.push", "false");
+          "fetch.max.bytes",
+          String.valueOf(8 << 20),
+          PARTITION_FETCH,
+          String.valueOf(4 << 20),
+          "max.poll.records",
+          "1000",
+          "receive.buffer.bytes",
+          "-1",
+          "enable.metrics.push",
+          "false");
 
   /** How long a question to the brokers may go unanswered. */
   Duration timeout() {
@@ -68,12 +75,12 @@ record Clients(KafkaSettings settings, String groupId) implements Serializable {
   }
 
   /** A consumer that belongs to no group, for looking at single messages. */
-  Consumer<byte[], byte[]> probe() {
+  Consumer<byte[], byte[]> probe(PollLimit limit) {
     return open(
         properties -> {
           properties.remove("group.id");
           properties.put("fetch.max.wait.ms", "0");
-          return new KafkaConsumer<>(properties);
+          return new KafkaConsumer<>(limit.applyTo(properties));
         });
   }
 

@@ -30,11 +30,12 @@ final class LogProbe implements AutoCloseable {
   private record Window(long from, long to) {}
 
   private final Clients clients;
+  private final PollLimit limit = new PollLimit();
   private final Consumer<byte[], byte[]> consumer;
 
   LogProbe(Clients clients) {
     this.clients = clients;
-    consumer = clients.probe();
+    consumer = clients.probe(limit);
   }
 
   /** The last message that can be read from each partition that has any. */
@@ -116,7 +117,7 @@ final class LogProbe implements AutoCloseable {
     long progress = -1;
     long deadline = 0;
     while (!open.isEmpty()) {
-      for (ConsumerRecord<byte[], byte[]> message : consumer.poll(POLL)) {
+      for (ConsumerRecord<byte[], byte[]> message : limit.poll(consumer, POLL, PollLimit.BYTES)) {
         Window window = open.get(new TopicPartition(message.topic(), message.partition()));
         if (window != null && message.offset() < window.to()) {
           visitor.accept(message);

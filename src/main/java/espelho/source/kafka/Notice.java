@@ -6,6 +6,8 @@ import org.apache.kafka.common.TopicPartition;
 
 /** An event of the fetcher's own, in line with the messages. Its offset is the last one passed. */
 final class Notice extends ConsumerRecord<byte[], byte[]> {
+  static final long NOTHING_PASSED = -1;
+
   private static final byte[] NOTHING = new byte[0];
 
   private final SourceEvent event;

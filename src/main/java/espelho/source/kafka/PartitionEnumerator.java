@@ -9,9 +9,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.api.connector.source.SplitsAssignment;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -20,13 +21,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands each partition to a reader once, and stops the job if a topic is deleted or replaced. */
+/**
+ * Hands each partition to a reader, and stops the job if a topic is deleted or replaced.
+ *
+ * <p>A partition that has given no message yet may have taken keys from the others. Its whole topic
+ * then goes to one reader for a {@link TimestampMerge}, and is spread once that reader releases it.
+ */
 final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, Assignments> {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionEnumerator.class);
 
   private final TopicSource source;
   private final SplitEnumeratorContext<KafkaPartitionSplit> context;
-  private final Set<TopicPartition> assigned;
+  private final Set<Integer> reported = new HashSet<>();
+  private final Map<TopicPartition, Long> offsets = new HashMap<>();
+  private final Map<TopicPartition, Integer> readers = new HashMap<>();
   private TopicIdentity met;
   private List<TopicPartition> discovered = List.of();
   private volatile @Nullable Cluster cluster;
@@ -37,7 +45,6 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       Assignments restored) {
     this.source = source;
     this.context = context;
-    assigned = new HashSet<>(restored.partitions());
     met = restored.topics();
   }
 
@@ -62,11 +69,24 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
     assign();
   }
 
-  /** These were assigned after the last checkpoint, so nothing of them has been read. */
+  /** The job is one failover region: all its readers are restored together, and report again. */
   @Override
   public void addSplitsBack(List<KafkaPartitionSplit> splits, int subtask) {
-    splits.forEach(split -> assigned.remove(split.getTopicPartition()));
-    assign();
+    reported.clear();
+    offsets.clear();
+    readers.clear();
+  }
+
+  @Override
+  public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof Handover.Released released) {
+      reported.add(subtask);
+      released
+          .offsets()
+          .forEach((partition, offset) -> offsets.merge(partition, offset, Math::max));
+      readers.keySet().removeAll(released.offsets().keySet());
+      assign();
+    }
   }
 
   @Override
@@ -76,7 +96,7 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
 
   @Override
   public Assignments snapshotState(long checkpointId) {
-    return new Assignments(met, Set.copyOf(assigned));
+    return new Assignments(met);
   }
 
   @Override
@@ -110,19 +130,58 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
   }
 
   private void assign() {
-    Map<Integer, List<KafkaPartitionSplit>> splits = new HashMap<>();
-    for (int index = 0; index < discovered.size(); index++) {
-      TopicPartition partition = discovered.get(index);
-      int reader = index % context.currentParallelism();
-      if (context.registeredReaders().containsKey(reader) && assigned.add(partition)) {
-        splits
-            .computeIfAbsent(reader, first -> new ArrayList<>())
-            .add(new KafkaPartitionSplit(partition, source.identity().startOf(partition)));
+    int parallelism = context.currentParallelism();
+    if (reported.size() < parallelism || context.registeredReaders().size() < parallelism) {
+      return;
+    }
+    Map<TopicPartition, Integer> homes = new HashMap<>();
+    discovered.forEach(partition -> homes.put(partition, homes.size() % parallelism));
+    Map<Integer, Handover.Assigned> news = new HashMap<>();
+    for (List<TopicPartition> topic :
+        discovered.stream().collect(Collectors.groupingBy(TopicPartition::topic)).values()) {
+      List<TopicPartition> free =
+          topic.stream().filter(each -> !readers.containsKey(each)).toList();
+      Set<TopicPartition> unread = free.stream().filter(this::isUnread).collect(Collectors.toSet());
+      if (topic.size() == 1 || unread.isEmpty()) {
+        free.forEach(each -> give(each, Objects.requireNonNull(homes.get(each)), news));
+      } else if (free.size() < topic.size()) {
+        recall(topic);
+      } else {
+        Integer reader = Objects.requireNonNull(homes.get(topic.get(0)));
+        Set<TopicPartition> kept =
+            topic.stream()
+                .filter(each -> reader.equals(homes.get(each)))
+                .collect(Collectors.toSet());
+        topic.forEach(each -> give(each, reader, news));
+        Objects.requireNonNull(news.get(reader))
+            .merges()
+            .add(new Handover.Merge(topic, unread, kept));
       }
     }
-    if (!splits.isEmpty()) {
-      context.assignSplits(new SplitsAssignment<>(splits));
-    }
+    news.forEach(context::sendEventToSourceReader);
+  }
+
+  private void give(TopicPartition partition, int reader, Map<Integer, Handover.Assigned> news) {
+    readers.put(partition, reader);
+    news.computeIfAbsent(reader, first -> new Handover.Assigned(new HashMap<>(), new ArrayList<>()))
+        .offsets()
+        .put(partition, offsetOf(partition));
+  }
+
+  private void recall(List<TopicPartition> topic) {
+    topic.stream()
+        .filter(readers::containsKey)
+        .collect(Collectors.groupingBy(readers::get, Collectors.toSet()))
+        .forEach(
+            (reader, held) -> context.sendEventToSourceReader(reader, new Handover.Recalled(held)));
+  }
+
+  private boolean isUnread(TopicPartition partition) {
+    return offsetOf(partition) <= source.identity().startOf(partition);
+  }
+
+  private long offsetOf(TopicPartition partition) {
+    return offsets.getOrDefault(partition, source.identity().startOf(partition));
   }
 
   private static RuntimeException forFlink(EspelhoException failure) {

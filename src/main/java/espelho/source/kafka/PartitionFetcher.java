@@ -4,17 +4,16 @@ import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.connector.base.source.reader.RecordsBySplits;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
@@ -26,6 +25,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetCommitCallback;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
@@ -37,11 +37,18 @@ import org.slf4j.LoggerFactory;
 /**
  * The connector's split reader, with a fetch that also reports stalls, and progress past offsets
  * that hold no message. Without that, state would point at the marker that ends a quiet topic's
- * last transaction, and the marker's expiry would look like a loss.
+ * last transaction, and the marker's expiry would look like a loss. It also merges and releases
+ * partitions as its reader is told to.
  */
 final class PartitionFetcher extends KafkaPartitionSplitReader {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionFetcher.class);
   private static final Duration POLL = Duration.ofMillis(100);
+
+  /** Each partition of a merge may have a fetch and a poll waiting, so they share these. */
+  private static final long MERGE_FETCH_BYTES = 64 << 20;
+
+  private static final long MERGE_POLL_BYTES = 16 << 20;
+  private static final long LEAST_SHARE_BYTES = 256 << 10;
 
   /** The connector keeps its consumer private, and shows it to its metrics alone. */
   static final class Metrics extends KafkaSourceReaderMetrics {
@@ -63,16 +70,44 @@ final class PartitionFetcher extends KafkaPartitionSplitReader {
   private final Clients clients;
   private final StallWatch watch;
   private final Map<TopicPartition, Long> nextOffsets = new HashMap<>();
+  private final FetchOrders orders;
+  private final PollLimit limit;
+  private final Cluster cluster;
+  private final Fetched.InFlight inFlight = new Fetched.InFlight();
+  private final Map<String, TimestampMerge> merges = new HashMap<>();
+  private Set<TopicPartition> paused = Set.of();
   private boolean groupDenied;
 
   @SuppressWarnings("unchecked")
-  PartitionFetcher(
-      Properties properties, SourceReaderContext context, Metrics metrics, Clients clients) {
-    super(properties, context, metrics);
+  private PartitionFetcher(
+      Properties properties,
+      PollLimit limit,
+      SourceReaderContext context,
+      Metrics metrics,
+      Clients clients,
+      FetchOrders orders) {
+    super(limit.applyTo(properties), context, metrics);
     kafka = (KafkaConsumer<byte[], byte[]>) Objects.requireNonNull(metrics.consumer);
+    this.limit = limit;
     this.metrics = metrics;
     this.clients = clients;
-    watch = new StallWatch(clients);
+    this.orders = orders;
+    cluster = new Cluster(clients);
+    watch = new StallWatch(clients, cluster);
+  }
+
+  static PartitionFetcher open(
+      SourceReaderContext context, Metrics metrics, Clients clients, FetchOrders orders) {
+    return clients.open(
+        properties -> {
+          if (!clients.settings().properties().containsKey(Clients.PARTITION_FETCH)) {
+            long usual = Long.parseLong(properties.getProperty(Clients.PARTITION_FETCH));
+            long share = share(MERGE_FETCH_BYTES, orders.partitionsToMerge());
+            properties.put(Clients.PARTITION_FETCH, String.valueOf(Math.min(usual, share)));
+          }
+          return new PartitionFetcher(
+              properties, new PollLimit(), context, metrics, clients, orders);
+        });
   }
 
   @Override
@@ -80,30 +115,85 @@ final class PartitionFetcher extends KafkaPartitionSplitReader {
     super.handleSplitsChanges(change);
     // From 0, so that the first fetch reports all before the starting offset as passed.
     change.splits().forEach(split -> nextOffsets.put(split.getTopicPartition(), 0L));
+    for (Handover.Merge terms : orders.takeMerges(nextOffsets.keySet())) {
+      merges.put(
+          terms.partitions().get(0).topic(),
+          new TimestampMerge(
+              terms, () -> cluster.askForEnds(terms.partitions(), IsolationLevel.READ_COMMITTED)));
+    }
   }
 
   @Override
   public RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>> fetch() {
-    Map<String, Collection<ConsumerRecord<byte[], byte[]>>> bySplit = new HashMap<>();
+    Fetched fetched = new Fetched(inFlight);
     try {
-      ConsumerRecords<byte[], byte[]> polled = kafka.poll(POLL);
-      Optional<SourceEvent.Health> health = watch.poll(nextOffsets.keySet());
-      for (Map.Entry<TopicPartition, Long> next : nextOffsets.entrySet()) {
-        TopicPartition partition = next.getKey();
-        List<ConsumerRecord<byte[], byte[]>> fetched = advance(next, polled.records(partition));
-        if (health.isPresent()) {
-          fetched = followedBy(fetched, new Notice(partition, next.getValue() - 1, health.get()));
-          health = Optional.empty();
-        }
-        if (!fetched.isEmpty()) {
-          bySplit.put(KafkaPartitionSplit.toSplitId(partition), fetched);
-        }
+      if (inFlight.awaitRoom(POLL)) {
+        poll(fetched);
       }
+      watch
+          .poll(nextOffsets.keySet())
+          .ifPresent(
+              health -> {
+                TopicPartition any = nextOffsets.keySet().iterator().next();
+                fetched.add(any, List.of(new Notice(any, Notice.NOTHING_PASSED, health)));
+              });
+      release(fetched);
+      pauseForMerges();
     } catch (KafkaException e) {
       throw clients.brokers().explain(e);
     }
     metrics.updateNumBytesInCounter();
-    return new RecordsBySplits<>(bySplit, Set.of());
+    return fetched.seal();
+  }
+
+  private void poll(Fetched fetched) {
+    int merging = merges.values().stream().mapToInt(merge -> merge.partitions().size()).sum();
+    ConsumerRecords<byte[], byte[]> polled =
+        limit.poll(kafka, POLL, Math.min(PollLimit.BYTES, share(MERGE_POLL_BYTES, merging)));
+    for (Map.Entry<TopicPartition, Long> next : nextOffsets.entrySet()) {
+      TopicPartition partition = next.getKey();
+      List<ConsumerRecord<byte[], byte[]>> messages = advance(next, polled.records(partition));
+      TimestampMerge merge = merges.get(partition.topic());
+      if (merge == null) {
+        fetched.add(partition, messages);
+      } else {
+        merge.add(partition, messages);
+      }
+    }
+    merges.values().forEach(merge -> merge.drainTo(fetched));
+  }
+
+  /** What a merge still holds of a released partition is dropped; its next reader fetches it. */
+  private void release(Fetched fetched) {
+    Set<TopicPartition> leaving = orders.takeRecalled(nextOffsets.keySet());
+    leaving.forEach(partition -> merges.remove(partition.topic()));
+    for (Iterator<TimestampMerge> all = merges.values().iterator(); all.hasNext(); ) {
+      TimestampMerge merge = all.next();
+      if (merge.isOver()) {
+        leaving.addAll(merge.finish(fetched));
+        all.remove();
+      }
+    }
+    if (!leaving.isEmpty()) {
+      nextOffsets.keySet().removeAll(leaving);
+      kafka.assign(nextOffsets.keySet());
+      leaving.forEach(metrics::removeRecordsLagMetric);
+      leaving.forEach(fetched::release);
+    }
+  }
+
+  private void pauseForMerges() {
+    Set<TopicPartition> wanted = new HashSet<>();
+    merges.values().forEach(merge -> wanted.addAll(merge.toPause()));
+    if (!wanted.equals(paused)) {
+      kafka.resume(kafka.paused());
+      kafka.pause(wanted);
+      paused = wanted;
+    }
+  }
+
+  private static long share(long bytes, int partitions) {
+    return Math.max(LEAST_SHARE_BYTES, bytes / Math.max(1, partitions));
   }
 
   /**
@@ -149,7 +239,7 @@ final class PartitionFetcher extends KafkaPartitionSplitReader {
   /** Closes at once: waiting for a dead broker would only hold up a restart. */
   @Override
   public void close() {
-    try (watch) {
+    try (cluster) {
       kafka.close(POLL);
     }
   }

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  * Tells a quiet partition from one that cannot be read, which look alike to a consumer, by asking
  * the leaders for their ends now and then. It never waits for them.
  */
-final class StallWatch implements AutoCloseable {
+final class StallWatch {
   private static final Logger LOG = LoggerFactory.getLogger(StallWatch.class);
 
   /** A minute, at the default interval: longer than a healthy transaction stays open. */
@@ -36,10 +36,10 @@ final class StallWatch implements AutoCloseable {
   private Map<Barrier, Integer> roundsSeen = Map.of();
   private boolean reportedWell;
 
-  StallWatch(Clients clients) {
+  StallWatch(Clients clients, Cluster cluster) {
     intervalNanos = clients.watchInterval().toNanos();
     servers = clients.settings().bootstrapServers();
-    cluster = new Cluster(clients);
+    this.cluster = cluster;
   }
 
   /**
@@ -68,11 +68,6 @@ final class StallWatch implements AutoCloseable {
     boolean news = stalled || !reportedWell;
     reportedWell = !stalled;
     return news ? Optional.of(new SourceEvent.Health(stalled, -1)) : Optional.empty();
-  }
-
-  @Override
-  public void close() {
-    cluster.close();
   }
 
   private boolean isStalled(CompletableFuture<Set<Barrier>> answer) {

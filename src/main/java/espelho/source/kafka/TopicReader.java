@@ -2,9 +2,12 @@ package espelho.source.kafka;
 
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
-import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.configuration.Configuration;
@@ -18,12 +21,25 @@ import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplitState;
 import org.apache.flink.metrics.Counter;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
 
-/** The connector's reader, which also keeps the offsets of topics that are not listed for now. */
+/**
+ * The connector's reader, which reads only what the enumerator hands it. It keeps the offsets of
+ * every other partition that it has had, including those of topics that are not listed for now.
+ */
 final class TopicReader extends KafkaSourceReader<SourceEvent> {
-  private final List<String> topics;
   private final MessageFormat format;
-  private final List<KafkaPartitionSplit> unlisted = new ArrayList<>();
+  private final FetchOrders orders;
+  private final Map<TopicPartition, Long> kept = new HashMap<>();
+
+  /** Released since the last barrier. */
+  private final Map<TopicPartition, Long> released = new HashMap<>();
+
+  /**
+   * Released before a checkpoint's barrier. Only its completion puts this reader's messages ahead
+   * of all that another one reads next.
+   */
+  private final NavigableMap<Long, Map<TopicPartition, Long>> awaitingCheckpoint = new TreeMap<>();
 
   private TopicReader(
       FutureCompletingBlockingQueue<RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>>> queue,
@@ -31,9 +47,9 @@ final class TopicReader extends KafkaSourceReader<SourceEvent> {
       Emitter emitter,
       SourceReaderContext context,
       KafkaSourceReaderMetrics metrics,
-      List<String> topics) {
+      FetchOrders orders) {
     super(queue, fetchers, emitter, new Configuration(), context, metrics);
-    this.topics = topics;
+    this.orders = orders;
     format = emitter.format();
   }
 
@@ -42,40 +58,89 @@ final class TopicReader extends KafkaSourceReader<SourceEvent> {
         new FutureCompletingBlockingQueue<RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>>>();
     var metrics = new PartitionFetcher.Metrics(context.metricGroup());
     Clients clients = source.clients();
+    FetchOrders orders = new FetchOrders();
     var fetchers =
         new KafkaSourceFetcherManager(
-            queue,
-            () ->
-                clients.open(
-                    properties -> new PartitionFetcher(properties, context, metrics, clients)),
-            finished -> {});
+            queue, () -> PartitionFetcher.open(context, metrics, clients, orders), finished -> {}) {
+          /** The connector commits offsets through its first fetcher, so that one must stay. */
+          @Override
+          public boolean maybeShutdownFinishedFetchers() {
+            return false;
+          }
+        };
     Emitter emitter =
         new Emitter(
             source.formats().open(topic -> partitionCount(clients, topic)),
             context.metricGroup().counter("skippedMessages"));
-    return new TopicReader(queue, fetchers, emitter, context, metrics, source.topics());
+    return new TopicReader(queue, fetchers, emitter, context, metrics, orders);
+  }
+
+  /** Takes restored state. The enumerator assigns by {@link Handover}. */
+  @Override
+  public void addSplits(List<KafkaPartitionSplit> splits) {
+    keepHighest(splits, kept);
   }
 
   @Override
-  public void addSplits(List<KafkaPartitionSplit> splits) {
-    List<KafkaPartitionSplit> listed = new ArrayList<>();
-    for (KafkaPartitionSplit split : splits) {
-      (topics.contains(split.getTopic()) ? listed : unlisted).add(split);
+  public void start() {
+    context.sendSourceEventToCoordinator(new Handover.Released(Map.copyOf(kept)));
+  }
+
+  @Override
+  public void handleSourceEvents(org.apache.flink.api.connector.source.SourceEvent event) {
+    if (event instanceof Handover.Assigned assigned) {
+      orders.add(assigned);
+      super.addSplits(splitsAt(assigned.offsets()));
+    } else if (event instanceof Handover.Recalled recalled) {
+      orders.add(recalled);
     }
-    if (!listed.isEmpty()) {
-      super.addSplits(listed);
-    }
+  }
+
+  @Override
+  protected void onSplitFinished(Map<String, KafkaPartitionSplitState> splits) {
+    splits
+        .values()
+        .forEach(split -> released.put(split.getTopicPartition(), split.getCurrentOffset()));
+    kept.putAll(released);
   }
 
   @Override
   public List<KafkaPartitionSplit> snapshotState(long checkpointId) {
-    return Stream.concat(super.snapshotState(checkpointId).stream(), unlisted.stream()).toList();
+    if (!released.isEmpty()) {
+      awaitingCheckpoint.put(checkpointId, Map.copyOf(released));
+      released.clear();
+    }
+    Map<TopicPartition, Long> offsets = new HashMap<>(kept);
+    keepHighest(super.snapshotState(checkpointId), offsets);
+    return splitsAt(offsets);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    Collection<Map<TopicPartition, Long>> covered =
+        awaitingCheckpoint.headMap(checkpointId, true).values();
+    covered.forEach(
+        offsets -> context.sendSourceEventToCoordinator(new Handover.Released(offsets)));
+    covered.clear();
+    super.notifyCheckpointComplete(checkpointId);
   }
 
   @Override
   public void close() throws Exception {
     format.close();
     super.close();
+  }
+
+  private static void keepHighest(
+      List<KafkaPartitionSplit> splits, Map<TopicPartition, Long> offsets) {
+    splits.forEach(
+        split -> offsets.merge(split.getTopicPartition(), split.getStartingOffset(), Math::max));
+  }
+
+  private static List<KafkaPartitionSplit> splitsAt(Map<TopicPartition, Long> offsets) {
+    return offsets.entrySet().stream()
+        .map(each -> new KafkaPartitionSplit(each.getKey(), each.getValue()))
+        .toList();
   }
 
   private static int partitionCount(Clients clients, String topic) {

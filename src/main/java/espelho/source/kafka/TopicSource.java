@@ -2,7 +2,6 @@ package espelho.source.kafka;
 
 import espelho.model.SourceEvent;
 import java.util.List;
-import java.util.Set;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -34,7 +33,7 @@ record TopicSource(
   @Override
   public SplitEnumerator<KafkaPartitionSplit, Assignments> createEnumerator(
       SplitEnumeratorContext<KafkaPartitionSplit> context) {
-    return restoreEnumerator(context, new Assignments(TopicIdentity.NONE, Set.of()));
+    return restoreEnumerator(context, new Assignments(TopicIdentity.NONE));
   }
 
   @Override

@@ -1,0 +1,101 @@
+package espelho.source.kafka;
+
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.common.errors.SerializationException;
+import org.apache.kafka.common.header.Header;
+import org.apache.kafka.common.header.Headers;
+import org.apache.kafka.common.serialization.Deserializer;
+import org.apache.kafka.common.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Limits one consumer's polls by their size after decompression, for which Kafka has no setting.
+ *
+ * <p>The consumer decompresses a message at a time. If a deserializer throws, it returns the
+ * messages so far, keeps its place, and offers the same message to the next poll.
+ */
+final class PollLimit {
+  static final long BYTES = 4 << 20;
+
+  private static final String PROPERTY = "espelho.poll.limit";
+
+  /** About what the objects around a message take. */
+  private static final int OVERHEAD_BYTES = 128;
+
+  private long left;
+  private @Nullable Headers admitted;
+
+  static long sizeOf(ConsumerRecord<byte[], byte[]> message) {
+    return sizeOf(message.headers())
+        + Math.max(0, message.serializedKeySize())
+        + Math.max(0, message.serializedValueSize());
+  }
+
+  /** Returns the properties, changed so that a consumer made from them obeys this limit. */
+  Properties applyTo(Properties properties) {
+    properties.put(PROPERTY, this);
+    properties.put("key.deserializer", Counting.class.getName());
+    properties.put("value.deserializer", Counting.class.getName());
+    return properties;
+  }
+
+  /** The last message may overdraw the limit, so that one of any size arrives. */
+  ConsumerRecords<byte[], byte[]> poll(
+      Consumer<byte[], byte[]> consumer, Duration timeout, long bytes) {
+    left = bytes;
+    try {
+      return consumer.poll(timeout);
+    } finally {
+      admitted = null;
+    }
+  }
+
+  private void take(Headers headers, int bytes) {
+    // A key and its value come with the same headers object, and pass or wait together.
+    if (headers != admitted) {
+      if (left <= 0) {
+        throw new SerializationException("The poll is full. This message opens the next one.");
+      }
+      admitted = headers;
+      left -= sizeOf(headers);
+    }
+    left -= bytes;
+  }
+
+  private static long sizeOf(Headers headers) {
+    long bytes = OVERHEAD_BYTES;
+    for (Header header : headers) {
+      byte[] value = header.value();
+      bytes += OVERHEAD_BYTES + header.key().length() + (value == null ? 0 : value.length);
+    }
+    return bytes;
+  }
+
+  /** Public, since the consumer makes it by name. */
+  public static final class Counting implements Deserializer<byte[]> {
+    private @Nullable PollLimit limit;
+
+    @Override
+    public void configure(Map<String, ?> properties, boolean isKey) {
+      limit = (PollLimit) properties.get(PROPERTY);
+    }
+
+    @Override
+    public byte[] deserialize(String topic, byte[] data) {
+      return data;
+    }
+
+    @Override
+    public byte[] deserialize(String topic, Headers headers, ByteBuffer data) {
+      Objects.requireNonNull(limit).take(headers, data.remaining());
+      return Utils.toArray(data);
+    }
+  }
+}
