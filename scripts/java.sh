@@ -19,8 +19,10 @@ exec_java() {
   if grep -qsE '\[(always|madvise)\]' /sys/kernel/mm/transparent_hugepage/enabled; then pages=-XX:+UseTransparentHugePages; fi
   # The heap starts at -Xmx, where the machine has twice that: growing it costs full collections.
   # Flink's two Pekko timers tick every 10 ms by default, which is a third of an idle job's CPU.
+  # A JVM that crashes without a core dump exits with 1. ExitOnOutOfMemoryError would give 3, which is verify's.
   # shellcheck disable=SC2086 # ESPELHO_JAVA_OPTS is a list of words.
-  exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages -XX:+ExitOnOutOfMemoryError \
+  exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages \
+    -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash \
     --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \
     -Dpekko.scheduler.tick-duration=50ms \
     -Dfile.encoding=UTF-8 -Despelho.terminal=$terminal -Despelho.root="$ROOT" \

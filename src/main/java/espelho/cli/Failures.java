@@ -2,6 +2,7 @@ package espelho.cli;
 
 import espelho.model.EspelhoException;
 import java.util.Optional;
+import org.apache.flink.runtime.jobmanager.scheduler.NoResourceAvailableException;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.SerializedThrowable;
 
@@ -26,6 +27,17 @@ final class Failures {
               }
               return root.toString();
             });
+  }
+
+  /** Whether a restart within this process is no cure: an Error, or the loss of its TaskManager. */
+  static boolean isCrash(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      Throwable original = SerializedThrowable.get(cause, Failures.class.getClassLoader());
+      if (original instanceof Error || original instanceof NoResourceAvailableException) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private static Optional<String> explanation(Throwable failure) {

@@ -30,6 +30,9 @@ public final class Main {
       // It was checked when it was submitted. A refusal now would only end a sound JobManager.
       return;
     }
+    if (host.isEmbedded()) {
+      Crashes.endTheProcess();
+    }
     StopSignal stop = host.isEmbedded() ? StopSignal.onShutdown() : new StopSignal();
     Console console = Console.ofProcess();
     int status = execute(new Context(host, console, stop), args);

@@ -14,28 +14,29 @@ public final class StopSignal {
 
   private volatile boolean heeded;
 
+  /** The one thread that may end the process. */
+  private final Thread command = Thread.currentThread();
+
   /**
    * Raised when the JVM is told to end. It waits for a command that heeds it, and takes its status.
    */
   static StopSignal onShutdown() {
     StopSignal signal = new StopSignal();
-    Runtime.getRuntime()
-        .addShutdownHook(
-            new Thread(
-                () -> {
-                  if (signal.heeded && !signal.exitStatus.isDone()) {
-                    signal.request();
-                    Runtime.getRuntime()
-                        .halt(
-                            signal
-                                .exitStatus
-                                .completeOnTimeout(
-                                    ExitStatus.FAILED, GRACE.toMillis(), TimeUnit.MILLISECONDS)
-                                .join());
-                  }
-                },
-                "espelho-stop"));
+    Runtime.getRuntime().addShutdownHook(new Thread(signal::shutDown, "espelho-stop"));
     return signal;
+  }
+
+  private void shutDown() {
+    Crashes.haltIfExitWasCalled(command);
+    if (heeded && !exitStatus.isDone()) {
+      request();
+      int status =
+          exitStatus
+              .completeOnTimeout(ExitStatus.FAILED, GRACE.toMillis(), TimeUnit.MILLISECONDS)
+              .join();
+      Crashes.haltIfExitWasCalled(command);
+      Runtime.getRuntime().halt(status);
+    }
   }
 
   public void request() {

@@ -30,6 +30,7 @@ final class Watch {
   private final MarkerStore markers;
   private final ProgressView view;
   private long reportedRestartMillis;
+  private boolean caughtUp;
 
   /** Without a goal, the job runs until it is stopped. */
   Watch(Context context, Launch launch, RunningJob job, @Nullable Positions goal) {
@@ -49,13 +50,20 @@ final class Watch {
     while (!ended.isDone()) {
       Optional<Replica> replica = replica();
       replica.ifPresent(view::update);
-      if (goal != null && replica.filter(found -> found.hasReached(goal)).isPresent()) {
+      if (hasCaughtUp(replica)) {
+        caughtUp = true;
         return stop(ended, "Caught up.");
       }
       if (context.stop().requested().isDone()) {
         return stop(ended, "Stopped.");
       }
-      reportRestart();
+      Optional<RunningJob.Restart> restart =
+          job.lastRestart().filter(last -> last.atMillis() > reportedRestartMillis);
+      if (restart.isPresent() && Failures.isCrash(restart.get().cause())) {
+        context.console().complain(Failures.explain(restart.get().cause()));
+        return ExitStatus.FAILED;
+      }
+      restart.ifPresent(this::report);
       boolean idle = goal == null && replica.isPresent() && replica.equals(before);
       Duration pause = idle ? IDLE_POLL_INTERVAL : POLL_INTERVAL;
       before = replica;
@@ -73,14 +81,25 @@ final class Watch {
 
   private int conclude(CompletableFuture<?> ended, String why) {
     Throwable failure = ended.handle((result, thrown) -> thrown).join();
-    replica().ifPresent(view::finish);
+    Optional<Replica> replica = replica();
+    replica.ifPresent(view::finish);
     if (failure != null
         && ExceptionUtils.findThrowable(failure, JobCancellationException.class).isEmpty()) {
       context.console().complain(Failures.explain(failure));
       return ExitStatus.FAILED;
     }
+    if (goal != null && !caughtUp && !hasCaughtUp(replica)) {
+      context
+          .console()
+          .complain("The job was stopped before it had caught up. Run it again to resume.");
+      return ExitStatus.FAILED;
+    }
     context.console().say(why + " Run it again to resume.");
     return ExitStatus.DONE;
+  }
+
+  private boolean hasCaughtUp(Optional<Replica> replica) {
+    return goal != null && replica.isPresent() && replica.get().hasReached(goal);
   }
 
   /** Nothing counts until this job has taken over, and so has passed the committer's checks. */
@@ -96,17 +115,10 @@ final class Watch {
     }
   }
 
-  private void reportRestart() {
-    job.lastRestart()
-        .filter(restart -> restart.atMillis() > reportedRestartMillis)
-        .ifPresent(
-            restart -> {
-              reportedRestartMillis = restart.atMillis();
-              context
-                  .console()
-                  .warn(
-                      "Restarting from the last checkpoint: "
-                          + Failures.inOneLine(restart.cause()));
-            });
+  private void report(RunningJob.Restart restart) {
+    reportedRestartMillis = restart.atMillis();
+    context
+        .console()
+        .warn("Restarting from the last checkpoint: " + Failures.inOneLine(restart.cause()));
   }
 }
