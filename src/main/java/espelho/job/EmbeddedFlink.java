@@ -82,6 +82,7 @@ public final class EmbeddedFlink implements RunningJob {
     settings.set(JobManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(WebOptions.SUBMIT_ENABLE, false);
+    settings.set(SameOriginFilter.ENABLED, true);
     // Flink's default is one folder for all users, which only the first of them may write.
     settings.set(
         WebOptions.UPLOAD_DIR,
