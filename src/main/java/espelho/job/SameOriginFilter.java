@@ -111,7 +111,7 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
             .set("Content-Type", "text/plain")
             .set("Content-Length", response.content().readableBytes())
             .set("Connection", "close");
-        var unused = context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE);
+        context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE);
       }
       if (refused) {
         ReferenceCountUtil.release(message);

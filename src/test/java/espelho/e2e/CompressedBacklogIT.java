@@ -21,7 +21,7 @@ class CompressedBacklogIT extends KafkaFixture {
       for (int id = 1; id <= messages; id++) {
         // Small ones come first, so that no guess from the sizes so far would do.
         String line = book("c", id, "title") + (id <= 4 ? "" : padding);
-        var unused = producer.send(Message.of(line).toPartition(id % 2).toRecord(topic.name()));
+        producer.send(Message.of(line).toPartition(id % 2).toRecord(topic.name()));
       }
     }
 

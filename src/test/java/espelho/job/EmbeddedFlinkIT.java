@@ -1,6 +1,7 @@
 package espelho.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -15,7 +16,8 @@ class EmbeddedFlinkIT {
   void theFlinkThatAQuerySourceStartsRefusesOtherOriginsToo() throws Exception {
     try (MiniCluster cluster = EmbeddedFlink.start(new Configuration(), 1)) {
       URI own = cluster.getRestAddress().get();
-      assertThat(status(own, own.toString())).isEqualTo(200);
+      // Flink answers 503 until it has elected its leader.
+      await().untilAsserted(() -> assertThat(status(own, own.toString())).isEqualTo(200));
       assertThat(status(own, "https://other.example")).isEqualTo(403);
     }
   }
