@@ -98,6 +98,7 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     private boolean refused;
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // The listener closes, whatever the outcome.
     public void channelRead(ChannelHandlerContext context, Object message) {
       if (!refused && message instanceof HttpRequest request && !isAllowed(request)) {
         refused = true;
