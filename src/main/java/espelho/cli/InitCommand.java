@@ -114,8 +114,10 @@ final class InitCommand implements Callable<Integer> {
     script.ifPresent(
         path ->
             say("The DDL for " + Report.count(setup.missing(), "table") + " is in " + path + "."));
-    if (createTables && script.isPresent()) {
+    if (createTables) {
       setup.createTables(draft.target());
+    }
+    if (createTables && script.isPresent()) {
       say(
           "Created "
               + Report.count(setup.missing(), "table")
@@ -123,6 +125,14 @@ final class InitCommand implements Callable<Integer> {
               + draft.target().database()
               + ".");
     }
+    setup
+        .recordDdl()
+        .filter(record -> !record.permitted() && (createTables || script.isEmpty()))
+        .ifPresent(
+            record ->
+                say(
+                    "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
+                        + record.statement()));
     if (!setup.preparations().isEmpty()) {
       say(
           "\nChange data capture is off for some of the mapped tables. Run at the source (the database needs a sysadmin, a table db_owner):");

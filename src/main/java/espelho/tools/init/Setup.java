@@ -22,6 +22,7 @@ import java.util.Optional;
  * @param ddl for the mapped tables that the target lacks
  * @param missing how many those are
  * @param preparations the T-SQL that the mapped tables still need
+ * @param recordDdl what the commit record needs besides
  */
 public record Setup(
     List<String> entries,
@@ -29,7 +30,15 @@ public record Setup(
     List<TableName> existing,
     List<String> ddl,
     int missing,
-    List<String> preparations) {
+    List<String> preparations,
+    Optional<RecordDdl> recordDdl) {
+
+  /**
+   * The statement that enables the commit record.
+   *
+   * @param permitted the pipeline's own role may run it
+   */
+  public record RecordDdl(String statement, boolean permitted) {}
 
   /**
    * Empty if any problem was found.
@@ -62,6 +71,9 @@ public record Setup(
   public String script() {
     return "-- The tables that the pipeline needs. Written by espelho init.\n\n"
         + String.join("\n\n", ddl)
+        + recordDdl
+            .map(record -> "\n\n-- Enables the commit record.\n" + record.statement())
+            .orElse("")
         + "\n";
   }
 
@@ -73,6 +85,9 @@ public record Setup(
     try (Session session = new Connector(target).open("espelho tools")) {
       for (String statements : ddl) {
         session.transaction(() -> session.execute(statements));
+      }
+      if (recordDdl.filter(RecordDdl::permitted).isPresent()) {
+        session.execute(recordDdl.get().statement());
       }
     } catch (SQLException e) {
       throw Errors.explain(e, "creating the tables");

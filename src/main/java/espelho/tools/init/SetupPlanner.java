@@ -1,12 +1,14 @@
 package espelho.tools.init;
 
 import espelho.config.PipelineDraft;
+import espelho.config.PostgresSettings;
 import espelho.config.QuerySettings;
 import espelho.config.TableMapping;
 import espelho.model.Findings;
 import espelho.model.Names;
 import espelho.model.TableName;
 import espelho.postgres.Catalogue;
+import espelho.postgres.OwnershipTables;
 import espelho.postgres.ServerCheck;
 import espelho.postgres.Session;
 import espelho.postgres.Sql;
@@ -75,14 +77,41 @@ final class SetupPlanner {
     List<TableMapping> missing = all.stream().filter(mapping -> !exists(target(mapping))).toList();
     List<TableName> existing =
         all.stream().skip(draft.tables().size()).map(this::target).filter(this::exists).toList();
+    Set<String> schemas = new TreeSet<>();
+    List<String> ddl = ddl(missing, outlines, schemas, creating);
     return Optional.of(
         new Setup(
             entries,
             proposed.size(),
             existing,
-            ddl(missing, outlines, creating),
+            ddl,
             missing.size(),
-            survey.preparations(outlines.values().stream().map(Survey.Outline::name).toList())));
+            survey.preparations(outlines.values().stream().map(Survey.Outline::name).toList()),
+            recordDdl(schemas)));
+  }
+
+  /** {@code schemas} are those that the other DDL creates if they are missing. */
+  private Optional<Setup.RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
+    String control = draft.target().controlSchema();
+    if (draft.target().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
+      return Optional.empty();
+    }
+    String remedy = new OwnershipTables(control).access(session).remedy();
+    if (relations.containsKey(control)) {
+      return Optional.ofNullable(remedy).map(grants -> new Setup.RecordDdl(grants, false));
+    }
+    if (draft.source() instanceof QuerySettings) {
+      // The other DDL makes the schema, since a query source cannot do without it.
+      return Optional.empty();
+    }
+    String statement =
+        schemas.contains(control)
+            ? "GRANT CREATE ON SCHEMA %s TO %s;"
+            : "CREATE SCHEMA %s AUTHORIZATION %s;";
+    return Optional.of(
+        new Setup.RecordDdl(
+            statement.formatted(Sql.quote(control), Sql.quote(ServerCheck.role(session))),
+            remedy == null));
   }
 
   private List<TableMapping> propose(List<String> patterns) {
@@ -110,8 +139,12 @@ final class SetupPlanner {
         .of(List.copyOf(survey.describe(tables).values()));
   }
 
+  /** Adds to {@code schemas} those in which it creates something. */
   private List<String> ddl(
-      List<TableMapping> missing, Map<TableName, Survey.Outline> outlines, boolean creating)
+      List<TableMapping> missing,
+      Map<TableName, Survey.Outline> outlines,
+      Set<String> schemas,
+      boolean creating)
       throws SQLException {
     String role = ServerCheck.role(session);
     Map<TableName, Map<String, Survey.Counter>> counters =
@@ -121,7 +154,6 @@ final class SetupPlanner {
         new Namespace(session.query(RELATION_NAMES, row -> row.getString(1)), List.of());
     missing.forEach(mapping -> names.claim(target(mapping).name()));
     Ddl ddl = new Ddl(role, new Numbering(shared, names, role, findings), findings);
-    Set<String> schemas = new TreeSet<>();
     shared.values().forEach(sequence -> schemas.add(sequence.schema()));
     missing.forEach(mapping -> schemas.add(target(mapping).schema()));
     schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
