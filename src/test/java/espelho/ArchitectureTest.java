@@ -36,7 +36,7 @@ class ArchitectureTest {
     "tools..,            model config encode fold commit postgres source.. extract..",
     "state..,            model fold commit",
     "operator..,         model fold commit state",
-    "extract..,          model config encode postgres source source.sqlserver.. extract..",
+    "extract..,          model config encode commit postgres source source.sqlserver.. extract..",
     "extract.origin,     model config postgres source.sqlserver..",
     "extract.flow,       model config encode postgres extract.origin",
     "extract.plan,       model config postgres source extract.origin extract.flow",

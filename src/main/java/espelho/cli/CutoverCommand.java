@@ -1,5 +1,7 @@
 package espelho.cli;
 
+import espelho.commit.ClaimRules;
+import espelho.commit.TableClaim;
 import espelho.config.Extraction;
 import espelho.config.KafkaSettings;
 import espelho.config.Pipeline;
@@ -12,6 +14,7 @@ import espelho.postgres.DeadLetters;
 import espelho.tools.Observer;
 import espelho.tools.Subject;
 import espelho.tools.cutover.CatchUp;
+import espelho.tools.cutover.Seal;
 import espelho.tools.cutover.Sequences;
 import espelho.tools.verify.TableReport;
 import espelho.tools.verify.Verification;
@@ -20,14 +23,14 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "cutover",
-    description =
-        "Catches up, verifies, and moves the target's sequences past every number in use.")
+    description = "Catches up, verifies, moves the target's sequences, and seals the tables.")
 final class CutoverCommand implements Callable<Integer> {
   private final Context context;
 
@@ -38,22 +41,61 @@ final class CutoverCommand implements Callable<Integer> {
       description = "Do not compare the rows, as when verify has just been run.")
   private boolean unverified;
 
+  @Option(names = "--undo", description = "Lift the seal, so that the pipeline can run again.")
+  private boolean undo;
+
   CutoverCommand(Context context) {
     this.context = context;
   }
 
   @Override
   public Integer call() {
+    if (undo && unverified) {
+      context.console().complain("--undo takes no other flag.");
+      return ExitStatus.REFUSED;
+    }
     Pipeline pipeline = options.read(context).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
+    if (undo) {
+      return withSubject(pipeline, this::undo);
+    }
     Observer observer = new ToolProgress(context);
+    try (Subject subject = ToolOptions.open(pipeline, context).orElse(null)) {
+      if (subject == null) {
+        return ExitStatus.REFUSED;
+      }
+      Seal seal = new Seal(subject);
+      if (seal.isSet()) {
+        // The cutover that sealed them may have been killed before it did this.
+        seal.stopWriters();
+        say(
+            "The tables are already sealed by an earlier cutover. Nothing was changed. To cut over afresh, run cutover --undo first.");
+        return ExitStatus.DONE;
+      }
+      int status = catchUp(subject, seal, observer);
+      if (status != ExitStatus.DONE) {
+        return status;
+      }
+    }
     // The target is looked at afresh for the second step, since the job may add columns to it.
-    int status = withSubject(pipeline, subject -> catchUp(subject, observer));
-    return status != ExitStatus.DONE
-        ? status
-        : withSubject(pipeline, subject -> finish(subject, observer));
+    return withSubject(pipeline, subject -> finish(subject, observer));
+  }
+
+  private int undo(Subject subject) {
+    List<TableClaim> lifted = new Seal(subject).lift();
+    say(
+        lifted.isEmpty()
+            ? "No mapped table is sealed. Nothing was changed."
+            : "Lifted the seal of %s on %s. The next run writes there again, over what the application has written."
+                .formatted(
+                    lifted.stream()
+                        .map(TableClaim::owner)
+                        .distinct()
+                        .collect(Collectors.joining(" and ")),
+                    ClaimRules.names(lifted.stream().map(TableClaim::target).distinct().toList())));
+    return ExitStatus.DONE;
   }
 
   private int withSubject(Pipeline pipeline, ToIntFunction<Subject> step) {
@@ -62,8 +104,9 @@ final class CutoverCommand implements Callable<Integer> {
     }
   }
 
-  private int catchUp(Subject subject, Observer observer) {
+  private int catchUp(Subject subject, Seal seal, Observer observer) {
     Findings findings = new Findings();
+    seal.check(findings);
     CatchUp catchUp = new CatchUp(subject);
     catchUp.check(findings);
     Sequences.find(subject, findings);
@@ -103,10 +146,27 @@ final class CutoverCommand implements Callable<Integer> {
       return status;
     }
     Findings findings = new Findings();
+    Seal seal = new Seal(subject);
+    seal.check(findings);
     Sequences sequences = Sequences.find(subject, findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
     observer.progress("moving the sequences");
-    report(sequences.move());
+    // They are moved first, so that a cutover that is killed never leaves a seal without them.
+    sequences.move();
+    boolean running = subject.isRunning();
+    observer.progress("sealing the tables");
+    List<Sequences.Moved> moved =
+        seal.set(
+            () -> {
+              if (catchUp.isWrittenAfter(caughtUpAt)) {
+                throw new EspelhoException(
+                    EspelhoException.Kind.TRANSIENT, "The source is still being written.");
+              }
+              // Where the source's writes cannot be seen, the job may have brought higher keys
+              // meanwhile.
+              return sequences.move();
+            });
+    report(moved);
     catchUp
         .blindness()
         .ifPresent(
@@ -117,10 +177,10 @@ final class CutoverCommand implements Callable<Integer> {
                         + ". If anything has written to it since this cutover began, stop that and run cutover again."));
     say(
         "\nReady to cut over. "
-            + (subject.isRunning() ? "Stop the job, point" : "Point")
+            + (running ? "Stop the job, point" : "Point")
             + " the application at "
             + subject.pipeline().target().database()
-            + ", and do not run this pipeline again: it would overwrite the application's rows.");
+            + ". The tables are sealed: no pipeline writes to them until cutover --undo.");
     return ExitStatus.DONE;
   }
 

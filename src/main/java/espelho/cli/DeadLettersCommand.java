@@ -4,11 +4,10 @@ import espelho.config.Pipeline;
 import espelho.config.PipelineFile;
 import espelho.model.Findings;
 import espelho.model.Letter;
-import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.postgres.DeadLetter;
 import espelho.postgres.DeadLetters;
-import espelho.postgres.TargetCheck;
+import espelho.tools.Subject;
 import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -17,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -70,6 +70,23 @@ final class DeadLettersCommand implements Callable<Integer> {
       return ExitStatus.REFUSED;
     }
     DeadLetters letters = new DeadLetters(pipeline);
+    if (!action.replay) {
+      return act(letters, null);
+    }
+    try (Subject subject = ToolOptions.open(pipeline, findings).orElse(null)) {
+      if (subject != null) {
+        subject.claims(subject.tables()).checkWritable(findings);
+      }
+      // The target's other problems matter only if there is something to write.
+      if (findings.hasProblems() && (subject != null || letters.countOpen() > 0)) {
+        Report.print(findings, console);
+        return ExitStatus.REFUSED;
+      }
+      return act(letters, subject);
+    }
+  }
+
+  private int act(DeadLetters letters, @Nullable Subject replaying) {
     Optional<DeadLetters.Open> open = letters.open(MOST_LISTED);
     if (open.isEmpty()) {
       console.say(
@@ -77,14 +94,11 @@ final class DeadLettersCommand implements Callable<Integer> {
       return ExitStatus.DONE;
     }
     Map<Long, String> obstacles = Map.of();
-    if (action.replay && open.get().total() > 0) {
-      List<TableBinding> bindings =
-          TargetCheck.run(pipeline.target(), pipeline.tables(), findings).bindings();
-      if (findings.hasProblems()) {
-        Report.print(findings, console);
-        return ExitStatus.REFUSED;
-      }
-      DeadLetters.Replayed replayed = letters.replay(bindings);
+    if (replaying != null && open.get().total() > 0) {
+      DeadLetters.Replayed replayed =
+          letters.replay(
+              replaying.tables(),
+              session -> replaying.claims(replaying.tables(), session).requireWritable());
       obstacles = replayed.kept();
       console.say("Replayed " + Report.count(replayed.applied(), "dead letter") + ".");
     } else if (action.dismissAll || !action.dismissed.isEmpty()) {

@@ -6,6 +6,7 @@ import espelho.extract.PassRequest;
 import espelho.extract.QueryStartup;
 import espelho.extract.Reporter;
 import espelho.job.ExtractionCluster;
+import espelho.job.StateLocation;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import java.time.Duration;
@@ -103,13 +104,17 @@ final class QueryPasses implements Reporter {
       pass.outline().stream()
           .flatMap(lines -> lines.stream().limit(linesPerTable))
           .forEach(context.console()::say);
+      context.console().say(pass.recordNote());
       return ExitStatus.DONE;
     }
   }
 
   /** Every pass is checked afresh, and each warning is printed once. */
   private Optional<Pass> start(PassRequest request) {
-    Optional<Pass> pass = new QueryStartup(pipeline, request, Instant.now(), findings).check();
+    Optional<Pass> pass =
+        new QueryStartup(
+                pipeline, StateLocation.of(pipeline)::claims, request, Instant.now(), findings)
+            .check();
     Findings news = new Findings();
     findings.warnings().stream()
         .filter(warned::add)

@@ -6,6 +6,7 @@ import espelho.config.PipelineFile;
 import espelho.job.StateLocation;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.state.StateDirectory;
 import espelho.tools.Subject;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -32,11 +33,16 @@ final class ToolOptions {
   /** Prints the target's problems, if it has any. */
   static Optional<Subject> open(Pipeline pipeline, Context context) {
     Findings findings = new Findings();
+    return orProblems(open(pipeline, findings), findings, context);
+  }
+
+  static Optional<Subject> open(Pipeline pipeline, Findings findings) {
     try {
-      return orProblems(Subject.open(pipeline, markers(pipeline), findings), findings, context);
+      StateDirectory state = StateLocation.of(pipeline);
+      return Subject.open(pipeline, state.markers(), state::claims, findings);
     } catch (EspelhoException e) {
       findings.problem(e);
-      return orProblems(Optional.empty(), findings, context);
+      return Optional.empty();
     }
   }
 

@@ -78,6 +78,9 @@ final class VerifyCommand implements Callable<Integer> {
                 .flatMap(name -> named(name, subject.tables(), findings))
                 .distinct()
                 .toList();
+    if (repair) {
+      subject.claims(tables).checkWritable(findings);
+    }
     Report.print(findings, context.console());
     if (findings.hasProblems()) {
       return ExitStatus.REFUSED;

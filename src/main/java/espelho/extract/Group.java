@@ -45,6 +45,7 @@ final class Group {
       Origin origin,
       ControlTables schema,
       RunLog log,
+      Ownership ownership,
       Publisher publisher,
       ExtractionJob job,
       int readers,
@@ -240,6 +241,7 @@ final class Group {
                       pass.session(),
                       step.run,
                       reached.filter(mark -> interval.vouchesFor(mark, published)));
+                  pass.ownership().published(step.course.table(), interval.scope());
                   pass.log().succeeded(step.run, interval.bounds(), published, warnings);
                 });
     String subject = step.course.ended(step.run, Optional.of(counts));

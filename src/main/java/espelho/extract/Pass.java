@@ -48,6 +48,8 @@ public final class Pass implements AutoCloseable {
   private final Origin origin;
   private final List<TableBinding> bindings;
   private final List<Course> courses;
+  private final Ownership ownership;
+  private final String recordNote;
   private final ControlTables schema;
   private final RunLog log;
 
@@ -57,15 +59,24 @@ public final class Pass implements AutoCloseable {
       Session session,
       Origin origin,
       List<TableBinding> bindings,
-      List<Course> courses) {
+      List<Course> courses,
+      Ownership ownership,
+      String recordNote) {
     this.name = name;
     this.pipeline = pipeline;
     this.session = session;
     this.origin = origin;
     this.bindings = bindings;
     this.courses = courses;
+    this.ownership = ownership;
+    this.recordNote = recordNote;
     schema = new ControlTables(pipeline.target().controlSchema());
     log = new RunLog(session, schema, pipeline.name());
+  }
+
+  /** Says whether the commit record is kept. */
+  public String recordNote() {
+    return recordNote;
   }
 
   /** What running it would do: for each table a line, and then one for each of its windows. */
@@ -88,6 +99,7 @@ public final class Pass implements AutoCloseable {
               origin,
               schema,
               log,
+              ownership,
               begin(),
               new ExtractionJob(cluster, readers, stop),
               readers,
@@ -155,7 +167,7 @@ public final class Pass implements AutoCloseable {
     }
   }
 
-  /** Makes the control tables, and clears up after runs that were killed. */
+  /** Makes the control tables, claims the target's, and clears up after runs that were killed. */
   private Publisher begin() throws SQLException {
     LiveTables live = LiveTables.read(session, bindings);
     for (Course course : courses) {
@@ -170,6 +182,7 @@ public final class Pass implements AutoCloseable {
     schema.create(session);
     Staging.dropLeftovers(session, schema);
     log.abandon(bindings.stream().map(TableBinding::target).toList());
+    ownership.begin(courses, log);
     return new Publisher(schema, live);
   }
 

@@ -7,8 +7,17 @@ import org.jspecify.annotations.Nullable;
  *
  * @param force windows that have succeeded are run again
  * @param period a moment in the period to stamp, in place of the present
+ * @param trustTarget the tables are accepted as they are
  */
-public record PassRequest(Goal goal, boolean force, @Nullable String period) {
+public record PassRequest(Goal goal, boolean force, @Nullable String period, boolean trustTarget) {
+
+  public PassRequest(Goal goal, boolean force, @Nullable String period) {
+    this(goal, force, period, false);
+  }
+
+  public PassRequest withTrustTarget(boolean trust) {
+    return new PassRequest(goal, force, period, trust);
+  }
 
   /** Only the last two take locks or change anything. */
   public enum Goal {

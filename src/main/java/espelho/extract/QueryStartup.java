@@ -2,6 +2,8 @@ package espelho.extract;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.ClaimStore;
+import espelho.commit.ServerPosition;
 import espelho.config.Extraction;
 import espelho.config.Pipeline;
 import espelho.config.QuerySettings;
@@ -26,6 +28,7 @@ import espelho.postgres.CatalogueTable;
 import espelho.postgres.Connector;
 import espelho.postgres.Errors;
 import espelho.postgres.Locks;
+import espelho.postgres.PipelineClaims;
 import espelho.postgres.Session;
 import espelho.postgres.Sql;
 import espelho.postgres.TargetCheck;
@@ -39,6 +42,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -50,9 +54,17 @@ public final class QueryStartup {
   private final Pipeline pipeline;
   private final PassRequest request;
   private final ZonedDateTime now;
+  private final Function<ServerPosition, ClaimStore> claimFiles;
   private final Findings findings;
 
-  public QueryStartup(Pipeline pipeline, PassRequest request, Instant now, Findings findings) {
+  /** {@code claimFiles} gives the claims that {@code state_dir} has for a server. */
+  public QueryStartup(
+      Pipeline pipeline,
+      Function<ServerPosition, ClaimStore> claimFiles,
+      PassRequest request,
+      Instant now,
+      Findings findings) {
+    this.claimFiles = claimFiles;
     this.pipeline = pipeline;
     this.request = request;
     this.now = now.truncatedTo(ChronoUnit.MICROS).atZone(pipeline.sourceTimeZone());
@@ -93,7 +105,7 @@ public final class QueryStartup {
           new Locks(target.bindings().stream().map(TableBinding::target).toList())
               .acquire(session, name);
         }
-        pass = prepare(name, session, origin, target.bindings(), sources);
+        pass = prepare(name, session, origin, target, sources);
       }
     } catch (SQLException e) {
       findings.problem(Errors.explain(e, "being checked"));
@@ -124,17 +136,36 @@ public final class QueryStartup {
       String name,
       Session session,
       Origin origin,
-      List<TableBinding> bindings,
+      TargetCheck.Result target,
       Map<TableName, Relation> sources)
       throws SQLException {
+    List<TableBinding> bindings = target.bindings();
     ControlTables schema = new ControlTables(pipeline.target().controlSchema());
     boolean hasState = schema.check(session, findings);
     List<QueryTable> plans = plan(session, origin, bindings, sources);
     ZonedDateTime inPeriod = inPeriod();
+    ServerPosition server = target.server();
+    if (server == null) {
+      return Optional.empty();
+    }
+    String recordNote = RecordNote.check(session, pipeline.target(), findings);
+    Ownership ownership =
+        new Ownership(
+            pipeline,
+            request,
+            session,
+            new PipelineClaims(
+                pipeline,
+                "",
+                bindings.stream().map(TableBinding::target).toList(),
+                session,
+                claimFiles.apply(server)));
+    ownership.load(plans, hasState, findings);
+    ownership.check(findings);
     List<Course> courses = new ArrayList<>();
     for (QueryTable table : plans) {
       try {
-        courses.add(course(session, table, hasState, inPeriod));
+        courses.add(course(session, table, ownership.of(table), hasState, inPeriod));
       } catch (EspelhoException e) {
         findings.problem(e);
       }
@@ -142,7 +173,8 @@ public final class QueryStartup {
     warnOfBlindSpots(plans);
     return findings.hasProblems()
         ? Optional.empty()
-        : Optional.of(new Pass(name, pipeline, session, origin, bindings, courses));
+        : Optional.of(
+            new Pass(name, pipeline, session, origin, bindings, courses, ownership, recordNote));
   }
 
   /** Leaves out a table whose watermark or window has a problem. */
@@ -209,17 +241,19 @@ public final class QueryStartup {
     }
   }
 
-  private Course course(Session session, QueryTable table, boolean hasState, ZonedDateTime inPeriod)
+  private Course course(
+      Session session,
+      QueryTable table,
+      TableHistory history,
+      boolean hasState,
+      ZonedDateTime inPeriod)
       throws SQLException {
-    TableState state = new TableState(pipeline, table);
-    if (hasState) {
-      state.load(session);
-    }
+    TableState state = history.state();
     if (table.windowField() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
       return new SingleRun(table, state, now, inPeriod);
     }
     WindowedRuns runs = new WindowedRuns(table, state, now);
-    if (hasState && !request.force()) {
+    if (hasState && !request.force() && !history.isVoid()) {
       runs.skipFinished(
           new RunLog(
               session, new ControlTables(pipeline.target().controlSchema()), pipeline.name()));

@@ -28,6 +28,11 @@ public final class DeadLetters {
     }
   }
 
+  /** The last step of each of a replay's transactions, which throws if it must not commit. */
+  public interface Guard {
+    void check(Session session) throws SQLException;
+  }
+
   private interface Work<T> {
     T on(Session session) throws SQLException;
   }
@@ -130,8 +135,12 @@ public final class DeadLetters {
   }
 
   public Replayed replay(List<TableBinding> bindings) {
+    return replay(bindings, session -> {});
+  }
+
+  public Replayed replay(List<TableBinding> bindings, Guard guard) {
     return connected(
-        "replaying dead letters", session -> new LetterReplay(session, box, bindings).run());
+        "replaying dead letters", session -> new LetterReplay(session, box, bindings).run(guard));
   }
 
   /** Closes letters without applying them, and returns how many were open. */

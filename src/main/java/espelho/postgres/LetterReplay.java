@@ -44,7 +44,7 @@ final class LetterReplay {
     bindings.forEach(binding -> this.bindings.put(binding.source(), binding));
   }
 
-  DeadLetters.Replayed run() throws SQLException {
+  DeadLetters.Replayed run(DeadLetters.Guard guard) throws SQLException {
     // One letter may free a unique value that an earlier one needs.
     for (long before = -1; replayed > before && (before < 0 || !kept.isEmpty()); ) {
       before = replayed;
@@ -53,7 +53,15 @@ final class LetterReplay {
       cursor = 0;
       boolean more = true;
       while (more) {
-        more = tables.transaction(session, bindings.keySet(), this::replaySome);
+        more =
+            tables.transaction(
+                session,
+                bindings.keySet(),
+                () -> {
+                  boolean left = replaySome();
+                  guard.check(session);
+                  return left;
+                });
       }
     }
     return new DeadLetters.Replayed(replayed, kept);

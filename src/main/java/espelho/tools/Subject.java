@@ -1,20 +1,25 @@
 package espelho.tools;
 
+import espelho.commit.ClaimStore;
 import espelho.commit.MarkerStore;
 import espelho.commit.Replica;
+import espelho.commit.ServerPosition;
 import espelho.config.Pipeline;
+import espelho.config.QuerySettings;
 import espelho.config.TableMapping;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.postgres.Connector;
 import espelho.postgres.Errors;
 import espelho.postgres.Locks;
+import espelho.postgres.PipelineClaims;
 import espelho.postgres.Session;
 import espelho.postgres.TargetCheck;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The pipeline that a tool looks at: its checked target, its marker and whether it runs. */
@@ -26,25 +31,31 @@ public final class Subject implements AutoCloseable {
 
   private final Pipeline pipeline;
   private final MarkerStore markers;
+  private final ClaimStore claimFiles;
   private final List<TableBinding> tables;
   private final Connector connector;
   private final Session session;
 
-  private Subject(Pipeline pipeline, MarkerStore markers, List<TableBinding> tables) {
+  private Subject(
+      Pipeline pipeline, MarkerStore markers, ClaimStore claimFiles, List<TableBinding> tables) {
     this.pipeline = pipeline;
     this.markers = markers;
+    this.claimFiles = claimFiles;
     this.tables = tables;
     connector = new Connector(pipeline.target());
     session = connect();
   }
 
   /** Empty if the target fails its start-up checks. */
-  public static Optional<Subject> open(Pipeline pipeline, MarkerStore markers, Findings findings) {
-    List<TableBinding> tables =
-        TargetCheck.run(pipeline.target(), pipeline.tables(), findings).bindings();
-    return findings.hasProblems()
-        ? Optional.empty()
-        : Optional.of(new Subject(pipeline, markers, tables));
+  public static Optional<Subject> open(
+      Pipeline pipeline,
+      MarkerStore markers,
+      Function<ServerPosition, ClaimStore> claimFiles,
+      Findings findings) {
+    TargetCheck.Result target = TargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+    return Optional.ofNullable(target.server())
+        .filter(server -> !findings.hasProblems())
+        .map(server -> new Subject(pipeline, markers, claimFiles.apply(server), target.bindings()));
   }
 
   public Pipeline pipeline() {
@@ -74,6 +85,22 @@ public final class Subject implements AutoCloseable {
   /** Empty until the job has committed under the file's suffix. */
   public Optional<Replica> replica() {
     return markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix()));
+  }
+
+  public PipelineClaims claims(List<TableBinding> some) {
+    return claims(some, session);
+  }
+
+  /** The claims on these tables, as that session sees them. */
+  public PipelineClaims claims(List<TableBinding> some, Session reading) {
+    return new PipelineClaims(
+        pipeline,
+        pipeline.source() instanceof QuerySettings
+            ? ""
+            : replica().map(Replica::lineage).orElse(""),
+        some.stream().map(TableBinding::target).toList(),
+        reading,
+        claimFiles);
   }
 
   /** Whether some copy of the job, wherever it runs, holds the locks of these tables. */

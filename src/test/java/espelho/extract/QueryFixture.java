@@ -8,6 +8,7 @@ import espelho.config.PipelineFile;
 import espelho.e2e.Outcome;
 import espelho.job.ExtractionCluster;
 import espelho.job.FlinkHost;
+import espelho.job.StateLocation;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -84,7 +85,11 @@ abstract class QueryFixture {
     Transcript said = new Transcript();
     Pipeline read = PipelineFile.read(Path.of(pipeline.write()), findings).orElse(null);
     try (Pass pass =
-        read == null ? null : new QueryStartup(read, request, now, findings).check().orElse(null)) {
+        read == null
+            ? null
+            : new QueryStartup(read, StateLocation.of(read)::claims, request, now, findings)
+                .check()
+                .orElse(null)) {
       Stream.concat(findings.warnings().stream(), findings.problems().stream())
           .forEach(finding -> said.say(finding.toString()));
       if (pass == null) {

@@ -78,11 +78,14 @@ class CutoverIT extends ToolFixture {
       tool("cutover").assertDone("The running job has caught up", "Stop the job");
       assertThat(target.rows(NEXT)).containsExactly("6|71|-5");
 
-      tool("cutover").assertDone();
-      assertThat(target.rows(NEXT))
-          .as("no sequence goes back, or skips")
-          .containsExactly("7|72|-6");
+      tool("cutover").assertDone("already sealed");
+      job.awaitOutput("has sealed");
     }
+    tool("verify", "--repair").assertRefused("cutover --undo");
+    tool("verify").assertDone();
+    tool("cutover", "--undo").assertDone();
+    tool("cutover").assertDone("Ready to cut over");
+    assertThat(target.rows(NEXT)).as("no sequence goes back, or skips").containsExactly("7|72|-6");
   }
 
   @Test
@@ -129,10 +132,12 @@ class CutoverIT extends ToolFixture {
     source.cdc().scan();
     source.cdc().cleanup(source.cdc().maxLsn());
 
+    StateDirectory state = StateDirectory.of(pipeline.stateDir().toString(), "test");
     try (Subject subject =
         Subject.open(
                 PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow(),
-                StateDirectory.of(pipeline.stateDir().toString(), "test").markers(),
+                state.markers(),
+                state::claims,
                 new Findings())
             .orElseThrow()) {
       CatchUp catchUp = new CatchUp(subject);

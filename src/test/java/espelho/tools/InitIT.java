@@ -187,6 +187,7 @@ class InitIT extends ToolFixture {
             "twice integer");
     on(file, "cutover").assertDone("GRANT SELECT ON SEQUENCE", "Equal: 1 row in 2 tables");
     origin.execute("grant select on sequence item_id_seq to $ROLE");
+    on(file, "cutover", "--undo").assertDone();
     on(file, "cutover", "--no-verify").assertDone();
 
     assertThat(target.rows("insert into item (c) values ('c') returning id")).containsExactly("3");
@@ -248,5 +249,31 @@ class InitIT extends ToolFixture {
 
     tool("init")
         .assertDone("may not read the sequence", "Column code of public.item gets no default");
+  }
+
+  @Test
+  void itEnablesTheCommitRecordOrSaysHow() throws IOException {
+    source.table("dbo", "One").column("Id", "int").primaryKey("Id").create();
+    String control =
+        "select nspowner::regrole::text = '$ROLE' from pg_namespace where nspname = 'espelho'";
+    capture("grant create on schema public to $ROLE");
+
+    tool("init", "--create-tables")
+        .assertDone("Created 1 table", "CREATE SCHEMA \"espelho\" AUTHORIZATION");
+    assertThat(target.rows(control)).isEmpty();
+    target.execute("drop table \"One\"");
+    target.execute(Files.readString(folder.resolve("pipeline.sql")));
+    assertThat(target.rows(control)).containsExactly("t");
+
+    target.execute("drop schema espelho; create schema espelho");
+    tool("init").assertDone("GRANT USAGE, CREATE ON SCHEMA \"espelho\"");
+
+    capture(MAY_CREATE);
+    pipeline.target("commit_record", "off");
+    tool("init", "--create-tables").assertDone();
+    assertThat(target.rows(control)).isEmpty();
+    pipeline.target("commit_record", "auto");
+    tool("init", "--create-tables").assertDone();
+    assertThat(target.rows(control)).containsExactly("t");
   }
 }

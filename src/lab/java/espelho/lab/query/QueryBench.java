@@ -8,6 +8,7 @@ import espelho.extract.QueryStartup;
 import espelho.extract.Reporter;
 import espelho.job.ExtractionCluster;
 import espelho.job.FlinkHost;
+import espelho.job.StateLocation;
 import espelho.lab.pipeline.Launcher;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
@@ -138,6 +139,7 @@ public final class QueryBench implements Reporter {
           try (Pass pass =
               new QueryStartup(
                       pipeline,
+                      StateLocation.of(pipeline)::claims,
                       new PassRequest(PassRequest.Goal.RUN, false, null),
                       Instant.now(),
                       findings)

@@ -5,11 +5,14 @@ import espelho.extract.flow.Layout;
 import espelho.extract.origin.Condition;
 import espelho.extract.origin.Relation;
 import espelho.extract.origin.SourceField;
+import espelho.extract.origin.ValueKind;
+import espelho.model.ColumnType;
 import espelho.model.Names;
 import espelho.model.TableName;
 import espelho.postgres.CatalogueTable;
 import espelho.postgres.CatalogueTable.Column;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +77,23 @@ public record QueryTable(
     return windowField != null
         && settings.dedupOrder() == null
         && watermark.stream().allMatch(windowField::equals);
+  }
+
+  /** The written columns whose values depend on {@code source_time_zone}. */
+  public List<String> zonedColumns() {
+    return columns.written().stream().filter(this::isZoned).map(Column::name).toList();
+  }
+
+  private boolean isZoned(Column column) {
+    ColumnType type = column.target().type();
+    if (!Objects.requireNonNullElse(type.element(), type).name().matches("timestamptz|timetz")) {
+      return false;
+    }
+    int field = columns.staged().indexOf(column);
+    return field < layout.copied()
+        ? layout.fields().get(field).kind() != ValueKind.INSTANT
+            && !layout.fields().get(field).type().equals("timetz")
+        : column.equals(columns.period());
   }
 
   public Condition filter() {

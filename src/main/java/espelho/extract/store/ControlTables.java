@@ -20,7 +20,7 @@ public record ControlTables(String name) {
       """
       select n.oid is not null, pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'),
         array(select relname::text from pg_catalog.pg_class c
-              where relnamespace = n.oid and relkind = 'r' and relname ~ '^ctrl_ingestion_(format|state|runs|quarantine)$'
+              where relnamespace = n.oid and relkind = 'r' and relname ~ '^ctrl_ingestion_(format|state|runs|quarantine|targets)$'
                 and not (select pg_catalog.bool_and(pg_catalog.has_table_privilege(c.oid, privilege))
                          from pg_catalog.unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege))
       from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
@@ -83,9 +83,11 @@ public record ControlTables(String name) {
     session.transaction(
         () -> {
           ControlSchema.create(session, name);
-          return hasTables(session)
-              ? 0
-              : session.execute(TABLES.formatted(Sql.quote(name), FORMAT));
+          if (!hasTables(session)) {
+            session.execute(TABLES.formatted(Sql.quote(name), FORMAT));
+          }
+          new LoadRecords(session, this).create();
+          return true;
         });
   }
 
@@ -94,9 +96,12 @@ public record ControlTables(String name) {
   }
 
   private boolean hasTables(Session session) throws SQLException {
+    return has(session, "ctrl_ingestion_format");
+  }
+
+  boolean has(Session session, String table) throws SQLException {
     return session.execute(
-            "select from pg_catalog.pg_tables where schemaname = ? and tablename = 'ctrl_ingestion_format'",
-            name)
+            "select from pg_catalog.pg_tables where schemaname = ? and tablename = ?", name, table)
         > 0;
   }
 

@@ -75,6 +75,16 @@ public final class RunLog {
         (Object) targets.stream().map(TableName::toString).toArray(String[]::new));
   }
 
+  /** Makes every window that has been published into this table due again. */
+  public void voidWindows(TableName target) throws SQLException {
+    session.execute(
+        "update "
+            + table
+            + " set idempotency_key = 'void: ' || idempotency_key"
+            + " where target_table = ? and window_label is not null and idempotency_key not like 'void: %'",
+        target.toString());
+  }
+
   /** Those of the windows that an earlier run with this parent's key has read to their end. */
   public Set<TimeWindow> finished(RunEntry parent, List<TimeWindow> windows) throws SQLException {
     Set<List<Object>> found =

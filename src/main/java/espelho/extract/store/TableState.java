@@ -28,6 +28,11 @@ public final class TableState {
            excluded.watermark_types, excluded.watermark_values, excluded.run_id, excluded.updated_at)
       """;
 
+  /** Stored in place of the definition, followed by the reason why the mark no longer holds. */
+  private static final String VOID = "void: ";
+
+  private static final String NEW_SUFFIX = "group_id_suffix or its load_suffix has changed";
+
   private record Saved(
       String suffix, String definition, List<String> columns, List<String> values) {}
 
@@ -61,18 +66,47 @@ public final class TableState {
   private void adopt(Saved saved) {
     newSuffix = !saved.suffix().equals(suffix);
     if (newSuffix) {
-      lapse = "group_id_suffix or its load_suffix has changed";
+      lapse = NEW_SUFFIX;
+    } else if (saved.definition().startsWith(VOID)) {
+      lapse = saved.definition().substring(VOID.length());
     } else if (!saved.definition().equals(table.definition())) {
       lapse = "its source, watermark_columns or filter has changed";
     } else if (table.settings().mode() == Extraction.Mode.UPSERT
         && !saved.columns().containsAll(columns())) {
-      lapse = "it has a new column to fill";
+      lapse =
+          "it has a new column to fill (%s)"
+              .formatted(
+                  String.join(
+                      ", ",
+                      columns().stream().filter(name -> !saved.columns().contains(name)).toList()));
     } else if (!saved.values().isEmpty()) {
       mark = parse(saved.values());
     }
     if (saved.values().isEmpty()) {
       lapse = null;
     }
+  }
+
+  /** The mark no longer holds, though nothing in the file has changed. */
+  public void dropMark(String reason) {
+    if (mark != null) {
+      mark = null;
+      lapse = reason;
+    }
+  }
+
+  /** Keeps the saved mark from being used again, even if this pass fails. */
+  public void voidSavedMark(Session session, String reason) throws SQLException {
+    session.execute(
+        "update " + stateTable() + " set definition = ? where target_table = ?",
+        VOID + reason,
+        table.name().toString());
+  }
+
+  /** The suffix is new to this pipeline, whatever the one that wrote last called its own. */
+  public void startOver() {
+    newSuffix = true;
+    dropMark(NEW_SUFFIX);
   }
 
   private Watermark parse(List<String> values) {
@@ -140,7 +174,8 @@ public final class TableState {
     mark = next;
   }
 
-  private List<String> columns() {
+  /** The names of those that are written. */
+  public List<String> columns() {
     return table.columns().written().stream().map(CatalogueTable.Column::name).toList();
   }
 

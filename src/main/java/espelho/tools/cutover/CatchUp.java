@@ -117,7 +117,7 @@ public final class CatchUp {
       // Nothing waits for such a table, whatever has been written to it.
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
-          "The source cannot tell what has changed since the job caught up, so no sequence was moved. Run check for the remedy.");
+          "The source cannot tell what has changed since the job caught up, so the cutover stopped. Run check for the remedy.");
     }
     return !backlog.waiting().isEmpty();
   }

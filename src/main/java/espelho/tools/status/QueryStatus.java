@@ -1,12 +1,19 @@
 package espelho.tools.status;
 
+import espelho.commit.ClaimRules;
+import espelho.commit.TableClaim;
 import espelho.commit.Target;
 import espelho.config.Pipeline;
+import espelho.extract.RecordNote;
 import espelho.extract.store.ControlTables;
+import espelho.extract.store.LoadRecord;
+import espelho.extract.store.LoadRecords;
+import espelho.extract.store.TableStorage;
 import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.postgres.Connector;
 import espelho.postgres.Errors;
+import espelho.postgres.PostgresClaims;
 import espelho.postgres.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -14,11 +21,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** A query source's status, from its control tables. It runs only while a pass does. */
 final class QueryStatus {
@@ -52,6 +64,9 @@ final class QueryStatus {
       List<String> notes,
       Instant now) {
     Map<String, Runs> byTarget = locks == Status.State.UNKNOWN ? Map.of() : runs(pipeline);
+    if (locks != Status.State.UNKNOWN) {
+      notes.addAll(ownership(pipeline, targets.values()));
+    }
     List<Status.Row> rows = new ArrayList<>();
     targets.forEach(
         (source, target) -> {
@@ -115,6 +130,51 @@ final class QueryStatus {
       return byTarget;
     } catch (SQLException e) {
       throw Errors.explain(e, "reading the record of runs");
+    }
+  }
+
+  private static List<String> ownership(Pipeline pipeline, Collection<TableName> targets) {
+    ControlTables schema = new ControlTables(pipeline.target().controlSchema());
+    Findings findings = new Findings();
+    try (Session session = new Connector(pipeline.target()).open("espelho tools")) {
+      String recordNote = RecordNote.check(session, pipeline.target(), new Findings());
+      List<TableClaim> claims =
+          new PostgresClaims(session, schema.name())
+              .read().stream().filter(claim -> targets.contains(claim.target())).toList();
+      ClaimRules.checkSeal(claims, findings);
+      Map<String, List<LoadRecord>> loads =
+          schema.check(session, new Findings())
+              ? new LoadRecords(session, schema).read(targets)
+              : Map.of();
+      Set<TableName> loaded = new HashSet<>();
+      new TreeMap<>(TableStorage.of(session, targets))
+          .forEach(
+              (target, storage) -> {
+                for (LoadRecord record : loads.getOrDefault(target.toString(), List.of())) {
+                  if (record.pipeline().equals(pipeline.name())) {
+                    loaded.add(target);
+                    record.warn(storage, findings);
+                    if (record.isReplacedBy(storage)) {
+                      findings.warning(
+                          target + " is not the table that was loaded.",
+                          "The next run reads it again.");
+                    }
+                  }
+                }
+              });
+      ClaimRules.checkOwners(
+          claims.stream().filter(claim -> loaded.contains(claim.target())).toList(),
+          claim -> claim.pipeline().equals(pipeline.name()),
+          loaded,
+          findings);
+      return Stream.concat(
+              Stream.of(findings.problems(), findings.warnings())
+                  .flatMap(List::stream)
+                  .map(Findings.Finding::toString),
+              Stream.of(recordNote))
+          .toList();
+    } catch (SQLException e) {
+      throw Errors.explain(e, "reading the record of loads");
     }
   }
 

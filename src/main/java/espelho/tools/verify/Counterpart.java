@@ -1,6 +1,7 @@
 package espelho.tools.verify;
 
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.postgres.CatalogueTable;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -20,6 +21,9 @@ interface Counterpart extends AutoCloseable {
 
   /** Waits, if a job is running, until the target has all that the source has now. */
   void letReplicaPass();
+
+  /** Withdraws the warnings that this table, which has been compared, may lack rows or values. */
+  default void noteWhole(TableName target) throws SQLException {}
 
   @Override
   void close();

@@ -12,10 +12,13 @@ import espelho.extract.origin.Watermark;
 import espelho.extract.plan.QueryTable;
 import espelho.extract.plan.TablePlanner;
 import espelho.extract.store.ControlTables;
+import espelho.extract.store.LoadRecords;
 import espelho.extract.store.TableState;
+import espelho.extract.store.TableStorage;
 import espelho.model.Findings;
 import espelho.model.Position;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.postgres.CatalogueTable;
 import espelho.postgres.Errors;
 import espelho.tools.Observer;
@@ -27,7 +30,9 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -42,6 +47,11 @@ final class QueryOrigin implements Counterpart {
   private final Observer observer;
   private final Origin leader;
   private final ControlTables schema;
+
+  /**
+   * Each table's files as they were before it was read, since a later truncation is not excused.
+   */
+  private final Map<TableName, TableStorage> compared = new HashMap<>();
 
   QueryOrigin(Subject subject, QuerySettings settings, Observer observer) {
     this.subject = subject;
@@ -78,6 +88,7 @@ final class QueryOrigin implements Counterpart {
     if (!schema.check(subject.session(), new Findings()) || publications(plan) == 0) {
       throw new Doubt("No run has published this table yet. Run the pipeline first.");
     }
+    compared.putAll(TableStorage.of(subject.session(), List.of(target.name())));
     report.noteUnreplicated(plan.source().fields().stream().map(SourceField::name).toList());
     return new QueriedTable(this, binding, plan, report);
   }
@@ -88,6 +99,12 @@ final class QueryOrigin implements Counterpart {
     while (subject.isRunning()) {
       observer.pause(POLL_INTERVAL, "waiting for the pass under way");
     }
+  }
+
+  @Override
+  public void noteWhole(TableName target) throws SQLException {
+    new LoadRecords(subject.session(), schema)
+        .noteWhole(subject.pipeline().name(), target, Objects.requireNonNull(compared.get(target)));
   }
 
   /** It rises in the very transaction that writes a run's rows. */

@@ -1,7 +1,6 @@
 package espelho.tools.verify;
 
 import espelho.model.Key;
-import espelho.postgres.LiveTables;
 import espelho.tools.Observer;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -30,7 +29,7 @@ final class Recheck {
     target = comparison.target();
   }
 
-  void run(List<Suspect> suspects, @Nullable LiveTables repairing) throws SQLException {
+  void run(List<Suspect> suspects, @Nullable RepairWrites repairing) throws SQLException {
     List<Suspect> differing = confirm(suspects);
     differing.forEach(suspect -> report.count(suspect.kind(), 1));
     list(differing.subList(0, Math.min(differing.size(), mostListed - report.listed().size())));

@@ -12,7 +12,6 @@ import espelho.model.RowShape;
 import espelho.model.TableMode;
 import espelho.postgres.CarefulWriter;
 import espelho.postgres.Errors;
-import espelho.postgres.LiveTables;
 import espelho.postgres.Session;
 import espelho.postgres.TableWriter;
 import java.sql.SQLException;
@@ -52,15 +51,15 @@ final class Repair {
   private final Compared compared;
   private final TableReport report;
   private final Session session;
-  private final LiveTables tables;
+  private final RepairWrites writes;
   private final List<Suspect> differing;
   private final Map<Key, Suspect> unmended;
   private final List<Mend> waiting = new ArrayList<>();
   private long waitingBytes;
 
-  Repair(Comparison comparison, LiveTables tables, List<Suspect> differing) {
+  Repair(Comparison comparison, RepairWrites writes, List<Suspect> differing) {
     this.comparison = comparison;
-    this.tables = tables;
+    this.writes = writes;
     this.differing = differing;
     compared = comparison.compared();
     report = comparison.report();
@@ -159,8 +158,7 @@ final class Repair {
     try {
       // Catching up first leaves little to read while the job waits.
       comparison.original().markOvertaken(unmended);
-      List<Suspect> mended =
-          tables.transaction(session, List.of(report.source()), () -> underLock(mends));
+      List<Suspect> mended = writes.commit(compared.binding(), () -> underLock(mends));
       mended.forEach(suspect -> unmended.remove(suspect.key));
       report.countRepaired(mended.size());
     } catch (SQLException e) {

@@ -62,6 +62,11 @@ public final class TableReport {
     return skipped ? Verdict.SKIPPED : Verdict.EQUAL;
   }
 
+  /** Whether the target is now known to hold every row and value of the source. */
+  public boolean provesWhole() {
+    return (verdict() == Verdict.EQUAL || verdict() == Verdict.REPAIRED) && outsideWindow == 0;
+  }
+
   public long sourceRows() {
     return sourceRows;
   }

@@ -48,6 +48,7 @@ public final class Verification {
   private final Observer observer;
   private final Counterpart origin;
   private final LiveTables live;
+  private final RepairWrites writes;
   private final int readers;
   private final Map<Comparison, List<Suspect>> backlog = new LinkedHashMap<>();
   private int suspects;
@@ -60,6 +61,7 @@ public final class Verification {
     this.observer = observer;
     this.origin = origin;
     live = LiveTables.read(subject.session(), subject.tables());
+    writes = new RepairWrites(subject, live);
     readers =
         Math.min(
             MOST_READERS,
@@ -90,6 +92,11 @@ public final class Verification {
                 table, threads, scanning, activity -> observer.progress(place + activity)));
       }
       verification.settle();
+      for (TableReport report : reports) {
+        if (report.provesWhole()) {
+          origin.noteWhole(report.target());
+        }
+      }
       return reports;
     } catch (SQLException e) {
       throw Errors.explain(e, "being compared");
@@ -160,7 +167,9 @@ public final class Verification {
         if (refusal.isPresent()) {
           comparison.report().note(refusal.get());
         } else {
-          comparison.report().countRepaired(Math.min(rows, comparison.target().deleteKeyless()));
+          long deleted =
+              writes.commit(comparison.compared().binding(), comparison.target()::deleteKeyless);
+          comparison.report().countRepaired(Math.min(rows, deleted));
         }
       }
     }
@@ -184,7 +193,7 @@ public final class Verification {
         (comparison, its) -> {
           try {
             new Recheck(comparison, options.mostListed(), observer)
-                .run(its, options.repair() ? live : null);
+                .run(its, options.repair() ? writes : null);
           } catch (Doubt doubt) {
             comparison.report().doubt(doubt.reason());
           } catch (SQLException e) {
