@@ -28,7 +28,7 @@ final class CheckCommand implements Callable<Integer> {
       return ExitStatus.REFUSED;
     }
     if (pipeline.source() instanceof QuerySettings) {
-      return new QueryPasses(context, pipeline, findings).check();
+      return new QueryPasses(context, pipeline, options.trustTarget(), findings).check();
     }
     Optional<Launch> launch = options.check(context, pipeline, findings);
     launch.ifPresent(

@@ -22,6 +22,10 @@ final class PipelineOptions {
           "Accept a target that no longer looks like the one written to, as after pg_upgrade.")
   private boolean trustTarget;
 
+  boolean trustTarget() {
+    return trustTarget;
+  }
+
   /** Reads the file, and prints why if it cannot. Its warnings stay in the findings. */
   Optional<Pipeline> read(Context context, Findings findings) {
     Optional<Pipeline> pipeline = PipelineFile.read(file, findings);

@@ -27,8 +27,12 @@ final class QueryPasses implements Reporter {
   private final Set<Findings.Finding> warned = new HashSet<>();
   private Findings findings;
 
+  /** Holds for one pass: what happens to the target after that has not been accepted. */
+  private boolean trustTarget;
+
   /** The findings are those of the file. */
-  QueryPasses(Context context, Pipeline pipeline, Findings findings) {
+  QueryPasses(Context context, Pipeline pipeline, boolean trustTarget, Findings findings) {
+    this.trustTarget = trustTarget;
     this.context = context;
     this.pipeline = pipeline;
     this.findings = findings;
@@ -113,8 +117,13 @@ final class QueryPasses implements Reporter {
   private Optional<Pass> start(PassRequest request) {
     Optional<Pass> pass =
         new QueryStartup(
-                pipeline, StateLocation.of(pipeline)::claims, request, Instant.now(), findings)
+                pipeline,
+                StateLocation.of(pipeline)::claims,
+                request.withTrustTarget(trustTarget),
+                Instant.now(),
+                findings)
             .check();
+    trustTarget = false;
     Findings news = new Findings();
     findings.warnings().stream()
         .filter(warned::add)

@@ -54,7 +54,7 @@ final class RunCommand implements Callable<Integer> {
       return ExitStatus.REFUSED;
     }
     if (pipeline.source() instanceof QuerySettings) {
-      return new QueryPasses(context, pipeline, findings).run(queryOptions);
+      return new QueryPasses(context, pipeline, options.trustTarget(), findings).run(queryOptions);
     }
     Launch launch = options.check(context, pipeline, findings).orElse(null);
     if (launch == null) {
