@@ -1,12 +1,10 @@
 package espelho.cli;
 
-import espelho.commit.MarkerStore;
 import espelho.config.Pipeline;
 import espelho.config.PipelineFile;
 import espelho.job.StateLocation;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.state.StateDirectory;
 import espelho.tools.Subject;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -38,16 +36,11 @@ final class ToolOptions {
 
   static Optional<Subject> open(Pipeline pipeline, Findings findings) {
     try {
-      StateDirectory state = StateLocation.of(pipeline);
-      return Subject.open(pipeline, state.markers(), state::claims, findings);
+      return Subject.open(pipeline, StateLocation.of(pipeline), findings);
     } catch (EspelhoException e) {
       findings.problem(e);
       return Optional.empty();
     }
-  }
-
-  static MarkerStore markers(Pipeline pipeline) {
-    return StateLocation.of(pipeline).markers();
   }
 
   private static <T> Optional<T> orProblems(

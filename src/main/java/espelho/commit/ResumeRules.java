@@ -77,14 +77,26 @@ public final class ResumeRules {
     } else {
       findings.addAll(elsewhere);
     }
-    Map<TableName, TableBaseline.Verification> verified = store.verifications();
+    // What a verify saw may be among what the target has lost.
+    Map<TableName, TableBaseline.Verification> verified =
+        rewound ? Map.of() : store.verifications();
+    Map<TableName, Set<String>> verifiedFields = new TreeMap<>();
+    verified.forEach(
+        (source, verification) -> {
+          TableRecord table = resumed.get(source);
+          TableBaseline baseline = table == null ? null : table.baseline();
+          if (baseline != null && baseline.isVerifiedBy(verification)) {
+            verifiedFields.put(source, verification.fields());
+          }
+        });
     replica =
         replica.withEachTable(
             (source, table) ->
                 table.resumedUnder(
                     planOf(source), target.tables().get(table.target()), verified.get(source)));
     warnOfDoubts(replica, findings);
-    return new StartPlan(found, replica, rewound, !rewound && !elsewhere.hasProblems());
+    return new StartPlan(
+        found, replica, rewound, !rewound && !elsewhere.hasProblems(), verifiedFields);
   }
 
   /** What the marker alone says, so that a target that does not answer hides no other problem. */
@@ -102,7 +114,8 @@ public final class ResumeRules {
                     known,
                     Generations.follow(known, request.tables(), request.loadsInChunks(), findings),
                     false,
-                    true))
+                    true,
+                    Map.of()))
         .orElse(StartPlan.FIRST_LOAD);
   }
 

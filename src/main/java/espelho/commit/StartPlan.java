@@ -1,5 +1,8 @@
 package espelho.commit;
 
+import espelho.model.TableName;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,8 +12,14 @@ import org.jspecify.annotations.Nullable;
  * @param replica the same, under the file's present mapping
  * @param rewound the target lacks commits, and is to catch up from its own position
  * @param inPlace nothing says that the tables hold anything else than the marker does
+ * @param verifiedFields by table, the source columns that a clean verify has compared since the
+ *     last start
  */
 public record StartPlan(
-    @Nullable Replica found, @Nullable Replica replica, boolean rewound, boolean inPlace) {
-  public static final StartPlan FIRST_LOAD = new StartPlan(null, null, false, true);
+    @Nullable Replica found,
+    @Nullable Replica replica,
+    boolean rewound,
+    boolean inPlace,
+    Map<TableName, Set<String>> verifiedFields) {
+  public static final StartPlan FIRST_LOAD = new StartPlan(null, null, false, true, Map.of());
 }

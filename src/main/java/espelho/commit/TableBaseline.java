@@ -23,8 +23,12 @@ public record TableBaseline(
     boolean rewritten,
     Set<String> incompleteColumns) {
 
-  /** A clean {@code verify} of a table that had this baseline and these files. */
-  public record Verification(String baselineId, Set<Long> files) {}
+  /**
+   * A clean {@code verify} of a table that had this baseline and these files.
+   *
+   * @param fields the source's columns that were compared
+   */
+  public record Verification(String baselineId, Set<Long> files, Set<String> fields) {}
 
   public TableBaseline {
     incompleteColumns = Collections.unmodifiableSet(new TreeSet<>(incompleteColumns));

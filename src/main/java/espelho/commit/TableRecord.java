@@ -1,6 +1,5 @@
 package espelho.commit;
 
-
 import static java.util.Objects.requireNonNull;
 
 import espelho.fold.Tally;

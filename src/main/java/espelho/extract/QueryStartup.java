@@ -29,6 +29,7 @@ import espelho.postgres.Connector;
 import espelho.postgres.Errors;
 import espelho.postgres.Locks;
 import espelho.postgres.PipelineClaims;
+import espelho.postgres.RecordStatus;
 import espelho.postgres.Session;
 import espelho.postgres.Sql;
 import espelho.postgres.TargetCheck;
@@ -148,7 +149,9 @@ public final class QueryStartup {
     if (server == null) {
       return Optional.empty();
     }
-    String recordNote = RecordNote.check(session, pipeline.target(), findings);
+    RecordStatus record = RecordStatus.of(session, pipeline.target());
+    record.checkRequired(findings);
+    String recordNote = record.summary();
     Ownership ownership =
         new Ownership(
             pipeline,

@@ -32,9 +32,7 @@ import espelho.publish.Publication;
 import espelho.source.Input;
 import espelho.source.kafka.KafkaInput;
 import espelho.source.sqlserver.SqlServerInput;
-import espelho.state.SnapshotLabel;
 import espelho.state.StateDirectory;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -42,7 +40,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
-import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
 /** The start-up checks. They change nothing, and find every problem that they can in one pass. */
@@ -63,13 +60,6 @@ public final class Startup {
     this.findings = findings;
   }
 
-  private record Stored(@Nullable Marker marker, String location) {
-    static Stored read(StateDirectory directory) throws IOException {
-      directory.probe();
-      return new Stored(directory.markers().read().orElse(null), directory.location());
-    }
-  }
-
   /** Where a run would begin, and what the source says to that. */
   private record Beginning(
       ResumeRequest request,
@@ -82,10 +72,10 @@ public final class Startup {
   /** Empty if any problem was found. */
   public Optional<Launch> check() {
     FlinkSettings.check(pipeline, host.settings(), findings);
-    StateDirectory directory = stateDirectory();
     // Before the target is looked at, so that no commit between the two can look like a lost one.
-    Optional<Stored> stored = usingState(directory, () -> Stored.read(directory));
-    Marker marker = stored.map(Stored::marker).orElse(null);
+    StateCheck stored = StateCheck.run(pipeline, host, findings);
+    StateDirectory directory = stored.directory();
+    Marker marker = stored.marker();
     Map<String, String> topicFacts = new TreeMap<>();
     TargetCheck.Result target =
         pipeline.destination() instanceof TopicSettings topic
@@ -94,41 +84,31 @@ public final class Startup {
     checkNoOtherCopy(target);
     Input input = input(target.bindings());
     ResumeRequest request =
-        ResumeRequests.of(
-                pipeline,
-                target.bindings(),
-                stored.map(Stored::location).orElse(""),
-                input.loadsInChunks())
+        ResumeRequests.of(pipeline, target.bindings(), stored.location(), input.loadsInChunks())
             .with(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
     Optional<TargetInspector.Report> report = inspect(target);
-    TargetState state = report.map(TargetInspector.Report::state).orElse(null);
+    ServerPosition server = target.server();
+    TargetState state =
+        pipeline.publishes() && server != null
+            ? TargetState.of(server)
+            : report.map(TargetInspector.Report::state).orElse(null);
     boolean moving = target.lockHolder().isPresent();
     Function<ResumeRequest, StartPlan> planner =
         asked ->
             stored
-                .flatMap(
-                    readable ->
-                        usingState(
-                            directory,
-                            () ->
-                                state == null
-                                    ? ResumeRules.planWithoutTarget(asked, marker, findings)
-                                    : new ResumeRules(asked, directory, state)
-                                        .plan(marker, moving, findings)))
+                .attempt(
+                    () ->
+                        state == null
+                            ? ResumeRules.planWithoutTarget(asked, marker, findings)
+                            : new ResumeRules(asked, directory, state)
+                                .plan(marker, moving, findings))
                 .orElse(StartPlan.FIRST_LOAD);
     Beginning beginning = begin(request, planner, input);
     StartPlan plan = beginning.plan;
-    if (stored.isPresent() && marker == null) {
-      usingState(directory, () -> checkNoSnapshotRemains(directory));
-    }
     Optional<RestorePoint> restorePoint =
-        stored.flatMap(
-            readable ->
-                usingState(
-                    directory,
-                    () ->
-                        RestorePoint.find(
-                            pipeline, directory, plan.replica(), host.settings(), findings)));
+        stored.attempt(
+            () ->
+                RestorePoint.find(pipeline, directory, plan.replica(), host.settings(), findings));
     if (target.server() != null && !pipeline.publishes()) {
       DeadLetters letters = new DeadLetters(pipeline);
       letters.check(findings);
@@ -171,7 +151,7 @@ public final class Startup {
             restorePoint.get(),
             beginning.tables,
             plan.rewound(),
-            report.filter(any -> !pipeline.publishes()).map(TargetInspector.Report::summary)));
+            report.map(found -> found.record().summary())));
   }
 
   /** Lost commits are made again if the source still can, even where the user trusts the target. */
@@ -181,7 +161,7 @@ public final class Startup {
     Replica replica = plan.replica();
     Map<TableName, TableRecord> tables =
         replica == null ? Generations.planned(request.tables()) : replica.tables();
-    Input source = input.resuming(Generations.resuming(tables));
+    Input source = input.resuming(Generations.resuming(tables)).verified(plan.verifiedFields());
     Findings ofSource = new Findings();
     Map<String, String> identity = checkSource(source, replica, ofSource);
     if (plan.rewound() && ofSource.hasProblems()) {
@@ -202,63 +182,18 @@ public final class Startup {
   }
 
   private Optional<TargetInspector.Report> inspect(TargetCheck.Result target) {
-    ServerPosition server = target.server();
-    if (server == null || pipeline.publishes()) {
-      return Optional.ofNullable(server)
-          .map(topic -> new TargetInspector.Report(TargetState.of(topic), Optional.empty()));
+    if (target.server() == null || pipeline.publishes()) {
+      return Optional.empty();
     }
     try {
       TargetInspector.Report report =
           new TargetInspector(pipeline.target(), target.bindings(), pipeline.name()).report();
-      report.checkRequired(pipeline.target(), findings);
+      report.record().checkRequired(findings);
       return Optional.of(report);
     } catch (EspelhoException e) {
       findings.problem(e);
       return Optional.empty();
     }
-  }
-
-  /** Without the marker the pipeline would look new, and its tables would be emptied. */
-  private boolean checkNoSnapshotRemains(StateDirectory directory) throws IOException {
-    for (String snapshot : directory.snapshots()) {
-      if (mayBeOfThisSuffix(snapshot)) {
-        findings.problem(
-            "The marker in "
-                + directory.root()
-                + " is gone, although "
-                + snapshot
-                + " remains, so nothing says what the target holds.",
-            "Put the marker's folder back; or delete the checkpoints and savepoints there, or "
-                + MarkerRules.START_OVER
-                + ".");
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private boolean mayBeOfThisSuffix(String snapshot) {
-    try {
-      return SnapshotLabel.read(snapshot)
-          .filter(label -> label.suffix().equals(pipeline.suffix()))
-          .isPresent();
-    } catch (IOException unreadable) {
-      return true;
-    }
-  }
-
-  private <T> Optional<T> usingState(
-      StateDirectory directory, SupplierWithException<T, IOException> work) {
-    try {
-      return Optional.of(work.get());
-    } catch (IOException e) {
-      findings.problem(
-          "state_dir " + directory.root() + " cannot be used: " + e.getMessage() + ".",
-          "Name a folder that the client and every Flink process can read and write.");
-    } catch (EspelhoException e) {
-      findings.problem(e);
-    }
-    return Optional.empty();
   }
 
   private static List<TableBinding> adopted(
@@ -270,15 +205,6 @@ public final class Startup {
                 Generations.adopts(
                     known.get(table.source()), requireNonNull(plans.get(table.source()))))
         .toList();
-  }
-
-  private StateDirectory stateDirectory() {
-    if (pipeline.stateDir() == null && !host.isEmbedded()) {
-      findings.problem(
-          "state_dir is not set, and a cluster has no default for it.",
-          "Set it to durable storage that the client and every Flink process can reach.");
-    }
-    return StateLocation.of(pipeline);
   }
 
   private void checkNoOtherCopy(TargetCheck.Result target) {

@@ -134,10 +134,6 @@ public final class DeadLetters {
     return box.table().name();
   }
 
-  public Replayed replay(List<TableBinding> bindings) {
-    return replay(bindings, session -> {});
-  }
-
   public Replayed replay(List<TableBinding> bindings, Guard guard) {
     return connected(
         "replaying dead letters", session -> new LetterReplay(session, box, bindings).run(guard));

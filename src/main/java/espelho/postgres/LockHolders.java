@@ -12,13 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 public final class LockHolders {
   private static final Duration RETRY = Duration.ofMillis(20);
 
-  private static final String HOLDERS =
-      """
-      select distinct pid from pg_catalog.pg_locks
-      where locktype = 'advisory' and granted and objsubid = 1
-        and database = (select oid from pg_catalog.pg_database where datname = pg_catalog.current_database())
-        and (classid::pg_catalog.int8 << 32 | objid::pg_catalog.int8) = any (?::pg_catalog.int8[])
-      """;
+  private static final String HOLDERS = "select distinct pid " + Locks.HELD;
 
   private final Session session;
   private final long[] keys;

@@ -23,7 +23,7 @@ public final class Locks {
 
   private static final String KEYS = " from pg_catalog.unnest(?::pg_catalog.int8[]) as key";
 
-  private static final String HELD =
+  static final String HELD =
       """
       from pg_catalog.pg_locks l left join pg_catalog.pg_stat_activity a using (pid)
       where l.locktype = 'advisory' and l.granted and l.objsubid = 1

@@ -115,7 +115,7 @@ public final class PostgresTarget implements Target {
               return inspector.inspect(now.first());
             });
     Findings findings = new Findings();
-    report.checkRequired(settings, findings);
+    report.record().checkRequired(findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
     return report.state();
   }

@@ -3,13 +3,12 @@ package espelho.postgres;
 import espelho.commit.TableIdentity;
 import espelho.commit.TargetState;
 import espelho.config.PostgresSettings;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -30,30 +29,8 @@ public final class TargetInspector {
       join pg_catalog.pg_class c on c.relnamespace = n.oid and c.relname = mapped.relname
       """;
 
-  /**
-   * What a client learns.
-   *
-   * @param withoutRecord why no commit record is kept, and what would enable it
-   */
-  public record Report(TargetState state, Optional<Findings.Finding> withoutRecord) {
-    /** Reports a record that is required and cannot be kept. */
-    public void checkRequired(PostgresSettings settings, Findings findings) {
-      if (settings.commitRecord() == PostgresSettings.CommitRecordMode.REQUIRED) {
-        withoutRecord.ifPresent(
-            why ->
-                findings.problem(
-                    "commit_record is required, and the role cannot keep it in "
-                        + settings.controlSchema()
-                        + ".",
-                    why.remedy()));
-      }
-    }
-
-    /** Says whether the record is kept. */
-    public String summary() {
-      return withoutRecord.map(Findings.Finding::toString).orElse("The commit record is kept.");
-    }
-  }
+  /** What the target says of itself, and why it keeps no record if it does not. */
+  public record Report(TargetState state, RecordStatus record) {}
 
   private final PostgresSettings settings;
   private final List<TableName> targets;
@@ -78,18 +55,24 @@ public final class TargetInspector {
 
   Report inspect(Session session) throws SQLException {
     OwnershipTables.Access access = tables.access(session);
-    Optional<Findings.Finding> withoutRecord = withoutRecord(access);
+    RecordStatus record = RecordStatus.of(access, settings);
     return new Report(
         new TargetState(
             ServerCheck.position(session),
             identities(session),
             new PostgresClaims(session, settings.controlSchema()).read(),
-            withoutRecord.isEmpty(),
-            withoutRecord.isEmpty() && access.ready() ? records.read(session) : List.of()),
-        withoutRecord);
+            record.isKept(),
+            record.isKept() && access.ready() ? records.read(session) : List.of()),
+        record);
   }
 
-  public Map<TableName, TableIdentity> identities(Session session) throws SQLException {
+  Map<TableName, TableIdentity> identities(Session session) throws SQLException {
+    return identities(session, targets);
+  }
+
+  /** Leaves out a table that does not exist. */
+  public static Map<TableName, TableIdentity> identities(
+      Session session, Collection<TableName> targets) throws SQLException {
     return session
         .query(
             IDENTITIES,
@@ -103,32 +86,18 @@ public final class TargetInspector {
             targets.stream().map(TableName::schema).toArray(String[]::new),
             targets.stream().map(TableName::name).toArray(String[]::new))
         .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one));
   }
 
   /** Makes the tables, if a record is to be kept and they are missing. */
   void prepare(Session session) throws SQLException {
     OwnershipTables.Access access = tables.access(session);
-    if (!access.ready() && withoutRecord(access).isEmpty()) {
+    if (!access.ready() && RecordStatus.of(access, settings).isKept()) {
       tables.create(session);
     }
   }
 
   CommitRecords records() {
     return records;
-  }
-
-  private Optional<Findings.Finding> withoutRecord(OwnershipTables.Access access) {
-    String what = "The commit record is not kept, so a restored target cannot catch up by itself.";
-    String statement = access.remedy();
-    if (settings.commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
-      return Optional.of(
-          new Findings.Finding(
-              what,
-              "To enable it, take commit_record: off out"
-                  + (statement == null ? "." : ", and run: " + statement)));
-    }
-    return Optional.ofNullable(statement)
-        .map(sql -> new Findings.Finding(what, "To enable it, run: " + sql));
   }
 }

@@ -8,6 +8,7 @@ import espelho.model.TableName;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +38,11 @@ public interface Input extends Serializable {
    * rows are, and it is owed every change that the source still has. Every other table is loaded.
    */
   default Input resuming(Map<TableName, Positions> tables) {
+    return this;
+  }
+
+  /** This input, told which source columns a clean {@code verify} has found whole in the target. */
+  default Input verified(Map<TableName, Set<String>> columns) {
     return this;
   }
 

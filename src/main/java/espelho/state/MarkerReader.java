@@ -157,7 +157,7 @@ final class MarkerReader {
     }
   }
 
-  private static List<String> texts(JsonNode array) {
+  static List<String> texts(JsonNode array) {
     return array.valueStream().map(JsonNode::asText).toList();
   }
 

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.commit.TableBaseline;
 import espelho.model.TableName;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.flink.core.fs.Path;
@@ -35,6 +36,7 @@ final class VerificationFiles {
           ObjectNode table = tables.addObject().put("baseline", verification.baselineId());
           table.putArray("source").add(source.schema()).add(source.name());
           verification.files().forEach(table.putArray("files")::add);
+          verification.fields().forEach(table.putArray("fields")::add);
         });
     files.replace(json);
   }
@@ -49,6 +51,8 @@ final class VerificationFiles {
                 table -> MarkerReader.name(table.required("source")),
                 table ->
                     new TableBaseline.Verification(
-                        table.required("baseline").asText(), MarkerReader.files(table))));
+                        table.required("baseline").asText(),
+                        MarkerReader.files(table),
+                        Set.copyOf(MarkerReader.texts(table.required("fields"))))));
   }
 }

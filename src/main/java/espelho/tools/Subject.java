@@ -1,9 +1,8 @@
 package espelho.tools;
 
 import espelho.commit.ClaimStore;
-import espelho.commit.MarkerStore;
 import espelho.commit.Replica;
-import espelho.commit.ServerPosition;
+import espelho.commit.StateStore;
 import espelho.config.Pipeline;
 import espelho.config.QuerySettings;
 import espelho.config.TableMapping;
@@ -19,7 +18,6 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The pipeline that a tool looks at: its checked target, its marker and whether it runs. */
@@ -30,16 +28,16 @@ public final class Subject implements AutoCloseable {
   private static final Duration RESTART_PATIENCE = Duration.ofSeconds(10);
 
   private final Pipeline pipeline;
-  private final MarkerStore markers;
+  private final StateStore state;
   private final ClaimStore claimFiles;
   private final List<TableBinding> tables;
   private final Connector connector;
   private final Session session;
 
   private Subject(
-      Pipeline pipeline, MarkerStore markers, ClaimStore claimFiles, List<TableBinding> tables) {
+      Pipeline pipeline, StateStore state, ClaimStore claimFiles, List<TableBinding> tables) {
     this.pipeline = pipeline;
-    this.markers = markers;
+    this.state = state;
     this.claimFiles = claimFiles;
     this.tables = tables;
     connector = new Connector(pipeline.target());
@@ -47,15 +45,11 @@ public final class Subject implements AutoCloseable {
   }
 
   /** Empty if the target fails its start-up checks. */
-  public static Optional<Subject> open(
-      Pipeline pipeline,
-      MarkerStore markers,
-      Function<ServerPosition, ClaimStore> claimFiles,
-      Findings findings) {
+  public static Optional<Subject> open(Pipeline pipeline, StateStore state, Findings findings) {
     TargetCheck.Result target = TargetCheck.run(pipeline.target(), pipeline.tables(), findings);
     return Optional.ofNullable(target.server())
         .filter(server -> !findings.hasProblems())
-        .map(server -> new Subject(pipeline, markers, claimFiles.apply(server), target.bindings()));
+        .map(server -> new Subject(pipeline, state, state.claims(server), target.bindings()));
   }
 
   public Pipeline pipeline() {
@@ -73,6 +67,10 @@ public final class Subject implements AutoCloseable {
         .orElseThrow();
   }
 
+  public StateStore state() {
+    return state;
+  }
+
   public Session session() {
     return session;
   }
@@ -84,7 +82,7 @@ public final class Subject implements AutoCloseable {
 
   /** Empty until the job has committed under the file's suffix. */
   public Optional<Replica> replica() {
-    return markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix()));
+    return state.markers().read().flatMap(marker -> marker.replicaOf(pipeline.suffix()));
   }
 
   public PipelineClaims claims(List<TableBinding> some) {

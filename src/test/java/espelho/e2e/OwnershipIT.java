@@ -148,7 +148,7 @@ class OwnershipIT extends KafkaFixture {
     assertThat(replica.rows("select from pg_tables where schemaname = 'espelho'")).isEmpty();
 
     Run.catchUp(pipeline.target("commit_record", "required")).assertDone("resumes");
-    command("status").assertDone("The commit record is kept.");
+    command("status").assertDone("The commit record is kept in espelho.");
     replica.execute("delete from espelho.commit_record");
     Run.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
   }

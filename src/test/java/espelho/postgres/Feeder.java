@@ -155,7 +155,7 @@ final class Feeder implements AutoCloseable {
   }
 
   DeadLetters.Replayed replay() {
-    return new DeadLetters(pipeline).replay(List.of(bind()));
+    return new DeadLetters(pipeline).replay(List.of(bind()), session -> {});
   }
 
   List<String> rows(String columns) {

@@ -51,7 +51,7 @@ final class SourceChecks {
     this.findings = findings;
   }
 
-  Baseline run() throws SQLException, InterruptedException {
+  Baseline run(Map<TableName, Set<String>> verified) throws SQLException, InterruptedException {
     CatalogReader catalogs = new CatalogReader(session, replication.tables());
     boolean enabled = catalogs.isCaptureEnabled();
     if (!enabled) {
@@ -68,16 +68,16 @@ final class SourceChecks {
     for (TableBinding binding : replication.bindings()) {
       feed(binding, visible, catalog).ifPresent(feeds::add);
     }
+    Baseline next = replication.baseline().next(feeds, verified);
     for (Feed feed : feeds) {
       new ColumnChecks(feed, resumes(feed.binding().source()), findings).run();
-      Drift.lasting(feed, replication.baseline())
-          .forEach(drift -> findings.warning(drift.what(), drift.remedy()));
+      Drift.lasting(feed, next).forEach(drift -> findings.warning(drift.what(), drift.remedy()));
     }
     checkAccess(feeds);
     if (!feeds.isEmpty()) {
       checkCapture(catalog);
     }
-    return replication.baseline().next(feeds);
+    return next;
   }
 
   private boolean resumes(TableName table) {

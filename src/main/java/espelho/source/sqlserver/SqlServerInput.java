@@ -24,6 +24,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,7 @@ public final class SqlServerInput implements Input {
   private static final Duration CAPTURE_PATIENCE = Duration.ofMinutes(30);
 
   private final Replication replication;
+  private final Map<TableName, Set<String>> verified;
 
   public SqlServerInput(
       SqlServerSettings settings, List<TableBinding> bindings, ZoneId sourceTimeZone) {
@@ -53,17 +55,27 @@ public final class SqlServerInput implements Input {
   }
 
   SqlServerInput(Replication replication) {
+    this(replication, Map.of());
+  }
+
+  private SqlServerInput(Replication replication, Map<TableName, Set<String>> verified) {
     this.replication = replication;
+    this.verified = verified;
+  }
+
+  @Override
+  public Input verified(Map<TableName, Set<String>> columns) {
+    return new SqlServerInput(replication, Map.copyOf(columns));
   }
 
   @Override
   public Input resuming(Map<TableName, Positions> tables) {
-    return new SqlServerInput(replication.withResumed(tables));
+    return new SqlServerInput(replication.withResumed(tables), verified);
   }
 
   @Override
   public Input withTables(List<TableBinding> tables) {
-    return new SqlServerInput(replication.withBindings(tables));
+    return new SqlServerInput(replication.withBindings(tables), verified);
   }
 
   @Override
@@ -77,7 +89,7 @@ public final class SqlServerInput implements Input {
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
     try (SqlSession session = new SqlSession(replication.settings())) {
       Replication checked = replication.withBaseline(baseline(known));
-      return new SourceChecks(checked, session, applied, findings).run().identity();
+      return new SourceChecks(checked, session, applied, findings).run(verified).identity();
     } catch (SQLException e) {
       Finding finding = SqlErrors.describe(replication.settings(), e);
       findings.problem(finding.what(), finding.remedy());

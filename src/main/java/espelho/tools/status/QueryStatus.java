@@ -4,7 +4,6 @@ import espelho.commit.ClaimRules;
 import espelho.commit.TableClaim;
 import espelho.commit.Target;
 import espelho.config.Pipeline;
-import espelho.extract.RecordNote;
 import espelho.extract.store.ControlTables;
 import espelho.extract.store.LoadRecord;
 import espelho.extract.store.LoadRecords;
@@ -14,6 +13,7 @@ import espelho.model.TableName;
 import espelho.postgres.Connector;
 import espelho.postgres.Errors;
 import espelho.postgres.PostgresClaims;
+import espelho.postgres.RecordStatus;
 import espelho.postgres.Session;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -137,7 +137,7 @@ final class QueryStatus {
     ControlTables schema = new ControlTables(pipeline.target().controlSchema());
     Findings findings = new Findings();
     try (Session session = new Connector(pipeline.target()).open("espelho tools")) {
-      String recordNote = RecordNote.check(session, pipeline.target(), new Findings());
+      String recordNote = RecordStatus.of(session, pipeline.target()).summary();
       List<TableClaim> claims =
           new PostgresClaims(session, schema.name())
               .read().stream().filter(claim -> targets.contains(claim.target())).toList();

@@ -43,7 +43,7 @@ final class StreamOwnership {
     Stream.concat(findings.problems().stream(), findings.warnings().stream())
         .map(Findings.Finding::toString)
         .forEach(notes::add);
-    notes.add(report.summary());
+    notes.add(report.record().summary());
     return plan.inPlace();
   }
 }

@@ -2,6 +2,8 @@ package espelho.tools.verify;
 
 import espelho.commit.Phase;
 import espelho.commit.Replica;
+import espelho.commit.TableBaseline;
+import espelho.commit.TableIdentity;
 import espelho.commit.TableRecord;
 import espelho.config.SqlServerSettings;
 import espelho.model.EspelhoException;
@@ -10,7 +12,9 @@ import espelho.model.Lsn;
 import espelho.model.Positions;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableName;
 import espelho.postgres.CatalogueTable;
+import espelho.postgres.TargetInspector;
 import espelho.source.sqlserver.SqlServerInput;
 import espelho.source.sqlserver.read.Baseline;
 import espelho.source.sqlserver.read.Continuity;
@@ -29,13 +33,20 @@ import espelho.tools.Observer;
 import espelho.tools.Subject;
 import java.sql.SQLException;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A SQL Server database under change data capture, and the marker of the job that follows it. */
 final class CaptureOrigin implements Counterpart {
+  private static final Logger LOG = LoggerFactory.getLogger(CaptureOrigin.class);
+
   /** Something done over a connection that no other thread is using. */
   interface Reading<T> {
     T with(SqlSession session, Encoders encoders) throws SQLException;
@@ -57,6 +68,10 @@ final class CaptureOrigin implements Counterpart {
   private final SqlSession catalogSession;
   private final CatalogReader catalogs;
   private final Deque<Reader> idle = new ConcurrentLinkedDeque<>();
+
+  /** What each table was before it was read, since a later truncation is not excused. */
+  private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
+
   private Optional<Passage> passage = Optional.empty();
   private String whyNoPassage = "";
   private boolean jobGivenUp;
@@ -79,7 +94,8 @@ final class CaptureOrigin implements Counterpart {
   }
 
   @Override
-  public Original open(TableBinding table, CatalogueTable target, TableReport report) {
+  public Original open(TableBinding table, CatalogueTable target, TableReport report)
+      throws SQLException {
     Replica replica = streaming(table);
     Lsn applied = applied(replica);
     Feed feed = feed(table, replica, applied);
@@ -90,6 +106,18 @@ final class CaptureOrigin implements Counterpart {
               + " is not captured, so it was not compared. Run check for the remedy.");
     }
     report.noteUnreplicated(feed.table().columns().stream().map(SourceColumn::name).toList());
+    TableBaseline baseline =
+        Objects.requireNonNull(replica.tables().get(table.source())).baseline();
+    TableIdentity identity =
+        TargetInspector.identities(subject.session(), List.of(table.target())).get(table.target());
+    if (baseline != null && identity != null) {
+      compared.put(
+          table.source(),
+          new TableBaseline.Verification(
+              baseline.id(),
+              identity.files(),
+              feed.written().stream().map(SourceColumn::name).collect(Collectors.toSet())));
+    }
     List<KeyBound> bounds =
         read(
             (session, encoders) ->
@@ -119,6 +147,20 @@ final class CaptureOrigin implements Counterpart {
             .filter(replica -> !replica.applied().isEmpty())
             .map(replica -> new Passage(applied(replica), replica.applied().covers(end)));
     whyNoPassage = "The job began a load during the comparison. Verify again once it has ended.";
+  }
+
+  @Override
+  public void noteWhole(List<TableReport> tables) {
+    Map<TableName, TableBaseline.Verification> clean = new HashMap<>(compared);
+    clean.keySet().retainAll(tables.stream().map(TableReport::source).collect(Collectors.toSet()));
+    try {
+      if (!clean.isEmpty()) {
+        subject.state().addVerifications(clean);
+      }
+    } catch (EspelhoException e) {
+      // The result stands. Whoever may only read state_dir can still verify.
+      LOG.warn("Any warnings about these tables remain. {}", e.getMessage());
+    }
   }
 
   Passage passage() {

@@ -1,9 +1,9 @@
 package espelho.tools.verify;
 
 import espelho.model.TableBinding;
-import espelho.model.TableName;
 import espelho.postgres.CatalogueTable;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 
 /** A source that can be queried, and what is known of how far its replica has come. */
@@ -22,8 +22,10 @@ interface Counterpart extends AutoCloseable {
   /** Waits, if a job is running, until the target has all that the source has now. */
   void letReplicaPass();
 
-  /** Withdraws the warnings that this table, which has been compared, may lack rows or values. */
-  default void noteWhole(TableName target) throws SQLException {}
+  /**
+   * Withdraws the warnings that these tables, which have been compared, may lack rows or values.
+   */
+  void noteWhole(List<TableReport> tables) throws SQLException;
 
   @Override
   void close();

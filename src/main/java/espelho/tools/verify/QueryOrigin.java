@@ -102,9 +102,14 @@ final class QueryOrigin implements Counterpart {
   }
 
   @Override
-  public void noteWhole(TableName target) throws SQLException {
-    new LoadRecords(subject.session(), schema)
-        .noteWhole(subject.pipeline().name(), target, Objects.requireNonNull(compared.get(target)));
+  public void noteWhole(List<TableReport> tables) throws SQLException {
+    LoadRecords loads = new LoadRecords(subject.session(), schema);
+    for (TableReport table : tables) {
+      loads.noteWhole(
+          subject.pipeline().name(),
+          table.target(),
+          Objects.requireNonNull(compared.get(table.target())));
+    }
   }
 
   /** It rises in the very transaction that writes a run's rows. */

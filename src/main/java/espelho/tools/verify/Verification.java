@@ -92,11 +92,7 @@ public final class Verification {
                 table, threads, scanning, activity -> observer.progress(place + activity)));
       }
       verification.settle();
-      for (TableReport report : reports) {
-        if (report.provesWhole()) {
-          origin.noteWhole(report.target());
-        }
-      }
+      origin.noteWhole(reports.stream().filter(TableReport::provesWhole).toList());
       return reports;
     } catch (SQLException e) {
       throw Errors.explain(e, "being compared");

@@ -15,6 +15,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What each table was loaded from. It is stored with the pipeline as the source's identity. */
 public record Baseline(Map<String, String> identity) implements Serializable {
@@ -61,9 +62,10 @@ public record Baseline(Map<String, String> identity) implements Serializable {
   }
 
   /**
-   * The baseline for a run that reads these. A column that it does not write is no longer whole.
+   * The baseline for a run that reads these. A column that it does not write is no longer whole,
+   * and one that has been verified is whole again.
    */
-  public Baseline next(List<Feed> feeds) {
+  public Baseline next(List<Feed> feeds, Map<TableName, Set<String>> verified) {
     Map<String, String> next = new HashMap<>();
     identity.keySet().forEach(table -> next.put(table, UNMAPPED));
     next.put(FORMAT, VERSION);
@@ -74,7 +76,11 @@ public record Baseline(Map<String, String> identity) implements Serializable {
               feed.table().objectId(),
               since(table).or(() -> feed.table().starts().max(Lsns.ORDER)).orElse(Lsns.LOWEST),
               feed.written().stream()
-                  .filter(column -> !knows(table) || isWhole(table, column))
+                  .filter(
+                      column ->
+                          !knows(table)
+                              || isWhole(table, column)
+                              || verified.getOrDefault(table, Set.of()).contains(column.name()))
                   .map(SourceColumn::id)
                   .toList());
       next.put(key(table), origin.text());
