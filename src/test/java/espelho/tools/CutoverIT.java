@@ -136,8 +136,7 @@ class CutoverIT extends ToolFixture {
     try (Subject subject =
         Subject.open(
                 PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow(),
-                state.markers(),
-                state::claims,
+                state,
                 new Findings())
             .orElseThrow()) {
       CatchUp catchUp = new CatchUp(subject);
