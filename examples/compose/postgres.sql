@@ -15,5 +15,7 @@ create table order_lines (
 \getenv password REPLICA_PASSWORD
 create role replicator login password :'password';
 grant select, insert, update, delete, truncate on orders, order_lines to replicator;
+-- For the commit record.
+create schema espelho authorization replicator;
 -- Only because of the foreign key.
 grant set on parameter session_replication_role to replicator;

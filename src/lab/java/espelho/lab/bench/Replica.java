@@ -29,7 +29,7 @@ final class Replica implements AutoCloseable {
 
   Replica(PostgresServer server, Layout layout) throws SQLException {
     this.layout = layout;
-    database = server.createDatabase(layout.ddl());
+    database = server.createDatabase(layout.ddl() + "; create schema espelho authorization $ROLE");
     connection = database.connect();
   }
 

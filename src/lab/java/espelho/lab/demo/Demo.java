@@ -115,7 +115,10 @@ public final class Demo implements Callable<Integer> {
         new TestDatabase(postgres, "shop", UUID.randomUUID().toString().substring(0, 8));
     postgres
         .createDatabase(replica.name(), Shop.TARGET_TABLES)
-        .execute("alter role $ROLE password '" + replica.password() + "'");
+        .execute(
+            "create schema espelho authorization $ROLE; alter role $ROLE password '"
+                + replica.password()
+                + "'");
     return replica;
   }
 
