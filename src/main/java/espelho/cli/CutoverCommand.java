@@ -162,6 +162,11 @@ final class CutoverCommand implements Callable<Integer> {
                 throw new EspelhoException(
                     EspelhoException.Kind.TRANSIENT, "The source is still being written.");
               }
+              if (subject.replica().filter(replica -> replica.blockedRows() > 0).isPresent()) {
+                throw new EspelhoException(
+                    EspelhoException.Kind.TRANSIENT,
+                    "Some rows still wait for a unique value; see status.");
+              }
               // Where the source's writes cannot be seen, the job may have brought higher keys
               // meanwhile.
               return sequences.move();

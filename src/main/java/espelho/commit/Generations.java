@@ -78,7 +78,7 @@ public final class Generations {
             (source, table) -> {
               if (table.stage() != TableRecord.Stage.UNTOUCHED
                   && (table.carried() != null || !held.applied().isEmpty())) {
-                carried.put(source, table.carriedPast(held.frontier()));
+                carried.put(source, table.carriedPast(held.frontier()).unverified());
               }
             });
     plans.forEach(

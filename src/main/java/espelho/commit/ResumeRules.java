@@ -45,7 +45,7 @@ public final class ResumeRules {
       known = marker.replicaOf(request.suffix()).orElse(null);
     }
     List<TableClaim> claims = claims();
-    ClaimRules.checkSealForRun(claims, request.pipeline(), request.suffix(), findings);
+    checkSeal(known != null, findings);
     if (known == null) {
       checkFirstLoad(findings);
       checkOwners(claims, "", Map.of(), findings);
@@ -77,15 +77,13 @@ public final class ResumeRules {
     } else {
       findings.addAll(elsewhere);
     }
-    // What a verify saw may be among what the target has lost.
-    Map<TableName, TableBaseline.Verification> verified =
-        rewound ? Map.of() : store.verifications();
+    Map<TableName, TableBaseline.Verification> verified = store.verifications();
     Map<TableName, Set<String>> verifiedFields = new TreeMap<>();
     verified.forEach(
         (source, verification) -> {
           TableRecord table = resumed.get(source);
-          TableBaseline baseline = table == null ? null : table.baseline();
-          if (baseline != null && baseline.isVerifiedBy(verification)) {
+          if (table != null
+              && table.isVerifiedBy(verification, target.tables().get(table.target()))) {
             verifiedFields.put(source, verification.fields());
           }
         });
@@ -138,8 +136,23 @@ public final class ResumeRules {
     return "The target lacks commits, as after a restore from a backup or a failover to a standby that was behind.";
   }
 
+  /**
+   * Only a suffix that is new starts a rehearsal over. An old file, or an old copy of state_dir,
+   * must not get at the application's rows.
+   *
+   * @param begun state_dir has a replica under this suffix
+   */
+  void checkSeal(boolean begun, Findings findings) {
+    if (begun
+        || target.records().stream().anyMatch(record -> record.suffix().equals(request.suffix()))) {
+      ClaimRules.checkSeal(claims(), findings);
+    } else {
+      ClaimRules.checkSealForRun(claims(), request.pipeline(), request.suffix(), findings);
+    }
+  }
+
   /** The claims on the mapped tables, from both stores. */
-  List<TableClaim> claims() {
+  private List<TableClaim> claims() {
     return target.tables().isEmpty()
         ? List.of()
         : Stream.concat(target.claims().stream(), store.claims(target.server()).read().stream())

@@ -46,8 +46,21 @@ public record TableBaseline(
     return new TableBaseline(id, identity, settings, rewritten, Set.of());
   }
 
-  boolean isVerifiedBy(@Nullable Verification verification) {
-    return verification != null && verification.baselineId.equals(id);
+  /** For a target that has gone back in time, and may lack the rows that a verify saw. */
+  TableBaseline unverified() {
+    return new TableBaseline(
+        UUID.randomUUID().toString(), identity, settings, rewritten, incompleteColumns);
+  }
+
+  /**
+   * A table that has other files by now, as after a restored dump, is not the one that was
+   * compared.
+   */
+  boolean isVerifiedBy(@Nullable Verification verification, @Nullable TableIdentity now) {
+    return verification != null
+        && now != null
+        && verification.baselineId.equals(id)
+        && now.files().containsAll(verification.files);
   }
 
   /**
@@ -60,20 +73,14 @@ public record TableBaseline(
       List<TargetColumn> columns,
       @Nullable TableIdentity now,
       @Nullable Verification verification) {
-    TableIdentity known = identity;
-    boolean emptied = rewritten;
-    Set<String> incomplete = new TreeSet<>(incompleteColumns);
-    if (known != null && verification != null && isVerifiedBy(verification)) {
-      known = new TableIdentity(known.database(), known.oid(), verification.files);
-      emptied = false;
-      incomplete.clear();
-    }
-    emptied |= known != null && now != null && known.wasRewrittenTo(now);
+    boolean verified = isVerifiedBy(verification, now);
+    boolean emptied =
+        !verified
+            && (rewritten || (identity != null && now != null && identity.wasRewrittenTo(now)));
+    Set<String> incomplete = new TreeSet<>(verified ? Set.of() : incompleteColumns);
     incomplete.removeAll(settings.columnsFilledUnlike(nextSettings, columns));
     incomplete.addAll(nextSettings.columnsFilledUnlike(settings, columns));
     TableBaseline next = new TableBaseline(id, now, nextSettings, emptied, incomplete);
-    return next.equals(this) && !isVerifiedBy(verification)
-        ? this
-        : new TableBaseline(UUID.randomUUID().toString(), now, nextSettings, emptied, incomplete);
+    return next.equals(this) && !verified ? this : next.unverified();
   }
 }

@@ -1,9 +1,10 @@
 package espelho.commit;
 
+import static java.util.Objects.requireNonNull;
+
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -26,14 +27,11 @@ final class TableGuard {
   }
 
   /** A cutover ends the job's sessions after it has sealed, so each acquisition must look. */
-  void observe(TargetState state) {
+  void observe(TargetState state, boolean begun) {
     seen = state.tables();
     seal = new Findings();
-    ClaimRules.checkSealForRun(
-        new ResumeRules(request, store, state).claims(),
-        request.pipeline(),
-        request.suffix(),
-        seal);
+    new ResumeRules(request, store, state).checkSeal(begun, seal);
+    seal.problems().forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
   }
 
   boolean isSealed() {
@@ -41,9 +39,9 @@ final class TableGuard {
   }
 
   /** A sealed job idles until it has something to write, by when the seal may have been lifted. */
-  void requireUnsealed(Target target) {
+  void requireUnsealed(Target target, boolean begun) {
     if (isSealed()) {
-      observe(target.inspect());
+      observe(target.inspect(), begun);
       seal.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
     }
   }
@@ -93,10 +91,12 @@ final class TableGuard {
     return replica.withEachTable((source, table) -> table.identifiedAs(seen.get(table.target())));
   }
 
-  /** For a job with nothing to write. Fails as transient if a table must be checked again. */
-  void watch(Target target) {
+  /**
+   * Returns the replica with any truncation by others noted. Fails as transient if a table has been
+   * replaced, and must be checked again.
+   */
+  Replica watch(Target target, Replica replica) {
     Map<TableName, TableIdentity> now = target.identities();
-    List<TableName> rewritten = new ArrayList<>();
     seen.forEach(
         (name, before) -> {
           TableIdentity table = now.get(name);
@@ -104,13 +104,20 @@ final class TableGuard {
             throw new EspelhoException(
                 EspelhoException.Kind.TRANSIENT,
                 "The table " + name + " has been dropped or replaced.");
-          } else if (before.wasRewrittenTo(table)) {
-            rewritten.add(name);
           }
         });
-    if (!rewritten.isEmpty()) {
-      LOG.warn("{} Run status for the remedy.", ResumeRules.rewritten(rewritten));
-    }
-    seen = now;
+    return replica.withEachTable(
+        (source, table) -> {
+          TableIdentity known = table.identity();
+          TableIdentity found = now.get(table.target());
+          if (known == null || found == null || !known.wasRewrittenTo(found) || isSealed()) {
+            return table;
+          }
+          LOG.warn("{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
+          return table.resumedUnder(
+              requireNonNull(request.tables().get(source)),
+              found,
+              store.verifications().get(source));
+        });
   }
 }

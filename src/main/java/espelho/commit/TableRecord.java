@@ -93,6 +93,14 @@ public record TableRecord(
     return identity != null && lacksIdentity() ? with(requireNonNull(baseline).in(identity)) : this;
   }
 
+  boolean isVerifiedBy(TableBaseline.Verification verification, @Nullable TableIdentity now) {
+    return baseline != null && baseline.isVerifiedBy(verification, now);
+  }
+
+  TableRecord unverified() {
+    return baseline == null ? this : with(baseline.unverified());
+  }
+
   /** Where there is no baseline yet, what is found now becomes it. */
   TableRecord resumedUnder(
       TablePlan plan,

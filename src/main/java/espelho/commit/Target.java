@@ -95,6 +95,11 @@ public interface Target {
   /** Makes the tables equal to those beside them, in one transaction. It can be repeated. */
   void publish(Map<TableName, LoadPlan> tables);
 
+  /** Whether the table that was made beside this one is still there. */
+  default boolean hasAside(TableName table) {
+    return true;
+  }
+
   /** Drops what is beside these tables, if anything is. */
   default void dropAside(Set<TableName> tables) {}
 

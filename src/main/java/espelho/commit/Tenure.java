@@ -4,7 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.TableName;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -80,12 +82,16 @@ final class Tenure {
                       found.retiredSuffixes(),
                       found.replica());
               keepsRecord = now.keepsRecord();
-              guard.observe(now);
+              guard.observe(now, replica != null);
               if (replica == null) {
                 store.write(claimed);
                 return claimed;
               }
-              return takeOver(claimed, replica.takenOverBy(submission, job, now.server()), now);
+              return takeOver(
+                  claimed,
+                  withReleasedPublications(replica, found)
+                      .takenOverBy(submission, job, now.server()),
+                  now);
             });
     locked = true;
   }
@@ -95,7 +101,7 @@ final class Tenure {
     marker =
         attempt(
             unused -> {
-              guard.requireUnsealed(target);
+              guard.requireUnsealed(target, replica().isPresent());
               TargetState now = target.inspect();
               return takeOver(
                   marker, Replica.starting(submission, job, lineage, now.server()), now);
@@ -145,7 +151,7 @@ final class Tenure {
         attempt(
             unused -> {
               if (!keepsRecord || foundRevision != revision) {
-                guard.requireUnsealed(target);
+                guard.requireUnsealed(target, replica().isPresent());
                 write.to(target, recorder);
               }
               // The position is read in the same attempt, so that it is of the server that took the
@@ -160,18 +166,27 @@ final class Tenure {
   <T> T alter(Function<Target, T> change) {
     return attempt(
         unused -> {
-          guard.requireUnsealed(target);
+          guard.requireUnsealed(target, replica().isPresent());
           return change.apply(target);
         });
   }
 
   /** Notices lost locks, a successor and replaced tables while there is nothing to write. */
   void keepAlive() {
-    attempt(
-        unused -> {
-          guard.watch(target);
-          return target.position();
-        });
+    attempt(Target::position);
+    Replica before = replica().orElse(null);
+    if (before == null) {
+      return;
+    }
+    Replica noted = attempt(unused -> guard.watch(target, before));
+    if (!noted.equals(before)) {
+      // Into the record too, since a dump of the truncated table shows no trace of it.
+      Target.Outcome noRows = new Target.Outcome(Map.of(), before.blocked());
+      write(
+          step(
+              (unused, recorder) -> recorder.recordFor(noRows).ifPresent(target::record),
+              same -> noted));
+    }
   }
 
   /** Runs a step that is safe to repeat, under the locks, reconnecting after transient failures. */
@@ -217,6 +232,25 @@ final class Tenure {
   }
 
   /**
+   * Release 0.1.0, whose marker has no baselines, dropped a staging table as it published it. If it
+   * died just then, that is the only trace.
+   */
+  private Replica withReleasedPublications(Replica replica, Marker found) {
+    Map<TableName, TableRecord> stored =
+        found.replicaOf(submission.suffix()).map(Replica::tables).orElse(Map.of());
+    return replica.withEachTable(
+        (source, table) -> {
+          TableRecord before = stored.get(source);
+          return table.stage() == TableRecord.Stage.PUBLISHING
+                  && before != null
+                  && before.baseline() == null
+                  && !target.hasAside(source)
+              ? table.at(TableRecord.Stage.LIVE)
+              : table;
+        });
+  }
+
+  /**
    * No file system's exclusive create is relied on. An epoch is used only if the locks were still
    * held once it was reserved, so whoever gets the locks next sees it, and takes a higher one.
    */
@@ -254,8 +288,8 @@ final class Tenure {
   }
 
   private void checkTarget(TargetState now) {
-    guard.observe(now);
     Replica replica = replica().orElse(null);
+    guard.observe(now, replica != null);
     if (replica == null) {
       return;
     }

@@ -67,7 +67,11 @@ public final class Startup {
       Map<TableName, TableRecord> tables,
       Input source,
       Map<String, String> identity,
-      Findings ofSource) {}
+      Findings ofSource) {
+    boolean cannotCatchUp() {
+      return plan.rewound() && ofSource.hasProblems();
+    }
+  }
 
   /** Empty if any problem was found. */
   public Optional<Launch> check() {
@@ -157,28 +161,39 @@ public final class Startup {
   /** Lost commits are made again if the source still can, even where the user trusts the target. */
   private Beginning begin(
       ResumeRequest request, Function<ResumeRequest, StartPlan> planner, Input input) {
+    Beginning beginning = ask(request, planner, input);
+    if (trustTarget && beginning.cannotCatchUp()) {
+      Beginning trusting = ask(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, input);
+      // Asked once more, because a source that did not answer at first has not lost anything.
+      beginning = ask(request, planner, input);
+      if (beginning.cannotCatchUp() && !trusting.ofSource.hasProblems()) {
+        findings.warning(
+            ResumeRules.lostCommits(),
+            "The source cannot send them again, so --trust-target accepts it as it is. Run verify if you can.");
+        return trusting;
+      }
+    }
+    if (beginning.cannotCatchUp()) {
+      findings.problem(
+          ResumeRules.lostCommits() + " It can catch up only if the source has every change since.",
+          "If the source does not: " + ClaimRules.RELOAD_OR_TRUST);
+    } else if (beginning.plan.rewound()) {
+      findings.warning(
+          ResumeRules.lostCommits(), "This run catches up from the target's own position.");
+    }
+    return beginning;
+  }
+
+  private Beginning ask(
+      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, Input input) {
     StartPlan plan = planner.apply(request);
     Replica replica = plan.replica();
     Map<TableName, TableRecord> tables =
         replica == null ? Generations.planned(request.tables()) : replica.tables();
     Input source = input.resuming(Generations.resuming(tables)).verified(plan.verifiedFields());
     Findings ofSource = new Findings();
-    Map<String, String> identity = checkSource(source, replica, ofSource);
-    if (plan.rewound() && ofSource.hasProblems()) {
-      if (trustTarget) {
-        findings.warning(
-            ResumeRules.lostCommits(),
-            "The source cannot send them again, so --trust-target accepts it as it is. Run verify if you can.");
-        return begin(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, input);
-      }
-      findings.problem(
-          ResumeRules.lostCommits() + " It can catch up only if the source has every change since.",
-          "If the source does not: " + ClaimRules.RELOAD_OR_TRUST);
-    } else if (plan.rewound()) {
-      findings.warning(
-          ResumeRules.lostCommits(), "This run catches up from the target's own position.");
-    }
-    return new Beginning(request, plan, tables, source, identity, ofSource);
+    return new Beginning(
+        request, plan, tables, source, checkSource(source, replica, ofSource), ofSource);
   }
 
   private Optional<TargetInspector.Report> inspect(TargetCheck.Result target) {

@@ -58,17 +58,18 @@ final class CommitRecords {
     return found;
   }
 
-  /** Also removes the records of the replicas that this state_dir had before. */
+  /**
+   * Also removes the records of this suffix that no longer claim any table, as after its state was
+   * deleted. Those of other suffixes stay, to show that they have been used.
+   */
   void fence(Session session, CommitRecord record) throws SQLException {
     session.transaction(
         () -> {
           session.execute(
-              "delete from "
-                  + tables.records()
-                  + " where pipeline = ? and state_dir = ? and lineage <> ?",
+              "delete from %s where pipeline = ? and suffix = ? and lineage not in (select lineage from %s)"
+                  .formatted(tables.records(), tables.claims()),
               pipeline,
-              record.stateDir(),
-              record.lineage());
+              record.suffix());
           return session.execute(
               FENCE.formatted(tables.records(), OwnershipTables.FORMAT),
               record.lineage(),

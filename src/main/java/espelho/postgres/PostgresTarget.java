@@ -210,6 +210,11 @@ public final class PostgresTarget implements Target {
   }
 
   @Override
+  public boolean hasAside(TableName table) {
+    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists(now.first()));
+  }
+
+  @Override
   public void dropAside(Set<TableName> tables) {
     for (TableName table : tables) {
       perform(

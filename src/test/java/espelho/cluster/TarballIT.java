@@ -48,7 +48,14 @@ class TarballIT {
           .contains("Caught up")
           .doesNotContain("SLF4J", "StatusLogger", "\tat ");
       assertThat(scene.rows()).isEqualTo(scene.source().rows());
-      assertThat(folder.resolve("espelho-state").resolve(scene.name())).isDirectory();
+      Path state = Path.of(file).resolveSibling("espelho-state");
+      assertThat(state.resolve(scene.name())).isDirectory();
+
+      // Where release 0.1.0 kept it: in the working directory.
+      Path released = Files.move(state, folder.resolve("espelho-state"));
+      assertThat(Outcome.of(command).orThrow().output()).contains("resumes");
+      assertThat(released.resolve(scene.name())).isDirectory();
+      assertThat(state).doesNotExist();
     }
   }
 

@@ -11,6 +11,7 @@ import espelho.model.LoadPlan;
 import espelho.model.Lsn;
 import espelho.model.Op;
 import espelho.model.Position;
+import espelho.model.Positions;
 import espelho.model.SourceEvent;
 import java.time.Duration;
 import java.util.Map;
@@ -294,6 +295,26 @@ class CommitProtocolTest {
     // A table under soft_delete keeps the row, as an inactive one.
     assertThat(state.pending().get(0).batches().map(Batch::kind))
         .containsExactly(Batch.Kind.UPSERT, Batch.Kind.CLEAR);
+  }
+
+  @Test
+  void aPublicationThatTheFirstReleaseMadeAndDidNotNoteIsTakenAsDone() {
+    world.load = new LoadPlan("1", LoadPlan.Method.STAGED, false);
+    Submission submission = world.submit("1", false);
+    SimulatedJob job =
+        new SimulatedJob(world.committer(submission), null, Positions.NONE).read(upsert(1, 0));
+    Ledger state = job.barrier(1);
+    world.afterTransaction =
+        () -> {
+          throw new World.Crash();
+        };
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(World.Crash.class);
+    world.afterTransaction = () -> {};
+    world.staged = null;
+
+    submit("1", state).read(upsert(2, 1)).checkpoint(2);
+
+    assertThat(ids()).containsExactly(1, 2);
   }
 
   @Test

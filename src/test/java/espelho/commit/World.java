@@ -283,6 +283,11 @@ final class World {
     }
 
     @Override
+    public boolean hasAside(TableName name) {
+      return ask(() -> staged != null);
+    }
+
+    @Override
     public void dropAside(Set<TableName> tables) {
       commit(() -> staged = null);
     }

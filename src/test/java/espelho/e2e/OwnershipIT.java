@@ -153,6 +153,39 @@ class OwnershipIT extends KafkaFixture {
     Run.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
   }
 
+  @Test
+  void onlyASuffixThatWasNeverUsedGetsPastTheSealWhateverStateDirItHas() throws IOException {
+    loadOneBook(true);
+    PipelineYaml laptop = pipeline;
+    pipeline = pipelineIn(folder.resolve("server")).set("group_id_suffix", "2");
+    Run.catchUp(pipeline).assertDone();
+    command("cutover").assertDone("sealed");
+    replica.execute("insert into book values (500, 'by hand')");
+
+    Run.start("run", laptop.write(), "--until-caught-up", "--trust-target")
+        .end()
+        .assertRefused("has sealed");
+    FileUtils.deleteDirectory(laptop.stateDir().toFile());
+    Run.catchUp(laptop).assertRefused("has sealed");
+    assertBooks("1|Iracema", BY_HAND);
+
+    Run.catchUp(pipeline.set("group_id_suffix", "3")).assertDone();
+    assertBooks("1|Iracema");
+  }
+
+  @Test
+  void twoPipelinesOfOneNameAndPathOnOtherTablesKeepARecordEach() throws IOException {
+    replica.execute("create schema espelho authorization $ROLE");
+    Path first = folder.resolve("first");
+    Run.catchUp(pipeline.withoutTable("lib.Loan")).assertDone();
+    Files.move(pipeline.stateDir(), first);
+    Run.catchUp(pipelineIn(folder).withoutTable("lib.Book")).assertDone();
+    FileUtils.deleteDirectory(pipeline.stateDir().toFile());
+    Files.move(first, pipeline.stateDir());
+
+    Run.catchUp(pipeline).assertDone("resumes");
+  }
+
   private void loadOneBook(boolean recorded) {
     if (recorded) {
       replica.execute("create schema espelho authorization $ROLE");

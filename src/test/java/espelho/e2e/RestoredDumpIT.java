@@ -118,6 +118,25 @@ class RestoredDumpIT extends KafkaFixture {
     assertBooks("1|Helena", "2|Iracema");
   }
 
+  @Test
+  void aTruncateUnderARunningJobIsStillNamedAfterARestore() {
+    topic.send(book("r", 1, "Iracema"));
+    try (Run run = Run.start("run", pipeline.write())) {
+      run.awaitThat(() -> assertBooks("1|Iracema"));
+      replica.execute("truncate book");
+      run.awaitThat(
+          () ->
+              assertThat(replica.rows("select tables from espelho.commit_record").get(0))
+                  .contains("rewritten"));
+    }
+    Path dump = dump("dump");
+    topic.send(book("c", 2, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    replica.restore(dump, replica.server());
+
+    Run.catchUp(pipeline).assertDone("catches up", "public.book, which someone truncated");
+  }
+
   private Path dump(String name) {
     Path file = folder.resolve(name + ".sql");
     replica.dump(file);

@@ -275,7 +275,7 @@ class TopicTargetIT {
     Ledger state = protocol.seal(checkpoint, arrived);
     stateDir.beforeWrite =
         next -> {
-          if (!next.replica().frontier().isInDoubt()) {
+          if (next.replica().hasCommits() && !next.replica().frontier().isInDoubt()) {
             stateDir.beforeWrite = any -> {};
             throw new IllegalStateException("killed");
           }

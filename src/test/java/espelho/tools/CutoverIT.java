@@ -79,7 +79,9 @@ class CutoverIT extends ToolFixture {
       assertThat(target.rows(NEXT)).containsExactly("6|71|-5");
 
       tool("cutover").assertDone("already sealed");
-      job.awaitOutput("has sealed");
+      bill.update(List.of(2), Map.of("REF", 21));
+      bill.update(List.of(2), Map.of("REF", 20));
+      job.end().assertFailed("has sealed");
     }
     tool("verify", "--repair").assertRefused("cutover --undo");
     tool("verify").assertDone();

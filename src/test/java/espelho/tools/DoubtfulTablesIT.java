@@ -44,6 +44,20 @@ class DoubtfulTablesIT extends ToolFixture {
     }
   }
 
+  @Test
+  void aVerifyDoesNotSpeakForADumpFromBeforeItsRepair() {
+    items(5);
+    target.execute("create schema espelho authorization $ROLE");
+    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY"))).assertDone();
+    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of())).assertDone();
+    target.dump(folder.resolve("dump.sql"));
+    tool("verify", "--repair").assertDone();
+
+    target.restore(folder.resolve("dump.sql"), target.server());
+
+    tool("status").assertDone("values of qty");
+  }
+
   private static void assertNoDoubt(Outcome outcome) {
     assertThat(outcome.assertDone().output())
         .doesNotContain("truncated")
