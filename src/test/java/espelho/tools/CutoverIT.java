@@ -126,6 +126,30 @@ class CutoverIT extends ToolFixture {
   }
 
   @Test
+  void sealsNothingWhileARowWaitsForAUniqueValue() {
+    Topic topic = KafkaBroker.shared().createTopic(1);
+    target =
+        PostgresServer.shared()
+            .createDatabase("create table item (id int primary key, code int unique)");
+    pipeline =
+        Run.pipeline(folder)
+            .from(KafkaBroker.shared(), topic)
+            .to(target)
+            .table("dbo.item", "ID", "item")
+            .target("query_timeout_seconds", 3);
+    topic.send(item("c", 1, 7), item("c", 2, 7));
+
+    try (Run job = Run.start("run", pipeline.write())) {
+      job.awaitThat(() -> assertThat(tool("status").output()).contains("wait for a unique value"));
+      tool("cutover").assertFailed("is not catching up");
+
+      topic.send(item("u", 2, 8));
+      job.awaitThat(() -> assertThat(target.rows("table item")).hasSize(2));
+      tool("cutover").assertDone("Ready to cut over");
+    }
+  }
+
+  @Test
   void aTableWhoseChangesAreGoneIsNotTakenForOneThatStoodStill() {
     Table item = items(1);
     Run.catchUp(pipeline).assertDone();
@@ -145,5 +169,9 @@ class CutoverIT extends ToolFixture {
       assertThatThrownBy(() -> catchUp.isWrittenAfter(catchUp.applied()))
           .hasMessageContaining("cannot tell what has changed");
     }
+  }
+
+  private static String item(String op, int id, int code) {
+    return "%s dbo.item {\"ID\":%d} {\"ID\":%d,\"CODE\":%d}".formatted(op, id, id, code);
   }
 }
