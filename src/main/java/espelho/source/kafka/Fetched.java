@@ -58,10 +58,12 @@ final class Fetched implements RecordsWithSplitIds<ConsumerRecord<byte[], byte[]
   void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
     if (!messages.isEmpty()) {
       stretches.add(new Stretch(KafkaPartitionSplit.toSplitId(partition), messages));
-      for (ConsumerRecord<byte[], byte[]> message : messages) {
-        bytes += PollLimit.sizeOf(message);
-      }
     }
+  }
+
+  /** The caller has measured the messages already, and to do it again would slow a load. */
+  void addBytes(long more) {
+    bytes += more;
   }
 
   /** Nothing more of the partition follows these messages. */

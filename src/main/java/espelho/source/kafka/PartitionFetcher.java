@@ -150,6 +150,8 @@ final class PartitionFetcher extends KafkaPartitionSplitReader {
     int merging = merges.values().stream().mapToInt(merge -> merge.partitions().size()).sum();
     ConsumerRecords<byte[], byte[]> polled =
         limit.poll(kafka, POLL, Math.min(PollLimit.BYTES, share(MERGE_POLL_BYTES, merging)));
+    // A merge counts its messages again as it passes them on, which errs on the safe side.
+    fetched.addBytes(limit.polledBytes());
     for (Map.Entry<TopicPartition, Long> next : nextOffsets.entrySet()) {
       TopicPartition partition = next.getKey();
       List<ConsumerRecord<byte[], byte[]>> messages = advance(next, polled.records(partition));

@@ -29,7 +29,8 @@ final class PollLimit {
   /** About what the objects around a message take. */
   private static final int OVERHEAD_BYTES = 128;
 
-  private long left;
+  private long allowed;
+  private long polled;
   private @Nullable Headers admitted;
 
   static long sizeOf(ConsumerRecord<byte[], byte[]> message) {
@@ -49,7 +50,8 @@ final class PollLimit {
   /** The last message may overdraw the limit, so that one of any size arrives. */
   ConsumerRecords<byte[], byte[]> poll(
       Consumer<byte[], byte[]> consumer, Duration timeout, long bytes) {
-    left = bytes;
+    allowed = bytes;
+    polled = 0;
     try {
       return consumer.poll(timeout);
     } finally {
@@ -57,16 +59,21 @@ final class PollLimit {
     }
   }
 
+  /** The size of what the last poll returned. */
+  long polledBytes() {
+    return polled;
+  }
+
   private void take(Headers headers, int bytes) {
     // A key and its value come with the same headers object, and pass or wait together.
     if (headers != admitted) {
-      if (left <= 0) {
+      if (polled >= allowed) {
         throw new SerializationException("The poll is full. This message opens the next one.");
       }
       admitted = headers;
-      left -= sizeOf(headers);
+      polled += sizeOf(headers);
     }
-    left -= bytes;
+    polled += bytes;
   }
 
   private static long sizeOf(Headers headers) {

@@ -67,6 +67,7 @@ final class TimestampMerge {
     /** Progress comes last, as it passes over every message before it. */
     void flush(Fetched out) {
       out.add(partition, List.copyOf(queue));
+      out.addBytes(queuedBytes);
       queue.clear();
       queuedBytes = 0;
       if (progress != null) {
@@ -189,12 +190,14 @@ final class TimestampMerge {
       Lane lane = heads.remove();
       Lane rival = heads.peek();
       List<ConsumerRecord<byte[], byte[]>> stretch = new ArrayList<>();
+      long queuedBefore = lane.queuedBytes;
       do {
         stretch.add(take(lane));
       } while (!lane.queue.isEmpty()
           && lane.remaining() > 0
           && (rival == null || OLDEST_FIRST.compare(lane, rival) < 0));
       out.add(lane.partition, stretch);
+      out.addBytes(queuedBefore - lane.queuedBytes);
       if (!offer(lane, heads)) {
         return;
       }
