@@ -50,10 +50,10 @@ class ByteBudgetIT extends KafkaFixture {
       followUntil(ROWS * 3 / 4, run, rest, rowsRead);
       long lateHeap = run.liveHeapBytes();
       followUntil(ROWS, run, rest, rowsRead);
-      // The gap means something only if this metric counts the rows. It adds a health report a
-      // reader.
+      // The gap means something only if this metric counts the rows. It adds a health report for
+      // each reader, and the starting position of the partition that the second takes over.
       run.awaitThat(
-          () -> assertThat(rest.get(rowsRead).at("/0/sum").asInt()).isBetween(ROWS, ROWS + 2));
+          () -> assertThat(rest.get(rowsRead).at("/0/sum").asInt()).isBetween(ROWS, ROWS + 3));
       JsonNode checkpoints = rest.get("/checkpoints");
 
       System.out.printf(
