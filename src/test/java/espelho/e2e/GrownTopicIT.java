@@ -104,8 +104,8 @@ class GrownTopicIT extends KafkaFixture {
                     .toList();
             assertThat(names).isNotEmpty();
             JsonNode read = rest.get(page + "?get=" + names.get(0)).path(0);
-            // Each reader adds a health report.
-            assertThat(read.path("sum").asInt()).isBetween(messages, messages + 2);
+            // Each reader adds a health report, and the second may add its starting position.
+            assertThat(read.path("sum").asInt()).isBetween(messages, messages + 3);
             assertThat(read.path("min").asInt()).isGreaterThan(messages / 10);
           });
     }
