@@ -40,6 +40,8 @@ public record Replica(
   /** The revision of a replica whose target keeps no commit record. */
   public static final long UNRECORDED = 0;
 
+  private static final int REVISION_BITS_PER_EPOCH = 32;
+
   /**
    * How the last commit went, for those who watch.
    *
@@ -192,6 +194,11 @@ public record Replica(
   Replica inGeneration(int next, Frontier itsFrontier, Map<TableName, TableRecord> itsTables) {
     return new Replica(
         suffix, next, lineage, job, sourceIdentity, itsFrontier, server, itsTables, pace, revision);
+  }
+
+  /** A revision begins with its writer's epoch, so that none is ever given twice. */
+  long nextRevision(long epoch) {
+    return Math.max(revision, epoch << REVISION_BITS_PER_EPOCH) + 1;
   }
 
   Replica atRevision(long next) {

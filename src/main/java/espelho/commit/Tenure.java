@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.TableName;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -30,15 +28,13 @@ final class Tenure {
     void to(Target target, Target.Recorder recorder);
   }
 
-  /** A revision begins with its writer's epoch, so that none is ever given twice. */
-  private static final int REVISION_BITS_PER_EPOCH = 32;
-
   private final Submission submission;
   private final ResumeRequest untrusting;
   private final Target target;
   private final StateStore state;
   private final MarkerStore store;
   private final TableGuard guard;
+  private final Takeover takeover;
   private final Backoff backoff;
   private Marker marker;
   private boolean keepsRecord;
@@ -57,7 +53,8 @@ final class Tenure {
     untrusting = submission.request().with(ResumeRequest.Trust.NOTHING);
     store = state.markers();
     guard = new TableGuard(untrusting, state);
-    marker = new Marker(submission.owner(), 0, List.of(), null);
+    takeover = new Takeover(submission, target, state, store, guard);
+    marker = takeover.blankMarker();
   }
 
   /**
@@ -66,33 +63,9 @@ final class Tenure {
    * @param accept is shown the replica to go on with, or null if there is none, and may refuse it
    */
   void begin(JobTrail job, Consumer<@Nullable Replica> accept) {
-    marker =
-        retrying(
-            () -> {
-              readUnlessSuperseded();
-              target.acquire(submission.owner());
-              Marker found = readUnlessSuperseded().orElse(marker);
-              TargetState now = target.inspect();
-              Replica replica = plan(found, now);
-              accept.accept(replica);
-              Marker claimed =
-                  new Marker(
-                      submission.owner(),
-                      reserveEpoch(now),
-                      found.retiredSuffixes(),
-                      found.replica());
-              keepsRecord = now.keepsRecord();
-              guard.observe(now, replica != null);
-              if (replica == null) {
-                store.write(claimed);
-                return claimed;
-              }
-              return takeOver(
-                  claimed,
-                  withReleasedPublications(replica, found)
-                      .takenOverBy(submission, job, now.server()),
-                  now);
-            });
+    Takeover.Result taken = retrying(() -> takeover.take(job, accept));
+    marker = taken.marker();
+    keepsRecord = taken.keepsRecord();
     locked = true;
   }
 
@@ -103,8 +76,11 @@ final class Tenure {
             unused -> {
               guard.requireUnsealed(target, replica().isPresent());
               TargetState now = target.inspect();
-              return takeOver(
-                  marker, Replica.starting(submission, job, lineage, now.server()), now);
+              return takeover.claim(
+                  marker,
+                  Replica.starting(submission, job, lineage, now.server()),
+                  now,
+                  keepsRecord);
             });
     return replica().orElseThrow();
   }
@@ -137,7 +113,7 @@ final class Tenure {
    */
   Replica step(Write write, UnaryOperator<Replica> then) {
     Replica before = replica().orElseThrow();
-    long revision = nextRevision(before, marker.epoch());
+    long revision = keepsRecord ? before.nextRevision(marker.epoch()) : Replica.UNRECORDED;
     AtomicReference<Replica> after = new AtomicReference<>(before);
     Target.Recorder recorder =
         outcome -> {
@@ -211,82 +187,6 @@ final class Tenure {
         });
   }
 
-  private @Nullable Replica plan(Marker found, TargetState now) {
-    // The user's word holds for the takeover alone, and so does a rewind, which needs a new job.
-    boolean takingOver = !found.owner().equals(submission.owner());
-    ResumeRules rules = new ResumeRules(takingOver ? submission.request() : untrusting, state, now);
-    Findings findings = new Findings();
-    ServerPosition trusted = submission.trustedServer();
-    if (!takingOver) {
-      found
-          .replicaOf(submission.suffix())
-          .ifPresent(replica -> rules.checkStillOurs(replica, findings));
-    } else if (trusted != null) {
-      MarkerRules.otherDatabase(trusted, now.server())
-          .or(() -> MarkerRules.shorterHistory(trusted, now.server()))
-          .ifPresent(reason -> findings.problem(reason, MarkerRules.SERVER_REMEDY));
-    }
-    Replica replica = rules.plan(found, false, findings).replica();
-    findings.stopOnProblems(EspelhoException.Kind.LOST_POSITION);
-    return replica;
-  }
-
-  /**
-   * Release 0.1.0, whose marker has no baselines, dropped a staging table as it published it. If it
-   * died just then, that is the only trace.
-   */
-  private Replica withReleasedPublications(Replica replica, Marker found) {
-    Map<TableName, TableRecord> stored =
-        found.replicaOf(submission.suffix()).map(Replica::tables).orElse(Map.of());
-    return replica.withEachTable(
-        (source, table) -> {
-          TableRecord before = stored.get(source);
-          return table.stage() == TableRecord.Stage.PUBLISHING
-                  && before != null
-                  && before.baseline() == null
-                  && !target.hasAside(source)
-              ? table.at(TableRecord.Stage.LIVE)
-              : table;
-        });
-  }
-
-  /**
-   * No file system's exclusive create is relied on. An epoch is used only if the locks were still
-   * held once it was reserved, so whoever gets the locks next sees it, and takes a higher one.
-   */
-  private long reserveEpoch(TargetState now) {
-    long epoch =
-        1
-            + Math.max(
-                store.newestEpoch(),
-                now.records().stream().mapToLong(CommitRecord::epoch).max().orElse(0));
-    store.reserveEpoch(epoch);
-    target.position();
-    return epoch;
-  }
-
-  /** Claims, marker, record: a crash between any two leaves what the next run can go on from. */
-  private Marker takeOver(Marker base, Replica replica, TargetState now) {
-    guard.claim(target, now, replica.lineage());
-    store.write(base.with(replica));
-    if (!keepsRecord) {
-      return base.with(replica);
-    }
-    boolean isNew = replica.revision() == Replica.UNRECORDED;
-    Replica recorded = isNew ? replica.atRevision(nextRevision(replica, base.epoch())) : replica;
-    target.fence(CommitRecord.of(recorded, submission, base.epoch()));
-    if (isNew) {
-      store.write(base.with(recorded));
-    }
-    return base.with(recorded);
-  }
-
-  private long nextRevision(Replica replica, long epoch) {
-    return keepsRecord
-        ? Math.max(replica.revision(), epoch << REVISION_BITS_PER_EPOCH) + 1
-        : Replica.UNRECORDED;
-  }
-
   private void checkTarget(TargetState now) {
     Replica replica = replica().orElse(null);
     guard.observe(now, replica != null);
@@ -295,7 +195,7 @@ final class Tenure {
     }
     CommitRecord record = now.recordOf(replica).filter(any -> keepsRecord).orElse(null);
     if (record != null && record.epoch() > marker.epoch()) {
-      throw superseded();
+      throw takeover.superseded();
     } else if (keepsRecord && !now.keepsRecord()) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
@@ -325,29 +225,12 @@ final class Tenure {
     }
   }
 
-  private Optional<Marker> readUnlessSuperseded() {
-    Optional<Marker> found = store.read();
-    String owner = found.map(Marker::owner).orElse(submission.owner());
-    if (!owner.equals(submission.owner()) && !owner.equals(submission.predecessor())) {
-      throw superseded();
-    }
-    return found;
-  }
-
-  private EspelhoException superseded() {
-    return new EspelhoException(
-        EspelhoException.Kind.SUPERSEDED,
-        "Another copy of pipeline "
-            + submission.pipeline()
-            + " has taken over its tables, so this one has stopped."
-            + " If that copy should not run, stop it and submit the pipeline again.");
-  }
-
   /**
    * A higher reservation counts too: its committer has read the marker, and will go on from that.
    */
   private void checkStillCurrent() {
-    if (readUnlessSuperseded()
+    if (takeover
+            .readUnlessSuperseded()
             .filter(
                 found -> found.epoch() == marker.epoch() && found.owner().equals(marker.owner()))
             .isEmpty()
