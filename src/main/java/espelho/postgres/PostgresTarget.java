@@ -18,6 +18,7 @@ import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.postgres.TargetLocker.Held;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -28,19 +29,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** The {@link Target} that is a PostgreSQL database. It connects only in {@link #acquire}. */
 public final class PostgresTarget implements Target {
-  private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
-
-  /** PostgreSQL keeps 63 bytes of an application name, and the owner's UUID must survive. */
-  private static final int PIPELINE_NAME_CHARACTERS = 18;
-
-  /** What exists between {@link #acquire} and {@link #release}. */
-  private record Held(Session first, int backend, LiveTables tables, Loader loader) {}
-
   private interface Question<T> {
     T ask(Held now) throws SQLException;
   }
@@ -51,9 +42,7 @@ public final class PostgresTarget implements Target {
 
   private final PostgresSettings settings;
   private final List<TableBinding> bindings;
-  private final String pipelineName;
-  private final Connector connector;
-  private final Locks locks;
+  private final TargetLocker locker;
   private final TargetInspector inspector;
   private final @Nullable LetterBox letters;
   private @Nullable Held held;
@@ -72,27 +61,14 @@ public final class PostgresTarget implements Target {
     this.letters = letters;
     this.settings = settings;
     this.bindings = List.copyOf(bindings);
-    this.pipelineName = pipelineName;
-    this.connector = new Connector(settings);
     this.inspector = new TargetInspector(settings, bindings, pipelineName);
-    this.locks = new Locks(bindings.stream().map(TableBinding::target).toList());
+    this.locker = new TargetLocker(settings, this.bindings, pipelineName, letters);
   }
 
   @Override
   public void acquire(String owner) {
     release();
-    int kept = Math.min(pipelineName.length(), PIPELINE_NAME_CHARACTERS);
-    String name = "espelho " + pipelineName.substring(0, kept) + " " + owner;
-    Session first = connector.open(name);
-    try {
-      held = hold(first, name);
-    } catch (SQLException e) {
-      throw Errors.explain(e, "locking the tables");
-    } finally {
-      if (held == null) {
-        first.close();
-      }
-    }
+    held = locker.lock(owner);
   }
 
   @Override
@@ -100,7 +76,7 @@ public final class PostgresTarget implements Target {
     return ask(
         "reporting its position",
         now -> {
-          locks.proveHeld(now.first(), now.backend());
+          locker.proveHeld(now);
           return ServerCheck.position(now.first());
         });
   }
@@ -111,7 +87,7 @@ public final class PostgresTarget implements Target {
         ask(
             "reading its commit record",
             now -> {
-              locks.proveHeld(now.first(), now.backend());
+              locker.proveHeld(now);
               return inspector.inspect(now.first());
             });
     Findings findings = new Findings();
@@ -264,15 +240,14 @@ public final class PostgresTarget implements Target {
   @Override
   public void release() {
     if (held != null) {
-      held.loader().close();
-      held.first().close();
+      held.close();
       held = null;
     }
   }
 
   @Override
   public void abort() {
-    connector.abort();
+    locker.abort();
   }
 
   private <T> T ask(String doing, Question<T> question) {
@@ -301,53 +276,6 @@ public final class PostgresTarget implements Target {
       letters.lock(now.first(), false);
       for (TableName source : emptied) {
         letters.emptied(now.first(), now.tables().binding(source));
-      }
-    }
-  }
-
-  private Held hold(Session first, String name) throws SQLException {
-    if (ServerCheck.isReadOnly(first)) {
-      throw new EspelhoException(
-          EspelhoException.Kind.TRANSIENT,
-          "The target is read-only. If this is no failover, point target.host at the primary.");
-    }
-    locks.acquire(first, name);
-    int backend = first.backend();
-    LiveTables tables = LiveTables.read(first, bindings);
-    if (letters != null) {
-      letters.table().ensure(first);
-    }
-    Loader loader =
-        new Loader(
-            first, tables, letters, settings.maxConnections(), () -> join(name, backend, tables));
-    return new Held(first, backend, tables, loader);
-  }
-
-  private Optional<Session> join(String name, int firstBackend, LiveTables tables) {
-    Session session;
-    try {
-      session = connector.open(name);
-    } catch (EspelhoException e) {
-      if (!e.isTransient()) {
-        throw e;
-      }
-      // The sessions that exist do the work; if the server is gone, they will say so.
-      LOG.debug("Loading over fewer connections than max_connections. {}", e.getMessage());
-      return Optional.empty();
-    }
-    boolean joined = false;
-    try {
-      locks.join(session, firstBackend);
-      if (tables.needReplicaRole()) {
-        ForeignKeyRules.becomeReplica(session);
-      }
-      joined = true;
-      return Optional.of(session);
-    } catch (SQLException e) {
-      throw Errors.explain(e, "opening a connection for the load");
-    } finally {
-      if (!joined) {
-        session.close();
       }
     }
   }
