@@ -53,7 +53,14 @@ final class PollLimit {
     allowed = bytes;
     polled = 0;
     try {
-      return consumer.poll(timeout);
+      ConsumerRecords<byte[], byte[]> messages = consumer.poll(timeout);
+      for (ConsumerRecord<byte[], byte[]> message : messages) {
+        // No deserializer sees a message that has only headers.
+        if (message.key() == null && message.value() == null) {
+          polled += sizeOf(message);
+        }
+      }
+      return messages;
     } finally {
       admitted = null;
     }
