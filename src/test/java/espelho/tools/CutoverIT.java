@@ -112,14 +112,8 @@ class CutoverIT extends ToolFixture {
 
   @Test
   void saysTheSameOfATopicWhoseUnmappedTablesAreSkipped() {
-    Topic topic = KafkaBroker.shared().createTopic(1);
-    target = PostgresServer.shared().createDatabase("create table item (id int primary key)");
-    pipeline =
-        Run.pipeline(folder)
-            .from(KafkaBroker.shared(), topic)
-            .to(target)
-            .table("dbo.item", "ID", "item")
-            .set("unmapped_tables", "skip");
+    Topic topic = itemTopic("create table item (id int primary key)");
+    pipeline.set("unmapped_tables", "skip");
     topic.send("c dbo.item {\"ID\":1} {\"ID\":1}");
 
     tool("cutover").assertDone("could not be checked, because with unmapped_tables: skip");
@@ -127,16 +121,8 @@ class CutoverIT extends ToolFixture {
 
   @Test
   void sealsNothingWhileARowWaitsForAUniqueValue() {
-    Topic topic = KafkaBroker.shared().createTopic(1);
-    target =
-        PostgresServer.shared()
-            .createDatabase("create table item (id int primary key, code int unique)");
-    pipeline =
-        Run.pipeline(folder)
-            .from(KafkaBroker.shared(), topic)
-            .to(target)
-            .table("dbo.item", "ID", "item")
-            .target("query_timeout_seconds", 3);
+    Topic topic = itemTopic("create table item (id int primary key, code int unique)");
+    pipeline.target("query_timeout_seconds", 3);
     topic.send(item("c", 1, 7), item("c", 2, 7));
 
     try (Run job = Run.start("run", pipeline.write())) {
@@ -169,6 +155,17 @@ class CutoverIT extends ToolFixture {
       assertThatThrownBy(() -> catchUp.isWrittenAfter(catchUp.applied()))
           .hasMessageContaining("cannot tell what has changed");
     }
+  }
+
+  private Topic itemTopic(String targetSchema) {
+    Topic topic = KafkaBroker.shared().createTopic(1);
+    target = PostgresServer.shared().createDatabase(targetSchema);
+    pipeline =
+        Run.pipeline(folder)
+            .from(KafkaBroker.shared(), topic)
+            .to(target)
+            .table("dbo.item", "ID", "item");
+    return topic;
   }
 
   private static String item(String op, int id, int code) {
