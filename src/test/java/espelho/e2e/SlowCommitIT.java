@@ -45,8 +45,7 @@ class SlowCommitIT extends KafkaFixture {
     replica.execute("create schema espelho authorization $ROLE");
     List<String> tables = IntStream.range(0, STATEMENTS).mapToObj(n -> "part" + n).toList();
     for (String table : tables) {
-      replica.execute(
-          "create table %1$s (id int primary key); grant all on %1$s to $ROLE".formatted(table));
+      replica.execute("create table " + table + " (id int primary key)");
       slowDown(table);
       pipeline
           .table("lib." + table, "ID", table)
