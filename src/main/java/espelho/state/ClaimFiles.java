@@ -59,7 +59,11 @@ final class ClaimFiles implements ClaimStore {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("version", VERSION);
     ArrayNode all = json.putArray("claims");
     Stream.concat(
-            entriesIn(root).stream().filter(entry -> !replaced.contains(entry.claim.target())),
+            entriesIn(root).stream()
+                .filter(
+                    entry ->
+                        !entry.database.equals(database)
+                            || !replaced.contains(entry.claim.target())),
             claims.stream().map(claim -> new Entry(database, number, claim)))
         .forEach(
             entry ->
@@ -75,11 +79,20 @@ final class ClaimFiles implements ClaimStore {
     files(root).replace(json);
   }
 
-  /** The pipeline's own seals also hold on a server that was upgraded or restored elsewhere. */
+  /**
+   * If the pipeline's last claim on a table is a seal, that also holds on a server that was
+   * upgraded or restored elsewhere.
+   */
   private Stream<Entry> visible() {
+    List<Entry> own = entriesIn(root);
+    Map<TableName, Entry> last = new TreeMap<>();
+    own.forEach(entry -> last.put(entry.claim.target(), entry));
     return Stream.concat(
-        entriesIn(root).stream()
-            .filter(entry -> entry.claim.sealed() || entry.database.equals(database)),
+        own.stream()
+            .filter(
+                entry ->
+                    entry.database.equals(database)
+                        || (entry.claim.sealed() && entry.equals(last.get(entry.claim.target())))),
         neighbours()
             .flatMap(ClaimFiles::readableEntriesIn)
             .filter(entry -> entry.database.equals(database)));
