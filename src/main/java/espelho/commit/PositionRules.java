@@ -20,17 +20,12 @@ final class PositionRules {
     this.target = target;
   }
 
-  /** Whether the record, and not the marker alone, speaks for this replica. */
-  boolean isRecorded(Replica known) {
-    return target.keepsRecord() && known.revision() != Replica.UNRECORDED;
-  }
-
   /**
    * Whether the record shows that the target is not where the marker left it, but somewhere it once
    * was.
    */
   boolean lacksCommits(Replica known) {
-    return isRecorded(known)
+    return known.isRecorded()
         && target
             .recordOf(known)
             .filter(
@@ -44,7 +39,7 @@ final class PositionRules {
   /** The replica as the target has it. Reports a target that cannot be placed. */
   Replica place(Replica known, Findings findings) {
     Replica unrecorded = known.atRevision(Replica.UNRECORDED);
-    if (!isRecorded(known)) {
+    if (!known.isRecorded()) {
       if (!request.isTrusting()) {
         checkServer(known, findings);
       }
@@ -71,7 +66,7 @@ final class PositionRules {
     if (!request.isTrusting()) {
       findings.problem(
           record == null
-              ? "The target has no commit record of this pipeline, although one was written: this is another database or control_schema, a backup from before the first run, or the record was deleted."
+              ? "The target has no commit record of this pipeline, although one was written: this is another database or control_schema, a backup from before the first run, or the record was deleted, or the role may no longer use it."
               : "The target has commits that state_dir has no record of, as if state_dir came from a backup or was copied.",
           (record == null
                   ? "Point target at the database that has it. "

@@ -196,6 +196,14 @@ public record Replica(
         suffix, next, lineage, job, sourceIdentity, itsFrontier, server, itsTables, pace, revision);
   }
 
+  /**
+   * Whether the last write stored a commit record. If so the target must show one, even to a run
+   * that will keep none: a restore may have taken the record's schema away with the commits.
+   */
+  boolean isRecorded() {
+    return revision != UNRECORDED;
+  }
+
   /** A revision begins with its writer's epoch, so that none is ever given twice. */
   long nextRevision(long epoch) {
     return Math.max(revision, epoch << REVISION_BITS_PER_EPOCH) + 1;

@@ -203,7 +203,7 @@ public final class ResumeRules {
   private void checkSameTables(
       Replica known, Map<TableName, TableRecord> resumed, Findings findings) {
     Map<TableName, Long> claimed =
-        positions.isRecorded(known)
+        known.isRecorded()
             ? target.claims().stream()
                 .collect(Collectors.toMap(TableClaim::target, TableClaim::relation))
             : Map.of();

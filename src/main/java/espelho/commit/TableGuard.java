@@ -92,8 +92,8 @@ final class TableGuard {
   }
 
   /**
-   * Returns the replica with any truncation by others noted. Fails as transient if a table has been
-   * replaced, and must be checked again.
+   * Returns the replica with new partitions, and any truncation by others, noted. Fails as
+   * transient if a table has been replaced, and must be checked again.
    */
   Replica watch(Target target, Replica replica) {
     Map<TableName, TableIdentity> now = target.identities();
@@ -110,10 +110,17 @@ final class TableGuard {
         (source, table) -> {
           TableIdentity known = table.identity();
           TableIdentity found = now.get(table.target());
-          if (known == null || found == null || !known.wasRewrittenTo(found) || isSealed()) {
+          if (known == null
+              || found == null
+              || !known.isSameTable(found)
+              || isSealed()
+              || known.equals(found)) {
             return table;
           }
-          LOG.warn("{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
+          if (known.wasRewrittenTo(found)) {
+            LOG.warn(
+                "{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
+          }
           return table.resumedUnder(
               requireNonNull(request.tables().get(source)),
               found,

@@ -64,7 +64,7 @@ final class Takeover {
     if (!keepsRecord) {
       return base.with(replica);
     }
-    boolean isNew = replica.revision() == Replica.UNRECORDED;
+    boolean isNew = !replica.isRecorded();
     Replica recorded = isNew ? replica.atRevision(replica.nextRevision(base.epoch())) : replica;
     target.fence(CommitRecord.of(recorded, submission, base.epoch()));
     if (isNew) {

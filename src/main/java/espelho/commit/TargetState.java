@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param tables the mapped ones, by their names in the target; a topic has none
  * @param claims those that it keeps itself
  * @param keepsRecord the commit record is there, or can be made
- * @param records those under this pipeline's name
+ * @param records those under this pipeline's name, even if it keeps none from now on
  */
 public record TargetState(
     ServerPosition server,

@@ -78,7 +78,7 @@ final class Tenure {
               TargetState now = target.inspect();
               return takeover.claim(
                   marker,
-                  Replica.starting(submission, job, lineage, now.server()),
+                  guard.identify(target, Replica.starting(submission, job, lineage, now.server())),
                   now,
                   keepsRecord);
             });
@@ -196,10 +196,6 @@ final class Tenure {
     CommitRecord record = now.recordOf(replica).filter(any -> keepsRecord).orElse(null);
     if (record != null && record.epoch() > marker.epoch()) {
       throw takeover.superseded();
-    } else if (keepsRecord && !now.keepsRecord()) {
-      throw new EspelhoException(
-          EspelhoException.Kind.LOST_POSITION,
-          "The commit record can no longer be read, so the target may have been restored. Run check for the remedy.");
     }
     Findings findings = new Findings();
     new ResumeRules(untrusting, state, now).checkStillOurs(replica, findings);

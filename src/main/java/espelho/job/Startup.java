@@ -192,8 +192,9 @@ public final class Startup {
         replica == null ? Generations.planned(request.tables()) : replica.tables();
     Input source = input.resuming(Generations.resuming(tables)).verified(plan.verifiedFields());
     Findings ofSource = new Findings();
-    return new Beginning(
-        request, plan, tables, source, checkSource(source, replica, ofSource), ofSource);
+    Map<String, String> identity =
+        checkSource(source, replica, plan.rewound() && !trustTarget, ofSource);
+    return new Beginning(request, plan, tables, source, identity, ofSource);
   }
 
   private Optional<TargetInspector.Report> inspect(TargetCheck.Result target) {
@@ -240,7 +241,7 @@ public final class Startup {
   }
 
   private Map<String, String> checkSource(
-      Input input, @Nullable Replica replica, Findings findings) {
+      Input input, @Nullable Replica replica, boolean rewound, Findings findings) {
     String type = pipeline.source() instanceof KafkaSettings ? "kafka" : "sqlserver_cdc";
     Input.History history = null;
     if (replica != null) {
@@ -249,7 +250,7 @@ public final class Startup {
       known.keySet().removeIf(TableModes::isFact);
       known.keySet().removeIf(Publication::isFact);
       if (type.equals(knownType)) {
-        history = new Input.History(known, replica.applied(), replica.hasCommits());
+        history = new Input.History(known, replica.applied(), replica.hasCommits(), rewound);
       } else {
         findings.problem(
             "The tables were loaded from a "

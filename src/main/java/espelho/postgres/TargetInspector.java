@@ -62,7 +62,7 @@ public final class TargetInspector {
             identities(session),
             new PostgresClaims(session, settings.controlSchema()).read(),
             record.isKept(),
-            record.isKept() && access.ready() ? records.read(session) : List.of()),
+            access.ready() ? records.read(session) : List.of()),
         record);
   }
 

@@ -25,8 +25,15 @@ public interface Input extends Serializable {
    * @param applied how far the target has come; empty while a snapshot is still being read
    * @param restored the source will be given its checkpointed state. If not, some table is about to
    *     be loaded alone, {@code applied} is empty, and the source starts from {@link #resuming}
+   * @param rewound the target has gone back to these positions and the user has not vouched for it,
+   *     so it is a problem if any change since may be gone
    */
-  record History(Map<String, String> identity, Positions applied, boolean restored) {
+  record History(
+      Map<String, String> identity, Positions applied, boolean restored, boolean rewound) {
+    public History(Map<String, String> identity, Positions applied, boolean restored) {
+      this(identity, applied, restored, false);
+    }
+
     public History(Map<String, String> identity, Positions applied) {
       this(identity, applied, true);
     }

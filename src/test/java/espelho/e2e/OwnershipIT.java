@@ -154,6 +154,49 @@ class OwnershipIT extends KafkaFixture {
   }
 
   @Test
+  void aRecordThatWentWithItsSchemaIsRefusedOnEveryTry() {
+    loadOneBook(true);
+    replica.execute("drop schema espelho cascade");
+
+    Run.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
+    Run.catchUp(pipeline.target("commit_record", "off")).assertRefused("no commit record");
+    command("run", "--until-caught-up", "--trust-target").assertDone("resumes");
+    Run.catchUp(pipeline).assertDone("resumes");
+  }
+
+  @Test
+  void aTableThatSkippedItsLoadIsKnownBeforeItsFirstRow() {
+    pipeline.withoutTable("lib.Loan").tableSetting("lib.Book", "initial_load", "skip");
+    Run.catchUp(pipeline).assertDone();
+    replica.execute("drop table book; create table book (id int primary key, title varchar(20))");
+
+    Run.catchUp(pipeline).assertRefused("public.book", "dropped and created again");
+  }
+
+  @Test
+  void aPartitionThatWasAddedUnderARunningJobIsWatchedToo() {
+    replica.execute(
+        """
+        create schema espelho authorization $ROLE; drop table book;
+        create table book (id int primary key, title varchar(20)) partition by range (id);
+        create table book_low partition of book for values from (0) to (10)""");
+    topic.send(book("r", 1, "Iracema"));
+    try (Run run = Run.start("run", pipeline.write())) {
+      run.awaitThat(() -> assertBooks("1|Iracema"));
+      replica.execute("create table book_high partition of book for values from (10) to (20)");
+      String file = replica.rows("select pg_relation_filenode('book_high')").get(0);
+      run.awaitThat(
+          () ->
+              assertThat(replica.rows("select tables from espelho.commit_record").get(0))
+                  .contains(file));
+    }
+    assertThat(command("status").output()).doesNotContain("truncated");
+
+    replica.execute("truncate book_high");
+    command("status").assertDone("public.book, which someone truncated");
+  }
+
+  @Test
   void onlyASuffixThatWasNeverUsedGetsPastTheSealWhateverStateDirItHas() throws IOException {
     loadOneBook(true);
     PipelineYaml laptop = pipeline;

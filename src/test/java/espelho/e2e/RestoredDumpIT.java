@@ -2,8 +2,14 @@ package espelho.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.kafka.KafkaBroker;
+import espelho.lab.kafka.Message;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -87,6 +93,57 @@ class RestoredDumpIT extends KafkaFixture {
         .end()
         .assertDone("accepts it as it is");
     assertBooks("1|Iracema", "4|Senhora");
+  }
+
+  @Test
+  void aDumpOlderThanTheDeletesOfACompactedTopicIsRefusedUntilItIsTrusted() {
+    topic.configure("cleanup.policy", "compact");
+    Message old = Message.of(book("r", 1, "Iracema"));
+    long lastWeek = Instant.now().minus(Duration.ofDays(7)).toEpochMilli();
+    try (var producer =
+        KafkaBroker.shared().newProducer(Map.of("transactional.id", topic.name()))) {
+      producer.initTransactions();
+      producer.beginTransaction();
+      producer.send(
+          new ProducerRecord<>(topic.name(), 0, lastWeek, old.key(), old.value(), old.headers()));
+      producer.commitTransaction();
+      Run.catchUp(pipeline).assertDone();
+      dump("old");
+      // To a reader, an aborted delete leaves the same gap as one that compaction has dropped.
+      producer.beginTransaction();
+      producer.send(Message.of("d lib.Book {\"ID\":1}").toPartition(0).toRecord(topic.name()));
+      producer.flush();
+      producer.abortTransaction();
+    }
+    topic.send(0, book("c", 2, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    Path recent = dump("recent");
+    topic.send(0, book("c", 3, "Diva"));
+    Run.catchUp(pipeline).assertDone();
+
+    replica.restore(recent, replica.server());
+    Run.catchUp(pipeline).assertDone("catches up");
+
+    replica.restore(folder.resolve("old.sql"), replica.server());
+    Run.catchUp(pipeline).assertRefused("lacks commits", "delete.retention.ms", "--trust-target");
+    Run.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
+        .end()
+        .assertDone("catches up");
+    assertBooks("1|Iracema", "2|Helena", "3|Diva");
+  }
+
+  @Test
+  void turningTheRecordOffHidesNoRestore() {
+    topic.send(book("r", 1, "Iracema"));
+    Run.catchUp(pipeline).assertDone();
+    Path dump = dump("dump");
+    topic.send(book("c", 2, "Helena"));
+    Run.catchUp(pipeline).assertDone();
+    replica.restore(dump, replica.server());
+
+    Run.catchUp(pipeline.target("commit_record", "off")).assertDone("catches up");
+    assertBooks("1|Iracema", "2|Helena");
+    Run.catchUp(pipeline).assertDone("resumes");
   }
 
   @Test

@@ -28,6 +28,7 @@ final class KafkaCheck {
   private final Holdings holdings;
   private final Positions applied;
   private final boolean restored;
+  private final boolean rewound;
   private final Findings findings;
   private TopicIdentity identity;
 
@@ -42,6 +43,7 @@ final class KafkaCheck {
     this.holdings = holdings;
     this.findings = findings;
     restored = history != null && history.restored();
+    rewound = history != null && history.rewound();
     applied = history == null ? Positions.NONE : history.applied();
     identity = history == null ? TopicIdentity.NONE : new TopicIdentity(history.identity());
   }
@@ -185,7 +187,10 @@ final class KafkaCheck {
     }
   }
 
-  /** Compaction drops a delete after a while, leaving only a gap like any other. */
+  /**
+   * Compaction drops a delete after a while, leaving only a gap like any other. A backup may be of
+   * any age, so after a restore a gap counts as being as old as the message before it.
+   */
   private void checkDeletesKept(
       Cluster cluster, LogProbe probe, TopicPartition partition, long next) {
     String topic = partition.topic();
@@ -194,15 +199,24 @@ final class KafkaCheck {
     }
     long keptMillis =
         setting(cluster, topic, "delete.retention.ms").map(Long::parseLong).orElse(Long.MAX_VALUE);
-    Optional<Instant> oldestUnread = probe.timeOfFirst(partition, next);
-    if (oldestUnread.isPresent()
-        && Duration.between(oldestUnread.get(), Instant.now()).toMillis() > keptMillis) {
-      findings.warning(
-          "Topic "
-              + topic
-              + " is compacted, and the pipeline is further behind than its delete.retention.ms,"
-              + " so deletes may have been removed before they were read.",
-          "To be sure of the replica, start over with a new group_id_suffix.");
+    Instant now = Instant.now();
+    Instant oldestUnread =
+        rewound
+            ? probe.timeOfLast(partition, next + 1).orElse(Instant.EPOCH)
+            : probe.timeOfFirst(partition, next).orElse(now);
+    if (Duration.between(oldestUnread, now).toMillis() <= keptMillis) {
+      return;
+    }
+    String what =
+        "Topic "
+            + topic
+            + " is compacted, and the pipeline is further behind than its delete.retention.ms,"
+            + " so deletes may have been removed before they were read.";
+    String remedy = "To be sure of the replica, start over with a new group_id_suffix.";
+    if (rewound) {
+      findings.problem(what, remedy + " With --trust-target it catches up with what is left.");
+    } else {
+      findings.warning(what, remedy);
     }
   }
 

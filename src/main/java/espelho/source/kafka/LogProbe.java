@@ -29,6 +29,8 @@ final class LogProbe implements AutoCloseable {
   /** The offsets from {@code from}, up to but without {@code to}. */
   private record Window(long from, long to) {}
 
+  private record Found(KafkaOffset offset, Instant time) {}
+
   private final Clients clients;
   private final PollLimit limit = new PollLimit();
   private final Consumer<byte[], byte[]> consumer;
@@ -41,28 +43,19 @@ final class LogProbe implements AutoCloseable {
   /** The last message that can be read from each partition that has any. */
   Positions lastMessages(Collection<TopicPartition> partitions) {
     try {
-      Map<TopicPartition, Long> unsearchedBefore =
-          new HashMap<>(consumer.endOffsets(partitions, clients.timeout()));
-      List<KafkaOffset> found = new ArrayList<>();
-      for (long size = FIRST_WINDOW; !unsearchedBefore.isEmpty(); size *= WINDOW_GROWTH) {
-        Map<TopicPartition, Window> windows = lastWindows(unsearchedBefore, size);
-        Map<TopicPartition, Long> last = new HashMap<>();
-        scan(
-            windows,
-            message ->
-                last.put(
-                    new TopicPartition(message.topic(), message.partition()), message.offset()));
-        unsearchedBefore.clear();
-        windows.forEach((partition, window) -> unsearchedBefore.put(partition, window.from()));
-        last.forEach(
-            (partition, offset) ->
-                found.add(new KafkaOffset(partition.topic(), partition.partition(), offset)));
-        unsearchedBefore.keySet().removeAll(last.keySet());
-      }
-      return Positions.of(found);
-    } catch (OffsetOutOfRangeException e) {
-      // Retention removed a window just as it was read; the beginnings have moved on since.
-      return lastMessages(partitions);
+      return Positions.of(
+          lastBefore(consumer.endOffsets(partitions, clients.timeout())).stream()
+              .map(Found::offset)
+              .toList());
+    } catch (KafkaException e) {
+      throw clients.brokers().explain(e);
+    }
+  }
+
+  /** The time of the last message before an offset, if there is one. */
+  Optional<Instant> timeOfLast(TopicPartition partition, long before) {
+    try {
+      return lastBefore(Map.of(partition, before)).stream().map(Found::time).findAny();
     } catch (KafkaException e) {
       throw clients.brokers().explain(e);
     }
@@ -92,6 +85,31 @@ final class LogProbe implements AutoCloseable {
   @Override
   public void close() {
     consumer.close(Duration.ZERO);
+  }
+
+  private Collection<Found> lastBefore(Map<TopicPartition, Long> ends) {
+    try {
+      Map<TopicPartition, Long> unsearchedBefore = new HashMap<>(ends);
+      Map<TopicPartition, Found> last = new HashMap<>();
+      for (long size = FIRST_WINDOW; !unsearchedBefore.isEmpty(); size *= WINDOW_GROWTH) {
+        Map<TopicPartition, Window> windows = lastWindows(unsearchedBefore, size);
+        scan(
+            windows,
+            message ->
+                last.put(
+                    new TopicPartition(message.topic(), message.partition()),
+                    new Found(
+                        new KafkaOffset(message.topic(), message.partition(), message.offset()),
+                        Instant.ofEpochMilli(message.timestamp()))));
+        unsearchedBefore.clear();
+        windows.forEach((partition, window) -> unsearchedBefore.put(partition, window.from()));
+        unsearchedBefore.keySet().removeAll(last.keySet());
+      }
+      return last.values();
+    } catch (OffsetOutOfRangeException e) {
+      // Retention removed a window just as it was read; the beginnings have moved on since.
+      return lastBefore(ends);
+    }
   }
 
   private Map<TopicPartition, Window> lastWindows(Map<TopicPartition, Long> ends, long size) {
