@@ -23,24 +23,19 @@ class ArchitectureTest {
 
   @ParameterizedTest(name = "{0} may use: {1}")
   @CsvSource({
-    "model..,            ''",
-    "config..,           model",
-    "encode..,           model",
-    "fold..,             model",
-    "commit..,           model fold",
-    "postgres..,         model config encode fold commit state",
-    "source,             model",
-    "source.kafka..,     model config encode source",
-    "source.sqlserver.., model config encode source",
-    "publish..,          model config encode commit operator source.kafka source.sqlserver.server",
-    "tools..,            model config encode fold commit postgres source.. extract..",
-    "state..,            model fold commit",
-    "operator..,         model fold commit state",
-    "extract..,          model config encode commit postgres source source.sqlserver.. extract..",
-    "extract.origin,     model config postgres source.sqlserver..",
-    "extract.flow,       model config encode postgres extract.origin",
-    "extract.plan,       model config postgres source extract.origin extract.flow",
-    "extract.store,      model config postgres extract.origin extract.flow extract.plan"
+    "model..,      ''",
+    "config..,     model",
+    "deadletter.., model",
+    "encode..,     model deadletter",
+    "buffer..,     model deadletter",
+    "commit..,     model deadletter",
+    "state..,      model commit..",
+    "connector..,  model config.. deadletter encode.. buffer commit.. state..",
+    "source..,     model config.. deadletter encode.. connector.kafka connector.sqlserver",
+    "flink..,      model config.. deadletter buffer commit.. state.. job",
+    "sink..,       model config.. encode.. commit.. connector.. flink..",
+    "query..,      model config.. encode.. commit.. connector.. source..",
+    "ops..,        model config.. encode.. buffer commit.. connector.. source.. query.."
   })
   void aPackageUsesOnlyWhatItMay(String subject, String allowed) {
     Set<String> open =
@@ -59,10 +54,10 @@ class ArchitectureTest {
   }
 
   @Test
-  void theModelTheFoldAndTheProtocolKnowNeitherFlinkNorJdbc() {
+  void theModelTheBufferAndTheProtocolKnowNeitherFlinkNorJdbc() {
     noClasses()
         .that()
-        .resideInAnyPackage("espelho.model..", "espelho.fold..", "espelho.commit..")
+        .resideInAnyPackage("espelho.model..", "espelho.buffer..", "espelho.commit..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage("org.apache..", "java.sql..", "org.postgresql..", "com.fasterxml..")

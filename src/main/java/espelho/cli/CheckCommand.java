@@ -1,8 +1,8 @@
 package espelho.cli;
 
-import espelho.config.Pipeline;
-import espelho.config.QuerySettings;
-import espelho.job.Launch;
+import espelho.config.PipelineSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.job.CheckedPipeline;
 import espelho.model.Findings;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -12,25 +12,25 @@ import picocli.CommandLine.Mixin;
 @Command(name = "check", description = "Runs every start-up check, and changes nothing.")
 final class CheckCommand implements Callable<Integer> {
 
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private PipelineOptions options = new PipelineOptions();
 
-  CheckCommand(Context context) {
+  CheckCommand(CommandContext context) {
     this.context = context;
   }
 
   @Override
   public Integer call() {
     Findings findings = new Findings();
-    Pipeline pipeline = options.read(context, findings).orElse(null);
+    PipelineSettings pipeline = options.read(context, findings).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
-    if (pipeline.source() instanceof QuerySettings) {
-      return new QueryPasses(context, pipeline, options.trustTarget(), findings).check();
+    if (pipeline.source() instanceof QuerySourceSettings) {
+      return new QuerySourceCommands(context, pipeline, options.trustTarget(), findings).check();
     }
-    Optional<Launch> launch = options.check(context, pipeline, findings);
+    Optional<CheckedPipeline> launch = options.check(context, pipeline, findings);
     launch.ifPresent(
         ready ->
             context
@@ -39,9 +39,9 @@ final class CheckCommand implements Callable<Integer> {
                     "Pipeline "
                         + ready.pipeline().name()
                         + " is ready. Running it "
-                        + Outlook.of(ready)
+                        + StartPlanPrinter.of(ready)
                         + "."));
-    launch.flatMap(Launch::commitRecord).ifPresent(context.console()::say);
+    launch.flatMap(CheckedPipeline::commitRecord).ifPresent(context.console()::say);
     return launch.isPresent() ? ExitStatus.DONE : ExitStatus.REFUSED;
   }
 }

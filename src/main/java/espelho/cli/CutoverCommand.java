@@ -1,23 +1,23 @@
 package espelho.cli;
 
-import espelho.commit.ClaimRules;
-import espelho.commit.TableClaim;
-import espelho.config.Extraction;
-import espelho.config.KafkaSettings;
-import espelho.config.Pipeline;
+import espelho.commit.resume.ClaimRules;
+import espelho.commit.store.TableClaim;
+import espelho.config.ExtractionSettings;
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import espelho.model.TableBinding;
-import espelho.postgres.DeadLetters;
-import espelho.tools.Observer;
-import espelho.tools.Subject;
-import espelho.tools.cutover.CatchUp;
-import espelho.tools.cutover.Seal;
-import espelho.tools.cutover.Sequences;
-import espelho.tools.verify.TableReport;
-import espelho.tools.verify.Verification;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import espelho.ops.cutover.CatchUpCheck;
+import espelho.ops.cutover.CutoverSeal;
+import espelho.ops.cutover.TargetSequences;
+import espelho.ops.verify.TableReport;
+import espelho.ops.verify.Verifier;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
@@ -32,7 +32,7 @@ import picocli.CommandLine.Option;
     name = "cutover",
     description = "Catches up, verifies, moves the target's sequences, and seals the tables.")
 final class CutoverCommand implements Callable<Integer> {
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private ToolOptions options = new ToolOptions();
 
@@ -44,7 +44,7 @@ final class CutoverCommand implements Callable<Integer> {
   @Option(names = "--undo", description = "Lift the seal, so that the pipeline can run again.")
   private boolean undo;
 
-  CutoverCommand(Context context) {
+  CutoverCommand(CommandContext context) {
     this.context = context;
   }
 
@@ -54,19 +54,19 @@ final class CutoverCommand implements Callable<Integer> {
       context.console().complain("--undo takes no other flag.");
       return ExitStatus.REFUSED;
     }
-    Pipeline pipeline = options.read(context).orElse(null);
+    PipelineSettings pipeline = options.read(context).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
     if (undo) {
       return withSubject(pipeline, this::undo);
     }
-    Observer observer = new ToolProgress(context);
-    try (Subject subject = ToolOptions.open(pipeline, context).orElse(null)) {
-      if (subject == null) {
+    ProgressListener listener = new ToolProgressPrinter(context);
+    try (InspectedPipeline inspected = ToolOptions.open(pipeline, context).orElse(null)) {
+      if (inspected == null) {
         return ExitStatus.REFUSED;
       }
-      Seal seal = new Seal(subject);
+      CutoverSeal seal = new CutoverSeal(inspected);
       if (seal.isSet()) {
         // The cutover that sealed them may have been killed before it did this.
         seal.stopWriters();
@@ -74,17 +74,17 @@ final class CutoverCommand implements Callable<Integer> {
             "The tables are already sealed by an earlier cutover. Nothing was changed. To cut over afresh, run cutover --undo first.");
         return ExitStatus.DONE;
       }
-      int status = catchUp(subject, seal, observer);
+      int status = catchUp(inspected, seal, listener);
       if (status != ExitStatus.DONE) {
         return status;
       }
     }
     // The target is looked at afresh for the second step, since the job may add columns to it.
-    return withSubject(pipeline, subject -> finish(subject, observer));
+    return withSubject(pipeline, inspected -> finish(inspected, listener));
   }
 
-  private int undo(Subject subject) {
-    List<TableClaim> lifted = new Seal(subject).lift();
+  private int undo(InspectedPipeline inspected) {
+    List<TableClaim> lifted = new CutoverSeal(inspected).lift();
     say(
         lifted.isEmpty()
             ? "No mapped table is sealed. Nothing was changed."
@@ -98,43 +98,43 @@ final class CutoverCommand implements Callable<Integer> {
     return ExitStatus.DONE;
   }
 
-  private int withSubject(Pipeline pipeline, ToIntFunction<Subject> step) {
-    try (Subject subject = ToolOptions.open(pipeline, context).orElse(null)) {
-      return subject == null ? ExitStatus.REFUSED : step.applyAsInt(subject);
+  private int withSubject(PipelineSettings pipeline, ToIntFunction<InspectedPipeline> step) {
+    try (InspectedPipeline inspected = ToolOptions.open(pipeline, context).orElse(null)) {
+      return inspected == null ? ExitStatus.REFUSED : step.applyAsInt(inspected);
     }
   }
 
-  private int catchUp(Subject subject, Seal seal, Observer observer) {
+  private int catchUp(InspectedPipeline inspected, CutoverSeal seal, ProgressListener listener) {
     Findings findings = new Findings();
     seal.check(findings);
-    CatchUp catchUp = new CatchUp(subject);
+    CatchUpCheck catchUp = new CatchUpCheck(inspected);
     catchUp.check(findings);
-    Sequences.find(subject, findings);
-    Report.print(findings, context.console());
+    TargetSequences.find(inspected, findings);
+    FindingsPrinter.print(findings, context.console());
     if (findings.hasProblems()) {
       return ExitStatus.REFUSED;
     }
-    if (catchUp.awaitRunningJob(observer)) {
+    if (catchUp.awaitRunningJob(listener)) {
       say("The running job has caught up.");
       return ExitStatus.DONE;
     }
     return Main.execute(context, "run", "--until-caught-up", "--", options.file().toString());
   }
 
-  private int finish(Subject subject, Observer observer) {
-    long openLetters = new DeadLetters(subject.pipeline()).countOpen();
+  private int finish(InspectedPipeline inspected, ProgressListener listener) {
+    long openLetters = new DeadLetterAdmin(inspected.pipeline()).countOpen();
     if (openLetters > 0) {
       context
           .console()
           .complain(
-              DeadLetters.lack(openLetters)
+              DeadLetterAdmin.lack(openLetters)
                   + " No sequence was moved. Close them with dead-letters --replay or --dismiss-all, and run cutover again.");
       return ExitStatus.FAILED;
     }
-    observer.progress("verifying");
-    CatchUp catchUp = new CatchUp(subject);
-    Positions caughtUpAt = catchUp.applied();
-    int status = verify(subject, observer);
+    listener.progress("verifying");
+    CatchUpCheck catchUp = new CatchUpCheck(inspected);
+    LogPositions caughtUpAt = catchUp.applied();
+    int status = verify(inspected, listener);
     if (status != ExitStatus.DIFFERENT && catchUp.isWrittenAfter(caughtUpAt)) {
       context
           .console()
@@ -146,23 +146,23 @@ final class CutoverCommand implements Callable<Integer> {
       return status;
     }
     Findings findings = new Findings();
-    Seal seal = new Seal(subject);
+    CutoverSeal seal = new CutoverSeal(inspected);
     seal.check(findings);
-    Sequences sequences = Sequences.find(subject, findings);
+    TargetSequences sequences = TargetSequences.find(inspected, findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
-    observer.progress("moving the sequences");
+    listener.progress("moving the sequences");
     // They are moved first, so that a cutover that is killed never leaves a seal without them.
     sequences.move();
-    boolean running = subject.isRunning();
-    observer.progress("sealing the tables");
-    List<Sequences.Moved> moved =
+    boolean running = inspected.isRunning();
+    listener.progress("sealing the tables");
+    List<TargetSequences.Moved> moved =
         seal.set(
             () -> {
               if (catchUp.isWrittenAfter(caughtUpAt)) {
                 throw new EspelhoException(
                     EspelhoException.Kind.TRANSIENT, "The source is still being written.");
               }
-              if (subject.replica().filter(replica -> replica.blockedRows() > 0).isPresent()) {
+              if (inspected.replica().filter(replica -> replica.blockedRows() > 0).isPresent()) {
                 throw new EspelhoException(
                     EspelhoException.Kind.TRANSIENT,
                     "Some rows still wait for a unique value; see status.");
@@ -184,19 +184,19 @@ final class CutoverCommand implements Callable<Integer> {
         "\nReady to cut over. "
             + (running ? "Stop the job, point" : "Point")
             + " the application at "
-            + subject.pipeline().target().database()
+            + inspected.pipeline().target().database()
             + ". The tables are sealed: no pipeline writes to them until cutover --undo.");
     return ExitStatus.DONE;
   }
 
-  private int verify(Subject subject, Observer observer) {
-    if (subject.pipeline().source() instanceof KafkaSettings) {
+  private int verify(InspectedPipeline inspected, ProgressListener listener) {
+    if (inspected.pipeline().source() instanceof KafkaSourceSettings) {
       say("A topic has no table to compare with, so the rows were not compared.");
       return ExitStatus.DONE;
     }
     // verify passes a table whose window leaves rows out, so its having been run proves nothing.
     List<TableBinding> windowed =
-        subject.tables().stream().filter(table -> isWindowed(subject.mapping(table))).toList();
+        inspected.tables().stream().filter(table -> isWindowed(inspected.mapping(table))).toList();
     if (unverified) {
       say(
           windowed.isEmpty()
@@ -208,11 +208,11 @@ final class CutoverCommand implements Callable<Integer> {
     }
     VerifyReport report =
         new VerifyReport(
-            Verification.run(
-                subject,
-                unverified ? windowed : subject.tables(),
-                new Verification.Options(false, VerifyCommand.LISTED),
-                observer));
+            Verifier.run(
+                inspected,
+                unverified ? windowed : inspected.tables(),
+                new Verifier.Options(false, VerifyCommand.LISTED),
+                listener));
     say("");
     report.lines(false).forEach(this::say);
     report.tables().stream()
@@ -229,7 +229,7 @@ final class CutoverCommand implements Callable<Integer> {
           .console()
           .complain(
               "No run copies the "
-                  + Report.count(report.outsideWindow(), "source row")
+                  + FindingsPrinter.count(report.outsideWindow(), "source row")
                   + " outside an execution window. Widen or remove the window; or, to leave such rows behind, give the table a filter.");
       return ExitStatus.FAILED;
     }
@@ -237,7 +237,7 @@ final class CutoverCommand implements Callable<Integer> {
   }
 
   private static boolean isWindowed(TableMapping table) {
-    Extraction extraction = table.extraction();
+    ExtractionSettings extraction = table.extraction();
     return extraction != null && extraction.windowing() != null;
   }
 
@@ -245,8 +245,8 @@ final class CutoverCommand implements Callable<Integer> {
     context.console().warn("Warning: " + what);
   }
 
-  private void report(List<Sequences.Moved> moved) {
-    Grid grid = new Grid(1, "SEQUENCE", "HIGHEST KEY", "SOURCE COUNTER", "NEXT VALUE");
+  private void report(List<TargetSequences.Moved> moved) {
+    TextTable grid = new TextTable(1, "SEQUENCE", "HIGHEST KEY", "SOURCE COUNTER", "NEXT VALUE");
     moved.forEach(
         one ->
             grid.row(

@@ -1,13 +1,13 @@
 package espelho.cli;
 
-import espelho.config.Pipeline;
-import espelho.config.PipelineFile;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.deadletter.DeadLetterSummary;
+import espelho.deadletter.DeadLetter;
 import espelho.model.Findings;
-import espelho.model.Letter;
 import espelho.model.TableName;
-import espelho.postgres.DeadLetter;
-import espelho.postgres.DeadLetters;
-import espelho.tools.Subject;
+import espelho.ops.InspectedPipeline;
 import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -52,42 +52,42 @@ final class DeadLettersCommand implements Callable<Integer> {
 
   @ArgGroup private Action action = new Action();
 
-  DeadLettersCommand(Context context) {
+  DeadLettersCommand(CommandContext context) {
     console = context.console();
   }
 
   @Override
   public Integer call() {
     Findings findings = new Findings();
-    Pipeline pipeline = PipelineFile.read(file, findings).orElse(null);
+    PipelineSettings pipeline = PipelineFile.read(file, findings).orElse(null);
     if (pipeline != null && pipeline.publishes()) {
       findings.problem(
           "Pipeline " + pipeline.name() + " publishes to Kafka, and keeps no dead letters.",
           "Use the file of a pipeline that reads the topic.");
     }
     if (pipeline == null || findings.hasProblems()) {
-      Report.print(findings, console);
+      FindingsPrinter.print(findings, console);
       return ExitStatus.REFUSED;
     }
-    DeadLetters letters = new DeadLetters(pipeline);
+    DeadLetterAdmin letters = new DeadLetterAdmin(pipeline);
     if (!action.replay) {
       return act(letters, null);
     }
-    try (Subject subject = ToolOptions.open(pipeline, findings).orElse(null)) {
-      if (subject != null) {
-        subject.claims(subject.tables()).checkWritable(findings);
+    try (InspectedPipeline inspected = ToolOptions.open(pipeline, findings).orElse(null)) {
+      if (inspected != null) {
+        inspected.claims(inspected.tables()).checkWritable(findings);
       }
       // The target's other problems matter only if there is something to write.
-      if (findings.hasProblems() && (subject != null || letters.countOpen() > 0)) {
-        Report.print(findings, console);
+      if (findings.hasProblems() && (inspected != null || letters.countOpen() > 0)) {
+        FindingsPrinter.print(findings, console);
         return ExitStatus.REFUSED;
       }
-      return act(letters, subject);
+      return act(letters, inspected);
     }
   }
 
-  private int act(DeadLetters letters, @Nullable Subject replaying) {
-    Optional<DeadLetters.Open> open = letters.open(MOST_LISTED);
+  private int act(DeadLetterAdmin letters, @Nullable InspectedPipeline replaying) {
+    Optional<DeadLetterAdmin.Open> open = letters.open(MOST_LISTED);
     if (open.isEmpty()) {
       console.say(
           "No dead letters: " + letters.table() + " does not exist, or this role may not use it.");
@@ -95,16 +95,16 @@ final class DeadLettersCommand implements Callable<Integer> {
     }
     Map<Long, String> obstacles = Map.of();
     if (replaying != null && open.get().total() > 0) {
-      DeadLetters.Replayed replayed =
+      DeadLetterAdmin.Replayed replayed =
           letters.replay(
               replaying.tables(),
               session -> replaying.claims(replaying.tables(), session).requireWritable());
       obstacles = replayed.kept();
-      console.say("Replayed " + Report.count(replayed.applied(), "dead letter") + ".");
+      console.say("Replayed " + FindingsPrinter.count(replayed.applied(), "dead letter") + ".");
     } else if (action.dismissAll || !action.dismissed.isEmpty()) {
       console.say(
           "Dismissed "
-              + Report.count(
+              + FindingsPrinter.count(
                   action.dismissAll ? letters.dismissAll() : letters.dismiss(action.dismissed),
                   "dead letter")
               + ".");
@@ -114,12 +114,12 @@ final class DeadLettersCommand implements Callable<Integer> {
   }
 
   /** Keys and payloads are row values, so they are left to those who may read the table. */
-  private void list(DeadLetters.Open open, Map<Long, String> obstacles, TableName table) {
+  private void list(DeadLetterAdmin.Open open, Map<Long, String> obstacles, TableName table) {
     if (open.total() == 0) {
       console.say("No dead letter is open.");
       return;
     }
-    for (DeadLetter letter : open.oldest()) {
+    for (DeadLetterSummary letter : open.oldest()) {
       console.say(
           "%d  %s  %s  %s%s"
               .formatted(
@@ -131,10 +131,10 @@ final class DeadLettersCommand implements Callable<Integer> {
       console.say("    " + obstacles.getOrDefault(letter.id(), letter.reason()));
     }
     if (open.total() > open.oldest().size()) {
-      console.say("and " + Report.count(open.total() - open.oldest().size(), "later one"));
+      console.say("and " + FindingsPrinter.count(open.total() - open.oldest().size(), "later one"));
     }
     console.say(
-        Report.count(open.total(), "dead letter")
+        FindingsPrinter.count(open.total(), "dead letter")
             + " open: "
             + open.counts().entrySet().stream()
                 .map(count -> name(count.getKey()) + " " + count.getValue())
@@ -145,6 +145,6 @@ final class DeadLettersCommand implements Callable<Integer> {
   }
 
   private static String name(TableName source) {
-    return source.equals(Letter.NO_TABLE) ? "(no table)" : source.toString();
+    return source.equals(DeadLetter.NO_TABLE) ? "(no table)" : source.toString();
   }
 }

@@ -12,13 +12,13 @@ import picocli.CommandLine.Unmatched;
     description = "Starts all it needs, replicates a small shop, and compares every row.")
 final class DemoCommand implements Callable<Integer> {
 
-  private final Context context;
+  private final CommandContext context;
 
   @Unmatched
   @SuppressWarnings("UnusedVariable") // Takes the demo's flags, so that they are not the complaint.
   private List<String> flags = new ArrayList<>();
 
-  DemoCommand(Context context) {
+  DemoCommand(CommandContext context) {
     this.context = context;
   }
 

@@ -1,9 +1,9 @@
 package espelho.cli;
 
-import espelho.config.PipelineDraft;
+import espelho.config.yaml.PipelineFileEditor;
 import espelho.model.Findings;
 import espelho.model.TableName;
-import espelho.tools.init.Setup;
+import espelho.ops.init.InitPlan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
 final class InitCommand implements Callable<Integer> {
   private static final int MOST_NAMED = 5;
 
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private ToolOptions options = new ToolOptions();
 
@@ -43,7 +43,7 @@ final class InitCommand implements Callable<Integer> {
       description = "Also create the mapped tables that the target lacks.")
   private boolean createTables;
 
-  InitCommand(Context context) {
+  InitCommand(CommandContext context) {
     this.context = context;
   }
 
@@ -51,22 +51,22 @@ final class InitCommand implements Callable<Integer> {
   public Integer call() {
     Findings findings = new Findings();
     Path file = options.file();
-    PipelineDraft draft = PipelineDraft.read(file, findings).orElse(null);
-    Setup setup =
-        draft == null ? null : Setup.plan(draft, patterns, createTables, findings).orElse(null);
-    if (setup != null
-        && ((setup.added() > 0 && !Files.isWritable(file))
-            || (!setup.ddl().isEmpty() && !Files.isWritable(file.toAbsolutePath().getParent())))) {
+    PipelineFileEditor draft = PipelineFileEditor.read(file, findings).orElse(null);
+    InitPlan plan =
+        draft == null ? null : InitPlan.plan(draft, patterns, createTables, findings).orElse(null);
+    if (plan != null
+        && ((plan.added() > 0 && !Files.isWritable(file))
+            || (!plan.ddl().isEmpty() && !Files.isWritable(file.toAbsolutePath().getParent())))) {
       findings.problem(
           "init adds to " + file + " and writes a script beside it, and may not.",
           "Make the file and its folder writable, or work on a copy.");
     }
-    Report.print(findings, context.console());
-    if (draft == null || setup == null || findings.hasProblems()) {
+    FindingsPrinter.print(findings, context.console());
+    if (draft == null || plan == null || findings.hasProblems()) {
       return ExitStatus.REFUSED;
     }
     try {
-      carryOut(draft, setup);
+      carryOut(draft, plan);
     } catch (IOException e) {
       context
           .console()
@@ -80,22 +80,22 @@ final class InitCommand implements Callable<Integer> {
     return ExitStatus.DONE;
   }
 
-  private void carryOut(PipelineDraft draft, Setup setup) throws IOException {
+  private void carryOut(PipelineFileEditor draft, InitPlan plan) throws IOException {
     Path file = options.file();
-    if (setup.added() > 0) {
-      draft.add(setup.entries());
-      say("Added " + Report.count(setup.added(), "table") + " to " + file + ".");
+    if (plan.added() > 0) {
+      draft.add(plan.entries());
+      say("Added " + FindingsPrinter.count(plan.added(), "table") + " to " + file + ".");
     } else {
       say(
           "Added no table to "
               + file
               + ", which maps "
-              + Report.count(draft.tables().size(), "table")
+              + FindingsPrinter.count(draft.tables().size(), "table")
               + "."
               + (patterns.isEmpty() ? " To add more, name them with --tables." : ""));
     }
-    if (!setup.existing().isEmpty()) {
-      List<TableName> existing = setup.existing();
+    if (!plan.existing().isEmpty()) {
+      List<TableName> existing = plan.existing();
       context
           .console()
           .warn(
@@ -110,33 +110,37 @@ final class InitCommand implements Callable<Integer> {
                   + ".\n  init changes no table, but the first run replaces the rows of each. To keep them, edit target_table.");
     }
     Optional<Path> script =
-        setup.ddl().isEmpty() ? Optional.empty() : Optional.of(write(setup.script()));
+        plan.ddl().isEmpty() ? Optional.empty() : Optional.of(write(plan.script()));
     script.ifPresent(
         path ->
-            say("The DDL for " + Report.count(setup.missing(), "table") + " is in " + path + "."));
+            say(
+                "The DDL for "
+                    + FindingsPrinter.count(plan.missing(), "table")
+                    + " is in "
+                    + path
+                    + "."));
     if (createTables) {
-      setup.createTables(draft.target());
+      plan.createTables(draft.target());
     }
     if (createTables && script.isPresent()) {
       say(
           "Created "
-              + Report.count(setup.missing(), "table")
+              + FindingsPrinter.count(plan.missing(), "table")
               + " in "
               + draft.target().database()
               + ".");
     }
-    setup
-        .recordDdl()
+    plan.recordDdl()
         .filter(record -> !record.permitted() && (createTables || script.isEmpty()))
         .ifPresent(
             record ->
                 say(
                     "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
                         + record.statement()));
-    if (!setup.preparations().isEmpty()) {
+    if (!plan.preparations().isEmpty()) {
       say(
           "\nChange data capture is off for some of the mapped tables. Run at the source (the database needs a sysadmin, a table db_owner):");
-      setup.preparations().forEach(statement -> say("  " + statement));
+      plan.preparations().forEach(statement -> say("  " + statement));
     }
     say(
         script.isPresent() && !createTables

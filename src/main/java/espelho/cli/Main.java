@@ -1,6 +1,6 @@
 package espelho.cli;
 
-import espelho.job.FlinkHost;
+import espelho.flink.host.FlinkHost;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -31,11 +31,11 @@ public final class Main {
       return;
     }
     if (host.isEmbedded()) {
-      Crashes.endTheProcess();
+      CrashHandler.endTheProcess();
     }
     StopSignal stop = host.isEmbedded() ? StopSignal.onShutdown() : new StopSignal();
     Console console = Console.ofProcess();
-    int status = execute(new Context(host, console, stop), args);
+    int status = execute(new CommandContext(host, console, stop), args);
     if (!host.isInsideJobManager()) {
       stop.exit(status);
     } else if (status != ExitStatus.DONE) {
@@ -44,7 +44,7 @@ public final class Main {
   }
 
   /** Runs one command line, and returns its exit status. */
-  public static int execute(Context context, String... args) {
+  public static int execute(CommandContext context, String... args) {
     return new CommandLine(new Main())
         .addSubcommand(new DemoCommand(context))
         .addSubcommand(new CheckCommand(context))
@@ -59,7 +59,7 @@ public final class Main {
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              context.console().complain(Failures.explain(failure));
+              context.console().complain(FailureMessages.explain(failure));
               return ExitStatus.FAILED;
             })
         .execute(args);

@@ -1,9 +1,9 @@
 package espelho.cli;
 
-import espelho.config.Pipeline;
-import espelho.config.PipelineFile;
-import espelho.job.Launch;
-import espelho.job.Startup;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.job.CheckedPipeline;
+import espelho.job.StartupChecks;
 import espelho.model.Findings;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -27,18 +27,20 @@ final class PipelineOptions {
   }
 
   /** Reads the file, and prints why if it cannot. Its warnings stay in the findings. */
-  Optional<Pipeline> read(Context context, Findings findings) {
-    Optional<Pipeline> pipeline = PipelineFile.read(file, findings);
+  Optional<PipelineSettings> read(CommandContext context, Findings findings) {
+    Optional<PipelineSettings> pipeline = PipelineFile.read(file, findings);
     if (pipeline.isEmpty()) {
-      Report.print(findings, context.console());
+      FindingsPrinter.print(findings, context.console());
     }
     return pipeline;
   }
 
   /** Runs every check and prints what they found. Empty if the pipeline may not start. */
-  Optional<Launch> check(Context context, Pipeline pipeline, Findings findings) {
-    Optional<Launch> launch = new Startup(pipeline, context.host(), trustTarget, findings).check();
-    Report.print(findings, context.console());
+  Optional<CheckedPipeline> check(
+      CommandContext context, PipelineSettings pipeline, Findings findings) {
+    Optional<CheckedPipeline> launch =
+        new StartupChecks(pipeline, context.host(), trustTarget, findings).check();
+    FindingsPrinter.print(findings, context.console());
     return launch;
   }
 }

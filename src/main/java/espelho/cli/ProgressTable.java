@@ -1,10 +1,10 @@
 package espelho.cli;
 
-import espelho.commit.LoadState;
-import espelho.commit.Phase;
-import espelho.commit.Replica;
-import espelho.commit.TableRecord;
-import espelho.commit.Target;
+import espelho.commit.CommitTarget;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
 import java.time.Duration;
 import java.time.Instant;
@@ -25,8 +25,8 @@ final class ProgressTable {
   private ProgressTable() {}
 
   /** A heading and a line a table; if there are too many, those furthest behind. */
-  static List<String> lines(Replica replica, int mostTables) {
-    List<Map.Entry<TableName, TableRecord>> tables = new ArrayList<>(replica.tables().entrySet());
+  static List<String> lines(ReplicaState replica, int mostTables) {
+    List<Map.Entry<TableName, TableProgress>> tables = new ArrayList<>(replica.tables().entrySet());
     if (tables.size() > mostTables) {
       tables.sort(Comparator.comparing(table -> table.getValue().load().phase()));
       tables = tables.subList(0, mostTables);
@@ -38,9 +38,9 @@ final class ProgressTable {
     lines.add(
         String.format(
             Locale.ROOT, layout, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
-    for (Map.Entry<TableName, TableRecord> entry : tables) {
-      TableRecord table = entry.getValue();
-      Target.Written rows = table.written();
+    for (Map.Entry<TableName, TableProgress> entry : tables) {
+      TableProgress table = entry.getValue();
+      CommitTarget.Written rows = table.written();
       lines.add(
           String.format(
               Locale.ROOT,
@@ -53,33 +53,34 @@ final class ProgressTable {
               number(table.ignoredRows())));
     }
     if (tables.size() < replica.tables().size()) {
-      lines.add("and " + Report.count(replica.tables().size() - tables.size(), "more table"));
+      lines.add(
+          "and " + FindingsPrinter.count(replica.tables().size() - tables.size(), "more table"));
     }
     return lines;
   }
 
-  static String phase(TableRecord table) {
+  static String phase(TableProgress table) {
     LoadState load = table.load();
     if (load.backfilling()) {
       return "backfilling";
     }
-    if (load.phase() != Phase.LOADING || load.estimatedRows() == 0) {
+    if (load.phase() != TablePhase.LOADING || load.estimatedRows() == 0) {
       return load.phase().label();
     }
     return "loading " + Math.min(99, 100 * table.written().loaded() / load.estimatedRows()) + "%";
   }
 
-  static String summary(Replica replica, long nowMillis) {
-    Collection<TableRecord> tables = replica.tables().values();
+  static String summary(ReplicaState replica, long nowMillis) {
+    Collection<TableProgress> tables = replica.tables().values();
     long streaming =
-        tables.stream().filter(table -> table.load().phase() == Phase.STREAMING).count();
-    Target.Written rows =
+        tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
+    CommitTarget.Written rows =
         tables.stream()
-            .map(TableRecord::written)
-            .reduce(Target.Written.NOTHING, Target.Written::plus);
+            .map(TableProgress::written)
+            .reduce(CommitTarget.Written.NOTHING, CommitTarget.Written::plus);
     return streaming
         + " of "
-        + Report.count(tables.size(), "table")
+        + FindingsPrinter.count(tables.size(), "table")
         + " streaming; "
         + number(rows.loaded())
         + " loaded, "
@@ -92,18 +93,20 @@ final class ProgressTable {
         + pace(replica, nowMillis);
   }
 
-  private static String deadLetters(Replica replica) {
+  private static String deadLetters(ReplicaState replica) {
     long open = replica.pace().openDeadLetters();
-    return open == 0 ? "" : "; INCOMPLETE: " + Report.count(open, "dead letter") + " open";
+    return open == 0 ? "" : "; INCOMPLETE: " + FindingsPrinter.count(open, "dead letter") + " open";
   }
 
-  private static String blockedRows(Replica replica) {
+  private static String blockedRows(ReplicaState replica) {
     long blocked = replica.blockedRows();
-    return blocked == 0 ? "" : "; " + Report.count(blocked, "row") + " waiting for a unique value";
+    return blocked == 0
+        ? ""
+        : "; " + FindingsPrinter.count(blocked, "row") + " waiting for a unique value";
   }
 
-  private static String pace(Replica replica, long nowMillis) {
-    Replica.Pace pace = replica.pace();
+  private static String pace(ReplicaState replica, long nowMillis) {
+    ReplicaState.Pace pace = replica.pace();
     boolean recent = nowMillis - pace.committedAtMillis() < LAG_SHELF_LIFE.toMillis();
     if (pace.sourceStalled()) {
       return "; the source is STALLED";

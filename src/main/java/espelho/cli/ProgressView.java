@@ -1,8 +1,8 @@
 package espelho.cli;
 
-import espelho.commit.Phase;
-import espelho.commit.Replica;
-import espelho.commit.TableRecord;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
 import java.time.Clock;
 import java.time.Duration;
@@ -22,7 +22,7 @@ final class ProgressView {
 
   private final Console console;
   private final Clock clock;
-  private final Map<TableName, Phase> announced = new HashMap<>();
+  private final Map<TableName, TablePhase> announced = new HashMap<>();
   private List<String> panel = List.of();
   private String summary = "";
   private long summarisedAtMillis;
@@ -32,7 +32,7 @@ final class ProgressView {
     this.clock = clock;
   }
 
-  void update(Replica replica) {
+  void update(ReplicaState replica) {
     if (console.isTerminal()) {
       List<String> next = new ArrayList<>(ProgressTable.lines(replica, PANEL_TABLES));
       next.add(ProgressTable.summary(replica, clock.millis()));
@@ -45,7 +45,7 @@ final class ProgressView {
     replica.tables().forEach(this::announce);
     String next = ProgressTable.summary(replica, clock.millis());
     if (!next.equals(summary)
-        && !announced.containsValue(Phase.WAITING)
+        && !announced.containsValue(TablePhase.WAITING)
         && clock.millis() - summarisedAtMillis >= SUMMARY_INTERVAL.toMillis()) {
       summary = next;
       summarisedAtMillis = clock.millis();
@@ -54,25 +54,25 @@ final class ProgressView {
   }
 
   /** Leaves the whole table as the run's last word. */
-  void finish(Replica replica) {
+  void finish(ReplicaState replica) {
     ProgressTable.lines(replica, Integer.MAX_VALUE).forEach(console::say);
     console.say(ProgressTable.summary(replica, clock.millis()));
     long letters = replica.pace().openDeadLetters();
     if (letters > 0) {
       console.warn(
           "The replica is INCOMPLETE: "
-              + Report.count(letters, "dead letter")
+              + FindingsPrinter.count(letters, "dead letter")
               + " open. Run dead-letters to see them.");
     }
   }
 
-  private void announce(TableName source, TableRecord table) {
-    Phase phase = table.load().phase();
-    if (announced.put(source, phase) != phase && phase != Phase.WAITING) {
+  private void announce(TableName source, TableProgress table) {
+    TablePhase phase = table.load().phase();
+    if (announced.put(source, phase) != phase && phase != TablePhase.WAITING) {
       String rows =
-          phase == Phase.LOADING
+          phase == TablePhase.LOADING
               ? ""
-              : ", " + Report.count(table.written().loaded(), "row") + " loaded";
+              : ", " + FindingsPrinter.count(table.written().loaded(), "row") + " loaded";
       say(source + ": " + ProgressTable.phase(table) + rows);
     }
   }

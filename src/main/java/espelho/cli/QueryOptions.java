@@ -1,7 +1,7 @@
 package espelho.cli;
 
-import espelho.config.Durations;
-import espelho.extract.PassRequest;
+import espelho.config.DurationParser;
+import espelho.query.PassRequest;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +69,7 @@ final class QueryOptions {
   static final class Interval implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
-      return Durations.parse(text)
+      return DurationParser.parse(text)
           .filter(length -> !length.isZero())
           .orElseThrow(
               () -> new TypeConversionException("give a number and a unit, such as 30s, 1m or 2h"));

@@ -1,15 +1,15 @@
 package espelho.cli;
 
-import espelho.config.Pipeline;
-import espelho.config.QuerySettings;
-import espelho.job.FlinkHost;
-import espelho.job.Launch;
+import espelho.config.PipelineSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.flink.host.FlinkHost;
+import espelho.flink.host.RunningJob;
+import espelho.job.CheckedPipeline;
 import espelho.job.ReplicationJob;
-import espelho.job.RunningJob;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.Positions;
-import espelho.state.EmptyFolders;
+import espelho.model.LogPositions;
+import espelho.state.directory.EmptyFolderCleanup;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.apache.flink.configuration.Configuration;
@@ -26,7 +26,7 @@ final class RunCommand implements Callable<Integer> {
   /** A run that is meant to end does not wait for ever for a fault to pass. */
   private static final int RESTARTS_UNTIL_CAUGHT_UP = 5;
 
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private PipelineOptions options = new PipelineOptions();
   @Mixin private QueryOptions queryOptions = new QueryOptions();
@@ -36,46 +36,47 @@ final class RunCommand implements Callable<Integer> {
       description = "End once the target holds all that the source had at the start.")
   private boolean untilCaughtUp;
 
-  RunCommand(Context context) {
+  RunCommand(CommandContext context) {
     this.context = context;
   }
 
   @Override
   public Integer call() throws Exception {
     Findings findings = new Findings();
-    Pipeline pipeline = options.read(context, findings).orElse(null);
+    PipelineSettings pipeline = options.read(context, findings).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
     Optional<String> objection =
-        queryOptions.objection(pipeline.source() instanceof QuerySettings, untilCaughtUp);
+        queryOptions.objection(pipeline.source() instanceof QuerySourceSettings, untilCaughtUp);
     if (objection.isPresent()) {
       context.console().complain(objection.get());
       return ExitStatus.REFUSED;
     }
-    if (pipeline.source() instanceof QuerySettings) {
-      return new QueryPasses(context, pipeline, options.trustTarget(), findings).run(queryOptions);
+    if (pipeline.source() instanceof QuerySourceSettings) {
+      return new QuerySourceCommands(context, pipeline, options.trustTarget(), findings)
+          .run(queryOptions);
     }
-    Launch launch = options.check(context, pipeline, findings).orElse(null);
-    if (launch == null) {
+    CheckedPipeline checked = options.check(context, pipeline, findings).orElse(null);
+    if (checked == null) {
       return ExitStatus.REFUSED;
     }
-    Positions sourceEnd;
+    LogPositions sourceEnd;
     try {
       sourceEnd =
-          untilCaughtUp || !launch.input().loadsInChunks()
-              ? launch.input().currentEnd()
-              : Positions.NONE;
+          untilCaughtUp || !checked.input().loadsInChunks()
+              ? checked.input().currentEnd()
+              : LogPositions.NONE;
     } catch (EspelhoException e) {
-      context.console().complain(Failures.explain(e));
+      context.console().complain(FailureMessages.explain(e));
       return ExitStatus.REFUSED;
     }
     if (context.stop().requested().isDone()) {
       return untilCaughtUp ? ExitStatus.FAILED : ExitStatus.DONE;
     }
     FlinkHost host = context.host();
-    EmptyFolders.removeFrom(launch.stateDirectory());
-    ReplicationJob.define(host.env(), launch, sourceEnd, untilCaughtUp);
+    EmptyFolderCleanup.removeFrom(checked.stateDirectory());
+    ReplicationJob.define(host.env(), checked, sourceEnd, untilCaughtUp);
     if (untilCaughtUp) {
       host.env()
           .configure(
@@ -85,12 +86,14 @@ final class RunCommand implements Callable<Integer> {
                       RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
                       RESTARTS_UNTIL_CAUGHT_UP));
     }
-    context.console().say("Pipeline " + launch.pipeline().name() + " " + Outlook.of(launch) + ".");
+    context
+        .console()
+        .say("Pipeline " + checked.pipeline().name() + " " + StartPlanPrinter.of(checked) + ".");
     RunningJob job;
     try {
       job = host.submit();
     } catch (EspelhoException e) {
-      context.console().complain(Failures.explain(e));
+      context.console().complain(FailureMessages.explain(e));
       return ExitStatus.REFUSED;
     }
     try (job) {
@@ -98,7 +101,7 @@ final class RunCommand implements Callable<Integer> {
       if (!untilCaughtUp && !host.isAttached()) {
         return ExitStatus.DONE;
       }
-      return new Watch(context, launch, job, untilCaughtUp ? sourceEnd : null).untilTheEnd();
+      return new JobMonitor(context, checked, job, untilCaughtUp ? sourceEnd : null).untilTheEnd();
     }
   }
 }

@@ -3,11 +3,11 @@ package espelho.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import espelho.config.Pipeline;
-import espelho.config.QuerySettings;
-import espelho.job.StateLocation;
-import espelho.state.StateDirectory;
-import espelho.tools.status.Status;
+import espelho.config.PipelineSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.job.StateDirLocator;
+import espelho.ops.status.PipelineStatus;
+import espelho.state.directory.StateDirectory;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -29,33 +29,33 @@ import picocli.CommandLine.Option;
 final class StatusCommand implements Callable<Integer> {
   private static final int JSON_FORMAT = 1;
 
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private ToolOptions options = new ToolOptions();
 
   @Option(names = "--json", description = "Print the result as JSON.")
   private boolean json;
 
-  StatusCommand(Context context) {
+  StatusCommand(CommandContext context) {
     this.context = context;
   }
 
   @Override
   public Integer call() throws IOException {
-    Pipeline pipeline = options.read(context).orElse(null);
+    PipelineSettings pipeline = options.read(context).orElse(null);
     if (pipeline == null) {
       return ExitStatus.REFUSED;
     }
-    StateDirectory state = StateLocation.of(pipeline);
-    Status status = Status.of(pipeline, state, state.location(), Instant.now());
+    StateDirectory state = StateDirLocator.of(pipeline);
+    PipelineStatus status = PipelineStatus.of(pipeline, state, state.location(), Instant.now());
     (json ? List.of(json(pipeline, status)) : lines(pipeline, status))
         .forEach(context.console()::say);
-    return status.state() == Status.State.UNKNOWN && !pipeline.publishes()
+    return status.state() == PipelineStatus.State.UNKNOWN && !pipeline.publishes()
         ? ExitStatus.FAILED
         : ExitStatus.DONE;
   }
 
-  private static List<String> lines(Pipeline pipeline, Status status) {
+  private static List<String> lines(PipelineSettings pipeline, PipelineStatus status) {
     List<String> lines = new ArrayList<>();
     lines.add(
         "Pipeline "
@@ -71,10 +71,10 @@ final class StatusCommand implements Callable<Integer> {
                 .map(time -> time.truncatedTo(ChronoUnit.SECONDS).toString())
                 .orElse("none"));
     lines.add("Lag: " + spoken(status.lag()));
-    if (!(pipeline.source() instanceof QuerySettings)) {
+    if (!(pipeline.source() instanceof QuerySourceSettings)) {
       lines.add("Until retention overtakes it: " + spoken(status.headroom()));
     }
-    Grid grid = new Grid(2, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "LAG");
+    TextTable grid = new TextTable(2, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "LAG");
     status
         .tables()
         .forEach(
@@ -92,7 +92,7 @@ final class StatusCommand implements Callable<Integer> {
     return lines;
   }
 
-  private static String json(Pipeline pipeline, Status status) {
+  private static String json(PipelineSettings pipeline, PipelineStatus status) {
     ObjectNode root =
         JsonNodeFactory.instance
             .objectNode()
@@ -105,7 +105,7 @@ final class StatusCommand implements Callable<Integer> {
             .put("retention_headroom_seconds", seconds(status.headroom()))
             .put("open_dead_letters", status.openDeadLetters());
     ArrayNode tables = root.putArray("tables");
-    for (Status.Row table : status.tables()) {
+    for (PipelineStatus.Row table : status.tables()) {
       tables
           .addObject()
           .put("source", table.source().toString())

@@ -27,14 +27,14 @@ public final class StopSignal {
   }
 
   private void shutDown() {
-    Crashes.haltIfExitWasCalled(command);
+    CrashHandler.haltIfExitWasCalled(command);
     if (heeded && !exitStatus.isDone()) {
       request();
       int status =
           exitStatus
               .completeOnTimeout(ExitStatus.FAILED, GRACE.toMillis(), TimeUnit.MILLISECONDS)
               .join();
-      Crashes.haltIfExitWasCalled(command);
+      CrashHandler.haltIfExitWasCalled(command);
       Runtime.getRuntime().halt(status);
     }
   }

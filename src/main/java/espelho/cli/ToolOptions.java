@@ -1,11 +1,11 @@
 package espelho.cli;
 
-import espelho.config.Pipeline;
-import espelho.config.PipelineFile;
-import espelho.job.StateLocation;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.job.StateDirLocator;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.tools.Subject;
+import espelho.ops.InspectedPipeline;
 import java.nio.file.Path;
 import java.util.Optional;
 import picocli.CommandLine.Parameters;
@@ -23,20 +23,20 @@ final class ToolOptions {
    * Prints the file's problems, if it has any. Its warnings are for {@code check} and {@code run}
    * to give.
    */
-  Optional<Pipeline> read(Context context) {
+  Optional<PipelineSettings> read(CommandContext context) {
     Findings findings = new Findings();
     return orProblems(PipelineFile.read(file, findings), findings, context);
   }
 
   /** Prints the target's problems, if it has any. */
-  static Optional<Subject> open(Pipeline pipeline, Context context) {
+  static Optional<InspectedPipeline> open(PipelineSettings pipeline, CommandContext context) {
     Findings findings = new Findings();
     return orProblems(open(pipeline, findings), findings, context);
   }
 
-  static Optional<Subject> open(Pipeline pipeline, Findings findings) {
+  static Optional<InspectedPipeline> open(PipelineSettings pipeline, Findings findings) {
     try {
-      return Subject.open(pipeline, StateLocation.of(pipeline), findings);
+      return InspectedPipeline.open(pipeline, StateDirLocator.of(pipeline), findings);
     } catch (EspelhoException e) {
       findings.problem(e);
       return Optional.empty();
@@ -44,9 +44,9 @@ final class ToolOptions {
   }
 
   private static <T> Optional<T> orProblems(
-      Optional<T> result, Findings findings, Context context) {
+      Optional<T> result, Findings findings, CommandContext context) {
     if (result.isEmpty()) {
-      Report.print(findings, context.console());
+      FindingsPrinter.print(findings, context.console());
     }
     return result;
   }

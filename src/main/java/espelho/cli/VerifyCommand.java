@@ -1,13 +1,13 @@
 package espelho.cli;
 
-import espelho.config.KafkaSettings;
-import espelho.config.Pipeline;
-import espelho.config.Spelling;
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
+import espelho.config.SpellingSuggestion;
 import espelho.model.Findings;
-import espelho.model.Names;
+import espelho.model.NameMatching;
 import espelho.model.TableBinding;
-import espelho.tools.Subject;
-import espelho.tools.verify.Verification;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.verify.Verifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -22,7 +22,7 @@ final class VerifyCommand implements Callable<Integer> {
   static final int LISTED = 20;
   private static final int MOST_LISTED = 10_000;
 
-  private final Context context;
+  private final CommandContext context;
 
   @Mixin private ToolOptions options = new ToolOptions();
 
@@ -44,7 +44,7 @@ final class VerifyCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print the result as JSON.")
   private boolean json;
 
-  VerifyCommand(Context context) {
+  VerifyCommand(CommandContext context) {
     this.context = context;
   }
 
@@ -54,44 +54,44 @@ final class VerifyCommand implements Callable<Integer> {
       context.console().complain("--limit takes a number from 0 to " + MOST_LISTED + ".");
       return ExitStatus.REFUSED;
     }
-    Pipeline pipeline = options.read(context).orElse(null);
-    if (pipeline != null && pipeline.source() instanceof KafkaSettings) {
+    PipelineSettings pipeline = options.read(context).orElse(null);
+    if (pipeline != null && pipeline.source() instanceof KafkaSourceSettings) {
       context
           .console()
           .complain(
               "A topic has no table to compare with, so verify cannot be used with a Kafka source. status tells whether the target has caught up.");
       return ExitStatus.REFUSED;
     }
-    try (Subject subject =
+    try (InspectedPipeline inspected =
         pipeline == null ? null : ToolOptions.open(pipeline, context).orElse(null)) {
-      return subject == null ? ExitStatus.REFUSED : verify(subject);
+      return inspected == null ? ExitStatus.REFUSED : verify(inspected);
     }
   }
 
-  private int verify(Subject subject) {
+  private int verify(InspectedPipeline inspected) {
     Findings findings = new Findings();
-    Verification.check(subject, findings);
+    Verifier.check(inspected, findings);
     List<TableBinding> tables =
         names.isEmpty()
-            ? subject.tables()
+            ? inspected.tables()
             : names.stream()
-                .flatMap(name -> named(name, subject.tables(), findings))
+                .flatMap(name -> named(name, inspected.tables(), findings))
                 .distinct()
                 .toList();
     if (repair) {
-      subject.claims(tables).checkWritable(findings);
+      inspected.claims(tables).checkWritable(findings);
     }
-    Report.print(findings, context.console());
+    FindingsPrinter.print(findings, context.console());
     if (findings.hasProblems()) {
       return ExitStatus.REFUSED;
     }
     VerifyReport report =
         new VerifyReport(
-            Verification.run(
-                subject,
+            Verifier.run(
+                inspected,
                 tables,
-                new Verification.Options(repair, limit),
-                new ToolProgress(context)));
+                new Verifier.Options(repair, limit),
+                new ToolProgressPrinter(context)));
     (json ? List.of(report.json()) : report.lines(repair)).forEach(context.console()::say);
     return report.exitStatus();
   }
@@ -105,14 +105,15 @@ final class VerifyCommand implements Callable<Integer> {
                 table -> table.target().toString(),
                 table -> table.source().name(),
                 table -> table.target().name())
-            .map(spelling -> Names.matching(name, tables, spelling))
+            .map(spelling -> NameMatching.matching(name, tables, spelling))
             .filter(some -> !some.isEmpty())
             .findFirst()
             .orElse(List.of());
     if (found.isEmpty()) {
       findings.problem(
           "The file maps no table " + name + ".",
-          Spelling.closeTo(name, tables.stream().map(table -> table.source().toString()).toList())
+          SpellingSuggestion.closeTo(
+                  name, tables.stream().map(table -> table.source().toString()).toList())
               .map(close -> "Did you mean " + close + "?")
               .orElse("Name one of its tables."));
     } else if (found.size() > 1) {

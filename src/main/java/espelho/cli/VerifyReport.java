@@ -3,9 +3,9 @@ package espelho.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import espelho.tools.verify.Difference;
-import espelho.tools.verify.TableReport;
-import espelho.tools.verify.TableReport.Verdict;
+import espelho.ops.verify.RowDifference;
+import espelho.ops.verify.TableReport;
+import espelho.ops.verify.TableReport.Verdict;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -35,7 +35,8 @@ record VerifyReport(List<TableReport> tables) {
   }
 
   List<String> lines(boolean repairing) {
-    Grid grid = new Grid(2, "TABLE", "RESULT", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES");
+    TextTable grid =
+        new TextTable(2, "TABLE", "RESULT", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES");
     tables.forEach(
         table ->
             grid.row(
@@ -58,7 +59,7 @@ record VerifyReport(List<TableReport> tables) {
 
   private static List<String> details(TableReport table) {
     List<String> lines = new ArrayList<>();
-    for (Difference difference : table.listed()) {
+    for (RowDifference difference : table.listed()) {
       String key =
           difference.key().entrySet().stream()
               .map(part -> part.getKey() + "=" + quoted(part.getValue()))
@@ -73,27 +74,28 @@ record VerifyReport(List<TableReport> tables) {
                       : "  in " + String.join(", ", difference.columns())));
     }
     if (table.differences() > table.listed().size()) {
-      lines.add("and " + Report.count(table.differences() - table.listed().size(), "more row"));
+      lines.add(
+          "and " + FindingsPrinter.count(table.differences() - table.listed().size(), "more row"));
     }
     if (table.repaired() > 0) {
-      lines.add("Repaired " + Report.count(table.repaired(), "row") + ".");
+      lines.add("Repaired " + FindingsPrinter.count(table.repaired(), "row") + ".");
     }
     if (table.overtaken() > 0) {
       lines.add(
           "Left "
-              + Report.count(table.overtaken(), "row")
+              + FindingsPrinter.count(table.overtaken(), "row")
               + " to a newer change, which the job writes.");
     }
     if (table.pending() > 0) {
       lines.add(
           "Cannot be sure of "
-              + Report.count(table.pending(), "row")
+              + FindingsPrinter.count(table.pending(), "row")
               + " with changes that the job has not applied. Let it catch up, and verify again.");
     }
     if (table.outsideWindow() > 0) {
       lines.add(
           "Not counted: "
-              + Report.count(table.outsideWindow(), "source row")
+              + FindingsPrinter.count(table.outsideWindow(), "source row")
               + " outside the execution window, which the target lacks or holds otherwise.");
     }
     lines.addAll(table.notes());
@@ -105,20 +107,21 @@ record VerifyReport(List<TableReport> tables) {
     return switch (verdict()) {
       case DIFFERENT ->
           "Different: "
-              + Report.count(left, "row")
+              + FindingsPrinter.count(left, "row")
               + " in "
               + tablesThatAre(Verdict.DIFFERENT)
               + (repairing ? " could not be repaired." : ". verify --repair mends them.");
       case UNSURE -> "Not sure of " + tablesThatAre(Verdict.UNSURE) + ". The others are equal.";
       case REPAIRED ->
           "Repaired "
-              + Report.count(sum(TableReport::repaired), "row")
+              + FindingsPrinter.count(sum(TableReport::repaired), "row")
               + " in "
               + tablesThatAre(Verdict.REPAIRED)
               + ". The rest is equal.";
       case EQUAL ->
           "Equal: "
-              + Report.count(sum(table -> table.sourceRows() - table.outsideWindow()), "row")
+              + FindingsPrinter.count(
+                  sum(table -> table.sourceRows() - table.outsideWindow()), "row")
               + " in "
               + tablesThatAre(Verdict.EQUAL)
               + ".";
@@ -141,14 +144,14 @@ record VerifyReport(List<TableReport> tables) {
               .put("result", table.verdict().label())
               .put("source_rows", table.sourceRows())
               .put("target_rows", table.targetRows());
-      Stream.of(Difference.Kind.values())
+      Stream.of(RowDifference.Kind.values())
           .forEach(kind -> node.put(kind.label(), table.found(kind)));
       node.put("repaired", table.repaired())
           .put("overtaken", table.overtaken())
           .put("pending", table.pending())
           .put("outside_window", table.outsideWindow());
       ArrayNode listed = node.putArray("differences");
-      for (Difference difference : table.listed()) {
+      for (RowDifference difference : table.listed()) {
         ObjectNode one = listed.addObject().put("kind", difference.kind().label());
         difference.key().forEach(one.putObject("key")::put);
         difference.columns().forEach(one.putArray("columns")::add);
@@ -166,7 +169,7 @@ record VerifyReport(List<TableReport> tables) {
   }
 
   private String tablesThatAre(Verdict verdict) {
-    return Report.count(
+    return FindingsPrinter.count(
         tables.stream().filter(table -> table.verdict() == verdict).count(), "table");
   }
 

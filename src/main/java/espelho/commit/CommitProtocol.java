@@ -1,7 +1,13 @@
 package espelho.commit;
 
+import espelho.commit.resume.JobSubmission;
+import espelho.commit.resume.MarkerRules;
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.StateStore;
 import espelho.model.EspelhoException;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -34,14 +40,14 @@ public final class CommitProtocol {
   /** Stands for the snapshot that the state was restored from. */
   public static final long RESTORED = Long.MIN_VALUE;
 
-  private final Submission submission;
+  private final JobSubmission submission;
 
-  private final Tenure tenure;
+  private final WriterLease lease;
   private final CommitWriter writer;
   private final long maxHeldBytes;
-  private final NavigableMap<Long, Mark> endByCheckpoint = new TreeMap<>();
-  private JobTrail job;
-  private Ledger ledger = Ledger.fresh();
+  private final NavigableMap<Long, CommitPosition> endByCheckpoint = new TreeMap<>();
+  private SnapshotLocations job;
+  private CommitterState state = CommitterState.fresh();
 
   /**
    * What a committer may keep waiting.
@@ -55,121 +61,121 @@ public final class CommitProtocol {
 
   /** {@code sourceEnd} asks in the background how far the source has come. */
   public CommitProtocol(
-      Submission submission,
-      JobTrail job,
-      Target target,
+      JobSubmission submission,
+      SnapshotLocations job,
+      CommitTarget target,
       StateStore store,
-      Supplier<CompletableFuture<Positions>> sourceEnd,
-      Backoff backoff,
+      Supplier<CompletableFuture<LogPositions>> sourceEnd,
+      RetryPolicy backoff,
       Clock clock,
       Limits limits) {
     this.submission = submission;
     this.job = job;
     maxHeldBytes = limits.maxHeldBytes;
-    tenure = new Tenure(submission, target, store, backoff);
+    lease = new WriterLease(submission, target, store, backoff);
     writer =
         new CommitWriter(
-            tenure,
+            lease,
             submission.tables(),
-            new ConflictDeadline(sourceEnd, limits.conflictGrace, clock),
+            new BlockedRowDeadline(sourceEnd, limits.conflictGrace, clock),
             limits.maxBlockedBytes,
             clock);
   }
 
   /** Takes over the target. Afterwards {@code checkpointComplete(RESTORED)} applies what is due. */
-  public void begin(@Nullable Ledger restored) {
-    tenure.begin(job, replica -> ledger = RestoreRules.reconcile(restored, replica, submission));
-    endByCheckpoint.put(RESTORED, ledger.end());
-    if (tenure.replica().isPresent()) {
+  public void begin(@Nullable CommitterState restored) {
+    lease.begin(job, replica -> state = RestoreRules.reconcile(restored, replica, submission));
+    endByCheckpoint.put(RESTORED, state.end());
+    if (lease.replica().isPresent()) {
       writer.dropPublished();
     }
   }
 
   /** Seals what arrived before a barrier, and returns the state for that checkpoint. */
-  public Ledger seal(long checkpointId, OpenCommit open) {
-    open.seal(ledger.end()).map(this::remainder).ifPresent(commit -> ledger = ledger.with(commit));
-    endByCheckpoint.put(checkpointId, ledger.end());
-    return ledger;
+  public CommitterState seal(long checkpointId, CommittableBuilder open) {
+    open.seal(state.end()).map(this::remainder).ifPresent(commit -> state = state.with(commit));
+    endByCheckpoint.put(checkpointId, state.end());
+    return state;
   }
 
   /** Applies every commit sealed for this checkpoint or an earlier one. */
   public void checkpointComplete(long checkpointId) {
-    Map.Entry<Long, Mark> covered = endByCheckpoint.floorEntry(checkpointId);
+    Map.Entry<Long, CommitPosition> covered = endByCheckpoint.floorEntry(checkpointId);
     if (covered == null) {
       return;
     }
     endByCheckpoint.headMap(checkpointId, true).clear();
 
     int held = 0;
-    while (held < ledger.distanceTo(covered.getValue())) {
-      Replica replica = tenure.replica().orElseGet(() -> tenure.start(job, ledger.lineage()));
-      List<SealedCommit> commits = ledger.pending().subList(0, held + 1);
+    while (held < state.distanceTo(covered.getValue())) {
+      ReplicaState replica = lease.replica().orElseGet(() -> lease.start(job, state.lineage()));
+      List<Committable> commits = state.pending().subList(0, held + 1);
       if (held == 0 && replica.frontier().isPast(commits.get(0).end().positions())) {
-        ledger = ledger.settling(1);
+        state = state.settling(1);
       } else if (replica.mayBeAheadOf(commits)) {
         held++;
       } else {
         writer.write(replica, commits.stream().map(this::remainder).toList());
-        ledger = ledger.settling(held + 1);
+        state = state.settling(held + 1);
         held = 0;
       }
     }
-    checkHeld(ledger.pending().subList(0, held));
-    if (tenure.replica().isPresent()) {
+    checkHeld(state.pending().subList(0, held));
+    if (lease.replica().isPresent()) {
       writer.settle();
     }
   }
 
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    Function<Target, Map<TableName, List<TargetColumn>>> adding =
+    Function<CommitTarget, Map<TableName, List<TargetColumn>>> adding =
         target -> target.columnsAfterAdding(wanted);
     return wanted.values().stream().allMatch(Set::isEmpty)
-        ? tenure.attempt(adding)
-        : tenure.alter(adding);
+        ? lease.attempt(adding)
+        : lease.alter(adding);
   }
 
   /** Notices lost locks, a successor and replayed dead letters while there is nothing to write. */
   public void keepAlive() {
-    tenure.keepAlive();
-    long letters = tenure.attempt(Target::openDeadLetters);
+    lease.keepAlive();
+    long letters = lease.attempt(CommitTarget::openDeadLetters);
     notePace(pace -> pace.withOpenDeadLetters(letters));
   }
 
   /** Stopping deletes the job's checkpoints, so the next start has to find this savepoint. */
   public void stoppingAt(String savepoint) {
     job = job.stoppingAt(savepoint);
-    tenure.replica().ifPresent(replica -> tenure.write(replica.with(job)));
+    lease.replica().ifPresent(replica -> lease.write(replica.with(job)));
   }
 
   public void reportStalled(boolean stalled) {
     notePace(pace -> pace.withSourceStalled(stalled));
   }
 
-  public Optional<Replica> replica() {
-    return tenure.replica();
+  public Optional<ReplicaState> replica() {
+    return lease.replica();
   }
 
-  public List<SealedCommit> pending() {
-    return ledger.pending();
+  public List<Committable> pending() {
+    return state.pending();
   }
 
   /** Writes only on a change, so that an idle pipeline leaves the marker alone. */
-  private void notePace(UnaryOperator<Replica.Pace> change) {
-    tenure
+  private void notePace(UnaryOperator<ReplicaState.Pace> change) {
+    lease
         .replica()
         .filter(replica -> !change.apply(replica.pace()).equals(replica.pace()))
-        .ifPresent(replica -> tenure.write(replica.with(change.apply(replica.pace()))));
+        .ifPresent(replica -> lease.write(replica.with(change.apply(replica.pace()))));
   }
 
-  private SealedCommit remainder(SealedCommit commit) {
+  private Committable remainder(Committable commit) {
     return commit.remainder(
-        table -> tenure.replica().map(replica -> replica.appliedTo(table)).orElse(Positions.NONE),
+        table -> lease.replica().map(replica -> replica.appliedTo(table)).orElse(LogPositions.NONE),
         submission.tables().keySet());
   }
 
-  private void checkHeld(List<SealedCommit> held) {
-    if (held.stream().mapToLong(SealedCommit::bytes).sum() > maxHeldBytes) {
+  private void checkHeld(List<Committable> held) {
+    if (held.stream().mapToLong(Committable::bytes).sum() > maxHeldBytes) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The job was restored from a savepoint older than a commit that was cut short, and more changes are waiting for that"

@@ -2,6 +2,12 @@ package espelho.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.resume.MarkerRules;
+import espelho.commit.resume.TableRequest;
+import espelho.commit.store.BlockedRows;
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TableProgress;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
@@ -33,22 +39,22 @@ final class CommitWriter {
    */
   private static final Duration QUIET_RECORD_INTERVAL = Duration.ofHours(1);
 
-  private final Tenure tenure;
-  private final Map<TableName, TablePlan> plans;
-  private final ConflictDeadline deadline;
+  private final WriterLease lease;
+  private final Map<TableName, TableRequest> plans;
+  private final BlockedRowDeadline deadline;
   private final long maxBlockedBytes;
   private final Clock clock;
   private long recordedAtMillis;
   private OptionalLong unpublishedSinceMillis = OptionalLong.empty();
 
   CommitWriter(
-      Tenure tenure,
-      Map<TableName, TablePlan> plans,
-      ConflictDeadline deadline,
+      WriterLease lease,
+      Map<TableName, TableRequest> plans,
+      BlockedRowDeadline deadline,
       long maxBlockedBytes,
       Clock clock) {
     this.plans = plans;
-    this.tenure = tenure;
+    this.lease = lease;
     this.deadline = deadline;
     this.maxBlockedBytes = maxBlockedBytes;
     this.clock = clock;
@@ -56,18 +62,18 @@ final class CommitWriter {
   }
 
   /** Writes one commit; or several, which then become visible together. */
-  void write(Replica before, List<SealedCommit> commits) {
-    Replica replica =
+  void write(ReplicaState before, List<Committable> commits) {
+    ReplicaState replica =
         before.with(before.frontier().attempting(commits.get(commits.size() - 1).end()));
     Set<TableName> toEmpty = tablesToEmpty(replica, commits);
     List<List<Batch>> steps = commits.stream().flatMap(commit -> commit.steps().stream()).toList();
-    UnaryOperator<Replica> finish = written -> finished(written, commits);
+    UnaryOperator<ReplicaState> finish = written -> finished(written, commits);
     boolean markerOnly =
         toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica));
     if (markerOnly) {
       replica = finish.apply(replica);
     } else {
-      tenure.write(replica);
+      lease.write(replica);
       if (!toEmpty.isEmpty()) {
         empty(toEmpty);
       }
@@ -78,7 +84,7 @@ final class CommitWriter {
       replica =
           separateLoads
               ? loadThenChange(steps.get(0), finish)
-              : apply(steps, ConflictDeadline.NONE_OVERDUE, finish);
+              : apply(steps, BlockedRowDeadline.NONE_OVERDUE, finish);
       recordedAtMillis = clock.millis();
     }
     Map<TableName, List<BlockedRows>> blocked = replica.blocked();
@@ -87,11 +93,11 @@ final class CommitWriter {
         .anyMatch(batch -> batch.kind() == Batch.Kind.LOAD && blocked.containsKey(batch.table()))) {
       deadline.loadGoesOn();
     }
-    tenure.write(replica.with(pace(replica.pace(), commits)));
+    lease.write(replica.with(pace(replica.pace(), commits)));
     if (markerOnly) {
       // Nothing else has proved the locks. Without them a successor may never see this marker, and
       // Flink's state must not get ahead of the marker that counts.
-      tenure.attempt(Target::position);
+      lease.attempt(CommitTarget::position);
     }
     if (unpublishedSinceMillis.isEmpty()) {
       publish(false);
@@ -100,7 +106,7 @@ final class CommitWriter {
 
   /** Publishes the staged loads that have caught up, and ends the wait of overdue rows. */
   void settle() {
-    Replica replica = current();
+    ReplicaState replica = current();
     OptionalLong oldestRow =
         replica.blocked().values().stream()
             .flatMap(List::stream)
@@ -112,10 +118,10 @@ final class CommitWriter {
             replica.applied());
     // Without the record, a commit in doubt may hold newer images of these rows.
     if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.frontier().isInDoubt()) {
-      Replica settled = apply(List.of(), overdue, UnaryOperator.identity());
-      tenure.write(
+      ReplicaState settled = apply(List.of(), overdue, UnaryOperator.identity());
+      lease.write(
           settled.with(
-              settled.pace().withOpenDeadLetters(tenure.attempt(Target::openDeadLetters))));
+              settled.pace().withOpenDeadLetters(lease.attempt(CommitTarget::openDeadLetters))));
     }
     publish(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
   }
@@ -124,10 +130,10 @@ final class CommitWriter {
    * The staging tables outlive their publication until the marker has it, or a crash came first.
    */
   void dropPublished() {
-    Set<TableName> published = current().tablesAt(TableRecord.Stage.LIVE);
+    Set<TableName> published = current().tablesAt(TableProgress.Stage.LIVE);
     published.removeIf(source -> loadOf(source).method() != LoadPlan.Method.STAGED);
     if (!published.isEmpty()) {
-      tenure.attempt(
+      lease.attempt(
           target -> {
             target.dropAside(published);
             return true;
@@ -139,19 +145,19 @@ final class CommitWriter {
   private void publish(boolean overdue) {
     Map<TableName, LoadPlan> due = new TreeMap<>();
     current()
-        .tablesAt(TableRecord.Stage.PUBLISHING)
+        .tablesAt(TableProgress.Stage.PUBLISHING)
         .forEach(source -> due.put(source, loadOf(source)));
     if (due.isEmpty()) {
       return;
     }
     try {
-      tenure.write(
+      lease.write(
           perform(
               target -> target.publish(due),
               replica ->
                   replica.withEachTable(
                       (source, table) ->
-                          due.containsKey(source) ? table.at(TableRecord.Stage.LIVE) : table)));
+                          due.containsKey(source) ? table.at(TableProgress.Stage.LIVE) : table)));
     } catch (EspelhoException e) {
       if (overdue || e.kind() != EspelhoException.Kind.BAD_RECORD) {
         throw e;
@@ -171,28 +177,28 @@ final class CommitWriter {
    * A rewind needs each table's phase, and a first position. Apart from that, idling writes
    * nothing.
    */
-  private boolean isRecordDue(Replica before, Replica after) {
-    return tenure.mayRecord()
+  private boolean isRecordDue(ReplicaState before, ReplicaState after) {
+    return lease.mayRecord()
         && (before.applied().isEmpty() != after.applied().isEmpty()
             || clock.millis() - recordedAtMillis >= QUIET_RECORD_INTERVAL.toMillis()
             || !CommitRecord.withoutCounts(before).equals(CommitRecord.withoutCounts(after)));
   }
 
-  private static Replica finished(Replica written, List<SealedCommit> commits) {
-    Replica replica = written;
-    for (SealedCommit commit : commits) {
+  private static ReplicaState finished(ReplicaState written, List<Committable> commits) {
+    ReplicaState replica = written;
+    for (Committable commit : commits) {
       replica = replica.withEachTable((source, table) -> table.after(source, commit));
     }
     return replica.with(replica.frontier().succeeded());
   }
 
-  private static Set<TableName> tablesToEmpty(Replica replica, List<SealedCommit> commits) {
+  private static Set<TableName> tablesToEmpty(ReplicaState replica, List<Committable> commits) {
     Set<TableName> toEmpty = new TreeSet<>();
     replica
         .tables()
         .forEach(
             (source, table) -> {
-              if (table.stage() != TableRecord.Stage.UNTOUCHED) {
+              if (table.stage() != TableProgress.Stage.UNTOUCHED) {
                 return;
               }
               if (commits.stream().noneMatch(commit -> commit.empties().contains(source))) {
@@ -215,7 +221,7 @@ final class CommitWriter {
             .filter(source -> loadOf(source).method() == LoadPlan.Method.STAGED)
             .toList();
     List<TableName> truncated = tables.stream().filter(source -> !staged.contains(source)).toList();
-    tenure.write(
+    lease.write(
         perform(
             target -> {
               staged.forEach(target::prepareAside);
@@ -230,44 +236,45 @@ final class CommitWriter {
                             ? table
                             : table.at(
                                 staged.contains(source)
-                                    ? TableRecord.Stage.ASIDE
-                                    : TableRecord.Stage.LIVE))));
+                                    ? TableProgress.Stage.ASIDE
+                                    : TableProgress.Stage.LIVE))));
   }
 
-  private Replica loadThenChange(List<Batch> batches, UnaryOperator<Replica> finish) {
+  private ReplicaState loadThenChange(List<Batch> batches, UnaryOperator<ReplicaState> finish) {
     List<Batch> loads =
         current().frontier().attemptLoaded() ? List.of() : ofKind(Batch.Kind.LOAD, batches);
     List<Batch> changes =
         batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
     if (!loads.isEmpty()) {
-      ConflictWait wait = waitFor(ConflictDeadline.NONE_OVERDUE);
-      Tenure.Write load =
+      BlockedRowWait wait = waitFor(BlockedRowDeadline.NONE_OVERDUE);
+      WriterLease.Write load =
           (target, recorder) ->
               recorder.recordFor(target.load(loads, wait)).ifPresent(target::record);
       if (changes.isEmpty()) {
-        return tenure.step(load, finish);
+        return lease.step(load, finish);
       }
-      tenure.write(tenure.step(load, replica -> replica.with(replica.frontier().loaded())));
+      lease.write(lease.step(load, replica -> replica.with(replica.frontier().loaded())));
     }
     return apply(
-        changes.isEmpty() ? List.of() : List.of(changes), ConflictDeadline.NONE_OVERDUE, finish);
+        changes.isEmpty() ? List.of() : List.of(changes), BlockedRowDeadline.NONE_OVERDUE, finish);
   }
 
-  private Replica apply(List<List<Batch>> steps, long overdueMillis, UnaryOperator<Replica> then) {
-    if (steps.isEmpty() && overdueMillis == ConflictDeadline.NONE_OVERDUE) {
+  private ReplicaState apply(
+      List<List<Batch>> steps, long overdueMillis, UnaryOperator<ReplicaState> then) {
+    if (steps.isEmpty() && overdueMillis == BlockedRowDeadline.NONE_OVERDUE) {
       return perform(target -> {}, then);
     }
-    ConflictWait wait = waitFor(overdueMillis);
-    return tenure.step((target, recorder) -> target.apply(steps, wait, recorder), then);
+    BlockedRowWait wait = waitFor(overdueMillis);
+    return lease.step((target, recorder) -> target.apply(steps, wait, recorder), then);
   }
 
   /**
    * For work that can be repeated, so its record may follow in a transaction of its own. A copy of
    * the target that has the record has the work too.
    */
-  private Replica perform(Consumer<Target> work, UnaryOperator<Replica> then) {
-    Target.Outcome noRows = new Target.Outcome(Map.of(), current().blocked());
-    return tenure.step(
+  private ReplicaState perform(Consumer<CommitTarget> work, UnaryOperator<ReplicaState> then) {
+    CommitTarget.Outcome noRows = new CommitTarget.Outcome(Map.of(), current().blocked());
+    return lease.step(
         (target, recorder) -> {
           work.accept(target);
           recorder.recordFor(noRows).ifPresent(target::record);
@@ -275,29 +282,29 @@ final class CommitWriter {
         then);
   }
 
-  private ConflictWait waitFor(long overdueMillis) {
-    return new ConflictWait(current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
+  private BlockedRowWait waitFor(long overdueMillis) {
+    return new BlockedRowWait(current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
   }
 
-  private Replica current() {
-    return tenure.replica().orElseThrow();
+  private ReplicaState current() {
+    return lease.replica().orElseThrow();
   }
 
   private LoadPlan loadOf(TableName source) {
     return requireNonNull(plans.get(source)).load();
   }
 
-  private Replica.Pace pace(Replica.Pace before, List<SealedCommit> commits) {
+  private ReplicaState.Pace pace(ReplicaState.Pace before, List<Committable> commits) {
     long now = clock.millis();
     long lag =
         commits.stream()
-            .mapToLong(SealedCommit::oldestSourceMillis)
+            .mapToLong(Committable::oldestSourceMillis)
             .filter(millis -> millis > 0)
             .map(millis -> Math.max(0, now - millis))
             .max()
             .orElse(-1);
-    return new Replica.Pace(
-        now, lag, before.sourceStalled(), tenure.attempt(Target::openDeadLetters));
+    return new ReplicaState.Pace(
+        now, lag, before.sourceStalled(), lease.attempt(CommitTarget::openDeadLetters));
   }
 
   private static List<Batch> ofKind(Batch.Kind kind, List<Batch> batches) {

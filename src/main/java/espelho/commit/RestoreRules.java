@@ -1,5 +1,10 @@
 package espelho.commit;
 
+import espelho.commit.resume.GenerationPlanner;
+import espelho.commit.resume.JobSubmission;
+import espelho.commit.resume.MarkerRules;
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.ReplicaState;
 import espelho.model.EspelhoException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +18,8 @@ final class RestoreRules {
   private RestoreRules() {}
 
   /** The ledger to go on with, less the commits that the marker shows to be in the target. */
-  static Ledger reconcile(
-      @Nullable Ledger restored, @Nullable Replica replica, Submission submission) {
+  static CommitterState reconcile(
+      @Nullable CommitterState restored, @Nullable ReplicaState replica, JobSubmission submission) {
     String suffix = "group_id_suffix \"" + submission.suffix() + "\"";
     if (replica == null ? submission.generation() > 0 : !isAsPlanned(replica, submission)) {
       throw lost(
@@ -29,11 +34,11 @@ final class RestoreRules {
                 + OTHER_STATE);
       }
       return replica == null
-          ? Ledger.fresh()
-          : new Ledger(replica.lineage(), Mark.START, List.of());
+          ? CommitterState.fresh()
+          : new CommitterState(replica.lineage(), CommitPosition.START, List.of());
     }
     if (replica == null) {
-      if (!restored.settled().equals(Mark.START)) {
+      if (!restored.settled().equals(CommitPosition.START)) {
         throw lost(
             "The restored state has commits under "
                 + suffix
@@ -57,14 +62,14 @@ final class RestoreRules {
     return apartFromTheMarker(restored, replica, submission);
   }
 
-  private static boolean isAsPlanned(Replica replica, Submission submission) {
+  private static boolean isAsPlanned(ReplicaState replica, JobSubmission submission) {
     return replica.generation() == submission.generation()
-        && Generations.resuming(replica.tables()).keySet().equals(submission.resuming());
+        && GenerationPlanner.resuming(replica.tables()).keySet().equals(submission.resuming());
   }
 
   /** State that does not know the marker's commit can only be placed by its source positions. */
-  private static Ledger apartFromTheMarker(
-      Ledger restored, Replica replica, Submission submission) {
+  private static CommitterState apartFromTheMarker(
+      CommitterState restored, ReplicaState replica, JobSubmission submission) {
     if (!replica.applied().covers(restored.settled().positions())) {
       throw lost(
           "The restored state has commits that state_dir has no record of, as if state_dir came from a backup."
@@ -73,7 +78,7 @@ final class RestoreRules {
               + ".");
     }
     boolean loading = submission.request().loadsInChunks() && restored.end().positions().isEmpty();
-    if (loading || restored.pending().stream().anyMatch(SealedCommit::hasSnapshotRows)) {
+    if (loading || restored.pending().stream().anyMatch(Committable::hasSnapshotRows)) {
       throw lost(
           "The restored state was taken during the initial load, and the target has moved on since. Loading those rows"
               + " again could bring deleted ones back. "

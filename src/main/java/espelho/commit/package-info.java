@@ -1,4 +1,4 @@
-/** The commit protocol and the marker's rules. It knows neither Flink nor JDBC. */
+/** The two-phase commit protocol. It knows neither Flink nor JDBC. */
 @NullMarked
 package espelho.commit;
 

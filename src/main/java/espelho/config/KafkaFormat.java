@@ -16,6 +16,6 @@ public sealed interface KafkaFormat extends Serializable
    *
    * @param jar where the code is; null if it is on the class path
    */
-  record Plugin(String name, @Nullable String jar, Map<String, Setting> options)
+  record Plugin(String name, @Nullable String jar, Map<String, SecretText> options)
       implements KafkaFormat {}
 }

@@ -4,4 +4,4 @@ import java.io.Serializable;
 
 /** The file's {@code source} section. */
 public sealed interface SourceSettings extends Serializable
-    permits SqlServerSettings, KafkaSettings, QuerySettings {}
+    permits SqlServerSettings, KafkaSourceSettings, QuerySourceSettings {}

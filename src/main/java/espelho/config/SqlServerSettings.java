@@ -13,9 +13,9 @@ public record SqlServerSettings(
     String host,
     int port,
     String database,
-    Setting user,
-    Setting password,
-    Map<String, Setting> properties,
+    SecretText user,
+    SecretText password,
+    Map<String, SecretText> properties,
     int chunkRows,
     long maxTransactionBytes)
     implements SourceSettings {

@@ -1,6 +1,6 @@
 package espelho.config;
 
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.LoadPlan;
 import espelho.model.TableMode;
 import espelho.model.TableName;
@@ -20,15 +20,15 @@ public record TableMapping(
     TableName source,
     List<String> primaryKey,
     TableName target,
-    ColumnRules columns,
+    ColumnNameRules columns,
     LoadPlan load,
     TableMode mode,
-    @Nullable Extraction extraction)
+    @Nullable ExtractionSettings extraction)
     implements Serializable {
 
   /** A table of a change stream. */
   public TableMapping(
-      TableName source, List<String> primaryKey, TableName target, ColumnRules columns) {
+      TableName source, List<String> primaryKey, TableName target, ColumnNameRules columns) {
     this(source, primaryKey, target, columns, LoadPlan.DEFAULT, TableMode.UPSERT, null);
   }
 }

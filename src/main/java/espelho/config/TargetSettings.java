@@ -5,7 +5,7 @@ import java.time.Duration;
 
 /** The file's {@code target} section, whose keys depend on its type. */
 public sealed interface TargetSettings extends Serializable
-    permits PostgresSettings, TopicSettings {
+    permits PostgresSettings, KafkaTargetSettings {
 
   /** The longest that a change may wait for its checkpoint. */
   Duration flushInterval();

@@ -1,4 +1,4 @@
-/** The pipeline file, and the secrets that it refers to. */
+/** A pipeline's settings, as records. */
 @NullMarked
 package espelho.config;
 

@@ -2,7 +2,7 @@ package espelho.encode;
 
 import espelho.model.Change;
 import espelho.model.Op;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import java.time.ZoneId;
 import java.util.List;
@@ -13,11 +13,15 @@ public interface RowEncoder {
 
   /** The encoder for where the table is bound: PostgreSQL, or flat messages. */
   static RowEncoder of(TableBinding binding, ZoneId sourceTimeZone) {
-    return FlatEncoder.suits(binding)
-        ? new FlatEncoder(binding)
+    return FlatMessageEncoder.suits(binding)
+        ? new FlatMessageEncoder(binding)
         : new TableEncoder(binding, sourceTimeZone);
   }
 
   Change encodeValues(
-      Op op, List<String> fields, @Nullable Object[] values, Position position, long sourceMillis);
+      Op op,
+      List<String> fields,
+      @Nullable Object[] values,
+      SourcePosition position,
+      long sourceMillis);
 }

@@ -1,11 +1,16 @@
 package espelho.encode;
 
 import com.fasterxml.jackson.core.JsonToken;
-import espelho.encode.FieldRoutes.Route;
+import espelho.encode.FieldRouter.Route;
+import espelho.encode.bytes.BadValueException;
+import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonInput;
+import espelho.encode.json.JsonText;
+import espelho.encode.json.PlainJson;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.time.ZoneId;
@@ -24,8 +29,8 @@ public final class TableEncoder implements RowEncoder {
   private static final int NO_COLUMN = -1;
 
   private final TableBinding binding;
-  private final FieldRoutes routes;
-  private final Row row;
+  private final FieldRouter routes;
+  private final RowBuilder row;
   private final PlainJson plain = new PlainJson();
   private int droppedFields;
 
@@ -34,12 +39,12 @@ public final class TableEncoder implements RowEncoder {
 
   public TableEncoder(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
-    routes = new FieldRoutes(binding);
-    row = new Row(binding, sourceTimeZone);
+    routes = new FieldRouter(binding);
+    row = new RowBuilder(binding, sourceTimeZone);
   }
 
   /** Encodes a flat JSON object. A delete keeps the key columns alone. */
-  public Change encodeJson(Op op, byte[] json, Position position, long sourceMillis) {
+  public Change encodeJson(Op op, byte[] json, SourcePosition position, long sourceMillis) {
     try {
       requireText(json);
       if (plain.read(json)) {
@@ -48,8 +53,8 @@ public final class TableEncoder implements RowEncoder {
         addParsed(op, json);
       }
       return change(op, position, sourceMillis);
-    } catch (Misfit misfit) {
-      throw refusal(misfit, position);
+    } catch (BadValueException badValue) {
+      throw refusal(badValue, position);
     } finally {
       reset();
     }
@@ -63,7 +68,11 @@ public final class TableEncoder implements RowEncoder {
    */
   @Override
   public Change encodeValues(
-      Op op, List<String> fields, @Nullable Object[] values, Position position, long sourceMillis) {
+      Op op,
+      List<String> fields,
+      @Nullable Object[] values,
+      SourcePosition position,
+      long sourceMillis) {
     if (fields.size() != values.length) {
       throw new IllegalArgumentException(values.length + " values, " + fields.size() + " fields");
     }
@@ -79,8 +88,8 @@ public final class TableEncoder implements RowEncoder {
         current = NO_COLUMN;
       }
       return change(op, position, sourceMillis);
-    } catch (Misfit misfit) {
-      throw refusal(misfit, position);
+    } catch (BadValueException badValue) {
+      throw refusal(badValue, position);
     } finally {
       reset();
     }
@@ -102,7 +111,7 @@ public final class TableEncoder implements RowEncoder {
   private void addParsed(Op op, byte[] json) {
     try (JsonInput input = new JsonInput(json, JsonText.start(json, 0, json.length), json.length)) {
       if (input.next() != JsonToken.START_OBJECT) {
-        throw Misfit.malformed("the message is not a JSON object");
+        throw BadValueException.malformed("the message is not a JSON object");
       }
       int index = 0;
       for (String field = input.nextName(); field != null; field = input.nextName()) {
@@ -123,7 +132,7 @@ public final class TableEncoder implements RowEncoder {
 
   private static void requireText(byte[] json) {
     if (json.length > MAX_MESSAGE_BYTES) {
-      throw Misfit.malformed(
+      throw BadValueException.malformed(
           "the message has "
               + json.length
               + " bytes, over the limit of "
@@ -131,7 +140,7 @@ public final class TableEncoder implements RowEncoder {
               + " MiB");
     }
     if (!Utf8.isValid(json)) {
-      throw Misfit.malformed("the message is not valid UTF-8");
+      throw BadValueException.malformed("the message is not valid UTF-8");
     }
   }
 
@@ -147,9 +156,9 @@ public final class TableEncoder implements RowEncoder {
       return NO_COLUMN;
     }
     if (row.has(column)) {
-      throw Misfit.of(
+      throw BadValueException.of(
           "the field "
-              + FieldRoutes.printable(field)
+              + FieldRouter.printable(field)
               + " is the second one bound for the column "
               + binding.columns().get(column).name(),
           "Send each field once; of two different fields, rename or exclude one.");
@@ -157,7 +166,7 @@ public final class TableEncoder implements RowEncoder {
     return column;
   }
 
-  private Change change(Op op, Position position, long sourceMillis) {
+  private Change change(Op op, SourcePosition position, long sourceMillis) {
     return new Change(
         binding.source(),
         op,
@@ -170,7 +179,7 @@ public final class TableEncoder implements RowEncoder {
         row.removedNuls());
   }
 
-  private EspelhoException refusal(Misfit misfit, Position position) {
+  private EspelhoException refusal(BadValueException badValue, SourcePosition position) {
     String place = binding.target().toString();
     if (current != NO_COLUMN) {
       TargetColumn column = binding.columns().get(current);
@@ -180,7 +189,7 @@ public final class TableEncoder implements RowEncoder {
         EspelhoException.Kind.BAD_RECORD,
         String.format(
             "A row of %s from %s cannot be written to %s: %s",
-            binding.source(), position, place, misfit.getMessage()));
+            binding.source(), position, place, badValue.getMessage()));
   }
 
   private void reset() {

@@ -1,4 +1,4 @@
-/** Turns source values into PostgreSQL's binary formats, by the rules for columns and values. */
+/** Encodes source rows into PostgreSQL's binary format and a canonical key. */
 @NullMarked
 package espelho.encode;
 

@@ -1,7 +1,10 @@
 package espelho.job;
 
-import espelho.config.Pipeline;
-import espelho.extract.flow.JobHost;
+import espelho.config.PipelineSettings;
+import espelho.flink.host.EmbeddedFlink;
+import espelho.flink.host.FlinkHost;
+import espelho.flink.host.FlinkSettings;
+import espelho.query.job.ExtractionHost;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -14,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a query source's jobs on the cluster that started this program, or all on one embedded
  * Flink.
  */
-public final class ExtractionCluster implements JobHost {
+public final class ExtractionCluster implements ExtractionHost {
   /** An embedded Flink remembers every job that it has run, so in time it is replaced. */
   private static final int JOBS_PER_EMBEDDED_FLINK = 1_000;
 
@@ -24,7 +27,7 @@ public final class ExtractionCluster implements JobHost {
   private int jobs;
 
   /** Nothing starts before the first job. */
-  public ExtractionCluster(FlinkHost host, Pipeline pipeline) {
+  public ExtractionCluster(FlinkHost host, PipelineSettings pipeline) {
     this.host = host;
     // One connection holds the locks and publishes.
     readers =

@@ -1,26 +1,27 @@
 package espelho.job;
 
 import espelho.commit.CommitProtocol;
-import espelho.commit.Submission;
-import espelho.config.Pipeline;
+import espelho.commit.resume.JobSubmission;
+import espelho.config.KafkaTargetSettings;
+import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
-import espelho.config.TopicSettings;
-import espelho.model.Positions;
+import espelho.connector.postgres.PostgresTarget;
+import espelho.connector.postgres.TargetColumnReader;
+import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.flink.host.FlinkSettings;
+import espelho.flink.operator.ChangeBufferOperator;
+import espelho.flink.operator.CommitOperator;
+import espelho.flink.operator.CommitOperatorFactory;
+import espelho.flink.operator.EncodingFailureHandler;
+import espelho.flink.operator.LoadTracker;
+import espelho.flink.operator.StreamMessage;
+import espelho.flink.operator.StreamMessageTypeInfo;
+import espelho.flink.source.BudgetedSource;
+import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.operator.BudgetedSource;
-import espelho.operator.CommitOperator;
-import espelho.operator.CommitOperatorFactory;
-import espelho.operator.FoldOperator;
-import espelho.operator.LoadTracker;
-import espelho.operator.Message;
-import espelho.operator.MessageType;
-import espelho.operator.Refusals;
-import espelho.postgres.LetterBox;
-import espelho.postgres.PostgresTarget;
-import espelho.postgres.TargetColumns;
-import espelho.source.Input;
-import espelho.state.BindingsFile;
+import espelho.source.ChangeSource;
+import espelho.state.directory.BindingsFile;
 import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -48,27 +49,31 @@ public final class ReplicationJob {
    * @param sourceEnd the source's end at submission; needed only where the load is part of the log
    */
   public static void define(
-      StreamExecutionEnvironment env, Launch launch, Positions sourceEnd, boolean untilCaughtUp) {
-    env.configure(FlinkSettings.forJob(launch, env.getConfiguration()));
+      StreamExecutionEnvironment env,
+      CheckedPipeline checked,
+      LogPositions sourceEnd,
+      boolean untilCaughtUp) {
+    env.configure(FlinkSettings.forJob(checked, env.getConfiguration()));
 
     // The lambdas below are serialized with what they capture, so they capture no more than this.
-    Pipeline pipeline = launch.pipeline();
-    Input input = launch.input();
+    PipelineSettings pipeline = checked.pipeline();
+    ChangeSource input = checked.input();
     List<TableBinding> tables =
         pipeline.maxDeadLetters() > 0
-            ? launch.tables().stream().map(TableBinding::keepingRefusedRows).toList()
-            : launch.tables();
-    Submission submission = launch.submission();
+            ? checked.tables().stream().map(TableBinding::keepingRefusedRows).toList()
+            : checked.tables();
+    JobSubmission submission = checked.submission();
 
-    BindingsFile bindings = launch.stateDirectory().bindings(submission.owner(), tables);
-    LetterBox letters = pipeline.maxDeadLetters() > 0 ? new LetterBox(pipeline) : null;
-    Refusals refusals =
+    BindingsFile bindings = checked.stateDirectory().bindings(submission.owner(), tables);
+    DeadLetterStore letters = pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
+    EncodingFailureHandler refusals =
         pipeline.destination() instanceof PostgresSettings postgres
-            ? Refusals.unlessAltered(bindings, known -> TargetColumns.refresh(postgres, known))
-            : Refusals.FINAL;
-    MessageType messages = new MessageType();
+            ? EncodingFailureHandler.unlessAltered(
+                bindings, known -> TargetColumnReader.refresh(postgres, known))
+            : EncodingFailureHandler.FINAL;
+    StreamMessageTypeInfo messages = new StreamMessageTypeInfo();
     List<TableName> sources = tables.stream().map(TableBinding::source).toList();
-    DataStream<Message> tracked =
+    DataStream<StreamMessage> tracked =
         env.fromSource(
                 BudgetedSource.of(
                     () ->
@@ -80,7 +85,7 @@ public final class ReplicationJob {
                 input.description(),
                 messages)
             .uid(uid(submission, "source"))
-            .keyBy(Message::keyOf, Types.STRING)
+            .keyBy(StreamMessage::keyOf, Types.STRING)
             .process(new LoadTracker(input.loadsInChunks() ? null : sourceEnd), messages)
             .name("Track loads")
             .setDescription("Keeps each table's initial-load state, and orders it emptied once")
@@ -90,8 +95,8 @@ public final class ReplicationJob {
             HELD_BUDGETS * pipeline.bufferBytes(),
             pipeline.bufferBytes() / BLOCKED_SHARE,
             untilCaughtUp ? Duration.ZERO : CONFLICT_GRACE);
-    if (pipeline.destination() instanceof TopicSettings topic) {
-      Publishing.define(tracked, launch, topic, bindings, limits);
+    if (pipeline.destination() instanceof KafkaTargetSettings topic) {
+      KafkaTargetWiring.define(tracked, checked, topic, bindings, limits);
       return;
     }
 
@@ -99,16 +104,18 @@ public final class ReplicationJob {
     CommitOperator.Setup committer =
         new CommitOperator.Setup(
             submission,
-            launch.stateDirectory(),
+            checked.stateDirectory(),
             bindings,
-            launch.restorePoint().path(),
+            checked.restorePoint().path(),
             () -> new PostgresTarget(target, tables, submission.pipeline(), letters),
             input::currentEnd,
             limits);
 
     tracked
         .transform(
-            "Fold changes", messages, new FoldOperator(TableModes.foldPlan(launch), refusals))
+            "Fold changes",
+            messages,
+            new ChangeBufferOperator(StoredTableModes.foldPlan(checked), refusals))
         .setDescription("Reduces each checkpoint's changes to one image per key")
         .uid(uid(submission, "folder"))
         .transform(
@@ -126,7 +133,7 @@ public final class ReplicationJob {
   }
 
   /** Savepoints are matched by these, so they never change. */
-  static String uid(Submission submission, String operator) {
+  static String uid(JobSubmission submission, String operator) {
     return String.join(
         "/",
         "espelho",

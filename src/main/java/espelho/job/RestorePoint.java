@@ -1,13 +1,13 @@
 package espelho.job;
 
-import espelho.commit.JobTrail;
-import espelho.commit.MarkerRules;
-import espelho.commit.Replica;
-import espelho.config.Pipeline;
+import espelho.commit.resume.MarkerRules;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.SnapshotLocations;
+import espelho.config.PipelineSettings;
 import espelho.model.Findings;
-import espelho.state.SnapshotFiles;
-import espelho.state.SnapshotLabel;
-import espelho.state.StateDirectory;
+import espelho.state.directory.SnapshotFiles;
+import espelho.state.directory.SnapshotLabel;
+import espelho.state.directory.StateDirectory;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.flink.configuration.Configuration;
@@ -29,9 +29,9 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
   private static final String LAST_STATE = "KUBERNETES_OPERATOR_LAST_STATE";
 
   static RestorePoint find(
-      Pipeline pipeline,
+      PipelineSettings pipeline,
       StateDirectory directory,
-      @Nullable Replica replica,
+      @Nullable ReplicaState replica,
       ReadableConfig flink,
       Findings findings)
       throws IOException {
@@ -39,7 +39,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     boolean resuming = replica != null && replica.hasCommits();
     if (named != null && !named.endsWith(LAST_STATE)) {
       int generation = replica == null ? 0 : replica.generation();
-      NamedSnapshot.check(
+      SavepointCheck.check(
           named,
           new SnapshotLabel(pipeline.name(), pipeline.suffix(), generation),
           resuming,
@@ -72,7 +72,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
    * Where a file is visible before it is closed, a kill can leave half a checkpoint. Flink then
    * still has the one before it, and the committer leaves out what the target already holds.
    */
-  private static String newestWhole(String newest, JobTrail job, Findings findings)
+  private static String newestWhole(String newest, SnapshotLocations job, Findings findings)
       throws IOException {
     Optional<String> damage = SnapshotFiles.damage(newest);
     if (damage.isEmpty()) {
@@ -98,7 +98,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     return newest;
   }
 
-  void configure(Configuration flink) {
+  public void configure(Configuration flink) {
     if (!resuming) {
       // Operator uids hold the suffix and the generation, so an earlier one's savepoint restores
       // nothing.

@@ -1,5 +1,6 @@
 package espelho.model;
 
+import espelho.deadletter.DeadLetter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.function.IntPredicate;
  * @param origins where each row's last change was read
  */
 public record Batch(
-    TableName table, Kind kind, RowShape shape, byte[] tuples, List<Position> origins) {
+    TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> origins) {
 
   /** In the order in which one checkpoint's batches are applied. */
   public enum Kind {
@@ -27,13 +28,17 @@ public record Batch(
     UPSERT,
     /** Add each event that a history lacks. */
     APPEND,
-    /** Keep each {@link Letter}. */
+    /** Keep each {@link DeadLetter}. */
     REFUSED
   }
 
-  public static Batch clear(TableName table, Position origin) {
+  public static Batch clear(TableName table, SourcePosition origin) {
     return new Batch(
-        table, Kind.CLEAR, new RowShape(List.of()), new byte[Tuples.HEADER_BYTES], List.of(origin));
+        table,
+        Kind.CLEAR,
+        new RowShape(List.of()),
+        new byte[TupleLayout.HEADER_BYTES],
+        List.of(origin));
   }
 
   public int rows() {
@@ -44,8 +49,8 @@ public record Batch(
   public List<Batch> split() {
     List<Batch> rows = new ArrayList<>();
     int start = 0;
-    for (Position origin : origins) {
-      int end = Tuples.end(tuples, start);
+    for (SourcePosition origin : origins) {
+      int end = TupleLayout.end(tuples, start);
       rows.add(
           new Batch(table, kind, shape, Arrays.copyOfRange(tuples, start, end), List.of(origin)));
       start = end;
@@ -58,7 +63,7 @@ public record Batch(
     BatchBuilder selected = new BatchBuilder(table, kind, shape);
     int start = 0;
     for (int row = 0; row < rows(); row++) {
-      int end = Tuples.end(tuples, start);
+      int end = TupleLayout.end(tuples, start);
       if (wanted.test(row)) {
         selected.add(tuples, start, end, origins.get(row));
       }

@@ -8,7 +8,7 @@ public final class BatchBuilder {
   private final TableName table;
   private final Batch.Kind kind;
   private final RowShape shape;
-  private final Origins origins = new Origins(0);
+  private final PackedPositions origins = new PackedPositions(0);
   private byte[] tuples = new byte[256];
   private int length;
 
@@ -18,11 +18,11 @@ public final class BatchBuilder {
     this.shape = shape;
   }
 
-  public void add(byte[] tuple, Position origin) {
+  public void add(byte[] tuple, SourcePosition origin) {
     add(tuple, 0, tuple.length, origin);
   }
 
-  void add(byte[] source, int start, int end, Position origin) {
+  void add(byte[] source, int start, int end, SourcePosition origin) {
     int needed = length + end - start;
     if (needed > tuples.length) {
       tuples = Arrays.copyOf(tuples, Math.max(needed, tuples.length * 2));

@@ -14,10 +14,10 @@ package espelho.model;
 public record Change(
     TableName table,
     Op op,
-    Key key,
+    RowKey key,
     RowShape shape,
     byte[] tuple,
-    Position position,
+    SourcePosition position,
     long sourceMillis,
     int droppedFields,
     int removedNuls)

@@ -38,7 +38,7 @@ public final class HistoryPosition {
   /**
    * @param index counts the events of one message; or, in one transaction, those of one key
    */
-  public static String of(String logId, Position position, int index, Key key) {
+  public static String of(String logId, SourcePosition position, int index, RowKey key) {
     StringBuilder text =
         new StringBuilder(MAX_LENGTH)
             .append("0".repeat(ERA_DIGITS))
@@ -50,7 +50,7 @@ public final class HistoryPosition {
   }
 
   /** Text that sorts as the positions of one log do, with a snapshot before all of them. */
-  public static String place(Position position) {
+  public static String place(SourcePosition position) {
     return place(new StringBuilder(), position).toString();
   }
 
@@ -58,7 +58,7 @@ public final class HistoryPosition {
     return digits(new StringBuilder(), number, ERA_DIGITS).toString();
   }
 
-  private static StringBuilder place(StringBuilder text, Position position) {
+  private static StringBuilder place(StringBuilder text, SourcePosition position) {
     if (position instanceof KafkaOffset offset) {
       digits(text, offset.partition(), 6).append('-');
       return digits(text, offset.offset(), 19);

@@ -1,7 +1,7 @@
 package espelho.model;
 
 /** A place in an ordered log that can be read again. */
-public sealed interface LogPosition extends Position permits KafkaOffset, Lsn {
+public sealed interface LogPosition extends SourcePosition permits KafkaOffset, Lsn {
 
   /** Names the log. Only positions of one log can be compared. */
   String log();

@@ -1,5 +1,6 @@
 package espelho.model;
 
+import espelho.deadletter.DeadLetter;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
@@ -11,14 +12,15 @@ import java.util.Optional;
  * @param target spelled as in the catalogue
  * @param columns all of the target's columns but the mode's own, by ordinal
  * @param key the key's columns, in the order of the unique index
- * @param keepsRefusedRows a source makes a {@link Letter} of a row that does not fit, and goes on
+ * @param keepsRefusedRows a source makes a {@link DeadLetter} of a row that does not fit, and goes
+ *     on
  */
 public record TableBinding(
     TableName source,
     TableName target,
     List<TargetColumn> columns,
     List<TargetColumn> key,
-    ColumnRules rules,
+    ColumnNameRules rules,
     TableMode mode,
     boolean keepsRefusedRows)
     implements Serializable {
@@ -34,7 +36,7 @@ public record TableBinding(
       TableName target,
       List<TargetColumn> columns,
       List<TargetColumn> key,
-      ColumnRules rules) {
+      ColumnNameRules rules) {
     this(source, target, columns, key, rules, TableMode.UPSERT, false);
   }
 

@@ -13,7 +13,7 @@ public abstract class ImmutableSerializer<T> extends TypeSerializerSingleton<T> 
   private static final long serialVersionUID = 1L;
 
   /** Refuses state written by a later release, which this one could only misread. */
-  static void checkVersion(String what, int found, int known) {
+  public static void checkVersion(String what, int found, int known) {
     if (found > known) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,

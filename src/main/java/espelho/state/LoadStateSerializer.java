@@ -1,6 +1,6 @@
 package espelho.state;
 
-import espelho.commit.LoadState;
+import espelho.commit.store.LoadState;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;

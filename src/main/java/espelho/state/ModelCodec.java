@@ -1,14 +1,14 @@
 package espelho.state;
 
-import espelho.commit.LoadState;
-import espelho.commit.Phase;
-import espelho.fold.Tally;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.TablePhase;
 import espelho.model.Batch;
 import espelho.model.LogPosition;
-import espelho.model.Origins;
-import espelho.model.Position;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
+import espelho.model.PackedPositions;
 import espelho.model.RowShape;
+import espelho.model.SkippedCounts;
+import espelho.model.SourcePosition;
 import espelho.model.TableName;
 import espelho.model.WireType;
 import java.io.DataInput;
@@ -90,13 +90,13 @@ public final class ModelCodec {
                     from.readShort(), from.readUTF(), WireType.valueOf(from.readUTF()))));
   }
 
-  public static void writePositions(Positions positions, DataOutput out) throws IOException {
+  public static void writePositions(LogPositions positions, DataOutput out) throws IOException {
     writeAll(positions.all(), out, new PositionCodec()::write);
   }
 
-  public static Positions readPositions(DataInput in) throws IOException {
+  public static LogPositions readPositions(DataInput in) throws IOException {
     PositionCodec codec = new PositionCodec();
-    return Positions.of(readAll(in, from -> (LogPosition) codec.read(from)));
+    return LogPositions.of(readAll(in, from -> (LogPosition) codec.read(from)));
   }
 
   public static void writeBatch(Batch batch, DataOutput out) throws IOException {
@@ -116,9 +116,9 @@ public final class ModelCodec {
         readOrigins(in));
   }
 
-  private static List<Position> readOrigins(DataInput in) throws IOException {
+  private static List<SourcePosition> readOrigins(DataInput in) throws IOException {
     int rows = in.readInt();
-    Origins origins = new Origins(rows);
+    PackedPositions origins = new PackedPositions(rows);
     PositionCodec codec = new PositionCodec();
     while (origins.size() < rows) {
       origins.add(codec.read(in));
@@ -128,7 +128,7 @@ public final class ModelCodec {
 
   public static void writeLoadState(LoadState state, DataOutput out) throws IOException {
     out.writeUTF(state.phase().name());
-    Positions streamsAt = state.streamsAt();
+    LogPositions streamsAt = state.streamsAt();
     out.writeBoolean(streamsAt != null);
     if (streamsAt != null) {
       writePositions(streamsAt, out);
@@ -139,19 +139,19 @@ public final class ModelCodec {
 
   public static LoadState readLoadState(DataInput in) throws IOException {
     return new LoadState(
-        Phase.valueOf(in.readUTF()),
+        TablePhase.valueOf(in.readUTF()),
         in.readBoolean() ? readPositions(in) : null,
         in.readLong(),
         in.readBoolean());
   }
 
-  public static void writeTally(Tally tally, DataOutput out) throws IOException {
-    out.writeLong(tally.ignoredRows());
-    out.writeLong(tally.droppedFields());
-    out.writeLong(tally.removedNuls());
+  public static void writeTally(SkippedCounts skipped, DataOutput out) throws IOException {
+    out.writeLong(skipped.ignoredRows());
+    out.writeLong(skipped.droppedFields());
+    out.writeLong(skipped.removedNuls());
   }
 
-  public static Tally readTally(DataInput in) throws IOException {
-    return new Tally(in.readLong(), in.readLong(), in.readLong());
+  public static SkippedCounts readTally(DataInput in) throws IOException {
+    return new SkippedCounts(in.readLong(), in.readLong(), in.readLong());
   }
 }

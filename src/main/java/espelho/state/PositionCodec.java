@@ -2,7 +2,7 @@ package espelho.state;
 
 import espelho.model.KafkaOffset;
 import espelho.model.Lsn;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -17,7 +17,7 @@ public final class PositionCodec {
 
   private String topic = "";
 
-  public void write(Position position, DataOutput out) throws IOException {
+  public void write(SourcePosition position, DataOutput out) throws IOException {
     if (position instanceof KafkaOffset offset) {
       if (offset.topic().equals(topic)) {
         out.writeByte(OFFSET);
@@ -37,13 +37,13 @@ public final class PositionCodec {
     }
   }
 
-  public Position read(DataInput in) throws IOException {
+  public SourcePosition read(DataInput in) throws IOException {
     int tag = in.readByte();
     if (tag == OFFSET_IN_NEW_TOPIC) {
       topic = in.readUTF();
     }
     return switch (tag) {
-      case SNAPSHOT -> Position.SNAPSHOT;
+      case SNAPSHOT -> SourcePosition.SNAPSHOT;
       case LSN -> new Lsn(in.readLong(), in.readLong());
       case OFFSET, OFFSET_IN_NEW_TOPIC -> new KafkaOffset(topic, in.readInt(), in.readLong());
       default -> throw new IOException("Unknown kind of position: " + tag);

@@ -1,4 +1,4 @@
-/** Everything that is stored: versioned serializers, the marker's files, the restore point. */
+/** Versioned serializers of Flink state. */
 @NullMarked
 package espelho.state;
 

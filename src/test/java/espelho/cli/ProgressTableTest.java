@@ -2,18 +2,18 @@ package espelho.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.commit.Frontier;
-import espelho.commit.JobTrail;
-import espelho.commit.LoadState;
-import espelho.commit.Mark;
-import espelho.commit.Phase;
-import espelho.commit.Replica;
-import espelho.commit.ServerPosition;
-import espelho.commit.TableRecord;
-import espelho.commit.Target;
-import espelho.fold.Tally;
+import espelho.commit.CommitTarget;
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.CommitProgress;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
 import espelho.model.IntRows;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
+import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import java.time.Instant;
 import java.util.Map;
@@ -22,34 +22,34 @@ import org.junit.jupiter.api.Test;
 class ProgressTableTest {
 
   private static final long COMMITTED_AT = Instant.parse("2026-07-26T11:02:31Z").toEpochMilli();
-  private static final Mark DONE = new Mark("done", Positions.NONE);
+  private static final CommitPosition DONE = new CommitPosition("done", LogPositions.NONE);
 
-  private static TableRecord table(Phase phase, long loaded, long estimated) {
-    return new TableRecord(
+  private static TableProgress table(TablePhase phase, long loaded, long estimated) {
+    return new TableProgress(
         IntRows.TABLE,
         "1",
-        TableRecord.Stage.LIVE,
+        TableProgress.Stage.LIVE,
         null,
         new LoadState(phase, null, estimated),
-        new Target.Written(loaded, 1, 20, 3),
-        new Tally(1, 0, 0));
+        new CommitTarget.Written(loaded, 1, 20, 3),
+        new SkippedCounts(1, 0, 0));
   }
 
-  private static Replica replica(Mark attempted, boolean stalled) {
-    return new Replica(
+  private static ReplicaState replica(CommitPosition attempted, boolean stalled) {
+    return new ReplicaState(
         "1",
         0,
         "lineage",
-        new JobTrail("owner", "job", null, null),
+        new SnapshotLocations("owner", "job", null, null),
         Map.of(),
-        new Frontier(DONE, attempted, false),
+        new CommitProgress(DONE, attempted, false),
         new ServerPosition("42", "replica", 1, 1, 0),
         Map.of(
             new TableName("dbo", "a"),
-            table(Phase.STREAMING, 5, 5),
+            table(TablePhase.STREAMING, 5, 5),
             new TableName("dbo", "orders"),
-            table(Phase.LOADING, 12_500, 50_000)),
-        new Replica.Pace(COMMITTED_AT, 1250, stalled, 0));
+            table(TablePhase.LOADING, 12_500, 50_000)),
+        new ReplicaState.Pace(COMMITTED_AT, 1250, stalled, 0));
   }
 
   @Test
@@ -69,7 +69,9 @@ class ProgressTableTest {
     assertThat(ProgressTable.summary(replica(DONE, false), COMMITTED_AT)).endsWith("lag 1.3 s");
     assertThat(ProgressTable.summary(replica(DONE, false), later))
         .endsWith("nothing new since 2026-07-26T11:02:31Z");
-    assertThat(ProgressTable.summary(replica(new Mark("next", Positions.NONE), false), later))
+    assertThat(
+            ProgressTable.summary(
+                replica(new CommitPosition("next", LogPositions.NONE), false), later))
         .contains("still writing");
     assertThat(ProgressTable.summary(replica(DONE, true), COMMITTED_AT)).endsWith("STALLED");
   }

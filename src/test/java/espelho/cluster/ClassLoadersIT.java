@@ -2,8 +2,8 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkProcess;
-import espelho.lab.flink.Outcome;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -38,7 +38,7 @@ class ClassLoadersIT extends SessionFixture {
   /** A class histogram begins with a full collection. */
   private static int jobLoaders(FlinkProcess process) {
     String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
-    return Outcome.of(new ProcessBuilder(jcmd, "" + process.pid(), "GC.class_histogram"))
+    return CommandResult.of(new ProcessBuilder(jcmd, "" + process.pid(), "GC.class_histogram"))
         .orThrow()
         .output()
         .lines()

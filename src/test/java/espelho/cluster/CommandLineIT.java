@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.Checkout;
-import espelho.lab.flink.Outcome;
-import espelho.lab.flink.Workspace;
+import espelho.lab.flink.CommandResult;
+import espelho.lab.flink.ProjectPaths;
+import espelho.lab.flink.TempWorkspace;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -20,7 +20,7 @@ class CommandLineIT extends SessionFixture {
     String first = Session.start(scene);
     scene.assertFollows();
 
-    Outcome upgrade = script("upgrade", scene.pipeline().set("parallelism", 1).write());
+    CommandResult upgrade = script("upgrade", scene.pipeline().set("parallelism", 1).write());
     assertThat(upgrade.savepoint()).startsWith("file:" + scene.state().resolve("savepoints"));
     assertThat(rest.awaitEnd(first)).isEqualTo("FINISHED");
     String second = Session.running(upgrade);
@@ -38,7 +38,7 @@ class CommandLineIT extends SessionFixture {
   void flinkRunEndsWithEspelhosExitStatus() {
     Scene scene = scene(Feed.Kind.KAFKA);
     String file = scene.pipeline().write();
-    Outcome done = cluster.run(List.of(), "run", file, "--until-caught-up");
+    CommandResult done = cluster.run(List.of(), "run", file, "--until-caught-up");
     assertThat(done.orThrow().output()).contains("Caught up");
     assertThat(scene.rows()).isEqualTo(scene.source().rows());
 
@@ -46,25 +46,25 @@ class CommandLineIT extends SessionFixture {
 
     scene.target().execute("alter table item add check (version = 1)");
     scene.source().change();
-    Outcome failed = cluster.run(List.of(), "run", file);
+    CommandResult failed = cluster.run(List.of(), "run", file);
     assertThat(failed.status()).as(failed.output()).isEqualTo(1);
     assertThat(failed.output()).contains("item_version_check").doesNotContain("\tat ");
   }
 
   @Test
   void aClusterThatDoesNotAnswerIsNamedWithoutATrace() {
-    Outcome outcome =
+    CommandResult outcome =
         cluster.submit(
-            Map.of("rest.port", "" + Workspace.freePort(), "rest.retry.max-attempts", "0"),
+            Map.of("rest.port", "" + TempWorkspace.freePort(), "rest.retry.max-attempts", "0"),
             "run",
             scene(Feed.Kind.SQL_SERVER).pipeline().write());
     assertRefused(outcome, "The Flink cluster does not answer");
   }
 
-  private Outcome script(String name, String... arguments) {
-    ProcessBuilder command = new ProcessBuilder(Checkout.ROOT + "/scripts/" + name);
+  private CommandResult script(String name, String... arguments) {
+    ProcessBuilder command = new ProcessBuilder(ProjectPaths.ROOT + "/scripts/" + name);
     command.command().addAll(List.of(arguments));
     command.environment().putAll(cluster.environment());
-    return Outcome.of(command);
+    return CommandResult.of(command);
   }
 }

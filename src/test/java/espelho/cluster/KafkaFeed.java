@@ -1,8 +1,8 @@
 package espelho.cluster;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestMessage;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.model.Op;
 import java.util.List;
@@ -15,7 +15,7 @@ final class KafkaFeed extends Feed {
   private static final String LOGIN = "sasl.jaas.config";
 
   private final KafkaBroker broker = KafkaBroker.shared();
-  private final Topic topic;
+  private final TestTopic topic;
 
   KafkaFeed(String name) {
     topic = broker.createTopic(name, 3, Map.of());
@@ -40,7 +40,7 @@ final class KafkaFeed extends Feed {
 
   @Override
   void commit(List<Edit> edits) {
-    topic.sendAll(edits.stream().map(KafkaFeed::line).map(Message::of));
+    topic.sendAll(edits.stream().map(KafkaFeed::line).map(TestMessage::of));
   }
 
   @Override

@@ -9,10 +9,10 @@ import com.fasterxml.jackson.databind.cfg.MapperConfig;
 import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import espelho.config.Pipeline;
-import espelho.config.PipelineFile;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
 import espelho.lab.Programs;
-import espelho.lab.flink.Checkout;
+import espelho.lab.flink.ProjectPaths;
 import espelho.model.Findings;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -73,7 +73,7 @@ class KubernetesIT {
     assertThat(Stream.of("high-availability.storageDir", "state.savepoints.dir"))
         .allMatch(key -> spec.getFlinkConfiguration().get(key).startsWith(storage));
     assertThat(pod.getSecurityContext().getRunAsNonRoot()).isTrue();
-    assertThat(Files.readString(Checkout.ROOT.resolve("k8s/Dockerfile")))
+    assertThat(Files.readString(ProjectPaths.ROOT.resolve("k8s/Dockerfile")))
         .contains("target/espelho.jar " + spec.getJob().getJarURI().replace("local://", ""))
         .contains("USER " + pod.getSecurityContext().getRunAsUser());
 
@@ -93,7 +93,7 @@ class KubernetesIT {
     String secret = Files.writeString(folder.resolve("secret"), "password").toString();
     String local = text.replaceAll("/etc/espelho/passwords/\\w+", secret);
     Findings findings = new Findings();
-    Optional<Pipeline> pipeline =
+    Optional<PipelineSettings> pipeline =
         PipelineFile.read(Files.writeString(folder.resolve("pipeline.yaml"), local), findings);
     assertThat(findings.problems()).isEmpty();
     assertThat(findings.warnings()).isEmpty();

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import espelho.lab.Programs;
-import espelho.lab.flink.Checkout;
+import espelho.lab.flink.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.Connection;
@@ -72,7 +72,7 @@ class MonitoringIT extends SessionFixture {
   private void assertTheRulesAndTheWebUiFindTheirMetrics(Scene scene, String job)
       throws IOException {
     String scraped = cluster.jobManager().scrape() + cluster.taskManagers().get(0).scrape();
-    String rules = Files.readString(Checkout.ROOT.resolve("flink-conf/alerts.yaml"));
+    String rules = Files.readString(ProjectPaths.ROOT.resolve("flink-conf/alerts.yaml"));
     assertThat(Pattern.compile("flink_\\w+").matcher(rules).results().map(name -> name.group()))
         .isNotEmpty()
         .allSatisfy(

@@ -3,9 +3,9 @@ package espelho.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.lab.flink.Checkout;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.flink.FlinkRest;
+import espelho.lab.flink.ProjectPaths;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -67,7 +67,7 @@ final class Passwords {
         read(child.toPath(), places);
       }
     } else if (!path.toString().endsWith(".jar")
-        && path.toFile().length() != Files.size(Checkout.jar())) {
+        && path.toFile().length() != Files.size(ProjectPaths.jar())) {
       try {
         places.put(path.toString(), Files.readString(path, StandardCharsets.ISO_8859_1));
       } catch (NoSuchFileException gone) {

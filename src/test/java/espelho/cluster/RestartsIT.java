@@ -2,8 +2,8 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkProcess;
-import espelho.lab.flink.Outcome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -115,7 +115,7 @@ class RestartsIT extends SessionFixture {
   private void startOverDespite(Scene scene, String savepoint) {
     scene.target().execute("insert into item values (-1, 1, 'not at the source')");
     scene.pipeline().set("group_id_suffix", "2");
-    Outcome submission = Session.restore(scene, savepoint);
+    CommandResult submission = Session.restore(scene, savepoint);
     assertThat(submission.output()).contains("Nothing is restored from it", "empties and loads");
     String job = Session.running(submission);
     scene.assertFollows();

@@ -1,9 +1,9 @@
 package espelho.cluster;
 
 import espelho.lab.flink.ClusterOptions;
+import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.flink.FlinkRest;
-import espelho.lab.flink.Outcome;
 import java.util.Map;
 import java.util.Set;
 
@@ -41,13 +41,13 @@ final class Session {
     return running(cluster().submit(Map.of(), "run", scene.pipeline().write()));
   }
 
-  static Outcome restore(Scene scene, String savepoint) {
+  static CommandResult restore(Scene scene, String savepoint) {
     return cluster()
         .submit(
             Map.of("execution.state-recovery.path", savepoint), "run", scene.pipeline().write());
   }
 
-  static String running(Outcome submission) {
+  static String running(CommandResult submission) {
     rest().awaitRunning(submission.jobId());
     return submission.jobId();
   }

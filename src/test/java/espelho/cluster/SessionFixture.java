@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.flink.FlinkRest;
-import espelho.lab.flink.Outcome;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +52,7 @@ abstract class SessionFixture {
         .isEmpty();
   }
 
-  static void assertRefused(Outcome outcome, String... saying) {
+  static void assertRefused(CommandResult outcome, String... saying) {
     assertThat(outcome.status()).as(outcome.output()).isEqualTo(2);
     assertThat(outcome.output()).contains(saying).doesNotContain("\tat ");
   }

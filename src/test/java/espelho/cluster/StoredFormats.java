@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.Checkout;
 import espelho.lab.flink.FlinkRest;
-import espelho.lab.flink.Workspace;
+import espelho.lab.flink.ProjectPaths;
+import espelho.lab.flink.TempWorkspace;
 import espelho.lab.postgres.PostgresServer;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -23,7 +23,7 @@ import org.apache.kafka.common.Uuid;
  * so restoring it reads every kind of state.
  */
 final class StoredFormats {
-  static final Path FOLDER = Checkout.ROOT.resolve("src/test/resources/espelho/cluster/stored");
+  static final Path FOLDER = ProjectPaths.ROOT.resolve("src/test/resources/espelho/cluster/stored");
 
   private static final Pattern TOPIC_ID = Pattern.compile("\"topic/[^\"]+\":\"([^\"]+)");
 
@@ -56,11 +56,11 @@ final class StoredFormats {
   private StoredFormats() {}
 
   public static void main(String[] arguments) throws IOException {
-    try (Workspace workspace = new Workspace("espelho-formats-")) {
+    try (TempWorkspace workspace = new TempWorkspace("espelho-formats-")) {
       for (Case each : Case.values()) {
         try (Scene scene = each.scene(arguments[0], workspace.folder())) {
           store(each, scene, each.in(arguments[0]));
-          System.out.println("Stored " + Checkout.ROOT.relativize(each.in(arguments[0])));
+          System.out.println("Stored " + ProjectPaths.ROOT.relativize(each.in(arguments[0])));
         }
       }
     }

@@ -2,8 +2,8 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.Checkout;
-import espelho.lab.flink.Outcome;
+import espelho.lab.flink.CommandResult;
+import espelho.lab.flink.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,13 +21,13 @@ class TarballIT {
   @Test
   void unpackedAnywhereItReplicatesWithOnlyJava() throws IOException {
     Path home = Files.createDirectory(folder.resolve("unpacked here"));
-    Outcome.of(
+    CommandResult.of(
             new ProcessBuilder("tar", "-xzf", tarball().toString(), "--strip-components=1")
                 .directory(home.toFile()))
         .orThrow();
     Path bin = Files.createDirectory(folder.resolve("bin"));
     Files.createSymbolicLink(bin.resolve("espelho"), home.resolve("bin/espelho"));
-    Outcome.of(
+    CommandResult.of(
             new ProcessBuilder(
                     "sh",
                     "-c",
@@ -44,7 +44,7 @@ class TarballIT {
       command.environment().put("JAVA_HOME", System.getProperty("java.home"));
       command.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
 
-      assertThat(Outcome.of(command.directory(folder.toFile())).orThrow().output())
+      assertThat(CommandResult.of(command.directory(folder.toFile())).orThrow().output())
           .contains("Caught up")
           .doesNotContain("SLF4J", "StatusLogger", "\tat ");
       assertThat(scene.rows()).isEqualTo(scene.source().rows());
@@ -53,14 +53,14 @@ class TarballIT {
 
       // Where release 0.1.0 kept it: in the working directory.
       Path released = Files.move(state, folder.resolve("espelho-state"));
-      assertThat(Outcome.of(command).orThrow().output()).contains("resumes");
+      assertThat(CommandResult.of(command).orThrow().output()).contains("resumes");
       assertThat(released.resolve(scene.name())).isDirectory();
       assertThat(state).doesNotExist();
     }
   }
 
   private static Path tarball() throws IOException {
-    try (Stream<Path> built = Files.list(Checkout.ROOT.resolve("target"))) {
+    try (Stream<Path> built = Files.list(ProjectPaths.ROOT.resolve("target"))) {
       return built
           .filter(file -> file.toString().endsWith(".tar.gz"))
           .max(Comparator.comparingLong(file -> file.toFile().lastModified()))

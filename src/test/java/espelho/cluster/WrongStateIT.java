@@ -2,7 +2,7 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.Outcome;
+import espelho.lab.flink.CommandResult;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +51,7 @@ class WrongStateIT extends SessionFixture {
     assertThat(List.of(scene, other)).allMatch(each -> each.timesEmptied() == 1);
   }
 
-  private void assertStops(Outcome submission, String... saying) {
+  private void assertStops(CommandResult submission, String... saying) {
     String job = submission.jobId();
     assertThat(rest.awaitEnd(job)).isEqualTo("FAILED");
     assertThat(rest.failures(job)).singleElement().asString().contains(saying);

@@ -3,16 +3,20 @@ package espelho.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import espelho.commit.resume.JobSubmission;
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ServerPosition;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
 import espelho.model.LoadPlan;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.Op;
-import espelho.model.Position;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
+import espelho.model.SourcePosition;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Set;
@@ -23,14 +27,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CommitProtocolTest {
 
-  private final World world = new World();
+  private final SimulatedWorld world = new SimulatedWorld();
 
   private static Change upsert(int id, long offset) {
     return IntRows.change(
         Op.UPDATE, id, Map.of("a", (int) offset), new KafkaOffset("erp", 0, offset));
   }
 
-  private SimulatedJob submit(String suffix, Ledger restored) {
+  private SimulatedJob submit(String suffix, CommitterState restored) {
     world.cutConnections();
     return new SimulatedJob(world.committer(world.submit(suffix, false)), restored);
   }
@@ -52,17 +56,17 @@ class CommitProtocolTest {
 
   @Test
   void aRowReadByAChunkThatNoCheckpointCoversIsNotLeftOver() {
-    Submission submission = world.submit("1", true);
+    JobSubmission submission = world.submit("1", true);
     SimulatedJob job = new SimulatedJob(world.committer(submission), null);
-    Ledger beforeTheChunk = job.checkpoint(1);
-    job.read(IntRows.change(Op.READ, 1, Map.of(), Position.SNAPSHOT));
-    job.read(IntRows.change(Op.READ, 2, Map.of(), Position.SNAPSHOT));
+    CommitterState beforeTheChunk = job.checkpoint(1);
+    job.read(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT));
+    job.read(IntRows.change(Op.READ, 2, Map.of(), SourcePosition.SNAPSHOT));
     job.barrier(2);
     job.complete(1);
 
     // The job dies, row 2 is deleted at the source, and the stream starts after that delete.
     job = new SimulatedJob(world.committer(submission), beforeTheChunk);
-    job.read(IntRows.change(Op.READ, 1, Map.of(), Position.SNAPSHOT));
+    job.read(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT));
     job.read(new SourceEvent.Progress(new Lsn(0, 9))).checkpoint(2);
 
     assertThat(ids()).containsExactly(1);
@@ -100,7 +104,7 @@ class CommitProtocolTest {
 
   @Test
   void aCommitKnownToBeInIsNotAppliedAgain() {
-    Ledger state = submit("1", null).read(upsert(1, 0)).checkpoint(1);
+    CommitterState state = submit("1", null).read(upsert(1, 0)).checkpoint(1);
     world.table.rows().clear();
 
     submit("1", state).checkpoint(2);
@@ -132,7 +136,7 @@ class CommitProtocolTest {
   @Test
   void aCopyThatLostItsLocksAndWasReplacedNeverWritesAgain() {
     SimulatedJob first = submit("1", null).read(upsert(1, 0));
-    Ledger state = first.checkpoint(1);
+    CommitterState state = first.checkpoint(1);
     submit("1", state);
     Marker successors = world.state.marker;
     world.cutConnections();
@@ -145,7 +149,7 @@ class CommitProtocolTest {
 
   @Test
   void aFrozenCommitterDoesNotTakeTheLocksBackFromItsOwnRestartedJob() {
-    Submission submission = world.submit("1", false);
+    JobSubmission submission = world.submit("1", false);
     SimulatedJob frozen = new SimulatedJob(world.committer(submission), null).read(upsert(1, 0));
     SimulatedJob restarted = new SimulatedJob(world.committer(submission), frozen.checkpoint(1));
 
@@ -157,7 +161,7 @@ class CommitProtocolTest {
 
   @Test
   void aSuffixIsReplacedByTheNextOnesFirstCommitAndIsThenRefused() {
-    Ledger first = submit("1", null).read(upsert(1, 0)).checkpoint(1);
+    CommitterState first = submit("1", null).read(upsert(1, 0)).checkpoint(1);
     submit("2", null);
     submit("1", first);
 
@@ -170,14 +174,14 @@ class CommitProtocolTest {
 
   @Test
   void lostForeignAndUnrecordedStateAllStopTheJob() {
-    World elsewhere = new World();
-    Ledger foreign =
+    SimulatedWorld elsewhere = new SimulatedWorld();
+    CommitterState foreign =
         new SimulatedJob(elsewhere.committer(elsewhere.submit("1", false)), null).checkpoint(1);
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
     job.checkpoint(1);
     Marker backup = world.state.marker;
     job.read(upsert(2, 1)).checkpoint(2);
-    Ledger current = job.checkpoint(3);
+    CommitterState current = job.checkpoint(3);
 
     assertThatThrownBy(() -> submit("1", null)).hasMessageContaining("without its state");
     assertThatThrownBy(() -> submit("1", foreign)).hasMessageContaining("another replica");
@@ -221,9 +225,9 @@ class CommitProtocolTest {
   @Test
   void aCommitterThatPausesAnywhereInItsStartNeverSharesAnEpochWithItsSuccessor() {
     for (int pause = 1; pause <= 9; pause++) {
-      World raced = new World();
-      Submission submission = raced.submit("1", false);
-      Ledger state =
+      SimulatedWorld raced = new SimulatedWorld();
+      JobSubmission submission = raced.submit("1", false);
+      CommitterState state =
           new SimulatedJob(raced.committer(submission), null).read(upsert(1, 0)).checkpoint(1);
       AtomicInteger left = new AtomicInteger(pause);
       raced.faults =
@@ -245,12 +249,12 @@ class CommitProtocolTest {
   void aCommitInDoubtThatTheRecordShowsToBeInIsNotAppliedAgain() {
     world.keepsRecord = true;
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
-    Ledger state = job.barrier(1);
+    CommitterState state = job.barrier(1);
     world.afterTransaction =
         () -> {
-          throw new World.Crash();
+          throw new SimulatedWorld.Crash();
         };
-    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(World.Crash.class);
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedWorld.Crash.class);
 
     submit("1", state).checkpoint(2);
 
@@ -278,7 +282,7 @@ class CommitProtocolTest {
   void aStateDirFromABackupIsRefusedByTheRecordWhateverStateIsRestored() {
     world.keepsRecord = true;
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
-    Ledger old = job.checkpoint(1);
+    CommitterState old = job.checkpoint(1);
     Marker backup = world.state.marker;
     job.read(upsert(2, 1)).checkpoint(2);
     world.state.marker = backup;
@@ -289,7 +293,7 @@ class CommitProtocolTest {
   @Test
   void aTruncateLeavesTheEarlierStepsOfItsCommit() {
     SimulatedJob job = submit("1", null).read(upsert(1, 0)).flush();
-    Ledger state =
+    CommitterState state =
         job.read(new SourceEvent.Truncated(IntRows.TABLE, new KafkaOffset("erp", 0, 1))).barrier(1);
 
     // A table under soft_delete keeps the row, as an inactive one.
@@ -300,15 +304,15 @@ class CommitProtocolTest {
   @Test
   void aPublicationThatTheFirstReleaseMadeAndDidNotNoteIsTakenAsDone() {
     world.load = new LoadPlan("1", LoadPlan.Method.STAGED, false);
-    Submission submission = world.submit("1", false);
+    JobSubmission submission = world.submit("1", false);
     SimulatedJob job =
-        new SimulatedJob(world.committer(submission), null, Positions.NONE).read(upsert(1, 0));
-    Ledger state = job.barrier(1);
+        new SimulatedJob(world.committer(submission), null, LogPositions.NONE).read(upsert(1, 0));
+    CommitterState state = job.barrier(1);
     world.afterTransaction =
         () -> {
-          throw new World.Crash();
+          throw new SimulatedWorld.Crash();
         };
-    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(World.Crash.class);
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedWorld.Crash.class);
     world.afterTransaction = () -> {};
     world.staged = null;
 
@@ -320,13 +324,13 @@ class CommitProtocolTest {
   @Test
   void whatWaitsForADoubtfulCommitIsBounded() {
     SimulatedJob job = submit("1", null);
-    Ledger savepoint = job.checkpoint(1);
+    CommitterState savepoint = job.checkpoint(1);
     world.afterTransaction =
         () -> {
-          throw new World.Crash();
+          throw new SimulatedWorld.Crash();
         };
     assertThatThrownBy(() -> job.read(upsert(1, 0)).read(upsert(2, 1)).checkpoint(2))
-        .isInstanceOf(World.Crash.class);
+        .isInstanceOf(SimulatedWorld.Crash.class);
     world.cutConnections();
 
     SimulatedJob restored =

@@ -2,6 +2,13 @@ package espelho.commit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.commit.store.ClaimStore;
+import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerStore;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.StateStore;
+import espelho.commit.store.TableBaseline;
+import espelho.commit.store.TableClaim;
 import espelho.model.TableName;
 import java.util.HashMap;
 import java.util.List;

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.model.Change;
 import espelho.model.IntRows;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.ModelTable;
 import espelho.model.Op;
-import espelho.model.Position;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
+import espelho.model.SourcePosition;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -50,7 +50,7 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
   }
 
   @Override
-  public Cursor start(Positions resuming) {
+  public Cursor start(LogPositions resuming) {
     return resuming == null
         ? new Cursor(List.of(), 0)
         : new Cursor(
@@ -58,8 +58,8 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
   }
 
   @Override
-  public Positions end() {
-    return Positions.of(List.of(new Lsn(0, transactions.size())));
+  public LogPositions end() {
+    return LogPositions.of(List.of(new Lsn(0, transactions.size())));
   }
 
   @Override
@@ -101,7 +101,7 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
                           Op.READ,
                           id,
                           Map.of("a", row.get("a"), "b", row.get("b")),
-                          Position.SNAPSHOT));
+                          SourcePosition.SNAPSHOT));
                 }
               });
       loadEndedAt = transactions.size();

@@ -1,14 +1,17 @@
 package espelho.commit;
 
-import espelho.fold.FoldPlan;
-import espelho.fold.Folder;
-import espelho.fold.TableFolder;
+import espelho.buffer.BufferPlan;
+import espelho.buffer.ChangeBuffer;
+import espelho.buffer.UpsertChangeBuffer;
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.TablePhase;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.HistoryPosition;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableMode;
 import java.time.Clock;
@@ -22,25 +25,25 @@ import java.util.function.Consumer;
 final class SimulatedJob {
 
   private final CommitProtocol protocol;
-  private OpenCommit open;
-  private TableFolder folder;
-  private Folder history;
+  private CommittableBuilder open;
+  private UpsertChangeBuffer folder;
+  private ChangeBuffer history;
   private boolean keepsHistory;
 
-  SimulatedJob(CommitProtocol protocol, Ledger restored) {
+  SimulatedJob(CommitProtocol protocol, CommitterState restored) {
     this(protocol, restored, null);
   }
 
-  SimulatedJob(CommitProtocol protocol, Ledger restored, Positions streamsAt) {
+  SimulatedJob(CommitProtocol protocol, CommitterState restored, LogPositions streamsAt) {
     this.protocol = protocol;
     reopen();
     protocol.begin(restored);
     protocol.checkpointComplete(CommitProtocol.RESTORED);
     if (restored == null
-        || (restored.pending().isEmpty() && restored.settled().equals(Mark.START))) {
+        || (restored.pending().isEmpty() && restored.settled().equals(CommitPosition.START))) {
       open.empty(IntRows.TABLE);
-      open.empty(World.NEIGHBOUR);
-      open.report(IntRows.TABLE, new LoadState(Phase.LOADING, streamsAt, 0));
+      open.empty(SimulatedWorld.NEIGHBOUR);
+      open.report(IntRows.TABLE, new LoadState(TablePhase.LOADING, streamsAt, 0));
     }
   }
 
@@ -50,21 +53,22 @@ final class SimulatedJob {
     return this;
   }
 
-  static Folder historyFolder(Consumer<Batch> output) {
-    return new FoldPlan(
+  static ChangeBuffer historyFolder(Consumer<Batch> output) {
+    return new BufferPlan(
             3,
             0,
             Map.of(
-                World.NEIGHBOUR,
-                new FoldPlan.Table(TableMode.HISTORY, Map.of("erp", HistoryPosition.logId("erp")))))
-        .folder(World.NEIGHBOUR, Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), output);
+                SimulatedWorld.NEIGHBOUR,
+                new BufferPlan.Table(
+                    TableMode.HISTORY, Map.of("erp", HistoryPosition.logId("erp")))))
+        .folder(SimulatedWorld.NEIGHBOUR, Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), output);
   }
 
-  static void feed(Folder folder, SourceEvent event) {
+  static void feed(ChangeBuffer buffer, SourceEvent event) {
     if (event instanceof Change change) {
-      folder.add(change);
+      buffer.add(change);
     } else if (event instanceof SourceEvent.Truncated truncated) {
-      folder.clear(truncated.position());
+      buffer.clear(truncated.position());
     }
   }
 
@@ -81,7 +85,7 @@ final class SimulatedJob {
       folder.clear(truncated.position());
       read(new SourceEvent.Progress(truncated.position()));
     } else {
-      open.reach(Positions.of(List.of(((SourceEvent.Progress) event).position())), 0);
+      open.reach(LogPositions.of(List.of(((SourceEvent.Progress) event).position())), 0);
     }
     return this;
   }
@@ -91,17 +95,17 @@ final class SimulatedJob {
     folder.finish();
     history.finish();
     open.flushed(IntRows.TABLE);
-    open.flushed(World.NEIGHBOUR);
-    folder = new TableFolder(IntRows.TABLE, 3, open::add);
+    open.flushed(SimulatedWorld.NEIGHBOUR);
+    folder = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
     history = historyFolder(open::add);
     return this;
   }
 
-  Ledger barrier(long checkpointId) {
+  CommitterState barrier(long checkpointId) {
     flush();
-    Ledger ledger = protocol.seal(checkpointId, open);
+    CommitterState state = protocol.seal(checkpointId, open);
     reopen();
-    return ledger;
+    return state;
   }
 
   void complete(long checkpointId) {
@@ -112,15 +116,15 @@ final class SimulatedJob {
     protocol.keepAlive();
   }
 
-  Ledger checkpoint(long checkpointId) {
-    Ledger ledger = barrier(checkpointId);
+  CommitterState checkpoint(long checkpointId) {
+    CommitterState state = barrier(checkpointId);
     complete(checkpointId);
-    return ledger;
+    return state;
   }
 
   private void reopen() {
-    open = new OpenCommit();
-    folder = new TableFolder(IntRows.TABLE, 3, open::add);
+    open = new CommittableBuilder();
+    folder = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
     history = historyFolder(open::add);
   }
 }

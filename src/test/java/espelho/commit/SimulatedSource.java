@@ -1,7 +1,7 @@
 package espelho.commit;
 
+import espelho.model.LogPositions;
 import espelho.model.ModelTable;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
 import java.util.function.Consumer;
 
@@ -15,9 +15,9 @@ interface SimulatedSource<C> {
   boolean loadsInChunks();
 
   /** Where a job without state begins, given how far the table has come, or null if it has not. */
-  C start(Positions resuming);
+  C start(LogPositions resuming);
 
-  Positions end();
+  LogPositions end();
 
   /** Makes a random change at the source. */
   void change();

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.model.Change;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
+import espelho.model.LogPositions;
 import espelho.model.ModelTable;
 import espelho.model.Op;
-import espelho.model.Positions;
 import espelho.model.RandomChanges;
 import espelho.model.SourceEvent;
 import java.util.ArrayList;
@@ -45,13 +45,13 @@ final class SimulatedTopic implements SimulatedSource<List<Integer>> {
   }
 
   @Override
-  public List<Integer> start(Positions resuming) {
+  public List<Integer> start(LogPositions resuming) {
     return Collections.nCopies(partitions.size(), 0);
   }
 
   @Override
-  public Positions end() {
-    return Positions.of(
+  public LogPositions end() {
+    return LogPositions.of(
         IntStream.range(0, partitions.size())
             .mapToObj(
                 index -> new KafkaOffset("erp", index, partitions.get(index).messages.size() - 1))

@@ -3,11 +3,14 @@ package espelho.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import espelho.fold.Folder;
+import espelho.buffer.ChangeBuffer;
+import espelho.commit.resume.JobSubmission;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ReplicaState;
 import espelho.model.EspelhoException;
 import espelho.model.IntRows;
 import espelho.model.LoadPlan;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,17 +22,17 @@ import java.util.TreeMap;
 final class Simulation<C> {
   private static final int STEPS = 300;
 
-  private record Snapshot<C>(long id, C cursor, Ledger ledger) {}
+  private record Snapshot<C>(long id, C cursor, CommitterState ledger) {}
 
   private final Random random;
   private final SimulatedSource<C> source;
   private final Set<String> happened;
-  private final World world = new World();
+  private final SimulatedWorld world = new SimulatedWorld();
   private final List<Snapshot<C>> savepoints = new ArrayList<>();
-  private final List<World.Backup> backups = new ArrayList<>();
+  private final List<SimulatedWorld.Backup> backups = new ArrayList<>();
   private final List<Long> undelivered = new ArrayList<>();
   private Snapshot<C> latest;
-  private Submission submission;
+  private JobSubmission submission;
   private SimulatedJob job;
   private C cursor;
   private long checkpointId;
@@ -47,7 +50,7 @@ final class Simulation<C> {
   /**
    * A restored copy may hold load rows that are ahead of its position, until the job is past them.
    */
-  private Positions restoredAt;
+  private LogPositions restoredAt;
 
   Simulation(Random random, SimulatedSource<C> source, boolean recorded, Set<String> happened) {
     this.random = random;
@@ -106,13 +109,14 @@ final class Simulation<C> {
 
   private Map<String, String> undisturbedHistory() {
     Map<String, String> history = new TreeMap<>();
-    Folder folder = SimulatedJob.historyFolder(batch -> World.append(batch, history));
+    ChangeBuffer buffer =
+        SimulatedJob.historyFolder(batch -> SimulatedWorld.append(batch, history));
     C at = source.start(null);
     for (C before = null; !at.equals(before); ) {
       before = at;
-      at = source.read(at, event -> SimulatedJob.feed(folder, event));
+      at = source.read(at, event -> SimulatedJob.feed(buffer, event));
     }
-    folder.finish();
+    buffer.finish();
     return history;
   }
 
@@ -122,7 +126,7 @@ final class Simulation<C> {
     int replacedBefore = replacements;
     try {
       work.run();
-    } catch (World.Crash crash) {
+    } catch (SimulatedWorld.Crash crash) {
       job = job == working ? null : job;
     } catch (EspelhoException failure) {
       if (replacements > replacedBefore) {
@@ -205,7 +209,7 @@ final class Simulation<C> {
       happened.add("another table reloaded");
       world.neighbourLoad++;
     }
-    int generation = world.replica().map(Replica::generation).orElse(0);
+    int generation = world.replica().map(ReplicaState::generation).orElse(0);
     submit();
     // Until it has taken over, the marker knows nothing of this submission.
     ended = true;
@@ -267,7 +271,7 @@ final class Simulation<C> {
     boolean loadsAgain =
         snapshot.ledger == null
             && !world.resuming.containsKey(IntRows.TABLE)
-            && submission.generation() > world.replica().map(Replica::generation).orElse(0);
+            && submission.generation() > world.replica().map(ReplicaState::generation).orElse(0);
     world.rowsWritten &= !loadsAgain;
     try {
       start(snapshot);
@@ -336,7 +340,7 @@ final class Simulation<C> {
       if (woken != null) {
         woken.keepAlive();
       }
-    } catch (World.Crash | EspelhoException stopped) {
+    } catch (SimulatedWorld.Crash | EspelhoException stopped) {
       happened.add("replaced committer stopped");
     }
   }
@@ -358,10 +362,10 @@ final class Simulation<C> {
     int choice = random.nextInt(200);
     if (choice < 3) {
       happened.add("crash");
-      throw new World.Crash();
+      throw new SimulatedWorld.Crash();
     } else if (choice < 8) {
       happened.add("lost connection");
-      throw World.lostConnection();
+      throw SimulatedWorld.lostConnection();
     } else if (choice < 10 && mayBeReplaced) {
       replaceTheCommitter();
     } else if (choice < 14) {

@@ -1,12 +1,13 @@
 package espelho.commit;
 
+import espelho.commit.store.BlockedRows;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.IntRows;
 import espelho.model.ModelTable;
 import espelho.model.Op;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,7 +50,7 @@ final class UniqueIndex {
   /**
    * Brings the table as near to what is owed as the index allows, and returns the rows left out.
    */
-  static List<BlockedRows> store(ModelTable table, ModelTable owed, ConflictWait wait) {
+  static List<BlockedRows> store(ModelTable table, ModelTable owed, BlockedRowWait wait) {
     Map<Integer, Long> since = new HashMap<>();
     wait.rows().values().stream()
         .flatMap(List::stream)
@@ -66,7 +67,7 @@ final class UniqueIndex {
       }
       Map<String, Integer> values = new TreeMap<>(next.remove(id.get()));
       values.remove("id");
-      Change row = IntRows.change(Op.UPDATE, id.get(), values, Position.SNAPSHOT);
+      Change row = IntRows.change(Op.UPDATE, id.get(), values, SourcePosition.SNAPSHOT);
       blocked.add(
           new BlockedRows(
               new Batch(

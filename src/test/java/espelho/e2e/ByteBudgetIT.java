@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.lab.kafka.Message;
+import espelho.lab.kafka.TestMessage;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ class ByteBudgetIT extends KafkaFixture {
         create trigger dawdle after insert on book for each statement execute function dawdle();
         """);
     String title = "x".repeat(ROW_BYTES);
-    topic.sendAll(IntStream.range(0, ROWS).mapToObj(id -> Message.of(book("r", id, title))));
+    topic.sendAll(IntStream.range(0, ROWS).mapToObj(id -> TestMessage.of(book("r", id, title))));
     // The Kafka client holds about eight fetches a reader, besides the budget.
     pipeline
         .set("buffer_mb", BUFFER_MIB)

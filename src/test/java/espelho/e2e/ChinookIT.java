@@ -6,9 +6,9 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import espelho.lab.pipeline.Comparison;
-import espelho.lab.pipeline.Launcher;
+import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.pipeline.RowComparison;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
@@ -31,7 +31,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** The Chinook sample database, from the stand-in through the built jar into PostgreSQL. */
 class ChinookIT {
   private static final Path DATA =
-      Launcher.root().resolve(System.getProperty("espelho.chinook", "../shared/data/chinook"));
+      EspelhoLauncher.root()
+          .resolve(System.getProperty("espelho.chinook", "../shared/data/chinook"));
 
   private final Map<String, Table> tables = new LinkedHashMap<>();
 
@@ -124,9 +125,9 @@ class ChinookIT {
 
   private void assertEqual(TestDatabase replica) {
     assertThat(tables.values())
-        .map(table -> Comparison.of(table.rows(), replica, targetOf(table)))
+        .map(table -> RowComparison.of(table.rows(), replica, targetOf(table)))
         .hasSize(11)
-        .allMatch(Comparison::isEqual);
+        .allMatch(RowComparison::isEqual);
   }
 
   private static Map<String, List<Map<String, Object>>> readData() throws IOException {

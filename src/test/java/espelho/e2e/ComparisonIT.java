@@ -2,7 +2,7 @@ package espelho.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.pipeline.Comparison;
+import espelho.lab.pipeline.RowComparison;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import java.math.BigDecimal;
@@ -33,13 +33,13 @@ class ComparisonIT {
             row(5, "d", "0"),
             row(7, "missing", "0"));
 
-    Comparison found = Comparison.of(source, target, "t");
+    RowComparison found = RowComparison.of(source, target, "t");
 
     assertThat(found.missing()).map(row -> row.charAt(1)).containsExactly('2', '3', '4', '7');
     assertThat(found.extra())
         .map(row -> row.charAt(1))
         .containsExactlyInAnyOrder('2', '3', '4', '5', '6');
-    assertThat(Comparison.of(List.of(), target, "t").differingRows()).isEqualTo(7);
+    assertThat(RowComparison.of(List.of(), target, "t").differingRows()).isEqualTo(7);
   }
 
   private static Map<String, Object> row(int id, String text, String number) {

@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
+import espelho.lab.kafka.TestMessage;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,7 +21,7 @@ class CompressedBacklogIT extends KafkaFixture {
       for (int id = 1; id <= messages; id++) {
         // Small ones come first, so that no guess from the sizes so far would do.
         String line = book("c", id, "title") + (id <= 4 ? "" : padding);
-        producer.send(Message.of(line).toPartition(id % 2).toRecord(topic.name()));
+        producer.send(TestMessage.of(line).toPartition(id % 2).toRecord(topic.name()));
       }
     }
 

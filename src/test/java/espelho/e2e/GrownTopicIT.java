@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.lab.kafka.Message;
+import espelho.lab.kafka.TestMessage;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -63,7 +63,7 @@ class GrownTopicIT extends KafkaFixture {
     String padding = "x".repeat(500);
     topic.sendAll(
         IntStream.range(0, BACKLOG - 2)
-            .mapToObj(id -> Message.of(book("c", id, padding)).toPartition(1)));
+            .mapToObj(id -> TestMessage.of(book("c", id, padding)).toPartition(1)));
     topic.send(1, book("c", BACKLOG, "old"));
     pipeline
         .set("buffer_mb", 1)
@@ -88,7 +88,8 @@ class GrownTopicIT extends KafkaFixture {
   @Test
   void aTopicThatAlwaysHadItsPartitionsIsReadOnceAndByEveryReader() throws Exception {
     int messages = 2 * BACKLOG;
-    topic.sendAll(IntStream.range(0, messages).mapToObj(id -> Message.of(book("c", id, "old"))));
+    topic.sendAll(
+        IntStream.range(0, messages).mapToObj(id -> TestMessage.of(book("c", id, "old"))));
 
     try (Run run = Run.start("run", pipeline.write())) {
       run.awaitThat(
@@ -114,7 +115,7 @@ class GrownTopicIT extends KafkaFixture {
   private void sendBacklog(int partition) {
     topic.sendAll(
         IntStream.rangeClosed(1, BACKLOG)
-            .mapToObj(id -> Message.of(book("c", id, "old")).toPartition(partition)));
+            .mapToObj(id -> TestMessage.of(book("c", id, "old")).toPartition(partition)));
   }
 
   private static String delete(int id) {

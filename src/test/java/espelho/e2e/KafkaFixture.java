@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.io.TempDir;
 abstract class KafkaFixture {
   static final String STALE_BOOK = "900|left over";
 
-  final Topic topic = KafkaBroker.shared().createTopic(2);
+  final TestTopic topic = KafkaBroker.shared().createTopic(2);
   final TestDatabase replica =
       PostgresServer.shared()
           .createDatabase(

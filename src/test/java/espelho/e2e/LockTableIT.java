@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -26,7 +26,7 @@ class LockTableIT {
             .with("max_connections = 20");
     try (PostgresServer server = PostgresServer.start(small)) {
       TestDatabase target = server.createDatabase("");
-      Topic topic = KafkaBroker.shared().createTopic(1);
+      TestTopic topic = KafkaBroker.shared().createTopic(1);
       PipelineYaml pipeline = Run.pipeline(folder).from(KafkaBroker.shared(), topic).to(target);
       for (int n = 0; n < TABLES; n++) {
         target.execute(

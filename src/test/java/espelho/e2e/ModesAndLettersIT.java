@@ -3,10 +3,10 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
-import espelho.lab.kafka.Topic;
-import espelho.lab.pipeline.Comparison;
+import espelho.lab.kafka.TestMessage;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.pipeline.RowComparison;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
@@ -36,7 +36,7 @@ class ModesAndLettersIT {
 
   @Test
   void aTopicReadAgainAddsNothingToAHistoryAndRevivesNoDeletedRow() {
-    Topic topic = KafkaBroker.shared().createTopic(2);
+    TestTopic topic = KafkaBroker.shared().createTopic(2);
     TestDatabase target = PostgresServer.shared().createDatabase(HISTORY + SOFT);
     PipelineYaml pipeline =
         withModes(Run.pipeline(folder).from(KafkaBroker.shared(), topic).to(target));
@@ -119,7 +119,7 @@ class ModesAndLettersIT {
 
   @Test
   void lettersFromATopicAreShownReplayedBesideTheJobAndDismissed() {
-    Topic topic = KafkaBroker.shared().createTopic(1);
+    TestTopic topic = KafkaBroker.shared().createTopic(1);
     TestDatabase target =
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
@@ -130,7 +130,7 @@ class ModesAndLettersIT {
             .table("dbo.item", "ID", "item")
             .tableSetting("dbo.item", "exclude_columns", List.of("CPF"))
             .set("on_bad_record", "dead_letter");
-    topic.send(Message.raw(Map.of("op", "c"), "key", "no headers"));
+    topic.send(TestMessage.raw(Map.of("op", "c"), "key", "no headers"));
     topic.send(
         "c dbo.item {\"ID\":1} {\"CODE\":\"private\",\"CPF\":\"123\"}",
         "c dbo.item {\"ID\":2} {\"ID\":2,",
@@ -171,7 +171,7 @@ class ModesAndLettersIT {
 
   @Test
   void aTableWithOpenLettersResumesButIsNotAdoptedAgain() {
-    Topic topic = KafkaBroker.shared().createTopic(1);
+    TestTopic topic = KafkaBroker.shared().createTopic(1);
     TestDatabase target =
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
@@ -197,7 +197,7 @@ class ModesAndLettersIT {
 
   @Test
   void aJobThatRefusesEverythingStopsAndLosesNothing() {
-    Topic topic = KafkaBroker.shared().createTopic(1);
+    TestTopic topic = KafkaBroker.shared().createTopic(1);
     TestDatabase target =
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
@@ -212,7 +212,7 @@ class ModesAndLettersIT {
         IntStream.range(0, 50)
             .mapToObj(
                 id ->
-                    Message.of(
+                    TestMessage.of(
                         "c dbo.item {\"ID\":%d} {\"ID\":%1$d,\"CODE\":\"long\"}".formatted(id))));
     Run.catchUp(pipeline).assertFailed("max_dead_letters", "column code");
     target.execute("alter table item alter code type text");
@@ -260,7 +260,7 @@ class ModesAndLettersIT {
       Run.start("dead-letters", pipeline.write(), "--replay")
           .end()
           .assertDone("Replayed 3 dead letters.");
-      assertThat(Comparison.of(item.rows(), target, "item")).matches(Comparison::isEqual);
+      assertThat(RowComparison.of(item.rows(), target, "item")).matches(RowComparison::isEqual);
     }
   }
 

@@ -3,9 +3,9 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Topic;
-import espelho.lab.pipeline.Comparison;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.pipeline.RowComparison;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
@@ -31,7 +31,7 @@ class NewColumnsIT {
   void aColumnAddedToTheTargetGetsEveryValueSentAfterIt() {
     TestDatabase target =
         PostgresServer.shared().createDatabase("create table item (id int primary key)");
-    Topic topic = KafkaBroker.shared().createTopic(1);
+    TestTopic topic = KafkaBroker.shared().createTopic(1);
     PipelineYaml pipeline =
         Run.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
@@ -111,7 +111,7 @@ class NewColumnsIT {
         assertThat(moves).hasPositiveValue();
       }
       Run.catchUp(pipeline).assertDone();
-      assertThat(Comparison.of(accounts.rows(), target, "account").differingRows()).isZero();
+      assertThat(RowComparison.of(accounts.rows(), target, "account").differingRows()).isZero();
 
       List<String> versions = target.rows("select xmin from account order by id");
       Run.catchUp(pipeline).assertDone();

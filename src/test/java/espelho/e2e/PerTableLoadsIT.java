@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -40,7 +40,7 @@ class PerTableLoadsIT {
 
   @Test
   void fromATopic() {
-    Topic topic = KafkaBroker.shared().createTopic(2);
+    TestTopic topic = KafkaBroker.shared().createTopic(2);
     PipelineYaml pipeline =
         Run.pipeline(folder).from(KafkaBroker.shared(), topic).set("unmapped_tables", "skip");
 

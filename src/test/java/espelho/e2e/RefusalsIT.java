@@ -2,7 +2,7 @@ package espelho.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.kafka.Message;
+import espelho.lab.kafka.TestMessage;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.configuration.Configuration;
@@ -96,7 +96,8 @@ class RefusalsIT extends KafkaFixture {
     Run.catchUp(pipeline.set("unmapped_tables", "skip")).assertDone();
     assertBooks("1|Iracema");
 
-    topic.send(Message.raw(Map.of("op", "d", "table", "Book"), "{\"ID\":1}", null).toPartition(1));
+    topic.send(
+        TestMessage.raw(Map.of("op", "d", "table", "Book"), "{\"ID\":1}", null).toPartition(1));
     Run.catchUp(pipeline).assertFailed("schema", topic.name(), "partition 1", "offset 2");
     assertBooks("1|Iracema");
   }

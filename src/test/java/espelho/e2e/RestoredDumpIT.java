@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
+import espelho.lab.kafka.TestMessage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -98,7 +98,7 @@ class RestoredDumpIT extends KafkaFixture {
   @Test
   void aDumpOlderThanTheDeletesOfACompactedTopicIsRefusedUntilItIsTrusted() {
     topic.configure("cleanup.policy", "compact");
-    Message old = Message.of(book("r", 1, "Iracema"));
+    TestMessage old = TestMessage.of(book("r", 1, "Iracema"));
     long lastWeek = Instant.now().minus(Duration.ofDays(7)).toEpochMilli();
     try (var producer =
         KafkaBroker.shared().newProducer(Map.of("transactional.id", topic.name()))) {
@@ -111,7 +111,7 @@ class RestoredDumpIT extends KafkaFixture {
       dump("old");
       // To a reader, an aborted delete leaves the same gap as one that compaction has dropped.
       producer.beginTransaction();
-      producer.send(Message.of("d lib.Book {\"ID\":1}").toPartition(0).toRecord(topic.name()));
+      producer.send(TestMessage.of("d lib.Book {\"ID\":1}").toPartition(0).toRecord(topic.name()));
       producer.flush();
       producer.abortTransaction();
     }

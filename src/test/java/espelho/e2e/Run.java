@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import espelho.cli.CommandContext;
 import espelho.cli.Console;
-import espelho.cli.Context;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
-import espelho.job.FlinkHost;
-import espelho.lab.pipeline.Launcher;
+import espelho.flink.host.FlinkHost;
+import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -63,8 +63,8 @@ public final class Run implements AutoCloseable {
     ByteArrayOutputStream output = new ByteArrayOutputStream();
     PrintStream printer = new PrintStream(output, true, UTF_8);
     StopSignal stop = new StopSignal();
-    Context context =
-        new Context(FlinkHost.embedded(flink), new Console(printer, printer, false), stop);
+    CommandContext context =
+        new CommandContext(FlinkHost.embedded(flink), new Console(printer, printer, false), stop);
     return new Run(
         ProcessHandle.current().pid(),
         output,
@@ -74,7 +74,7 @@ public final class Run implements AutoCloseable {
 
   /** Starts {@code scripts/espelho}. Its output includes the log, and stopping it is SIGTERM. */
   public static Run startJar(String javaFlags, String... arguments) throws IOException {
-    ProcessBuilder command = Launcher.command(arguments).redirectErrorStream(true);
+    ProcessBuilder command = EspelhoLauncher.command(arguments).redirectErrorStream(true);
     command.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1 " + javaFlags);
     Process process = command.start();
     ByteArrayOutputStream output = new ByteArrayOutputStream();

@@ -3,15 +3,15 @@ package espelho.encode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.model.Change;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.KafkaOffset;
 import espelho.model.Op;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.model.Tuples;
+import espelho.model.TupleLayout;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -21,10 +21,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Builds bindings from type names as they are written in DDL. */
-final class Columns {
+public final class Columns {
   static final TableName SOURCE = new TableName("dbo", "Pedidos");
   static final TableName TARGET = new TableName("vendas", "pedidos");
-  static final Position AT = new KafkaOffset("erp", 2, 41);
+  static final SourcePosition AT = new KafkaOffset("erp", 2, 41);
 
   private static final Pattern TYPE = Pattern.compile("(\\w+)(?:\\((\\d+)(?:,(-?\\d+))?\\))?");
 
@@ -48,7 +48,7 @@ final class Columns {
   }
 
   /** Each column is {@code name type}, then {@code key} or {@code generated} if it is one. */
-  static TableBinding binding(ColumnRules rules, String... definitions) {
+  static TableBinding binding(ColumnNameRules rules, String... definitions) {
     List<TargetColumn> columns = new ArrayList<>();
     List<TargetColumn> key = new ArrayList<>();
     for (String definition : definitions) {
@@ -64,11 +64,11 @@ final class Columns {
     return new TableBinding(SOURCE, TARGET, columns, key, rules);
   }
 
-  static TableEncoder encoder(String... definitions) {
-    return new TableEncoder(binding(ColumnRules.AS_IS, definitions), ZoneOffset.UTC);
+  public static TableEncoder encoder(String... definitions) {
+    return new TableEncoder(binding(ColumnNameRules.AS_IS, definitions), ZoneOffset.UTC);
   }
 
-  static Change encode(TableEncoder encoder, String json) {
+  public static Change encode(TableEncoder encoder, String json) {
     return encoder.encodeJson(Op.UPDATE, json.getBytes(StandardCharsets.UTF_8), AT, 0);
   }
 
@@ -78,11 +78,12 @@ final class Columns {
   }
 
   static byte[] field(Change change, int index) {
-    int start = Tuples.HEADER_BYTES;
+    int start = TupleLayout.HEADER_BYTES;
     for (int skipped = 0; skipped < index; skipped++) {
-      start = Tuples.fieldEnd(change.tuple(), start);
+      start = TupleLayout.fieldEnd(change.tuple(), start);
     }
-    return Arrays.copyOfRange(change.tuple(), start + 4, Tuples.fieldEnd(change.tuple(), start));
+    return Arrays.copyOfRange(
+        change.tuple(), start + 4, TupleLayout.fieldEnd(change.tuple(), start));
   }
 
   static String text(Change change, int index) {

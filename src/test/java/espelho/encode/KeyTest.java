@@ -2,7 +2,7 @@ package espelho.encode;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.model.Key;
+import espelho.model.RowKey;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -60,7 +60,7 @@ class KeyTest {
         .isNotEqualTo(Columns.encode(encoder, row.formatted(otherA, otherB)).key());
   }
 
-  private static Key key(String type, String json) {
+  private static RowKey key(String type, String json) {
     return Columns.encode(Columns.encoder("k " + type + " key"), "{\"k\":" + json + "}").key();
   }
 }

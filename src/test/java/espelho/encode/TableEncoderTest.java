@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import espelho.model.Change;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.RowShape;
@@ -66,7 +66,7 @@ class TableEncoderTest {
 
   @Test
   void onlyFieldsThatTheTargetLacksCountAsDropped() {
-    ColumnRules rules = new ColumnRules(true, Map.of("QTD", "quantidade"), List.of("CPF"));
+    ColumnNameRules rules = new ColumnNameRules(true, Map.of("QTD", "quantidade"), List.of("CPF"));
     TableBinding binding =
         Columns.binding(
             rules, "album_id int4 key", "quantidade int4", "cpf text", "total int4 generated");
@@ -83,7 +83,7 @@ class TableEncoderTest {
   void aDroppedFieldIsLoggedOnceWithoutItsValue() {
     StringWriter log = new StringWriter();
     Appender appender = WriterAppender.newBuilder().setName("dropped").setTarget(log).build();
-    Logger logger = (Logger) LogManager.getLogger(FieldRoutes.class);
+    Logger logger = (Logger) LogManager.getLogger(FieldRouter.class);
     appender.start();
     logger.addAppender(appender);
     logger.setLevel(Level.WARN);

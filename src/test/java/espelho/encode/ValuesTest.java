@@ -7,7 +7,7 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
-import espelho.model.Position;
+import espelho.model.SourcePosition;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -140,6 +140,7 @@ class ValuesTest {
 
   private static Change encodeValue(String type, Object value) {
     return Columns.encoder("id int4 key", "v " + type)
-        .encodeValues(Op.READ, List.of("V", "ID"), new Object[] {value, 1}, Position.SNAPSHOT, 0);
+        .encodeValues(
+            Op.READ, List.of("V", "ID"), new Object[] {value, 1}, SourcePosition.SNAPSHOT, 0);
   }
 }

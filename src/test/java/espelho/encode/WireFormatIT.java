@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.TextNode;
 import espelho.lab.postgres.PostgresServer;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.TableBinding;
 import espelho.model.WireType;
 import java.io.ByteArrayInputStream;
@@ -182,7 +182,7 @@ class WireFormatIT {
   private static List<String> differences(String type, List<String> jsons, List<String> meant)
       throws Exception {
     TableBinding binding =
-        Columns.binding(ColumnRules.AS_IS, "id int4 key", "v " + type, "meant text");
+        Columns.binding(ColumnNameRules.AS_IS, "id int4 key", "v " + type, "meant text");
     TableEncoder encoder = new TableEncoder(binding, ZoneId.of(ZONE));
     ByteArrayOutputStream copy = new ByteArrayOutputStream();
     copy.write(COPY_HEADER);

@@ -1,23 +1,23 @@
 package espelho.lab;
 
-import espelho.lab.flink.Checkout;
-import espelho.lab.flink.Outcome;
+import espelho.lab.flink.CommandResult;
+import espelho.lab.flink.ProjectPaths;
 import java.util.List;
 
 /** Programs that the tests need, from the PATH or else installed in the user's cache folder. */
 public final class Programs {
   private Programs() {}
 
-  public static Outcome kustomize(String... arguments) {
-    return Outcome.of(
+  public static CommandResult kustomize(String... arguments) {
+    return CommandResult.of(
         command(
             "kustomize",
             "micromamba create -y -q -p \"$PWD/env\" -c conda-forge kustomize && mv env/bin .",
             arguments));
   }
 
-  public static Outcome promtool(String... arguments) {
-    return Outcome.of(command("promtool", fromDebian("prometheus"), arguments));
+  public static CommandResult promtool(String... arguments) {
+    return CommandResult.of(command("promtool", fromDebian("prometheus"), arguments));
   }
 
   /** The process that this starts is pgbouncer's own. */
@@ -47,6 +47,6 @@ public final class Programs {
             .formatted(name, install);
     ProcessBuilder command = new ProcessBuilder("sh", "-c", script, "sh");
     command.command().addAll(List.of(arguments));
-    return command.directory(Checkout.ROOT.toFile());
+    return command.directory(ProjectPaths.ROOT.toFile());
   }
 }

@@ -16,12 +16,12 @@ public final class IntRows {
 
   private IntRows() {}
 
-  public static Change change(Op op, int id, Map<String, Integer> others, Position position) {
+  public static Change change(Op op, int id, Map<String, Integer> others, SourcePosition position) {
     return change(TABLE, op, id, others, position);
   }
 
   public static Change change(
-      TableName table, Op op, int id, Map<String, Integer> others, Position position) {
+      TableName table, Op op, int id, Map<String, Integer> others, SourcePosition position) {
     List<RowShape.Field> fields = new ArrayList<>();
     ByteBuffer tuple =
         ByteBuffer.allocate(2 + 8 * (others.size() + 1)).putShort((short) (others.size() + 1));
@@ -32,7 +32,7 @@ public final class IntRows {
         tuple.putInt(4).putInt(value);
       }
     }
-    Key key = new Key(ByteBuffer.allocate(4).putInt(id).array());
+    RowKey key = new RowKey(ByteBuffer.allocate(4).putInt(id).array());
     return new Change(table, op, key, new RowShape(fields), tuple.array(), position, 0, 0, 0);
   }
 

@@ -15,7 +15,7 @@ public final class RandomChanges {
     this.random = random;
   }
 
-  public Change next(int id, Position position) {
+  public Change next(int id, SourcePosition position) {
     Op op = Op.values()[random.nextInt(Op.values().length)];
     Map<String, Integer> values = new TreeMap<>();
     for (String column : List.of("a", "b")) {

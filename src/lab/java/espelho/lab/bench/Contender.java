@@ -13,13 +13,13 @@ interface Contender extends AutoCloseable {
 
   String name();
 
-  Replica replica();
+  BenchTarget replica();
 
   /** The process whose CPU time is the client's. */
   ProcessHandle client();
 
   /** Makes the events ready, where the contender cannot yet see them. */
-  Start hold(Iterable<Event> events) throws Exception;
+  Start hold(Iterable<RowEvent> events) throws Exception;
 
   /** Fails if the contender has. */
   void requireRunning() throws Exception;

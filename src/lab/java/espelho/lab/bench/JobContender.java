@@ -4,17 +4,17 @@ import java.io.IOException;
 
 /** A contender that is a Flink job, in a process of its own. */
 abstract class JobContender implements Contender {
-  final Servers servers;
+  final BenchServers servers;
 
   /** Null stands for Espelho. */
-  final Peer.Tuning tuning;
+  final StockJob.Tuning tuning;
 
-  final Replica replica;
+  final BenchTarget replica;
 
   /** Null until it is launched. */
-  Job job;
+  JobProcess job;
 
-  JobContender(Servers servers, Peer.Tuning tuning, Replica replica) {
+  JobContender(BenchServers servers, StockJob.Tuning tuning, BenchTarget replica) {
     this.servers = servers;
     this.tuning = tuning;
     this.replica = replica;
@@ -26,7 +26,7 @@ abstract class JobContender implements Contender {
   }
 
   @Override
-  public Replica replica() {
+  public BenchTarget replica() {
     return replica;
   }
 

@@ -8,10 +8,10 @@ import java.time.Duration;
  * @param hotKeys if not 0, every change updates one of this many rows
  * @param roundTrip added between each job and PostgreSQL
  */
-record Workload(Layout layout, int rows, int changes, int hotKeys, Duration roundTrip) {
-  static final Workload ORDERS = of(Layout.ORDERS, 1_000_000, 500_000);
+record Workload(TableLayout layout, int rows, int changes, int hotKeys, Duration roundTrip) {
+  static final Workload ORDERS = of(TableLayout.ORDERS, 1_000_000, 500_000);
 
-  static Workload of(Layout layout, int rows, int changes) {
+  static Workload of(TableLayout layout, int rows, int changes) {
     return new Workload(layout, rows, changes, 0, Duration.ZERO);
   }
 

@@ -21,7 +21,7 @@ public final class ConfFolder {
 
   /** Writes {@code home/conf}, with free ports, and with all that Flink writes under home. */
   public static Path write(Path home, int restPort, ClusterOptions options) throws IOException {
-    Path shipped = Checkout.ROOT.resolve("flink-conf");
+    Path shipped = ProjectPaths.ROOT.resolve("flink-conf");
     Path conf = Files.createDirectories(home.resolve("conf"));
     for (String name : List.of("log4j-console.properties", "log4j-cli.properties")) {
       Files.copy(shipped.resolve(name), conf.resolve(name));
@@ -33,7 +33,7 @@ public final class ConfFolder {
     }
     String temporary = Files.createDirectories(home.resolve("tmp")).toString();
     settings.put("rest.port", restPort);
-    settings.put("jobmanager.rpc.port", Workspace.freePort());
+    settings.put("jobmanager.rpc.port", TempWorkspace.freePort());
     settings.put("io.tmp.dirs", temporary);
     settings.put("web.tmpdir", temporary);
     settings.put("user.artifacts.base-dir", temporary);

@@ -1,10 +1,10 @@
 package espelho.lab.flink;
 
+import espelho.cli.CommandContext;
 import espelho.cli.Console;
-import espelho.cli.Context;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
-import espelho.job.FlinkHost;
+import espelho.flink.host.FlinkHost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 public final class FlinkCluster implements AutoCloseable {
   public static final String HOST = "127.0.0.1";
 
-  private final Path flinkHome = Checkout.flinkHome();
-  private final Path jar = Checkout.jar();
-  private final Workspace workspace = new Workspace("espelho-flink-");
+  private final Path flinkHome = ProjectPaths.flinkHome();
+  private final Path jar = ProjectPaths.jar();
+  private final TempWorkspace workspace = new TempWorkspace("espelho-flink-");
   private final List<FlinkProcess> processes = new ArrayList<>();
-  private final FlinkRest rest = FlinkRest.at(Workspace.freePort());
+  private final FlinkRest rest = FlinkRest.at(TempWorkspace.freePort());
   private final Map<String, String> environment = new TreeMap<>();
-  private @Nullable ZooKeeper zooKeeper;
+  private @Nullable EmbeddedZooKeeper zooKeeper;
 
   private FlinkCluster() {}
 
@@ -53,7 +53,7 @@ public final class FlinkCluster implements AutoCloseable {
    */
   public static FlinkCluster application(ClusterOptions options, String... arguments) {
     List<String> words =
-        new ArrayList<>(List.of("--jars", "local://" + Checkout.jar().toUri().getRawPath()));
+        new ArrayList<>(List.of("--jars", "local://" + ProjectPaths.jar().toUri().getRawPath()));
     // Also ends the list of jars, which would take in the words after it.
     words.addAll(List.of("--job-classname", Main.class.getName()));
     words.addAll(List.of(arguments));
@@ -97,12 +97,12 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   /** Flink's command line, as in {@code flink("stop", job)}. */
-  public Outcome flink(String... arguments) {
-    return Outcome.of(workspace.start(command("flink", List.of(arguments))));
+  public CommandResult flink(String... arguments) {
+    return CommandResult.of(workspace.start(command("flink", List.of(arguments))));
   }
 
   /** {@code flink run OPTIONS espelho.jar ARGUMENTS}. */
-  public Outcome run(List<String> options, String... arguments) {
+  public CommandResult run(List<String> options, String... arguments) {
     List<String> words = new ArrayList<>(List.of("run"));
     words.addAll(options);
     words.add(jar.toString());
@@ -115,7 +115,7 @@ public final class FlinkCluster implements AutoCloseable {
    *
    * @param settings as given with {@code -D}
    */
-  public Outcome submit(Map<String, String> settings, String... arguments) {
+  public CommandResult submit(Map<String, String> settings, String... arguments) {
     Configuration client = GlobalConfiguration.loadConfiguration(folder() + "/conf");
     client.setString("execution.target", "remote");
     client.setString("pipeline.jars", jar.toUri().toString());
@@ -125,7 +125,7 @@ public final class FlinkCluster implements AutoCloseable {
     List<String> before = rest.jobs();
     int status =
         Main.execute(
-            new Context(
+            new CommandContext(
                 new FlinkHost(new StreamExecutionEnvironment(client)),
                 new Console(printer, printer, false),
                 new StopSignal()),
@@ -133,7 +133,7 @@ public final class FlinkCluster implements AutoCloseable {
     rest.jobs().stream()
         .filter(job -> !before.contains(job))
         .forEach(job -> printer.println("Job has been submitted with JobID " + job));
-    return new Outcome(status, output.toString(StandardCharsets.UTF_8));
+    return new CommandResult(status, output.toString(StandardCharsets.UTF_8));
   }
 
   @Override
@@ -162,7 +162,7 @@ public final class FlinkCluster implements AutoCloseable {
   private void configure(ClusterOptions given) throws IOException, InterruptedException {
     ClusterOptions options = given;
     if (given.highAvailability()) {
-      zooKeeper = new ZooKeeper(Files.createDirectory(folder().resolve("zookeeper")));
+      zooKeeper = new EmbeddedZooKeeper(Files.createDirectory(folder().resolve("zookeeper")));
       options =
           given
               .with("high-availability.type", "zookeeper")
@@ -179,7 +179,7 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   private void launch(String name, String script, List<String> arguments) {
-    int metricsPort = Workspace.freePort();
+    int metricsPort = TempWorkspace.freePort();
     List<String> words =
         new ArrayList<>(
             List.of("start-foreground", "-D", "metrics.reporter.prom.port=" + metricsPort));

@@ -8,13 +8,13 @@ import java.nio.file.Path;
 
 /** A JobManager or a TaskManager, which keeps its ports from one start to the next. */
 public final class FlinkProcess {
-  private final Workspace workspace;
+  private final TempWorkspace workspace;
   private final ProcessBuilder command;
   private final Path log;
   private final int metricsPort;
   private volatile Process process;
 
-  FlinkProcess(Workspace workspace, ProcessBuilder command, Path log, int metricsPort) {
+  FlinkProcess(TempWorkspace workspace, ProcessBuilder command, Path log, int metricsPort) {
     this.workspace = workspace;
     this.command = command.redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
     this.log = log;
@@ -71,6 +71,6 @@ public final class FlinkProcess {
   }
 
   private void signal(String name) {
-    Outcome.of(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())).orThrow();
+    CommandResult.of(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())).orThrow();
   }
 }

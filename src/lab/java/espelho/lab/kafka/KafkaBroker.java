@@ -97,18 +97,20 @@ public final class KafkaBroker implements AutoCloseable {
     return secureAddress;
   }
 
-  /** What a client needs for {@link #secureBootstrapServers()}; see {@link Topic#grantRead()}. */
+  /**
+   * What a client needs for {@link #secureBootstrapServers()}; see {@link TestTopic#grantRead()}.
+   */
   public Map<String, String> secureClientProperties() {
     return security.clientProperties();
   }
 
   /** A new topic with a name of its own. */
-  public Topic createTopic(int partitions) {
+  public TestTopic createTopic(int partitions) {
     return createTopic("topic-" + topics.incrementAndGet(), partitions, Map.of());
   }
 
-  public Topic createTopic(String name, int partitions, Map<String, String> configs) {
-    return Topic.create(this, name, partitions, configs);
+  public TestTopic createTopic(String name, int partitions, Map<String, String> configs) {
+    return TestTopic.create(this, name, partitions, configs);
   }
 
   /** Shared; do not close it. */

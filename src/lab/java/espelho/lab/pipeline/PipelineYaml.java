@@ -3,7 +3,7 @@ package espelho.lab.pipeline;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
@@ -65,10 +65,10 @@ public final class PipelineYaml {
         .source("properties", Map.of("encrypt", "false"));
   }
 
-  public PipelineYaml from(KafkaBroker broker, Topic... topics) {
+  public PipelineYaml from(KafkaBroker broker, TestTopic... topics) {
     return source("type", "kafka")
         .source("bootstrap_servers", broker.bootstrapServers())
-        .source("topics", Arrays.stream(topics).map(Topic::name).toList());
+        .source("topics", Arrays.stream(topics).map(TestTopic::name).toList());
   }
 
   public PipelineYaml to(TestDatabase database) {
@@ -81,7 +81,7 @@ public final class PipelineYaml {
   }
 
   /** Its tables take a null target. */
-  public PipelineYaml to(KafkaBroker broker, Topic topic) {
+  public PipelineYaml to(KafkaBroker broker, TestTopic topic) {
     return target("type", "kafka")
         .target("bootstrap_servers", broker.bootstrapServers())
         .target("topic", topic.name());

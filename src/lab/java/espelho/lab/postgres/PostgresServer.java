@@ -34,7 +34,7 @@ public final class PostgresServer implements AutoCloseable {
 
   private static @Nullable PostgresServer shared;
 
-  private final Path binaries = Binaries.folder();
+  private final Path binaries = PostgresBinaries.folder();
   private final String superuserPassword;
   private final AtomicInteger databases = new AtomicInteger();
   private final Path folder;
@@ -148,11 +148,11 @@ public final class PostgresServer implements AutoCloseable {
 
   /** Stops at once, with no checkpoint: the next start recovers from the write-ahead log. */
   public void crash() {
-    Command.run(command("pg_ctl", "stop", "-m", "immediate"));
+    ExternalCommand.run(command("pg_ctl", "stop", "-m", "immediate"));
   }
 
   public void stop() {
-    Command.run(command("pg_ctl", "stop", "-m", "fast"));
+    ExternalCommand.run(command("pg_ctl", "stop", "-m", "fast"));
   }
 
   /** Starts again on the same port, stopping first if it runs. */
@@ -175,7 +175,7 @@ public final class PostgresServer implements AutoCloseable {
 
   /** The client, which some installations keep apart from the server's programs. */
   public Path psql() {
-    return Command.onPath("psql").isPresent() ? Path.of("psql") : program("psql");
+    return ExternalCommand.onPath("psql").isPresent() ? Path.of("psql") : program("psql");
   }
 
   @Override
@@ -201,13 +201,13 @@ public final class PostgresServer implements AutoCloseable {
   private PostgresServer copy(List<String> options) {
     try {
       PostgresServer copy = new PostgresServer(superuserPassword);
-      if (Binaries.AS_ROOT) {
+      if (PostgresBinaries.AS_ROOT) {
         copy.handOverFolder();
       }
       List<String> backup =
           copy.command("pg_basebackup", "--checkpoint=fast", "--no-sync", clientOption("postgres"));
       backup.addAll(options);
-      Command.run(backup);
+      ExternalCommand.run(backup);
       copy.configure(List.of("port = " + copy.port));
       copy.launch();
       return copy;
@@ -227,21 +227,21 @@ public final class PostgresServer implements AutoCloseable {
     if (options.tls()) {
       Path key = folder.resolve("server.key");
       lines.add("ssl = on");
-      lines.add("ssl_cert_file = '" + Certificates.selfSigned(folder) + "'");
+      lines.add("ssl_cert_file = '" + TestCertificates.selfSigned(folder) + "'");
       lines.add("ssl_key_file = '" + key + "'");
       Files.setPosixFilePermissions(key, PosixFilePermissions.fromString("rw-------"));
     }
     lines.addAll(options.settings());
-    if (Binaries.AS_ROOT) {
+    if (PostgresBinaries.AS_ROOT) {
       handOverFolder();
     }
-    Command.run(
+    ExternalCommand.run(
         command(
             "initdb",
             "--no-sync",
             "--encoding=UTF8",
             "--locale=C",
-            "--lc-ctype=" + (Binaries.ON_MAC ? "en_US.UTF-8" : "C.UTF-8"),
+            "--lc-ctype=" + (PostgresBinaries.ON_MAC ? "en_US.UTF-8" : "C.UTF-8"),
             "--auth=scram-sha-256",
             "--username=" + SUPERUSER,
             "--pwfile=" + password));
@@ -267,7 +267,7 @@ public final class PostgresServer implements AutoCloseable {
 
   private void launch() {
     try {
-      Command.run(command("pg_ctl", "start", "--wait", "--log=" + logFile()));
+      ExternalCommand.run(command("pg_ctl", "start", "--wait", "--log=" + logFile()));
     } catch (IllegalStateException e) {
       throw new IllegalStateException("PostgreSQL did not start:\n" + log(), e);
     }
@@ -283,8 +283,9 @@ public final class PostgresServer implements AutoCloseable {
 
   private List<String> command(String program, String... arguments) {
     List<String> words = new ArrayList<>();
-    if (Binaries.AS_ROOT) {
-      String runuser = Command.onPath("runuser").map(Path::toString).orElse("/usr/sbin/runuser");
+    if (PostgresBinaries.AS_ROOT) {
+      String runuser =
+          ExternalCommand.onPath("runuser").map(Path::toString).orElse("/usr/sbin/runuser");
       words.addAll(List.of(runuser, "-u", ACCOUNT_UNDER_ROOT, "--"));
     }
     words.addAll(List.of(program(program).toString(), "--pgdata=" + dataDirectory()));

@@ -1,7 +1,7 @@
 package espelho.lab.postgres;
 
 import espelho.config.PostgresSettings;
-import espelho.config.Setting;
+import espelho.config.SecretText;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -82,8 +82,8 @@ public record TestDatabase(PostgresServer server, String name, String password) 
         PostgresServer.HOST,
         port(),
         name,
-        new Setting(user()),
-        new Setting(password),
+        new SecretText(user()),
+        new SecretText(password),
         "disable",
         null,
         Map.of(),
@@ -109,7 +109,7 @@ public record TestDatabase(PostgresServer server, String name, String password) 
 
   /** Writes the whole database to a file with {@code pg_dump}. */
   public void dump(Path file) {
-    Command.run(
+    ExternalCommand.run(
         List.of(
             server.program("pg_dump").toString(),
             "--create",
@@ -124,7 +124,7 @@ public record TestDatabase(PostgresServer server, String name, String password) 
     restored.executeIn(
         "postgres",
         destination.equals(server) ? "drop database " + name + " with (force)" : roleDefinition());
-    Command.run(
+    ExternalCommand.run(
         List.of(
             destination.psql().toString(),
             "--no-psqlrc",

@@ -1,19 +1,19 @@
 package espelho.lab.query;
 
-import espelho.config.Pipeline;
-import espelho.config.PipelineFile;
-import espelho.extract.Pass;
-import espelho.extract.PassRequest;
-import espelho.extract.QueryStartup;
-import espelho.extract.Reporter;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.flink.host.FlinkHost;
 import espelho.job.ExtractionCluster;
-import espelho.job.FlinkHost;
-import espelho.job.StateLocation;
-import espelho.lab.pipeline.Launcher;
+import espelho.job.StateDirLocator;
+import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.Findings;
+import espelho.query.PassListener;
+import espelho.query.PassRequest;
+import espelho.query.QueryPass;
+import espelho.query.QueryStartup;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -34,7 +34,7 @@ import org.apache.flink.configuration.Configuration;
  * Times a query source's first load beside {@code COPY TO | COPY FROM} between the same databases,
  * and ten million rows beside one million. A load counts only if its checksum is right.
  */
-public final class QueryBench implements Reporter {
+public final class QueryBench implements PassListener {
   private static final int MILLION = 1_000_000;
   private static final int ROUNDS = 3;
 
@@ -63,7 +63,7 @@ public final class QueryBench implements Reporter {
     String tables = TABLE.formatted("small") + TABLE.formatted("large");
     source = server.createDatabase(tables);
     target = server.createDatabase(tables + "create schema espelho authorization $ROLE");
-    folder = Files.createTempDirectory(Launcher.root().resolve("target"), "bench-query");
+    folder = Files.createTempDirectory(EspelhoLauncher.root().resolve("target"), "bench-query");
   }
 
   /** With {@code --quick} it leaves out the ten million rows. */
@@ -129,17 +129,17 @@ public final class QueryBench implements Reporter {
         .source("user", source.user())
         .source("password", file.secret("source", source.password()));
     Findings findings = new Findings();
-    Pipeline pipeline = PipelineFile.read(Path.of(file.write()), findings).orElseThrow();
+    PipelineSettings pipeline = PipelineFile.read(Path.of(file.write()), findings).orElseThrow();
     if (cluster == null) {
       cluster = new ExtractionCluster(FlinkHost.embedded(new Configuration()), pipeline);
     }
     return timed(
         table,
         () -> {
-          try (Pass pass =
+          try (QueryPass pass =
               new QueryStartup(
                       pipeline,
-                      StateLocation.of(pipeline)::claims,
+                      StateDirLocator.of(pipeline)::claims,
                       new PassRequest(PassRequest.Goal.RUN, false, null),
                       Instant.now(),
                       findings)

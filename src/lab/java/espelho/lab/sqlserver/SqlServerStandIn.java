@@ -4,8 +4,8 @@ import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Databases;
 import espelho.lab.sqlserver.engine.ServerClock;
 import espelho.lab.sqlserver.engine.SqlError;
-import espelho.lab.sqlserver.tds.Backend;
-import espelho.lab.sqlserver.tds.Listener;
+import espelho.lab.sqlserver.tds.TdsBackend;
+import espelho.lab.sqlserver.tds.TdsListener;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
@@ -36,17 +36,17 @@ public final class SqlServerStandIn implements AutoCloseable {
   private static final int CAPTURE_INTERVAL_MILLIS = 20;
 
   private final Databases databases = new Databases();
-  private final List<Hook> before = new CopyOnWriteArrayList<>();
-  private final List<Hook> after = new CopyOnWriteArrayList<>();
+  private final List<RequestHook> before = new CopyOnWriteArrayList<>();
+  private final List<RequestHook> after = new CopyOnWriteArrayList<>();
   private final List<List<String>> recordings = new CopyOnWriteArrayList<>();
   private final Collection<String> unknown = new ConcurrentLinkedQueue<>();
   private final ScheduledExecutorService agent =
-      Executors.newSingleThreadScheduledExecutor(Listener::daemon);
-  private final Listener listener;
+      Executors.newSingleThreadScheduledExecutor(TdsListener::daemon);
+  private final TdsListener listener;
   private volatile Duration delay = Duration.ZERO;
 
   private SqlServerStandIn() throws IOException {
-    listener = new Listener(HOST, new Requests());
+    listener = new TdsListener(HOST, new Requests());
     agent.scheduleWithFixedDelay(this::capture, 0, CAPTURE_INTERVAL_MILLIS, TimeUnit.MILLISECONDS);
   }
 
@@ -119,21 +119,21 @@ public final class SqlServerStandIn implements AutoCloseable {
    * case. It runs on the connection's thread, and may block, or throw a {@link SqlError} for the
    * client.
    */
-  public Hook beforeNext(String regex, Runnable action) {
-    return add(before, new Hook(regex, action, true));
+  public RequestHook beforeNext(String regex, Runnable action) {
+    return add(before, new RequestHook(regex, action, true));
   }
 
-  public Hook beforeEach(String regex, Runnable action) {
-    return add(before, new Hook(regex, action, false));
+  public RequestHook beforeEach(String regex, Runnable action) {
+    return add(before, new RequestHook(regex, action, false));
   }
 
   /** Runs the action once the request's rows are read, before the client gets the last packet. */
-  public Hook afterNext(String regex, Runnable action) {
-    return add(after, new Hook(regex, action, true));
+  public RequestHook afterNext(String regex, Runnable action) {
+    return add(after, new RequestHook(regex, action, true));
   }
 
-  public Hook afterEach(String regex, Runnable action) {
-    return add(after, new Hook(regex, action, false));
+  public RequestHook afterEach(String regex, Runnable action) {
+    return add(after, new RequestHook(regex, action, false));
   }
 
   @Override
@@ -142,7 +142,7 @@ public final class SqlServerStandIn implements AutoCloseable {
     listener.close();
   }
 
-  private static Hook add(List<Hook> hooks, Hook hook) {
+  private static RequestHook add(List<RequestHook> hooks, RequestHook hook) {
     hooks.add(hook);
     return hook;
   }
@@ -157,7 +157,7 @@ public final class SqlServerStandIn implements AutoCloseable {
     }
   }
 
-  private final class Requests implements Backend {
+  private final class Requests implements TdsBackend {
     @Override
     public Databases databases() {
       return databases;

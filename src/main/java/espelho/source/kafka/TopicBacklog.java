@@ -1,8 +1,11 @@
 package espelho.source.kafka;
 
-import espelho.config.KafkaSettings;
+import espelho.config.KafkaSourceSettings;
+import espelho.connector.kafka.ClientProperties;
+import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.PartitionProbe;
 import espelho.model.KafkaOffset;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -25,15 +28,17 @@ import org.apache.kafka.common.config.TopicConfig;
 public record TopicBacklog(
     Optional<Duration> oldest, Optional<Duration> headroom, boolean expired) {
 
-  public static TopicBacklog after(Positions applied, KafkaSettings settings, Instant now) {
-    Clients clients = new Clients(settings, "espelho-status");
+  public static TopicBacklog after(
+      LogPositions applied, KafkaSourceSettings settings, Instant now) {
+    ClientProperties clients = new ClientProperties(settings, "espelho-status");
     List<Duration> ages = new ArrayList<>();
     List<Duration> headrooms = new ArrayList<>();
     boolean expired = false;
-    try (Cluster cluster = new Cluster(clients);
-        LogProbe probe = new LogProbe(clients)) {
+    try (ClusterInspector cluster = new ClusterInspector(clients);
+        PartitionProbe probe = new PartitionProbe(clients)) {
       for (String topic : settings.topics()) {
-        List<TopicPartition> partitions = Cluster.partitionsOf(cluster.describeAll(List.of(topic)));
+        List<TopicPartition> partitions =
+            ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
         Optional<Duration> retention = cluster.configOf(topic).flatMap(TopicBacklog::retention);
         retention.ifPresent(headrooms::add);
         Map<TopicPartition, Long> ends = cluster.ends(partitions);

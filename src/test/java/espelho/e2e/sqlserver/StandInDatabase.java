@@ -6,10 +6,10 @@ import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
+import espelho.lab.sqlserver.engine.SqlVariant;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.lab.sqlserver.engine.TableBuilder;
 import espelho.lab.sqlserver.engine.Transaction;
-import espelho.lab.sqlserver.engine.Variant;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -93,7 +93,7 @@ final class StandInDatabase implements SourceDatabase {
     Map<String, Object> row = new LinkedHashMap<>(values);
     row.replaceAll(
         (column, value) ->
-            value instanceof Edit.Typed typed ? Variant.of(typed.type(), typed.text()) : value);
+            value instanceof Edit.Typed typed ? SqlVariant.of(typed.type(), typed.text()) : value);
     return row;
   }
 

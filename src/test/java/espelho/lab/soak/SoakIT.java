@@ -13,7 +13,7 @@ class SoakIT {
     ByteArrayOutputStream output = new ByteArrayOutputStream();
 
     int status =
-        Soak.run(
+        SoakCommand.run(
             new PrintStream(output, true, StandardCharsets.UTF_8),
             "--source=sqlserver",
             "--seconds=25",

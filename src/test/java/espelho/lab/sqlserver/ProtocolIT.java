@@ -99,7 +99,7 @@ class ProtocolIT extends DriverFixture {
   void hooksChangeDataAroundAStatement() throws SQLException {
     Table table = numbers(1);
     server.beforeNext("from T", () -> table.insert(2, 0));
-    Hook after = server.afterNext("from T", () -> table.insert(3, 0));
+    RequestHook after = server.afterNext("from T", () -> table.insert(3, 0));
     List<String> log = server.recordStatements();
     assertThat(query("SELECT id FROM t")).containsExactly("1", "2");
     assertThat(query("SELECT id FROM t")).containsExactly("1", "2", "3");

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import espelho.lab.sqlserver.engine.OpenTransaction;
+import espelho.lab.sqlserver.engine.SqlVariant;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.lab.sqlserver.engine.Variant;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -139,13 +139,13 @@ class TypesIT extends DriverFixture {
   void aVariantKeepsItsBaseType() throws SQLException {
     Table table = db.table("dbo", "t").column("v", "sql_variant").create();
     Stream.of(
-            Variant.of("int", 5),
-            Variant.of("decimal(20,2)", "-1.50"),
-            Variant.of("nvarchar(5)", "日本"),
-            Variant.of("varchar(5)", "ç"),
-            Variant.of("date", "2024-02-29"),
-            Variant.of("bit", 1),
-            Variant.of("bigint", Long.MIN_VALUE),
+            SqlVariant.of("int", 5),
+            SqlVariant.of("decimal(20,2)", "-1.50"),
+            SqlVariant.of("nvarchar(5)", "日本"),
+            SqlVariant.of("varchar(5)", "ç"),
+            SqlVariant.of("date", "2024-02-29"),
+            SqlVariant.of("bit", 1),
+            SqlVariant.of("bigint", Long.MIN_VALUE),
             null)
         .forEach(table::insert);
     assertThat(query("SELECT SQL_VARIANT_PROPERTY(v, 'BaseType'), v FROM t"))

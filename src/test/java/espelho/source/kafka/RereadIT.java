@@ -1,21 +1,24 @@
 package espelho.source.kafka;
 
-import static espelho.source.kafka.Fixtures.ITEM;
-import static espelho.source.kafka.Fixtures.inserts;
+import static espelho.source.kafka.format.DebeziumFixtures.ITEM;
+import static espelho.source.kafka.format.DebeziumFixtures.inserts;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.config.KafkaSettings;
-import espelho.config.Pipeline;
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestMessage;
+import espelho.lab.kafka.TestTopic;
 import espelho.model.Findings;
 import espelho.model.KafkaOffset;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.source.Input;
+import espelho.source.ChangeSource;
+import espelho.source.kafka.format.DebeziumFixtures;
+import espelho.source.kafka.format.MessageFormat;
+import espelho.source.kafka.format.MessageFormatFactory;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongFunction;
@@ -26,15 +29,16 @@ import org.junit.jupiter.api.extension.ExtendWith;
 /** Starts without state, in which {@code item} keeps its rows and {@code added} may be loaded. */
 @ExtendWith(MiniClusterExtension.class)
 class RereadIT {
-  private static final TableBinding ADDED = Fixtures.table("dbo.added", "id int4");
+  private static final TableBinding ADDED = DebeziumFixtures.table("dbo.added", "id int4");
 
-  private final Topic topic = KafkaBroker.shared().createTopic(1);
-  private final KafkaSettings settings =
-      Fixtures.settings(KafkaBroker.shared().bootstrapServers(), Map.of(), topic.name());
-  private final Input input =
-      new KafkaInput(Fixtures.pipeline(settings, false), settings, List.of(ITEM, ADDED));
-  private final Input.History stateless =
-      new Input.History(SourceJob.identityOf(input), Positions.NONE, false);
+  private final TestTopic topic = KafkaBroker.shared().createTopic(1);
+  private final KafkaSourceSettings settings =
+      DebeziumFixtures.settings(KafkaBroker.shared().bootstrapServers(), Map.of(), topic.name());
+  private final ChangeSource input =
+      new KafkaChangeSource(
+          DebeziumFixtures.pipeline(settings, false), settings, List.of(ITEM, ADDED));
+  private final ChangeSource.History stateless =
+      new ChangeSource.History(SourceJob.identityOf(input), LogPositions.NONE, false);
 
   @Test
   void aLoadedTableGetsEverythingAndTheOthersOnlyWhatFollowsTheirOffsets() throws Exception {
@@ -47,33 +51,33 @@ class RereadIT {
 
   @Test
   void aMessageIsRefusedIfItIsNewOrMayBeForTheLoadedTable() {
-    KafkaOffset here = Fixtures.HERE;
-    Pipeline pipeline = Fixtures.pipeline(settings, false);
+    KafkaOffset here = DebeziumFixtures.HERE;
+    PipelineSettings pipeline = DebeziumFixtures.pipeline(settings, false);
     LongFunction<MessageFormat> heldUpTo =
         offset ->
-            new MessageFormats(
+            new MessageFormatFactory(
                     pipeline,
                     settings,
                     List.of(ITEM, ADDED),
                     Map.of(
                         ITEM.source(),
-                        Positions.of(
+                        LogPositions.of(
                             List.of(new KafkaOffset(here.topic(), here.partition(), offset)))))
                 .open(name -> 1);
 
-    Fixtures.assertRefused(
-        heldUpTo.apply(here.offset()), Message.of("c dbo.added {}"), "has no row");
-    Fixtures.assertRefused(
-        heldUpTo.apply(here.offset() - 1), Message.of("c dbo.gone {} {}"), "not mapped");
-    Fixtures.assertRefused(
-        heldUpTo.apply(here.offset()), Message.of("c dbo.adedd {} {}"), "not mapped");
-    Fixtures.assertRefused(
-        heldUpTo.apply(here.offset()), Message.raw(Map.of(), null, "{}"), "no header op");
+    DebeziumFixtures.assertRefused(
+        heldUpTo.apply(here.offset()), TestMessage.of("c dbo.added {}"), "has no row");
+    DebeziumFixtures.assertRefused(
+        heldUpTo.apply(here.offset() - 1), TestMessage.of("c dbo.gone {} {}"), "not mapped");
+    DebeziumFixtures.assertRefused(
+        heldUpTo.apply(here.offset()), TestMessage.of("c dbo.adedd {} {}"), "not mapped");
+    DebeziumFixtures.assertRefused(
+        heldUpTo.apply(here.offset()), TestMessage.raw(Map.of(), null, "{}"), "no header op");
   }
 
   @Test
   void anUnreadableMessageThatEveryTableHasPassedIsPassedAgain() throws Exception {
-    topic.send(Message.raw(Map.of(), null, "no headers"));
+    topic.send(TestMessage.raw(Map.of(), null, "no headers"));
     topic.send(inserts(1));
 
     try (SourceJob job =
@@ -91,7 +95,8 @@ class RereadIT {
         .singleElement()
         .asString()
         .contains("allow_partial_history");
-    assertThat(problems(Map.of(ITEM.source(), upTo(1), ADDED.source(), Positions.NONE))).isEmpty();
+    assertThat(problems(Map.of(ITEM.source(), upTo(1), ADDED.source(), LogPositions.NONE)))
+        .isEmpty();
     assertThat(problems(Map.of(ITEM.source(), upTo(2), ADDED.source(), upTo(0))))
         .singleElement()
         .asString()
@@ -116,17 +121,17 @@ class RereadIT {
     }
   }
 
-  private SourceJob start(Input resuming) throws Exception {
+  private SourceJob start(ChangeSource resuming) throws Exception {
     return new SourceJob(resuming, resuming.check(stateless, new Findings()), 1, Map.of());
   }
 
-  private List<Findings.Finding> problems(Map<TableName, Positions> held) {
+  private List<Findings.Finding> problems(Map<TableName, LogPositions> held) {
     Findings findings = new Findings();
     input.resuming(held).check(stateless, findings);
     return findings.problems();
   }
 
-  private Positions upTo(long offset) {
-    return Positions.of(List.of(new KafkaOffset(topic.name(), 0, offset)));
+  private LogPositions upTo(long offset) {
+    return LogPositions.of(List.of(new KafkaOffset(topic.name(), 0, offset)));
   }
 }

@@ -6,7 +6,8 @@ import static org.awaitility.Awaitility.await;
 import espelho.model.Change;
 import espelho.model.Findings;
 import espelho.model.SourceEvent;
-import espelho.source.Input;
+import espelho.source.ChangeSource;
+import espelho.source.kafka.format.DebeziumFixtures;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -35,7 +36,11 @@ final class SourceJob implements AutoCloseable {
   private final Queue<SourceEvent> events = new ConcurrentLinkedQueue<>();
   private final JobClient job;
 
-  SourceJob(Input input, Map<String, String> identity, int parallelism, Map<String, String> options)
+  SourceJob(
+      ChangeSource input,
+      Map<String, String> identity,
+      int parallelism,
+      Map<String, String> options)
       throws Exception {
     UUID id = UUID.randomUUID();
     EMITTED.put(id, events);
@@ -64,11 +69,11 @@ final class SourceJob implements AutoCloseable {
     job = flink.executeAsync();
   }
 
-  static SourceJob start(Input input) throws Exception {
+  static SourceJob start(ChangeSource input) throws Exception {
     return new SourceJob(input, identityOf(input), 2, Map.of());
   }
 
-  static Map<String, String> identityOf(Input input) {
+  static Map<String, String> identityOf(ChangeSource input) {
     Findings findings = new Findings();
     Map<String, String> identity = input.check(null, findings);
     assertThat(findings.problems()).isEmpty();
@@ -81,7 +86,7 @@ final class SourceJob implements AutoCloseable {
 
   void awaitRows(Integer... ids) {
     soon().until(() -> all(Change.class).size() >= ids.length);
-    assertThat(all(Change.class)).map(Fixtures::idOf).containsExactlyInAnyOrder(ids);
+    assertThat(all(Change.class)).map(DebeziumFixtures::idOf).containsExactlyInAnyOrder(ids);
   }
 
   void awaitEvent(SourceEvent event) {

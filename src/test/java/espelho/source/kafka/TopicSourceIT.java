@@ -1,25 +1,27 @@
 package espelho.source.kafka;
 
-import static espelho.source.kafka.Fixtures.begin;
-import static espelho.source.kafka.Fixtures.input;
-import static espelho.source.kafka.Fixtures.inserts;
-import static espelho.source.kafka.Fixtures.settings;
-import static espelho.source.kafka.Fixtures.transactionalProducer;
 import static espelho.source.kafka.SourceJob.identityOf;
 import static espelho.source.kafka.SourceJob.soon;
+import static espelho.source.kafka.format.DebeziumFixtures.begin;
+import static espelho.source.kafka.format.DebeziumFixtures.input;
+import static espelho.source.kafka.format.DebeziumFixtures.inserts;
+import static espelho.source.kafka.format.DebeziumFixtures.settings;
+import static espelho.source.kafka.format.DebeziumFixtures.transactionalProducer;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.config.KafkaSettings;
-import espelho.config.Pipeline;
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
 import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.Message;
-import espelho.lab.kafka.Topic;
+import espelho.lab.kafka.TestMessage;
+import espelho.lab.kafka.TestTopic;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.KafkaOffset;
-import espelho.model.Positions;
+import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
-import espelho.source.Input;
+import espelho.source.ChangeSource;
+import espelho.source.kafka.format.DebeziumFixtures;
+import espelho.source.kafka.format.Formats;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -47,7 +49,7 @@ class TopicSourceIT {
 
   @Test
   void everyPartitionIsReadFromItsBeginningWhateverTheGroupHasCommitted() throws Exception {
-    Topic topic = broker.createTopic(2);
+    TestTopic topic = broker.createTopic(2);
     topic.send(0, inserts(1, 2));
     topic.send(1, inserts(3));
     TopicPartition first = new TopicPartition(topic.name(), 0);
@@ -57,7 +59,7 @@ class TopicSourceIT {
       topic.send(2, inserts(4));
       job.awaitRows(1, 2, 3, 4);
       assertThat(
-              Positions.of(
+              LogPositions.of(
                   job.all(Change.class).stream()
                       .map(change -> (KafkaOffset) change.position())
                       .toList()))
@@ -81,8 +83,8 @@ class TopicSourceIT {
 
   @Test
   void topicsMayJoinLeaveAndReturnBetweenRunsOfAnyParallelism() throws Exception {
-    Topic first = broker.createTopic(2);
-    Topic second = broker.createTopic(1);
+    TestTopic first = broker.createTopic(2);
+    TestTopic second = broker.createTopic(1);
     Map<String, String> identity = identityOf(input(first, second));
     first.send(inserts(1, 2, 3));
     second.send(inserts(10));
@@ -104,7 +106,7 @@ class TopicSourceIT {
 
   @Test
   void onlyCommittedMessagesAreReadAndAQuietTopicMayExpireWhole() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     Map<String, String> identity = identityOf(input(topic));
     Map<String, String> resume;
     try (var producer = transactionalProducer();
@@ -128,7 +130,7 @@ class TopicSourceIT {
 
   @Test
   void retentionBetweenTheCheckAndTheStartStopsTheJob() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     topic.send(inserts(1, 2));
     Map<String, String> identity = identityOf(input(topic));
     topic.expireBefore(0, 1);
@@ -144,7 +146,7 @@ class TopicSourceIT {
 
   @Test
   void aTopicCreatedAgainStopsTheJobWithoutRestarts() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     Map<String, String> resume;
     try (SourceJob job = SourceJob.start(input(topic))) {
       job.awaitHealth(false);
@@ -160,7 +162,7 @@ class TopicSourceIT {
 
   @Test
   void aRefusedMessageFailsTheJobWithItsPlaceAndWithoutItsValues() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     topic.send(inserts(1)[0], "c dbo.item {} {\"ID\":\"secret\"}");
     try (SourceJob job = SourceJob.start(input(topic))) {
       Throwable failure = job.failure();
@@ -172,7 +174,7 @@ class TopicSourceIT {
 
   @Test
   void aLenientPipelineReadsWhatRemainsOverTlsAndSaslWithReadOnTheTopicAlone() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     topic.grantRead();
     topic.send(inserts(1, 2));
     topic.send("c dbo.unmapped {} {}");
@@ -180,7 +182,7 @@ class TopicSourceIT {
     Map<String, String> properties = new HashMap<>(broker.secureClientProperties());
     Path login = Files.writeString(folder.resolve("login"), properties.get("sasl.jaas.config"));
     properties.put("sasl.jaas.config", "${file:" + login + "}");
-    KafkaInput input =
+    KafkaChangeSource input =
         input(settings(broker.secureBootstrapServers(), properties, topic.name()), true);
     try (SourceJob job = SourceJob.start(input)) {
       job.awaitEvent(new SourceEvent.Progress(new KafkaOffset(topic.name(), 0, 2)));
@@ -192,9 +194,9 @@ class TopicSourceIT {
 
   @Test
   void aBrokerThatStopsAnsweringIsAStallAndReadingGoesOnAfterIt() throws Exception {
-    Topic topic = broker.createTopic(1);
+    TestTopic topic = broker.createTopic(1);
     topic.send(inserts(1));
-    Input impatient =
+    ChangeSource impatient =
         input(
             settings(
                 broker.bootstrapServers(), Map.of("default.api.timeout.ms", "1500"), topic.name()),
@@ -211,20 +213,21 @@ class TopicSourceIT {
 
   @Test
   void aDebeziumTruncateIsRefusedOnceItsTopicHasGrown() throws Exception {
-    Topic topic = broker.createTopic(1);
-    Pipeline file = new Formats(folder).of("format: debezium").pipeline();
-    KafkaSettings settings =
-        new KafkaSettings(
+    TestTopic topic = broker.createTopic(1);
+    PipelineSettings file = new Formats(folder).of("format: debezium").pipeline();
+    KafkaSourceSettings settings =
+        new KafkaSourceSettings(
             broker.bootstrapServers(),
             List.of(topic.name()),
             Map.of(),
-            ((KafkaSettings) file.source()).format());
-    Message truncate =
+            ((KafkaSourceSettings) file.source()).format());
+    TestMessage truncate =
         Formats.message(null, "{'op':'t','source':{'schema':'dbo','table':'item'}}").toPartition(0);
     topic.send(truncate);
     try (SourceJob job = SourceJob.start(input(settings, false))) {
       job.awaitEvent(
-          new SourceEvent.Truncated(Fixtures.ITEM.source(), new KafkaOffset(topic.name(), 0, 0)));
+          new SourceEvent.Truncated(
+              DebeziumFixtures.ITEM.source(), new KafkaOffset(topic.name(), 0, 0)));
       topic.growTo(2);
       topic.send(truncate);
       assertExplained(job.failure(), EspelhoException.Kind.BAD_RECORD, "offset 1", "2 partitions");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.SqlServerSettings;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -25,7 +25,7 @@ class ChecksIT extends SourceFixture {
 
   private String problemsWith(SqlServerSettings settings) {
     Findings findings = new Findings();
-    new SqlServerInput(settings, bindings, ZoneOffset.UTC).check(null, findings);
+    new SqlServerChangeSource(settings, bindings, ZoneOffset.UTC).check(null, findings);
     assertThat(findings.problems()).hasSize(1);
     return findings.problems().toString();
   }
@@ -75,7 +75,7 @@ class ChecksIT extends SourceFixture {
         typo,
         "id",
         bindings.get(1).columns(),
-        new ColumnRules(false, Map.of(), List.of("cfp", "id")));
+        new ColumnNameRules(false, Map.of(), List.of("cfp", "id")));
     table("big", "id", "id:int", "body:nvarchar(max)");
     map(table("bodies", "id", "id:int", "body:nvarchar(max)"), "body");
     map(
@@ -84,7 +84,7 @@ class ChecksIT extends SourceFixture {
         List.of(
             new TargetColumn(1, "id", type("int4", -1), true, false, false),
             new TargetColumn(2, "tenant", type("int4", -1), true, false, false)),
-        ColumnRules.AS_IS);
+        ColumnNameRules.AS_IS);
 
     assertThat(check().problems()).hasSize(5);
     assertThat(problems())
@@ -121,7 +121,7 @@ class ChecksIT extends SourceFixture {
         List.of(
             new TargetColumn(1, "id", type("int4", -1), true, false, false),
             new TargetColumn(2, "v", type(target, modifier), false, false, false)),
-        ColumnRules.AS_IS);
+        ColumnNameRules.AS_IS);
     db.cdc().scan();
     Findings findings = check();
     assertThat(findings.problems()).isEmpty();

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.Op;
 import espelho.model.TargetColumn;
 import java.util.List;
@@ -100,7 +100,7 @@ class KeysIT extends SourceFixture {
         codes,
         "code",
         List.of(new TargetColumn(1, "code", type(targetType, -1), true, false, false)),
-        ColumnRules.AS_IS);
+        ColumnNameRules.AS_IS);
     codes.insert("abc");
     db.cdc().scan();
     load();

@@ -3,7 +3,7 @@ package espelho.source.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import espelho.lab.sqlserver.Hook;
+import espelho.lab.sqlserver.RequestHook;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Change;
 import espelho.model.Lsn;
@@ -78,7 +78,7 @@ class LoadIT extends SourceFixture {
     db.cdc().pause();
     Lsn inSnapshot = Lsn.of(items.insert(2, 20).bytes());
     start();
-    Hook waiting = server.afterEach("SELECT TOP \\(@P0\\)|SELECT TOP \\( @P0 \\)", () -> {});
+    RequestHook waiting = server.afterEach("SELECT TOP \\(@P0\\)|SELECT TOP \\( @P0 \\)", () -> {});
     driver.runUntil(() -> waiting.fired() > 5 && replica.rows(items).size() == 2);
     assertThat(replica.events(Progress.class)).isEmpty();
 

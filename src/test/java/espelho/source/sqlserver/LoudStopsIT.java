@@ -7,8 +7,8 @@ import espelho.lab.sqlserver.engine.Backup;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.EspelhoException;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -64,7 +64,7 @@ class LoudStopsIT extends SourceFixture {
   @EnumSource
   void aMishapInTheMiddleOfAPollStopsTheJobBeforeItMovesOn(Mishap mishap) throws Exception {
     load();
-    Positions before = replica.applied();
+    LogPositions before = replica.applied();
     server.beforeNext("UNION ALL", () -> suffer(mishap));
     items.insert(2, 20);
     assertPositionLost(

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Change;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
-import espelho.model.Positions;
 import espelho.model.SourceEvent.ChunkLoaded;
 import espelho.model.TableName;
 import java.util.List;
@@ -21,8 +21,8 @@ class OneTableAtATimeIT extends SourceFixture {
 
   private final Table kept = items("kept", 2);
 
-  private static Positions at(byte[] lsn) {
-    return Positions.of(List.of(Lsn.of(lsn)));
+  private static LogPositions at(byte[] lsn) {
+    return LogPositions.of(List.of(Lsn.of(lsn)));
   }
 
   private List<String> changes() {
@@ -41,7 +41,7 @@ class OneTableAtATimeIT extends SourceFixture {
   void anAddedTableIsLoadedAloneAndJoinsAStreamThatBeganBeforeItsCapture() throws Exception {
     load();
     stop();
-    Positions reached = replica.applied();
+    LogPositions reached = replica.applied();
     kept.insert(3, 30);
     kept.insert(4, 40);
     Table added = items("other", 1);
@@ -64,9 +64,9 @@ class OneTableAtATimeIT extends SourceFixture {
   @Test
   void eachResumedTableGetsExactlyTheChangesAfterItsOwnPosition() throws Exception {
     Table other = items("other", 0);
-    Positions keptAt = at(kept.insert(3, 30).bytes());
+    LogPositions keptAt = at(kept.insert(3, 30).bytes());
     kept.insert(4, 40);
-    Positions otherAt = at(other.insert(1, 10).bytes());
+    LogPositions otherAt = at(other.insert(1, 10).bytes());
     other.insert(2, 20);
     db.cdc().scan();
     startWithoutState(Map.of(KEPT, keptAt, OTHER, otherAt));
@@ -80,7 +80,7 @@ class OneTableAtATimeIT extends SourceFixture {
     kept.delete(1);
     db.cdc().scan();
     db.cdc().cleanup(oldestLeft);
-    startWithoutState(Map.of(KEPT, Positions.NONE));
+    startWithoutState(Map.of(KEPT, LogPositions.NONE));
     driver.stepUntilWithCheckpoints(() -> !replica.applied().isEmpty());
     stop();
     start();
@@ -93,7 +93,7 @@ class OneTableAtATimeIT extends SourceFixture {
     Table other = items("other", 0);
     load();
     stop();
-    Positions reached = replica.applied();
+    LogPositions reached = replica.applied();
     db.cdc().disable(other);
     db.dropTable(other);
     items("other", 3);
@@ -107,7 +107,7 @@ class OneTableAtATimeIT extends SourceFixture {
   void aResumedTableIsHeldToItsOwnPosition() throws Exception {
     load();
     stop();
-    Positions reached = replica.applied();
+    LogPositions reached = replica.applied();
     kept.insert(3, 30);
     items("other", 1);
     server.beforeNext(

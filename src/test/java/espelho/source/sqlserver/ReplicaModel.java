@@ -4,17 +4,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Change;
-import espelho.model.Key;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.Op;
-import espelho.model.Positions;
+import espelho.model.RowKey;
 import espelho.model.RowShape;
 import espelho.model.SourceEvent;
 import espelho.model.SourceEvent.ChunkLoaded;
 import espelho.model.SourceEvent.Health;
 import espelho.model.SourceEvent.Progress;
 import espelho.model.TableName;
-import espelho.model.Tuples;
+import espelho.model.TupleLayout;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -26,9 +26,9 @@ import java.util.Set;
 
 /** What the target would hold, given the checkpointed events. Every column is text. */
 final class ReplicaModel {
-  private final Map<TableName, Map<Key, Map<String, String>>> tables = new HashMap<>();
+  private final Map<TableName, Map<RowKey, Map<String, String>>> tables = new HashMap<>();
   private final List<SourceEvent> events = new ArrayList<>();
-  private Positions applied = Positions.NONE;
+  private LogPositions applied = LogPositions.NONE;
   private Lsn consistentAt = new Lsn(0, 0);
   private Health health = Health.UNKNOWN;
 
@@ -39,7 +39,7 @@ final class ReplicaModel {
         apply(change);
       } else if (event instanceof Progress progress) {
         assertThat(applied.all()).noneMatch(before -> before.isAfter(progress.position()));
-        applied = Positions.of(List.of(progress.position()));
+        applied = LogPositions.of(List.of(progress.position()));
       } else if (event instanceof ChunkLoaded chunk && chunk.consistentAt().isAfter(consistentAt)) {
         consistentAt = chunk.consistentAt();
       } else if (event instanceof Health reported) {
@@ -51,11 +51,11 @@ final class ReplicaModel {
   void keepOnly(Set<TableName> kept) {
     tables.keySet().retainAll(kept);
     events.clear();
-    applied = Positions.NONE;
+    applied = LogPositions.NONE;
   }
 
   static Map<String, String> decode(Change change) {
-    ByteBuffer tuple = ByteBuffer.wrap(change.tuple()).position(Tuples.HEADER_BYTES);
+    ByteBuffer tuple = ByteBuffer.wrap(change.tuple()).position(TupleLayout.HEADER_BYTES);
     Map<String, String> row = new HashMap<>();
     for (RowShape.Field field : change.shape().fields()) {
       int length = tuple.getInt();
@@ -82,7 +82,7 @@ final class ReplicaModel {
     return events(Change.class).stream().map(Change::op).filter(op -> op != Op.READ).toList();
   }
 
-  Positions applied() {
+  LogPositions applied() {
     return applied;
   }
 

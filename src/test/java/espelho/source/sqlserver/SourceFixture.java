@@ -3,7 +3,7 @@ package espelho.source.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import espelho.config.Setting;
+import espelho.config.SecretText;
 import espelho.config.SqlServerSettings;
 import espelho.encode.TableEncoder;
 import espelho.lab.sqlserver.SqlServerStandIn;
@@ -11,20 +11,20 @@ import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.lab.sqlserver.engine.TableBuilder;
-import espelho.model.ColumnRules;
+import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.LogPositions;
 import espelho.model.Op;
-import espelho.model.Position;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
+import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.source.Input;
-import espelho.source.sqlserver.read.Baseline;
-import espelho.source.sqlserver.read.Replication;
+import espelho.source.ChangeSource;
+import espelho.source.sqlserver.reader.ReaderSettings;
+import espelho.source.sqlserver.reader.SourceIdentity;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ public abstract class SourceFixture {
   int parallelism = 1;
   Duration watchInterval = Duration.ofMillis(50);
   Map<String, String> identity = Map.of();
-  Map<TableName, Positions> resumed = Map.of();
+  Map<TableName, LogPositions> resumed = Map.of();
   SourceDriver<SourceEvent, ?, ?> driver;
 
   @AfterEach
@@ -99,10 +99,10 @@ public abstract class SourceFixture {
                 columns.add(
                     new TargetColumn(
                         columns.size() + 1, name, type("text", -1), false, false, false)));
-    map(table, key, columns, ColumnRules.AS_IS);
+    map(table, key, columns, ColumnNameRules.AS_IS);
   }
 
-  void map(Table table, String key, List<TargetColumn> columns, ColumnRules rules) {
+  void map(Table table, String key, List<TargetColumn> columns, ColumnNameRules rules) {
     TableName name = new TableName(table.schema(), table.name());
     List<TargetColumn> keyColumns =
         columns.stream().filter(column -> List.of(key.split(",")).contains(column.name())).toList();
@@ -125,23 +125,23 @@ public abstract class SourceFixture {
         SqlServerStandIn.HOST,
         port,
         database,
-        new Setting(SqlServerStandIn.USER),
-        new Setting(password),
-        Map.of("encrypt", new Setting(encrypt), "loginTimeout", new Setting("1")),
+        new SecretText(SqlServerStandIn.USER),
+        new SecretText(password),
+        Map.of("encrypt", new SecretText(encrypt), "loginTimeout", new SecretText("1")),
         chunkRows,
         maxTransactionBytes);
   }
 
-  Input input() {
-    return new SqlServerInput(replication()).resuming(resumed);
+  ChangeSource input() {
+    return new SqlServerChangeSource(replication()).resuming(resumed);
   }
 
-  protected Replication replication() {
-    return new Replication(
+  protected ReaderSettings replication() {
+    return new ReaderSettings(
         settings(server.port(), db.name(), SqlServerStandIn.PASSWORD, "false"),
         List.copyOf(bindings),
         ZoneOffset.UTC,
-        new Baseline(Map.of()),
+        new SourceIdentity(Map.of()),
         Map.of(),
         Duration.ofMillis(5),
         watchInterval);
@@ -166,17 +166,17 @@ public abstract class SourceFixture {
   }
 
   /** As when a table is added or its load_suffix changes: all but these tables are loaded. */
-  void startWithoutState(Map<TableName, Positions> carriedOn) throws Exception {
+  void startWithoutState(Map<TableName, LogPositions> carriedOn) throws Exception {
     resumed = carriedOn;
     driver = null;
     replica.keepOnly(carriedOn.keySet());
     start();
   }
 
-  private Input.History history() {
+  private ChangeSource.History history() {
     return identity.isEmpty()
         ? null
-        : new Input.History(identity, replica.applied(), driver != null);
+        : new ChangeSource.History(identity, replica.applied(), driver != null);
   }
 
   /** As Flink restarts a job: from the last checkpoint, and without the start-up checks. */
@@ -200,7 +200,7 @@ public abstract class SourceFixture {
   }
 
   void catchUp() {
-    Positions end = input().currentEnd();
+    LogPositions end = input().currentEnd();
     driver.runUntil(() -> replica.applied().covers(end));
   }
 
@@ -217,7 +217,7 @@ public abstract class SourceFixture {
                     Op.READ,
                     List.copyOf(row.keySet()),
                     row.values().toArray(),
-                    Position.SNAPSHOT,
+                    SourcePosition.SNAPSHOT,
                     0)));
       }
       assertThat(replica.rows(table)).as(table.name()).isEqualTo(expected);

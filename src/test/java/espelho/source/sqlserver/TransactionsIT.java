@@ -6,8 +6,8 @@ import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
+import espelho.model.LogPositions;
 import espelho.model.Lsn;
-import espelho.model.Positions;
 import espelho.model.SourceEvent;
 import espelho.model.SourceEvent.Progress;
 import java.time.Instant;
@@ -76,7 +76,7 @@ class TransactionsIT extends SourceFixture {
     maxTransactionBytes = 10_000;
     Table items = items("items", 3_000);
     load();
-    Positions before = replica.applied();
+    LogPositions before = replica.applied();
     db.transaction(
         tx ->
             tx.updateWhere(

@@ -3,8 +3,8 @@ package espelho.source.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
+import espelho.lab.sqlserver.engine.SqlVariant;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.lab.sqlserver.engine.Variant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -88,7 +88,7 @@ class TypesIT extends SourceFixture {
           variant("float", "0.30000000000000004"),
           variant("nvarchar(9)", "日本"),
           variant("varchar(9)", "é"),
-          new Case("sql_variant", Variant.of("varbinary(2)", hex("00FF")), "0x00FF"),
+          new Case("sql_variant", SqlVariant.of("varbinary(2)", hex("00FF")), "0x00FF"),
           variant("uniqueidentifier", "6F9619FF-8B86-D011-B42D-00C04FC964FF"),
           variant("date", "1582-10-10"),
           variant("time(7)", "23:59:59.9999999"),
@@ -183,7 +183,7 @@ class TypesIT extends SourceFixture {
   }
 
   private static Case variant(String type, String text) {
-    return new Case("sql_variant", Variant.of(type, text), text);
+    return new Case("sql_variant", SqlVariant.of(type, text), text);
   }
 
   private static byte[] hex(String digits) {

@@ -73,7 +73,7 @@ public final class CaptureInstance {
   }
 
   /** Returns whether the change touched a captured column, and so left rows. */
-  boolean capture(Lsn commit, Change change) {
+  boolean capture(Lsn commit, LoggedChange change) {
     Object[] before = change.before() == null ? null : project(change.columns(), change.before());
     Object[] after = change.after() == null ? null : project(change.columns(), change.after());
     byte[] mask = new byte[(sourceColumns.size() + 7) / 8];
@@ -136,7 +136,7 @@ public final class CaptureInstance {
       int position = positionOf(sourceColumns.get(i), columns);
       if (position >= 0 && !columns.get(position).computed()) {
         values[i] =
-            Conversions.cast(
+            TypeConversions.cast(
                 row[position],
                 columns.get(position).type(),
                 changeTable.columns().get(LEADING_COLUMNS + i).type());
@@ -145,7 +145,7 @@ public final class CaptureInstance {
     return values;
   }
 
-  private void write(Lsn commit, Change change, int operation, byte[] mask, Object[] values) {
+  private void write(Lsn commit, LoggedChange change, int operation, byte[] mask, Object[] values) {
     Object[] row =
         Arrays.copyOf(
             new Object[] {commit.bytes(), null, change.sequence().bytes(), operation, mask},
@@ -164,6 +164,8 @@ public final class CaptureInstance {
   }
 
   private static SqlType capturedType(Column column) {
-    return column.type().kind() == Kind.TIMESTAMP ? SqlType.sized(Kind.BINARY, 8) : column.type();
+    return column.type().kind() == TypeKind.TIMESTAMP
+        ? SqlType.sized(TypeKind.BINARY, 8)
+        : column.type();
   }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class ChangeCapture {
 
   /** What the capture job has yet to read. */
-  private record Commit(Lsn begin, Lsn lsn, LocalDateTime time, List<Change> changes) {}
+  private record Commit(Lsn begin, Lsn lsn, LocalDateTime time, List<LoggedChange> changes) {}
 
   private final Database database;
   private final Map<String, CaptureInstance> byName =
@@ -269,7 +269,7 @@ public final class ChangeCapture {
     }
   }
 
-  void committed(Lsn begin, Lsn commit, List<Change> changes) {
+  void committed(Lsn begin, Lsn commit, List<LoggedChange> changes) {
     if (!changes.isEmpty()) {
       log.add(new Commit(begin, commit, database.clock().local(), changes));
     }
@@ -285,7 +285,7 @@ public final class ChangeCapture {
   }
 
   static void deleteBelow(Table table, Lsn lsn) {
-    Storage storage = table.storage();
+    RowStorage storage = table.storage();
     storage
         .scan(null, new Lsn(lsn.position() - 1).bytes(), false)
         .toList()
@@ -299,7 +299,7 @@ public final class ChangeCapture {
 
   private boolean capture(Commit commit) {
     boolean captured = false;
-    for (Change change : commit.changes()) {
+    for (LoggedChange change : commit.changes()) {
       for (CaptureInstance instance : instancesOf(change.table())) {
         captured |=
             instance.startLsn().compareTo(commit.lsn()) < 0

@@ -34,7 +34,8 @@ public record Column(
     }
     SqlType type = SqlType.of(parts.group("type"));
     boolean identity = parts.group("identity") != null;
-    boolean required = identity || parts.group("required") != null || type.kind() == Kind.TIMESTAMP;
+    boolean required =
+        identity || parts.group("required") != null || type.kind() == TypeKind.TIMESTAMP;
     return new Column(id, name, type, !required, identity, parts.group("default"), null);
   }
 
@@ -66,7 +67,7 @@ public record Column(
   }
 
   boolean generated() {
-    return identity || computed() || type.kind() == Kind.TIMESTAMP;
+    return identity || computed() || type.kind() == TypeKind.TIMESTAMP;
   }
 
   Column with(SqlType newType, boolean newNullable) {
@@ -77,6 +78,6 @@ public record Column(
     if (value == null && !nullable) {
       throw new SqlError(515, "Cannot insert the value NULL into column '" + name + "'.");
     }
-    return Conversions.store(value, type);
+    return TypeConversions.store(value, type);
   }
 }

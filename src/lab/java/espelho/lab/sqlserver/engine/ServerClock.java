@@ -38,6 +38,6 @@ public final class ServerClock {
 
   /** GETDATE(), which is what the catalogue and the CDC tables record. */
   LocalDateTime local() {
-    return (LocalDateTime) Temporals.convert(now(), SqlType.DATETIME);
+    return (LocalDateTime) DateTimeTypes.convert(now(), SqlType.DATETIME);
   }
 }

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** A data type with its arguments. {@code length} counts characters or bytes, as T-SQL does. */
-public record SqlType(Kind kind, int length, int precision, int scale) {
+public record SqlType(TypeKind kind, int length, int precision, int scale) {
   public static final int MAX = -1;
 
   private static final Pattern SYNTAX =
@@ -32,14 +32,14 @@ public record SqlType(Kind kind, int length, int precision, int scale) {
         first == null ? null : (Integer) (first.equals("max") ? MAX : Integer.parseInt(first));
     int scale = parts.group(3) == null ? 0 : Integer.parseInt(parts.group(3));
     return switch (parts.group(1)) {
-      case "sysname" -> sized(Kind.NVARCHAR, 128);
-      case "rowversion" -> of(Kind.TIMESTAMP, null, 0);
-      case "integer" -> of(Kind.INT, null, 0);
+      case "sysname" -> sized(TypeKind.NVARCHAR, 128);
+      case "rowversion" -> of(TypeKind.TIMESTAMP, null, 0);
+      case "integer" -> of(TypeKind.INT, null, 0);
       default -> of(kindNamed(parts.group(1)), size, scale);
     };
   }
 
-  public static SqlType of(Kind kind, @Nullable Integer size, int scale) {
+  public static SqlType of(TypeKind kind, @Nullable Integer size, int scale) {
     if (kind.hasLength()) {
       if (size != null && size > (kind.isUnicode() ? 4000 : 8000)) {
         throw new SqlError(
@@ -56,19 +56,19 @@ public record SqlType(Kind kind, int length, int precision, int scale) {
         yield new SqlType(kind, 0, kind.precision() + (digits == 0 ? 0 : digits + 1), digits);
       }
       case FLOAT ->
-          size != null && size <= 24 ? of(Kind.REAL, null, 0) : new SqlType(kind, 0, 53, 0);
+          size != null && size <= 24 ? of(TypeKind.REAL, null, 0) : new SqlType(kind, 0, 53, 0);
       case TIMESTAMP -> sized(kind, 8);
       default -> new SqlType(kind, 0, kind.precision(), 0);
     };
   }
 
-  public static SqlType sized(Kind kind, int length) {
+  public static SqlType sized(TypeKind kind, int length) {
     return new SqlType(kind, length > (kind.isUnicode() ? 4000 : 8000) ? MAX : length, 0, 0);
   }
 
-  private static Kind kindNamed(String name) {
+  private static TypeKind kindNamed(String name) {
     try {
-      return Kind.valueOf(name.toUpperCase(Locale.ROOT));
+      return TypeKind.valueOf(name.toUpperCase(Locale.ROOT));
     } catch (IllegalArgumentException e) {
       throw SqlError.unknown(2715, "Cannot find data type " + name + ".");
     }
@@ -78,10 +78,10 @@ public record SqlType(Kind kind, int length, int precision, int scale) {
   public SqlType common(SqlType other) {
     SqlType high = kind.compareTo(other.kind) >= 0 ? this : other;
     if (high.kind.hasLength()) {
-      Kind varying =
-          high.kind.family() == Kind.Family.BYTES
-              ? Kind.VARBINARY
-              : high.kind.isUnicode() ? Kind.NVARCHAR : Kind.VARCHAR;
+      TypeKind varying =
+          high.kind.family() == TypeKind.Family.BYTES
+              ? TypeKind.VARBINARY
+              : high.kind.isUnicode() ? TypeKind.NVARCHAR : TypeKind.VARCHAR;
       return equals(other)
           ? this
           : sized(varying, isMax() || other.isMax() ? MAX : Math.max(length, other.length));
@@ -93,7 +93,10 @@ public record SqlType(Kind kind, int length, int precision, int scale) {
         yield of(high.kind, Math.min(38, whole + digits), Math.min(digits, 38 - whole));
       }
       case TIME, DATETIME2, DATETIMEOFFSET ->
-          of(high.kind, kind == Kind.DATETIME || other.kind == Kind.DATETIME ? 7 : digits, 0);
+          of(
+              high.kind,
+              kind == TypeKind.DATETIME || other.kind == TypeKind.DATETIME ? 7 : digits,
+              0);
       default -> high;
     };
   }

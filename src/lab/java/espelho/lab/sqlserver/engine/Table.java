@@ -15,13 +15,18 @@ public final class Table {
   private final String name;
   private final int objectId;
   private final LocalDateTime created;
-  private final List<Index> indexes;
-  private volatile Storage storage;
+  private final List<TableIndex> indexes;
+  private volatile RowStorage storage;
   private volatile LocalDateTime modified;
   private int lastColumnId;
   private long lastRowNumber;
 
-  Table(Database database, String schema, String name, List<Column> columns, List<Index> indexes) {
+  Table(
+      Database database,
+      String schema,
+      String name,
+      List<Column> columns,
+      List<TableIndex> indexes) {
     this.database = database;
     this.schema = schema;
     this.name = name;
@@ -29,7 +34,7 @@ public final class Table {
     objectId = database.nextObjectId();
     created = database.clock().local();
     modified = created;
-    storage = new Storage(database, columns, indexes);
+    storage = new RowStorage(database, columns, indexes);
     lastColumnId = columns.size();
   }
 
@@ -53,11 +58,11 @@ public final class Table {
     return modified;
   }
 
-  public List<Index> indexes() {
+  public List<TableIndex> indexes() {
     return indexes;
   }
 
-  public Storage storage() {
+  public RowStorage storage() {
     return storage;
   }
 
@@ -82,7 +87,7 @@ public final class Table {
   }
 
   public Optional<Map<String, Object>> row(Object... key) {
-    Storage current = storage;
+    RowStorage current = storage;
     return current.find(Arrays.asList(key)).map(current::named);
   }
 
@@ -140,7 +145,7 @@ public final class Table {
 
   void rebuild(List<Column> columns) {
     List<Integer> oldIds = columns().stream().map(Column::id).toList();
-    Storage rebuilt = new Storage(database, columns, indexes);
+    RowStorage rebuilt = new RowStorage(database, columns, indexes);
     storage
         .scan()
         .forEach(
@@ -166,7 +171,7 @@ public final class Table {
     List<Object[]> rows = storage.scan().toList();
     long rowNumber = lastRowNumber;
     return () -> {
-      Storage restored = new Storage(database, columns, indexes);
+      RowStorage restored = new RowStorage(database, columns, indexes);
       rows.forEach(restored::add);
       storage = restored;
       lastRowNumber = rowNumber;

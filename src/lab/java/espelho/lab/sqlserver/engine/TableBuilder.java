@@ -11,7 +11,7 @@ public final class TableBuilder {
   private final String schema;
   private final String name;
   private final List<Column> columns = new ArrayList<>();
-  private final List<Index> indexes = new ArrayList<>();
+  private final List<TableIndex> indexes = new ArrayList<>();
 
   TableBuilder(Database database, String schema, String name) {
     this.database = database;
@@ -44,14 +44,14 @@ public final class TableBuilder {
 
   public TableBuilder primaryKey(String... keyColumns) {
     List<String> key = List.of(keyColumns);
-    indexes.add(0, new Index("PK_" + name, key, true));
+    indexes.add(0, new TableIndex("PK_" + name, key, true));
     columns.replaceAll(
         column -> key.contains(column.name()) ? column.with(column.type(), false) : column);
     return this;
   }
 
   public TableBuilder uniqueIndex(String index, String... indexColumns) {
-    indexes.add(new Index(index, List.of(indexColumns), false));
+    indexes.add(new TableIndex(index, List.of(indexColumns), false));
     return this;
   }
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** The statements of one transaction. Values are converted to the columns' types as T-SQL would. */
 public final class Transaction {
   private final Database database;
-  private final List<Change> changes = new ArrayList<>();
+  private final List<LoggedChange> changes = new ArrayList<>();
   private final Deque<Runnable> undo = new ArrayDeque<>();
   private @Nullable Long reservedRowVersion;
 
@@ -72,7 +72,7 @@ public final class Transaction {
     return deleteRows(table, matching(table, where));
   }
 
-  List<Change> changes() {
+  List<LoggedChange> changes() {
     return changes;
   }
 
@@ -98,7 +98,7 @@ public final class Transaction {
       List<Object[]> before,
       Function<Map<String, Object>, Map<String, ?>> set,
       KeyChangeOrder order) {
-    Storage storage = table.storage();
+    RowStorage storage = table.storage();
     List<Object[]> after =
         before.stream()
             .map(row -> assign(table, row.clone(), set.apply(storage.named(row))))
@@ -126,12 +126,12 @@ public final class Transaction {
     return before.size();
   }
 
-  private void add(Storage storage, Object[] row) {
+  private void add(RowStorage storage, Object[] row) {
     storage.add(row);
     undo.push(() -> storage.remove(row));
   }
 
-  private void remove(Storage storage, Object[] row) {
+  private void remove(RowStorage storage, Object[] row) {
     storage.remove(row);
     undo.push(() -> storage.add(row));
   }
@@ -139,12 +139,13 @@ public final class Transaction {
   private void log(
       Table table, Lsn sequence, Object @Nullable [] before, Object @Nullable [] after) {
     if (database.cdc().tracks(table)) {
-      changes.add(new Change(table, table.columns(), sequence, changes.size() + 1, before, after));
+      changes.add(
+          new LoggedChange(table, table.columns(), sequence, changes.size() + 1, before, after));
     }
   }
 
   private static List<Object[]> matching(Table table, Predicate<Map<String, Object>> where) {
-    Storage storage = table.storage();
+    RowStorage storage = table.storage();
     return storage.scan().filter(row -> where.test(storage.named(row))).toList();
   }
 
@@ -171,7 +172,7 @@ public final class Transaction {
       if (!column.computed()) {
         row[i] =
             column.accept(
-                column.type().kind() == Kind.TIMESTAMP ? (Object) nextRowVersion() : row[i]);
+                column.type().kind() == TypeKind.TIMESTAMP ? (Object) nextRowVersion() : row[i]);
       }
     }
     for (int i = 0; i < columns.size(); i++) {

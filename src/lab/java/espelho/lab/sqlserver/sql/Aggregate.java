@@ -1,10 +1,10 @@
 package espelho.lab.sqlserver.sql;
 
-import espelho.lab.sqlserver.engine.Conversions;
-import espelho.lab.sqlserver.engine.Kind;
-import espelho.lab.sqlserver.engine.Ordering;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.engine.ValueOrdering;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Objects;
@@ -14,16 +14,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** MIN, MAX, SUM, COUNT or COUNT_BIG. Without an argument, rows are counted. */
-record Aggregate(String function, @Nullable Value argument, boolean distinct, SqlType type) {
+record Aggregate(
+    String function, @Nullable CompiledExpression argument, boolean distinct, SqlType type) {
   private static final Set<String> FUNCTIONS = Set.of("min", "max", "sum", "count", "count_big");
 
-  static boolean isOne(Syntax.Expr expression) {
-    return expression instanceof Syntax.Call call && FUNCTIONS.contains(call.name().key());
+  static boolean isOne(SyntaxTree.Expr expression) {
+    return expression instanceof SyntaxTree.Call call && FUNCTIONS.contains(call.name().key());
   }
 
-  static Aggregate of(Syntax.Call call, Expressions expressions) {
+  static Aggregate of(SyntaxTree.Call call, ExpressionCompiler expressions) {
     String function = call.name().key();
-    Value argument = call.arguments().isEmpty() ? null : expressions.value(call.arguments().get(0));
+    CompiledExpression argument =
+        call.arguments().isEmpty() ? null : expressions.value(call.arguments().get(0));
     if (function.startsWith("count")) {
       return new Aggregate(
           function,
@@ -32,7 +34,7 @@ record Aggregate(String function, @Nullable Value argument, boolean distinct, Sq
           function.equals("count") ? SqlType.INT : SqlType.BIGINT);
     }
     SqlType type = argument.type();
-    if (type.kind() == Kind.BIT
+    if (type.kind() == TypeKind.BIT
         || !type.kind().isComparable()
         || (function.equals("sum") && !type.kind().isNumber())) {
       throw new SqlError(
@@ -47,22 +49,22 @@ record Aggregate(String function, @Nullable Value argument, boolean distinct, Sq
         function, argument, call.distinct(), function.equals("sum") ? sumType(type) : type);
   }
 
-  @Nullable Object over(List<Frame> group) {
+  @Nullable Object over(List<RowFrame> group) {
     Stream<Object> values =
         group.stream()
             .map(frame -> argument == null ? frame : argument.in(frame))
             .filter(Objects::nonNull);
     if (distinct) {
-      Set<Object> seen = new TreeSet<>(Ordering::compare);
+      Set<Object> seen = new TreeSet<>(ValueOrdering::compare);
       values = values.filter(seen::add);
     }
     return switch (function) {
-      case "min" -> values.min(Ordering::compare).orElse(null);
-      case "max" -> values.max(Ordering::compare).orElse(null);
+      case "min" -> values.min(ValueOrdering::compare).orElse(null);
+      case "max" -> values.max(ValueOrdering::compare).orElse(null);
       case "sum" ->
-          Conversions.store(
-              values.map(Conversions::decimal).reduce(BigDecimal::add).orElse(null), type);
-      default -> Conversions.store(values.count(), type);
+          TypeConversions.store(
+              values.map(TypeConversions::decimal).reduce(BigDecimal::add).orElse(null), type);
+      default -> TypeConversions.store(values.count(), type);
     };
   }
 

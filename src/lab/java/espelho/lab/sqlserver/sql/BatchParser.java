@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** Parses a batch into commands. As on a real server, nothing runs if any of it is malformed. */
 final class BatchParser {
-  private static final Command NOTHING = (context, results) -> {};
+  private static final ParsedStatement NOTHING = (context, results) -> {};
 
   /**
    * Session options that change nothing here: there are no client transactions and no lock waits.
@@ -25,30 +25,30 @@ final class BatchParser {
           "arithabort",
           "concat_null_yields_null");
 
-  private final Tokens tokens;
+  private final TokenStream tokens;
   private final QueryParser queries;
 
   BatchParser(String sql) {
-    tokens = new Tokens(sql);
+    tokens = new TokenStream(sql);
     queries = new QueryParser(tokens);
   }
 
-  List<Command> parse() {
-    List<Command> commands = new ArrayList<>();
-    while (!tokens.at(Tokens.Sort.END)) {
+  List<ParsedStatement> parse() {
+    List<ParsedStatement> commands = new ArrayList<>();
+    while (!tokens.at(TokenStream.Sort.END)) {
       commands.add(command());
     }
     return commands;
   }
 
-  private Command command() {
+  private ParsedStatement command() {
     if (tokens.at("SELECT") || tokens.at("WITH")) {
       return select();
     } else if (tokens.accept("USE")) {
       String database = tokens.identifier();
       return (context, results) -> context.session().use(database, results);
     } else if (tokens.accept("SET")) {
-      return tokens.at(Tokens.Sort.VARIABLE) ? assignment(tokens.next().text()) : option();
+      return tokens.at(TokenStream.Sort.VARIABLE) ? assignment(tokens.next().text()) : option();
     } else if (tokens.accept("DECLARE")) {
       return sequence(tokens.list(this::declaration));
     } else if (tokens.acceptAny("EXEC", "EXECUTE") != null) {
@@ -59,7 +59,7 @@ final class BatchParser {
       tokens.acceptAny("TRAN", "TRANSACTION");
       return NOTHING;
     } else if (tokens.accept("BEGIN")) {
-      List<Command> block = new ArrayList<>();
+      List<ParsedStatement> block = new ArrayList<>();
       while (!tokens.accept("END")) {
         block.add(command());
       }
@@ -69,20 +69,20 @@ final class BatchParser {
     return NOTHING;
   }
 
-  private Command select() {
-    List<Syntax.Derived> commonTables =
+  private ParsedStatement select() {
+    List<SyntaxTree.Derived> commonTables =
         tokens.accept("WITH") ? tokens.list(queries::commonTable) : List.of();
-    Syntax.Query query = queries.query();
+    SyntaxTree.Query query = queries.query();
     return (context, results) -> {
-      Context inner = context;
-      for (Syntax.Derived commonTable : commonTables) {
+      StatementContext inner = context;
+      for (SyntaxTree.Derived commonTable : commonTables) {
         inner = inner.with(commonTable);
       }
-      new Planner(inner, null).plan(query).sendTo(results);
+      new QueryPlanner(inner, null).plan(query).sendTo(results);
     };
   }
 
-  private Command option() {
+  private ParsedStatement option() {
     if (tokens.accept("TRANSACTION", "ISOLATION", "LEVEL", "SNAPSHOT")) {
       // A real server fails only at the first read.
       return (context, results) -> {
@@ -103,48 +103,48 @@ final class BatchParser {
     return NOTHING;
   }
 
-  private Command declaration() {
+  private ParsedStatement declaration() {
     String name = tokens.next().text();
     tokens.accept("AS");
-    Typed empty = new Typed(tokens.type(), null);
+    TypedValue empty = new TypedValue(tokens.type(), null);
     return sequence(
         List.of(
             (context, results) -> context.variables().put(name, empty),
             tokens.at("=") ? assignment(name) : NOTHING));
   }
 
-  private Command assignment(String name) {
+  private ParsedStatement assignment(String name) {
     tokens.expect("=");
-    Syntax.Expr value = queries.expressions().sum();
+    SyntaxTree.Expr value = queries.expressions().sum();
     return (context, results) ->
         context.variables().put(name, context.evaluate(value).as(context.variable(name).type()));
   }
 
-  private Command execute() {
+  private ParsedStatement execute() {
     String procedure = tokens.name().last();
-    boolean bare = tokens.at(Tokens.Sort.END) || tokens.at(";");
-    List<Syntax.Expr> arguments = bare ? List.of() : tokens.list(queries.expressions()::sum);
+    boolean bare = tokens.at(TokenStream.Sort.END) || tokens.at(";");
+    List<SyntaxTree.Expr> arguments = bare ? List.of() : tokens.list(queries.expressions()::sum);
     return (context, results) ->
         context
             .session()
             .call(procedure, arguments.stream().map(context::evaluate).toList(), results);
   }
 
-  private Command conditional() {
-    Syntax.Expr condition = queries.expressions().expression();
-    Command then = command();
+  private ParsedStatement conditional() {
+    SyntaxTree.Expr condition = queries.expressions().expression();
+    ParsedStatement then = command();
     tokens.accept(";");
-    Command otherwise = tokens.accept("ELSE") ? command() : NOTHING;
+    ParsedStatement otherwise = tokens.accept("ELSE") ? command() : NOTHING;
     return (context, results) -> {
       boolean holds =
-          new Expressions(context, new Scope(List.of(), null))
+          new ExpressionCompiler(context, new ColumnScope(List.of(), null))
               .filter(condition)
-              .test(new Frame(new Object[0], null));
+              .test(new RowFrame(new Object[0], null));
       (holds ? then : otherwise).run(context, results);
     };
   }
 
-  private static Command sequence(List<Command> commands) {
+  private static ParsedStatement sequence(List<ParsedStatement> commands) {
     return (context, results) -> commands.forEach(command -> command.run(context, results));
   }
 }

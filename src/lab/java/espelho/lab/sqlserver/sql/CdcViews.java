@@ -6,14 +6,14 @@ import espelho.lab.sqlserver.engine.CaptureInstance;
 import espelho.lab.sqlserver.engine.ChangeCapture;
 import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
-import espelho.lab.sqlserver.engine.Index;
-import espelho.lab.sqlserver.engine.Kind;
 import espelho.lab.sqlserver.engine.Lsn;
-import espelho.lab.sqlserver.engine.Ordering;
+import espelho.lab.sqlserver.engine.RowStorage;
 import espelho.lab.sqlserver.engine.ScanSession;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.engine.Storage;
+import espelho.lab.sqlserver.engine.TableIndex;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.engine.ValueOrdering;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -30,12 +30,12 @@ final class CdcViews {
 
   private CdcViews() {}
 
-  static void register(Catalog catalog) {
+  static void register(RelationLookup catalog) {
     instances(catalog);
     history(catalog);
   }
 
-  private static void instances(Catalog catalog) {
+  private static void instances(RelationLookup catalog) {
     catalog.view(
         "cdc.change_tables",
         """
@@ -47,7 +47,7 @@ final class CdcViews {
             db.cdc().instances().stream()
                 .map(
                     instance -> {
-                      Optional<Index> key = primaryKey(instance);
+                      Optional<TableIndex> key = primaryKey(instance);
                       return row(
                           instance.changeTable().objectId(),
                           0,
@@ -58,7 +58,7 @@ final class CdcViews {
                           false,
                           null,
                           null,
-                          key.map(Index::name).orElse(null),
+                          key.map(TableIndex::name).orElse(null),
                           null,
                           instance.changeTable().created(),
                           true);
@@ -74,9 +74,9 @@ final class CdcViews {
                             .mapToObj(
                                 i -> {
                                   Column column = instance.sourceColumns().get(i);
-                                  Kind kind =
-                                      column.type().kind() == Kind.TIMESTAMP
-                                          ? Kind.TIMESTAMP
+                                  TypeKind kind =
+                                      column.type().kind() == TypeKind.TIMESTAMP
+                                          ? TypeKind.TIMESTAMP
                                           : instance
                                               .changeTable()
                                               .columns()
@@ -112,7 +112,7 @@ final class CdcViews {
                                                     column.id())))));
   }
 
-  private static void history(Catalog catalog) {
+  private static void history(RelationLookup catalog) {
     catalog.view(
         "cdc.ddl_history",
         "source_object_id int, object_id int, required_column_update bit, ddl_command nvarchar(max), ddl_lsn binary(10), ddl_time datetime",
@@ -148,25 +148,27 @@ final class CdcViews {
                             row(db.id(), "cleanup", db.cdc().retention().toMinutes()))));
   }
 
-  static Relation changeFunction(Context context, Syntax.Name name, List<Value> arguments) {
+  static Relation changeFunction(
+      StatementContext context, SyntaxTree.Name name, List<CompiledExpression> arguments) {
     if (!name.key().startsWith(ALL_CHANGES) || arguments.size() != 3) {
       throw SqlError.unsupported(
           "the function " + name + " with " + arguments.size() + " arguments");
     }
-    Catalog.requirePermission(context.databaseOf(name), name);
+    RelationLookup.requirePermission(context.databaseOf(name), name);
     ChangeCapture cdc = context.databaseOf(name).cdc();
     CaptureInstance instance =
         cdc.findInstance(name.key().substring(ALL_CHANGES.length()))
             .orElseThrow(() -> new SqlError(208, "Invalid object name '" + name + "'."));
-    Storage changes = instance.changeTable().storage();
+    RowStorage changes = instance.changeTable().storage();
     // The function leaves out __$end_lsn, the second column, and __$command_id, the last.
-    List<Field> fields = new ArrayList<>(changes.columns().stream().map(Field::of).toList());
+    List<ResultColumn> fields =
+        new ArrayList<>(changes.columns().stream().map(ResultColumn::of).toList());
     fields.remove(fields.size() - 1);
     fields.remove(1);
     return new Relation(
         fields,
         outer -> {
-          Frame frame = new Frame(new Object[0], outer);
+          RowFrame frame = new RowFrame(new Object[0], outer);
           Object from = arguments.get(0).as(SqlType.LSN).in(frame);
           Object to = arguments.get(1).as(SqlType.LSN).in(frame);
           String option =
@@ -192,13 +194,13 @@ final class CdcViews {
       @Nullable Object from, @Nullable Object to, CaptureInstance instance, ChangeCapture cdc) {
     Lsn max = cdc.maxLsn();
     return max != null
-        && Ordering.compare(instance.startLsn().bytes(), from) <= 0
-        && Ordering.compare(from, to) <= 0
-        && Ordering.compare(to, max.bytes()) <= 0;
+        && ValueOrdering.compare(instance.startLsn().bytes(), from) <= 0
+        && ValueOrdering.compare(from, to) <= 0
+        && ValueOrdering.compare(to, max.bytes()) <= 0;
   }
 
-  private static Optional<Index> primaryKey(CaptureInstance instance) {
-    return instance.source().indexes().stream().filter(Index::primaryKey).findFirst();
+  private static Optional<TableIndex> primaryKey(CaptureInstance instance) {
+    return instance.source().indexes().stream().filter(TableIndex::primaryKey).findFirst();
   }
 
   /** Session zero sums up the others. */

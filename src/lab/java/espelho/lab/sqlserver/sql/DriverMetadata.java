@@ -5,11 +5,11 @@ import static espelho.lab.sqlserver.sql.Relation.row;
 import espelho.lab.sqlserver.engine.Collation;
 import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
-import espelho.lab.sqlserver.engine.Index;
-import espelho.lab.sqlserver.engine.Kind;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
 import espelho.lab.sqlserver.engine.Table;
+import espelho.lab.sqlserver.engine.TableIndex;
+import espelho.lab.sqlserver.engine.TypeKind;
 import java.sql.Types;
 import java.util.Comparator;
 import java.util.List;
@@ -32,14 +32,14 @@ final class DriverMetadata {
           "DECLARE @temp_sp_statistics ",
           "jdbc indexes");
 
-  private static final List<Field> TABLES =
-      Field.list(
+  private static final List<ResultColumn> TABLES =
+      ResultColumn.list(
           "TABLE_QUALIFIER sysname, TABLE_OWNER sysname, TABLE_NAME sysname, TABLE_TYPE varchar(32), REMARKS varchar(254)");
-  private static final List<Field> KEYS =
-      Field.list(
+  private static final List<ResultColumn> KEYS =
+      ResultColumn.list(
           "TABLE_QUALIFIER sysname, TABLE_OWNER sysname, TABLE_NAME sysname, COLUMN_NAME sysname, KEY_SEQ smallint, PK_NAME sysname");
-  private static final List<Field> COLUMNS =
-      Field.list(
+  private static final List<ResultColumn> COLUMNS =
+      ResultColumn.list(
           """
       TABLE_CAT sysname, TABLE_SCHEM sysname, TABLE_NAME sysname, COLUMN_NAME sysname, DATA_TYPE int,
       TYPE_NAME sysname, COLUMN_SIZE int, BUFFER_LENGTH int, DECIMAL_DIGITS int, NUM_PREC_RADIX int,
@@ -48,8 +48,8 @@ final class DriverMetadata {
       SCOPE_SCHEMA varchar(30), SCOPE_TABLE varchar(30), SOURCE_DATA_TYPE smallint,
       IS_AUTOINCREMENT varchar(3), IS_GENERATEDCOLUMN varchar(3)
       """);
-  private static final List<Field> INDEXES =
-      Field.list(
+  private static final List<ResultColumn> INDEXES =
+      ResultColumn.list(
           """
       TABLE_CAT sysname, TABLE_SCHEM sysname, TABLE_NAME sysname, NON_UNIQUE int, INDEX_QUALIFIER sysname,
       INDEX_NAME sysname, TYPE smallint, ORDINAL_POSITION smallint, COLUMN_NAME sysname,
@@ -63,7 +63,7 @@ final class DriverMetadata {
   }
 
   /** Each of the procedures takes the table first and the schema second. */
-  static Relation call(String procedure, Database database, List<Typed> arguments) {
+  static Relation call(String procedure, Database database, List<TypedValue> arguments) {
     return switch (procedure.toLowerCase(Locale.ROOT)) {
       case "sp_tables" ->
           Relation.of(
@@ -80,7 +80,7 @@ final class DriverMetadata {
                   .flatMap(
                       table ->
                           table.indexes().stream()
-                              .filter(Index::primaryKey)
+                              .filter(TableIndex::primaryKey)
                               .flatMap(
                                   key ->
                                       key.columns().stream()
@@ -114,12 +114,12 @@ final class DriverMetadata {
         .map(
             column -> {
               SqlType type = column.type();
-              Kind kind = type.kind();
+              TypeKind kind = type.kind();
               boolean scaled =
-                  kind.family() == Kind.Family.TEMPORAL
+                  kind.family() == TypeKind.Family.TEMPORAL
                       || (kind.isNumber()
-                          && kind.family() != Kind.Family.APPROXIMATE
-                          && kind != Kind.BIT);
+                          && kind.family() != TypeKind.Family.APPROXIMATE
+                          && kind != TypeKind.BIT);
               int bytes = Math.max(0, type.maxLength());
               return row(
                   database.name(),
@@ -201,7 +201,7 @@ final class DriverMetadata {
     };
   }
 
-  private static int odbcType(Kind kind) {
+  private static int odbcType(TypeKind kind) {
     return switch (kind) {
       case BIT -> Types.BIT;
       case TINYINT -> Types.TINYINT;
@@ -232,13 +232,13 @@ final class DriverMetadata {
     };
   }
 
-  private static Stream<Table> named(Database database, List<Typed> arguments) {
+  private static Stream<Table> named(Database database, List<TypedValue> arguments) {
     return database
         .findTable(text(arguments, 1).orElse("dbo"), text(arguments, 0).orElse(""))
         .stream();
   }
 
-  private static Stream<Table> matching(Database database, List<Typed> arguments) {
+  private static Stream<Table> matching(Database database, List<TypedValue> arguments) {
     Predicate<String> name = like(arguments, 0);
     Predicate<String> schema = like(arguments, 1);
     return database.tables().stream()
@@ -248,11 +248,11 @@ final class DriverMetadata {
                 .thenComparing(Table::name, Collation::compare));
   }
 
-  private static Predicate<String> like(List<Typed> arguments, int position) {
+  private static Predicate<String> like(List<TypedValue> arguments, int position) {
     return Collation.like(text(arguments, position).orElse("%"));
   }
 
-  private static Optional<String> text(List<Typed> arguments, int position) {
+  private static Optional<String> text(List<TypedValue> arguments, int position) {
     return Optional.ofNullable(
         position < arguments.size() ? (String) arguments.get(position).value() : null);
   }

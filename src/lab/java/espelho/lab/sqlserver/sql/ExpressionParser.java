@@ -1,14 +1,14 @@
 package espelho.lab.sqlserver.sql;
 
 import espelho.lab.sqlserver.engine.Collation;
-import espelho.lab.sqlserver.engine.Conversions;
-import espelho.lab.sqlserver.engine.Kind;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.sql.Syntax.Call;
-import espelho.lab.sqlserver.sql.Syntax.Condition;
-import espelho.lab.sqlserver.sql.Syntax.Expr;
-import espelho.lab.sqlserver.sql.Syntax.Literal;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.sql.SyntaxTree.Call;
+import espelho.lab.sqlserver.sql.SyntaxTree.Condition;
+import espelho.lab.sqlserver.sql.SyntaxTree.Expr;
+import espelho.lab.sqlserver.sql.SyntaxTree.Literal;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -21,10 +21,10 @@ final class ExpressionParser {
   private static final Set<String> TAKE_DATE_PART =
       Set.of("datepart", "dateadd", "datediff", "datediff_big");
 
-  private final Tokens tokens;
+  private final TokenStream tokens;
   private final QueryParser queries;
 
-  ExpressionParser(Tokens tokens, QueryParser queries) {
+  ExpressionParser(TokenStream tokens, QueryParser queries) {
     this.tokens = tokens;
     this.queries = queries;
   }
@@ -117,7 +117,7 @@ final class ExpressionParser {
     if (tokens.at("(")) {
       return tokens.parenthesized(tokens.at("(", "SELECT") ? queries::subquery : this::expression);
     } else if (tokens.accept("NULL")) {
-      return Syntax.NULL;
+      return SyntaxTree.NULL;
     } else if (tokens.accept("CASE")) {
       return caseExpression();
     } else if (tokens.acceptAny("CAST", "PARSE") != null) {
@@ -127,21 +127,23 @@ final class ExpressionParser {
     } else if (tokens.accept("ROW_NUMBER", "(", ")", "OVER")) {
       return tokens.parenthesized(
           () ->
-              new Syntax.RowNumber(
+              new SyntaxTree.RowNumber(
                   tokens.accept("PARTITION", "BY") ? tokens.list(this::expression) : List.of(),
                   queries.orderBy()));
     } else if (tokens.at("CURRENT_TIMESTAMP")
         || tokens.at("SYSTEM_USER")
-        || tokens.peek(0).text().startsWith("@@") && tokens.at(Tokens.Sort.VARIABLE)) {
+        || tokens.peek(0).text().startsWith("@@") && tokens.at(TokenStream.Sort.VARIABLE)) {
       return Call.of(tokens.next().text());
     } else if (tokens.atIdentifier()) {
-      Syntax.Name name = tokens.name();
+      SyntaxTree.Name name = tokens.name();
       return tokens.at("(") ? call(name) : name;
     }
-    return tokens.at(Tokens.Sort.VARIABLE) ? new Syntax.Variable(tokens.next().text()) : literal();
+    return tokens.at(TokenStream.Sort.VARIABLE)
+        ? new SyntaxTree.Variable(tokens.next().text())
+        : literal();
   }
 
-  private Expr call(Syntax.Name name) {
+  private Expr call(SyntaxTree.Name name) {
     if (tokens.accept("(", "*", ")")) {
       return new Call(name, List.of(), false);
     } else if (tokens.accept("(", "DISTINCT")) {
@@ -150,24 +152,24 @@ final class ExpressionParser {
       return new Call(name, List.of(argument), true);
     }
     List<Expr> arguments = new ArrayList<>(arguments());
-    if (TAKE_DATE_PART.contains(name.key()) && arguments.get(0) instanceof Syntax.Name part) {
+    if (TAKE_DATE_PART.contains(name.key()) && arguments.get(0) instanceof SyntaxTree.Name part) {
       arguments.set(0, constant(SqlType.SYSNAME, part.key()));
     }
     return name.key().equals("iif")
-        ? new Syntax.Case(arguments.subList(0, 1), arguments.subList(1, 3))
+        ? new SyntaxTree.Case(arguments.subList(0, 1), arguments.subList(1, 3))
         : new Call(name, arguments, false);
   }
 
   private Expr cast() {
     Expr operand = expression();
     tokens.expect("AS");
-    return new Syntax.Cast(operand, castType(), null);
+    return new SyntaxTree.Cast(operand, castType(), null);
   }
 
   private Expr convert() {
     SqlType type = castType();
     tokens.expect(",");
-    return new Syntax.Cast(
+    return new SyntaxTree.Cast(
         expression(), type, tokens.accept(",") ? Integer.valueOf(tokens.next().text()) : null);
   }
 
@@ -187,9 +189,9 @@ final class ExpressionParser {
       tokens.expect("THEN");
       results.add(expression());
     }
-    results.add(tokens.accept("ELSE") ? expression() : Syntax.NULL);
+    results.add(tokens.accept("ELSE") ? expression() : SyntaxTree.NULL);
     tokens.expect("END");
-    return new Syntax.Case(conditions, results);
+    return new SyntaxTree.Case(conditions, results);
   }
 
   private Literal literal() {
@@ -197,11 +199,11 @@ final class ExpressionParser {
     int length = Math.max(1, text.length());
     Literal literal =
         switch (tokens.peek(0).sort()) {
-          case STRING -> constant(SqlType.sized(Kind.VARCHAR, length), text);
-          case UNICODE -> constant(SqlType.sized(Kind.NVARCHAR, length), text);
+          case STRING -> constant(SqlType.sized(TypeKind.VARCHAR, length), text);
+          case UNICODE -> constant(SqlType.sized(TypeKind.NVARCHAR, length), text);
           case BINARY ->
               constant(
-                  SqlType.sized(Kind.VARBINARY, (length + 1) / 2),
+                  SqlType.sized(TypeKind.VARBINARY, (length + 1) / 2),
                   HexFormat.of().parseHex("0".repeat(text.length() % 2) + text));
           case NUMBER -> number(text);
           default -> throw tokens.syntaxError();
@@ -220,11 +222,11 @@ final class ExpressionParser {
         integer
             ? SqlType.INT
             : SqlType.of(
-                Kind.NUMERIC, Math.max(number.precision(), number.scale()), number.scale()),
+                TypeKind.NUMERIC, Math.max(number.precision(), number.scale()), number.scale()),
         number);
   }
 
   private static Literal constant(SqlType type, Object value) {
-    return new Literal(new Typed(type, Conversions.store(value, type)));
+    return new Literal(new TypedValue(type, TypeConversions.store(value, type)));
   }
 }

@@ -1,10 +1,10 @@
 package espelho.lab.sqlserver.sql;
 
-import espelho.lab.sqlserver.engine.Conversions;
-import espelho.lab.sqlserver.engine.Kind;
-import espelho.lab.sqlserver.engine.Ordering;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.engine.ValueOrdering;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -16,15 +16,15 @@ import org.jspecify.annotations.Nullable;
 record KeyRange(@Nullable Object low, @Nullable Object high) {
   private static final KeyRange ALL = new KeyRange(null, null);
 
-  static Function<Frame, KeyRange> of(
-      Syntax.@Nullable Expr where, int keyColumn, Expressions expressions) {
-    if (!(where instanceof Syntax.Condition condition)) {
+  static Function<RowFrame, KeyRange> of(
+      SyntaxTree.@Nullable Expr where, int keyColumn, ExpressionCompiler expressions) {
+    if (!(where instanceof SyntaxTree.Condition condition)) {
       return frame -> ALL;
     }
     String operator = condition.operator();
-    List<Syntax.Expr> operands = condition.operands();
+    List<SyntaxTree.Expr> operands = condition.operands();
     if (operator.equals("AND") || operator.equals("OR")) {
-      List<Function<Frame, KeyRange>> parts =
+      List<Function<RowFrame, KeyRange>> parts =
           operands.stream().map(part -> of(part, keyColumn, expressions)).toList();
       return frame ->
           parts.stream()
@@ -37,7 +37,7 @@ record KeyRange(@Nullable Object low, @Nullable Object high) {
         if (expressions.scope().find(operands.get(side)) == keyColumn
             && expressions.isFixed(operands.get(1 - side))) {
           boolean isLow = operator.startsWith(side == 0 ? ">" : "<");
-          Value bound = expressions.fresh().value(operands.get(1 - side));
+          CompiledExpression bound = expressions.fresh().value(operands.get(1 - side));
           SqlType keyType = expressions.scope().fields().get(keyColumn).type();
           return frame -> {
             Object value = asKey(bound.in(frame), bound.type(), keyType);
@@ -53,15 +53,16 @@ record KeyRange(@Nullable Object low, @Nullable Object high) {
 
   /** Rounding is harmless: it moves the bound no further than the next possible key. */
   private static @Nullable Object asKey(@Nullable Object value, SqlType type, SqlType keyType) {
-    Kind kind = keyType.kind();
+    TypeKind kind = keyType.kind();
     boolean sameFamily = kind.family() == type.kind().family();
-    if (kind.family() == Kind.Family.TEXT || kind.family() == Kind.Family.BYTES) {
+    if (kind.family() == TypeKind.Family.TEXT || kind.family() == TypeKind.Family.BYTES) {
       return sameFamily && (value instanceof String || value instanceof byte[]) ? value : null;
-    } else if (type.kind() != kind && (kind == Kind.TIME || type.kind() == Kind.DATETIMEOFFSET)) {
+    } else if (type.kind() != kind
+        && (kind == TypeKind.TIME || type.kind() == TypeKind.DATETIMEOFFSET)) {
       return null;
     }
     try {
-      return Conversions.cast(value, type, keyType);
+      return TypeConversions.cast(value, type, keyType);
     } catch (SqlError outsideTheKeysType) {
       return null;
     }
@@ -69,16 +70,16 @@ record KeyRange(@Nullable Object low, @Nullable Object high) {
 
   private KeyRange intersect(KeyRange other) {
     return new KeyRange(
-        Ordering.compare(low, other.low) > 0 ? low : other.low,
-        other.high == null || (high != null && Ordering.compare(high, other.high) < 0)
+        ValueOrdering.compare(low, other.low) > 0 ? low : other.low,
+        other.high == null || (high != null && ValueOrdering.compare(high, other.high) < 0)
             ? high
             : other.high);
   }
 
   private KeyRange span(KeyRange other) {
     return new KeyRange(
-        Ordering.compare(low, other.low) < 0 ? low : other.low,
-        high == null || (other.high != null && Ordering.compare(high, other.high) > 0)
+        ValueOrdering.compare(low, other.low) < 0 ? low : other.low,
+        high == null || (other.high != null && ValueOrdering.compare(high, other.high) > 0)
             ? high
             : other.high);
   }

@@ -2,12 +2,12 @@ package espelho.lab.sqlserver.sql;
 
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.sql.Syntax.Expr;
-import espelho.lab.sqlserver.sql.Syntax.Item;
-import espelho.lab.sqlserver.sql.Syntax.Order;
-import espelho.lab.sqlserver.sql.Syntax.Query;
-import espelho.lab.sqlserver.sql.Syntax.Select;
-import espelho.lab.sqlserver.sql.Syntax.Source;
+import espelho.lab.sqlserver.sql.SyntaxTree.Expr;
+import espelho.lab.sqlserver.sql.SyntaxTree.Item;
+import espelho.lab.sqlserver.sql.SyntaxTree.Order;
+import espelho.lab.sqlserver.sql.SyntaxTree.Query;
+import espelho.lab.sqlserver.sql.SyntaxTree.Select;
+import espelho.lab.sqlserver.sql.SyntaxTree.Source;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,10 +15,10 @@ import java.util.List;
 final class QueryParser {
   private static final List<Item> STAR = List.of(new Item(null, ""));
 
-  private final Tokens tokens;
+  private final TokenStream tokens;
   private final ExpressionParser expressions;
 
-  QueryParser(Tokens tokens) {
+  QueryParser(TokenStream tokens) {
     this.tokens = tokens;
     this.expressions = new ExpressionParser(tokens, this);
   }
@@ -35,7 +35,7 @@ final class QueryParser {
       do {
         parts.add(select());
       } while (!distinct && tokens.accept("UNION", "ALL"));
-      Source both = new Syntax.Derived(new Syntax.Concatenation(parts), "", List.of());
+      Source both = new SyntaxTree.Derived(new SyntaxTree.Concatenation(parts), "", List.of());
       query = new Select(distinct, null, STAR, both, null, List.of(), null, List.of());
     }
     List<Order> order = tokens.at("ORDER") ? orderBy() : List.of();
@@ -63,11 +63,11 @@ final class QueryParser {
     return query;
   }
 
-  Syntax.Derived commonTable() {
+  SyntaxTree.Derived commonTable() {
     String name = tokens.identifier();
     List<String> columns = columnNames();
     tokens.expect("AS");
-    return new Syntax.Derived(tokens.parenthesized(this::subquery), name, columns);
+    return new SyntaxTree.Derived(tokens.parenthesized(this::subquery), name, columns);
   }
 
   List<Order> orderBy() {
@@ -78,7 +78,7 @@ final class QueryParser {
 
   /** The rows after VALUES. */
   Query values() {
-    return new Syntax.Concatenation(
+    return new SyntaxTree.Concatenation(
         tokens.list(
             () ->
                 new Select(
@@ -110,8 +110,8 @@ final class QueryParser {
   }
 
   private Expr top() {
-    return tokens.at(Tokens.Sort.NUMBER)
-        ? new Syntax.Literal(new Typed(SqlType.BIGINT, Long.valueOf(tokens.next().text())))
+    return tokens.at(TokenStream.Sort.NUMBER)
+        ? new SyntaxTree.Literal(new TypedValue(SqlType.BIGINT, Long.valueOf(tokens.next().text())))
         : tokens.parenthesized(expressions::expression);
   }
 
@@ -119,10 +119,10 @@ final class QueryParser {
     if (tokens.accept("*")) {
       return STAR.get(0);
     }
-    String second = tokens.peek(1).sort() == Tokens.Sort.SYMBOL ? tokens.peek(1).text() : "";
+    String second = tokens.peek(1).sort() == TokenStream.Sort.SYMBOL ? tokens.peek(1).text() : "";
     if (tokens.atIdentifier()
         && second.equals(".")
-        && tokens.peek(2).equals(new Tokens.Token(Tokens.Sort.SYMBOL, "*"))) {
+        && tokens.peek(2).equals(new TokenStream.Token(TokenStream.Sort.SYMBOL, "*"))) {
       String source = tokens.identifier();
       tokens.expect(".", "*");
       return new Item(null, source);
@@ -133,7 +133,7 @@ final class QueryParser {
     }
     Expr expression = expressions.sum();
     return new Item(
-        expression, alias(expression instanceof Syntax.Name column ? column.last() : ""));
+        expression, alias(expression instanceof SyntaxTree.Name column ? column.last() : ""));
   }
 
   private String alias(String otherwise) {
@@ -150,11 +150,11 @@ final class QueryParser {
           || tokens.accept("LEFT", "OUTER", "JOIN")) {
         Source right = source();
         tokens.expect("ON");
-        left = new Syntax.Join(left, right, outer, false, expressions.expression());
+        left = new SyntaxTree.Join(left, right, outer, false, expressions.expression());
       } else if (tokens.accept(",") || tokens.accept("CROSS", "JOIN")) {
-        left = new Syntax.Join(left, source(), false, false, null);
+        left = new SyntaxTree.Join(left, source(), false, false, null);
       } else if (tokens.accept("CROSS", "APPLY") || tokens.accept("OUTER", "APPLY")) {
-        left = new Syntax.Join(left, source(), outer, true, null);
+        left = new SyntaxTree.Join(left, source(), outer, true, null);
       } else {
         return left;
       }
@@ -165,11 +165,12 @@ final class QueryParser {
     if (tokens.at("(")) {
       Query query = tokens.parenthesized(() -> tokens.accept("VALUES") ? values() : subquery());
       tokens.accept("AS");
-      return new Syntax.Derived(query, tokens.identifier(), columnNames());
+      return new SyntaxTree.Derived(query, tokens.identifier(), columnNames());
     }
-    Syntax.Name name = tokens.name();
+    SyntaxTree.Name name = tokens.name();
     Source source =
-        new Syntax.Named(name, tokens.at("(") ? expressions.arguments() : null, alias(name.last()));
+        new SyntaxTree.Named(
+            name, tokens.at("(") ? expressions.arguments() : null, alias(name.last()));
     if (tokens.accept("WITH")) {
       skipHints();
     }

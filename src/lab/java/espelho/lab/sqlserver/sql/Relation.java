@@ -1,8 +1,8 @@
 package espelho.lab.sqlserver.sql;
 
-import espelho.lab.sqlserver.engine.Conversions;
-import espelho.lab.sqlserver.engine.Storage;
+import espelho.lab.sqlserver.engine.RowStorage;
 import espelho.lab.sqlserver.engine.Table;
+import espelho.lab.sqlserver.engine.TypeConversions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
@@ -14,25 +14,29 @@ import org.jspecify.annotations.Nullable;
  * the rows are a table's own, so that its key order can be used.
  */
 record Relation(
-    List<Field> fields, Function<Frame, Stream<Object[]>> rows, @Nullable Storage storage) {
-  Relation(List<Field> fields, Function<Frame, Stream<Object[]>> rows) {
+    List<ResultColumn> fields,
+    Function<RowFrame, Stream<Object[]>> rows,
+    @Nullable RowStorage storage) {
+  Relation(List<ResultColumn> fields, Function<RowFrame, Stream<Object[]>> rows) {
     this(fields, rows, null);
   }
 
   static Relation of(Table table) {
-    Storage storage = table.storage();
+    RowStorage storage = table.storage();
     return new Relation(
-        storage.columns().stream().map(Field::of).toList(), outer -> storage.scan(), storage);
+        storage.columns().stream().map(ResultColumn::of).toList(),
+        outer -> storage.scan(),
+        storage);
   }
 
   /** Takes rows of loosely typed values, and converts them to the fields' types. */
-  static Relation of(List<Field> fields, Stream<Object[]> rows) {
+  static Relation of(List<ResultColumn> fields, Stream<Object[]> rows) {
     List<Object[]> all = rows.toList();
     for (Object[] row : all) {
       if (row.length != fields.size()) {
         throw new IllegalArgumentException(row.length + " values for " + fields);
       }
-      Arrays.setAll(row, i -> Conversions.store(row[i], fields.get(i).type()));
+      Arrays.setAll(row, i -> TypeConversions.store(row[i], fields.get(i).type()));
     }
     return new Relation(fields, outer -> all.stream());
   }
@@ -44,13 +48,13 @@ record Relation(
   Relation named(String alias) {
     return new Relation(
         fields.stream()
-            .map(field -> new Field(alias, field.name(), field.type(), field.nullable()))
+            .map(field -> new ResultColumn(alias, field.name(), field.type(), field.nullable()))
             .toList(),
         rows,
         storage);
   }
 
-  void sendTo(Results results) {
+  void sendTo(ResultSink results) {
     results.rows(fields, rows.apply(null));
   }
 }

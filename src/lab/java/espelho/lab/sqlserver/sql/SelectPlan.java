@@ -2,7 +2,7 @@ package espelho.lab.sqlserver.sql;
 
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.sql.Syntax.Expr;
+import espelho.lab.sqlserver.sql.SyntaxTree.Expr;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -18,23 +18,23 @@ import org.jspecify.annotations.Nullable;
 
 /** One SELECT over its compiled FROM clause: filter, group, number, sort, project, cut. */
 final class SelectPlan {
-  private final Syntax.Select select;
+  private final SyntaxTree.Select select;
   private final Relation from;
-  private final Expressions expressions;
-  private final Scope scope;
+  private final ExpressionCompiler expressions;
+  private final ColumnScope scope;
   private final List<Integer> key;
-  private final List<Field> fields = new ArrayList<>();
-  private final List<Value> outputs = new ArrayList<>();
-  private final Predicate<Frame> where;
-  private final Function<Frame, KeyRange> range;
+  private final List<ResultColumn> fields = new ArrayList<>();
+  private final List<CompiledExpression> outputs = new ArrayList<>();
+  private final Predicate<RowFrame> where;
+  private final Function<RowFrame, KeyRange> range;
 
-  SelectPlan(Syntax.Select select, Relation from, Expressions expressions) {
+  SelectPlan(SyntaxTree.Select select, Relation from, ExpressionCompiler expressions) {
     this.select = select;
     this.from = from;
     this.expressions = expressions;
     scope = expressions.scope();
     key = from.storage() == null ? List.of() : from.storage().key();
-    Expressions filter = expressions.fresh();
+    ExpressionCompiler filter = expressions.fresh();
     where = filter.filter(select.where());
     if (!filter.scope().derived().isEmpty()) {
       throw new SqlError(
@@ -47,7 +47,7 @@ final class SelectPlan {
 
   Relation relation() {
     SortKey order = SortKey.of(select.orderBy(), this::sortValue);
-    Predicate<Frame> having = expressions.filter(select.having());
+    Predicate<RowFrame> having = expressions.filter(select.having());
     boolean grouped =
         !select.groupBy().isEmpty() || scope.derived().stream().anyMatch(Aggregate::isOne);
     boolean presorted =
@@ -55,32 +55,32 @@ final class SelectPlan {
             || (!grouped && scope.derived().isEmpty() && isInKeyOrder(select.orderBy()));
     boolean backwards =
         presorted && !select.orderBy().isEmpty() && select.orderBy().get(0).descending();
-    Function<Frame, Stream<Frame>> input =
+    Function<RowFrame, Stream<RowFrame>> input =
         grouped ? groups() : numbered(outer -> scan(outer, backwards));
-    Value top =
+    CompiledExpression top =
         select.top() == null ? null : expressions.fresh().value(select.top()).as(SqlType.BIGINT);
     SortKey distinct = select.distinct() ? SortKey.ascending(outputs) : null;
-    Value[] columns = outputs.toArray(Value[]::new);
+    CompiledExpression[] columns = outputs.toArray(CompiledExpression[]::new);
     return new Relation(
         fields,
         outer -> {
-          Stream<Frame> frames = input.apply(outer).filter(having);
+          Stream<RowFrame> frames = input.apply(outer).filter(having);
           Stream<Object[]> rows =
               (presorted ? frames : order.sort(frames)).map(frame -> project(columns, frame));
           if (distinct != null) {
             rows = rows.filter(new TreeSet<>(distinct)::add);
           }
-          return top == null ? rows : rows.limit((Long) top.in(new Frame(new Object[0], outer)));
+          return top == null ? rows : rows.limit((Long) top.in(new RowFrame(new Object[0], outer)));
         });
   }
 
-  private void addOutput(Syntax.Item item) {
+  private void addOutput(SyntaxTree.Item item) {
     if (item.expression() != null) {
-      Value value = expressions.value(item.expression());
+      CompiledExpression value = expressions.value(item.expression());
       int column = scope.find(item.expression());
       outputs.add(value);
       fields.add(
-          new Field(
+          new ResultColumn(
               "", item.name(), value.type(), column < 0 || from.fields().get(column).nullable()));
       return;
     }
@@ -101,15 +101,15 @@ final class SelectPlan {
   }
 
   /** ORDER BY takes an output's position or name before a column's. */
-  private Value sortValue(Expr expression) {
-    if (expression instanceof Syntax.Literal literal
+  private CompiledExpression sortValue(Expr expression) {
+    if (expression instanceof SyntaxTree.Literal literal
         && literal.constant().value() instanceof Integer position) {
       return outputs.get(position - 1);
     }
     return IntStream.range(0, fields.size())
         .filter(
             i ->
-                expression instanceof Syntax.Name name
+                expression instanceof SyntaxTree.Name name
                     && name.qualifier().isEmpty()
                     && name.last().equalsIgnoreCase(fields.get(i).name()))
         .mapToObj(outputs::get)
@@ -117,7 +117,7 @@ final class SelectPlan {
         .orElseGet(() -> expressions.value(expression));
   }
 
-  private boolean isInKeyOrder(List<Syntax.Order> order) {
+  private boolean isInKeyOrder(List<SyntaxTree.Order> order) {
     return order.size() <= key.size()
         && IntStream.range(0, order.size())
             .allMatch(
@@ -136,17 +136,17 @@ final class SelectPlan {
                     && scope.find(item.expression()) != column);
   }
 
-  private Stream<Frame> scan(@Nullable Frame outer, boolean backwards) {
-    KeyRange bounds = range.apply(new Frame(new Object[0], outer));
+  private Stream<RowFrame> scan(@Nullable RowFrame outer, boolean backwards) {
+    KeyRange bounds = range.apply(new RowFrame(new Object[0], outer));
     Stream<Object[]> rows =
         key.isEmpty()
             ? from.rows().apply(outer)
             : from.storage().scan(bounds.low(), bounds.high(), backwards);
-    return rows.map(row -> new Frame(row, outer)).filter(where);
+    return rows.map(row -> new RowFrame(row, outer)).filter(where);
   }
 
-  private Function<Frame, Stream<Frame>> groups() {
-    Expressions grouping = expressions.fresh();
+  private Function<RowFrame, Stream<RowFrame>> groups() {
+    ExpressionCompiler grouping = expressions.fresh();
     SortKey groupKey = SortKey.ascending(select.groupBy().stream().map(grouping::value).toList());
     for (int column : scope.references()) {
       if (!grouping.scope().references().contains(column)) {
@@ -162,12 +162,13 @@ final class SelectPlan {
     }
     List<Aggregate> aggregates =
         scope.derived().stream()
-            .map(call -> Aggregate.of((Syntax.Call) call, expressions.fresh()))
+            .map(call -> Aggregate.of((SyntaxTree.Call) call, expressions.fresh()))
             .toList();
-    boolean endsSuffice = scope.derived().stream().allMatch(call -> isEndOfKey((Syntax.Call) call));
+    boolean endsSuffice =
+        scope.derived().stream().allMatch(call -> isEndOfKey((SyntaxTree.Call) call));
     int width = from.fields().size();
     return outer -> {
-      Collection<List<Frame>> groups =
+      Collection<List<RowFrame>> groups =
           !select.groupBy().isEmpty()
               ? groupKey.group(scan(outer, false)).values()
               : List.of(
@@ -185,31 +186,32 @@ final class SelectPlan {
                 for (int i = 0; i < aggregates.size(); i++) {
                   row[width + i] = aggregates.get(i).over(group);
                 }
-                return new Frame(row, outer);
+                return new RowFrame(row, outer);
               });
     };
   }
 
-  private boolean isEndOfKey(Syntax.Call aggregate) {
+  private boolean isEndOfKey(SyntaxTree.Call aggregate) {
     return !key.isEmpty()
         && aggregate.name().key().matches("min|max")
         && scope.find(aggregate.arguments().get(0)) == key.get(0);
   }
 
-  private Stream<Frame> firstWithKey(@Nullable Frame outer, boolean backwards) {
+  private Stream<RowFrame> firstWithKey(@Nullable RowFrame outer, boolean backwards) {
     return scan(outer, backwards)
         .filter(frame -> frame.row()[key.get(0)] != null)
         .findFirst()
         .stream();
   }
 
-  private Function<Frame, Stream<Frame>> numbered(Function<Frame, Stream<Frame>> input) {
+  private Function<RowFrame, Stream<RowFrame>> numbered(
+      Function<RowFrame, Stream<RowFrame>> input) {
     if (scope.derived().isEmpty()) {
       return input;
     }
     int width = from.fields().size();
     if (scope.derived().size() == 1
-        && scope.derived().get(0) instanceof Syntax.RowNumber only
+        && scope.derived().get(0) instanceof SyntaxTree.RowNumber only
         && only.partition().isEmpty()
         && isInKeyOrder(only.order())) {
       return outer -> {
@@ -219,13 +221,13 @@ final class SelectPlan {
                 frame -> {
                   Object[] row = Arrays.copyOf(frame.row(), width + 1);
                   row[width] = number.incrementAndGet();
-                  return new Frame(row, outer);
+                  return new RowFrame(row, outer);
                 });
       };
     }
-    List<Consumer<List<Frame>>> windows = new ArrayList<>();
+    List<Consumer<List<RowFrame>>> windows = new ArrayList<>();
     for (Expr expression : scope.derived()) {
-      Syntax.RowNumber window = (Syntax.RowNumber) expression;
+      SyntaxTree.RowNumber window = (SyntaxTree.RowNumber) expression;
       SortKey partition =
           SortKey.ascending(window.partition().stream().map(expressions.fresh()::value).toList());
       SortKey order = SortKey.of(window.order(), expressions.fresh()::value);
@@ -241,17 +243,17 @@ final class SelectPlan {
                               .forEach(i -> group.get(i).row()[slot] = i + 1L)));
     }
     return outer -> {
-      List<Frame> frames =
+      List<RowFrame> frames =
           input
               .apply(outer)
-              .map(frame -> new Frame(Arrays.copyOf(frame.row(), width + windows.size()), outer))
+              .map(frame -> new RowFrame(Arrays.copyOf(frame.row(), width + windows.size()), outer))
               .toList();
       windows.forEach(window -> window.accept(frames));
       return frames.stream();
     };
   }
 
-  private static Object[] project(Value[] columns, Frame frame) {
+  private static Object[] project(CompiledExpression[] columns, RowFrame frame) {
     Object[] row = new Object[columns.length];
     for (int i = 0; i < columns.length; i++) {
       row[i] = columns[i].in(frame);

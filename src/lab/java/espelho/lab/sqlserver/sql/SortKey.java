@@ -1,6 +1,6 @@
 package espelho.lab.sqlserver.sql;
 
-import espelho.lab.sqlserver.engine.Ordering;
+import espelho.lab.sqlserver.engine.ValueOrdering;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
@@ -12,35 +12,37 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Expressions by which rows are sorted, grouped or matched. */
-record SortKey(List<Value> values, List<Boolean> descending) implements Comparator<Object[]> {
+record SortKey(List<CompiledExpression> values, List<Boolean> descending)
+    implements Comparator<Object[]> {
   SortKey {
-    values.forEach(Value::comparable);
+    values.forEach(CompiledExpression::comparable);
   }
 
-  static SortKey ascending(List<Value> values) {
+  static SortKey ascending(List<CompiledExpression> values) {
     return new SortKey(values, Collections.nCopies(values.size(), false));
   }
 
-  static SortKey of(List<Syntax.Order> order, Function<Syntax.Expr, Value> compiler) {
+  static SortKey of(
+      List<SyntaxTree.Order> order, Function<SyntaxTree.Expr, CompiledExpression> compiler) {
     return new SortKey(
-        order.stream().map(Syntax.Order::expression).map(compiler).toList(),
-        order.stream().map(Syntax.Order::descending).toList());
+        order.stream().map(SyntaxTree.Order::expression).map(compiler).toList(),
+        order.stream().map(SyntaxTree.Order::descending).toList());
   }
 
-  Object[] in(Frame frame) {
+  Object[] in(RowFrame frame) {
     Object[] key = new Object[values.size()];
     Arrays.setAll(key, i -> values.get(i).in(frame));
     return key;
   }
 
-  Stream<Frame> sort(Stream<Frame> frames) {
+  Stream<RowFrame> sort(Stream<RowFrame> frames) {
     return frames
         .map(frame -> Map.entry(in(frame), frame))
         .sorted(Map.Entry.comparingByKey(this))
         .map(Map.Entry::getValue);
   }
 
-  Map<Object[], List<Frame>> group(Stream<Frame> frames) {
+  Map<Object[], List<RowFrame>> group(Stream<RowFrame> frames) {
     return frames.collect(
         Collectors.groupingBy(this::in, () -> new TreeMap<>(this), Collectors.toList()));
   }
@@ -48,7 +50,7 @@ record SortKey(List<Value> values, List<Boolean> descending) implements Comparat
   @Override
   public int compare(Object[] left, Object[] right) {
     for (int i = 0; i < values.size(); i++) {
-      int order = Ordering.compare(left[i], right[i]);
+      int order = ValueOrdering.compare(left[i], right[i]);
       if (order != 0) {
         return descending.get(i) ? -order : order;
       }

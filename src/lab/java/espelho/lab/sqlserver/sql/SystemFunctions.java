@@ -2,12 +2,12 @@ package espelho.lab.sqlserver.sql;
 
 import espelho.lab.sqlserver.engine.Collation;
 import espelho.lab.sqlserver.engine.Database;
-import espelho.lab.sqlserver.engine.Kind;
 import espelho.lab.sqlserver.engine.Lsn;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.SqlVariant;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.lab.sqlserver.engine.Variant;
+import espelho.lab.sqlserver.engine.TypeKind;
 import java.math.BigInteger;
 import java.util.Arrays;
 import java.util.List;
@@ -23,7 +23,7 @@ final class SystemFunctions {
 
   private SystemFunctions() {}
 
-  static void register(Map<String, Function<Invocation, Value>> all) {
+  static void register(Map<String, Function<FunctionCall, CompiledExpression>> all) {
     all.put("@@trancount", call -> call.returning(SqlType.INT, v -> 0));
     all.put(
         "@@version",
@@ -59,13 +59,13 @@ final class SystemFunctions {
                 VARIANT,
                 v ->
                     variantProperty(
-                        v[0] instanceof Variant variant ? variant.type() : call.type(0),
+                        v[0] instanceof SqlVariant variant ? variant.type() : call.type(0),
                         (String) v[1])));
     names(all);
     logSequenceNumbers(all);
   }
 
-  private static void names(Map<String, Function<Invocation, Value>> all) {
+  private static void names(Map<String, Function<FunctionCall, CompiledExpression>> all) {
     all.put(
         "db_id",
         call ->
@@ -117,9 +117,9 @@ final class SystemFunctions {
             call.returning(
                 SqlType.SYSNAME,
                 v ->
-                    Arrays.stream(Kind.values())
+                    Arrays.stream(TypeKind.values())
                         .filter(kind -> kind.userTypeId() == ((Number) v[0]).intValue())
-                        .map(Kind::sqlName)
+                        .map(TypeKind::sqlName)
                         .findFirst()
                         .orElse(null)));
     all.put(
@@ -130,7 +130,8 @@ final class SystemFunctions {
                 v -> SystemViews.defaultDefinition(call.database(), (Integer) v[0])));
   }
 
-  private static void logSequenceNumbers(Map<String, Function<Invocation, Value>> all) {
+  private static void logSequenceNumbers(
+      Map<String, Function<FunctionCall, CompiledExpression>> all) {
     all.put(
         "sys.fn_cdc_get_max_lsn",
         call ->
@@ -179,7 +180,7 @@ final class SystemFunctions {
   }
 
   /** The database whose id is at that position, or the current one if the argument is left out. */
-  private static Optional<Database> database(Invocation call, Object[] arguments, int position) {
+  private static Optional<Database> database(FunctionCall call, Object[] arguments, int position) {
     return arguments.length <= position
         ? Optional.of(call.database())
         : call.session().databases().all().stream()
@@ -187,44 +188,46 @@ final class SystemFunctions {
             .findFirst();
   }
 
-  private static Optional<Table> table(Invocation call, Object[] arguments) {
+  private static Optional<Table> table(FunctionCall call, Object[] arguments) {
     return database(call, arguments, 1)
         .flatMap(database -> database.findTable((Integer) arguments[0]));
   }
 
-  private static Optional<Table> table(Invocation call, String text) {
-    Syntax.Name name =
-        text.contains("[") ? new Tokens(text).name() : new Syntax.Name(List.of(text.split("\\.")));
+  private static Optional<Table> table(FunctionCall call, String text) {
+    SyntaxTree.Name name =
+        text.contains("[")
+            ? new TokenStream(text).name()
+            : new SyntaxTree.Name(List.of(text.split("\\.")));
     Optional<Database> database =
         name.database().isEmpty()
             ? Optional.of(call.database())
             : call.session().databases().find(name.database());
-    return database.flatMap(found -> Catalog.table(found, name));
+    return database.flatMap(found -> RelationLookup.table(found, name));
   }
 
-  private static Variant serverProperty(String property) {
+  private static SqlVariant serverProperty(String property) {
     return switch (property.toLowerCase(Locale.ROOT)) {
-      case "engineedition" -> Variant.of("int", 3);
-      case "productmajorversion" -> Variant.of("sysname", "16");
-      case "productversion" -> Variant.of("sysname", "16.0.1000.0");
-      case "collation" -> Variant.of("sysname", Collation.NAME);
+      case "engineedition" -> SqlVariant.of("int", 3);
+      case "productmajorversion" -> SqlVariant.of("sysname", "16");
+      case "productversion" -> SqlVariant.of("sysname", "16.0.1000.0");
+      case "collation" -> SqlVariant.of("sysname", Collation.NAME);
       default -> throw SqlError.unsupported("the server property " + property);
     };
   }
 
-  private static Variant variantProperty(SqlType type, String property) {
+  private static SqlVariant variantProperty(SqlType type, String property) {
     return switch (property.toLowerCase(Locale.ROOT)) {
-      case "basetype" -> Variant.of("sysname", type.kind().sqlName());
-      case "precision" -> Variant.of("int", type.precision());
-      case "scale" -> Variant.of("int", type.scale());
+      case "basetype" -> SqlVariant.of("sysname", type.kind().sqlName());
+      case "precision" -> SqlVariant.of("int", type.precision());
+      case "scale" -> SqlVariant.of("int", type.scale());
       default -> throw SqlError.unsupported("the variant property " + property);
     };
   }
 
-  private static Variant baseType(Object value, String property) {
-    if (!(value instanceof Variant variant) || !property.equalsIgnoreCase("BaseType")) {
+  private static SqlVariant baseType(Object value, String property) {
+    if (!(value instanceof SqlVariant variant) || !property.equalsIgnoreCase("BaseType")) {
       throw SqlError.unsupported("SQL_VARIANT_PROPERTY other than a variant's BaseType");
     }
-    return Variant.of("nvarchar(128)", variant.type().kind().sqlName());
+    return SqlVariant.of("nvarchar(128)", variant.type().kind().sqlName());
   }
 }

@@ -5,11 +5,11 @@ import static espelho.lab.sqlserver.sql.Relation.row;
 import espelho.lab.sqlserver.engine.Collation;
 import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
-import espelho.lab.sqlserver.engine.Index;
-import espelho.lab.sqlserver.engine.Kind;
 import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.SqlVariant;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.lab.sqlserver.engine.Variant;
+import espelho.lab.sqlserver.engine.TableIndex;
+import espelho.lab.sqlserver.engine.TypeKind;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BiFunction;
@@ -27,7 +27,7 @@ final class SystemViews {
 
   private SystemViews() {}
 
-  static void register(Catalog catalog) {
+  static void register(RelationLookup catalog) {
     catalog.serverView(
         "sys.databases",
         """
@@ -79,7 +79,7 @@ final class SystemViews {
     counters(catalog);
   }
 
-  private static void counters(Catalog catalog) {
+  private static void counters(RelationLookup catalog) {
     catalog.view(
         "sys.identity_columns",
         "object_id int, column_id int, increment_value sql_variant, last_value sql_variant",
@@ -94,10 +94,10 @@ final class SystemViews {
                                     row(
                                         table.objectId(),
                                         column.id(),
-                                        Variant.of("bigint", 1),
+                                        SqlVariant.of("bigint", 1),
                                         table.lastIdentity() == 0
                                             ? null
-                                            : Variant.of("bigint", table.lastIdentity())))));
+                                            : SqlVariant.of("bigint", table.lastIdentity())))));
     catalog.view(
         "sys.default_constraints",
         "parent_object_id int, parent_column_id int, definition nvarchar(max)",
@@ -117,8 +117,8 @@ final class SystemViews {
                         row(
                             one.getKey(),
                             db.schemaId("dbo"),
-                            Variant.of("bigint", 1),
-                            Variant.of("bigint", one.getValue()))));
+                            SqlVariant.of("bigint", 1),
+                            SqlVariant.of("bigint", one.getValue()))));
   }
 
   static @Nullable String defaultDefinition(Database database, int objectId) {
@@ -130,7 +130,7 @@ final class SystemViews {
         .orElse(null);
   }
 
-  private static void columns(Catalog catalog) {
+  private static void columns(RelationLookup catalog) {
     catalog.view(
         "sys.columns",
         """
@@ -167,8 +167,8 @@ final class SystemViews {
         db ->
             Stream.concat(
                 Stream.<Object[]>of(
-                    row("sysname", Kind.NVARCHAR.systemTypeId(), 256, 4, 256, false, false)),
-                Arrays.stream(Kind.values())
+                    row("sysname", TypeKind.NVARCHAR.systemTypeId(), 256, 4, 256, false, false)),
+                Arrays.stream(TypeKind.values())
                     .map(
                         kind ->
                             row(
@@ -178,7 +178,7 @@ final class SystemViews {
                                 4,
                                 kind.bytes(),
                                 false,
-                                kind.family() == Kind.Family.CLR))));
+                                kind.family() == TypeKind.Family.CLR))));
     catalog.view(
         "information_schema.columns",
         """
@@ -191,7 +191,7 @@ final class SystemViews {
                 db,
                 (table, column) -> {
                   SqlType type = column.type();
-                  Kind kind = type.kind();
+                  TypeKind kind = type.kind();
                   return row(
                       db.name(),
                       table.schema(),
@@ -204,11 +204,11 @@ final class SystemViews {
                       kind.hasLength() ? type.length() : null,
                       kind.isNumber() ? type.precision() : null,
                       kind.isNumber() ? type.scale() : null,
-                      kind.family() == Kind.Family.TEMPORAL ? type.scale() : null);
+                      kind.family() == TypeKind.Family.TEMPORAL ? type.scale() : null);
                 }));
   }
 
-  private static void indexes(Catalog catalog) {
+  private static void indexes(RelationLookup catalog) {
     catalog.view(
         "sys.indexes",
         """
@@ -222,7 +222,7 @@ final class SystemViews {
                         indexIds(table)
                             .map(
                                 id -> {
-                                  Index index = id == 0 ? null : table.indexes().get(id - 1);
+                                  TableIndex index = id == 0 ? null : table.indexes().get(id - 1);
                                   int type = Math.min(id, 2);
                                   return row(
                                       table.objectId(),
@@ -309,7 +309,7 @@ final class SystemViews {
     return column.defaultLiteral() == null ? 0 : table.objectId() + column.id();
   }
 
-  private static @Nullable String collation(Kind kind) {
-    return kind.family() == Kind.Family.TEXT ? Collation.NAME : null;
+  private static @Nullable String collation(TypeKind kind) {
+    return kind.family() == TypeKind.Family.TEXT ? Collation.NAME : null;
   }
 }

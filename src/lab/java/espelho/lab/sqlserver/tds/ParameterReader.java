@@ -1,11 +1,11 @@
 package espelho.lab.sqlserver.tds;
 
 import espelho.lab.sqlserver.engine.Collation;
-import espelho.lab.sqlserver.engine.Kind;
+import espelho.lab.sqlserver.engine.DateTimeTypes;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.engine.Temporals;
-import espelho.lab.sqlserver.sql.Typed;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.sql.TypedValue;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -30,27 +30,27 @@ final class ParameterReader {
   }
 
   /** Skips the name and status: the driver passes parameters by position. */
-  Typed parameter() {
+  TypedValue parameter() {
     text((int) unsigned(1));
     in.get();
     int id = (int) unsigned(1);
     SqlType type =
         switch (id) {
-          case 0x26 -> bySize(Kind.TINYINT, Kind.SMALLINT, Kind.INT, Kind.BIGINT);
-          case 0x6D -> bySize(Kind.REAL, Kind.FLOAT);
-          case 0x6E -> bySize(Kind.SMALLMONEY, Kind.MONEY);
-          case 0x6F -> bySize(Kind.SMALLDATETIME, Kind.DATETIME);
+          case 0x26 -> bySize(TypeKind.TINYINT, TypeKind.SMALLINT, TypeKind.INT, TypeKind.BIGINT);
+          case 0x6D -> bySize(TypeKind.REAL, TypeKind.FLOAT);
+          case 0x6E -> bySize(TypeKind.SMALLMONEY, TypeKind.MONEY);
+          case 0x6F -> bySize(TypeKind.SMALLDATETIME, TypeKind.DATETIME);
           default ->
               typeInfo(
-                  Arrays.stream(Kind.values())
+                  Arrays.stream(TypeKind.values())
                       .filter(kind -> kind.systemTypeId() == id)
                       .findFirst()
                       .orElseThrow(() -> SqlError.unsupported("parameters of TDS type " + id)));
         };
-    return new Typed(type, value(type));
+    return new TypedValue(type, value(type));
   }
 
-  private SqlType bySize(Kind... kinds) {
+  private SqlType bySize(TypeKind... kinds) {
     int size = in.get();
     return SqlType.of(
         Arrays.stream(kinds)
@@ -61,7 +61,7 @@ final class ParameterReader {
         0);
   }
 
-  private SqlType typeInfo(Kind kind) {
+  private SqlType typeInfo(TypeKind kind) {
     return switch (kind) {
       case BIT, UNIQUEIDENTIFIER -> bySize(kind);
       case DATE -> SqlType.of(kind, null, 0);
@@ -72,7 +72,7 @@ final class ParameterReader {
       }
       case BINARY, VARBINARY, CHAR, VARCHAR, NCHAR, NVARCHAR -> {
         int size = (int) unsigned(2);
-        bytes(kind.family() == Kind.Family.TEXT ? TypeWriter.COLLATION.length : 0);
+        bytes(kind.family() == TypeKind.Family.TEXT ? TypeWriter.COLLATION.length : 0);
         yield SqlType.sized(
             kind, size == TypeWriter.UNLIMITED ? SqlType.MAX : kind.isUnicode() ? size / 2 : size);
       }
@@ -83,7 +83,7 @@ final class ParameterReader {
   private @Nullable Object value(SqlType type) {
     if (type.kind().hasLength()) {
       byte[] bytes = type.isMax() ? chunked() : prefixed();
-      if (bytes == null || type.kind().family() == Kind.Family.BYTES) {
+      if (bytes == null || type.kind().family() == TypeKind.Family.BYTES) {
         return bytes;
       }
       return type.kind().isUnicode() ? utf16(bytes) : new String(bytes, Collation.CODE_PAGE);
@@ -117,8 +117,9 @@ final class ParameterReader {
       case DATE -> date();
       case TIME -> time(type, length);
       case SMALLDATETIME ->
-          Temporals.DAY_ZERO.plusDays(unsigned(2)).atStartOfDay().plusMinutes(unsigned(2));
-      case DATETIME -> Temporals.ofTicks(Temporals.DAY_ZERO.plusDays(in.getInt()), unsigned(4));
+          DateTimeTypes.DAY_ZERO.plusDays(unsigned(2)).atStartOfDay().plusMinutes(unsigned(2));
+      case DATETIME ->
+          DateTimeTypes.ofTicks(DateTimeTypes.DAY_ZERO.plusDays(in.getInt()), unsigned(4));
       case DATETIME2 -> time(type, length - 3).atDate(date());
       default ->
           time(type, length - 5)
@@ -133,7 +134,7 @@ final class ParameterReader {
   }
 
   private LocalTime time(SqlType type, int length) {
-    return LocalTime.ofNanoOfDay(unsigned(length) * Temporals.unit(type.scale()));
+    return LocalTime.ofNanoOfDay(unsigned(length) * DateTimeTypes.unit(type.scale()));
   }
 
   private byte @Nullable [] prefixed() {
@@ -145,7 +146,7 @@ final class ParameterReader {
     if (in.getLong() == -1) {
       return null;
     }
-    Bytes all = new Bytes();
+    TdsBuffer all = new TdsBuffer();
     for (int length = in.getInt(); length > 0; length = in.getInt()) {
       all.raw(bytes(length));
     }

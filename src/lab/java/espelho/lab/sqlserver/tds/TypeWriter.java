@@ -1,10 +1,10 @@
 package espelho.lab.sqlserver.tds;
 
 import espelho.lab.sqlserver.engine.Collation;
-import espelho.lab.sqlserver.engine.Kind;
+import espelho.lab.sqlserver.engine.DateTimeTypes;
 import espelho.lab.sqlserver.engine.SqlType;
-import espelho.lab.sqlserver.engine.Temporals;
-import espelho.lab.sqlserver.engine.Variant;
+import espelho.lab.sqlserver.engine.SqlVariant;
+import espelho.lab.sqlserver.engine.TypeKind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -27,8 +27,8 @@ final class TypeWriter {
   /**
    * TYPE_INFO. Fixed-size types are sent in their nullable form; the others go by their system id.
    */
-  static void typeInfo(Bytes out, SqlType type) {
-    Kind kind = type.kind();
+  static void typeInfo(TdsBuffer out, SqlType type) {
+    TypeKind kind = type.kind();
     switch (kind) {
       case TINYINT, SMALLINT, INT, BIGINT -> out.u8(0x26).u8(kind.bytes());
       case REAL, FLOAT -> out.u8(0x6D).u8(kind.bytes());
@@ -39,7 +39,7 @@ final class TypeWriter {
           out.u8(kind.systemTypeId()).u8(17).u8(type.precision()).u8(type.scale());
       case DATE -> out.u8(kind.systemTypeId());
       case TIME, DATETIME2, DATETIMEOFFSET -> out.u8(kind.systemTypeId()).u8(type.scale());
-      case TIMESTAMP -> out.u8(Kind.BINARY.systemTypeId()).u16(8);
+      case TIMESTAMP -> out.u8(TypeKind.BINARY.systemTypeId()).u16(8);
       case BINARY, VARBINARY -> out.u8(kind.systemTypeId()).u16(type.maxLength());
       case CHAR, VARCHAR, NCHAR, NVARCHAR ->
           out.u8(kind.systemTypeId()).u16(type.maxLength()).raw(COLLATION);
@@ -63,14 +63,14 @@ final class TypeWriter {
   }
 
   /** A value with the length prefix that its type calls for. */
-  static void value(Bytes out, SqlType type, @Nullable Object value) {
-    Kind kind = type.kind();
-    if (type.isMax() || kind == Kind.XML || kind.family() == Kind.Family.CLR) {
+  static void value(TdsBuffer out, SqlType type, @Nullable Object value) {
+    TypeKind kind = type.kind();
+    if (type.isMax() || kind == TypeKind.XML || kind.family() == TypeKind.Family.CLR) {
       chunked(out, type, value);
-    } else if (kind == Kind.SQL_VARIANT) {
-      byte[] bytes = value == null ? new byte[0] : variant((Variant) value);
+    } else if (kind == TypeKind.SQL_VARIANT) {
+      byte[] bytes = value == null ? new byte[0] : variant((SqlVariant) value);
       out.u32(bytes.length).raw(bytes);
-    } else if (kind.hasLength() || kind == Kind.TIMESTAMP) {
+    } else if (kind.hasLength() || kind == TypeKind.TIMESTAMP) {
       if (value == null) {
         out.u16(UNLIMITED);
       } else {
@@ -86,7 +86,7 @@ final class TypeWriter {
     }
   }
 
-  private static void chunked(Bytes out, SqlType type, @Nullable Object value) {
+  private static void chunked(TdsBuffer out, SqlType type, @Nullable Object value) {
     if (value == null) {
       out.number(-1, 8);
       return;
@@ -99,9 +99,9 @@ final class TypeWriter {
     out.u32(0);
   }
 
-  private static byte[] variant(Variant variant) {
+  private static byte[] variant(SqlVariant variant) {
     SqlType type = variant.type();
-    Bytes out = new Bytes().u8(type.kind().systemTypeId());
+    TdsBuffer out = new TdsBuffer().u8(type.kind().systemTypeId());
     switch (type.kind()) {
       case DECIMAL, NUMERIC -> out.u8(2).u8(type.precision()).u8(type.scale());
       case TIME, DATETIME2, DATETIMEOFFSET -> out.u8(1).u8(type.scale());
@@ -120,10 +120,10 @@ final class TypeWriter {
   }
 
   private static boolean isUtf16(SqlType type) {
-    return type.kind().isUnicode() || type.kind() == Kind.XML;
+    return type.kind().isUnicode() || type.kind() == TypeKind.XML;
   }
 
-  private static void body(Bytes out, SqlType type, Object value) {
+  private static void body(TdsBuffer out, SqlType type, Object value) {
     switch (type.kind()) {
       case BIT -> out.u8((Boolean) value ? 1 : 0);
       case TINYINT, SMALLINT, INT, BIGINT ->
@@ -142,7 +142,7 @@ final class TypeWriter {
         }
       }
       case DATE, TIME, SMALLDATETIME, DATETIME, DATETIME2, DATETIMEOFFSET ->
-          temporal(out, type, Temporals.withOffset(value));
+          temporal(out, type, DateTimeTypes.withOffset(value));
       case UNIQUEIDENTIFIER -> {
         long high = ((UUID) value).getMostSignificantBits();
         out.u32(high >> 32)
@@ -161,17 +161,17 @@ final class TypeWriter {
     }
   }
 
-  private static void temporal(Bytes out, SqlType type, OffsetDateTime value) {
+  private static void temporal(TdsBuffer out, SqlType type, OffsetDateTime value) {
     OffsetDateTime utc = value.withOffsetSameInstant(ZoneOffset.UTC);
     LocalTime time = utc.toLocalTime();
     long day = utc.toLocalDate().toEpochDay() - FIRST_DAY.toEpochDay();
-    long daySince1900 = utc.toLocalDate().toEpochDay() - Temporals.DAY_ZERO.toEpochDay();
-    long units = time.toNanoOfDay() / Temporals.unit(type.scale());
+    long daySince1900 = utc.toLocalDate().toEpochDay() - DateTimeTypes.DAY_ZERO.toEpochDay();
+    long units = time.toNanoOfDay() / DateTimeTypes.unit(type.scale());
     switch (type.kind()) {
       case DATE -> out.number(day, 3);
       case TIME -> out.number(units, type.maxLength());
       case SMALLDATETIME -> out.number(daySince1900, 2).u16(time.toSecondOfDay() / 60);
-      case DATETIME -> out.u32(daySince1900).u32(Temporals.ticks(time));
+      case DATETIME -> out.u32(daySince1900).u32(DateTimeTypes.ticks(time));
       case DATETIME2 -> out.number(units, type.maxLength() - 3).number(day, 3);
       default ->
           out.number(units, type.maxLength() - 5)

@@ -1,0 +1,127 @@
+package espelho.lab.bench;
+
+import espelho.lab.pipeline.EspelhoLauncher;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** The command line of {@code scripts/bench}. */
+@Command(
+    name = "scripts/bench",
+    description =
+        "Measures Espelho beside Flink's JDBC sink and PostgreSQL's limit, into target/bench.json.")
+public final class BenchCommand implements Callable<Integer> {
+  private static final List<BenchScenarios.Name> HEADLINES =
+      List.of(BenchScenarios.Name.ORDERS, BenchScenarios.Name.LAG);
+  private static final Set<String> CONTENDERS =
+      Set.of(Contender.ESPELHO, Contender.PEER, Contender.LIMIT);
+
+  @CommandLine.Spec private CommandLine.Model.CommandSpec command;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this.")
+  private boolean help;
+
+  @Option(names = "--quick", description = "The headline figures alone: ORDERS and LAG.")
+  private boolean quick;
+
+  @Option(
+      names = "--only",
+      split = ",",
+      paramLabel = "SCENARIO",
+      description = "Of ${COMPLETION-CANDIDATES}.")
+  private List<BenchScenarios.Name> only;
+
+  @Option(
+      names = "--contenders",
+      split = ",",
+      paramLabel = "NAME",
+      description = "Of espelho, peer, limit.")
+  private Set<String> contenders = CONTENDERS;
+
+  @Option(
+      names = "--rows",
+      description = "Rows in ORDERS (default 1000000); all else scales with it.")
+  private int rows = Workload.ORDERS.rows();
+
+  @Option(names = "--repeats", description = "Timed runs after the warm-up (default 3).")
+  private int repeats = 3;
+
+  @Option(
+      names = "--peer",
+      split = ",",
+      paramLabel = "PARALLELISM:BATCH:FLUSH_MS",
+      description = "Tunes the peer. Several make a sweep of the peer alone.")
+  private List<StockJob.Tuning> tunings = List.of();
+
+  @Option(
+      names = "--set",
+      paramLabel = "KEY=VALUE",
+      description = "A top-level setting for Espelho.")
+  private Map<String, String> settings = new LinkedHashMap<>();
+
+  private BenchCommand() {}
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new BenchCommand())
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(StockJob.Tuning.class, BenchCommand::tuning)
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    if (rows < 1 || repeats < 1 || !CONTENDERS.containsAll(contenders)) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(), "Give positive --rows and --repeats, and known --contenders.");
+    }
+    Path file = EspelhoLauncher.root().resolve("target/bench.json");
+    BenchResults results = new BenchResults();
+    try (BenchServers servers = BenchServers.start(settings)) {
+      BenchScenarios scenarios =
+          new BenchScenarios(
+              servers,
+              results,
+              contenders,
+              (double) rows / Workload.ORDERS.rows(),
+              repeats,
+              tunings);
+      for (BenchScenarios.Name name :
+          only != null ? only : quick ? HEADLINES : List.of(BenchScenarios.Name.values())) {
+        scenarios.run(name);
+        results.write(file, conditions());
+      }
+    }
+    System.out.println("Wrote " + file);
+    return 0;
+  }
+
+  private Map<String, Object> conditions() {
+    Map<String, Object> conditions = new LinkedHashMap<>();
+    conditions.put("cores", Runtime.getRuntime().availableProcessors());
+    conditions.put("java", Runtime.version().toString());
+    conditions.put("rows", rows);
+    conditions.put("repeats", repeats);
+    conditions.put("espelho_settings", settings);
+    conditions.put("peer_settings", tunings.stream().map(StockJob.Tuning::toString).toList());
+    return conditions;
+  }
+
+  private static StockJob.Tuning tuning(String text) {
+    if (!text.matches("[1-9]\\d?:[1-9]\\d{0,6}:\\d{1,5}")) {
+      throw new CommandLine.TypeConversionException("write it as in 2:10000:200");
+    }
+    int[] numbers = Arrays.stream(text.split(":")).mapToInt(Integer::parseInt).toArray();
+    return new StockJob.Tuning(numbers[0], numbers[1], numbers[2]);
+  }
+}

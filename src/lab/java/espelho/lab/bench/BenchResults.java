@@ -1,0 +1,76 @@
+package espelho.lab.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Every run, by what was measured, and the figures drawn from them. */
+final class BenchResults {
+  private final Map<String, Object> figures = new LinkedHashMap<>();
+  private final Map<String, List<RunTimer.Lap>> laps = new TreeMap<>();
+
+  void add(String what, RunTimer.Lap lap) {
+    laps.computeIfAbsent(what, unused -> new ArrayList<>()).add(lap);
+    String cpu =
+        lap.cpu().entrySet().stream()
+            .filter(used -> used.getValue() >= 0.01)
+            .map(used -> String.format(Locale.ROOT, "%s %.2f", used.getKey(), used.getValue()))
+            .collect(Collectors.joining(", "));
+    System.out.printf(Locale.ROOT, "%-32s %6.2f s   CPU: %s%n", what, lap.seconds(), cpu);
+  }
+
+  void figure(String key, double value) {
+    figures.put(key, rounded(value));
+    System.out.printf(Locale.ROOT, "%-32s %6.2f%n", key, value);
+  }
+
+  /** How many times faster than the other, if both have run. */
+  void ratio(String key, String ours, String theirs) {
+    if (laps.containsKey(ours) && laps.containsKey(theirs)) {
+      figure(key, seconds(theirs) / seconds(ours));
+    }
+  }
+
+  double seconds(String what) {
+    return median(laps.get(what).stream().map(RunTimer.Lap::seconds).toList());
+  }
+
+  static double median(List<Double> values) {
+    List<Double> sorted = values.stream().sorted().toList();
+    return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+  }
+
+  void write(Path file, Map<String, Object> conditions) throws IOException {
+    Map<String, Object> runs = new TreeMap<>();
+    laps.forEach((what, all) -> runs.put(what, summary(what, all)));
+    Map<String, Object> document = new LinkedHashMap<>(figures);
+    document.put("conditions", conditions);
+    document.put("runs", runs);
+    new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(file.toFile(), document);
+  }
+
+  private Map<String, Object> summary(String what, List<RunTimer.Lap> all) {
+    Map<String, Double> cpu = new TreeMap<>();
+    for (String user : all.get(0).cpu().keySet()) {
+      cpu.put(
+          user,
+          rounded(median(all.stream().map(lap -> lap.cpu().getOrDefault(user, 0.0)).toList())));
+    }
+    Map<String, Object> summary = new LinkedHashMap<>();
+    summary.put("median_seconds", rounded(seconds(what)));
+    summary.put("seconds", all.stream().map(lap -> rounded(lap.seconds())).toList());
+    summary.put("median_cpu_seconds", cpu);
+    return summary;
+  }
+
+  private static double rounded(double value) {
+    return Math.round(value * 1000) / 1000.0;
+  }
+}

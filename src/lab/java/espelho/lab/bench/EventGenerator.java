@@ -1,0 +1,84 @@
+package espelho.lab.bench;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.stream.IntStream;
+
+/** Makes a workload's events, the same ones every time, and knows what they leave in the tables. */
+final class EventGenerator {
+  private static final long LOADED_AT_MICROS = 1_780_000_000_000_001L;
+  private static final long ABSENT = 0;
+
+  /** Every contender gets the same events in every round, so each checksum is worked out once. */
+  private static final Map<History, RowChecksum> KNOWN = new HashMap<>();
+
+  private record History(TableLayout layout, long digest) {}
+
+  private final Workload workload;
+  private final SplittableRandom random = new SplittableRandom(42);
+  private long[] microsById = new long[1024];
+  private int nextId;
+  private long digest;
+  private long micros = LOADED_AT_MICROS;
+
+  EventGenerator(Workload workload) {
+    this.workload = workload;
+  }
+
+  Iterable<RowEvent> load() {
+    return () ->
+        IntStream.range(0, workload.rows())
+            .mapToObj(n -> note('r', nextId++, micros += 2))
+            .iterator();
+  }
+
+  Iterable<RowEvent> changes() {
+    return () ->
+        IntStream.range(0, workload.changes()).mapToObj(n -> change(micros += 2)).iterator();
+  }
+
+  /** 70% updates, 20% inserts and 10% deletes, over all the rows that exist. */
+  RowEvent change(long atMicros) {
+    if (workload.hotKeys() > 0) {
+      return note('u', random.nextInt(Math.min(nextId, workload.hotKeys())), atMicros);
+    }
+    int dice = random.nextInt(10);
+    if (dice < 2) {
+      return note('c', nextId++, atMicros);
+    }
+    int id;
+    do {
+      id = random.nextInt(nextId);
+    } while (microsById[id] == ABSENT);
+    return note(dice == 2 ? 'd' : 'u', id, atMicros);
+  }
+
+  RowChecksum checksum() {
+    return KNOWN.computeIfAbsent(new History(workload.layout(), digest), unused -> sumOfRows());
+  }
+
+  private RowChecksum sumOfRows() {
+    ByteBuffer tuple = ByteBuffer.allocate(TableLayout.LONGEST_ROW);
+    RowChecksum sum = RowChecksum.EMPTY;
+    for (int id = 0; id < nextId; id++) {
+      if (microsById[id] != ABSENT) {
+        workload.layout().writeTuple(new RowEvent('r', id, microsById[id]), tuple.clear());
+        sum = sum.plus(workload.layout().tableOf(id), tuple.flip());
+      }
+    }
+    return sum;
+  }
+
+  private RowEvent note(char op, int id, long atMicros) {
+    if (id >= microsById.length) {
+      microsById = Arrays.copyOf(microsById, 2 * id);
+    }
+    RowEvent event = new RowEvent(op, id, atMicros);
+    digest = digest * 1_000_003 + event.hashCode();
+    microsById[id] = event.isDelete() ? ABSENT : atMicros;
+    return event;
+  }
+}

@@ -1,0 +1,66 @@
+package espelho.lab.bench;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Contenders that take turns at one workload, so that a drift in the machine touches them alike.
+ */
+final class InterleavedRuns implements AutoCloseable {
+  private final RunTimer stopwatch;
+  private final BenchResults results;
+  private final List<Contender> contenders = new ArrayList<>();
+
+  InterleavedRuns(BenchServers servers, BenchResults results) {
+    stopwatch = new RunTimer(servers);
+    this.results = results;
+  }
+
+  void enter(Contender contender) {
+    contenders.add(contender);
+  }
+
+  /** Launches a job, and waits until it has written a few rows. */
+  KafkaContender enter(Workload workload, StockJob.Tuning tuning) throws Exception {
+    KafkaContender reader = new KafkaContender(stopwatch.servers(), workload, tuning);
+    enter(reader);
+    reader.launch();
+    EventGenerator generator = new EventGenerator(workload.times(0));
+    stopwatch.time(reader, generator.load(), generator);
+    return reader;
+  }
+
+  void warmUp(Workload workload) throws Exception {
+    for (Contender contender : contenders) {
+      round(contender, workload);
+    }
+  }
+
+  /** Records {@code <prefix>load.<contender>} and {@code <prefix>changes.<contender>}. */
+  void run(String prefix, Workload workload, int repeats) throws Exception {
+    for (int repeat = 0; repeat < repeats; repeat++) {
+      for (Contender contender : contenders) {
+        List<RunTimer.Lap> laps = round(contender, workload);
+        if (workload.hotKeys() == 0) {
+          results.add(prefix + "load." + contender.name(), laps.get(0));
+        }
+        results.add(prefix + "changes." + contender.name(), laps.get(1));
+      }
+    }
+  }
+
+  private List<RunTimer.Lap> round(Contender contender, Workload workload) throws Exception {
+    EventGenerator generator = new EventGenerator(workload);
+    contender.replica().empty();
+    RunTimer.Lap load = stopwatch.time(contender, generator.load(), generator);
+    contender.replica().vacuum();
+    return List.of(load, stopwatch.time(contender, generator.changes(), generator));
+  }
+
+  @Override
+  public void close() throws Exception {
+    for (Contender contender : contenders) {
+      contender.close();
+    }
+  }
+}

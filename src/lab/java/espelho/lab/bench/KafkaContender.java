@@ -1,0 +1,91 @@
+package espelho.lab.bench;
+
+import espelho.lab.kafka.TestTopic;
+import espelho.lab.pipeline.PipelineYaml;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Map;
+import org.apache.kafka.clients.producer.Producer;
+
+/**
+ * A job that reads a topic. Events wait in an open Kafka transaction, so committing it hands a
+ * running job its whole backlog at one instant.
+ */
+final class KafkaContender extends JobContender {
+  private static final int PARTITIONS = 4;
+
+  private final TableLayout layout;
+
+  private final TestTopic topic;
+  private final Producer<byte[], byte[]> producer;
+  private final LatencyProxy distance;
+
+  /** Espelho if {@code tuning} is null, and otherwise the peer. It has yet to be launched. */
+  KafkaContender(BenchServers servers, Workload workload, StockJob.Tuning tuning)
+      throws IOException, SQLException {
+    super(servers, tuning, new BenchTarget(servers.postgres(), workload.layout()));
+    layout = workload.layout();
+
+    distance =
+        workload.roundTrip().isZero()
+            ? null
+            : new LatencyProxy(servers.postgres().port(), workload.roundTrip());
+    topic = servers.broker().createTopic(PARTITIONS);
+    producer =
+        servers
+            .broker()
+            .newProducer(
+                Map.of("transactional.id", topic.name(), "transaction.timeout.ms", "900000"));
+    producer.initTransactions();
+  }
+
+  void launch() throws IOException {
+    Path folder = servers.newFolder();
+    int port = distance == null ? servers.postgres().port() : distance.port();
+    if (tuning != null) {
+      StockJob.Source source =
+          new StockJob.FromKafka(servers.broker().bootstrapServers(), topic.name());
+      job =
+          JobProcess.peer(
+              StockJob.Setup.of(source, layout, replica.database(), port, tuning), folder);
+      return;
+    }
+    PipelineYaml pipeline =
+        new PipelineYaml("bench", folder)
+            .from(servers.broker(), topic)
+            .to(replica.database())
+            .target("port", port);
+    layout.tables.forEach(
+        table -> pipeline.table(TableLayout.SOURCE_SCHEMA + "." + table, "id", table));
+    servers.settings().forEach(pipeline::set);
+    job = JobProcess.espelho(pipeline, folder);
+  }
+
+  /** Sends events as they come, outside any transaction. */
+  void send(Iterable<RowEvent> events) {
+    try (Producer<byte[], byte[]> live = servers.broker().newProducer(Map.of("linger.ms", "5"))) {
+      events.forEach(event -> live.send(layout.message(topic.name(), event)));
+    }
+  }
+
+  @Override
+  public Start hold(Iterable<RowEvent> events) {
+    producer.beginTransaction();
+    events.forEach(event -> producer.send(layout.message(topic.name(), event)));
+    producer.flush();
+    return producer::commitTransaction;
+  }
+
+  @Override
+  public void close() throws Exception {
+    try (replica;
+        distance;
+        producer) {
+      if (job != null) {
+        job.close();
+      }
+      topic.delete();
+    }
+  }
+}

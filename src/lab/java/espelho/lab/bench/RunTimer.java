@@ -1,0 +1,74 @@
+package espelho.lab.bench;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+
+/** Times one run, from its start to its last commit. It fails unless the checksum comes right. */
+record RunTimer(BenchServers servers) {
+  private static final Duration POLL = Duration.ofMillis(100);
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  /**
+   * @param cpu seconds, by who used them
+   */
+  record Lap(double seconds, Map<String, Double> cpu) {}
+
+  Lap time(Contender contender, Iterable<RowEvent> events, EventGenerator generator)
+      throws Exception {
+    Contender.Start start = contender.hold(events);
+    RowChecksum expected = generator.checksum();
+    settle(contender);
+    CpuUsage before = cpu(contender);
+    Instant started = Instant.now();
+    start.go();
+    return finish(contender, started, before, expected);
+  }
+
+  Lap timeLaunch(Contender contender, Contender.Start launch, EventGenerator generator)
+      throws Exception {
+    RowChecksum expected = generator.checksum();
+    settle(contender);
+    Instant started = Instant.now();
+    launch.go();
+    return finish(contender, started, cpu(contender), expected);
+  }
+
+  /**
+   * Leaves no writing from earlier runs, or from filling the topic, for the next run to pay for.
+   */
+  void settle(Contender contender) throws Exception {
+    contender.replica().checkpoint();
+    new ProcessBuilder("sync").start().waitFor();
+  }
+
+  CpuUsage cpu(Contender contender) throws Exception {
+    return new CpuUsage(contender.client(), servers.postmaster());
+  }
+
+  Lap finish(Contender contender, Instant started, CpuUsage before, RowChecksum expected)
+      throws Exception {
+    BenchTarget replica = contender.replica();
+    Instant seen = started;
+    Instant busy = Instant.now();
+    RowChecksum found = null;
+    while (busy.plus(PATIENCE).isAfter(Instant.now())) {
+      contender.requireRunning();
+      BenchTarget.Activity activity = replica.activity();
+      if (!activity.isQuiet()) {
+        busy = Instant.now();
+      } else if (activity.lastCommit().isAfter(seen)) {
+        seen = activity.lastCommit();
+        Map<String, Double> cpu = cpu(contender).since(before);
+        found = replica.checksum();
+        // A commit during the checksum would be counted in it, and not in the time.
+        if (found.equals(expected) && replica.activity().lastCommit().equals(seen)) {
+          return new Lap(Duration.between(started, seen).toNanos() / 1e9, cpu);
+        }
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+    throw new IllegalStateException(
+        contender.name() + " left " + found + " in place of " + expected + ".");
+  }
+}

@@ -1,0 +1,113 @@
+package espelho.lab.bench;
+
+import espelho.lab.flink.CommandResult;
+import espelho.lab.pipeline.EspelhoLauncher;
+import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.sqlserver.SqlServerStandIn;
+import espelho.lab.sqlserver.engine.Database;
+import espelho.lab.sqlserver.engine.Table;
+import espelho.lab.sqlserver.engine.TableBuilder;
+import espelho.lab.sqlserver.engine.Transaction;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A job that reads a table of the SQL Server stand-in. Changes wait behind a paused capture job.
+ */
+final class SqlServerContender extends JobContender {
+  private static final TableLayout LAYOUT = TableLayout.ORDERS;
+  private static final int TRANSACTION_ROWS = 100;
+
+  private final SqlServerStandIn server = SqlServerStandIn.start();
+  private final Database database = server.createDatabase("bench");
+  private final Table table;
+
+  private String file;
+
+  /** Espelho if {@code tuning} is null, and otherwise the stock connector with the JDBC sink. */
+  SqlServerContender(BenchServers servers, Iterable<RowEvent> rows, StockJob.Tuning tuning)
+      throws SQLException {
+    super(servers, tuning, new BenchTarget(servers.postgres(), LAYOUT));
+
+    TableBuilder definition = database.table(TableLayout.SOURCE_SCHEMA, LAYOUT.tables.get(0));
+    LAYOUT.columns.forEach(column -> definition.column(column.name(), column.type().sqlServer));
+    table = definition.primaryKey("id").create();
+    write(rows);
+    database.cdc().enable(table);
+    // The stock connector cannot start until a change has been captured.
+    table.update(List.of(0L), Map.of("qty", table.row(0L).orElseThrow().get("qty")));
+    database.cdc().scan();
+  }
+
+  void launch() throws IOException {
+    Path folder = servers.newFolder();
+    if (tuning == null) {
+      PipelineYaml pipeline =
+          new PipelineYaml("bench", folder).from(server, database).to(replica.database());
+      servers.settings().forEach(pipeline::set);
+      file = pipeline.table(table, table.name()).write();
+      job = JobProcess.espelho(pipeline, folder);
+    } else {
+      StockJob.Source source = new StockJob.FromSqlServer(server.port(), database.name());
+      job =
+          JobProcess.peer(
+              StockJob.Setup.of(
+                  source, LAYOUT, replica.database(), servers.postgres().port(), tuning),
+              folder);
+    }
+  }
+
+  /** From its launch to its end. It must find the tables equal. */
+  RunTimer.Lap verify() {
+    long started = System.nanoTime();
+    String script = EspelhoLauncher.root().resolve("scripts/espelho").toString();
+    CommandResult.of(new ProcessBuilder(script, "verify", file)).orThrow();
+    return new RunTimer.Lap((System.nanoTime() - started) / 1e9, Map.of());
+  }
+
+  @Override
+  public Start hold(Iterable<RowEvent> events) {
+    database.cdc().pause();
+    write(events);
+    return database.cdc()::resume;
+  }
+
+  private void write(Iterable<RowEvent> events) {
+    List<RowEvent> all = new ArrayList<>();
+    events.forEach(all::add);
+    for (int from = 0; from < all.size(); from += TRANSACTION_ROWS) {
+      List<RowEvent> some = all.subList(from, Math.min(all.size(), from + TRANSACTION_ROWS));
+      database.transaction(transaction -> some.forEach(event -> write(event, transaction)));
+    }
+  }
+
+  private void write(RowEvent event, Transaction transaction) {
+    Object[] values = LAYOUT.values(event);
+    if (event.isDelete()) {
+      transaction.delete(table, values[0]);
+    } else if (event.op() == 'u') {
+      Map<String, Object> changed = new HashMap<>();
+      for (int place = 1; place < values.length; place++) {
+        changed.put(LAYOUT.columns.get(place).name(), values[place]);
+      }
+      transaction.update(table, List.of(values[0]), changed);
+    } else {
+      transaction.insert(table, values);
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    try (replica;
+        server) {
+      if (job != null) {
+        job.close();
+      }
+    }
+  }
+}

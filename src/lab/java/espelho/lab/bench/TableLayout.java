@@ -1,0 +1,120 @@
+package espelho.lab.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import espelho.lab.bench.BenchColumn.Type;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** The tables of a workload. They are alike, the first column is the key, and keys take turns. */
+enum TableLayout {
+  ORDERS(1, orders()),
+  MANY_TABLES(200, orders()),
+  WIDE(1, wide()),
+  LARGE_VALUES(
+      1, List.of(new BenchColumn("id", Type.KEY), new BenchColumn("body", Type.TEXT, 1_000_000)));
+
+  static final String SOURCE_SCHEMA = "dbo";
+  static final int LONGEST_ROW = 1 << 20;
+
+  final List<String> tables;
+  final List<BenchColumn> columns;
+
+  TableLayout(int count, List<BenchColumn> columns) {
+    tables = IntStream.range(0, count).mapToObj(n -> count == 1 ? "orders" : "orders" + n).toList();
+    this.columns = columns;
+  }
+
+  String ddl() {
+    return tables.stream()
+        .map(
+            table ->
+                "create table %s (%s, primary key (id));"
+                    .formatted(table, eachColumn(BenchColumn::definition)))
+        .collect(Collectors.joining());
+  }
+
+  String eachColumn(Function<BenchColumn, String> text) {
+    return columns.stream().map(text).collect(Collectors.joining(", "));
+  }
+
+  /** The end of an insert that makes it an upsert. */
+  String onConflict() {
+    return columns.stream()
+        .skip(1)
+        .map(column -> column.name() + " = excluded." + column.name())
+        .collect(Collectors.joining(", ", " on conflict (id) do update set ", ""));
+  }
+
+  String tableOf(int id) {
+    return tables.get(id % tables.size());
+  }
+
+  Object[] values(RowEvent event) {
+    SplittableRandom random = new SplittableRandom(event.micros() * 1_000_003 + event.id());
+    Object[] values = new Object[columns.size()];
+    for (int at = 0; at < values.length; at++) {
+      values[at] = columns.get(at).value(event, random);
+    }
+    return values;
+  }
+
+  /** One row of a binary COPY. */
+  void writeTuple(RowEvent event, ByteBuffer out) {
+    Object[] values = values(event);
+    out.putShort((short) values.length);
+    for (int at = 0; at < values.length; at++) {
+      columns.get(at).writeBinary(values[at], out);
+    }
+  }
+
+  ProducerRecord<byte[], byte[]> message(String topic, RowEvent event) {
+    byte[] key = ("{\"id\":" + event.id() + "}").getBytes(UTF_8);
+    var message = new ProducerRecord<>(topic, key, event.isDelete() ? null : json(event));
+    message
+        .headers()
+        .add("op", new byte[] {(byte) event.op()})
+        .add("schema", SOURCE_SCHEMA.getBytes(UTF_8))
+        .add("table", tableOf(event.id()).getBytes(UTF_8));
+    return message;
+  }
+
+  private byte[] json(RowEvent event) {
+    Object[] values = values(event);
+    StringBuilder json = new StringBuilder(32 * values.length);
+    for (int at = 0; at < values.length; at++) {
+      columns.get(at).writeJson(values[at], json.append(at == 0 ? '{' : ','));
+    }
+    return json.append('}').toString().getBytes(UTF_8);
+  }
+
+  private static List<BenchColumn> orders() {
+    return List.of(
+        new BenchColumn("id", Type.KEY),
+        new BenchColumn("customer", Type.TEXT, 18),
+        new BenchColumn("total", Type.AMOUNT),
+        new BenchColumn("qty", Type.COUNT),
+        new BenchColumn("status", Type.TEXT, 7),
+        new BenchColumn("note", Type.TEXT, 52),
+        new BenchColumn("paid", Type.FLAG),
+        new BenchColumn("created_on", Type.DAY),
+        new BenchColumn("updated_at", Type.MOMENT),
+        new BenchColumn("ref", Type.GUID));
+  }
+
+  private static List<BenchColumn> wide() {
+    List<BenchColumn> narrow = orders();
+    List<BenchColumn> columns = new ArrayList<>(narrow.subList(0, 1));
+    for (int n = 0; columns.size() < 100; n++) {
+      BenchColumn like = narrow.get(1 + n % (narrow.size() - 1));
+      columns.add(new BenchColumn(like.name() + n, like.type(), like.length()));
+    }
+    return columns;
+  }
+}

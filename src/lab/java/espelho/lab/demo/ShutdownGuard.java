@@ -1,0 +1,37 @@
+package espelho.lab.demo;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** Lets the demo finish and clean up after Ctrl-C, and end with its own exit status. */
+final class ShutdownGuard {
+  private final CountDownLatch requested = new CountDownLatch(1);
+  private final CompletableFuture<Integer> status = new CompletableFuture<>();
+
+  ShutdownGuard() {
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> {
+                  requested.countDown();
+                  Runtime.getRuntime().halt(status.join());
+                },
+                "demo-interruption"));
+  }
+
+  boolean hasCome() {
+    return requested.getCount() == 0;
+  }
+
+  /** Returns whether it came in this time. */
+  boolean comesWithin(Duration time) throws InterruptedException {
+    return requested.await(time.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
+  void exit(int exitStatus) {
+    status.complete(exitStatus);
+    System.exit(exitStatus);
+  }
+}

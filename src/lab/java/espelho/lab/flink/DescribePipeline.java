@@ -1,0 +1,26 @@
+package espelho.lab.flink;
+
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.model.Findings;
+import espelho.state.directory.StateDirectory;
+import java.nio.file.Path;
+
+/** Tells {@code scripts/stop} a pipeline's name and where its savepoints go, a line each. */
+public final class DescribePipeline {
+  private DescribePipeline() {}
+
+  public static void main(String[] arguments) {
+    Findings findings = new Findings();
+    PipelineSettings pipeline = PipelineFile.read(Path.of(arguments[0]), findings).orElse(null);
+    if (pipeline != null && pipeline.stateDir() == null) {
+      findings.problem("state_dir is not set.", "Set it to the folder that the job uses.");
+    }
+    if (findings.hasProblems()) {
+      findings.problems().forEach(System.err::println);
+      System.exit(2);
+    }
+    System.out.println(pipeline.name());
+    System.out.println(StateDirectory.of(pipeline.stateDir(), pipeline.name()).savepoints());
+  }
+}

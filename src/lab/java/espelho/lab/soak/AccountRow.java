@@ -1,0 +1,22 @@
+package espelho.lab.soak;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * One row.
+ *
+ * @param code unique in its table, and passed from one account to another
+ * @param version the number of the last transaction that wrote it
+ */
+record AccountRow(AccountTable book, Object id, long code, long balance, long version) {
+  Map<String, Object> row() {
+    Map<String, Object> row = new LinkedHashMap<>();
+    row.put("id", id);
+    row.put("code", code);
+    row.put("balance", balance);
+    row.put("version", version);
+    row.put("note", "Saldo de " + balance + " após a transação " + version);
+    return row;
+  }
+}

@@ -1,0 +1,45 @@
+package espelho.lab.soak;
+
+import java.util.Locale;
+import java.util.Random;
+import java.util.UUID;
+
+/** A table of accounts. Each has another kind of key, which the servers sort differently. */
+enum AccountTable {
+  NUMBERED("int", "int"),
+  CARDS("uniqueidentifier", "uuid"),
+  NAMED("varchar(20)", "varchar(20)");
+
+  final String sourceKeyType;
+  final String targetKeyType;
+
+  AccountTable(String sourceKeyType, String targetKeyType) {
+    this.sourceKeyType = sourceKeyType;
+    this.targetKeyType = targetKeyType;
+  }
+
+  String table() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  String source() {
+    return "dbo." + table();
+  }
+
+  /** No two serial numbers give the same key, under any collation. */
+  Object key(int serial, Random random) {
+    return switch (this) {
+      case NUMBERED -> serial;
+      case CARDS -> new UUID(random.nextLong(), random.nextLong());
+      case NAMED -> inAnyCase((char) random.nextInt('a', 'z' + 1) + "cct" + serial, random);
+    };
+  }
+
+  static String inAnyCase(String text, Random random) {
+    StringBuilder mixed = new StringBuilder();
+    for (char c : text.toCharArray()) {
+      mixed.append(random.nextBoolean() ? Character.toUpperCase(c) : Character.toLowerCase(c));
+    }
+    return mixed.toString();
+  }
+}

@@ -1,0 +1,98 @@
+package espelho.lab.soak;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import espelho.lab.kafka.KafkaBroker;
+import espelho.lab.kafka.TestMessage;
+import espelho.lab.kafka.TestTopic;
+import espelho.lab.pipeline.PipelineYaml;
+import espelho.model.Op;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.Producer;
+
+/** The bank as flat messages in one topic: its opening rows, and then its changes. */
+final class KafkaSoakSource implements SoakSource {
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final int PARTITIONS = 4;
+
+  private final FaultProxy proxy = new FaultProxy(this::brokerPort);
+  private final KafkaBroker broker = KafkaBroker.startBehind(proxy.port());
+  private final TestTopic topic = broker.createTopic("bank", PARTITIONS, Map.of());
+  private final Producer<byte[], byte[]> producer;
+  private final String batchBytes;
+  private final AtomicReference<Exception> failure = new AtomicReference<>();
+
+  KafkaSoakSource(BankWorkload bank) {
+    batchBytes = batchBytes(bank);
+    producer = broker.newProducer(Map.of("batch.size", batchBytes));
+    for (AccountTable book : AccountTable.values()) {
+      bank.accounts(book).forEach(account -> send("r", account));
+    }
+    producer.flush();
+  }
+
+  /** Small beside the load, so that a throttled one arrives piece by piece. */
+  static String batchBytes(BankWorkload bank) {
+    return String.valueOf(Math.min(40 * bank.rowsPerPiece(), 64 << 10));
+  }
+
+  @Override
+  public void describe(PipelineYaml pipeline) {
+    pipeline
+        .from(broker, topic)
+        .source("bootstrap_servers", FaultProxy.HOST + ":" + proxy.port())
+        .source(
+            "properties",
+            Map.of("request.timeout.ms", "5000", "max.partition.fetch.bytes", batchBytes));
+  }
+
+  @Override
+  public FaultProxy proxy() {
+    return proxy;
+  }
+
+  @Override
+  public void commit(List<AccountChange> transaction) {
+    if (failure.get() != null) {
+      throw new IllegalStateException("The soak could not send a message.", failure.get());
+    }
+    for (AccountChange posting : transaction) {
+      Op op = posting.op();
+      send(op == Op.DELETE ? "d" : op == Op.CREATE ? "c" : "u", posting.account());
+    }
+  }
+
+  @Override
+  public boolean keepsTransactions() {
+    return false;
+  }
+
+  @Override
+  public Optional<KafkaBroker> broker() {
+    return Optional.of(broker);
+  }
+
+  @Override
+  public void close() {
+    producer.close(Duration.ZERO);
+    proxy.close();
+    broker.close();
+  }
+
+  private int brokerPort() {
+    return broker.proxiedPort();
+  }
+
+  private void send(String op, AccountRow account) {
+    TestMessage message =
+        TestMessage.raw(
+            Map.of("op", op, "schema", "dbo", "table", account.book().table()),
+            JSON.valueToTree(Map.of("id", account.id())).toString(),
+            op.equals("d") ? null : JSON.valueToTree(account.row()).toString());
+    producer.send(
+        message.toRecord(topic.name()), (sent, error) -> failure.compareAndSet(null, error));
+  }
+}

@@ -1,0 +1,130 @@
+package espelho.lab.soak;
+
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** All tables of the replica at one moment, and the questions that a reader asks of them. */
+final class ReplicaSnapshot implements AutoCloseable {
+  /** TRUNCATE does not respect snapshots, so the tables are locked before this one is taken. */
+  private static final String BEGIN =
+      """
+      begin isolation level repeatable read read only;
+      set local statement_timeout = '5s';
+      set local max_parallel_workers_per_gather = 0;
+      set local jit = off;
+      lock %s in access share mode
+      """
+          .formatted(
+              Arrays.stream(AccountTable.values())
+                  .map(AccountTable::table)
+                  .collect(Collectors.joining(", ")));
+
+  private static final String ROW = "concat_ws(' ', id, code, balance, version)";
+
+  private final Connection connection;
+
+  /**
+   * One pass over a table.
+   *
+   * @param written the rows that were asked for
+   */
+  record Scan(int rows, long balance, List<AccountRow> written) {}
+
+  ReplicaSnapshot(Connection connection) throws SQLException {
+    this.connection = connection;
+    execute(BEGIN);
+  }
+
+  /** The oldest transaction that may write a row which this snapshot does not show. */
+  String horizon() throws SQLException {
+    return column("select pg_snapshot_xmin(pg_current_snapshot())::xid").get(0);
+  }
+
+  /** The file that holds the table's rows, if it has any. */
+  Optional<String> file(AccountTable book) throws SQLException {
+    return column("select pg_relation_filenode(tableoid) from " + book.table() + " limit 1")
+        .stream()
+        .findFirst();
+  }
+
+  Scan scan(AccountTable book) throws SQLException {
+    return scanWhere(book, "true");
+  }
+
+  /** Counts and sums all rows, and fetches those written since an earlier snapshot's horizon. */
+  Scan scanSince(AccountTable book, String horizon) throws SQLException {
+    return scanWhere(book, "age(xmin) <= (select age('" + horizon + "'::xid))");
+  }
+
+  /** Those of the keys that the table lacks. */
+  Set<String> absent(AccountTable book, Collection<String> ids) throws SQLException {
+    Set<String> absent = new HashSet<>(ids);
+    String sql = "select id from %s where id = any(?::%s[])";
+    try (PreparedStatement statement =
+        connection.prepareStatement(sql.formatted(book.table(), book.targetKeyType))) {
+      statement.setArray(1, connection.createArrayOf("text", ids.toArray()));
+      ResultSet rows = statement.executeQuery();
+      while (rows.next()) {
+        absent.remove(rows.getString(1));
+      }
+    }
+    return absent;
+  }
+
+  @Override
+  public void close() throws SQLException {
+    execute("rollback");
+  }
+
+  private Scan scanWhere(AccountTable book, String condition) throws SQLException {
+    String sql = "select count(*), sum(balance), string_agg(%s, ',') filter (where %s) from %s";
+    try (Statement statement = connection.createStatement()) {
+      ResultSet result = statement.executeQuery(sql.formatted(ROW, condition, book.table()));
+      result.next();
+      String rows = result.getString(3);
+      return new Scan(
+          result.getInt(1),
+          result.getLong(2),
+          rows == null
+              ? List.of()
+              : Arrays.stream(rows.split(",")).map(row -> account(book, row.split(" "))).toList());
+    }
+  }
+
+  private static AccountRow account(AccountTable book, String[] fields) {
+    return new AccountRow(
+        book,
+        fields[0],
+        Long.parseLong(fields[1]),
+        Long.parseLong(fields[2]),
+        Long.parseLong(fields[3]));
+  }
+
+  private List<String> column(String sql) throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (Statement statement = connection.createStatement()) {
+      ResultSet rows = statement.executeQuery(sql);
+      while (rows.next()) {
+        values.add(rows.getString(1));
+      }
+    }
+    return values;
+  }
+
+  private void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package espelho.lab.soak;
+
+import java.io.IOException;
+import java.io.PrintStream;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** The command behind {@code scripts/soak}. */
+@CommandLine.Command(
+    name = "scripts/soak",
+    sortOptions = false,
+    description = "Replicates on a real Flink cluster while breaking things at random.")
+public final class SoakCommand implements Callable<Integer> {
+  private enum Source {
+    KAFKA,
+    SQLSERVER
+  }
+
+  private enum Switch {
+    ON,
+    OFF
+  }
+
+  /** With fewer, chance alone could close half of a table's accounts. */
+  private static final int FEWEST_ROWS = 3_000;
+
+  private final PrintStream out;
+
+  @CommandLine.Spec private CommandLine.Model.CommandSpec command;
+
+  @Option(names = "--source", description = "kafka or sqlserver.")
+  private Source source;
+
+  @Option(
+      names = "--via-kafka",
+      description = "Two jobs: SQL Server to Kafka, and Kafka to PostgreSQL.")
+  private boolean viaKafka;
+
+  @Option(names = "--seconds", description = "How long faults go on (default 180).")
+  private int seconds = 180;
+
+  @Option(names = "--rows", description = "In the three tables together (default 300000).")
+  private int rows = 300_000;
+
+  @Option(
+      names = "--commit-record",
+      paramLabel = "on|off",
+      description = "Whether the job keeps its commit record in the target (default on).")
+  private Switch commitRecord = Switch.ON;
+
+  @Option(names = "--seed", description = "Decides the traffic and the faults (default 1).")
+  private long seed = 1;
+
+  @Option(
+      names = "--faults",
+      split = ",",
+      paramLabel = "KIND",
+      description = "Only these, of ${COMPLETION-CANDIDATES}.")
+  private List<FaultKind> faults;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this.")
+  private boolean help;
+
+  private SoakCommand(PrintStream out) {
+    this.out = out;
+  }
+
+  public static void main(String[] arguments) {
+    System.exit(run(System.out, arguments));
+  }
+
+  /** Returns the exit status: 0 if the soak passed. */
+  static int run(PrintStream out, String... arguments) {
+    return new CommandLine(new SoakCommand(out))
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .execute(arguments);
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    if (seconds < 1) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(), "--seconds must be 1 or more.");
+    }
+    if (rows < FEWEST_ROWS) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(), "--rows must be " + FEWEST_ROWS + " or more.");
+    }
+    if (viaKafka ? source == Source.KAFKA : source == null) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(), "Give --source kafka, --source sqlserver or --via-kafka.");
+    }
+    Function<BankWorkload, SoakSource> origin =
+        viaKafka
+            ? PublishedSoakSource::new
+            : source == Source.KAFKA ? KafkaSoakSource::new : SqlServerSoakSource::new;
+    Set<FaultKind> kinds = faults == null ? EnumSet.allOf(FaultKind.class) : EnumSet.copyOf(faults);
+    try (SoakEnvironment env =
+        new SoakEnvironment(
+            origin, new BankWorkload(rows, seed), commitRecord == Switch.ON, new SoakLog(out))) {
+      return new SoakRun(env, kinds, seed).run(Duration.ofSeconds(seconds)) ? 0 : 1;
+    }
+  }
+}

@@ -1,0 +1,135 @@
+package espelho.lab.soak;
+
+import espelho.lab.flink.ProjectPaths;
+import espelho.lab.pipeline.RowComparison;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import org.apache.flink.util.ExceptionUtils;
+
+/** One soak from the submission to the verdict. */
+final class SoakRun {
+  private static final Duration BETWEEN_TRANSACTIONS = Duration.ofMillis(25);
+  private static final Duration BETWEEN_READS = Duration.ofMillis(120);
+  private static final Duration TIME_TO_CATCH_UP = Duration.ofSeconds(45);
+  private static final int FEWEST_STATES = 15;
+
+  private final SoakEnvironment env;
+  private final SoakLog log;
+  private final Random random;
+  private final Map<FaultKind, Integer> counts = new EnumMap<>(FaultKind.class);
+  private final Map<FaultKind, Duration> spent = new EnumMap<>(FaultKind.class);
+  private int faultsInLoads;
+
+  SoakRun(SoakEnvironment env, Set<FaultKind> kinds, long seed) {
+    this.env = env;
+    log = env.journal;
+    random = new Random(seed);
+    kinds.forEach(kind -> counts.put(kind, 0));
+    if (env.origin.broker().isEmpty()) {
+      counts.remove(FaultKind.RESTART_BROKER);
+    }
+  }
+
+  /** Returns whether the soak passed. */
+  boolean run(Duration length) throws IOException {
+    env.auditor.read();
+    try (BackgroundLoop reader = new BackgroundLoop(BETWEEN_READS, env::audit)) {
+      try (BackgroundLoop traffic =
+          new BackgroundLoop(
+              BETWEEN_TRANSACTIONS, () -> env.origin.commit(env.bank.nextTransaction()))) {
+        injectFaults(length);
+        env.awaitStreaming();
+        env.awaitRecovery();
+        BoundedWaits.until(
+            "the reader to see " + FEWEST_STATES + " states while streaming",
+            () -> env.auditor.statesJudged() >= FEWEST_STATES);
+      }
+      BoundedWaits.within(
+          TIME_TO_CATCH_UP, () -> env.compare().stream().allMatch(RowComparison::isEqual));
+      env.requireAlive();
+      env.stopAndCheckForLeaks(false);
+      env.checkEmptyings();
+    } catch (RuntimeException e) {
+      log.problem(ExceptionUtils.stringifyException(e));
+    }
+    return report();
+  }
+
+  private void injectFaults(Duration length) {
+    Instant end = Instant.now().plus(length);
+    env.submitLoad(AccountTable.values().length, length.dividedBy(5));
+    env.awaitRecovery();
+    Deque<FaultKind> deck = new ArrayDeque<>();
+    while (Instant.now().isBefore(end) && log.problems().isEmpty() && !counts.isEmpty()) {
+      if (deck.isEmpty()) {
+        deck.addAll(shuffled());
+      }
+      FaultKind fault = deck.remove();
+      boolean loading = !env.auditor.seesStreaming() && !fault.awaitsStreaming();
+      log.note(fault + (loading ? ", during a load" : ""));
+      Instant start = Instant.now();
+      new FaultInjector(env, random).inject(fault);
+      counts.merge(fault, 1, Integer::sum);
+      faultsInLoads += loading ? 1 : 0;
+      // Now and then the next fault lands in the recovery from this one.
+      if (random.nextInt(4) > 0) {
+        env.awaitRecovery();
+      }
+      BoundedWaits.pause(Duration.ofMillis(random.nextInt(1_500)));
+      spent.merge(fault, Duration.between(start, Instant.now()), Duration::plus);
+    }
+  }
+
+  /** A round has every kind, and the brief ones twice. */
+  private List<FaultKind> shuffled() {
+    List<FaultKind> deck = new ArrayList<>(counts.keySet());
+    counts.keySet().stream().filter(FaultKind::isBrief).forEach(deck::add);
+    Collections.shuffle(deck, random);
+    deck.subList(0, deck.size() / 2).sort(Comparator.comparing(FaultKind::awaitsStreaming));
+    return deck;
+  }
+
+  private boolean report() throws IOException {
+    List<RowComparison> tables = env.compare();
+    tables.stream().filter(t -> !t.isEqual()).forEach(t -> log.problem(t.toString()));
+    boolean passed = log.problems().isEmpty();
+    if (!passed) {
+      Path logs = Files.createTempDirectory(ProjectPaths.ROOT.resolve("target"), "soak-");
+      env.keepLogs(logs);
+      log.print("The soak FAILED. Its logs are in " + logs);
+    }
+    counts.forEach(
+        (fault, count) ->
+            log.print(
+                "  %-24s%3d %5d s"
+                    .formatted(
+                        fault, count, spent.getOrDefault(fault, Duration.ZERO).toSeconds())));
+    log.print(
+        "transactions=%d faults_in_loads=%d reads=%d states_seen=%d"
+            .formatted(
+                env.bank.version(),
+                faultsInLoads,
+                env.auditor.reads(),
+                env.auditor.statesJudged()));
+    log.print(
+        "faults=%d differing_rows=%d torn_reads=%d"
+            .formatted(
+                counts.values().stream().mapToInt(Integer::intValue).sum(),
+                tables.stream().mapToInt(RowComparison::differingRows).sum(),
+                env.auditor.tornReads()));
+    return passed;
+  }
+}

@@ -1,0 +1,136 @@
+package espelho.lab.soak;
+
+import espelho.lab.postgres.PostgresServer;
+import espelho.lab.postgres.TestDatabase;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Random;
+
+/**
+ * The target: a PostgreSQL server that syncs its writes, and has a stale row in each table. Another
+ * server may take its place behind the proxy.
+ */
+final class SoakTarget implements AutoCloseable {
+
+  private static final String TABLE =
+      """
+      create table %1$s (
+        id %2$s primary key, code bigint not null unique,
+        balance bigint not null, version bigint not null, note text not null);
+      insert into %1$s values ('%3$s', 1, 1, -1, 'from before the load');
+      """;
+
+  final FaultProxy proxy = new FaultProxy(() -> database().port());
+
+  private final Path logs;
+  private volatile TestDatabase database;
+
+  SoakTarget(Path logs) {
+    this.logs = logs;
+    StringBuilder ddl = new StringBuilder("create schema espelho authorization $ROLE;");
+    for (AccountTable book : AccountTable.values()) {
+      ddl.append(TABLE.formatted(book.table(), book.targetKeyType, book.key(0, new Random(0))));
+    }
+    database = newServer().createDatabase("replica", ddl.toString());
+  }
+
+  static PostgresServer newServer() {
+    return PostgresServer.start(PostgresServer.Options.DEFAULT.withFsync());
+  }
+
+  TestDatabase database() {
+    return database;
+  }
+
+  /** If the other database is on another server, the present one goes for good. */
+  void replaceWith(TestDatabase other) {
+    PostgresServer old = database.server();
+    if (!old.equals(other.server())) {
+      keepLog();
+      old.close();
+    }
+    database = other;
+  }
+
+  /** Adds the present server's log to those of the servers before it. */
+  void keepLog() {
+    try {
+      Files.write(
+          logs.resolve("postgresql.log"),
+          Files.readAllBytes(database.server().logFile()),
+          StandardOpenOption.CREATE,
+          StandardOpenOption.APPEND);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  String walPosition() {
+    return database.rows("select pg_current_wal_lsn()").get(0);
+  }
+
+  /** Writes that touch no table take the WAL into its next file, and on past this position. */
+  void moveWalPast(String position) {
+    do {
+      database.execute("select pg_logical_emit_message(false, 'soak', ''), pg_switch_wal()");
+    } while (database.rows("select where pg_current_wal_lsn() > '" + position + "'").isEmpty());
+  }
+
+  /** Whether some copy of the job holds the tables. */
+  boolean isLocked() {
+    return !database.rows("select from pg_locks where locktype = 'advisory'").isEmpty();
+  }
+
+  void crash(Duration downtime) {
+    database.server().crash();
+    BoundedWaits.pause(downtime);
+    database.server().restart();
+  }
+
+  /** Waiting for a standby that never comes holds a COMMIT after it has reached the disk. */
+  void crashDuringCommit(Duration downtime) {
+    set("synchronous_standby_names", "absent");
+    BoundedWaits.until(
+        "the job to commit",
+        () ->
+            !database.rows("select from pg_stat_activity where wait_event = 'SyncRep'").isEmpty());
+    database.execute("alter system reset synchronous_standby_names");
+    crash(downtime);
+  }
+
+  void beReadOnly(Duration spell) {
+    set("default_transaction_read_only", "on");
+    BoundedWaits.pause(spell);
+    set("default_transaction_read_only", "off");
+  }
+
+  /** Keeps writers out, and lets the reader go on. */
+  void holdLock(AccountTable book, Duration spell) {
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      statement.execute("set lock_timeout = '60s'; lock " + book.table() + " in share mode");
+      BoundedWaits.pause(spell);
+    } catch (SQLException e) {
+      throw new IllegalStateException(e.getMessage(), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    proxy.close();
+    database.server().close();
+  }
+
+  private void set(String setting, String value) {
+    database.execute("alter system set " + setting + " = '" + value + "'");
+    database.execute("select pg_reload_conf()");
+  }
+}

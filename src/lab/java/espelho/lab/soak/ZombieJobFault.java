@@ -1,0 +1,57 @@
+package espelho.lab.soak;
+
+import espelho.lab.flink.CommandResult;
+import espelho.lab.pipeline.EspelhoLauncher;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+
+/**
+ * The pipeline moves to an embedded run, which freezes and loses its connections. The cluster takes
+ * over again. When the frozen copy wakes, it must stop without writing.
+ */
+final class ZombieJobFault {
+  private ZombieJobFault() {}
+
+  static void stage(SoakEnvironment env) {
+    env.awaitRecovery();
+    env.stopAndCheckForLeaks(false);
+    env.publisher.map(PublisherJob::job).ifPresent(SoakJob::submit);
+    Path log = env.workspace.folder().resolve("copy.log");
+    ProcessBuilder command = EspelhoLauncher.command("run", env.job.file());
+    command.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+    Process copy = env.workspace.start(command.redirectOutput(Redirect.to(log.toFile())));
+    Instant started = Instant.now();
+    BoundedWaits.until(
+        "the copy to commit", () -> !copy.isAlive() || env.job.hasCommittedSince(started));
+    if (!copy.isAlive()) {
+      throw new IllegalStateException("The embedded copy did not run:\n" + read(log));
+    }
+    signal("STOP", copy);
+    env.replica.proxy.cut();
+    BoundedWaits.until("the frozen copy's sessions to end", () -> !env.replica.isLocked());
+    env.job.submit();
+    env.awaitRecovery();
+    signal("CONT", copy);
+    BoundedWaits.until("the woken copy to stop", () -> !copy.isAlive());
+    if (copy.exitValue() != 1 || !read(log).contains("Another copy")) {
+      throw new IllegalStateException("The woken copy did not say why it stopped:\n" + read(log));
+    }
+  }
+
+  private static void signal(String name, Process process) {
+    CommandResult.of(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
+        .orThrow();
+  }
+
+  private static String read(Path log) {
+    try {
+      return Files.readString(log);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

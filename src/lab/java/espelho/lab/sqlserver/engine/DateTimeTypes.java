@@ -1,0 +1,145 @@
+package espelho.lab.sqlserver.engine;
+
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Ranges, rounding and text forms of the six date and time types. */
+public final class DateTimeTypes {
+  public static final LocalDate DAY_ZERO = LocalDate.of(1900, 1, 1);
+
+  private static final Pattern TEXT =
+      Pattern.compile(
+          "(?:(\\d{4})-?(\\d\\d)-?(\\d\\d))?[T ]?(\\d\\d:\\d\\d(?::\\d\\d(?:\\.\\d+)?)?)? ?(Z|[+-]\\d\\d:\\d\\d)?");
+
+  private static final Pattern TOO_FINE_FOR_DATETIME = Pattern.compile("\\.\\d{4}|[+-]\\d\\d:");
+
+  private DateTimeTypes() {}
+
+  /** A datetime counts 300ths of a second, and shows them as .000, .003 and .007. */
+  public static long ticks(LocalTime time) {
+    return (time.toNanoOfDay() * 3 + 5_000_000) / 10_000_000;
+  }
+
+  public static LocalDateTime ofTicks(LocalDate day, long ticks) {
+    return day.atStartOfDay().plus((ticks * 10 + 1) / 3, ChronoUnit.MILLIS);
+  }
+
+  /** What a datetime is worth as a datetime2: .003 becomes .0033333. */
+  static LocalDateTime exact(LocalDateTime datetime) {
+    return datetime
+        .toLocalDate()
+        .atStartOfDay()
+        .plusNanos(ticks(datetime.toLocalTime()) * 10_000_000 / 3);
+  }
+
+  /** The nanoseconds in one unit of a type with that many fractional digits. */
+  public static long unit(int scale) {
+    return (long) Math.pow(10, 9 - scale);
+  }
+
+  static Object convert(Object value, SqlType type) {
+    boolean legacy = type.kind() == TypeKind.DATETIME || type.kind() == TypeKind.SMALLDATETIME;
+    if (legacy && value instanceof String text && TOO_FINE_FOR_DATETIME.matcher(text).find()) {
+      throw malformed();
+    }
+    OffsetDateTime moment = withOffset(value);
+    LocalDateTime local = moment.toLocalDateTime();
+    return switch (type.kind()) {
+      case DATE -> within(local, 1, 9999).toLocalDate();
+      case TIME -> round(local, unit(type.scale())).toLocalTime();
+      case SMALLDATETIME -> {
+        LocalDateTime minute =
+            round(ofTicks(local.toLocalDate(), ticks(local.toLocalTime())), 60_000_000_000L);
+        long day = ChronoUnit.DAYS.between(DAY_ZERO, minute.toLocalDate());
+        if (day < 0 || day > 0xFFFF) {
+          throw outOfRange();
+        }
+        yield minute;
+      }
+      case DATETIME -> within(ofTicks(local.toLocalDate(), ticks(local.toLocalTime())), 1753, 9999);
+      case DATETIME2 -> within(round(local, unit(type.scale())), 1, 9999);
+      default -> {
+        within(moment.withOffsetSameInstant(ZoneOffset.UTC).toLocalDateTime(), 1, 9999);
+        yield within(round(local, unit(type.scale())), 1, 9999).atOffset(moment.getOffset());
+      }
+    };
+  }
+
+  public static OffsetDateTime withOffset(Object value) {
+    if (value instanceof OffsetDateTime moment) {
+      return moment;
+    } else if (value instanceof LocalDateTime local) {
+      return local.atOffset(ZoneOffset.UTC);
+    } else if (value instanceof LocalDate day) {
+      return day.atStartOfDay().atOffset(ZoneOffset.UTC);
+    } else if (value instanceof LocalTime time) {
+      return DAY_ZERO.atTime(time).atOffset(ZoneOffset.UTC);
+    } else if (value instanceof String text) {
+      return parse(text);
+    }
+    throw new SqlError(206, "Operand type clash: a date or time is required.");
+  }
+
+  /** The ODBC canonical form, which is CONVERT's style 121. */
+  static String format(Object value, SqlType type) {
+    String time = "HH:mm:ss" + (type.scale() == 0 ? "" : "." + "S".repeat(type.scale()));
+    String pattern =
+        switch (type.kind()) {
+          case DATE -> "uuuu-MM-dd";
+          case TIME -> time;
+          case DATETIMEOFFSET -> "uuuu-MM-dd " + time + " xxx";
+          case SMALLDATETIME -> "uuuu-MM-dd HH:mm:ss.SSS";
+          default -> "uuuu-MM-dd " + time;
+        };
+    return DateTimeFormatter.ofPattern(pattern, Locale.ROOT).format(withOffset(value));
+  }
+
+  private static OffsetDateTime parse(String text) {
+    Matcher parts = TEXT.matcher(text.strip());
+
+    if (!parts.matches()) {
+      throw malformed();
+    }
+    try {
+      return OffsetDateTime.of(
+          parts.group(1) == null
+              ? DAY_ZERO
+              : LocalDate.parse(parts.group(1) + "-" + parts.group(2) + "-" + parts.group(3)),
+          parts.group(4) == null ? LocalTime.MIDNIGHT : LocalTime.parse(parts.group(4)),
+          parts.group(5) == null ? ZoneOffset.UTC : ZoneOffset.of(parts.group(5)));
+    } catch (DateTimeException e) {
+      throw malformed();
+    }
+  }
+
+  private static LocalDateTime round(LocalDateTime value, long unit) {
+    long nanos = value.toLocalTime().toNanoOfDay();
+    return value.plusNanos((nanos + unit / 2) / unit * unit - nanos);
+  }
+
+  private static LocalDateTime within(LocalDateTime value, int firstYear, int lastYear) {
+    if (value.getYear() < firstYear || value.getYear() > lastYear) {
+      throw outOfRange();
+    }
+    return value;
+  }
+
+  private static SqlError outOfRange() {
+    return new SqlError(
+        242, "The conversion to a date or time type resulted in an out-of-range value.");
+  }
+
+  private static SqlError malformed() {
+    return new SqlError(
+        241, "Conversion failed when converting date and/or time from character string.");
+  }
+}

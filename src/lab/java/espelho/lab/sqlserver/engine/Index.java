@@ -1,6 +1,0 @@
-package espelho.lab.sqlserver.engine;
-
-import java.util.List;
-
-/** A unique index. A table's first index is its clustered one. */
-public record Index(String name, List<String> columns, boolean primaryKey) {}

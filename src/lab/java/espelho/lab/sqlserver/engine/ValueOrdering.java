@@ -1,0 +1,66 @@
+package espelho.lab.sqlserver.engine;
+
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** SQL Server's order of two values of one type. NULL comes first. */
+public final class ValueOrdering {
+  private ValueOrdering() {}
+
+  public static int compare(@Nullable Object left, @Nullable Object right) {
+    if (left == null || right == null) {
+      return Boolean.compare(left != null, right != null);
+    } else if (left instanceof String text) {
+      return Collation.compare(text, (String) right);
+    } else if (left instanceof byte[] bytes) {
+      return compareBytes(bytes, (byte[]) right);
+    } else if (left instanceof BigDecimal number) {
+      return number.compareTo((BigDecimal) right);
+    } else if (left instanceof Double || left instanceof Float) {
+      // Adding zero turns -0.0 into 0.0.
+      return Double.compare(
+          ((Number) left).doubleValue() + 0.0, ((Number) right).doubleValue() + 0.0);
+    } else if (left instanceof Number number) {
+      return Long.compare(number.longValue(), ((Number) right).longValue());
+    } else if (left instanceof UUID guid) {
+      return compareGuids(guid, (UUID) right);
+    } else if (left instanceof Boolean bit) {
+      return bit.compareTo((Boolean) right);
+    } else if (left instanceof SqlVariant a && right instanceof SqlVariant b) {
+      SqlType common = a.type().common(b.type());
+      return compare(
+          TypeConversions.cast(a.value(), a.type(), common),
+          TypeConversions.cast(b.value(), b.type(), common));
+    }
+    return DateTimeTypes.withOffset(left)
+        .toInstant()
+        .compareTo(DateTimeTypes.withOffset(right).toInstant());
+  }
+
+  /**
+   * Trailing zero bytes do not count, which is why {@code tran_id <> 0x00} finds real transactions.
+   */
+  private static int compareBytes(byte[] left, byte[] right) {
+    int length = Math.max(left.length, right.length);
+    return left.length == right.length
+        ? Arrays.compareUnsigned(left, right)
+        : Arrays.compareUnsigned(Arrays.copyOf(left, length), Arrays.copyOf(right, length));
+  }
+
+  /**
+   * The last group of the text weighs most, then the fourth; the first three are read backwards.
+   */
+  private static int compareGuids(UUID left, UUID right) {
+    int order =
+        Long.compareUnsigned(
+            Long.rotateLeft(left.getLeastSignificantBits(), 16),
+            Long.rotateLeft(right.getLeastSignificantBits(), 16));
+    return order != 0
+        ? order
+        : Long.compareUnsigned(
+            Long.reverseBytes(left.getMostSignificantBits()),
+            Long.reverseBytes(right.getMostSignificantBits()));
+  }
+}

@@ -1,0 +1,88 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.engine.SqlType;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that a query's expressions can name, and what those expressions have asked for. */
+final class ColumnScope {
+  private final List<ResultColumn> fields;
+  private final @Nullable ColumnScope outer;
+  private final List<Integer> references = new ArrayList<>();
+
+  /** Aggregates or row numbers. Their results follow the columns in each row. */
+  private final List<SyntaxTree.Expr> derived = new ArrayList<>();
+
+  ColumnScope(List<ResultColumn> fields, @Nullable ColumnScope outer) {
+    this.fields = fields;
+    this.outer = outer;
+  }
+
+  List<ResultColumn> fields() {
+    return fields;
+  }
+
+  /** A scope over the same columns that has asked for nothing yet. */
+  ColumnScope fresh() {
+    return new ColumnScope(fields, outer);
+  }
+
+  List<Integer> references() {
+    return references;
+  }
+
+  List<SyntaxTree.Expr> derived() {
+    return derived;
+  }
+
+  /** Grows whenever a column of this or an outer query is used, which reveals correlation. */
+  int uses() {
+    return references.size() + (outer == null ? 0 : outer.uses());
+  }
+
+  /** The position of the column among this query's own, or -1. */
+  int find(SyntaxTree.Expr expression) {
+    if (!(expression instanceof SyntaxTree.Name name)) {
+      return -1;
+    }
+    int found = -1;
+    for (int i = 0; i < fields.size(); i++) {
+      ResultColumn field = fields.get(i);
+      if (field.name().equalsIgnoreCase(name.last())
+          && (name.qualifier().isEmpty() || field.source().equalsIgnoreCase(name.qualifier()))) {
+        if (found >= 0) {
+          throw new SqlError(209, "Ambiguous column name '" + name + "'.");
+        }
+        found = i;
+      }
+    }
+    return found;
+  }
+
+  CompiledExpression column(SyntaxTree.Name name) {
+    int position = find(name);
+    if (position >= 0) {
+      return column(position);
+    } else if (outer == null) {
+      throw new SqlError(207, "Invalid column name '" + name.last() + "'.");
+    }
+    CompiledExpression value = outer.column(name);
+    return new CompiledExpression(value.type(), frame -> value.in(frame.outer()));
+  }
+
+  CompiledExpression column(int position) {
+    references.add(position);
+    return slot(position, fields.get(position).type());
+  }
+
+  CompiledExpression derive(SyntaxTree.Expr expression, SqlType type) {
+    derived.add(expression);
+    return slot(fields.size() + derived.size() - 1, type);
+  }
+
+  private static CompiledExpression slot(int position, SqlType type) {
+    return new CompiledExpression(type, frame -> frame.row()[position]);
+  }
+}

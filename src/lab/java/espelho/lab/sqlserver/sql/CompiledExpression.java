@@ -1,0 +1,44 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A compiled expression. */
+record CompiledExpression(SqlType type, Function<RowFrame, Object> evaluator) {
+  private record Constant(@Nullable Object value) implements Function<RowFrame, Object> {
+    @Override
+    public @Nullable Object apply(RowFrame frame) {
+      return value;
+    }
+  }
+
+  static CompiledExpression constant(TypedValue constant) {
+    return new CompiledExpression(constant.type(), new Constant(constant.value()));
+  }
+
+  @Nullable Object in(RowFrame frame) {
+    return evaluator.apply(frame);
+  }
+
+  /** A constant is converted once, not for every row. */
+  CompiledExpression as(SqlType wanted) {
+    if (evaluator instanceof Constant fixed) {
+      return constant(new TypedValue(type, fixed.value()).as(wanted));
+    }
+    return wanted.equals(type)
+        ? this
+        : new CompiledExpression(wanted, frame -> TypeConversions.cast(in(frame), type, wanted));
+  }
+
+  /** Refuses the types that SQL Server cannot compare, sort or group. */
+  CompiledExpression comparable() {
+    if (!type.kind().isComparable()) {
+      throw new SqlError(
+          306, "The " + type.kind().sqlName() + " data type cannot be compared or sorted.");
+    }
+    return this;
+  }
+}

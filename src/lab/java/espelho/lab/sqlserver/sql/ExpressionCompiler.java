@@ -1,0 +1,232 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.Collation;
+import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import espelho.lab.sqlserver.engine.ValueOrdering;
+import espelho.lab.sqlserver.sql.SyntaxTree.Expr;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Compiles expressions. Conditions yield true, false, or null for unknown. */
+record ExpressionCompiler(StatementContext context, ColumnScope scope) {
+  CompiledExpression value(Expr expression) {
+    if (expression instanceof SyntaxTree.Literal literal) {
+      return CompiledExpression.constant(literal.constant());
+    } else if (expression instanceof SyntaxTree.Variable variable) {
+      return CompiledExpression.constant(context.variable(variable.name()));
+    } else if (expression instanceof SyntaxTree.Name name) {
+      return scope.column(name);
+    } else if (expression instanceof SyntaxTree.Cast cast) {
+      CompiledExpression operand = value(cast.operand());
+      return cast.style() == null
+          ? operand.as(cast.type())
+          : new CompiledExpression(
+              cast.type(),
+              frame ->
+                  TypeConversions.cast(
+                      operand.in(frame), operand.type(), cast.type(), cast.style()));
+    } else if (expression instanceof SyntaxTree.Case choice) {
+      return choice(choice);
+    } else if (expression instanceof SyntaxTree.Call call) {
+      return call(call);
+    } else if (expression instanceof SyntaxTree.RowNumber) {
+      return scope.derive(expression, SqlType.BIGINT);
+    } else if (expression instanceof SyntaxTree.Query query) {
+      return scalar(query);
+    }
+    throw SqlError.unknown(102, "Incorrect syntax: a condition is not a value.");
+  }
+
+  Predicate<RowFrame> filter(@Nullable Expr expression) {
+    if (expression == null) {
+      return frame -> true;
+    }
+    Function<RowFrame, Boolean> condition = condition(expression);
+    return frame -> Boolean.TRUE.equals(condition.apply(frame));
+  }
+
+  /** The expressions, converted to their common type. A bare NULL has no say in it. */
+  List<CompiledExpression> alike(List<Expr> expressions) {
+    List<CompiledExpression> values = expressions.stream().map(this::value).toList();
+    SqlType common =
+        IntStream.range(0, values.size())
+            .filter(i -> expressions.get(i) != SyntaxTree.NULL)
+            .mapToObj(i -> values.get(i).type())
+            .reduce(SqlType::common)
+            .orElse(SqlType.INT);
+    return values.stream().map(value -> value.as(common)).toList();
+  }
+
+  ExpressionCompiler fresh() {
+    return new ExpressionCompiler(context, scope.fresh());
+  }
+
+  /** Whether the expression uses none of this query's own columns. */
+  boolean isFixed(Expr expression) {
+    ExpressionCompiler probe = fresh();
+    probe.value(expression);
+    return probe.scope.references().isEmpty();
+  }
+
+  private CompiledExpression call(SyntaxTree.Call call) {
+    if (Aggregate.isOne(call)) {
+      return scope.derive(call, Aggregate.of(call, fresh()).type());
+    } else if (call.name().key().equals("coalesce")) {
+      return ScalarFunctions.firstNotNull(alike(call.arguments()));
+    }
+    return ScalarFunctions.compile(
+        context, call.name(), call.arguments().stream().map(this::value).toList());
+  }
+
+  private CompiledExpression choice(SyntaxTree.Case choice) {
+    List<Predicate<RowFrame>> conditions = choice.conditions().stream().map(this::filter).toList();
+    List<CompiledExpression> results = alike(choice.results());
+    return new CompiledExpression(
+        results.get(0).type(),
+        frame -> {
+          int chosen = 0;
+          while (chosen < conditions.size() && !conditions.get(chosen).test(frame)) {
+            chosen++;
+          }
+          return results.get(chosen).in(frame);
+        });
+  }
+
+  private CompiledExpression scalar(SyntaxTree.Query query) {
+    Relation relation = singleColumn(query, 2);
+    return new CompiledExpression(
+        relation.fields().get(0).type(),
+        frame -> {
+          List<Object[]> rows = relation.rows().apply(frame).toList();
+          if (rows.size() > 1) {
+            throw new SqlError(512, "Subquery returned more than 1 value.");
+          }
+          return rows.isEmpty() ? null : rows.get(0)[0];
+        });
+  }
+
+  private Relation singleColumn(SyntaxTree.Query query, long limit) {
+    Relation relation = subquery(query, limit);
+    if (relation.fields().size() != 1) {
+      throw new SqlError(
+          116, "Only one expression can be specified in the select list of this subquery.");
+    }
+    return relation;
+  }
+
+  /** A subquery that uses no outer column runs once. */
+  private Relation subquery(SyntaxTree.Query query, long limit) {
+    int uses = scope.uses();
+    Relation relation = new QueryPlanner(context, scope).plan(query);
+    boolean correlated = scope.uses() > uses;
+    List<List<Object[]>> kept = new ArrayList<>();
+    return new Relation(
+        relation.fields(),
+        frame -> {
+          if (correlated || kept.isEmpty()) {
+            kept.clear();
+            kept.add(relation.rows().apply(frame).limit(limit).toList());
+          }
+          return kept.get(0).stream();
+        });
+  }
+
+  private Function<RowFrame, Boolean> condition(Expr expression) {
+    if (!(expression instanceof SyntaxTree.Condition condition)) {
+      throw SqlError.unknown(
+          4145,
+          "An expression of non-boolean type specified in a context where a condition is expected.");
+    }
+    List<Expr> operands = condition.operands();
+    return switch (condition.operator()) {
+      case "AND" -> junction(operands, false);
+      case "OR" -> junction(operands, true);
+      case "NOT" ->
+          condition(operands.get(0)).andThen(truth -> truth == null ? null : (Boolean) !truth);
+      case "IS NULL" -> value(operands.get(0)).evaluator().andThen(Objects::isNull);
+      case "EXISTS" ->
+          subquery((SyntaxTree.Query) operands.get(0), 1)
+              .rows()
+              .andThen(rows -> rows.findAny().isPresent());
+      case "IN" ->
+          in(
+              value(operands.get(0)),
+              singleColumn((SyntaxTree.Query) operands.get(1), Long.MAX_VALUE));
+      case "LIKE" -> like(value(operands.get(0)), value(operands.get(1)));
+      case "=" -> comparison(operands, order -> order == 0);
+      case "<" -> comparison(operands, order -> order < 0);
+      case "<=" -> comparison(operands, order -> order <= 0);
+      case ">" -> comparison(operands, order -> order > 0);
+      case ">=" -> comparison(operands, order -> order >= 0);
+      default -> comparison(operands, order -> order != 0);
+    };
+  }
+
+  /** {@code decisive} is the truth value that settles the matter: false for AND, true for OR. */
+  private Function<RowFrame, Boolean> junction(List<Expr> operands, boolean decisive) {
+    List<Function<RowFrame, Boolean>> parts = operands.stream().map(this::condition).toList();
+    return frame -> {
+      Boolean result = !decisive;
+      for (Function<RowFrame, Boolean> part : parts) {
+        Boolean truth = part.apply(frame);
+        if (truth == null) {
+          result = null;
+        } else if (truth == decisive) {
+          return truth;
+        }
+      }
+      return result;
+    };
+  }
+
+  private Function<RowFrame, Boolean> comparison(List<Expr> operands, IntPredicate accepted) {
+    List<CompiledExpression> values = alike(operands);
+    CompiledExpression left = values.get(0).comparable();
+    CompiledExpression right = values.get(1);
+    return frame -> {
+      Object a = left.in(frame);
+      Object b = right.in(frame);
+      return a == null || b == null ? null : (Boolean) accepted.test(ValueOrdering.compare(a, b));
+    };
+  }
+
+  private static Function<RowFrame, Boolean> like(
+      CompiledExpression text, CompiledExpression pattern) {
+    Map<Object, Predicate<String>> compiled = new HashMap<>();
+    return frame ->
+        text.in(frame) == null || pattern.in(frame) == null
+            ? null
+            : (Boolean)
+                compiled
+                    .computeIfAbsent(pattern.in(frame), key -> Collation.like((String) key))
+                    .test(text.in(frame).toString());
+  }
+
+  private static Function<RowFrame, Boolean> in(CompiledExpression needle, Relation haystack) {
+    SqlType type = haystack.fields().get(0).type();
+    CompiledExpression wanted = needle.as(needle.type().common(type)).comparable();
+    return frame -> {
+      Object value = wanted.in(frame);
+      Boolean result = false;
+      for (Object[] row : haystack.rows().apply(frame).toList()) {
+        if (value == null || row[0] == null) {
+          result = null;
+        } else if (ValueOrdering.compare(value, TypeConversions.cast(row[0], type, wanted.type()))
+            == 0) {
+          return true;
+        }
+      }
+      return result;
+    };
+  }
+}

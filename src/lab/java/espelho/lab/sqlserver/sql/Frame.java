@@ -1,6 +1,0 @@
-package espelho.lab.sqlserver.sql;
-
-import org.jspecify.annotations.Nullable;
-
-/** The current row of a query, and of the queries around it. */
-record Frame(Object[] row, @Nullable Frame outer) {}

@@ -1,0 +1,227 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.Collation;
+import espelho.lab.sqlserver.engine.DateTimeTypes;
+import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.engine.SqlType;
+import espelho.lab.sqlserver.engine.TypeConversions;
+import espelho.lab.sqlserver.engine.TypeKind;
+import espelho.lab.sqlserver.engine.ValueOrdering;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/**
+ * The scalar functions and operators, by lower-case name. To teach the stand-in one, add a line.
+ */
+final class ScalarFunctions {
+  private static final SqlType TEXT = SqlType.of("nvarchar(4000)");
+  private static final Map<String, Function<FunctionCall, CompiledExpression>> ALL =
+      new HashMap<>();
+
+  static {
+    operators();
+    text();
+    time();
+    ALL.put("isnull", call -> firstNotNull(call.withArgumentsAs(call.type(0)).arguments()));
+    ALL.put(
+        "nullif",
+        call ->
+            call.withArgumentsAs(call.type(0).common(call.type(1)))
+                .tolerant(call.type(0), v -> ValueOrdering.compare(v[0], v[1]) == 0 ? null : v[0]));
+    SystemFunctions.register(ALL);
+  }
+
+  private ScalarFunctions() {}
+
+  static CompiledExpression compile(
+      StatementContext context, SyntaxTree.Name name, List<CompiledExpression> arguments) {
+    Function<FunctionCall, CompiledExpression> function = ALL.get(name.key());
+    if (function == null) {
+      throw SqlError.unknown(195, "'" + name + "' is not a function that the stand-in knows.");
+    }
+    return function.apply(new FunctionCall(context.session(), context.databaseOf(name), arguments));
+  }
+
+  static CompiledExpression firstNotNull(List<CompiledExpression> values) {
+    return new CompiledExpression(
+        values.get(0).type(),
+        frame ->
+            values.stream()
+                .map(value -> value.in(frame))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null));
+  }
+
+  private static void operators() {
+    ALL.put(
+        "+",
+        call ->
+            call.type(0).common(call.type(1)).kind().family() == TypeKind.Family.TEXT
+                ? call.returning(textType(call), v -> (String) v[0] + v[1])
+                : arithmetic(call, BigDecimal::add));
+    ALL.put("-", call -> arithmetic(call, BigDecimal::subtract));
+    ALL.put("*", call -> arithmetic(call, BigDecimal::multiply));
+    ALL.put("/", call -> arithmetic(call, (a, b) -> a.divide(divisor(b), 38, RoundingMode.DOWN)));
+    ALL.put("%", call -> arithmetic(call, (a, b) -> a.remainder(divisor(b))));
+    ALL.put(
+        "&", call -> arithmetic(call, (a, b) -> BigDecimal.valueOf(a.longValue() & b.longValue())));
+    ALL.put(
+        "|", call -> arithmetic(call, (a, b) -> BigDecimal.valueOf(a.longValue() | b.longValue())));
+    ALL.put(
+        "negate",
+        call -> call.returning(call.type(0), v -> TypeConversions.decimal(v[0]).negate()));
+    ALL.put("abs", call -> call.returning(call.type(0), v -> TypeConversions.decimal(v[0]).abs()));
+  }
+
+  private static void text() {
+    ALL.put(
+        "upper",
+        call -> call.returning(call.type(0), v -> ((String) v[0]).toUpperCase(Locale.ROOT)));
+    ALL.put(
+        "lower",
+        call -> call.returning(call.type(0), v -> ((String) v[0]).toLowerCase(Locale.ROOT)));
+    ALL.put(
+        "rtrim",
+        call -> call.returning(textType(call), v -> ((String) v[0]).replaceFirst(" +\\z", "")));
+    ALL.put(
+        "ltrim",
+        call -> call.returning(textType(call), v -> ((String) v[0]).replaceFirst("^ +", "")));
+    ALL.put(
+        "len",
+        call -> call.returning(SqlType.INT, v -> Collation.lengthWithoutBlanks(v[0].toString())));
+    ALL.put(
+        "datalength",
+        call ->
+            call.returning(
+                SqlType.INT,
+                v ->
+                    v[0] instanceof String text
+                        ? text.getBytes(TypeConversions.charset(call.type(0))).length
+                        : v[0] instanceof byte[] bytes ? bytes.length : call.type(0).maxLength()));
+    ALL.put(
+        "quotename",
+        call -> call.returning(TEXT, v -> "[" + ((String) v[0]).replace("]", "]]") + "]"));
+    ALL.put(
+        "concat",
+        call ->
+            call.withArgumentsAs(textType(call))
+                .tolerant(
+                    textType(call),
+                    v ->
+                        Arrays.stream(v)
+                            .map(part -> Objects.toString(part, ""))
+                            .collect(Collectors.joining())));
+  }
+
+  private static void time() {
+    ALL.put("getdate", call -> now(call, SqlType.DATETIME, false));
+    ALL.put("current_timestamp", ALL.get("getdate"));
+    ALL.put("getutcdate", call -> now(call, SqlType.DATETIME, true));
+    ALL.put("sysdatetime", call -> now(call, SqlType.DATETIME2, false));
+    ALL.put("sysutcdatetime", call -> now(call, SqlType.DATETIME2, true));
+    ALL.put("sysdatetimeoffset", call -> now(call, SqlType.DATETIMEOFFSET, false));
+    ALL.put(
+        "todatetimeoffset",
+        call ->
+            call.returning(
+                SqlType.of(TypeKind.DATETIMEOFFSET, call.type(0).scale(), 0),
+                v ->
+                    DateTimeTypes.withOffset(v[0])
+                        .withOffsetSameLocal(
+                            v[1] instanceof Number minutes
+                                ? ZoneOffset.ofTotalSeconds(60 * minutes.intValue())
+                                : ZoneOffset.of((String) v[1]))));
+    ALL.put(
+        "datepart",
+        call ->
+            call.returning(
+                SqlType.INT, v -> datePart((String) v[0], DateTimeTypes.withOffset(v[1]))));
+    ALL.put(
+        "dateadd",
+        call ->
+            call.returning(
+                call.type(2).kind().hasLength() ? SqlType.DATETIME : call.type(2),
+                v ->
+                    DateTimeTypes.withOffset(v[2])
+                        .plus(((Number) v[1]).longValue(), unit((String) v[0]))));
+    ALL.put("datediff", call -> call.returning(SqlType.INT, ScalarFunctions::boundariesCrossed));
+    ALL.put(
+        "datediff_big", call -> call.returning(SqlType.BIGINT, ScalarFunctions::boundariesCrossed));
+  }
+
+  /** The clock is read once a statement. */
+  private static CompiledExpression now(FunctionCall call, SqlType type, boolean utc) {
+    OffsetDateTime now = call.database().clock().now();
+    return CompiledExpression.constant(
+        new TypedValue(
+            type,
+            TypeConversions.store(utc ? now.withOffsetSameInstant(ZoneOffset.UTC) : now, type)));
+  }
+
+  private static SqlType textType(FunctionCall call) {
+    return call.arguments().stream().anyMatch(argument -> argument.type().isMax())
+        ? SqlType.of("nvarchar(max)")
+        : TEXT;
+  }
+
+  /** Decimal results get the widest precision, where a real server works out a narrower one. */
+  private static CompiledExpression arithmetic(
+      FunctionCall call, BinaryOperator<BigDecimal> operation) {
+    SqlType type = call.type(0).common(call.type(1));
+    if (!type.kind().isNumber()) {
+      throw SqlError.unsupported("arithmetic on " + type.kind().sqlName());
+    } else if (type.kind() == TypeKind.DECIMAL || type.kind() == TypeKind.NUMERIC) {
+      type = SqlType.of(type.kind(), 38, Math.min(38, call.type(0).scale() + call.type(1).scale()));
+    }
+    return call.returning(
+        type, v -> operation.apply(TypeConversions.decimal(v[0]), TypeConversions.decimal(v[1])));
+  }
+
+  private static BigDecimal divisor(BigDecimal number) {
+    if (number.signum() == 0) {
+      throw new SqlError(8134, "Divide by zero error encountered.");
+    }
+    return number;
+  }
+
+  private static int datePart(String part, OffsetDateTime moment) {
+    return switch (part) {
+      case "tzoffset", "tz" -> moment.getOffset().getTotalSeconds() / 60;
+      case "year" -> moment.getYear();
+      case "month" -> moment.getMonthValue();
+      case "day" -> moment.getDayOfMonth();
+      default -> throw SqlError.unsupported("DATEPART of " + part);
+    };
+  }
+
+  private static Object boundariesCrossed(Object[] arguments) {
+    ChronoUnit unit = unit((String) arguments[0]);
+    return unit.between(
+        DateTimeTypes.withOffset(arguments[1]).toInstant().truncatedTo(unit),
+        DateTimeTypes.withOffset(arguments[2]).toInstant().truncatedTo(unit));
+  }
+
+  private static ChronoUnit unit(String part) {
+    return switch (part) {
+      case "millisecond", "ms" -> ChronoUnit.MILLIS;
+      case "second", "ss", "s" -> ChronoUnit.SECONDS;
+      case "minute", "mi", "n" -> ChronoUnit.MINUTES;
+      case "hour", "hh" -> ChronoUnit.HOURS;
+      case "day", "dd", "d" -> ChronoUnit.DAYS;
+      default -> throw SqlError.unsupported("the date part " + part);
+    };
+  }
+}

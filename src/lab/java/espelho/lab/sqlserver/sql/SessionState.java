@@ -1,0 +1,93 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.Database;
+import espelho.lab.sqlserver.engine.Databases;
+import espelho.lab.sqlserver.engine.SqlError;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** One connection's state: its database and its prepared statements. */
+public final class SessionState {
+  private static final int INVALID_COLUMN = 207;
+  private static final Pattern READS_CATALOG =
+      Pattern.compile("(?i)\\b(sys|information_schema|msdb|cdc)\\.(?!fn_|\\[)");
+
+  private final Databases databases;
+  private final String user;
+  private final Map<Integer, PreparedSql> prepared = new HashMap<>();
+  private Database database;
+  private int lastHandle;
+
+  public SessionState(Databases databases, Database database, String user) {
+    this.databases = databases;
+    this.database = database;
+    this.user = user;
+  }
+
+  public void execute(String sql, ResultSink results) {
+    execute(new PreparedSql(sql, ""), List.of(), results);
+  }
+
+  public void execute(PreparedSql statement, List<TypedValue> arguments, ResultSink results) {
+    StatementContext context = new StatementContext(this, statement.bind(arguments), Map.of());
+    Optional<String> wrapper = DriverMetadata.wrapperIn(statement.sql());
+    if (wrapper.isPresent()) {
+      call(wrapper.get(), arguments, results);
+    } else {
+      try {
+        new BatchParser(statement.sql()).parse().forEach(command -> command.run(context, results));
+      } catch (SqlError e) {
+        // The catalogue has only some of a real server's columns.
+        throw e.number() == INVALID_COLUMN && READS_CATALOG.matcher(statement.sql()).find()
+            ? SqlError.unknown(e.number(), e.getMessage())
+            : e;
+      }
+    }
+  }
+
+  /** Calls a system procedure. */
+  public void call(String procedure, List<TypedValue> arguments, ResultSink results) {
+    if (procedure.equalsIgnoreCase("sp_unprepare")) {
+      prepared.remove((Integer) arguments.get(0).value());
+    } else {
+      DriverMetadata.call(procedure, database, arguments).sendTo(results);
+    }
+  }
+
+  public int prepare(PreparedSql statement) {
+    prepared.put(++lastHandle, statement);
+    return lastHandle;
+  }
+
+  public PreparedSql prepared(TypedValue handle) {
+    PreparedSql statement = prepared.get((Integer) handle.value());
+    if (statement == null) {
+      throw new SqlError(
+          8179, "Could not find prepared statement with handle " + handle.value() + ".");
+    }
+    return statement;
+  }
+
+  void use(String name, ResultSink results) {
+    database =
+        databases
+            .find(name)
+            .orElseThrow(() -> new SqlError(911, "Database '" + name + "' does not exist."));
+    results.databaseChanged(database.name());
+  }
+
+  Databases databases() {
+    return databases;
+  }
+
+  Database database() {
+    return database;
+  }
+
+  String user() {
+    return user;
+  }
+}

@@ -1,0 +1,100 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.SqlType;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The parsed form of a query. */
+interface SyntaxTree {
+  sealed interface Expr {}
+
+  record Literal(TypedValue constant) implements Expr {}
+
+  record Variable(String name) implements Expr {}
+
+  /** A dotted name: a column where it is an expression, and elsewhere an object. */
+  record Name(List<String> parts) implements Expr {
+    String last() {
+      return fromEnd(1);
+    }
+
+    /** A column's table, or an object's schema. */
+    String qualifier() {
+      return fromEnd(2);
+    }
+
+    String database() {
+      return fromEnd(3);
+    }
+
+    /** The form in which functions and views are registered. */
+    String key() {
+      return ((qualifier().isEmpty() ? "" : qualifier() + ".") + last()).toLowerCase(Locale.ROOT);
+    }
+
+    private String fromEnd(int n) {
+      return parts.size() < n ? "" : parts.get(parts.size() - n);
+    }
+
+    @Override
+    public String toString() {
+      return String.join(".", parts);
+    }
+  }
+
+  /** A function, an aggregate or an arithmetic operator. COUNT(*) has no arguments. */
+  record Call(Name name, List<Expr> arguments, boolean distinct) implements Expr {
+    static Call of(String name, Expr... arguments) {
+      return new Call(new Name(List.of(name)), List.of(arguments), false);
+    }
+  }
+
+  /** Something true, false or unknown: a comparison, AND, OR, NOT, IS NULL, LIKE, IN or EXISTS. */
+  record Condition(String operator, List<Expr> operands) implements Expr {
+    static Condition of(String operator, Expr... operands) {
+      return new Condition(operator, List.of(operands));
+    }
+  }
+
+  record Cast(Expr operand, SqlType type, @Nullable Integer style) implements Expr {}
+
+  /** The last result is the ELSE. */
+  record Case(List<Expr> conditions, List<Expr> results) implements Expr {}
+
+  record RowNumber(List<Expr> partition, List<Order> order) implements Expr {}
+
+  sealed interface Query extends Expr {}
+
+  record Select(
+      boolean distinct,
+      @Nullable Expr top,
+      List<Item> items,
+      @Nullable Source from,
+      @Nullable Expr where,
+      List<Expr> groupBy,
+      @Nullable Expr having,
+      List<Order> orderBy)
+      implements Query {}
+
+  /** UNION ALL, or the rows of a VALUES list. */
+  record Concatenation(List<Query> parts) implements Query {}
+
+  /** A null expression is a star, and {@code name} then its qualifier. */
+  record Item(@Nullable Expr expression, String name) {}
+
+  record Order(Expr expression, boolean descending) {}
+
+  sealed interface Source {}
+
+  /** A table or view; with arguments, a table-valued function. */
+  record Named(Name name, @Nullable List<Expr> arguments, String alias) implements Source {}
+
+  record Derived(Query query, String alias, List<String> columns) implements Source {}
+
+  /** {@code lateral} is APPLY, whose right side sees the left's columns. */
+  record Join(Source left, Source right, boolean outer, boolean lateral, @Nullable Expr on)
+      implements Source {}
+
+  Literal NULL = new Literal(new TypedValue(SqlType.INT, null));
+}

@@ -1,0 +1,179 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.engine.SqlType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** T-SQL text as tokens, read from left to right. */
+final class TokenStream {
+  enum Sort {
+    WORD,
+    QUOTED,
+    VARIABLE,
+    STRING,
+    UNICODE,
+    BINARY,
+    NUMBER,
+    SYMBOL,
+    END
+  }
+
+  record Token(Sort sort, String text) {}
+
+  private static final Pattern TOKEN =
+      Pattern.compile(
+          "\\s+|--[^\\n]*|/\\*.*?\\*/"
+              + "|N'(?<UNICODE>(?:[^']++|'')*+)'|'(?<STRING>(?:[^']++|'')*+)'"
+              + "|(?<QUOTED>\\[(?:[^]]++|]])*+]|\"(?:[^\"]++|\"\")*+\")"
+              + "|0[xX](?<BINARY>\\p{XDigit}*)|(?<NUMBER>\\d+(?:\\.\\d*)?(?:[eE][-+]?\\d+)?)"
+              + "|(?<VARIABLE>@[@\\w$#]+)|(?<WORD>[\\p{L}_#][\\p{L}\\w$#@]*)|(?<SYMBOL><>|!=|<=|>=|.)",
+          Pattern.DOTALL);
+
+  private static final Set<String> RESERVED =
+      Set.of(
+          """
+      ADD ALL ALTER AND ANY AS ASC BEGIN BETWEEN BY CASE CHECK COLLATE COLUMN COMMIT CONSTRAINT CONVERT
+      CREATE CROSS CURRENT CURSOR DATABASE DECLARE DEFAULT DELETE DESC DISTINCT DROP ELSE END ESCAPE
+      EXCEPT EXEC EXECUTE EXISTS FETCH FILE FOR FROM FULL FUNCTION GROUP HAVING IDENTITY IF IN INDEX INNER
+      INSERT INTERSECT INTO IS JOIN KEY LEFT LIKE NOT NULL OF OFF ON OPEN OPTION OR ORDER OUTER OVER
+      PERCENT PLAN PRIMARY PUBLIC READ RIGHT ROLLBACK ROWCOUNT RULE SAVE SCHEMA SELECT SET TABLE THEN TO
+      TOP TRAN TRANSACTION UNION UNIQUE UPDATE USE USER VALUES VIEW WHEN WHERE WHILE WITH
+      """
+              .split("\\s+"));
+
+  private final List<Token> tokens = new ArrayList<>();
+  private int position;
+
+  TokenStream(String sql) {
+    Matcher matcher = TOKEN.matcher(sql);
+    while (matcher.find()) {
+      for (Sort sort : Sort.values()) {
+        if (sort != Sort.END && matcher.start(sort.name()) >= 0) {
+          tokens.add(new Token(sort, unquote(sort, matcher.group(sort.name()))));
+        }
+      }
+    }
+  }
+
+  Token peek(int ahead) {
+    return position + ahead < tokens.size()
+        ? tokens.get(position + ahead)
+        : new Token(Sort.END, "");
+  }
+
+  Token next() {
+    if (at(Sort.END)) {
+      throw syntaxError();
+    }
+    return tokens.get(position++);
+  }
+
+  boolean at(Sort sort) {
+    return peek(0).sort() == sort;
+  }
+
+  /** Whether these keywords or symbols come next. */
+  boolean at(String... texts) {
+    for (int i = 0; i < texts.length; i++) {
+      Token token = peek(i);
+      if ((token.sort() != Sort.WORD && token.sort() != Sort.SYMBOL)
+          || !token.text().equalsIgnoreCase(texts[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  boolean accept(String... texts) {
+    boolean found = at(texts);
+    position += found ? texts.length : 0;
+    return found;
+  }
+
+  /** Takes one of the alternatives, if one comes next. */
+  @Nullable String acceptAny(String... alternatives) {
+    return Arrays.stream(alternatives)
+        .filter(this::at)
+        .findFirst()
+        .filter(this::accept)
+        .orElse(null);
+  }
+
+  void expect(String... texts) {
+    if (!accept(texts)) {
+      throw syntaxError();
+    }
+  }
+
+  boolean atIdentifier() {
+    return at(Sort.QUOTED)
+        || (at(Sort.WORD) && !RESERVED.contains(peek(0).text().toUpperCase(Locale.ROOT)));
+  }
+
+  String identifier() {
+    if (!atIdentifier()) {
+      throw syntaxError();
+    }
+    return next().text();
+  }
+
+  SyntaxTree.Name name() {
+    List<String> parts = new ArrayList<>();
+    do {
+      parts.add(!parts.isEmpty() && at(".") ? "" : identifier());
+    } while (accept("."));
+    return new SyntaxTree.Name(parts);
+  }
+
+  SqlType type() {
+    StringBuilder text = new StringBuilder(identifier());
+    if (at("(")) {
+      text.append('(')
+          .append(String.join(",", parenthesized(() -> list(() -> next().text()))))
+          .append(')');
+    }
+    return SqlType.of(text.toString());
+  }
+
+  <T> List<T> list(Supplier<T> item) {
+    List<T> items = new ArrayList<>();
+    do {
+      items.add(item.get());
+    } while (accept(","));
+    return items;
+  }
+
+  <T> T parenthesized(Supplier<T> content) {
+    expect("(");
+    T result = content.get();
+    expect(")");
+    return result;
+  }
+
+  SqlError syntaxError() {
+    return SqlError.unknown(
+        102,
+        "Incorrect syntax near '"
+            + peek(0).text()
+            + "', or syntax that the stand-in does not know.");
+  }
+
+  private static String unquote(Sort sort, String text) {
+    return switch (sort) {
+      case STRING, UNICODE -> text.replace("''", "'");
+      case QUOTED -> {
+        String closing = text.substring(text.length() - 1);
+        yield text.substring(1, text.length() - 1).replace(closing + closing, closing);
+      }
+      default -> text;
+    };
+  }
+}

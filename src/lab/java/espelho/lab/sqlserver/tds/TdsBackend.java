@@ -1,0 +1,16 @@
+package espelho.lab.sqlserver.tds;
+
+import espelho.lab.sqlserver.engine.Databases;
+
+/** What a connection needs from the server behind it. */
+public interface TdsBackend {
+  Databases databases();
+
+  boolean accepts(String user, String password);
+
+  /** Called once for each message from a client, before it is answered. */
+  void roundTrip();
+
+  /** Runs a request's statements, with whatever is to happen before and after. */
+  void execute(String sql, Runnable statements);
+}

@@ -1,0 +1,87 @@
+package espelho.buffer;
+
+import espelho.model.Batch;
+import espelho.model.Change;
+import espelho.model.LogPosition;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.RowShape;
+import espelho.model.SkippedCounts;
+import espelho.model.SourcePosition;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import espelho.model.TupleLayout;
+import java.time.Clock;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Folds nothing: each event becomes a row, which its position makes safe to write twice. */
+final class HistoryChangeBuffer implements ChangeBuffer {
+  private static final String TRUNCATE = "t";
+
+  private final TableName table;
+  private final HistoryPositionAssigner positions;
+  private final ModeColumnPrefix rows;
+  private final BatchGrouper loads;
+  private final BatchGrouper events;
+  private final Set<RowKey> loadedKeys = new HashSet<>();
+  private SkippedCounts skipped = SkippedCounts.NOTHING;
+
+  HistoryChangeBuffer(
+      TableName table,
+      int batchRows,
+      Map<String, String> logIds,
+      Clock clock,
+      Consumer<Batch> output) {
+    this.table = table;
+    positions = new HistoryPositionAssigner(logIds);
+    rows = new ModeColumnPrefix(TableMode.HISTORY, clock);
+    loads = new BatchGrouper(table, Batch.Kind.LOAD, batchRows, output);
+    events = new BatchGrouper(table, Batch.Kind.APPEND, batchRows, output);
+  }
+
+  @Override
+  public void add(Change change) {
+    skipped = skipped.counting(change);
+    Change row = rows.event(change, positions.next(change));
+    // Only a snapshot is loaded side by side: two topics could then both take the next era.
+    if (change.position() instanceof LogPosition) {
+      events.add(row);
+    } else if (loadedKeys.add(change.key())) {
+      loads.add(row);
+    } else {
+      skipped = skipped.plus(SkippedCounts.ONE_IGNORED);
+    }
+  }
+
+  @Override
+  public String reserve(Change refused) {
+    return positions.next(refused);
+  }
+
+  @Override
+  public void clear(SourcePosition origin) {
+    Change nothing =
+        new Change(
+            table,
+            Op.DELETE,
+            RowKey.NONE,
+            new RowShape(List.of()),
+            new byte[TupleLayout.HEADER_BYTES],
+            origin,
+            0,
+            0,
+            0);
+    events.add(rows.event(nothing, TRUNCATE, positions.next(nothing)));
+  }
+
+  @Override
+  public SkippedCounts finish() {
+    loads.flush();
+    events.flush();
+    return skipped;
+  }
+}

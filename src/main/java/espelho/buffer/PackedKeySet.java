@@ -1,0 +1,136 @@
+package espelho.buffer;
+
+import espelho.model.RowKey;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+
+/**
+ * Keys packed into arrays, and numbered from 0 as they come. Several hundred thousand wait for a
+ * barrier, and as objects they cost the garbage collector more than folding them costs.
+ */
+final class PackedKeySet {
+  static final int ABSENT = -1;
+
+  private static final int EMPTY = 0;
+
+  /** Each holds a key's hash, and above it the key's number plus one. Half stay empty. */
+  private long[] slots = new long[16];
+
+  private byte[] packed = new byte[256];
+
+  /** Where each key begins in {@link #packed}, and then where the next one will. */
+  private int[] starts = new int[16];
+
+  private int size;
+
+  /** Whether the key is new. */
+  boolean add(RowKey key) {
+    int next = size;
+    return numberOf(key) == next;
+  }
+
+  /** Adds the key if it is new. */
+  int numberOf(RowKey key) {
+    int hash = key.hashCode();
+    int slot = slotOf(hash, key.bytes());
+    if (slots[slot] != EMPTY) {
+      return numberIn(slots[slot]);
+    }
+    append(key.bytes());
+    slots[slot] = ((long) size << Integer.SIZE) | Integer.toUnsignedLong(hash);
+    if (2 * size >= slots.length) {
+      grow();
+    }
+    return size - 1;
+  }
+
+  /** The key's number, or {@link #ABSENT}. */
+  int find(RowKey key) {
+    return size == 0 ? ABSENT : numberIn(slots[slotOf(key.hashCode(), key.bytes())]);
+  }
+
+  /** All the numbers, as {@link RowKey#compareTo} orders their keys. */
+  int[] inOrder() {
+    // The first bytes mostly settle the order without a visit to the keys.
+    long[] prefixes = IntStream.range(0, size).mapToLong(this::prefix).toArray();
+    return IntStream.range(0, size)
+        .boxed()
+        .sorted(
+            (one, other) ->
+                prefixes[one] != prefixes[other]
+                    ? Long.compareUnsigned(prefixes[one], prefixes[other])
+                    : Arrays.compareUnsigned(
+                        packed,
+                        starts[one],
+                        starts[one + 1],
+                        packed,
+                        starts[other],
+                        starts[other + 1]))
+        .mapToInt(Integer::intValue)
+        .toArray();
+  }
+
+  void clear() {
+    Arrays.fill(slots, EMPTY);
+    size = 0;
+  }
+
+  private long prefix(int number) {
+    long prefix = 0;
+    for (int at = starts[number]; at < starts[number] + Long.BYTES; at++) {
+      prefix = (prefix << Byte.SIZE) | (at < starts[number + 1] ? packed[at] & 0xff : 0);
+    }
+    return prefix;
+  }
+
+  /** The slot that holds the key, or else the empty one that would. */
+  private int slotOf(int hash, byte[] bytes) {
+    int slot = home(hash);
+    while (slots[slot] != EMPTY
+        && !((int) slots[slot] == hash && holds(numberIn(slots[slot]), bytes))) {
+      slot = next(slot);
+    }
+    return slot;
+  }
+
+  private static int numberIn(long entry) {
+    return (int) (entry >>> Integer.SIZE) - 1;
+  }
+
+  private boolean holds(int number, byte[] bytes) {
+    return Arrays.equals(packed, starts[number], starts[number + 1], bytes, 0, bytes.length);
+  }
+
+  private void append(byte[] bytes) {
+    int end = Math.addExact(starts[size], bytes.length);
+    if (end > packed.length) {
+      packed = Arrays.copyOf(packed, Math.max(end, packed.length + packed.length / 2));
+    }
+    System.arraycopy(bytes, 0, packed, starts[size], bytes.length);
+    starts[++size] = end;
+  }
+
+  private void grow() {
+    long[] before = slots;
+    slots = new long[2 * before.length];
+    starts = Arrays.copyOf(starts, slots.length / 2 + 1);
+    for (long entry : before) {
+      if (entry != EMPTY) {
+        int slot = home((int) entry);
+        while (slots[slot] != EMPTY) {
+          slot = next(slot);
+        }
+        slots[slot] = entry;
+      }
+    }
+  }
+
+  /** Fibonacci hashing: the top bits of the product depend on all of the hash. */
+  private int home(int hash) {
+    return (hash * 0x9e3779b9) >>> (Integer.numberOfLeadingZeros(slots.length) + 1);
+  }
+
+  private int next(int slot) {
+    return (slot + 1) & (slots.length - 1);
+  }
+}

@@ -1,0 +1,60 @@
+package espelho.buffer;
+
+import espelho.model.Change;
+import espelho.model.RowShape;
+import espelho.model.TupleLayout;
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** Folds two writes of one row column by column. */
+final class PartialRowMerger {
+
+  private record Slice(RowShape.Field field, byte[] tuple, int start, int end) {}
+
+  private PartialRowMerger() {}
+
+  /** The later write, with those columns of the earlier one that it does not mention. */
+  static Change overlay(Change earlier, Change later) {
+    return overlay(earlier.shape(), earlier.tuple(), later);
+  }
+
+  static Change overlay(RowShape earlierShape, byte[] earlierTuple, Change later) {
+    if (earlierShape.equals(later.shape())) {
+      return later;
+    }
+    SortedMap<Integer, Slice> byOrdinal = new TreeMap<>();
+    slice(earlierShape, earlierTuple, byOrdinal);
+    slice(later.shape(), later.tuple(), byOrdinal);
+
+    int length = TupleLayout.HEADER_BYTES;
+    for (Slice slice : byOrdinal.values()) {
+      length += slice.end - slice.start;
+    }
+    ByteBuffer tuple = ByteBuffer.allocate(length).putShort((short) byOrdinal.size());
+    byOrdinal
+        .values()
+        .forEach(slice -> tuple.put(slice.tuple, slice.start, slice.end - slice.start));
+    RowShape shape = new RowShape(byOrdinal.values().stream().map(Slice::field).toList());
+    return new Change(
+        later.table(),
+        later.op(),
+        later.key(),
+        shape,
+        tuple.array(),
+        later.position(),
+        later.sourceMillis(),
+        0,
+        0);
+  }
+
+  private static void slice(RowShape shape, byte[] tuple, Map<Integer, Slice> byOrdinal) {
+    int start = TupleLayout.HEADER_BYTES;
+    for (RowShape.Field field : shape.fields()) {
+      int end = TupleLayout.fieldEnd(tuple, start);
+      byOrdinal.put(field.ordinal(), new Slice(field, tuple, start, end));
+      start = end;
+    }
+  }
+}

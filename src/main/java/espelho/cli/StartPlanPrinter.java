@@ -1,0 +1,61 @@
+package espelho.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
+import espelho.job.CheckedPipeline;
+import espelho.model.LoadPlan;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+
+/** Says what starting a pipeline does to its tables, before it does it. */
+final class StartPlanPrinter {
+
+  private StartPlanPrinter() {}
+
+  static String of(CheckedPipeline checked) {
+    Map<String, List<TableName>> byAction = new TreeMap<>();
+    for (TableBinding table : checked.tables()) {
+      byAction
+          .computeIfAbsent(action(checked, table), action -> new ArrayList<>())
+          .add(table.source());
+    }
+    StringJoiner actions =
+        new StringJoiner(
+            ", and ", "", " under group_id_suffix \"" + checked.pipeline().suffix() + "\"");
+    byAction.forEach(
+        (action, tables) ->
+            actions.add(
+                action
+                    + " "
+                    + (tables.size() == 1
+                        ? tables.get(0)
+                        : FindingsPrinter.count(tables.size(), "table"))));
+    return actions.toString();
+  }
+
+  private static String action(CheckedPipeline checked, TableBinding table) {
+    TableProgress known = requireNonNull(checked.records().get(table.source()));
+    LoadPlan.Method method =
+        requireNonNull(checked.submission().tables().get(table.source())).load().method();
+    if (known.stage() != TableProgress.Stage.UNTOUCHED) {
+      return known.load().phase() == TablePhase.WAITING && method == LoadPlan.Method.SKIP
+          ? "adopts"
+          : checked.catchesUp() ? "catches up" : "resumes";
+    }
+    if (checked.pipeline().publishes()) {
+      return "publishes a load of";
+    }
+    if (table.mode() != TableMode.UPSERT) {
+      return "loads, erasing nothing,";
+    }
+    return method == LoadPlan.Method.STAGED ? "stages a load of" : "empties and loads";
+  }
+}

@@ -1,0 +1,81 @@
+package espelho.commit;
+
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.LoadState;
+import espelho.deadletter.DeadLetter;
+import espelho.model.Batch;
+import espelho.model.LogPositions;
+import espelho.model.SkippedCounts;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * All that one checkpoint covers, waiting in the committer's state until it is in the target.
+ *
+ * @param empties the tables to empty first, unless the marker says that they have been
+ * @param steps in order, each with at most one change for a key; just one, unless a checkpoint
+ *     before this one was aborted
+ * @param backfilled the tables whose backfill both began and ended here, which no load state shows
+ * @param oldestSourceMillis when the source committed the oldest of these changes, or 0
+ */
+public record Committable(
+    CommitPosition end,
+    Set<TableName> empties,
+    List<List<Batch>> steps,
+    Map<TableName, LoadState> loadStates,
+    Set<TableName> backfilled,
+    Map<TableName, SkippedCounts> tallies,
+    long oldestSourceMillis) {
+
+  public Stream<Batch> batches() {
+    return steps.stream().flatMap(List::stream);
+  }
+
+  public long bytes() {
+    return batches().mapToLong(batch -> batch.tuples().length).sum();
+  }
+
+  boolean hasSnapshotRows() {
+    return batches().anyMatch(batch -> batch.origins().contains(SourcePosition.SNAPSHOT));
+  }
+
+  /**
+   * Without the rows that the target already has, and those of tables no longer mapped. A row
+   * folded from changes on both sides of what is applied stays, and gives the right result.
+   */
+  Committable remainder(Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
+    List<List<Batch>> left =
+        steps.stream()
+            .map(step -> remainder(step, appliedTo, mapped))
+            .filter(step -> !step.isEmpty())
+            .toList();
+    return new Committable(end, empties, left, loadStates, backfilled, tallies, oldestSourceMillis);
+  }
+
+  private static List<Batch> remainder(
+      List<Batch> batches, Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
+    List<Batch> left = new ArrayList<>();
+    for (Batch batch : batches) {
+      if (!mapped.contains(batch.table()) && !batch.table().equals(DeadLetter.NO_TABLE)) {
+        continue;
+      }
+      Predicate<SourcePosition> isNew =
+          Predicate.not(new PositionCoverage(appliedTo.apply(batch.table()))::covers);
+      Batch rest =
+          batch.origins().stream().allMatch(isNew)
+              ? batch
+              : batch.select(row -> isNew.test(batch.origins().get(row)));
+      if (rest.rows() > 0) {
+        left.add(rest);
+      }
+    }
+    return left;
+  }
+}

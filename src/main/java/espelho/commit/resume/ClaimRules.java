@@ -1,0 +1,95 @@
+package espelho.commit.resume;
+
+import espelho.commit.store.TableClaim;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the claims on a pipeline's tables forbid, for change streams and query sources alike. */
+public final class ClaimRules {
+  /** The ways out of a refusal that concerns single tables. */
+  public static final String RELOAD_OR_TRUST =
+      "To load such a table again, change its load_suffix; to load all, change group_id_suffix."
+          + " If you know that the target is whole, run once with --trust-target to accept it as it is.";
+
+  private static final int MOST_NAMED = 5;
+
+  private ClaimRules() {}
+
+  /** Refuses a run on sealed tables, unless it is a new suffix of the pipeline that sealed them. */
+  public static void checkSealForRun(
+      Collection<TableClaim> claims, String pipeline, String suffix, Findings findings) {
+    checkSeal(
+        claims.stream()
+            .filter(claim -> !claim.pipeline().equals(pipeline) || claim.suffix().equals(suffix))
+            .toList(),
+        findings);
+  }
+
+  /** Refuses any write to sealed tables. */
+  public static void checkSeal(Collection<TableClaim> claims, Findings findings) {
+    byOwner(claims.stream().filter(TableClaim::sealed))
+        .forEach(
+            (owner, tables) ->
+                findings.problem(
+                    "The cutover of %s has sealed %s: the rows there belong to the application now."
+                        .formatted(owner, names(tables)),
+                    "To replicate again, run cutover --undo. To start a rehearsal over, give that pipeline a new group_id_suffix, which replaces those rows."));
+  }
+
+  /**
+   * Reports the tables that another pipeline has loaded.
+   *
+   * @param ours whether a claim is the asking pipeline's own
+   * @param resumed the targets that would be carried on as they are. The others are about to be
+   *     loaded
+   */
+  public static void checkOwners(
+      Collection<TableClaim> claims,
+      Predicate<TableClaim> ours,
+      Set<TableName> resumed,
+      Findings findings) {
+    List<TableClaim> foreign = claims.stream().filter(ours.negate()).toList();
+    byOwner(foreign.stream().filter(claim -> resumed.contains(claim.target())))
+        .forEach(
+            (owner, tables) ->
+                findings.problem(
+                    "Since this pipeline last ran, %s has loaded %s."
+                        .formatted(owner, names(tables)),
+                    "Two sources cannot share a table. " + RELOAD_OR_TRUST));
+    byOwner(foreign.stream().filter(claim -> !resumed.contains(claim.target())))
+        .forEach(
+            (owner, tables) ->
+                findings.warning(
+                    "This run takes %s over from %s.".formatted(names(tables), owner),
+                    "That pipeline cannot resume there afterwards."));
+  }
+
+  /** The first few tables by name, and how many more there are. */
+  public static String names(Collection<TableName> tables) {
+    String named =
+        tables.stream()
+            .sorted()
+            .limit(MOST_NAMED)
+            .map(TableName::toString)
+            .collect(Collectors.joining(", "));
+    return tables.size() > MOST_NAMED
+        ? named + " and " + (tables.size() - MOST_NAMED) + " more"
+        : named;
+  }
+
+  private static Map<String, Set<TableName>> byOwner(Stream<TableClaim> claims) {
+    return claims.collect(
+        Collectors.groupingBy(
+            TableClaim::owner,
+            TreeMap::new,
+            Collectors.mapping(TableClaim::target, Collectors.toSet())));
+  }
+}

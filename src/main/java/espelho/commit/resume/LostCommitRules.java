@@ -1,0 +1,100 @@
+package espelho.commit.resume;
+
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.StateStore;
+import espelho.model.Findings;
+import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * Decides whether the target has the commits that the marker knows of: by the commit record where
+ * there is one, and else by the server's own account of its history.
+ */
+final class LostCommitRules {
+  private final ResumeRequest request;
+  private final StateStore store;
+  private final TargetState target;
+
+  LostCommitRules(ResumeRequest request, StateStore store, TargetState target) {
+    this.request = request;
+    this.store = store;
+    this.target = target;
+  }
+
+  /**
+   * Whether the record shows that the target is not where the marker left it, but somewhere it once
+   * was.
+   */
+  boolean lacksCommits(ReplicaState known) {
+    return known.isRecorded()
+        && target
+            .recordOf(known)
+            .filter(
+                record ->
+                    record.revision() < known.revision()
+                        || (record.revision() > known.revision()
+                            && record.generation() < known.generation()))
+            .isPresent();
+  }
+
+  /** The replica as the target has it. Reports a target that cannot be placed. */
+  ReplicaState place(ReplicaState known, Findings findings) {
+    ReplicaState unrecorded = known.atRevision(ReplicaState.UNRECORDED);
+    if (!known.isRecorded()) {
+      if (!request.isTrusting()) {
+        checkServer(known, findings);
+      }
+      return unrecorded;
+    }
+    CommitRecord record = target.recordOf(known).orElse(null);
+    if (record != null && record.revision() == known.revision()) {
+      return known;
+    } else if (record != null && lacksCommits(known)) {
+      return request.trust() == ResumeRequest.Trust.LOST_COMMITS
+          ? unrecorded
+          : GenerationPlanner.rewind(known, record, request.tables(), findings);
+    } else if (record != null
+        && record.generation() == known.generation()
+        && record
+            .frontier()
+            .attempted()
+            .commitId()
+            .equals(known.frontier().attempted().commitId())) {
+      // The write that was in doubt is in. Its rows go uncounted, which is cheaper than storing
+      // counts.
+      return known.asRecorded(record);
+    }
+    if (!request.isTrusting()) {
+      findings.problem(
+          record == null
+              ? "The target has no commit record of this pipeline, although one was written: this is another database or control_schema, a backup from before the first run, or the record was deleted, or the role may no longer use it."
+              : "The target has commits that state_dir has no record of, as if state_dir came from a backup or was copied.",
+          (record == null
+                  ? "Point target at the database that has it. "
+                  : "Use the current state_dir, which was " + record.stateDir() + ". ")
+              + ClaimRules.RELOAD_OR_TRUST);
+    }
+    return unrecorded;
+  }
+
+  /**
+   * Unrelated writes soon move a restored server's WAL past the last commit, so a refusal is
+   * remembered. It holds until a run takes over, or the file names another server.
+   */
+  private void checkServer(ReplicaState known, Findings findings) {
+    String name =
+        UUID.nameUUIDFromBytes(
+                (request.targetAddress() + " " + known.job().owner())
+                    .getBytes(StandardCharsets.UTF_8))
+            .toString();
+    Optional<String> reason =
+        MarkerRules.otherDatabase(known.server(), target.server()).or(() -> store.refusal(name));
+    if (reason.isEmpty()) {
+      reason = MarkerRules.shorterHistory(known.server(), target.server());
+      reason.ifPresent(text -> store.rememberRefusal(name, text));
+    }
+    reason.ifPresent(text -> findings.problem(text, MarkerRules.SERVER_REMEDY));
+  }
+}

@@ -1,0 +1,69 @@
+package espelho.commit.resume;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.commit.store.Marker;
+import espelho.commit.store.ServerPosition;
+import espelho.model.Findings;
+import java.util.Optional;
+
+/**
+ * What the marker forbids. The client asks before it submits, and the committer under the locks.
+ */
+public final class MarkerRules {
+
+  /** The way out that always works. */
+  public static final String START_OVER =
+      "change group_id_suffix, which empties the tables and loads them again";
+
+  /** The ways out when the target may not be the one that was written to. */
+  public static final String SERVER_REMEDY =
+      "Point target at the database that has every commit. " + ClaimRules.RELOAD_OR_TRUST;
+
+  private MarkerRules() {}
+
+  static void checkSuffix(Marker marker, String suffix, Findings findings) {
+    if (marker.retiredSuffixes().contains(suffix)) {
+      findings.problem(
+          "group_id_suffix \""
+              + suffix
+              + "\" was used before, and the tables have been loaded under another since.",
+          "Go back to \""
+              + requireNonNull(marker.replica()).suffix()
+              + "\" to resume, or pick a suffix never used to start over.");
+    }
+  }
+
+  /** Says so, if this is not the database that the commits went to. */
+  public static Optional<String> otherDatabase(ServerPosition known, ServerPosition now) {
+    return known.systemId().equals(now.systemId()) && known.database().equals(now.database())
+        ? Optional.empty()
+        : Optional.of(
+            "The target is not the database that this pipeline's commits went to: that was %s, and this is %s."
+                .formatted(describe(known), describe(now)));
+  }
+
+  /** Says so, if the server's own account shows that it may lack commits made to it. */
+  public static Optional<String> shorterHistory(ServerPosition known, ServerPosition now) {
+    // A promoted standby writes on from where it stopped replaying, so only that point counts.
+    long shared =
+        now.timeline() > known.timeline() && now.replayedTo() > 0
+            ? now.replayedTo()
+            : now.walPosition();
+    return now.timeline() >= known.timeline() && shared >= known.walPosition()
+        ? Optional.empty()
+        : Optional.of(
+            "The target may lack commits, as after a restore from a backup or a failover to a standby that was behind: its history"
+                + " reached WAL position %s (timeline %s), and the last commit was at %s (timeline %s)."
+                    .formatted(
+                        wal(shared), now.timeline(), wal(known.walPosition()), known.timeline()));
+  }
+
+  private static String describe(ServerPosition server) {
+    return "database " + server.database() + " on system " + server.systemId();
+  }
+
+  private static String wal(long position) {
+    return String.format("%X/%X", position >>> 32, position & 0xffff_ffffL);
+  }
+}

@@ -1,0 +1,44 @@
+package espelho.commit.resume;
+
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.util.Map;
+
+/**
+ * What a pipeline file asks to go on with.
+ *
+ * @param stateDir the pipeline's folder in {@code state_dir}, spelled in full
+ * @param targetAddress the target's host, port and database as the file gives them
+ * @param tables by source name
+ * @param loadsInChunks whether the load is a snapshot, which cannot be read the same way twice
+ */
+public record ResumeRequest(
+    String pipeline,
+    String suffix,
+    String stateDir,
+    String targetAddress,
+    Map<TableName, TableRequest> tables,
+    boolean loadsInChunks,
+    Trust trust)
+    implements Serializable {
+
+  /** What {@code --trust-target} vouches for. */
+  public enum Trust {
+    NOTHING,
+    /**
+     * Whatever cannot be checked. Commits that the record shows to be lost are still made again.
+     */
+    TARGET,
+    /** Those commits too, because the source no longer has their changes. */
+    LOST_COMMITS
+  }
+
+  public ResumeRequest with(Trust other) {
+    return new ResumeRequest(
+        pipeline, suffix, stateDir, targetAddress, tables, loadsInChunks, other);
+  }
+
+  boolean isTrusting() {
+    return trust != Trust.NOTHING;
+  }
+}

@@ -1,0 +1,306 @@
+package espelho.commit.resume;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.LoadSettings;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.StateStore;
+import espelho.commit.store.TableBaseline;
+import espelho.commit.store.TableClaim;
+import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TableProgress;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Ties the job's state to the target's: decides where a run begins, or why it may not. The client
+ * asks before it submits, the committer again under the locks, and {@code status} to report.
+ */
+public final class ResumeRules {
+  private final ResumeRequest request;
+  private final StateStore store;
+  private final TargetState target;
+  private final LostCommitRules positions;
+
+  public ResumeRules(ResumeRequest request, StateStore store, TargetState target) {
+    this.request = request;
+    this.store = store;
+    this.target = target;
+    positions = new LostCommitRules(request, store, target);
+  }
+
+  /**
+   * The marker must have been read before the target's state, or a commit between the two would
+   * look like a lost one.
+   *
+   * @param moving a job is writing, so the target's position cannot be held against the marker's
+   */
+  public StartPlan plan(@Nullable Marker marker, boolean moving, Findings findings) {
+    ReplicaState known = null;
+    if (marker != null) {
+      MarkerRules.checkSuffix(marker, request.suffix(), findings);
+      known = marker.replicaOf(request.suffix()).orElse(null);
+    }
+    List<TableClaim> claims = claims();
+    checkSeal(known != null, findings);
+    if (known == null) {
+      checkFirstLoad(findings);
+      checkOwners(claims, "", Map.of(), findings);
+      return StartPlan.FIRST_LOAD;
+    }
+    Findings elsewhere = new Findings();
+    ReplicaState found = moving ? known : positions.place(known, elsewhere);
+    boolean rewound = found.generation() > known.generation();
+    ReplicaState replica =
+        GenerationPlanner.follow(found, request.tables(), request.loadsInChunks(), findings);
+    Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
+    resumed
+        .entrySet()
+        .removeIf(
+            table ->
+                table.getValue().stage() == TableProgress.Stage.UNTOUCHED
+                    || GenerationPlanner.adopts(
+                        found.tables().get(table.getKey()), planOf(table.getKey())));
+    if (request.isTrusting()) {
+      checkOwners(claims, known.lineage(), Map.of(), findings);
+    } else {
+      checkOwners(claims, known.lineage(), resumed, elsewhere);
+      checkSameTables(known, resumed, elsewhere);
+      resumed.forEach((source, table) -> checkSettings(source, table, findings));
+    }
+    // Where no table is carried on, it does not matter what the target holds.
+    if (resumed.isEmpty() && !rewound) {
+      elsewhere.warnings().forEach(warning -> findings.warning(warning.what(), warning.remedy()));
+    } else {
+      findings.addAll(elsewhere);
+    }
+    Map<TableName, TableBaseline.Verification> verified = store.verifications();
+    Map<TableName, Set<String>> verifiedFields = new TreeMap<>();
+    verified.forEach(
+        (source, verification) -> {
+          TableProgress table = resumed.get(source);
+          if (table != null
+              && table.isVerifiedBy(verification, target.tables().get(table.target()))) {
+            verifiedFields.put(source, verification.fields());
+          }
+        });
+    replica =
+        replica.withEachTable(
+            (source, table) ->
+                table.resumedUnder(
+                    planOf(source), target.tables().get(table.target()), verified.get(source)));
+    warnOfDoubts(replica, findings);
+    return new StartPlan(
+        found, replica, rewound, !rewound && !elsewhere.hasProblems(), verifiedFields);
+  }
+
+  /** What the marker alone says, so that a target that does not answer hides no other problem. */
+  public static StartPlan planWithoutTarget(
+      ResumeRequest request, @Nullable Marker marker, Findings findings) {
+    if (marker == null) {
+      return StartPlan.FIRST_LOAD;
+    }
+    MarkerRules.checkSuffix(marker, request.suffix(), findings);
+    return marker
+        .replicaOf(request.suffix())
+        .map(
+            known ->
+                new StartPlan(
+                    known,
+                    GenerationPlanner.follow(
+                        known, request.tables(), request.loadsInChunks(), findings),
+                    false,
+                    true,
+                    Map.of()))
+        .orElse(StartPlan.FIRST_LOAD);
+  }
+
+  /** What a running job checks each time that it has had to connect again. */
+  public void checkStillOurs(ReplicaState replica, Findings findings) {
+    if (positions.lacksCommits(replica)) {
+      findings.problem(
+          lostCommits(), "Run the pipeline again: it catches up from the target's own position.");
+      return;
+    }
+    positions.place(replica, findings);
+    Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
+    resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
+    checkOwners(claims(), replica.lineage(), resumed, findings);
+    checkSameTables(replica, resumed, findings);
+  }
+
+  /** Says what a rewound plan has found. */
+  public static String lostCommits() {
+    return "The target lacks commits, as after a restore from a backup or a failover to a standby that was behind.";
+  }
+
+  /**
+   * Only a suffix that is new starts a rehearsal over. An old file, or an old copy of state_dir,
+   * must not get at the application's rows.
+   *
+   * @param begun state_dir has a replica under this suffix
+   */
+  public void checkSeal(boolean begun, Findings findings) {
+    if (begun
+        || target.records().stream().anyMatch(record -> record.suffix().equals(request.suffix()))) {
+      ClaimRules.checkSeal(claims(), findings);
+    } else {
+      ClaimRules.checkSealForRun(claims(), request.pipeline(), request.suffix(), findings);
+    }
+  }
+
+  /** The claims on the mapped tables, from both stores. */
+  private List<TableClaim> claims() {
+    return target.tables().isEmpty()
+        ? List.of()
+        : Stream.concat(target.claims().stream(), store.claims(target.server()).read().stream())
+            .filter(claim -> target.tables().containsKey(claim.target()))
+            .toList();
+  }
+
+  private void checkFirstLoad(Findings findings) {
+    List<String> folders =
+        target.records().stream()
+            .filter(record -> record.suffix().equals(request.suffix()))
+            .map(CommitRecord::stateDir)
+            .toList();
+    String loaded =
+        "Pipeline %s has loaded this target under group_id_suffix \"%s\""
+            .formatted(request.pipeline(), request.suffix());
+    if (folders.contains(request.stateDir())) {
+      findings.warning(
+          loaded + " before, but its state in " + request.stateDir() + " is gone.",
+          "The tables are loaded again.");
+    } else if (!folders.isEmpty()) {
+      findings.problem(
+          "%s with its state in %s, and %s has no record of that."
+              .formatted(loaded, folders.get(0), request.stateDir()),
+          "Correct state_dir, or move the state there; or " + MarkerRules.START_OVER + ".");
+    }
+  }
+
+  private void checkOwners(
+      List<TableClaim> claims,
+      String lineage,
+      Map<TableName, TableProgress> resumed,
+      Findings findings) {
+    Set<TableName> targets =
+        resumed.values().stream().map(TableProgress::target).collect(Collectors.toSet());
+    ClaimRules.checkOwners(
+        claims,
+        claim ->
+            claim.pipeline().equals(request.pipeline())
+                && (!targets.contains(claim.target())
+                    || (claim.suffix().equals(request.suffix())
+                        && claim.lineage().equals(lineage))),
+        targets,
+        findings);
+  }
+
+  /** A whole restore gives every table a new OID, which only the record's claims follow. */
+  private void checkSameTables(
+      ReplicaState known, Map<TableName, TableProgress> resumed, Findings findings) {
+    Map<TableName, Long> claimed =
+        known.isRecorded()
+            ? target.claims().stream()
+                .collect(Collectors.toMap(TableClaim::target, TableClaim::relation))
+            : Map.of();
+    List<TableName> replaced = new ArrayList<>();
+    for (TableProgress table : resumed.values()) {
+      TableIdentity now = target.tables().get(table.target());
+      TableIdentity loaded = table.identity();
+      Long relation = claimed.get(table.target());
+      if (now != null
+          && table.stage() == TableProgress.Stage.LIVE
+          && (relation != null
+              ? relation != now.oid()
+              : loaded != null && !loaded.isSameTable(now))) {
+        replaced.add(table.target());
+      }
+    }
+    if (!replaced.isEmpty()) {
+      findings.problem(
+          "The target no longer has what was loaded as "
+              + ClaimRules.names(replaced)
+              + ": a table was dropped and created again, swapped by renaming, or restored from a dump.",
+          ClaimRules.RELOAD_OR_TRUST);
+    }
+  }
+
+  private void checkSettings(TableName source, TableProgress table, Findings findings) {
+    TableRequest plan = planOf(source);
+    LoadSettings now = plan.settings();
+    TableBaseline baseline = table.baseline();
+    if (now == null || baseline == null) {
+      return;
+    }
+    LoadSettings before = baseline.settings();
+    String remedy = "Put the setting back. " + ClaimRules.RELOAD_OR_TRUST;
+    if (now.hasAnotherKeyThan(before, plan.columns())) {
+      findings.problem(
+          "Table %s was loaded with the primary_key %s into %s, and now has %s into %s."
+              .formatted(
+                  source,
+                  before.keyFields(),
+                  before.keyColumns(),
+                  now.keyFields(),
+                  now.keyColumns()),
+          remedy);
+    }
+    List<String> shifted = now.shiftedSince(before, plan.columns());
+    if (!shifted.isEmpty()) {
+      findings.problem(
+          "Table %s was loaded with source_time_zone %s and now has %s, so old and new values of %s would disagree."
+              .formatted(
+                  source, nameOf(before.zone()), nameOf(now.zone()), String.join(", ", shifted)),
+          remedy);
+    }
+  }
+
+  private static void warnOfDoubts(ReplicaState replica, Findings findings) {
+    String remedy =
+        "Change the table's load_suffix to load it again, or run verify --repair. This warning stands until then.";
+    List<TableName> rewritten = new ArrayList<>();
+    for (TableProgress table : replica.tables().values()) {
+      TableBaseline baseline = table.baseline();
+      if (baseline != null && baseline.rewritten()) {
+        rewritten.add(table.target());
+      }
+      if (baseline != null && !baseline.incompleteColumns().isEmpty()) {
+        findings.warning(
+            "Rows of %s may lack their values of %s, which the load did not write."
+                .formatted(table.target(), String.join(", ", baseline.incompleteColumns())),
+            remedy);
+      }
+    }
+    if (!rewritten.isEmpty()) {
+      findings.warning(rewritten(rewritten), remedy);
+    }
+  }
+
+  public static String rewritten(List<TableName> tables) {
+    return "Rows may be missing from "
+        + ClaimRules.names(tables)
+        + ", which someone truncated, or rewrote as VACUUM FULL and ALTER TABLE do.";
+  }
+
+  private static String nameOf(ZoneId zone) {
+    return zone.equals(ZoneOffset.UTC) ? "UTC" : zone.getId();
+  }
+
+  private TableRequest planOf(TableName source) {
+    return requireNonNull(request.tables().get(source));
+  }
+}

@@ -1,0 +1,26 @@
+package espelho.commit.resume;
+
+import espelho.commit.store.ReplicaState;
+import espelho.model.TableName;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a run begins.
+ *
+ * @param found what the target holds under this suffix; null if the suffix has not begun
+ * @param replica the same, under the file's present mapping
+ * @param rewound the target lacks commits, and is to catch up from its own position
+ * @param inPlace nothing says that the tables hold anything else than the marker does
+ * @param verifiedFields by table, the source columns that a clean verify has compared since the
+ *     last start
+ */
+public record StartPlan(
+    @Nullable ReplicaState found,
+    @Nullable ReplicaState replica,
+    boolean rewound,
+    boolean inPlace,
+    Map<TableName, Set<String>> verifiedFields) {
+  public static final StartPlan FIRST_LOAD = new StartPlan(null, null, false, true, Map.of());
+}

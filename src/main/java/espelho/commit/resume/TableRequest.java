@@ -1,0 +1,24 @@
+package espelho.commit.resume;
+
+import espelho.commit.store.LoadSettings;
+import espelho.model.LoadPlan;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the pipeline file asks for one source table.
+ *
+ * @param settings null for a topic, which has checks of its own
+ * @param columns the target's, as the client saw them
+ */
+public record TableRequest(
+    TableName target, LoadPlan load, @Nullable LoadSettings settings, List<TargetColumn> columns)
+    implements Serializable {
+  /** For a target that is no table. */
+  public TableRequest(TableName target, LoadPlan load) {
+    this(target, load, null, List.of());
+  }
+}

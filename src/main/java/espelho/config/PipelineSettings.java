@@ -1,0 +1,52 @@
+package espelho.config;
+
+import espelho.model.EspelhoException;
+import java.io.Serializable;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline file, read and with its defaults filled in.
+ *
+ * @param stateDir null when the file names none
+ * @param folder where the file is; empty for the working directory
+ * @param destination the {@code target} section
+ * @param parallelism null for the cluster's default
+ * @param bufferBytes {@code buffer_mb}: the most that is read for one checkpoint, in the whole job
+ * @param maxDeadLetters how many may be open; 0 with {@code on_bad_record: fail}
+ */
+public record PipelineSettings(
+    String name,
+    String suffix,
+    @Nullable String stateDir,
+    String folder,
+    Duration checkpointInterval,
+    @Nullable Integer parallelism,
+    ZoneId sourceTimeZone,
+    long bufferBytes,
+    boolean skipUnmappedTables,
+    boolean allowPartialHistory,
+    int maxDeadLetters,
+    SourceSettings source,
+    TargetSettings destination,
+    List<TableMapping> tables)
+    implements Serializable {
+
+  /** The target, for whatever needs it to be PostgreSQL. */
+  public PostgresSettings target() {
+    if (destination instanceof PostgresSettings postgres) {
+      return postgres;
+    }
+    throw new EspelhoException(
+        EspelhoException.Kind.MISCONFIGURED,
+        "This needs a PostgreSQL target, and pipeline "
+            + name
+            + " publishes to Kafka. Use the file of a pipeline that reads the topic.");
+  }
+
+  public boolean publishes() {
+    return destination instanceof KafkaTargetSettings;
+  }
+}

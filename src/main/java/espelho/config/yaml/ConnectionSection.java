@@ -1,0 +1,74 @@
+package espelho.config.yaml;
+
+import espelho.config.SecretText;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The settings that every kind of server has. */
+public final class ConnectionSection {
+  /** Strict, since a host becomes part of a driver's URL. */
+  private static final Pattern HOST =
+      Pattern.compile("[\\p{L}\\p{N}._-]+|\\[?\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:.]*]?");
+
+  private static final Pattern SECRET_PROPERTY =
+      Pattern.compile("(?i)password|secret|jaas\\.config|keystore\\.key|token$");
+
+  private ConnectionSection() {}
+
+  static String host(YamlSection section) {
+    return section
+        .required("host")
+        .matching(HOST, "a host name or address alone, and the server's port under port")
+        .orElse("");
+  }
+
+  static int port(YamlSection section, int standard) {
+    return section.optional("port").integer(1, 65_535).orElse(standard);
+  }
+
+  public static SecretText user(YamlSection section) {
+    return section.required("user").setting().orElse(new SecretText(""));
+  }
+
+  public static SecretText password(YamlSection section) {
+    return secret(section.optional("password")).orElse(new SecretText(""));
+  }
+
+  /**
+   * @param owned properties that the job sets itself, in lower case, each with what to do instead
+   */
+  public static Map<String, SecretText> properties(YamlSection section, Map<String, String> owned) {
+    Map<String, SecretText> properties = new LinkedHashMap<>();
+    for (YamlValue value : section.optional("properties").entries().values()) {
+      String instead = owned.get(value.key().toLowerCase(Locale.ROOT));
+      if (instead != null) {
+        value.problem("cannot be set under properties.", instead);
+      } else {
+        (SECRET_PROPERTY.matcher(value.key()).find() ? secret(value) : value.setting())
+            .ifPresent(setting -> properties.put(value.key(), setting));
+      }
+    }
+    return Collections.unmodifiableMap(properties);
+  }
+
+  public static String useSetting(String key) {
+    return "Use the section's own " + key + " setting.";
+  }
+
+  private static Optional<SecretText> secret(YamlValue value) {
+    Optional<SecretText> secret = value.setting();
+    if (secret.isPresent() && secret.get().isWrittenInPlace()) {
+      value
+          .report()
+          .warning(
+              value.line(),
+              value.key() + " is written in place, so it will be stored in Flink's job graph.",
+              "Use ${env:NAME} or ${file:PATH}.");
+    }
+    return secret;
+  }
+}

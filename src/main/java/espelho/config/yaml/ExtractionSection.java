@@ -1,0 +1,144 @@
+package espelho.config.yaml;
+
+import espelho.config.CalendarInterval;
+import espelho.config.DurationParser;
+import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
+import espelho.config.QualitySettings;
+import espelho.config.WindowSettings;
+import java.math.BigDecimal;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys that a table has when the source is read by query. */
+final class ExtractionSection {
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}(\\.\\d{1,18})?");
+
+  private final YamlSection table;
+
+  private ExtractionSection(YamlSection table) {
+    this.table = table;
+  }
+
+  static ExtractionSettings read(YamlSection table, ZoneId zone) {
+    return new ExtractionSection(table).read(zone);
+  }
+
+  /** A period's copy is told from the others by its stamp, so that is always part of the key. */
+  static List<String> wholeKey(List<String> written, @Nullable ExtractionSettings extraction) {
+    ExtractionSettings.Period period = extraction == null ? null : extraction.period();
+    return period == null || written.stream().anyMatch(period.column()::equalsIgnoreCase)
+        ? written
+        : Stream.concat(Stream.of(period.column()), written.stream()).toList();
+  }
+
+  private ExtractionSettings read(ZoneId zone) {
+    Mode mode =
+        table
+            .optional("mode")
+            .choice(Stream.of(Mode.values()).map(Mode::toString).toArray(String[]::new))
+            .map(word -> Mode.valueOf(word.toUpperCase(Locale.ROOT)))
+            .orElse(Mode.UPSERT);
+    List<String> watermark = table.optional("watermark_columns").names();
+    WindowSettings windowing =
+        WindowSettings.read(table.optional("execution").section("under execution"), watermark, zone)
+            .orElse(null);
+    checkMode(mode, !watermark.isEmpty(), windowing);
+    if (watermark.isEmpty() && windowing != null && windowing.catchUp()) {
+      watermark = List.of(windowing.column());
+    }
+    YamlValue overlap = table.optional("overlap");
+    if (overlap.isPresent() && watermark.isEmpty()) {
+      overlap.problem(
+          "is a margin behind the mark, and there is no mark.",
+          "Add watermark_columns, or remove it.");
+    }
+    return new ExtractionSettings(
+        mode,
+        watermark,
+        overlap
+            .parsed(
+                ExtractionSection::overlap,
+                "a length of time such as 5 minutes or, for a numeric watermark, a number")
+            .orElse(null),
+        table.optional("dedup_order_expr").text().orElse(null),
+        table.optional("filter").text().orElse(null),
+        QualitySettings.read(table.optional("quality").section("under quality")),
+        windowing,
+        period(mode, windowing),
+        table.optional("allow_empty").flag().orElse(false));
+  }
+
+  private void checkMode(Mode mode, boolean hasWatermark, @Nullable WindowSettings windowing) {
+    if (mode == Mode.APPEND && !hasWatermark && windowing == null) {
+      table
+          .optional("mode")
+          .problem(
+              "append needs watermark_columns or an execution window, to know which events are new.",
+              "Add one, or use upsert.");
+    }
+    if (mode.isSnapshot() && hasWatermark) {
+      refusePartialRead("watermark_columns", mode);
+    }
+    if (mode.isSnapshot()
+        && windowing != null
+        && (mode != Mode.PERIOD_SNAPSHOT || windowing.catchUp())) {
+      table
+          .optional("execution")
+          .problem(
+              (windowing.catchUp() ? "catchup" : "window") + cannotBeUsed(mode),
+              "Remove it, or use mode upsert.");
+    }
+    if (mode == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE && table.optional("filter").isPresent()) {
+      refusePartialRead("filter", mode);
+    }
+  }
+
+  private void refusePartialRead(String key, Mode mode) {
+    table.optional(key).problem(cannotBeUsed(mode).strip(), "Remove it, or use mode upsert.");
+  }
+
+  private static String cannotBeUsed(Mode mode) {
+    return " cannot be used with mode " + mode + ": only a whole snapshot shows what has vanished.";
+  }
+
+  private ExtractionSettings.@Nullable Period period(
+      Mode mode, @Nullable WindowSettings windowing) {
+    YamlValue column = table.optional("period_column");
+    YamlValue length = table.optional("period");
+    if (mode != Mode.PERIOD_SNAPSHOT) {
+      Stream.of(column, length)
+          .filter(YamlValue::isPresent)
+          .forEach(
+              value ->
+                  value.problem(
+                      "is only for mode period_snapshot.", "Remove it, or set that mode."));
+      return null;
+    }
+    if (windowing != null && length.isPresent()) {
+      length.problem("cannot be used with a window, since each window is a period.", "Remove it.");
+    }
+    return new ExtractionSettings.Period(
+        column.text().orElse("snapshot_date"),
+        windowing != null
+            ? windowing.interval()
+            : length
+                .parsed(CalendarInterval::parse, CalendarInterval.EXPECTED)
+                .orElse(new CalendarInterval(1, ChronoUnit.DAYS)));
+  }
+
+  private static Optional<ExtractionSettings.Overlap> overlap(String text) {
+    return NUMBER.matcher(text).matches()
+        ? Optional.of(new ExtractionSettings.Overlap(new BigDecimal(text), false))
+        : DurationParser.parse(text)
+            .map(
+                time ->
+                    new ExtractionSettings.Overlap(BigDecimal.valueOf(time.toMillis(), 3), true));
+  }
+}

@@ -1,0 +1,51 @@
+package espelho.config.yaml;
+
+import espelho.model.Findings;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** What is wrong with one file, by line. No entry quotes a value, which may be a password. */
+final class FileProblems {
+  /** For what concerns the file as a whole. */
+  static final int NO_LINE = 0;
+
+  private record Entry(int line, String what, String remedy) {}
+
+  private final Path file;
+  private final List<Entry> problems = new ArrayList<>();
+  private final List<Entry> warnings = new ArrayList<>();
+
+  FileProblems(Path file) {
+    this.file = file;
+  }
+
+  void problem(int line, String what, String remedy) {
+    problems.add(new Entry(line, what, remedy));
+  }
+
+  void warning(int line, String what, String remedy) {
+    warnings.add(new Entry(line, what, remedy));
+  }
+
+  boolean hasProblems() {
+    return !problems.isEmpty();
+  }
+
+  void addTo(Findings findings) {
+    inFileOrder(problems, findings::problem);
+    inFileOrder(warnings, findings::warning);
+  }
+
+  private void inFileOrder(List<Entry> entries, BiConsumer<String, String> add) {
+    entries.stream()
+        .sorted(Comparator.comparingInt(Entry::line))
+        .forEach(entry -> add.accept(place(entry) + ": " + entry.what(), entry.remedy()));
+  }
+
+  private String place(Entry entry) {
+    return entry.line() == NO_LINE ? file.toString() : file + ", line " + entry.line();
+  }
+}

@@ -1,0 +1,185 @@
+package espelho.config.yaml;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.TableMapping;
+import espelho.model.ColumnNameRules;
+import espelho.model.LoadPlan;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads {@code tables}. */
+final class TablesSection {
+  private static final String PART = "(\"(?:[^\"]++|\"\")++\"|[^.\"]++)";
+  private static final Pattern TARGET = Pattern.compile(PART + "(?: *+\\. *+" + PART + ")?");
+
+  /** Null if the target is a topic. */
+  private final @Nullable String defaultSchema;
+
+  private final ColumnNameRules naming;
+
+  /** Null unless the source is read by query. */
+  private final @Nullable Function<YamlSection, ExtractionSettings> queryKeys;
+
+  private final Map<String, Integer> sourceLines = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+  /** Spellings that differ are compared later, when the catalogue says what each one means. */
+  private final Map<TableName, TableName> sourceByTarget = new HashMap<>();
+
+  private TablesSection(
+      @Nullable String defaultSchema,
+      ColumnNameRules naming,
+      @Nullable Function<YamlSection, ExtractionSettings> queryKeys) {
+    this.defaultSchema = defaultSchema;
+    this.naming = naming;
+    this.queryKeys = queryKeys;
+  }
+
+  static List<TableMapping> read(
+      YamlValue tables,
+      @Nullable String defaultSchema,
+      ColumnNameRules naming,
+      @Nullable Function<YamlSection, ExtractionSettings> queryKeys) {
+    TablesSection section = new TablesSection(defaultSchema, naming, queryKeys);
+    return tables.notEmpty().items().stream().map(section::table).toList();
+  }
+
+  private TableMapping table(YamlValue entry) {
+    YamlSection table = entry.section("in an entry of tables");
+    Optional<String> schema = table.required("source_schema").text();
+    Optional<String> name = table.required("source_table").text();
+    TableName source = new TableName(schema.orElse(""), name.orElse(""));
+    if (defaultSchema == null) {
+      KafkaTargetSection.refuseTableKeys(table);
+    }
+    String inSchema = defaultSchema == null ? source.schema() : defaultSchema;
+    TableName target =
+        table
+            .optional("target_table")
+            .parsed(
+                written -> target(written, inSchema),
+                "table or schema.table, with any dot in a name in double quotes")
+            .orElse(new TableName(inSchema, source.name()));
+    if (schema.isPresent() && name.isPresent()) {
+      requireUnique(entry, source, target);
+    }
+    ExtractionSettings extraction = queryKeys == null ? null : queryKeys.apply(table);
+    LoadPlan load =
+        extraction == null
+            ? load(table)
+            : new LoadPlan(loadSuffix(table), LoadPlan.DEFAULT.method(), false);
+    TableMode mode = extraction == null ? mode(table, load) : TableMode.UPSERT;
+
+    List<String> key = table.required("primary_key").notEmpty().names();
+    YamlValue excluded = table.optional("exclude_columns");
+    ColumnNameRules rules =
+        new ColumnNameRules(
+            naming.snakeCase(),
+            renames(table.optional("columns")),
+            excluded.names(),
+            naming.addsColumns());
+    for (String field : key) {
+      if (rules.excludes(field)) {
+        excluded.problem(
+            "lists " + field + ", which is part of primary_key.", "Take it out of one of them.");
+      }
+    }
+    return new TableMapping(
+        source, ExtractionSection.wholeKey(key, extraction), target, rules, load, mode, extraction);
+  }
+
+  private static TableMode mode(YamlSection table, LoadPlan load) {
+    YamlValue value = table.optional("mode");
+    TableMode mode =
+        value
+            .choice("upsert", "soft_delete", "history")
+            .map(word -> TableMode.valueOf(word.toUpperCase(Locale.ROOT)))
+            .orElse(TableMode.UPSERT);
+    if (mode != TableMode.UPSERT && load.method() == LoadPlan.Method.STAGED) {
+      value.problem(
+          "is " + mode + ", whose old rows initial_load: staged would replace.",
+          "Take initial_load out: this mode's load erases nothing.");
+    }
+    return mode;
+  }
+
+  private static String loadSuffix(YamlSection table) {
+    return table
+        .optional("load_suffix")
+        .matching(PipelineFile.NAME, PipelineFile.NAME_FORM)
+        .orElse(LoadPlan.DEFAULT.suffix());
+  }
+
+  private static LoadPlan load(YamlSection table) {
+    return new LoadPlan(
+        loadSuffix(table),
+        table
+            .optional("initial_load")
+            .choice("truncate", "staged", "skip")
+            .map(word -> LoadPlan.Method.valueOf(word.toUpperCase(Locale.ROOT)))
+            .orElse(LoadPlan.DEFAULT.method()),
+        table.optional("allow_empty").flag().orElse(false));
+  }
+
+  private static Optional<TableName> target(String written, String defaultSchema) {
+    Matcher parts = TARGET.matcher(written);
+    if (!parts.matches()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        parts.group(2) == null
+            ? new TableName(defaultSchema, parts.group(1))
+            : new TableName(parts.group(1).strip(), parts.group(2)));
+  }
+
+  private void requireUnique(YamlValue entry, TableName source, TableName target) {
+    Integer sameSource = sourceLines.putIfAbsent(source.toString(), entry.line());
+    TableName sameTarget = sourceByTarget.putIfAbsent(target, source);
+    if (sameSource != null) {
+      entry.problem(
+          "maps " + source + ", as line " + sameSource + " does.", "Map each source table once.");
+    } else if (sameTarget != null) {
+      entry.problem(
+          "writes "
+              + source
+              + " to "
+              + target
+              + ", where line "
+              + sourceLines.get(sameTarget.toString())
+              + " writes "
+              + sameTarget
+              + ".",
+          "Give each source table a target_table of its own.");
+    }
+  }
+
+  private static Map<String, String> renames(YamlValue columns) {
+    Map<String, String> renames = new LinkedHashMap<>();
+    Set<String> fields = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    Set<String> targets = new HashSet<>();
+    for (YamlValue rename : columns.entries().values()) {
+      Optional<String> column = rename.text();
+      if (!fields.add(rename.key())) {
+        rename.problem("is renamed twice, since case is ignored.", "Keep one.");
+      } else if (column.isPresent() && !targets.add(column.get())) {
+        rename.problem(
+            "is the second field renamed to " + column.get() + ".", "Give each its own column.");
+      }
+      column.ifPresent(name -> renames.put(rename.key(), name));
+    }
+    return renames;
+  }
+}

@@ -1,0 +1,76 @@
+package espelho.connector.kafka;
+
+import espelho.model.Findings;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import org.apache.kafka.common.utils.Utils;
+
+/** Tries the bootstrap addresses, as the Kafka client only ever says that it timed out. */
+final class BootstrapProbe {
+  private static final int CONNECT_MILLIS = 5_000;
+
+  /** An ApiVersions request of version 0, which every broker answers before any login. */
+  private static final byte[] GREETING = HexFormat.of().parseHex("0000000a0012000000000000ffff");
+
+  private static final int TLS_ALERT = 0x15;
+
+  private BootstrapProbe() {}
+
+  /** Whether it is worth making a client. */
+  static boolean reaches(KafkaConnection brokers, Findings findings) {
+    List<String> failures = new ArrayList<>();
+    String protocol = brokers.securityProtocol();
+    for (String written : brokers.bootstrapServers().split(",", -1)) {
+      String address = written.strip();
+      if (address.isEmpty()) {
+        continue;
+      }
+      String host = Utils.getHost(address);
+      if (host == null || !address.matches(".*:[0-9]{1,5}") || Utils.getPort(address) > 0xffff) {
+        findings.problem(
+            "The Kafka address " + address + " is not valid.",
+            "Write "
+                + brokers.section()
+                + ".bootstrap_servers as host:port, with commas between several.");
+        return false;
+      }
+      try (Socket socket = new Socket()) {
+        socket.connect(new InetSocketAddress(host, Utils.getPort(address)), CONNECT_MILLIS);
+        // A plain client would take a TLS alert for the length of an answer of 350 MB.
+        if (protocol.endsWith("PLAINTEXT") && answersWithTls(socket)) {
+          findings.problem(
+              "Kafka at " + address + " expects TLS, but security.protocol is " + protocol + ".",
+              "Set security.protocol to SSL or SASL_SSL in " + brokers.section() + ".properties.");
+          return false;
+        }
+        return true;
+      } catch (UnknownHostException e) {
+        failures.add(address + " (the host is unknown)");
+      } catch (SocketTimeoutException e) {
+        failures.add(address + " (no answer)");
+      } catch (IOException e) {
+        failures.add(address + " (" + e.getMessage() + ")");
+      }
+    }
+    findings.problem(
+        "Kafka cannot be reached at " + String.join(", ", failures) + ".",
+        "Check " + brokers.section() + ".bootstrap_servers, and that a broker runs there.");
+    return false;
+  }
+
+  private static boolean answersWithTls(Socket socket) {
+    try {
+      socket.setSoTimeout(CONNECT_MILLIS);
+      socket.getOutputStream().write(GREETING);
+      return socket.getInputStream().read() == TLS_ALERT;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}

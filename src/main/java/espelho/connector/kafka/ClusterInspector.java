@@ -1,0 +1,167 @@
+package espelho.connector.kafka;
+
+import espelho.model.EspelhoException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/** Questions to the brokers. Every failure is an {@link EspelhoException}. */
+public final class ClusterInspector implements AutoCloseable {
+  private final KafkaConnection brokers;
+  private final Admin admin;
+
+  public ClusterInspector(ClientProperties clients) {
+    brokers = clients.brokers();
+    admin = clients.admin();
+  }
+
+  public static List<TopicPartition> partitionsOf(Collection<TopicDescription> topics) {
+    return topics.stream()
+        .flatMap(
+            topic ->
+                topic.partitions().stream()
+                    .map(each -> new TopicPartition(topic.name(), each.partition())))
+        .toList();
+  }
+
+  /** The topics that the user may see. */
+  public Set<String> topicNames() {
+    return waitFor(admin.listTopics().names());
+  }
+
+  /** Empty if there is no such topic. */
+  public Optional<TopicDescription> describe(String topic) {
+    return awaitDescription(topic, askAbout(List.of(topic)));
+  }
+
+  /** For topics that are known to have existed. */
+  public List<TopicDescription> describeAll(List<String> topics) {
+    Map<String, KafkaFuture<TopicDescription>> answers = askAbout(topics);
+    return topics.stream()
+        .map(topic -> awaitDescription(topic, answers).orElseThrow(() -> deleted(topic)))
+        .toList();
+  }
+
+  /** Empty if the user may not see it, which reading does not call for. */
+  public Optional<Config> configOf(String topic) {
+    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+    return awaitUnless(
+            admin.describeConfigs(List.of(resource)).all(), TopicAuthorizationException.class)
+        .map(configs -> configs.get(resource));
+  }
+
+  public Map<TopicPartition, Long> beginnings(Collection<TopicPartition> partitions) {
+    return waitFor(offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED));
+  }
+
+  public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
+    return waitFor(askForEnds(partitions, IsolationLevel.READ_UNCOMMITTED));
+  }
+
+  public CompletableFuture<Map<TopicPartition, Long>> askForEnds(
+      Collection<TopicPartition> partitions, IsolationLevel isolation) {
+    return offsets(partitions, OffsetSpec.latest(), isolation);
+  }
+
+  @Override
+  public void close() {
+    admin.close(Duration.ZERO);
+  }
+
+  private CompletableFuture<Map<TopicPartition, Long>> offsets(
+      Collection<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
+    Map<TopicPartition, OffsetSpec> request =
+        partitions.stream().collect(Collectors.toMap(partition -> partition, partition -> which));
+    return admin
+        .listOffsets(request, new ListOffsetsOptions(isolation))
+        .all()
+        .toCompletionStage()
+        .toCompletableFuture()
+        .thenApply(
+            found ->
+                found.entrySet().stream()
+                    .collect(
+                        Collectors.toMap(Map.Entry::getKey, each -> each.getValue().offset())));
+  }
+
+  private Map<String, KafkaFuture<TopicDescription>> askAbout(List<String> topics) {
+    return admin
+        .describeTopics(topics, new DescribeTopicsOptions().includeAuthorizedOperations(true))
+        .topicNameValues();
+  }
+
+  private Optional<TopicDescription> awaitDescription(
+      String topic, Map<String, KafkaFuture<TopicDescription>> answers) {
+    try {
+      return Optional.of(get(Objects.requireNonNull(answers.get(topic))));
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+        return Optional.empty();
+      }
+      throw e.getCause() instanceof TopicAuthorizationException
+          ? KafkaErrors.unreadable(topic)
+          : explain(e);
+    }
+  }
+
+  private <T> Optional<T> awaitUnless(Future<T> answer, Class<? extends Exception> expected) {
+    try {
+      return Optional.of(get(answer));
+    } catch (ExecutionException e) {
+      if (expected.isInstance(e.getCause())) {
+        return Optional.empty();
+      }
+      throw explain(e);
+    }
+  }
+
+  private <T> T waitFor(Future<T> answer) {
+    try {
+      return get(answer);
+    } catch (ExecutionException e) {
+      throw explain(e);
+    }
+  }
+
+  private static <T> T get(Future<T> answer) throws ExecutionException {
+    try {
+      return answer.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new ExecutionException(e);
+    }
+  }
+
+  private EspelhoException explain(ExecutionException failure) {
+    return brokers.explain(Objects.requireNonNullElse(failure.getCause(), failure));
+  }
+
+  private static EspelhoException deleted(String topic) {
+    return new EspelhoException(
+        EspelhoException.Kind.LOST_POSITION,
+        "Topic "
+            + topic
+            + " no longer exists, and messages may have gone with it. "
+            + KafkaErrors.START_OVER);
+  }
+}

@@ -1,0 +1,166 @@
+package espelho.connector.kafka;
+
+import static espelho.model.EspelhoException.Kind.LOST_POSITION;
+import static espelho.model.EspelhoException.Kind.MISCONFIGURED;
+import static espelho.model.EspelhoException.Kind.TRANSIENT;
+
+import espelho.model.EspelhoException;
+import espelho.model.KafkaOffset;
+import java.nio.file.FileSystemException;
+import java.util.Objects;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.InvalidTopicException;
+import org.apache.kafka.common.errors.SslAuthenticationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
+
+/** Puts the Kafka clients' failures in plain words, and decides which of them may pass. */
+public final class KafkaErrors {
+  public static final String START_OVER =
+      "Start over with a new group_id_suffix, once the topics hold a whole load again.";
+
+  private KafkaErrors() {}
+
+  static EspelhoException explain(Throwable failure, KafkaConnection brokers) {
+    String kafka = "Kafka at " + brokers.bootstrapServers();
+    if (failure instanceof OffsetOutOfRangeException outOfRange) {
+      String places =
+          outOfRange.offsetOutOfRangePartitions().entrySet().stream()
+              .map(
+                  at ->
+                      new KafkaOffset(at.getKey().topic(), at.getKey().partition(), at.getValue())
+                          .toString())
+              .sorted()
+              .collect(Collectors.joining("; "));
+      return new EspelhoException(
+          LOST_POSITION,
+          "Kafka no longer has the next message to read ("
+              + places
+              + "): retention has removed it, or the"
+              + " log was cut back. Changes may have been lost. "
+              + START_OVER);
+    }
+    if (failure instanceof SslAuthenticationException) {
+      return new EspelhoException(
+          MISCONFIGURED,
+          "The TLS handshake with "
+              + kafka
+              + " failed: "
+              + rootOf(failure).getMessage()
+              + ". Point ssl.truststore.location in "
+              + brokers.section()
+              + ".properties at the certificate that signed"
+              + " the broker's, and use a host name that the broker's certificate holds.");
+    }
+    if (failure instanceof AuthenticationException) {
+      return new EspelhoException(
+          MISCONFIGURED,
+          kafka
+              + " refused the SASL login: "
+              + failure.getMessage()
+              + ". Check security.protocol, sasl.mechanism and sasl.jaas.config in "
+              + brokers.section()
+              + ".properties.");
+    }
+    if (failure instanceof TopicAuthorizationException denied) {
+      return unreadable(String.join(", ", new TreeSet<>(denied.unauthorizedTopics())));
+    }
+    if (failure instanceof InvalidTopicException) {
+      return new EspelhoException(
+          MISCONFIGURED,
+          "A topic's name is not valid: "
+              + failure.getMessage()
+              + " Correct it under "
+              + brokers.section()
+              + ".");
+    }
+    if (failure instanceof TimeoutException) {
+      return new EspelhoException(
+          TRANSIENT,
+          kafka
+              + " did not answer in time. Check that the brokers run, that security.protocol in"
+              + " "
+              + brokers.section()
+              + ".properties is their listener's, and that the addresses in their"
+              + " advertised.listeners can be reached from here.");
+    }
+    return new EspelhoException(
+        TRANSIENT, kafka + " failed: " + failure + ". The broker's log may say more.", failure);
+  }
+
+  public static EspelhoException unreadable(String topic) {
+    return new EspelhoException(
+        MISCONFIGURED,
+        "The Kafka user is not authorized to read topic "
+            + topic
+            + ". Grant it READ on that topic.");
+  }
+
+  public static EspelhoException recreated(String topic) {
+    return new EspelhoException(
+        LOST_POSITION,
+        "Topic "
+            + topic
+            + " is not the one that this pipeline has been reading: it was deleted and"
+            + " created again, or this is another cluster. "
+            + START_OVER);
+  }
+
+  /**
+   * Kafka's own words quote the value that it dislikes, which may be a secret, so none are kept.
+   */
+  static EspelhoException explainConstruction(Throwable failure, KafkaConnection brokers) {
+    Throwable root = rootOf(failure);
+    String words = String.valueOf(root.getMessage());
+    if (root instanceof ConfigException && words.contains("No resolvable bootstrap urls")) {
+      return new EspelhoException(
+          TRANSIENT,
+          "No host in "
+              + brokers.bootstrapServers()
+              + " is known. Check "
+              + brokers.section()
+              + ".bootstrap_servers.");
+    }
+    String named =
+        brokers.properties().keySet().stream()
+            .filter(words::contains)
+            .sorted()
+            .collect(Collectors.joining(", "));
+    String what;
+    if (root instanceof FileSystemException unreadable) {
+      what = "the file " + unreadable.getFile() + " cannot be read";
+    } else if (root instanceof ConfigException && !named.isEmpty()) {
+      what = "the value of " + named + " is not valid";
+    } else if (mentions(failure, "JAAS")
+        || mentions(failure, "LoginModule")
+        || mentions(failure, "login module")) {
+      what = "sasl.jaas.config is missing or malformed, or does not suit sasl.mechanism";
+    } else if (mentions(failure, "SSL") || mentions(failure, "PEM")) {
+      what = "a key store or trust store cannot be opened with its ssl.* type and password";
+    } else {
+      what = "it failed with " + root.getClass().getSimpleName();
+    }
+    return new EspelhoException(
+        MISCONFIGURED,
+        "The Kafka client cannot start: "
+            + what
+            + ". Correct "
+            + brokers.section()
+            + ".properties.");
+  }
+
+  private static boolean mentions(Throwable failure, String word) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains(word));
+  }
+
+  private static Throwable rootOf(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return cause == null ? failure : rootOf(cause);
+  }
+}

@@ -1,0 +1,231 @@
+package espelho.connector.postgres;
+
+import espelho.commit.resume.ClaimRules;
+import espelho.commit.store.ClaimStore;
+import espelho.commit.store.TableClaim;
+import espelho.config.PipelineSettings;
+import espelho.config.PostgresSettings.CommitRecordMode;
+import espelho.config.QuerySourceSettings;
+import espelho.connector.postgres.control.ClaimTable;
+import espelho.connector.postgres.control.OwnershipTables;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The claims on a pipeline's tables, as the tools and a query source read and write them. */
+public final class PipelineClaims {
+  private static final Logger LOG = LoggerFactory.getLogger(PipelineClaims.class);
+
+  /** Shared by each transaction in which a tool writes. Every release must use the same key. */
+  private static final long TOOL_WRITES_LOCK = 0x657370656c686f32L;
+
+  /** Leaves each claim's relation alone: the table of that name may be another one by now. */
+  private static final String SET_SEALED =
+      """
+      update %s set sealed = ?, written_at = pg_catalog.now()
+      where (target_schema, target_table) in (select * from unnest(?::pg_catalog.text[], ?::pg_catalog.text[]))
+      """;
+
+  private final PipelineSettings pipeline;
+  private final String lineage;
+  private final Set<TableName> targets;
+  private final PostgresSession session;
+  private final OwnershipTables tables;
+  private final ClaimStore database;
+  private final ClaimStore files;
+
+  /**
+   * @param lineage empty for a query source, and for a stream that has no marker
+   * @param files the claims in {@code state_dir}
+   */
+  public PipelineClaims(
+      PipelineSettings pipeline,
+      String lineage,
+      Collection<TableName> targets,
+      PostgresSession session,
+      ClaimStore files) {
+    this.pipeline = pipeline;
+    this.lineage = lineage;
+    this.targets = new TreeSet<>(targets);
+    this.session = session;
+    this.files = files;
+    tables = new OwnershipTables(pipeline.target().controlSchema());
+    database = new ClaimTable(session, tables.schema());
+  }
+
+  /** Those of both stores, so a table may have two. */
+  public List<TableClaim> read() {
+    return Stream.concat(inDatabase().stream(), inFiles().stream()).toList();
+  }
+
+  public boolean isOurs(TableClaim claim) {
+    return claim.pipeline().equals(pipeline.name())
+        && (claim.lineage().equals(lineage) || (lineage.isEmpty() && !isQuery()));
+  }
+
+  /** Refuses a tool's writes to tables that are sealed, or that another pipeline has loaded. */
+  public void checkWritable(Findings findings) {
+    List<TableClaim> claims = read();
+    ClaimRules.checkSeal(claims, findings);
+    ClaimRules.checkOwners(
+        claims.stream().filter(claim -> !claim.sealed()).toList(), this::isOurs, targets, findings);
+  }
+
+  /**
+   * The last step of a transaction in which a tool writes. A cutover that seals the tables after
+   * this reading waits for the commit, and another pipeline's load waits for the rows' locks.
+   */
+  public void requireWritable() throws SQLException {
+    session.execute("select pg_catalog.pg_advisory_xact_lock_shared(?)", TOOL_WRITES_LOCK);
+    Findings findings = new Findings();
+    checkWritable(findings);
+    findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+  }
+
+  /** Returns once every tool that has yet to commit is bound to read the claims first. */
+  public void awaitToolWrites() throws SQLException {
+    session.execute("select pg_catalog.pg_advisory_xact_lock(?)", TOOL_WRITES_LOCK);
+  }
+
+  /**
+   * Makes the tables a query source's own, as they are now and without a seal. The caller holds
+   * their locks.
+   *
+   * @param relations each table's OID
+   */
+  public void claim(Map<TableName, Long> relations) throws SQLException {
+    if (pipeline.target().commitRecord() != CommitRecordMode.OFF) {
+      createTables();
+    }
+    List<TableClaim> held = inDatabase();
+    if (!Set.copyOf(held).equals(Set.copyOf(ours(target -> relations.getOrDefault(target, 0L))))) {
+      database.write(ours(target -> 0));
+    }
+    List<TableClaim> filed = inFiles();
+    if (!Set.copyOf(filed).equals(Set.copyOf(ours(target -> 0)))) {
+      writeFiles(
+          ours(target -> 0), filed.stream().anyMatch(claim -> claim.sealed() || !isOurs(claim)));
+    }
+  }
+
+  /** Keeps each claim's owner, and claims a table that has none. */
+  public void seal() throws SQLException {
+    // A query source's state_dir may last no longer than one pass, so its seal cannot be left
+    // there.
+    if (isQuery() || pipeline.target().commitRecord() != CommitRecordMode.OFF) {
+      createTables();
+    }
+    List<TableClaim> held = inDatabase();
+    List<TableClaim> filed = inFiles();
+    Set<TableName> claimed = held.stream().map(TableClaim::target).collect(Collectors.toSet());
+    boolean inDatabase = setSealed(true);
+    database.write(
+        sealed(held, filed).stream().filter(claim -> !claimed.contains(claim.target())).toList());
+    writeFiles(sealed(held, filed), !isQuery() || !inDatabase);
+  }
+
+  /** Lifts the seal, whichever pipeline's it is. */
+  public void unseal() throws SQLException {
+    List<TableClaim> lifted =
+        inFiles().stream()
+            .filter(TableClaim::sealed)
+            .map(claim -> claim.withSealed(false))
+            .toList();
+    if (!lifted.isEmpty()) {
+      files.write(lifted);
+    }
+    setSealed(false);
+  }
+
+  /** A sealed claim for each table: the one in the first list, or the second, or a new one. */
+  private List<TableClaim> sealed(List<TableClaim> first, List<TableClaim> second) {
+    Map<TableName, TableClaim> claims = new TreeMap<>();
+    Stream.of(first, second, ours(target -> 0))
+        .flatMap(List::stream)
+        .forEach(claim -> claims.putIfAbsent(claim.target(), claim.withSealed(true)));
+    return List.copyOf(claims.values());
+  }
+
+  private List<TableClaim> ours(ToLongFunction<TableName> relation) {
+    return targets.stream()
+        .map(
+            target ->
+                new TableClaim(
+                    target,
+                    pipeline.name(),
+                    pipeline.suffix(),
+                    lineage,
+                    false,
+                    relation.applyAsLong(target)))
+        .toList();
+  }
+
+  /** Returns whether the role can use the table of claims. */
+  private boolean setSealed(boolean sealed) throws SQLException {
+    boolean ready = tables.access(session).ready();
+    if (ready) {
+      session.execute(
+          SET_SEALED.formatted(tables.claims()),
+          sealed,
+          targets.stream().map(TableName::schema).toArray(String[]::new),
+          targets.stream().map(TableName::name).toArray(String[]::new));
+    }
+    return ready;
+  }
+
+  private void createTables() throws SQLException {
+    OwnershipTables.Access access = tables.access(session);
+    if (!access.ready() && access.remedy() == null) {
+      tables.create(session);
+    }
+  }
+
+  private List<TableClaim> inDatabase() {
+    return mapped(database.read());
+  }
+
+  /** A query source runs without a {@code state_dir}, and then shares none. */
+  private List<TableClaim> inFiles() {
+    try {
+      return mapped(files.read());
+    } catch (EspelhoException e) {
+      if (!isQuery() || !e.isTransient()) {
+        throw e;
+      }
+      LOG.warn("Going by the claims in control_schema alone. {}", e.getMessage());
+      return List.of();
+    }
+  }
+
+  private void writeFiles(List<TableClaim> claims, boolean required) {
+    try {
+      files.write(claims);
+    } catch (EspelhoException e) {
+      if (required || !e.isTransient()) {
+        throw e;
+      }
+      LOG.debug("Keeping the claims in control_schema alone.", e);
+    }
+  }
+
+  private List<TableClaim> mapped(List<TableClaim> claims) {
+    return claims.stream().filter(claim -> targets.contains(claim.target())).toList();
+  }
+
+  private boolean isQuery() {
+    return pipeline.source() instanceof QuerySourceSettings;
+  }
+}

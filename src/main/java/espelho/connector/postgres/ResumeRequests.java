@@ -1,0 +1,64 @@
+package espelho.connector.postgres;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.commit.resume.ResumeRequest;
+import espelho.commit.resume.TableRequest;
+import espelho.commit.store.LoadSettings;
+import espelho.config.PipelineSettings;
+import espelho.config.PostgresSettings;
+import espelho.config.TableMapping;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Turns a pipeline file and its bound tables into what the commit protocol is asked to go on with.
+ */
+public final class ResumeRequests {
+  private ResumeRequests() {}
+
+  /** A request that trusts nothing. */
+  public static ResumeRequest of(
+      PipelineSettings pipeline,
+      List<TableBinding> bindings,
+      String stateDir,
+      boolean loadsInChunks) {
+    Map<TableName, TableMapping> mappings =
+        pipeline.tables().stream()
+            .collect(Collectors.toMap(TableMapping::source, mapping -> mapping));
+    Map<TableName, TableRequest> plans = new TreeMap<>();
+    for (TableBinding table : bindings) {
+      TableMapping mapping = requireNonNull(mappings.get(table.source()));
+      plans.put(
+          table.source(),
+          pipeline.publishes()
+              ? new TableRequest(table.target(), mapping.load())
+              : new TableRequest(
+                  table.target(),
+                  mapping.load(),
+                  new LoadSettings(
+                      mapping.primaryKey(),
+                      table.key().stream().map(TargetColumn::name).toList(),
+                      pipeline.sourceTimeZone(),
+                      table.rules()),
+                  table.columns()));
+    }
+    String address =
+        pipeline.destination() instanceof PostgresSettings target
+            ? target.host() + ":" + target.port() + "/" + target.database()
+            : "";
+    return new ResumeRequest(
+        pipeline.name(),
+        pipeline.suffix(),
+        stateDir,
+        address,
+        plans,
+        loadsInChunks,
+        ResumeRequest.Trust.NOTHING);
+  }
+}

@@ -1,0 +1,38 @@
+package espelho.connector.postgres;
+
+import espelho.config.PostgresSettings;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.PostgresCatalog;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** Reads the mapped tables' columns for a task that has no connection to the target. */
+public final class TargetColumnReader {
+  private TargetColumnReader() {}
+
+  /**
+   * The tables as they are now. One that is gone is left as it was, for the committer to report.
+   */
+  public static List<TableBinding> refresh(PostgresSettings settings, List<TableBinding> tables) {
+    List<TableName> names = tables.stream().map(TableBinding::target).toList();
+    try (PostgresSession session = new SessionFactory(settings).open("espelho columns")) {
+      Map<TableName, CatalogTable> live =
+          PostgresCatalog.read(session, catalog -> catalog.describe(names));
+      return tables.stream()
+          .map(
+              table -> {
+                CatalogTable found = live.get(table.target());
+                return found == null ? table : table.withAlteredColumns(found.targetColumns());
+              })
+          .toList();
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "looking for altered columns");
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package espelho.connector.postgres.catalog;
+
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A relation as the catalogue describes it to the connected role. What is said of triggers, foreign
+ * keys and logging includes its partitions.
+ *
+ * @param kind its {@code relkind}
+ * @param ancestors the oids of the partitioned tables that it is a part of
+ * @param partitions their names, at every level
+ * @param missingPrivileges those of the five that the role lacks
+ * @param closedSchemas the schemas of the table and its types on which the role lacks USAGE
+ * @param restrictedCommands the commands that row-level security would make unreliable
+ */
+public record CatalogTable(
+    long oid,
+    TableName name,
+    char kind,
+    long fingerprint,
+    boolean unlogged,
+    boolean hasHeirs,
+    boolean rowSecurity,
+    List<Long> ancestors,
+    List<String> partitions,
+    List<String> missingPrivileges,
+    List<String> closedSchemas,
+    List<String> restrictedCommands,
+    List<String> rules,
+    List<Column> columns,
+    List<UniqueIndex> indexes,
+    List<ForeignKey> foreignKeys,
+    List<Trigger> triggers) {
+
+  /**
+   * A column, with what statements need to know besides.
+   *
+   * @param baseType the type without domains or sizes, to which a cast never cuts
+   * @param fixedIdentity GENERATED ALWAYS AS IDENTITY, which no UPDATE can set
+   * @param closedSequence a sequence that its default needs and the role may not use, quoted
+   */
+  public record Column(
+      TargetColumn target,
+      TableName baseType,
+      boolean fixedIdentity,
+      @Nullable String closedSequence) {
+    public String name() {
+      return target.name();
+    }
+  }
+
+  /**
+   * A unique index.
+   *
+   * @param ordinals its key columns, with 0 for an expression
+   * @param plainEquality it compares as the columns' types do, with deterministic collations
+   * @param foldsOddly it has a citext column, and the database does not fold case as Unicode does
+   */
+  public record UniqueIndex(
+      String name,
+      List<Long> ordinals,
+      boolean valid,
+      boolean partial,
+      boolean deferrable,
+      boolean plainEquality,
+      boolean foldsOddly) {}
+
+  /**
+   * A foreign key from or to the table.
+   *
+   * @param fromFamily the oids of the referencing table and of the tables that it is a partition of
+   * @param incoming it references this table
+   */
+  public record ForeignKey(String name, TableName from, List<Long> fromFamily, boolean incoming) {}
+
+  /**
+   * A user's trigger that is not disabled.
+   *
+   * @param firing its {@code tgenabled}: O ordinarily, R only for a replica, A always
+   */
+  public record Trigger(String name, char firing, boolean beforeRow) {}
+
+  public boolean isTable() {
+    return kind == 'r' || kind == 'p';
+  }
+
+  public List<TargetColumn> targetColumns() {
+    return columns.stream().map(Column::target).toList();
+  }
+
+  /** The table with its partitions, and without the tables that inherit from it. */
+  public String only() {
+    return (kind == 'p' ? "" : "only ") + SqlNames.quote(name);
+  }
+
+  /** Whether something may pass over a row without an error. */
+  public boolean maySkipRows() {
+    return rowSecurity || !triggers.isEmpty();
+  }
+}

@@ -1,0 +1,120 @@
+package espelho.connector.postgres.check;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Findings;
+import espelho.model.TargetColumn;
+import espelho.model.WireType;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Decides whether PostgreSQL and the job agree on which rows have the same key. */
+final class KeyRules {
+  /** Equal values of these can be spelled in ways that only PostgreSQL can tell are equal. */
+  private static final Set<WireType> WITHOUT_CANONICAL_FORM =
+      Set.of(WireType.LITERAL, WireType.JSON, WireType.JSONB);
+
+  private KeyRules() {}
+
+  /** The key in the order of its unique index, or empty if it cannot be used. */
+  static Optional<List<TargetColumn>> inIndexOrder(
+      CatalogTable table, List<TargetColumn> key, Findings findings) {
+    if (repeatsAColumn(table, key, findings)) {
+      return Optional.empty();
+    }
+    boolean usable = areUsable(table, key, findings);
+    return index(table, key, findings)
+        .filter(index -> usable)
+        .map(
+            index ->
+                key.stream()
+                    .sorted(Comparator.comparing(c -> index.ordinals().indexOf((long) c.ordinal())))
+                    .toList());
+  }
+
+  static boolean repeatsAColumn(CatalogTable table, List<TargetColumn> key, Findings findings) {
+    boolean repeats = Set.copyOf(key).size() < key.size();
+    if (repeats) {
+      findings.problem(
+          "The key of " + table.name() + " names one column twice.", "Correct primary_key.");
+    }
+    return repeats;
+  }
+
+  static boolean areUsable(CatalogTable table, List<TargetColumn> key, Findings findings) {
+    return key.stream().filter(column -> !isUsable(table, column, findings)).count() == 0;
+  }
+
+  private static boolean isUsable(CatalogTable table, TargetColumn column, Findings findings) {
+    String subject = "The key column " + column.name() + " of " + table.name();
+    if (column.generated()) {
+      findings.problem(
+          subject + " is generated, so the source's value cannot be written to it.",
+          "Run: ALTER TABLE %s ALTER %s DROP EXPRESSION;"
+              .formatted(SqlNames.quote(table.name()), SqlNames.quote(column.name())));
+      return false;
+    }
+    if (WITHOUT_CANONICAL_FORM.contains(column.type().wireType())) {
+      findings.problem(
+          subject + " has type " + column.type().declared() + ", which Espelho cannot compare.",
+          "Use a number, text, uuid, date, time, timestamp, boolean, enum or bytea column.");
+      return false;
+    }
+    return true;
+  }
+
+  private static Optional<CatalogTable.UniqueIndex> index(
+      CatalogTable table, List<TargetColumn> key, Findings findings) {
+    Set<Long> ordinals = key.stream().map(c -> (long) c.ordinal()).collect(Collectors.toSet());
+    List<CatalogTable.UniqueIndex> onKey =
+        table.indexes().stream().filter(i -> Set.copyOf(i.ordinals()).equals(ordinals)).toList();
+    // ON CONFLICT uses every one of these, so one unsound index spoils a sound one.
+    List<CatalogTable.UniqueIndex> arbiters =
+        onKey.stream().filter(index -> index.valid() && !index.partial()).toList();
+    String create =
+        "CREATE UNIQUE INDEX ON %s (%s);"
+            .formatted(SqlNames.quote(table.name()), SqlNames.columns(key));
+    if (arbiters.isEmpty()) {
+      findings.problem(
+          "The table %s has no unique index on exactly (%s)%s."
+              .formatted(
+                  table.name(),
+                  SqlNames.join(key, ", ", TargetColumn::name),
+                  SqlNames.join(
+                      onKey,
+                      "",
+                      i -> "; " + i.name() + (i.valid() ? " is partial" : " is invalid"))),
+          "Run: " + create);
+      return Optional.empty();
+    }
+    for (CatalogTable.UniqueIndex index : arbiters) {
+      String subject = "The unique index " + index.name() + " on the key of " + table.name();
+      if (index.deferrable()) {
+        findings.problem(
+            subject + " is deferrable, so it cannot decide between insert and update.",
+            "Run: ALTER TABLE %s DROP CONSTRAINT %s; %s"
+                .formatted(SqlNames.quote(table.name()), SqlNames.quote(index.name()), create));
+        return Optional.empty();
+      }
+      if (index.foldsOddly()) {
+        findings.problem(
+            subject
+                + " is on citext, and this database's LC_CTYPE does not fold case as Unicode does.",
+            "Make the key text, or use a database with an LC_CTYPE such as C.UTF-8 or en_US.UTF-8.");
+        return Optional.empty();
+      }
+      if (!index.plainEquality()) {
+        findings.problem(
+            subject
+                + " uses a nondeterministic collation or an unusual operator class, so Espelho"
+                + " cannot tell which keys are equal.",
+            "Give the key's columns and the index a deterministic collation and the default class.");
+        return Optional.empty();
+      }
+    }
+    return Optional.of(arbiters.get(0));
+  }
+}

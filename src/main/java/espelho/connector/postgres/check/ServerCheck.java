@@ -1,0 +1,124 @@
+package espelho.connector.postgres.check;
+
+import espelho.commit.store.ServerPosition;
+import espelho.config.PostgresSettings;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Findings;
+import java.sql.SQLException;
+import java.util.Optional;
+
+/** What must hold of the server and the database, whatever is mapped. */
+public final class ServerCheck {
+  private static final int OLDEST_VERSION = 12;
+
+  private static final String FACTS =
+      """
+      select pg_catalog.pg_is_in_recovery() as standby,
+        pg_catalog.current_setting('transaction_read_only') = 'on' as read_only,
+        pg_catalog.current_setting('server_encoding') as encoding,
+        least(
+          pg_catalog.current_setting('max_connections')::int
+            - pg_catalog.current_setting('superuser_reserved_connections')::int,
+          (select nullif(rolconnlimit, -1) from pg_catalog.pg_roles where rolname = session_user),
+          (select nullif(datconnlimit, -1) from pg_catalog.pg_database
+           where datname = pg_catalog.current_database())) as connections
+      """;
+
+  /** The control file's timeline lags behind a promotion; the current WAL file's does not. */
+  private static final String POSITION =
+      """
+      select (pg_catalog.pg_control_system()).system_identifier, pg_catalog.current_database(),
+        pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()),
+        pg_catalog.pg_current_wal_flush_lsn() - '0/0',
+        coalesce(pg_catalog.pg_last_wal_replay_lsn() - '0/0', 0)
+      """;
+
+  private record Facts(boolean standby, boolean readOnly, String encoding, int connections) {}
+
+  private ServerCheck() {}
+
+  /** Returns whether the server is new enough for its catalogue to be read. */
+  public static boolean checkVersion(PostgresSession session, Findings findings)
+      throws SQLException {
+    int version = session.majorVersion();
+    if (version < OLDEST_VERSION) {
+      findings.problem(
+          "The target runs PostgreSQL " + version + ".", "Use " + OLDEST_VERSION + " or later.");
+    }
+    return version >= OLDEST_VERSION;
+  }
+
+  /** Returns where the server is, unless it is a standby or will not say. */
+  public static Optional<ServerPosition> check(
+      PostgresSession session, PostgresSettings settings, Findings findings) throws SQLException {
+    Facts facts = facts(session);
+    if (!facts.encoding().equals("UTF8")) {
+      findings.problem(
+          "The database %s has the encoding %s, which cannot hold all text faithfully."
+              .formatted(settings.database(), facts.encoding()),
+          "Use a database made with: CREATE DATABASE ... ENCODING 'UTF8' TEMPLATE template0;");
+    }
+    if (facts.connections() < settings.maxConnections()) {
+      findings.warning(
+          "The target's connection limit is %s, below max_connections (%s), so loads will use fewer."
+              .formatted(facts.connections(), settings.maxConnections()),
+          "Raise the limit of the role, database or server, or lower target.max_connections.");
+    }
+    if (facts.standby()) {
+      findings.problem("The target is a read-only standby.", "Point target.host at the primary.");
+      return Optional.empty();
+    }
+    if (facts.readOnly()) {
+      findings.problem(
+          "The target is read-only: default_transaction_read_only is on.",
+          "Run: ALTER ROLE %s IN DATABASE %s SET default_transaction_read_only = off;"
+              .formatted(SqlNames.quote(role(session)), SqlNames.quote(settings.database())));
+    }
+    try {
+      return Optional.of(position(session));
+    } catch (SQLException e) {
+      if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
+        throw e;
+      }
+      findings.problem(
+          "Espelho cannot tell whether the target was restored from a backup: "
+              + PostgresErrors.describe(e)
+              + ".",
+          "Grant EXECUTE on that function to " + SqlNames.quote(role(session)) + ".");
+      return Optional.empty();
+    }
+  }
+
+  public static String role(PostgresSession session) throws SQLException {
+    return session.one("select current_user", row -> row.getString(1));
+  }
+
+  public static boolean isReadOnly(PostgresSession session) throws SQLException {
+    return facts(session).readOnly();
+  }
+
+  public static ServerPosition position(PostgresSession session) throws SQLException {
+    return session.one(
+        POSITION,
+        row ->
+            new ServerPosition(
+                row.getString(1),
+                row.getString(2),
+                Integer.parseUnsignedInt(row.getString(3).substring(0, 8), 16),
+                row.getLong(4),
+                row.getLong(5)));
+  }
+
+  private static Facts facts(PostgresSession session) throws SQLException {
+    return session.one(
+        FACTS,
+        row ->
+            new Facts(
+                row.getBoolean("standby"),
+                row.getBoolean("read_only"),
+                row.getString("encoding"),
+                row.getInt("connections")));
+  }
+}

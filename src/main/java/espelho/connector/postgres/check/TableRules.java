@@ -1,0 +1,100 @@
+package espelho.connector.postgres.check;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import java.util.HashSet;
+import java.util.Set;
+
+/** What must hold of one mapped table, apart from its key. */
+public final class TableRules {
+  private final String role;
+  private final Findings findings;
+
+  /**
+   * Rules whose remedies name a role.
+   *
+   * @param role the connected role, unquoted
+   */
+  public TableRules(String role, Findings findings) {
+    this.role = SqlNames.quote(role);
+    this.findings = findings;
+  }
+
+  /** Returns whether it is a table at all. */
+  public boolean check(CatalogTable table) {
+    if (!table.isTable()) {
+      String kind = table.kind() == 'f' ? "a foreign table" : "a view";
+      findings.problem(table.name() + " is " + kind + ".", "Point target_table at a table.");
+      return false;
+    }
+    checkPrivileges(table);
+    checkRowSecurity(table);
+    for (String rule : table.rules()) {
+      findings.problem(
+          "The rule " + rule + " on " + table.name() + " would rewrite Espelho's statements.",
+          "Use a trigger instead, and run: DROP RULE %s ON %s;"
+              .formatted(SqlNames.quote(rule), SqlNames.quote(table.name())));
+    }
+    if (table.unlogged()) {
+      findings.problem(
+          "The table " + table.name() + " is unlogged, so a crash would empty it unnoticed.",
+          table.kind() == 'p'
+              ? "Run ALTER TABLE ... SET LOGGED on each of its unlogged partitions."
+              : "Run: ALTER TABLE " + SqlNames.quote(table.name()) + " SET LOGGED;");
+    }
+    if (table.hasHeirs()) {
+      findings.warning(
+          "Other tables inherit from " + table.name() + "; Espelho never empties or writes them.",
+          "Read it as ONLY " + SqlNames.quote(table.name()) + " to see just the replica's rows.");
+    }
+    return true;
+  }
+
+  /** A column that the source is known to fill needs no default. */
+  public void checkSequences(CatalogTable table, TableBinding binding) {
+    Set<String> filled = new HashSet<>();
+    binding.key().forEach(column -> filled.add(column.name()));
+    for (String field : binding.rules().renames().keySet()) {
+      binding.rules().candidates(field, binding.columns()).forEach(c -> filled.add(c.name()));
+    }
+    for (CatalogTable.Column column : table.columns()) {
+      if (column.closedSequence() != null && !filled.contains(column.name())) {
+        findings.warning(
+            "The default of %s in %s needs a sequence that %s may not use, so a row without that column would be refused."
+                .formatted(column.name(), table.name(), role),
+            "Run: GRANT USAGE ON SEQUENCE " + column.closedSequence() + " TO " + role + ";");
+      }
+    }
+  }
+
+  private void checkPrivileges(CatalogTable table) {
+    for (String schema : table.closedSchemas()) {
+      findings.problem(
+          "The role " + role + " may not use the schema " + schema + ".",
+          "Run: GRANT USAGE ON SCHEMA " + SqlNames.quote(schema) + " TO " + role + ";");
+    }
+    if (!table.missingPrivileges().isEmpty()) {
+      String missing = String.join(", ", table.missingPrivileges());
+      findings.problem(
+          "The role " + role + " lacks " + missing + " on " + table.name() + ".",
+          "Run: GRANT " + missing + " ON " + SqlNames.quote(table.name()) + " TO " + role + ";");
+    }
+  }
+
+  /** A row that the role cannot see would outlive its delete, and nothing could show it. */
+  private void checkRowSecurity(CatalogTable table) {
+    if (!table.restrictedCommands().isEmpty()) {
+      findings.problem(
+          "Row-level security on %s keeps %s from running %s on every row."
+              .formatted(table.name(), role, String.join(", ", table.restrictedCommands())),
+          "Exempt the role from any restrictive policy, and run: CREATE POLICY espelho ON %s TO %s USING (true);"
+              .formatted(SqlNames.quote(table.name()), role));
+    } else if (table.rowSecurity()) {
+      findings.warning(
+          "Row-level security on " + table.name() + " rules out COPY, so its load is slower.",
+          "To load at full speed, run: ALTER ROLE " + role + " BYPASSRLS;");
+    }
+  }
+}

@@ -1,0 +1,54 @@
+package espelho.connector.postgres.control;
+
+import espelho.config.PostgresSettings;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.Findings;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Whether a pipeline keeps the commit record.
+ *
+ * @param remedy what would enable it; null if it is kept
+ */
+public record CommitRecordStatus(PostgresSettings settings, @Nullable String remedy) {
+
+  public static CommitRecordStatus of(PostgresSession session, PostgresSettings settings)
+      throws SQLException {
+    return of(new OwnershipTables(settings.controlSchema()).access(session), settings);
+  }
+
+  public static CommitRecordStatus of(OwnershipTables.Access access, PostgresSettings settings) {
+    String statement = access.remedy();
+    if (settings.commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
+      return new CommitRecordStatus(
+          settings,
+          "To enable it, take commit_record: off out"
+              + (statement == null ? "." : ", and run: " + statement));
+    }
+    return new CommitRecordStatus(
+        settings, statement == null ? null : "To enable it, run: " + statement);
+  }
+
+  public boolean isKept() {
+    return remedy == null;
+  }
+
+  /** Reports a record that is required and cannot be kept. */
+  public void checkRequired(Findings findings) {
+    if (remedy != null && settings.commitRecord() == PostgresSettings.CommitRecordMode.REQUIRED) {
+      findings.problem(
+          "commit_record is required, and the role cannot keep it in "
+              + settings.controlSchema()
+              + ".",
+          remedy);
+    }
+  }
+
+  /** For {@code check} and {@code status} to print. */
+  public String summary() {
+    return remedy == null
+        ? "The commit record is kept in " + settings.controlSchema() + "."
+        : "The commit record is not kept, so a restored target is less well protected. " + remedy;
+  }
+}

@@ -1,0 +1,156 @@
+package espelho.connector.postgres.deadletter;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.write.LockedTables;
+import espelho.connector.postgres.write.RejectedRowError;
+import espelho.connector.postgres.write.TableWriter;
+import espelho.deadletter.DeadLetter;
+import espelho.encode.EncodedKeyReader;
+import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.Op;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Applies the open letters that now fit, oldest first. It takes no table's lock, so the job may run
+ * beside it.
+ */
+final class DeadLetterReplay {
+  /** The job's commits wait for one transaction of a replay. */
+  private static final int LETTERS_PER_TRANSACTION = 50;
+
+  private final PostgresSession session;
+  private final DeadLetterStore box;
+  private final LockedTables tables;
+  private final Map<TableName, TableBinding> bindings = new HashMap<>();
+  private final Map<Long, String> kept = new TreeMap<>();
+  private final Set<TableName> withKept = new HashSet<>();
+  private long cursor;
+  private long replayed;
+
+  DeadLetterReplay(PostgresSession session, DeadLetterStore box, List<TableBinding> bindings)
+      throws SQLException {
+    this.session = session;
+    this.box = box;
+    tables = LockedTables.read(session, bindings);
+    bindings.forEach(binding -> this.bindings.put(binding.source(), binding));
+  }
+
+  DeadLetterAdmin.Replayed run(DeadLetterAdmin.Guard guard) throws SQLException {
+    // One letter may free a unique value that an earlier one needs.
+    for (long before = -1; replayed > before && (before < 0 || !kept.isEmpty()); ) {
+      before = replayed;
+      kept.clear();
+      withKept.clear();
+      cursor = 0;
+      boolean more = true;
+      while (more) {
+        more =
+            tables.transaction(
+                session,
+                bindings.keySet(),
+                () -> {
+                  boolean left = replaySome();
+                  guard.check(session);
+                  return left;
+                });
+      }
+    }
+    return new DeadLetterAdmin.Replayed(replayed, kept);
+  }
+
+  private boolean replaySome() throws SQLException {
+    box.lock(session, true);
+    session.execute("set constraints all immediate");
+    for (int count = 0; count < LETTERS_PER_TRANSACTION; count++) {
+      StoredDeadLetter stored = box.next(session, cursor).orElse(null);
+      if (stored == null) {
+        return false;
+      }
+      cursor = stored.id();
+      Optional<String> obstacle = obstacle(stored);
+      obstacle = obstacle.isPresent() ? obstacle : apply(stored);
+      obstacle.ifPresent(why -> kept.put(stored.id(), why));
+      obstacle.ifPresent(why -> withKept.add(stored.source()));
+    }
+    return true;
+  }
+
+  private Optional<String> obstacle(StoredDeadLetter stored) throws SQLException {
+    DeadLetter letter = stored.letter();
+    TableBinding binding = bindings.get(stored.source());
+    if (letter.key() == null) {
+      return Optional.of(
+          "It names no row, so nothing shows whether it has been overtaken. Send it again, and dismiss this one.");
+    } else if (binding == null || !binding.target().toString().equals(stored.target())) {
+      return Optional.of(stored.source() + " is no longer mapped to " + stored.target() + ".");
+    } else if (letter.op() == Op.DELETE && letter.standing() != DeadLetter.Standing.WHOLE) {
+      return Optional.of(
+          "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");
+    } else if (tables.stagedLoad(stored.source(), box.table().name().schema()).exists(session)) {
+      return Optional.of(
+          "A staged load of " + binding.target() + " is under way. Replay once it is published.");
+    }
+    return Optional.empty();
+  }
+
+  /** Returns why the letter stays open, if it does. */
+  private Optional<String> apply(StoredDeadLetter stored) throws SQLException {
+    TableBinding binding = tables.binding(stored.source());
+    TableWriter writer = tables.writer(stored.source());
+    Batch row;
+    try {
+      row = DeadLetterRowDecoder.of(stored, binding, box.sourceTimeZone());
+      if (binding.mode() != TableMode.HISTORY
+          && new EncodedKeyReader(binding.key(), box.sourceTimeZone())
+              .ofJson(requireNonNull(stored.letter().key()))
+              .isEmpty()) {
+        return Optional.of(
+            "Its key does not fit the key of "
+                + binding.target()
+                + ", so nothing shows whether it has been overtaken.");
+      }
+      write(writer, row);
+    } catch (EspelhoException refusal) {
+      if (refusal.isTransient()) {
+        throw refusal;
+      }
+      return Optional.of(
+          String.valueOf(refusal.getMessage())
+              .replace(SourcePosition.SNAPSHOT.toString(), "the letter"));
+    }
+    box.close(session, "replayed", List.of(stored.id()));
+    replayed++;
+    if (withKept.contains(stored.source())) {
+      new SupersededDeadLetters(
+              session, box, writer, box.keyed(session, stored.source(), stored.id()))
+          .by(row, List.of());
+    }
+    return Optional.empty();
+  }
+
+  private void write(TableWriter writer, Batch row) throws SQLException {
+    try {
+      session.savepoint(() -> writer.write(session, row));
+    } catch (SQLException e) {
+      if (!PostgresErrors.isData(e)) {
+        throw e;
+      }
+      throw RejectedRowError.explain(session, writer.table(), writer.statements(row), row, e);
+    }
+  }
+}

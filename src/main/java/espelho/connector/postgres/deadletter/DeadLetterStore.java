@@ -1,0 +1,264 @@
+package espelho.connector.postgres.deadletter;
+
+import espelho.config.PipelineSettings;
+import espelho.connector.postgres.session.AdvisoryLocks;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.deadletter.DeadLetter;
+import espelho.model.Batch;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pipeline's dead letters. Every call is part of the caller's transaction.
+ *
+ * <p>The job holds the box's lock shared while it writes, and a replay holds it alone. So a replay
+ * sees every change that has overtaken a letter, and the job every letter that is still open.
+ */
+public final class DeadLetterStore implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final String OPEN = " where pipeline = ? and state = 'open'";
+  private static final String OF_TABLE = " and source_schema = ? and source_table = ?";
+
+  /** A table's letters, also those from under another pipeline's name. */
+  private static final String OF_BINDING =
+      " and (target_table = ? or pipeline = ?" + OF_TABLE + ")";
+
+  /**
+   * A commit in doubt is applied again, and may undo a replay made meanwhile: so the letter opens
+   * again.
+   */
+  private static final String STORE =
+      """
+      insert into %s as letter (pipeline, state, source_schema, source_table, target_table, position, op, row_key,
+        payload, reason, closed_at, format, digest, partly_overtaken, owed_columns, history_position, source_millis,
+        row_kind, row_fields, row_data)
+      values (?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?, nullif(?, ''), nullif(?, ''),
+        ?, ?, case when ? then pg_catalog.now() end, ?, pg_catalog.sha256(pg_catalog.convert_to(?, 'UTF8') || ?), ?, ?, ?, ?,
+        nullif(?, ''), ?, ?)
+      on conflict (pipeline, digest) do update
+      set id = excluded.id, state = excluded.state, closed_at = excluded.closed_at, reason = excluded.reason,
+        target_table = excluded.target_table, row_key = excluded.row_key,
+        partly_overtaken = excluded.partly_overtaken, owed_columns = excluded.owed_columns
+      where letter.state <> 'dismissed'
+      """;
+
+  private final String controlSchema;
+  private final String quoted;
+  private final String pipeline;
+  private final ZoneId sourceTimeZone;
+  private final int limit;
+
+  public DeadLetterStore(PipelineSettings pipeline) {
+    controlSchema = pipeline.target().controlSchema();
+    quoted = SqlNames.quote(new DeadLetterTable(controlSchema).name());
+    this.pipeline = pipeline.name();
+    sourceTimeZone = pipeline.sourceTimeZone();
+    limit = pipeline.maxDeadLetters();
+  }
+
+  public DeadLetterTable table() {
+    return new DeadLetterTable(controlSchema);
+  }
+
+  public ZoneId sourceTimeZone() {
+    return sourceTimeZone;
+  }
+
+  int limit() {
+    return limit;
+  }
+
+  public void lock(PostgresSession session, boolean alone) throws SQLException {
+    session.execute(
+        "select pg_catalog.pg_advisory_xact_lock" + (alone ? "(?)" : "_shared(?)"),
+        AdvisoryLocks.key(new TableName(controlSchema, "dead letters of " + pipeline)));
+  }
+
+  /** How many are open, by source table. */
+  Map<TableName, Long> countOpen(PostgresSession session) throws SQLException {
+    Map<TableName, Long> counts = new TreeMap<>();
+    session
+        .query(
+            "select source_schema, source_table, pg_catalog.count(*) from "
+                + quoted
+                + OPEN
+                + " group by 1, 2",
+            row -> Map.entry(StoredDeadLetter.source(row), row.getLong(3)),
+            pipeline)
+        .forEach(count -> counts.put(count.getKey(), count.getValue()));
+    return counts;
+  }
+
+  public long totalOpen(PostgresSession session) throws SQLException {
+    return countOpen(session).values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  /**
+   * @param row the row as it was sent, if PostgreSQL rejected it
+   */
+  void store(
+      PostgresSession session,
+      TableName source,
+      String target,
+      SourcePosition position,
+      DeadLetter letter,
+      @Nullable Batch row)
+      throws SQLException {
+    boolean overtaken = letter.standing() == DeadLetter.Standing.OVERTAKEN;
+    String op = letter.op() == null ? "" : letter.op().code();
+    byte[] data = row == null ? new byte[0] : row.tuples();
+    session.execute(
+        STORE.formatted(quoted),
+        pipeline,
+        overtaken ? "overtaken" : "open",
+        source.schema(),
+        source.name(),
+        target,
+        position.toString(),
+        op,
+        Objects.requireNonNullElse(letter.key(), ""),
+        letter.payload(),
+        letter.reason().replace('\0', '?'),
+        overtaken,
+        DeadLetterTable.FORMAT,
+        String.join(
+            "\n",
+            SqlNames.quote(source),
+            position.toString(),
+            op,
+            letter.stamp(),
+            letter.payload()),
+        data,
+        letter.standing() == DeadLetter.Standing.PARTLY_OVERTAKEN,
+        letter.owed().toArray(String[]::new),
+        letter.stamp(),
+        letter.sourceMillis(),
+        row == null ? "" : row.kind().name(),
+        row == null ? new String[0] : StoredDeadLetter.fields(row.shape()),
+        data);
+  }
+
+  /** A table's open letters that have a key, without their payloads. */
+  List<StoredDeadLetter> keyed(PostgresSession session, TableName source, long beforeId)
+      throws SQLException {
+    return session.query(
+        "select "
+            + StoredDeadLetter.COLUMNS
+            + ", '' as payload, null as row_kind from "
+            + quoted
+            + OPEN
+            + OF_TABLE
+            + " and row_key is not null and id < ?",
+        StoredDeadLetter::read,
+        pipeline,
+        source.schema(),
+        source.name(),
+        beforeId);
+  }
+
+  /** The next open letter, whole. */
+  Optional<StoredDeadLetter> next(PostgresSession session, long afterId) throws SQLException {
+    return session
+        .query(
+            "select "
+                + StoredDeadLetter.COLUMNS
+                + ", payload, row_kind, row_fields, row_data from "
+                + quoted
+                + OPEN
+                + " and id > ? order by id limit 1",
+            StoredDeadLetter::read,
+            pipeline,
+            afterId)
+        .stream()
+        .findFirst();
+  }
+
+  List<DeadLetterSummary> list(PostgresSession session, int most) throws SQLException {
+    return session.query(
+        "select id, source_schema, source_table, position, row_key, reason, refused_at from "
+            + quoted
+            + OPEN
+            + " order by id limit ?",
+        row ->
+            new DeadLetterSummary(
+                row.getLong("id"),
+                StoredDeadLetter.source(row),
+                row.getString("position"),
+                row.getString("row_key") != null,
+                row.getString("reason"),
+                row.getTimestamp("refused_at").toInstant()),
+        pipeline,
+        most);
+  }
+
+  /** Notes what a later change has left of a letter. */
+  void update(PostgresSession session, long id, DeadLetter left) throws SQLException {
+    if (left.standing() == DeadLetter.Standing.OVERTAKEN) {
+      close(session, "overtaken", List.of(id));
+    } else {
+      session.execute(
+          "update " + quoted + " set partly_overtaken = true, owed_columns = ? where id = ?",
+          left.owed().toArray(String[]::new),
+          id);
+    }
+  }
+
+  long close(PostgresSession session, String state, List<Long> ids) throws SQLException {
+    return session.execute(
+        closing() + OPEN + " and id = any (?)",
+        state,
+        pipeline,
+        ids.stream().mapToLong(Long::longValue).toArray());
+  }
+
+  long closeAll(PostgresSession session, String state) throws SQLException {
+    return session.execute(closing() + OPEN, state, pipeline);
+  }
+
+  /**
+   * Emptying a table overtakes its letters. A dismissed one would keep the load that follows from
+   * reporting the same row.
+   */
+  public void emptied(PostgresSession session, TableBinding binding) throws SQLException {
+    if (binding.mode() != TableMode.HISTORY) {
+      session.execute(
+          closing() + " where state in ('open', 'dismissed')" + OF_BINDING,
+          "overtaken",
+          binding.target().toString(),
+          pipeline,
+          binding.source().schema(),
+          binding.source().name());
+    }
+  }
+
+  /** The names of the pipelines that have open letters for a table. */
+  List<String> pipelinesOwing(PostgresSession session, TableBinding binding) throws SQLException {
+    return session.query(
+        "select distinct pipeline from "
+            + quoted
+            + " where state = 'open'"
+            + OF_BINDING
+            + " order by 1",
+        row -> row.getString(1),
+        binding.target().toString(),
+        pipeline,
+        binding.source().schema(),
+        binding.source().name());
+  }
+
+  private String closing() {
+    return "update " + quoted + " set state = ?, closed_at = pg_catalog.now()";
+  }
+}

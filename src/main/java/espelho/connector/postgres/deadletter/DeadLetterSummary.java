@@ -1,0 +1,18 @@
+package espelho.connector.postgres.deadletter;
+
+import espelho.model.TableName;
+import java.time.Instant;
+
+/**
+ * A stored letter, as listed.
+ *
+ * @param source {@link espelho.deadletter.DeadLetter#NO_TABLE} if the record names none
+ * @param replayable false if it has no key
+ */
+public record DeadLetterSummary(
+    long id,
+    TableName source,
+    String position,
+    boolean replayable,
+    String reason,
+    Instant refusedAt) {}

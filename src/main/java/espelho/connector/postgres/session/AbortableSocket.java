@@ -1,0 +1,96 @@
+package espelho.connector.postgres.session;
+
+import java.io.IOException;
+import java.net.Socket;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import jdk.net.ExtendedSocketOptions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The TCP socket under one connection. Closing it is the one way to end a call that always works:
+ * the driver has no timeout for sending, and closing a TLS socket waits for a blocked writer.
+ */
+final class AbortableSocket {
+  /** With these, either end notices within a minute that the other has gone. */
+  static final int KEEPALIVE_IDLE_SECONDS = 30;
+
+  static final int KEEPALIVE_INTERVAL_SECONDS = 10;
+  static final int KEEPALIVE_COUNT = 3;
+
+  private static final Logger LOG = LoggerFactory.getLogger(AbortableSocket.class);
+  private static final ScheduledThreadPoolExecutor DEADLINES = deadlines();
+
+  private final List<Socket> sockets = new ArrayList<>();
+  private volatile boolean cut;
+  private volatile boolean timedOut;
+
+  /** The driver asks again when it falls back to or from SSL. */
+  synchronized Socket newSocket() throws IOException {
+    if (cut) {
+      throw new IOException("The connection was given up.");
+    }
+    Socket socket = new Socket();
+    sockets.add(socket);
+    if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
+      socket.setOption(ExtendedSocketOptions.TCP_KEEPCOUNT, KEEPALIVE_COUNT);
+    }
+    return socket;
+  }
+
+  /** Runs the work, cutting the line if it outlasts the limit. */
+  <T> T within(Duration limit, PostgresSession.Work<T> work) throws SQLException {
+    Future<?> deadline = DEADLINES.schedule(this::expire, limit.toMillis(), TimeUnit.MILLISECONDS);
+    try {
+      return work.run();
+    } catch (SQLException e) {
+      throw timedOut ? new SQLException("No answer in time", PostgresErrors.CANCELLED) : e;
+    } finally {
+      deadline.cancel(false);
+    }
+  }
+
+  synchronized void cut() {
+    cut = true;
+    for (Socket socket : sockets) {
+      try {
+        socket.close();
+      } catch (IOException e) {
+        LOG.debug("A socket did not close cleanly.", e);
+      }
+    }
+  }
+
+  boolean isCut() {
+    return cut;
+  }
+
+  private void expire() {
+    timedOut = true;
+    cut();
+  }
+
+  /** Its thread ends when idle, so that it never outlives a job's class loader. */
+  private static ScheduledThreadPoolExecutor deadlines() {
+    ScheduledThreadPoolExecutor executor =
+        new ScheduledThreadPoolExecutor(
+            1,
+            task -> {
+              Thread thread = new Thread(task, "espelho-postgres-deadlines");
+              thread.setDaemon(true);
+              return thread;
+            });
+    executor.setRemoveOnCancelPolicy(true);
+    executor.setKeepAliveTime(2, TimeUnit.SECONDS);
+    executor.allowCoreThreadTimeOut(true);
+    return executor;
+  }
+}

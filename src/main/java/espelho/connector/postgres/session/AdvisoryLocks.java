@@ -1,0 +1,119 @@
+package espelho.connector.postgres.session;
+
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * One advisory lock per target table keeps out a second copy. A copy gets in by taking them all
+ * exclusively, and then holds them shared in each of its sessions, so the next copy gets in only
+ * when the last of those has ended.
+ */
+public final class AdvisoryLocks {
+  /** Long enough for the sessions of a copy that has just stopped to end. */
+  private static final Duration PATIENCE = Duration.ofSeconds(3);
+
+  private static final Duration RETRY = Duration.ofMillis(50);
+
+  private static final String KEYS = " from pg_catalog.unnest(?::pg_catalog.int8[]) as key";
+
+  static final String HELD =
+      """
+      from pg_catalog.pg_locks l left join pg_catalog.pg_stat_activity a using (pid)
+      where l.locktype = 'advisory' and l.granted and l.objsubid = 1
+        and l.database = (select oid from pg_catalog.pg_database
+                          where datname = pg_catalog.current_database())
+        and (l.classid::pg_catalog.int8 << 32 | l.objid::pg_catalog.int8) = any (?::pg_catalog.int8[])
+      """;
+
+  private static final String END_LEFTOVERS =
+      """
+      select pg_catalog.pg_terminate_backend(pid) from pg_catalog.pg_stat_activity
+      where application_name = pg_catalog.current_setting('application_name')
+        and usename = session_user and datname = pg_catalog.current_database()
+        and pid <> pg_catalog.pg_backend_pid()
+      """;
+
+  private final long[] keys;
+
+  public AdvisoryLocks(Collection<TableName> targets) {
+    keys = targets.stream().mapToLong(AdvisoryLocks::key).sorted().distinct().toArray();
+  }
+
+  /** By name, so that it outlasts a table made again. Every release must derive the same key. */
+  public static long key(TableName table) {
+    byte[] name = ("espelho " + SqlNames.quote(table)).getBytes(StandardCharsets.UTF_8);
+    return UUID.nameUUIDFromBytes(name).getLeastSignificantBits();
+  }
+
+  /** The application name of some session that holds one of the locks. */
+  public Optional<String> holder(PostgresSession session) throws SQLException {
+    String sql = "select coalesce(a.application_name, '') " + HELD + " limit 1";
+    return session.query(sql, row -> row.getString(1), keys).stream().findFirst();
+  }
+
+  /** Ends the sessions that have this one's application name, and takes the locks. */
+  public void acquire(PostgresSession first, String applicationName) throws SQLException {
+    first.execute(END_LEFTOVERS);
+    long deadline = System.nanoTime() + PATIENCE.toNanos();
+    // Waiting in the server's queue would keep the holder's new sessions from joining.
+    while (!all(first, "pg_try_advisory_lock")) {
+      first.execute("select pg_catalog.pg_advisory_unlock_all()");
+      if (System.nanoTime() - deadline > 0) {
+        throw refusal(holder(first).orElse(applicationName), applicationName);
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+    if (!all(first, "pg_try_advisory_lock_shared") || !all(first, "pg_advisory_unlock")) {
+      throw lost();
+    }
+  }
+
+  /**
+   * Adds a session. That the first one still holds the locks afterwards, as seen from the new one,
+   * proves that no other copy came between and that both reach the same server.
+   */
+  public void join(PostgresSession another, int firstBackend) throws SQLException {
+    if (!all(another, "pg_try_advisory_lock_shared")) {
+      throw lost();
+    }
+    proveHeld(another, firstBackend);
+  }
+
+  public void proveHeld(PostgresSession session, int backend) throws SQLException {
+    String sql =
+        "select pg_catalog.count(*) "
+            + HELD
+            + " and pid = ? and a.application_name = pg_catalog.current_setting('application_name')";
+    if (session.one(sql, row -> row.getInt(1), keys, backend) != keys.length) {
+      throw lost();
+    }
+  }
+
+  private boolean all(PostgresSession session, String function) throws SQLException {
+    String sql = "select pg_catalog." + function + "(key)" + KEYS;
+    return !session.query(sql, row -> row.getBoolean(1), keys).contains(false);
+  }
+
+  private static EspelhoException refusal(String holder, String applicationName) {
+    if (holder.equals(applicationName)) {
+      return new EspelhoException(
+          EspelhoException.Kind.TRANSIENT, "An earlier session on the target has not ended yet.");
+    }
+    return new EspelhoException(
+        EspelhoException.Kind.SUPERSEDED,
+        "Another copy is already writing to these tables (application_name \"%s\" in pg_stat_activity). Stop one of the two."
+            .formatted(holder));
+  }
+
+  private static EspelhoException lost() {
+    return new EspelhoException(
+        EspelhoException.Kind.TRANSIENT, "The session that locked the target's tables has ended.");
+  }
+}

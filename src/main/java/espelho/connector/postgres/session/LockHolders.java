@@ -1,0 +1,62 @@
+package espelho.connector.postgres.session;
+
+import espelho.connector.postgres.check.ServerCheck;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+
+/** The sessions of whichever job holds the {@link AdvisoryLocks} of some tables. */
+public final class LockHolders {
+  private static final Duration RETRY = Duration.ofMillis(20);
+
+  private static final String HOLDERS = "select distinct pid " + AdvisoryLocks.HELD;
+
+  private final PostgresSession session;
+  private final long[] keys;
+
+  public LockHolders(PostgresSession session, Collection<TableName> targets) {
+    this.session = session;
+    keys = targets.stream().mapToLong(AdvisoryLocks::key).toArray();
+  }
+
+  /** Returns once no session can write without taking the locks anew. */
+  public void end(Duration patience) throws SQLException {
+    // A session may join while the first ones are being ended. None can once they have gone.
+    endPresent(patience);
+    endPresent(patience);
+  }
+
+  private void endPresent(Duration patience) throws SQLException {
+    List<Integer> ending = holders();
+    for (int backend : ending) {
+      try {
+        session.execute("select pg_catalog.pg_terminate_backend(?)", backend);
+      } catch (SQLException e) {
+        if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
+          throw e;
+        }
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "The role %s may not end the session that writes to these tables (pid %s). Stop the job, or use the role that it runs as."
+                .formatted(SqlNames.quote(ServerCheck.role(session)), backend));
+      }
+    }
+    long deadline = System.nanoTime() + patience.toNanos();
+    while (holders().stream().anyMatch(ending::contains)) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "A session that writes to these tables has not ended within query_timeout_seconds. Stop the job.");
+      }
+      LockSupport.parkNanos(RETRY.toNanos());
+    }
+  }
+
+  private List<Integer> holders() throws SQLException {
+    return session.query(HOLDERS, row -> row.getInt(1), keys);
+  }
+}

@@ -1,0 +1,239 @@
+package espelho.connector.postgres.session;
+
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One connection, used by one thread at a time, with a deadline on every call. Its exceptions may
+ * quote row values: pass them through {@link PostgresErrors} before they go anywhere.
+ */
+public final class PostgresSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresSession.class);
+
+  /** Lets the server's own timeout act first, which keeps the connection. */
+  private static final Duration GRACE = Duration.ofSeconds(1);
+
+  private static final byte[] COPY_HEADER =
+      "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0".getBytes(StandardCharsets.ISO_8859_1);
+  private static final byte[] COPY_TRAILER = {-1, -1};
+
+  /** The server starts on one message while the next is on its way. */
+  private static final int COPY_MESSAGE_BYTES = 256 * 1024;
+
+  /** Something done with the database. */
+  public interface Work<T> {
+    T run() throws SQLException;
+  }
+
+  /** Reads the current row of a result. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  private final Connection connection;
+  private final AbortableSocket socket;
+  private final Duration limit;
+
+  PostgresSession(Connection connection, AbortableSocket socket, Duration queryTimeout) {
+    this.connection = connection;
+    this.socket = socket;
+    this.limit = queryTimeout.plus(GRACE);
+  }
+
+  public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters)
+      throws SQLException {
+    return socket.within(
+        limit,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            List<T> rows = new ArrayList<>();
+            try (ResultSet result = statement.executeQuery()) {
+              while (result.next()) {
+                rows.add(reader.read(result));
+              }
+            }
+            return rows;
+          }
+        });
+  }
+
+  public <T> T one(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
+    return query(sql, reader, parameters).get(0);
+  }
+
+  /** Runs any statement, and returns how many rows it wrote or selected. */
+  public long execute(String sql, Object... parameters) throws SQLException {
+    return socket.within(
+        limit,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            return statement.execute() ? count(statement) : statement.getLargeUpdateCount();
+          }
+        });
+  }
+
+  /** Runs statements that select nothing, and returns how many rows they wrote in all. */
+  public long executeScript(String sql, Object... parameters) throws SQLException {
+    return socket.within(
+        limit,
+        () -> {
+          try (PreparedStatement statement = connection.prepareStatement(sql)) {
+            bind(statement, parameters);
+            long rows = 0;
+            for (statement.execute();
+                statement.getLargeUpdateCount() >= 0;
+                statement.getMoreResults()) {
+              rows += statement.getLargeUpdateCount();
+            }
+            return rows;
+          }
+        });
+  }
+
+  /** Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link Batch#tuples()}. */
+  public long copy(String sql, byte[] tuples) throws SQLException {
+    return socket.within(
+        limit,
+        () -> {
+          CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
+          try {
+            copy.writeToCopy(COPY_HEADER, 0, COPY_HEADER.length);
+            for (int at = 0; at < tuples.length; at += COPY_MESSAGE_BYTES) {
+              copy.writeToCopy(tuples, at, Math.min(COPY_MESSAGE_BYTES, tuples.length - at));
+            }
+            copy.writeToCopy(COPY_TRAILER, 0, COPY_TRAILER.length);
+            return copy.endCopy();
+          } catch (SQLException e) {
+            if (copy.isActive()) {
+              // The driver would make every later call wait for this COPY to end.
+              socket.cut();
+            }
+            throw e;
+          }
+        });
+  }
+
+  /** Commits the work, or rolls it back if it fails. */
+  public <T> T transaction(Work<T> work) throws SQLException {
+    if (socket.isCut()) {
+      throw new SQLException("The connection is closed", PostgresErrors.CONNECTION_LOST);
+    }
+    connection.setAutoCommit(false);
+    try {
+      T result = work.run();
+      return socket.within(
+          limit,
+          () -> {
+            connection.commit();
+            connection.setAutoCommit(true);
+            return result;
+          });
+    } catch (SQLException | RuntimeException | Error e) {
+      rollBack();
+      throw e;
+    }
+  }
+
+  /** Within a transaction: if the server rejects the work's data, the transaction can go on. */
+  public <T> T savepoint(Work<T> work) throws SQLException {
+    execute("savepoint attempt");
+    try {
+      T result = work.run();
+      execute("release attempt");
+      return result;
+    } catch (SQLException e) {
+      if (PostgresErrors.isData(e)) {
+        execute("rollback to attempt; release attempt");
+      }
+      throw e;
+    }
+  }
+
+  /** For reading a result as a stream. Calls on it have no deadline. */
+  public Connection connection() {
+    return connection;
+  }
+
+  /** As the server gave it when the connection was made. */
+  public int majorVersion() throws SQLException {
+    return connection.getMetaData().getDatabaseMajorVersion();
+  }
+
+  /** The id of the server process that runs the next statement. */
+  public int backend() throws SQLException {
+    return one("select pg_catalog.pg_backend_pid()", row -> row.getInt(1));
+  }
+
+  /** The process id that the other end gave when the connection was made. */
+  int announcedBackend() throws SQLException {
+    return connection.unwrap(PGConnection.class).getBackendPID();
+  }
+
+  @Override
+  public void close() {
+    endCleanly(
+        GRACE,
+        () -> {
+          connection.close();
+          return true;
+        });
+    socket.cut();
+    try {
+      // Until it is closed, the driver keeps a thread and, with it, a finished job's classes.
+      connection.close();
+    } catch (SQLException e) {
+      LOG.debug("A cut connection closed with SQLSTATE {}.", e.getSQLState());
+    }
+  }
+
+  private void rollBack() {
+    endCleanly(
+        limit,
+        () -> {
+          connection.rollback();
+          connection.setAutoCommit(true);
+          return true;
+        });
+  }
+
+  /** Where the polite way fails, cutting the line makes the server do the same. */
+  private void endCleanly(Duration within, Work<Boolean> ending) {
+    try {
+      if (!socket.isCut()) {
+        socket.within(within, ending);
+      }
+    } catch (SQLException e) {
+      LOG.debug("Dropping a connection after SQLSTATE {}.", e.getSQLState());
+      socket.cut();
+    }
+  }
+
+  private static long count(Statement statement) throws SQLException {
+    long rows = 0;
+    try (ResultSet result = statement.getResultSet()) {
+      while (result.next()) {
+        rows++;
+      }
+    }
+    return rows;
+  }
+
+  private static void bind(PreparedStatement statement, Object[] parameters) throws SQLException {
+    for (int i = 0; i < parameters.length; i++) {
+      statement.setObject(i + 1, parameters[i]);
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package espelho.connector.postgres.session;
+
+import espelho.config.PostgresSettings;
+import espelho.model.EspelhoException;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.postgresql.Driver;
+
+/** Opens sessions to the target, and can end all of them from any thread. */
+public final class SessionFactory {
+  private static final Duration CONNECT_LIMIT = Duration.ofSeconds(20);
+
+  static {
+    // In DriverManager, the driver would keep a finished job's classes in a session cluster for
+    // ever.
+    if (Driver.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
+      try {
+        Driver.deregister();
+      } catch (SQLException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+  }
+
+  private final PostgresSettings settings;
+  private final Set<AbortableSocket> lines = ConcurrentHashMap.newKeySet();
+  private volatile boolean aborted;
+  private volatile boolean poolerProbed;
+
+  public SessionFactory(PostgresSettings settings) {
+    this.settings = settings;
+  }
+
+  /** Connects and sets the session up. Fails with an {@link EspelhoException}. */
+  public PostgresSession open(String applicationName) {
+    try {
+      PostgresSession session = connect(applicationName);
+      try {
+        if (!poolerProbed) {
+          PoolerProbe.refuseSharedSessions(session, () -> connect(applicationName));
+          poolerProbed = true;
+        }
+        SessionSetup.apply(session, settings.queryTimeout());
+        return session;
+      } catch (SQLException | RuntimeException e) {
+        session.close();
+        throw e;
+      }
+    } catch (SQLException e) {
+      throw ConnectionFailure.explain(e, settings);
+    }
+  }
+
+  /** Makes every call in progress fail, connecting included, and every later one. */
+  public void abort() {
+    aborted = true;
+    lines.forEach(AbortableSocket::cut);
+  }
+
+  private PostgresSession connect(String applicationName) throws SQLException {
+    Properties properties = DriverProperties.of(settings, applicationName);
+    AbortableSocket socket = new AbortableSocket();
+    lines.removeIf(AbortableSocket::isCut);
+    lines.add(socket);
+    if (aborted) {
+      socket.cut();
+    }
+    try {
+      Connection connection =
+          socket.within(
+              CONNECT_LIMIT,
+              () ->
+                  AbortableSocketFactory.connect(
+                      socket, () -> new Driver().connect(url(), properties)));
+      return new PostgresSession(connection, socket, settings.queryTimeout());
+    } catch (SQLException e) {
+      socket.cut();
+      throw e;
+    }
+  }
+
+  private String url() {
+    String host = settings.host();
+    if (!host.matches("[\\p{L}\\p{N}_.:%\\[\\]-]+")) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "target.host is not a host name or an address. Write the name alone, with no URL around it.");
+    }
+    return "jdbc:postgresql://%s:%s/%s"
+        .formatted(
+            host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host,
+            settings.port(),
+            URLEncoder.encode(settings.database(), StandardCharsets.UTF_8));
+  }
+}

@@ -1,0 +1,240 @@
+package espelho.connector.postgres.write;
+
+import espelho.commit.BlockedRowWait;
+import espelho.commit.CommitTarget.Written;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.deadletter.DeadLetterWriter;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.RoundedValueException;
+import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.RowKey;
+import espelho.model.TableMode;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The slow way to write, for after PostgreSQL has rejected some data. It halves batches until it
+ * has the rows at fault. Rows that only stand in each other's way are deleted and inserted again. A
+ * row that some other row blocks waits, until it is overdue. Any other row becomes a dead letter,
+ * or stops the job.
+ */
+public final class BisectingWriter {
+  /**
+   * Finding each conflicting row spares the others their delete triggers, but must not grow into a
+   * statement per row when a whole table is renumbered.
+   */
+  private static final int MOST_HALVINGS = 200;
+
+  /**
+   * Where each blocked row blocks the next, a round finds only one more. The rest then wait too.
+   */
+  private static final int MOST_ROUNDS = 10;
+
+  private static final String DEFERRABLE =
+      """
+      select from pg_catalog.pg_index where not indimmediate and (indrelid = ?::pg_catalog.oid
+        or indrelid in (select relid from pg_catalog.pg_partition_tree(?::pg_catalog.oid)))
+      """;
+
+  /** {@code error} is null for a conflict that was found without one. */
+  private record Failure(RowKey key, @Nullable SQLException error) {}
+
+  private final PostgresSession session;
+  private final TableWriter writer;
+  private final BlockedRowBuffer blocked;
+  private final @Nullable DeadLetterWriter keeper;
+  private int halvings;
+  private int explained;
+
+  /** A writer that lets no row wait. */
+  public BisectingWriter(
+      PostgresSession session, TableWriter writer, @Nullable DeadLetterWriter keeper) {
+    this(session, writer, keeper, new BlockedRowBuffer(writer, List.of(), BlockedRowWait.NONE));
+  }
+
+  BisectingWriter(
+      PostgresSession session,
+      TableWriter writer,
+      @Nullable DeadLetterWriter keeper,
+      BlockedRowBuffer blocked) {
+    this.keeper = keeper;
+    this.session = session;
+    this.writer = writer;
+    this.blocked = blocked;
+  }
+
+  /** Writes one step's batches for this table, which are in the order of their kinds. */
+  public Written write(List<Batch> batches) throws SQLException {
+    return write(batches, true);
+  }
+
+  /**
+   * The same, and then tries the blocked rows again.
+   *
+   * @param rejectOverdue false while a later step of the transaction may still free them
+   */
+  Written write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
+    List<Batch> waiting = blocked.takeAll();
+    Written written = Written.NOTHING;
+    for (Batch batch : Stream.concat(batches.stream(), waiting.stream()).toList()) {
+      written = written.plus(bisect(batch));
+    }
+    return written.plus(replace(rejectOverdue));
+  }
+
+  private Written bisect(Batch batch) throws SQLException {
+    try {
+      return session.savepoint(() -> writer.write(session, batch));
+    } catch (SQLException e) {
+      if (!PostgresErrors.isData(e) || batch.kind() == Batch.Kind.CLEAR) {
+        throw e;
+      }
+      if (mayFitLater(batch, e) && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
+        blocked.add(batch);
+        return Written.NOTHING;
+      } else if (batch.rows() == 1) {
+        reject(batch, e);
+        return Written.NOTHING;
+      }
+      int half = batch.rows() / 2;
+      return bisect(batch.select(row -> row < half)).plus(bisect(batch.select(row -> row >= half)));
+    }
+  }
+
+  private boolean mayFitLater(Batch batch, SQLException error) {
+    return switch (batch.kind()) {
+      case UPSERT ->
+          PostgresErrors.isConflict(error) || !writer.statements(batch).fixed().isEmpty();
+      case LOAD -> PostgresErrors.isConflict(error) && writer.mode() != TableMode.HISTORY;
+      default -> false;
+    };
+  }
+
+  /**
+   * Takes the blocked rows out and puts them back. One that cannot come back must not have been
+   * taken out, and may then be in another's way, so each round starts afresh without it.
+   */
+  private Written replace(boolean rejectOverdue) throws SQLException {
+    Set<RowKey> staying = new HashSet<>();
+    for (int rounds = 0; rounds < MOST_ROUNDS; rounds++) {
+      List<Batch> rows = blocked.batchesExcept(staying);
+      if (rows.isEmpty()) {
+        break;
+      }
+      session.execute("savepoint replacing");
+      // All must be out of the way before any comes back, whichever batch they are in.
+      List<Batch> returning = new ArrayList<>();
+      for (Batch batch : rows) {
+        returning.addAll(
+            batch.kind() == Batch.Kind.LOAD
+                ? List.of(batch)
+                : DeleteForReinsert.takeOut(session, writer.statements(batch), batch));
+      }
+      List<Failure> failures = new ArrayList<>();
+      explained = 0;
+      Written written = Written.NOTHING;
+      for (Batch batch : returning) {
+        written = written.plus(putBack(batch, failures, rejectOverdue));
+      }
+      if (failures.isEmpty()) {
+        session.execute("release replacing");
+        blocked.keepOnly(staying);
+        return written;
+      }
+      session.execute("rollback to replacing; release replacing");
+      for (Failure failure : failures) {
+        SQLException error = failure.error;
+        if (error != null
+            && (!PostgresErrors.isConflict(error)
+                || (rejectOverdue && blocked.isOverdue(failure.key)))) {
+          reject(blocked.remove(failure.key), error);
+          rounds = 0;
+        } else {
+          staying.add(failure.key);
+        }
+      }
+    }
+    return Written.NOTHING;
+  }
+
+  private Written putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
+      throws SQLException {
+    try {
+      if (batch.rows() > 1 && canSkipConflicts(batch)) {
+        return session.savepoint(() -> insertSkippingConflicts(batch, failures, rejectOverdue));
+      }
+      return session.savepoint(() -> writer.write(session, batch));
+    } catch (SQLException e) {
+      if (!PostgresErrors.isData(e)) {
+        throw e;
+      } else if (batch.rows() == 1) {
+        failures.add(new Failure(blocked.keysOf(batch).get(0), e));
+        return Written.NOTHING;
+      }
+      int half = batch.rows() / 2;
+      return putBack(batch.select(row -> row < half), failures, rejectOverdue)
+          .plus(putBack(batch.select(row -> row >= half), failures, rejectOverdue));
+    }
+  }
+
+  /**
+   * Finds all the blocked rows of a batch in two statements, where halving takes several for each.
+   */
+  private Written insertSkippingConflicts(
+      Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
+    BatchStatements statements = writer.statements(batch);
+    RoundedValueException.refuseAny(batch, statements.slots());
+    BatchStatements.Bound insert = statements.insertUnlessConflict();
+    long inserted = session.execute(insert.sql(), insert.parameters(batch));
+    BatchStatements.Bound missing = statements.missing();
+    Set<Integer> numbers =
+        Set.copyOf(session.query(missing.sql(), row -> row.getInt(1), missing.parameters(batch)));
+    Batch left = batch.select(numbers::contains);
+    Written written =
+        batch.kind() == Batch.Kind.LOAD
+            ? new Written(inserted, batch.rows() - left.rows() - inserted, 0, 0)
+            : new Written(0, 0, inserted, 0);
+    Iterator<Batch> rows = left.split().iterator();
+    for (RowKey key : blocked.keysOf(left)) {
+      Batch row = rows.next();
+      // Only the server's error names the index, and it is needed only for rows that get rejected.
+      if (rejectOverdue && blocked.isOverdue(key) && explained++ <= mostRejections()) {
+        written = written.plus(putBack(row, failures, true));
+      } else {
+        failures.add(new Failure(key, null));
+      }
+    }
+    return written;
+  }
+
+  private int mostRejections() {
+    return keeper == null ? 0 : keeper.limit();
+  }
+
+  /**
+   * PostgreSQL cannot skip on a deferrable index, and a trigger's skip would look like a conflict.
+   */
+  private boolean canSkipConflicts(Batch batch) throws SQLException {
+    CatalogTable table = writer.table();
+    return !table.maySkipRows()
+        && (batch.kind() == Batch.Kind.UPSERT || writer.mode() == TableMode.UPSERT)
+        && session.execute(DEFERRABLE, table.oid(), table.oid()) == 0;
+  }
+
+  private void reject(Batch row, SQLException error) throws SQLException {
+    EspelhoException refusal =
+        RejectedRowError.explain(session, writer.table(), writer.statements(row), row, error);
+    if (keeper == null) {
+      throw refusal;
+    }
+    keeper.reject(new RejectedRow(row, String.valueOf(refusal.getMessage())));
+  }
+}

@@ -1,0 +1,265 @@
+package espelho.connector.postgres.write;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.buffer.ModeColumnPrefix;
+import espelho.commit.BlockedRowWait;
+import espelho.commit.store.BlockedRows;
+import espelho.deadletter.DeadLetter;
+import espelho.model.Batch;
+import espelho.model.BatchBuilder;
+import espelho.model.Change;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.RowShape;
+import espelho.model.SourcePosition;
+import espelho.model.TableMode;
+import espelho.model.TupleLayout;
+import espelho.model.WireType;
+import java.nio.ByteBuffer;
+import java.time.Clock;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * One table's blocked rows during one try of a transaction, by key. A later change to such a key is
+ * laid over the blocked row, so that the older image can never be written after the newer one.
+ */
+final class BlockedRowBuffer {
+  private static final int BATCH_ROWS = 10_000;
+  private static final int BATCH_BYTES = 3 << 20;
+
+  /** {@code row} is a batch of one. */
+  private record Entry(Batch row, long sinceMillis) {}
+
+  private record Group(Batch.Kind kind, RowShape shape, long sinceMillis) {}
+
+  private final TableWriter writer;
+  private final long nowMillis;
+  private final long overdueMillis;
+  private final Map<RowKey, Entry> entries = new LinkedHashMap<>();
+
+  /** Keeps a key's date while its row is being tried again. */
+  private final Map<RowKey, Long> taken = new HashMap<>();
+
+  BlockedRowBuffer(TableWriter writer, List<BlockedRows> blocked, BlockedRowWait wait) {
+    this.writer = writer;
+    nowMillis = wait.nowMillis();
+    overdueMillis = wait.overdueMillis();
+    blocked.forEach(rows -> put(rows.batch(), key -> rows.sinceMillis()));
+  }
+
+  boolean isEmpty() {
+    return entries.isEmpty();
+  }
+
+  boolean isOverdue(RowKey key) {
+    return requireNonNull(entries.get(key)).sinceMillis <= overdueMillis;
+  }
+
+  List<RowKey> keysOf(Batch batch) {
+    return new BatchKeyReader(writer.statements(batch), ZoneOffset.UTC).ofRows(batch);
+  }
+
+  void add(Batch batch) {
+    put(batch, key -> taken.getOrDefault(key, nowMillis));
+  }
+
+  /** Returns the row. */
+  Batch remove(RowKey key) {
+    taken.remove(key);
+    return requireNonNull(entries.remove(key)).row;
+  }
+
+  void keepOnly(Set<RowKey> keys) {
+    entries.keySet().retainAll(keys);
+  }
+
+  /** Removes every row, to be tried again. One that is then added back keeps its date. */
+  List<Batch> takeAll() {
+    List<Batch> all = batchesExcept(Set.of());
+    taken.clear();
+    entries.forEach((key, entry) -> taken.put(key, entry.sinceMillis));
+    entries.clear();
+    return all;
+  }
+
+  List<Batch> batchesExcept(Set<RowKey> keys) {
+    return pack(
+            entries.entrySet().stream()
+                .filter(entry -> !keys.contains(entry.getKey()))
+                .map(entry -> new Entry(entry.getValue().row, 0)))
+        .stream()
+        .map(BlockedRows::batch)
+        .toList();
+  }
+
+  List<BlockedRows> rows() {
+    return pack(entries.values().stream());
+  }
+
+  /**
+   * Makes overdue the rows that these letters are later changes of, and returns whether there were
+   * any. Such a row must be written, or become a letter itself, before its successor is stored.
+   */
+  boolean makeOverdueFor(List<DeadLetter> letters, ZoneId sourceTimeZone) {
+    if (entries.isEmpty() || letters.isEmpty()) {
+      return false;
+    }
+    BatchKeyReader keys = new BatchKeyReader(writer.statements(anyRow()), sourceTimeZone);
+    List<RowKey> followed =
+        letters.stream()
+            .flatMap(letter -> keys.ofLetter(letter).stream())
+            .filter(entries::containsKey)
+            .toList();
+    followed.forEach(
+        key ->
+            entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, Long.MIN_VALUE)));
+    return !followed.isEmpty();
+  }
+
+  /** False if a key column has changed its type, so that equal keys would look different. */
+  boolean canMatch(List<Batch> batches) {
+    return entries.isEmpty()
+        || batches.stream()
+            .filter(batch -> batch.kind() != Batch.Kind.CLEAR)
+            .allMatch(batch -> keyTypes(batch).equals(keyTypes(anyRow())));
+  }
+
+  /** Takes in the changes to blocked keys, and returns what is left to write. */
+  List<Batch> absorb(List<Batch> batches) {
+    List<Batch> left = new ArrayList<>();
+    for (Batch batch : batches) {
+      Batch rest = entries.isEmpty() ? batch : absorb(batch);
+      if (rest.rows() > 0) {
+        left.add(rest);
+      }
+    }
+    return left;
+  }
+
+  private Batch absorb(Batch batch) {
+    if (batch.kind() == Batch.Kind.CLEAR) {
+      List.copyOf(entries.keySet()).forEach(key -> delete(key, () -> deletion(batch)));
+      return batch;
+    }
+    List<RowKey> keys = keysOf(batch);
+    Set<RowKey> blocked = keys.stream().filter(entries::containsKey).collect(Collectors.toSet());
+    if (blocked.isEmpty()) {
+      return batch;
+    }
+    Iterator<Batch> changes =
+        batch.select(row -> blocked.contains(keys.get(row))).split().iterator();
+    for (RowKey key : keys.stream().filter(blocked::contains).toList()) {
+      Batch change = changes.next();
+      if (batch.kind() == Batch.Kind.DELETE) {
+        delete(key, () -> change);
+      } else if (batch.kind() == Batch.Kind.UPSERT || isDeleted(key)) {
+        overlay(key, change);
+      }
+    }
+    // A delete must also reach the older row that the table may hold.
+    return batch.kind() == Batch.Kind.DELETE
+        ? batch
+        : batch.select(row -> !blocked.contains(keys.get(row)));
+  }
+
+  /** Under soft_delete the row is still owed, as an inactive one. */
+  private void delete(RowKey key, Supplier<Batch> inactive) {
+    if (writer.mode() != TableMode.SOFT_DELETE) {
+      remove(key);
+    } else if (!isDeleted(key)) {
+      overlay(key, inactive.get());
+    }
+  }
+
+  private boolean isDeleted(RowKey key) {
+    return writer.mode() == TableMode.SOFT_DELETE
+        && !ModeColumnPrefix.isActive(requireNonNull(entries.get(key)).row.tuples());
+  }
+
+  private static Batch deletion(Batch clear) {
+    SourcePosition origin = clear.origins().get(0);
+    Change nothing =
+        new Change(
+            clear.table(), Op.DELETE, RowKey.NONE, clear.shape(), clear.tuples(), origin, 0, 0, 0);
+    Change flags =
+        new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC()).inactive(nothing, origin, 0);
+    return new Batch(
+        clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.origins());
+  }
+
+  /** By name: a mode's own columns have no ordinal, and a restored table may have new ones. */
+  private void overlay(RowKey key, Batch later) {
+    Entry earlier = requireNonNull(entries.get(key));
+    Map<String, Map.Entry<RowShape.Field, ByteBuffer>> fields = new LinkedHashMap<>();
+    for (Batch row : List.of(earlier.row, later)) {
+      int start = TupleLayout.HEADER_BYTES;
+      for (RowShape.Field field : row.shape().fields()) {
+        int end = TupleLayout.fieldEnd(row.tuples(), start);
+        fields.put(
+            field.name(), Map.entry(field, ByteBuffer.wrap(row.tuples(), start, end - start)));
+        start = end;
+      }
+    }
+    ByteBuffer tuple =
+        ByteBuffer.allocate(
+                TupleLayout.HEADER_BYTES
+                    + fields.values().stream()
+                        .mapToInt(field -> field.getValue().remaining())
+                        .sum())
+            .putShort((short) fields.size());
+    fields.values().forEach(field -> tuple.put(field.getValue()));
+    RowShape shape = new RowShape(fields.values().stream().map(Map.Entry::getKey).toList());
+    entries.put(
+        key,
+        new Entry(
+            new Batch(later.table(), Batch.Kind.UPSERT, shape, tuple.array(), later.origins()),
+            earlier.sinceMillis));
+  }
+
+  private void put(Batch batch, ToLongFunction<RowKey> since) {
+    Iterator<Batch> rows = batch.split().iterator();
+    keysOf(batch).forEach(key -> entries.put(key, new Entry(rows.next(), since.applyAsLong(key))));
+  }
+
+  private Batch anyRow() {
+    return entries.values().iterator().next().row;
+  }
+
+  private List<WireType> keyTypes(Batch batch) {
+    return writer.statements(batch).key().stream().map(BatchColumn::wire).toList();
+  }
+
+  private static List<BlockedRows> pack(Stream<Entry> rows) {
+    List<BlockedRows> packed = new ArrayList<>();
+    Map<Group, BatchBuilder> open = new LinkedHashMap<>();
+    rows.forEach(
+        entry -> {
+          Batch row = entry.row;
+          Group group = new Group(row.kind(), row.shape(), entry.sinceMillis);
+          BatchBuilder builder =
+              open.computeIfAbsent(
+                  group, absent -> new BatchBuilder(row.table(), row.kind(), row.shape()));
+          builder.add(row.tuples(), row.origins().get(0));
+          if (builder.rows() >= BATCH_ROWS || builder.bytes() >= BATCH_BYTES) {
+            packed.add(new BlockedRows(builder.build(), entry.sinceMillis));
+            open.remove(group);
+          }
+        });
+    open.forEach(
+        (group, builder) -> packed.add(new BlockedRows(builder.build(), group.sinceMillis)));
+    return packed;
+  }
+}

@@ -1,0 +1,80 @@
+package espelho.connector.postgres.write;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.ColumnNameRules;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.SourceEvent;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+
+/** Adds a source's new columns to a target table, for {@code schema_changes: add_columns}. */
+public final class ColumnAddition {
+
+  /** PostgreSQL would cut a longer name, and the field would then never find its column. */
+  private static final int MAX_NAME_BYTES = 63;
+
+  private ColumnAddition() {}
+
+  public static void checkOwned(
+      PostgresSession session, CatalogTable table, String role, Findings findings)
+      throws SQLException {
+    String sql =
+        "select pg_catalog.pg_has_role(relowner, 'USAGE') from pg_catalog.pg_class where oid = ?::pg_catalog.oid";
+    if (!session.one(sql, row -> row.getBoolean(1), table.oid())) {
+      findings.problem(
+          "schema_changes: add_columns needs to alter "
+              + table.name()
+              + ", which only its owner may do.",
+          "Run: ALTER TABLE "
+              + SqlNames.quote(table.name())
+              + " OWNER TO "
+              + SqlNames.quote(role)
+              + ";");
+    }
+  }
+
+  /** Alters a table, and with it any that its staged load gathers in. Returns how many it added. */
+  static int add(
+      PostgresSession session,
+      List<CatalogTable> tables,
+      ColumnNameRules rules,
+      Collection<SourceEvent.NewColumn> wanted)
+      throws SQLException {
+    int added = 0;
+    for (CatalogTable table : tables) {
+      for (SourceEvent.NewColumn column : wanted) {
+        if (rules.candidates(column.field(), table.targetColumns()).isEmpty()) {
+          session.execute(
+              "alter table %s add %s %s"
+                  .formatted(
+                      SqlNames.quote(table.name()),
+                      SqlNames.quote(name(column, rules)),
+                      column.type()));
+          added++;
+        }
+      }
+    }
+    return added;
+  }
+
+  private static String name(SourceEvent.NewColumn column, ColumnNameRules rules) {
+    String name =
+        rules.snakeCase()
+            ? NameMatching.snakeCase(column.field())
+            : column.field().toLowerCase(Locale.ROOT);
+    if (name.getBytes(StandardCharsets.UTF_8).length > MAX_NAME_BYTES) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "The new column %s of %s has a name longer than PostgreSQL allows. Add a column for it yourself and name that under columns, or list it under exclude_columns."
+              .formatted(column.field(), column.table()));
+    }
+    return name;
+  }
+}

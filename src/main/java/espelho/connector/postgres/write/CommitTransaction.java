@@ -1,0 +1,239 @@
+package espelho.connector.postgres.write;
+
+import espelho.commit.BlockedRowWait;
+import espelho.commit.CommitTarget.Outcome;
+import espelho.commit.CommitTarget.Written;
+import espelho.commit.store.BlockedRows;
+import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.deadletter.DeadLetterWriter;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.deadletter.DeadLetter;
+import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Applies steps in one transaction: at full speed, and again with care if data is rejected. */
+public final class CommitTransaction {
+  /** The transaction's last statement. */
+  public interface Ending {
+    Ending NONE = outcome -> {};
+
+    void with(Outcome outcome) throws SQLException;
+  }
+
+  private final PostgresSession session;
+  private final LockedTables tables;
+  private final List<Map<TableName, List<Batch>>> steps;
+  private final Set<TableName> sources = new TreeSet<>();
+  private final @Nullable DeadLetterStore letters;
+  private final BlockedRowWait wait;
+  private final Ending ending;
+  private @Nullable TableName writing;
+
+  public CommitTransaction(
+      PostgresSession session,
+      LockedTables tables,
+      @Nullable DeadLetterStore letters,
+      List<List<Batch>> steps,
+      BlockedRowWait wait,
+      Ending ending) {
+    this.letters = letters;
+    this.session = session;
+    this.tables = tables;
+    this.wait = wait;
+    this.ending = ending;
+    this.steps = steps.stream().map(CommitTransaction::byTable).toList();
+    this.steps.forEach(step -> sources.addAll(step.keySet()));
+    sources.addAll(wait.rows().keySet());
+    sources.remove(DeadLetter.NO_TABLE);
+  }
+
+  public Outcome commit() {
+    try {
+      try {
+        return tables.transaction(session, sources, () -> new Try(false).write());
+      } catch (SQLException e) {
+        if (!PostgresErrors.isData(e)) {
+          throw e;
+        }
+        return commitCarefully();
+      }
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, writing == null ? "committing" : "writing " + writing);
+    }
+  }
+
+  /**
+   * A deferred constraint may come to light only once the rows that fail sooner are out of the way.
+   */
+  private Outcome commitCarefully() throws SQLException {
+    boolean failedAtCommit = writing == null;
+    try {
+      return commitCarefully(failedAtCommit);
+    } catch (SQLException e) {
+      if (failedAtCommit || writing != null || !PostgresErrors.isData(e)) {
+        throw e;
+      }
+      return commitCarefully(true);
+    }
+  }
+
+  private Outcome commitCarefully(boolean failedAtCommit) throws SQLException {
+    return tables.transaction(
+        session,
+        sources,
+        () -> {
+          if (failedAtCommit) {
+            // A deferred constraint must fail at its statement for the row to be found.
+            session.execute("set constraints all immediate");
+          }
+          return new Try(true).write();
+        });
+  }
+
+  /** One try of the transaction, with all that must be forgotten if it is rolled back. */
+  private final class Try {
+    private final boolean carefully;
+    private final @Nullable DeadLetterWriter keeper;
+    private final Map<TableName, Written> written = new HashMap<>();
+    private final Map<TableName, List<BlockedRows>> blocked = new TreeMap<>(wait.rows());
+
+    Try(boolean carefully) throws SQLException {
+      this.carefully = carefully;
+      keeper = letters == null ? null : new DeadLetterWriter(session, letters, tables);
+    }
+
+    Outcome write() throws SQLException {
+      Map<TableName, Integer> lastSteps = new HashMap<>();
+      for (int step = 0; step < steps.size(); step++) {
+        for (TableName source : steps.get(step).keySet()) {
+          lastSteps.put(source, step);
+        }
+      }
+      for (int step = 0; step < steps.size(); step++) {
+        for (Map.Entry<TableName, List<Batch>> part : steps.get(step).entrySet()) {
+          write(
+              part.getKey(),
+              part.getValue(),
+              Objects.equals(lastSteps.get(part.getKey()), step),
+              false);
+        }
+      }
+      for (Map.Entry<TableName, List<BlockedRows>> table : wait.rows().entrySet()) {
+        if (!lastSteps.containsKey(table.getKey())
+            && table.getValue().stream()
+                .anyMatch(rows -> rows.sinceMillis() <= wait.overdueMillis())) {
+          write(table.getKey(), List.of(), true, false);
+        }
+      }
+      if (wait.with(blocked).isOverLimit()) {
+        rejectAllBlocked();
+      }
+      if (keeper != null) {
+        keeper.checkLimit();
+      }
+      writing = null;
+      Outcome outcome = new Outcome(written, blocked);
+      ending.with(outcome);
+      return outcome;
+    }
+
+    private void rejectAllBlocked() throws SQLException {
+      try {
+        for (TableName source : List.copyOf(blocked.keySet())) {
+          write(source, List.of(), true, true);
+        }
+      } catch (EspelhoException e) {
+        throw e.kind() != EspelhoException.Kind.BAD_RECORD
+            ? e
+            : new EspelhoException(
+                e.kind(),
+                e.getMessage()
+                    + " The rows that wait for a unique value have outgrown a quarter of buffer_mb; if later changes free those values, raising it is enough.");
+      }
+    }
+
+    private void write(TableName source, List<Batch> batches, boolean lastStep, boolean allOverdue)
+        throws SQLException {
+      List<Batch> rows = rowsOf(batches);
+      if (!rows.isEmpty() || blocked.containsKey(source)) {
+        TableWriter writer = tables.writer(source);
+        writing = writer.table().name();
+        BlockedRowBuffer waiting =
+            new BlockedRowBuffer(writer, blocked.getOrDefault(source, List.of()), wait);
+        if (allOverdue || !waiting.canMatch(rows)) {
+          BlockedRowBuffer overdue =
+              new BlockedRowBuffer(writer, waiting.rows(), BlockedRowWait.NONE);
+          count(
+              source, new BisectingWriter(session, writer, keeper, overdue).write(List.of(), true));
+          noteWritten(source, List.of());
+          waiting.keepOnly(Set.of());
+        }
+        boolean followed =
+            letters != null && waiting.makeOverdueFor(lettersIn(batches), letters.sourceTimeZone());
+        rows = waiting.absorb(rows);
+        if (!carefully) {
+          for (Batch batch : rows) {
+            count(source, writer.write(session, batch));
+          }
+        }
+        if (carefully || !waiting.isEmpty()) {
+          count(
+              source,
+              new BisectingWriter(session, writer, keeper, waiting)
+                  .write(carefully ? rows : List.of(), lastStep || followed));
+        }
+        blocked.compute(source, (same, before) -> waiting.isEmpty() ? null : waiting.rows());
+      }
+      noteWritten(source, batches);
+    }
+
+    private void count(TableName source, Written more) {
+      written.merge(source, more, Written::plus);
+    }
+
+    private void noteWritten(TableName source, List<Batch> batches) throws SQLException {
+      if (keeper != null) {
+        keeper.written(source, batches);
+      }
+    }
+  }
+
+  private static List<DeadLetter> lettersIn(List<Batch> batches) {
+    return batches.stream()
+        .filter(batch -> batch.kind() == Batch.Kind.REFUSED)
+        .flatMap(batch -> batch.split().stream())
+        .map(row -> DeadLetter.read(row.tuples(), 0))
+        .toList();
+  }
+
+  /** Without the records that a source has refused. */
+  private List<Batch> rowsOf(List<Batch> batches) {
+    Batch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
+    if (last != null && last.kind() == Batch.Kind.REFUSED && letters == null) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "The job's state holds a record from %s that was refused, and is waiting to become a dead letter. Set on_bad_record: dead_letter for one more run."
+              .formatted(last.origins().get(0)));
+    }
+    return batches.stream().filter(batch -> batch.kind() != Batch.Kind.REFUSED).toList();
+  }
+
+  private static Map<TableName, List<Batch>> byTable(List<Batch> step) {
+    return step.stream()
+        .sorted(Comparator.comparing(Batch::kind))
+        .collect(Collectors.groupingBy(Batch::table, TreeMap::new, Collectors.toList()));
+  }
+}

@@ -1,0 +1,77 @@
+package espelho.connector.postgres.write;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.Batch;
+import espelho.model.BatchBuilder;
+import espelho.model.RowShape;
+import espelho.model.TupleLayout;
+import espelho.model.WireType;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Deletes rows that are about to be inserted again, keeping the columns that the batch lacks. */
+final class DeleteForReinsert {
+  private DeleteForReinsert() {}
+
+  /** Returns the batch's rows: those that existed, with their other columns added, and the rest. */
+  static List<Batch> takeOut(PostgresSession session, BatchStatements statements, Batch batch)
+      throws SQLException {
+    List<CatalogTable.Column> absent = statements.absent();
+    BatchStatements.Bound vacate = statements.vacate();
+    Map<Integer, byte[]> carried = new HashMap<>();
+    session
+        .query(
+            vacate.sql(),
+            row -> Map.entry(row.getInt(1), fields(row, absent.size())),
+            vacate.parameters(batch))
+        .forEach(entry -> carried.put(entry.getKey(), entry.getValue()));
+
+    RowShape shape = widened(batch.shape(), absent);
+    BatchBuilder whole = new BatchBuilder(batch.table(), batch.kind(), shape);
+    int start = 0;
+    for (int row = 0; row < batch.rows(); row++) {
+      int end = TupleLayout.end(batch.tuples(), start);
+      byte[] more = carried.get(row);
+      if (more != null) {
+        byte[] tuple = new byte[end - start + more.length];
+        ByteBuffer.wrap(tuple)
+            .put(batch.tuples(), start, end - start)
+            .put(more)
+            .putShort(0, (short) shape.size());
+        whole.add(tuple, batch.origins().get(row));
+      }
+      start = end;
+    }
+    return Stream.of(whole.build(), batch.select(row -> !carried.containsKey(row)))
+        .filter(part -> part.rows() > 0)
+        .toList();
+  }
+
+  private static RowShape widened(RowShape shape, List<CatalogTable.Column> absent) {
+    Stream<RowShape.Field> added =
+        absent.stream()
+            .map(c -> new RowShape.Field(c.target().ordinal(), c.name(), WireType.LITERAL));
+    return new RowShape(Stream.concat(shape.fields().stream(), added).toList());
+  }
+
+  /** The columns after the row's number, in PostgreSQL's own text, as fields of a tuple. */
+  private static byte[] fields(ResultSet row, int count) throws SQLException {
+    ByteArrayOutputStream fields = new ByteArrayOutputStream();
+    for (int column = 2; column < 2 + count; column++) {
+      String text = row.getString(column);
+      byte[] bytes = text == null ? new byte[0] : text.getBytes(StandardCharsets.UTF_8);
+      int length = text == null ? -1 : bytes.length;
+      fields.writeBytes(ByteBuffer.allocate(Integer.BYTES).putInt(length).array());
+      fields.writeBytes(bytes);
+    }
+    return fields.toByteArray();
+  }
+}

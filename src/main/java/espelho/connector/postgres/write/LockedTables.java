@@ -1,0 +1,235 @@
+package espelho.connector.postgres.write;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.connector.postgres.catalog.CatalogQueries;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.PostgresCatalog;
+import espelho.connector.postgres.check.ForeignKeyRules;
+import espelho.connector.postgres.check.ModeRules;
+import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.check.TableRules;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.ResultArrays;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.SourceEvent;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The mapped tables as they are when the locks are taken. That may be long after the job was
+ * submitted, so the start-up rules are applied again.
+ */
+public final class LockedTables {
+  private static final String FINGERPRINTS =
+      "select c.oid, "
+          + CatalogQueries.FINGERPRINT
+          + " from pg_catalog.pg_class c where c.oid = any (?::pg_catalog.oid[])";
+
+  private static final String PARTITIONS =
+      "select "
+          + CatalogQueries.PARTITION_NAMES
+          + " as partitions from pg_catalog.pg_class c where c.oid = ?::pg_catalog.oid";
+
+  private final Map<TableName, TableWriter> bySource;
+  private final Map<TableName, TableBinding> bindings;
+
+  private volatile Map<TableName, TableWriter> aside = Map.of();
+
+  private LockedTables(Map<TableName, TableWriter> bySource, List<TableBinding> bindings) {
+    this.bindings =
+        bindings.stream().collect(Collectors.toMap(TableBinding::source, binding -> binding));
+    this.bySource = bySource;
+  }
+
+  /** Also makes the session a replica, if foreign keys call for it. */
+  public static LockedTables read(PostgresSession session, List<TableBinding> bindings)
+      throws SQLException {
+    List<TableName> names = bindings.stream().map(TableBinding::target).toList();
+    Map<TableName, CatalogTable> tables = PostgresCatalog.read(session, c -> c.describe(names));
+    String role = ServerCheck.role(session);
+    Findings findings = new Findings();
+    TableRules rules = new TableRules(role, findings);
+    Map<TableName, TableWriter> writers = new HashMap<>();
+    for (TableBinding binding : bindings) {
+      CatalogTable table = tables.get(binding.target());
+      if (table == null) {
+        findings.problem("The table " + binding.target() + " no longer exists.", "Restore it.");
+      } else if (rules.check(table)) {
+        key(binding, table, findings)
+            .ifPresent(
+                key -> writers.put(binding.source(), new TableWriter(table, key, binding.mode())));
+      }
+    }
+    ForeignKeyRules.check(session, role, tables.values(), findings);
+    if (findings.hasProblems()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "The target has changed since the job was checked. "
+              + SqlNames.join(findings.problems(), " ", Findings.Finding::toString));
+    }
+    return new LockedTables(writers, bindings);
+  }
+
+  /** Sends these tables' rows to their staged loads, and all others' to the tables themselves. */
+  public void writeAside(PostgresSession session, Set<TableName> sources, String controlSchema)
+      throws SQLException {
+    if (!sources.equals(aside.keySet())) {
+      Map<TableName, TableWriter> writers = new HashMap<>();
+      for (TableName source : sources) {
+        StagedLoad load = stagedLoad(source, controlSchema);
+        TableWriter staged = load.writer(session);
+        CatalogTable live = requireNonNull(bySource.get(source)).table();
+        boolean altered =
+            session.transaction(() -> StagingColumnSync.follow(session, staged.table(), live));
+        writers.put(source, altered ? load.writer(session) : staged);
+      }
+      aside = writers;
+    }
+  }
+
+  /** Fails as transient if the tables have changed, here or elsewhere, and must be read again. */
+  public Map<TableName, List<TargetColumn>> columnsAfterAdding(
+      PostgresSession session,
+      List<TableBinding> bindings,
+      Map<TableName, Set<SourceEvent.NewColumn>> wanted)
+      throws SQLException {
+    Map<TableName, CatalogTable> live = new HashMap<>();
+    wanted
+        .keySet()
+        .forEach(source -> live.put(source, requireNonNull(bySource.get(source)).table()));
+    requireUnchanged(session, List.copyOf(live.values()));
+    for (TableBinding binding : bindings) {
+      Set<SourceEvent.NewColumn> columns = wanted.getOrDefault(binding.source(), Set.of());
+      if (!columns.isEmpty()) {
+        List<CatalogTable> both =
+            Stream.of(requireNonNull(live.get(binding.source())), writer(binding.source()).table())
+                .distinct()
+                .toList();
+        session.transaction(() -> ColumnAddition.add(session, both, binding.rules(), columns));
+        requireUnchanged(session, both);
+      }
+    }
+    Map<TableName, List<TargetColumn>> columns = new HashMap<>();
+    live.forEach((source, table) -> columns.put(source, table.targetColumns()));
+    return columns;
+  }
+
+  public StagedLoad stagedLoad(TableName source, String controlSchema) {
+    return new StagedLoad(requireNonNull(bySource.get(source)), controlSchema);
+  }
+
+  public TableWriter writer(TableName source) {
+    TableWriter writer = aside.getOrDefault(source, bySource.get(source));
+    if (writer == null) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "Changes are waiting for %s, which is no longer mapped. Map it again, or start over with a new group_id_suffix."
+              .formatted(source));
+    }
+    return writer;
+  }
+
+  public TableBinding binding(TableName source) {
+    return requireNonNull(bindings.get(source));
+  }
+
+  public boolean needReplicaRole() {
+    return ForeignKeyRules.needReplicaRole(
+        bySource.values().stream().map(TableWriter::table).toList());
+  }
+
+  /**
+   * Commits the work only if the tables are still as they were read. Binary COPY would take an
+   * integer's bytes for a float's, and a new foreign key could cascade. The work's own locks keep
+   * the tables from changing between this test and the commit.
+   */
+  public <T> T transaction(
+      PostgresSession session, Collection<TableName> sources, PostgresSession.Work<T> work)
+      throws SQLException {
+    List<CatalogTable> tables = sources.stream().map(source -> writer(source).table()).toList();
+    try {
+      return session.transaction(
+          () -> {
+            T result = work.run();
+            requireUnchanged(session, tables);
+            return result;
+          });
+    } catch (SQLException e) {
+      if (PostgresErrors.kind(e) != EspelhoException.Kind.TRANSIENT) {
+        try {
+          requireUnchanged(session, tables);
+        } catch (EspelhoException changed) {
+          throw new EspelhoException(
+              changed.kind(),
+              changed.getMessage() + " The write had failed: " + PostgresErrors.describe(e) + ".");
+        }
+      }
+      throw e;
+    }
+  }
+
+  private static void requireUnchanged(PostgresSession session, List<CatalogTable> tables)
+      throws SQLException {
+    long[] oids = tables.stream().mapToLong(CatalogTable::oid).toArray();
+    Set<List<Long>> now =
+        Set.copyOf(
+            session.query(FINGERPRINTS, row -> List.of(row.getLong(1), row.getLong(2)), oids));
+    for (CatalogTable table : tables) {
+      if (!now.contains(List.of(table.oid(), table.fingerprint()))) {
+        throw new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "The definition of "
+                + table.name()
+                + " has changed, and must be read again."
+                + partitionChanges(session, table));
+      }
+    }
+  }
+
+  /** Rows come and go with a partition, which the source knows nothing of. */
+  private static String partitionChanges(PostgresSession session, CatalogTable table)
+      throws SQLException {
+    StringBuilder changes = new StringBuilder();
+    for (List<String> now :
+        session.query(PARTITIONS, row -> ResultArrays.texts(row, "partitions"), table.oid())) {
+      table.partitions().stream()
+          .filter(name -> !now.contains(name))
+          .forEach(
+              name -> changes.append(" ").append(name).append(" is no longer a partition of it."));
+      now.stream()
+          .filter(name -> !table.partitions().contains(name))
+          .forEach(name -> changes.append(" ").append(name).append(" is now a partition of it."));
+    }
+    return changes.isEmpty()
+        ? ""
+        : changes
+            + " If rows came or went that way, the replica differs from the source: run verify.";
+  }
+
+  private static Optional<List<TargetColumn>> key(
+      TableBinding binding, CatalogTable table, Findings findings) {
+    Set<String> names = binding.key().stream().map(TargetColumn::name).collect(Collectors.toSet());
+    List<TargetColumn> key =
+        table.targetColumns().stream().filter(column -> names.contains(column.name())).toList();
+    if (key.size() < names.size()) {
+      findings.problem("A key column of " + table.name() + " no longer exists.", "Restore it.");
+      return Optional.empty();
+    }
+    ModeRules mode = new ModeRules(table, binding.mode(), findings);
+    return mode.sourceKey(key).map(mode::rowKey);
+  }
+}

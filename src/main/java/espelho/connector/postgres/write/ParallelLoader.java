@@ -1,0 +1,193 @@
+package espelho.connector.postgres.write;
+
+import espelho.commit.BlockedRowWait;
+import espelho.commit.CommitTarget.Outcome;
+import espelho.commit.CommitTarget.Written;
+import espelho.commit.store.BlockedRows;
+import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.Batch;
+import espelho.model.TableName;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Spreads load batches over the first session and further ones, which it opens when needed. */
+public final class ParallelLoader implements AutoCloseable {
+
+  /** Opens one more session under the locks. */
+  public interface Joiner {
+    /** Empty if the server will not take another connection. */
+    Optional<PostgresSession> join();
+  }
+
+  private final PostgresSession first;
+  private final LockedTables tables;
+  private final @Nullable DeadLetterStore letters;
+  private final int maxConnections;
+  private final Joiner joiner;
+  private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
+  private final ExecutorService threads = Executors.newCachedThreadPool(ParallelLoader::thread);
+
+  public ParallelLoader(
+      PostgresSession first,
+      LockedTables tables,
+      @Nullable DeadLetterStore letters,
+      int maxConnections,
+      Joiner joiner) {
+    this.letters = letters;
+    this.first = first;
+    this.tables = tables;
+    this.maxConnections = maxConnections;
+    this.joiner = joiner;
+  }
+
+  /** Returns or fails only once no session is writing. */
+  public Outcome load(List<Batch> all, BlockedRowWait wait) {
+    Run run = new Run(wait);
+    List<Batch> batches = run.withoutBlockedKeys(all);
+    run.waiting.addAll(batches);
+    List<CompletableFuture<Void>> helpers = new ArrayList<>();
+    for (int n = 1; n < Math.min(maxConnections, batches.size()); n++) {
+      helpers.add(CompletableFuture.runAsync(() -> run.guard(() -> help(run)), threads));
+    }
+    run.guard(() -> run.drain(first));
+    CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
+    RuntimeException failure = run.failure.get();
+    if (failure != null) {
+      throw failure;
+    }
+    Map<TableName, List<BlockedRows>> blocked = Map.copyOf(run.blocked);
+    if (wait.with(blocked).isOverLimit()) {
+      Outcome rest =
+          new CommitTransaction(
+                  first,
+                  tables,
+                  letters,
+                  List.of(),
+                  wait.with(blocked),
+                  CommitTransaction.Ending.NONE)
+              .commit();
+      run.count(rest);
+      blocked = rest.blocked();
+    }
+    return new Outcome(Map.copyOf(run.written), blocked);
+  }
+
+  @Override
+  public void close() {
+    threads.shutdown();
+    idle.forEach(PostgresSession::close);
+  }
+
+  private void help(Run run) {
+    Optional<PostgresSession> session = Optional.ofNullable(idle.poll()).or(joiner::join);
+    if (session.isEmpty()) {
+      return;
+    }
+    try {
+      run.drain(session.get());
+    } finally {
+      idle.add(session.get());
+    }
+  }
+
+  private static Thread thread(Runnable task) {
+    Thread thread = new Thread(task, "espelho-postgres-load");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** What the sessions share during one call. */
+  private final class Run {
+    private final BlockedRowWait wait;
+    private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
+    private final Map<TableName, List<BlockedRows>> blocked;
+    private final Map<TableName, Written> written = new ConcurrentHashMap<>();
+    private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
+
+    Run(BlockedRowWait wait) {
+      this.wait = wait;
+      blocked = new ConcurrentHashMap<>(wait.rows());
+    }
+
+    /** A blocked row stands for its key, so another load row with that key is not written. */
+    List<Batch> withoutBlockedKeys(List<Batch> all) {
+      List<Batch> batches = new ArrayList<>(all);
+      wait.rows()
+          .forEach(
+              (source, rows) -> {
+                List<Batch> own =
+                    all.stream().filter(batch -> batch.table().equals(source)).toList();
+                if (!own.isEmpty()) {
+                  BlockedRowBuffer table = new BlockedRowBuffer(tables.writer(source), rows, wait);
+                  batches.removeIf(batch -> batch.table().equals(source));
+                  if (table.canMatch(own)) {
+                    batches.addAll(table.absorb(own));
+                    blocked.put(source, table.rows());
+                  } else {
+                    BlockedRowWait overdue = BlockedRowWait.NONE.with(Map.of(source, rows));
+                    count(
+                        new CommitTransaction(
+                                first,
+                                tables,
+                                letters,
+                                List.of(),
+                                overdue,
+                                CommitTransaction.Ending.NONE)
+                            .commit());
+                    batches.addAll(own);
+                    blocked.remove(source);
+                  }
+                }
+              });
+      return batches;
+    }
+
+    void drain(PostgresSession session) {
+      for (Batch batch = waiting.poll(); batch != null; batch = waiting.poll()) {
+        Outcome outcome =
+            new CommitTransaction(
+                    session,
+                    tables,
+                    letters,
+                    List.of(List.of(batch)),
+                    wait.with(Map.of()),
+                    CommitTransaction.Ending.NONE)
+                .commit();
+        count(outcome);
+        outcome
+            .blocked()
+            .forEach(
+                (table, rows) ->
+                    blocked.merge(
+                        table,
+                        rows,
+                        (some, more) -> Stream.concat(some.stream(), more.stream()).toList()));
+      }
+    }
+
+    void count(Outcome outcome) {
+      outcome.written().forEach((table, counts) -> written.merge(table, counts, Written::plus));
+    }
+
+    void guard(Runnable work) {
+      try {
+        work.run();
+      } catch (RuntimeException e) {
+        failure.compareAndSet(null, e);
+        waiting.clear();
+      }
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package espelho.connector.postgres.write;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.RoundedValueException;
+import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.TargetColumn;
+import java.sql.SQLException;
+import java.util.Optional;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Says which row PostgreSQL rejected, for which column, and what to do. */
+public final class RejectedRowError {
+  private RejectedRowError() {}
+
+  public static EspelhoException explain(
+      PostgresSession session,
+      CatalogTable table,
+      BatchStatements statements,
+      Batch row,
+      SQLException error)
+      throws SQLException {
+    Optional<String> column = PostgresErrors.field(error, ServerErrorMessage::getColumn);
+    boolean ofType =
+        PostgresErrors.state(error).startsWith("22")
+            || PostgresErrors.field(error, ServerErrorMessage::getDatatype).isPresent();
+    if (error instanceof RoundedValueException rounded) {
+      column = Optional.of(withType(rounded.column()));
+    } else if (column.isEmpty() && ofType) {
+      column = misfit(session, statements, row, PostgresErrors.state(error));
+    }
+    return new EspelhoException(
+        EspelhoException.Kind.BAD_RECORD,
+        "PostgreSQL rejected the row from %s in table %s%s: %s. %s, and run again: nothing is lost."
+            .formatted(
+                row.origins().get(0),
+                table.name(),
+                column.map(name -> ", column " + name).orElse(""),
+                PostgresErrors.describe(error),
+                remedy(error, column.isPresent())));
+  }
+
+  /** The server names no column when a value does not fit, so each one is tried alone. */
+  private static Optional<String> misfit(
+      PostgresSession session, BatchStatements statements, Batch row, String state)
+      throws SQLException {
+    for (BatchColumn slot : statements.slots()) {
+      BatchStatements.Bound probe = statements.probe(slot);
+      try {
+        session.savepoint(() -> session.execute(probe.sql(), probe.parameters(row)));
+      } catch (SQLException e) {
+        if (!PostgresErrors.isData(e)) {
+          return Optional.empty();
+        }
+        if (PostgresErrors.state(e).equals(state)) {
+          return Optional.of(withType(slot.column().target()));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String withType(TargetColumn column) {
+    return column.name() + " (" + column.type().declared() + ")";
+  }
+
+  private static String remedy(SQLException error, boolean columnIsKnown) {
+    if (PostgresErrors.state(error).equals("23502")) {
+      return "Drop NOT NULL, or give the column a default if the source leaves it out";
+    }
+    if (PostgresErrors.field(error, ServerErrorMessage::getConstraint).isPresent()) {
+      return "Drop or loosen that constraint";
+    }
+    return columnIsKnown
+        ? "Change the column's type so that the value fits"
+        : "See the server's log for the details, mend the target";
+  }
+}

@@ -1,0 +1,44 @@
+package espelho.connector.postgres.write;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.TableMode;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Empties tables, each as its mode means that, and never any other. */
+public final class TableTruncation {
+  private TableTruncation() {}
+
+  /**
+   * A table that is referenced from outside the set cannot be truncated, so its rows are deleted.
+   */
+  public static int empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
+    List<TableWriter> together = new ArrayList<>(writers);
+    together.removeIf(writer -> writer.mode() != TableMode.UPSERT);
+    boolean shrunk = true;
+    while (shrunk) {
+      Set<Long> oids = together.stream().map(w -> w.table().oid()).collect(Collectors.toSet());
+      shrunk = together.removeIf(writer -> isReferencedFromOutside(writer.table(), oids));
+    }
+    if (!together.isEmpty()) {
+      session.execute("truncate " + SqlNames.join(together, ", ", writer -> writer.table().only()));
+    }
+    for (TableWriter writer : writers) {
+      if (!together.contains(writer)) {
+        writer.clear(session);
+      }
+    }
+    return writers.size();
+  }
+
+  private static boolean isReferencedFromOutside(CatalogTable table, Set<Long> oids) {
+    return table.foreignKeys().stream()
+        .anyMatch(key -> Collections.disjoint(key.fromFamily(), oids));
+  }
+}

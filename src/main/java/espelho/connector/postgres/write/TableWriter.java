@@ -1,0 +1,187 @@
+package espelho.connector.postgres.write;
+
+import espelho.commit.CommitTarget.Written;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.RoundedValueException;
+import espelho.model.Batch;
+import espelho.model.EspelhoException;
+import espelho.model.TableMode;
+import espelho.model.TargetColumn;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Writes batches to one table, within the caller's transaction, and sees that they took effect. */
+public final class TableWriter {
+  private final CatalogTable table;
+  private final List<TargetColumn> key;
+  private final TableMode mode;
+
+  /**
+   * A writer that any number of sessions can share.
+   *
+   * @param key some of the table's own columns
+   */
+  public TableWriter(CatalogTable table, List<TargetColumn> key) {
+    this(table, key, TableMode.UPSERT);
+  }
+
+  /** For batches that were folded in the given mode. */
+  public TableWriter(CatalogTable table, List<TargetColumn> key, TableMode mode) {
+    this.table = table;
+    this.key = key;
+    this.mode = mode;
+  }
+
+  public TableMode mode() {
+    return mode;
+  }
+
+  public CatalogTable table() {
+    return table;
+  }
+
+  List<TargetColumn> key() {
+    return key;
+  }
+
+  public Written write(PostgresSession session, Batch batch) throws SQLException {
+    RoundedValueException.refuseAny(
+        batch,
+        BatchColumn.match(batch.shape(), table).stream()
+            .filter(BatchColumn::keepsMeaning)
+            .toList());
+    return switch (batch.kind()) {
+      case CLEAR -> new Written(0, 0, 0, clear(session));
+      case LOAD -> load(session, batch);
+      case DELETE -> delete(session, batch);
+      case UPSERT -> upsert(session, batch);
+      case APPEND -> append(session, batch);
+      case REFUSED ->
+          throw new IllegalArgumentException("Dead letters are not rows of " + table.name());
+    };
+  }
+
+  /** Leaves no current row, without locking out readers. A history stays as it is. */
+  long clear(PostgresSession session) throws SQLException {
+    if (mode == TableMode.HISTORY) {
+      return 0;
+    }
+    boolean soft = mode == TableMode.SOFT_DELETE;
+    long deleted =
+        session.execute(soft ? SoftDeleteSql.deactivateAll(table) : "delete from " + table.only());
+    String current = table.only() + (soft ? " t where " + SoftDeleteSql.ACTIVE : "");
+    if (table.maySkipRows()
+        && session.one("select exists (select from " + current + ")", r -> r.getBoolean(1))) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "A trigger or policy kept rows in %s when it was to be emptied. Make it let Espelho's deletes through."
+              .formatted(table.name()));
+    }
+    return deleted;
+  }
+
+  public BatchStatements statements(Batch batch) {
+    BatchStatements statements = new BatchStatements(table, key, batch.shape());
+    if (statements.key().size() != key.size()
+        || (batch.kind() == Batch.Kind.DELETE
+            && batch.shape().size() != key.size() + mode.ownColumns().size())) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "Changes waiting for %s were read under another primary_key. Put that one back, or start over with a new group_id_suffix."
+              .formatted(table.name()));
+    }
+    for (BatchColumn slot : statements.slots()) {
+      if (!slot.keepsMeaning()) {
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "Changes waiting for %s hold the column %s as %s, and it is now %s. Change the type back until they are applied, or start over with a new group_id_suffix."
+                .formatted(
+                    table.name(),
+                    slot.column().name(),
+                    BinaryArrayParameter.typeName(slot.wire()),
+                    slot.column().target().type().declared()));
+      }
+    }
+    return statements;
+  }
+
+  private Written load(PostgresSession session, Batch rows) throws SQLException {
+    Batch batch = mode == TableMode.HISTORY ? HistoryLogNumbers.fillIn(session, table, rows) : rows;
+    BatchStatements statements = statements(batch);
+    long loaded = copyOrInsert(session, statements, batch);
+    if (loaded < batch.rows() && mode == TableMode.SOFT_DELETE) {
+      loaded += run(session, SoftDeleteSql.revive(statements), batch);
+    }
+    if (loaded < batch.rows()) {
+      verify(session, statements, batch);
+    }
+    return new Written(loaded, batch.rows() - loaded, 0, 0);
+  }
+
+  private Written append(PostgresSession session, Batch batch) throws SQLException {
+    Written added = load(session, batch);
+    return new Written(0, added.ignored(), added.loaded(), 0);
+  }
+
+  private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
+      throws SQLException {
+    if (statements.canCopy()) {
+      try {
+        return session.savepoint(() -> session.copy(statements.copy(), batch.tuples()));
+      } catch (SQLException e) {
+        if (!PostgresErrors.isConflict(e)) {
+          throw e;
+        }
+      }
+    }
+    return run(session, statements.insertAbsent(), batch);
+  }
+
+  private Written delete(PostgresSession session, Batch batch) throws SQLException {
+    BatchStatements statements = statements(batch);
+    long deleted =
+        run(
+            session,
+            mode == TableMode.SOFT_DELETE
+                ? SoftDeleteSql.deactivate(statements)
+                : statements.delete(),
+            batch);
+    if (deleted < batch.rows() && table.maySkipRows()) {
+      verify(session, statements, batch);
+    }
+    return new Written(0, 0, 0, deleted);
+  }
+
+  private Written upsert(PostgresSession session, Batch batch) throws SQLException {
+    BatchStatements statements = statements(batch);
+    long written =
+        MergeUpsert.suits(session, table, statements, batch)
+            ? MergeUpsert.upsert(session, statements, batch)
+            : run(session, statements.upsert(), batch);
+    if (written < batch.rows()) {
+      verify(session, statements, batch);
+    }
+    return new Written(0, 0, batch.rows(), 0);
+  }
+
+  /** A row may rightly go uncounted, as when a trigger skips an update that changes nothing. */
+  private void verify(PostgresSession session, BatchStatements statements, Batch batch)
+      throws SQLException {
+    BatchStatements.Bound query = statements.firstUnapplied(batch.kind(), mode);
+    List<Integer> rows = session.query(query.sql(), row -> row.getInt(1), query.parameters(batch));
+    if (!rows.isEmpty()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.BAD_RECORD,
+          "A trigger or row-level security policy on %s silently skipped the change from %s. Make it let Espelho's writes through, and run again."
+              .formatted(table.name(), batch.origins().get(rows.get(0))));
+    }
+  }
+
+  private static long run(PostgresSession session, BatchStatements.Bound statement, Batch batch)
+      throws SQLException {
+    return session.execute(statement.sql(), statement.parameters(batch));
+  }
+}

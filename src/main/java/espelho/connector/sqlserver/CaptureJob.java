@@ -1,0 +1,200 @@
+package espelho.connector.sqlserver;
+
+import espelho.model.Lsn;
+import espelho.model.SourceEvent.Health;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What can be seen of SQL Server's capture job: how far it has come, and whether it runs. */
+public final class CaptureJob {
+  /** The job scans every 5 seconds by default, and every 20 on Azure SQL Database. */
+  private static final Duration SCAN_PATIENCE = Duration.ofSeconds(30);
+
+  /** With nothing to capture, the job writes an idle entry every five minutes. */
+  private static final Duration ENTRY_PATIENCE = Duration.ofMinutes(6);
+
+  /** The server keeps these times as {@code datetime}, which rounds. */
+  private static final Duration ROUNDING = Duration.ofMillis(4);
+
+  private static final String COMMITS =
+      " start_lsn, tran_end_time, tran_id FROM cdc.lsn_time_mapping";
+
+  /** A pass over the log, or a run of empty ones. It has no end while it lasts. */
+  private record Scan(LocalDateTime start, @Nullable LocalDateTime end, long found, int errors) {}
+
+  private final SqlServerSession session;
+  private boolean scansHidden;
+  private boolean retentionHidden;
+
+  public CaptureJob(SqlServerSession session) {
+    this.session = session;
+  }
+
+  public OffsetDateTime now() throws SQLException {
+    return session
+        .list("SELECT SYSDATETIMEOFFSET()", row -> row.getObject(1, OffsetDateTime.class))
+        .get(0);
+  }
+
+  /** The first commits at or after an LSN. */
+  public List<SourceCommit> commitsFrom(Lsn lsn, int limit) throws SQLException {
+    String sql = "SELECT TOP (?)" + COMMITS + " WHERE start_lsn >= ? ORDER BY start_lsn";
+    return session.list(sql, CaptureJob::commit, limit, lsn.bytes());
+  }
+
+  public Optional<SourceCommit> lastCommitUpTo(Lsn lsn) throws SQLException {
+    String sql = "SELECT TOP (1)" + COMMITS + " WHERE start_lsn <= ? ORDER BY start_lsn DESC";
+    return session.list(sql, CaptureJob::commit, new Object[] {lsn.bytes()}).stream().findAny();
+  }
+
+  public Optional<SourceCommit> lastCommit() throws SQLException {
+    return lastCommitUpTo(LsnArithmetic.HIGHEST);
+  }
+
+  /** Without this, an idle job gives a sign of life only every five minutes. */
+  public boolean maySeeScans() throws SQLException {
+    scans();
+    return !scansHidden;
+  }
+
+  /** Allows a moment for a job that has only just been started. */
+  public boolean staysStalled() throws SQLException, InterruptedException {
+    for (int look = 1; isStalled(); look++) {
+      if (look == 20) {
+        return true;
+      }
+      Thread.sleep(50);
+    }
+    return false;
+  }
+
+  private boolean isStalled() throws SQLException {
+    LocalDateTime now = now().toLocalDateTime();
+    List<Scan> scans = scans();
+    LocalDateTime since = now.minus(scans.isEmpty() ? ENTRY_PATIENCE : SCAN_PATIENCE);
+    // A scan that failed may never get an end, so only the newest can still be running.
+    Optional<Scan> newest = scans.stream().max(Comparator.comparing(Scan::start));
+    boolean scanning =
+        newest
+            .filter(scan -> scan.errors() == 0)
+            .filter(scan -> scan.end() == null || scan.end().isAfter(since))
+            .isPresent();
+    return !scanning && lastCommit().filter(commit -> commit.time().isAfter(since)).isEmpty();
+  }
+
+  /** The source's condition, as it matters to a reader that has come this far. */
+  public Health health(Lsn position) throws SQLException {
+    Optional<Duration> retention = retention();
+    Optional<SourceCommit> reached =
+        retention.isPresent() ? lastCommitUpTo(position) : Optional.empty();
+    long headroom = -1;
+    if (reached.isPresent()) {
+      LocalDateTime expiry = reached.get().time().plus(retention.get());
+      headroom = Math.max(0, Duration.between(now().toLocalDateTime(), expiry).toMillis());
+    }
+    return new Health(isStalled(), headroom);
+  }
+
+  /** Marks this moment, to learn later which LSN covers all that was committed before it. */
+  public Fence fence() throws SQLException {
+    return new Fence(now().toLocalDateTime().plus(ROUNDING));
+  }
+
+  /** A moment that capture, being asynchronous, has yet to pass. */
+  public final class Fence {
+    private final LocalDateTime moment;
+    private @Nullable LocalDateTime firstLaterEnd;
+
+    private Fence(LocalDateTime moment) {
+      this.moment = moment;
+    }
+
+    /** An LSN that covers the moment, once capture has passed it. */
+    public Optional<Lsn> passed() throws SQLException {
+      List<Scan> scans = scans();
+      Optional<SourceCommit> last = lastCommit();
+      // In the hour that the clocks repeat, earlier events bear times that are yet to come.
+      LocalDateTime latest = now().toLocalDateTime().plus(ROUNDING);
+      if (drained(scans, latest)) {
+        return Optional.of(last.map(SourceCommit::lsn).orElse(LsnArithmetic.LOWEST));
+      }
+      return last.filter(commit -> commit.time().isAfter(moment) && !commit.time().isAfter(latest))
+          .map(SourceCommit::lsn);
+    }
+
+    /** Whether a scan that began after the moment found nothing left to capture. */
+    private boolean drained(List<Scan> scans, LocalDateTime latest) {
+      // A run of empty scans shares one row, whose start may be that of the first. A scan that
+      // ended after another that ended after the moment began after it, too.
+      LocalDateTime earlier = firstLaterEnd;
+      for (Scan scan : scans) {
+        LocalDateTime end = scan.end();
+        if (end != null && end.isAfter(moment) && !end.isAfter(latest)) {
+          boolean beganLater =
+              scan.start().isAfter(moment) || (earlier != null && end.isAfter(earlier));
+          if (beganLater && scan.found() == 0 && scan.errors() == 0) {
+            return true;
+          }
+          firstLaterEnd = earlier == null ? end : earlier;
+        }
+      }
+      return false;
+    }
+  }
+
+  private List<Scan> scans() throws SQLException {
+    try {
+      return scansHidden
+          ? List.of()
+          : session.list(
+              "SELECT start_time, end_time, tran_count, error_count"
+                  + " FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0",
+              row ->
+                  new Scan(
+                      row.getObject(1, LocalDateTime.class),
+                      row.getObject(2, LocalDateTime.class),
+                      row.getLong(3),
+                      row.getInt(4)));
+    } catch (SQLException e) {
+      scansHidden = SqlServerErrors.isDenied(e);
+      if (scansHidden) {
+        return List.of();
+      }
+      throw e;
+    }
+  }
+
+  private Optional<Duration> retention() throws SQLException {
+    String sql =
+        "SELECT retention FROM msdb.dbo.cdc_jobs"
+            + " WHERE database_id = DB_ID() AND job_type = N'cleanup'";
+    try {
+      return retentionHidden
+          ? Optional.empty()
+          : session.list(sql, row -> Duration.ofMinutes(row.getLong(1))).stream().findAny();
+    } catch (SQLException e) {
+      // Any refusal by the server will do: msdb may be closed to the login or, on Azure, absent.
+      retentionHidden = e.getErrorCode() != 0;
+      if (retentionHidden) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  private static SourceCommit commit(ResultSet row) throws SQLException {
+    Lsn lsn = Lsn.of(row.getBytes(1));
+    LocalDateTime time = row.getObject(2, LocalDateTime.class);
+    byte[] transaction = row.getBytes(3);
+    return new SourceCommit(
+        lsn, time, transaction == null || BitSet.valueOf(transaction).isEmpty());
+  }
+}

@@ -1,0 +1,38 @@
+package espelho.connector.sqlserver;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+
+/** The rows of a running query. */
+public final class ResultCursor implements AutoCloseable {
+  private final SqlServerSession session;
+  private final Statement statement;
+  private final ResultSet rows;
+  private boolean exhausted;
+
+  ResultCursor(SqlServerSession session, Statement statement, ResultSet rows) {
+    this.session = session;
+    this.statement = statement;
+    this.rows = rows;
+  }
+
+  public boolean next() throws SQLException {
+    exhausted = !rows.next();
+    return !exhausted;
+  }
+
+  public ResultSet row() {
+    return rows;
+  }
+
+  @Override
+  public void close() throws SQLException {
+    if (exhausted) {
+      statement.close();
+    } else {
+      // Closing the statement would first download every remaining row.
+      session.disconnect();
+    }
+  }
+}

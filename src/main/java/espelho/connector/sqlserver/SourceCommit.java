@@ -1,0 +1,12 @@
+package espelho.connector.sqlserver;
+
+import espelho.model.Lsn;
+import java.time.LocalDateTime;
+
+/**
+ * An entry of {@code cdc.lsn_time_mapping}.
+ *
+ * @param time by the server's wall clock
+ * @param idle the capture job wrote it only to record how far it has read
+ */
+public record SourceCommit(Lsn lsn, LocalDateTime time, boolean idle) {}

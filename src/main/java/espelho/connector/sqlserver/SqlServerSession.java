@@ -1,0 +1,153 @@
+package espelho.connector.sqlserver;
+
+import com.microsoft.sqlserver.jdbc.SQLServerDriver;
+import espelho.config.SqlServerSettings;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One auto-commit connection, opened when first needed. One thread at a time runs statements; any
+ * thread may {@link #close} it, which ends a statement under way.
+ */
+public final class SqlServerSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SqlServerSession.class);
+
+  static {
+    // In DriverManager, the driver would keep a finished job's classes in a session cluster for
+    // ever.
+    if (SQLServerDriver.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
+      try {
+        SQLServerDriver.deregister();
+      } catch (SQLException e) {
+        throw new IllegalStateException(e);
+      }
+    }
+  }
+
+  /** Makes a value of the current row. */
+  public interface RowMapper<T> {
+    T map(ResultSet row) throws SQLException;
+  }
+
+  private final SqlServerSettings settings;
+  private volatile @Nullable Connection connection;
+  private volatile boolean closed;
+
+  public SqlServerSession(SqlServerSettings settings) {
+    this.settings = settings;
+  }
+
+  public static String quote(String name) {
+    return "[" + name.replace("]", "]]") + "]";
+  }
+
+  public static String literal(String text) {
+    return "N'" + text.replace("'", "''") + "'";
+  }
+
+  /** Rows are fetched as they are read, and no other statement may run meanwhile. */
+  public ResultCursor open(String sql, Object... parameters) throws SQLException {
+    PreparedStatement statement = connection().prepareStatement(sql);
+    try {
+      for (int i = 0; i < parameters.length; i++) {
+        statement.setObject(i + 1, parameters[i]);
+      }
+      return new ResultCursor(this, statement, statement.executeQuery());
+    } catch (SQLException e) {
+      statement.close();
+      throw e;
+    }
+  }
+
+  public <T> List<T> list(String sql, RowMapper<T> mapper, Object... parameters)
+      throws SQLException {
+    try (ResultCursor cursor = open(sql, parameters)) {
+      List<T> rows = new ArrayList<>();
+      while (cursor.next()) {
+        rows.add(mapper.map(cursor.row()));
+      }
+      return rows;
+    }
+  }
+
+  /** Runs statements in one round trip, only to see whether the server accepts them all. */
+  public void attempt(List<String> statements) throws SQLException {
+    try (Statement statement = connection().createStatement()) {
+      boolean rows = statement.execute(String.join(";\n", statements));
+      while (rows || statement.getUpdateCount() != -1) {
+        rows = statement.getMoreResults();
+      }
+    }
+  }
+
+  /** Drops the connection. The next statement opens another. */
+  public void disconnect() {
+    Connection open = connection;
+    connection = null;
+    if (open != null) {
+      try {
+        open.abort(Runnable::run);
+      } catch (SQLException e) {
+        LOG.debug("A connection to SQL Server did not close cleanly (error {})", e.getErrorCode());
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    closed = true;
+    disconnect();
+  }
+
+  /** Opens the connection if need be. */
+  public Connection connection() throws SQLException {
+    Connection open = connection;
+    if (open == null && !closed) {
+      open = new SQLServerDriver().connect("jdbc:sqlserver://", properties());
+      connection = open;
+    }
+    if (open == null || closed) {
+      disconnect();
+      throw new SQLException("The source is closing.", "08003");
+    }
+    return open;
+  }
+
+  private Properties properties() {
+    // The driver ignores the case of names, so two spellings of one must not both reach it.
+    Map<String, String> chosen = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    chosen.put("applicationName", "Espelho");
+    chosen.put("loginTimeout", "10");
+    chosen.put("socketTimeout", Long.toString(Duration.ofMinutes(30).toMillis()));
+    settings.properties().forEach((name, value) -> chosen.put(name, value.resolve()));
+    chosen.put("serverName", settings.host());
+    if (settings.port() != SqlServerSettings.PORT_OF_INSTANCE) {
+      chosen.put("portNumber", Integer.toString(settings.port()));
+    }
+    chosen.put("databaseName", settings.database());
+    chosen.put("user", settings.user().resolve());
+    chosen.put("password", settings.password().resolve());
+    // Memory stays bounded only if results stream.
+    chosen.put("responseBuffering", "adaptive");
+    chosen.put("selectMethod", "direct");
+    // Chunk bounds must reach the server unchanged.
+    chosen.put("sendStringParametersAsUnicode", "true");
+    // A silent reconnection in the middle of a poll could land on a restored database.
+    chosen.put("connectRetryCount", "0");
+    Properties properties = new Properties();
+    properties.putAll(chosen);
+    return properties;
+  }
+}

@@ -1,0 +1,187 @@
+package espelho.deadletter;
+
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.RowShape;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import espelho.model.TupleLayout;
+import espelho.model.WireType;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A refused record. One that a source refuses travels as a {@link Change} of a shape of its own, so
+ * it keeps its place among the others, and is checkpointed and trimmed as they are.
+ *
+ * @param op null if the record is unreadable, or a history's event
+ * @param key JSON, by target column; null if the record has no whole key, and then it is never
+ *     replayed
+ * @param payload the row as flat JSON or, without a key, whatever came
+ * @param owed the columns outside the key that it sets, and that no later change has set
+ * @param stamp the {@code _position} that it is to have in a history, or empty
+ */
+public record DeadLetter(
+    @Nullable Op op,
+    String reason,
+    @Nullable String key,
+    String payload,
+    List<String> owed,
+    Standing standing,
+    String stamp,
+    long sourceMillis) {
+
+  /** Stands for the table of a message that names none. No mapped table has an empty name. */
+  public static final TableName NO_TABLE = new TableName("", "");
+
+  public static final RowShape SHAPE =
+      new RowShape(List.of(new RowShape.Field(0, "", WireType.BYTEA)));
+
+  private static final int VERSION = 1;
+
+  /** What later changes to its row have left of it. Stored state holds these names. */
+  public enum Standing {
+    WHOLE,
+    /** Only its owed columns may still be written. */
+    PARTLY_OVERTAKEN,
+    OVERTAKEN
+  }
+
+  public DeadLetter {
+    owed = List.copyOf(owed);
+  }
+
+  /** A record that names no row. */
+  public static DeadLetter unreadable(String reason, String payload) {
+    return new DeadLetter(null, reason, null, payload, List.of(), Standing.WHOLE, "", 0);
+  }
+
+  /** After a later change, which set the given columns, to the same row. */
+  public DeadLetter after(Op later, Collection<String> columns) {
+    if (later == Op.READ) {
+      // A load row may be older than the letter, and gives way to it. But after a delete it is
+      // news.
+      return op == Op.DELETE ? with(op, owed, Standing.PARTLY_OVERTAKEN, stamp) : this;
+    }
+    List<String> rest =
+        later == Op.DELETE || op == Op.DELETE
+            ? List.of()
+            : owed.stream().filter(column -> !columns.contains(column)).toList();
+    return with(op, rest, rest.isEmpty() ? Standing.OVERTAKEN : Standing.PARTLY_OVERTAKEN, stamp);
+  }
+
+  /** As its table's folder knows it. */
+  public DeadLetter placed(Op finalOp, String position) {
+    return with(op == null ? null : finalOp, owed, standing, position);
+  }
+
+  private DeadLetter with(
+      @Nullable Op newOp, List<String> newOwed, Standing newStanding, String newStamp) {
+    return new DeadLetter(
+        newOp, reason, key, payload, newOwed, newStanding, newStamp, sourceMillis);
+  }
+
+  /** The canonical key orders it among its row's changes; an empty one matches none. */
+  public Change asChange(TableName table, RowKey rowKey, SourcePosition position) {
+    return new Change(
+        table, op == null ? Op.READ : op, rowKey, SHAPE, tuple(), position, sourceMillis, 0, 0);
+  }
+
+  /** One tuple of {@link #SHAPE}. */
+  public byte[] tuple() {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (DataOutputStream out = new DataOutputStream(bytes)) {
+      out.writeShort(1);
+      out.writeInt(0);
+      out.writeByte(VERSION);
+      for (String text :
+          List.of(
+              op == null ? "" : op.name(),
+              reason,
+              key == null ? "" : key,
+              payload,
+              standing.name(),
+              stamp)) {
+        byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
+        out.writeInt(utf8.length);
+        out.write(utf8);
+      }
+      out.writeLong(sourceMillis);
+      out.writeInt(owed.size());
+      for (String column : owed) {
+        out.writeUTF(column);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    byte[] tuple = bytes.toByteArray();
+    ByteBuffer.wrap(tuple)
+        .putInt(TupleLayout.HEADER_BYTES, tuple.length - TupleLayout.HEADER_BYTES - Integer.BYTES);
+    return tuple;
+  }
+
+  /** Reads the tuple that begins at {@code start}. */
+  public static DeadLetter read(byte[] tuples, int start) {
+    int from = start + TupleLayout.HEADER_BYTES + Integer.BYTES;
+    try (DataInputStream in =
+        new DataInputStream(new ByteArrayInputStream(tuples, from, tuples.length - from))) {
+      if (in.readByte() != VERSION) {
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "The job's state holds a dead letter from a later release of Espelho. Run that release.");
+      }
+      String op = text(in);
+      String reason = text(in);
+      String key = text(in);
+      String payload = text(in);
+      Standing standing = Standing.valueOf(text(in));
+      String stamp = text(in);
+      long millis = in.readLong();
+      List<String> owed = new ArrayList<>();
+      for (int left = in.readInt(); left > 0; left--) {
+        owed.add(in.readUTF());
+      }
+      return new DeadLetter(
+          op.isEmpty() ? null : Op.valueOf(op),
+          reason,
+          key.isEmpty() ? null : key,
+          payload,
+          owed,
+          standing,
+          stamp,
+          millis);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The failure of a job that has more open letters than it may. */
+  public EspelhoException overLimit(int limit) {
+    return new EspelhoException(
+        EspelhoException.Kind.BAD_RECORD,
+        "There would be more than %d open dead letters (max_dead_letters), so the job has stopped; nothing is lost. Mend the cause and run dead-letters --replay, or raise max_dead_letters; then run again. The last refusal: %s"
+            .formatted(limit, reason));
+  }
+
+  /** Keys and payloads are row values, which stay out of logs. */
+  @Override
+  public String toString() {
+    return "Letter[" + standing + ", " + reason + "]";
+  }
+
+  private static String text(DataInputStream in) throws IOException {
+    return new String(in.readNBytes(in.readInt()), StandardCharsets.UTF_8);
+  }
+}

@@ -1,0 +1,80 @@
+package espelho.encode;
+
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.value.ValueWriter;
+import espelho.model.Batch;
+import espelho.model.ColumnNameRules;
+import espelho.model.EspelhoException;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.TupleLayout;
+import java.nio.charset.StandardCharsets;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Gives the canonical key of a row that is already encoded, or of a dead letter. For one thread.
+ */
+public final class EncodedKeyReader {
+  private static final TableName UNNAMED = new TableName("", "");
+
+  private final ValueWriter[] writers;
+  private final TableEncoder encoder;
+  private final ByteOutput key = new ByteOutput();
+
+  public EncodedKeyReader(List<TargetColumn> columns, ZoneId sourceTimeZone) {
+    writers =
+        columns.stream()
+            .map(column -> ValueWriter.of(column.type(), sourceTimeZone))
+            .toArray(ValueWriter[]::new);
+    encoder =
+        new TableEncoder(
+            new TableBinding(UNNAMED, UNNAMED, columns, columns, ColumnNameRules.AS_IS),
+            sourceTimeZone);
+  }
+
+  /**
+   * From JSON that names the target's columns. Empty if no row of these types can have that key.
+   */
+  public Optional<RowKey> ofJson(String json) {
+    try {
+      return Optional.of(
+          encoder
+              .encodeJson(
+                  Op.DELETE, json.getBytes(StandardCharsets.UTF_8), SourcePosition.SNAPSHOT, 0)
+              .key());
+    } catch (EspelhoException doesNotFit) {
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * Each row's key.
+   *
+   * @param fields for each key column, its place in the tuples
+   */
+  public List<RowKey> ofRows(Batch batch, int[] fields) {
+    byte[] tuples = batch.tuples();
+    List<RowKey> keys = new ArrayList<>(batch.rows());
+    int[] starts = new int[batch.shape().size() + 1];
+    for (int row = 0; row < tuples.length; row = starts[starts.length - 1]) {
+      starts[0] = row + TupleLayout.HEADER_BYTES;
+      for (int field = 1; field < starts.length; field++) {
+        starts[field] = TupleLayout.fieldEnd(tuples, starts[field - 1]);
+      }
+      key.clear();
+      for (int column = 0; column < fields.length; column++) {
+        writers[column].key(
+            tuples, starts[fields[column]] + Integer.BYTES, starts[fields[column] + 1], key);
+      }
+      keys.add(new RowKey(key.toByteArray()));
+    }
+    return keys;
+  }
+}

@@ -1,0 +1,53 @@
+package espelho.encode;
+
+import espelho.model.RowShape;
+import espelho.model.TupleLayout;
+import espelho.model.WireType;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A row as a flat message. It travels as a tuple of three fields, and is stored so.
+ *
+ * @param spread picks the partition; the same for all keys that some target might hold equal
+ * @param value null for a delete
+ */
+public record FlatMessage(int spread, byte[] key, byte @Nullable [] value) {
+  public static final RowShape SHAPE =
+      new RowShape(
+          List.of(
+              new RowShape.Field(1, "spread", WireType.INT4),
+              new RowShape.Field(2, "key", WireType.JSON),
+              new RowShape.Field(3, "value", WireType.JSON)));
+
+  /** Reads the three fields that stand at the buffer's position. */
+  public static FlatMessage read(ByteBuffer fields) {
+    fields.getInt();
+    int spread = fields.getInt();
+    byte[] key = next(fields, fields.getInt());
+    int length = fields.getInt();
+    return new FlatMessage(spread, key, length < 0 ? null : next(fields, length));
+  }
+
+  public int bytes() {
+    return key.length + (value == null ? 0 : value.length);
+  }
+
+  byte[] tuple() {
+    ByteBuffer tuple = ByteBuffer.allocate(TupleLayout.HEADER_BYTES + 4 * Integer.BYTES + bytes());
+    tuple
+        .putShort((short) SHAPE.size())
+        .putInt(Integer.BYTES)
+        .putInt(spread)
+        .putInt(key.length)
+        .put(key);
+    return (value == null ? tuple.putInt(-1) : tuple.putInt(value.length).put(value)).array();
+  }
+
+  private static byte[] next(ByteBuffer fields, int length) {
+    byte[] bytes = new byte[length];
+    fields.get(bytes);
+    return bytes;
+  }
+}

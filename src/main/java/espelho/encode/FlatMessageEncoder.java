@@ -1,0 +1,150 @@
+package espelho.encode;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.value.JavaValueText;
+import espelho.model.Change;
+import espelho.model.ColumnType;
+import espelho.model.EspelhoException;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Encodes rows as flat messages. Each value is spelled as {@link TableEncoder} spells it on its own
+ * way to PostgreSQL, and nothing is cut or removed: that is left to whoever reads the message.
+ */
+public final class FlatMessageEncoder implements RowEncoder {
+
+  /** The type of every column in a binding whose target is a topic. */
+  public static final ColumnType FIELD = new ColumnType("flat field", "JSON", -1, false, null);
+
+  /** The same, for text that the source compares without regard to case. */
+  public static final ColumnType CASELESS_FIELD =
+      new ColumnType("caseless flat field", "JSON", -1, false, null);
+
+  private static final JsonFactory JSON = new JsonFactory();
+
+  private final TableBinding binding;
+  private List<String> fields = List.of();
+
+  /** Indexes into the fields: the key's, in its order, and then the others that are published. */
+  private int[] order = {};
+
+  FlatMessageEncoder(TableBinding binding) {
+    this.binding = binding;
+  }
+
+  static boolean suits(TableBinding binding) {
+    return binding.columns().stream()
+        .map(TargetColumn::type)
+        .anyMatch(List.of(FIELD, CASELESS_FIELD)::contains);
+  }
+
+  @Override
+  public Change encodeValues(
+      Op op,
+      List<String> names,
+      @Nullable Object[] values,
+      SourcePosition position,
+      long sourceMillis) {
+    if (!names.equals(fields)) {
+      order = orderOf(names, position);
+      fields = names;
+    }
+    List<Object> key = new ArrayList<>();
+    ByteOutput canonical = new ByteOutput();
+    for (TargetColumn column : binding.key()) {
+      Object part = values[order[key.size()]];
+      if (part == null) {
+        throw refusal(
+            position,
+            "its key column "
+                + column.name()
+                + " is null. Choose a primary_key that every row has.");
+      }
+      key.add(part);
+      String text = FlatMessageKeys.canonical(part, column.type().equals(CASELESS_FIELD));
+      canonical.putInt(text.length());
+      text.chars().forEach(canonical::putShort);
+    }
+    FlatMessage row =
+        new FlatMessage(
+            FlatMessageKeys.spread(key),
+            json(values, key.size()),
+            op == Op.DELETE ? null : json(values, order.length));
+    return new Change(
+        binding.source(),
+        op,
+        new RowKey(canonical.toByteArray()),
+        FlatMessage.SHAPE,
+        row.tuple(),
+        position,
+        sourceMillis,
+        0,
+        0);
+  }
+
+  /** A value that begins with its key's very bytes is the quickest for the Kafka input to read. */
+  private int[] orderOf(List<String> names, SourcePosition position) {
+    List<Integer> indexes = new ArrayList<>();
+    for (TargetColumn column : binding.key()) {
+      if (!names.contains(column.name())) {
+        throw refusal(
+            position,
+            "its key column "
+                + column.name()
+                + " is gone or renamed. Put it back, or publish to a new topic.");
+      }
+      indexes.add(names.indexOf(column.name()));
+    }
+    for (int index = 0; index < names.size(); index++) {
+      if (!indexes.contains(index) && !binding.rules().excludes(names.get(index))) {
+        indexes.add(index);
+      }
+    }
+    return indexes.stream().mapToInt(Integer::intValue).toArray();
+  }
+
+  private byte[] json(@Nullable Object[] values, int count) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (JsonGenerator json = JSON.createGenerator(bytes)) {
+      json.writeStartObject();
+      for (int at = 0; at < count; at++) {
+        json.writeFieldName(fields.get(order[at]));
+        write(values[order[at]], json);
+      }
+      json.writeEndObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static void write(@Nullable Object value, JsonGenerator json) throws IOException {
+    if (value == null) {
+      json.writeNull();
+    } else if (value instanceof Boolean bit) {
+      json.writeBoolean(bit);
+    } else if (value instanceof Number) {
+      json.writeNumber(JavaValueText.text(value));
+    } else {
+      json.writeString(JavaValueText.text(value));
+    }
+  }
+
+  private EspelhoException refusal(SourcePosition position, String reason) {
+    return new EspelhoException(
+        EspelhoException.Kind.BAD_RECORD,
+        "A row of " + binding.source() + " from " + position + " cannot be published: " + reason);
+  }
+}

@@ -1,0 +1,34 @@
+package espelho.encode;
+
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.value.ValueWriter;
+import espelho.model.RowKey;
+import espelho.model.TableBinding;
+import espelho.model.TupleLayout;
+import java.time.ZoneOffset;
+import java.util.List;
+
+/** Gives a row that was read back from the target the key that the encoder would give it. */
+public final class TargetKeyEncoder {
+  private final List<ValueWriter> writers;
+  private final ByteOutput key = new ByteOutput();
+
+  public TargetKeyEncoder(TableBinding binding) {
+    writers =
+        binding.key().stream()
+            .map(column -> ValueWriter.of(column.type(), ZoneOffset.UTC))
+            .toList();
+  }
+
+  /** The tuple holds the key's columns alone, in the order of the index, and no NULL. */
+  public RowKey of(byte[] tuple) {
+    key.clear();
+    int start = TupleLayout.HEADER_BYTES;
+    for (ValueWriter writer : writers) {
+      int end = TupleLayout.fieldEnd(tuple, start);
+      writer.key(tuple, start + Integer.BYTES, end, key);
+      start = end;
+    }
+    return new RowKey(key.toByteArray());
+  }
+}

@@ -1,0 +1,136 @@
+package espelho.encode.bytes;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
+import java.nio.charset.StandardCharsets;
+import java.util.Locale;
+
+/** Strict UTF-8: the JDK's shortcuts put a question mark where this refuses. */
+public final class Utf8 {
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final long HIGH_BITS = 0x8080808080808080L;
+  private static final long ONES = 0x0101010101010101L;
+
+  private Utf8() {}
+
+  public static boolean isValid(byte[] bytes) {
+    int at = 0;
+    while (at + Long.BYTES <= bytes.length && ((long) WORDS.get(bytes, at) & HIGH_BITS) == 0) {
+      at += Long.BYTES;
+    }
+    while (at < bytes.length && bytes[at] >= 0) {
+      at++;
+    }
+    if (at == bytes.length) {
+      return true;
+    }
+    CharsetDecoder decoder = StandardCharsets.UTF_8.newDecoder();
+    ByteBuffer rest = ByteBuffer.wrap(bytes, at, bytes.length - at);
+    CharBuffer discarded = CharBuffer.allocate(128);
+    CoderResult result;
+    do {
+      result = decoder.decode(rest, discarded.clear(), true);
+    } while (result.isOverflow());
+    return !result.isError();
+  }
+
+  public static byte[] encode(String text) {
+    for (int at = 0; at < text.length(); at++) {
+      if (Character.isSurrogate(text.charAt(at))) {
+        if (!Character.isSupplementaryCodePoint(text.codePointAt(at))) {
+          throw loneSurrogate();
+        }
+        at++;
+      }
+    }
+    return text.getBytes(StandardCharsets.UTF_8);
+  }
+
+  public static BadValueException loneSurrogate() {
+    return BadValueException.of(
+        "the text holds half of a surrogate pair, which UTF-8 cannot express",
+        "Correct the value at its source, or list the field under exclude_columns.");
+  }
+
+  public static String decode(byte[] bytes, int from, int to) {
+    return new String(bytes, from, to - from, StandardCharsets.UTF_8);
+  }
+
+  public static int codePoints(byte[] bytes, int from, int to) {
+    int count = 0;
+    for (int at = from; at < to; at++) {
+      if ((bytes[at] & 0xc0) != 0x80) {
+        count++;
+      }
+    }
+    return count;
+  }
+
+  public static void copyWithoutNuls(byte[] bytes, int from, int to, ByteOutput out) {
+    int start = from;
+    for (int at = endOfPlainText(bytes, from, to); at < to; at++) {
+      if (bytes[at] == 0) {
+        out.put(bytes, start, at);
+        out.countRemovedNuls(1);
+        start = at + 1;
+      }
+    }
+    out.put(bytes, start, to);
+  }
+
+  /** Where the first quote, backslash or control character is, or else {@code to}. */
+  public static int endOfPlainText(byte[] bytes, int from, int to) {
+    int at = from;
+    for (; at + Long.BYTES <= to; at += Long.BYTES) {
+      long word = (long) WORDS.get(bytes, at);
+      long found =
+          below(word, ' ') | below(word ^ (ONES * '"'), 1) | below(word ^ (ONES * '\\'), 1);
+      if (found != 0) {
+        return at + Long.numberOfTrailingZeros(found) / Byte.SIZE;
+      }
+    }
+    while (at < to && (bytes[at] & 0xff) >= ' ' && bytes[at] != '"' && bytes[at] != '\\') {
+      at++;
+    }
+    return at;
+  }
+
+  /** Marks the first of eight bytes that is below the limit, and perhaps some after it. */
+  private static long below(long word, int limit) {
+    return (word - ONES * limit) & ~word & HIGH_BITS;
+  }
+
+  /** Where the text begins, past any white space. */
+  public static int trimmedStart(byte[] bytes, int from, int to) {
+    int at = from;
+    while (at < to && isSpace(bytes[at])) {
+      at++;
+    }
+    return at;
+  }
+
+  public static int trimmedEnd(byte[] bytes, int from, int to) {
+    int at = to;
+    while (at > from && isSpace(bytes[at - 1])) {
+      at--;
+    }
+    return at;
+  }
+
+  /** The text in lower case and trimmed, to be compared with keywords; empty if it is long. */
+  public static String word(byte[] bytes, int from, int to) {
+    int start = trimmedStart(bytes, from, to);
+    int end = trimmedEnd(bytes, start, to);
+    return end - start > 16 ? "" : decode(bytes, start, end).toLowerCase(Locale.ROOT);
+  }
+
+  private static boolean isSpace(byte b) {
+    return b == ' ' || b == '\t' || b == '\n' || b == '\r';
+  }
+}

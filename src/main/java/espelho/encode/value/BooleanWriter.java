@@ -1,0 +1,47 @@
+package espelho.encode.value;
+
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.bytes.Utf8;
+
+/** {@code boolean}, from true and false, 1 and 0, or PostgreSQL's other words for them. */
+final class BooleanWriter extends ValueWriter {
+  private final DecimalDigits decimal = new DecimalDigits();
+
+  BooleanWriter() {
+    super("true, false, 1 or 0");
+  }
+
+  @Override
+  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+    switch (Utf8.word(utf8, from, to)) {
+      case "true", "t", "yes", "y", "on" -> bool(true, out);
+      case "false", "f", "no", "n", "off" -> bool(false, out);
+      default -> number(utf8, from, to, out);
+    }
+  }
+
+  @Override
+  public void number(byte[] utf8, int from, int to, ByteOutput out) {
+    if (!decimal.read(utf8, from, to) || !(decimal.isZero() || isOne())) {
+      throw wrongKind();
+    }
+    bool(!decimal.isZero(), out);
+  }
+
+  private boolean isOne() {
+    return !decimal.hasMinusSign()
+        && decimal.wholeDigits() == 1
+        && decimal.fractionDigits() == 0
+        && decimal.digit(0) == 1;
+  }
+
+  @Override
+  public void bool(boolean value, ByteOutput out) {
+    out.putByte(value ? 1 : 0);
+  }
+
+  @Override
+  public String literal(byte[] wire, int length) {
+    return wire[0] == 0 ? "f" : "t";
+  }
+}

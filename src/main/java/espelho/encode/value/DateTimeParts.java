@@ -1,0 +1,59 @@
+package espelho.encode.value;
+
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A date, a time of day and an offset, any of which may be absent, cut at the microsecond.
+ *
+ * @param epochDay days since 1970, or {@link #NO_DATE}
+ * @param micros since midnight; a whole day for {@code 24:00}
+ * @param offsetSeconds east of UTC, or {@link #NO_OFFSET}
+ */
+record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
+  static final long NO_DATE = Long.MIN_VALUE;
+  static final int NO_OFFSET = Integer.MIN_VALUE;
+  static final long MICROS_PER_SECOND = 1_000_000;
+  static final long SECONDS_PER_DAY = 86_400;
+  static final long MICROS_PER_DAY = SECONDS_PER_DAY * MICROS_PER_SECOND;
+
+  /** Null if the value is none of {@code java.time}'s dates and times. */
+  static @Nullable DateTimeParts of(Object value) {
+    if (value instanceof LocalDateTime time) {
+      return at(time.toLocalDate().toEpochDay(), time.toLocalTime(), NO_OFFSET);
+    } else if (value instanceof LocalDate date) {
+      return new DateTimeParts(date.toEpochDay(), 0, NO_OFFSET);
+    } else if (value instanceof OffsetDateTime time) {
+      return at(
+          time.toLocalDate().toEpochDay(), time.toLocalTime(), time.getOffset().getTotalSeconds());
+    } else if (value instanceof Instant instant) {
+      return at(
+          Math.floorDiv(instant.getEpochSecond(), SECONDS_PER_DAY),
+          LocalTime.ofInstant(instant, ZoneOffset.UTC),
+          0);
+    } else if (value instanceof LocalTime time) {
+      return at(NO_DATE, time, NO_OFFSET);
+    } else if (value instanceof OffsetTime time) {
+      return at(NO_DATE, time.toLocalTime(), time.getOffset().getTotalSeconds());
+    }
+    return null;
+  }
+
+  private static DateTimeParts at(long epochDay, LocalTime time, int offsetSeconds) {
+    return new DateTimeParts(epochDay, time.toNanoOfDay() / 1000, offsetSeconds);
+  }
+
+  boolean hasDate() {
+    return epochDay != NO_DATE;
+  }
+
+  boolean hasOffset() {
+    return offsetSeconds != NO_OFFSET;
+  }
+}

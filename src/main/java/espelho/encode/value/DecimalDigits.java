@@ -1,0 +1,152 @@
+package espelho.encode.value;
+
+import espelho.encode.bytes.BadValueException;
+import espelho.encode.bytes.Utf8;
+
+/**
+ * A number read from text as significant digits and the place of their point. Nothing is multiplied
+ * out, so {@code 1e999999999} costs what {@code 1} does. One instance is read into again and again.
+ */
+public final class DecimalDigits {
+  /** PostgreSQL's limits for {@code numeric}. */
+  static final int MAX_WHOLE_DIGITS = 131_072;
+
+  static final int MAX_FRACTION_DIGITS = 16_383;
+
+  /** Larger exponents are read as this one, which no type holds either. */
+  private static final long EXPONENT_CEILING = 1L << 40;
+
+  private byte[] digits = new byte[40];
+  private int count;
+  private long point;
+  private long writtenScale;
+  private boolean negative;
+
+  /** NaN or an infinity, in any of PostgreSQL's spellings; otherwise zero. */
+  static double nonFinite(byte[] utf8, int from, int to) {
+    return switch (Utf8.word(utf8, from, to)) {
+      case "nan" -> Double.NaN;
+      case "infinity", "+infinity", "inf", "+inf" -> Double.POSITIVE_INFINITY;
+      case "-infinity", "-inf" -> Double.NEGATIVE_INFINITY;
+      default -> 0;
+    };
+  }
+
+  /** Returns false if the text is not a finite decimal number. */
+  public boolean read(byte[] utf8, int from, int to) {
+    int at = Utf8.trimmedStart(utf8, from, to);
+    int end = Utf8.trimmedEnd(utf8, at, to);
+    negative = at < end && utf8[at] == '-';
+    if (negative || (at < end && utf8[at] == '+')) {
+      at++;
+    }
+    int start = at;
+    int dot = -1;
+    int first = -1;
+    int last = -1;
+    for (; at < end; at++) {
+      byte b = utf8[at];
+      if (b >= '1' && b <= '9') {
+        first = first < 0 ? at : first;
+        last = at;
+      } else if (b == '.' && dot < 0) {
+        dot = at;
+      } else if (b != '0') {
+        break;
+      }
+    }
+    if (at - start == (dot < 0 ? 0 : 1)) {
+      return false;
+    }
+    writtenScale = dot < 0 ? 0 : at - dot - 1;
+    int wholeEnd = dot < 0 ? at : dot;
+    point = first < wholeEnd ? wholeEnd - first : wholeEnd - first + 1;
+    if (at < end && !applyExponent(utf8, at, end)) {
+      return false;
+    }
+    keepDigits(utf8, first, last);
+    return true;
+  }
+
+  private boolean applyExponent(byte[] utf8, int from, int end) {
+    int at = from + 1;
+    boolean down = at < end && utf8[at] == '-';
+    if (down || (at < end && utf8[at] == '+')) {
+      at++;
+    }
+    if ((utf8[from] != 'e' && utf8[from] != 'E') || at == end) {
+      return false;
+    }
+    long exponent = 0;
+    for (; at < end; at++) {
+      if (utf8[at] < '0' || utf8[at] > '9') {
+        return false;
+      }
+      exponent = Math.min(exponent * 10 + utf8[at] - '0', EXPONENT_CEILING);
+    }
+    point += down ? -exponent : exponent;
+    writtenScale += down ? exponent : -exponent;
+    return true;
+  }
+
+  private void keepDigits(byte[] utf8, int first, int last) {
+    count = 0;
+    if (first < 0) {
+      point = 0;
+      return;
+    }
+    if (last - first > MAX_WHOLE_DIGITS + MAX_FRACTION_DIGITS) {
+      throw beyondNumeric();
+    }
+    if (last - first >= digits.length) {
+      digits = new byte[last - first + 1];
+    }
+    for (int at = first; at <= last; at++) {
+      if (utf8[at] != '.') {
+        digits[count++] = (byte) (utf8[at] - '0');
+      }
+    }
+  }
+
+  void requireWithinNumeric() {
+    if (wholeDigits() > MAX_WHOLE_DIGITS || fractionDigits() > MAX_FRACTION_DIGITS) {
+      throw beyondNumeric();
+    }
+  }
+
+  private static BadValueException beyondNumeric() {
+    return BadValueException.of(
+        "the number has more digits than PostgreSQL can hold",
+        "Make the target column text and run again.");
+  }
+
+  boolean isZero() {
+    return count == 0;
+  }
+
+  /** True for {@code -0} too. */
+  boolean hasMinusSign() {
+    return negative;
+  }
+
+  /** Digits before the point: 3 for 120, and -2 for 0.001. */
+  long wholeDigits() {
+    return point;
+  }
+
+  /** Digits that are needed after the point: 1 for 2.50, and -2 for 300. */
+  long fractionDigits() {
+    return count - point;
+  }
+
+  /** Digits that were written after the point: 2 for 2.50. */
+  long writtenScale() {
+    return writtenScale;
+  }
+
+  /** The digit that counts this power of ten. */
+  int digit(int power) {
+    long index = point - 1 - power;
+    return index >= 0 && index < count ? digits[(int) index] : 0;
+  }
+}

@@ -1,0 +1,67 @@
+package espelho.encode.value;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.bytes.Utf8;
+import java.nio.ByteBuffer;
+
+/** {@code real} and {@code double precision}: the nearest value, as PostgreSQL reads the text. */
+final class FloatWriter extends NumberWriter {
+  private final boolean single;
+
+  FloatWriter(boolean single) {
+    this.single = single;
+  }
+
+  @Override
+  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+    double value;
+    if (decimal.read(utf8, from, to)) {
+      String text = Utf8.decode(utf8, from, to).trim();
+      value = single ? NumberInput.parseFloat(text, true) : NumberInput.parseDouble(text, true);
+      if (Double.isInfinite(value) || (value == 0 && !decimal.isZero())) {
+        throw outOfRange();
+      }
+    } else {
+      value = DecimalDigits.nonFinite(utf8, from, to);
+      if (value == 0) {
+        throw wrongKind();
+      }
+    }
+    write(value, out);
+  }
+
+  @Override
+  public void object(Object value, ByteOutput out) {
+    if (single ? value instanceof Float : value instanceof Double) {
+      write(((Number) value).doubleValue(), out);
+    } else {
+      super.object(value, out);
+    }
+  }
+
+  private void write(double value, ByteOutput out) {
+    if (single) {
+      out.putInt(Float.floatToIntBits((float) value));
+    } else {
+      out.putLong(Double.doubleToLongBits(value));
+    }
+  }
+
+  @Override
+  public void key(byte[] wire, int from, int to, ByteOutput key) {
+    // Adding zero turns -0 into 0.
+    long bits = Double.doubleToLongBits(read(wire, from) + 0.0);
+    key.putLong(bits < 0 ? ~bits : bits ^ Long.MIN_VALUE);
+  }
+
+  @Override
+  public String literal(byte[] wire, int length) {
+    return Double.toString(read(wire, 0));
+  }
+
+  private double read(byte[] wire, int at) {
+    ByteBuffer bytes = ByteBuffer.wrap(wire);
+    return single ? bytes.getFloat(at) : bytes.getDouble(at);
+  }
+}

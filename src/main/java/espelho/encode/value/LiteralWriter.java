@@ -1,0 +1,101 @@
+package espelho.encode.value;
+
+import espelho.encode.bytes.BadValueException;
+import espelho.encode.bytes.ByteOutput;
+import espelho.encode.bytes.Utf8;
+import espelho.model.ColumnType;
+import java.util.regex.Pattern;
+
+/**
+ * Every type without a binary form here: the text goes to PostgreSQL, which parses it. Types whose
+ * parser cuts or rounds without complaint are checked first.
+ */
+final class LiteralWriter extends ValueWriter {
+  static final int NAME_BYTES = 63;
+  static final int MONEY_DECIMALS = 2;
+  static final int MICROSECOND_DIGITS = 6;
+  static final Pattern SECONDS_FRACTION =
+      Pattern.compile("(?<=:\\d\\d\\.)\\d++|(?<=\\.)\\d++(?= ?[sS])");
+
+  private final ColumnType type;
+
+  LiteralWriter(ColumnType type) {
+    super("text");
+    this.type = type;
+  }
+
+  @Override
+  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+    int start = out.length();
+    Utf8.copyWithoutNuls(utf8, from, to, out);
+    switch (type.name()) {
+      case "name" -> requireAtMost(NAME_BYTES, out.length() - start);
+      case "char" -> requireAtMost(1, out.length() - start);
+      case "money" -> out.put(money(takeBack(start, out)));
+      case "interval" -> out.put(interval(takeBack(start, out)));
+      default -> {}
+    }
+  }
+
+  @Override
+  public void bool(boolean value, ByteOutput out) {
+    if (type.name().equals("bit") || type.name().equals("varbit")) {
+      out.putByte(value ? '1' : '0');
+    } else {
+      super.bool(value, out);
+    }
+  }
+
+  @Override
+  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
+    text(utf8, from, to, out);
+  }
+
+  private static String takeBack(int start, ByteOutput out) {
+    String text = Utf8.decode(out.array(), start, out.length());
+    out.truncate(start);
+    return text;
+  }
+
+  private static void requireAtMost(int limit, int bytes) {
+    if (bytes > limit) {
+      throw BadValueException.tooNarrow("the text is too long, at " + bytes + " bytes");
+    }
+  }
+
+  private static String money(String text) {
+    DecimalDigits decimal = new DecimalDigits();
+    byte[] utf8 = Utf8.encode(text);
+    if (!decimal.read(utf8, 0, utf8.length)) {
+      throw BadValueException.notA("a number");
+    }
+    if (decimal.fractionDigits() > MONEY_DECIMALS || decimal.wholeDigits() > 17) {
+      throw BadValueException.of(
+          "the amount has more digits than the type keeps",
+          "Make the target column numeric and run again.");
+    }
+    StringBuilder plain = new StringBuilder(decimal.hasMinusSign() ? "-0" : "0");
+    for (int power = (int) Math.max(decimal.wholeDigits() - 1, 0);
+        power >= -MONEY_DECIMALS;
+        power--) {
+      plain.append(power == -1 ? "." : "").append(decimal.digit(power));
+    }
+    return plain.toString();
+  }
+
+  private String interval(String text) {
+    int kept = RoundingCheck.secondsPrecision(type.modifier());
+    return SECONDS_FRACTION
+        .matcher(text)
+        .replaceAll(
+            fraction -> {
+              String digits = fraction.group();
+              String cut = digits.substring(0, Math.min(digits.length(), MICROSECOND_DIGITS));
+              if (cut.chars().skip(kept).anyMatch(digit -> digit != '0')) {
+                throw BadValueException.tooNarrow(
+                    "the time has more fractional digits than the type keeps");
+              }
+              return cut;
+            });
+  }
+}

@@ -1,0 +1,34 @@
+package espelho.encode.value;
+
+import espelho.encode.bytes.BadValueException;
+import espelho.encode.bytes.ByteOutput;
+import java.math.BigInteger;
+
+/** What the number types share: a boolean is 1 or 0, and a rowversion is its counter. */
+abstract class NumberWriter extends ValueWriter {
+  final DecimalDigits decimal = new DecimalDigits();
+
+  NumberWriter() {
+    super("a number");
+  }
+
+  @Override
+  public final void bool(boolean value, ByteOutput out) {
+    object(value ? 1 : 0, out);
+  }
+
+  @Override
+  public void object(Object value, ByteOutput out) {
+    if (!(value instanceof byte[] bytes)) {
+      super.object(value, out);
+    } else if (bytes.length == Long.BYTES) {
+      super.object(new BigInteger(1, bytes), out);
+    } else {
+      throw wrongKind();
+    }
+  }
+
+  static BadValueException outOfRange() {
+    return BadValueException.tooNarrow("the number is out of the type's range");
+  }
+}

@@ -1,0 +1,112 @@
+package espelho.encode.value;
+
+import com.fasterxml.jackson.core.io.NumberInput;
+import com.fasterxml.jackson.core.io.NumberOutput;
+import espelho.encode.bytes.Utf8;
+import espelho.model.ColumnType;
+import java.math.BigDecimal;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Tells which texts PostgreSQL would round or cut, without an error, on reading them as a type.
+ * Text that it would refuse passes here, since its own error says more.
+ */
+public final class RoundingCheck {
+  private static final Pattern OFFSET = Pattern.compile(":\\d\\d(\\.\\d++)? ?[+-][0:]*+[1-9]");
+  private static final Pattern TIME_OF_DAY = Pattern.compile("\\d[T ][0:.]*+[1-9]");
+  private static final Pattern DATE = Pattern.compile("\\d-\\d\\d-\\d");
+  private static final Pattern ELEMENT =
+      Pattern.compile("\"((?:[^\"\\\\]++|\\\\.)*+)\"|[^{},\"]++", Pattern.DOTALL);
+  private static final Pattern ESCAPE = Pattern.compile("\\\\(.)", Pattern.DOTALL);
+
+  private RoundingCheck() {}
+
+  /** Empty if the type keeps all that it accepts. */
+  public static Optional<Predicate<String>> of(ColumnType type) {
+    ColumnType element = type.element();
+    if (element != null) {
+      return of(element).map(rounds -> array -> anyElement(array, rounds));
+    }
+    int modifier = type.modifier();
+    Predicate<String> fraction = text -> hasFinerSeconds(text, secondsPrecision(modifier));
+    return Optional.ofNullable(
+        switch (type.name()) {
+          case "numeric" ->
+              modifier < 4 ? null : text -> exceedsScale(text, NumericWriter.scaleOf(modifier));
+          case "money" -> text -> exceedsScale(text, LiteralWriter.MONEY_DECIMALS);
+          case "float4" -> text -> isInexact(text, true);
+          case "float8" -> text -> isInexact(text, false);
+          case "varchar" -> modifier < 4 ? null : text -> losesBlanks(text, modifier - 4);
+          case "name" -> text -> Utf8.encode(text).length > LiteralWriter.NAME_BYTES;
+          case "char" -> text -> Utf8.encode(text).length > 1;
+          case "timestamptz", "interval" -> fraction;
+          case "timestamp" -> fraction.or(OFFSET.asPredicate());
+          case "timetz" -> fraction.or(DATE.asPredicate());
+          case "time" -> fraction.or(OFFSET.asPredicate()).or(DATE.asPredicate());
+          case "date" -> TIME_OF_DAY.asPredicate();
+          default -> null;
+        });
+  }
+
+  /** The precision is the modifier's low half, all ones when none is declared. */
+  public static int secondsPrecision(int modifier) {
+    return Math.min(modifier & 0xffff, LiteralWriter.MICROSECOND_DIGITS);
+  }
+
+  private static boolean anyElement(String array, Predicate<String> rounds) {
+    for (Matcher found = ELEMENT.matcher(array); found.find(); ) {
+      String quoted = found.group(1);
+      boolean lossy =
+          quoted == null
+              ? !found.group().equals("NULL") && rounds.test(found.group())
+              : rounds.test(
+                  quoted.indexOf('\\') < 0 ? quoted : ESCAPE.matcher(quoted).replaceAll("$1"));
+      if (lossy) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean exceedsScale(String text, int scale) {
+    DecimalDigits decimal = new DecimalDigits();
+    byte[] utf8 = Utf8.encode(text);
+    return decimal.read(utf8, 0, utf8.length)
+        && !decimal.isZero()
+        && decimal.fractionDigits() > scale;
+  }
+
+  /** A number is kept if the nearest value of the type is it, or is printed as it. */
+  private static boolean isInexact(String text, boolean single) {
+    try {
+      double nearest =
+          single ? NumberInput.parseFloat(text, true) : NumberInput.parseDouble(text, true);
+      String asDouble = NumberOutput.toString(nearest, true);
+      if (!Double.isFinite(nearest)
+          || text.equals(asDouble)
+          || text.equals(Double.toString(nearest))) {
+        return false;
+      }
+      BigDecimal given = new BigDecimal(text.trim());
+      String printed = single ? NumberOutput.toString((float) nearest, true) : asDouble;
+      return given.compareTo(new BigDecimal(printed)) != 0
+          && given.compareTo(new BigDecimal(nearest)) != 0;
+    } catch (NumberFormatException notANumber) {
+      return false;
+    }
+  }
+
+  private static boolean losesBlanks(String text, int length) {
+    return text.endsWith(" ") && text.codePointCount(0, text.length()) > length;
+  }
+
+  private static boolean hasFinerSeconds(String text, int precision) {
+    return LiteralWriter.SECONDS_FRACTION
+        .matcher(text)
+        .results()
+        .anyMatch(digits -> digits.group().chars().skip(precision).anyMatch(digit -> digit != '0'));
+  }
+}

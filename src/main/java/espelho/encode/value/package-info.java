@@ -1,0 +1,5 @@
+/** One writer for each PostgreSQL type. */
+@NullMarked
+package espelho.encode.value;
+
+import org.jspecify.annotations.NullMarked;

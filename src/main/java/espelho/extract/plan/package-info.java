@@ -1,5 +1,0 @@
-/** What is to be read for each table, how it is staged, and in which windows. */
-@NullMarked
-package espelho.extract.plan;
-
-import org.jspecify.annotations.NullMarked;

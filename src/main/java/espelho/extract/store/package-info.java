@@ -1,7 +1,0 @@
-/**
- * What a query source keeps in the target, and the SQL that takes rows from staging to publication.
- */
-@NullMarked
-package espelho.extract.store;
-
-import org.jspecify.annotations.NullMarked;

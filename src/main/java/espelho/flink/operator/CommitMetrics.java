@@ -1,0 +1,169 @@
+package espelho.flink.operator;
+
+import espelho.commit.CommitProtocol;
+import espelho.commit.Committable;
+import espelho.commit.store.BlockedRows;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
+import espelho.model.SourceEvent;
+import espelho.model.TableName;
+import java.time.Clock;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+import java.util.stream.LongStream;
+import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.MetricGroup;
+
+/**
+ * The committer's metrics. Counts come from the marker, so they survive restarts. The ages grow
+ * whenever commits stop, for whatever reason, so a stuck pipeline cannot look idle.
+ */
+final class CommitMetrics {
+
+  private final Clock clock;
+  private final Map<Integer, SourceEvent.Health> healthByReader = new ConcurrentHashMap<>();
+  private volatile Map<TableName, TableProgress> tables = Map.of();
+  private volatile long pendingBytes;
+  private volatile long openDeadLetters;
+  private volatile long oldestPendingMillis;
+  private volatile long lastLagMillis;
+  private volatile long lastCommitDurationMillis;
+  private volatile long upToDateAtMillis;
+  private volatile long sourceHealthyAtMillis;
+
+  CommitMetrics(MetricGroup group, Set<TableName> sources, Clock clock) {
+    this.clock = clock;
+    long startedAtMillis = clock.millis();
+    sourceHealthyAtMillis = startedAtMillis;
+    gauge(group, "lagMillis", this::lagMillis);
+    gauge(
+        group,
+        "millisSinceLastCommit",
+        () -> clock.millis() - (upToDateAtMillis == 0 ? startedAtMillis : upToDateAtMillis));
+    gauge(group, "currentSendTime", () -> lastCommitDurationMillis);
+    gauge(group, "pendingBytes", () -> pendingBytes);
+    gauge(group, "deadLettersOpen", () -> openDeadLetters);
+    gauge(group, "sourceStalled", () -> isSourceStalled() ? 1 : 0);
+    gauge(group, "retentionHeadroomMillis", this::retentionHeadroomMillis);
+    gauge(
+        group,
+        "numRecordsSend",
+        () ->
+            tables.values().stream()
+                .map(TableProgress::written)
+                .mapToLong(rows -> rows.loaded() + rows.upserted() + rows.deleted())
+                .sum());
+    for (TableName source : sources) {
+      MetricGroup table = group.addGroup("table", source.toString());
+      tableGauge(table, source, "phase", record -> code(record.load().phase()));
+      tableGauge(table, source, "backfilling", record -> record.load().backfilling() ? 1 : 0);
+      tableGauge(table, source, "rowsEstimated", record -> record.load().estimatedRows());
+      tableGauge(table, source, "rowsLoaded", record -> record.written().loaded());
+      tableGauge(table, source, "rowsUpserted", record -> record.written().upserted());
+      tableGauge(table, source, "rowsDeleted", record -> record.written().deleted());
+      tableGauge(table, source, "rowsIgnored", TableProgress::ignoredRows);
+      tableGauge(table, source, "rowsBlocked", TableProgress::blockedRows);
+      tableGauge(table, source, "droppedFields", record -> record.leftOut().droppedFields());
+      tableGauge(table, source, "removedNuls", record -> record.leftOut().removedNuls());
+    }
+  }
+
+  void observe(CommitProtocol protocol) {
+    List<Committable> pending = protocol.pending();
+    pendingBytes = pending.stream().mapToLong(Committable::bytes).sum();
+    protocol.replica().ifPresent(replica -> tables = replica.tables());
+    oldestPendingMillis =
+        LongStream.concat(
+                pending.stream().mapToLong(Committable::oldestSourceMillis),
+                tables.values().stream()
+                    .flatMap(table -> table.blocked().stream())
+                    .mapToLong(BlockedRows::sinceMillis))
+            .filter(millis -> millis > 0)
+            .min()
+            .orElse(0);
+    protocol.replica().ifPresent(replica -> openDeadLetters = replica.pace().openDeadLetters());
+    if (upToDateAtMillis == 0) {
+      // From the marker, so that a job caught in restarts does not look young after each one.
+      long committedAt =
+          protocol.replica().map(replica -> replica.pace().committedAtMillis()).orElse(0L);
+      upToDateAtMillis = committedAt > 0 ? committedAt : clock.millis();
+    }
+  }
+
+  void observe(StreamMessage.Health report) {
+    if (!isSourceStalled()) {
+      sourceHealthyAtMillis = clock.millis();
+    }
+    healthByReader.put(report.reader(), report.health());
+  }
+
+  /** A completed checkpoint with nothing to write counts as a commit: that is how idle looks. */
+  void measure(CommitProtocol protocol, Runnable commit) {
+    Optional<ReplicaState.Pace> before = protocol.replica().map(ReplicaState::pace);
+    long start = clock.millis();
+    commit.run();
+    Optional<ReplicaState.Pace> written =
+        protocol
+            .replica()
+            .map(ReplicaState::pace)
+            .filter(pace -> !before.equals(Optional.of(pace)));
+    lastLagMillis = Math.max(0, written.map(ReplicaState.Pace::lagMillis).orElse(0L));
+    if (written.isPresent()) {
+      lastCommitDurationMillis = clock.millis() - start;
+    }
+    observe(protocol);
+  }
+
+  void checkpointHandled() {
+    upToDateAtMillis = clock.millis();
+  }
+
+  boolean isSourceStalled() {
+    return healthByReader.values().stream().anyMatch(SourceEvent.Health::stalled);
+  }
+
+  private long lagMillis() {
+    long now = clock.millis();
+    long waiting = oldestPendingMillis == 0 ? 0 : now - oldestPendingMillis;
+    long blind = isSourceStalled() ? now - sourceHealthyAtMillis : 0;
+    return Math.max(lastLagMillis, Math.max(waiting, blind));
+  }
+
+  private long retentionHeadroomMillis() {
+    return healthByReader.values().stream()
+        .mapToLong(SourceEvent.Health::retentionHeadroomMillis)
+        .filter(millis -> millis >= 0)
+        .min()
+        .orElse(-1);
+  }
+
+  private static long code(TablePhase phase) {
+    return switch (phase) {
+      case WAITING -> 0;
+      case LOADING -> 1;
+      case CATCHING_UP -> 2;
+      case STREAMING -> 3;
+    };
+  }
+
+  private void tableGauge(
+      MetricGroup group, TableName source, String name, ToLongFunction<TableProgress> value) {
+    gauge(
+        group,
+        name,
+        () -> {
+          TableProgress record = tables.get(source);
+          return record == null ? 0 : value.applyAsLong(record);
+        });
+  }
+
+  private static void gauge(MetricGroup group, String name, LongSupplier value) {
+    group.gauge(name, (Gauge<Long>) value::getAsLong);
+  }
+}

@@ -1,0 +1,66 @@
+package espelho.flink.operator;
+
+import java.time.Duration;
+import org.apache.flink.runtime.jobgraph.OperatorID;
+import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
+import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
+import org.apache.flink.streaming.api.operators.CoordinatedOperatorFactory;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
+import org.apache.flink.streaming.api.operators.StreamOperator;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
+import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
+
+/** Makes the committer, with a line to the JobManager for {@link EarlyCheckpointCoordinator}. */
+public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<Void>
+    implements OneInputStreamOperatorFactory<StreamMessage, Void>,
+        CoordinatedOperatorFactory<Void> {
+  private static final long serialVersionUID = 1L;
+
+  private final CommitOperator.Setup setup;
+  private final long readerBudgetBytes;
+
+  public CommitOperatorFactory(CommitOperator.Setup setup, long readerBudgetBytes) {
+    this.setup = setup;
+    this.readerBudgetBytes = readerBudgetBytes;
+  }
+
+  // Flink lets the caller choose the type, and asks for a StreamOperator.
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  @Override
+  public <T extends StreamOperator<Void>> T createStreamOperator(
+      StreamOperatorParameters<Void> parameters) {
+    OperatorEventGateway jobManager =
+        parameters
+            .getOperatorEventDispatcher()
+            .getOperatorEventGateway(parameters.getStreamConfig().getOperatorID());
+    ProcessingTimeService time = parameters.getProcessingTimeService();
+    CommitOperator operator =
+        new CommitOperator(
+            setup,
+            new CheckpointPacer(
+                readerBudgetBytes,
+                () -> jobManager.sendEventToCoordinator(new EarlyCheckpointCoordinator.Request()),
+                (delay, task) -> schedule(time, delay, task)));
+    operator.setProcessingTimeService(time);
+    operator.setup(
+        parameters.getContainingTask(), parameters.getStreamConfig(), parameters.getOutput());
+    return (T) operator;
+  }
+
+  // Flink fails the task if a timer fails, and drops its timers when the task ends.
+  @SuppressWarnings("FutureReturnValueIgnored")
+  private static void schedule(ProcessingTimeService time, Duration delay, Runnable task) {
+    time.registerTimer(time.getCurrentProcessingTime() + delay.toMillis(), now -> task.run());
+  }
+
+  @Override
+  public OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID operator) {
+    return new EarlyCheckpointCoordinator.Provider(operator);
+  }
+
+  @Override
+  public Class<CommitOperator> getStreamOperatorClass(ClassLoader loader) {
+    return CommitOperator.class;
+  }
+}

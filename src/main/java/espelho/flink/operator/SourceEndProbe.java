@@ -1,0 +1,48 @@
+package espelho.flink.operator;
+
+import espelho.model.LogPositions;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Asks the source where it ends, on a thread of its own: SQL Server may take minutes to answer. */
+final class SourceEndProbe implements Supplier<CompletableFuture<LogPositions>>, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(SourceEndProbe.class);
+
+  private final Supplier<LogPositions> source;
+  private final ExecutorService executor =
+      Executors.newSingleThreadExecutor(
+          work -> {
+            Thread thread = new Thread(work, "espelho-source-end");
+            thread.setDaemon(true);
+            return thread;
+          });
+
+  SourceEndProbe(Supplier<LogPositions> source) {
+    this.source = source;
+  }
+
+  @Override
+  public CompletableFuture<LogPositions> get() {
+    return CompletableFuture.supplyAsync(
+        () -> {
+          try {
+            return source.get();
+          } catch (RuntimeException e) {
+            LOG.warn(
+                "Rows go on waiting for a unique value, since the source's end is not known. {}",
+                e.getMessage());
+            throw e;
+          }
+        },
+        executor);
+  }
+
+  @Override
+  public void close() {
+    executor.shutdownNow();
+  }
+}

@@ -1,0 +1,122 @@
+package espelho.flink.source;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.flink.operator.EncodingFailureHandler;
+import espelho.flink.operator.StreamMessage;
+import espelho.model.SourceEvent;
+import espelho.model.TableName;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.core.io.InputStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads from an input's reader while the budget lasts. This is the only place that can hold data
+ * back and still let barriers pass; blocking further down would deadlock.
+ */
+final class BudgetedReader<S extends SourceSplit> implements SourceReader<StreamMessage, S> {
+
+  /** A barrier waits for one burst at most. */
+  private static final int POLLS_PER_BURST = 1024;
+
+  private final SourceReader<SourceEvent, S> reader;
+  private final ByteBudget budget;
+  private final BlockPackingOutput packer;
+  private final EncodingFailureHandler refusals;
+  private List<TableName> unannounced;
+  private @Nullable ReaderOutput<StreamMessage> output;
+  private CompletableFuture<Void> refilled = new CompletableFuture<>();
+
+  BudgetedReader(
+      SourceReader<SourceEvent, S> reader,
+      int index,
+      long budgetBytes,
+      List<TableName> tables,
+      EncodingFailureHandler refusals) {
+    this.refusals = refusals;
+    this.reader = reader;
+    budget = new ByteBudget(budgetBytes);
+    packer =
+        new BlockPackingOutput(index, budget, message -> requireNonNull(output).collect(message));
+    unannounced = tables;
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<StreamMessage> next) throws Exception {
+    output = next;
+    // All at once and before any row, so that one TRUNCATE can name every table.
+    unannounced.forEach(table -> next.collect(new StreamMessage.Open(table)));
+    unannounced = List.of();
+    InputStatus status = InputStatus.MORE_AVAILABLE;
+    try {
+      for (int polls = 0;
+          polls < POLLS_PER_BURST && status == InputStatus.MORE_AVAILABLE;
+          polls++) {
+        status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
+      }
+    } catch (Exception e) {
+      throw refusals.decide(e);
+    }
+    packer.flush();
+    return status;
+  }
+
+  @Override
+  public CompletableFuture<Void> isAvailable() {
+    return budget.isSpent() ? refilled : reader.isAvailable();
+  }
+
+  @Override
+  public List<S> snapshotState(long checkpointId) {
+    budget.barrier(checkpointId);
+    wakeUp();
+    return reader.snapshotState(checkpointId);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    budget.checkpointComplete(checkpointId);
+    wakeUp();
+    reader.notifyCheckpointComplete(checkpointId);
+  }
+
+  private void wakeUp() {
+    CompletableFuture<Void> waiting = refilled;
+    refilled = new CompletableFuture<>();
+    waiting.complete(null);
+  }
+
+  @Override
+  public void notifyCheckpointAborted(long checkpointId) throws Exception {
+    reader.notifyCheckpointAborted(checkpointId);
+  }
+
+  @Override
+  public void start() {
+    reader.start();
+  }
+
+  @Override
+  public void addSplits(List<S> splits) {
+    reader.addSplits(splits);
+  }
+
+  @Override
+  public void notifyNoMoreSplits() {
+    reader.notifyNoMoreSplits();
+  }
+
+  @Override
+  public void handleSourceEvents(org.apache.flink.api.connector.source.SourceEvent event) {
+    reader.handleSourceEvents(event);
+  }
+
+  @Override
+  public void close() throws Exception {
+    reader.close();
+  }
+}

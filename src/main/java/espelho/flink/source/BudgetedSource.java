@@ -1,0 +1,108 @@
+package espelho.flink.source;
+
+import espelho.flink.operator.EncodingFailureHandler;
+import espelho.flink.operator.RestartSuppression;
+import espelho.flink.operator.StreamMessage;
+import espelho.model.SourceEvent;
+import espelho.model.TableName;
+import java.util.List;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.util.function.SerializableSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An input's source, under a byte budget. That source is built only in the process that runs it, so
+ * the secrets that it holds are never in the job graph.
+ *
+ * @param <S> that source's splits
+ * @param <E> its enumerator's state
+ */
+public final class BudgetedSource<S extends SourceSplit, E> implements Source<StreamMessage, S, E> {
+
+  private static final long serialVersionUID = 1L;
+
+  private final SerializableSupplier<Source<SourceEvent, ?, ?>> factory;
+  private final List<TableName> tables;
+  private final long budgetBytes;
+  private final EncodingFailureHandler refusals;
+  private transient @Nullable Source<SourceEvent, S, E> source;
+
+  private BudgetedSource(
+      SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
+      List<TableName> tables,
+      long budgetBytes,
+      EncodingFailureHandler refusals) {
+    this.refusals = refusals;
+    this.factory = factory;
+    this.tables = List.copyOf(tables);
+    this.budgetBytes = budgetBytes;
+  }
+
+  /** The readers share {@code budgetBytes} equally. */
+  public static Source<StreamMessage, ?, ?> of(
+      SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
+      List<TableName> tables,
+      long budgetBytes,
+      EncodingFailureHandler refusals) {
+    return new BudgetedSource<>(factory, tables, budgetBytes, refusals);
+  }
+
+  @Override
+  public Boundedness getBoundedness() {
+    return Boundedness.CONTINUOUS_UNBOUNDED;
+  }
+
+  @Override
+  public SourceReader<StreamMessage, S> createReader(SourceReaderContext context) throws Exception {
+    long share =
+        Math.max(BlockPackingOutput.BLOCK_BYTES, budgetBytes / context.currentParallelism());
+    return new BudgetedReader<>(
+        source().createReader(context),
+        context.getIndexOfSubtask(),
+        share,
+        tables,
+        refusals.forTask());
+  }
+
+  @Override
+  public SplitEnumerator<S, E> createEnumerator(SplitEnumeratorContext<S> context)
+      throws Exception {
+    return source().createEnumerator(context);
+  }
+
+  @Override
+  public SplitEnumerator<S, E> restoreEnumerator(SplitEnumeratorContext<S> context, E state)
+      throws Exception {
+    return source().restoreEnumerator(context, state);
+  }
+
+  @Override
+  public SimpleVersionedSerializer<S> getSplitSerializer() {
+    return source().getSplitSerializer();
+  }
+
+  @Override
+  public SimpleVersionedSerializer<E> getEnumeratorCheckpointSerializer() {
+    return source().getEnumeratorCheckpointSerializer();
+  }
+
+  // Splits and enumerator state only ever pass from that source back to itself.
+  @SuppressWarnings("unchecked")
+  private synchronized Source<SourceEvent, S, E> source() {
+    if (source == null) {
+      try {
+        source = (Source<SourceEvent, S, E>) factory.get();
+      } catch (RuntimeException e) {
+        throw RestartSuppression.decide(e);
+      }
+    }
+    return source;
+  }
+}

@@ -1,0 +1,97 @@
+package espelho.job;
+
+import espelho.commit.store.Marker;
+import espelho.config.PipelineSettings;
+import espelho.flink.host.FlinkHost;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.state.directory.SnapshotLabel;
+import espelho.state.directory.StateDirectory;
+import java.io.IOException;
+import java.util.Optional;
+import org.apache.flink.util.function.SupplierWithException;
+import org.jspecify.annotations.Nullable;
+
+/** The start-up checks' use of {@code state_dir}, where any failure is one more problem to list. */
+final class StateDirCheck {
+  private final StateDirectory directory;
+  private final Findings findings;
+  private @Nullable Marker marker;
+  private String location = "";
+  private boolean usable = true;
+
+  private StateDirCheck(StateDirectory directory, Findings findings) {
+    this.directory = directory;
+    this.findings = findings;
+  }
+
+  /** Reads the marker, and refuses a folder from which it has gone. */
+  static StateDirCheck run(PipelineSettings pipeline, FlinkHost host, Findings findings) {
+    if (pipeline.stateDir() == null && !host.isEmbedded()) {
+      findings.problem(
+          "state_dir is not set, and a cluster has no default for it.",
+          "Set it to durable storage that the client and every Flink process can reach.");
+    }
+    StateDirCheck check = new StateDirCheck(StateDirLocator.of(pipeline), findings);
+    check.usable = check.attempt(() -> check.read(pipeline.suffix())).isPresent();
+    return check;
+  }
+
+  StateDirectory directory() {
+    return directory;
+  }
+
+  @Nullable Marker marker() {
+    return marker;
+  }
+
+  String location() {
+    return location;
+  }
+
+  /** Empty if the work fails, or the folder is already known to be of no use. */
+  <T> Optional<T> attempt(SupplierWithException<T, IOException> work) {
+    try {
+      return usable ? Optional.of(work.get()) : Optional.empty();
+    } catch (IOException e) {
+      findings.problem(
+          "state_dir " + directory.root() + " cannot be used: " + e.getMessage() + ".",
+          "Name a folder that the client and every Flink process can read and write.");
+    } catch (EspelhoException e) {
+      findings.problem(e);
+    }
+    return Optional.empty();
+  }
+
+  private boolean read(String suffix) throws IOException {
+    directory.probe();
+    location = directory.location();
+    marker = directory.markers().read().orElse(null);
+    if (marker == null) {
+      // The pipeline would look new, and its tables would be emptied.
+      directory.snapshots().stream()
+          .filter(snapshot -> mayBeOf(suffix, snapshot))
+          .findFirst()
+          .ifPresent(
+              snapshot ->
+                  findings.problem(
+                      "The marker in "
+                          + directory.root()
+                          + " is gone, although "
+                          + snapshot
+                          + " remains, so nothing says what the target holds.",
+                      "Put the marker's folder back. To load the tables again, change group_id_suffix, or delete the checkpoints and savepoints there."));
+    }
+    return true;
+  }
+
+  private static boolean mayBeOf(String suffix, String snapshot) {
+    try {
+      return SnapshotLabel.read(snapshot)
+          .filter(label -> label.suffix().equals(suffix))
+          .isPresent();
+    } catch (IOException unreadable) {
+      return true;
+    }
+  }
+}

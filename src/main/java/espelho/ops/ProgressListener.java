@@ -1,0 +1,18 @@
+package espelho.ops;
+
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+
+/** Whoever waits for a tool to end. */
+public interface ProgressListener {
+  /**
+   * Says what the tool is doing. It is called often and from any thread, and throws to stop the
+   * tool.
+   */
+  void progress(String activity);
+
+  default void pause(Duration length, String activity) {
+    progress(activity);
+    LockSupport.parkNanos(length.toNanos());
+  }
+}

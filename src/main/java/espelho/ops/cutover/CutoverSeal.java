@@ -1,0 +1,115 @@
+package espelho.ops.cutover;
+
+import espelho.commit.store.TableClaim;
+import espelho.connector.postgres.PipelineClaims;
+import espelho.connector.postgres.session.LockHolders;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.ops.InspectedPipeline;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** What keeps every pipeline and tool from writing to the mapped tables after a cutover. */
+public final class CutoverSeal {
+  private final InspectedPipeline inspected;
+  private final PipelineClaims claims;
+  private final Set<TableName> targets;
+
+  public CutoverSeal(InspectedPipeline inspected) {
+    this.inspected = inspected;
+    claims = inspected.claims(inspected.tables());
+    targets = inspected.tables().stream().map(TableBinding::target).collect(Collectors.toSet());
+  }
+
+  /** Whether both stores agree that this pipeline, under this suffix, has sealed every table. */
+  public boolean isSet() {
+    List<TableClaim> found = claims.read();
+    return found.stream().map(TableClaim::target).collect(Collectors.toSet()).equals(targets)
+        && found.stream()
+            .allMatch(
+                claim ->
+                    claim.sealed()
+                        && claims.isOurs(claim)
+                        && claim.suffix().equals(inspected.pipeline().suffix()));
+  }
+
+  /** Refuses tables that are another pipeline's, or that another cutover has sealed. */
+  public void check(Findings findings) {
+    claims.checkWritable(findings);
+  }
+
+  /**
+   * Seals the tables and stops their writers, or leaves no seal.
+   *
+   * @param confirmation runs once nothing writes any more, and throws if the cutover is off
+   */
+  public <T> T set(Supplier<T> confirmation) {
+    Findings findings = new Findings();
+    check(findings);
+    findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+    try {
+      try {
+        claims.seal();
+      } catch (SQLException e) {
+        throw PostgresErrors.explain(e, "sealing its tables");
+      }
+      stopWriters();
+      T confirmed = confirmation.get();
+      // A job that had read the claims just before the seal may have written its own over it.
+      if (!isSet()) {
+        throw new EspelhoException(
+            EspelhoException.Kind.SUPERSEDED,
+            "A job claimed the tables while they were being sealed.");
+      }
+      return confirmed;
+    } catch (RuntimeException failure) {
+      throw withdraw(failure);
+    }
+  }
+
+  /** A job reads the claims whenever it takes the locks, so it must be made to take them again. */
+  public void stopWriters() {
+    try {
+      new LockHolders(inspected.session(), targets)
+          .end(inspected.pipeline().target().queryTimeout());
+      claims.awaitToolWrites();
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "ending the sessions that write to its tables");
+    }
+  }
+
+  /** Returns the claims that were sealed. */
+  public List<TableClaim> lift() {
+    // The subject's session may be what failed.
+    try (PostgresSession session = inspected.connect()) {
+      PipelineClaims afresh = inspected.claims(inspected.tables(), session);
+      List<TableClaim> sealed = afresh.read().stream().filter(TableClaim::sealed).toList();
+      if (!sealed.isEmpty()) {
+        afresh.unseal();
+      }
+      return sealed;
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "lifting the seal");
+    }
+  }
+
+  private RuntimeException withdraw(RuntimeException failure) {
+    String outcome;
+    try {
+      lift();
+      outcome = " The tables are not sealed. Settle that, and run cutover again.";
+    } catch (EspelhoException e) {
+      outcome = " The seal could not be withdrawn. Run cutover --undo, and then cutover again.";
+    }
+    return failure instanceof EspelhoException explained
+        ? new EspelhoException(explained.kind(), explained.getMessage() + outcome, explained)
+        : failure;
+  }
+}

@@ -1,0 +1,96 @@
+package espelho.ops.init;
+
+import espelho.config.PostgresSettings;
+import espelho.config.yaml.PipelineFileEditor;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import espelho.ops.catalog.SourceCatalog;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * What {@code init} would do. Working it out changes nothing.
+ *
+ * @param entries the lines to add to {@code tables}
+ * @param added how many tables they map
+ * @param existing the targets of those that are already there
+ * @param ddl for the mapped tables that the target lacks
+ * @param missing how many those are
+ * @param preparations the T-SQL that the mapped tables still need
+ * @param recordDdl what the commit record needs besides
+ */
+public record InitPlan(
+    List<String> entries,
+    int added,
+    List<TableName> existing,
+    List<String> ddl,
+    int missing,
+    List<String> preparations,
+    Optional<RecordDdl> recordDdl) {
+
+  /**
+   * The statement that enables the commit record.
+   *
+   * @param permitted the pipeline's own role may run it
+   */
+  public record RecordDdl(String statement, boolean permitted) {}
+
+  /**
+   * Empty if any problem was found.
+   *
+   * @param patterns none means every table if the file has none, and else no new one
+   * @param creating the pipeline's own role is to run the DDL
+   */
+  public static Optional<InitPlan> plan(
+      PipelineFileEditor draft, List<String> patterns, boolean creating, Findings findings) {
+    try (SourceCatalog catalog = SourceCatalog.of(draft.source()).orElse(null)) {
+      if (catalog == null) {
+        findings.problem(
+            "A topic has no catalogue, so init cannot know its tables or their columns.",
+            "Write tables by hand; or run init on a file whose source is the database behind the topic, and copy its tables.");
+        return Optional.empty();
+      }
+      try (PostgresSession session = new SessionFactory(draft.target()).open("espelho tools")) {
+        return new InitPlanner(draft, catalog, session, findings)
+            .plan(patterns, creating)
+            .filter(plan -> !findings.hasProblems());
+      }
+    } catch (SQLException e) {
+      findings.problem(PostgresErrors.explain(e, "being checked"));
+    } catch (EspelhoException e) {
+      findings.problem(e);
+    }
+    return Optional.empty();
+  }
+
+  public String script() {
+    return "-- The tables that the pipeline needs. Written by espelho init.\n\n"
+        + String.join("\n\n", ddl)
+        + recordDdl
+            .map(record -> "\n\n-- Enables the commit record.\n" + record.statement())
+            .orElse("")
+        + "\n";
+  }
+
+  /**
+   * One transaction for each table, since thousands would not fit the server's locks. Another init
+   * goes on where this one fails.
+   */
+  public void createTables(PostgresSettings target) {
+    try (PostgresSession session = new SessionFactory(target).open("espelho tools")) {
+      for (String statements : ddl) {
+        session.transaction(() -> session.execute(statements));
+      }
+      if (recordDdl.filter(RecordDdl::permitted).isPresent()) {
+        session.execute(recordDdl.get().statement());
+      }
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "creating the tables");
+    }
+  }
+}

@@ -1,0 +1,251 @@
+package espelho.ops.init;
+
+import espelho.config.PostgresSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.config.TableMapping;
+import espelho.config.yaml.PipelineFileEditor;
+import espelho.connector.postgres.catalog.PostgresCatalog;
+import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.control.OwnershipTables;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableName;
+import espelho.ops.catalog.SourceCatalog;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Works out a {@link InitPlan} from the file and the two catalogues. */
+final class InitPlanner {
+  private static final String MAY_CREATE =
+      """
+      select coalesce((select pg_catalog.has_schema_privilege(oid, 'CREATE') from pg_catalog.pg_namespace where nspname = ?),
+        pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'))
+      """;
+
+  /** Indexes and sequences too, which share their names with tables. */
+  private static final String RELATION_NAMES = "select relname from pg_catalog.pg_class";
+
+  private final PipelineFileEditor draft;
+  private final SourceCatalog catalog;
+  private final PostgresSession session;
+  private final Findings findings;
+  private final Map<String, Set<String>> relations = new TreeMap<>();
+
+  InitPlanner(
+      PipelineFileEditor draft, SourceCatalog catalog, PostgresSession session, Findings findings) {
+    this.draft = draft;
+    this.catalog = catalog;
+    this.session = session;
+    this.findings = findings;
+  }
+
+  Optional<InitPlan> plan(List<String> patterns, boolean creating) throws SQLException {
+    List<TableMapping> proposed =
+        propose(patterns.isEmpty() && draft.tables().isEmpty() ? List.of("*") : patterns);
+    List<String> entries = MappingYaml.of(proposed, draft.source() instanceof QuerySourceSettings);
+    List<TableMapping> all =
+        proposed.isEmpty() ? draft.tables() : draft.tablesWith(entries).orElse(List.of());
+    if (all.isEmpty() && !findings.hasProblems()) {
+      findings.problem(
+          proposed.isEmpty()
+              ? "None of the tables can be mapped."
+              : "New entries do not fit into the way that tables is written.",
+          proposed.isEmpty()
+              ? "See the warnings."
+              : "Write each of its entries below it, beginning with a dash, or remove it.");
+    }
+    if (findings.hasProblems()) {
+      return Optional.empty();
+    }
+    PostgresCatalog.read(
+        session,
+        catalog -> {
+          catalog.schemas().forEach(schema -> relations.put(schema, catalog.relations(schema)));
+          return relations;
+        });
+    List<TableName> sources = all.stream().map(TableMapping::source).toList();
+    Map<TableName, SourceCatalog.Outline> outlines = catalog.describe(sources);
+    List<TableMapping> missing = all.stream().filter(mapping -> !exists(target(mapping))).toList();
+    List<TableName> existing =
+        all.stream().skip(draft.tables().size()).map(this::target).filter(this::exists).toList();
+    Set<String> schemas = new TreeSet<>();
+    List<String> ddl = ddl(missing, outlines, schemas, creating);
+    return Optional.of(
+        new InitPlan(
+            entries,
+            proposed.size(),
+            existing,
+            ddl,
+            missing.size(),
+            catalog.preparations(
+                outlines.values().stream().map(SourceCatalog.Outline::name).toList()),
+            recordDdl(schemas)));
+  }
+
+  /** {@code schemas} are those that the other DDL creates if they are missing. */
+  private Optional<InitPlan.RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
+    String control = draft.target().controlSchema();
+    if (draft.target().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
+      return Optional.empty();
+    }
+    String remedy = new OwnershipTables(control).access(session).remedy();
+    if (relations.containsKey(control)) {
+      return Optional.ofNullable(remedy).map(grants -> new InitPlan.RecordDdl(grants, false));
+    }
+    if (draft.source() instanceof QuerySourceSettings) {
+      // The other DDL makes the schema, since a query source cannot do without it.
+      return Optional.empty();
+    }
+    String statement =
+        schemas.contains(control)
+            ? "GRANT CREATE ON SCHEMA %s TO %s;"
+            : "CREATE SCHEMA %s AUTHORIZATION %s;";
+    return Optional.of(
+        new InitPlan.RecordDdl(
+            statement.formatted(SqlNames.quote(control), SqlNames.quote(ServerCheck.role(session))),
+            remedy == null));
+  }
+
+  private List<TableMapping> propose(List<String> patterns) {
+    Set<String> mapped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    draft
+        .tables()
+        .forEach(
+            table ->
+                mapped.add(
+                    TargetDdl.unquoted(table.source().schema())
+                        + "."
+                        + TargetDdl.unquoted(table.source().name())));
+    Set<String> chosen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    List<TableName> tables = new ArrayList<>();
+    for (TableName table : TableSelection.of(patterns, catalog.tables(), findings)) {
+      if (!chosen.add(table.toString())) {
+        findings.warning(
+            table + " is left out: its name differs from another's only in case.",
+            "Give it a pipeline of its own.");
+      } else if (!mapped.contains(table.toString())) {
+        tables.add(table);
+      }
+    }
+    return new MappingProposal(draft, catalog.defaultSchema(), findings)
+        .of(List.copyOf(catalog.describe(tables).values()));
+  }
+
+  /** Adds to {@code schemas} those in which it creates something. */
+  private List<String> ddl(
+      List<TableMapping> missing,
+      Map<TableName, SourceCatalog.Outline> outlines,
+      Set<String> schemas,
+      boolean creating)
+      throws SQLException {
+    String role = ServerCheck.role(session);
+    Map<TableName, Map<String, SourceCatalog.Counter>> counters =
+        catalog.counters(missing.stream().map(TableMapping::source).toList(), findings);
+    Map<TableName, TableName> shared = sharedSequences(counters);
+    UniqueNames names =
+        new UniqueNames(session.query(RELATION_NAMES, row -> row.getString(1)), List.of());
+    missing.forEach(mapping -> names.claim(target(mapping).name()));
+    TargetDdl ddl =
+        new TargetDdl(role, new IdentityClauses(shared, names, role, findings), findings);
+    shared.values().forEach(sequence -> schemas.add(sequence.schema()));
+    missing.forEach(mapping -> schemas.add(target(mapping).schema()));
+    schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
+    String control = draft.target().controlSchema();
+    if (draft.source() instanceof QuerySourceSettings
+        && !relations.containsKey(control)
+        && schemas.add(control)) {
+      ddl.controlSchema(control);
+    }
+    for (TableMapping mapping : missing) {
+      SourceCatalog.Outline source = outlines.get(mapping.source());
+      if (source == null) {
+        findings.problem(
+            "The source has no table " + mapping.source() + " that its user can see.",
+            "Correct source_schema and source_table.");
+      } else {
+        ddl.table(
+            target(mapping), mapping, source, counters.getOrDefault(mapping.source(), Map.of()));
+      }
+    }
+    for (String schema : creating ? schemas : Set.<String>of()) {
+      if (!session.one(MAY_CREATE, row -> row.getBoolean(1), schema)) {
+        boolean there = relations.containsKey(schema);
+        findings.problem(
+            "The role "
+                + SqlNames.quote(role)
+                + " may not create "
+                + (there ? "tables in the schema " : "the schema ")
+                + schema
+                + ".",
+            "Leave out --create-tables and have someone who may run the script; or run: "
+                + (there
+                        ? "GRANT CREATE ON SCHEMA %s TO %s;"
+                        : "CREATE SCHEMA %s AUTHORIZATION %s;")
+                    .formatted(SqlNames.quote(schema), SqlNames.quote(role)));
+      }
+    }
+    return ddl.statements();
+  }
+
+  /**
+   * The target's name for each of these counters that several columns draw from. Unmapped tables
+   * count too, and the name depends on nothing mapped, so that a table added later finds it.
+   */
+  private Map<TableName, TableName> sharedSequences(
+      Map<TableName, Map<String, SourceCatalog.Counter>> counters) {
+    Set<TableName> wanted = sequences(counters).collect(Collectors.toSet());
+    Map<TableName, TableName> shared = new TreeMap<>();
+    if (wanted.isEmpty()) {
+      return shared;
+    }
+    String schema = spelled(draft.target().defaultSchema(), relations.keySet());
+    Set<TableName> seen = new TreeSet<>();
+    // What is hidden of the mapped tables has been reported, and the others' is of no concern.
+    for (TableName sequence :
+        sequences(catalog.counters(catalog.tables(), new Findings())).toList()) {
+      if (wanted.contains(sequence) && !seen.add(sequence)) {
+        String stem =
+            (sequence.schema().equals(catalog.defaultSchema()) ? "" : sequence.schema() + "_")
+                + sequence.name();
+        shared.put(
+            sequence,
+            new TableName(schema, UniqueNames.cut(NameMatching.snakeCase(stem), "_shared")));
+      }
+    }
+    return shared;
+  }
+
+  private static Stream<TableName> sequences(
+      Map<TableName, Map<String, SourceCatalog.Counter>> counters) {
+    return counters.values().stream()
+        .flatMap(columns -> columns.values().stream())
+        .flatMap(counter -> Stream.ofNullable(counter.sequence()));
+  }
+
+  /** As the catalogue spells it, or else as it will be created. */
+  private TableName target(TableMapping mapping) {
+    String schema = spelled(mapping.target().schema(), relations.keySet());
+    return new TableName(
+        schema, spelled(mapping.target().name(), relations.getOrDefault(schema, Set.of())));
+  }
+
+  private boolean exists(TableName table) {
+    return relations.getOrDefault(table.schema(), Set.of()).contains(table.name());
+  }
+
+  private static String spelled(String written, Set<String> names) {
+    return NameMatching.matching(written, names, name -> name).stream()
+        .findFirst()
+        .orElse(TargetDdl.unquoted(written));
+  }
+}

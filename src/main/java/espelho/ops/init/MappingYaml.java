@@ -1,0 +1,72 @@
+package espelho.ops.init;
+
+import espelho.config.TableMapping;
+import espelho.connector.postgres.session.SqlNames;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Writes mappings as entries of {@code tables}. */
+final class MappingYaml {
+  private static final Pattern PLAIN =
+      Pattern.compile("(?!(?i:null|true|false|yes|no|on|off)$)[\\p{L}_][\\p{L}\\p{N}_.]*");
+
+  private MappingYaml() {}
+
+  /**
+   * A query without a watermark reads every row anyway, and only {@code full_refresh} then follows
+   * deletes.
+   */
+  static List<String> of(List<TableMapping> mappings, boolean querySource) {
+    List<String> lines = new ArrayList<>();
+    for (TableMapping mapping : mappings) {
+      lines.add("- source_schema: " + scalar(mapping.source().schema()));
+      lines.add("  source_table: " + scalar(mapping.source().name()));
+      lines.add("  primary_key: " + list(mapping.primaryKey()));
+      lines.add(
+          "  target_table: "
+              + scalar(part(mapping.target().schema()) + "." + part(mapping.target().name())));
+      if (!mapping.columns().renames().isEmpty()) {
+        lines.add("  columns:");
+        mapping
+            .columns()
+            .renames()
+            .forEach((field, column) -> lines.add("    " + scalar(field) + ": " + scalar(column)));
+      }
+      if (!mapping.columns().excluded().isEmpty()) {
+        lines.add("  exclude_columns: " + list(mapping.columns().excluded()));
+      }
+      if (querySource) {
+        lines.add("  mode: full_refresh");
+      }
+    }
+    return lines;
+  }
+
+  private static String part(String name) {
+    return name.contains(".") || name.contains("\"") ? SqlNames.quote(name) : name;
+  }
+
+  private static String list(List<String> names) {
+    return "[" + SqlNames.join(names, ", ", MappingYaml::scalar) + "]";
+  }
+
+  private static String scalar(String text) {
+    if (PLAIN.matcher(text).matches()) {
+      return text;
+    }
+    return text.chars()
+        .mapToObj(
+            c ->
+                c == '"' || c == '\\'
+                    ? "\\" + (char) c
+                    : c == ' '
+                            || !(Character.isISOControl(c)
+                                || Character.isSpaceChar(c)
+                                || Character.getType(c) == Character.FORMAT)
+                        ? String.valueOf((char) c)
+                        : String.format("\\u%04x", c))
+        .collect(Collectors.joining("", "\"", "\""));
+  }
+}

@@ -1,0 +1,147 @@
+package espelho.ops.init;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.TableMapping;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.ColumnNameRules;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import espelho.ops.catalog.SourceCatalog;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The statements that make what a mapping needs and the target lacks. */
+final class TargetDdl {
+  private final String role;
+  private final IdentityClauses numbering;
+  private final Findings findings;
+  private final List<String> statements = new ArrayList<>();
+
+  /** Whoever runs the statements, the pipeline's {@code role} gets what the job needs. */
+  TargetDdl(String role, IdentityClauses numbering, Findings findings) {
+    this.role = SqlNames.quote(role);
+    this.numbering = numbering;
+    this.findings = findings;
+  }
+
+  /** The name that a file means, in quotes or not. */
+  static String unquoted(String written) {
+    return written.matches("(?s)\".+\"")
+        ? written.substring(1, written.length() - 1).replace("\"\"", "\"")
+        : written;
+  }
+
+  List<String> statements() {
+    return List.copyOf(statements);
+  }
+
+  void schema(String name) {
+    statements.add(
+        "CREATE SCHEMA %1$s;\nGRANT USAGE ON SCHEMA %1$s TO %2$s;"
+            .formatted(SqlNames.quote(name), role));
+  }
+
+  void controlSchema(String name) {
+    statements.add("CREATE SCHEMA %s AUTHORIZATION %s;".formatted(SqlNames.quote(name), role));
+  }
+
+  void table(
+      TableName name,
+      TableMapping mapping,
+      SourceCatalog.Outline source,
+      Map<String, SourceCatalog.Counter> counters) {
+    // A history holds a key many times, and its deletes hold nothing else.
+    boolean repeats = mapping.mode() == TableMode.HISTORY;
+    Map<String, String> columnOf = new LinkedHashMap<>();
+    List<String> parts = new ArrayList<>();
+    StringBuilder before = new StringBuilder();
+    StringBuilder after = new StringBuilder();
+    for (SourceCatalog.Attribute column : source.columns()) {
+      if (column.unreadable() == null && !mapping.columns().excludes(column.name())) {
+        String target = target(column.name(), mapping.columns());
+        SourceCatalog.Counter counter = counters.get(column.name());
+        IdentityClauses.Clauses numbered =
+            repeats || counter == null
+                ? IdentityClauses.Clauses.NONE
+                : numbering.of(name, target, column, counter);
+        before.append(numbered.before());
+        after.append(numbered.after());
+        columnOf.put(column.name(), target);
+        parts.add(
+            SqlNames.quote(target)
+                + " "
+                + column.type()
+                + (repeats || !column.notNull() ? "" : " NOT NULL")
+                + numbered.column());
+      }
+    }
+    ExtractionSettings extraction = mapping.extraction();
+    if (extraction != null && extraction.period() != null) {
+      columnOf.put(extraction.period().column(), extraction.period().column());
+      parts.add(
+          SqlNames.quote(extraction.period().column())
+              + (extraction.period().length().isWholeDays() ? " date" : " timestamptz")
+              + " NOT NULL");
+    }
+    TableMode mode =
+        extraction != null
+                && extraction.mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE
+            ? TableMode.SOFT_DELETE
+            : mapping.mode();
+    mode.ownColumns()
+        .forEach(
+            own ->
+                parts.add(
+                    own.name()
+                        + " "
+                        + own.type().declared()
+                        + (own.equals(TableMode.IS_ACTIVE) ? " NOT NULL DEFAULT true" : "")));
+    List<String> key = new ArrayList<>();
+    for (String field : mapping.primaryKey()) {
+      NameMatching.matching(field, columnOf.entrySet(), Map.Entry::getKey).stream()
+          .findFirst()
+          .ifPresentOrElse(
+              column -> key.add(column.getValue()),
+              () ->
+                  findings.problem(
+                      mapping.source() + " has no column " + field + " that the job can read.",
+                      "Correct primary_key."));
+    }
+    Stream.concat(Stream.of(name.name()), columnOf.values().stream())
+        .filter(UniqueNames::isTooLong)
+        .forEach(
+            tooLong ->
+                findings.problem(
+                    "The name "
+                        + tooLong
+                        + ", for "
+                        + mapping.source()
+                        + ", "
+                        + UniqueNames.flaw(tooLong)
+                        + ".",
+                    "Give a shorter one under target_table or columns."));
+    parts.add(
+        "PRIMARY KEY ("
+            + SqlNames.join(
+                repeats ? List.of(TableMode.POSITION.name()) : key, ", ", SqlNames::quote)
+            + ")");
+    statements.add(
+        before
+            + "CREATE TABLE %1$s (\n  %2$s\n);\nGRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %1$s TO %3$s;"
+                .formatted(SqlNames.quote(name), String.join(",\n  ", parts), role)
+            + after);
+  }
+
+  private static String target(String field, ColumnNameRules rules) {
+    return rules.renames().entrySet().stream()
+        .filter(rename -> rename.getKey().equalsIgnoreCase(field))
+        .findAny()
+        .map(rename -> unquoted(rename.getValue()))
+        .orElse(rules.snakeCase() ? NameMatching.snakeCase(field) : field);
+  }
+}

@@ -1,0 +1,51 @@
+package espelho.ops.init;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Collection;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Gives out names that PostgreSQL keeps whole, and that differ by more than case. */
+final class UniqueNames {
+  static final int MOST_BYTES = 63;
+
+  private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final Set<String> wanted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+
+  /** A name that is made up never takes one of the {@code wanted} from its own claimant. */
+  UniqueNames(Collection<String> taken, Collection<String> wanted) {
+    this.taken.addAll(taken);
+    this.wanted.addAll(wanted);
+  }
+
+  /** The name itself if it can be had; else it is cut, or numbered. */
+  String claim(String name) {
+    String candidate = cut(name, "");
+    for (int number = 2;
+        taken.contains(candidate) || (!candidate.equals(name) && wanted.contains(candidate));
+        number++) {
+      candidate = cut(name, "_" + number);
+    }
+    taken.add(candidate);
+    return candidate;
+  }
+
+  static boolean isTooLong(String name) {
+    return name.getBytes(StandardCharsets.UTF_8).length > MOST_BYTES;
+  }
+
+  /** Completes "its name", for one that was not given as it was claimed. */
+  static String flaw(String name) {
+    return isTooLong(name)
+        ? "is over PostgreSQL's " + MOST_BYTES + " bytes"
+        : "collides with another";
+  }
+
+  static String cut(String name, String suffix) {
+    String stem = name;
+    while (isTooLong(stem + suffix)) {
+      stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
+    }
+    return stem.stripTrailing() + suffix;
+  }
+}

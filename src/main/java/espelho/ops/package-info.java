@@ -1,0 +1,5 @@
+/** What the operator's tools share. */
+@NullMarked
+package espelho.ops;
+
+import org.jspecify.annotations.NullMarked;

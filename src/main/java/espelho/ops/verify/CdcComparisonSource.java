@@ -1,0 +1,271 @@
+package espelho.ops.verify;
+
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TableBaseline;
+import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TablePhase;
+import espelho.commit.store.TableProgress;
+import espelho.config.SqlServerSettings;
+import espelho.connector.postgres.TargetInspector;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.model.Lsn;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import espelho.source.sqlserver.SqlServerChangeSource;
+import espelho.source.sqlserver.reader.CapturedTable;
+import espelho.source.sqlserver.reader.KeyBound;
+import espelho.source.sqlserver.reader.KeySplitter;
+import espelho.source.sqlserver.reader.RetentionCheck;
+import espelho.source.sqlserver.reader.RowEncoderCache;
+import espelho.source.sqlserver.reader.SourceIdentity;
+import java.sql.SQLException;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A SQL Server database under change data capture, and the marker of the job that follows it. */
+final class CdcComparisonSource implements ComparisonSource {
+  private static final Logger LOG = LoggerFactory.getLogger(CdcComparisonSource.class);
+
+  /** Something done over a connection that no other thread is using. */
+  interface Reading<T> {
+    T with(SqlServerSession session, RowEncoderCache encoders) throws SQLException;
+  }
+
+  /**
+   * How the last wait for the replica ended.
+   *
+   * @param applied the target had everything up to here before its rows were read again
+   * @param caughtUp that covers all that the source had when it was scanned
+   */
+  record Passage(Lsn applied, boolean caughtUp) {}
+
+  private record Reader(SqlServerSession session, RowEncoderCache encoders) {}
+
+  private final InspectedPipeline inspected;
+  private final SqlServerSettings settings;
+  private final ProgressListener listener;
+  private final SqlServerSession catalogSession;
+  private final SqlServerCatalog catalogs;
+  private final Deque<Reader> idle = new ConcurrentLinkedDeque<>();
+
+  /** What each table was before it was read, since a later truncation is not excused. */
+  private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
+
+  private Optional<Passage> passage = Optional.empty();
+  private String whyNoPassage = "";
+  private boolean jobGivenUp;
+
+  CdcComparisonSource(
+      InspectedPipeline inspected, SqlServerSettings settings, ProgressListener listener) {
+    this.inspected = inspected;
+    this.settings = settings;
+    this.listener = listener;
+    catalogSession = new SqlServerSession(settings);
+    catalogs =
+        new SqlServerCatalog(
+            catalogSession, inspected.tables().stream().map(TableBinding::source).toList());
+  }
+
+  @Override
+  public Optional<String> incomparable(TableBinding table) {
+    return table.mode() == TableMode.HISTORY
+        ? Optional.of("Mode history keeps events, so the source has nothing to compare it with.")
+        : Optional.empty();
+  }
+
+  @Override
+  public ComparisonTable open(TableBinding table, CatalogTable target, TableReport report)
+      throws SQLException {
+    ReplicaState replica = streaming(table);
+    Lsn applied = applied(replica);
+    CapturedTable feed = feed(table, replica, applied);
+    for (SourceColumn column : feed.missed()) {
+      report.doubt(
+          "Column "
+              + column.name()
+              + " is not captured, so it was not compared. Run check for the remedy.");
+    }
+    report.noteUnreplicated(feed.table().columns().stream().map(SourceColumn::name).toList());
+    TableBaseline baseline =
+        Objects.requireNonNull(replica.tables().get(table.source())).baseline();
+    TableIdentity identity =
+        TargetInspector.identities(inspected.session(), List.of(table.target()))
+            .get(table.target());
+    if (baseline != null && identity != null) {
+      compared.put(
+          table.source(),
+          new TableBaseline.Verification(
+              baseline.id(),
+              identity.files(),
+              feed.written().stream().map(SourceColumn::name).collect(Collectors.toSet())));
+    }
+    List<KeyBound> bounds =
+        read(
+            (session, encoders) ->
+                new KeySplitter(session, settings.chunkRows()).bounds(feed.table()));
+    return new CdcComparisonTable(this, feed, bounds, replica, applied);
+  }
+
+  @Override
+  public void letReplicaPass() {
+    listener.progress("waiting for the capture job");
+    LogPositions end;
+    try {
+      end =
+          new SqlServerChangeSource(
+                  settings, inspected.tables(), inspected.pipeline().sourceTimeZone())
+              .currentEnd();
+    } catch (EspelhoException e) {
+      passage = Optional.empty();
+      whyNoPassage =
+          "Some rows do not match, and nothing tells whether that is lag. " + e.getMessage();
+      return;
+    }
+    jobGivenUp =
+        jobGivenUp || !inspected.awaitJob(replica -> replica.applied().covers(end), listener);
+    passage =
+        inspected
+            .replica()
+            .filter(replica -> !replica.applied().isEmpty())
+            .map(replica -> new Passage(applied(replica), replica.applied().covers(end)));
+    whyNoPassage = "The job began a load during the comparison. Verify again once it has ended.";
+  }
+
+  @Override
+  public void noteWhole(List<TableReport> tables) {
+    Map<TableName, TableBaseline.Verification> clean = new HashMap<>(compared);
+    clean.keySet().retainAll(tables.stream().map(TableReport::source).collect(Collectors.toSet()));
+    try {
+      if (!clean.isEmpty()) {
+        inspected.state().addVerifications(clean);
+      }
+    } catch (EspelhoException e) {
+      // The result stands. Whoever may only read state_dir can still verify.
+      LOG.warn("Any warnings about these tables remain. {}", e.getMessage());
+    }
+  }
+
+  Passage passage() {
+    return passage.orElseThrow(() -> new InconclusiveException(whyNoPassage));
+  }
+
+  /**
+   * Makes sure that the changes just read were all there were, and that the target has only
+   * followed them.
+   */
+  void requireContinuity(CapturedTable feed, ReplicaState atStart, Lsn readAfter) {
+    ReplicaState now = streaming(feed.binding());
+    if (!now.lineage().equals(atStart.lineage()) || now.generation() != atStart.generation()) {
+      throw new InconclusiveException(
+          "The job began a load during the comparison. Verify again once it has ended.");
+    }
+    SourceTable table = feed(feed.binding(), now, readAfter).table();
+    boolean whole =
+        table.instances().stream()
+            .anyMatch(
+                instance ->
+                    instance.name().equals(feed.instance().name())
+                        && instance.holdsAfter(readAfter));
+    if (!whole || !table.columns().equals(feed.table().columns())) {
+      throw new InconclusiveException(
+          "The source table or its capture instance changed during the comparison. Verify again.");
+    }
+  }
+
+  <T> T read(Reading<T> reading) {
+    Reader reader =
+        Optional.ofNullable(idle.poll())
+            .orElseGet(
+                () ->
+                    new Reader(
+                        new SqlServerSession(settings),
+                        new RowEncoderCache(inspected.pipeline().sourceTimeZone())));
+    try {
+      return reading.with(reader.session, reader.encoders);
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings, e);
+    } finally {
+      idle.push(reader);
+    }
+  }
+
+  private ReplicaState streaming(TableBinding table) {
+    ReplicaState replica =
+        inspected
+            .replica()
+            .orElseThrow(
+                () ->
+                    new InconclusiveException(
+                        InspectedPipeline.noRecord(inspected.pipeline()).toString()));
+    TableProgress known = replica.tables().get(table.source());
+    if (known == null
+        || !known.target().equals(table.target())
+        || !known.loadSuffix().equals(inspected.mapping(table).load().suffix())) {
+      throw new InconclusiveException(
+          "The job has not loaded this table. Run it with this file first.");
+    }
+    if (known.load().phase() != TablePhase.STREAMING
+        || known.load().backfilling()
+        || known.stage() != TableProgress.Stage.LIVE
+        || replica.applied().isEmpty()) {
+      throw new InconclusiveException(
+          "Its load or backfill has not ended. Verify it once status says that it is streaming.");
+    }
+    return replica;
+  }
+
+  /**
+   * A source that the job would refuse may be the wrong one, and a repair would copy it over the
+   * only good rows.
+   */
+  private CapturedTable feed(TableBinding binding, ReplicaState replica, Lsn after) {
+    try {
+      CaptureCatalog catalog = catalogs.read();
+      Optional<Findings.Finding> breach =
+          RetentionCheck.breach(
+              binding.source(), catalog, new SourceIdentity(replica.sourceIdentity()), after);
+      if (breach.isPresent()
+          || RetentionCheck.isUnknown(after, catalog, new CaptureJob(catalogSession))) {
+        throw new InconclusiveException(breach.orElse(RetentionCheck.restored(after)).toString());
+      }
+      return CapturedTable.best(
+              binding,
+              catalog.table(binding.source()).orElseThrow(),
+              instance -> instance.holdsAfter(after))
+          .orElseThrow();
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings, e);
+    }
+  }
+
+  private static Lsn applied(ReplicaState replica) {
+    return (Lsn) Objects.requireNonNull(replica.applied().byLog().get(Lsn.LOG));
+  }
+
+  @Override
+  public void close() {
+    catalogSession.close();
+    idle.forEach(reader -> reader.session.close());
+  }
+}

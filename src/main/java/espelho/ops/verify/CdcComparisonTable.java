@@ -1,0 +1,210 @@
+package espelho.ops.verify;
+
+import espelho.commit.store.ReplicaState;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.ResultCursor;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceCommit;
+import espelho.model.Change;
+import espelho.model.Lsn;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.SourcePosition;
+import espelho.model.TableMode;
+import espelho.source.sqlserver.reader.CapturedTable;
+import espelho.source.sqlserver.reader.ColumnProjection;
+import espelho.source.sqlserver.reader.KeyBound;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A source table whose change table tells all that has happened to a row since the comparison
+ * began. So even a row that never stands still is checked: the target must have its last image up
+ * to the replica's position, or a later one.
+ */
+final class CdcComparisonTable implements ComparisonTable {
+  private static final int DELETED = 1;
+  private static final int BEFORE_UPDATE = 3;
+
+  /** Takes a key's change. Without a row, the key was left empty. */
+  private interface Changes {
+    void accept(Lsn lsn, RowKey key, @Nullable SourceRow row);
+  }
+
+  private final CdcComparisonSource origin;
+  private final CapturedTable feed;
+  private final List<KeyBound> bounds;
+  private final ReplicaState atStart;
+  private final Lsn start;
+  private Lsn readTo;
+
+  /** The target had everything up to {@code start} before either side was read. */
+  CdcComparisonTable(
+      CdcComparisonSource origin,
+      CapturedTable feed,
+      List<KeyBound> bounds,
+      ReplicaState atStart,
+      Lsn start) {
+    this.origin = origin;
+    this.feed = feed;
+    this.bounds = bounds;
+    this.atStart = atStart;
+    this.start = start;
+    readTo = start;
+  }
+
+  @Override
+  public List<String> fields() {
+    return feed.written().stream().map(SourceColumn::name).toList();
+  }
+
+  @Override
+  public long estimatedRows() {
+    return feed.table().estimatedRows();
+  }
+
+  @Override
+  public int parts() {
+    return bounds.size() + 1;
+  }
+
+  @Override
+  public void read(int part, Consumer<SourceRow> rows) {
+    List<String> parameters = new ArrayList<>();
+    String range = KeyBound.where(bounds, part, parameters);
+    origin.read(
+        (session, encoders) -> {
+          ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+          try (ResultCursor cursor =
+              session.open(
+                  "SELECT "
+                      + projection.selectList()
+                      + " FROM "
+                      + feed.table().quotedName()
+                      + range,
+                  parameters.toArray())) {
+            projection.bind(cursor.row(), 1);
+            while (cursor.next()) {
+              rows.accept(SourceRow.of(encoder(projection, cursor)));
+            }
+          }
+          return part;
+        });
+  }
+
+  @Override
+  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digests) {
+    CdcComparisonSource.Passage passage = origin.passage();
+    Map<SuspectKey, Lsn> lastApplied = new HashMap<>();
+    DigestBuffer buffer = new DigestBuffer(digests);
+    readTo = start;
+    readOn(
+        (lsn, key, row) -> {
+          SuspectKey suspect = suspects.get(key);
+          if (suspect == null) {
+            return;
+          }
+          if (lsn.isAfter(passage.applied())) {
+            suspect.overtaken = true;
+            // Unless the job has passed the scan, the row's state before this change was never
+            // seen.
+            suspect.pending = !passage.caughtUp() && !suspect.rewritten;
+          } else {
+            suspect.rewritten = true;
+            lastApplied.put(suspect, lsn);
+          }
+          if (row != null) {
+            buffer.add(row, (same, digest) -> suspect.see(digest, lsn));
+          } else {
+            suspect.see(RowDigest.ABSENT, lsn);
+          }
+        });
+    buffer.flush();
+    suspects
+        .values()
+        .forEach(
+            suspect ->
+                suspect.matches =
+                    suspect.matchedAt != null
+                        && !lastApplied.getOrDefault(suspect, start).isAfter(suspect.matchedAt));
+  }
+
+  @Override
+  public void markOvertaken(Map<RowKey, SuspectKey> suspects) {
+    readOn(
+        (lsn, key, row) -> {
+          SuspectKey suspect = suspects.get(key);
+          if (suspect != null) {
+            suspect.overtaken = true;
+          }
+        });
+  }
+
+  @Override
+  public boolean deletesSoftly() {
+    return feed.binding().mode() == TableMode.SOFT_DELETE;
+  }
+
+  /**
+   * Reads the changes up to the last whole transaction, which is as far as the job can have read.
+   */
+  private void readOn(Changes changes) {
+    Lsn after = readTo;
+    readTo =
+        origin.read(
+            (session, encoders) -> {
+              Lsn last =
+                  new CaptureJob(session)
+                      .lastCommit()
+                      .map(SourceCommit::lsn)
+                      .filter(lsn -> lsn.isAfter(after))
+                      .orElse(after);
+              ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+              String sql =
+                  "SELECT [__$start_lsn], [__$operation], "
+                      + projection.selectList()
+                      + " FROM "
+                      + feed.instance().changeTable()
+                      + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ? ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
+              try (ResultCursor cursor = session.open(sql, after.bytes(), last.bytes())) {
+                projection.bind(cursor.row(), 3);
+                report(cursor, projection, changes);
+              }
+              return last;
+            });
+    origin.requireContinuity(feed, atStart, after);
+  }
+
+  private static void report(ResultCursor cursor, ColumnProjection projection, Changes changes)
+      throws SQLException {
+    Change before = null;
+    while (cursor.next()) {
+      Lsn lsn = Lsn.of(cursor.row().getBytes(1));
+      int operation = cursor.row().getInt(2);
+      Function<Op, Change> encoder = encoder(projection, cursor);
+      boolean leaves = operation == DELETED || operation == BEFORE_UPDATE;
+      SourceRow row = leaves ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);
+      Change change = row.change();
+      // An update empties a key only if primary_key is not the source's own, and it changes that.
+      if (before != null && (leaves || change == null || !change.key().equals(before.key()))) {
+        changes.accept(lsn, before.key(), null);
+      }
+      before = operation == BEFORE_UPDATE ? change : null;
+      if (change != null && operation != BEFORE_UPDATE) {
+        changes.accept(lsn, change.key(), leaves ? null : row);
+      }
+    }
+  }
+
+  private static Function<Op, Change> encoder(ColumnProjection projection, ResultCursor cursor)
+      throws SQLException {
+    @Nullable Object[] values = projection.values(cursor.row(), SourcePosition.SNAPSHOT);
+    return op -> projection.encode(op, values, SourcePosition.SNAPSHOT, 0);
+  }
+}

@@ -1,0 +1,107 @@
+package espelho.ops.verify;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Batch;
+import espelho.model.BatchBuilder;
+import espelho.model.Findings;
+import espelho.model.RowShape;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import espelho.model.WireType;
+import espelho.source.FieldMappingCheck;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * A target table and the columns that the source fills, with the SQL that names their values.
+ *
+ * @param columns in the table's order, as the encoder writes them
+ * @param deletesSoftly an inactive row counts as absent
+ */
+record ComparedColumns(
+    TableBinding binding,
+    CatalogTable table,
+    List<CatalogTable.Column> columns,
+    List<CatalogTable.Column> key,
+    boolean deletesSoftly) {
+
+  static ComparedColumns of(TableBinding binding, CatalogTable table, ComparisonTable sourceTable) {
+    Set<TargetColumn> filled =
+        new FieldMappingCheck(binding, sourceTable.fields(), new Findings()).route().keySet();
+    if (!table.targetColumns().containsAll(binding.columns())) {
+      throw new InconclusiveException(
+          "The target's columns changed during the comparison. Verify again.");
+    }
+    if (!filled.containsAll(binding.key())) {
+      throw new InconclusiveException(
+          "The source does not fill the whole key. Run check for the remedy.");
+    }
+    return new ComparedColumns(
+        binding,
+        table,
+        table.columns().stream()
+            .filter(column -> filled.contains(column.target()) && !column.target().generated())
+            .toList(),
+        binding.key().stream()
+            .map(column -> table.columns().get(table.targetColumns().indexOf(column)))
+            .toList(),
+        sourceTable.deletesSoftly());
+  }
+
+  RowShape shape() {
+    return shapeOf(columns);
+  }
+
+  /** The suspects' keys, as the rows of a batch. */
+  Batch keys(Collection<byte[]> keyTuples) {
+    BatchBuilder batch = new BatchBuilder(binding.source(), Batch.Kind.DELETE, shapeOf(key));
+    keyTuples.forEach(tuple -> batch.add(tuple, SourcePosition.SNAPSHOT));
+    return batch.build();
+  }
+
+  /** Only PostgreSQL can tell which spellings of such a value mean the same. */
+  static boolean needsServer(CatalogTable.Column column) {
+    return wire(column) == WireType.LITERAL || wire(column) == WireType.JSONB;
+  }
+
+  /** The type that a column's value is compared as. */
+  static WireType comparedAs(CatalogTable.Column column) {
+    return needsServer(column) || wire(column) == WireType.JSON ? WireType.TEXT : wire(column);
+  }
+
+  /**
+   * The binary form of these columns of the row {@code t}: a count, then each one's type, length
+   * and bytes.
+   */
+  static String record(List<CatalogTable.Column> columns) {
+    return "pg_catalog.record_send(row(%s))"
+        .formatted(
+            SqlNames.join(
+                columns,
+                ", ",
+                column ->
+                    "t."
+                        + SqlNames.quote(column.name())
+                        + "::pg_catalog."
+                        + BinaryArrayParameter.typeName(comparedAs(column))));
+  }
+
+  /** The elements of an array parameter, in the column's base type. */
+  static String elements(CatalogTable.Column column) {
+    return SqlNames.fromText(
+        column,
+        "pg_catalog.unnest(?::pg_catalog." + BinaryArrayParameter.typeName(wire(column)) + "[])");
+  }
+
+  private static WireType wire(CatalogTable.Column column) {
+    return column.target().type().wireType();
+  }
+
+  private static RowShape shapeOf(List<CatalogTable.Column> columns) {
+    return new RowShape(columns.stream().map(column -> column.target().field()).toList());
+  }
+}

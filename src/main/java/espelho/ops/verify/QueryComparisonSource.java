@@ -1,0 +1,217 @@
+package espelho.ops.verify;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.encode.TableEncoder;
+import espelho.model.Findings;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import espelho.query.plan.QueryTable;
+import espelho.query.plan.QueryTablePlanner;
+import espelho.query.source.FetchSize;
+import espelho.query.source.QuerySource;
+import espelho.query.source.SourceField;
+import espelho.query.source.SourceRelation;
+import espelho.query.source.SqlCondition;
+import espelho.query.source.Watermark;
+import espelho.query.store.ControlTables;
+import espelho.query.store.LoadRecordTable;
+import espelho.query.store.TableStorage;
+import espelho.query.store.WatermarkStore;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A source that is read by query, and the control tables of the runs that read it. */
+final class QueryComparisonSource implements ComparisonSource {
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
+
+  private final InspectedPipeline inspected;
+  private final QuerySourceSettings settings;
+  private final ProgressListener listener;
+  private final QuerySource leader;
+  private final ControlTables schema;
+
+  /**
+   * Each table's files as they were before it was read, since a later truncation is not excused.
+   */
+  private final Map<TableName, TableStorage> compared = new HashMap<>();
+
+  QueryComparisonSource(
+      InspectedPipeline inspected, QuerySourceSettings settings, ProgressListener listener) {
+    this.inspected = inspected;
+    this.settings = settings;
+    this.listener = listener;
+    leader = QuerySource.of(settings);
+    schema = new ControlTables(inspected.pipeline().target().controlSchema());
+  }
+
+  @Override
+  public Optional<String> incomparable(TableBinding table) {
+    ExtractionSettings.Mode mode = extraction(table).mode();
+    return mode == ExtractionSettings.Mode.APPEND || mode == ExtractionSettings.Mode.PERIOD_SNAPSHOT
+        ? Optional.of(
+            "Mode " + mode + " keeps a history, so the source has nothing to compare it with.")
+        : Optional.empty();
+  }
+
+  @Override
+  public ComparisonTable open(TableBinding binding, CatalogTable target, TableReport report)
+      throws SQLException {
+    Findings findings = new Findings();
+    SourceRelation source =
+        ask(origin -> origin.describe(List.of(binding.source()), findings), binding)
+            .get(binding.source());
+    QueryTable plan =
+        source == null
+            ? null
+            : new QueryTablePlanner(inspected.mapping(binding), binding, target, source, findings)
+                .plan(leader);
+    if (plan == null || findings.hasProblems()) {
+      throw new InconclusiveException(findings.problems().get(0).toString());
+    }
+    if (!schema.check(inspected.session(), new Findings()) || publications(plan) == 0) {
+      throw new InconclusiveException(
+          "No run has published this table yet. Run the pipeline first.");
+    }
+    compared.putAll(TableStorage.of(inspected.session(), List.of(target.name())));
+    report.noteUnreplicated(plan.source().fields().stream().map(SourceField::name).toList());
+    return new QueryComparisonTable(this, binding, plan, report);
+  }
+
+  /** Nothing says when the next pass is due, so only one that is under way is waited for. */
+  @Override
+  public void letReplicaPass() {
+    while (inspected.isRunning()) {
+      listener.pause(POLL_INTERVAL, "waiting for the pass under way");
+    }
+  }
+
+  @Override
+  public void noteWhole(List<TableReport> tables) throws SQLException {
+    LoadRecordTable loads = new LoadRecordTable(inspected.session(), schema);
+    for (TableReport table : tables) {
+      loads.noteWhole(
+          inspected.pipeline().name(),
+          table.target(),
+          Objects.requireNonNull(compared.get(table.target())));
+    }
+  }
+
+  /** It rises in the very transaction that writes a run's rows. */
+  long publications(QueryTable table) {
+    try {
+      return inspected
+          .session()
+          .one(
+              "select pg_catalog.count(*) from "
+                  + schema.table("ctrl_ingestion_runs")
+                  + " where target_table = ? and status = 'succeeded'",
+              row -> row.getLong(1),
+              table.name().toString());
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "reading the record of runs");
+    }
+  }
+
+  Optional<Watermark> mark(QueryTable table) {
+    WatermarkStore state = new WatermarkStore(inspected.pipeline(), table);
+    try {
+      state.load(inspected.session());
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "reading the saved marks");
+    }
+    if (state.startsOver() || state.lapse().isPresent()) {
+      throw new InconclusiveException(
+          "The next run reads this table afresh. Run the pipeline first.");
+    }
+    return state.mark();
+  }
+
+  ZoneId zone() {
+    return inspected.pipeline().sourceTimeZone();
+  }
+
+  /** Something asked of the source. */
+  interface Question<T> {
+    T of(QuerySource origin) throws SQLException;
+  }
+
+  synchronized <T> T ask(Question<T> question, TableBinding table) {
+    try {
+      return question.of(leader);
+    } catch (SQLException e) {
+      throw leader.explain(e, "reading " + table.source());
+    }
+  }
+
+  /** Reads rows as they are now, over a connection of their own. */
+  void read(
+      TableBinding binding,
+      SourceRelation table,
+      List<SourceField> fields,
+      SqlCondition where,
+      Consumer<SourceRow> rows) {
+    String sql = ask(origin -> origin.select(table, fields), binding) + where.where();
+    try (QuerySource reader = QuerySource.of(settings);
+        PreparedStatement statement = ask(origin -> join(reader), binding).prepareStatement(sql)) {
+      for (int i = 0; i < where.parameters().size(); i++) {
+        statement.setString(i + 1, where.parameters().get(i));
+      }
+      statement.setFetchSize(FetchSize.FIRST);
+      ResultSet result = statement.executeQuery();
+      List<QuerySource.Reader> readers = new ArrayList<>();
+      for (SourceField field : fields) {
+        readers.add(reader.reader(field, result, readers.size() + 1));
+      }
+      TableEncoder encoder = new TableEncoder(binding, zone());
+      List<String> names = fields.stream().map(SourceField::name).toList();
+      FetchSize fetchSize = new FetchSize();
+      @Nullable Object[] values = new Object[fields.size()];
+      while (result.next()) {
+        for (int i = 0; i < values.length; i++) {
+          values[i] = readers.get(i).read(result, i + 1);
+        }
+        SourceRow row =
+            SourceRow.of(op -> encoder.encodeValues(op, names, values, SourcePosition.SNAPSHOT, 0));
+        fetchSize.fit(result, row.change() == null ? 0 : row.keyed().tuple().length);
+        rows.accept(row);
+      }
+    } catch (SQLException e) {
+      throw leader.explain(e, "reading " + binding.source());
+    }
+  }
+
+  private Connection join(QuerySource reader) throws SQLException {
+    try {
+      return reader.join(leader.freeze(), true);
+    } finally {
+      leader.thaw();
+    }
+  }
+
+  private ExtractionSettings extraction(TableBinding table) {
+    return Objects.requireNonNull(inspected.mapping(table).extraction());
+  }
+
+  @Override
+  public void close() {
+    leader.close();
+  }
+}

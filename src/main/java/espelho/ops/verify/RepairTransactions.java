@@ -1,0 +1,24 @@
+package espelho.ops.verify;
+
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.write.LockedTables;
+import espelho.model.TableBinding;
+import espelho.ops.InspectedPipeline;
+import java.sql.SQLException;
+import java.util.List;
+
+/** The transactions of a repair. */
+record RepairTransactions(InspectedPipeline subject, LockedTables tables) {
+
+  /** Commits the work only if the table is unchanged, still this pipeline's, and not sealed. */
+  <T> T commit(TableBinding table, PostgresSession.Work<T> work) throws SQLException {
+    return tables.transaction(
+        subject.session(),
+        List.of(table.source()),
+        () -> {
+          T result = work.run();
+          subject.claims(List.of(table)).requireWritable();
+          return result;
+        });
+  }
+}

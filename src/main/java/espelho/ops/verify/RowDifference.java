@@ -1,0 +1,33 @@
+package espelho.ops.verify;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * One key whose rows differ. It holds a row's values, so it is for the operator and never for a
+ * log.
+ *
+ * @param key each key column's value, as PostgreSQL prints it
+ * @param columns the target's columns that differ, where both sides have the row
+ */
+public record RowDifference(Kind kind, Map<String, String> key, List<String> columns) {
+
+  /** What is wrong with the target's row. */
+  public enum Kind {
+    MISSING,
+    EXTRA,
+    DIFFERENT,
+    /** The source's row has a value that the target cannot store. */
+    UNFIT;
+
+    public String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "Difference[" + kind + "]";
+  }
+}

@@ -1,0 +1,16 @@
+package espelho.ops.verify;
+
+import java.nio.ByteBuffer;
+
+/** The first half of the SHA-256 of a row's compared columns, in PostgreSQL's binary format. */
+record RowDigest(long high, long low) {
+  static final RowDigest ABSENT = new RowDigest(0, 0);
+
+  /** A source row that the target cannot store, and so never holds. */
+  static final RowDigest UNFIT = new RowDigest(0, 1);
+
+  static RowDigest of(byte[] sha256) {
+    ByteBuffer bytes = ByteBuffer.wrap(sha256);
+    return new RowDigest(bytes.getLong(), bytes.getLong());
+  }
+}

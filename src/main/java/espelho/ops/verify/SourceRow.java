@@ -1,0 +1,40 @@
+package espelho.ops.verify;
+
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.Op;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A source row, encoded as the job would write it.
+ *
+ * @param change the key alone if the row was refused, and null if even the key was
+ * @param refusal why the target cannot store it
+ */
+record SourceRow(@Nullable Change change, @Nullable String refusal) {
+
+  /** The encoder is asked for the whole row, and failing that for its key. */
+  static SourceRow of(Function<Op, Change> encoder) {
+    SourceRow whole = attempt(encoder, Op.READ);
+    return whole.refusal == null
+        ? whole
+        : new SourceRow(attempt(encoder, Op.DELETE).change, whole.refusal);
+  }
+
+  static SourceRow attempt(Function<Op, Change> encoder, Op op) {
+    try {
+      return new SourceRow(encoder.apply(op), null);
+    } catch (EspelhoException e) {
+      if (e.kind() != EspelhoException.Kind.BAD_RECORD) {
+        throw e;
+      }
+      return new SourceRow(null, e.getMessage());
+    }
+  }
+
+  Change keyed() {
+    return Objects.requireNonNull(change);
+  }
+}

@@ -1,0 +1,237 @@
+package espelho.ops.verify;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.connector.postgres.write.SoftDeleteSql;
+import espelho.model.TupleLayout;
+import java.nio.ByteBuffer;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one target table. PostgreSQL digests the rows, so only keys and digests travel. */
+final class TargetRowReader {
+  private static final int PAGE_ROWS = 10_000;
+
+  private record Entry(byte[] keyTuple, RowDigest digest) {}
+
+  private final ComparedColumns compared;
+  private final PostgresSession session;
+  private final List<CatalogTable.Column> key;
+  private final String live;
+
+  TargetRowReader(ComparedColumns compared, PostgresSession session) {
+    this.compared = compared;
+    this.session = session;
+    key = compared.key();
+    live = compared.deletesSoftly() ? SoftDeleteSql.ACTIVE : "true";
+  }
+
+  /**
+   * The next range of keys after this one, in PostgreSQL's own order. Returns its last, unless the
+   * table has ended.
+   */
+  Optional<byte[]> page(byte @Nullable [] after, BiConsumer<byte[], RowDigest> rows)
+      throws SQLException {
+    String names = SqlNames.join(key, ", ", TargetRowReader::ordered);
+    String range =
+        after == null
+            ? ""
+            : " and (%s) > (%s)"
+                .formatted(
+                    names,
+                    SqlNames.join(
+                        key, ", ", column -> "(select " + ComparedColumns.elements(column) + ")"));
+    String sql =
+        "select %s, %s from %s t where %s and not (%s)%s order by %s limit %s"
+            .formatted(
+                ComparedColumns.record(key),
+                digest(compared.columns()),
+                compared.table().only(),
+                live,
+                keyIsNull(),
+                range,
+                names,
+                PAGE_ROWS);
+    Object[] bound =
+        after == null
+            ? new Object[0]
+            : BinaryArrayParameter.transpose(compared.keys(List.of(after))).toArray();
+    List<Entry> page =
+        session.transaction(
+            () -> {
+              // The range must compare as the order does, and citext keeps its operators in its own
+              // schema.
+              session.execute(
+                  "select pg_catalog.set_config('search_path', ?, true)",
+                  SqlNames.join(key, ", ", column -> SqlNames.quote(column.baseType().schema())));
+              return session.query(
+                  sql,
+                  row -> new Entry(tuple(row.getBytes(1)), RowDigest.of(row.getBytes(2))),
+                  bound);
+            });
+    page.forEach(entry -> rows.accept(entry.keyTuple, entry.digest));
+    return page.size() < PAGE_ROWS
+        ? Optional.empty()
+        : Optional.of(page.get(PAGE_ROWS - 1).keyTuple);
+  }
+
+  /**
+   * A unique index lets in any number of rows with a NULL in their key, and no source row has one.
+   */
+  long countKeyless() throws SQLException {
+    return key.stream().allMatch(column -> column.target().notNull())
+        ? 0
+        : session.one("select pg_catalog.count(*) " + keyless(), row -> row.getLong(1));
+  }
+
+  long deleteKeyless() throws SQLException {
+    return session.execute("delete " + keyless());
+  }
+
+  /** What the target has now for each suspect. */
+  List<RowDigest> lookUp(List<SuspectKey> suspects) throws SQLException {
+    List<RowDigest> digests =
+        new ArrayList<>(Collections.nCopies(suspects.size(), RowDigest.ABSENT));
+    byKey(suspects, digest(compared.columns()), row -> RowDigest.of(row.getBytes(2)))
+        .forEach(digests::set);
+    return digests;
+  }
+
+  /** The columns in which the target's row differs from one with these digests. */
+  List<String> differingColumns(SuspectKey suspect, List<RowDigest> wanted) throws SQLException {
+    List<CatalogTable.Column> columns = compared.columns();
+    String digests = SqlNames.join(columns, ", ", column -> digest(List.of(column)));
+    return byKey(
+            List.of(suspect),
+            digests,
+            row -> {
+              List<String> differing = new ArrayList<>();
+              for (int i = 0; i < wanted.size(); i++) {
+                if (!RowDigest.of(row.getBytes(i + 2)).equals(wanted.get(i))) {
+                  differing.add(columns.get(i).name());
+                }
+              }
+              return differing;
+            })
+        .getOrDefault(0, List.of());
+  }
+
+  /** Each suspect's key as PostgreSQL prints it. */
+  List<Map<String, String>> print(List<SuspectKey> suspects) throws SQLException {
+    String elements =
+        SqlNames.join(
+            key,
+            ", ",
+            column ->
+                "pg_catalog.unnest(?::pg_catalog."
+                    + BinaryArrayParameter.typeName(ComparedColumns.comparedAs(column))
+                    + "[])::pg_catalog.text");
+    return session.query(
+        "select " + elements,
+        row -> {
+          Map<String, String> printed = new LinkedHashMap<>();
+          for (CatalogTable.Column column : key) {
+            printed.put(column.name(), row.getString(printed.size() + 1));
+          }
+          return printed;
+        },
+        arrays(suspects).toArray());
+  }
+
+  private <T> Map<Integer, T> byKey(
+      List<SuspectKey> suspects, String selected, PostgresSession.RowReader<T> reader)
+      throws SQLException {
+    String keys =
+        SqlNames.join(
+            key,
+            ", ",
+            column ->
+                (column.target().type().isEnum()
+                        ? "pg_catalog.unnest(?::pg_catalog.text[])"
+                        : ComparedColumns.elements(column))
+                    + " as "
+                    + alias(column));
+    String sql =
+        "select s.n, %s from (select %s, pg_catalog.generate_series(0, ? - 1) as n) s join %s t on %s and %s"
+            .formatted(
+                selected,
+                keys,
+                compared.table().only(),
+                live,
+                SqlNames.join(key, " and ", this::matches));
+    Map<Integer, T> found = new HashMap<>();
+    for (int from = 0; from < suspects.size(); from += PAGE_ROWS) {
+      List<SuspectKey> page = suspects.subList(from, Math.min(suspects.size(), from + PAGE_ROWS));
+      Object[] parameters = Stream.concat(arrays(page).stream(), Stream.of(page.size())).toArray();
+      for (Map.Entry<Integer, T> entry :
+          session.query(sql, row -> Map.entry(row.getInt(1), reader.read(row)), parameters)) {
+        found.put(from + entry.getKey(), entry.getValue());
+      }
+    }
+    return found;
+  }
+
+  /** A label that the enum lacks finds no row, where a cast would fail. */
+  private String matches(CatalogTable.Column column) {
+    String value = "s." + alias(column);
+    if (column.target().type().isEnum()) {
+      value =
+          "(select e from pg_catalog.unnest(pg_catalog.enum_range(null::%s)) e where e::pg_catalog.text operator(pg_catalog.=) %s)"
+              .formatted(SqlNames.quote(column.baseType()), value);
+    }
+    return SqlNames.equal(column, "t." + SqlNames.quote(column.name()), value);
+  }
+
+  private String alias(CatalogTable.Column column) {
+    return "k" + key.indexOf(column);
+  }
+
+  private List<BinaryArrayParameter> arrays(List<SuspectKey> suspects) {
+    return BinaryArrayParameter.transpose(
+        compared.keys(suspects.stream().map(suspect -> suspect.keyTuple).toList()));
+  }
+
+  private String keyless() {
+    return "from %s t where %s and (%s)".formatted(compared.table().only(), live, keyIsNull());
+  }
+
+  private String keyIsNull() {
+    return SqlNames.join(key, " or ", column -> "t." + SqlNames.quote(column.name()) + " is null");
+  }
+
+  /** A domain over an enum has no operator of its own. */
+  private static String ordered(CatalogTable.Column column) {
+    return "t."
+        + SqlNames.quote(column.name())
+        + (column.target().type().isEnum() ? "::" + SqlNames.quote(column.baseType()) : "");
+  }
+
+  private static String digest(List<CatalogTable.Column> columns) {
+    return "pg_catalog.sha256(" + ComparedColumns.record(columns) + ")";
+  }
+
+  /** A record without its fields' types, and with a shorter count, is a tuple. */
+  private byte[] tuple(byte[] record) {
+    ByteBuffer tuple =
+        ByteBuffer.allocate(
+            record.length - Integer.BYTES * (key.size() + 1) + TupleLayout.HEADER_BYTES);
+    tuple.putShort((short) key.size());
+    for (int at = 2 * Integer.BYTES;
+        at < record.length;
+        at = TupleLayout.fieldEnd(record, at) + Integer.BYTES) {
+      tuple.put(record, at, TupleLayout.fieldEnd(record, at) - at);
+    }
+    return tuple.array();
+  }
+}

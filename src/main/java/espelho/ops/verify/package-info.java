@@ -1,0 +1,5 @@
+/** Compares source and target row by row while both change, and mends the rows that differ. */
+@NullMarked
+package espelho.ops.verify;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+package espelho.query;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the command line asks of a pass.
+ *
+ * @param force windows that have succeeded are run again
+ * @param period a moment in the period to stamp, in place of the present
+ * @param trustTarget the tables are accepted as they are
+ */
+public record PassRequest(Goal goal, boolean force, @Nullable String period, boolean trustTarget) {
+
+  public PassRequest(Goal goal, boolean force, @Nullable String period) {
+    this(goal, force, period, false);
+  }
+
+  public PassRequest withTrustTarget(boolean trust) {
+    return new PassRequest(goal, force, period, trust);
+  }
+
+  /** Only the last two take locks or change anything. */
+  public enum Goal {
+    CHECK,
+    DRY_RUN,
+    RUN,
+    REPLAY_QUARANTINE
+  }
+
+  boolean writes() {
+    return goal == Goal.RUN || goal == Goal.REPLAY_QUARANTINE;
+  }
+}

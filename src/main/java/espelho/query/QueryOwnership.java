@@ -1,0 +1,146 @@
+package espelho.query;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.commit.resume.ClaimRules;
+import espelho.commit.store.TableClaim;
+import espelho.config.PipelineSettings;
+import espelho.connector.postgres.PipelineClaims;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import espelho.query.plan.QueryTable;
+import espelho.query.store.ControlTables;
+import espelho.query.store.LoadRecord;
+import espelho.query.store.LoadRecordTable;
+import espelho.query.store.RunLog;
+import espelho.query.store.RunScope;
+import espelho.query.store.TableStorage;
+import espelho.query.store.WatermarkStore;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Whether a pass may write to its tables, and its record of having done so. */
+final class QueryOwnership {
+  private final PipelineSettings pipeline;
+  private final PassRequest request;
+  private final PostgresSession session;
+  private final PipelineClaims claims;
+  private final LoadRecordTable records;
+  private final Map<TableName, LoadRecordCheck> tables = new LinkedHashMap<>();
+
+  QueryOwnership(
+      PipelineSettings pipeline,
+      PassRequest request,
+      PostgresSession session,
+      PipelineClaims claims) {
+    this.pipeline = pipeline;
+    this.request = request;
+    this.session = session;
+    this.claims = claims;
+    records = new LoadRecordTable(session, new ControlTables(pipeline.target().controlSchema()));
+  }
+
+  /** Reads what is recorded of these tables. Without control tables, nothing is. */
+  void load(List<QueryTable> plans, boolean hasState, Findings findings) throws SQLException {
+    List<TableName> names = plans.stream().map(QueryTable::name).toList();
+    Map<TableName, TableStorage> storage = TableStorage.of(session, names);
+    Map<String, List<LoadRecord>> loads = hasState ? records.read(names) : Map.of();
+    Map<TableName, List<String>> keys = new HashMap<>();
+    pipeline.tables().forEach(mapping -> keys.put(mapping.source(), mapping.primaryKey()));
+    for (QueryTable table : plans) {
+      WatermarkStore state = new WatermarkStore(pipeline, table);
+      try {
+        if (hasState) {
+          state.load(session);
+        }
+      } catch (EspelhoException e) {
+        findings.problem(e);
+      }
+      tables.put(
+          table.name(),
+          new LoadRecordCheck(
+              pipeline,
+              table,
+              requireNonNull(keys.get(table.layout().binding().source())),
+              state,
+              new TableStorage(
+                  table.target().oid(),
+                  Optional.ofNullable(storage.get(table.name()))
+                      .map(TableStorage::files)
+                      .orElse(List.of())),
+              loads.getOrDefault(table.name().toString(), List.of())));
+    }
+  }
+
+  LoadRecordCheck of(QueryTable table) {
+    return requireNonNull(tables.get(table.name()));
+  }
+
+  /** Changes nothing. A pass that writes holds the locks by now. */
+  void check(Findings findings) {
+    List<TableClaim> found = new ArrayList<>(claims.read());
+    Set<TableName> recorded = targets(found.stream().filter(claim -> claim.relation() != 0));
+    tables.forEach(
+        (name, history) ->
+            history.lastLoader().filter(claim -> !recorded.contains(name)).ifPresent(found::add));
+    // Neither a replay nor a suffix that was used before starts a rehearsal over.
+    if (isReplay()
+        || tables.values().stream()
+            .anyMatch(history -> history.usedSuffixes().contains(pipeline.suffix()))) {
+      ClaimRules.checkSeal(found, findings);
+    } else {
+      ClaimRules.checkSealForRun(found, pipeline.name(), pipeline.suffix(), findings);
+    }
+    Set<TableName> sealed = targets(found.stream().filter(TableClaim::sealed));
+    ClaimRules.checkOwners(
+        found.stream().filter(claim -> !sealed.contains(claim.target())).toList(),
+        claims::isOurs,
+        tables.keySet().stream()
+            .filter(
+                name ->
+                    !request.trustTarget()
+                        && (isReplay() || requireNonNull(tables.get(name)).isResumed()))
+            .collect(Collectors.toSet()),
+        findings);
+    Set<TableName> streamed = targets(found.stream().filter(claim -> !claim.lineage().isEmpty()));
+    tables.forEach(
+        (name, history) -> history.check(streamed.contains(name), request.trustTarget(), findings));
+  }
+
+  /** Before anything is published. The claims come last, since they replace the evidence. */
+  void begin(List<TablePass> courses, RunLog log) throws SQLException {
+    session.transaction(
+        () -> {
+          for (TablePass tablePass : courses) {
+            of(tablePass.table()).begin(session, records, log, !tablePass.hasNext());
+          }
+          return true;
+        });
+    claims.claim(
+        tables.entrySet().stream()
+            .collect(Collectors.toMap(Map.Entry::getKey, table -> table.getValue().relation())));
+  }
+
+  /** Within the transaction that publishes a run's rows. */
+  void published(QueryTable table, RunScope scope) throws SQLException {
+    of(table).published(records, scope);
+  }
+
+  private boolean isReplay() {
+    return request.goal() == PassRequest.Goal.REPLAY_QUARANTINE;
+  }
+
+  private static Set<TableName> targets(Stream<TableClaim> some) {
+    return some.map(TableClaim::target).collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,16 @@
+package espelho.query.job;
+
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Where extraction jobs run, one after another. */
+public interface ExtractionHost extends AutoCloseable {
+  /** What each job is defined in. */
+  StreamExecutionEnvironment env();
+
+  /** Submits what has been added to {@link #env()} since the last job. */
+  JobClient submit() throws Exception;
+
+  @Override
+  void close();
+}

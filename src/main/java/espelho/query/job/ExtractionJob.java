@@ -1,0 +1,118 @@
+package espelho.query.job;
+
+import espelho.model.EspelhoException;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.ExceptionUtils;
+
+/**
+ * Runs one job and waits for it. It takes no checkpoints and never restarts: staging is worth
+ * nothing until it is published, and the next run repeats the interval.
+ */
+public final class ExtractionJob {
+  private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
+
+  private final ExtractionHost cluster;
+  private final int readers;
+  private final CompletableFuture<?> stop;
+
+  /** A job that is running when {@code stop} completes is cancelled. */
+  public ExtractionJob(ExtractionHost cluster, int readers, CompletableFuture<?> stop) {
+    this.cluster = cluster;
+    this.readers = readers;
+    this.stop = stop;
+  }
+
+  /**
+   * Returns a tally for each of the plan's reads.
+   *
+   * @param progress is told now and then how many rows are staged
+   */
+  public List<ReadCounts> run(ExtractionPlan plan, LongConsumer progress) {
+    try {
+      define(cluster.env(), plan);
+      Map<String, Object> accumulators =
+          await(cluster.submit(), plan, progress).getAllAccumulatorResults();
+      return IntStream.range(0, plan.reads().size())
+          .mapToObj(
+              read -> ReadCounts.of(accumulators, read, plan.reads().get(read).ranges().size()))
+          .toList();
+    } catch (Exception e) {
+      return Collections.nCopies(plan.reads().size(), ReadCounts.failed(explain(e)));
+    }
+  }
+
+  private void define(StreamExecutionEnvironment env, ExtractionPlan plan) {
+    env.configure(
+        new Configuration()
+            .set(PipelineOptions.NAME, plan.name())
+            .set(PipelineOptions.GENERIC_TYPES, false)
+            .set(PipelineOptions.OBJECT_REUSE, true)
+            .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
+            .set(RestartStrategyOptions.RESTART_STRATEGY, "disable"));
+    env.getCheckpointConfig().disableCheckpointing();
+    int parallelism = Math.min(readers, plan.ranges());
+    env.fromSource(
+            new RangeSource(plan),
+            WatermarkStrategy.noWatermarks(),
+            "Read key ranges",
+            RangeReader.BLOCKS)
+        .setParallelism(parallelism)
+        .flatMap(new StagingWriter(plan), Types.VOID)
+        .name("Copy into staging")
+        .setParallelism(parallelism);
+  }
+
+  private JobExecutionResult await(JobClient job, ExtractionPlan plan, LongConsumer progress) {
+    CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
+    CompletableFuture<Object> ended = result.handle((done, failure) -> true);
+    while (!ended.isDone()) {
+      CompletableFuture.anyOf(ended, stop)
+          .completeOnTimeout(true, PROGRESS_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
+          .join();
+      if (stop.isDone()) {
+        // It fails only if the job has ended by itself.
+        job.cancel().exceptionally(failure -> null).join();
+        break;
+      } else if (!ended.isDone()) {
+        Map<String, Object> soFar = job.getAccumulators().exceptionally(failure -> Map.of()).join();
+        progress.accept(
+            IntStream.range(0, plan.reads().size())
+                .mapToLong(read -> ReadCounts.count(soFar, ReadCounts.ROWS + read))
+                .sum());
+      }
+    }
+    return result.join();
+  }
+
+  private static EspelhoException explain(Exception failure) {
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    Throwable cause = root;
+    return ExceptionUtils.findSerializedThrowable(
+            failure, EspelhoException.class, ExtractionJob.class.getClassLoader())
+        .orElseGet(
+            () ->
+                new EspelhoException(
+                    EspelhoException.Kind.TRANSIENT,
+                    "The Flink job failed (" + cause + "). See Flink's log, and run again."));
+  }
+}

@@ -1,0 +1,158 @@
+package espelho.query.job;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.model.EspelhoException;
+import espelho.query.source.FetchSize;
+import espelho.query.source.SqlCondition;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.connector.base.source.reader.RecordsBySplits;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
+import org.apache.flink.connector.base.source.reader.splitreader.SplitReader;
+import org.apache.flink.connector.base.source.reader.splitreader.SplitsAddition;
+import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
+import org.apache.flink.connector.jdbc.core.datastream.source.JdbcSourceOptions;
+import org.apache.flink.connector.jdbc.core.datastream.source.reader.JdbcSourceSplitReader;
+import org.apache.flink.connector.jdbc.core.datastream.source.reader.RecordAndOffset;
+import org.apache.flink.connector.jdbc.core.datastream.source.split.JdbcSourceSplit;
+import org.apache.flink.util.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the connector's split reader for one range after another. A range that fails fails its own
+ * read and not the job, so the tables and windows beside it can still be published.
+ */
+final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, JdbcSourceSplit> {
+  static final TypeInformation<StagingBlock> BLOCKS = TypeInformation.of(StagingBlock.class);
+
+  private final ExtractionPlan plan;
+  private final SourceConnectionProvider link;
+  private final SourceReaderContext context;
+  private final Deque<JdbcSourceSplit> waiting = new ArrayDeque<>();
+  private final Set<Integer> failedReads;
+  private @Nullable JdbcSourceSplitReader<StagingBlock> delegate;
+  private @Nullable StagingBlockEncoder encoder;
+
+  RangeReader(
+      ExtractionPlan plan,
+      SourceConnectionProvider link,
+      Set<Integer> failedReads,
+      SourceReaderContext context) {
+    this.failedReads = failedReads;
+    this.plan = plan;
+    this.link = link;
+    this.context = context;
+  }
+
+  @Override
+  public RecordsWithSplitIds<RecordAndOffset<StagingBlock>> fetch() throws IOException {
+    RecordsBySplits.Builder<RecordAndOffset<StagingBlock>> records =
+        new RecordsBySplits.Builder<>();
+    JdbcSourceSplit split = waiting.peek();
+    if (split == null) {
+      return records.build();
+    }
+    Object[] place = requireNonNull(split.getParameters());
+    int read = (Integer) place[0];
+    if (failedReads.contains(read)) {
+      return finish(records);
+    }
+    try {
+      if (delegate == null) {
+        delegate = open(split.splitId(), read, (Integer) place[1]);
+      }
+      RecordsWithSplitIds<RecordAndOffset<StagingBlock>> fetched = delegate.fetch();
+      if (fetched.nextSplit() != null) {
+        records.add(split, requireNonNull(fetched.nextRecordFromSplit()));
+      }
+      if (fetched.finishedSplits().isEmpty()) {
+        return records.build();
+      }
+      records.add(split, new RecordAndOffset<>(StagingBlock.end(read), 0, 0));
+    } catch (SQLException | RuntimeException e) {
+      records.add(
+          split,
+          new RecordAndOffset<>(
+              StagingBlock.failed(read, explain(e, plan.reads().get(read))), 0, 0));
+      failedReads.add(read);
+      // The rest of the result goes with the connection, unread.
+      link.closeConnection();
+    }
+    return finish(records);
+  }
+
+  private JdbcSourceSplitReader<StagingBlock> open(String id, int index, int range)
+      throws SQLException {
+    TableRead read = plan.reads().get(index);
+    SqlCondition where = read.ranges().get(range);
+    Configuration settings =
+        new Configuration()
+            .set(JdbcSourceOptions.AUTO_COMMIT, link.prepare(read, where).getAutoCommit())
+            .set(JdbcSourceOptions.RESULTSET_FETCH_SIZE, FetchSize.FIRST)
+            .set(JdbcSourceOptions.READER_FETCH_BATCH_SIZE, 1);
+    JdbcSourceSplitReader<StagingBlock> reader =
+        new JdbcSourceSplitReader<>(
+            context,
+            settings,
+            BLOCKS,
+            link,
+            DeliveryGuarantee.AT_LEAST_ONCE,
+            result -> {
+              if (encoder == null) {
+                encoder = new StagingBlockEncoder(index, read, plan.zone(), link.origin(), result);
+              }
+              return encoder.next(result);
+            });
+    reader.handleSplitsChanges(
+        new SplitsAddition<>(
+            List.of(
+                new JdbcSourceSplit(
+                    id,
+                    read.select() + where.where(),
+                    where.parameters().toArray(String[]::new),
+                    null))));
+    return reader;
+  }
+
+  private RecordsWithSplitIds<RecordAndOffset<StagingBlock>> finish(
+      RecordsBySplits.Builder<RecordAndOffset<StagingBlock>> records) {
+    records.addFinishedSplit(waiting.remove().splitId());
+    delegate = null;
+    encoder = null;
+    return records.build();
+  }
+
+  private EspelhoException explain(Exception failure, TableRead read) throws IOException {
+    return EspelhoException.findIn(failure)
+        .or(
+            () ->
+                ExceptionUtils.findThrowable(failure, SQLException.class)
+                    .map(error -> link.origin().explain(error, read.doing())))
+        .orElseThrow(() -> new IOException("Failed while " + read.doing(), failure));
+  }
+
+  @Override
+  public void handleSplitsChanges(SplitsChange<JdbcSourceSplit> change) {
+    waiting.addAll(change.splits());
+  }
+
+  /** A fetch ends after one block, or when its link is shut. */
+  @Override
+  public void wakeUp() {}
+
+  /**
+   * Flink replaces an idle split reader while the next one starts, so the link is the source
+   * reader's to shut.
+   */
+  @Override
+  public void close() {}
+}

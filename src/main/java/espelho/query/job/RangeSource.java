@@ -1,0 +1,108 @@
+package espelho.query.job;
+
+import espelho.model.EspelhoException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.connector.jdbc.core.datastream.source.enumerator.JdbcSourceEnumStateSerializer;
+import org.apache.flink.connector.jdbc.core.datastream.source.enumerator.JdbcSourceEnumerator;
+import org.apache.flink.connector.jdbc.core.datastream.source.enumerator.JdbcSourceEnumeratorState;
+import org.apache.flink.connector.jdbc.core.datastream.source.enumerator.JdbcSqlSplitEnumeratorBase;
+import org.apache.flink.connector.jdbc.core.datastream.source.reader.JdbcSourceReader;
+import org.apache.flink.connector.jdbc.core.datastream.source.split.JdbcSourceSplit;
+import org.apache.flink.connector.jdbc.core.datastream.source.split.JdbcSourceSplitSerializer;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+/**
+ * flink-connector-jdbc's source, put together from its parts. Its builder allows one query, keeps
+ * the password in the job graph, and ignores a connection provider, which a shared snapshot needs.
+ */
+final class RangeSource
+    implements Source<StagingBlock, JdbcSourceSplit, JdbcSourceEnumeratorState> {
+  private static final long serialVersionUID = 1L;
+
+  private final ExtractionPlan plan;
+
+  RangeSource(ExtractionPlan plan) {
+    this.plan = plan;
+  }
+
+  @Override
+  public Boundedness getBoundedness() {
+    return Boundedness.BOUNDED;
+  }
+
+  @Override
+  public SourceReader<StagingBlock, JdbcSourceSplit> createReader(SourceReaderContext context) {
+    SourceConnectionProvider link = new SourceConnectionProvider(plan);
+    Set<Integer> failedReads = ConcurrentHashMap.newKeySet();
+    return new JdbcSourceReader<>(
+        () -> new RangeReader(plan, link, failedReads, context), new Configuration(), context) {
+      @Override
+      public void close() throws Exception {
+        // First, since a thread that waits for the source would hold up a cancellation.
+        link.shut();
+        super.close();
+      }
+    };
+  }
+
+  @Override
+  public SplitEnumerator<JdbcSourceSplit, JdbcSourceEnumeratorState> createEnumerator(
+      SplitEnumeratorContext<JdbcSourceSplit> context) {
+    return new JdbcSourceEnumerator(context, new Splits(plan), null, new ArrayList<>());
+  }
+
+  @Override
+  public SplitEnumerator<JdbcSourceSplit, JdbcSourceEnumeratorState> restoreEnumerator(
+      SplitEnumeratorContext<JdbcSourceSplit> context, JdbcSourceEnumeratorState state) {
+    throw new EspelhoException(
+        EspelhoException.Kind.MISCONFIGURED,
+        "A query source keeps its state in the target, and cannot start from a savepoint. Run it without one.");
+  }
+
+  @Override
+  public JdbcSourceSplitSerializer getSplitSerializer() {
+    return new JdbcSourceSplitSerializer();
+  }
+
+  @Override
+  public SimpleVersionedSerializer<JdbcSourceEnumeratorState> getEnumeratorCheckpointSerializer() {
+    return new JdbcSourceEnumStateSerializer(getSplitSerializer());
+  }
+
+  /**
+   * The connector logs its splits, so they only point into the plan, whose bounds are row values.
+   */
+  private static final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
+    private static final long serialVersionUID = 1L;
+
+    private final ExtractionPlan plan;
+
+    Splits(ExtractionPlan plan) {
+      super(null);
+      this.plan = plan;
+    }
+
+    @Override
+    public List<JdbcSourceSplit> enumerateSplits(Supplier<Boolean> wanted) {
+      List<JdbcSourceSplit> splits = new ArrayList<>();
+      for (int read = 0; read < plan.reads().size(); read++) {
+        for (int range = 0; range < plan.reads().get(read).ranges().size(); range++) {
+          splits.add(new JdbcSourceSplit(getNextId(), "", new Serializable[] {read, range}, null));
+        }
+      }
+      return splits;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package espelho.query.job;
+
+import espelho.model.EspelhoException;
+import espelho.query.source.QuerySource;
+import espelho.query.source.SqlCondition;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProvider;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One reader's connection to the source. It is made, and its secrets resolved, where the reader
+ * runs.
+ */
+final class SourceConnectionProvider implements JdbcConnectionProvider {
+  private static final long serialVersionUID = 1L;
+
+  private final ExtractionPlan plan;
+  private transient @Nullable QuerySource source;
+  private transient @Nullable Connection connection;
+  private boolean snapshot;
+  private boolean shut;
+
+  SourceConnectionProvider(ExtractionPlan plan) {
+    this.plan = plan;
+  }
+
+  synchronized QuerySource origin() {
+    if (shut) {
+      throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The job is ending.");
+    }
+    if (source == null) {
+      source = QuerySource.of(plan.source());
+    }
+    return source;
+  }
+
+  /** Readies the connection for one of this read's ranges. */
+  Connection prepare(TableRead read, SqlCondition range) throws SQLException {
+    snapshot = read.snapshot();
+    Connection joined = getOrEstablishConnection();
+    origin().claim(read.select(), range);
+    return joined;
+  }
+
+  @Override
+  public @Nullable Connection getConnection() {
+    return connection;
+  }
+
+  @Override
+  public boolean isConnectionValid() throws SQLException {
+    return connection != null && !connection.isClosed();
+  }
+
+  @Override
+  public Connection getOrEstablishConnection() throws SQLException {
+    Connection joined = origin().join(plan.moment(), snapshot);
+    connection = joined;
+    return joined;
+  }
+
+  @Override
+  public Connection reestablishConnection() throws SQLException {
+    closeConnection();
+    return getOrEstablishConnection();
+  }
+
+  @Override
+  public synchronized void closeConnection() {
+    if (source != null) {
+      source.close();
+      source = null;
+    }
+  }
+
+  /** For good, from any thread. */
+  synchronized void shut() {
+    shut = true;
+    closeConnection();
+  }
+}

@@ -1,0 +1,21 @@
+package espelho.query.job;
+
+import espelho.model.EspelhoException;
+
+/**
+ * What travels through the job: some encoded rows of a read, or how one of its ranges ended.
+ *
+ * @param tuples the body of a binary COPY
+ * @param failure empty, or as {@link ReadCounts#encode} wrote it
+ */
+public record StagingBlock(
+    int read, byte[] tuples, long removedNuls, boolean endsRange, String failure) {
+
+  static StagingBlock end(int read) {
+    return new StagingBlock(read, new byte[0], 0, true, "");
+  }
+
+  static StagingBlock failed(int read, EspelhoException failure) {
+    return new StagingBlock(read, new byte[0], 0, false, ReadCounts.encode(failure));
+  }
+}

@@ -1,0 +1,275 @@
+package espelho.query.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
+import espelho.config.QualitySettings;
+import espelho.config.TableMapping;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.ColumnNameRules;
+import espelho.model.ColumnType;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.query.job.StagingLayout;
+import espelho.query.source.QuerySource;
+import espelho.query.source.SourceField;
+import espelho.query.source.SourceRelation;
+import espelho.query.source.ValueKind;
+import espelho.source.FieldMappingCheck;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Matches one source table to its target, and decides what is staged. */
+public final class QueryTablePlanner {
+  private final ExtractionSettings settings;
+  private final String loadSuffix;
+  private final TableBinding binding;
+  private final CatalogTable target;
+  private final SourceRelation source;
+  private final Findings findings;
+
+  /** The field that each of the target's columns gets. */
+  private final Map<Column, SourceField> copied = new LinkedHashMap<>();
+
+  /** Fields without a column in the target, staged because SQL or a rule names them. */
+  private final Map<Column, SourceField> extras = new LinkedHashMap<>();
+
+  public QueryTablePlanner(
+      TableMapping mapping,
+      TableBinding binding,
+      CatalogTable target,
+      SourceRelation source,
+      Findings findings) {
+    settings = requireNonNull(mapping.extraction());
+    loadSuffix = mapping.load().suffix();
+    this.binding = binding;
+    this.target = target;
+    this.source = source;
+    this.findings = findings;
+  }
+
+  /** With problems among the findings, the plan serves only to find more. */
+  public QueryTable plan(QuerySource origin) {
+    WatermarkFields marks = new WatermarkFields(settings, source, findings);
+    List<SourceField> watermark = marks.watermark();
+    SourceField window = marks.window();
+    List<Column> stamps = StampColumns.find(settings, target, findings);
+    List<SourceField> ordering =
+        watermark.isEmpty() && window != null ? List.of(window) : watermark;
+    route(stamps, window, ordering);
+    Map<TargetColumn, SourceField> byTarget = new LinkedHashMap<>();
+    copied.forEach((column, field) -> byTarget.put(column.target(), field));
+    origin.advise(source, binding, byTarget, settings.mode().isSnapshot(), findings);
+
+    List<Column> key =
+        target.columns().stream()
+            .filter(column -> binding.key().contains(column.target()))
+            .toList();
+    List<SourceField> keyFields = key.stream().map(copied::get).filter(Objects::nonNull).toList();
+    boolean oneRowPerKey = source.uniqueKeys().stream().anyMatch(keyFields::containsAll);
+    boolean uniqueKeys =
+        oneRowPerKey && origin.sharesItsMoment() && key.stream().allMatch(this::keepsValuesApart);
+    boolean newestWins =
+        settings.dedupOrder() == null
+            && settings.mode() == Mode.UPSERT
+            && !ordering.isEmpty()
+            && !uniqueKeys;
+    List<SourceField> ranked =
+        newestWins
+                || (settings.quality().onFail() == QualitySettings.OnFail.QUARANTINE
+                    && !watermark.isEmpty())
+            ? ordering
+            : List.of();
+    List<Column> ranks =
+        IntStream.range(0, ranked.size())
+            .mapToObj(
+                i ->
+                    own(
+                        "_espelho_rank_" + (i + 1),
+                        ranked.get(i).kind() == ValueKind.TEXT ? "text" : "numeric"))
+            .toList();
+
+    List<Column> staged = joined(List.of(copied.keySet(), extras.keySet(), ranks, stamps));
+    TableBinding staging =
+        new TableBinding(
+            binding.source(),
+            binding.target(),
+            staged.stream().map(Column::target).toList(),
+            key.stream().filter(staged::contains).map(Column::target).toList(),
+            ColumnNameRules.AS_IS);
+    Column period = settings.period() == null || stamps.isEmpty() ? null : stamps.get(0);
+    return new QueryTable(
+        settings,
+        loadSuffix,
+        source,
+        target,
+        new QueryTable.Columns(
+            staged, joined(List.of(copied.keySet(), stamps)), key, ranks, period),
+        new StagingLayout(
+            staging,
+            joined(List.of(copied.values(), extras.values(), ranked)),
+            copied.size() + extras.size()),
+        watermark,
+        window,
+        newestWins ? newestFirst(ranks) : settings.dedupOrder(),
+        oneRowPerKey || settings.mode() != Mode.UPSERT ? null : seniority(ordering),
+        uniqueKeys,
+        definition(origin, watermark));
+  }
+
+  private void route(
+      List<Column> stamps, @Nullable SourceField window, List<SourceField> ordering) {
+    FieldMappingCheck checks =
+        new FieldMappingCheck(
+            binding, source.fields().stream().map(SourceField::name).toList(), findings);
+    checks.checkNamedFields(false);
+    Map<TargetColumn, String> routes = checks.route();
+    for (Column column : target.columns()) {
+      SourceField field =
+          Optional.ofNullable(routes.get(column.target()))
+              .flatMap(name -> source.field(SqlNames.quote(name)))
+              .orElse(null);
+      if (field == null || column.target().generated()) {
+        continue;
+      }
+      if (!stamps.contains(column)) {
+        copied.put(column, field);
+      } else if (!field.equals(window)) {
+        findings.problem(
+            "Column %s of %s is bound for %s, which mode %s fills itself."
+                .formatted(field.name(), source.name(), column.name(), settings.mode()),
+            settings.period() == null
+                ? "Rename it under columns, or add it to exclude_columns."
+                : "Name another period_column.");
+      }
+    }
+    checks.requireFilled(
+        Stream.concat(copied.keySet().stream(), stamps.stream()).map(Column::target).toList());
+    List<String> dropped = new ArrayList<>();
+    for (SourceField field : source.fields()) {
+      String name =
+          binding.rules().snakeCase()
+              ? NameMatching.snakeCase(field.name())
+              : field.name().toLowerCase(Locale.ROOT);
+      if (binding.rules().excludes(field.name()) || copied.containsValue(field)) {
+        continue;
+      }
+      if (isNamed(name)
+          && Stream.of(copied.keySet(), extras.keySet(), stamps)
+              .flatMap(Collection::stream)
+              .noneMatch(column -> column.name().equals(name))) {
+        extras.put(own(name, field.kind().postgresType()), field);
+      } else if (!routes.containsValue(field.name())
+          && !ordering.contains(field)
+          && !field.equals(window)) {
+        dropped.add(field.name());
+      }
+    }
+    if (!dropped.isEmpty()) {
+      findings.warning(
+          "These columns of %s have no column in %s, and are dropped: %s."
+              .formatted(source.name(), target.name(), String.join(", ", dropped)),
+          "Add them to the target, or list them under exclude_columns.");
+    }
+  }
+
+  private boolean isNamed(String name) {
+    return Stream.of(
+            Stream.ofNullable(settings.dedupOrder()),
+            settings.quality().expressions().stream(),
+            settings.quality().columns().stream())
+        .flatMap(texts -> texts)
+        .anyMatch(text -> mentions(text, name));
+  }
+
+  private static boolean mentions(String sql, String name) {
+    return Pattern.compile("(?iU)(?<![\\w'])" + Pattern.quote(name) + "(?![\\w'])")
+        .matcher(sql)
+        .find();
+  }
+
+  /** Whether values that differ at the source still differ in this column. */
+  private boolean keepsValuesApart(Column column) {
+    SourceField field = copied.get(column);
+    String type = column.target().type().name();
+    return field == null
+        || (field.kind().canMark() && field.type().equals(type))
+        || (field.kind() == ValueKind.INTEGER && type.matches("int[248]"));
+  }
+
+  /** A source that holds several versions of a row may give an old one in a later run. */
+  private @Nullable String seniority(List<SourceField> ordering) {
+    String written = settings.dedupOrder();
+    if (written == null && settings.windowing() == null) {
+      return null;
+    }
+    List<Column> columns =
+        ordering.stream()
+            .takeWhile(field -> field.kind() != ValueKind.TEXT && copied.containsValue(field))
+            .flatMap(
+                field ->
+                    copied.keySet().stream().filter(column -> field.equals(copied.get(column))))
+            .toList();
+    if (written == null
+        ? !columns.isEmpty()
+        : extras.keySet().stream().noneMatch(column -> mentions(written, column.name()))) {
+      return written == null ? newestFirst(columns) : written;
+    }
+    if (!ordering.isEmpty()) {
+      findings.warning(
+          "%s may hold several versions of a key, and %s lacks the columns that order them, so an old version that is read late replaces a newer one."
+              .formatted(source.name(), target.name()),
+          "Add those columns to the target.");
+    }
+    return null;
+  }
+
+  private String definition(QuerySource origin, List<SourceField> watermark) {
+    return SqlNames.quote(origin.database())
+        + "."
+        + SqlNames.quote(source.name())
+        + " by ("
+        + SqlNames.join(watermark, ", ", field -> SqlNames.quote(field.name()) + " " + field.kind())
+        + ")"
+        + (settings.filter() == null ? "" : " where " + settings.filter());
+  }
+
+  private static String newestFirst(List<Column> columns) {
+    return SqlNames.join(
+        columns, ", ", column -> SqlNames.quote(column.name()) + " desc nulls last");
+  }
+
+  private static Column own(String name, String type) {
+    return new Column(
+        new TargetColumn(
+            0,
+            name,
+            new ColumnType(type, "pg_catalog." + type, -1, false, null),
+            false,
+            false,
+            false),
+        new TableName("pg_catalog", type),
+        false,
+        null);
+  }
+
+  private static <T> List<T> joined(List<Collection<T>> parts) {
+    return parts.stream().flatMap(Collection::stream).toList();
+  }
+}

@@ -1,0 +1,56 @@
+package espelho.query.plan;
+
+import espelho.config.WindowSettings;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** The times from {@code start} up to, and without, {@code end}. */
+public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
+  static final int MOST = 100_000;
+
+  /**
+   * Cuts [start, end) at every interval after the anchor; the last window is cut short.
+   *
+   * @param anchor the start, or a round time less than one interval before it
+   */
+  public static List<TimeWindow> cut(
+      TableName table,
+      WindowSettings windowing,
+      ZonedDateTime anchor,
+      ZonedDateTime start,
+      ZonedDateTime end) {
+    List<TimeWindow> windows = new ArrayList<>();
+    Set<String> labels = new HashSet<>();
+    for (ZonedDateTime from = start;
+        from.isBefore(end);
+        from = windows.get(windows.size() - 1).end()) {
+      if (windows.size() == MOST) {
+        throw refusal(
+            String.format(
+                Locale.ROOT,
+                "The range of %s has more than %,d windows. Give a longer interval or a shorter range.",
+                table,
+                MOST));
+      }
+      String label = windowing.labels().format(windowing.interval().after(anchor, windows.size()));
+      if (!labels.add(label)) {
+        throw refusal(
+            "Two windows of %s would be labelled %s. Give a label_format that tells windows of %s apart, or remove it."
+                .formatted(table, label, windowing.interval()));
+      }
+      ZonedDateTime to = windowing.interval().after(anchor, windows.size() + 1);
+      windows.add(new TimeWindow(label, from, to.isBefore(end) ? to : end));
+    }
+    return windows;
+  }
+
+  private static EspelhoException refusal(String message) {
+    return new EspelhoException(EspelhoException.Kind.MISCONFIGURED, message);
+  }
+}

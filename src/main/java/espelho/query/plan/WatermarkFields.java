@@ -1,0 +1,105 @@
+package espelho.query.plan;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.SpellingSuggestion;
+import espelho.config.WindowSettings;
+import espelho.model.Findings;
+import espelho.query.source.SourceField;
+import espelho.query.source.SourceRelation;
+import espelho.query.source.ValueKind;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the source fields that watermarks and windows name, and checks that they can serve. */
+final class WatermarkFields {
+  private final ExtractionSettings settings;
+  private final SourceRelation source;
+  private final Findings findings;
+
+  WatermarkFields(ExtractionSettings settings, SourceRelation source, Findings findings) {
+    this.settings = settings;
+    this.source = source;
+    this.findings = findings;
+  }
+
+  List<SourceField> watermark() {
+    List<SourceField> fields =
+        settings.watermark().stream()
+            .flatMap(
+                name ->
+                    find(
+                        name,
+                        "watermark_columns",
+                        ValueKind::canMark,
+                        "a whole or decimal number, a date, a timestamp, text, a uuid or a rowversion")
+                        .stream())
+            .toList();
+    ExtractionSettings.Overlap overlap = settings.overlap();
+    if (overlap != null && fields.size() == settings.watermark().size()) {
+      checkOverlap(overlap, fields.get(0));
+    }
+    return fields;
+  }
+
+  @Nullable SourceField window() {
+    WindowSettings windowing = settings.windowing();
+    if (windowing == null) {
+      return null;
+    }
+    SourceField field =
+        find(windowing.column(), "a window", ValueKind::isTime, "a date or a timestamp")
+            .orElse(null);
+    if (field != null && field.kind() == ValueKind.DATE && !windowing.interval().isWholeDays()) {
+      findings.problem(
+          subject(field.name()) + " is a date, and its windows are not whole days.",
+          "Give an interval in days, weeks or months.");
+    }
+    return field;
+  }
+
+  private void checkOverlap(ExtractionSettings.Overlap overlap, SourceField first) {
+    boolean numeric = first.kind() == ValueKind.INTEGER || first.kind() == ValueKind.DECIMAL;
+    if (overlap.isTime() ? !first.kind().isTime() : !numeric) {
+      findings.problem(
+          subject(first.name())
+              + " has type "
+              + first.type()
+              + ", which its overlap does not suit.",
+          first.kind().isTime()
+              ? "Give a length of time, such as 5 minutes."
+              : numeric
+                  ? "Give a number without a unit, such as 1000."
+                  : first.kind() == ValueKind.ROWVERSION
+                      ? "Remove it: a rowversion misses no late commit."
+                      : "Remove it.");
+    }
+  }
+
+  private Optional<SourceField> find(
+      String name, String use, Predicate<ValueKind> suits, String suitable) {
+    Optional<SourceField> field = source.field(name);
+    if (field.isEmpty()) {
+      findings.problem(
+          subject(name) + ", named for " + use + ", does not exist at the source.",
+          SpellingSuggestion.closeTo(name, source.fields().stream().map(SourceField::name).toList())
+              .map(near -> "Did you mean " + near + "?")
+              .orElse("Use the source's name for it."));
+    } else if (!suits.test(field.get().kind())) {
+      findings.problem(
+          subject(name)
+              + " has type "
+              + field.get().type()
+              + ", which cannot be used for "
+              + use
+              + ".",
+          "Choose " + suitable + ".");
+    }
+    return field.filter(found -> suits.test(found.kind()));
+  }
+
+  private String subject(String name) {
+    return "Column " + name + " of " + source.name();
+  }
+}

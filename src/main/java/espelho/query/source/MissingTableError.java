@@ -1,0 +1,28 @@
+package espelho.query.source;
+
+import espelho.config.SpellingSuggestion;
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import java.util.List;
+
+/** Says that the source lacks a mapped table. */
+final class MissingTableError {
+  private MissingTableError() {}
+
+  static void report(TableName written, List<TableName> visible, Findings findings) {
+    if (CaptureCatalog.matching(written, visible, name -> name).size() > 1) {
+      findings.problem(
+          "Several tables at the source could be " + written + ".",
+          "Write the one you mean in double quotes.");
+      return;
+    }
+    findings.problem(
+        "The source has no table or view " + written + " that its user may see.",
+        SpellingSuggestion.closeTo(
+                    written.toString(), visible.stream().map(TableName::toString).toList())
+                .map(name -> "Did you mean " + name + "? ")
+                .orElse("")
+            + "Correct source_schema and source_table, or grant SELECT on it.");
+  }
+}

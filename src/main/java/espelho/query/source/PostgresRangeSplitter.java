@@ -1,0 +1,94 @@
+package espelho.query.source;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.SqlNames;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** Cuts a read at quantiles of a sample of its keys, which suits any type and any skew. */
+final class PostgresRangeSplitter {
+  private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+) width=");
+  private static final int SAMPLE_ROWS = 10_000;
+
+  /** Unless the key follows the table's own order each range is a scan, so they are few. */
+  private static final int RANGES_PER_READER = 2;
+
+  private final PostgresQuerySource origin;
+  private final SourceRelation table;
+  private final CatalogTable catalogued;
+
+  PostgresRangeSplitter(PostgresQuerySource origin, SourceRelation table, CatalogTable catalogued) {
+    this.origin = origin;
+    this.table = table;
+    this.catalogued = catalogued;
+  }
+
+  List<SqlCondition> cut(SqlCondition where, int chunkRows, int readers) throws SQLException {
+    Optional<SourceField> key =
+        table.uniqueKeys().stream()
+            .map(fields -> fields.get(0))
+            .filter(this::placesEveryRow)
+            .findFirst();
+    long rows = key.isEmpty() || readers == 1 ? 0 : estimate(where);
+    long count = Math.min(rows / chunkRows, (long) RANGES_PER_READER * readers);
+    if (count < 2) {
+      return List.of(SqlCondition.ALWAYS);
+    }
+    List<SourceField> fields = List.of(key.orElseThrow());
+    List<SqlCondition> ranges = new ArrayList<>();
+    SqlCondition from = SqlCondition.ALWAYS;
+    for (String bound :
+        quantiles(fields.get(0), where, count, Math.min(100, 100.0 * SAMPLE_ROWS / rows))) {
+      ranges.add(
+          from.and(PostgresQuerySource.compare(fields, QuerySource.Side.BELOW, List.of(bound))));
+      from = PostgresQuerySource.compare(fields, QuerySource.Side.AT_OR_ABOVE, List.of(bound));
+    }
+    ranges.add(from);
+    return ranges;
+  }
+
+  private boolean placesEveryRow(SourceField field) {
+    return field.kind().canMark()
+        && catalogued.targetColumns().stream()
+            .anyMatch(column -> column.name().equals(field.name()) && column.notNull());
+  }
+
+  private long estimate(SqlCondition where) throws SQLException {
+    Matcher rows =
+        PLANNED_ROWS.matcher(
+            origin
+                .query(
+                    "EXPLAIN SELECT FROM " + SqlNames.quote(table.name()) + where.where(),
+                    row -> row.getString(1),
+                    where.arguments())
+                .get(0));
+    return rows.find() ? Long.parseLong(rows.group(1)) : 0;
+  }
+
+  private List<String> quantiles(SourceField key, SqlCondition where, long count, double percent)
+      throws SQLException {
+    String fractions =
+        LongStream.range(1, count)
+            .mapToObj(n -> Double.toString((double) n / count))
+            .collect(Collectors.joining(","));
+    String sql =
+        """
+        SELECT pg_catalog.unnest(pg_catalog.percentile_disc('{%s}'::pg_catalog.float8[]) WITHIN GROUP (ORDER BY %s)::pg_catalog.text[])
+        FROM %s TABLESAMPLE SYSTEM (%s)%s"""
+            .formatted(
+                fractions,
+                SqlNames.quote(key.name()),
+                SqlNames.quote(table.name()),
+                percent,
+                where.where());
+    return origin.query(sql, row -> row.getString(1), where.arguments()).stream()
+        .distinct()
+        .toList();
+  }
+}

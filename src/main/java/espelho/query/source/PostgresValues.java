@@ -1,0 +1,77 @@
+package espelho.query.source;
+
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.TargetColumn;
+import java.sql.ResultSet;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+
+/** How a PostgreSQL column is selected and read, so that the encoder gets every digit of it. */
+final class PostgresValues {
+  private static final String ARRAY = "array";
+
+  private PostgresValues() {}
+
+  static SourceField field(TargetColumn column) {
+    String type = column.type().element() != null ? ARRAY : column.type().name();
+    ValueKind kind =
+        switch (type) {
+          case "int2", "int4", "int8" -> ValueKind.INTEGER;
+          case "numeric" -> ValueKind.DECIMAL;
+          case "date" -> ValueKind.DATE;
+          case "timestamp" -> ValueKind.TIMESTAMP;
+          case "timestamptz" -> ValueKind.INSTANT;
+          case "text", "varchar", "bpchar", "uuid" -> ValueKind.TEXT;
+          case "float4", "float8" -> ValueKind.FLOAT;
+          case "bool" -> ValueKind.BOOLEAN;
+          default -> ValueKind.OTHER;
+        };
+    return new SourceField(column.name(), type, kind);
+  }
+
+  /** What the driver would decode in its own way comes as the server's text. */
+  static String selected(SourceField field) {
+    String column = SqlNames.quote(field.name());
+    return switch (field.type()) {
+      case ARRAY -> "pg_catalog.to_json(" + column + ")";
+      case "money" -> column + "::pg_catalog.numeric::pg_catalog.text";
+      case "bytea" -> column;
+      default ->
+          field.kind() == ValueKind.OTHER || field.kind() == ValueKind.DECIMAL
+              ? column + "::pg_catalog.text"
+              : column;
+    };
+  }
+
+  static QuerySource.Reader reader(SourceField field) {
+    return switch (field.type()) {
+      case "bool", "int2", "int4", "int8", "float4", "float8", "uuid" -> ResultSet::getObject;
+      case "bytea" -> ResultSet::getBytes;
+      case "date" -> time(LocalDate.class, LocalDate.MIN, LocalDate.MAX);
+      case "timestamp" -> time(LocalDateTime.class, LocalDateTime.MIN, LocalDateTime.MAX);
+      case "timestamptz" -> time(OffsetDateTime.class, OffsetDateTime.MIN, OffsetDateTime.MAX);
+      default -> ResultSet::getString;
+    };
+  }
+
+  /** The values without a rank. */
+  static String unmarked(SourceField field) {
+    String column = SqlNames.quote(field.name());
+    if (field.kind().isTime()) {
+      return "%1$s IS NULL OR %1$s IN ('infinity', '-infinity')".formatted(column);
+    }
+    // Before PostgreSQL 14 a numeric has no literal for the infinities.
+    return field.kind() == ValueKind.DECIMAL
+        ? "%1$s IS NULL OR %1$s - %1$s = 'NaN'".formatted(column)
+        : column + " IS NULL";
+  }
+
+  /** The driver gives the infinities as the ends of Java's range. */
+  private static <T> QuerySource.Reader time(Class<T> type, T lowest, T highest) {
+    return (row, column) -> {
+      T value = row.getObject(column, type);
+      return lowest.equals(value) ? "-infinity" : highest.equals(value) ? "infinity" : value;
+    };
+  }
+}

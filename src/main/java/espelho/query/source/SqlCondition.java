@@ -1,0 +1,49 @@
+package espelho.query.source;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Part of a WHERE clause at the source, with a text parameter for each question mark. */
+public record SqlCondition(String sql, List<String> parameters) implements Serializable {
+  public static final SqlCondition ALWAYS = new SqlCondition("", List.of());
+
+  /** The line break ends any comment that the filter ends in. */
+  public static SqlCondition filter(@Nullable String sql) {
+    return sql == null ? ALWAYS : new SqlCondition(sql + "\n", List.of());
+  }
+
+  public SqlCondition and(SqlCondition other) {
+    return sql.isEmpty() ? other : other.sql.isEmpty() ? this : join(" AND ", other);
+  }
+
+  public SqlCondition or(SqlCondition other) {
+    return sql.isEmpty() || other.sql.isEmpty() ? ALWAYS : join(" OR ", other);
+  }
+
+  public SqlCondition negated() {
+    return new SqlCondition("NOT (" + sql + ")", parameters);
+  }
+
+  /** The whole clause, with a space before it, or nothing. */
+  public String where() {
+    return sql.isEmpty() ? "" : " WHERE (" + sql + ")";
+  }
+
+  Object[] arguments() {
+    return parameters.toArray();
+  }
+
+  private SqlCondition join(String operator, SqlCondition other) {
+    return new SqlCondition(
+        "(" + sql + ")" + operator + "(" + other.sql + ")",
+        Stream.concat(parameters.stream(), other.parameters.stream()).toList());
+  }
+
+  /** The parameters are row values, which stay out of logs. */
+  @Override
+  public String toString() {
+    return sql;
+  }
+}

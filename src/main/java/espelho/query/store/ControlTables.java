@@ -1,0 +1,118 @@
+package espelho.query.store;
+
+import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.control.ControlSchema;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.List;
+
+/**
+ * The tables in {@code control_schema}, which is named here, that hold marks, runs and quarantined
+ * rows.
+ */
+public record ControlTables(String name) {
+  private static final int FORMAT = 1;
+
+  private static final String FACTS =
+      """
+      select n.oid is not null, pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'),
+        array(select relname::text from pg_catalog.pg_class c
+              where relnamespace = n.oid and relkind = 'r' and relname ~ '^ctrl_ingestion_(format|state|runs|quarantine|targets)$'
+                and not (select pg_catalog.bool_and(pg_catalog.has_table_privilege(c.oid, privilege))
+                         from pg_catalog.unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege))
+      from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
+      """;
+
+  private static final String TABLES =
+      """
+      create table %1$s.ctrl_ingestion_format (version int not null);
+      insert into %1$s.ctrl_ingestion_format values (%2$s);
+      create table %1$s.ctrl_ingestion_state (
+        target_table text primary key, pipeline text not null, suffix text not null,
+        definition text not null, columns text[] not null,
+        watermark_columns text[] not null, watermark_types text[] not null, watermark_values text[],
+        run_id uuid not null, updated_at timestamptz not null);
+      create table %1$s.ctrl_ingestion_runs (
+        run_id uuid primary key, parent_run_id uuid, pipeline text not null, target_table text not null,
+        kind text not null, idempotency_key text not null, status text not null,
+        window_label text, window_start timestamptz, window_end timestamptz, lower_bound text[], upper_bound text[],
+        rows_read bigint not null, rows_deduplicated bigint not null, rows_quarantined bigint not null,
+        rows_inserted bigint not null, rows_updated bigint not null, rows_deleted bigint not null,
+        warnings text[] not null, error text, started_at timestamptz not null, finished_at timestamptz);
+      create index on %1$s.ctrl_ingestion_runs (idempotency_key) where window_label is not null;
+      create index on %1$s.ctrl_ingestion_runs (target_table) where status = 'running';
+      create table %1$s.ctrl_ingestion_quarantine (
+        quarantine_id bigint generated always as identity primary key, target_table text not null,
+        run_id uuid not null, reason text not null, row_data jsonb not null, quarantined_at timestamptz not null);
+      create index on %1$s.ctrl_ingestion_quarantine (target_table)
+      """;
+
+  private record Facts(boolean exists, boolean mayCreateSchema, List<String> closedTables) {}
+
+  /** Returns whether its tables are there and can be read. Changes nothing. */
+  public boolean check(PostgresSession session, Findings findings) throws SQLException {
+    Facts facts = facts(session);
+    String role = SqlNames.quote(ServerCheck.role(session));
+    boolean writable =
+        (facts.exists() || !facts.mayCreateSchema())
+            && ControlSchema.checkWritable(session, name, "A query source", findings);
+    for (String table : facts.closedTables()) {
+      findings.problem(
+          "The role " + role + " may not read and write the control tables in " + name + ".",
+          "Run: GRANT SELECT, INSERT, UPDATE, DELETE ON " + table(table) + " TO " + role + ";");
+    }
+    if (!writable || !facts.closedTables().isEmpty() || !hasTables(session)) {
+      return false;
+    }
+    List<Integer> versions =
+        session.query(
+            "select version from " + table("ctrl_ingestion_format"), row -> row.getInt(1));
+    if (!versions.equals(List.of(FORMAT))) {
+      findings.problem(
+          "The control tables in %s have format %s, and this release knows %s."
+              .formatted(name, versions, FORMAT),
+          "Use the release that wrote them, or name another control_schema.");
+    }
+    return versions.equals(List.of(FORMAT));
+  }
+
+  public void create(PostgresSession session) throws SQLException {
+    session.transaction(
+        () -> {
+          ControlSchema.create(session, name);
+          if (!hasTables(session)) {
+            session.execute(TABLES.formatted(SqlNames.quote(name), FORMAT));
+          }
+          new LoadRecordTable(session, this).create();
+          return true;
+        });
+  }
+
+  public String table(String table) {
+    return SqlNames.quote(new TableName(name, table));
+  }
+
+  private boolean hasTables(PostgresSession session) throws SQLException {
+    return has(session, "ctrl_ingestion_format");
+  }
+
+  boolean has(PostgresSession session, String table) throws SQLException {
+    return session.execute(
+            "select from pg_catalog.pg_tables where schemaname = ? and tablename = ?", name, table)
+        > 0;
+  }
+
+  private Facts facts(PostgresSession session) throws SQLException {
+    return session.one(
+        FACTS,
+        row ->
+            new Facts(
+                row.getBoolean(1),
+                row.getBoolean(2),
+                List.of((String[]) row.getArray(3).getArray())),
+        name);
+  }
+}

@@ -1,0 +1,66 @@
+package espelho.query.store;
+
+import espelho.model.Findings;
+import java.time.ZoneId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a pipeline last loaded into a target table, and into which relation.
+ *
+ * @param suffix both {@code group_id_suffix} and {@code load_suffix}
+ * @param usedSuffixes each {@code group_id_suffix} under which it has loaded the table, the latest
+ *     last
+ * @param basis null if release 0.1.0, which did not record it, loaded the table
+ * @param unfilled the columns that earlier rows were written without
+ */
+public record LoadRecord(
+    String pipeline,
+    String target,
+    String suffix,
+    List<String> usedSuffixes,
+    List<String> columns,
+    @Nullable Basis basis,
+    List<String> unfilled,
+    boolean truncated) {
+
+  /** Where the rows went, and the settings that give them their meaning. */
+  public record Basis(TableStorage storage, List<String> primaryKey, ZoneId zone) {}
+
+  public boolean isReplacedBy(TableStorage now) {
+    return basis != null && basis.storage.relation() != now.relation();
+  }
+
+  public boolean isTruncatedIn(TableStorage now) {
+    return truncated || (basis != null && now.isRewrittenSince(basis.storage));
+  }
+
+  /** After a run that read every row. It fills the columns unless it leaves earlier rows alone. */
+  public LoadRecord reloaded(boolean filled) {
+    return new LoadRecord(
+        pipeline,
+        target,
+        suffix,
+        usedSuffixes,
+        columns,
+        basis,
+        filled ? List.of() : unfilled,
+        false);
+  }
+
+  /** Warns of what the table may lack. */
+  public void warn(TableStorage now, Findings findings) {
+    if (isTruncatedIn(now)) {
+      findings.warning(
+          target
+              + " was truncated or rewritten by someone else, so it may lack rows that were loaded before.",
+          "Run verify, or change its load_suffix to read it again.");
+    }
+    if (!unfilled.isEmpty()) {
+      findings.warning(
+          "Rows that were loaded earlier into %s lack the values of %s."
+              .formatted(target, String.join(", ", unfilled)),
+          "Run verify --repair, or load the table again under another load_suffix.");
+    }
+  }
+}

@@ -1,0 +1,173 @@
+package espelho.query.store;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.ZoneId;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * Reads and writes {@code ctrl_ingestion_targets}. Its rows have a format of their own, so that
+ * release 0.1.0, which lacks the table, still accepts the other control tables.
+ */
+public final class LoadRecordTable {
+  static final String NAME = "ctrl_ingestion_targets";
+  private static final int FORMAT = 1;
+
+  /** A dump writes a regclass as a name, so it survives a restore, and not DROP and CREATE. */
+  private static final String DEFINITION =
+      """
+      create table %s (
+        pipeline text, target_table text, format smallint not null,
+        suffix text not null, used_suffixes text[] not null, columns text[] not null,
+        relation regclass, files text[], primary_key text[], time_zone text,
+        unfilled text[] not null, truncated boolean not null, updated_at timestamptz not null,
+        primary key (pipeline, target_table))""";
+
+  /** What the marks of release 0.1.0 tell, in the same columns. */
+  private static final String FROM_MARKS =
+      """
+      select pipeline, target_table, 1 as format, suffix, array[pg_catalog.split_part(suffix, '/', 1)] as used_suffixes, columns,
+        null::pg_catalog.regclass as relation, null::text[] as files, null::text[] as primary_key, null as time_zone,
+        '{}'::text[] as unfilled, false as truncated, updated_at
+      from %s""";
+
+  /** Roles that shared the other control tables go on working. */
+  private static final String GRANTEES =
+      """
+      select distinct case grantee when 0 then 'public' else grantee::pg_catalog.regrole::text end
+      from pg_catalog.pg_class, pg_catalog.aclexplode(relacl)
+      where oid = ?::pg_catalog.regclass and privilege_type = 'INSERT'
+      """;
+
+  private static final String SAVE =
+      """
+      insert into %s values (?, ?, ?, ?, ?, ?, ?::pg_catalog.oid, ?, ?, ?, ?, ?, pg_catalog.clock_timestamp())
+      on conflict (pipeline, target_table) do update
+      set (format, suffix, used_suffixes, columns, relation, files, primary_key, time_zone, unfilled, truncated, updated_at)
+        = (excluded.format, excluded.suffix, excluded.used_suffixes, excluded.columns, excluded.relation, excluded.files,
+           excluded.primary_key, excluded.time_zone, excluded.unfilled, excluded.truncated, excluded.updated_at)
+      """;
+
+  private static final String NOTE_WHOLE =
+      """
+      update %s set files = ?, unfilled = '{}', truncated = false
+      where pipeline = ? and target_table = ? and relation = ?::pg_catalog.oid
+        and (truncated or unfilled <> '{}' or files <> ?::text[])
+      """;
+
+  private final PostgresSession session;
+  private final ControlTables schema;
+  private final String table;
+
+  /** The other control tables exist. */
+  public LoadRecordTable(PostgresSession session, ControlTables schema) {
+    this.session = session;
+    this.schema = schema;
+    table = schema.table(NAME);
+  }
+
+  /** Within the transaction that makes the other control tables. */
+  void create() throws SQLException {
+    if (!exists()) {
+      session.execute(DEFINITION.formatted(table));
+      session.execute("insert into " + table + " " + fromMarks());
+      for (String role :
+          session.query(GRANTEES, row -> row.getString(1), schema.table("ctrl_ingestion_state"))) {
+        session.execute("grant select, insert, update, delete on " + table + " to " + role);
+      }
+    }
+  }
+
+  /** By target table, the record of each pipeline that has loaded it, the latest first. */
+  public Map<String, List<LoadRecord>> read(Collection<TableName> targets) throws SQLException {
+    String sql =
+        "select *, relation::pg_catalog.oid as relation_oid from (%s) r where target_table = any (?::text[]) order by updated_at desc"
+            .formatted(exists() ? "table " + table : fromMarks());
+    return session
+        .query(
+            sql,
+            this::record,
+            (Object) targets.stream().map(TableName::toString).toArray(String[]::new))
+        .stream()
+        .collect(Collectors.groupingBy(LoadRecord::target));
+  }
+
+  public void save(LoadRecord record) throws SQLException {
+    LoadRecord.Basis basis = requireNonNull(record.basis());
+    session.execute(
+        SAVE.formatted(table),
+        record.pipeline(),
+        record.target(),
+        FORMAT,
+        record.suffix(),
+        array(record.usedSuffixes()),
+        array(record.columns()),
+        basis.storage().relation(),
+        array(basis.storage().files()),
+        array(basis.primaryKey()),
+        basis.zone().getId(),
+        array(record.unfilled()),
+        record.truncated());
+  }
+
+  /** Withdraws the warnings about a table that was found whole while it had this storage. */
+  public void noteWhole(String pipeline, TableName target, TableStorage storage)
+      throws SQLException {
+    if (exists()) {
+      String[] files = array(storage.files());
+      session.execute(
+          NOTE_WHOLE.formatted(table),
+          files,
+          pipeline,
+          target.toString(),
+          storage.relation(),
+          files);
+    }
+  }
+
+  private LoadRecord record(ResultSet row) throws SQLException {
+    if (row.getInt("format") > FORMAT) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          table + " was written by a later release of Espelho. Run that release.");
+    }
+    return new LoadRecord(
+        row.getString("pipeline"),
+        row.getString("target_table"),
+        row.getString("suffix"),
+        texts(row, "used_suffixes"),
+        texts(row, "columns"),
+        row.getString("relation") == null
+            ? null
+            : new LoadRecord.Basis(
+                new TableStorage(row.getLong("relation_oid"), texts(row, "files")),
+                texts(row, "primary_key"),
+                ZoneId.of(row.getString("time_zone"))),
+        texts(row, "unfilled"),
+        row.getBoolean("truncated"));
+  }
+
+  private String fromMarks() {
+    return FROM_MARKS.formatted(schema.table("ctrl_ingestion_state"));
+  }
+
+  private boolean exists() throws SQLException {
+    return schema.has(session, NAME);
+  }
+
+  private static List<String> texts(ResultSet row, String column) throws SQLException {
+    return List.of((String[]) row.getArray(column).getArray());
+  }
+
+  private static String[] array(List<String> texts) {
+    return texts.toArray(String[]::new);
+  }
+}

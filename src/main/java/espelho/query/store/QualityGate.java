@@ -1,0 +1,155 @@
+package espelho.query.store;
+
+import espelho.config.QualitySettings;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
+import espelho.query.plan.QueryTable;
+import java.math.BigDecimal;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Applies a table's quality rules to its staged rows. */
+final class QualityGate {
+
+  /** A rule that single rows break: those, as {@code s}, for which the condition holds. */
+  private record RowRule(String name, String brokenWhere, Object... parameters) {}
+
+  private final RunStagingTable staging;
+  private final QueryTable table;
+  private final QualitySettings rules;
+
+  QualityGate(RunStagingTable staging) {
+    this.staging = staging;
+    table = staging.table();
+    rules = table.settings().quality();
+  }
+
+  /**
+   * Fails, adds to the warnings, or gives rows a reason, as {@code on_fail} says.
+   *
+   * @return how many rows are to be quarantined
+   */
+  long apply(long rows, List<String> warnings) throws SQLException {
+    List<String> broken = new ArrayList<>();
+    long quarantined = 0;
+    if (rules.onFail() == QualitySettings.OnFail.QUARANTINE) {
+      quarantined = markRows();
+    } else {
+      for (RowRule rule : rowRules()) {
+        long breaking = staging.count(rule.brokenWhere(), rule.parameters());
+        if (breaking > 0) {
+          broken.add(
+              String.format(
+                  Locale.ROOT, "%s is broken by %,d of %,d rows", rule.name(), breaking, rows));
+        }
+      }
+    }
+    checkTotals(rows - quarantined, broken);
+    if (!broken.isEmpty() && rules.onFail() != QualitySettings.OnFail.WARN) {
+      throw new EspelhoException(
+          EspelhoException.Kind.BAD_RECORD,
+          "The rows failed their quality rules: "
+              + String.join("; ", broken)
+              + ". Correct the source or the rules"
+              + (rules.onFail() == QualitySettings.OnFail.FAIL
+                  ? ", or set on_fail to warn or quarantine."
+                  : "."));
+    }
+    broken.forEach(rule -> warnings.add("The quality rule " + rule + "."));
+    return quarantined;
+  }
+
+  /** Gives each row that breaks a rule its reason, and returns how many do. */
+  long markRows() throws SQLException {
+    long marked = 0;
+    for (RowRule rule : rowRules()) {
+      marked +=
+          staging
+              .session()
+              .execute(
+                  "update %1$s s set %2$s = pg_catalog.concat_ws('; ', %2$s, ?::pg_catalog.text) where %3$s"
+                      .formatted(staging.name(), RunStagingTable.REASON, rule.brokenWhere()),
+                  Stream.concat(Stream.of(rule.name()), Stream.of(rule.parameters())).toArray());
+    }
+    return marked == 0 ? 0 : staging.count(RunStagingTable.REASON + " is not null");
+  }
+
+  /** No single row is to blame for these, so quarantine cannot mend them. */
+  private void checkTotals(long passed, List<String> broken) throws SQLException {
+    if (passed < rules.minRows()) {
+      broken.add(
+          String.format(
+              Locale.ROOT, "min_rows is %,d, and there are %,d", rules.minRows(), passed));
+    }
+    for (Map.Entry<String, BigDecimal> limit : rules.maxNullRatio().entrySet()) {
+      long nulls =
+          staging.count(
+              RunStagingTable.REASON + " is null and " + quoted(limit.getKey()) + " is null");
+      if (BigDecimal.valueOf(nulls).compareTo(limit.getValue().multiply(BigDecimal.valueOf(passed)))
+          > 0) {
+        broken.add(
+            String.format(
+                Locale.ROOT,
+                "max_null_ratio of %s is %s, and %,d of %,d rows are null",
+                limit.getKey(),
+                limit.getValue(),
+                nulls,
+                passed));
+      }
+    }
+  }
+
+  private List<RowRule> rowRules() {
+    List<RowRule> all = new ArrayList<>();
+    rules
+        .notNull()
+        .forEach(name -> all.add(new RowRule("not_null(" + name + ")", quoted(name) + " is null")));
+    rules
+        .acceptedValues()
+        .forEach(
+            (name, values) -> {
+              Column column = column(name);
+              String accepted =
+                  SqlNames.equal(
+                      column,
+                      "s." + SqlNames.quote(column.name()),
+                      "any (" + acceptedValues(column) + ")");
+              all.add(
+                  new RowRule(
+                      "accepted_values(" + name + ")",
+                      "not (" + accepted + ")",
+                      (Object) values.toArray(String[]::new)));
+            });
+    if (!rules.uniqueKey().isEmpty()) {
+      // As in a unique index, rows with a NULL do not collide.
+      all.add(
+          new RowRule(
+              "unique_key(" + String.join(", ", rules.uniqueKey()) + ")",
+              "ctid in (select pg_catalog.unnest(pg_catalog.array_agg(ctid)) from %1$s where (%2$s) is not null group by %2$s having pg_catalog.count(*) > 1)"
+                  .formatted(
+                      staging.name(), SqlNames.join(rules.uniqueKey(), ", ", this::quoted))));
+    }
+    rules
+        .expressions()
+        .forEach(sql -> all.add(new RowRule("expression(" + sql + ")", "not (" + sql + "\n)")));
+    return all;
+  }
+
+  /** A parameter that holds the values as text, read as an array of the column's type. */
+  static String acceptedValues(Column column) {
+    return "?::pg_catalog.text[]::" + SqlNames.quote(column.baseType()) + "[]";
+  }
+
+  private String quoted(String name) {
+    return SqlNames.quote(column(name).name());
+  }
+
+  private Column column(String name) {
+    return table.columns().named(name).orElseThrow();
+  }
+}

@@ -1,0 +1,132 @@
+package espelho.query.store;
+
+import espelho.config.QualitySettings;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.query.plan.QueryTable;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * Has PostgreSQL parse a table's SQL and rules at start-up. No row is involved, so its errors can
+ * be quoted.
+ */
+public final class QualityRuleCheck {
+  private static final Pattern COMMENT_OR_QUOTED =
+      Pattern.compile(
+          "(?s)(--[^\\n]*|/\\*.*?\\*/)|\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*'|\"[^\"]*\"|(\\$\\w*\\$).*?\\2");
+  private static final Pattern INNERMOST_BRACKETS = Pattern.compile("[(\\[][^()\\[\\]]*[)\\]]");
+  private static final Pattern POSITION =
+      Pattern.compile("(?i)(^|,)\\s*\\d+\\s*(asc|desc|nulls|,|$)");
+
+  private final PostgresSession session;
+  private final QueryTable table;
+  private final Findings findings;
+
+  public QualityRuleCheck(PostgresSession session, QueryTable table, Findings findings) {
+    this.session = session;
+    this.table = table;
+    this.findings = findings;
+  }
+
+  public void run() throws SQLException {
+    List<Column> visible = table.columns().visible();
+    String remedy =
+        "It may name these columns: " + SqlNames.join(visible, ", ", Column::name) + ".";
+    String rows =
+        " from (select %s) s "
+            .formatted(
+                SqlNames.join(
+                    visible,
+                    ", ",
+                    column ->
+                        "null::"
+                            + SqlNames.quote(column.baseType())
+                            + " as "
+                            + SqlNames.quote(column.name())));
+    String order = table.settings().dedupOrder();
+    if (order != null) {
+      attempt(
+          "dedup_order_expr",
+          "select pg_catalog.row_number() over (order by "
+              + order
+              + "\n, true::pg_catalog.text)"
+              + rows
+              + "limit 0",
+          remedy);
+      if (POSITION.matcher(outermost(order)).find()) {
+        findings.problem(
+            "dedup_order_expr of " + table.name() + " orders by a column's position.", remedy);
+      }
+    }
+    QualitySettings rules = table.settings().quality();
+    for (String expression : rules.expressions()) {
+      attempt(
+          "The quality expression \"" + expression + "\"",
+          "select" + rows + "where not (" + expression + "\n) limit 0",
+          remedy);
+    }
+    for (String name : rules.columns()) {
+      Column column = table.columns().named(name).orElse(null);
+      List<String> accepted = rules.acceptedValues().get(name);
+      if (column == null) {
+        findings.problem(
+            "A quality rule of "
+                + table.name()
+                + " names "
+                + name
+                + ", which is not among the columns that are read.",
+            remedy);
+      } else if (accepted != null) {
+        String values = QualityGate.acceptedValues(column);
+        attempt(
+            "accepted_values for " + name,
+            "select "
+                + SqlNames.equal(
+                    column, "s." + SqlNames.quote(column.name()), "any (" + values + ")")
+                + ", "
+                + values
+                + rows,
+            "List values of type " + column.target().type().declared() + ", or use an expression.",
+            accepted.toArray(String[]::new),
+            accepted.toArray(String[]::new));
+      }
+    }
+  }
+
+  /** The SQL without comments, and with a letter in place of whatever is quoted or in brackets. */
+  private static String outermost(String sql) {
+    String rest =
+        COMMENT_OR_QUOTED.matcher(sql).replaceAll(found -> found.group(1) == null ? "x" : " ");
+    while (INNERMOST_BRACKETS.matcher(rest).find()) {
+      rest = INNERMOST_BRACKETS.matcher(rest).replaceAll("x");
+    }
+    return rest;
+  }
+
+  private void attempt(String subject, String sql, String remedy, Object... parameters)
+      throws SQLException {
+    try {
+      session.execute(sql, parameters);
+    } catch (SQLException e) {
+      if (PostgresErrors.kind(e) == EspelhoException.Kind.TRANSIENT) {
+        throw e;
+      }
+      findings.problem(
+          subject
+              + " of "
+              + table.name()
+              + " is refused by PostgreSQL: "
+              + PostgresErrors.field(e, ServerErrorMessage::getMessage)
+                  .orElse("write a question mark that is an operator as ??")
+              + ".",
+          remedy);
+    }
+  }
+}

@@ -1,0 +1,148 @@
+package espelho.query.store;
+
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.TableName;
+import espelho.query.plan.TimeWindow;
+import espelho.query.source.Watermark;
+import java.sql.SQLException;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Writes and reads {@code ctrl_ingestion_runs}. */
+public final class RunLog {
+  private static final String WRITE =
+      """
+      insert into %s values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+        case when ? then pg_catalog.clock_timestamp() end)
+      on conflict (run_id) do update
+      set (status, lower_bound, upper_bound, rows_read, rows_deduplicated, rows_quarantined,
+           rows_inserted, rows_updated, rows_deleted, warnings, error, finished_at)
+        = (excluded.status, excluded.lower_bound, excluded.upper_bound, excluded.rows_read, excluded.rows_deduplicated,
+           excluded.rows_quarantined, excluded.rows_inserted, excluded.rows_updated, excluded.rows_deleted,
+           excluded.warnings, excluded.error, excluded.finished_at)
+      """;
+
+  /** A window that was read before it had ended is not done with. */
+  private static final String FINISHED =
+      """
+      select idempotency_key, window_start, window_end from %s
+      where window_label is not null and idempotency_key = any (?::text[]) and status = 'succeeded' and window_end <= started_at
+      """;
+
+  private static final String RUNNING = "running";
+
+  /** The values between which a run reads. */
+  public record Bounds(Optional<Watermark> lower, Optional<Watermark> upper) {
+    public static final Bounds NONE = new Bounds(Optional.empty(), Optional.empty());
+  }
+
+  private final PostgresSession session;
+  private final String table;
+  private final String pipeline;
+
+  public RunLog(PostgresSession session, ControlTables schema, String pipeline) {
+    this.session = session;
+    this.table = schema.table("ctrl_ingestion_runs");
+    this.pipeline = pipeline;
+  }
+
+  public void running(RunLogEntry run) throws SQLException {
+    write(run, RUNNING, Bounds.NONE, RunCounts.NONE, List.of(), null);
+  }
+
+  public void succeeded(RunLogEntry run, Bounds bounds, RunCounts counts, List<String> warnings)
+      throws SQLException {
+    write(run, "succeeded", bounds, counts, warnings, null);
+  }
+
+  public void failed(RunLogEntry run, Bounds bounds, RunCounts counts, String why)
+      throws SQLException {
+    write(run, "failed", bounds, counts, List.of(), why);
+  }
+
+  /** Closes the books on runs that were killed. The caller holds these tables' locks. */
+  public void abandon(Collection<TableName> targets) throws SQLException {
+    session.execute(
+        "update "
+            + table
+            + " set status = 'abandoned' where status = 'running' and target_table = any (?::text[])",
+        (Object) targets.stream().map(TableName::toString).toArray(String[]::new));
+  }
+
+  /** Makes every window that has been published into this table due again. */
+  public void voidWindows(TableName target) throws SQLException {
+    session.execute(
+        "update "
+            + table
+            + " set idempotency_key = 'void: ' || idempotency_key"
+            + " where target_table = ? and window_label is not null and idempotency_key not like 'void: %'",
+        target.toString());
+  }
+
+  /** Those of the windows that an earlier run with this parent's key has read to their end. */
+  public Set<TimeWindow> finished(RunLogEntry parent, List<TimeWindow> windows)
+      throws SQLException {
+    Set<List<Object>> found =
+        Set.copyOf(
+            session.query(
+                FINISHED.formatted(table),
+                row ->
+                    List.<Object>of(
+                        row.getString(1),
+                        row.getObject(2, OffsetDateTime.class).toInstant(),
+                        row.getObject(3, OffsetDateTime.class).toInstant()),
+                (Object) windows.stream().map(parent::childKey).toArray(String[]::new)));
+    return windows.stream()
+        .filter(
+            window ->
+                found.contains(
+                    List.<Object>of(
+                        parent.childKey(window),
+                        window.start().toInstant(),
+                        window.end().toInstant())))
+        .collect(Collectors.toSet());
+  }
+
+  private void write(
+      RunLogEntry run,
+      String status,
+      Bounds bounds,
+      RunCounts counts,
+      List<String> warnings,
+      @Nullable String error)
+      throws SQLException {
+    TimeWindow window = run.window();
+    Object[] values = {
+      run.id(),
+      run.parent(),
+      pipeline,
+      run.table().toString(),
+      run.kind().name().toLowerCase(Locale.ROOT),
+      run.key(),
+      status,
+      window == null ? null : window.label(),
+      window == null ? null : window.start().toOffsetDateTime(),
+      window == null ? null : window.end().toOffsetDateTime(),
+      bounds.lower().map(Watermark::texts).orElse(null),
+      bounds.upper().map(Watermark::texts).orElse(null),
+      counts.read(),
+      counts.deduplicated(),
+      counts.quarantined(),
+      counts.inserted(),
+      counts.updated(),
+      counts.deleted(),
+      warnings.toArray(String[]::new),
+      error,
+      run.startedAt().atOffset(ZoneOffset.UTC),
+      !status.equals(RUNNING)
+    };
+    session.execute(WRITE.formatted(table), values);
+  }
+}

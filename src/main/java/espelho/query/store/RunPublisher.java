@@ -1,0 +1,182 @@
+package espelho.query.store;
+
+import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.connector.postgres.write.LockedTables;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import espelho.query.source.SourceField;
+import espelho.query.source.Watermark;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.postgresql.util.ServerErrorMessage;
+
+/**
+ * Takes a run's rows from staging into the target. It works in the session that holds the locks, so
+ * a run that has lost them cannot commit.
+ */
+public final class RunPublisher {
+
+  /** Writes whatever must be committed together with the rows. */
+  public interface Bookkeeping {
+    /**
+     * @param reached the highest mark among the rows that passed
+     */
+    void write(RunCounts counts, Optional<Watermark> reached) throws SQLException;
+  }
+
+  private final ControlTables schema;
+  private final LockedTables live;
+
+  public RunPublisher(ControlTables schema, LockedTables live) {
+    this.schema = schema;
+    this.live = live;
+  }
+
+  /**
+   * Deduplicates, checks quality, and commits the rows with their bookkeeping.
+   *
+   * @param read how many rows the job says that it staged
+   * @param ceiling the highest mark among them
+   */
+  public RunCounts publish(
+      RunLogEntry run,
+      RunStagingTable staging,
+      RunScope scope,
+      long read,
+      Optional<Watermark> ceiling,
+      List<String> warnings,
+      Bookkeeping bookkeeping) {
+    String doing = "preparing the rows";
+    try {
+      if (staging.count("true") != read) {
+        throw new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "Staging does not hold the rows that were read, as when Flink has started the job twice. Run again.");
+      }
+      staging.parseLiterals();
+      doing = "deduplicating";
+      StagingDeduplication deduplication = new StagingDeduplication(staging);
+      long deduplicated =
+          deduplication.withinStaging()
+              + (scope.wide() ? 0 : deduplication.againstTarget(warnings));
+      doing = "checking quality";
+      long quarantined = new QualityGate(staging).apply(read - deduplicated, warnings);
+      Optional<Watermark> reached =
+          quarantined == 0 ? ceiling : highestPassed(staging, scope, ceiling);
+      doing = "publishing";
+      return commit(
+          run,
+          staging,
+          scope,
+          new RunCounts(read, deduplicated, quarantined, 0, 0, 0),
+          counts -> bookkeeping.write(counts, reached));
+    } catch (SQLException e) {
+      throw explain(e, doing);
+    }
+  }
+
+  /** Publishes the quarantined rows that now pass. The others stay, with today's reasons. */
+  public RunCounts replay(
+      RunLogEntry run, RunStagingTable staging, List<String> warnings, Bookkeeping bookkeeping) {
+    try {
+      QuarantineTable quarantine = new QuarantineTable(staging, schema);
+      staging.parseLiterals();
+      long read = quarantine.stage();
+      if (quarantine.size() > read) {
+        warnings.add(
+            "Some quarantined rows lack a column that is now written, and stay. Add it to their row_data, or read them again.");
+      }
+      StagingDeduplication deduplication = new StagingDeduplication(staging);
+      long deduplicated = deduplication.withinStaging() + deduplication.againstTarget(warnings);
+      RunCounts prepared =
+          new RunCounts(read, deduplicated, new QualityGate(staging).markRows(), 0, 0, 0);
+      return commit(
+          run,
+          staging,
+          new RunScope(false, false, null),
+          prepared,
+          counts -> bookkeeping.write(counts, Optional.empty()));
+    } catch (SQLException e) {
+      throw explain(e, "replaying quarantined rows");
+    }
+  }
+
+  private interface Ending {
+    void write(RunCounts counts) throws SQLException;
+  }
+
+  private RunCounts commit(
+      RunLogEntry run, RunStagingTable staging, RunScope scope, RunCounts prepared, Ending ending)
+      throws SQLException {
+    TableName source = staging.table().layout().binding().source();
+    return live.transaction(
+        staging.session(),
+        List.of(source),
+        () -> {
+          RunCounts counts =
+              prepared.plus(
+                  new StagingMerge(staging, scope, prepared.quarantined() > 0)
+                      .apply(prepared.read()));
+          QuarantineTable quarantine = new QuarantineTable(staging, schema);
+          quarantine.forget(scope);
+          if (prepared.quarantined() > 0) {
+            quarantine.keep(run);
+          }
+          ending.write(counts);
+          return counts;
+        });
+  }
+
+  /**
+   * Text may sort otherwise here than at the source, and then the mark is only lower than it could
+   * be. A run that replaces the table also reads above its ceiling, where the mark must not go.
+   */
+  private static Optional<Watermark> highestPassed(
+      RunStagingTable staging, RunScope scope, Optional<Watermark> ceiling) throws SQLException {
+    if (ceiling.isEmpty()) {
+      return ceiling;
+    }
+    List<Column> ranks = staging.table().columns().ranks();
+    String sql =
+        "select %1$s from %2$s where %3$s is null and (%1$s) is not null order by %4$s limit 1"
+            .formatted(
+                RunStagingTable.names(ranks, ""),
+                staging.name(),
+                RunStagingTable.REASON,
+                SqlNames.join(ranks, ", ", rank -> SqlNames.quote(rank.name()) + " desc"));
+    return staging
+        .session()
+        .query(
+            sql,
+            row -> {
+              List<Watermark.Part> parts = new ArrayList<>();
+              for (SourceField field : staging.table().watermark()) {
+                parts.add(new Watermark.Part(field.kind(), row.getObject(parts.size() + 1)));
+              }
+              return new Watermark(parts);
+            })
+        .stream()
+        .findFirst()
+        .map(
+            highest -> {
+              boolean mayBeAbove =
+                  scope.replaces()
+                      ? !highest.isSurelyBefore(ceiling.get())
+                      : ceiling.get().isSurelyBefore(highest);
+              return mayBeAbove ? ceiling.get() : highest;
+            });
+  }
+
+  private static EspelhoException explain(SQLException error, String doing) {
+    return PostgresErrors.explain(
+        error,
+        doing
+            + PostgresErrors.field(error, ServerErrorMessage::getColumn)
+                .map(column -> ", in column " + column)
+                .orElse(""));
+  }
+}

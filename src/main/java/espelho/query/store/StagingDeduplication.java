@@ -1,0 +1,94 @@
+package espelho.query.store;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
+import espelho.query.plan.QueryTable;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Leaves one staged row for each key. A user's SQL ends with a line break, which ends any comment
+ * in it.
+ */
+final class StagingDeduplication {
+  /**
+   * Rows that the order does not tell apart are told by their content, so every run picks the same
+   * one.
+   */
+  private static final String KEEP_FIRST =
+      """
+      delete from %1$s where ctid = any (array(
+        select place from (
+          select ctid as place, pg_catalog.row_number() over (partition by %2$s order by %3$s
+            , pg_catalog.md5(row(s.*)::pg_catalog.text)) as rank
+          from %1$s s) ranked
+        where rank > 1))
+      """;
+
+  private final RunStagingTable staging;
+  private final QueryTable table;
+
+  StagingDeduplication(RunStagingTable staging) {
+    this.staging = staging;
+    table = staging.table();
+  }
+
+  /** Returns how many rows it removed. */
+  long withinStaging() throws SQLException {
+    String key = RunStagingTable.names(table.columns().key(), "");
+    long repeated =
+        table.uniqueKeys()
+            ? 0
+            : staging
+                .session()
+                .one(
+                    "select pg_catalog.count(*) from (select from %s group by %s having pg_catalog.count(*) > 1) repeated"
+                        .formatted(staging.name(), key),
+                    row -> row.getLong(1));
+    if (repeated == 0) {
+      return 0;
+    }
+    if (table.order() == null) {
+      throw new EspelhoException(
+          EspelhoException.Kind.BAD_RECORD,
+          String.format(
+              Locale.ROOT,
+              "%s has duplicate keys: %,d of the values of (%s) came more than once. Correct the source or primary_key, or set dedup_order_expr to say which row to keep.",
+              table.source().name(),
+              repeated,
+              SqlNames.join(table.columns().key(), ", ", CatalogTable.Column::name)));
+    }
+    return staging.session().execute(KEEP_FIRST.formatted(staging.name(), key, table.order()));
+  }
+
+  /** Removes the rows of which the target holds a newer version, and returns how many. */
+  long againstTarget(List<String> warnings) throws SQLException {
+    String seniority = table.seniority();
+    if (seniority == null) {
+      return 0;
+    }
+    long removed =
+        staging
+            .session()
+            .execute(
+                "delete from %s s using %s t where %s and %s"
+                    .formatted(
+                        staging.name(),
+                        table.target().only(),
+                        staging.sameKey(),
+                        staging.outrankedBy(
+                            column -> "t." + SqlNames.quote(column.name()), seniority)));
+    if (removed > 0 && table.isRankedByWindow()) {
+      warnings.add(
+          String.format(
+              Locale.ROOT,
+              "%,d of the rows were dropped, because the target holds their keys with a later value in the window's column. If that"
+                  + " value can move earlier, the target is stale: set dedup_order_expr to a column that rises with each change and"
+                  + " run with --force, or load the table whole.",
+              removed));
+    }
+    return removed;
+  }
+}

@@ -1,0 +1,190 @@
+package espelho.query.store;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.PipelineSettings;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.EspelhoException;
+import espelho.query.plan.QueryTable;
+import espelho.query.source.SourceField;
+import espelho.query.source.Watermark;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A table's row in {@code ctrl_ingestion_state}. A mark holds only for what it was taken under. */
+public final class WatermarkStore {
+  private static final String SAVE =
+      """
+      insert into %s values (?, ?, ?, ?, ?, ?, ?, ?, ?, pg_catalog.now())
+      on conflict (target_table) do update
+      set (pipeline, suffix, definition, columns, watermark_columns, watermark_types, watermark_values, run_id, updated_at)
+        = (excluded.pipeline, excluded.suffix, excluded.definition, excluded.columns, excluded.watermark_columns,
+           excluded.watermark_types, excluded.watermark_values, excluded.run_id, excluded.updated_at)
+      """;
+
+  /** Stored in place of the definition, followed by the reason why the mark no longer holds. */
+  private static final String VOID = "void: ";
+
+  private static final String NEW_SUFFIX = "group_id_suffix or its load_suffix has changed";
+
+  private record Saved(
+      String suffix, String definition, List<String> columns, List<String> values) {}
+
+  private final PipelineSettings pipeline;
+  private final QueryTable table;
+  private final String suffix;
+  private @Nullable Watermark mark;
+  private @Nullable String lapse;
+  private boolean newSuffix;
+
+  /** The state of a table that has had no run. */
+  public WatermarkStore(PipelineSettings pipeline, QueryTable table) {
+    suffix = pipeline.suffix() + "/" + table.loadSuffix();
+    this.pipeline = pipeline;
+    this.table = table;
+  }
+
+  public void load(PostgresSession session) throws SQLException {
+    String sql =
+        "select suffix, definition, columns, coalesce(watermark_values, '{}') from "
+            + stateTable()
+            + " where target_table = ?";
+    session
+        .query(
+            sql,
+            row -> new Saved(row.getString(1), row.getString(2), texts(row, 3), texts(row, 4)),
+            table.name().toString())
+        .forEach(this::adopt);
+  }
+
+  private void adopt(Saved saved) {
+    newSuffix = !saved.suffix().equals(suffix);
+    if (newSuffix) {
+      lapse = NEW_SUFFIX;
+    } else if (saved.definition().startsWith(VOID)) {
+      lapse = saved.definition().substring(VOID.length());
+    } else if (!saved.definition().equals(table.definition())) {
+      lapse = "its source, watermark_columns or filter has changed";
+    } else if (table.settings().mode() == ExtractionSettings.Mode.UPSERT
+        && !saved.columns().containsAll(columns())) {
+      lapse =
+          "it has a new column to fill (%s)"
+              .formatted(
+                  String.join(
+                      ", ",
+                      columns().stream().filter(name -> !saved.columns().contains(name)).toList()));
+    } else if (!saved.values().isEmpty()) {
+      mark = parse(saved.values());
+    }
+    if (saved.values().isEmpty()) {
+      lapse = null;
+    }
+  }
+
+  /** The mark no longer holds, though nothing in the file has changed. */
+  public void dropMark(String reason) {
+    if (mark != null) {
+      mark = null;
+      lapse = reason;
+    }
+  }
+
+  /** Keeps the saved mark from being used again, even if this pass fails. */
+  public void voidSavedMark(PostgresSession session, String reason) throws SQLException {
+    session.execute(
+        "update " + stateTable() + " set definition = ? where target_table = ?",
+        VOID + reason,
+        table.name().toString());
+  }
+
+  /** The suffix is new to this pipeline, whatever the one that wrote last called its own. */
+  public void startOver() {
+    newSuffix = true;
+    dropMark(NEW_SUFFIX);
+  }
+
+  private Watermark parse(List<String> values) {
+    List<SourceField> fields = table.watermark();
+    try {
+      if (values.size() == fields.size()) {
+        return new Watermark(
+            IntStream.range(0, values.size())
+                .mapToObj(i -> Watermark.Part.parse(fields.get(i).kind(), values.get(i)))
+                .toList());
+      }
+    } catch (RuntimeException e) {
+      // The cause would quote the mark.
+      throw unreadable();
+    }
+    throw unreadable();
+  }
+
+  private EspelhoException unreadable() {
+    return new EspelhoException(
+        EspelhoException.Kind.LOST_POSITION,
+        "The saved mark of %s cannot be read. Correct watermark_values in %s, or delete that row to read the whole table again."
+            .formatted(table.name(), stateTable()));
+  }
+
+  /** Both {@code group_id_suffix} and {@code load_suffix}. */
+  public String suffix() {
+    return suffix;
+  }
+
+  public Optional<Watermark> mark() {
+    return Optional.ofNullable(mark);
+  }
+
+  /** Where the mark says to go on, overlap included. */
+  public Optional<Watermark> resumption() {
+    return mark().map(it -> it.resumption(table.settings().overlap(), pipeline.sourceTimeZone()));
+  }
+
+  /** Why the mark that was saved no longer holds, if there was one. */
+  public Optional<String> lapse() {
+    return Optional.ofNullable(lapse);
+  }
+
+  /** Whether the table was last written under another suffix. */
+  public boolean startsOver() {
+    return newSuffix;
+  }
+
+  /** Within the transaction that publishes the rows. The mark never goes back. */
+  public void save(PostgresSession session, UUID run, Optional<Watermark> reached)
+      throws SQLException {
+    Watermark next = reached.filter(it -> mark == null || !it.isSurelyBefore(mark)).orElse(mark);
+    Object[] values = {
+      table.name().toString(),
+      pipeline.name(),
+      suffix,
+      table.definition(),
+      columns().toArray(String[]::new),
+      table.watermark().stream().map(SourceField::name).toArray(String[]::new),
+      table.watermark().stream().map(SourceField::type).toArray(String[]::new),
+      next == null ? null : next.texts(),
+      run
+    };
+    session.execute(SAVE.formatted(stateTable()), values);
+    mark = next;
+  }
+
+  /** The names of those that are written. */
+  public List<String> columns() {
+    return table.columns().written().stream().map(CatalogTable.Column::name).toList();
+  }
+
+  private String stateTable() {
+    return new ControlTables(pipeline.target().controlSchema()).table("ctrl_ingestion_state");
+  }
+
+  private static List<String> texts(ResultSet row, int column) throws SQLException {
+    return Arrays.asList((String[]) row.getArray(column).getArray());
+  }
+}

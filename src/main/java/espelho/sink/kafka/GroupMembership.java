@@ -1,0 +1,78 @@
+package espelho.sink.kafka;
+
+import espelho.model.EspelhoException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.WakeupException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps the publisher a member of its consumer group, reading nothing. That is what turns a second
+ * copy away, and it keeps the receipt from expiring. Like a lock in PostgreSQL, it is no fence.
+ */
+final class GroupMembership implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(GroupMembership.class);
+  private static final Duration FAREWELL = Duration.ofSeconds(2);
+
+  private final PublisherClients clients;
+  private final Consumer<byte[], byte[]> consumer;
+  private final Thread thread = new Thread(this::stay, "espelho-presence");
+  private volatile @Nullable EspelhoException failure;
+
+  GroupMembership(PublisherClients clients, String member) {
+    this.clients = clients;
+    consumer = clients.consumer(member);
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  void check() {
+    EspelhoException failed = failure;
+    if (failed != null) {
+      throw failed;
+    }
+  }
+
+  /** Waits for the group to be left, so that the next run need not wait for a timeout. */
+  @Override
+  public void close() {
+    consumer.wakeup();
+    try {
+      thread.join(FAREWELL.multipliedBy(2).toMillis());
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void stay() {
+    try {
+      consumer.subscribe(List.of(clients.settings().topic()), new PauseAll());
+      while (true) {
+        consumer.poll(Duration.ofSeconds(1));
+      }
+    } catch (WakeupException closing) {
+      LOG.debug("Leaving group {}.", clients.name());
+    } catch (KafkaException e) {
+      failure = clients.explain(e);
+    } finally {
+      consumer.close(FAREWELL);
+    }
+  }
+
+  private final class PauseAll implements ConsumerRebalanceListener {
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+      consumer.pause(partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {}
+  }
+}

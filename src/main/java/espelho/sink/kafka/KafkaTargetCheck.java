@@ -1,0 +1,216 @@
+package espelho.sink.kafka;
+
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TableProgress;
+import espelho.config.KafkaTargetSettings;
+import espelho.config.PipelineSettings;
+import espelho.config.TableMapping;
+import espelho.encode.TableEncoder;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.acl.AclOperation;
+import org.jspecify.annotations.Nullable;
+
+/** The start-up checks of a Kafka target. They publish nothing, and disturb no running copy. */
+public final class KafkaTargetCheck {
+
+  /**
+   * @param facts to be stored with the source's identity
+   * @param rival the copy that is publishing now, if one is
+   */
+  public record Result(
+      List<TableBinding> bindings,
+      Map<String, String> facts,
+      ServerPosition server,
+      Optional<String> rival) {}
+
+  private final PipelineSettings pipeline;
+  private final PublisherClients clients;
+  private final String topic;
+  private final @Nullable ReplicaState replica;
+  private final boolean trusted;
+  private final Findings findings;
+  private final SelfBoundTables sources;
+  private final List<TableBinding> bindings;
+
+  private Map<String, String> facts = Map.of();
+  private Optional<String> rival = Optional.empty();
+
+  /** The replica is what the marker has under this suffix, if anything. */
+  public KafkaTargetCheck(
+      PipelineSettings pipeline,
+      KafkaTargetSettings settings,
+      @Nullable ReplicaState replica,
+      boolean trusted,
+      Findings findings) {
+    this.pipeline = pipeline;
+    this.replica = replica;
+    this.trusted = trusted;
+    this.findings = findings;
+    clients = new PublisherClients(settings);
+    topic = settings.topic();
+    sources = new SelfBoundTables(pipeline, replica, findings);
+    bindings = pipeline.tables().stream().map(sources::bind).toList();
+  }
+
+  public Result run() {
+    reporting(
+        () -> {
+          if (clients.brokers().canBeReached(findings)) {
+            try (TargetTopicInspector view = new TargetTopicInspector(clients)) {
+              checkTopic(view, view.describe());
+            }
+          }
+        });
+    return new Result(bindings, facts, KafkaTarget.POSITION, rival);
+  }
+
+  private void checkTopic(TargetTopicInspector view, TopicDescription description) {
+    Set<AclOperation> allowed = description.authorizedOperations();
+    List<AclOperation> lacking =
+        Stream.of(AclOperation.WRITE, AclOperation.READ, AclOperation.DESCRIBE_CONFIGS)
+            .filter(needed -> allowed != null && !allowed.isEmpty() && !allowed.contains(needed))
+            .toList();
+    if (!lacking.isEmpty()) {
+      throw clients.unauthorized("publish to the topic: it lacks " + lacking);
+    }
+    reporting(() -> checkSettings(view));
+    reporting(() -> tryTransactions(view));
+    PublishedTopicIdentity publication = publication(description);
+    checkTables(publication);
+    rival = view.rival("");
+    if (rival.isEmpty()) {
+      TopicOwnershipCheck.of(publication, replica, view, trusted);
+    }
+    facts = publication.with(bindings).facts();
+  }
+
+  private void checkSettings(TargetTopicInspector view) {
+    if (view.config("cleanup.policy").contains("compact") && bindings.size() > 1) {
+      findings.problem(
+          "Topic "
+              + topic
+              + " is compacted, and a key does not name its table, so one table's rows would erase another's.",
+          "Set its cleanup.policy to delete, or give each table a pipeline and a topic of its own.");
+    }
+    if (view.config("unclean.leader.election.enable").equals("true")) {
+      findings.warning(
+          "Topic " + topic + " allows unclean leader elections, which lose committed messages.",
+          "Set its unclean.leader.election.enable to false.");
+    }
+    int limit = view.maxMessageBytes();
+    List<TableName> wide =
+        pipeline.tables().stream()
+            .filter(table -> sources.mayExceed(table, limit - TransactionalProducer.OVERHEAD_BYTES))
+            .map(TableMapping::source)
+            .toList();
+    if (!wide.isEmpty() && limit < TableEncoder.MAX_MESSAGE_BYTES) {
+      findings.warning(
+          "Topic "
+              + topic
+              + " takes messages of up to "
+              + limit
+              + " bytes, and a row of "
+              + wide.get(0)
+              + (wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : "")
+              + " can be larger.",
+          "Such a row stops the job until the topic's max.message.bytes is raised.");
+    }
+  }
+
+  /** Only the broker can say for sure. It is asked under an id of its own, which fences nobody. */
+  private void tryTransactions(TargetTopicInspector view) {
+    Producer<byte[], byte[]> probe =
+        clients.producer(clients.name() + ":check", view.maxMessageBytes());
+    try {
+      probe.initTransactions();
+    } catch (KafkaException e) {
+      throw clients.explain(e);
+    } finally {
+      probe.close(Duration.ZERO);
+    }
+  }
+
+  private PublishedTopicIdentity publication(TopicDescription description) {
+    int partitions = description.partitions().size();
+    if (replica == null) {
+      return new PublishedTopicIdentity(
+          UUID.randomUUID().toString(),
+          topic,
+          TargetTopicInspector.idOf(description),
+          partitions,
+          Map.of());
+    }
+    PublishedTopicIdentity known =
+        PublishedTopicIdentity.in(replica.sourceIdentity())
+            .filter(found -> found.topic().equals(topic))
+            .orElseThrow(
+                () ->
+                    new EspelhoException(
+                        EspelhoException.Kind.MISCONFIGURED,
+                        "group_id_suffix \""
+                            + pipeline.suffix()
+                            + "\" began with another target than topic "
+                            + topic
+                            + ". Put that back, or change the suffix to publish a whole load here."));
+    TopicOwnershipCheck.requireSameTopic(known, TargetTopicInspector.idOf(description));
+    if (partitions > known.partitions()) {
+      findings.warning(
+          "Topic "
+              + topic
+              + " has grown to "
+              + partitions
+              + " partitions. Only the first "
+              + known.partitions()
+              + " are used, so that no key moves.",
+          "To use more: " + PublishedTopicIdentity.START_OVER);
+    }
+    return known;
+  }
+
+  private void checkTables(PublishedTopicIdentity publication) {
+    for (int index = 0; replica != null && index < bindings.size(); index++) {
+      TableBinding table = bindings.get(index);
+      TableProgress known = replica.tables().get(table.source());
+      boolean resumes =
+          known != null && known.loadSuffix().equals(pipeline.tables().get(index).load().suffix());
+      if (publication.has(table) && !resumes) {
+        findings.problem(
+            "Topic "
+                + topic
+                + " already holds a snapshot of "
+                + table.source()
+                + ", so another cannot be published to it: a load row never overwrites, and nothing would remove the rows deleted since.",
+            (known == null ? "Leave the table out" : "Put its load_suffix back")
+                + ", or start over: "
+                + PublishedTopicIdentity.START_OVER);
+      } else if (!table.key().isEmpty() && publication.hasAnotherKeyFor(table)) {
+        findings.problem(
+            table.source()
+                + " was published under another primary_key, and a new one would move its rows to other partitions.",
+            "Put it back, or start over: " + PublishedTopicIdentity.START_OVER);
+      }
+    }
+  }
+
+  private void reporting(Runnable check) {
+    try {
+      check.run();
+    } catch (EspelhoException e) {
+      findings.problem(e);
+    }
+  }
+}

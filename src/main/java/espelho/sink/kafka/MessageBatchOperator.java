@@ -1,0 +1,36 @@
+package espelho.sink.kafka;
+
+import espelho.flink.operator.StreamMessage;
+import espelho.model.Batch;
+import espelho.model.BatchBuilder;
+import espelho.model.Change;
+import espelho.model.Op;
+import java.util.List;
+import org.apache.flink.api.common.functions.FlatMapFunction;
+import org.apache.flink.util.Collector;
+
+/** Stands where the folder would, and folds nothing: every change is kept, in its order. */
+public final class MessageBatchOperator implements FlatMapFunction<StreamMessage, StreamMessage> {
+  private static final long serialVersionUID = 1L;
+
+  @Override
+  public void flatMap(StreamMessage message, Collector<StreamMessage> out) {
+    if (!(message instanceof StreamMessage.Block block)) {
+      out.collect(message);
+      return;
+    }
+    // A table's load ends before its first change, so parting them keeps the order.
+    BatchBuilder loads = new BatchBuilder(block.table(), Batch.Kind.LOAD, MessageEnvelope.SHAPE);
+    BatchBuilder changes =
+        new BatchBuilder(block.table(), Batch.Kind.APPEND, MessageEnvelope.SHAPE);
+    for (Change change : block.changes()) {
+      (change.op() == Op.READ ? loads : changes)
+          .add(MessageEnvelope.tupleOf(change), change.position());
+    }
+    for (BatchBuilder batch : List.of(loads, changes)) {
+      if (batch.rows() > 0) {
+        out.collect(new StreamMessage.Folded(batch.build()));
+      }
+    }
+  }
+}

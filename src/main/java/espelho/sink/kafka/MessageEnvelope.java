@@ -1,0 +1,68 @@
+package espelho.sink.kafka;
+
+import espelho.encode.FlatMessage;
+import espelho.model.Batch;
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.RowShape;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import espelho.model.TupleLayout;
+import espelho.model.WireType;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/**
+ * One message as it waits in a batch: a {@link FlatMessage} behind its op and its commit time.
+ *
+ * @param commitMillis 0 for a load row
+ */
+record MessageEnvelope(
+    TableName table, SourcePosition position, byte op, long commitMillis, FlatMessage row) {
+
+  /**
+   * Checkpoints hold this beside the tuples. It is their format's version: a new layout is a new
+   * shape.
+   */
+  static final RowShape SHAPE =
+      new RowShape(
+          Stream.concat(
+                  Stream.of(
+                      new RowShape.Field(-1, "op v1", WireType.TEXT),
+                      new RowShape.Field(0, "commit_ms", WireType.INT8)),
+                  FlatMessage.SHAPE.fields().stream())
+              .toList());
+
+  private static final int OWN_BYTES = Integer.BYTES + 1 + Integer.BYTES + Long.BYTES;
+
+  static byte[] tupleOf(Change change) {
+    byte[] row = change.tuple();
+    return ByteBuffer.allocate(OWN_BYTES + row.length)
+        .putShort((short) SHAPE.size())
+        .putInt(1)
+        .put((byte) change.op().code().charAt(0))
+        .putInt(Long.BYTES)
+        .putLong(change.sourceMillis())
+        .put(row, TupleLayout.HEADER_BYTES, row.length - TupleLayout.HEADER_BYTES)
+        .array();
+  }
+
+  static List<MessageEnvelope> in(Batch batch) {
+    if (!batch.shape().equals(SHAPE)) {
+      throw new EspelhoException(
+          EspelhoException.Kind.LOST_POSITION,
+          "The restored state holds messages in a format that this release cannot read. Run the release that wrote it, or a later one.");
+    }
+    ByteBuffer tuples = ByteBuffer.wrap(batch.tuples());
+    List<MessageEnvelope> envelopes = new ArrayList<>(batch.rows());
+    for (SourcePosition origin : batch.origins()) {
+      byte op = tuples.position(tuples.position() + TupleLayout.HEADER_BYTES + Integer.BYTES).get();
+      long millis = tuples.position(tuples.position() + Integer.BYTES).getLong();
+      envelopes.add(
+          new MessageEnvelope(batch.table(), origin, op, millis, FlatMessage.read(tuples)));
+    }
+    return envelopes;
+  }
+}

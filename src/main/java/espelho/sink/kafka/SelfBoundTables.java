@@ -1,0 +1,156 @@
+package espelho.sink.kafka;
+
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TableProgress;
+import espelho.config.PipelineSettings;
+import espelho.config.SqlServerSettings;
+import espelho.config.TableMapping;
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.encode.FlatMessageEncoder;
+import espelho.model.ColumnNameRules;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Binds each table to its own columns, since a topic has no catalogue to bind it to. */
+final class SelfBoundTables {
+
+  /** Turkish and Azeri give I another lower case than Unicode does. */
+  private static final Pattern CASELESS = Pattern.compile("(?i)(?!Turkish|Azeri).*_CI(_.*)?");
+
+  private final CaptureCatalog catalog;
+  private final @Nullable ReplicaState replica;
+  private final Findings findings;
+
+  SelfBoundTables(PipelineSettings pipeline, @Nullable ReplicaState replica, Findings findings) {
+    this.replica = replica;
+    this.findings = findings;
+    catalog = read(pipeline, findings);
+  }
+
+  /** One that cannot be found gets no columns, and the source's own checks say why. */
+  TableBinding bind(TableMapping mapping) {
+    TableProgress known = replica == null ? null : replica.tables().get(mapping.source());
+    SourceTable table = catalog.table(mapping.source()).orElse(null);
+    if (table == null) {
+      return new TableBinding(
+          mapping.source(),
+          known == null ? mapping.source() : known.target(),
+          List.of(),
+          List.of(),
+          ColumnNameRules.AS_IS);
+    }
+    Map<String, TargetColumn> columns = new LinkedHashMap<>();
+    for (SourceColumn column : table.columns()) {
+      if (mapping.columns().excludes(column.name())) {
+        continue;
+      }
+      // A first run must exclude such a column in so many words. One added since stops nothing.
+      if (known != null
+          && table.instances().stream().noneMatch(instance -> instance.captures(column))) {
+        findings.warning(
+            "Column "
+                + column.name()
+                + " of "
+                + mapping.source()
+                + " is not captured, so no message has it.",
+            "Add it to exclude_columns, or to a new capture instance.");
+      } else {
+        boolean caseless =
+            column.collation() != null && CASELESS.matcher(column.collation()).matches();
+        columns.put(column.name(), field(column.id(), column.name(), caseless));
+      }
+    }
+    // Changes made before a column was dropped still have its values.
+    for (CaptureInstance instance : table.instances()) {
+      instance.columns().stream()
+          .filter(captured -> table.column(captured.sourceColumnId()).isEmpty())
+          .forEach(
+              captured ->
+                  columns.putIfAbsent(
+                      captured.name(), field(captured.sourceColumnId(), captured.name(), false)));
+    }
+    return new TableBinding(
+        mapping.source(),
+        table.name(),
+        List.copyOf(columns.values()),
+        key(mapping, columns.values()),
+        mapping.columns());
+  }
+
+  /** Whether a row could need a message of more than this. Escaping can make six bytes of one. */
+  boolean mayExceed(TableMapping mapping, int bytes) {
+    return catalog.table(mapping.source()).stream()
+            .flatMap(table -> table.columns().stream())
+            .filter(column -> !mapping.columns().excludes(column.name()))
+            .mapToLong(
+                column ->
+                    column.isLarge()
+                        ? Integer.MAX_VALUE
+                        : 6L * (column.maxBytes() + column.name().length()))
+            .sum()
+        > bytes;
+  }
+
+  private List<TargetColumn> key(TableMapping mapping, Collection<TargetColumn> columns) {
+    List<TargetColumn> key = new ArrayList<>();
+    for (String name : mapping.primaryKey()) {
+      List<TargetColumn> found = NameMatching.matching(name, columns, TargetColumn::name);
+      if (found.size() == 1) {
+        key.add(found.get(0));
+      } else {
+        findings.problem(
+            mapping.source()
+                + (found.isEmpty() ? " has no column " : " has several columns that could be ")
+                + name
+                + ".",
+            "Correct its primary_key.");
+      }
+    }
+    return key.size() == mapping.primaryKey().size() ? key : List.of();
+  }
+
+  private static TargetColumn field(int id, String name, boolean caseless) {
+    return new TargetColumn(
+        id,
+        name,
+        caseless ? FlatMessageEncoder.CASELESS_FIELD : FlatMessageEncoder.FIELD,
+        false,
+        false,
+        false);
+  }
+
+  private static CaptureCatalog read(PipelineSettings pipeline, Findings findings) {
+    SqlServerSettings settings = (SqlServerSettings) pipeline.source();
+    try (SqlServerSession session = new SqlServerSession(settings)) {
+      SqlServerCatalog reader =
+          new SqlServerCatalog(
+              session, pipeline.tables().stream().map(TableMapping::source).toList());
+      if (reader.isCaptureEnabled()) {
+        return reader.read();
+      }
+    } catch (SQLException e) {
+      Findings.Finding finding = SqlServerErrors.describe(settings, e);
+      findings.problem(finding.what(), finding.remedy());
+    } catch (EspelhoException e) {
+      findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
+    }
+    return new CaptureCatalog(Map.of());
+  }
+}

@@ -1,0 +1,79 @@
+package espelho.sink.kafka;
+
+import espelho.commit.store.CommitPosition;
+import espelho.commit.store.ReplicaState;
+import espelho.model.EspelhoException;
+import espelho.model.Lsn;
+import espelho.model.SourcePosition;
+import java.util.HexFormat;
+import java.util.List;
+
+/**
+ * What the last Kafka transaction held. It is committed in that transaction, as the metadata of a
+ * consumer group's offset, so it answers what the marker cannot: whether a commit in doubt is in.
+ *
+ * @param commitId the commit whose load rows are published
+ * @param whole that commit's changes are published too
+ * @param through every source transaction up to here is published
+ * @param generation the one that reached {@code through}
+ */
+record TransactionReceipt(
+    String publication, String commitId, boolean whole, Lsn through, int generation) {
+  private static final String VERSION = "espelho-1";
+  private static final Lsn NOWHERE = new Lsn(0, 0);
+
+  static TransactionReceipt first(String publication) {
+    return new TransactionReceipt(publication, "", false, NOWHERE, 0);
+  }
+
+  static TransactionReceipt parse(String text) {
+    List<String> words = List.of(text.split(" ", -1));
+    if (!words.get(0).equals(VERSION)) {
+      throw new EspelhoException(
+          EspelhoException.Kind.LOST_POSITION,
+          "The publisher's consumer group was written by a later release of Espelho, or by another program. Run that release, or delete the group.");
+    }
+    return new TransactionReceipt(
+        words.get(1),
+        words.get(2),
+        Boolean.parseBoolean(words.get(3)),
+        Lsn.of(HexFormat.of().parseHex(words.get(4))),
+        Integer.parseInt(words.get(5)));
+  }
+
+  String text() {
+    return String.join(
+        " ",
+        VERSION,
+        publication,
+        commitId,
+        String.valueOf(whole),
+        HexFormat.of().formatHex(through.bytes()),
+        String.valueOf(generation));
+  }
+
+  /** The receipt for the load rows of the commit that is being attempted, or for all of it. */
+  TransactionReceipt next(ReplicaState replica, boolean withChanges) {
+    CommitPosition commit = replica.frontier().attempted();
+    return withChanges
+            && commit.positions().byLog().get(Lsn.LOG) instanceof Lsn end
+            && end.isAfter(through)
+        ? new TransactionReceipt(publication, commit.commitId(), true, end, replica.generation())
+        : new TransactionReceipt(publication, commit.commitId(), withChanges, through, generation);
+  }
+
+  boolean covers(TransactionReceipt next) {
+    return commitId.equals(next.commitId) && (whole || !next.whole);
+  }
+
+  boolean covers(SourcePosition position) {
+    return position instanceof Lsn lsn && !lsn.isAfter(through);
+  }
+
+  /** Whether the topic has changes that the marker never meant to publish. */
+  boolean isAheadOf(ReplicaState replica) {
+    return generation == replica.generation()
+        ? !through.equals(NOWHERE) && !replica.frontier().attempted().positions().covers(through)
+        : generation > replica.generation();
+  }
+}

@@ -1,0 +1,88 @@
+package espelho.source;
+
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.model.SourceEvent;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.flink.api.connector.source.Source;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One kind of change source. It is serialized into the job graph, so it holds settings as written
+ * and resolves secrets only inside its methods.
+ */
+public interface ChangeSource extends Serializable {
+
+  /**
+   * What a pipeline has stored about its source under the current suffix.
+   *
+   * @param identity what {@link #check} returned when the job was last submitted
+   * @param applied how far the target has come; empty while a snapshot is still being read
+   * @param restored the source will be given its checkpointed state. If not, some table is about to
+   *     be loaded alone, {@code applied} is empty, and the source starts from {@link #resuming}
+   * @param rewound the target has gone back to these positions and the user has not vouched for it,
+   *     so it is a problem if any change since may be gone
+   */
+  record History(
+      Map<String, String> identity, LogPositions applied, boolean restored, boolean rewound) {
+    public History(Map<String, String> identity, LogPositions applied, boolean restored) {
+      this(identity, applied, restored, false);
+    }
+
+    public History(Map<String, String> identity, LogPositions applied) {
+      this(identity, applied, true);
+    }
+  }
+
+  /**
+   * This input, told which tables need no load when it starts without state. Each of them is owed
+   * exactly its changes after the given positions; where those are empty, nobody knows how old its
+   * rows are, and it is owed every change that the source still has. Every other table is loaded.
+   */
+  default ChangeSource resuming(Map<TableName, LogPositions> tables) {
+    return this;
+  }
+
+  /** This input, told which source columns a clean {@code verify} has found whole in the target. */
+  default ChangeSource verified(Map<TableName, Set<String>> columns) {
+    return this;
+  }
+
+  /** This input, for the same tables with the columns that they have now. */
+  ChangeSource withTables(List<TableBinding> tables);
+
+  /** The source operator's name in Flink's web UI. */
+  String description();
+
+  /**
+   * Runs the source's start-up checks, changing nothing and adding every problem to the findings.
+   *
+   * @param history null when the suffix starts from nothing
+   * @return facts by which a later start can tell that the source is still the same one
+   */
+  Map<String, String> check(@Nullable History history, Findings findings);
+
+  /** By name, the ids of the topics in an identity. A topic made again has another. */
+  default Map<String, String> topicIdentities(Map<String, String> identity) {
+    return Map.of();
+  }
+
+  /** The positions that the job will have reached once it has read all that the source has now. */
+  LogPositions currentEnd();
+
+  /** Whether the load is a snapshot reported in chunks, and not part of the log itself. */
+  boolean loadsInChunks();
+
+  /**
+   * Builds the unbounded Flink source, in the process that runs it. A failure that is not transient
+   * must reach Flink with an {@link espelho.model.EspelhoException} among its causes.
+   *
+   * @param identity what {@link #check} returned for this submission
+   */
+  Source<SourceEvent, ?, ?> createSource(Map<String, String> identity);
+}

@@ -1,0 +1,93 @@
+package espelho.source;
+
+import espelho.model.ColumnNameRules;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The start-up checks of a source table's column names against its target's columns. */
+public final class FieldMappingCheck {
+  private final TableBinding binding;
+  private final List<String> fields;
+  private final Findings findings;
+
+  public FieldMappingCheck(TableBinding binding, List<String> fields, Findings findings) {
+    this.binding = binding;
+    this.fields = fields;
+    this.findings = findings;
+  }
+
+  /** A misspelt exclusion would copy the very column that was to be kept back. */
+  public void checkNamedFields(boolean onlyWarn) {
+    ColumnNameRules rules = binding.rules();
+    for (String name :
+        Stream.concat(rules.excluded().stream(), rules.renames().keySet().stream()).toList()) {
+      if (fields.stream().noneMatch(name::equalsIgnoreCase)) {
+        String what = binding.source() + " has no column " + name + ".";
+        String remedy = "Correct it under columns or exclude_columns, or take it out.";
+        if (onlyWarn) {
+          findings.warning(what, remedy);
+        } else {
+          findings.problem(what, remedy);
+        }
+      }
+    }
+  }
+
+  /** The field that each target column gets, in the source's order. */
+  public Map<TargetColumn, String> route() {
+    Map<TargetColumn, String> sources = new LinkedHashMap<>();
+    for (String field : fields) {
+      List<TargetColumn> targets =
+          binding.rules().excludes(field)
+              ? List.of()
+              : binding.rules().candidates(field, binding.columns());
+      if (binding.collidesWithMode(field)) {
+        findings.problem(
+            "Column %s of %s is bound for a column of %s that mode %s fills."
+                .formatted(field, binding.source(), binding.target(), binding.mode()),
+            "Give it another column under columns, or add it to exclude_columns.");
+      } else if (targets.size() > 1
+          || (targets.size() == 1 && sources.containsKey(targets.get(0)))) {
+        findings.problem(
+            "Column "
+                + field
+                + " of "
+                + binding.source()
+                + " has no column of its own in "
+                + binding.target()
+                + ".",
+            "Name its target under columns, in double quotes, or add it to exclude_columns.");
+      } else if (targets.size() == 1) {
+        sources.put(targets.get(0), field);
+      }
+    }
+    return sources;
+  }
+
+  /** Reports the columns that need a value and are not among those filled. */
+  public void requireFilled(Collection<TargetColumn> filled) {
+    for (TargetColumn target : binding.columns()) {
+      boolean key = binding.key().contains(target);
+      if (!filled.contains(target)
+          && (key || (target.notNull() && !target.hasDefault() && !target.generated()))) {
+        findings.problem(
+            "No column of "
+                + binding.source()
+                + " fills "
+                + binding.target()
+                + "."
+                + target.name()
+                + ", which needs a value.",
+            key
+                ? "Check primary_key, columns and exclude_columns."
+                : "Map one under columns, or give the target's column a default.");
+      }
+    }
+  }
+}

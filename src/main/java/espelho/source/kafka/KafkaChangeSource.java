@@ -1,0 +1,93 @@
+package espelho.source.kafka;
+
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
+import espelho.connector.kafka.ClientProperties;
+import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.PartitionProbe;
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.model.SourceEvent;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.source.ChangeSource;
+import espelho.source.kafka.format.MessageFormatFactory;
+import espelho.source.kafka.reader.TopicIdentity;
+import espelho.source.kafka.reader.TopicSource;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.connector.source.Source;
+import org.jspecify.annotations.Nullable;
+
+/** Reads changes from Kafka topics. */
+public final class KafkaChangeSource implements ChangeSource {
+  private static final long serialVersionUID = 1L;
+
+  private final PipelineSettings pipeline;
+  private final KafkaSourceSettings settings;
+  private final MessageFormatFactory formats;
+
+  public KafkaChangeSource(
+      PipelineSettings pipeline, KafkaSourceSettings settings, List<TableBinding> bindings) {
+    this(new MessageFormatFactory(pipeline, settings, List.copyOf(bindings), Map.of()));
+  }
+
+  private KafkaChangeSource(MessageFormatFactory formats) {
+    this.formats = formats;
+    pipeline = formats.pipeline();
+    settings = formats.settings();
+  }
+
+  @Override
+  public ChangeSource resuming(Map<TableName, LogPositions> tables) {
+    return new KafkaChangeSource(
+        new MessageFormatFactory(pipeline, settings, formats.bindings(), Map.copyOf(tables)));
+  }
+
+  @Override
+  public ChangeSource withTables(List<TableBinding> tables) {
+    return new KafkaChangeSource(
+        new MessageFormatFactory(pipeline, settings, tables, formats.resumed()));
+  }
+
+  @Override
+  public String description() {
+    return "Kafka " + String.join(", ", settings.topics());
+  }
+
+  @Override
+  public Map<String, String> check(@Nullable History history, Findings findings) {
+    formats.check(findings);
+    return new KafkaSourceCheck(
+            clients(), pipeline.allowPartialHistory(), formats.holdings(), history, findings)
+        .run(settings.topics());
+  }
+
+  @Override
+  public Map<String, String> topicIdentities(Map<String, String> identity) {
+    return new TopicIdentity(identity).ids();
+  }
+
+  @Override
+  public LogPositions currentEnd() {
+    try (ClusterInspector cluster = new ClusterInspector(clients());
+        PartitionProbe probe = new PartitionProbe(clients())) {
+      return probe.lastMessages(
+          ClusterInspector.partitionsOf(cluster.describeAll(settings.topics())));
+    }
+  }
+
+  @Override
+  public boolean loadsInChunks() {
+    return false;
+  }
+
+  @Override
+  public Source<SourceEvent, ?, ?> createSource(Map<String, String> identity) {
+    return new TopicSource(clients(), settings.topics(), new TopicIdentity(identity), formats);
+  }
+
+  private ClientProperties clients() {
+    return new ClientProperties(settings, "espelho-" + pipeline.name() + "-" + pipeline.suffix());
+  }
+}

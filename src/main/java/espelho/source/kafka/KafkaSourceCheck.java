@@ -1,0 +1,246 @@
+package espelho.source.kafka;
+
+import espelho.config.SpellingSuggestion;
+import espelho.connector.kafka.ClientProperties;
+import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaErrors;
+import espelho.connector.kafka.PartitionProbe;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.KafkaOffset;
+import espelho.model.LogPositions;
+import espelho.source.ChangeSource;
+import espelho.source.kafka.format.ResumeOffsets;
+import espelho.source.kafka.reader.TopicIdentity;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.jspecify.annotations.Nullable;
+
+/** The start-up checks of a Kafka source. */
+final class KafkaSourceCheck {
+  private final ClientProperties clients;
+  private final boolean allowPartialHistory;
+  private final ResumeOffsets resumeOffsets;
+  private final LogPositions applied;
+  private final boolean restored;
+  private final boolean rewound;
+  private final Findings findings;
+  private TopicIdentity identity;
+
+  KafkaSourceCheck(
+      ClientProperties clients,
+      boolean allowPartialHistory,
+      ResumeOffsets resumeOffsets,
+      ChangeSource.@Nullable History history,
+      Findings findings) {
+    this.clients = clients;
+    this.allowPartialHistory = allowPartialHistory;
+    this.resumeOffsets = resumeOffsets;
+    this.findings = findings;
+    restored = history != null && history.restored();
+    rewound = history != null && history.rewound();
+    applied = history == null ? LogPositions.NONE : history.applied();
+    identity = history == null ? TopicIdentity.NONE : new TopicIdentity(history.identity());
+  }
+
+  /** Returns the identity: what was known before, and the topics that are new. */
+  Map<String, String> run(List<String> topics) {
+    reporting(clients::watchInterval);
+    for (String dropped : identity.topics()) {
+      if (!topics.contains(dropped)) {
+        findings.warning(
+            "Topic " + dropped + " is no longer listed, so its changes no longer reach the target.",
+            "Listing it again resumes it where it stopped.");
+      }
+    }
+    reporting(
+        () -> {
+          if (clients.brokers().canBeReached(findings)) {
+            checkTopics(topics);
+          }
+        });
+    return identity.facts();
+  }
+
+  private void checkTopics(List<String> topics) {
+    // Some properties are judged only by a consumer.
+    try (PartitionProbe probe = new PartitionProbe(clients);
+        ClusterInspector cluster = new ClusterInspector(clients)) {
+      Set<String> existing = cluster.topicNames();
+      for (String topic : topics) {
+        reporting(
+            () ->
+                cluster
+                    .describe(topic)
+                    .ifPresentOrElse(
+                        found -> checkTopic(cluster, probe, found),
+                        () -> reportMissing(topic, existing)));
+      }
+    }
+  }
+
+  private void reportMissing(String topic, Set<String> existing) {
+    findings.problem(
+        "Topic " + topic + " does not exist.",
+        SpellingSuggestion.closeTo(topic, existing)
+            .map(nearest -> "Did you mean " + nearest + "?")
+            .orElse("Create it, or correct source.topics."));
+  }
+
+  private void checkTopic(ClusterInspector cluster, PartitionProbe probe, TopicDescription topic) {
+    Set<AclOperation> allowed = topic.authorizedOperations();
+    if (allowed != null && !allowed.isEmpty() && !allowed.contains(AclOperation.READ)) {
+      throw KafkaErrors.unreadable(topic.name());
+    }
+    if (identity.wasReplacedBy(topic)) {
+      throw KafkaErrors.recreated(topic.name());
+    }
+    List<TopicPartition> partitions = ClusterInspector.partitionsOf(List.of(topic));
+    Map<TopicPartition, Long> beginnings = cluster.beginnings(partitions);
+    Map<TopicPartition, Long> ends = cluster.ends(partitions);
+    boolean isNew = !identity.knows(topic.name());
+    boolean fromState = restored && !isNew;
+    if (!fromState
+        && (resumeOffsets.loadsATable() || (isNew && !resumeOffsets.known().isEmpty()))) {
+      checkWhole(cluster, topic.name(), beginnings);
+    }
+    List<LogPositions> reached = fromState ? List.of(applied) : resumeOffsets.known();
+    Map<TopicPartition, Long> starts = new HashMap<>();
+    for (TopicPartition partition : partitions) {
+      long beginning = beginnings.getOrDefault(partition, 0L);
+      long end = ends.getOrDefault(partition, 0L);
+      long unbegun = isNew ? beginning : identity.startOf(partition);
+      List<Long> owed =
+          reached.stream()
+              .map(each -> ResumeOffsets.next(each, partition, unbegun))
+              .distinct()
+              .sorted()
+              .toList();
+      for (long next : owed) {
+        if (isThere(partition, next, beginning, end) && next > unbegun && next < end) {
+          checkDeletesKept(cluster, probe, partition, next);
+        }
+      }
+      if (!fromState) {
+        starts.put(partition, resumeOffsets.readsEverything() ? beginning : owed.get(0));
+      }
+    }
+    identity = identity.with(topic, starts);
+  }
+
+  private boolean isThere(TopicPartition partition, long next, long beginning, long end) {
+    String place =
+        "Reading must go on at " + new KafkaOffset(partition.topic(), partition.partition(), next);
+    if (next < beginning) {
+      findings.problem(
+          place + ", but retention has removed everything before offset " + beginning + ".",
+          KafkaErrors.START_OVER);
+    } else if (next > end) {
+      findings.problem(
+          place
+              + ", but the partition ends before that, at offset "
+              + end
+              + ": its log was cut back.",
+          KafkaErrors.START_OVER);
+    }
+    return next >= beginning && next <= end;
+  }
+
+  private void checkWhole(
+      ClusterInspector cluster, String topic, Map<TopicPartition, Long> beginnings) {
+    String cut =
+        beginnings.entrySet().stream()
+            .filter(each -> each.getValue() > 0)
+            .sorted(Comparator.comparing(each -> each.getKey().partition()))
+            .map(
+                each ->
+                    "partition "
+                        + each.getKey().partition()
+                        + " begins at offset "
+                        + each.getValue())
+            .collect(Collectors.joining(", "));
+    if (cut.isEmpty()) {
+      return;
+    }
+    Optional<String> policy = setting(cluster, topic, "cleanup.policy");
+    if (policy.filter("compact"::equals).isPresent()) {
+      return;
+    }
+    String what =
+        "Retention has removed the beginning of topic "
+            + topic
+            + " ("
+            + cut
+            + "), so rows may be missing from it.";
+    if (allowPartialHistory) {
+      findings.warning(what, "It is read all the same, because of allow_partial_history.");
+    } else {
+      findings.problem(
+          what,
+          "If what remains holds a whole load, set allow_partial_history: true; otherwise publish one first."
+              + (policy.isEmpty()
+                  ? " If the topic is compacted, grant DESCRIBE_CONFIGS on it, so that this can be seen."
+                  : ""));
+    }
+  }
+
+  /**
+   * Compaction drops a delete after a while, leaving only a gap like any other. A backup may be of
+   * any age, so after a restore a gap counts as being as old as the message before it.
+   */
+  private void checkDeletesKept(
+      ClusterInspector cluster, PartitionProbe probe, TopicPartition partition, long next) {
+    String topic = partition.topic();
+    if (!setting(cluster, topic, "cleanup.policy").orElse("").contains("compact")) {
+      return;
+    }
+    long keptMillis =
+        setting(cluster, topic, "delete.retention.ms").map(Long::parseLong).orElse(Long.MAX_VALUE);
+    Instant now = Instant.now();
+    Instant oldestUnread =
+        rewound
+            ? probe.timeOfLast(partition, next + 1).orElse(Instant.EPOCH)
+            : probe.timeOfFirst(partition, next).orElse(now);
+    if (Duration.between(oldestUnread, now).toMillis() <= keptMillis) {
+      return;
+    }
+    String what =
+        "Topic "
+            + topic
+            + " is compacted, and the pipeline is further behind than its delete.retention.ms,"
+            + " so deletes may have been removed before they were read.";
+    String remedy = "To be sure of the replica, start over with a new group_id_suffix.";
+    if (rewound) {
+      findings.problem(what, remedy + " With --trust-target it catches up with what is left.");
+    } else {
+      findings.warning(what, remedy);
+    }
+  }
+
+  private static Optional<String> setting(ClusterInspector cluster, String topic, String name) {
+    return cluster
+        .configOf(topic)
+        .map(config -> config.get(name))
+        .map(ConfigEntry::value)
+        .map(String::strip);
+  }
+
+  private void reporting(Runnable step) {
+    try {
+      step.run();
+    } catch (EspelhoException e) {
+      findings.problem(e);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package espelho.source.kafka.format;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/**
+ * Decides whether a Debezium event shows which row it replaces or deletes. The connector vouches
+ * only for its own key, and the mapping's may be another.
+ */
+final class DebeziumKeys {
+  /** The field that Debezium's topic router adds to a key, with the topic's first name. */
+  static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
+
+  /** The connector's stand-ins for text, numbers, a decimal's bytes and a UUID. */
+  private static final Set<String> FILLERS =
+      Set.of("", "0", "0.0", "AA==", "00000000-0000-0000-0000-000000000000");
+
+  private final MessageEncoder table;
+
+  DebeziumKeys(MessageEncoder table) {
+    this.table = table;
+  }
+
+  List<JsonSlice> fieldsIn(JsonSlice image) {
+    return image.children().stream()
+        .filter(field -> field.hasValue() && table.isKey(field.name()))
+        .toList();
+  }
+
+  boolean isWholeIn(JsonSlice image) {
+    return fieldsIn(image).size() >= table.key().size();
+  }
+
+  /** The message's key, for an event whose {@code before} does not name the row. */
+  ConnectJson.Document requireMapped(Supplier<ConnectJson.Document> messageKey, String verb) {
+    ConnectJson.Document key = readable(messageKey);
+    long fields =
+        key.payload().children().stream()
+            .filter(field -> !field.name().equals(ROUTED_FROM))
+            .count();
+    if (fields != table.key().size() || !isWholeIn(key.payload())) {
+      throw BadMessageException.bySettings(
+          "it "
+              + verb
+              + " "
+              + table.source()
+              + ", but its before lacks a column of primary_key and its key is not exactly those columns, so the old row could stay",
+          "Make primary_key the source's own key, or on a PostgreSQL source set REPLICA IDENTITY FULL and start over from a new snapshot.");
+    }
+    return key;
+  }
+
+  /**
+   * PostgreSQL logs only the replica identity of an old row, and the connector fills the other NOT
+   * NULL columns with zero or empty text. A delete by those would miss its row.
+   */
+  void requireNoFiller(JsonSlice before, Supplier<ConnectJson.Document> messageKey) {
+    for (JsonSlice field : fieldsIn(before)) {
+      if (FILLERS.contains(field.text())
+          && !readable(messageKey).payload().get(field.name()).exists()) {
+        throw BadMessageException.bySettings(
+            "it removes a row of "
+                + table.source()
+                + " by the field "
+                + BadMessageException.printable(field.name())
+                + ", which is not in its key and may hold the connector's filler for a value that PostgreSQL did not log",
+            "Make primary_key the source's own key, or set REPLICA IDENTITY FULL, list primary_key in the connector's message.key.columns and start over from a new snapshot.");
+      }
+    }
+  }
+
+  /** A key that is not JSON shows no columns, like one that is absent. */
+  private static ConnectJson.Document readable(Supplier<ConnectJson.Document> messageKey) {
+    try {
+      return messageKey.get();
+    } catch (BadMessageException notJson) {
+      return new ConnectJson.Document(JsonSlice.MISSING, Map.of());
+    }
+  }
+}

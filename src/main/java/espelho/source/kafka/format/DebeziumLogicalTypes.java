@@ -1,0 +1,114 @@
+package espelho.source.kafka.format;
+
+import espelho.model.ColumnType;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.Base64;
+import java.util.HexFormat;
+import java.util.Optional;
+
+/**
+ * Spells the values of Debezium's logical types as a flat message would. The exceptions that a
+ * malformed one causes may quote it.
+ */
+final class DebeziumLogicalTypes {
+  /** Two spellings of bytes that the schema does not name. */
+  static final String HEX = "(hex)";
+
+  static final String URL_SAFE = "(base64-url-safe)";
+
+  /** More than PostgreSQL's longest numeric needs, and little enough to convert quickly. */
+  private static final int LONGEST_DECIMAL_BYTES = 64 << 10;
+
+  private static final int LONGEST_PLAIN_SCALE = 1000;
+
+  private DebeziumLogicalTypes() {}
+
+  /** Empty if the value is right as it stands. */
+  static Optional<String> text(String logical, int scale, JsonSlice value, ColumnType column) {
+    return switch (logical) {
+      case "" -> Optional.empty();
+      // With decimal.format=NUMERIC the converter writes a plain number.
+      case "Decimal" -> value.isString() ? Optional.of(decimal(value, scale)) : Optional.empty();
+      case "VariableScaleDecimal" ->
+          Optional.of(decimal(value.get("value"), Integer.parseInt(value.get("scale").text())));
+      case "Bits" -> bits(value, column);
+      case "Geometry", "Geography", "Point" -> geometry(value, column);
+      case HEX ->
+          Optional.of(Base64.getEncoder().encodeToString(HexFormat.of().parseHex(value.text())));
+      case URL_SAFE ->
+          Optional.of(
+              Base64.getEncoder().encodeToString(Base64.getUrlDecoder().decode(value.text())));
+      default -> DebeziumTimes.text(logical, value, column);
+    };
+  }
+
+  /** The type of a struct without a schema, from its fields and the column that it is bound for. */
+  static String byShape(JsonSlice struct, ColumnType column) {
+    return switch (column.name()) {
+      case "numeric", "float4", "float8", "int2", "int4", "int8" -> "VariableScaleDecimal";
+      case "geometry", "geography", "point", "bytea" -> "Geometry";
+      case "date", "time", "timetz", "timestamp", "timestamptz", "interval" ->
+          struct.get("hours").exists() ? "StructuredDuration" : "StructuredTimestamp";
+      default -> "";
+    };
+  }
+
+  private static String decimal(JsonSlice unscaled, int scale) {
+    byte[] bytes = bytes(unscaled);
+    if (bytes.length > LONGEST_DECIMAL_BYTES) {
+      throw new ArithmeticException();
+    }
+    BigDecimal number = new BigDecimal(new BigInteger(bytes), scale);
+    return Math.abs((long) scale) <= LONGEST_PLAIN_SCALE
+        ? number.toPlainString()
+        : number.toString();
+  }
+
+  /** Little-endian. Leading zeros are not sent, so only a column of fixed width gets them back. */
+  private static Optional<String> bits(JsonSlice value, ColumnType column) {
+    if (column.name().equals("bytea")) {
+      return Optional.empty();
+    }
+    byte[] little = bytes(value);
+    byte[] big = new byte[little.length];
+    for (int index = 0; index < big.length; index++) {
+      big[index] = little[little.length - 1 - index];
+    }
+    BigInteger number = new BigInteger(1, big);
+    if (big.length > LONGEST_DECIMAL_BYTES || !column.name().matches("bit|int[248]|numeric")) {
+      throw new IllegalArgumentException();
+    }
+    if (!column.name().equals("bit")) {
+      return Optional.of(number.toString());
+    }
+    String digits = number.toString(2);
+    return Optional.of("0".repeat(column.modifier() - digits.length()) + digits);
+  }
+
+  private static Optional<String> geometry(JsonSlice value, ColumnType column) {
+    JsonSlice srid = value.get("srid");
+    return switch (column.name()) {
+      case "geometry", "geography" ->
+          Optional.of(
+              (srid.isInteger() ? "SRID=" + srid.text() + ";" : "")
+                  + HexFormat.of().formatHex(bytes(value.get("wkb"))));
+      case "bytea" -> Optional.of(Base64.getEncoder().encodeToString(bytes(value.get("wkb"))));
+      case "point" ->
+          Optional.of(
+              "("
+                  + Double.parseDouble(value.get("x").text())
+                  + ","
+                  + Double.parseDouble(value.get("y").text())
+                  + ")");
+      default -> Optional.empty();
+    };
+  }
+
+  private static byte[] bytes(JsonSlice base64) {
+    if (!base64.isString()) {
+      throw new IllegalArgumentException();
+    }
+    return Base64.getDecoder().decode(base64.text());
+  }
+}

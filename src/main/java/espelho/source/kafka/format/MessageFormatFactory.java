@@ -1,0 +1,81 @@
+package espelho.source.kafka.format;
+
+import espelho.config.DebeziumSettings;
+import espelho.config.KafkaFormat;
+import espelho.config.KafkaSourceSettings;
+import espelho.config.PipelineSettings;
+import espelho.config.TransformSettings;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
+
+/** Makes the format that the settings ask for, in the process that reads. */
+public record MessageFormatFactory(
+    PipelineSettings pipeline,
+    KafkaSourceSettings settings,
+    List<TableBinding> bindings,
+    Map<TableName, LogPositions> resumed)
+    implements Serializable {
+  /**
+   * @param partitionCount how many partitions a topic has now
+   */
+  public MessageFormat open(ToIntFunction<String> partitionCount) {
+    MessageFormat format =
+        holdings().known().isEmpty()
+            ? open(partitionCount, table -> true)
+            : new RereadFilter(holdings(), owed -> open(partitionCount, owed));
+    return pipeline.maxDeadLetters() > 0 ? new MessageDeadLetters.Lenient(format) : format;
+  }
+
+  public ResumeOffsets holdings() {
+    return new ResumeOffsets(bindings.stream().map(TableBinding::source).toList(), resumed);
+  }
+
+  private MessageFormat open(
+      ToIntFunction<String> partitionCount, Predicate<MessageEncoder> wanted) {
+    MessageRouter tables =
+        new MessageRouter(
+            bindings, pipeline.sourceTimeZone(), pipeline.skipUnmappedTables(), wanted);
+    KafkaFormat format = settings.format();
+    if (format instanceof DebeziumSettings debezium) {
+      return new DebeziumFormat(
+          debezium,
+          tables,
+          new TruncatePolicy(debezium.skipTruncates(), settings.topics(), partitionCount));
+    } else if (format instanceof TransformSettings transform) {
+      return new TransformFormat(transform, tables);
+    } else if (format instanceof KafkaFormat.Plugin plugin) {
+      return PluginFormat.load(plugin, tables);
+    }
+    return new FlatFormat(tables);
+  }
+
+  public void check(Findings findings) {
+    if (settings.format() instanceof KafkaFormat.Plugin plugin) {
+      try {
+        PluginFormat.load(
+                plugin,
+                new MessageRouter(List.of(), pipeline.sourceTimeZone(), true, table -> true))
+            .close();
+      } catch (EspelhoException e) {
+        findings.problem(e);
+      }
+    } else if (settings.format() instanceof DebeziumSettings debezium) {
+      for (DebeziumSettings.FieldType type : debezium.fieldTypes()) {
+        if (pipeline.tables().stream()
+            .noneMatch(table -> DebeziumValues.fieldOf(type, table.source()).isPresent())) {
+          findings.problem(
+              "field_types names " + type.path() + ", which is in no mapped table.",
+              "Write it as schema.table.field, with the source's names.");
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,116 @@
+package espelho.source.kafka.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import espelho.model.NameMatching;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.time.ZoneId;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Finds the mapped table that a message names: by its exact spelling, or else without regard to
+ * case.
+ */
+final class MessageRouter {
+  private static final Logger LOG = LoggerFactory.getLogger(MessageRouter.class);
+  private static final int CACHE_SLOTS = 1 << 12;
+  private static final int LONGEST_NAME = 1024;
+
+  private record Spelling(byte[] schema, byte[] table, Optional<MessageEncoder> mapped) {}
+
+  private final List<MessageEncoder> tables;
+  private final boolean skipUnmapped;
+  private final Predicate<MessageEncoder> wanted;
+  private final @Nullable Spelling[] spellings = new Spelling[CACHE_SLOTS];
+  private final Map<TableName, Optional<MessageEncoder>> byName = new HashMap<>();
+
+  /**
+   * @param wanted whether a table is to have the message that is being read
+   */
+  MessageRouter(
+      List<TableBinding> bindings,
+      ZoneId zone,
+      boolean skipUnmapped,
+      Predicate<MessageEncoder> wanted) {
+    this.wanted = wanted;
+    tables = bindings.stream().map(binding -> new MessageEncoder(binding, zone)).toList();
+    this.skipUnmapped = skipUnmapped;
+  }
+
+  /** Empty if the table is to be skipped. Decodes nothing for a spelling that it has met. */
+  Optional<MessageEncoder> find(byte[] schema, byte[] table) {
+    int slot = (Arrays.hashCode(schema) * 31 + Arrays.hashCode(table)) & (CACHE_SLOTS - 1);
+    Spelling known = spellings[slot];
+    if (known == null
+        || !Arrays.equals(known.table(), table)
+        || !Arrays.equals(known.schema(), schema)) {
+      known =
+          new Spelling(schema, table, named(new String(schema, UTF_8), new String(table, UTF_8)));
+      spellings[slot] = known;
+    }
+    return known.mapped().filter(wanted);
+  }
+
+  Optional<MessageEncoder> find(String schema, String table) {
+    return named(schema, table).filter(wanted);
+  }
+
+  private Optional<MessageEncoder> named(String schema, String table) {
+    if (schema.length() > LONGEST_NAME || table.length() > LONGEST_NAME) {
+      throw new BadMessageException(
+          "it names a table with more than " + LONGEST_NAME + " characters",
+          "Correct its producer.");
+    }
+    if (byName.size() > CACHE_SLOTS + tables.size()) {
+      byName.clear();
+    }
+    return byName.computeIfAbsent(new TableName(schema, table), this::resolve);
+  }
+
+  /** The one table that a topic is named after, if there is one. */
+  Optional<MessageEncoder> ofTopic(String topic) {
+    List<MessageEncoder> named = tables.stream().filter(table -> table.givesNameTo(topic)).toList();
+    return named.size() == 1 ? Optional.of(named.get(0)).filter(wanted) : Optional.empty();
+  }
+
+  private Optional<MessageEncoder> resolve(TableName name) {
+    List<MessageEncoder> alike =
+        tables.stream().filter(table -> matches(table.source(), name)).toList();
+    List<MessageEncoder> exact =
+        alike.stream().filter(table -> table.source().equals(name)).toList();
+    List<MessageEncoder> found = exact.isEmpty() ? alike : exact;
+    if (found.size() == 1) {
+      return Optional.of(found.get(0));
+    }
+    String printable = BadMessageException.printable(name.toString());
+    if (found.size() > 1) {
+      throw BadMessageException.bySettings(
+          "its table "
+              + printable
+              + " could be any of "
+              + found.stream().map(MessageEncoder::source).toList(),
+          "Spell one of them in tables exactly as the message does.");
+    }
+    if (!skipUnmapped) {
+      throw BadMessageException.bySettings(
+          "its table " + printable + " is not mapped",
+          "Add it to tables, or set unmapped_tables: skip.");
+    }
+    LOG.info("Skipping the messages for {}, which is not mapped.", printable);
+    return Optional.empty();
+  }
+
+  private static boolean matches(TableName written, TableName arrived) {
+    return !NameMatching.matching(written.schema(), List.of(arrived), TableName::schema).isEmpty()
+        && !NameMatching.matching(written.name(), List.of(arrived), TableName::name).isEmpty();
+  }
+}

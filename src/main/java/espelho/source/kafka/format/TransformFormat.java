@@ -1,0 +1,114 @@
+package espelho.source.kafka.format;
+
+import espelho.config.TransformSettings;
+import espelho.model.KafkaOffset;
+import espelho.model.Op;
+import espelho.model.SourceEvent;
+import java.util.List;
+import java.util.Optional;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Any JSON message, taken apart as the {@code transform} settings say. */
+final class TransformFormat implements MessageFormat {
+  private final TransformSettings.Tombstones tombstones;
+  private final MessageRouter tables;
+  private final MessagePartSelector op;
+  private final MessagePartSelector schema;
+  private final MessagePartSelector table;
+  private final Optional<MessagePartSelector> key;
+  private final Optional<MessagePartSelector> row;
+
+  TransformFormat(TransformSettings settings, MessageRouter tables) {
+    this.tables = tables;
+    tombstones = settings.tombstones();
+    op = new MessagePartSelector("op", settings.op());
+    schema = new MessagePartSelector("schema", settings.schema());
+    table = new MessagePartSelector("table", settings.table());
+    key = Optional.ofNullable(settings.key()).map(part -> new MessagePartSelector("key", part));
+    row = Optional.ofNullable(settings.row()).map(part -> new MessagePartSelector("row", part));
+  }
+
+  @Override
+  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+    MessagePartSelector.Source source = new MessagePartSelector.Source(message);
+    boolean tombstone = source.isTombstone();
+    String code =
+        switch (tombstone ? tombstones : TransformSettings.Tombstones.BY_OP) {
+          case BY_OP -> op.word(source);
+          case DELETE -> "d";
+          case SKIP -> TransformSettings.SKIP;
+        };
+    if (code.equals(TransformSettings.SKIP)) {
+      return List.of();
+    }
+    Optional<MessageEncoder> mapped = tables.find(schema.word(source), table.word(source));
+    if (mapped.isEmpty()) {
+      return List.of();
+    }
+    Op effect = op(code);
+    byte[] rowJson = row.isEmpty() ? message.value() : rowOf(row.get().json(source));
+    if (tombstone && effect != Op.DELETE && (rowJson == null || rowJson.length == 0)) {
+      throw BadMessageException.bySettings(
+          "it has no value, so it writes to " + mapped.get().source() + " and has no row",
+          "Set transform.tombstones to delete or skip.");
+    }
+    byte[] keyJson =
+        key.isEmpty()
+            ? ownKey(message.key(), rowJson, mapped.get())
+            : keyOf(key.get().json(source), mapped.get());
+    return List.of(
+        mapped.get().change(effect, keyJson, rowJson, position, Math.max(0, message.timestamp())));
+  }
+
+  /** Where the row has the key column, a single value may be there only to choose the partition. */
+  private static byte @Nullable [] ownKey(
+      byte @Nullable [] key, byte @Nullable [] row, MessageEncoder table) {
+    if (key == null || MessageEncoder.isObject(key) || table.key().size() > 1) {
+      return key;
+    }
+    boolean inRow =
+        row != null
+            && MessageEncoder.objectOrMissing(row).children().stream()
+                .anyMatch(field -> field.hasValue() && table.isKey(field.name()));
+    return inRow ? key : keyOf(MessagePartSelector.jsonOrText(key), table);
+  }
+
+  /** A single value is the table's one key column. */
+  private static byte @Nullable [] keyOf(JsonSlice found, MessageEncoder table) {
+    if (!found.isScalar()) {
+      return found.hasValue() ? found.toBytes() : null;
+    }
+    if (table.key().size() > 1) {
+      throw BadMessageException.bySettings(
+          "its key is a single value, but the primary_key of "
+              + table.source()
+              + " has several columns",
+          "Point transform.key at an object that has them all.");
+    }
+    FlatJsonBuilder wrapped = new FlatJsonBuilder(64);
+    wrapped.field(table.fieldFor(table.key().get(0))).copy(found);
+    return wrapped.finish();
+  }
+
+  /** Some producers put the row in a string, as JSON text. */
+  private static byte @Nullable [] rowOf(JsonSlice found) {
+    if (!found.hasValue()) {
+      return null;
+    }
+    return found.isString() ? JsonSlice.utf8(found.text()) : found.toBytes();
+  }
+
+  private static Op op(String code) {
+    return switch (code) {
+      case "r" -> Op.READ;
+      case "c" -> Op.CREATE;
+      case "u" -> Op.UPDATE;
+      case "d" -> Op.DELETE;
+      default ->
+          throw BadMessageException.bySettings(
+              "its op is none of r, c, u and d",
+              "Translate it under transform.op.values, to one of those or to skip.");
+    };
+  }
+}

@@ -1,0 +1,102 @@
+package espelho.source.kafka.reader;
+
+import espelho.connector.kafka.PollSizeLimit;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** What a fetcher passes to its reader at once. It keeps its order across partitions. */
+final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>> {
+
+  /** The bytes that a fetcher has passed on, and that its reader has not yet got through. */
+  static final class InFlight {
+    private static final long MOST_BYTES = 3 * PollSizeLimit.BYTES;
+
+    private long bytes;
+
+    /** Whether there is room for another poll, within the timeout. */
+    synchronized boolean awaitRoom(Duration timeout) {
+      long deadline = System.nanoTime() + timeout.toNanos();
+      try {
+        while (bytes >= MOST_BYTES && deadline - System.nanoTime() > 0) {
+          TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+        }
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+      return bytes < MOST_BYTES;
+    }
+
+    private synchronized void add(long more) {
+      bytes += more;
+      notifyAll();
+    }
+  }
+
+  private record Stretch(String split, List<ConsumerRecord<byte[], byte[]>> messages) {}
+
+  private final InFlight inFlight;
+  private final Queue<Stretch> stretches = new ArrayDeque<>();
+  private final Set<String> released = new HashSet<>();
+  private Iterator<ConsumerRecord<byte[], byte[]>> current = Collections.emptyIterator();
+  private long bytes;
+
+  FetchedRecords(InFlight inFlight) {
+    this.inFlight = inFlight;
+  }
+
+  void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
+    if (!messages.isEmpty()) {
+      stretches.add(new Stretch(KafkaPartitionSplit.toSplitId(partition), messages));
+    }
+  }
+
+  /** The caller has measured the messages already, and to do it again would slow a load. */
+  void addBytes(long more) {
+    bytes += more;
+  }
+
+  /** Nothing more of the partition follows these messages. */
+  void release(TopicPartition partition) {
+    released.add(KafkaPartitionSplit.toSplitId(partition));
+  }
+
+  /** Counts it as in flight until the reader has recycled it. */
+  FetchedRecords seal() {
+    inFlight.add(bytes);
+    return this;
+  }
+
+  @Override
+  public @Nullable String nextSplit() {
+    Stretch next = stretches.poll();
+    current = next == null ? Collections.emptyIterator() : next.messages().iterator();
+    return next == null ? null : next.split();
+  }
+
+  @Override
+  public @Nullable ConsumerRecord<byte[], byte[]> nextRecordFromSplit() {
+    return current.hasNext() ? current.next() : null;
+  }
+
+  @Override
+  public Set<String> finishedSplits() {
+    return released;
+  }
+
+  @Override
+  public void recycle() {
+    inFlight.add(-bytes);
+  }
+}

@@ -1,0 +1,195 @@
+package espelho.source.kafka.reader;
+
+import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaErrors;
+import espelho.model.EspelhoException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Hands each partition to a reader, and stops the job if a topic is deleted or replaced.
+ *
+ * <p>A partition that has given no message yet may have taken keys from the others. Its whole topic
+ * then goes to one reader for a {@link TimestampMerge}, and is spread once that reader releases it.
+ */
+final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, EnumeratorState> {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionEnumerator.class);
+
+  private final TopicSource source;
+  private final SplitEnumeratorContext<KafkaPartitionSplit> context;
+  private final Set<Integer> reported = new HashSet<>();
+  private final Map<TopicPartition, Long> offsets = new HashMap<>();
+  private final Map<TopicPartition, Integer> readers = new HashMap<>();
+  private TopicIdentity met;
+  private List<TopicPartition> discovered = List.of();
+  private volatile @Nullable ClusterInspector cluster;
+
+  PartitionEnumerator(
+      TopicSource source,
+      SplitEnumeratorContext<KafkaPartitionSplit> context,
+      EnumeratorState restored) {
+    this.source = source;
+    this.context = context;
+    met = restored.topics();
+  }
+
+  @Override
+  public void start() {
+    Duration interval;
+    try {
+      interval = source.clients().watchInterval();
+      cluster = new ClusterInspector(source.clients());
+    } catch (EspelhoException e) {
+      throw forFlink(e);
+    }
+    context.callAsync(
+        () -> Objects.requireNonNull(cluster).describeAll(source.topics()),
+        this::onDiscovery,
+        0,
+        interval.toMillis());
+  }
+
+  @Override
+  public void addReader(int subtask) {
+    assign();
+  }
+
+  /** The job is one failover region: all its readers are restored together, and report again. */
+  @Override
+  public void addSplitsBack(List<KafkaPartitionSplit> splits, int subtask) {
+    reported.clear();
+    offsets.clear();
+    readers.clear();
+  }
+
+  @Override
+  public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof PartitionHandover.Released released) {
+      reported.add(subtask);
+      released
+          .offsets()
+          .forEach((partition, offset) -> offsets.merge(partition, offset, Math::max));
+      readers.keySet().removeAll(released.offsets().keySet());
+      assign();
+    }
+  }
+
+  @Override
+  public void handleSplitRequest(int subtask, @Nullable String host) {
+    assign();
+  }
+
+  @Override
+  public EnumeratorState snapshotState(long checkpointId) {
+    return new EnumeratorState(met);
+  }
+
+  @Override
+  public void close() {
+    ClusterInspector open = cluster;
+    if (open != null) {
+      open.close();
+    }
+  }
+
+  private void onDiscovery(List<TopicDescription> topics, @Nullable Throwable failure) {
+    if (failure != null) {
+      EspelhoException explained =
+          EspelhoException.findIn(failure)
+              .orElseGet(() -> source.clients().brokers().explain(failure));
+      // Once the readers have their partitions, an outage is theirs to report and to ride out.
+      if (explained.isTransient() && !discovered.isEmpty()) {
+        LOG.warn("Could not look for new partitions. {}", explained.getMessage());
+        return;
+      }
+      throw forFlink(explained);
+    }
+    for (TopicDescription topic : topics) {
+      if (met.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
+        throw forFlink(KafkaErrors.recreated(topic.name()));
+      }
+      met = met.with(topic, Map.of());
+    }
+    discovered = ClusterInspector.partitionsOf(topics);
+    assign();
+  }
+
+  private void assign() {
+    int parallelism = context.currentParallelism();
+    if (reported.size() < parallelism || context.registeredReaders().size() < parallelism) {
+      return;
+    }
+    Map<TopicPartition, Integer> homes = new HashMap<>();
+    discovered.forEach(partition -> homes.put(partition, homes.size() % parallelism));
+    Map<Integer, PartitionHandover.Assigned> news = new HashMap<>();
+    for (List<TopicPartition> topic :
+        discovered.stream().collect(Collectors.groupingBy(TopicPartition::topic)).values()) {
+      List<TopicPartition> free =
+          topic.stream().filter(each -> !readers.containsKey(each)).toList();
+      Set<TopicPartition> unread = free.stream().filter(this::isUnread).collect(Collectors.toSet());
+      if (topic.size() == 1 || unread.isEmpty()) {
+        free.forEach(each -> give(each, Objects.requireNonNull(homes.get(each)), news));
+      } else if (free.size() < topic.size()) {
+        recall(topic);
+      } else {
+        Integer reader = Objects.requireNonNull(homes.get(topic.get(0)));
+        Set<TopicPartition> kept =
+            topic.stream()
+                .filter(each -> reader.equals(homes.get(each)))
+                .collect(Collectors.toSet());
+        topic.forEach(each -> give(each, reader, news));
+        Objects.requireNonNull(news.get(reader))
+            .merges()
+            .add(new PartitionHandover.Merge(topic, unread, kept));
+      }
+    }
+    news.forEach(context::sendEventToSourceReader);
+  }
+
+  private void give(
+      TopicPartition partition, int reader, Map<Integer, PartitionHandover.Assigned> news) {
+    readers.put(partition, reader);
+    news.computeIfAbsent(
+            reader, first -> new PartitionHandover.Assigned(new HashMap<>(), new ArrayList<>()))
+        .offsets()
+        .put(partition, offsetOf(partition));
+  }
+
+  private void recall(List<TopicPartition> topic) {
+    topic.stream()
+        .filter(readers::containsKey)
+        .collect(Collectors.groupingBy(readers::get, Collectors.toSet()))
+        .forEach(
+            (reader, held) ->
+                context.sendEventToSourceReader(reader, new PartitionHandover.Recalled(held)));
+  }
+
+  private boolean isUnread(TopicPartition partition) {
+    return offsetOf(partition) <= source.identity().startOf(partition);
+  }
+
+  private long offsetOf(TopicPartition partition) {
+    return offsets.getOrDefault(partition, source.identity().startOf(partition));
+  }
+
+  private static RuntimeException forFlink(EspelhoException failure) {
+    return failure.isTransient() ? failure : new SuppressRestartsException(failure);
+  }
+}

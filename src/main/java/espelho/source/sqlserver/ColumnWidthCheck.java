@@ -1,0 +1,91 @@
+package espelho.source.sqlserver;
+
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.model.ColumnType;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import java.util.List;
+
+/** Compares what a source column can hold with what its target can. */
+public final class ColumnWidthCheck {
+  /** PostgreSQL adds this to a length, or to a precision and scale, to make a type modifier. */
+  private static final int HEADER = 4;
+
+  private static final int MICROSECONDS = 6;
+
+  /** In order of width; each SQL Server type fits the PostgreSQL type in the same place. */
+  private static final List<String> SOURCE_INTEGERS = List.of("smallint", "int", "bigint");
+
+  private static final List<String> TARGET_INTEGERS = List.of("int2", "int4", "int8");
+
+  private ColumnWidthCheck() {}
+
+  /** Warns if the source column can hold a value that its target cannot. */
+  public static void check(
+      TableBinding binding, TargetColumn target, SourceColumn source, Findings findings) {
+    if (!target.generated() && isNarrower(target.type(), source)) {
+      findings.warning(
+          String.format(
+              "Column %s of %s is %s, and %s.%s is only %s.",
+              source.name(),
+              binding.source(),
+              source.declared(),
+              binding.target(),
+              target.name(),
+              target.type().declared()),
+          "Widen the target's column, or a value that does not fit will stop the job.");
+    }
+  }
+
+  static boolean isNarrower(ColumnType target, SourceColumn source) {
+    return switch (source.type()) {
+      case "tinyint", "smallint", "int", "bigint", "decimal", "numeric", "money", "smallmoney" ->
+          narrowsExactNumber(target, source);
+      case "float" -> target.name().equals("float4") || isFixedPoint(target);
+      case "real" -> isFixedPoint(target);
+      case "char", "varchar", "nchar", "nvarchar", "text", "ntext", "xml" ->
+          characters(target) < source.maxCharacters();
+      case "uniqueidentifier" -> characters(target) < 36;
+      case "time", "smalldatetime", "datetime", "datetime2", "datetimeoffset" ->
+          narrowsTime(target, source);
+      default -> false;
+    };
+  }
+
+  private static boolean narrowsExactNumber(ColumnType target, SourceColumn source) {
+    int digits = source.precision() - source.scale();
+    int integer = TARGET_INTEGERS.indexOf(target.name());
+    if (integer >= 0) {
+      return SOURCE_INTEGERS.contains(source.type())
+          ? SOURCE_INTEGERS.indexOf(source.type()) > integer
+          : source.scale() > 0 || digits > List.of(4, 9, 18).get(integer);
+    }
+    if (isFixedPoint(target)) {
+      int precision = (target.modifier() - HEADER) >> 16;
+      // Eleven bits, signed.
+      int scale = ((target.modifier() - HEADER) << 21) >> 21;
+      return scale < source.scale() || precision - scale < digits;
+    }
+    return (target.name().equals("float4") && source.precision() > 6)
+        || (target.name().equals("float8") && source.precision() > 15);
+  }
+
+  /** A seventh digit is always cut, which is documented and not worth a warning for each column. */
+  private static boolean narrowsTime(ColumnType target, SourceColumn source) {
+    return target.name().equals("date")
+        || (target.name().startsWith("time")
+            && target.modifier() >= 0
+            && target.modifier() < Math.min(source.scale(), MICROSECONDS));
+  }
+
+  private static boolean isFixedPoint(ColumnType target) {
+    return TARGET_INTEGERS.contains(target.name())
+        || (target.name().equals("numeric") && target.modifier() >= HEADER);
+  }
+
+  private static int characters(ColumnType target) {
+    boolean sized = target.name().equals("varchar") || target.name().equals("bpchar");
+    return sized && target.modifier() >= HEADER ? target.modifier() - HEADER : Integer.MAX_VALUE;
+  }
+}

@@ -1,0 +1,82 @@
+package espelho.source.sqlserver;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TargetColumn;
+import espelho.source.FieldMappingCheck;
+import espelho.source.sqlserver.reader.CapturedTable;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The start-up checks of one table's columns against its target's. */
+final class SourceColumnCheck {
+  private final CapturedTable feed;
+  private final TableBinding binding;
+  private final boolean resumes;
+  private final Findings findings;
+
+  SourceColumnCheck(CapturedTable feed, boolean resumes, Findings findings) {
+    this.feed = feed;
+    binding = feed.binding();
+    this.resumes = resumes;
+    this.findings = findings;
+  }
+
+  void run() {
+    Map<String, SourceColumn> byName = new LinkedHashMap<>();
+    feed.table().columns().forEach(column -> byName.put(column.name(), column));
+    FieldMappingCheck fields =
+        new FieldMappingCheck(binding, List.copyOf(byName.keySet()), findings);
+    fields.checkNamedFields(resumes);
+    feed.missed().forEach(this::refuseMissed);
+    Map<TargetColumn, SourceColumn> sources = new LinkedHashMap<>();
+    fields
+        .route()
+        .forEach((target, field) -> sources.put(target, requireNonNull(byName.get(field))));
+    fields.requireFilled(sources.keySet());
+    sources.forEach(this::checkTarget);
+    if (sources.keySet().containsAll(binding.key())) {
+      checkKeyIsUnique(binding.key().stream().map(sources::get).toList());
+    }
+  }
+
+  private void refuseMissed(SourceColumn column) {
+    if (column.computed()) {
+      findings.problem(
+          subject(column) + " is computed, and SQL Server captures only NULL for it.",
+          "Add it to exclude_columns, or make the target's column GENERATED ALWAYS AS (...) STORED.");
+    } else {
+      findings.problem(
+          subject(column) + " is not in capture instance " + feed.instance().name() + ".",
+          "Add it to exclude_columns, or run, as db_owner: " + feed.secondInstanceSql());
+    }
+  }
+
+  private void checkTarget(TargetColumn target, SourceColumn source) {
+    boolean key = binding.key().contains(target);
+    if (key && (source.isLarge() || source.computed())) {
+      findings.problem(
+          subject(source) + " cannot be in primary_key: SQL Server does not capture its old value.",
+          "Choose a key without computed, (max), xml, text or image columns.");
+    }
+    ColumnWidthCheck.check(binding, target, source, findings);
+  }
+
+  private void checkKeyIsUnique(List<SourceColumn> key) {
+    if (feed.table().uniqueKeys().stream().noneMatch(key::containsAll)) {
+      findings.warning(
+          "No unique index at the source keeps the primary_key of "
+              + binding.source()
+              + " unique. Rows that share a value would become one.",
+          "Create such an index, or use the source's own key.");
+    }
+  }
+
+  private String subject(SourceColumn column) {
+    return "Column " + column.name() + " of " + binding.source();
+  }
+}

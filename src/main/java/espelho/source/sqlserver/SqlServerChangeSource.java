@@ -1,0 +1,154 @@
+package espelho.source.sqlserver;
+
+import espelho.config.SqlServerSettings;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Findings;
+import espelho.model.Findings.Finding;
+import espelho.model.LogPositions;
+import espelho.model.Lsn;
+import espelho.model.SourceEvent;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.source.ChangeSource;
+import espelho.source.sqlserver.cdc.SqlServerCdcSource;
+import espelho.source.sqlserver.reader.ReaderSettings;
+import espelho.source.sqlserver.reader.SourceIdentity;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.api.connector.source.Source;
+import org.jspecify.annotations.Nullable;
+
+/** A source of type {@code sqlserver_cdc}: a snapshot in chunks, then whole transactions. */
+public final class SqlServerChangeSource implements ChangeSource {
+  private static final long serialVersionUID = 1L;
+
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+  private static final Duration WATCH_INTERVAL = Duration.ofSeconds(2);
+
+  /** How long a capture job that runs may take to work off its backlog. */
+  private static final Duration CAPTURE_PATIENCE = Duration.ofMinutes(30);
+
+  private final ReaderSettings replication;
+  private final Map<TableName, Set<String>> verified;
+
+  public SqlServerChangeSource(
+      SqlServerSettings settings, List<TableBinding> bindings, ZoneId sourceTimeZone) {
+    this(
+        new ReaderSettings(
+            settings,
+            List.copyOf(bindings),
+            sourceTimeZone,
+            new SourceIdentity(Map.of()),
+            Map.of(),
+            POLL_INTERVAL,
+            WATCH_INTERVAL));
+  }
+
+  SqlServerChangeSource(ReaderSettings replication) {
+    this(replication, Map.of());
+  }
+
+  private SqlServerChangeSource(ReaderSettings replication, Map<TableName, Set<String>> verified) {
+    this.replication = replication;
+    this.verified = verified;
+  }
+
+  @Override
+  public ChangeSource verified(Map<TableName, Set<String>> columns) {
+    return new SqlServerChangeSource(replication, Map.copyOf(columns));
+  }
+
+  @Override
+  public ChangeSource resuming(Map<TableName, LogPositions> tables) {
+    return new SqlServerChangeSource(replication.withResumed(tables), verified);
+  }
+
+  @Override
+  public ChangeSource withTables(List<TableBinding> tables) {
+    return new SqlServerChangeSource(replication.withBindings(tables), verified);
+  }
+
+  @Override
+  public String description() {
+    return "SQL Server " + replication.settings().database();
+  }
+
+  @Override
+  public Map<String, String> check(@Nullable History history, Findings findings) {
+    History known = history == null ? new History(Map.of(), LogPositions.NONE) : history;
+    Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
+    try (SqlServerSession session = new SqlServerSession(replication.settings())) {
+      ReaderSettings checked = replication.withBaseline(baseline(known));
+      return new SqlServerSourceCheck(checked, session, applied, findings).run(verified).identity();
+    } catch (SQLException e) {
+      Finding finding = SqlServerErrors.describe(replication.settings(), e);
+      findings.problem(finding.what(), finding.remedy());
+    } catch (EspelhoException e) {
+      findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+    return known.identity();
+  }
+
+  @Override
+  public LogPositions currentEnd() {
+    try (SqlServerSession session = new SqlServerSession(replication.settings())) {
+      CaptureJob capture = new CaptureJob(session);
+      CaptureJob.Fence now = capture.fence();
+      Instant deadline = Instant.now().plus(CAPTURE_PATIENCE);
+      Optional<Lsn> end = now.passed();
+      while (end.isEmpty()) {
+        if (capture.staysStalled() || Instant.now().isAfter(deadline)) {
+          throw new EspelhoException(
+              Kind.MISCONFIGURED,
+              "SQL Server's capture job has stopped or is far behind, so the end of the source's"
+                  + " changes is unknown. "
+                  + SqlServerSourceCheck.START_CAPTURE);
+        }
+        Thread.sleep(replication.pollInterval().toMillis());
+        end = now.passed();
+      }
+      return LogPositions.of(List.of(end.get()));
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(replication.settings(), e);
+    } catch (InterruptedException e) {
+      throw interrupted(e);
+    }
+  }
+
+  @Override
+  public boolean loadsInChunks() {
+    return true;
+  }
+
+  @Override
+  public Source<SourceEvent, ?, ?> createSource(Map<String, String> identity) {
+    return new SqlServerCdcSource(replication.withBaseline(new SourceIdentity(identity)));
+  }
+
+  /** Without saved state, only a table with a position of its own carries on from its past. */
+  private SourceIdentity baseline(History history) {
+    return new SourceIdentity(history.identity())
+        .without(
+            replication.tables().stream()
+                .filter(table -> !history.restored() && replication.resumesAfter(table).isEmpty())
+                .toList());
+  }
+
+  private static EspelhoException interrupted(InterruptedException cause) {
+    Thread.currentThread().interrupt();
+    return new EspelhoException(
+        Kind.TRANSIENT, "Interrupted while waiting for the capture job.", cause);
+  }
+}

@@ -1,0 +1,212 @@
+package espelho.source.sqlserver;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.Findings;
+import espelho.model.Findings.Finding;
+import espelho.model.Lsn;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.source.sqlserver.reader.CapturedTable;
+import espelho.source.sqlserver.reader.ColumnProjection;
+import espelho.source.sqlserver.reader.ReaderSettings;
+import espelho.source.sqlserver.reader.RetentionCheck;
+import espelho.source.sqlserver.reader.RowEncoderCache;
+import espelho.source.sqlserver.reader.SchemaDriftCheck;
+import espelho.source.sqlserver.reader.SourceIdentity;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The start-up checks of the database, its capture and its grants. */
+final class SqlServerSourceCheck {
+  static final String START_CAPTURE =
+      "Start SQL Server Agent and run EXEC sys.sp_cdc_start_job; sys.dm_cdc_errors tells why a"
+          + " started job fails.";
+
+  private final ReaderSettings settings;
+  private final SqlServerSession session;
+  private final @Nullable Lsn applied;
+  private final Findings findings;
+
+  /**
+   * @param applied null unless an earlier run has finished the load
+   */
+  SqlServerSourceCheck(
+      ReaderSettings settings, SqlServerSession session, @Nullable Lsn applied, Findings findings) {
+    this.settings = settings;
+    this.session = session;
+    this.applied = applied;
+    this.findings = findings;
+  }
+
+  SourceIdentity run(Map<TableName, Set<String>> verified)
+      throws SQLException, InterruptedException {
+    SqlServerCatalog catalogs = new SqlServerCatalog(session, settings.tables());
+    boolean enabled = catalogs.isCaptureEnabled();
+    if (!enabled) {
+      findings.problem(
+          "Change data capture is off for the database " + settings.settings().database() + ".",
+          "Run in it, as a sysadmin: EXEC sys.sp_cdc_enable_db;"
+              + (settings.tables().stream().anyMatch(this::resumes)
+                  ? " Then change group_id_suffix to load afresh."
+                  : ""));
+    }
+    CaptureCatalog catalog = enabled ? catalogs.read() : new CaptureCatalog(Map.of());
+    List<TableName> visible = catalogs.visibleTables();
+    List<CapturedTable> feeds = new ArrayList<>();
+    for (TableBinding binding : settings.bindings()) {
+      feed(binding, visible, catalog).ifPresent(feeds::add);
+    }
+    SourceIdentity next = settings.baseline().next(feeds, verified);
+    for (CapturedTable feed : feeds) {
+      new SourceColumnCheck(feed, resumes(feed.binding().source()), findings).run();
+      SchemaDriftCheck.lasting(feed, next)
+          .forEach(drift -> findings.warning(drift.what(), drift.remedy()));
+    }
+    checkAccess(feeds);
+    if (!feeds.isEmpty()) {
+      checkCapture(catalog);
+    }
+    return next;
+  }
+
+  private boolean resumes(TableName table) {
+    return settings.baseline().knows(table);
+  }
+
+  /** How far the replica's table has come; empty while it is being loaded. */
+  private Optional<Lsn> reached(TableName table) {
+    return Stream.concat(Stream.ofNullable(applied), settings.resumesAfter(table).stream())
+        .max(LsnArithmetic.ORDER);
+  }
+
+  /** A table that was loaded alone joins a stream that may have begun before its capture did. */
+  private @Nullable Lsn owedAfter(TableName table) {
+    Optional<Lsn> since = settings.baseline().since(table);
+    return reached(table).map(lsn -> since.filter(it -> it.isAfter(lsn)).orElse(lsn)).orElse(null);
+  }
+
+  private Optional<CapturedTable> feed(
+      TableBinding binding, List<TableName> visible, CaptureCatalog catalog) {
+    TableName name = binding.source();
+    List<TableName> found = CaptureCatalog.matching(name, visible, table -> table);
+    if (found.size() != 1) {
+      findings.problem(
+          found.isEmpty()
+              ? "The source has no table " + name + " that this login can see."
+              : name + " could be any of the source's tables " + found + ".",
+          "Check source_schema and source_table, and that the login is in db_datareader.");
+      return Optional.empty();
+    }
+    Optional<SourceTable> table = catalog.table(name).filter(it -> it.name().equals(found.get(0)));
+    if (table.isEmpty()) {
+      findings.problem(
+          "Change data capture is off for " + name + ".",
+          "Run, as db_owner: "
+              + CapturedTable.enableSql(found.get(0), "")
+              + (resumes(name) ? " Then: " + RetentionCheck.RELOAD_TABLE : ""));
+      return Optional.empty();
+    }
+    Optional<Finding> breach =
+        RetentionCheck.breach(name, catalog, settings.baseline(), owedAfter(name));
+    if (breach.isPresent()) {
+      findings.problem(breach.get().what(), breach.get().remedy());
+      return Optional.empty();
+    }
+    Optional<CapturedTable> feed =
+        CapturedTable.best(binding, table.get(), instance -> instance.start() != null);
+    if (feed.isEmpty()) {
+      findings.problem("The capture job has not yet taken up " + name + ".", START_CAPTURE);
+    } else if (table.get().partitioned() && feed.get().instance().allowsSwitch()) {
+      findings.warning(
+          "Rows that enter or leave " + name + " by a partition switch are not captured.",
+          "Load afresh after each switch, or forbid them with @allow_partition_switch = 0.");
+    }
+    return feed;
+  }
+
+  /** All tables in one round trip; one by one only to say which are at fault. */
+  private void checkAccess(List<CapturedTable> feeds) throws SQLException {
+    if (feeds.isEmpty()
+        || refusal(feeds.stream().flatMap(feed -> probes(feed).stream()).toList()).isEmpty()) {
+      return;
+    }
+    for (CapturedTable feed : feeds) {
+      TableName name = feed.binding().source();
+      Optional<SQLException> refusal = refusal(probes(feed));
+      if (refusal.isPresent() && SqlServerErrors.isDenied(refusal.get())) {
+        findings.problem(
+            "This login may not read " + name + " or its change table.",
+            String.format(
+                "Run: GRANT SELECT ON %s TO <user>; GRANT SELECT ON SCHEMA::cdc TO <user>; and"
+                    + " revoke any DENY.",
+                feed.table().quotedName()));
+      } else if (refusal.isPresent()) {
+        findings.problem(
+            "The change table of " + name + " lacks a column: " + refusal.get().getMessage(),
+            "Espelho needs __$command_id, which older builds lack. Install the server's latest"
+                + " cumulative update, then run EXEC sys.sp_cdc_vupgrade;");
+      }
+    }
+  }
+
+  private List<String> probes(CapturedTable feed) {
+    String columns =
+        ColumnProjection.ofTable(feed, new RowEncoderCache(settings.sourceTimeZone())).selectList();
+    return List.of(
+        "SELECT TOP (0) "
+            + (columns.isEmpty() ? "1" : columns)
+            + " FROM "
+            + feed.table().quotedName(),
+        "SELECT TOP (0) [__$command_id] FROM " + feed.instance().changeTable());
+  }
+
+  private Optional<SQLException> refusal(List<String> statements) throws SQLException {
+    try {
+      session.attempt(statements);
+      return Optional.empty();
+    } catch (SQLException e) {
+      if (SqlServerErrors.isDenied(e) || e.getErrorCode() == SqlServerErrors.INVALID_COLUMN) {
+        return Optional.of(e);
+      }
+      throw e;
+    }
+  }
+
+  private void checkCapture(CaptureCatalog catalog) throws SQLException, InterruptedException {
+    CaptureJob capture = new CaptureJob(session);
+    Set<Lsn> commits =
+        settings.tables().stream()
+            .flatMap(table -> reached(table).stream())
+            .collect(Collectors.toSet());
+
+    for (Lsn commit : commits) {
+      if (RetentionCheck.isUnknown(commit, catalog, capture)) {
+        Finding restored = RetentionCheck.restored(commit);
+        findings.problem(restored.what(), restored.remedy());
+      }
+    }
+    if (!capture.maySeeScans()) {
+      findings.warning(
+          "This login cannot see the capture job's scans. On a quiet database, the end of the load,"
+              + " --until-caught-up and noticing a stopped job will each take up to six minutes.",
+          "Run: GRANT VIEW DATABASE STATE TO <user>;");
+    }
+    if (capture.staysStalled()) {
+      findings.warning(
+          "SQL Server's capture job is not running, so no changes will arrive.", START_CAPTURE);
+    }
+  }
+}

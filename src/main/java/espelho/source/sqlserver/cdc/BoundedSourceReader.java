@@ -1,0 +1,97 @@
+package espelho.source.sqlserver.cdc;
+
+import espelho.model.SourceEvent;
+import espelho.source.sqlserver.reader.ReaderSettings;
+import espelho.source.sqlserver.reader.SubtaskReader;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.flink.api.connector.source.ReaderOutput;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
+import org.apache.flink.cdc.connectors.base.source.metrics.SourceReaderMetrics;
+import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReader;
+import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReaderContext;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
+import org.apache.flink.connector.base.source.reader.synchronization.FutureCompletingBlockingQueue;
+import org.apache.flink.core.io.InputStatus;
+
+/**
+ * Queues one fetch of bounded size, and keeps its connections from chunk to chunk. Upstream bounds
+ * its queues in rows, and opens three connections for each chunk.
+ */
+final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, JdbcSourceConfig> {
+  private final SubtaskReader reader;
+  private final AtomicBoolean closing;
+  private final FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches;
+  private boolean reportedUnanswered;
+
+  static BoundedSourceReader create(
+      ReaderSettings settings,
+      PlannedChunkDialect dialect,
+      JdbcSourceConfig config,
+      SourceReaderContext context) {
+    return new BoundedSourceReader(
+        settings,
+        dialect,
+        config,
+        new IncrementalSourceReaderContext(context),
+        new SubtaskReader(settings, context),
+        new AtomicBoolean(),
+        new FutureCompletingBlockingQueue<>(1));
+  }
+
+  private BoundedSourceReader(
+      ReaderSettings settings,
+      PlannedChunkDialect dialect,
+      JdbcSourceConfig config,
+      IncrementalSourceReaderContext context,
+      SubtaskReader reader,
+      AtomicBoolean closing,
+      FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches) {
+    super(
+        fetches,
+        () ->
+            new DirectSplitReader(
+                dialect, config, context, reader, settings.pollInterval(), closing::get),
+        new TransactionEmitter(
+            new SourceReaderMetrics(context.getSourceReaderContext().metricGroup())),
+        context.getSourceReaderContext().getConfiguration(),
+        context,
+        config,
+        new SplitSerializer(),
+        dialect);
+    this.reader = reader;
+    this.closing = closing;
+    this.fetches = fetches;
+  }
+
+  @Override
+  public InputStatus pollNext(ReaderOutput<SourceEvent> output) throws Exception {
+    if (reader.isUnanswered() != reportedUnanswered) {
+      reportedUnanswered = !reportedUnanswered;
+      output.collect(new SourceEvent.Health(reportedUnanswered, -1));
+    }
+    return super.pollNext(output);
+  }
+
+  @Override
+  public List<SourceSplitBase> snapshotState(long checkpointId) {
+    if (getNumberOfCurrentlyAssignedSplits() == 0) {
+      reader.rest();
+    }
+    if (reader.isUnanswered() != reportedUnanswered) {
+      // Flink polls only a reader that has news.
+      fetches.notifyAvailable();
+    }
+    return super.snapshotState(checkpointId);
+  }
+
+  @Override
+  public void close() throws Exception {
+    closing.set(true);
+    reader.abort();
+    super.close();
+  }
+}

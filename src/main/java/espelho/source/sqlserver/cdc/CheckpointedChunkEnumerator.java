@@ -1,0 +1,157 @@
+package espelho.source.sqlserver.cdc;
+
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import espelho.source.sqlserver.reader.ChunkPlanner;
+import espelho.source.sqlserver.reader.ReaderSettings;
+import espelho.source.sqlserver.reader.SnapshotChunk;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
+import org.apache.flink.cdc.connectors.base.source.assigner.state.PendingSplitsState;
+import org.apache.flink.cdc.connectors.base.source.enumerator.IncrementalSourceEnumerator;
+import org.apache.flink.cdc.connectors.base.source.meta.events.FinishedSnapshotSplitsReportEvent;
+import org.apache.flink.cdc.connectors.base.source.meta.offset.Offset;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Counts a chunk as finished only once a completed checkpoint says so, and plans chunks off the
+ * coordinator's thread.
+ *
+ * <p>Upstream believes a reader at once. If the reader then falls back to a checkpoint in which the
+ * chunk was unfinished, it reads the chunk again while the stream already runs, and can bring back
+ * a row that the stream has deleted. Upstream also holds up checkpoints while it splits a table.
+ */
+final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
+  private static final long NOT_YET = Long.MAX_VALUE;
+
+  /** A reader's word that a chunk is finished, and the first checkpoint that began after it. */
+  private record Report(int subtask, Offset offset, long checkpoint) {}
+
+  private final ReaderSettings settings;
+  private final PlannedChunkDialect dialect;
+  private final List<TableName> unplanned;
+  private final SqlServerSession session;
+  private final Map<String, Report> reports = new HashMap<>();
+  private boolean planned;
+  private boolean closed;
+
+  CheckpointedChunkEnumerator(
+      SplitEnumeratorContext<SourceSplitBase> context,
+      JdbcSourceConfig config,
+      ReplayingSplitAssigner assigner,
+      PlannedChunkDialect dialect,
+      ReaderSettings settings,
+      List<TableName> unplanned) {
+    super(context, config, assigner, Boundedness.CONTINUOUS_UNBOUNDED);
+    this.settings = settings;
+    this.dialect = dialect;
+    this.unplanned = unplanned;
+    session = new SqlServerSession(settings.settings());
+    planned = unplanned.isEmpty();
+  }
+
+  @Override
+  public void start() {
+    super.start();
+    if (!planned) {
+      context.callAsync(this::plan, this::adopt);
+    }
+  }
+
+  @Override
+  protected void assignSplits() {
+    if (planned) {
+      super.assignSplits();
+    }
+  }
+
+  @Override
+  public void handleSourceEvent(int subtask, SourceEvent event) {
+    if (event instanceof FinishedSnapshotSplitsReportEvent report) {
+      report
+          .getFinishedOffsets()
+          .forEach((id, offset) -> reports.putIfAbsent(id, new Report(subtask, offset, NOT_YET)));
+    } else {
+      super.handleSourceEvent(subtask, event);
+    }
+  }
+
+  @Override
+  public PendingSplitsState snapshotState(long checkpoint) {
+    reports.replaceAll(
+        (id, report) ->
+            new Report(
+                report.subtask(), report.offset(), Math.min(report.checkpoint(), checkpoint)));
+    return super.snapshotState(checkpoint);
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpoint) {
+    Map<Integer, Map<String, Offset>> durable = new HashMap<>();
+    reports.forEach(
+        (id, report) -> {
+          if (report.checkpoint() <= checkpoint) {
+            durable
+                .computeIfAbsent(report.subtask(), s -> new HashMap<>())
+                .put(id, report.offset());
+          }
+        });
+    durable.forEach(
+        (subtask, offsets) -> {
+          reports.keySet().removeAll(offsets.keySet());
+          // A reader that is down cannot be answered. It reports again when it is back.
+          if (context.registeredReaders().containsKey(subtask)) {
+            super.handleSourceEvent(subtask, new FinishedSnapshotSplitsReportEvent(offsets));
+          }
+        });
+    super.notifyCheckpointComplete(checkpoint);
+  }
+
+  /** Flink calls this for every reader that falls back to a checkpoint. */
+  @Override
+  public void addSplitsBack(List<SourceSplitBase> splits, int subtask) {
+    reports.values().removeIf(report -> report.subtask() == subtask);
+    super.addSplitsBack(splits, subtask);
+  }
+
+  @Override
+  public void close() throws IOException {
+    closed = true;
+    session.close();
+    super.close();
+  }
+
+  private Map<TableName, List<SnapshotChunk>> plan() {
+    try (session) {
+      return new ChunkPlanner(settings, session).plan(unplanned);
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings.settings(), e);
+    }
+  }
+
+  private void adopt(Map<TableName, List<SnapshotChunk>> plans, @Nullable Throwable failure) {
+    if (closed) {
+      return;
+    }
+    if (failure != null) {
+      boolean stays = EspelhoException.findIn(failure).filter(e -> !e.isTransient()).isPresent();
+      throw stays
+          ? new SuppressRestartsException(failure)
+          : new IllegalStateException("The load could not be planned.", failure);
+    }
+    dialect.adopt(plans);
+    planned = true;
+    assignSplits();
+  }
+}

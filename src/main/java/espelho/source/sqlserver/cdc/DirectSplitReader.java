@@ -1,0 +1,121 @@
+package espelho.source.sqlserver.cdc;
+
+import espelho.model.EspelhoException;
+import espelho.source.sqlserver.reader.EventGroup;
+import espelho.source.sqlserver.reader.SubtaskReader;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
+import org.apache.flink.cdc.connectors.base.source.meta.split.ChangeEventRecords;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
+import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceReaderContext;
+import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceSplitReader;
+import org.apache.flink.cdc.connectors.base.source.utils.hooks.SnapshotPhaseHooks;
+import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
+import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
+
+/**
+ * Reads on Flink's own fetcher thread, through {@link SubtaskReader} in place of Debezium.
+ *
+ * <p>Upstream reads on a further thread, whose death by an {@code Error} ends the stream while the
+ * job stays green (FLINK-38265). It skips a purged gap, lets a table without a capture instance
+ * freeze, writes NULL over uncaptured columns, queries every table in every poll, and holds a whole
+ * chunk, or a whole poll, in memory.
+ */
+final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceConfig> {
+  private final SubtaskReader reader;
+  private final Duration pollInterval;
+  private final BooleanSupplier closing;
+  private final Deque<SourceSplitBase> splits = new ArrayDeque<>();
+  private final Semaphore wakeUps = new Semaphore(0);
+  private boolean idle;
+
+  DirectSplitReader(
+      PlannedChunkDialect dialect,
+      JdbcSourceConfig config,
+      IncrementalSourceReaderContext context,
+      SubtaskReader reader,
+      Duration pollInterval,
+      BooleanSupplier closing) {
+    super(
+        context.getSourceReaderContext().getIndexOfSubtask(),
+        dialect,
+        config,
+        context,
+        SnapshotPhaseHooks.empty());
+    this.reader = reader;
+    this.pollInterval = pollInterval;
+    this.closing = closing;
+  }
+
+  @Override
+  public void handleSplitsChanges(SplitsChange<SourceSplitBase> change) {
+    splits.addAll(change.splits());
+  }
+
+  @Override
+  public RecordsWithSplitIds<SourceRecords> fetch() throws IOException {
+    try {
+      if (idle && wakeUps.tryAcquire(pollInterval.toNanos(), TimeUnit.NANOSECONDS)) {
+        return nothing();
+      }
+      SourceSplitBase split = splits.element();
+      return split.isSnapshotSplit() ? chunk(split) : stream(split);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new IOException(e);
+    } catch (EspelhoException e) {
+      if (!closing.getAsBoolean()) {
+        throw e;
+      }
+      // The connection was cut in order to stop.
+      idle = true;
+      return nothing();
+    }
+  }
+
+  @Override
+  public void wakeUp() {
+    wakeUps.release();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (!splits.isEmpty()) {
+      reader.releaseFiles();
+    }
+  }
+
+  private ChangeEventRecords chunk(SourceSplitBase split) throws IOException {
+    List<EventGroup> deliveries = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
+    if (deliveries.get(deliveries.size() - 1).reached() == null) {
+      return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+    }
+    splits.remove();
+    return ChangeEventRecords.forSnapshotRecords(split.splitId(), records(deliveries));
+  }
+
+  private ChangeEventRecords stream(SourceSplitBase split) {
+    List<EventGroup> deliveries =
+        reader.follow(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
+    idle = deliveries.isEmpty();
+    return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+  }
+
+  private static Iterator<SourceRecords> records(List<EventGroup> deliveries) {
+    return deliveries.stream().map(EventGroupRecord::wrap).iterator();
+  }
+
+  private static ChangeEventRecords nothing() {
+    return new ChangeEventRecords(null, null, Set.of());
+  }
+}

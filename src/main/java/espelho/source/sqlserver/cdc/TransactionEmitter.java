@@ -1,0 +1,37 @@
+package espelho.source.sqlserver.cdc;
+
+import espelho.model.SourceEvent;
+import espelho.source.sqlserver.reader.EventGroup;
+import espelho.source.sqlserver.reader.StreamPosition;
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitState;
+import org.apache.flink.cdc.connectors.base.source.metrics.SourceReaderMetrics;
+import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceRecordEmitter;
+import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/**
+ * Emits a transaction and moves the saved position past it, in one step that no barrier can enter.
+ *
+ * <p>Upstream moves the position row by row (FLINK-36086), never while the mapped tables are quiet,
+ * and tells nobody where a transaction, a chunk or a table ends.
+ */
+final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEvent> {
+
+  TransactionEmitter(SourceReaderMetrics metrics) {
+    super(null, metrics, false, new LsnFactory());
+  }
+
+  @Override
+  protected void processElement(
+      SourceRecord record, SourceOutput<SourceEvent> output, SourceSplitState split) {
+    EventGroup delivery = EventGroupRecord.unwrap(record);
+    delivery.events().forEach(output::collect);
+    StreamPosition reached = delivery.reached();
+    if (reached != null && split.isSnapshotSplitState()) {
+      split.asSnapshotSplitState().setHighWatermark(new StreamOffset(reached));
+    } else if (reached != null) {
+      split.asStreamSplitState().setStartingOffset(new StreamOffset(reached));
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Subclasses of Flink CDC 3.2.0, each naming the upstream fault that it answers. */
-@NullMarked
-package espelho.source.sqlserver.connector;
-
-import org.jspecify.annotations.NullMarked;

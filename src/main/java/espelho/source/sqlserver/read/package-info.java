@@ -1,5 +1,0 @@
-/** Turns tables and change tables into snapshot chunks and whole transactions. */
-@NullMarked
-package espelho.source.sqlserver.read;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,77 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** A mapped table, and the capture instance that its columns are read through. */
+public record CapturedTable(TableBinding binding, SourceTable table, CaptureInstance instance) {
+
+  /**
+   * Of the instances that qualify, the one with most of the wanted columns; the newer in a tie. A
+   * narrower instance that somebody else made is thereby left alone.
+   */
+  public static Optional<CapturedTable> best(
+      TableBinding binding, SourceTable table, Predicate<CaptureInstance> qualifies) {
+    return table.instances().stream()
+        .filter(qualifies)
+        .map(instance -> new CapturedTable(binding, table, instance))
+        .reduce((older, newer) -> older.written().size() > newer.written().size() ? older : newer);
+  }
+
+  /** The target columns that a source field could be bound for. */
+  public List<TargetColumn> targets(String field) {
+    return binding.rules().excludes(field)
+        ? List.of()
+        : binding.rules().candidates(field, binding.columns());
+  }
+
+  public boolean isWanted(String field) {
+    return targets(field).stream().anyMatch(target -> !target.generated());
+  }
+
+  public boolean isKey(String field) {
+    return targets(field).stream().anyMatch(binding.key()::contains);
+  }
+
+  /** The source columns that reach the target. */
+  public List<SourceColumn> written() {
+    return table.columns().stream()
+        .filter(column -> isWanted(column.name()) && instance.captures(column))
+        .toList();
+  }
+
+  /** The source columns that the target wants and that no change row has a value for. */
+  public List<SourceColumn> missed() {
+    return table.columns().stream()
+        .filter(column -> isWanted(column.name()) && !instance.captures(column))
+        .toList();
+  }
+
+  /** The captured source columns that the target has no column for, and that are not excluded. */
+  List<SourceColumn> unmatched() {
+    return table.columns().stream()
+        .filter(instance::captures)
+        .filter(
+            column -> !binding.rules().excludes(column.name()) && targets(column.name()).isEmpty())
+        .toList();
+  }
+
+  /** The T-SQL that makes an instance with all the table's present columns. */
+  public String secondInstanceSql() {
+    return enableSql(table.name(), ", @capture_instance = N'<a new name>'");
+  }
+
+  public static String enableSql(TableName table, String more) {
+    return String.format(
+        "EXEC sys.sp_cdc_enable_table @source_schema = %s, @source_name = %s, @role_name = NULL%s;",
+        SqlServerSession.literal(table.schema()), SqlServerSession.literal(table.name()), more);
+  }
+}

@@ -1,0 +1,277 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.SourceCommit;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.Lsn;
+import espelho.model.SourceEvent;
+import espelho.model.SourceEvent.ChunkLoaded;
+import espelho.model.SourceEvent.Progress;
+import espelho.model.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.flink.metrics.Counter;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows the change tables from a position, in whole transactions.
+ *
+ * <p>A window is handed on only if the catalogue, read after it, is the one that it was read under.
+ * Cleanup raises an instance's start before it deletes, and capture records a DDL statement before
+ * any change that follows it, so neither can spoil a window unseen.
+ */
+final class ChangeStreamReader implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ChangeStreamReader.class);
+  private static final int MAX_COMMITS = 8_192;
+
+  private final ReaderSettings settings;
+  private final SqlServerSession session;
+  private final SqlServerCatalog catalogs;
+  private final CaptureJob capture;
+  private final RowEncoderCache encoders;
+  private final SchemaDriftCheck drift;
+  private final NewColumnTracker newColumns;
+  private final Counter splitTransactions;
+  private final RateLimiter recheck;
+
+  private StreamPosition position;
+  private boolean announced;
+  private CaptureJob.@Nullable Fence endOfLoad;
+  private CaptureCatalog catalog = new CaptureCatalog(Map.of());
+  private ZoneOffset serverOffset = ZoneOffset.UTC;
+  private int commitsAtOnce = 256;
+  private @Nullable LsnRangeChanges window;
+
+  /**
+   * Valid until the catalogue changes or the stream comes to where an instance or a table starts.
+   */
+  private @Nullable ChangeTables changeTables;
+
+  private List<Lsn> startsAhead = List.of();
+
+  ChangeStreamReader(
+      ReaderSettings settings,
+      SqlServerSession session,
+      SqlServerSession backfillSession,
+      RowEncoderCache encoders,
+      StreamPosition start,
+      Counter splitTransactions,
+      Counter drifts) {
+    this.settings = settings;
+    this.session = session;
+    this.encoders = encoders;
+    this.splitTransactions = splitTransactions;
+    position = start;
+    catalogs = new SqlServerCatalog(session, settings.tables());
+    capture = new CaptureJob(session);
+    drift = new SchemaDriftCheck(settings.baseline(), drifts);
+    newColumns = new NewColumnTracker(settings, backfillSession, capture, encoders);
+    recheck = new RateLimiter(settings.watchInterval());
+  }
+
+  Lsn lsn() {
+    return position.lsn();
+  }
+
+  /** The next deliveries, or none if there is nothing to do for now. */
+  List<EventGroup> poll() throws SQLException, IOException {
+    List<EventGroup> deliveries = newColumns.accompany(changes());
+    if (announced && window == null) {
+      newColumns
+          .backfillAt(position)
+          .ifPresent(
+              rows -> {
+                deliveries.add(rows);
+                position = Objects.requireNonNullElse(rows.reached(), position);
+              });
+    }
+    return deliveries;
+  }
+
+  private List<EventGroup> changes() throws SQLException, IOException {
+    while (window == null) {
+      try {
+        if (recheck.isDue()) {
+          refreshCatalog();
+          serverOffset = capture.now().getOffset();
+        }
+        List<SourceCommit> commits = nextCommits();
+        if (!announced) {
+          return announce();
+        } else if (commits.isEmpty()) {
+          return List.of();
+        }
+        read(commits);
+      } catch (SQLException e) {
+        // A change table or the whole cdc schema has gone. The catalogue tells what that means.
+        if (e.getErrorCode() != SqlServerErrors.INVALID_OBJECT || !refreshCatalog()) {
+          throw e;
+        }
+      }
+    }
+    List<EventGroup> deliveries = window.next(position);
+    StreamPosition reached = deliveries.get(deliveries.size() - 1).reached();
+    if (reached != null) {
+      position = reached;
+      closeWindow();
+    }
+    return deliveries;
+  }
+
+  @Override
+  public void close() throws IOException {
+    closeWindow();
+    newColumns.releaseFiles();
+  }
+
+  private void closeWindow() throws IOException {
+    if (window != null) {
+      window.close();
+      window = null;
+    }
+  }
+
+  /** Returns whether it has changed. */
+  private boolean refreshCatalog() throws SQLException, IOException {
+    CaptureCatalog now = catalogs.read();
+    if (now.equals(catalog) && !now.tables().isEmpty()) {
+      return false;
+    }
+    RetentionCheck.require(settings, now, position);
+    catalog = now;
+    changeTables = null;
+    reportDrift();
+    return true;
+  }
+
+  /** Now, and not only when the next change comes. */
+  private void reportDrift() throws IOException {
+    if (position.loadClosed()) {
+      changeTablesFrom(LsnArithmetic.next(position.lsn()));
+    }
+  }
+
+  private List<SourceCommit> nextCommits() throws SQLException, IOException {
+    Lsn lsn = position.lsn();
+    List<SourceCommit> commits = capture.commitsFrom(lsn, commitsAtOnce + 1);
+    if (!position.isConfirmedBy(commits)) {
+      refreshCatalog();
+      // Cleanup may have removed exactly the commits that were already read.
+      if (catalog.starts().anyMatch(start -> !start.isAfter(lsn))) {
+        throw RetentionCheck.lost(RetentionCheck.restored(lsn));
+      }
+    }
+    return commits.stream()
+        .filter(commit -> commit.lsn().isAfter(lsn))
+        .limit(commitsAtOnce)
+        .toList();
+  }
+
+  /**
+   * Says where the stream starts. The first time, it also says from where on the snapshot is no
+   * longer ahead of it, which is known only once capture has passed the end of the load.
+   */
+  private List<EventGroup> announce() throws SQLException, IOException {
+    List<SourceEvent> events = new ArrayList<>();
+    if (!position.loadClosed()) {
+      endOfLoad = endOfLoad == null ? capture.fence() : endOfLoad;
+      Optional<Lsn> consistentAt = endOfLoad.passed();
+      if (consistentAt.isEmpty()) {
+        return List.of();
+      }
+      for (TableName table : settings.tables()) {
+        long rows = catalog.table(table).map(SourceTable::estimatedRows).orElse(0L);
+        events.add(new ChunkLoaded(table, null, null, consistentAt.get(), rows));
+      }
+      refreshCatalog();
+      position = position.closeLoad(settings, catalog);
+      RetentionCheck.require(settings, catalog, position);
+      reportDrift();
+    }
+    announced = true;
+    events.add(new Progress(position.lsn()));
+    return List.of(new EventGroup(events, position));
+  }
+
+  /** Leaves no window if it must be tried again. */
+  private void read(List<SourceCommit> candidates) throws SQLException, IOException {
+    ChangeTables tables = changeTablesFrom(candidates.get(0).lsn());
+    List<SourceCommit> commits =
+        candidates.stream().takeWhile(commit -> !passesAStart(commit.lsn())).toList();
+    LsnRangeChanges next =
+        new LsnRangeChanges(
+            commits, serverOffset, settings.settings().maxTransactionBytes(), settings.unnetted());
+    boolean keep = false;
+    try {
+      if (!tables.read(position.lsn(), next)) {
+        commitsAtOnce = Math.max(1, commits.size() / 8);
+        return;
+      }
+      keep = !refreshCatalog();
+    } finally {
+      if (!keep) {
+        next.close();
+      }
+    }
+    if (keep) {
+      accept(next, commits.size() == commitsAtOnce);
+    }
+  }
+
+  private void accept(LsnRangeChanges next, boolean full) {
+    window = next;
+    if (full && next.hasRoomForTwiceAsMany()) {
+      commitsAtOnce = Math.min(MAX_COMMITS, commitsAtOnce * 2);
+    }
+    if (next.isSplit()) {
+      splitTransactions.inc();
+      LOG.warn(
+          "The source transaction at {} is larger than max_transaction_mb, so it is applied in"
+              + " pieces, and readers of the replica may see it half done. Raise that setting to"
+              + " keep such transactions whole.",
+          next.last().lsn());
+    }
+  }
+
+  private ChangeTables changeTablesFrom(Lsn first) throws IOException {
+    if (changeTables == null || passesAStart(first)) {
+      List<CapturedTable> feeds =
+          settings.bindings().stream()
+              .filter(
+                  binding ->
+                      first.isAfter(
+                          position.ahead().getOrDefault(binding.source(), LsnArithmetic.LOWEST)))
+              .map(
+                  binding ->
+                      RetentionCheck.feed(settings, binding, catalog, it -> it.holdsFrom(first)))
+              .toList();
+      feeds.forEach(drift::observe);
+      position = newColumns.follow(feeds, position);
+      startsAhead =
+          Stream.concat(
+                  catalog.starts(), position.ahead().values().stream().map(LsnArithmetic::next))
+              .filter(start -> start.isAfter(first))
+              .toList();
+      changeTables = new ChangeTables(session, feeds, encoders);
+    }
+    return changeTables;
+  }
+
+  private boolean passesAStart(Lsn lsn) {
+    return startsAhead.stream().anyMatch(start -> !start.isAfter(lsn));
+  }
+}

@@ -1,0 +1,46 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Cuts tables into chunks, which all begin at one place in the change stream. */
+public final class ChunkPlanner {
+  private final ReaderSettings settings;
+  private final SqlServerSession session;
+
+  public ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
+    this.settings = settings;
+    this.session = session;
+  }
+
+  public Map<TableName, List<SnapshotChunk>> plan(List<TableName> tables) throws SQLException {
+    CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).read();
+    StreamPosition start =
+        StreamPosition.beforeSnapshot(catalog, new CaptureJob(session).lastCommit());
+    RetentionCheck.require(settings, catalog, start);
+    KeySplitter keys = new KeySplitter(session, settings.settings().chunkRows());
+    Map<TableName, List<SnapshotChunk>> plans = new HashMap<>();
+    for (TableName name : tables) {
+      Optional<SourceTable> table = catalog.table(name).filter(unused -> settings.loads(name));
+      List<KeyBound> bounds = table.isPresent() ? keys.bounds(table.get()) : List.of();
+      List<SnapshotChunk> chunks = new ArrayList<>();
+      for (int i = 0; i <= bounds.size(); i++) {
+        List<String> parameters = new ArrayList<>();
+        String condition = KeyBound.where(bounds, i, parameters);
+        chunks.add(new SnapshotChunk(name, i, i == bounds.size(), condition, parameters, start));
+      }
+      plans.put(name, chunks);
+    }
+    return plans;
+  }
+}

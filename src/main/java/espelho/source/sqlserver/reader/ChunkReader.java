@@ -1,0 +1,97 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.ResultCursor;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.Change;
+import espelho.model.Op;
+import espelho.model.SourceEvent;
+import espelho.model.SourceEvent.ChunkLoaded;
+import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads snapshot chunks, one at a time, each in pieces of bounded size. */
+final class ChunkReader {
+  /** Large enough that an ordinary chunk leaves the server, and its locks, in one go. */
+  private static final long PIECE_BYTES = 16 << 20;
+
+  private record Scan(ResultCursor cursor, ColumnProjection projection, long estimatedRows) {}
+
+  private final ReaderSettings settings;
+  private final SqlServerSession session;
+  private final SqlServerCatalog catalogs;
+  private final RowEncoderCache encoders;
+  private final RateLimiter recheck;
+  private CaptureCatalog catalog = new CaptureCatalog(Map.of());
+  private @Nullable Scan scan;
+
+  ChunkReader(ReaderSettings settings, SqlServerSession session, RowEncoderCache encoders) {
+    this.encoders = encoders;
+    this.settings = settings;
+    this.session = session;
+    catalogs = new SqlServerCatalog(session, settings.tables());
+    recheck = new RateLimiter(settings.watchInterval());
+  }
+
+  /** The next piece of the chunk. The last one has a position. */
+  EventGroup read(SnapshotChunk chunk) throws SQLException {
+    Scan open = scan;
+    if (open == null) {
+      Optional<TableBinding> binding = settings.binding(chunk.table());
+      if (binding.isEmpty() || !settings.loads(chunk.table())) {
+        return new EventGroup(List.of(), chunk.streamStart());
+      }
+      open = open(chunk, binding.get());
+      scan = open;
+    }
+    List<SourceEvent> events = new ArrayList<>();
+    long bytes = 0;
+    while (open.cursor().next()) {
+      @Nullable Object[] values =
+          open.projection().values(open.cursor().row(), SourcePosition.SNAPSHOT);
+      Change row = open.projection().encode(Op.READ, values, SourcePosition.SNAPSHOT, 0);
+      events.add(row);
+      bytes += row.weight();
+      if (bytes >= PIECE_BYTES) {
+        return new EventGroup(events, null);
+      }
+    }
+    open.cursor().close();
+    scan = null;
+    events.add(
+        new ChunkLoaded(
+            chunk.table(),
+            chunk.ordinal() == 0 ? null : Integer.toString(chunk.ordinal()),
+            chunk.last() ? null : Integer.toString(chunk.ordinal() + 1),
+            chunk.streamStart().lsn(),
+            open.estimatedRows()));
+    return new EventGroup(events, chunk.streamStart());
+  }
+
+  private Scan open(SnapshotChunk chunk, TableBinding binding) throws SQLException {
+    if (recheck.isDue()) {
+      // A load that the stream could not follow is better stopped now than when it ends.
+      catalog = catalogs.read();
+      RetentionCheck.require(settings, catalog, chunk.streamStart());
+    }
+    CapturedTable feed = RetentionCheck.feed(settings, binding, catalog, instance -> true);
+    ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+    ResultCursor cursor =
+        session.open(
+            "SELECT "
+                + projection.selectList()
+                + " FROM "
+                + feed.table().quotedName()
+                + chunk.condition(),
+            chunk.parameters().toArray());
+    projection.bind(cursor.row(), 1);
+    return new Scan(cursor, projection, feed.table().estimatedRows());
+  }
+}

@@ -1,0 +1,164 @@
+package espelho.source.sqlserver.reader;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.Change;
+import espelho.model.Lsn;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.SourceEvent;
+import espelho.model.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a table again beside the stream, to fill columns that were not replicated from its load on.
+ *
+ * <p>The rows just read are ahead of the stream. They are held until the stream has passed the
+ * moment of reading, and those that it changed meanwhile are left out. The rest are then exactly
+ * the source's rows at the stream's position, so readers still see only states that the source had.
+ */
+final class ColumnBackfill implements AutoCloseable {
+
+  /** Each piece waits for the capture job once, so small ones would be slow. */
+  private static final long PIECE_BYTES = 16 << 20;
+
+  private final CapturedTable feed;
+  private final CaptureJob capture;
+  private final ChunkReader reader;
+  private final Deque<SnapshotChunk> chunks;
+  private final List<Change> piece = new ArrayList<>();
+
+  /** The keys of the piece that the stream has not changed since they were read. */
+  private final Set<RowKey> unchanged = new HashSet<>();
+
+  /** Kept only while a chunk is open: the server may have read the rest of it long ago. */
+  private @Nullable ChangedKeyFile changedInChunk;
+
+  private CaptureJob.@Nullable Fence readAt;
+  private @Nullable Lsn due;
+
+  /** A chunk may stay open between pieces, so {@code own} is a session that nothing else uses. */
+  ColumnBackfill(
+      ReaderSettings settings,
+      CapturedTable feed,
+      SqlServerSession own,
+      CaptureJob capture,
+      RowEncoderCache encoders)
+      throws SQLException {
+    this.feed = feed;
+    this.capture = capture;
+    ReaderSettings loading = settings.withResumed(Map.of());
+    reader = new ChunkReader(loading, own, encoders);
+    chunks =
+        new ArrayDeque<>(
+            requireNonNull(new ChunkPlanner(loading, own).plan(List.of(table())).get(table())));
+  }
+
+  CapturedTable feed() {
+    return feed;
+  }
+
+  TableName table() {
+    return feed.binding().source();
+  }
+
+  boolean isDone() {
+    return chunks.isEmpty() && readAt == null;
+  }
+
+  void observe(List<SourceEvent> streamed) throws IOException {
+    for (SourceEvent event : streamed) {
+      if (event instanceof Change change && change.table().equals(table())) {
+        unchanged.remove(change.key());
+        if (changedInChunk != null) {
+          changedInChunk.add(change.key());
+        }
+      }
+    }
+  }
+
+  /** The rows that may be written now that the stream is here, between two transactions. */
+  List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
+    CaptureJob.Fence fence = readAt != null ? readAt : read(position);
+    due = due != null ? due : fence.passed().orElse(null);
+    if (due == null || due.isAfter(position.lsn())) {
+      return List.of();
+    }
+    List<SourceEvent> rows =
+        piece.stream()
+            .filter(row -> unchanged.contains(row.key()))
+            .map(ColumnBackfill::asUpdate)
+            .toList();
+    piece.clear();
+    unchanged.clear();
+    readAt = null;
+    due = null;
+    return rows;
+  }
+
+  private CaptureJob.Fence read(StreamPosition position) throws SQLException, IOException {
+    long bytes = 0;
+    while (bytes < PIECE_BYTES && !chunks.isEmpty()) {
+      SnapshotChunk next = chunks.element();
+      EventGroup read =
+          reader.read(
+              new SnapshotChunk(
+                  next.table(),
+                  next.ordinal(),
+                  next.last(),
+                  next.condition(),
+                  next.parameters(),
+                  position));
+      for (SourceEvent event : read.events()) {
+        if (event instanceof Change row) {
+          piece.add(row);
+          unchanged.add(row.key());
+          bytes += row.weight();
+        }
+      }
+      if (changedInChunk != null) {
+        changedInChunk.removeFrom(unchanged);
+      }
+      if (read.reached() != null) {
+        chunks.remove();
+        close();
+      } else if (changedInChunk == null) {
+        changedInChunk = new ChangedKeyFile();
+      }
+    }
+    readAt = capture.fence();
+    return readAt;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (changedInChunk != null) {
+      changedInChunk.close();
+      changedInChunk = null;
+    }
+  }
+
+  private static SourceEvent asUpdate(Change row) {
+    return new Change(
+        row.table(),
+        Op.UPDATE,
+        row.key(),
+        row.shape(),
+        row.tuple(),
+        row.position(),
+        0,
+        row.droppedFields(),
+        row.removedNuls());
+  }
+}

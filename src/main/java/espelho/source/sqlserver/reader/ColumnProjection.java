@@ -1,0 +1,147 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.ValueReader;
+import espelho.encode.RowDeadLetters;
+import espelho.encode.RowEncoder;
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Op;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The columns that are read for a table, and the way from a result's row to a {@link Change}. */
+public final class ColumnProjection {
+
+  /**
+   * @param dropped the source no longer has it, so a NULL in it says nothing
+   */
+  record Field(String name, String type, boolean key, boolean large, boolean dropped) {}
+
+  private final TableName table;
+  private final List<Field> fields;
+  private final List<String> names;
+  private final boolean anyDropped;
+  private final RowEncoder encoder;
+  private final @Nullable RowDeadLetters refused;
+  private final List<ValueReader> readers = new ArrayList<>();
+  private int firstColumn;
+
+  private ColumnProjection(CapturedTable feed, List<Field> fields, RowEncoderCache encoders) {
+    table = feed.binding().source();
+    this.fields = fields;
+    names = fields.stream().map(Field::name).toList();
+    anyDropped = fields.stream().anyMatch(Field::dropped);
+    encoder = encoders.of(feed.binding());
+    refused = encoders.refusedRowsOf(feed.binding());
+  }
+
+  /** Only captured columns: one that no change keeps up to date is not loaded either. */
+  public static ColumnProjection ofTable(CapturedTable feed, RowEncoderCache encoders) {
+    return new ColumnProjection(feed, present(feed, List.of()), encoders);
+  }
+
+  /** Also the source's own key, even if excluded, because it tells rows apart in a transaction. */
+  public static ColumnProjection ofChanges(CapturedTable feed, RowEncoderCache encoders) {
+    List<Field> fields = new ArrayList<>(present(feed, feed.table().rowIdentity()));
+    for (CaptureInstance.Captured captured : feed.instance().columns()) {
+      if (feed.table().column(captured.sourceColumnId()).isEmpty()
+          && feed.isWanted(captured.name())) {
+        fields.add(
+            new Field(captured.name(), captured.type(), feed.isKey(captured.name()), true, true));
+      }
+    }
+    return new ColumnProjection(feed, fields, encoders);
+  }
+
+  private static List<Field> present(CapturedTable feed, List<SourceColumn> evenIfExcluded) {
+    return feed.table().columns().stream()
+        .filter(feed.instance()::captures)
+        .filter(c -> !feed.binding().rules().excludes(c.name()) || evenIfExcluded.contains(c))
+        .map(c -> new Field(c.name(), c.type(), feed.isKey(c.name()), c.isLarge(), false))
+        .toList();
+  }
+
+  public String selectList() {
+    return fields.stream()
+        .map(field -> ValueReader.expression(field.name(), field.type()))
+        .collect(Collectors.joining(", "));
+  }
+
+  List<Field> fields() {
+    return fields;
+  }
+
+  /** Prepares for a result whose columns from the given one on are the select list. */
+  public void bind(ResultSet result, int firstColumn) throws SQLException {
+    ResultSetMetaData types = result.getMetaData();
+    this.firstColumn = firstColumn;
+    readers.clear();
+    for (int i = 0; i < fields.size(); i++) {
+      readers.add(ValueReader.of(types.getColumnTypeName(firstColumn + i), fields.get(i).type()));
+    }
+  }
+
+  public @Nullable Object[] values(ResultSet row, SourcePosition position) throws SQLException {
+    @Nullable Object[] values = new Object[readers.size()];
+    for (int i = 0; i < values.length; i++) {
+      try {
+        values[i] = readers.get(i).read(row, firstColumn + i);
+      } catch (IllegalArgumentException | IndexOutOfBoundsException | DateTimeException e) {
+        throw new EspelhoException(
+            Kind.BAD_RECORD,
+            String.format(
+                "A value in column %s (%s) of %s, from %s, cannot be decoded. Add the column to"
+                    + " exclude_columns.",
+                names.get(i), fields.get(i).type(), table, position));
+      }
+    }
+    return values;
+  }
+
+  public Change encode(
+      Op op, @Nullable Object[] values, SourcePosition position, long sourceMillis) {
+    if (!anyDropped) {
+      return encode(op, names, values, position, sourceMillis);
+    }
+    int[] telling =
+        IntStream.range(0, values.length)
+            .filter(i -> values[i] != null || !fields.get(i).dropped())
+            .toArray();
+    return encode(
+        op,
+        Arrays.stream(telling).mapToObj(names::get).toList(),
+        Arrays.stream(telling).mapToObj(i -> values[i]).toArray(),
+        position,
+        sourceMillis);
+  }
+
+  private Change encode(
+      Op op,
+      List<String> named,
+      @Nullable Object[] values,
+      SourcePosition position,
+      long sourceMillis) {
+    try {
+      return encoder.encodeValues(op, named, values, position, sourceMillis);
+    } catch (EspelhoException refusal) {
+      if (refused == null) {
+        throw refusal;
+      }
+      return refused.letter(
+          op, RowDeadLetters.fields(named, values), position, sourceMillis, refusal);
+    }
+  }
+}

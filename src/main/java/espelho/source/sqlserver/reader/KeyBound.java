@@ -1,0 +1,88 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.connector.sqlserver.ValueReader;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+
+/**
+ * A place in a table's key order. Its two conditions are each other's exact opposites, so chunks
+ * leave no row out even if a value does not survive the trip to the server unchanged.
+ */
+public record KeyBound(List<SourceColumn> columns, List<Object> values) {
+  private static final Pattern COLLATION = Pattern.compile("\\w+");
+  private static final Pattern SUPPORTED =
+      Pattern.compile(
+          "bit|(tiny|small|big)?int|decimal|numeric|(small)?money|n?(var)?char|(var)?binary"
+              + "|uniqueidentifier|date|time|smalldatetime|datetime(2|offset)?");
+
+  static boolean supports(SourceColumn column) {
+    return SUPPORTED.matcher(column.type()).matches();
+  }
+
+  /** The WHERE clause, or nothing, for one of the ranges into which these bounds cut a table. */
+  public static String where(List<KeyBound> bounds, int range, List<String> parameters) {
+    StringJoiner condition = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+    if (range > 0) {
+      condition.add(bounds.get(range - 1).atOrAbove(parameters));
+    }
+    if (range < bounds.size()) {
+      condition.add(bounds.get(range).below(parameters));
+    }
+    return condition.toString();
+  }
+
+  public String atOrAbove(List<String> parameters) {
+    return compare(0, ">", ">=", parameters);
+  }
+
+  public String below(List<String> parameters) {
+    return compare(0, "<", "<", parameters);
+  }
+
+  public String atOrBelow(List<String> parameters) {
+    return compare(0, "<", "<=", parameters);
+  }
+
+  /** T-SQL cannot compare tuples. This form lets the server seek on the leading column. */
+  private String compare(int index, String strictly, String onLast, List<String> parameters) {
+    if (index == columns.size() - 1) {
+      return term(index, onLast, parameters);
+    }
+    return String.format(
+        "%s AND (%s OR (%s))",
+        term(index, strictly + "=", parameters),
+        term(index, strictly, parameters),
+        compare(index + 1, strictly, onLast, parameters));
+  }
+
+  private String term(int index, String operator, List<String> parameters) {
+    SourceColumn column = columns.get(index);
+    String text = ValueReader.text(values.get(index));
+    String left = SqlServerSession.quote(column.name()) + " " + operator + " ";
+    if (values.get(index) instanceof byte[]) {
+      return left + text;
+    }
+    parameters.add(text);
+    // Against Unicode text a varchar column is converted, sorts differently and loses its index.
+    String collation = column.collation();
+    boolean narrowText =
+        collation != null
+            && !column.type().startsWith("n")
+            && COLLATION.matcher(collation).matches();
+    return left
+        + "CAST(?"
+        + (narrowText ? " COLLATE " + collation : "")
+        + " AS "
+        + column.declared()
+        + ")";
+  }
+
+  /** The values are a row's, which stay out of logs. */
+  @Override
+  public String toString() {
+    return "KeyBound" + columns;
+  }
+}

@@ -1,0 +1,115 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.SourceCommit;
+import espelho.model.Lsn;
+import espelho.model.SourceEvent;
+import espelho.model.SourceEvent.Progress;
+import espelho.model.TableName;
+import java.io.IOException;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes of some consecutive commits, gathered table by table and handed back transaction by
+ * transaction. The driver buffers a whole result as soon as a second one is opened, so tables
+ * cannot be merged while they are read.
+ */
+final class LsnRangeChanges implements AutoCloseable {
+  /** Several commits that outgrow this are read again, fewer at a time. */
+  private static final long SHARED_BYTES = 16 << 20;
+
+  private final List<SourceCommit> commits;
+  private final ZoneOffset serverOffset;
+  private final long limit;
+  private final Set<TableName> unnetted;
+  private final Map<Lsn, SourceCommit> byLsn = new HashMap<>();
+  private final Map<Lsn, List<ChangeTableRow>> images = new HashMap<>();
+  private long bytes;
+  private @Nullable TransactionSpill spill;
+
+  LsnRangeChanges(
+      List<SourceCommit> commits,
+      ZoneOffset serverOffset,
+      long maxTransactionBytes,
+      Set<TableName> unnetted) {
+    this.commits = commits;
+    this.unnetted = unnetted;
+    this.serverOffset = serverOffset;
+    limit = commits.size() == 1 ? maxTransactionBytes : sharedLimit(maxTransactionBytes);
+    commits.forEach(commit -> byLsn.put(commit.lsn(), commit));
+  }
+
+  private static long sharedLimit(long maxTransactionBytes) {
+    return Math.min(SHARED_BYTES, maxTransactionBytes);
+  }
+
+  SourceCommit last() {
+    return commits.get(commits.size() - 1);
+  }
+
+  long commitMillis(Lsn lsn) {
+    return byLsn.getOrDefault(lsn, last()).time().toInstant(serverOffset).toEpochMilli();
+  }
+
+  /** Returns false if the window has too many commits to hold. */
+  boolean add(Lsn lsn, ChangeTableRow image) throws IOException {
+    bytes += image.weight();
+    if (spill != null) {
+      spill.add(image);
+      return true;
+    }
+    // Every change's commit is listed. One that were not would still go out, with the last.
+    Lsn listed = byLsn.containsKey(lsn) ? lsn : last().lsn();
+    List<ChangeTableRow> transaction = images.computeIfAbsent(listed, unused -> new ArrayList<>());
+    transaction.add(image);
+    if (bytes > limit && commits.size() == 1) {
+      spill = new TransactionSpill(limit, unnetted);
+      for (ChangeTableRow held : transaction) {
+        spill.add(held);
+      }
+      images.clear();
+    }
+    return bytes <= limit || spill != null;
+  }
+
+  boolean hasRoomForTwiceAsMany() {
+    return bytes < sharedLimit(limit) / 4;
+  }
+
+  boolean isSplit() {
+    return spill != null;
+  }
+
+  /** The next deliveries. The last of all reaches the window's last commit. */
+  List<EventGroup> next(StreamPosition from) throws IOException {
+    if (spill != null && spill.hasNext()) {
+      return List.of(new EventGroup(spill.next(), null));
+    }
+    List<EventGroup> deliveries = new ArrayList<>();
+    for (SourceCommit commit : commits) {
+      List<ChangeTableRow> transaction = images.remove(commit.lsn());
+      if (transaction != null || commit.equals(last())) {
+        NetChanges net = new NetChanges(unnetted);
+        if (transaction != null) {
+          transaction.forEach(net::add);
+        }
+        List<SourceEvent> events = net.changes();
+        events.add(new Progress(commit.lsn()));
+        deliveries.add(new EventGroup(events, from.after(commit)));
+      }
+    }
+    return deliveries;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (spill != null) {
+      spill.close();
+    }
+  }
+}

@@ -1,0 +1,169 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.SourceEvent;
+import espelho.model.TableName;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one transaction did to each target key, in the end.
+ *
+ * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous holder has left it, so
+ * the last image for a key does not decide. An image that leaves cancels the earlier arrival of the
+ * same row; failing that, it is the row that held the key before the transaction.
+ */
+final class NetChanges {
+
+  private record Place(TableName table, RowKey key) {}
+
+  /**
+   * @param original it is the row that held the key before the transaction, updated in place
+   */
+  private record Holder(ChangeTableRow image, boolean original) {}
+
+  private final Map<Place, History> histories = new LinkedHashMap<>();
+
+  private final Set<TableName> unnetted;
+
+  /** For the {@code unnetted} tables it tells every step, each key's together and in order. */
+  NetChanges(Set<TableName> unnetted) {
+    this.unnetted = unnetted;
+  }
+
+  void add(ChangeTableRow image) {
+    Place place = new Place(image.change().table(), image.change().key());
+    History history =
+        histories.computeIfAbsent(place, unused -> new History(unnetted.contains(place.table())));
+    if (image.leaves()) {
+      history.leave(image);
+    } else {
+      history.arrive(image);
+    }
+  }
+
+  List<SourceEvent> changes() {
+    List<SourceEvent> changes = new ArrayList<>(histories.size() + 1);
+    histories.values().forEach(history -> history.conclude(changes));
+    return changes;
+  }
+
+  private static final class History {
+    private final Deque<Holder> holders = new ArrayDeque<>(1);
+    private @Nullable ChangeTableRow originalLeft;
+
+    /** The image with which the original row last left, if it did. */
+    private @Nullable ChangeTableRow originalInTransit;
+
+    /** Where every step is wanted: the arrival and the leaving of each row that came and went. */
+    private final @Nullable List<ChangeTableRow> passages;
+
+    History(boolean everyStep) {
+      passages = everyStep ? new ArrayList<>() : null;
+    }
+
+    void leave(ChangeTableRow image) {
+      for (Iterator<Holder> each = holders.iterator(); each.hasNext(); ) {
+        Holder holder = each.next();
+        if (holder.image().isSameRowAs(image)) {
+          each.remove();
+          if (passages != null) {
+            passages.add(holder.image());
+            passages.add(image);
+          }
+          originalInTransit = holder.original() ? image : originalInTransit;
+          return;
+        }
+      }
+      if (originalLeft != null) {
+        throw notUnique(image.change());
+      }
+      originalLeft = image;
+      originalInTransit = image;
+    }
+
+    void arrive(ChangeTableRow image) {
+      boolean original = originalInTransit != null && originalInTransit.step() == image.step();
+      holders.add(new Holder(image, original));
+    }
+
+    void conclude(List<SourceEvent> changes) {
+      Holder holder = holders.peek();
+      if (holder != null && holders.size() > 1) {
+        throw notUnique(holder.image().change());
+      }
+      if (passages != null) {
+        // A row that moved in and seems to have left may in truth have replaced its twin.
+        if (originalLeft == null && holder == null && passages.get(0).moved()) {
+          return;
+        }
+        tell(
+            Stream.of(
+                    Stream.ofNullable(originalLeft),
+                    passages.stream(),
+                    holders.stream().map(Holder::image))
+                .flatMap(images -> images)
+                .toList(),
+            changes);
+        return;
+      }
+      if (originalLeft != null && (holder == null || !holder.original())) {
+        changes.add(originalLeft.change());
+      }
+      if (holder != null) {
+        changes.add(
+            holder.original() ? as(Op.UPDATE, holder.image().change()) : holder.image().change());
+      }
+    }
+  }
+
+  /** Leaving a key and arriving at it in one step is an update. */
+  private static void tell(List<ChangeTableRow> images, List<SourceEvent> changes) {
+    for (int i = 0; i < images.size(); i++) {
+      ChangeTableRow image = images.get(i);
+      if (!image.leaves()) {
+        boolean updated = i > 0 && images.get(i - 1).step() == image.step();
+        changes.add(as(updated ? Op.UPDATE : Op.CREATE, image.change()));
+      } else if (i + 1 == images.size() || images.get(i + 1).step() != image.step()) {
+        changes.add(image.change());
+      }
+    }
+  }
+
+  private static Change as(Op op, Change change) {
+    return change.op() == op
+        ? change
+        : new Change(
+            change.table(),
+            op,
+            change.key(),
+            change.shape(),
+            change.tuple(),
+            change.position(),
+            change.sourceMillis(),
+            change.droppedFields(),
+            change.removedNuls());
+  }
+
+  private static EspelhoException notUnique(Change change) {
+    return new EspelhoException(
+        Kind.BAD_RECORD,
+        String.format(
+            "Two rows of %s share one value of its primary_key, as the target compares them, in the"
+                + " transaction at %s. Choose a primary_key that is unique at the source, and"
+                + " change the table's load_suffix.",
+            change.table(), change.position()));
+  }
+}

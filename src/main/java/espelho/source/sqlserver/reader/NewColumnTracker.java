@@ -1,0 +1,151 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.PostgresTypeMapping;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.SourceEvent;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The stream's part in {@code schema_changes: add_columns}: it asks for the columns that the target
+ * lacks, and backfills those that it has, one table at a time.
+ */
+final class NewColumnTracker {
+
+  private static final Logger LOG = LoggerFactory.getLogger(NewColumnTracker.class);
+
+  private final ReaderSettings settings;
+  private final SqlServerSession session;
+  private final CaptureJob capture;
+  private final RowEncoderCache encoders;
+  private final Map<TableName, CapturedTable> owed = new TreeMap<>();
+  private final List<SourceEvent> notices = new ArrayList<>();
+  private @Nullable ColumnBackfill backfill;
+
+  NewColumnTracker(
+      ReaderSettings settings,
+      SqlServerSession session,
+      CaptureJob capture,
+      RowEncoderCache encoders) {
+    this.settings = settings;
+    this.session = session;
+    this.capture = capture;
+    this.encoders = encoders;
+  }
+
+  /**
+   * Takes note of the feeds that the stream reads from here on.
+   *
+   * @return the position, less the backfills of columns that are no longer kept up to date
+   */
+  StreamPosition follow(List<CapturedTable> feeds, StreamPosition position) throws IOException {
+    Set<Long> backfilled = new HashSet<>(position.backfilled());
+    for (CapturedTable feed : feeds) {
+      TableName table = feed.binding().source();
+      backfilled.removeIf(
+          column ->
+              column >> Integer.SIZE == feed.table().objectId()
+                  && !idsOf(feed.table(), feed.written()).contains(column));
+      boolean adds = feed.binding().rules().addsColumns();
+      if (adds) {
+        feed.unmatched()
+            .forEach(
+                column ->
+                    notices.add(
+                        new SourceEvent.NewColumn(
+                            table, column.name(), PostgresTypeMapping.of(column))));
+      }
+      // History is a record of events, and a backfill is none.
+      boolean isOwed =
+          adds
+              && feed.binding().mode() != TableMode.HISTORY
+              && !backfilled.containsAll(incomplete(feed));
+      notices.add(new SourceEvent.Backfilling(table, isOwed));
+      owed.compute(table, (name, before) -> isOwed ? feed : null);
+      if (backfill != null
+          && backfill.table().equals(table)
+          && !backfill.feed().written().equals(feed.written())) {
+        abandon();
+      }
+    }
+    return position.withBackfilled(backfilled);
+  }
+
+  /** Passes the stream's deliveries on, after any news that must not come later than they do. */
+  List<EventGroup> accompany(List<EventGroup> streamed) throws IOException {
+    List<EventGroup> deliveries = new ArrayList<>();
+    if (!notices.isEmpty()) {
+      deliveries.add(new EventGroup(List.copyOf(notices), null));
+      notices.clear();
+    }
+    for (EventGroup delivery : streamed) {
+      if (backfill != null) {
+        backfill.observe(delivery.events());
+      }
+      deliveries.add(delivery);
+    }
+    return deliveries;
+  }
+
+  /** A backfill's next rows, if any are due. Its last ones move the position. */
+  Optional<EventGroup> backfillAt(StreamPosition position) throws SQLException, IOException {
+    if (owed.isEmpty()) {
+      return Optional.empty();
+    }
+    ColumnBackfill running = backfill != null ? backfill : start(owed.values().iterator().next());
+    List<SourceEvent> events = new ArrayList<>(running.rowsDueAt(position));
+    if (!running.isDone()) {
+      return events.isEmpty() ? Optional.empty() : Optional.of(new EventGroup(events, null));
+    }
+    abandon();
+    owed.remove(running.table());
+    events.add(new SourceEvent.Backfilling(running.table(), false));
+    Set<Long> backfilled = new HashSet<>(position.backfilled());
+    backfilled.addAll(incomplete(running.feed()));
+    return Optional.of(new EventGroup(events, position.withBackfilled(backfilled)));
+  }
+
+  private ColumnBackfill start(CapturedTable feed) throws SQLException {
+    LOG.info("Reading {} again, to fill its new columns.", feed.binding().source());
+    backfill = new ColumnBackfill(settings, feed, session, capture, encoders);
+    return backfill;
+  }
+
+  void releaseFiles() throws IOException {
+    if (backfill != null) {
+      backfill.close();
+    }
+  }
+
+  private void abandon() throws IOException {
+    releaseFiles();
+    backfill = null;
+    session.disconnect();
+  }
+
+  private Set<Long> incomplete(CapturedTable feed) {
+    return idsOf(feed.table(), settings.baseline().incomplete(feed));
+  }
+
+  private static Set<Long> idsOf(SourceTable table, List<SourceColumn> columns) {
+    return columns.stream()
+        .map(column -> (long) table.objectId() << Integer.SIZE | column.id())
+        .collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,81 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.config.SqlServerSettings;
+import espelho.model.LogPositions;
+import espelho.model.Lsn;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * All that a reader needs to know about the pipeline. It holds no resolved secret.
+ *
+ * @param resumed the tables that need no load, with how far each has come if that is known
+ * @param pollInterval the pause after finding no new commit
+ * @param watchInterval how often health is reported, and the catalogue is read while idle
+ */
+public record ReaderSettings(
+    SqlServerSettings settings,
+    List<TableBinding> bindings,
+    ZoneId sourceTimeZone,
+    SourceIdentity baseline,
+    Map<TableName, LogPositions> resumed,
+    Duration pollInterval,
+    Duration watchInterval)
+    implements Serializable {
+
+  public List<TableName> tables() {
+    return bindings.stream().map(TableBinding::source).toList();
+  }
+
+  public Optional<Lsn> resumesAfter(TableName table) {
+    return Optional.ofNullable(
+        (Lsn) resumed.getOrDefault(table, LogPositions.NONE).byLog().get(Lsn.LOG));
+  }
+
+  public ReaderSettings withBindings(List<TableBinding> tables) {
+    return new ReaderSettings(
+        settings, tables, sourceTimeZone, baseline, resumed, pollInterval, watchInterval);
+  }
+
+  public ReaderSettings withBaseline(SourceIdentity other) {
+    return new ReaderSettings(
+        settings, bindings, sourceTimeZone, other, resumed, pollInterval, watchInterval);
+  }
+
+  public ReaderSettings withResumed(Map<TableName, LogPositions> tables) {
+    return new ReaderSettings(
+        settings,
+        bindings,
+        sourceTimeZone,
+        baseline,
+        Map.copyOf(tables),
+        pollInterval,
+        watchInterval);
+  }
+
+  boolean loads(TableName table) {
+    return !resumed.containsKey(table);
+  }
+
+  /** The tables that keep what a row was on its way through a transaction. */
+  Set<TableName> unnetted() {
+    return bindings.stream()
+        .filter(binding -> binding.mode() != TableMode.UPSERT)
+        .map(TableBinding::source)
+        .collect(Collectors.toSet());
+  }
+
+  /** Empty for a table that has left the mapping since the restored state was written. */
+  Optional<TableBinding> binding(TableName table) {
+    return bindings.stream().filter(binding -> binding.source().equals(table)).findAny();
+  }
+}

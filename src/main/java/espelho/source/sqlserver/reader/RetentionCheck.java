@@ -1,0 +1,145 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Findings.Finding;
+import espelho.model.Lsn;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether the source still has every change after a position. The start-up checks and the
+ * running job ask the same questions.
+ */
+public final class RetentionCheck {
+  public static final String RELOAD_TABLE = "Change the table's load_suffix to load it afresh.";
+
+  private RetentionCheck() {}
+
+  /**
+   * Why a table cannot be carried on, if it cannot.
+   *
+   * @param position after which the table is owed its changes, if that is known
+   */
+  public static Optional<Finding> breach(
+      TableName name, CaptureCatalog catalog, SourceIdentity baseline, @Nullable Lsn position) {
+    SourceTable table = catalog.table(name).orElse(null);
+    if (baseline.wasUnmapped(name)) {
+      return breach(name + " was left out of an earlier run, which skipped its changes.");
+    }
+    if (table == null) {
+      return Optional.of(
+          new Finding(
+              name
+                  + " has no capture instance any more: capture was switched off for it, or the"
+                  + " table was dropped, renamed or hidden from this login.",
+              "Take it out of tables; or run "
+                  + CapturedTable.enableSql(name, "")
+                  + " Then: "
+                  + RELOAD_TABLE));
+    }
+    if (baseline.isAnotherTable(name, table)) {
+      return breach(
+          name
+              + " is not the table that was loaded: it was replaced, or this is another database.");
+    }
+    if (position != null
+        && table.instances().stream().noneMatch(instance -> instance.holdsAfter(position))) {
+      CaptureInstance oldest = table.instances().get(0);
+      return Optional.of(
+          new Finding(
+              String.format(
+                  "Changes to %s may be lost: the replica is at %s, and capture instance %s begins"
+                      + " %s. Cleanup has purged them, or the instance was dropped and made again.",
+                  name,
+                  position,
+                  oldest.name(),
+                  oldest.start() == null ? "later" : "at " + oldest.start()),
+              RELOAD_TABLE
+                  + " To allow longer stops: EXEC sys.sp_cdc_change_job @job_type = N'cleanup',"
+                  + " @retention = <minutes>;"));
+    }
+    return Optional.empty();
+  }
+
+  /** Whether the source has forgotten a position that a replica has reached, as after a restore. */
+  public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJob capture)
+      throws SQLException {
+    // A stream may begin at the edge of a capture instance, where nothing was committed.
+    boolean atEdge =
+        catalog
+            .starts()
+            .anyMatch(
+                start -> start.equals(position) || LsnArithmetic.previous(start).equals(position));
+    // With no earlier commit left, cleanup has been here, and the tables' own checks decide.
+    return !atEdge
+        && capture.lastCommitUpTo(position).filter(it -> !it.lsn().equals(position)).isPresent();
+  }
+
+  public static Finding restored(Lsn position) {
+    return new Finding(
+        "The source database does not know the commit at "
+            + position
+            + ", which the replica has: it was restored from a backup, failed over with data loss,"
+            + " or is another database.",
+        "Change group_id_suffix to load afresh.");
+  }
+
+  /** Stops the job unless every mapped table has all its changes after the position. */
+  static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
+    for (TableName table : settings.tables()) {
+      Optional<Finding> breach =
+          breach(
+              table,
+              catalog,
+              settings.baseline(),
+              position.owedAfter(table, settings).orElse(null));
+      if (breach.isPresent()) {
+        throw lost(breach.get());
+      }
+    }
+  }
+
+  /** The feed for changes from an LSN on. Stops the job if that would leave a column stale. */
+  static CapturedTable feed(
+      ReaderSettings settings,
+      TableBinding binding,
+      CaptureCatalog catalog,
+      Predicate<CaptureInstance> usable) {
+    TableName name = binding.source();
+    CapturedTable feed =
+        CapturedTable.best(binding, catalog.table(name).orElseThrow(), usable).orElseThrow();
+    for (SourceColumn column : feed.missed()) {
+      if (settings.baseline().isWhole(name, column)) {
+        throw lost(
+            new Finding(
+                String.format(
+                    "Column %s of %s is no longer captured: instance %s lacks it.",
+                    column.name(), name, feed.instance().name()),
+                "Add it to exclude_columns; or run "
+                    + feed.secondInstanceSql()
+                    + " Then: "
+                    + RELOAD_TABLE));
+      }
+    }
+    return feed;
+  }
+
+  static EspelhoException lost(Finding finding) {
+    return new EspelhoException(Kind.LOST_POSITION, finding.toString());
+  }
+
+  private static Optional<Finding> breach(String what) {
+    return Optional.of(new Finding(what, RELOAD_TABLE));
+  }
+}

@@ -1,0 +1,28 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.encode.RowDeadLetters;
+import espelho.encode.RowEncoder;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import java.time.ZoneId;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One encoder for each table, kept so that it warns about a dropped field only once. */
+public final class RowEncoderCache {
+  private final ZoneId zone;
+  private final Map<TableName, RowEncoder> byTable = new HashMap<>();
+
+  public RowEncoderCache(ZoneId zone) {
+    this.zone = zone;
+  }
+
+  @Nullable RowDeadLetters refusedRowsOf(TableBinding binding) {
+    return binding.keepsRefusedRows() ? new RowDeadLetters(binding, zone) : null;
+  }
+
+  RowEncoder of(TableBinding binding) {
+    return byTable.computeIfAbsent(binding.source(), table -> RowEncoder.of(binding, zone));
+  }
+}

@@ -1,0 +1,116 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.model.Findings.Finding;
+import espelho.model.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.flink.metrics.Counter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Reports how source tables have moved away from what the replica was loaded from. */
+public final class SchemaDriftCheck {
+  private static final Logger LOG = LoggerFactory.getLogger(SchemaDriftCheck.class);
+
+  private final SourceIdentity baseline;
+  private final Counter count;
+  private final Map<TableName, CapturedTable> previous = new HashMap<>();
+  private final Set<Finding> reported = new HashSet<>();
+
+  SchemaDriftCheck(SourceIdentity baseline, Counter count) {
+    this.baseline = baseline;
+    this.count = count;
+  }
+
+  /** What is known to be amiss in the replica's columns, for as long as it is. */
+  public static List<Finding> lasting(CapturedTable feed, SourceIdentity baseline) {
+    TableName table = feed.binding().source();
+    List<Finding> found = new ArrayList<>();
+    if (!feed.binding().rules().addsColumns()) {
+      for (SourceColumn column : baseline.incomplete(feed)) {
+        found.add(
+            new Finding(
+                String.format(
+                    "Column %s of %s was not replicated from the start. Values that it got before"
+                        + " then were missed, and arrive only when their row next changes.",
+                    column.name(), table),
+                "Change the table's load_suffix, or set schema_changes: add_columns to have it backfilled."));
+      }
+    }
+    for (CaptureInstance.Captured captured : feed.instance().columns()) {
+      if (feed.table().column(captured.sourceColumnId()).isEmpty()
+          && feed.isWanted(captured.name())) {
+        found.add(
+            new Finding(
+                String.format(
+                    "Column %s of %s was dropped at the source. The target keeps its last values.",
+                    captured.name(), table),
+                "Drop the target's column too, or add it to exclude_columns."));
+      }
+    }
+    return found;
+  }
+
+  /** Logs and counts, once each, what is new about a table. */
+  void observe(CapturedTable feed) {
+    TableName table = feed.binding().source();
+    List<Finding> found = lasting(feed, baseline);
+    for (SourceColumn column : feed.missed()) {
+      found.add(
+          new Finding(
+              String.format(
+                  "Column %s of %s is not captured, so its values are being missed.",
+                  column.name(), table),
+              "Add it to exclude_columns, or run " + feed.secondInstanceSql()));
+    }
+    CapturedTable before = previous.put(table, feed);
+    if (before != null) {
+      feed.table().columns().forEach(column -> change(before, column).ifPresent(found::add));
+      if (!before.instance().name().equals(feed.instance().name())) {
+        LOG.info(
+            "{} is now read from capture instance {}. Once the replica has caught up, {} may be"
+                + " dropped.",
+            table,
+            feed.instance().name(),
+            before.instance().name());
+      }
+    }
+    for (Finding finding : found) {
+      if (reported.add(finding)) {
+        LOG.warn("{}", finding);
+        count.inc();
+      }
+    }
+  }
+
+  private static Optional<Finding> change(CapturedTable before, SourceColumn column) {
+    String subject = "Column " + column.name() + " of " + before.binding().source();
+    Optional<SourceColumn> was = before.table().column(column.id());
+    if (was.isEmpty() && before.targets(column.name()).isEmpty()) {
+      return before.binding().rules().excludes(column.name())
+          ? Optional.empty()
+          : Optional.of(
+              new Finding(
+                  subject + " was added at the source, and the target has no column for it.",
+                  "To replicate it, "
+                      + (before.binding().rules().addsColumns() ? "" : "add that column and ")
+                      + "run "
+                      + before.secondInstanceSql()));
+    }
+    return was.filter(old -> before.isWanted(column.name()))
+        .filter(old -> !old.declared().equals(column.declared()))
+        .map(
+            old ->
+                new Finding(
+                    subject + " changed from " + old.declared() + " to " + column.declared() + ".",
+                    "See that the target's column can hold it. Values that the ALTER itself"
+                        + " rounded or converted are not captured; only a fresh load brings them."));
+  }
+}

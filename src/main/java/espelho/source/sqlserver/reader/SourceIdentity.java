@@ -1,0 +1,134 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SourceTable;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Lsn;
+import espelho.model.TableName;
+import java.io.Serializable;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** What each table was loaded from. It is stored with the pipeline as the source's identity. */
+public record SourceIdentity(Map<String, String> identity) implements Serializable {
+  private static final String FORMAT = "format";
+  private static final String VERSION = "1";
+  private static final String UNMAPPED = "unmapped";
+
+  /**
+   * @param since where its newest capture instance began, so that no earlier change is owed
+   * @param columns the ids of the columns that have been written ever since the load
+   */
+  private record Origin(int objectId, Lsn since, List<Integer> columns) {
+    static Origin parse(String text) {
+      List<String> words = List.of(text.split(" ", -1));
+      return new Origin(
+          Integer.parseInt(words.get(0)),
+          Lsn.of(HexFormat.of().parseHex(words.get(1))),
+          words.stream().skip(2).map(Integer::valueOf).toList());
+    }
+
+    String text() {
+      StringBuilder text =
+          new StringBuilder(objectId + " " + HexFormat.of().formatHex(since.bytes()));
+      columns.forEach(id -> text.append(' ').append(id));
+      return text.toString();
+    }
+  }
+
+  public SourceIdentity {
+    identity = Map.copyOf(identity);
+    if (!identity.getOrDefault(FORMAT, VERSION).equals(VERSION)) {
+      throw new EspelhoException(
+          Kind.MISCONFIGURED,
+          "The pipeline's state was written by a later release of Espelho. Run that release, or"
+              + " change group_id_suffix to load afresh.");
+    }
+  }
+
+  /** For tables that begin anew. */
+  public SourceIdentity without(List<TableName> tables) {
+    Map<String, String> rest = new HashMap<>(identity);
+    tables.forEach(table -> rest.remove(key(table)));
+    return new SourceIdentity(rest);
+  }
+
+  /**
+   * The baseline for a run that reads these. A column that it does not write is no longer whole,
+   * and one that has been verified is whole again.
+   */
+  public SourceIdentity next(List<CapturedTable> feeds, Map<TableName, Set<String>> verified) {
+    Map<String, String> next = new HashMap<>();
+    identity.keySet().forEach(table -> next.put(table, UNMAPPED));
+    next.put(FORMAT, VERSION);
+    for (CapturedTable feed : feeds) {
+      TableName table = feed.binding().source();
+      Origin origin =
+          new Origin(
+              feed.table().objectId(),
+              since(table)
+                  .or(() -> feed.table().starts().max(LsnArithmetic.ORDER))
+                  .orElse(LsnArithmetic.LOWEST),
+              feed.written().stream()
+                  .filter(
+                      column ->
+                          !knows(table)
+                              || isWhole(table, column)
+                              || verified.getOrDefault(table, Set.of()).contains(column.name()))
+                  .map(SourceColumn::id)
+                  .toList());
+      next.put(key(table), origin.text());
+    }
+    return new SourceIdentity(next);
+  }
+
+  public boolean knows(TableName table) {
+    return origin(table).isPresent();
+  }
+
+  public Optional<Lsn> since(TableName table) {
+    return origin(table).map(Origin::since);
+  }
+
+  /** The table was mapped once, and a later run went on without it. */
+  boolean wasUnmapped(TableName table) {
+    return UNMAPPED.equals(identity.get(key(table)));
+  }
+
+  boolean isAnotherTable(TableName table, SourceTable found) {
+    return origin(table).filter(origin -> origin.objectId() != found.objectId()).isPresent();
+  }
+
+  /** The columns that are written now, and have not been ever since the load. */
+  List<SourceColumn> incomplete(CapturedTable feed) {
+    TableName table = feed.binding().source();
+    return feed.written().stream()
+        .filter(column -> knows(table) && !isWhole(table, column))
+        .toList();
+  }
+
+  boolean isWhole(TableName table, SourceColumn column) {
+    return origin(table).filter(origin -> origin.columns().contains(column.id())).isPresent();
+  }
+
+  private Optional<Origin> origin(TableName table) {
+    return Optional.ofNullable(identity.get(key(table)))
+        .filter(text -> !text.equals(UNMAPPED))
+        .map(Origin::parse);
+  }
+
+  /** Names may hold dots and slashes. */
+  private static String key(TableName table) {
+    return URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)
+        + "/"
+        + URLEncoder.encode(table.name(), StandardCharsets.UTF_8);
+  }
+}

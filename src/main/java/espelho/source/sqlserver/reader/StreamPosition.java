@@ -1,0 +1,153 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.SourceCommit;
+import espelho.model.Lsn;
+import espelho.model.TableName;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+import java.io.Serializable;
+import java.time.ZoneOffset;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * How far the stream has come. It always lies between transactions.
+ *
+ * @param lsn every change up to and including it has been emitted, or is in the snapshot
+ * @param stamp tells the commit at that LSN from one that reuses it after a restore
+ * @param loadClosed the LSN at which the snapshot is consistent has been announced
+ * @param ahead the tables that join the stream later, each after its own LSN
+ * @param backfilled the columns whose backfill is done: their table's id, then their own, in 32
+ *     bits each
+ */
+public record StreamPosition(
+    Lsn lsn, long stamp, boolean loadClosed, Map<TableName, Lsn> ahead, Set<Long> backfilled)
+    implements Serializable {
+
+  /** The LSN need not be a commit's: it may be where a capture instance begins. */
+  private static final long NO_COMMIT = -1;
+
+  private static final int VERSION = 1;
+
+  public StreamPosition {
+    ahead = Map.copyOf(ahead);
+    backfilled = Set.copyOf(backfilled);
+  }
+
+  StreamPosition withBackfilled(Set<Long> columns) {
+    return new StreamPosition(lsn, stamp, loadClosed, ahead, columns);
+  }
+
+  /**
+   * A position that the snapshot covers, if taken before it, and that every table can go on from.
+   */
+  static StreamPosition beforeSnapshot(CaptureCatalog catalog, Optional<SourceCommit> last) {
+    Lsn newestStart = catalog.starts().max(LsnArithmetic.ORDER).orElse(LsnArithmetic.LOWEST);
+    return last.filter(commit -> !newestStart.isAfter(commit.lsn()))
+        .map(commit -> new StreamPosition(commit.lsn(), stampOf(commit), false, Map.of(), Set.of()))
+        .orElse(new StreamPosition(newestStart, NO_COMMIT, false, Map.of(), Set.of()));
+  }
+
+  /** After which LSN a table is owed its changes; empty if it is owed whatever there is. */
+  Optional<Lsn> owedAfter(TableName table, ReaderSettings settings) {
+    if (loadClosed) {
+      return Optional.of(ahead.getOrDefault(table, lsn));
+    }
+    return settings.loads(table)
+        ? Optional.of(lsn)
+        : settings
+            .resumesAfter(table)
+            // A table that joined a stream from before its capture began is owed nothing earlier.
+            .map(
+                after ->
+                    settings
+                        .baseline()
+                        .since(table)
+                        .filter(since -> since.isAfter(after))
+                        .orElse(after));
+  }
+
+  /** Where the stream begins: at the oldest change that any table is owed. */
+  StreamPosition closeLoad(ReaderSettings settings, CaptureCatalog catalog) {
+    Map<TableName, Lsn> owed = new HashMap<>();
+    for (TableName table : settings.tables()) {
+      Optional<Lsn> oldest =
+          catalog.table(table).flatMap(it -> it.starts().min(LsnArithmetic.ORDER));
+      owed.put(
+          table,
+          owedAfter(table, settings).or(() -> oldest.map(LsnArithmetic::previous)).orElse(lsn));
+    }
+    Lsn first = Collections.min(owed.values(), LsnArithmetic.ORDER);
+    return new StreamPosition(
+        first, first.equals(lsn) ? stamp : NO_COMMIT, true, stillAhead(owed, first), backfilled);
+  }
+
+  StreamPosition after(SourceCommit commit) {
+    return new StreamPosition(
+        commit.lsn(), stampOf(commit), true, stillAhead(ahead, commit.lsn()), backfilled);
+  }
+
+  /** Whether the commits that the source lists from here on belong to the same history. */
+  boolean isConfirmedBy(List<SourceCommit> commits) {
+    return stamp == NO_COMMIT
+        || (!commits.isEmpty()
+            && commits.get(0).lsn().equals(lsn)
+            && stampOf(commits.get(0)) == stamp);
+  }
+
+  private static Map<TableName, Lsn> stillAhead(Map<TableName, Lsn> tables, Lsn reached) {
+    Map<TableName, Lsn> later = new HashMap<>(tables);
+    later.values().removeIf(joins -> !joins.isAfter(reached));
+    return later;
+  }
+
+  private static long stampOf(SourceCommit commit) {
+    return commit.idle() ? 0 : commit.time().toInstant(ZoneOffset.UTC).toEpochMilli();
+  }
+
+  public void write(DataOutput out) throws IOException {
+    out.writeByte(VERSION);
+    out.writeInt(ahead.size());
+    for (Map.Entry<TableName, Lsn> table : ahead.entrySet()) {
+      out.writeUTF(table.getKey().schema());
+      out.writeUTF(table.getKey().name());
+      out.write(table.getValue().bytes());
+    }
+    out.writeInt(backfilled.size());
+    for (long column : backfilled) {
+      out.writeLong(column);
+    }
+    out.write(lsn.bytes());
+    out.writeLong(stamp);
+    out.writeBoolean(loadClosed);
+  }
+
+  public static StreamPosition read(DataInput in) throws IOException {
+    if (in.readByte() != VERSION) {
+      throw new IOException("The source's position was saved by a later release of Espelho.");
+    }
+    Map<TableName, Lsn> ahead = new HashMap<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      ahead.put(new TableName(in.readUTF(), in.readUTF()), readLsn(in));
+    }
+    Set<Long> backfilled = new HashSet<>();
+    for (int left = in.readInt(); left > 0; left--) {
+      backfilled.add(in.readLong());
+    }
+    return new StreamPosition(readLsn(in), in.readLong(), in.readBoolean(), ahead, backfilled);
+  }
+
+  private static Lsn readLsn(DataInput in) throws IOException {
+    byte[] bytes = new byte[10];
+    in.readFully(bytes);
+    return Lsn.of(bytes);
+  }
+}

@@ -1,0 +1,132 @@
+package espelho.source.sqlserver.reader;
+
+import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.EspelhoException;
+import espelho.model.EspelhoException.Kind;
+import espelho.model.Lsn;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.metrics.Counter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subtask's reading and its connections, which outlive any one chunk. One thread at a time
+ * reads; any thread may {@link #abort}.
+ */
+public final class SubtaskReader {
+  private static final int WATCHES_WITHOUT_ANSWER = 15;
+
+  private final ReaderSettings settings;
+  private final boolean reportsHealthOfLoad;
+  private final Counter splitTransactions;
+  private final Counter schemaDrifts;
+  private final SqlServerSession session;
+  private final RowEncoderCache encoders;
+  private final ChunkReader chunks;
+  private final RateLimiter healthReports;
+
+  /** A chunk may keep the other session busy for long. */
+  private final SqlServerSession healthSession;
+
+  private final SqlServerSession backfillSession;
+  private final CaptureJob capture;
+  private @Nullable ChangeStreamReader stream;
+  private volatile @Nullable Long readingSinceNanos;
+
+  public SubtaskReader(ReaderSettings settings, SourceReaderContext context) {
+    this.settings = settings;
+    reportsHealthOfLoad = context.getIndexOfSubtask() == 0;
+    splitTransactions = context.metricGroup().counter("splitTransactions");
+    schemaDrifts = context.metricGroup().counter("schemaDrifts");
+    session = new SqlServerSession(settings.settings());
+    encoders = new RowEncoderCache(settings.sourceTimeZone());
+    chunks = new ChunkReader(settings, session, encoders);
+    healthReports = new RateLimiter(settings.watchInterval());
+    healthSession = new SqlServerSession(settings.settings());
+    backfillSession = new SqlServerSession(settings.settings());
+    capture = new CaptureJob(healthSession);
+  }
+
+  /** The next piece of a chunk, as the last delivery. It has a position if it ends the chunk. */
+  public List<EventGroup> read(SnapshotChunk chunk) {
+    readingSinceNanos = System.nanoTime();
+    try {
+      // The chunk goes first, since it can explain a capture that has gone.
+      EventGroup piece = chunks.read(chunk);
+      List<EventGroup> deliveries =
+          reportsHealthOfLoad ? health(chunk.streamStart().lsn()) : new ArrayList<>();
+      deliveries.add(piece);
+      return deliveries;
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings.settings(), e);
+    } finally {
+      readingSinceNanos = null;
+    }
+  }
+
+  /** The stream's next deliveries, or none if it is idle. */
+  public List<EventGroup> follow(StreamPosition start) {
+    if (stream == null) {
+      stream =
+          new ChangeStreamReader(
+              settings, session, backfillSession, encoders, start, splitTransactions, schemaDrifts);
+    }
+    readingSinceNanos = System.nanoTime();
+    try {
+      List<EventGroup> deliveries = new ArrayList<>(stream.poll());
+      deliveries.addAll(health(stream.lsn()));
+      return deliveries;
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings.settings(), e);
+    } catch (IOException e) {
+      throw new EspelhoException(
+          Kind.MISCONFIGURED,
+          "A source transaction larger than max_transaction_mb, or a backfill's changed keys, cannot be kept in the temporary"
+              + " directory. Make room in java.io.tmpdir; for a transaction, raising that setting also helps.",
+          e);
+    } finally {
+      readingSinceNanos = null;
+    }
+  }
+
+  /** For any thread: one that waits for the server cannot report that it does. */
+  public boolean isUnanswered() {
+    Long since = readingSinceNanos;
+    return since != null
+        && System.nanoTime() - since > settings.watchInterval().toNanos() * WATCHES_WITHOUT_ANSWER;
+  }
+
+  /** Gives up the connections until there is something to read again. */
+  public void rest() {
+    session.disconnect();
+    healthSession.disconnect();
+    backfillSession.disconnect();
+  }
+
+  /** Ends any statement under way, and refuses further ones. */
+  public void abort() {
+    session.close();
+    healthSession.close();
+    backfillSession.close();
+  }
+
+  /** Called by the reading thread, when it ends. */
+  public void releaseFiles() throws IOException {
+    if (stream != null) {
+      stream.close();
+    }
+  }
+
+  private List<EventGroup> health(Lsn position) throws SQLException {
+    List<EventGroup> deliveries = new ArrayList<>();
+    if (healthReports.isDue()) {
+      deliveries.add(new EventGroup(List.of(capture.health(position)), null));
+    }
+    return deliveries;
+  }
+}

@@ -1,0 +1,164 @@
+package espelho.source.sqlserver.reader;
+
+import static java.util.Objects.requireNonNull;
+
+import espelho.model.Change;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.RowShape;
+import espelho.model.SourceEvent;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * A transaction too large for memory, kept in temporary files and handed back in pieces.
+ *
+ * <p>It is cut by key, not by time: a piece has all the images of its keys, so it gives their final
+ * state, in whatever order they came and however often it is replayed. The files live only as long
+ * as this object, so their format needs no version.
+ */
+final class TransactionSpill implements AutoCloseable {
+  private static final int FILE_BITS = 6;
+
+  /** What the images of one table and column set have in common. */
+  private record Kind(
+      TableName table, RowShape shape, SourcePosition position, long sourceMillis) {}
+
+  private static final class Part {
+    final FileChannel file;
+    final DataOutputStream out;
+    long images;
+    long weight;
+
+    Part() throws IOException {
+      // Readable by the owner alone and, where the system allows it, unlinked at once.
+      file =
+          FileChannel.open(
+              Files.createTempFile("espelho-transaction", null),
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
+      out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+    }
+  }
+
+  private final long pieceBytes;
+  private final Set<TableName> unnetted;
+  private final TreeMap<Integer, Part> parts = new TreeMap<>();
+  private final Map<Kind, Integer> kindNumbers = new HashMap<>();
+  private final List<Kind> kinds = new ArrayList<>();
+  private int pass;
+
+  TransactionSpill(long pieceBytes, Set<TableName> unnetted) {
+    this.unnetted = unnetted;
+    this.pieceBytes = pieceBytes;
+  }
+
+  void add(ChangeTableRow image) throws IOException {
+    Change change = image.change();
+    int number = (int) (spread(change.key()) >>> (Long.SIZE - FILE_BITS));
+    Part part = parts.get(number);
+    if (part == null) {
+      part = new Part();
+      parts.put(number, part);
+    }
+    Kind kind = new Kind(change.table(), change.shape(), change.position(), change.sourceMillis());
+    if (kindNumbers.putIfAbsent(kind, kinds.size()) == null) {
+      kinds.add(kind);
+    }
+    DataOutputStream out = part.out;
+    out.writeInt(requireNonNull(kindNumbers.get(kind)));
+    out.writeBoolean(image.leaves());
+    writeBytes(out, change.key().bytes());
+    writeBytes(out, change.tuple());
+    out.writeInt(change.droppedFields());
+    out.writeInt(change.removedNuls());
+    out.writeLong(image.step());
+    out.writeBoolean(image.moved());
+    out.writeInt(image.digest().length);
+    for (long hash : image.digest()) {
+      out.writeLong(hash);
+    }
+    part.images++;
+    part.weight += image.weight();
+  }
+
+  boolean hasNext() {
+    return !parts.isEmpty();
+  }
+
+  /** A file that is itself too large is read several times, each time for some of its keys. */
+  List<SourceEvent> next() throws IOException {
+    Part part = parts.firstEntry().getValue();
+    long passes = part.weight / pieceBytes + 1;
+    part.out.flush();
+    DataInputStream in =
+        new DataInputStream(
+            new BufferedInputStream(Channels.newInputStream(part.file.position(0))));
+    NetChanges net = new NetChanges(unnetted);
+    for (long i = 0; i < part.images; i++) {
+      ChangeTableRow image = read(in);
+      if (Math.floorMod(spread(image.change().key()) >>> 24, passes) == pass) {
+        net.add(image);
+      }
+    }
+    if (++pass == passes) {
+      pass = 0;
+      parts.pollFirstEntry().getValue().file.close();
+    }
+    return net.changes();
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (Part part : parts.values()) {
+      part.file.close();
+    }
+  }
+
+  private ChangeTableRow read(DataInputStream in) throws IOException {
+    Kind kind = kinds.get(in.readInt());
+    Change change =
+        new Change(
+            kind.table(),
+            in.readBoolean() ? Op.DELETE : Op.CREATE,
+            new RowKey(in.readNBytes(in.readInt())),
+            kind.shape(),
+            in.readNBytes(in.readInt()),
+            kind.position(),
+            kind.sourceMillis(),
+            in.readInt(),
+            in.readInt());
+    long step = in.readLong();
+    boolean moved = in.readBoolean();
+    long[] digest = new long[in.readInt()];
+    for (int i = 0; i < digest.length; i++) {
+      digest[i] = in.readLong();
+    }
+    return new ChangeTableRow(change, step, digest, moved);
+  }
+
+  private static void writeBytes(DataOutputStream out, byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
+  private static long spread(RowKey key) {
+    return key.hashCode() * 0x9e3779b97f4a7c15L;
+  }
+}

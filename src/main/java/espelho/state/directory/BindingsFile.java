@@ -1,0 +1,59 @@
+package espelho.state.directory;
+
+import espelho.model.EspelhoException;
+import espelho.model.TableBinding;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.ObjectStreamException;
+import java.io.Serializable;
+import java.util.List;
+import org.apache.flink.core.fs.FSDataOutputStream;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.InstantiationUtil;
+
+/**
+ * The mapped tables' columns, once they differ from what one submission's client saw. The task that
+ * notices writes it and restarts the job, and every task reads it when it starts. Only that
+ * submission, and so only the same jar, ever reads it.
+ */
+public record BindingsFile(Path path, List<TableBinding> submitted) implements Serializable {
+
+  public List<TableBinding> read() {
+    try {
+      if (!path.getFileSystem().exists(path)) {
+        return submitted;
+      }
+      try (InputStream in = path.getFileSystem().open(path)) {
+        TableBinding[] stored =
+            InstantiationUtil.deserializeObject(in, TableBinding.class.getClassLoader());
+        return List.of(stored);
+      }
+    } catch (EOFException | ObjectStreamException | ClassNotFoundException torn) {
+      // The committer falls back too, so it will notice the new columns again.
+      return submitted;
+    } catch (IOException e) {
+      throw failure(e);
+    }
+  }
+
+  public void write(List<TableBinding> bindings) {
+    try (FSDataOutputStream out =
+        path.getFileSystem().create(path, FileSystem.WriteMode.OVERWRITE)) {
+      out.write(InstantiationUtil.serializeObject(bindings.toArray(TableBinding[]::new)));
+    } catch (IOException e) {
+      throw failure(e);
+    }
+  }
+
+  private EspelhoException failure(IOException cause) {
+    return new EspelhoException(
+        EspelhoException.Kind.TRANSIENT,
+        path
+            + " cannot be used ("
+            + cause.getMessage()
+            + "). Make state_dir readable and writable wherever the job runs.",
+        cause);
+  }
+}

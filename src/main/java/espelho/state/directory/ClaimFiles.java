@@ -1,0 +1,156 @@
+package espelho.state.directory;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import espelho.commit.store.ClaimStore;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TableClaim;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
+import espelho.state.ImmutableSerializer;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.flink.core.fs.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The claims of all pipelines that share a {@code state_dir}. Each pipeline writes only in its own
+ * folder, and numbers a claim above every one that it can see, so the highest is the latest.
+ */
+final class ClaimFiles implements ClaimStore {
+  private static final int VERSION = 1;
+
+  private static final Logger LOG = LoggerFactory.getLogger(ClaimFiles.class);
+  private static final Pattern PIPELINE_NAME = Pattern.compile("[A-Za-z0-9_-]+");
+
+  private record Entry(String database, long number, TableClaim claim) {}
+
+  private final Path root;
+  private final String database;
+
+  /** {@code root} is the pipeline's own folder. */
+  ClaimFiles(Path root, ServerPosition server) {
+    this.root = root;
+    database = server.systemId() + "/" + server.database();
+  }
+
+  @Override
+  public List<TableClaim> read() {
+    Map<TableName, TableClaim> latest = new TreeMap<>();
+    visible()
+        .sorted(Comparator.comparingLong(Entry::number))
+        .forEach(entry -> latest.put(entry.claim.target(), entry.claim));
+    return List.copyOf(latest.values());
+  }
+
+  @Override
+  public void write(List<TableClaim> claims) {
+    long number = visible().mapToLong(Entry::number).max().orElse(0) + 1;
+    Set<TableName> replaced = claims.stream().map(TableClaim::target).collect(Collectors.toSet());
+    ObjectNode json = JsonNodeFactory.instance.objectNode().put("version", VERSION);
+    ArrayNode all = json.putArray("claims");
+    Stream.concat(
+            entriesIn(root).stream()
+                .filter(
+                    entry ->
+                        !entry.database.equals(database)
+                            || !replaced.contains(entry.claim.target())),
+            claims.stream().map(claim -> new Entry(database, number, claim)))
+        .forEach(
+            entry ->
+                all.addObject()
+                    .put("database", entry.database)
+                    .put("number", entry.number)
+                    .put("schema", entry.claim.target().schema())
+                    .put("table", entry.claim.target().name())
+                    .put("pipeline", entry.claim.pipeline())
+                    .put("suffix", entry.claim.suffix())
+                    .put("lineage", entry.claim.lineage())
+                    .put("sealed", entry.claim.sealed()));
+    files(root).replace(json);
+  }
+
+  /**
+   * If the pipeline's last claim on a table is a seal, that also holds on a server that was
+   * upgraded or restored elsewhere.
+   */
+  private Stream<Entry> visible() {
+    List<Entry> own = entriesIn(root);
+    Map<TableName, Entry> last = new TreeMap<>();
+    own.forEach(entry -> last.put(entry.claim.target(), entry));
+    return Stream.concat(
+        own.stream()
+            .filter(
+                entry ->
+                    entry.database.equals(database)
+                        || (entry.claim.sealed() && entry.equals(last.get(entry.claim.target())))),
+        neighbours()
+            .flatMap(ClaimFiles::readableEntriesIn)
+            .filter(entry -> entry.database.equals(database)));
+  }
+
+  private Stream<Path> neighbours() {
+    try {
+      return FolderListing.namesIn(root.getParent()).stream()
+          .filter(name -> !name.equals(root.getName()) && PIPELINE_NAME.matcher(name).matches())
+          .map(name -> new Path(root.getParent(), name));
+    } catch (IOException closed) {
+      // A bucket policy may open only the pipeline's own prefix, and then nothing is shared.
+      return Stream.empty();
+    }
+  }
+
+  /** A folder of another user is not shared either. */
+  private static Stream<Entry> readableEntriesIn(Path folder) {
+    try {
+      return entriesIn(folder).stream();
+    } catch (EspelhoException e) {
+      if (!e.isTransient()) {
+        throw e;
+      }
+      LOG.debug("Passing over the claims in {}.", folder, e);
+      return Stream.empty();
+    }
+  }
+
+  private static List<Entry> entriesIn(Path folder) {
+    return files(folder)
+        .read(
+            json -> {
+              ImmutableSerializer.checkVersion(
+                  "The list of claims in " + folder, json.required("version").asInt(), VERSION);
+              return json.required("claims").valueStream().map(ClaimFiles::entry).toList();
+            })
+        .orElse(List.of());
+  }
+
+  private static Entry entry(JsonNode json) {
+    return new Entry(
+        json.required("database").asText(),
+        json.required("number").asLong(),
+        new TableClaim(
+            new TableName(json.required("schema").asText(), json.required("table").asText()),
+            json.required("pipeline").asText(),
+            json.required("suffix").asText(),
+            json.required("lineage").asText(),
+            json.required("sealed").asBoolean(),
+            0));
+  }
+
+  private static NumberedJsonFiles files(Path folder) {
+    return new NumberedJsonFiles(
+        new Path(folder, "claims"),
+        "The list of claimed tables",
+        ". Delete that folder, which also lifts any cutover's seal that only it records.");
+  }
+}

@@ -1,0 +1,44 @@
+package espelho.state.directory;
+
+import espelho.commit.resume.MarkerRules;
+import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerStore;
+import espelho.state.json.MarkerReader;
+import espelho.state.json.MarkerWriter;
+import java.util.Optional;
+import org.apache.flink.core.fs.Path;
+
+/** Keeps the marker in {@code state_dir}, in its writer's epoch. */
+public final class MarkerFiles implements MarkerStore {
+  private final NumberedJsonFiles files;
+
+  MarkerFiles(Path folder) {
+    files =
+        new NumberedJsonFiles(
+            folder,
+            "The marker",
+            ", so nothing says what the target holds. Delete that folder and "
+                + MarkerRules.START_OVER
+                + ".");
+  }
+
+  @Override
+  public Optional<Marker> read() {
+    return files.read(MarkerReader::fromJson);
+  }
+
+  @Override
+  public void write(Marker marker) {
+    files.write(marker.epoch(), MarkerWriter.toJson(marker));
+  }
+
+  @Override
+  public long newestEpoch() {
+    return files.newestEpoch();
+  }
+
+  @Override
+  public void reserveEpoch(long epoch) {
+    files.reserve(epoch);
+  }
+}

@@ -1,0 +1,39 @@
+package espelho.state.directory;
+
+import espelho.commit.resume.JobSubmission;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Whose a checkpoint or savepoint is. Flink keeps only hashes of operator uids, but it keeps the
+ * names of their states, so the committer's state is named with this.
+ */
+public record SnapshotLabel(String pipeline, String suffix, int generation) {
+
+  private static final Pattern STATE_NAME = Pattern.compile("ledger/([^/]+)/([^/]+)/(\\d{1,9})");
+
+  public static SnapshotLabel of(JobSubmission submission) {
+    return new SnapshotLabel(submission.pipeline(), submission.suffix(), submission.generation());
+  }
+
+  /** Empty if the snapshot is not Espelho's. Reads its metadata file, and none of its state. */
+  public static Optional<SnapshotLabel> read(String snapshot) throws IOException {
+    return SnapshotFiles.metadata(snapshot).getOperatorStates().stream()
+        .flatMap(operator -> operator.getStates().stream())
+        .flatMap(subtask -> subtask.getManagedOperatorState().stream())
+        .flatMap(handle -> handle.getStateNameToPartitionOffsets().keySet().stream())
+        .map(STATE_NAME::matcher)
+        .filter(Matcher::matches)
+        .map(
+            name ->
+                new SnapshotLabel(name.group(1), name.group(2), Integer.parseInt(name.group(3))))
+        .findFirst();
+  }
+
+  /** Savepoints are matched by this, so it never changes. */
+  public String stateName() {
+    return "ledger/" + pipeline + "/" + suffix + "/" + generation;
+  }
+}

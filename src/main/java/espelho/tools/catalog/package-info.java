@@ -1,8 +1,0 @@
-/**
- * What {@code init} and {@code cutover} need to know of a source's tables, from either kind of
- * server.
- */
-@NullMarked
-package espelho.tools.catalog;
-
-import org.jspecify.annotations.NullMarked;

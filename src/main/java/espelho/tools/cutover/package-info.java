@@ -1,5 +1,0 @@
-/** Readies the target to be written by the application itself. */
-@NullMarked
-package espelho.tools.cutover;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Writes a pipeline's {@code tables} and the target's DDL from the source's catalogue. */
-@NullMarked
-package espelho.tools.init;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the operator's tools share. Each tool has a package of its own below this one. */
-@NullMarked
-package espelho.tools;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Says how a pipeline stands, from outside the job, whether or not it runs. */
-@NullMarked
-package espelho.tools.status;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Compares source and target row by row while both change, and mends the rows that differ. */
-@NullMarked
-package espelho.tools.verify;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,93 @@
+package espelho.buffer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.model.Batch;
+import espelho.model.Change;
+import espelho.model.IntRows;
+import espelho.model.KafkaOffset;
+import espelho.model.ModelTable;
+import espelho.model.Op;
+import espelho.model.RandomChanges;
+import espelho.model.SkippedCounts;
+import espelho.model.SourcePosition;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class UpsertChangeBufferTest {
+
+  private static final SourcePosition ANYWHERE = new KafkaOffset("t", 0, 0);
+
+  private final List<Batch> batches = new ArrayList<>();
+  private final UpsertChangeBuffer folder = new UpsertChangeBuffer(IntRows.TABLE, 3, batches::add);
+
+  @Test
+  void foldedBatchesDoWhatTheChangesWouldOneByOne() {
+    for (int seed = 0; seed < 500; seed++) {
+      Random random = new Random(seed);
+      RandomChanges changes = new RandomChanges(random);
+      ModelTable oneByOne = new ModelTable();
+      ModelTable folded = new ModelTable();
+      for (int checkpoint = 0; checkpoint < 4; checkpoint++) {
+        List<Batch> emitted = new ArrayList<>();
+        UpsertChangeBuffer fresh = new UpsertChangeBuffer(IntRows.TABLE, 3, emitted::add);
+        for (int left = random.nextInt(30); left > 0; left--) {
+          Change change = changes.next(random.nextInt(10), ANYWHERE);
+          oneByOne.apply(change);
+          fresh.add(change);
+        }
+        fresh.finish();
+        folded.apply(emitted);
+
+        assertThat(folded).as("seed %d", seed).isEqualTo(oneByOne);
+        assertThat(emitted).allMatch(batch -> batch.rows() <= 3);
+        assertThat(
+                emitted.stream()
+                    .flatMap(
+                        batch ->
+                            IntRows.rows(batch).stream()
+                                .map(row -> batch.kind() + " " + row.get("id"))))
+            .doesNotHaveDuplicates();
+      }
+    }
+  }
+
+  @Test
+  void aRepeatedLoadRowIsIgnoredAndCounted() {
+    folder.add(IntRows.change(Op.READ, 1, Map.of("a", 1), ANYWHERE));
+    folder.add(IntRows.change(Op.READ, 1, Map.of("a", 2), ANYWHERE));
+
+    assertThat(folder.finish()).isEqualTo(new SkippedCounts(1, 0, 0));
+    assertThat(batches).flatMap(IntRows::rows).containsExactly(Map.of("id", 1, "a", 1));
+  }
+
+  @Test
+  void nothingFromBeforeATruncateComesBack() {
+    folder.add(IntRows.change(Op.DELETE, 1, Map.of(), ANYWHERE));
+    folder.add(IntRows.change(Op.UPDATE, 2, Map.of("a", 1), ANYWHERE));
+    folder.clear(ANYWHERE);
+    folder.add(IntRows.change(Op.CREATE, 3, Map.of("b", 2), ANYWHERE));
+    folder.add(IntRows.change(Op.CREATE, 4, Map.of("b", 3), ANYWHERE));
+    folder.finish();
+
+    assertThat(batches).map(Batch::kind).containsExactly(Batch.Kind.CLEAR, Batch.Kind.UPSERT);
+    assertThat(IntRows.rows(batches.get(1)))
+        .containsExactly(Map.of("id", 3, "b", 2), Map.of("id", 4, "b", 3));
+  }
+
+  @Test
+  void changesLeaveInKeyOrder() {
+    Stream.of(300, 17, 70_000, 2)
+        .forEach(id -> folder.add(IntRows.change(Op.UPDATE, id, Map.of(), ANYWHERE)));
+    folder.finish();
+
+    assertThat(batches)
+        .flatMap(IntRows::rows)
+        .map(row -> row.get("id"))
+        .containsExactly(2, 17, 300, 70_000);
+  }
+}

@@ -1,0 +1,101 @@
+package espelho.connector.postgres;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import espelho.config.PostgresSettings;
+import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.lab.Programs;
+import espelho.lab.flink.CommandResult;
+import espelho.lab.postgres.PostgresServer;
+import espelho.lab.postgres.TestDatabase;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PoolerIT extends ReplicaFixture {
+
+  @TempDir Path folder;
+  private Process pooler;
+
+  @BeforeEach
+  void createTable() {
+    CommandResult.of(Programs.pgbouncer("--version")).orThrow();
+    given("create table t (id int primary key)", "t id");
+  }
+
+  @AfterEach
+  void stopPooler() {
+    if (pooler != null) {
+      pooler.destroyForcibly().onExit().join();
+    }
+  }
+
+  @Test
+  void refusesTransactionMode() throws IOException {
+    PostgresSettings pooled = through("transaction");
+    Findings findings = new Findings();
+
+    PostgresTargetCheck.run(pooled, TestReplica.mappings("t id"), findings);
+
+    assertThat(findings.problems())
+        .singleElement()
+        .asString()
+        .contains("pooler in transaction mode");
+    TestReplica.assertFails(
+        () -> replica.acquire(pooled), EspelhoException.Kind.MISCONFIGURED, "pooler");
+  }
+
+  @Test
+  void worksInSessionMode() throws IOException {
+    PostgresTarget target = replica.acquire(through("session"));
+
+    Writes.load(target, List.of(replica.load("t", "{'id':1}"), replica.load("t", "{'id':2}")));
+    TestReplica.apply(target, replica.delete("t", "{'id':1}"));
+
+    assertThat(target.position().database()).isEqualTo(replica.database.name());
+    assertThat(replica.rows("t")).containsExactly("2");
+  }
+
+  private PostgresSettings through(String mode) throws IOException {
+    TestDatabase database = replica.database;
+    InetAddress loopback = InetAddress.getByName(PostgresServer.HOST);
+    int port;
+    try (ServerSocket free = new ServerSocket(0, 1, loopback)) {
+      port = free.getLocalPort();
+    }
+    String config =
+        """
+        [databases]
+        * = host=127.0.0.1 port=%s user=%s password=%s
+        [pgbouncer]
+        listen_addr = 127.0.0.1
+        listen_port = %s
+        unix_socket_dir =
+        auth_type = any
+        pool_mode = %s
+        %s
+        """
+            .formatted(
+                database.port(),
+                database.user(),
+                database.password(),
+                port,
+                mode,
+                System.getProperty("user.name").equals("root") ? "user = nobody" : "");
+    Path file = Files.writeString(folder.resolve("pgbouncer.ini"), config);
+    pooler = Programs.pgbouncer("-q", file.toString()).start();
+    await().ignoreExceptions().untilAsserted(() -> new Socket(loopback, port).close());
+    return TunedSettings.settings(database, s -> s.port = port);
+  }
+}

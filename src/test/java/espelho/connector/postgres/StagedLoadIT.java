@@ -1,0 +1,135 @@
+package espelho.connector.postgres;
+
+import static espelho.connector.postgres.TestReplica.assertFails;
+import static espelho.connector.postgres.TestReplica.source;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.lab.postgres.PostgresServer;
+import espelho.model.EspelhoException;
+import espelho.model.LoadPlan;
+import espelho.model.TableName;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class StagedLoadIT {
+
+  private static final Set<TableName> ITEM = Set.of(source("item"));
+  private static final Map<TableName, LoadPlan> PLAN =
+      Map.of(source("item"), new LoadPlan("1", LoadPlan.Method.STAGED, false));
+
+  private TestReplica replica;
+  private PostgresTarget target;
+
+  @BeforeEach
+  void stageBesideThreeRows() {
+    replica =
+        new TestReplica(
+            PostgresServer.shared()
+                .createDatabase(
+                    """
+        create schema espelho authorization $ROLE;
+        create table item (gone int, id int generated always as identity primary key, code text unique, doc json,
+                           shout text generated always as (upper(code)) stored);
+        alter table item drop gone;
+        create view codes as select id, shout from item;
+        insert into item (code) values ('a'), ('b'), ('c'), ('stale')
+        """),
+            "item id");
+    target = replica.acquire();
+    target.prepareAside(source("item"));
+    target.writeAside(ITEM);
+  }
+
+  @AfterEach
+  void close() {
+    replica.close();
+  }
+
+  private void publish(Map<TableName, LoadPlan> plan) {
+    target.writeAside(Set.of());
+    target.publish(plan);
+  }
+
+  @Test
+  void rowsStayAsideUntilPublishedAndThoseAlreadyRightAreNotRewritten() {
+    List<String> version = replica.database.rows("select xmin from item where id = 3");
+    Writes.load(
+        target,
+        List.of(
+            replica.load(
+                "item", "{'id':1,'code':'b'}", "{'id':3,'code':'c'}", "{'id':8,'code':'x'}")));
+    TestReplica.apply(
+        target,
+        replica.delete("item", "{'id':8}"),
+        replica.upsert("item", "{'id':2,'code':'a'}", "{'id':9,'code':'new'}"));
+    assertThat(replica.rows("codes")).containsExactly("1|A", "2|B", "3|C", "4|STALE");
+
+    publish(PLAN);
+    // As after a crash between the commit and the marker.
+    publish(PLAN);
+
+    assertThat(replica.rows("codes")).containsExactly("1|B", "2|A", "3|C", "9|NEW");
+    assertThat(replica.database.rows("select xmin from item where id = 3")).isEqualTo(version);
+    target.dropAside(ITEM);
+    assertThat(
+            replica.database.rows("select tablename from pg_tables where schemaname = 'espelho'"))
+        .isEmpty();
+  }
+
+  @Test
+  void anEmptyLoadReplacesRowsOnlyIfAllowed() {
+    assertFails(
+        () -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "public.item", "allow_empty");
+    assertThat(replica.rows("item")).hasSize(4);
+
+    publish(Map.of(source("item"), new LoadPlan("1", LoadPlan.Method.STAGED, true)));
+    assertThat(replica.rows("item")).isEmpty();
+  }
+
+  @Test
+  void aLoadThatBreaksAConstraintLeavesTheTableAsItWas() {
+    Writes.load(
+        target,
+        List.of(replica.load("item", "{'id':1,'code':'secret'}", "{'id':2,'code':'secret'}")));
+
+    assertFails(() -> publish(PLAN), EspelhoException.Kind.BAD_RECORD, "item_code_key");
+    assertThat(replica.rows("item")).hasSize(4);
+  }
+
+  @Test
+  void aColumnAddedDuringTheLoadIsNotPublishedEmpty() {
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    replica.database.execute("alter table item add price int");
+    target.release();
+    target = replica.acquire();
+
+    assertFails(
+        () -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "columns changed", "load_suffix");
+  }
+
+  @Test
+  void aStagingTableThatSomeoneDroppedDoesNotCountAsPublished() {
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    replica.database.execute("drop schema espelho cascade");
+
+    assertFails(
+        () -> publish(PLAN), EspelhoException.Kind.LOST_POSITION, "public.item", "load_suffix");
+  }
+
+  @Test
+  void aStagingTableThatIsGoneStopsTheJob() {
+    target.release();
+    replica.database.execute("drop schema espelho cascade");
+    target = replica.acquire();
+
+    assertFails(
+        () -> target.writeAside(ITEM),
+        EspelhoException.Kind.LOST_POSITION,
+        "public.item",
+        "load_suffix");
+  }
+}

@@ -1,0 +1,113 @@
+package espelho.flink.operator;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.commit.store.LoadState;
+import espelho.commit.store.TablePhase;
+import espelho.model.IntRows;
+import espelho.model.LogPositions;
+import espelho.model.Lsn;
+import espelho.model.Op;
+import espelho.model.SourceEvent;
+import espelho.model.SourcePosition;
+import espelho.model.TableName;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.streaming.api.operators.KeyedProcessOperator;
+import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class LoadTrackerTest {
+
+  private static final TableName TABLE = IntRows.TABLE;
+
+  private KeyedOneInputStreamOperatorTestHarness<String, StreamMessage, StreamMessage> harness;
+
+  private void start(LogPositions logLoadEnd, OperatorSubtaskState restored) throws Exception {
+    harness =
+        new KeyedOneInputStreamOperatorTestHarness<>(
+            new KeyedProcessOperator<>(new LoadTracker(logLoadEnd)),
+            StreamMessage::keyOf,
+            Types.STRING);
+    harness.setup(new StreamMessageSerializer());
+    harness.initializeState(restored);
+    harness.open();
+  }
+
+  @AfterEach
+  void close() throws Exception {
+    harness.close();
+  }
+
+  private List<StreamMessage> send(StreamMessage message) throws Exception {
+    harness.getOutput().clear();
+    harness.processElement(message, 0);
+    return harness.extractOutputValues();
+  }
+
+  private static StreamMessage chunk(String from, String to, long lsn) {
+    return new StreamMessage.Chunk(
+        new SourceEvent.ChunkLoaded(TABLE, from, to, new Lsn(0, lsn), 50));
+  }
+
+  private static StreamMessage load(TablePhase phase, long lsn) {
+    return new StreamMessage.Load(
+        TABLE, new LoadState(phase, LogPositions.of(List.of(new Lsn(0, lsn))), 50));
+  }
+
+  @Test
+  void aTableIsOrderedEmptiedOnceEvenAcrossARestore() throws Exception {
+    start(null, null);
+    assertThat(send(new StreamMessage.Open(TABLE))).contains(new StreamMessage.Empty(TABLE));
+    OperatorSubtaskState state = harness.snapshot(1, 0);
+    harness.close();
+
+    start(null, state);
+
+    assertThat(send(new StreamMessage.Open(TABLE))).isEmpty();
+  }
+
+  @Test
+  void aTableIsLoadedWhenItsChunksJoinUpInAnyOrder() throws Exception {
+    start(null, null);
+    send(new StreamMessage.Open(TABLE));
+
+    assertThat(send(chunk("2", null, 5))).containsExactly(load(TablePhase.LOADING, 5));
+    assertThat(send(chunk(null, "1", 7))).containsExactly(load(TablePhase.LOADING, 7));
+    assertThat(send(chunk("1", "2", 6))).containsExactly(load(TablePhase.CATCHING_UP, 7));
+    assertThat(send(chunk(null, null, 9))).containsExactly(load(TablePhase.CATCHING_UP, 9));
+  }
+
+  @Test
+  void aChunkThatComesTwiceDoesNotUndoTheOnesAfterIt() throws Exception {
+    start(null, null);
+    for (StreamMessage chunk :
+        List.of(chunk(null, "1", 5), chunk("1", "2", 5), chunk(null, "1", 5))) {
+      send(chunk);
+    }
+
+    assertThat(send(chunk("2", null, 5))).containsExactly(load(TablePhase.CATCHING_UP, 5));
+  }
+
+  @Test
+  void aTopicsTableIsStreamingFromItsFirstChange() throws Exception {
+    start(LogPositions.NONE, null);
+    send(new StreamMessage.Open(TABLE));
+    StreamMessage loadRow =
+        new StreamMessage.Block(
+            TABLE, List.of(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT)));
+    StreamMessage change =
+        new StreamMessage.Block(
+            TABLE, List.of(IntRows.change(Op.DELETE, 1, Map.of(), SourcePosition.SNAPSHOT)));
+
+    assertThat(send(loadRow)).containsExactly(loadRow);
+    assertThat(send(change))
+        .containsExactly(
+            change,
+            new StreamMessage.Load(
+                TABLE, new LoadState(TablePhase.STREAMING, LogPositions.NONE, 0)));
+  }
+}

@@ -1,0 +1,170 @@
+package espelho.lab.soak;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.lab.postgres.PostgresServer;
+import espelho.lab.postgres.TestDatabase;
+import espelho.model.Op;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The reader fetches few rows, and must still see every broken promise. */
+class ReplicaAuditorIT {
+  private final BankWorkload bank = new BankWorkload(3_000, 1);
+  private final SoakLog log =
+      new SoakLog(new PrintStream(OutputStream.nullOutputStream(), false, StandardCharsets.UTF_8));
+  private final TestDatabase database =
+      PostgresServer.shared()
+          .createDatabase(
+              Arrays.stream(AccountTable.values())
+                  .map(this::opening)
+                  .collect(Collectors.joining()));
+  private final ReplicaAuditor auditor =
+      new ReplicaAuditor(bank, () -> database, true, () -> true, log);
+
+  @TempDir private Path folder;
+
+  @BeforeEach
+  void readTheOpening() {
+    auditor.read();
+  }
+
+  @AfterEach
+  void close() {
+    auditor.close();
+  }
+
+  @Test
+  void theBanksOwnTransactionsTearNothing() {
+    for (int read = 0; read < 10; read++) {
+      StringBuilder sql = new StringBuilder();
+      for (int i = 0; i < 30; i++) {
+        bank.nextTransaction().forEach(posting -> sql.append(statements(posting)));
+      }
+      commit(sql.toString());
+    }
+
+    assertThat(log.problems()).isEmpty();
+    assertThat(auditor.statesJudged()).isEqualTo(10);
+    assertThat(auditor.newestVersion()).isEqualTo(bank.version());
+  }
+
+  @Test
+  void halfATransferIsTorn() {
+    commit("update numbered set balance = balance + 1 where id = 500");
+
+    assertTornOnce("the balances sum to 3000001");
+  }
+
+  @Test
+  void aRowThatGoesBackIsTorn() {
+    commit(setVersion(5));
+    commit(setVersion(4));
+
+    assertTornOnce("older than version 5");
+  }
+
+  @Test
+  void aRowThatReturnsIsTornEvenIfTheBankNeverDeletedIt() {
+    commit("delete from numbered where id = 500; update numbered set balance = 2000 where id = 1");
+    commit(
+        "insert into numbered values (500, 500, 1000, 0);"
+            + "update numbered set balance = 1000 where id = 1");
+
+    assertTornOnce("older than version 1");
+  }
+
+  @Test
+  void aRowThatTheBankDeletedMayNotReturn() {
+    List<AccountChange> closing;
+    do {
+      closing = bank.nextTransaction();
+      commit(closing.stream().map(ReplicaAuditorIT::statements).collect(Collectors.joining()));
+    } while (closing.get(0).op() != Op.DELETE || closing.get(1).op() != Op.UPDATE);
+    AccountRow gone = closing.get(0).account();
+
+    commit(insert(new AccountRow(gone.book(), gone.id(), gone.code(), 0, gone.version())));
+
+    assertTornOnce("1 rows went back");
+  }
+
+  @Test
+  void rowsMayGoBackToARestoredDumpAndNoFurther() {
+    commit(setVersion(3));
+    ReplicaAuditor.Memory beforeDump = auditor.remember();
+    commit(setVersion(5));
+    database.dump(folder.resolve("dump"));
+    commit(setVersion(9));
+
+    auditor.goBack(beforeDump, this::restore);
+    assertThat(log.problems()).isEmpty();
+    assertThat(auditor.timesEmptied(AccountTable.NUMBERED)).isZero();
+
+    commit(setVersion(4));
+    assertTornOnce("older than version 5");
+  }
+
+  @Test
+  void aCopyThatIsOlderThanTheFaultIsTorn() {
+    database.dump(folder.resolve("dump"));
+    commit(setVersion(3));
+
+    auditor.goBack(auditor.remember(), this::restore);
+
+    assertTornOnce("older than version 3");
+  }
+
+  @Test
+  void anEmptyingAfterARestoreIsCounted() {
+    database.dump(folder.resolve("dump"));
+    auditor.goBack(auditor.remember(), this::restore);
+
+    commit("create temp table kept as table cards; truncate cards; insert into cards table kept");
+
+    assertThat(auditor.timesEmptied(AccountTable.CARDS)).isOne();
+  }
+
+  private void restore() {
+    database.restore(folder.resolve("dump"), database.server());
+  }
+
+  private void commit(String sql) {
+    database.execute(sql);
+    auditor.read();
+  }
+
+  private void assertTornOnce(String reason) {
+    assertThat(log.problems()).singleElement().asString().contains(reason);
+    assertThat(auditor.tornReads()).isOne();
+  }
+
+  private String opening(AccountTable book) {
+    return "create table %s (id %s primary key, code int8 unique, balance int8, version int8);"
+            .formatted(book.table(), book.targetKeyType)
+        + bank.accounts(book).stream().map(ReplicaAuditorIT::insert).collect(Collectors.joining());
+  }
+
+  private static String setVersion(int version) {
+    return "update numbered set version = " + version + " where id = 500";
+  }
+
+  private static String statements(AccountChange posting) {
+    AccountRow account = posting.account();
+    return "delete from %s where id = '%s';".formatted(account.book().table(), account.id())
+        + (posting.op() == Op.DELETE ? "" : insert(account));
+  }
+
+  private static String insert(AccountRow row) {
+    return "insert into %s values ('%s', %d, %d, %d);"
+        .formatted(row.book().table(), row.id(), row.code(), row.balance(), row.version());
+  }
+}

@@ -1,0 +1,111 @@
+package espelho.ops;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import espelho.e2e.Outcome;
+import espelho.e2e.Run;
+import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.postgres.PostgresServer;
+import espelho.lab.postgres.TestDatabase;
+import espelho.lab.sqlserver.SqlServerStandIn;
+import espelho.lab.sqlserver.engine.Database;
+import espelho.lab.sqlserver.engine.Table;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A stand-in source, a real target and a pipeline file between them. */
+abstract class ToolFixture {
+  @TempDir Path folder;
+
+  SqlServerStandIn server;
+  Database source;
+  TestDatabase target;
+  PipelineYaml pipeline;
+
+  @BeforeEach
+  void startSource() {
+    server = SqlServerStandIn.start();
+    source = server.createDatabase("erp");
+  }
+
+  @AfterEach
+  void stopSource() {
+    try (SqlServerStandIn ending = server) {
+      assertThat(ending.unknownStatements()).isEmpty();
+    }
+  }
+
+  void capture(String targetDdl) {
+    target = PostgresServer.shared().createDatabase(targetDdl);
+    pipeline = Run.pipeline(folder).from(server, source).to(target);
+  }
+
+  /** Makes the source a PostgreSQL database that is read by query, and returns it. */
+  TestDatabase query(String sourceDdl, String targetDdl) {
+    TestDatabase origin = PostgresServer.shared().createDatabase(sourceDdl);
+    target =
+        PostgresServer.shared()
+            .createDatabase("create schema espelho authorization $ROLE;" + targetDdl);
+    pipeline = Run.pipeline(folder).to(target);
+    pipeline
+        .source("type", "query")
+        .source("url", origin.jdbcUrl())
+        .source("user", origin.user())
+        .source("password", pipeline.secret("source-password", origin.password()));
+    return origin;
+  }
+
+  /**
+   * A captured and mapped table {@code item(ID, NAME, QTY)} with the keys from 1, which the target
+   * has yet to load.
+   */
+  Table items(int rows) {
+    Table item =
+        source
+            .table("dbo", "item")
+            .column("ID", "int")
+            .column("NAME", "nvarchar(30)")
+            .column("QTY", "int")
+            .primaryKey("ID")
+            .create();
+    source.transaction(
+        tx -> IntStream.rangeClosed(1, rows).forEach(id -> tx.insert(item, id, "item " + id, id)));
+    source.cdc().enable(item);
+    capture("create table item (id int primary key, name text, qty int, seen text default 'new')");
+    pipeline.table(item, "item");
+    return item;
+  }
+
+  Outcome tool(String command, String... flags) {
+    return on(pipeline.write(), command, flags);
+  }
+
+  static Outcome on(String file, String command, String... flags) {
+    return Run.start(
+            Stream.concat(Stream.of(command, file), Stream.of(flags)).toArray(String[]::new))
+        .end();
+  }
+
+  Run runUntilStreaming() {
+    Run job = Run.start("run", pipeline.write());
+    job.awaitOutput(": streaming");
+    return job;
+  }
+
+  /** Progress lines go to the other stream, which a test sees mixed in. */
+  static JsonNode json(Outcome outcome) {
+    try {
+      return new ObjectMapper().readTree(outcome.output().substring(outcome.output().indexOf('{')));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

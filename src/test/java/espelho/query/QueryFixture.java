@@ -1,0 +1,163 @@
+package espelho.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import espelho.config.PipelineSettings;
+import espelho.config.yaml.PipelineFile;
+import espelho.e2e.Outcome;
+import espelho.flink.host.FlinkHost;
+import espelho.job.ExtractionCluster;
+import espelho.job.StateDirLocator;
+import espelho.lab.pipeline.PipelineYaml;
+import espelho.lab.postgres.PostgresServer;
+import espelho.lab.postgres.TestDatabase;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.Configuration;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * A pipeline from the schema {@code src} of a PostgreSQL database to its schema {@code public}.
+ * Passes run as the command runs them, but all on one embedded Flink.
+ */
+abstract class QueryFixture {
+  private static ExtractionCluster cluster;
+
+  @TempDir Path folder;
+  TestDatabase db;
+  PipelineYaml pipeline;
+  Instant now = Instant.now();
+
+  void given(String ddl) {
+    db =
+        PostgresServer.shared()
+            .createDatabase("create schema src; create schema espelho authorization $ROLE;" + ddl);
+    pipeline = new PipelineYaml("test", folder).set("parallelism", 2).to(db);
+    pipeline
+        .source("type", "query")
+        .source("url", db.jdbcUrl())
+        .source("user", db.user())
+        .source("password", pipeline.secret("source", db.password()));
+  }
+
+  /** The same table on both sides, keyed by {@code id} in the target alone. */
+  void givenEvents(String columns) {
+    given(
+        "create table src.evt (%1$s); create table evt (%1$s, primary key (id))"
+            .formatted(columns));
+  }
+
+  /** Maps {@code src.evt} by {@code id}, with further settings in YAML. */
+  void map(String settings) {
+    map("src.evt", "id", settings);
+  }
+
+  void map(String source, String key, String settings) {
+    pipeline.table(source, key, source.substring(source.indexOf('.') + 1));
+    try {
+      Map<?, ?> parsed = new YAMLMapper().readValue("{" + settings + "}", Map.class);
+      parsed.forEach((name, value) -> pipeline.tableSetting(source, (String) name, value));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  Outcome run() {
+    return run(new PassRequest(PassRequest.Goal.RUN, false, null));
+  }
+
+  Outcome run(PassRequest.Goal goal) {
+    return run(new PassRequest(goal, false, null));
+  }
+
+  Outcome run(PassRequest request) {
+    Findings findings = new Findings();
+    Transcript said = new Transcript();
+    PipelineSettings read = PipelineFile.read(Path.of(pipeline.write()), findings).orElse(null);
+    try (QueryPass pass =
+        read == null
+            ? null
+            : new QueryStartup(read, StateDirLocator.of(read)::claims, request, now, findings)
+                .check()
+                .orElse(null)) {
+      Stream.concat(findings.warnings().stream(), findings.problems().stream())
+          .forEach(finding -> said.say(finding.toString()));
+      if (pass == null) {
+        return said.outcome(2);
+      } else if (!request.writes()) {
+        pass.outline().forEach(lines -> lines.forEach(said::say));
+        return said.outcome(0);
+      } else if (request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
+        return said.outcome(pass.replayQuarantine(said) ? 0 : 1);
+      }
+      if (cluster == null) {
+        cluster = new ExtractionCluster(FlinkHost.embedded(new Configuration()), read);
+      }
+      return said.outcome(
+          pass.run(cluster, cluster.readers(), said, new CompletableFuture<>()) ? 0 : 1);
+    } catch (EspelhoException e) {
+      said.say(e.getMessage());
+      return said.outcome(1);
+    }
+  }
+
+  @AfterAll
+  static void stopFlink() {
+    if (cluster != null) {
+      cluster.close();
+    }
+  }
+
+  /** Compares the rows of a query, each as {@code a|b|NULL}. */
+  void expect(String query, String... rows) {
+    assertThat(db.rows(query)).as(query).containsExactly(rows);
+  }
+
+  void expectIds(Integer... ids) {
+    expect(
+        "select id from evt order by id",
+        Stream.of(ids).map(String::valueOf).toArray(String[]::new));
+  }
+
+  void expectMark(String mark) {
+    expect(
+        "select array_to_string(watermark_values, ', ') from espelho.ctrl_ingestion_state", mark);
+  }
+
+  void expectNoStaging() {
+    expect("select tablename from pg_tables where tablename like 'staging%'");
+  }
+
+  private static final class Transcript implements PassListener {
+    private final StringJoiner lines = new StringJoiner("\n");
+
+    Outcome outcome(int status) {
+      return new Outcome(status, lines.toString());
+    }
+
+    @Override
+    public void say(String line) {
+      lines.add(line);
+    }
+
+    @Override
+    public void warn(String line) {
+      lines.add(line);
+    }
+
+    @Override
+    public void complain(String line) {
+      lines.add(line);
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package espelho.source.kafka.format;
+
+import static espelho.source.kafka.format.DebeziumFixtures.ITEM;
+import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesALetter;
+import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
+import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
+import static espelho.source.kafka.format.DebeziumFixtures.effects;
+import static espelho.source.kafka.format.Formats.json;
+import static espelho.source.kafka.format.Formats.message;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.lab.kafka.TestMessage;
+import espelho.model.Op;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class TransformFormatTest {
+  private static final String BY_FIELDS =
+      "op: {field: /action, values: {INSERT: c, DELETE: d, PING: skip}}, schema: {constant: dbo}, table: {field: /entities/0}, row: {field: /data}";
+  private static final String UPSERTS =
+      "op: {constant: u}, schema: {constant: dbo}, table: {constant: item}";
+
+  @TempDir Path folder;
+
+  @Test
+  void partsComeFromFields() {
+    MessageFormat format = format(BY_FIELDS);
+    assertThat(
+            effects(
+                format,
+                message(null, "{'data':{'ID':1,'A':1.10},'entities':['item'],'action':'INSERT'}")))
+        .containsExactly(effect(Op.CREATE, "{'ID':1,'A':'1.10'}"));
+    assertThat(
+            effects(
+                format,
+                message("{'by':1}", "{'action':'DELETE','entities':['item'],'data':{'ID':2}}")))
+        .containsExactly(effect(Op.DELETE, "{'ID':2}"));
+    assertThat(
+            effects(
+                format, message(null, "{'action':'u','entities':['item'],'data':'{\\'ID\\':3}'}")))
+        .containsExactly(effect(Op.UPDATE, "{'ID':3}"));
+    assertThat(effects(format, message(null, "{'action':'PING'}"))).isEmpty();
+  }
+
+  @Test
+  void partsComeFromHeadersTheKeyAndTheTopicsName() {
+    MessageFormat format =
+        format(
+            "op: {header: kind}, schema: {topic: 'e(.+)', values: {rp: dbo}}, table: {key_field: /of}, key: {header: id}");
+    TestMessage message =
+        TestMessage.raw(Map.of("kind", "c", "id", "007"), json("{'of':'item'}"), json("{'A':'x'}"));
+    assertThat(effects(format, message)).containsExactly(effect(Op.CREATE, "{'ID':7,'A':'x'}"));
+  }
+
+  @Test
+  void aTombstoneMeansWhatTheSettingSays() {
+    TestMessage tombstone = message("42", null);
+    assertThat(effects(format(UPSERTS + ", key: {key_field: /}, tombstones: delete"), tombstone))
+        .containsExactly(effect(Op.DELETE, "{'ID':42}"));
+    assertThat(effects(format(BY_FIELDS + ", tombstones: skip"), tombstone)).isEmpty();
+    assertRefused(format(BY_FIELDS), tombstone, "transform.tombstones");
+    assertRefused(format(UPSERTS), tombstone, "has no row");
+  }
+
+  @Test
+  void aMessageThatDoesNotFitIsRefusedWithTheSettingToCorrect() {
+    MessageFormat format = format(BY_FIELDS);
+    assertRefused(
+        format, message(null, "{'action':'secret','entities':['item']}"), "transform.op.values");
+    assertRefused(
+        format,
+        message(null, "{'action':'INSERT','entities':[]}"),
+        "field /entities/0",
+        "transform.table");
+    assertRefused(format(UPSERTS + ", key: {key_field: /}"), message("\0\0\0*", "{}"), "binary");
+    assertRefused(
+        format(UPSERTS + ", row: {field: /}"),
+        message(null, "'{\\'ID\\':1,\\'A\\':\\'\\ud800\\'}'"),
+        "surrogate");
+    assertRefused(
+        format(UPSERTS + ", key: {field: /OLD}"),
+        message(null, "{'OLD':1,'ID':2}"),
+        "different rows");
+  }
+
+  @Test
+  void whatASettingWouldReadIsNoDeadLetter() {
+    TestMessage tombstone = message("42", null);
+    assertStops(
+        format(BY_FIELDS),
+        message(null, "{'action':'secret','entities':['item']}"),
+        "transform.op.values");
+    assertStops(format(BY_FIELDS), tombstone, "transform.tombstones");
+    assertStops(format(UPSERTS), tombstone, "transform.tombstones");
+    assertStops(
+        format(UPSERTS.replace("constant: u", "header: kind")), tombstone, "transform.tombstones");
+    assertBecomesALetter(
+        format(BY_FIELDS), message(null, "{'action':'INSERT'}"), "transform.table");
+  }
+
+  @Test
+  void aKeyOfOneValueStandsInForTheColumnThatTheRowLacks() {
+    MessageFormat format = format(UPSERTS + ", tombstones: delete");
+    for (String key : List.of("42", "'42'")) {
+      assertThat(effects(format, message(key, "{'A':'x'}")))
+          .containsExactly(effect(Op.UPDATE, "{'ID':42,'A':'x'}"));
+      assertThat(effects(format, message(key, null)))
+          .containsExactly(effect(Op.DELETE, "{'ID':42}"));
+      assertThat(effects(format, message(key, "{'ID':7}")))
+          .containsExactly(effect(Op.UPDATE, "{'ID':7}"));
+      assertThat(
+              effects(
+                  format(BY_FIELDS),
+                  message(key, "{'action':'DELETE','entities':['item'],'data':{'ID':7}}")))
+          .containsExactly(effect(Op.DELETE, "{'ID':7}"));
+    }
+  }
+
+  @Test
+  void wrongSettingsAreAllNamed() {
+    assertThat(
+            new Formats(folder)
+                .problems(
+                    "format: custom, transform: {op: {field: action, values: {A: x}}, schema: {topic: '(a'}, key: {field: /a, header: b}}"))
+        .contains(
+            "JSON Pointer",
+            "one of r, c, u, d, skip",
+            "regular expression",
+            "table is missing",
+            "key must come from one place");
+    assertThat(new Formats(folder).problems("format: custom")).contains("transform is missing");
+  }
+
+  private MessageFormat format(String transform) {
+    return new Formats(folder).open("format: custom, transform: {" + transform + "}", ITEM);
+  }
+
+  private static String effect(Op op, String row) {
+    return DebeziumFixtures.effect(op, ITEM, json(row));
+  }
+}

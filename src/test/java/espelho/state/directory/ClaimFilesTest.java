@@ -1,0 +1,50 @@
+package espelho.state.directory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import espelho.commit.store.ClaimStore;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TableClaim;
+import espelho.model.TableName;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ClaimFilesTest {
+  @TempDir Path stateDir;
+
+  @ParameterizedTest(name = "sealed: {0}")
+  @ValueSource(booleans = {true, false})
+  void aClaimOutlivesItsPipelinesMoveToAnotherDatabase(boolean sealed) {
+    claims("first", "shop").write(claim("first", false));
+    claims("second", "shop").write(claim("second", sealed));
+
+    claims("second", "stock").write(claim("second", false));
+
+    assertThat(claims("first", "shop").read()).isEqualTo(claim("second", sealed));
+  }
+
+  @Test
+  void aPipelinesOwnSealFollowsItToAnotherServerUntilItIsLifted() {
+    claims("first", "old").write(claim("first", true));
+    assertThat(claims("first", "new").read()).isEqualTo(claim("first", true));
+
+    claims("first", "new").write(claim("first", false));
+
+    assertThat(claims("first", "new").read()).isEqualTo(claim("first", false));
+    assertThat(claims("first", "newer").read()).isEmpty();
+  }
+
+  private ClaimStore claims(String pipeline, String database) {
+    return StateDirectory.of(stateDir.toString(), pipeline)
+        .claims(new ServerPosition("1", database, 1, 0, 0));
+  }
+
+  private static List<TableClaim> claim(String pipeline, boolean sealed) {
+    return List.of(
+        new TableClaim(new TableName("public", "orders"), pipeline, "1", pipeline, sealed, 0));
+  }
+}
