@@ -1,4 +1,4 @@
-# Reads history a window at a time. See the windows first with: scripts/espelho run examples/query-backfill.yaml --dry-run
+# Loads old rows in time windows. To list the windows: scripts/espelho run examples/query-backfill.yaml --dry-run
 name: erp-history
 
 source:
@@ -14,7 +14,7 @@ target:
   password: ${env:REPLICA_PASSWORD}
 
 tables:
-  # A backfill leaves the saved mark alone.
+  # A backfill neither reads nor moves the saved watermark.
   - source_schema: dbo
     source_table: orders
     primary_key: order_id
@@ -27,7 +27,7 @@ tables:
         interval: 1 day
         label_format: "%Y-%m-%d"
 
-  # A catch-up moves it, so that ordinary runs go on from where it ends.
+  # A catch-up advances the saved watermark, so later runs continue from its end.
   - source_schema: dbo
     source_table: events
     primary_key: event_id
