@@ -41,6 +41,8 @@
 
     <!-- Flink reaches into these on Java 17. Tests are short, so the quick compiler serves them best. -->
     <test.jvm.flags>-Xmx3g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm.flags>
+    <!-- How many JVMs run integration tests side by side. With more than one for each core, Flink starts too slowly. -->
+    <it.forks>2</it.forks>
   </properties>
 
   <dependencyManagement>
@@ -198,6 +200,11 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-suite</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <!-- Flink's MiniClusterExtension is built on a JUnit 4 rule. -->
       <groupId>junit</groupId>
       <artifactId>junit</artifactId>
@@ -305,6 +312,7 @@
         <version>3.5.4</version>
         <configuration>
           <argLine>${test.jvm.flags}</argLine>
+          <forkCount>2</forkCount>
         </configuration>
       </plugin>
       <plugin>
@@ -391,7 +399,26 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.4</version>
         <configuration>
-          <argLine>${test.jvm.flags}</argLine>
+          <!-- The quick compiler's default code cache is too small for Flink. Pekko ticks as in scripts/java.sh. -->
+          <argLine>${test.jvm.flags} -XX:ReservedCodeCacheSize=192m -XX:MetaspaceSize=256m -Dpekko.scheduler.tick-duration=50ms</argLine>
+          <systemPropertyVariables>
+            <espelho.lab.scram-iterations>1</espelho.lab.scram-iterations>
+            <espelho.lab.install-lock>${project.build.directory}/install.lock</espelho.lab.install-lock>
+          </systemPropertyVariables>
+          <forkCount>${it.forks}</forkCount>
+          <!-- ClusterSuite runs the tests of its package. It takes longest, and the order puts it first. -->
+          <includes>
+            <include>**/*IT.java</include>
+            <include>**/*Suite.java</include>
+          </includes>
+          <excludes>
+            <exclude>espelho/cluster/*IT.java</exclude>
+            <exclude>**/*$*</exclude>
+          </excludes>
+          <runOrder>alphabetical</runOrder>
+          <additionalClasspathElements>
+            <element>${project.basedir}/src/test/failsafe</element>
+          </additionalClasspathElements>
         </configuration>
         <executions>
           <execution>

@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.Ports;
 import espelho.lab.flink.Checkout;
 import espelho.lab.flink.Outcome;
-import espelho.lab.flink.Workspace;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -55,7 +55,7 @@ class CommandLineIT extends SessionFixture {
   void aClusterThatDoesNotAnswerIsNamedWithoutATrace() {
     Outcome outcome =
         cluster.submit(
-            Map.of("rest.port", "" + Workspace.freePort(), "rest.retry.max-attempts", "0"),
+            Map.of("rest.port", "" + Ports.free(), "rest.retry.max-attempts", "0"),
             "run",
             scene(Feed.Kind.SQL_SERVER).pipeline().write());
     assertRefused(outcome, "The Flink cluster does not answer");

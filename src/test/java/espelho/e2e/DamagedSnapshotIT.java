@@ -43,7 +43,8 @@ class DamagedSnapshotIT extends KafkaFixture {
     Files.move(away, state);
 
     // What a kill leaves on a file system that shows a file before it is closed.
-    Path next = Files.createDirectory(checkpoint.resolveSibling("chk-" + (number(metadata) + 1)));
+    // Cancelling during a checkpoint may have left the folder already.
+    Path next = Files.createDirectories(checkpoint.resolveSibling("chk-" + (number(metadata) + 1)));
     Files.write(next.resolve("_metadata"), Arrays.copyOf(Files.readAllBytes(metadata), 40));
     topic.send(book("c", 2, "Senhora"));
     Run.catchUp(pipeline).assertDone(next.getFileName().toString());

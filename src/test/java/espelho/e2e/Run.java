@@ -29,6 +29,9 @@ import org.awaitility.core.ThrowingRunnable;
 public final class Run implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(60);
 
+  /** No optimizing compiler, and no full collections while Flink's classes load. */
+  private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:MetaspaceSize=128m";
+
   private final long pid;
   private final ByteArrayOutputStream output;
   private final CompletableFuture<Integer> status;
@@ -75,7 +78,7 @@ public final class Run implements AutoCloseable {
   /** Starts {@code scripts/espelho}. Its output includes the log, and stopping it is SIGTERM. */
   public static Run startJar(String javaFlags, String... arguments) throws IOException {
     ProcessBuilder command = Launcher.command(arguments).redirectErrorStream(true);
-    command.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1 " + javaFlags);
+    command.environment().put("ESPELHO_JAVA_OPTS", QUICK_START + " " + javaFlags);
     Process process = command.start();
     ByteArrayOutputStream output = new ByteArrayOutputStream();
     CompletableFuture<Integer> status =

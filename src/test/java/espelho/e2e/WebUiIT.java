@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.net.Socket;
 import java.net.URI;
 import java.util.List;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.WebOptions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,7 +22,10 @@ class WebUiIT extends KafkaFixture {
   @Test
   void otherOriginsCanNeitherReadNorCancelWhileTheUiAndLocalClientsCan() throws Exception {
     topic.send(book("c", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    // By default all embedded clusters unpack their pages into one folder, and delete it as they
+    // end.
+    Configuration ownPages = new Configuration().set(WebOptions.TMP_DIR, folder.toString());
+    try (Run run = Run.start(ownPages, "run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       URI job = run.restAddress();
       String host = "Host: " + job.getAuthority();

@@ -95,7 +95,9 @@ class InterruptedRunsIT extends QueryFixture {
     try (Connection blocker = db.connect();
         Statement statement = blocker.createStatement()) {
       statement.execute("begin; lock evt in share mode");
-      Process process = Launcher.command("run", pipeline.write()).redirectErrorStream(true).start();
+      ProcessBuilder command = Launcher.command("run", pipeline.write());
+      command.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+      Process process = command.redirectErrorStream(true).start();
       try {
         await()
             .atMost(Duration.ofSeconds(60))

@@ -42,10 +42,11 @@ public final class Programs {
           log=$(mkdir -p "$home" && cd "$home" && { %2$s; } 2>&1) ||
             { echo "$log"; echo "%1$s was not found. Install it on the PATH."; exit 2; }
         fi
-        exec %1$s "$@"
         """
             .formatted(name, install);
-    ProcessBuilder command = new ProcessBuilder("sh", "-c", script, "sh");
+    InstallLock.holding(() -> Outcome.of(new ProcessBuilder("sh", "-c", script))).orThrow();
+    ProcessBuilder command =
+        new ProcessBuilder("sh", "-c", script + "exec " + name + " \"$@\"", "sh");
     command.command().addAll(List.of(arguments));
     return command.directory(Checkout.ROOT.toFile());
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import espelho.config.PostgresSettings;
+import espelho.lab.Ports;
 import espelho.lab.Programs;
 import espelho.lab.flink.Outcome;
 import espelho.lab.postgres.PostgresServer;
@@ -12,7 +13,6 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,10 +69,7 @@ class PoolerIT extends ReplicaFixture {
   private PostgresSettings through(String mode) throws IOException {
     TestDatabase database = replica.database;
     InetAddress loopback = InetAddress.getByName(PostgresServer.HOST);
-    int port;
-    try (ServerSocket free = new ServerSocket(0, 1, loopback)) {
-      port = free.getLocalPort();
-    }
+    int port = Ports.free();
     String config =
         """
         [databases]

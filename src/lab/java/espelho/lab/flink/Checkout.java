@@ -1,5 +1,6 @@
 package espelho.lab.flink;
 
+import espelho.lab.InstallLock;
 import espelho.lab.pipeline.Launcher;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,7 +21,8 @@ public final class Checkout {
 
   /** Flink's distribution, which is installed if there is none. */
   public static Path flinkHome() {
-    Outcome found = Outcome.of(new ProcessBuilder(ROOT.resolve("scripts/flink-home").toString()));
+    ProcessBuilder script = new ProcessBuilder(ROOT.resolve("scripts/flink-home").toString());
+    Outcome found = InstallLock.holding(() -> Outcome.of(script));
     String output = found.output().strip();
     if (found.status() != 0) {
       throw new IllegalStateException(output);

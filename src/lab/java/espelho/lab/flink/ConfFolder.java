@@ -3,6 +3,7 @@ package espelho.lab.flink;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.dataformat.yaml.YAMLGenerator;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import espelho.lab.Ports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,16 +34,17 @@ public final class ConfFolder {
     }
     String temporary = Files.createDirectories(home.resolve("tmp")).toString();
     settings.put("rest.port", restPort);
-    settings.put("jobmanager.rpc.port", Workspace.freePort());
+    settings.put("jobmanager.rpc.port", Ports.free());
     settings.put("io.tmp.dirs", temporary);
     settings.put("web.tmpdir", temporary);
     settings.put("user.artifacts.base-dir", temporary);
     settings.put("env.pid.dir", temporary);
     settings.put("env.log.dir", Files.createDirectories(home.resolve("log")).toString());
+    // MetaspaceSize spares the full collections that loading Flink's classes would set off.
     settings.put(
         "env.java.opts.all",
         settings.get("env.java.opts.all")
-            + " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.io.tmpdir="
+            + " -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:MetaspaceSize=128m -Djava.io.tmpdir="
             + temporary);
     settings.put("execution.checkpointing.savepoint-dir", "file:" + home.resolve("savepoints"));
     settings.put("heartbeat.interval", "1 s");

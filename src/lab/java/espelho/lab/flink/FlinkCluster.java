@@ -5,12 +5,14 @@ import espelho.cli.Context;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
 import espelho.job.FlinkHost;
+import espelho.lab.Ports;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +30,7 @@ public final class FlinkCluster implements AutoCloseable {
   private final Path jar = Checkout.jar();
   private final Workspace workspace = new Workspace("espelho-flink-");
   private final List<FlinkProcess> processes = new ArrayList<>();
-  private final FlinkRest rest = FlinkRest.at(Workspace.freePort());
+  private final FlinkRest rest = FlinkRest.at(Ports.free());
   private final Map<String, String> environment = new TreeMap<>();
   private @Nullable ZooKeeper zooKeeper;
 
@@ -174,12 +176,28 @@ public final class FlinkCluster implements AutoCloseable {
     environment.put("FLINK_HOME", flinkHome.toString());
     environment.put("FLINK_CONF_DIR", conf.toString());
     environment.put("FLINK_LOG_DIR", folder().resolve("log").toString());
-    environment.put("JAVA_HOME", System.getProperty("java.home"));
+    environment.put("JAVA_HOME", quickJavaHome().toString());
     environment.putAll(options.environment());
   }
 
+  /**
+   * Flink's scripts start several short-lived JVMs to read the configuration, and give them no
+   * options. With this {@code bin/java} they too do without the optimizing compiler.
+   */
+  private Path quickJavaHome() throws IOException {
+    Path home = folder().resolve("java");
+    Path java = Files.createDirectories(home.resolve("bin")).resolve("java");
+    String real = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    Files.writeString(
+        java,
+        "#!/bin/sh\nexec '%s' -XX:TieredStopAtLevel=1 \"$@\"\n"
+            .formatted(real.replace("'", "'\\''")));
+    Files.setPosixFilePermissions(java, PosixFilePermissions.fromString("rwx------"));
+    return home;
+  }
+
   private void launch(String name, String script, List<String> arguments) {
-    int metricsPort = Workspace.freePort();
+    int metricsPort = Ports.free();
     List<String> words =
         new ArrayList<>(
             List.of("start-foreground", "-D", "metrics.reporter.prom.port=" + metricsPort));

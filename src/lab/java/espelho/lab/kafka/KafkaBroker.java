@@ -1,10 +1,9 @@
 package espelho.lab.kafka;
 
+import espelho.lab.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -45,15 +44,10 @@ public final class KafkaBroker implements AutoCloseable {
     home = Files.createTempDirectory("espelho-kafka-");
     Runtime.getRuntime().addShutdownHook(new Thread(this::remove, "kafka-cleanup"));
     security = new BrokerSecurity(home);
-    try (ServerSocket plain = freePort();
-        ServerSocket secure = freePort();
-        ServerSocket proxied = freePort();
-        ServerSocket controller = freePort()) {
-      plainAddress = HOST + ":" + plain.getLocalPort();
-      secureAddress = HOST + ":" + secure.getLocalPort();
-      proxiedPort = proxied.getLocalPort();
-      writeSettings(HOST + ":" + controller.getLocalPort(), proxyPort.orElse(proxiedPort));
-    }
+    plainAddress = HOST + ":" + Ports.free();
+    secureAddress = HOST + ":" + Ports.free();
+    proxiedPort = Ports.free();
+    writeSettings(HOST + ":" + Ports.free(), proxyPort.orElse(proxiedPort));
     launch();
   }
 
@@ -265,9 +259,5 @@ public final class KafkaBroker implements AutoCloseable {
         throw new IOException("The Kafka broker did not start:\n" + Files.readString(log));
       }
     }
-  }
-
-  private static ServerSocket freePort() throws IOException {
-    return new ServerSocket(0, 1, InetAddress.getByName(HOST));
   }
 }

@@ -1,5 +1,6 @@
 package espelho.lab.postgres;
 
+import espelho.lab.InstallLock;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +42,7 @@ final class Binaries {
       }
       return Path.of(chosen).toAbsolutePath();
     }
-    return find().or(Binaries::install).orElseThrow(Binaries::missing);
+    return InstallLock.holding(() -> find().or(Binaries::install)).orElseThrow(Binaries::missing);
   }
 
   private static Optional<Path> find() {

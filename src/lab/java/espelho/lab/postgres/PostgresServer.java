@@ -1,10 +1,9 @@
 package espelho.lab.postgres;
 
+import espelho.lab.Ports;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -65,9 +64,7 @@ public final class PostgresServer implements AutoCloseable {
   private PostgresServer(String superuserPassword) throws IOException {
     this.superuserPassword = superuserPassword;
     folder = Files.createTempDirectory("espelho-postgres-");
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
-      port = socket.getLocalPort();
-    }
+    port = Ports.free();
     List<String> words = new ArrayList<>(List.of("sh", "-c", JANITOR, "sh", folder.toString()));
     words.addAll(command("pg_ctl", "stop", "-m", "immediate"));
     janitor =
@@ -96,7 +93,8 @@ public final class PostgresServer implements AutoCloseable {
   /** One server for the whole JVM. Do not close it, crash it or change its settings. */
   public static synchronized PostgresServer shared() {
     if (shared == null) {
-      shared = start();
+      // Autovacuum would visit each of the hundreds of databases that tests leave, every minute.
+      shared = start(Options.DEFAULT.with("autovacuum = off"));
     }
     return shared;
   }
@@ -217,7 +215,8 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   private void initialize(Options options) throws IOException {
-    Path password = Files.writeString(folder.resolve("password"), superuserPassword);
+    Path password =
+        Files.writeString(folder.resolve("password"), StoredPassword.of(superuserPassword));
     List<String> lines = new ArrayList<>();
     lines.add("listen_addresses = '" + HOST + "'");
     lines.add("port = " + port);

@@ -136,7 +136,7 @@ public record TestDatabase(PostgresServer server, String name, String password) 
   }
 
   private String roleDefinition() {
-    return "create role $ROLE login password '" + password + "'";
+    return "create role $ROLE login password '" + StoredPassword.of(password) + "'";
   }
 
   private void executeIn(String database, String... scripts) {

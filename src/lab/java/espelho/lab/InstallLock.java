@@ -1,0 +1,32 @@
+package espelho.lab;
+
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.function.Supplier;
+
+/**
+ * Lets one test JVM at a time find or install a program, so that none uses half an installation.
+ */
+public final class InstallLock {
+  /** Set by the build. The demo and the benchmark run alone, and need no lock. */
+  private static final String FILE = System.getProperty("espelho.lab.install-lock");
+
+  private InstallLock() {}
+
+  public static synchronized <T> T holding(Supplier<T> findOrInstall) {
+    if (FILE == null) {
+      return findOrInstall.get();
+    }
+    try (FileChannel file = FileChannel.open(Path.of(FILE), CREATE, WRITE)) {
+      file.lock();
+      return findOrInstall.get();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
