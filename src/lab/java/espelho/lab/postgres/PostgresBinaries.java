@@ -1,5 +1,6 @@
 package espelho.lab.postgres;
 
+import espelho.lab.InstallLock;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +42,8 @@ final class PostgresBinaries {
       }
       return Path.of(chosen).toAbsolutePath();
     }
-    return find().or(PostgresBinaries::install).orElseThrow(PostgresBinaries::missing);
+    return InstallLock.holding(() -> find().or(PostgresBinaries::install))
+        .orElseThrow(PostgresBinaries::missing);
   }
 
   private static Optional<Path> find() {
