@@ -1,11 +1,11 @@
 package espelho.cli;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.store.LoadState;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,7 +40,7 @@ final class ProgressTable {
             Locale.ROOT, layout, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
     for (Map.Entry<TableName, TableProgress> entry : tables) {
       TableProgress table = entry.getValue();
-      CommitTarget.Written rows = table.written();
+      WriteCounts rows = table.written();
       lines.add(
           String.format(
               Locale.ROOT,
@@ -74,10 +74,8 @@ final class ProgressTable {
     Collection<TableProgress> tables = replica.tables().values();
     long streaming =
         tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
-    CommitTarget.Written rows =
-        tables.stream()
-            .map(TableProgress::written)
-            .reduce(CommitTarget.Written.NOTHING, CommitTarget.Written::plus);
+    WriteCounts rows =
+        tables.stream().map(TableProgress::written).reduce(WriteCounts.NOTHING, WriteCounts::plus);
     return streaming
         + " of "
         + FindingsPrinter.count(tables.size(), "table")

@@ -6,7 +6,10 @@ import espelho.commit.store.CommitPosition;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
+import espelho.commit.store.TableProgress;
+import espelho.model.Batch;
 import espelho.model.EspelhoException;
+import espelho.model.LogPosition;
 import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
@@ -112,7 +115,7 @@ public final class CommitProtocol {
       List<Committable> commits = state.pending().subList(0, held + 1);
       if (held == 0 && replica.frontier().isPast(commits.get(0).end().positions())) {
         state = state.settling(1);
-      } else if (replica.mayBeAheadOf(commits)) {
+      } else if (couldUndoCommitInDoubt(replica, commits)) {
         held++;
       } else {
         writer.write(replica, commits.stream().map(this::remainder).toList());
@@ -129,7 +132,10 @@ public final class CommitProtocol {
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
     Function<CommitTarget, Map<TableName, List<TargetColumn>>> adding =
-        target -> target.columnsAfterAdding(wanted);
+        target ->
+            target instanceof SupportsNewColumns tables
+                ? tables.columnsAfterAdding(wanted)
+                : Map.of();
     return wanted.values().stream().allMatch(Set::isEmpty)
         ? lease.attempt(adding)
         : lease.alter(adding);
@@ -138,8 +144,8 @@ public final class CommitProtocol {
   /** Notices lost locks, a successor and replayed dead letters while there is nothing to write. */
   public void keepAlive() {
     lease.keepAlive();
-    long letters = lease.attempt(CommitTarget::openDeadLetters);
-    notePace(pace -> pace.withOpenDeadLetters(letters));
+    long open = lease.openDeadLetters();
+    notePace(pace -> pace.withOpenDeadLetters(open));
   }
 
   /** Stopping deletes the job's checkpoints, so the next start has to find this savepoint. */
@@ -172,6 +178,37 @@ public final class CommitProtocol {
     return commit.remainder(
         table -> lease.replica().map(replica -> replica.appliedTo(table)).orElse(LogPositions.NONE),
         submission.tables().keySet());
+  }
+
+  /**
+   * Whether writing these committables, and no later ones, could put older rows over newer ones.
+   */
+  private static boolean couldUndoCommitInDoubt(ReplicaState replica, List<Committable> commits) {
+    LogPositions reached = commits.get(commits.size() - 1).end().positions();
+    return !replica.applied().max(reached).covers(replica.frontier().attempted().positions())
+        || commits.stream()
+            .flatMap(Committable::batches)
+            .anyMatch(batch -> couldUndoEarlierGeneration(replica, batch, reached));
+  }
+
+  /** The same test against the commit that an earlier generation left in doubt for this table. */
+  private static boolean couldUndoEarlierGeneration(
+      ReplicaState replica, Batch batch, LogPositions reached) {
+    TableProgress table = replica.tables().get(batch.table());
+    TableProgress.Carried carried = table == null ? null : table.carried();
+    if (carried == null) {
+      return false;
+    }
+    LogPositions known = replica.appliedTo(batch.table()).max(reached);
+    return carried.attempted().all().stream()
+        .filter(inDoubt -> !known.covers(inDoubt))
+        .anyMatch(
+            inDoubt ->
+                batch.origins().stream()
+                    .anyMatch(
+                        position ->
+                            position instanceof LogPosition logged
+                                && logged.log().equals(inDoubt.log())));
   }
 
   private void checkHeld(List<Committable> held) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.resume.MarkerRules;
 import espelho.commit.resume.TableRequest;
 import espelho.commit.store.BlockedRows;
-import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
 import espelho.model.Batch;
@@ -20,7 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
 import org.slf4j.Logger;
@@ -119,9 +118,7 @@ final class CommitWriter {
     // Without the record, a commit in doubt may hold newer images of these rows.
     if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.frontier().isInDoubt()) {
       ReplicaState settled = apply(List.of(), overdue, UnaryOperator.identity());
-      lease.write(
-          settled.with(
-              settled.pace().withOpenDeadLetters(lease.attempt(CommitTarget::openDeadLetters))));
+      lease.write(settled.with(settled.pace().withOpenDeadLetters(lease.openDeadLetters())));
     }
     publish(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
   }
@@ -135,7 +132,7 @@ final class CommitWriter {
     if (!published.isEmpty()) {
       lease.attempt(
           target -> {
-            target.dropAside(published);
+            staging(target).dropAside(published);
             return true;
           });
     }
@@ -152,8 +149,8 @@ final class CommitWriter {
     }
     try {
       lease.write(
-          perform(
-              target -> target.publish(due),
+          lease.runThenRecord(
+              target -> staging(target).publish(due),
               replica ->
                   replica.withEachTable(
                       (source, table) ->
@@ -181,13 +178,13 @@ final class CommitWriter {
     return lease.mayRecord()
         && (before.applied().isEmpty() != after.applied().isEmpty()
             || clock.millis() - recordedAtMillis >= QUIET_RECORD_INTERVAL.toMillis()
-            || !CommitRecord.withoutCounts(before).equals(CommitRecord.withoutCounts(after)));
+            || !before.tablesWithoutCounts().equals(after.tablesWithoutCounts()));
   }
 
   private static ReplicaState finished(ReplicaState written, List<Committable> commits) {
     ReplicaState replica = written;
     for (Committable commit : commits) {
-      replica = replica.withEachTable((source, table) -> table.after(source, commit));
+      replica = replica.withEachTable(commit::advance);
     }
     return replica.with(replica.frontier().succeeded());
   }
@@ -222,11 +219,11 @@ final class CommitWriter {
             .toList();
     List<TableName> truncated = tables.stream().filter(source -> !staged.contains(source)).toList();
     lease.write(
-        perform(
+        lease.runThenRecord(
             target -> {
-              staged.forEach(target::prepareAside);
-              if (!truncated.isEmpty()) {
-                target.truncate(truncated);
+              staged.forEach(source -> staging(target).prepareAside(source));
+              if (!truncated.isEmpty() && target instanceof SupportsTruncate database) {
+                database.truncate(truncated);
               }
             },
             replica ->
@@ -247,13 +244,12 @@ final class CommitWriter {
         batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
     if (!loads.isEmpty()) {
       BlockedRowWait wait = waitFor(BlockedRowDeadline.NONE_OVERDUE);
-      WriterLease.Write load =
-          (target, recorder) ->
-              recorder.recordFor(target.load(loads, wait)).ifPresent(target::record);
+      Function<CommitTarget, CommitTarget.Outcome> load = target -> target.load(loads, wait);
       if (changes.isEmpty()) {
-        return lease.step(load, finish);
+        return lease.writeThenRecord(load, finish);
       }
-      lease.write(lease.step(load, replica -> replica.with(replica.frontier().loaded())));
+      lease.write(
+          lease.writeThenRecord(load, replica -> replica.with(replica.frontier().loaded())));
     }
     return apply(
         changes.isEmpty() ? List.of() : List.of(changes), BlockedRowDeadline.NONE_OVERDUE, finish);
@@ -262,24 +258,15 @@ final class CommitWriter {
   private ReplicaState apply(
       List<List<Batch>> steps, long overdueMillis, UnaryOperator<ReplicaState> then) {
     if (steps.isEmpty() && overdueMillis == BlockedRowDeadline.NONE_OVERDUE) {
-      return perform(target -> {}, then);
+      return lease.runThenRecord(target -> {}, then);
     }
     BlockedRowWait wait = waitFor(overdueMillis);
-    return lease.step((target, recorder) -> target.apply(steps, wait, recorder), then);
+    return lease.applyAndRecord(steps, wait, then);
   }
 
-  /**
-   * For work that can be repeated, so its record may follow in a transaction of its own. A copy of
-   * the target that has the record has the work too.
-   */
-  private ReplicaState perform(Consumer<CommitTarget> work, UnaryOperator<ReplicaState> then) {
-    CommitTarget.Outcome noRows = new CommitTarget.Outcome(Map.of(), current().blocked());
-    return lease.step(
-        (target, recorder) -> {
-          work.accept(target);
-          recorder.recordFor(noRows).ifPresent(target::record);
-        },
-        then);
+  /** The pipeline file's checks refuse a staged load for a target without this capability. */
+  private static SupportsStagedLoads staging(CommitTarget target) {
+    return (SupportsStagedLoads) target;
   }
 
   private BlockedRowWait waitFor(long overdueMillis) {
@@ -303,8 +290,7 @@ final class CommitWriter {
             .map(millis -> Math.max(0, now - millis))
             .max()
             .orElse(-1);
-    return new ReplicaState.Pace(
-        now, lag, before.sourceStalled(), lease.attempt(CommitTarget::openDeadLetters));
+    return new ReplicaState.Pace(now, lag, before.sourceStalled(), lease.openDeadLetters());
   }
 
   private static List<Batch> ofKind(Batch.Kind kind, List<Batch> batches) {

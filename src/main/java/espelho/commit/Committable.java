@@ -2,6 +2,7 @@ package espelho.commit;
 
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.LoadState;
+import espelho.commit.store.TableProgress;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.LogPositions;
@@ -40,6 +41,15 @@ public record Committable(
 
   public long bytes() {
     return batches().mapToLong(batch -> batch.tuples().length).sum();
+  }
+
+  /** The table's progress once this committable is in the target. */
+  TableProgress advance(TableName source, TableProgress table) {
+    return table.afterCommit(
+        loadStates.getOrDefault(source, table.load()),
+        end.positions(),
+        backfilled.contains(source),
+        tallies.getOrDefault(source, SkippedCounts.NOTHING));
   }
 
   boolean hasSnapshotRows() {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
+import espelho.commit.resume.TableRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ReplicaState;
@@ -17,7 +18,7 @@ import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,12 +27,14 @@ final class TableClaimGuard {
   private static final Logger LOG = LoggerFactory.getLogger(TableClaimGuard.class);
 
   private final ResumeRequest request;
+  private final CommitTarget target;
   private final StateStore store;
   private Map<TableName, TableIdentity> seen = Map.of();
   private Findings seal = new Findings();
 
-  TableClaimGuard(ResumeRequest request, StateStore store) {
+  TableClaimGuard(ResumeRequest request, CommitTarget target, StateStore store) {
     this.request = request;
+    this.target = target;
     this.store = store;
   }
 
@@ -43,12 +46,16 @@ final class TableClaimGuard {
     seal.problems().forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
   }
 
+  Map<TableName, TableIdentity> readIdentities() {
+    return target instanceof SupportsTableClaims database ? database.identities() : Map.of();
+  }
+
   boolean isSealed() {
     return seal.hasProblems();
   }
 
   /** A sealed job idles until it has something to write, by when the seal may have been lifted. */
-  void requireUnsealed(CommitTarget target, boolean begun) {
+  void requireUnsealed(boolean begun) {
     if (isSealed()) {
       observe(target.inspect(), begun);
       seal.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
@@ -56,13 +63,11 @@ final class TableClaimGuard {
   }
 
   /** Writes only the claims that are not yet this replica's, and so never lifts its own seal. */
-  void claim(CommitTarget target, TargetState state, String lineage) {
-    if (state.tables().isEmpty()) {
+  void claim(TargetState state, String lineage) {
+    if (!(target instanceof SupportsTableClaims database) || state.tables().isEmpty()) {
       return;
     }
-    for (ClaimStore claims :
-        Stream.concat(target.prepareClaims().stream(), Stream.of(store.claims(state.server())))
-            .toList()) {
+    for (ClaimStore claims : List.of(database.prepareClaims(), store.claims(state.server()))) {
       Map<TableName, TableIdentity> unclaimed = new TreeMap<>(state.tables());
       for (TableClaim claim : claims.read()) {
         TableIdentity table = unclaimed.get(claim.target());
@@ -92,11 +97,11 @@ final class TableClaimGuard {
   }
 
   /** The replica, with the identities of the tables that the job has just begun to fill. */
-  ReplicaState identify(CommitTarget target, ReplicaState replica) {
+  ReplicaState identify(ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
     if (replica.tables().values().stream().noneMatch(TableProgress::lacksIdentity)) {
       return replica;
     }
-    seen = target.identities();
+    seen = identities.get();
     return replica.withEachTable((source, table) -> table.identifiedAs(seen.get(table.target())));
   }
 
@@ -104,8 +109,8 @@ final class TableClaimGuard {
    * Returns the replica with new partitions, and any truncation by others, noted. Fails as
    * transient if a table has been replaced, and must be checked again.
    */
-  ReplicaState watch(CommitTarget target, ReplicaState replica) {
-    Map<TableName, TableIdentity> now = target.identities();
+  ReplicaState watch(ReplicaState replica) {
+    Map<TableName, TableIdentity> now = readIdentities();
     seen.forEach(
         (name, before) -> {
           TableIdentity table = now.get(name);
@@ -130,10 +135,9 @@ final class TableClaimGuard {
             LOG.warn(
                 "{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
           }
+          TableRequest plan = requireNonNull(request.tables().get(source));
           return table.resumedUnder(
-              requireNonNull(request.tables().get(source)),
-              found,
-              store.verifications().get(source));
+              plan.settings(), plan.columns(), found, store.verifications().get(source));
         });
   }
 }

@@ -13,8 +13,10 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
+import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -34,10 +36,6 @@ import org.jspecify.annotations.Nullable;
  * the target's state are read again after every acquisition.
  */
 final class WriterLease {
-  /** A write to the target, which hands its outcome to the recorder. */
-  interface Write {
-    void to(CommitTarget target, CommitTarget.Recorder recorder);
-  }
 
   private final JobSubmission submission;
   private final ResumeRequest untrusting;
@@ -64,8 +62,8 @@ final class WriterLease {
     this.backoff = backoff;
     untrusting = submission.request().with(ResumeRequest.Trust.NOTHING);
     store = state.markers();
-    guard = new TableClaimGuard(untrusting, state);
-    takeover = new WriterTakeover(submission, target, state, store, guard);
+    guard = new TableClaimGuard(untrusting, target, state);
+    takeover = new WriterTakeover(submission, target, state, guard);
     marker = takeover.blankMarker();
   }
 
@@ -86,12 +84,11 @@ final class WriterLease {
     marker =
         attempt(
             unused -> {
-              guard.requireUnsealed(target, replica().isPresent());
+              guard.requireUnsealed(replica().isPresent());
               TargetState now = target.inspect();
               return takeover.claim(
                   marker,
-                  guard.identify(
-                      target, ReplicaState.starting(submission, job, lineage, now.server())),
+                  guard.identify(submission.newReplica(job, lineage, now.server()), now::tables),
                   now,
                   keepsRecord);
             });
@@ -118,34 +115,71 @@ final class WriterLease {
             });
   }
 
+  /** Applies the steps and stores the commit record in one transaction. See {@link #step}. */
+  ReplicaState applyAndRecord(
+      List<List<Batch>> steps, BlockedRowWait wait, UnaryOperator<ReplicaState> then) {
+    return step(recorder -> target.apply(steps, wait, recorder), then);
+  }
+
   /**
-   * Makes a write, and returns the replica after it, which the caller puts in the marker. Where the
-   * record shows that a write in doubt is in, it is not made again.
-   *
-   * @param then what else the write means for the replica
+   * Makes an idempotent write, and then stores the commit record in a transaction of its own: any
+   * backup that has the record has the write too. See {@link #step}.
    */
-  ReplicaState step(Write write, UnaryOperator<ReplicaState> then) {
+  ReplicaState writeThenRecord(
+      Function<CommitTarget, CommitTarget.Outcome> write, UnaryOperator<ReplicaState> then) {
+    return step(
+        recorder ->
+            recorder
+                .recordFor(write.apply(target))
+                .ifPresent(record -> ((SupportsCommitRecord) target).record(record)),
+        then);
+  }
+
+  /** Like {@link #writeThenRecord}, for work that changes no row counts and no blocked rows. */
+  ReplicaState runThenRecord(Consumer<CommitTarget> work, UnaryOperator<ReplicaState> then) {
+    CommitTarget.Outcome noRows =
+        new CommitTarget.Outcome(Map.of(), replica().orElseThrow().blocked());
+    return writeThenRecord(
+        locked -> {
+          work.accept(locked);
+          return noRows;
+        },
+        then);
+  }
+
+  /**
+   * Writes to the target, with retries, and returns the resulting replica state, which the caller
+   * must store in the marker. A retry skips the write if the commit record shows that it succeeded.
+   *
+   * @param then the write's effect on the replica state, apart from counts and blocked rows
+   */
+  private ReplicaState step(
+      Consumer<CommitTarget.Recorder> write, UnaryOperator<ReplicaState> then) {
     ReplicaState before = replica().orElseThrow();
     long revision = keepsRecord ? before.nextRevision(marker.epoch()) : ReplicaState.UNRECORDED;
     AtomicReference<ReplicaState> after = new AtomicReference<>(before);
     CommitTarget.Recorder recorder =
         outcome -> {
-          ReplicaState next = then.apply(before.after(outcome)).atRevision(revision);
+          ReplicaState next =
+              then.apply(before.afterWrite(outcome.written(), outcome.blocked()))
+                  .atRevision(revision);
           after.set(next);
           return keepsRecord
-              ? Optional.of(CommitRecord.of(next, submission, marker.epoch()))
+              ? Optional.of(submission.commitRecord(next, marker.epoch()))
               : Optional.empty();
         };
     ReplicaState written =
         attempt(
             unused -> {
               if (!keepsRecord || foundRevision != revision) {
-                guard.requireUnsealed(target, replica().isPresent());
-                write.to(target, recorder);
+                guard.requireUnsealed(replica().isPresent());
+                write.accept(recorder);
               }
               // The position is read in the same attempt, so that it is of the server that took the
               // write.
-              return guard.identify(target, requireNonNull(after.get())).with(target.position());
+              return guard
+                  .identify(requireNonNull(after.get()), guard::readIdentities)
+                  .with(target.position());
             });
     marker = marker.with(written);
     return written;
@@ -155,7 +189,7 @@ final class WriterLease {
   <T> T alter(Function<CommitTarget, T> change) {
     return attempt(
         unused -> {
-          guard.requireUnsealed(target, replica().isPresent());
+          guard.requireUnsealed(replica().isPresent());
           return change.apply(target);
         });
   }
@@ -167,15 +201,17 @@ final class WriterLease {
     if (before == null) {
       return;
     }
-    ReplicaState noted = attempt(unused -> guard.watch(target, before));
+    ReplicaState noted = attempt(unused -> guard.watch(before));
     if (!noted.equals(before)) {
       // Into the record too, since a dump of the truncated table shows no trace of it.
-      CommitTarget.Outcome noRows = new CommitTarget.Outcome(Map.of(), before.blocked());
-      write(
-          step(
-              (unused, recorder) -> recorder.recordFor(noRows).ifPresent(target::record),
-              same -> noted));
+      write(runThenRecord(unused -> {}, same -> noted));
     }
+  }
+
+  long openDeadLetters() {
+    return target instanceof SupportsDeadLetters store
+        ? attempt(unused -> store.openDeadLetters())
+        : 0;
   }
 
   /** Runs a step that is safe to repeat, under the locks, reconnecting after transient failures. */
@@ -190,13 +226,15 @@ final class WriterLease {
             checkTarget(target.inspect());
             locked = true;
           }
-          target.writeAside(
-              replica()
-                  .map(
-                      replica ->
-                          replica.tablesAt(
-                              TableProgress.Stage.ASIDE, TableProgress.Stage.PUBLISHING))
-                  .orElse(Set.of()));
+          if (target instanceof SupportsStagedLoads staging) {
+            staging.writeAside(
+                replica()
+                    .map(
+                        replica ->
+                            replica.tablesAt(
+                                TableProgress.Stage.ASIDE, TableProgress.Stage.PUBLISHING))
+                    .orElse(Set.of()));
+          }
           return step.apply(target);
         });
   }
@@ -217,7 +255,7 @@ final class WriterLease {
     foundRevision = record == null ? ReplicaState.UNRECORDED : record.revision();
     if (record != null && record.epoch() < marker.epoch()) {
       // A failover lost the takeover, and no commit.
-      target.fence(CommitRecord.of(replica, submission, marker.epoch()));
+      takeover.fence(replica, marker.epoch());
     }
   }
 

@@ -38,16 +38,12 @@ final class WriterTakeover {
   private final TableClaimGuard guard;
 
   WriterTakeover(
-      JobSubmission submission,
-      CommitTarget target,
-      StateStore state,
-      MarkerStore store,
-      TableClaimGuard guard) {
+      JobSubmission submission, CommitTarget target, StateStore state, TableClaimGuard guard) {
     this.submission = submission;
     this.target = target;
     this.state = state;
     this.guard = guard;
-    this.store = store;
+    store = state.markers();
   }
 
   /** What stands for the marker of a pipeline that has never run. */
@@ -71,13 +67,14 @@ final class WriterTakeover {
       return new Result(owned, now.keepsRecord());
     }
     ReplicaState ours =
-        withReleasedPublications(replica, found).takenOverBy(submission, job, now.server());
+        withReleasedPublications(replica, found)
+            .takenOverBy(job, submission.sourceIdentity(), now.server());
     return new Result(claim(owned, ours, now, now.keepsRecord()), now.keepsRecord());
   }
 
   /** Claims, marker, record: a crash between any two leaves what the next run can go on from. */
   Marker claim(Marker base, ReplicaState replica, TargetState now, boolean keepsRecord) {
-    guard.claim(target, now, replica.lineage());
+    guard.claim(now, replica.lineage());
     store.write(base.with(replica));
     if (!keepsRecord) {
       return base.with(replica);
@@ -85,17 +82,21 @@ final class WriterTakeover {
     boolean isNew = !replica.isRecorded();
     ReplicaState recorded =
         isNew ? replica.atRevision(replica.nextRevision(base.epoch())) : replica;
-    target.fence(CommitRecord.of(recorded, submission, base.epoch()));
+    fence(recorded, base.epoch());
     if (isNew) {
       store.write(base.with(recorded));
     }
     return base.with(recorded);
   }
 
+  /** Stores the commit record under this epoch. Only for a target that keeps a record. */
+  void fence(ReplicaState replica, long epoch) {
+    ((SupportsCommitRecord) target).fence(submission.commitRecord(replica, epoch));
+  }
+
   Optional<Marker> readUnlessSuperseded() {
     Optional<Marker> found = store.read();
-    String owner = found.map(Marker::owner).orElse(submission.owner());
-    if (!owner.equals(submission.owner()) && !owner.equals(submission.predecessor())) {
+    if (found.filter(submission::isSupersededIn).isPresent()) {
       throw superseded();
     }
     return found;
@@ -145,7 +146,8 @@ final class WriterTakeover {
           return table.stage() == TableProgress.Stage.PUBLISHING
                   && before != null
                   && before.baseline() == null
-                  && !target.hasAside(source)
+                  && target instanceof SupportsStagedLoads staging
+                  && !staging.hasAside(source)
               ? table.at(TableProgress.Stage.LIVE)
               : table;
         });

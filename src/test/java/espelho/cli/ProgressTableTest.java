@@ -2,7 +2,6 @@ package espelho.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.LoadState;
@@ -15,7 +14,9 @@ import espelho.model.IntRows;
 import espelho.model.LogPositions;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -31,8 +32,10 @@ class ProgressTableTest {
         TableProgress.Stage.LIVE,
         null,
         new LoadState(phase, null, estimated),
-        new CommitTarget.Written(loaded, 1, 20, 3),
-        new SkippedCounts(1, 0, 0));
+        new WriteCounts(loaded, 1, 20, 3),
+        new SkippedCounts(1, 0, 0),
+        null,
+        List.of());
   }
 
   private static ReplicaState replica(CommitPosition attempted, boolean stalled) {
@@ -49,7 +52,8 @@ class ProgressTableTest {
             table(TablePhase.STREAMING, 5, 5),
             new TableName("dbo", "orders"),
             table(TablePhase.LOADING, 12_500, 50_000)),
-        new ReplicaState.Pace(COMMITTED_AT, 1250, stalled, 0));
+        new ReplicaState.Pace(COMMITTED_AT, 1250, stalled, 0),
+        ReplicaState.UNRECORDED);
   }
 
   @Test

@@ -23,10 +23,8 @@ import espelho.model.LoadPlan;
 import espelho.model.LogPositions;
 import espelho.model.ModelTable;
 import espelho.model.Op;
-import espelho.model.SourceEvent;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
-import espelho.model.TargetColumn;
 import espelho.model.TupleLayout;
 import java.nio.charset.StandardCharsets;
 import java.time.Clock;
@@ -215,7 +213,8 @@ final class SimulatedWorld {
         server, Map.of(), List.of(), keepsRecord, Stream.ofNullable(record).toList());
   }
 
-  private final class Session implements CommitTarget {
+  private final class Session
+      implements CommitTarget, SupportsTruncate, SupportsStagedLoads, SupportsCommitRecord {
     private String owner;
     private boolean aside;
 
@@ -303,12 +302,6 @@ final class SimulatedWorld {
     @Override
     public void dropAside(Set<TableName> tables) {
       commit(() -> staged = null);
-    }
-
-    @Override
-    public Map<TableName, List<TargetColumn>> columnsAfterAdding(
-        Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-      return Map.of();
     }
 
     /** A staging table has no unique index but the key's. */

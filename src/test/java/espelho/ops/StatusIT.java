@@ -189,7 +189,8 @@ class StatusIT extends ToolFixture {
                 replica.frontier(),
                 replica.server(),
                 replica.tables(),
-                replica.pace())));
+                replica.pace(),
+                ReplicaState.UNRECORDED)));
 
     assertThat(
             PipelineStatus.of(read, StateDirLocator.of(read), "", Instant.now())

@@ -1,6 +1,5 @@
 package espelho.state;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.Committable;
 import espelho.commit.CommitterState;
 import espelho.commit.store.CommitPosition;
@@ -27,6 +26,7 @@ import espelho.model.Op;
 import espelho.model.SkippedCounts;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -50,7 +50,7 @@ public final class SampleState {
             TableProgress.Stage.ASIDE,
             new TableProgress.Carried(OFFSETS, LSN),
             new LoadState(TablePhase.CATCHING_UP, LSN, 9, true),
-            new CommitTarget.Written(1, 2, 3, 4),
+            new WriteCounts(1, 2, 3, 4),
             new SkippedCounts(5, 6, 7),
             new TableBaseline(
                 "baseline",

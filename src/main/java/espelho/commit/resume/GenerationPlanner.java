@@ -124,7 +124,7 @@ public final class GenerationPlanner {
   /** The tables of a replica that has not begun. */
   public static Map<TableName, TableProgress> planned(Map<TableName, TableRequest> plans) {
     Map<TableName, TableProgress> tables = new TreeMap<>();
-    plans.forEach((source, plan) -> tables.put(source, TableProgress.planned(plan)));
+    plans.forEach((source, plan) -> tables.put(source, plan.initialProgress()));
     return tables;
   }
 

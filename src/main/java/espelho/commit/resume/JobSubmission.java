@@ -1,6 +1,11 @@
 package espelho.commit.resume;
 
+import espelho.commit.store.CommitProgress;
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ReplicaState;
 import espelho.commit.store.ServerPosition;
+import espelho.commit.store.SnapshotLocations;
 import espelho.model.TableName;
 import java.io.Serializable;
 import java.util.Map;
@@ -36,5 +41,40 @@ public record JobSubmission(
   /** By source name. */
   public Map<TableName, TableRequest> tables() {
     return request.tables();
+  }
+
+  /** Whether the marker belongs to a submission that this job may not take over from. */
+  public boolean isSupersededIn(Marker marker) {
+    return !marker.owner().equals(owner) && !marker.owner().equals(predecessor);
+  }
+
+  /** The state of a replica under this submission's suffix, before its first commit. */
+  public ReplicaState newReplica(SnapshotLocations job, String lineage, ServerPosition server) {
+    return new ReplicaState(
+        suffix(),
+        0,
+        lineage,
+        job,
+        sourceIdentity,
+        CommitProgress.START,
+        server,
+        GenerationPlanner.planned(tables()),
+        ReplicaState.Pace.UNKNOWN,
+        ReplicaState.UNRECORDED);
+  }
+
+  /** The commit record that this job stores for the replica. */
+  public CommitRecord commitRecord(ReplicaState replica, long epoch) {
+    return new CommitRecord(
+        pipeline(),
+        replica.suffix(),
+        replica.lineage(),
+        request.stateDir(),
+        epoch,
+        replica.revision(),
+        replica.generation(),
+        replica.frontier(),
+        replica.sourceIdentity(),
+        replica.tablesWithoutCounts());
   }
 }

@@ -100,7 +100,10 @@ public final class ResumeRules {
         replica.withEachTable(
             (source, table) ->
                 table.resumedUnder(
-                    planOf(source), target.tables().get(table.target()), verified.get(source)));
+                    planOf(source).settings(),
+                    planOf(source).columns(),
+                    target.tables().get(table.target()),
+                    verified.get(source)));
     warnOfDoubts(replica, findings);
     return new StartPlan(
         found, replica, rewound, !rewound && !elsewhere.hasProblems(), verifiedFields);

@@ -1,9 +1,13 @@
 package espelho.commit.resume;
 
 import espelho.commit.store.LoadSettings;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.TableProgress;
 import espelho.model.LoadPlan;
+import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -20,5 +24,21 @@ public record TableRequest(
   /** For a target that is no table. */
   public TableRequest(TableName target, LoadPlan load) {
     this(target, load, null, List.of());
+  }
+
+  /** The table's progress before anything has been written to it. */
+  TableProgress initialProgress() {
+    boolean skip = load.method() == LoadPlan.Method.SKIP;
+    return new TableProgress(
+            target,
+            load.suffix(),
+            skip ? TableProgress.Stage.LIVE : TableProgress.Stage.UNTOUCHED,
+            skip ? TableProgress.Carried.NOTHING : null,
+            LoadState.WAITING,
+            WriteCounts.NOTHING,
+            SkippedCounts.NOTHING,
+            null,
+            List.of())
+        .resumedUnder(settings, columns, null, null);
   }
 }

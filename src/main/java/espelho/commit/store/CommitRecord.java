@@ -1,8 +1,5 @@
 package espelho.commit.store;
 
-import espelho.commit.CommitTarget;
-import espelho.commit.resume.JobSubmission;
-import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import java.util.Map;
 
@@ -24,27 +21,4 @@ public record CommitRecord(
     int generation,
     CommitProgress frontier,
     Map<String, String> sourceIdentity,
-    Map<TableName, TableProgress> tables) {
-
-  public static CommitRecord of(ReplicaState replica, JobSubmission submission, long epoch) {
-    return new CommitRecord(
-        submission.pipeline(),
-        replica.suffix(),
-        replica.lineage(),
-        submission.request().stateDir(),
-        epoch,
-        replica.revision(),
-        replica.generation(),
-        replica.frontier(),
-        replica.sourceIdentity(),
-        withoutCounts(replica));
-  }
-
-  public static Map<TableName, TableProgress> withoutCounts(ReplicaState replica) {
-    return replica
-        .withEachTable(
-            (source, table) ->
-                table.withCounts(CommitTarget.Written.NOTHING, SkippedCounts.NOTHING))
-        .tables();
-  }
-}
+    Map<TableName, TableProgress> tables) {}

@@ -2,14 +2,10 @@ package espelho.commit.store;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.CommitTarget;
-import espelho.commit.Committable;
-import espelho.commit.resume.GenerationPlanner;
-import espelho.commit.resume.JobSubmission;
-import espelho.model.Batch;
-import espelho.model.LogPosition;
 import espelho.model.LogPositions;
+import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -54,7 +50,7 @@ public record ReplicaState(
    */
   public record Pace(
       long committedAtMillis, long lagMillis, boolean sourceStalled, long openDeadLetters) {
-    static final Pace UNKNOWN = new Pace(0, -1, false, 0);
+    public static final Pace UNKNOWN = new Pace(0, -1, false, 0);
 
     public Pace withSourceStalled(boolean stalled) {
       return new Pace(committedAtMillis, lagMillis, stalled, openDeadLetters);
@@ -67,44 +63,6 @@ public record ReplicaState(
 
   public ReplicaState {
     tables = Collections.unmodifiableMap(new TreeMap<>(tables));
-  }
-
-  /** A replica without a commit record. */
-  public ReplicaState(
-      String suffix,
-      int generation,
-      String lineage,
-      SnapshotLocations job,
-      Map<String, String> sourceIdentity,
-      CommitProgress progress,
-      ServerPosition server,
-      Map<TableName, TableProgress> tables,
-      Pace pace) {
-    this(
-        suffix,
-        generation,
-        lineage,
-        job,
-        sourceIdentity,
-        progress,
-        server,
-        tables,
-        pace,
-        UNRECORDED);
-  }
-
-  public static ReplicaState starting(
-      JobSubmission submission, SnapshotLocations job, String lineage, ServerPosition server) {
-    return new ReplicaState(
-        submission.suffix(),
-        0,
-        lineage,
-        job,
-        submission.sourceIdentity(),
-        CommitProgress.START,
-        server,
-        GenerationPlanner.planned(submission.tables()),
-        Pace.UNKNOWN);
   }
 
   /** How far this generation is known to have taken the target. */
@@ -155,45 +113,27 @@ public record ReplicaState(
     return carried == null ? applied() : applied().max(carried.applied());
   }
 
-  /** Whether writing these commits and no later ones could undo part of one that is in doubt. */
-  public boolean mayBeAheadOf(List<Committable> commits) {
-    LogPositions reached = commits.get(commits.size() - 1).end().positions();
-    return !applied().max(reached).covers(frontier.attempted().positions())
-        || commits.stream()
-            .flatMap(Committable::batches)
-            .anyMatch(batch -> mayBeAheadOf(batch, reached));
+  /** The tables as the commit record stores them. */
+  public Map<TableName, TableProgress> tablesWithoutCounts() {
+    return withEachTable(
+            (source, table) -> table.withCounts(WriteCounts.NOTHING, SkippedCounts.NOTHING))
+        .tables();
   }
 
-  private boolean mayBeAheadOf(Batch batch, LogPositions reached) {
-    TableProgress table = tables.get(batch.table());
-    TableProgress.Carried carried = table == null ? null : table.carried();
-    if (carried == null) {
-      return false;
-    }
-    LogPositions known = appliedTo(batch.table()).max(reached);
-    return carried.attempted().all().stream()
-        .filter(doubtful -> !known.covers(doubtful))
-        .anyMatch(
-            doubtful ->
-                batch.origins().stream()
-                    .anyMatch(
-                        origin ->
-                            origin instanceof LogPosition logged
-                                && logged.log().equals(doubtful.log())));
-  }
-
+  /** The replica under a new job, which has yet to store its commit record. */
   public ReplicaState takenOverBy(
-      JobSubmission submission, SnapshotLocations nextJob, ServerPosition now) {
+      SnapshotLocations nextJob, Map<String, String> nextSourceIdentity, ServerPosition now) {
     return new ReplicaState(
         suffix,
         generation,
         lineage,
         nextJob,
-        submission.sourceIdentity(),
+        nextSourceIdentity,
         frontier,
         now,
         tables,
-        pace);
+        pace,
+        UNRECORDED);
   }
 
   public ReplicaState inGeneration(
@@ -244,12 +184,14 @@ public record ReplicaState(
             });
   }
 
-  public ReplicaState after(CommitTarget.Outcome outcome) {
+  /** Adds a write's counts, and replaces the blocked rows. */
+  public ReplicaState afterWrite(
+      Map<TableName, WriteCounts> written, Map<TableName, List<BlockedRows>> blocked) {
     return withEachTable(
         (source, table) ->
             table.afterWriting(
-                outcome.written().getOrDefault(source, CommitTarget.Written.NOTHING),
-                outcome.blocked().getOrDefault(source, List.of())));
+                written.getOrDefault(source, WriteCounts.NOTHING),
+                blocked.getOrDefault(source, List.of())));
   }
 
   public ReplicaState with(SnapshotLocations next) {

@@ -2,13 +2,11 @@ package espelho.commit.store;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.CommitTarget;
-import espelho.commit.Committable;
-import espelho.commit.resume.TableRequest;
-import espelho.model.LoadPlan;
 import espelho.model.LogPositions;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +22,7 @@ public record TableProgress(
     Stage stage,
     @Nullable Carried carried,
     LoadState load,
-    CommitTarget.Written written,
+    WriteCounts written,
     SkippedCounts leftOut,
     @Nullable TableBaseline baseline,
     List<BlockedRows> blocked) {
@@ -47,32 +45,7 @@ public record TableProgress(
    * @param attempted its changes up to here may be in the target
    */
   public record Carried(LogPositions applied, LogPositions attempted) {
-    static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
-  }
-
-  /** A table without a baseline, and with no row blocked. */
-  public TableProgress(
-      TableName target,
-      String loadSuffix,
-      Stage stage,
-      @Nullable Carried carried,
-      LoadState load,
-      CommitTarget.Written written,
-      SkippedCounts leftOut) {
-    this(target, loadSuffix, stage, carried, load, written, leftOut, null, List.of());
-  }
-
-  public static TableProgress planned(TableRequest plan) {
-    boolean skip = plan.load().method() == LoadPlan.Method.SKIP;
-    return new TableProgress(
-            plan.target(),
-            plan.load().suffix(),
-            skip ? Stage.LIVE : Stage.UNTOUCHED,
-            skip ? Carried.NOTHING : null,
-            LoadState.WAITING,
-            CommitTarget.Written.NOTHING,
-            SkippedCounts.NOTHING)
-        .resumedUnder(plan, null, null);
+    public static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
   }
 
   public long ignoredRows() {
@@ -107,17 +80,17 @@ public record TableProgress(
 
   /** Where there is no baseline yet, what is found now becomes it. */
   public TableProgress resumedUnder(
-      TableRequest plan,
+      @Nullable LoadSettings settings,
+      List<TargetColumn> columns,
       @Nullable TableIdentity now,
       TableBaseline.@Nullable Verification verification) {
-    LoadSettings settings = plan.settings();
+
     if (settings == null) {
       return this;
     }
     TableBaseline before =
         baseline == null || stage == Stage.UNTOUCHED ? TableBaseline.of(settings) : baseline;
-    return with(
-        before.next(settings, plan.columns(), stage == Stage.LIVE ? now : null, verification));
+    return with(before.next(settings, columns, stage == Stage.LIVE ? now : null, verification));
   }
 
   /** The next generation reads the source anew, so this table will be behind for a while. */
@@ -144,12 +117,12 @@ public record TableProgress(
         target, loadSuffix, next, carried, load, written, leftOut, baseline, blocked);
   }
 
-  TableProgress withCounts(CommitTarget.Written nextWritten, SkippedCounts nextLeftOut) {
+  TableProgress withCounts(WriteCounts nextWritten, SkippedCounts nextLeftOut) {
     return new TableProgress(
         target, loadSuffix, stage, carried, load, nextWritten, nextLeftOut, baseline, blocked);
   }
 
-  TableProgress afterWriting(CommitTarget.Written more, List<BlockedRows> stillBlocked) {
+  TableProgress afterWriting(WriteCounts more, List<BlockedRows> stillBlocked) {
     return new TableProgress(
         target,
         loadSuffix,
@@ -162,19 +135,25 @@ public record TableProgress(
         stillBlocked);
   }
 
-  public TableProgress after(TableName source, Committable commit) {
-    LoadState reported = commit.loadStates().getOrDefault(source, load);
+  /**
+   * The table once a commit is in the target.
+   *
+   * @param reported the load state at the end of the commit
+   * @param end the source positions at the end of the commit
+   * @param wholeBackfill a backfill both began and ended within the commit
+   */
+  public TableProgress afterCommit(
+      LoadState reported, LogPositions end, boolean wholeBackfill, SkippedCounts skipped) {
     // A carried table has no load, and a staged one is not done merely because changes have begun.
     if (reported.phase() == TablePhase.LOADING
         ? carried != null
         : reported.phase() == TablePhase.STREAMING && stage == Stage.ASIDE) {
       reported = reported.in(TablePhase.CATCHING_UP);
     }
-    LoadState next = load.advancedTo(reported).after(commit.end().positions());
+    LoadState next = load.advancedTo(reported).after(end);
     Stage nextStage =
         stage == Stage.ASIDE && next.phase() == TablePhase.STREAMING ? Stage.PUBLISHING : stage;
-    boolean backfilled =
-        (load.backfilling() && !next.backfilling()) || commit.backfilled().contains(source);
+    boolean backfilled = (load.backfilling() && !next.backfilling()) || wholeBackfill;
     return new TableProgress(
         target,
         loadSuffix,
@@ -182,7 +161,7 @@ public record TableProgress(
         carried,
         next,
         written,
-        leftOut.plus(commit.tallies().getOrDefault(source, SkippedCounts.NOTHING)),
+        leftOut.plus(skipped),
         baseline != null && backfilled ? baseline.backfilled() : baseline,
         blocked);
   }

@@ -4,6 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget;
+import espelho.commit.SupportsCommitRecord;
+import espelho.commit.SupportsDeadLetters;
+import espelho.commit.SupportsNewColumns;
+import espelho.commit.SupportsStagedLoads;
+import espelho.commit.SupportsTableClaims;
+import espelho.commit.SupportsTruncate;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
@@ -34,14 +40,20 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
-public final class PostgresTarget implements CommitTarget {
+public final class PostgresTarget
+    implements CommitTarget,
+        SupportsTruncate,
+        SupportsStagedLoads,
+        SupportsCommitRecord,
+        SupportsTableClaims,
+        SupportsNewColumns,
+        SupportsDeadLetters {
   private interface Question<T> {
     T ask(Held now) throws SQLException;
   }
@@ -112,9 +124,9 @@ public final class PostgresTarget implements CommitTarget {
   }
 
   @Override
-  public Optional<ClaimStore> prepareClaims() {
+  public ClaimStore prepareClaims() {
     perform("making its commit record", now -> inspector.prepare(now.first()));
-    return Optional.of(new ClaimTable(held().first(), settings.controlSchema()));
+    return new ClaimTable(held().first(), settings.controlSchema());
   }
 
   @Override

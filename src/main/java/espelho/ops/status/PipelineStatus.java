@@ -1,6 +1,5 @@
 package espelho.ops.status;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.store.Marker;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
@@ -8,6 +7,7 @@ import espelho.config.QuerySourceSettings;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.model.Findings;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -54,11 +54,7 @@ public record PipelineStatus(
    * @param lag the age of the oldest change that it lacks; for a query source, of what it holds
    */
   public record Row(
-      TableName source,
-      TableName target,
-      String phase,
-      CommitTarget.Written rows,
-      Optional<Duration> lag) {}
+      TableName source, TableName target, String phase, WriteCounts rows, Optional<Duration> lag) {}
 
   /** It changes nothing, and says what it can if the source or the target does not answer. */
   public static PipelineStatus of(

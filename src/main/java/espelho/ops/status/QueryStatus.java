@@ -1,6 +1,5 @@
 package espelho.ops.status;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
@@ -11,6 +10,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.Findings;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import espelho.query.store.ControlTables;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
@@ -53,7 +53,7 @@ final class QueryStatus {
       Optional<String> error,
       Optional<Instant> read,
       Optional<Instant> published,
-      CommitTarget.Written rows) {}
+      WriteCounts rows) {}
 
   private QueryStatus() {}
 
@@ -77,7 +77,7 @@ final class QueryStatus {
                     source,
                     target,
                     locks == PipelineStatus.State.UNKNOWN ? "unknown" : "waiting",
-                    CommitTarget.Written.NOTHING,
+                    WriteCounts.NOTHING,
                     Optional.empty()));
           } else {
             // A killed run cannot say so itself.
@@ -125,8 +125,7 @@ final class QueryStatus {
                             Optional.ofNullable(row.getString(3)),
                             time(row, 4),
                             time(row, 5),
-                            new CommitTarget.Written(
-                                row.getLong(6), 0, row.getLong(7), row.getLong(8)))),
+                            new WriteCounts(row.getLong(6), 0, row.getLong(7), row.getLong(8)))),
                 pipeline.name())
             .forEach(entry -> byTarget.put(entry.getKey(), entry.getValue()));
       }

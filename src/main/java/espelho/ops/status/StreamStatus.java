@@ -1,6 +1,5 @@
 package espelho.ops.status;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
@@ -11,6 +10,7 @@ import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.model.EspelhoException;
 import espelho.model.NameMatching;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.SourceBacklog;
 import java.time.Duration;
@@ -158,11 +158,7 @@ final class StreamStatus {
     TableName target = targets.getOrDefault(source, table.target());
     PipelineStatus.Row waiting =
         new PipelineStatus.Row(
-            source,
-            target,
-            TablePhase.WAITING.label(),
-            CommitTarget.Written.NOTHING,
-            Optional.empty());
+            source, target, TablePhase.WAITING.label(), WriteCounts.NOTHING, Optional.empty());
     if (known == null || !known.loadSuffix().equals(table.load().suffix())) {
       return waiting;
     }

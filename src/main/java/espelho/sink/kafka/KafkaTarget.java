@@ -5,23 +5,19 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget;
 import espelho.commit.resume.JobSubmission;
-import espelho.commit.store.Marker;
+import espelho.commit.resume.TargetState;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.ServerPosition;
 import espelho.config.KafkaTargetSettings;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
-import espelho.model.LoadPlan;
-import espelho.model.SourceEvent;
 import espelho.model.TableName;
-import espelho.model.TargetColumn;
-import java.util.Collection;
+import espelho.model.WriteCounts;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -93,12 +89,7 @@ public final class KafkaTarget implements CommitTarget {
     requireNonNull(membership).check();
     // A copy that wakes rejoins the group, and would not meet the fence until it had something to
     // send.
-    if (markers
-        .read()
-        .map(Marker::owner)
-        .filter(
-            owner -> !owner.equals(submission.owner()) && !owner.equals(submission.predecessor()))
-        .isPresent()) {
+    if (markers.read().filter(submission::isSupersededIn).isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy has taken over topic "
@@ -109,6 +100,11 @@ public final class KafkaTarget implements CommitTarget {
     TopicOwnershipCheck.requireSameTopic(
         publication, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
     return POSITION;
+  }
+
+  @Override
+  public TargetState inspect() {
+    return TargetState.of(position());
   }
 
   @Override
@@ -123,30 +119,6 @@ public final class KafkaTarget implements CommitTarget {
     // The receipt does the commit record's job here.
     recorder.recordFor(outcome);
     return outcome;
-  }
-
-  /** There is nothing to empty: no table is loaded into a topic that holds it. */
-  @Override
-  public void truncate(Collection<TableName> tables) {}
-
-  /** A message has room for any field, so none is ever dropped. */
-  @Override
-  public Map<TableName, List<TargetColumn>> columnsAfterAdding(
-      Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    return Map.of();
-  }
-
-  @Override
-  public void writeAside(Set<TableName> tables) {}
-
-  @Override
-  public void prepareAside(TableName table) {
-    throw new UnsupportedOperationException("The pipeline file refuses staged loads to a topic.");
-  }
-
-  @Override
-  public void publish(Map<TableName, LoadPlan> tables) {
-    tables.keySet().forEach(this::prepareAside);
   }
 
   @Override
@@ -177,7 +149,7 @@ public final class KafkaTarget implements CommitTarget {
     aborted = true;
   }
 
-  private Map<TableName, Written> send(List<Batch> batches, boolean withChanges) {
+  private Map<TableName, WriteCounts> send(List<Batch> batches, boolean withChanges) {
     requireNotAborted();
     TransactionReceipt last = requireNonNull(receipt);
     ReplicaState replica =
@@ -197,18 +169,18 @@ public final class KafkaTarget implements CommitTarget {
       receipt = next;
     }
     // The marker counts a commit only now, even if an earlier attempt published it.
-    Map<TableName, Written> written = new HashMap<>();
-    batches.forEach(batch -> written.merge(batch.table(), count(batch), Written::plus));
+    Map<TableName, WriteCounts> written = new HashMap<>();
+    batches.forEach(batch -> written.merge(batch.table(), count(batch), WriteCounts::plus));
     return written;
   }
 
-  private static Written count(Batch batch) {
+  private static WriteCounts count(Batch batch) {
     if (batch.kind() == Batch.Kind.LOAD) {
-      return new Written(batch.rows(), 0, 0, 0);
+      return new WriteCounts(batch.rows(), 0, 0, 0);
     }
     long deletes =
         MessageEnvelope.in(batch).stream().filter(message -> message.row().value() == null).count();
-    return new Written(0, 0, batch.rows() - deletes, deletes);
+    return new WriteCounts(0, 0, batch.rows() - deletes, deletes);
   }
 
   /** The user's word holds for the takeover alone. */

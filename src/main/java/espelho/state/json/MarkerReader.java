@@ -1,7 +1,6 @@
 package espelho.state.json;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.commit.CommitTarget;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
@@ -22,6 +21,7 @@ import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import espelho.state.ImmutableSerializer;
 import espelho.state.ModelCodec;
 import java.io.ByteArrayInputStream;
@@ -114,7 +114,7 @@ public final class MarkerReader {
             streamsAt,
             number(json, "estimated_rows"),
             json.required("backfilling").asBoolean()),
-        new CommitTarget.Written(
+        new WriteCounts(
             number(json, "loaded"),
             number(json, "already_there"),
             number(json, "upserted"),

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
-import espelho.commit.CommitTarget.Written;
 import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.check.PostgresTargetCheck;
@@ -20,6 +19,7 @@ import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -92,7 +92,7 @@ public final class TestReplica implements AutoCloseable {
     return acquire(database.settings());
   }
 
-  public static Map<TableName, Written> apply(PostgresTarget target, Batch... step) {
+  public static Map<TableName, WriteCounts> apply(PostgresTarget target, Batch... step) {
     return Writes.apply(target, List.of(List.of(step)));
   }
 

@@ -1,9 +1,9 @@
 package espelho.connector.postgres;
 
 import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget.Written;
 import espelho.model.Batch;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,11 +12,11 @@ import java.util.Optional;
 final class Writes {
   private Writes() {}
 
-  static Map<TableName, Written> load(PostgresTarget target, List<Batch> batches) {
+  static Map<TableName, WriteCounts> load(PostgresTarget target, List<Batch> batches) {
     return target.load(batches, BlockedRowWait.NONE).written();
   }
 
-  static Map<TableName, Written> apply(PostgresTarget target, List<List<Batch>> steps) {
+  static Map<TableName, WriteCounts> apply(PostgresTarget target, List<List<Batch>> steps) {
     return target.apply(steps, BlockedRowWait.NONE, outcome -> Optional.empty()).written();
   }
 }

@@ -4,10 +4,10 @@ import static espelho.connector.postgres.TestReplica.apply;
 import static espelho.connector.postgres.TestReplica.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.commit.CommitTarget.Written;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.SourcePosition;
+import espelho.model.WriteCounts;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -31,7 +31,7 @@ class WritesIT extends ReplicaFixture {
         Writes.load(
             target, List.of(replica.load("t", "{'id':1,'v':'again'}", "{'id':2,'v':null}")));
 
-    assertThat(written).containsEntry(source("t"), new Written(1, 1, 0, 0));
+    assertThat(written).containsEntry(source("t"), new WriteCounts(1, 1, 0, 0));
     assertThat(replica.rows("t")).containsExactly("1|first", "2|NULL");
     assertThat(replica.rows("log")).containsExactly("1|copy", "2|inse");
   }
@@ -116,7 +116,7 @@ class WritesIT extends ReplicaFixture {
         Writes.apply(replica.acquire(), List.of(first, List.of(replica.delete("t", "{'id':3}"))));
 
     assertThat(replica.rows("t")).containsExactly("1|0");
-    assertThat(written).containsEntry(source("t"), new Written(3, 0, 1, 4));
+    assertThat(written).containsEntry(source("t"), new WriteCounts(3, 0, 1, 4));
   }
 
   @Test
@@ -168,7 +168,7 @@ class WritesIT extends ReplicaFixture {
     String kept = "|2026-01-02 00:00:00+00|{a,\"b c\"}|$1.50";
     assertThat(replica.rows("t")).containsExactly("1|B|0" + kept, "2|A|5" + kept, "3|Z|0" + kept);
     assertThat(replica.rows("gone")).containsExactly("1", "2");
-    assertThat(written).containsEntry(source("t"), new Written(0, 0, 3, 0));
+    assertThat(written).containsEntry(source("t"), new WriteCounts(0, 0, 3, 0));
   }
 
   @Test

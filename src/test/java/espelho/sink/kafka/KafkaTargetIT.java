@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import espelho.commit.CommitProtocol;
-import espelho.commit.CommitTarget;
 import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
 import espelho.commit.MemoryState;
@@ -33,6 +32,7 @@ import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -97,7 +97,7 @@ class KafkaTargetIT {
 
     assertThat(published()).containsExactly("r1", "c2", "c3");
     assertThat(third.replica().orElseThrow().tables().get(ITEM).written())
-        .isEqualTo(new CommitTarget.Written(1, 0, 2, 0));
+        .isEqualTo(new WriteCounts(1, 0, 2, 0));
   }
 
   @Test

@@ -1,7 +1,6 @@
 package espelho.connector.postgres.write;
 
 import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget.Written;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.deadletter.DeadLetterWriter;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -11,6 +10,7 @@ import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.RowKey;
 import espelho.model.TableMode;
+import espelho.model.WriteCounts;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -72,7 +72,7 @@ public final class BisectingWriter {
   }
 
   /** Writes one step's batches for this table, which are in the order of their kinds. */
-  public Written write(List<Batch> batches) throws SQLException {
+  public WriteCounts write(List<Batch> batches) throws SQLException {
     return write(batches, true);
   }
 
@@ -81,16 +81,16 @@ public final class BisectingWriter {
    *
    * @param rejectOverdue false while a later step of the transaction may still free them
    */
-  Written write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
+  WriteCounts write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
     List<Batch> waiting = blocked.takeAll();
-    Written written = Written.NOTHING;
+    WriteCounts written = WriteCounts.NOTHING;
     for (Batch batch : Stream.concat(batches.stream(), waiting.stream()).toList()) {
       written = written.plus(bisect(batch));
     }
     return written.plus(replace(rejectOverdue));
   }
 
-  private Written bisect(Batch batch) throws SQLException {
+  private WriteCounts bisect(Batch batch) throws SQLException {
     try {
       return session.savepoint(() -> writer.write(session, batch));
     } catch (SQLException e) {
@@ -99,10 +99,10 @@ public final class BisectingWriter {
       }
       if (mayFitLater(batch, e) && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
         blocked.add(batch);
-        return Written.NOTHING;
+        return WriteCounts.NOTHING;
       } else if (batch.rows() == 1) {
         reject(batch, e);
-        return Written.NOTHING;
+        return WriteCounts.NOTHING;
       }
       int half = batch.rows() / 2;
       return bisect(batch.select(row -> row < half)).plus(bisect(batch.select(row -> row >= half)));
@@ -122,7 +122,7 @@ public final class BisectingWriter {
    * Takes the blocked rows out and puts them back. One that cannot come back must not have been
    * taken out, and may then be in another's way, so each round starts afresh without it.
    */
-  private Written replace(boolean rejectOverdue) throws SQLException {
+  private WriteCounts replace(boolean rejectOverdue) throws SQLException {
     Set<RowKey> staying = new HashSet<>();
     for (int rounds = 0; rounds < MOST_ROUNDS; rounds++) {
       List<Batch> rows = blocked.batchesExcept(staying);
@@ -140,7 +140,7 @@ public final class BisectingWriter {
       }
       List<Failure> failures = new ArrayList<>();
       explained = 0;
-      Written written = Written.NOTHING;
+      WriteCounts written = WriteCounts.NOTHING;
       for (Batch batch : returning) {
         written = written.plus(putBack(batch, failures, rejectOverdue));
       }
@@ -162,10 +162,10 @@ public final class BisectingWriter {
         }
       }
     }
-    return Written.NOTHING;
+    return WriteCounts.NOTHING;
   }
 
-  private Written putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
+  private WriteCounts putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
       throws SQLException {
     try {
       if (batch.rows() > 1 && canSkipConflicts(batch)) {
@@ -177,7 +177,7 @@ public final class BisectingWriter {
         throw e;
       } else if (batch.rows() == 1) {
         failures.add(new Failure(blocked.keysOf(batch).get(0), e));
-        return Written.NOTHING;
+        return WriteCounts.NOTHING;
       }
       int half = batch.rows() / 2;
       return putBack(batch.select(row -> row < half), failures, rejectOverdue)
@@ -188,7 +188,7 @@ public final class BisectingWriter {
   /**
    * Finds all the blocked rows of a batch in two statements, where halving takes several for each.
    */
-  private Written insertSkippingConflicts(
+  private WriteCounts insertSkippingConflicts(
       Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
     BatchStatements statements = writer.statements(batch);
     RoundedValueException.refuseAny(batch, statements.slots());
@@ -198,10 +198,10 @@ public final class BisectingWriter {
     Set<Integer> numbers =
         Set.copyOf(session.query(missing.sql(), row -> row.getInt(1), missing.parameters(batch)));
     Batch left = batch.select(numbers::contains);
-    Written written =
+    WriteCounts written =
         batch.kind() == Batch.Kind.LOAD
-            ? new Written(inserted, batch.rows() - left.rows() - inserted, 0, 0)
-            : new Written(0, 0, inserted, 0);
+            ? new WriteCounts(inserted, batch.rows() - left.rows() - inserted, 0, 0)
+            : new WriteCounts(0, 0, inserted, 0);
     Iterator<Batch> rows = left.split().iterator();
     for (RowKey key : blocked.keysOf(left)) {
       Batch row = rows.next();

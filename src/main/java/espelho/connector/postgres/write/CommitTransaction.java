@@ -2,7 +2,6 @@ package espelho.connector.postgres.write;
 
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget.Outcome;
-import espelho.commit.CommitTarget.Written;
 import espelho.commit.store.BlockedRows;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.deadletter.DeadLetterWriter;
@@ -12,6 +11,7 @@ import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -107,7 +107,7 @@ public final class CommitTransaction {
   private final class Try {
     private final boolean carefully;
     private final @Nullable DeadLetterWriter keeper;
-    private final Map<TableName, Written> written = new HashMap<>();
+    private final Map<TableName, WriteCounts> written = new HashMap<>();
     private final Map<TableName, List<BlockedRows>> blocked = new TreeMap<>(wait.rows());
 
     Try(boolean carefully) throws SQLException {
@@ -200,8 +200,8 @@ public final class CommitTransaction {
       noteWritten(source, batches);
     }
 
-    private void count(TableName source, Written more) {
-      written.merge(source, more, Written::plus);
+    private void count(TableName source, WriteCounts more) {
+      written.merge(source, more, WriteCounts::plus);
     }
 
     private void noteWritten(TableName source, List<Batch> batches) throws SQLException {

@@ -2,12 +2,12 @@ package espelho.connector.postgres.write;
 
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget.Outcome;
-import espelho.commit.CommitTarget.Written;
 import espelho.commit.store.BlockedRows;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -113,7 +113,7 @@ public final class ParallelLoader implements AutoCloseable {
     private final BlockedRowWait wait;
     private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
     private final Map<TableName, List<BlockedRows>> blocked;
-    private final Map<TableName, Written> written = new ConcurrentHashMap<>();
+    private final Map<TableName, WriteCounts> written = new ConcurrentHashMap<>();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
 
     Run(BlockedRowWait wait) {
@@ -178,7 +178,7 @@ public final class ParallelLoader implements AutoCloseable {
     }
 
     void count(Outcome outcome) {
-      outcome.written().forEach((table, counts) -> written.merge(table, counts, Written::plus));
+      outcome.written().forEach((table, counts) -> written.merge(table, counts, WriteCounts::plus));
     }
 
     void guard(Runnable work) {

@@ -1,6 +1,5 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.CommitTarget.Written;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -10,6 +9,7 @@ import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
 import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -47,14 +47,14 @@ public final class TableWriter {
     return key;
   }
 
-  public Written write(PostgresSession session, Batch batch) throws SQLException {
+  public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
     RoundedValueException.refuseAny(
         batch,
         BatchColumn.match(batch.shape(), table).stream()
             .filter(BatchColumn::keepsMeaning)
             .toList());
     return switch (batch.kind()) {
-      case CLEAR -> new Written(0, 0, 0, clear(session));
+      case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
       case DELETE -> delete(session, batch);
       case UPSERT -> upsert(session, batch);
@@ -108,7 +108,7 @@ public final class TableWriter {
     return statements;
   }
 
-  private Written load(PostgresSession session, Batch rows) throws SQLException {
+  private WriteCounts load(PostgresSession session, Batch rows) throws SQLException {
     Batch batch = mode == TableMode.HISTORY ? HistoryLogNumbers.fillIn(session, table, rows) : rows;
     BatchStatements statements = statements(batch);
     long loaded = copyOrInsert(session, statements, batch);
@@ -118,12 +118,12 @@ public final class TableWriter {
     if (loaded < batch.rows()) {
       verify(session, statements, batch);
     }
-    return new Written(loaded, batch.rows() - loaded, 0, 0);
+    return new WriteCounts(loaded, batch.rows() - loaded, 0, 0);
   }
 
-  private Written append(PostgresSession session, Batch batch) throws SQLException {
-    Written added = load(session, batch);
-    return new Written(0, added.ignored(), added.loaded(), 0);
+  private WriteCounts append(PostgresSession session, Batch batch) throws SQLException {
+    WriteCounts added = load(session, batch);
+    return new WriteCounts(0, added.ignored(), added.loaded(), 0);
   }
 
   private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
@@ -140,7 +140,7 @@ public final class TableWriter {
     return run(session, statements.insertAbsent(), batch);
   }
 
-  private Written delete(PostgresSession session, Batch batch) throws SQLException {
+  private WriteCounts delete(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
     long deleted =
         run(
@@ -152,10 +152,10 @@ public final class TableWriter {
     if (deleted < batch.rows() && table.maySkipRows()) {
       verify(session, statements, batch);
     }
-    return new Written(0, 0, 0, deleted);
+    return new WriteCounts(0, 0, 0, deleted);
   }
 
-  private Written upsert(PostgresSession session, Batch batch) throws SQLException {
+  private WriteCounts upsert(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
     long written =
         MergeUpsert.suits(session, table, statements, batch)
@@ -164,7 +164,7 @@ public final class TableWriter {
     if (written < batch.rows()) {
       verify(session, statements, batch);
     }
-    return new Written(0, 0, batch.rows(), 0);
+    return new WriteCounts(0, 0, batch.rows(), 0);
   }
 
   /** A row may rightly go uncounted, as when a trigger skips an update that changes nothing. */

@@ -1,0 +1,18 @@
+package espelho.model;
+
+/**
+ * How many rows were written to one table.
+ *
+ * @param ignored initial-load rows whose key was already in the table
+ */
+public record WriteCounts(long loaded, long ignored, long upserted, long deleted) {
+  public static final WriteCounts NOTHING = new WriteCounts(0, 0, 0, 0);
+
+  public WriteCounts plus(WriteCounts other) {
+    return new WriteCounts(
+        loaded + other.loaded,
+        ignored + other.ignored,
+        upserted + other.upserted,
+        deleted + other.deleted);
+  }
+}
