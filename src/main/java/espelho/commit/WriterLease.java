@@ -63,7 +63,7 @@ final class WriterLease {
     untrusting = submission.request().with(ResumeRequest.Trust.NOTHING);
     store = state.markers();
     guard = new TableClaimGuard(untrusting, target, state);
-    takeover = new WriterTakeover(submission, target, state, guard);
+    takeover = new WriterTakeover(submission, target, state, store, guard);
     marker = takeover.blankMarker();
   }
 

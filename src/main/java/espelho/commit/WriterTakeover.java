@@ -38,12 +38,16 @@ final class WriterTakeover {
   private final TableClaimGuard guard;
 
   WriterTakeover(
-      JobSubmission submission, CommitTarget target, StateStore state, TableClaimGuard guard) {
+      JobSubmission submission,
+      CommitTarget target,
+      StateStore state,
+      MarkerStore store,
+      TableClaimGuard guard) {
     this.submission = submission;
     this.target = target;
     this.state = state;
     this.guard = guard;
-    store = state.markers();
+    this.store = store;
   }
 
   /** What stands for the marker of a pipeline that has never run. */

@@ -6,6 +6,7 @@ import java.util.Optional;
 
 /** What a pipeline keeps in {@code state_dir}, besides Flink's snapshots. */
 public interface StateStore {
+  /** Opens a new store. It numbers its own writes, so a writer must use one for its whole epoch. */
   MarkerStore markers();
 
   /** The claims on that server's tables, by this pipeline and by those that share its state_dir. */
