@@ -4,7 +4,7 @@ import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.ProjectPaths;
 import java.util.List;
 
-/** Programs that the tests need, from the PATH or else installed in the user's cache folder. */
+/** Runs external programs that tests need: from the PATH, or else installed in the user's cache. */
 public final class Programs {
   private Programs() {}
 
@@ -20,7 +20,7 @@ public final class Programs {
     return CommandResult.of(command("promtool", fromDebian("prometheus"), arguments));
   }
 
-  /** The process that this starts is pgbouncer's own. */
+  /** The shell execs pgbouncer, so the started process is pgbouncer itself. */
   public static ProcessBuilder pgbouncer(String... arguments) {
     return command("pgbouncer", fromDebian("pgbouncer libc-ares2 libevent-2.1-7"), arguments);
   }

@@ -13,10 +13,10 @@ import java.util.SplittableRandom;
 import java.util.UUID;
 
 /**
- * A column of a benchmark's table. It encodes its values itself, so that the checksum owes nothing
- * to the job's code.
+ * A column of a benchmark table. It encodes its own values, so that the expected checksum does not
+ * depend on the code under test.
  *
- * @param length the characters in a text
+ * @param length the number of characters, for a text column
  */
 record BenchColumn(String name, Type type, int length) implements Serializable {
   private static final Instant POSTGRES_EPOCH = Instant.parse("2000-01-01T00:00:00Z");
@@ -80,7 +80,7 @@ record BenchColumn(String name, Type type, int length) implements Serializable {
     }
   }
 
-  /** Its length and bytes, as in a binary COPY or array. */
+  /** Writes the value's length and bytes, as in a binary COPY or array. */
   void writeBinary(Object value, ByteBuffer out) {
     int start = out.position();
     out.putInt(0);

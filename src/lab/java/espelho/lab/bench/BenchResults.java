@@ -11,19 +11,19 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Every run, by what was measured, and the figures drawn from them. */
+/** Collects the timed runs by name and the figures derived from them; prints and writes them. */
 final class BenchResults {
   private final Map<String, Object> figures = new LinkedHashMap<>();
-  private final Map<String, List<RunTimer.Lap>> laps = new TreeMap<>();
+  private final Map<String, List<RunTimer.Lap>> timings = new TreeMap<>();
 
-  void add(String what, RunTimer.Lap lap) {
-    laps.computeIfAbsent(what, unused -> new ArrayList<>()).add(lap);
+  void add(String name, RunTimer.Lap timing) {
+    timings.computeIfAbsent(name, unused -> new ArrayList<>()).add(timing);
     String cpu =
-        lap.cpu().entrySet().stream()
+        timing.cpu().entrySet().stream()
             .filter(used -> used.getValue() >= 0.01)
             .map(used -> String.format(Locale.ROOT, "%s %.2f", used.getKey(), used.getValue()))
             .collect(Collectors.joining(", "));
-    System.out.printf(Locale.ROOT, "%-32s %6.2f s   CPU: %s%n", what, lap.seconds(), cpu);
+    System.out.printf(Locale.ROOT, "%-32s %6.2f s   CPU: %s%n", name, timing.seconds(), cpu);
   }
 
   void figure(String key, double value) {
@@ -31,15 +31,15 @@ final class BenchResults {
     System.out.printf(Locale.ROOT, "%-32s %6.2f%n", key, value);
   }
 
-  /** How many times faster than the other, if both have run. */
+  /** Records how many times faster {@code ours} is than {@code theirs}, if both have run. */
   void ratio(String key, String ours, String theirs) {
-    if (laps.containsKey(ours) && laps.containsKey(theirs)) {
+    if (timings.containsKey(ours) && timings.containsKey(theirs)) {
       figure(key, seconds(theirs) / seconds(ours));
     }
   }
 
-  double seconds(String what) {
-    return median(laps.get(what).stream().map(RunTimer.Lap::seconds).toList());
+  double seconds(String name) {
+    return median(timings.get(name).stream().map(RunTimer.Lap::seconds).toList());
   }
 
   static double median(List<Double> values) {
@@ -49,23 +49,25 @@ final class BenchResults {
 
   void write(Path file, Map<String, Object> conditions) throws IOException {
     Map<String, Object> runs = new TreeMap<>();
-    laps.forEach((what, all) -> runs.put(what, summary(what, all)));
+    timings.forEach((name, all) -> runs.put(name, summary(name, all)));
     Map<String, Object> document = new LinkedHashMap<>(figures);
     document.put("conditions", conditions);
     document.put("runs", runs);
     new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(file.toFile(), document);
   }
 
-  private Map<String, Object> summary(String what, List<RunTimer.Lap> all) {
+  private Map<String, Object> summary(String name, List<RunTimer.Lap> all) {
     Map<String, Double> cpu = new TreeMap<>();
-    for (String user : all.get(0).cpu().keySet()) {
+    for (String consumer : all.get(0).cpu().keySet()) {
       cpu.put(
-          user,
-          rounded(median(all.stream().map(lap -> lap.cpu().getOrDefault(user, 0.0)).toList())));
+          consumer,
+          rounded(
+              median(
+                  all.stream().map(timing -> timing.cpu().getOrDefault(consumer, 0.0)).toList())));
     }
     Map<String, Object> summary = new LinkedHashMap<>();
-    summary.put("median_seconds", rounded(seconds(what)));
-    summary.put("seconds", all.stream().map(lap -> rounded(lap.seconds())).toList());
+    summary.put("median_seconds", rounded(seconds(name)));
+    summary.put("seconds", all.stream().map(timing -> rounded(timing.seconds())).toList());
     summary.put("median_cpu_seconds", cpu);
     return summary;
   }

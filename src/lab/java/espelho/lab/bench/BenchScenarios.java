@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * What is measured.
+ * The benchmark's scenarios. "The peer" is the {@link StockJob} that Espelho is compared with.
  *
  * @param size a factor for every workload's rows and changes
- * @param tunings for the peer, in place of each scenario's own; the sweep tries them all
+ * @param tunings overrides each scenario's tuning of the peer; several are each run in turn
  */
 record BenchScenarios(
     BenchServers servers,
@@ -40,30 +40,30 @@ record BenchScenarios(
 
   void run(Name scenario) throws Exception {
     switch (scenario) {
-      case ORDERS -> race("", Workload.ORDERS, BEST);
+      case ORDERS -> loadAndChanges("", Workload.ORDERS, BEST);
       case LAG -> lag();
       case HOT_KEYS ->
-          race(
+          loadAndChanges(
               "hot_keys_",
               new Workload(TableLayout.ORDERS, 1000, 1_000_000, 1000, Duration.ZERO),
               new StockJob.Tuning(2, 200_000, 200));
       case MANY_TABLES ->
-          race(
+          loadAndChanges(
               "many_tables_",
               Workload.of(TableLayout.MANY_TABLES, 400_000, 200_000),
               new StockJob.Tuning(2, 10_000, 0));
       case WIDE_ROWS ->
-          race(
+          loadAndChanges(
               "wide_rows_",
               Workload.of(TableLayout.WIDE, 80_000, 40_000),
               new StockJob.Tuning(4, 1000, 200));
       case LARGE_VALUES ->
-          race(
+          loadAndChanges(
               "large_values_",
               Workload.of(TableLayout.LARGE_VALUES, 300, 150),
               new StockJob.Tuning(4, 16, 200));
       case ROUND_TRIP ->
-          race(
+          loadAndChanges(
               "round_trip_",
               new Workload(TableLayout.ORDERS, 400_000, 200_000, 0, Duration.ofMillis(5)),
               BEST);
@@ -73,58 +73,57 @@ record BenchScenarios(
     }
   }
 
-  private void race(String prefix, Workload full, StockJob.Tuning best) throws Exception {
+  private void loadAndChanges(String prefix, Workload full, StockJob.Tuning best) throws Exception {
     Workload workload = full.times(size);
     if (tunings.size() > 1) {
       sweep(prefix, workload);
       return;
     }
-    try (InterleavedRuns race = new InterleavedRuns(servers, results)) {
+    try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
       for (StockJob.Tuning job : jobs(best)) {
-        race.enter(workload, job);
+        runs.enter(workload, job);
       }
       if (full == Workload.ORDERS && contenders.contains(LIMIT)) {
-        race.enter(new SingleConnectionLimit(servers));
+        runs.enter(new SingleConnectionLimit(servers));
       }
-      race.warmUp(workload);
-      race.run(prefix, workload, repeats);
+      runs.warmUp(workload);
+      runs.run(prefix, workload, repeats);
     }
-    compare(prefix);
+    recordRatios(prefix);
   }
 
   private void sweep(String prefix, Workload workload) throws Exception {
     for (StockJob.Tuning tuning : tunings) {
-      try (InterleavedRuns race = new InterleavedRuns(servers, results)) {
-        race.enter(workload, tuning);
-        race.warmUp(workload);
-        race.run(prefix + tuning + ".", workload, repeats);
+      try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
+        runs.enter(workload, tuning);
+        runs.warmUp(workload);
+        runs.run(prefix + tuning + ".", workload, repeats);
       }
     }
   }
 
   private void lag() throws Exception {
     Workload workload = Workload.ORDERS.times(size);
-    try (InterleavedRuns race = new InterleavedRuns(servers, results)) {
-      KafkaContender reader = race.enter(workload, null);
-      race.warmUp(workload.times(0.1));
-      new SteadyStateRun(new RunTimer(servers), results).lag(reader, workload, repeats);
+    try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
+      KafkaContender contender = runs.enter(workload, null);
+      runs.warmUp(workload.times(0.1));
+      new SteadyStateRun(new RunTimer(servers), results).lag(contender, workload, repeats);
     }
   }
 
-  /** The large runs are made once, beside the usual ones in the same process. */
+  /** Runs a tenfold backlog and a tenfold load once each, in the same process as the usual size. */
   private void scale() throws Exception {
     Workload usual = Workload.ORDERS.times(size);
-    RunTimer stopwatch = new RunTimer(servers);
-    try (InterleavedRuns race = new InterleavedRuns(servers, results)) {
-      KafkaContender reader = race.enter(usual, null);
-      race.warmUp(usual);
-      race.run("scale_usual_", usual, repeats);
-      race.run(
+    RunTimer timer = new RunTimer(servers);
+    try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
+      KafkaContender contender = runs.enter(usual, null);
+      runs.warmUp(usual);
+      runs.run("scale_usual_", usual, repeats);
+      runs.run(
           "scale_backlog_", Workload.of(TableLayout.ORDERS, usual.rows(), 10 * usual.changes()), 1);
       EventGenerator generator = new EventGenerator(usual.times(10));
-      reader.replica().empty();
-      results.add(
-          "scale_tenfold_load.espelho", stopwatch.time(reader, generator.load(), generator));
+      contender.replica().empty();
+      results.add("scale_tenfold_load.espelho", timer.time(contender, generator.load(), generator));
       results.figure(
           "tenfold_load_cost_per_row",
           results.seconds("scale_tenfold_load.espelho")
@@ -135,11 +134,13 @@ record BenchScenarios(
           10
               * results.seconds("scale_usual_changes.espelho")
               / results.seconds("scale_backlog_changes.espelho"));
-      new SteadyStateRun(stopwatch, results).idle(reader);
+      new SteadyStateRun(timer, results).idle(contender);
     }
   }
 
-  /** From the launch of a new JVM: to the commit of ten rows, and to the end of a whole load. */
+  /**
+   * Times from the launch of a new JVM to the commit of ten rows, and to the end of a whole load.
+   */
   private void launch() throws Exception {
     for (int repeat = 0; repeat < repeats; repeat++) {
       for (StockJob.Tuning job : jobs(BEST)) {
@@ -156,42 +157,44 @@ record BenchScenarios(
   }
 
   private void launch(String prefix, Workload workload, StockJob.Tuning job) throws Exception {
-    try (KafkaContender reader = new KafkaContender(servers, workload, job)) {
+    try (KafkaContender contender = new KafkaContender(servers, workload, job)) {
       EventGenerator generator = new EventGenerator(workload);
-      reader.hold(generator.load()).go();
+      contender.hold(generator.load()).go();
       results.add(
-          prefix + reader.name(),
-          new RunTimer(servers).timeLaunch(reader, reader::launch, generator));
+          prefix + contender.name(),
+          new RunTimer(servers).timeLaunch(contender, contender::launch, generator));
     }
   }
 
-  /** A snapshot cannot be held back, so this load is timed from the launch. */
+  /**
+   * SQL Server as the source. A snapshot cannot be held back, so the load is timed from the launch.
+   */
   private void standIn() throws Exception {
-    RunTimer stopwatch = new RunTimer(servers);
+    RunTimer timer = new RunTimer(servers);
     for (StockJob.Tuning job : jobs(new StockJob.Tuning(2, 10_000, 200))) {
       EventGenerator generator = new EventGenerator(SQL_SERVER.times(size));
-      try (SqlServerContender reader = new SqlServerContender(servers, generator.load(), job)) {
+      try (SqlServerContender contender = new SqlServerContender(servers, generator.load(), job)) {
         results.add(
-            "stand_in_load." + reader.name(),
-            stopwatch.timeLaunch(reader, reader::launch, generator));
+            "stand_in_load." + contender.name(),
+            timer.timeLaunch(contender, contender::launch, generator));
         for (int repeat = 0; job == null && repeat < repeats; repeat++) {
-          results.add("stand_in_verify." + reader.name(), reader.verify());
+          results.add("stand_in_verify." + contender.name(), contender.verify());
         }
-        stopwatch.time(reader, generator.changes(), generator);
+        timer.time(contender, generator.changes(), generator);
         for (int repeat = 0; repeat < repeats; repeat++) {
-          reader.replica().vacuum();
+          contender.replica().vacuum();
           results.add(
-              "stand_in_changes." + reader.name(),
-              stopwatch.time(reader, generator.changes(), generator));
+              "stand_in_changes." + contender.name(),
+              timer.time(contender, generator.changes(), generator));
         }
       }
     }
-    compare("stand_in_");
+    recordRatios("stand_in_");
     results.ratio(
         "stand_in_verify_of_load", "stand_in_verify." + ESPELHO, "stand_in_load." + ESPELHO);
   }
 
-  /** Null stands for Espelho. */
+  /** The jobs to run, each as the peer's tuning or null for Espelho. */
   private List<StockJob.Tuning> jobs(StockJob.Tuning best) {
     List<StockJob.Tuning> jobs = new ArrayList<>();
     if (contenders.contains(ESPELHO)) {
@@ -203,7 +206,7 @@ record BenchScenarios(
     return jobs;
   }
 
-  private void compare(String prefix) {
+  private void recordRatios(String prefix) {
     for (String phase : List.of(prefix + "load", prefix + "changes")) {
       results.ratio(phase + "_vs_peer", phase + "." + ESPELHO, phase + "." + PEER);
       results.ratio(phase + "_of_limit", phase + "." + ESPELHO, phase + "." + LIMIT);

@@ -10,9 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import org.apache.flink.util.FileUtils;
 
 /**
- * What all contenders share.
+ * The PostgreSQL server, Kafka broker and working directory that all contenders share.
  *
- * @param settings top-level settings for Espelho, in place of its defaults
+ * @param settings overrides of Espelho's top-level settings
  */
 record BenchServers(
     PostgresServer postgres, KafkaBroker broker, Path folder, Map<String, String> settings)

@@ -13,9 +13,9 @@ import java.time.OffsetDateTime;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
-/** One contender's database. The server's own commit timestamps stop the clock. */
+/** One contender's target database. A run ends at the server's last commit timestamp. */
 final class BenchTarget implements AutoCloseable {
-  /** Longer than a checkpoint interval, so that a job with work left rarely stays this quiet. */
+  /** Longer than a checkpoint interval, so that a job with work left is rarely idle this long. */
   private static final Duration QUIET = Duration.ofMillis(1200);
 
   private static final int COPY_HEADER_BYTES = 19;
@@ -41,7 +41,7 @@ final class BenchTarget implements AutoCloseable {
     execute("truncate " + String.join(", ", layout.tables));
   }
 
-  /** Does what autovacuum would, at a time when it disturbs nobody. */
+  /** Autovacuum is off so that it cannot disturb a timed run; this is called between runs. */
   void vacuum() throws SQLException {
     execute("vacuum analyze " + String.join(", ", layout.tables));
   }
@@ -50,7 +50,7 @@ final class BenchTarget implements AutoCloseable {
     execute("checkpoint");
   }
 
-  /** What the whole server is doing. */
+  /** The server's last commit time, and whether any transaction is writing, in any database. */
   record Activity(Instant lastCommit, boolean writing) {
     boolean isQuiet() {
       return !writing && lastCommit.plus(QUIET).isBefore(Instant.now());

@@ -1,12 +1,15 @@
 package espelho.lab.bench;
 
-/** Something that writes events to its own replica. */
+/**
+ * One of the writers that the benchmark compares: Espelho, the peer ({@link StockJob}) or the
+ * {@link SingleConnectionLimit}. Each writes to its own database.
+ */
 interface Contender extends AutoCloseable {
   String ESPELHO = "espelho";
   String PEER = "peer";
   String LIMIT = "limit";
 
-  /** What starts a timed run. */
+  /** The action that starts a timed run. */
   interface Start {
     void go() throws Exception;
   }
@@ -15,12 +18,12 @@ interface Contender extends AutoCloseable {
 
   BenchTarget replica();
 
-  /** The process whose CPU time is the client's. */
+  /** The process whose CPU time is reported as "client". */
   ProcessHandle client();
 
-  /** Makes the events ready, where the contender cannot yet see them. */
+  /** Prepares the events without letting the contender see them; the result releases them. */
   Start hold(Iterable<RowEvent> events) throws Exception;
 
-  /** Fails if the contender has. */
+  /** Throws if the contender has failed. */
   void requireRunning() throws Exception;
 }

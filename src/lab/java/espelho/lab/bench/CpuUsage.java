@@ -10,7 +10,10 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The CPU seconds used so far by a client, by PostgreSQL, and on Linux by each stage of a job. */
+/**
+ * A sample of the CPU seconds used by a contender, by PostgreSQL and, on Linux, by each stage of a
+ * job.
+ */
 final class CpuUsage {
   /** Linux keeps the first 15 characters of a thread's name. */
   private static final Map<String, String> STAGE_BY_THREAD =
@@ -25,9 +28,9 @@ final class CpuUsage {
           "C1 Compiler", "jit",
           "C2 Compiler", "jit");
 
-  private record Account(String kind, String id) {}
+  private record Counter(String kind, String id) {}
 
-  private final Map<Account, Double> seconds = new HashMap<>();
+  private final Map<Counter, Double> seconds = new HashMap<>();
 
   CpuUsage(ProcessHandle client, ProcessHandle server) {
     add("client", client);
@@ -36,16 +39,16 @@ final class CpuUsage {
         Files.list(Path.of("/proc", String.valueOf(client.pid()), "task"))) {
       threads.forEach(this::addThread);
     } catch (IOException noThreadsToSee) {
-      seconds.keySet().removeIf(account -> STAGE_BY_THREAD.containsValue(account.kind()));
+      seconds.keySet().removeIf(counter -> STAGE_BY_THREAD.containsValue(counter.kind()));
     }
   }
 
   Map<String, Double> since(CpuUsage before) {
     Map<String, Double> used = new TreeMap<>();
     seconds.forEach(
-        (account, now) ->
+        (counter, now) ->
             used.merge(
-                account.kind(), now - before.seconds.getOrDefault(account, 0.0), Double::sum));
+                counter.kind(), now - before.seconds.getOrDefault(counter, 0.0), Double::sum));
     return used;
   }
 
@@ -55,7 +58,7 @@ final class CpuUsage {
         .totalCpuDuration()
         .map(Duration::toMillis)
         .ifPresent(
-            millis -> seconds.put(new Account(kind, String.valueOf(process.pid())), millis / 1e3));
+            millis -> seconds.put(new Counter(kind, String.valueOf(process.pid())), millis / 1e3));
   }
 
   private void addThread(Path thread) {
@@ -71,7 +74,7 @@ final class CpuUsage {
     STAGE_BY_THREAD.forEach(
         (prefix, stage) -> {
           if (name.startsWith(prefix)) {
-            seconds.put(new Account(stage, thread.toString()), used);
+            seconds.put(new Counter(stage, thread.toString()), used);
           }
         });
   }

@@ -7,15 +7,17 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 
-/** Makes a workload's events, the same ones every time, and knows what they leave in the tables. */
+/**
+ * Generates a workload's events deterministically, and the checksum of the rows that they leave.
+ */
 final class EventGenerator {
   private static final long LOADED_AT_MICROS = 1_780_000_000_000_001L;
   private static final long ABSENT = 0;
 
-  /** Every contender gets the same events in every round, so each checksum is worked out once. */
-  private static final Map<History, RowChecksum> KNOWN = new HashMap<>();
+  /** Every contender gets the same events in every round, so each checksum is computed once. */
+  private static final Map<CacheKey, RowChecksum> CHECKSUMS = new HashMap<>();
 
-  private record History(TableLayout layout, long digest) {}
+  private record CacheKey(TableLayout layout, long digest) {}
 
   private final Workload workload;
   private final SplittableRandom random = new SplittableRandom(42);
@@ -31,7 +33,7 @@ final class EventGenerator {
   Iterable<RowEvent> load() {
     return () ->
         IntStream.range(0, workload.rows())
-            .mapToObj(n -> note('r', nextId++, micros += 2))
+            .mapToObj(n -> emit('r', nextId++, micros += 2))
             .iterator();
   }
 
@@ -43,21 +45,22 @@ final class EventGenerator {
   /** 70% updates, 20% inserts and 10% deletes, over all the rows that exist. */
   RowEvent change(long atMicros) {
     if (workload.hotKeys() > 0) {
-      return note('u', random.nextInt(Math.min(nextId, workload.hotKeys())), atMicros);
+      return emit('u', random.nextInt(Math.min(nextId, workload.hotKeys())), atMicros);
     }
     int dice = random.nextInt(10);
     if (dice < 2) {
-      return note('c', nextId++, atMicros);
+      return emit('c', nextId++, atMicros);
     }
     int id;
     do {
       id = random.nextInt(nextId);
     } while (microsById[id] == ABSENT);
-    return note(dice == 2 ? 'd' : 'u', id, atMicros);
+    return emit(dice == 2 ? 'd' : 'u', id, atMicros);
   }
 
   RowChecksum checksum() {
-    return KNOWN.computeIfAbsent(new History(workload.layout(), digest), unused -> sumOfRows());
+    return CHECKSUMS.computeIfAbsent(
+        new CacheKey(workload.layout(), digest), unused -> sumOfRows());
   }
 
   private RowChecksum sumOfRows() {
@@ -72,7 +75,7 @@ final class EventGenerator {
     return sum;
   }
 
-  private RowEvent note(char op, int id, long atMicros) {
+  private RowEvent emit(char op, int id, long atMicros) {
     if (id >= microsById.length) {
       microsById = Arrays.copyOf(microsById, 2 * id);
     }

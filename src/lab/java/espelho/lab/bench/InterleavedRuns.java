@@ -4,15 +4,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Contenders that take turns at one workload, so that a drift in the machine touches them alike.
+ * Runs one workload on several contenders in turn, so that drift in the machine affects all alike.
  */
 final class InterleavedRuns implements AutoCloseable {
-  private final RunTimer stopwatch;
+  private final RunTimer timer;
   private final BenchResults results;
   private final List<Contender> contenders = new ArrayList<>();
 
   InterleavedRuns(BenchServers servers, BenchResults results) {
-    stopwatch = new RunTimer(servers);
+    timer = new RunTimer(servers);
     this.results = results;
   }
 
@@ -22,12 +22,12 @@ final class InterleavedRuns implements AutoCloseable {
 
   /** Launches a job, and waits until it has written a few rows. */
   KafkaContender enter(Workload workload, StockJob.Tuning tuning) throws Exception {
-    KafkaContender reader = new KafkaContender(stopwatch.servers(), workload, tuning);
-    enter(reader);
-    reader.launch();
+    KafkaContender contender = new KafkaContender(timer.servers(), workload, tuning);
+    enter(contender);
+    contender.launch();
     EventGenerator generator = new EventGenerator(workload.times(0));
-    stopwatch.time(reader, generator.load(), generator);
-    return reader;
+    timer.time(contender, generator.load(), generator);
+    return contender;
   }
 
   void warmUp(Workload workload) throws Exception {
@@ -40,11 +40,11 @@ final class InterleavedRuns implements AutoCloseable {
   void run(String prefix, Workload workload, int repeats) throws Exception {
     for (int repeat = 0; repeat < repeats; repeat++) {
       for (Contender contender : contenders) {
-        List<RunTimer.Lap> laps = round(contender, workload);
+        List<RunTimer.Lap> timings = round(contender, workload);
         if (workload.hotKeys() == 0) {
-          results.add(prefix + "load." + contender.name(), laps.get(0));
+          results.add(prefix + "load." + contender.name(), timings.get(0));
         }
-        results.add(prefix + "changes." + contender.name(), laps.get(1));
+        results.add(prefix + "changes." + contender.name(), timings.get(1));
       }
     }
   }
@@ -52,9 +52,9 @@ final class InterleavedRuns implements AutoCloseable {
   private List<RunTimer.Lap> round(Contender contender, Workload workload) throws Exception {
     EventGenerator generator = new EventGenerator(workload);
     contender.replica().empty();
-    RunTimer.Lap load = stopwatch.time(contender, generator.load(), generator);
+    RunTimer.Lap load = timer.time(contender, generator.load(), generator);
     contender.replica().vacuum();
-    return List.of(load, stopwatch.time(contender, generator.changes(), generator));
+    return List.of(load, timer.time(contender, generator.changes(), generator));
   }
 
   @Override

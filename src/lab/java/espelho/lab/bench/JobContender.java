@@ -6,7 +6,7 @@ import java.io.IOException;
 abstract class JobContender implements Contender {
   final BenchServers servers;
 
-  /** Null stands for Espelho. */
+  /** The peer's tuning, or null if this contender is Espelho. */
   final StockJob.Tuning tuning;
 
   final BenchTarget replica;

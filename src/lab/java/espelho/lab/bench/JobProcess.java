@@ -8,19 +8,17 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/**
- * Espelho or the peer, in a JVM of its own. Both get their flags from {@code scripts/common.sh}.
- */
+/** Espelho or the peer, in its own JVM. Both get their flags from {@code scripts/common.sh}. */
 record JobProcess(Process process, Path log) implements AutoCloseable {
   static JobProcess espelho(PipelineYaml pipeline, Path folder) throws IOException {
     return start(EspelhoLauncher.command("run", pipeline.write()), folder);
   }
 
   static JobProcess peer(StockJob.Setup setup, Path folder) throws IOException {
-    List<String> words = new ArrayList<>(List.of("bash", "-c", "source \"$0\"; exec_lab \"$@\""));
-    words.add(EspelhoLauncher.root().resolve("scripts/common.sh").toString());
-    words.addAll(List.of(StockJob.class.getName(), setup.save(folder).toString()));
-    return start(new ProcessBuilder(words), folder);
+    List<String> command = new ArrayList<>(List.of("bash", "-c", "source \"$0\"; exec_lab \"$@\""));
+    command.add(EspelhoLauncher.root().resolve("scripts/common.sh").toString());
+    command.addAll(List.of(StockJob.class.getName(), setup.save(folder).toString()));
+    return start(new ProcessBuilder(command), folder);
   }
 
   private static JobProcess start(ProcessBuilder command, Path folder) throws IOException {

@@ -19,15 +19,15 @@ final class KafkaContender extends JobContender {
 
   private final TestTopic topic;
   private final Producer<byte[], byte[]> producer;
-  private final LatencyProxy distance;
+  private final LatencyProxy latencyProxy;
 
-  /** Espelho if {@code tuning} is null, and otherwise the peer. It has yet to be launched. */
+  /** Espelho if {@code tuning} is null, and otherwise the peer. {@link #launch} starts it. */
   KafkaContender(BenchServers servers, Workload workload, StockJob.Tuning tuning)
       throws IOException, SQLException {
     super(servers, tuning, new BenchTarget(servers.postgres(), workload.layout()));
     layout = workload.layout();
 
-    distance =
+    latencyProxy =
         workload.roundTrip().isZero()
             ? null
             : new LatencyProxy(servers.postgres().port(), workload.roundTrip());
@@ -42,7 +42,7 @@ final class KafkaContender extends JobContender {
 
   void launch() throws IOException {
     Path folder = servers.newFolder();
-    int port = distance == null ? servers.postgres().port() : distance.port();
+    int port = latencyProxy == null ? servers.postgres().port() : latencyProxy.port();
     if (tuning != null) {
       StockJob.Source source =
           new StockJob.FromKafka(servers.broker().bootstrapServers(), topic.name());
@@ -80,7 +80,7 @@ final class KafkaContender extends JobContender {
   @Override
   public void close() throws Exception {
     try (replica;
-        distance;
+        latencyProxy;
         producer) {
       if (job != null) {
         job.close();

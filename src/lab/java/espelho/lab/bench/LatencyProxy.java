@@ -13,7 +13,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
-/** A loopback port that delays what passes to another, as a long cable would, at full bandwidth. */
+/** A loopback TCP proxy that adds a fixed round-trip latency without limiting the bandwidth. */
 final class LatencyProxy implements AutoCloseable {
   private record Packet(byte[] bytes, long dueNanos) {}
 
@@ -46,31 +46,31 @@ final class LatencyProxy implements AutoCloseable {
   }
 
   private void connect(Socket from, Socket to) {
-    BlockingQueue<Packet> cable = new ArrayBlockingQueue<>(256);
-    threads.submit(() -> receive(from, cable));
-    threads.submit(() -> deliver(cable, to));
+    BlockingQueue<Packet> inFlight = new ArrayBlockingQueue<>(256);
+    threads.submit(() -> receive(from, inFlight));
+    threads.submit(() -> deliver(inFlight, to));
   }
 
-  private boolean receive(Socket from, BlockingQueue<Packet> cable)
+  private boolean receive(Socket from, BlockingQueue<Packet> inFlight)
       throws IOException, InterruptedException {
     byte[] buffer = new byte[64 << 10];
     try {
       for (int n = from.getInputStream().read(buffer);
           n > 0;
           n = from.getInputStream().read(buffer)) {
-        cable.put(new Packet(Arrays.copyOf(buffer, n), System.nanoTime() + oneWayNanos));
+        inFlight.put(new Packet(Arrays.copyOf(buffer, n), System.nanoTime() + oneWayNanos));
       }
       return true;
     } finally {
-      cable.put(new Packet(null, 0));
+      inFlight.put(new Packet(null, 0));
     }
   }
 
-  private static boolean deliver(BlockingQueue<Packet> cable, Socket to)
+  private static boolean deliver(BlockingQueue<Packet> inFlight, Socket to)
       throws IOException, InterruptedException {
     try (to) {
       to.setTcpNoDelay(true);
-      for (Packet packet = cable.take(); packet.bytes() != null; packet = cable.take()) {
+      for (Packet packet = inFlight.take(); packet.bytes() != null; packet = inFlight.take()) {
         while (System.nanoTime() < packet.dueNanos()) {
           LockSupport.parkNanos(packet.dueNanos() - System.nanoTime());
         }

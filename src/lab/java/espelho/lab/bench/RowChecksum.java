@@ -3,7 +3,7 @@ package espelho.lab.bench;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
 
-/** Of every byte of every row, and of the table that it is in, whatever their order. */
+/** An order-independent checksum of rows: of their bytes, and of the table that each is in. */
 record RowChecksum(long rows, long sum) {
   static final RowChecksum EMPTY = new RowChecksum(0, 0);
 

@@ -4,13 +4,18 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 
-/** Times one run, from its start to its last commit. It fails unless the checksum comes right. */
+/**
+ * Times one run, from its start to its last commit, and fails unless the target's checksum is
+ * right.
+ */
 record RunTimer(BenchServers servers) {
   private static final Duration POLL = Duration.ofMillis(100);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(60);
 
   /**
-   * @param cpu seconds, by who used them
+   * The wall-clock and CPU time of one run.
+   *
+   * @param cpu CPU seconds by process or stage
    */
   record Lap(double seconds, Map<String, Double> cpu) {}
 
@@ -35,7 +40,8 @@ record RunTimer(BenchServers servers) {
   }
 
   /**
-   * Leaves no writing from earlier runs, or from filling the topic, for the next run to pay for.
+   * Flushes the dirty pages of earlier runs and of filling the topic, so that the next run does not
+   * pay for them.
    */
   void settle(Contender contender) throws Exception {
     contender.replica().checkpoint();
@@ -48,21 +54,21 @@ record RunTimer(BenchServers servers) {
 
   Lap finish(Contender contender, Instant started, CpuUsage before, RowChecksum expected)
       throws Exception {
-    BenchTarget replica = contender.replica();
+    BenchTarget target = contender.replica();
     Instant seen = started;
     Instant busy = Instant.now();
     RowChecksum found = null;
-    while (busy.plus(PATIENCE).isAfter(Instant.now())) {
+    while (busy.plus(IDLE_TIMEOUT).isAfter(Instant.now())) {
       contender.requireRunning();
-      BenchTarget.Activity activity = replica.activity();
+      BenchTarget.Activity activity = target.activity();
       if (!activity.isQuiet()) {
         busy = Instant.now();
       } else if (activity.lastCommit().isAfter(seen)) {
         seen = activity.lastCommit();
         Map<String, Double> cpu = cpu(contender).since(before);
-        found = replica.checksum();
-        // A commit during the checksum would be counted in it, and not in the time.
-        if (found.equals(expected) && replica.activity().lastCommit().equals(seen)) {
+        found = target.checksum();
+        // A commit during the checksum would count in the checksum but not in the time.
+        if (found.equals(expected) && target.activity().lastCommit().equals(seen)) {
           return new Lap(Duration.between(started, seen).toNanos() / 1e9, cpu);
         }
       }

@@ -18,8 +18,8 @@ import org.postgresql.util.PGBinaryObject;
 import org.postgresql.util.PGobject;
 
 /**
- * What one connection can do for one table when all the work is done beforehand: the whole backlog
- * is folded, sorted and encoded before the clock starts, and written in one transaction.
+ * The upper bound for one connection and one table: the whole backlog is deduplicated, sorted and
+ * encoded before the clock starts, and written in one transaction.
  */
 final class SingleConnectionLimit implements Contender {
   private static final TableLayout LAYOUT = TableLayout.ORDERS;
@@ -77,7 +77,7 @@ final class SingleConnectionLimit implements Contender {
     List<byte[]> parts = new ArrayList<>(List.of(COPY_HEADER));
     for (List<RowEvent> batch : batches(rows)) {
       batch.forEach(row -> LAYOUT.writeTuple(row, buffer));
-      parts.add(taken());
+      parts.add(drainBuffer());
     }
     return () -> {
       CopyIn copy =
@@ -98,7 +98,7 @@ final class SingleConnectionLimit implements Contender {
     for (BenchColumn column : columns) {
       buffer.putInt(1).putInt(0).putInt(column.type().oid).putInt(rows.size()).putInt(1);
       rows.forEach(row -> column.writeBinary(row[arrays.size()], buffer));
-      arrays.add(new BinaryArray(column.type(), taken()));
+      arrays.add(new BinaryArray(column.type(), drainBuffer()));
     }
     return () -> {
       try (PreparedStatement statement = connection.prepareStatement(sql)) {
@@ -110,7 +110,7 @@ final class SingleConnectionLimit implements Contender {
     };
   }
 
-  private byte[] taken() {
+  private byte[] drainBuffer() {
     byte[] bytes = Arrays.copyOf(buffer.array(), buffer.position());
     buffer.clear();
     return bytes;

@@ -62,7 +62,7 @@ final class SqlServerContender extends JobContender {
     }
   }
 
-  /** From its launch to its end. It must find the tables equal. */
+  /** Times {@code espelho verify} from launch to exit. It must find the tables equal. */
   RunTimer.Lap verify() {
     long started = System.nanoTime();
     String script = EspelhoLauncher.root().resolve("scripts/espelho").toString();
@@ -92,8 +92,8 @@ final class SqlServerContender extends JobContender {
       transaction.delete(table, values[0]);
     } else if (event.op() == 'u') {
       Map<String, Object> changed = new HashMap<>();
-      for (int place = 1; place < values.length; place++) {
-        changed.put(LAYOUT.columns.get(place).name(), values[place]);
+      for (int index = 1; index < values.length; index++) {
+        changed.put(LAYOUT.columns.get(index).name(), values[index]);
       }
       transaction.update(table, List.of(values[0]), changed);
     } else {

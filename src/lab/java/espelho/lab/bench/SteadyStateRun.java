@@ -8,69 +8,70 @@ import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 
-/** A running job under a steady stream of changes, and under none. */
+/** Measures a running job's lag under a constant rate of changes, and its cost when idle. */
 record SteadyStateRun(RunTimer stopwatch, BenchResults results) {
   private static final int CHANGES_PER_SECOND = 10_000;
-  private static final Duration STREAM = Duration.ofSeconds(8);
-  private static final Duration TAIL = Duration.ofSeconds(2);
-  private static final Duration REST = Duration.ofSeconds(15);
+  private static final Duration STREAM_PERIOD = Duration.ofSeconds(8);
+  private static final Duration DRAIN_PERIOD = Duration.ofSeconds(2);
+  private static final Duration IDLE_PERIOD = Duration.ofSeconds(15);
   private static final String WAL_BYTES = "select pg_current_wal_insert_lsn() - '0/0'";
   private static final String NEXT_XID =
       "select pg_snapshot_xmax(pg_current_snapshot())::text::int8";
 
-  /** A row's time is when it was due to be produced, so a late producer counts as lag. */
+  /** A row's timestamp is when it was due to be produced, so a late producer counts as lag. */
   private static final String LAG_MILLIS =
       "select percentile_disc(%s) within group (order by"
           + " extract(epoch from pg_xact_commit_timestamp(xmin) - updated_at) * 1000)"
           + " from orders where updated_at >= '%s'";
 
-  void lag(KafkaContender reader, Workload workload, int repeats) throws Exception {
+  void lag(KafkaContender contender, Workload workload, int repeats) throws Exception {
     EventGenerator generator = new EventGenerator(workload);
-    reader.replica().empty();
-    stopwatch.time(reader, generator.load(), generator);
-    reader.replica().vacuum();
+    contender.replica().empty();
+    stopwatch.time(contender, generator.load(), generator);
+    contender.replica().vacuum();
     List<Double> medians = new ArrayList<>();
-    List<Double> tails = new ArrayList<>();
+    List<Double> p99s = new ArrayList<>();
     for (int repeat = 0; repeat < repeats; repeat++) {
-      stopwatch.settle(reader);
-      CpuUsage before = stopwatch.cpu(reader);
+      stopwatch.settle(contender);
+      CpuUsage before = stopwatch.cpu(contender);
       Instant started = Instant.now();
-      reader.send(
+      contender.send(
           () ->
-              LongStream.range(0, STREAM.toSeconds() * CHANGES_PER_SECOND)
+              LongStream.range(0, STREAM_PERIOD.toSeconds() * CHANGES_PER_SECOND)
                   .mapToObj(
                       n ->
                           generator.change(
                               await(started.plusNanos(n * 1_000_000_000 / CHANGES_PER_SECOND))))
                   .iterator());
-      // Working out the checksum would take a core from the last commit.
-      Thread.sleep(TAIL.toMillis());
+      // Computing the checksum at once would compete with the last commit for a core.
+      Thread.sleep(DRAIN_PERIOD.toMillis());
       results.add(
-          "lag." + reader.name(), stopwatch.finish(reader, started, before, generator.checksum()));
-      medians.add(reader.replica().number(LAG_MILLIS.formatted("0.5", started)));
-      tails.add(reader.replica().number(LAG_MILLIS.formatted("0.99", started)));
+          "lag." + contender.name(),
+          stopwatch.finish(contender, started, before, generator.checksum()));
+      medians.add(contender.replica().number(LAG_MILLIS.formatted("0.5", started)));
+      p99s.add(contender.replica().number(LAG_MILLIS.formatted("0.99", started)));
     }
     results.figure("lag_p50_ms", BenchResults.median(medians));
-    results.figure("lag_p99_ms", BenchResults.median(tails));
-    results.figure(
-        "lag_p99_worst_ms", tails.stream().mapToDouble(tail -> tail).max().orElseThrow());
+    results.figure("lag_p99_ms", BenchResults.median(p99s));
+    results.figure("lag_p99_worst_ms", p99s.stream().mapToDouble(tail -> tail).max().orElseThrow());
   }
 
-  void idle(KafkaContender reader) throws Exception {
-    BenchTarget replica = reader.replica();
-    // The compiler goes on for a while after the work has ended.
-    Thread.sleep(REST.toMillis() / 3);
-    stopwatch.settle(reader);
-    double transactions = replica.number(NEXT_XID);
-    double wal = replica.number(WAL_BYTES);
-    CpuUsage before = stopwatch.cpu(reader);
-    Thread.sleep(REST.toMillis());
-    reader.requireRunning();
-    RunTimer.Lap rest = new RunTimer.Lap(REST.toSeconds(), stopwatch.cpu(reader).since(before));
-    results.add("idle." + reader.name(), rest);
-    results.figure("idle_cpu_percent", 100 * rest.cpu().get("client") / rest.seconds());
-    results.figure("idle_write_transactions", replica.number(NEXT_XID) - transactions);
-    results.figure("idle_wal_bytes", replica.number(WAL_BYTES) - wal);
+  void idle(KafkaContender contender) throws Exception {
+    BenchTarget target = contender.replica();
+    // The JIT compiler keeps running for a while after the work has ended.
+    Thread.sleep(IDLE_PERIOD.toMillis() / 3);
+    stopwatch.settle(contender);
+    double transactions = target.number(NEXT_XID);
+    double wal = target.number(WAL_BYTES);
+    CpuUsage before = stopwatch.cpu(contender);
+    Thread.sleep(IDLE_PERIOD.toMillis());
+    contender.requireRunning();
+    RunTimer.Lap idle =
+        new RunTimer.Lap(IDLE_PERIOD.toSeconds(), stopwatch.cpu(contender).since(before));
+    results.add("idle." + contender.name(), idle);
+    results.figure("idle_cpu_percent", 100 * idle.cpu().get("client") / idle.seconds());
+    results.figure("idle_write_transactions", target.number(NEXT_XID) - transactions);
+    results.figure("idle_wal_bytes", target.number(WAL_BYTES) - wal);
   }
 
   private static long await(Instant due) {

@@ -25,12 +25,15 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * What a user would write instead: a stock source chained to flink-connector-jdbc's upsert sink. It
- * needs no shuffle, since each key stays in one partition. It ends when its input is closed.
+ * The benchmark's "peer", which a user would write without Espelho: a stock Flink source chained to
+ * flink-connector-jdbc's upsert sink. It needs no shuffle, since each key stays in one partition.
+ * It exits when its standard input is closed.
  */
 final class StockJob {
   /**
-   * @param flushMillis the longest that an unfilled batch waits; 0 leaves it to the checkpoint
+   * The peer's performance settings.
+   *
+   * @param flushMillis the longest that a partial batch waits; 0 leaves it to the checkpoint
    */
   record Tuning(int parallelism, int batchRows, int flushMillis) implements Serializable {
     @Override
@@ -52,7 +55,7 @@ final class StockJob {
               .setTopics(topic)
               .setGroupId("peer")
               .setProperty("isolation.level", "read_committed")
-              // The same fetches as Espelho's. Larger polls would only cost it collections.
+              // The same fetch sizes as Espelho's. Larger polls would only add garbage collection.
               .setProperty("fetch.max.bytes", String.valueOf(8 << 20))
               .setProperty("max.partition.fetch.bytes", String.valueOf(4 << 20))
               .setProperty("receive.buffer.bytes", "-1")

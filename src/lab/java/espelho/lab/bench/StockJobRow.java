@@ -17,7 +17,7 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.source.SourceRecord;
 
-/** A change in the peer. Times and UUIDs stay text, which is its cheapest way to PostgreSQL. */
+/** A change in the {@link StockJob}. Times and UUIDs stay text, its cheapest way to send them. */
 record StockJobRow(String table, GenericRowData row) {
   private static GenericRowData blank(boolean delete, TableLayout layout) {
     return new GenericRowData(delete ? RowKind.DELETE : RowKind.INSERT, layout.columns.size());
@@ -29,11 +29,11 @@ record StockJobRow(String table, GenericRowData row) {
     private static final JsonFactory JSON = new JsonFactory();
 
     private final TableLayout layout;
-    private final Map<String, Integer> places = new HashMap<>();
+    private final Map<String, Integer> columnIndexes = new HashMap<>();
 
     FromJson(TableLayout layout) {
       this.layout = layout;
-      layout.columns.forEach(column -> places.put(column.name(), places.size()));
+      layout.columns.forEach(column -> columnIndexes.put(column.name(), columnIndexes.size()));
     }
 
     @Override
@@ -44,11 +44,11 @@ record StockJobRow(String table, GenericRowData row) {
       try (JsonParser json = JSON.createParser(delete ? message.key() : message.value())) {
         json.nextToken();
         for (String name = json.nextFieldName(); name != null; name = json.nextFieldName()) {
-          int place = places.get(name);
+          int index = columnIndexes.get(name);
           json.nextToken();
           row.setField(
-              place,
-              switch (layout.columns.get(place).type()) {
+              index,
+              switch (layout.columns.get(index).type()) {
                 case KEY -> json.getLongValue();
                 case AMOUNT -> json.getDecimalValue();
                 case COUNT -> json.getIntValue();
@@ -77,11 +77,11 @@ record StockJobRow(String table, GenericRowData row) {
       boolean delete = event.get("after") == null;
       Struct image = event.getStruct(delete ? "before" : "after");
       GenericRowData row = blank(delete, layout);
-      for (int place = 0; place < row.getArity(); place++) {
-        BenchColumn column = layout.columns.get(place);
+      for (int index = 0; index < row.getArity(); index++) {
+        BenchColumn column = layout.columns.get(index);
         Object value = image.get(column.name());
         row.setField(
-            place,
+            index,
             column.type() == BenchColumn.Type.DAY
                 ? LocalDate.ofEpochDay((Integer) value).toString()
                 : value);

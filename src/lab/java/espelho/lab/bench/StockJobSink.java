@@ -23,8 +23,8 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 
 /**
- * flink-connector-jdbc's upsert sink, put together as its table connector does it: the output
- * format over the key-reducing buffer. There is one for each table, sharing a connection.
+ * flink-connector-jdbc's upsert sink, assembled as its table connector does: a JdbcOutputFormat
+ * over the key-reducing buffer. Each table has one, and they share a connection.
  */
 final class StockJobSink extends RichSinkFunction<StockJobRow> implements CheckpointedFunction {
   private static final long serialVersionUID = 1L;
@@ -97,8 +97,8 @@ final class StockJobSink extends RichSinkFunction<StockJobRow> implements Checkp
   }
 
   private static void bind(PreparedStatement statement, RowData row) throws SQLException {
-    for (int place = 0; place < row.getArity(); place++) {
-      statement.setObject(place + 1, ((GenericRowData) row).getField(place));
+    for (int index = 0; index < row.getArity(); index++) {
+      statement.setObject(index + 1, ((GenericRowData) row).getField(index));
     }
   }
 }

@@ -12,7 +12,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** The tables of a workload. They are alike, the first column is the key, and keys take turns. */
+/**
+ * The tables of a workload. All have the same columns, the first being the key; rows are assigned
+ * to them round-robin by id.
+ */
 enum TableLayout {
   ORDERS(1, orders()),
   MANY_TABLES(200, orders()),
@@ -44,7 +47,7 @@ enum TableLayout {
     return columns.stream().map(text).collect(Collectors.joining(", "));
   }
 
-  /** The end of an insert that makes it an upsert. */
+  /** The ON CONFLICT clause that makes an insert an upsert. */
   String onConflict() {
     return columns.stream()
         .skip(1)

@@ -3,10 +3,10 @@ package espelho.lab.bench;
 import java.time.Duration;
 
 /**
- * A load, and then changes to it.
+ * The size and shape of a benchmark run: an initial load, followed by changes.
  *
  * @param hotKeys if not 0, every change updates one of this many rows
- * @param roundTrip added between each job and PostgreSQL
+ * @param roundTrip the latency added between each job and PostgreSQL
  */
 record Workload(TableLayout layout, int rows, int changes, int hotKeys, Duration roundTrip) {
   static final Workload ORDERS = of(TableLayout.ORDERS, 1_000_000, 500_000);

@@ -28,16 +28,19 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 
-/** Starts both databases, runs the built jar between them while a shop trades, and compares. */
+/**
+ * The {@code espelho demo} command: starts the servers, replicates a simulated shop with the built
+ * jar, and compares every row.
+ */
 @Command(
     name = "espelho demo",
     description = "Starts all it needs, replicates a small shop, and compares every row.")
 public final class DemoRunner implements Callable<Integer> {
   private static final Duration STEP = Duration.ofMillis(10);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(500);
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(60);
 
-  private final ShutdownGuard interruption = new ShutdownGuard();
+  private final ShutdownGuard shutdown = new ShutdownGuard();
 
   @Option(
       names = "--seconds",
@@ -66,10 +69,11 @@ public final class DemoRunner implements Callable<Integer> {
     try {
       status =
           new CommandLine(demo)
-              .setExecutionExceptionHandler((failure, command, parsed) -> demo.explain(failure))
+              .setExecutionExceptionHandler(
+                  (failure, command, parsed) -> demo.reportFailure(failure))
               .execute(args);
     } finally {
-      demo.interruption.exit(status);
+      demo.shutdown.exit(status);
     }
   }
 
@@ -79,10 +83,10 @@ public final class DemoRunner implements Callable<Integer> {
       throw new ParameterException(spec.commandLine(), "--seconds cannot be negative.");
     }
     if (viaKafka) {
-      say("Starting a Kafka broker.");
+      print("Starting a Kafka broker.");
     }
-    say("Starting PostgreSQL, and a stand-in for SQL Server. The stand-in is not SQL");
-    say("Server, but speaks its protocol: the real driver and Flink CDC run against it.");
+    print("Starting PostgreSQL, and a stand-in for SQL Server. The stand-in is not SQL");
+    print("Server, but speaks its protocol: the real driver and Flink CDC run against it.");
     CompletableFuture<PostgresServer> starting =
         CompletableFuture.supplyAsync(PostgresServer::start);
     CompletableFuture<KafkaBroker> broker =
@@ -93,23 +97,25 @@ public final class DemoRunner implements Callable<Integer> {
     int status;
     try (SqlServerStandIn sqlServer = SqlServerStandIn.start()) {
       ShopTables shop = ShopTables.create(sqlServer.createDatabase("Shop"));
-      ShopTraffic trade = new ShopTraffic(shop);
-      trade.recallThePast();
+      ShopTraffic traffic = new ShopTraffic(shop);
+      traffic.recallThePast();
       try (PostgresServer postgres = starting.join();
           KafkaBroker kafka = broker.join()) {
         TestDatabase replica = createReplica(postgres);
         shop.tables().forEach(shop.database().cdc()::enable);
         List<PipelineYaml> pipelines = pipelines(folder, sqlServer, shop, kafka, replica);
-        status = interruption.hasCome() ? 0 : replicate(pipelines, shop, trade, replica);
+        status = shutdown.hasCome() ? 0 : replicate(pipelines, shop, traffic, replica);
       }
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
     }
-    say("The servers are stopped, and their files removed.");
+    print("The servers are stopped, and their files removed.");
     return status;
   }
 
-  /** With a password short enough for the psql line to fit on one. */
+  /**
+   * Creates the target database, with a password short enough to keep the psql command on one line.
+   */
   private static TestDatabase createReplica(PostgresServer postgres) {
     TestDatabase replica =
         new TestDatabase(postgres, "shop", UUID.randomUUID().toString().substring(0, 8));
@@ -122,7 +128,7 @@ public final class DemoRunner implements Callable<Integer> {
     return replica;
   }
 
-  /** One pipeline; or, given a broker, one to it and one from it. */
+  /** One direct pipeline or, given a broker, one to Kafka and one from it. */
   private static List<PipelineYaml> pipelines(
       Path folder,
       SqlServerStandIn sqlServer,
@@ -146,13 +152,13 @@ public final class DemoRunner implements Callable<Integer> {
   }
 
   private int replicate(
-      List<PipelineYaml> pipelines, ShopTables shop, ShopTraffic trade, TestDatabase replica)
+      List<PipelineYaml> pipelines, ShopTables shop, ShopTraffic traffic, TestDatabase replica)
       throws IOException, InterruptedException {
-    say(
+    print(
         "%nThe shop has %,d rows, and orders are being placed, paid and cancelled.",
         shop.rowCount());
-    say("To look inside the replica:%n  %s", replica.psqlLine());
-    say(
+    print("To look inside the replica:%n  %s", replica.psqlLine());
+    print(
         seconds == null
             ? "Press Ctrl-C to close the shop and compare every row."
             : "After " + seconds + " s of trade, or Ctrl-C, every row is compared.");
@@ -161,10 +167,10 @@ public final class DemoRunner implements Callable<Integer> {
     long transactions;
     try {
       for (PipelineYaml pipeline : pipelines) {
-        // The job that writes the replica has the terminal, but for the other's complaints.
+        // Only the job that writes the replica shows its output; both show their errors.
         jobs.add(startJob(Path.of(pipeline.write()), jobs.size() == pipelines.size() - 1));
       }
-      transactions = trade(trade, replica, jobs);
+      transactions = runTraffic(traffic, replica, jobs);
       awaitTheLastChanges(shop, replica, jobs);
     } finally {
       jobs.forEach(Process::destroy);
@@ -176,9 +182,9 @@ public final class DemoRunner implements Callable<Integer> {
     return equal && jobs.stream().allMatch(job -> job.exitValue() == 0) ? 0 : 1;
   }
 
-  /** Flink's temporary files go beside the pipeline file, and so are removed with it. */
+  /** Flink's temporary files go in the pipeline file's directory, and so are removed with it. */
   private static Process startJob(Path file, boolean shown) throws IOException {
-    say("%n$ scripts/espelho run %s%s", file, shown ? "" : " > /dev/null &");
+    print("%n$ scripts/espelho run %s%s", file, shown ? "" : " > /dev/null &");
     ProcessBuilder job = EspelhoLauncher.command("run", file.toString());
     job.environment().merge("ESPELHO_JAVA_OPTS", " -Djava.io.tmpdir=.", String::concat);
     return job.directory(file.getParent().toFile())
@@ -187,14 +193,14 @@ public final class DemoRunner implements Callable<Integer> {
         .start();
   }
 
-  private long trade(ShopTraffic trade, TestDatabase replica, List<Process> jobs)
+  private long runTraffic(ShopTraffic traffic, TestDatabase replica, List<Process> jobs)
       throws InterruptedException {
     long transactions = 0;
     Instant closing = Instant.MAX;
     while (jobs.stream().allMatch(Process::isAlive)
         && Instant.now().isBefore(closing)
-        && !interruption.comesWithin(STEP)) {
-      trade.step();
+        && !shutdown.comesWithin(STEP)) {
+      traffic.step();
       transactions++;
       if (seconds != null
           && closing.equals(Instant.MAX)
@@ -208,7 +214,7 @@ public final class DemoRunner implements Callable<Integer> {
 
   private static void awaitTheLastChanges(ShopTables shop, TestDatabase replica, List<Process> jobs)
       throws InterruptedException {
-    Instant deadline = Instant.now().plus(PATIENCE);
+    Instant deadline = Instant.now().plus(CATCH_UP_TIMEOUT);
     while (!jobs.get(0).waitFor(POLL_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
         && jobs.stream().allMatch(Process::isAlive)) {
       if (shop.compareWith(replica).allMatch(RowComparison::isEqual)
@@ -219,24 +225,24 @@ public final class DemoRunner implements Callable<Integer> {
   }
 
   private static boolean report(List<RowComparison> tables, long transactions) {
-    say("%nComparing every row, after %,d transactions:", transactions);
+    print("%nComparing every row, after %,d transactions:", transactions);
     for (RowComparison table : tables) {
-      say(
+      print(
           "  %-12s %,9d rows  %s",
           table.table(), table.sourceRows(), table.isEqual() ? "equal" : table);
     }
     int differing = tables.stream().mapToInt(RowComparison::differingRows).sum();
     if (differing == 0) {
-      say("All %,d rows are equal.", tables.stream().mapToInt(RowComparison::sourceRows).sum());
+      print("All %,d rows are equal.", tables.stream().mapToInt(RowComparison::sourceRows).sum());
     } else {
-      say("The replica DIFFERS from the source in %,d of its rows.", differing);
+      print("The replica DIFFERS from the source in %,d of its rows.", differing);
     }
     return differing == 0;
   }
 
-  private int explain(Exception failure) {
-    // Ctrl-C also ends the programs that set PostgreSQL up.
-    if (interruption.hasCome()) {
+  private int reportFailure(Exception failure) {
+    // Ctrl-C also kills the programs that set PostgreSQL up, which then looks like a failure.
+    if (shutdown.hasCome()) {
       System.err.println("Interrupted before anything was compared.");
     } else {
       Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
@@ -245,7 +251,7 @@ public final class DemoRunner implements Callable<Integer> {
     return 1;
   }
 
-  private static void say(String format, Object... values) {
+  private static void print(String format, Object... values) {
     System.out.println(String.format(Locale.ROOT, format, values));
   }
 }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
-/** A small shop's tables, in the stand-in and in PostgreSQL. */
+/** The demo's tables: the source tables in the stand-in, and the DDL of their targets. */
 record ShopTables(
     Database database,
     Table customers,
@@ -103,7 +103,7 @@ record ShopTables(
     return tables().stream().mapToLong(Table::rowCount).sum();
   }
 
-  /** Compares each table only when the stream comes to it. */
+  /** Lazy: each table is compared only when the stream reaches it. */
   Stream<RowComparison> compareWith(TestDatabase replica) {
     return tables().stream().map(table -> RowComparison.of(table.rows(), replica, targetOf(table)));
   }

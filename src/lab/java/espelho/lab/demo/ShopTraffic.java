@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 
-/** What happens in the shop: each step is one transaction, most of them across several tables. */
+/** Generates the demo's transactions. Each step is one, and most span several tables. */
 final class ShopTraffic {
   private static final int PRODUCTS = 400;
   private static final int FIRST_CUSTOMERS = 3_000;
@@ -44,21 +44,21 @@ final class ShopTraffic {
     this.shop = shop;
   }
 
-  /** Fills the tables with the shop's past. */
+  /** Inserts the products, customers and past orders that the initial load copies. */
   void recallThePast() {
     OffsetDateTime now = OffsetDateTime.now(SHOP_ZONE);
     shop.database()
         .transaction(
             tx -> {
               for (int i = 0; i < PRODUCTS; i++) {
-                stock(tx, i);
+                addProduct(tx, i);
               }
               for (int i = 0; i < FIRST_CUSTOMERS; i++) {
                 signUp(tx);
               }
               for (int age = PAST_ORDERS; age > 0; age--) {
                 OffsetDateTime then = now.minusSeconds(age * 1_999L);
-                order(tx, then);
+                placeOrder(tx, then);
                 pay(tx, then.plusMinutes(2));
               }
             });
@@ -71,7 +71,7 @@ final class ShopTraffic {
         .transaction(
             tx -> {
               if (chance < 45 || unpaid.isEmpty()) {
-                order(tx, now);
+                placeOrder(tx, now);
               } else if (chance < 78) {
                 pay(tx, now);
               } else if (chance < 88) {
@@ -86,7 +86,7 @@ final class ShopTraffic {
             });
   }
 
-  private void stock(Transaction tx, int number) {
+  private void addProduct(Transaction tx, int number) {
     byte[] thumbnail = new byte[64];
     random.nextBytes(thumbnail);
     String title = any(MATERIALS) + " " + any(GOODS);
@@ -107,7 +107,7 @@ final class ShopTraffic {
         random.nextBoolean());
   }
 
-  private void order(Transaction tx, OffsetDateTime at) {
+  private void placeOrder(Transaction tx, OffsetDateTime at) {
     long id = ++lastOrderId;
     int lines = random.nextInt(1, 5);
     BigDecimal total = BigDecimal.ZERO;

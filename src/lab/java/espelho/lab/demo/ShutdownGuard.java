@@ -5,7 +5,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
-/** Lets the demo finish and clean up after Ctrl-C, and end with its own exit status. */
+/**
+ * A shutdown hook that lets the demo finish and clean up after Ctrl-C, and exit with its own
+ * status.
+ */
 final class ShutdownGuard {
   private final CountDownLatch requested = new CountDownLatch(1);
   private final CompletableFuture<Integer> status = new CompletableFuture<>();
@@ -25,7 +28,7 @@ final class ShutdownGuard {
     return requested.getCount() == 0;
   }
 
-  /** Returns whether it came in this time. */
+  /** Waits up to the given time for Ctrl-C, and returns whether it was pressed. */
   boolean comesWithin(Duration time) throws InterruptedException {
     return requested.await(time.toNanos(), TimeUnit.NANOSECONDS);
   }

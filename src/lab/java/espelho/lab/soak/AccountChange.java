@@ -2,5 +2,5 @@ package espelho.lab.soak;
 
 import espelho.model.Op;
 
-/** One statement of a transaction. */
+/** One insert, update or delete in a transaction of the {@link BankWorkload}. */
 record AccountChange(Op op, AccountRow account) {}

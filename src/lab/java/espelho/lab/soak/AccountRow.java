@@ -4,10 +4,10 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * One row.
+ * One account of the {@link BankWorkload}, as a row.
  *
- * @param code unique in its table, and passed from one account to another
- * @param version the number of the last transaction that wrote it
+ * @param code a unique column whose values move from one account to another
+ * @param version the number of the last transaction that wrote the row
  */
 record AccountRow(AccountTable book, Object id, long code, long balance, long version) {
   Map<String, Object> row() {

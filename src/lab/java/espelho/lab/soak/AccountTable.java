@@ -4,7 +4,10 @@ import java.util.Locale;
 import java.util.Random;
 import java.util.UUID;
 
-/** A table of accounts. Each has another kind of key, which the servers sort differently. */
+/**
+ * The soak's tables. Each has a different key type, to cover keys that the servers sort
+ * differently.
+ */
 enum AccountTable {
   NUMBERED("int", "int"),
   CARDS("uniqueidentifier", "uuid"),
@@ -26,7 +29,7 @@ enum AccountTable {
     return "dbo." + table();
   }
 
-  /** No two serial numbers give the same key, under any collation. */
+  /** Returns a key that no other serial number gives, under any collation. */
   Object key(int serial, Random random) {
     return switch (this) {
       case NUMBERED -> serial;

@@ -7,7 +7,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
 
-/** Repeats a step on a thread of its own, and keeps its failure for the soak to find. */
+/** Runs a step repeatedly on its own thread. A failure stops it and is thrown by {@link #close}. */
 final class BackgroundLoop implements AutoCloseable {
   private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor();
   private final ScheduledFuture<?> steps;
@@ -16,7 +16,7 @@ final class BackgroundLoop implements AutoCloseable {
     steps = thread.scheduleWithFixedDelay(step, 0, pause.toMillis(), TimeUnit.MILLISECONDS);
   }
 
-  /** Lets the step under way end, and throws if any has failed. */
+  /** Waits for the running step to finish, and throws if a step has failed. */
   @Override
   public void close() {
     thread.shutdown();

@@ -10,12 +10,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 
-/** The truth, and the seeded transactions that change it. None changes the sum of the balances. */
+/**
+ * Generates the soak's seeded bank transactions, and holds the expected contents of the tables. No
+ * transaction changes the sum of the balances, so a reader can detect a partial one.
+ */
 final class BankWorkload {
   private static final long OPENING_BALANCE = 1_000;
 
-  /** Half of all transfers go to these few, so that one checkpoint holds a row many times. */
-  private static final int BUSY_ACCOUNTS = 10;
+  /**
+   * Half of all transfers use this many accounts, so that a checkpoint changes a row many times.
+   */
+  private static final int HOT_ACCOUNTS = 10;
 
   private final int accountsPerBook;
   private final Random random;
@@ -30,18 +35,18 @@ final class BankWorkload {
   BankWorkload(int rows, long seed) {
     accountsPerBook = (rows - 1) / AccountTable.values().length + 1;
     random = new Random(seed);
-    for (AccountTable book : AccountTable.values()) {
-      open.put(book, new ArrayList<>());
-      deletions.put(book, new HashMap<>());
-      freedCodes.put(book, new ArrayDeque<>());
+    for (AccountTable table : AccountTable.values()) {
+      open.put(table, new ArrayList<>());
+      deletions.put(table, new HashMap<>());
+      freedCodes.put(table, new ArrayDeque<>());
       for (int i = 0; i < accountsPerBook; i++) {
-        Object id = book.key(++serial, random);
-        open.get(book).add(new AccountRow(book, id, ++lastCode, OPENING_BALANCE, 0));
+        Object id = table.key(++serial, random);
+        open.get(table).add(new AccountRow(table, id, ++lastCode, OPENING_BALANCE, 0));
       }
     }
   }
 
-  /** At the opening. Accounts come and go about evenly. */
+  /** The initial number of accounts. About as many are opened as closed, so it stays typical. */
   int accountsPerBook() {
     return accountsPerBook;
   }
@@ -50,18 +55,18 @@ final class BankWorkload {
     return OPENING_BALANCE * accountsPerBook * AccountTable.values().length;
   }
 
-  /** Rows for one chunk or batch, so that a load of any size comes in many pieces. */
+  /** A chunk or batch size that splits a load of any size into many chunks. */
   int rowsPerPiece() {
     return Math.max(100, accountsPerBook / 50);
   }
 
-  /** For each key that was ever deleted, as text, the last transaction that did so. */
-  synchronized Map<String, Long> deletions(AccountTable book) {
-    return new HashMap<>(deletions.get(book));
+  /** Maps each key that was ever deleted, as text, to the last transaction that deleted it. */
+  synchronized Map<String, Long> deletions(AccountTable table) {
+    return new HashMap<>(deletions.get(table));
   }
 
-  synchronized List<AccountRow> accounts(AccountTable book) {
-    return List.copyOf(open.get(book));
+  synchronized List<AccountRow> accounts(AccountTable table) {
+    return List.copyOf(open.get(table));
   }
 
   synchronized long version() {
@@ -70,96 +75,96 @@ final class BankWorkload {
 
   synchronized List<AccountChange> nextTransaction() {
     version++;
-    List<AccountChange> postings = new ArrayList<>();
+    List<AccountChange> changes = new ArrayList<>();
     int chance = random.nextInt(100);
     if (chance < 10) {
-      openAccount(postings);
+      openAccount(changes);
     } else if (chance < 20) {
-      closeAccount(postings);
+      closeAccount(changes);
     } else if (chance < 23) {
-      respell(postings);
+      changeKeyCase(changes);
     } else if (chance < 35) {
-      passCode(postings);
+      moveCode(changes);
     } else {
       for (int legs = chance < 37 ? 40 : random.nextInt(1, 3); legs > 0; legs--) {
         long amount = random.nextInt(1, 500);
-        credit(-amount, postings);
-        credit(amount, postings);
+        credit(-amount, changes);
+        credit(amount, changes);
       }
     }
-    return postings;
+    return changes;
   }
 
-  private void openAccount(List<AccountChange> postings) {
+  private void openAccount(List<AccountChange> changes) {
     long deposit = random.nextInt(1, 500);
     AccountRow old = random.nextBoolean() ? closed.poll() : null;
-    AccountTable book = old == null ? anyBook() : old.book();
-    Object id = old == null ? book.key(++serial, random) : old.id();
-    Long freed = freedCodes.get(book).poll();
+    AccountTable table = old == null ? anyTable() : old.book();
+    Object id = old == null ? table.key(++serial, random) : old.id();
+    Long freed = freedCodes.get(table).poll();
     insert(
-        new AccountRow(book, id, freed == null ? ++lastCode : freed, deposit, version), postings);
-    credit(-deposit, postings);
+        new AccountRow(table, id, freed == null ? ++lastCode : freed, deposit, version), changes);
+    credit(-deposit, changes);
   }
 
-  private void closeAccount(List<AccountChange> postings) {
-    AccountRow account = deleteAny(anyBook(), postings);
+  private void closeAccount(List<AccountChange> changes) {
+    AccountRow account = deleteAny(anyTable(), changes);
     closed.add(account);
     freedCodes.get(account.book()).push(account.code());
-    credit(account.balance(), postings);
+    credit(account.balance(), changes);
   }
 
-  /** To SQL Server the two spellings are one key, and to PostgreSQL they are two. */
-  private void respell(List<AccountChange> postings) {
-    AccountRow old = deleteAny(AccountTable.NAMED, postings);
+  /** Changes a key's letter case: the same key to SQL Server, but a different one to PostgreSQL. */
+  private void changeKeyCase(List<AccountChange> changes) {
+    AccountRow old = deleteAny(AccountTable.NAMED, changes);
     String id = AccountTable.inAnyCase(old.id().toString(), random);
-    insert(new AccountRow(AccountTable.NAMED, id, old.code(), old.balance(), version), postings);
+    insert(new AccountRow(AccountTable.NAMED, id, old.code(), old.balance(), version), changes);
   }
 
-  /** One account takes another's code, or the two swap. No statement leaves a code taken twice. */
-  private void passCode(List<AccountChange> postings) {
-    List<AccountRow> accounts = open.get(anyBook());
+  /** One account takes another's code, or the two swap. Codes are unique after each statement. */
+  private void moveCode(List<AccountChange> changes) {
+    List<AccountRow> accounts = open.get(anyTable());
     int giver = pick(accounts);
     int taker = pick(accounts);
     long given = accounts.get(giver).code();
     long returned = accounts.get(taker).code();
-    update(accounts, giver, ++lastCode, 0, postings);
-    update(accounts, taker, given, 0, postings);
+    update(accounts, giver, ++lastCode, 0, changes);
+    update(accounts, taker, given, 0, changes);
     if (random.nextBoolean()) {
-      update(accounts, giver, returned, 0, postings);
+      update(accounts, giver, returned, 0, changes);
     }
   }
 
-  private void credit(long amount, List<AccountChange> postings) {
-    List<AccountRow> accounts = open.get(anyBook());
+  private void credit(long amount, List<AccountChange> changes) {
+    List<AccountRow> accounts = open.get(anyTable());
     int index = pick(accounts);
-    update(accounts, index, accounts.get(index).code(), amount, postings);
+    update(accounts, index, accounts.get(index).code(), amount, changes);
   }
 
   private int pick(List<AccountRow> accounts) {
-    return random.nextInt(random.nextBoolean() ? BUSY_ACCOUNTS : accounts.size());
+    return random.nextInt(random.nextBoolean() ? HOT_ACCOUNTS : accounts.size());
   }
 
   private void update(
-      List<AccountRow> accounts, int index, long code, long amount, List<AccountChange> postings) {
+      List<AccountRow> accounts, int index, long code, long amount, List<AccountChange> changes) {
     AccountRow old = accounts.get(index);
     accounts.set(
         index, new AccountRow(old.book(), old.id(), code, old.balance() + amount, version));
-    postings.add(new AccountChange(Op.UPDATE, accounts.get(index)));
+    changes.add(new AccountChange(Op.UPDATE, accounts.get(index)));
   }
 
-  private void insert(AccountRow account, List<AccountChange> postings) {
+  private void insert(AccountRow account, List<AccountChange> changes) {
     open.get(account.book()).add(account);
-    postings.add(new AccountChange(Op.CREATE, account));
+    changes.add(new AccountChange(Op.CREATE, account));
   }
 
-  private AccountRow deleteAny(AccountTable book, List<AccountChange> postings) {
-    AccountRow account = open.get(book).remove(random.nextInt(open.get(book).size()));
-    deletions.get(book).put(account.id().toString(), version);
-    postings.add(new AccountChange(Op.DELETE, account));
+  private AccountRow deleteAny(AccountTable table, List<AccountChange> changes) {
+    AccountRow account = open.get(table).remove(random.nextInt(open.get(table).size()));
+    deletions.get(table).put(account.id().toString(), version);
+    changes.add(new AccountChange(Op.DELETE, account));
     return account;
   }
 
-  private AccountTable anyBook() {
+  private AccountTable anyTable() {
     return AccountTable.values()[random.nextInt(AccountTable.values().length)];
   }
 }

@@ -5,24 +5,24 @@ import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
-/** Every wait of the soak, so that each has a limit. */
+/** The soak's sleeping and polling. Every wait has a time limit. */
 final class BoundedWaits {
-  private static final Duration PATIENCE = Duration.ofSeconds(90);
+  private static final Duration TIMEOUT = Duration.ofSeconds(90);
   private static final Duration POLL = Duration.ofMillis(100);
 
   private BoundedWaits() {}
 
-  static void pause(Duration spell) {
-    long end = System.nanoTime() + spell.toNanos();
-    for (long left = spell.toNanos(); left > 0; left = end - System.nanoTime()) {
+  static void pause(Duration period) {
+    long end = System.nanoTime() + period.toNanos();
+    for (long left = period.toNanos(); left > 0; left = end - System.nanoTime()) {
       LockSupport.parkNanos(left);
     }
   }
 
-  /** Fails the soak if the condition does not come to hold. */
+  /** Polls until the condition holds, and fails the soak on a timeout. */
   static void until(String what, BooleanSupplier condition) {
-    if (!within(PATIENCE, condition)) {
-      throw new IllegalStateException("Waited " + PATIENCE.toSeconds() + " s for " + what + ".");
+    if (!within(TIMEOUT, condition)) {
+      throw new IllegalStateException("Waited " + TIMEOUT.toSeconds() + " s for " + what + ".");
     }
   }
 

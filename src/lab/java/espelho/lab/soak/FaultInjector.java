@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Function;
 
-/** Injects one fault at a time, and returns once its cause has passed. */
+/** Injects one fault at a time, and returns once the fault is lifted, without awaiting recovery. */
 final class FaultInjector {
   private final SoakEnvironment env;
   private final Random random;
@@ -19,29 +19,29 @@ final class FaultInjector {
   }
 
   void inject(FaultKind fault) {
-    Duration spell = Duration.ofMillis(random.nextInt(500, 4_000));
-    Duration pastTimeout = SoakEnvironment.QUERY_TIMEOUT.plus(spell);
-    AccountTable book = AccountTable.values()[random.nextInt(AccountTable.values().length)];
-    boolean heads = random.nextBoolean();
+    Duration period = Duration.ofMillis(random.nextInt(500, 4_000));
+    Duration pastTimeout = SoakEnvironment.QUERY_TIMEOUT.plus(period);
+    AccountTable table = AccountTable.values()[random.nextInt(AccountTable.values().length)];
+    boolean coinFlip = random.nextBoolean();
     switch (fault) {
-      case KILL_TASKMANAGER -> taskManager(heads).restart();
+      case KILL_TASKMANAGER -> taskManager(coinFlip).restart();
       case KILL_JOBMANAGER -> env.cluster.jobManager().restart();
       case FREEZE_TASKMANAGER -> freezeCommitter();
-      case CRASH_POSTGRESQL -> env.replica.crash(spell);
-      case CRASH_DURING_COMMIT -> env.replica.crashDuringCommit(spell);
-      case READ_ONLY -> env.replica.beReadOnly(spell.plusSeconds(1));
-      case HOLD_LOCK -> env.replica.holdLock(book, pastTimeout.plusSeconds(1));
+      case CRASH_POSTGRESQL -> env.replica.crash(period);
+      case CRASH_DURING_COMMIT -> env.replica.crashDuringCommit(period);
+      case READ_ONLY -> env.replica.beReadOnly(period.plusSeconds(1));
+      case HOLD_LOCK -> env.replica.holdLock(table, pastTimeout.plusSeconds(1));
       case CUT_TARGET -> env.replica.proxy.cut();
       case HANG_TARGET -> env.replica.proxy.hang(pastTimeout);
       case CUT_SOURCE -> env.sourceProxies().forEach(FaultProxy::cut);
       case HANG_SOURCE -> env.sourceProxies().forEach(proxy -> proxy.hang(pastTimeout));
       case RESTART_BROKER -> env.origin.broker().orElseThrow().restart();
-      case UNWRITABLE_MARKER -> obstruct(StateDirFault::ofMarker, spell);
-      case UNWRITABLE_CHECKPOINTS -> obstruct(StateDirFault::ofCheckpoints, spell);
-      case FRESH_COPY -> env.jobs().forEach(this::offerSecondCopy);
+      case UNWRITABLE_MARKER -> blockWrites(StateDirFault::ofMarker, period);
+      case UNWRITABLE_CHECKPOINTS -> blockWrites(StateDirFault::ofCheckpoints, period);
+      case FRESH_COPY -> env.jobs().forEach(this::submitSecondCopy);
       case WOKEN_COPY -> ZombieJobFault.stage(env);
-      case RELOAD_TRUNCATE -> reload(book, true, heads);
-      case RELOAD_STAGED -> reload(book, false, heads);
+      case RELOAD_TRUNCATE -> reload(table, true, coinFlip);
+      case RELOAD_STAGED -> reload(table, false, coinFlip);
       case RESTORE_TARGET -> new LostCommitsFault(env, random).restoreDump();
       case LOSSY_FAILOVER -> new LostCommitsFault(env, random).failOver();
     }
@@ -53,7 +53,9 @@ final class FaultInjector {
     return both.get(JobThreads.commits(both.get(0)) == withCommitter ? 0 : 1);
   }
 
-  /** Flink gives the job to the other TaskManager, and then the old committer wakes. */
+  /**
+   * Freezes the committer's TaskManager until Flink has moved the job to the other, then thaws it.
+   */
   private void freezeCommitter() {
     env.awaitRecovery();
     FlinkProcess frozen = taskManager(true);
@@ -62,16 +64,16 @@ final class FaultInjector {
     frozen.thaw();
   }
 
-  private void obstruct(Function<Path, StateDirFault> kind, Duration spell) {
+  private void blockWrites(Function<Path, StateDirFault> kind, Duration period) {
     for (SoakJob job : env.jobs()) {
-      StateDirFault obstruction = kind.apply(job.stateFolder());
-      try (obstruction) {
-        BoundedWaits.pause(spell.plusSeconds(1));
+      StateDirFault fault = kind.apply(job.stateFolder());
+      try (fault) {
+        BoundedWaits.pause(period.plusSeconds(1));
       }
     }
   }
 
-  private void offerSecondCopy(SoakJob job) {
+  private void submitSecondCopy(SoakJob job) {
     env.awaitRecovery();
     CommandResult second = job.offer();
     if (second.status() != SoakJob.REFUSED || !second.output().contains("Another copy")) {
@@ -79,12 +81,12 @@ final class FaultInjector {
     }
   }
 
-  /** Returns with the load under way, so that the next fault lands in it. */
-  private void reload(AccountTable book, boolean emptied, boolean withSavepoint) {
+  /** Starts reloading a table, and returns during the load so that the next fault hits it. */
+  private void reload(AccountTable table, boolean truncate, boolean withSavepoint) {
     env.awaitStreaming();
     env.awaitRecovery();
     env.stopAndCheckForLeaks(withSavepoint);
-    env.expectReload(book, emptied);
+    env.expectReload(table, truncate);
     env.submitLoad(1, SoakEnvironment.RELOAD);
   }
 }

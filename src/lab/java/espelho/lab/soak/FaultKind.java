@@ -2,7 +2,7 @@ package espelho.lab.soak;
 
 import java.util.Locale;
 
-/** The kinds of fault. {@link FaultInjector} says what each one does. */
+/** The faults that the soak can inject. {@link FaultInjector} implements them. */
 public enum FaultKind {
   KILL_TASKMANAGER,
   KILL_JOBMANAGER,
@@ -25,7 +25,9 @@ public enum FaultKind {
   RESTORE_TARGET,
   LOSSY_FAILOVER;
 
-  /** These wait for a load to end, so a run does not open with them. */
+  /**
+   * Whether the fault first waits for the load to end. A round does not start with such a fault.
+   */
   boolean awaitsStreaming() {
     return switch (this) {
       case RELOAD_TRUNCATE, RELOAD_STAGED, RESTORE_TARGET, LOSSY_FAILOVER -> true;
@@ -33,7 +35,7 @@ public enum FaultKind {
     };
   }
 
-  /** These pass in a few seconds, since they start no Flink process, submission or load. */
+  /** Whether the fault takes only seconds, because it starts no Flink process, job or load. */
   boolean isBrief() {
     return switch (this) {
       case CRASH_POSTGRESQL,

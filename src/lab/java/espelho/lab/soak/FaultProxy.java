@@ -15,7 +15,9 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.IntSupplier;
 
-/** The network between the job and one server on loopback, which can be cut, hung or slowed. */
+/**
+ * A loopback TCP proxy between the job and one server, which can cut, hang or throttle connections.
+ */
 final class FaultProxy implements AutoCloseable {
   static final String HOST = "127.0.0.1";
 
@@ -42,7 +44,7 @@ final class FaultProxy implements AutoCloseable {
     return listener.getLocalPort();
   }
 
-  /** Those that the client has not closed. */
+  /** The number of connections that the client has not closed. */
   long openConnections() {
     return links.stream().filter(link -> !link.client.isClosed()).count();
   }
@@ -51,15 +53,18 @@ final class FaultProxy implements AutoCloseable {
     links.forEach(Link::close);
   }
 
-  /** Connections that are open or opened meanwhile never pass anything again, not even a close. */
-  void hang(Duration spell) {
+  /**
+   * Black-holes every connection that is open during the period: it never forwards anything again,
+   * not even a close.
+   */
+  void hang(Duration period) {
     hanging = true;
     links.forEach(link -> link.hung = true);
-    BoundedWaits.pause(spell);
+    BoundedWaits.pause(period);
     hanging = false;
   }
 
-  /** Closes every connection, and lets no new one through until the action is done. */
+  /** Closes every connection, and refuses new ones until the action is done. */
   void refuseDuring(Runnable action) {
     refusing = true;
     cut();
@@ -67,10 +72,10 @@ final class FaultProxy implements AutoCloseable {
     refusing = false;
   }
 
-  /** Limits what the server sends on each connection, for a while. */
-  void throttle(long bytesPerSecond, Duration spell) {
+  /** Limits the rate at which the server sends on each connection, for the given period. */
+  void throttle(long bytesPerSecond, Duration period) {
     nanosPerByte = Duration.ofSeconds(1).toNanos() / bytesPerSecond;
-    throttledUntil = Instant.now().plus(spell);
+    throttledUntil = Instant.now().plus(period);
   }
 
   void endThrottle() {
@@ -122,8 +127,8 @@ final class FaultProxy implements AutoCloseable {
 
     void close() {
       links.remove(this);
-      shut(client);
-      shut(server);
+      closeSocket(client);
+      closeSocket(server);
     }
 
     private void pump(Socket from, Socket to) {
@@ -139,20 +144,20 @@ final class FaultProxy implements AutoCloseable {
           }
         }
       } catch (IOException reset) {
-        lose(from, to);
+        onClosed(from, to);
         return;
       }
-      lose(from, to);
+      onClosed(from, to);
     }
 
-    private void lose(Socket end, Socket otherEnd) {
-      shut(end);
+    private void onClosed(Socket end, Socket otherEnd) {
+      closeSocket(end);
       if (!hung || otherEnd.isClosed()) {
         close();
       }
     }
 
-    private static void shut(Socket socket) {
+    private static void closeSocket(Socket socket) {
       try {
         socket.close();
       } catch (IOException e) {

@@ -9,16 +9,18 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/** Looks inside a Flink process for the job's threads. */
+/**
+ * Finds the job's threads in a thread dump of a Flink process, to detect leaks and the committer.
+ */
 final class JobThreads {
-  /** By name or by stack. */
-  private static final Pattern OF_THE_JOB =
+  /** Matched against a thread's name and its stack trace. */
+  private static final Pattern JOB_THREAD =
       Pattern.compile(
           "(?i)espelho|kafka|postgresql|mssql|sqlserver|debezium|flink\\.cdc|Source Data Fetcher"
               + "|SourceCoordinator|^\"pool-");
 
-  /** The driver ends it by itself, half a minute after its last connection. */
-  private static final String LINGERS = "PostgreSQL-JDBC-Cleaner";
+  /** Not a leak: the driver ends this thread half a minute after its last connection. */
+  private static final String DRIVER_CLEANER = "PostgreSQL-JDBC-Cleaner";
 
   private JobThreads() {}
 
@@ -27,11 +29,11 @@ final class JobThreads {
     ProcessBuilder dump = new ProcessBuilder(jcmd, String.valueOf(process.pid()), "Thread.print");
     List<String> names =
         Arrays.stream(CommandResult.of(dump).orThrow().output().split("\n\n"))
-            .filter(thread -> thread.startsWith("\"") && OF_THE_JOB.matcher(thread).find())
+            .filter(thread -> thread.startsWith("\"") && JOB_THREAD.matcher(thread).find())
             .map(thread -> thread.substring(1, thread.indexOf('"', 1)))
-            .filter(name -> !name.equals(LINGERS))
+            .filter(name -> !name.equals(DRIVER_CLEANER))
             .collect(Collectors.toCollection(ArrayList::new));
-    // One such pool is Flink's own.
+    // Flink itself has one thread named "pool-...".
     names.stream().filter(name -> name.startsWith("pool-")).findFirst().ifPresent(names::remove);
     return names;
   }

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.producer.Producer;
 
-/** The bank as flat messages in one topic: its opening rows, and then its changes. */
+/** Writes the workload to one topic as flat messages: first the initial rows, then the changes. */
 final class KafkaSoakSource implements SoakSource {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final int PARTITIONS = 4;
@@ -28,13 +28,13 @@ final class KafkaSoakSource implements SoakSource {
   KafkaSoakSource(BankWorkload bank) {
     batchBytes = batchBytes(bank);
     producer = broker.newProducer(Map.of("batch.size", batchBytes));
-    for (AccountTable book : AccountTable.values()) {
-      bank.accounts(book).forEach(account -> send("r", account));
+    for (AccountTable table : AccountTable.values()) {
+      bank.accounts(table).forEach(account -> send("r", account));
     }
     producer.flush();
   }
 
-  /** Small beside the load, so that a throttled one arrives piece by piece. */
+  /** A Kafka batch size that is small relative to the load, so that a throttled load is gradual. */
   static String batchBytes(BankWorkload bank) {
     return String.valueOf(Math.min(40 * bank.rowsPerPiece(), 64 << 10));
   }
@@ -59,9 +59,9 @@ final class KafkaSoakSource implements SoakSource {
     if (failure.get() != null) {
       throw new IllegalStateException("The soak could not send a message.", failure.get());
     }
-    for (AccountChange posting : transaction) {
-      Op op = posting.op();
-      send(op == Op.DELETE ? "d" : op == Op.CREATE ? "c" : "u", posting.account());
+    for (AccountChange change : transaction) {
+      Op op = change.op();
+      send(op == Op.DELETE ? "d" : op == Op.CREATE ? "c" : "u", change.account());
     }
   }
 

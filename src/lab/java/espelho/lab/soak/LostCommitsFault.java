@@ -8,26 +8,27 @@ import java.util.Random;
 import java.util.function.Supplier;
 
 /**
- * An older copy takes the target's place under the running job, which must end. With the commit
- * record the next run catches up. Without it every run is refused, until all is loaded again.
+ * Replaces the target with an older copy while the job runs. The job must fail. With the commit
+ * record on, the next run must catch up; with it off, every run must be refused until all tables
+ * are reloaded.
  */
 final class LostCommitsFault {
   private static final String START_OF_WAL = "0/0";
 
   private final SoakEnvironment env;
-  private final SoakTarget replica;
+  private final SoakTarget target;
   private final Random random;
 
   LostCommitsFault(SoakEnvironment env, Random random) {
     this.env = env;
     this.random = random;
-    replica = env.replica;
+    target = env.replica;
   }
 
-  /** The dump goes to a new server, or replaces the database on its own. */
+  /** Restores a dump, either on a new server or over the original database. */
   void restoreDump() {
-    ReplicaAuditor.Memory beforeCopy = awaitWholeTables();
-    TestDatabase original = replica.database();
+    ReplicaAuditor.Memory beforeCopy = awaitLoadedTables();
+    TestDatabase original = target.database();
     Path dump = env.workspace.folder().resolve("dump.sql");
     original.dump(dump);
     boolean inPlace = random.nextBoolean();
@@ -37,10 +38,12 @@ final class LostCommitsFault {
     replace(beforeCopy, () -> original.restore(dump, server), START_OF_WAL);
   }
 
-  /** A standby loses touch with the primary, which commits some more and dies. */
+  /**
+   * Disconnects a standby, lets the primary commit more, then crashes it and promotes the standby.
+   */
   void failOver() {
-    ReplicaAuditor.Memory beforeCopy = awaitWholeTables();
-    TestDatabase primary = replica.database();
+    ReplicaAuditor.Memory beforeCopy = awaitLoadedTables();
+    TestDatabase primary = target.database();
     TestDatabase standby = primary.on(primary.server().standby());
     env.awaitRecovery();
     standby.execute("alter system set primary_conninfo = ''");
@@ -48,16 +51,19 @@ final class LostCommitsFault {
     BoundedWaits.until(
         "the standby to stop receiving",
         () -> standby.rows("select from pg_stat_wal_receiver").isEmpty());
-    // Without the record the loss shows only while the new primary's WAL is behind the old one's.
-    // Two files are more than the promotion and the reader write before the job looks.
-    replica.moveWalPast(START_OF_WAL);
-    replica.moveWalPast(START_OF_WAL);
+    // Without the commit record, the loss is detectable only while the new primary's WAL position
+    // is behind the old one's. Two WAL files are more than the promotion and the auditor write
+    // before the job checks.
+    target.moveWalPast(START_OF_WAL);
+    target.moveWalPast(START_OF_WAL);
     env.awaitRecovery();
-    replace(beforeCopy, () -> promote(standby, primary), replica.walPosition());
+    replace(beforeCopy, () -> promote(standby, primary), target.walPosition());
   }
 
-  /** A copy of a table that is still being loaded would rightly be loaded again. */
-  private ReplicaAuditor.Memory awaitWholeTables() {
+  /**
+   * Waits for loads to end: the job would rightly reload a table that was copied during its load.
+   */
+  private ReplicaAuditor.Memory awaitLoadedTables() {
     env.awaitStreaming();
     env.awaitRecovery();
     return env.auditor.remember();
@@ -74,11 +80,11 @@ final class LostCommitsFault {
   private void replace(
       ReplicaAuditor.Memory beforeCopy, Supplier<TestDatabase> copy, String oldWal) {
     boolean walMovesFirst = random.nextBoolean();
-    replica.proxy.refuseDuring(
+    target.proxy.refuseDuring(
         () -> {
-          env.auditor.goBack(beforeCopy, () -> replica.replaceWith(copy.get()));
+          env.auditor.goBack(beforeCopy, () -> target.replaceWith(copy.get()));
           if (env.commitRecord && walMovesFirst) {
-            replica.moveWalPast(oldWal);
+            target.moveWalPast(oldWal);
           }
         });
     String failure = env.job.awaitFailure();
@@ -92,7 +98,7 @@ final class LostCommitsFault {
     if (!walMovesFirst) {
       requireRefusal();
     }
-    replica.moveWalPast(oldWal);
+    target.moveWalPast(oldWal);
     requireRefusal();
     loadEverything();
   }
@@ -112,16 +118,16 @@ final class LostCommitsFault {
       env.expectStartOver();
     } else {
       env.journal.note("  answered with every load_suffix");
-      for (AccountTable book : AccountTable.values()) {
-        env.expectReload(book, true);
+      for (AccountTable table : AccountTable.values()) {
+        env.expectReload(table, true);
       }
     }
     env.submitLoad(AccountTable.values().length, SoakEnvironment.RELOAD);
   }
 
-  private static void require(String output, String words, String complaint) {
+  private static void require(String output, String words, String failure) {
     if (!output.contains(words)) {
-      throw new IllegalStateException(complaint + ":\n" + output);
+      throw new IllegalStateException(failure + ":\n" + output);
     }
   }
 }

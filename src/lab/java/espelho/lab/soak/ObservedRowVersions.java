@@ -9,9 +9,15 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What a reader has seen of one table's rows. None may go back in time, or return once deleted. */
+/**
+ * The row versions that the auditor has seen in one table. Detects a row that reverts to an older
+ * version, or reappears after its delete.
+ */
 final class ObservedRowVersions {
-  /** For keys that were deleted or have gone back. Any other may not be older than its row. */
+  /**
+   * The lowest valid version of each key that was deleted or has reverted. For any other key it is
+   * the version last seen.
+   */
   private final Map<Object, Long> oldestAllowed = new HashMap<>();
 
   private final Map<Object, AccountRow> present = new HashMap<>();
@@ -32,18 +38,18 @@ final class ObservedRowVersions {
     return present.size();
   }
 
-  /** Takes a read of all rows, and describes one that has gone back, if there is one. */
+  /** Records a read of all rows. Returns a description of the violation, if any row reverted. */
   Optional<String> follow(List<AccountRow> rows) {
     Set<Object> ids = rows.stream().map(AccountRow::id).collect(Collectors.toSet());
     return follow(rows, present.keySet().stream().filter(id -> !ids.contains(id)).toList());
   }
 
-  /** The same, for a read in which all other rows are as they were. */
+  /** Records an incremental read: rows that are neither written nor deleted are unchanged. */
   Optional<String> follow(List<AccountRow> written, Collection<?> deleted) {
     for (Object id : deleted) {
       oldestAllowed.merge(id, present.remove(id).version() + 1, Math::max);
     }
-    List<String> behind = new ArrayList<>();
+    List<String> reverted = new ArrayList<>();
     for (AccountRow row : written) {
       AccountRow before = present.put(row.id(), row);
       long oldest =
@@ -52,9 +58,11 @@ final class ObservedRowVersions {
               before == null ? Long.MIN_VALUE : before.version());
       if (row.version() < oldest) {
         oldestAllowed.put(row.id(), oldest);
-        behind.add(row + " is older than version " + oldest);
+        reverted.add(row + " is older than version " + oldest);
       }
     }
-    return behind.stream().findFirst().map(first -> behind.size() + " rows went back: " + first);
+    return reverted.stream()
+        .findFirst()
+        .map(first -> reverted.size() + " rows went back: " + first);
   }
 }

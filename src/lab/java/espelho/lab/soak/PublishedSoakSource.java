@@ -11,7 +11,10 @@ import java.util.Optional;
 import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 
-/** The bank in the SQL Server stand-in, and a topic that a {@link PublisherJob} fills from it. */
+/**
+ * The source for --via-kafka: a topic that a {@link PublisherJob} fills from the SQL Server
+ * stand-in.
+ */
 final class PublishedSoakSource implements SoakSource {
 
   private static final int PARTITIONS = 4;
@@ -46,7 +49,7 @@ final class PublishedSoakSource implements SoakSource {
         .target("properties", properties);
   }
 
-  /** Empty while the broker is down. */
+  /** The offset of each partition's last message; empty while the broker is down. */
   Optional<LogPositions> end() {
     try {
       return Optional.of(

@@ -7,22 +7,25 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 
-/** The job that feeds the topic, on the same cluster as the one that reads it. */
+/**
+ * The SQL Server to Kafka job of --via-kafka. It shares a cluster with the job that reads the
+ * topic.
+ */
 final class PublisherJob {
 
   private static final String NAME = "publisher";
 
-  private final PublishedSoakSource origin;
+  private final PublishedSoakSource source;
   private final SoakJob job;
   private Optional<LogPositions> endOfLoad = Optional.empty();
 
-  PublisherJob(FlinkCluster cluster, Path folder, PublishedSoakSource origin) {
-    this.origin = origin;
+  PublisherJob(FlinkCluster cluster, Path folder, PublishedSoakSource source) {
+    this.source = source;
     PipelineYaml pipeline =
         new PipelineYaml(NAME, folder.resolve(NAME))
             .set("parallelism", SoakEnvironment.PARALLELISM)
             .set("checkpoint_interval", "300 ms");
-    origin.describePublisher(pipeline);
+    source.describePublisher(pipeline);
     job = new SoakJob(cluster, NAME, pipeline, true);
   }
 
@@ -31,21 +34,26 @@ final class PublisherJob {
   }
 
   FaultProxy proxy() {
-    return origin.sqlServer.proxy();
+    return source.sqlServer.proxy();
   }
 
-  /** Submits the job. If its load is still to come, that is slowed for about this long. */
-  void submit(long bytesPerSecond, Duration spell) {
+  /**
+   * Submits the job. If it has yet to finish its load, throttles its source for the given period.
+   */
+  void submit(long bytesPerSecond, Duration period) {
     job.submit();
     if (!job.isStreaming()) {
-      proxy().throttle(bytesPerSecond, spell);
+      proxy().throttle(bytesPerSecond, period);
     }
   }
 
-  /** Whether the reader is past the changes made during the load, which may take a row back. */
+  /**
+   * Whether the reading job has applied all that was published up to the end of the load. Changes
+   * made during the load may legitimately revert a row.
+   */
   synchronized boolean hasLoadedInto(SoakJob reader) {
     if (endOfLoad.isEmpty() && job.isStreaming()) {
-      endOfLoad = origin.end();
+      endOfLoad = source.end();
     }
     return endOfLoad.filter(reader::hasReached).isPresent();
   }

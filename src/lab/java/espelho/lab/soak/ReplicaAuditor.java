@@ -14,10 +14,10 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * A reader of the replica, who takes all tables in one snapshot and holds it against the promises.
- * A read that breaks any of them is torn.
+ * Reads all target tables in one snapshot while the job runs, and checks Espelho's guarantees:
+ * whole transactions, and no row reverting. A read that violates one counts as a torn read.
  *
- * <p>Every read covers every row, but fetches only what was written since the read before.
+ * <p>Every read covers every row, but fetches only those written since the previous read.
  */
 final class ReplicaAuditor implements AutoCloseable {
   private static final int TORN_READS_SHOWN = 5;
@@ -31,15 +31,19 @@ final class ReplicaAuditor implements AutoCloseable {
       new EnumMap<>(AccountTable.class);
   private final Set<AccountTable> loading = EnumSet.allOf(AccountTable.class);
 
-  /** Of each table's last read on this connection. After a crash, transaction ids come again. */
+  /**
+   * The snapshot xmin of each table's last read. Cleared with the connection, because a crashed
+   * server reuses transaction ids.
+   */
   private final Map<AccountTable, String> horizons = new EnumMap<>(AccountTable.class);
 
   /**
-   * TRUNCATE gives a table a new file. A trigger would tell too, but changes how the job writes.
+   * Each table's relfilenode when it last had rows; a new one reveals a TRUNCATE. A trigger would
+   * too, but would change how the job writes.
    */
-  private final Map<AccountTable, String> filesWithRows = new EnumMap<>(AccountTable.class);
+  private final Map<AccountTable, String> filenodes = new EnumMap<>(AccountTable.class);
 
-  private final Map<AccountTable, Integer> emptyings = new EnumMap<>(AccountTable.class);
+  private final Map<AccountTable, Integer> truncations = new EnumMap<>(AccountTable.class);
   private Connection connection;
   private volatile boolean streaming;
   private volatile long newestVersion;
@@ -47,7 +51,7 @@ final class ReplicaAuditor implements AutoCloseable {
   private volatile int reads;
   private volatile int tornReads;
 
-  /** What the reader had seen at some moment. */
+  /** A copy of the row versions that the auditor had seen at some moment. */
   record Memory(Map<AccountTable, ObservedRowVersions> histories) {}
 
   ReplicaAuditor(
@@ -64,59 +68,62 @@ final class ReplicaAuditor implements AutoCloseable {
   }
 
   synchronized void read() {
-    // Asked before the read, and never taken back: a restart excuses nothing.
+    // Checked before the read, and latched: a restart of the job does not relax the checks.
     if (!streaming && jobStreams.getAsBoolean()) {
       streaming = true;
       loading.clear();
       log.note("streaming");
     }
     try {
-      judge();
+      checkSnapshot();
     } catch (SQLException serverIsDown) {
       close();
     }
   }
 
-  /** To be called before a copy of the target is begun. */
+  /** Saves the versions seen so far. Call it before starting to copy the target. */
   synchronized Memory remember() {
     Map<AccountTable, ObservedRowVersions> copies = new EnumMap<>(AccountTable.class);
-    histories.forEach((book, history) -> copies.put(book, history.copy()));
+    histories.forEach((table, versions) -> copies.put(table, versions.copy()));
     return new Memory(copies);
   }
 
   /**
-   * Lets a copy replace the target, and reads it. The job must be kept away until this returns, so
-   * that the rows may go back to the copy's and no further, and the copy's files are the first.
+   * Runs the action that replaces the target with a copy, and reads the copy. The job must stay
+   * disconnected until this returns, so that the copy becomes the baseline for row versions and
+   * relfilenodes.
    */
   synchronized void goBack(Memory beforeCopy, Runnable replacement) {
     try {
-      judge();
+      checkSnapshot();
       close();
       replacement.run();
       histories.putAll(beforeCopy.histories());
-      filesWithRows.clear();
-      judge();
+      filenodes.clear();
+      checkSnapshot();
     } catch (SQLException e) {
       throw new IllegalStateException("The reader could not read the target or its copy.", e);
     }
   }
 
   /**
-   * Until the job streams again the tables stand at different times. One that is emptied starts its
-   * history anew; a staged one, like the others, must only go forwards.
+   * Suspends the check for whole transactions until the job streams again. A truncated table's
+   * versions are forgotten; a staged table, like the others, must still never revert.
    */
-  synchronized void expectReload(AccountTable book, boolean emptied) {
+  synchronized void expectReload(AccountTable table, boolean truncated) {
     streaming = false;
-    if (emptied) {
-      loading.add(book);
-      histories.remove(book);
-      horizons.remove(book);
+    if (truncated) {
+      loading.add(table);
+      histories.remove(table);
+      horizons.remove(table);
     }
   }
 
-  /** Emptying an empty table does not count: it is how a job repeats a step that is in doubt. */
-  synchronized int timesEmptied(AccountTable book) {
-    return emptyings.getOrDefault(book, 0);
+  /**
+   * Truncating an empty table does not count: a job may repeat a step whose outcome is in doubt.
+   */
+  synchronized int timesEmptied(AccountTable table) {
+    return truncations.getOrDefault(table, 0);
   }
 
   boolean seesStreaming() {
@@ -127,7 +134,7 @@ final class ReplicaAuditor implements AutoCloseable {
     return newestVersion;
   }
 
-  /** How many reads, while streaming, showed a state that no read before had. */
+  /** The number of reads, while streaming, that showed a newer state than any before. */
   int statesJudged() {
     return statesJudged;
   }
@@ -150,31 +157,32 @@ final class ReplicaAuditor implements AutoCloseable {
     }
   }
 
-  private void judge() throws SQLException {
+  private void checkSnapshot() throws SQLException {
     if (connection == null) {
       connection = database.get().connect();
     }
-    List<String> broken = new ArrayList<>();
+    List<String> violations = new ArrayList<>();
     try (ReplicaSnapshot snapshot = new ReplicaSnapshot(connection)) {
       String horizon = snapshot.horizon();
       long total = 0;
       long newest = newestVersion;
-      for (AccountTable book : AccountTable.values()) {
-        snapshot.file(book).ifPresent(file -> noteFile(book, file));
-        if (loading.contains(book)) {
+      for (AccountTable table : AccountTable.values()) {
+        snapshot.file(table).ifPresent(filenode -> recordFilenode(table, filenode));
+        if (loading.contains(table)) {
           continue;
         }
-        ReplicaSnapshot.Scan scan = follow(snapshot, book, broken);
-        horizons.put(book, horizon);
+        ReplicaSnapshot.Scan scan = checkTable(snapshot, table, violations);
+        horizons.put(table, horizon);
         total += scan.balance();
         newest = scan.written().stream().mapToLong(AccountRow::version).reduce(newest, Math::max);
-        // From Kafka a table streams from its first change, when other partitions may still load.
+        // Not checked for Kafka: a table streams from its first change, while other partitions may
+        // still be loading.
         if (wholeTransactions && scan.rows() < bank.accountsPerBook() / 2) {
-          broken.add(book.table() + " has only " + scan.rows() + " rows");
+          violations.add(table.table() + " has only " + scan.rows() + " rows");
         }
       }
       if (streaming && wholeTransactions && total != bank.total()) {
-        broken.add("the balances sum to " + total + " and not " + bank.total());
+        violations.add("the balances sum to " + total + " and not " + bank.total());
       }
       if (streaming && newest > newestVersion) {
         statesJudged++;
@@ -182,60 +190,61 @@ final class ReplicaAuditor implements AutoCloseable {
       newestVersion = newest;
       reads++;
     } finally {
-      // What one table showed still counts if the server went down before the next was read.
-      if (!broken.isEmpty() && ++tornReads <= TORN_READS_SHOWN) {
-        log.problem("A torn read: " + String.join("; ", broken) + ".");
+      // A violation in one table still counts if the server went down before the next was read.
+      if (!violations.isEmpty() && ++tornReads <= TORN_READS_SHOWN) {
+        log.problem("A torn read: " + String.join("; ", violations) + ".");
       }
     }
   }
 
-  private void noteFile(AccountTable book, String file) {
-    String before = filesWithRows.put(book, file);
-    if (before != null && !before.equals(file)) {
-      emptyings.merge(book, 1, Integer::sum);
+  private void recordFilenode(AccountTable table, String filenode) {
+    String before = filenodes.put(table, filenode);
+    if (before != null && !before.equals(filenode)) {
+      truncations.merge(table, 1, Integer::sum);
     }
   }
 
-  private ReplicaSnapshot.Scan follow(
-      ReplicaSnapshot snapshot, AccountTable book, List<String> broken) throws SQLException {
-    ObservedRowVersions history =
-        histories.computeIfAbsent(book, first -> new ObservedRowVersions());
-    if (horizons.containsKey(book)) {
-      ReplicaSnapshot.Scan scan = snapshot.scanSince(book, horizons.get(book));
-      Optional<Set<String>> deleted = deleted(snapshot, book, history, scan);
+  private ReplicaSnapshot.Scan checkTable(
+      ReplicaSnapshot snapshot, AccountTable table, List<String> violations) throws SQLException {
+    ObservedRowVersions versions =
+        histories.computeIfAbsent(table, first -> new ObservedRowVersions());
+    if (horizons.containsKey(table)) {
+      ReplicaSnapshot.Scan scan = snapshot.scanSince(table, horizons.get(table));
+      Optional<Set<String>> deleted = deleted(snapshot, table, versions, scan);
       if (deleted.isPresent()) {
-        history.follow(scan.written(), deleted.get()).ifPresent(broken::add);
+        versions.follow(scan.written(), deleted.get()).ifPresent(violations::add);
         return scan;
       }
     }
-    ReplicaSnapshot.Scan scan = snapshot.scan(book);
-    history.follow(scan.written()).ifPresent(broken::add);
+    ReplicaSnapshot.Scan scan = snapshot.scan(table);
+    versions.follow(scan.written()).ifPresent(violations::add);
     return scan;
   }
 
   /**
-   * The count says how many rows have gone, and the bank which ones to look for. Empty if those are
-   * not all, so that the table must be read whole.
+   * Finds the keys deleted since the last read. The row count says how many there are, and the
+   * workload which ones to look for. Empty if those do not add up, and the table must be read in
+   * full.
    */
   private Optional<Set<String>> deleted(
       ReplicaSnapshot snapshot,
-      AccountTable book,
-      ObservedRowVersions history,
+      AccountTable table,
+      ObservedRowVersions versions,
       ReplicaSnapshot.Scan scan)
       throws SQLException {
-    long added = scan.written().stream().filter(row -> history.row(row.id()).isEmpty()).count();
-    long gone = history.size() + added - scan.rows();
+    long added = scan.written().stream().filter(row -> versions.row(row.id()).isEmpty()).count();
+    long gone = versions.size() + added - scan.rows();
     if (gone == 0) {
       return Optional.of(Set.of());
     }
-    List<String> due = new ArrayList<>();
-    bank.deletions(book)
+    List<String> candidates = new ArrayList<>();
+    bank.deletions(table)
         .forEach(
             (id, version) -> {
-              if (history.row(id).filter(row -> row.version() < version).isPresent()) {
-                due.add(id);
+              if (versions.row(id).filter(row -> row.version() < version).isPresent()) {
+                candidates.add(id);
               }
             });
-    return Optional.of(snapshot.absent(book, due)).filter(absent -> absent.size() == gone);
+    return Optional.of(snapshot.absent(table, candidates)).filter(absent -> absent.size() == gone);
   }
 }

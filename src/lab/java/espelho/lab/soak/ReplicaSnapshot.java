@@ -14,9 +14,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** All tables of the replica at one moment, and the questions that a reader asks of them. */
+/**
+ * A repeatable-read transaction over all target tables, with the {@link ReplicaAuditor}'s queries.
+ */
 final class ReplicaSnapshot implements AutoCloseable {
-  /** TRUNCATE does not respect snapshots, so the tables are locked before this one is taken. */
+  /** TRUNCATE is not MVCC-safe, so the tables are locked before the snapshot is taken. */
   private static final String BEGIN =
       """
       begin isolation level repeatable read read only;
@@ -35,9 +37,9 @@ final class ReplicaSnapshot implements AutoCloseable {
   private final Connection connection;
 
   /**
-   * One pass over a table.
+   * A table's row count and total balance.
    *
-   * @param written the rows that were asked for
+   * @param written the rows that the scan fetched
    */
   record Scan(int rows, long balance, List<AccountRow> written) {}
 
@@ -46,33 +48,33 @@ final class ReplicaSnapshot implements AutoCloseable {
     execute(BEGIN);
   }
 
-  /** The oldest transaction that may write a row which this snapshot does not show. */
+  /** The snapshot's xmin: the oldest transaction whose writes it may not show. */
   String horizon() throws SQLException {
     return column("select pg_snapshot_xmin(pg_current_snapshot())::xid").get(0);
   }
 
-  /** The file that holds the table's rows, if it has any. */
-  Optional<String> file(AccountTable book) throws SQLException {
-    return column("select pg_relation_filenode(tableoid) from " + book.table() + " limit 1")
+  /** The table's relfilenode, or empty if it has no rows. */
+  Optional<String> file(AccountTable table) throws SQLException {
+    return column("select pg_relation_filenode(tableoid) from " + table.table() + " limit 1")
         .stream()
         .findFirst();
   }
 
-  Scan scan(AccountTable book) throws SQLException {
-    return scanWhere(book, "true");
+  Scan scan(AccountTable table) throws SQLException {
+    return scanWhere(table, "true");
   }
 
   /** Counts and sums all rows, and fetches those written since an earlier snapshot's horizon. */
-  Scan scanSince(AccountTable book, String horizon) throws SQLException {
-    return scanWhere(book, "age(xmin) <= (select age('" + horizon + "'::xid))");
+  Scan scanSince(AccountTable table, String horizon) throws SQLException {
+    return scanWhere(table, "age(xmin) <= (select age('" + horizon + "'::xid))");
   }
 
-  /** Those of the keys that the table lacks. */
-  Set<String> absent(AccountTable book, Collection<String> ids) throws SQLException {
+  /** Returns the given keys that are not in the table. */
+  Set<String> absent(AccountTable table, Collection<String> ids) throws SQLException {
     Set<String> absent = new HashSet<>(ids);
     String sql = "select id from %s where id = any(?::%s[])";
     try (PreparedStatement statement =
-        connection.prepareStatement(sql.formatted(book.table(), book.targetKeyType))) {
+        connection.prepareStatement(sql.formatted(table.table(), table.targetKeyType))) {
       statement.setArray(1, connection.createArrayOf("text", ids.toArray()));
       ResultSet rows = statement.executeQuery();
       while (rows.next()) {
@@ -87,10 +89,10 @@ final class ReplicaSnapshot implements AutoCloseable {
     execute("rollback");
   }
 
-  private Scan scanWhere(AccountTable book, String condition) throws SQLException {
+  private Scan scanWhere(AccountTable table, String condition) throws SQLException {
     String sql = "select count(*), sum(balance), string_agg(%s, ',') filter (where %s) from %s";
     try (Statement statement = connection.createStatement()) {
-      ResultSet result = statement.executeQuery(sql.formatted(ROW, condition, book.table()));
+      ResultSet result = statement.executeQuery(sql.formatted(ROW, condition, table.table()));
       result.next();
       String rows = result.getString(3);
       return new Scan(
@@ -98,13 +100,13 @@ final class ReplicaSnapshot implements AutoCloseable {
           result.getLong(2),
           rows == null
               ? List.of()
-              : Arrays.stream(rows.split(",")).map(row -> account(book, row.split(" "))).toList());
+              : Arrays.stream(rows.split(",")).map(row -> account(table, row.split(" "))).toList());
     }
   }
 
-  private static AccountRow account(AccountTable book, String[] fields) {
+  private static AccountRow account(AccountTable table, String[] fields) {
     return new AccountRow(
-        book,
+        table,
         fields[0],
         Long.parseLong(fields[1]),
         Long.parseLong(fields[2]),

@@ -27,8 +27,11 @@ public final class SoakCommand implements Callable<Integer> {
     OFF
   }
 
-  /** With fewer, chance alone could close half of a table's accounts. */
-  private static final int FEWEST_ROWS = 3_000;
+  /**
+   * With fewer rows, chance alone could close half of a table's accounts, which the auditor
+   * reports.
+   */
+  private static final int MIN_ROWS = 3_000;
 
   private final PrintStream out;
 
@@ -91,22 +94,22 @@ public final class SoakCommand implements Callable<Integer> {
       throw new CommandLine.ParameterException(
           command.commandLine(), "--seconds must be 1 or more.");
     }
-    if (rows < FEWEST_ROWS) {
+    if (rows < MIN_ROWS) {
       throw new CommandLine.ParameterException(
-          command.commandLine(), "--rows must be " + FEWEST_ROWS + " or more.");
+          command.commandLine(), "--rows must be " + MIN_ROWS + " or more.");
     }
     if (viaKafka ? source == Source.KAFKA : source == null) {
       throw new CommandLine.ParameterException(
           command.commandLine(), "Give --source kafka, --source sqlserver or --via-kafka.");
     }
-    Function<BankWorkload, SoakSource> origin =
+    Function<BankWorkload, SoakSource> newSource =
         viaKafka
             ? PublishedSoakSource::new
             : source == Source.KAFKA ? KafkaSoakSource::new : SqlServerSoakSource::new;
     Set<FaultKind> kinds = faults == null ? EnumSet.allOf(FaultKind.class) : EnumSet.copyOf(faults);
     try (SoakEnvironment env =
         new SoakEnvironment(
-            origin, new BankWorkload(rows, seed), commitRecord == Switch.ON, new SoakLog(out))) {
+            newSource, new BankWorkload(rows, seed), commitRecord == Switch.ON, new SoakLog(out))) {
       return new SoakRun(env, kinds, seed).run(Duration.ofSeconds(seconds)) ? 0 : 1;
     }
   }

@@ -21,7 +21,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 
-/** The servers, the job and the reader of one soak: all that a fault can reach. */
+/** The servers, Flink cluster, jobs and auditor of one soak run, on which the faults act. */
 final class SoakEnvironment implements AutoCloseable {
   static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
   static final Duration RELOAD = Duration.ofSeconds(5);
@@ -29,7 +29,7 @@ final class SoakEnvironment implements AutoCloseable {
 
   private static final String NAME = "soak";
   private static final int BYTES_PER_ROW = 120;
-  private static final Duration TIME_TO_LET_GO = Duration.ofSeconds(20);
+  private static final Duration CLEANUP_TIMEOUT = Duration.ofSeconds(20);
 
   /** A job spans both TaskManagers, and two jobs fit on either. */
   private static final ClusterOptions CLUSTER =
@@ -50,13 +50,13 @@ final class SoakEnvironment implements AutoCloseable {
   final SoakJob job;
   final ReplicaAuditor auditor;
 
-  /** Present if a job of its own feeds the topic. */
+  /** Present with --via-kafka. */
   final Optional<PublisherJob> publisher;
 
-  private final Map<AccountTable, Integer> emptyingsDue = new EnumMap<>(AccountTable.class);
+  private final Map<AccountTable, Integer> expectedTruncations = new EnumMap<>(AccountTable.class);
 
   SoakEnvironment(
-      Function<BankWorkload, SoakSource> source,
+      Function<BankWorkload, SoakSource> newSource,
       BankWorkload bank,
       boolean commitRecord,
       SoakLog log) {
@@ -65,7 +65,7 @@ final class SoakEnvironment implements AutoCloseable {
     this.journal = log;
     CompletableFuture<FlinkCluster> starting =
         CompletableFuture.supplyAsync(() -> FlinkCluster.session(CLUSTER));
-    origin = source.apply(bank);
+    origin = newSource.apply(bank);
     replica = new SoakTarget(workspace.folder());
     cluster = starting.join();
     PipelineYaml pipeline =
@@ -86,14 +86,17 @@ final class SoakEnvironment implements AutoCloseable {
     auditor =
         new ReplicaAuditor(
             bank, replica::database, origin.keepsTransactions(), this::isStreaming, log);
-    Arrays.stream(AccountTable.values()).forEach(book -> emptyingsDue.put(book, 1));
+    Arrays.stream(AccountTable.values()).forEach(table -> expectedTruncations.put(table, 1));
   }
 
-  /** Submits the job, and slows the source so that loading these tables takes about this long. */
-  void submitLoad(int tables, Duration spell) {
+  /**
+   * Submits the job, and throttles the source so that loading this many tables takes about the
+   * given period.
+   */
+  void submitLoad(int tables, Duration period) {
     long bytes = (long) tables * bank.accountsPerBook() * BYTES_PER_ROW;
-    long bytesPerSecond = 1_000 * bytes / PARALLELISM / spell.toMillis();
-    Duration atMost = spell.plusSeconds(10);
+    long bytesPerSecond = 1_000 * bytes / PARALLELISM / period.toMillis();
+    Duration atMost = period.plusSeconds(10);
     publisher.ifPresent(upstream -> upstream.submit(bytesPerSecond, atMost));
     job.submit();
     origin.proxy().throttle(bytesPerSecond, atMost);
@@ -103,7 +106,7 @@ final class SoakEnvironment implements AutoCloseable {
     return Stream.concat(Stream.of(job), publisher.map(PublisherJob::job).stream()).toList();
   }
 
-  /** The job's way to its source, and the publisher's to SQL Server. */
+  /** The proxies from the job to its source, and from the publisher to SQL Server. */
   List<FaultProxy> sourceProxies() {
     return Stream.concat(Stream.of(origin.proxy()), publisher.map(PublisherJob::proxy).stream())
         .toList();
@@ -113,28 +116,28 @@ final class SoakEnvironment implements AutoCloseable {
     jobs().forEach(SoakJob::requireAlive);
   }
 
-  void expectReload(AccountTable book, boolean emptied) {
-    job.loadAgain(book, emptied ? "truncate" : "staged");
-    expectEmptying(book, emptied);
+  void expectReload(AccountTable table, boolean truncate) {
+    job.loadAgain(table, truncate ? "truncate" : "staged");
+    announceReload(table, truncate);
   }
 
   void expectStartOver() {
     job.startOver();
-    for (AccountTable book : AccountTable.values()) {
-      expectEmptying(book, true);
+    for (AccountTable table : AccountTable.values()) {
+      announceReload(table, true);
     }
   }
 
-  /** One read. The reader cannot see a staged load, so the marker is asked about those. */
+  /** Runs one audit. The auditor cannot see a staged load, so the marker is checked for those. */
   void audit() {
     auditor.read();
-    // In this order, because a load is announced to the reader before it is submitted.
+    // In this order, because a reload is announced to the auditor before it is submitted.
     if (job.isLoading() && auditor.seesStreaming() && journal.problems().isEmpty()) {
       journal.problem("The job loads a table again, and nobody asked it to.");
     }
   }
 
-  /** Waits until the replica gets something that the job can only have read from now on. */
+  /** Waits until the job has committed something that it read after this call began. */
   void awaitRecovery() {
     long version = bank.version();
     Instant later = Instant.now().plusSeconds(1);
@@ -158,24 +161,22 @@ final class SoakEnvironment implements AutoCloseable {
         });
   }
 
-  /**
-   * Stops the job. Whatever of it is left then has leaked, in this run or in one before a restart.
-   */
+  /** Stops the jobs, and reports any threads or connections that they leaked in any run. */
   void stopAndCheckForLeaks(boolean withSavepoint) {
     jobs().forEach(each -> each.stop(withSavepoint));
     cluster.awaitTaskManagers();
-    if (!BoundedWaits.within(TIME_TO_LET_GO, () -> leftovers().isEmpty())) {
-      journal.problem("The stopped job left behind " + leftovers() + ".");
+    if (!BoundedWaits.within(CLEANUP_TIMEOUT, () -> leaks().isEmpty())) {
+      journal.problem("The stopped job left behind " + leaks() + ".");
     }
   }
 
   void checkEmptyings() {
-    emptyingsDue.forEach(
-        (book, due) -> {
-          int times = auditor.timesEmptied(book);
-          if (times != due) {
+    expectedTruncations.forEach(
+        (table, expected) -> {
+          int times = auditor.timesEmptied(table);
+          if (times != expected) {
             journal.problem(
-                book.table() + " was emptied " + times + " times, and not " + due + ".");
+                table.table() + " was emptied " + times + " times, and not " + expected + ".");
           }
         });
   }
@@ -183,15 +184,15 @@ final class SoakEnvironment implements AutoCloseable {
   List<RowComparison> compare() {
     return Arrays.stream(AccountTable.values())
         .map(
-            book ->
+            table ->
                 RowComparison.of(
-                    bank.accounts(book).stream().map(AccountRow::row).toList(),
+                    bank.accounts(table).stream().map(AccountRow::row).toList(),
                     replica.database(),
-                    book.table()))
+                    table.table()))
         .toList();
   }
 
-  /** Copies the logs and the job's state to where they outlast the soak. */
+  /** Copies the logs and the job's state to a folder that outlives the soak. */
   void keepLogs(Path folder) throws IOException {
     FileUtils.copyDirectory(cluster.folder().resolve("log").toFile(), folder.toFile());
     replica.keepLog();
@@ -209,16 +210,16 @@ final class SoakEnvironment implements AutoCloseable {
     origin.close();
   }
 
-  private void expectEmptying(AccountTable book, boolean emptied) {
-    auditor.expectReload(book, emptied);
-    emptyingsDue.merge(book, emptied ? 1 : 0, Integer::sum);
+  private void announceReload(AccountTable table, boolean truncate) {
+    auditor.expectReload(table, truncate);
+    expectedTruncations.merge(table, truncate ? 1 : 0, Integer::sum);
   }
 
   private boolean isStreaming() {
     return job.isStreaming() && publisher.map(upstream -> upstream.hasLoadedInto(job)).orElse(true);
   }
 
-  private List<String> leftovers() {
+  private List<String> leaks() {
     List<String> found = new ArrayList<>();
     Stream.concat(cluster.taskManagers().stream(), Stream.of(cluster.jobManager()))
         .flatMap(process -> JobThreads.ofTheJob(process).stream())

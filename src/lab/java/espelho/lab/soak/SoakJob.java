@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** One pipeline on the cluster, through all its submissions, and what its marker says of it. */
+/** Submits and stops one pipeline on the soak's cluster, and reads its progress from its marker. */
 final class SoakJob {
   static final int REFUSED = 2;
 
@@ -33,14 +33,14 @@ final class SoakJob {
   private volatile int suffix = 1;
   private String id;
 
-  /** A job that publishes names no target tables. */
+  /** A job that {@code publishes} to Kafka has no target tables. */
   SoakJob(FlinkCluster cluster, String name, PipelineYaml pipeline, boolean publishes) {
     this.cluster = cluster;
     this.name = name;
     this.pipeline = pipeline.set("group_id_suffix", suffix);
-    for (AccountTable book : AccountTable.values()) {
-      pipeline.table(book.source(), "id", publishes ? null : book.table());
-      loads.put(book, 1);
+    for (AccountTable table : AccountTable.values()) {
+      pipeline.table(table.source(), "id", publishes ? null : table.table());
+      loads.put(table, 1);
     }
   }
 
@@ -52,14 +52,14 @@ final class SoakJob {
     return pipeline.stateDir().resolve(name);
   }
 
-  /** Returns what the command printed. */
+  /** Submits the job, and returns the command's output. */
   String submit() {
-    CommandResult outcome = offer();
-    id = outcome.jobId();
-    return outcome.output();
+    CommandResult result = offer();
+    id = result.jobId();
+    return result.output();
   }
 
-  /** A submission that may be refused. */
+  /** Submits the job without requiring that it is accepted. */
   CommandResult offer() {
     return cluster.submit(Map.of(), "run", file());
   }
@@ -76,18 +76,18 @@ final class SoakJob {
     id = null;
   }
 
-  void loadAgain(AccountTable book, String initialLoad) {
+  void loadAgain(AccountTable table, String initialLoad) {
     pipeline
-        .tableSetting(book.source(), "load_suffix", loads.merge(book, 1, Integer::sum))
-        .tableSetting(book.source(), "initial_load", initialLoad);
+        .tableSetting(table.source(), "load_suffix", loads.merge(table, 1, Integer::sum))
+        .tableSetting(table.source(), "initial_load", initialLoad);
   }
 
-  /** Takes a new {@code group_id_suffix}, under which every table is emptied. */
+  /** Sets a new {@code group_id_suffix}, so that the next run truncates and reloads every table. */
   void startOver() {
     suffix = suffix + 1;
     pipeline.set("group_id_suffix", suffix);
-    for (AccountTable book : AccountTable.values()) {
-      pipeline.tableSetting(book.source(), "initial_load", "truncate");
+    for (AccountTable table : AccountTable.values()) {
+      pipeline.tableSetting(table.source(), "initial_load", "truncate");
     }
   }
 
@@ -103,7 +103,7 @@ final class SoakJob {
     return failure;
   }
 
-  /** A job that ends by itself fails the soak, unless its target has lost commits. */
+  /** Fails the soak if the job has ended without being stopped. */
   void requireAlive() {
     try {
       if (id != null && ENDED.contains(cluster.rest().state(id))) {
@@ -119,41 +119,41 @@ final class SoakJob {
   }
 
   boolean hasReached(LogPositions goal) {
-    return marker().filter(replica -> replica.applied().covers(goal)).isPresent();
+    return marker().filter(state -> state.applied().covers(goal)).isPresent();
   }
 
   /** Whether the newest load of every table has caught up. */
   boolean isStreaming() {
     return marker()
         .filter(
-            replica ->
+            state ->
                 Arrays.stream(AccountTable.values())
                     .allMatch(
-                        book ->
+                        table ->
                             streams(
-                                book, replica.tables().get(new TableName("dbo", book.table())))))
+                                table, state.tables().get(new TableName("dbo", table.table())))))
         .isPresent();
   }
 
   /** Whether some table is being loaded, in place or through a staging table. */
   boolean isLoading() {
     return marker().stream()
-        .flatMap(replica -> replica.tables().values().stream())
+        .flatMap(state -> state.tables().values().stream())
         .anyMatch(
-            table ->
-                table.stage() != TableProgress.Stage.LIVE
-                    || table.load().phase() == TablePhase.LOADING);
+            progress ->
+                progress.stage() != TableProgress.Stage.LIVE
+                    || progress.load().phase() == TablePhase.LOADING);
   }
 
   private String lastFailure() {
     return cluster.rest().failures(id).stream().findFirst().orElse("");
   }
 
-  private boolean streams(AccountTable book, TableProgress table) {
-    return table != null
-        && table.loadSuffix().equals(loads.get(book).toString())
-        && table.stage() == TableProgress.Stage.LIVE
-        && table.load().phase() == TablePhase.STREAMING;
+  private boolean streams(AccountTable table, TableProgress progress) {
+    return progress != null
+        && progress.loadSuffix().equals(loads.get(table).toString())
+        && progress.stage() == TableProgress.Stage.LIVE
+        && progress.load().phase() == TablePhase.STREAMING;
   }
 
   private Optional<ReplicaState> marker() {
@@ -162,7 +162,7 @@ final class SoakJob {
           .markers()
           .read()
           .flatMap(marker -> marker.replicaOf(String.valueOf(suffix)));
-    } catch (EspelhoException obstructed) {
+    } catch (EspelhoException unreadable) {
       return Optional.empty();
     }
   }

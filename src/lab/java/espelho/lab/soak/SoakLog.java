@@ -6,7 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** What the soak prints as it goes, and the reasons why it fails. */
+/** Prints the soak's progress, and collects the problems that fail it. */
 final class SoakLog {
   private final PrintStream out;
   private final Instant start = Instant.now();

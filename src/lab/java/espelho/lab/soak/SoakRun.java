@@ -19,12 +19,14 @@ import java.util.Random;
 import java.util.Set;
 import org.apache.flink.util.ExceptionUtils;
 
-/** One soak from the submission to the verdict. */
+/**
+ * Runs one soak: submits the job, injects faults under traffic, compares the tables and reports.
+ */
 final class SoakRun {
   private static final Duration BETWEEN_TRANSACTIONS = Duration.ofMillis(25);
   private static final Duration BETWEEN_READS = Duration.ofMillis(120);
   private static final Duration TIME_TO_CATCH_UP = Duration.ofSeconds(45);
-  private static final int FEWEST_STATES = 15;
+  private static final int MIN_STATES = 15;
 
   private final SoakEnvironment env;
   private final SoakLog log;
@@ -46,7 +48,7 @@ final class SoakRun {
   /** Returns whether the soak passed. */
   boolean run(Duration length) throws IOException {
     env.auditor.read();
-    try (BackgroundLoop reader = new BackgroundLoop(BETWEEN_READS, env::audit)) {
+    try (BackgroundLoop audits = new BackgroundLoop(BETWEEN_READS, env::audit)) {
       try (BackgroundLoop traffic =
           new BackgroundLoop(
               BETWEEN_TRANSACTIONS, () -> env.origin.commit(env.bank.nextTransaction()))) {
@@ -54,8 +56,8 @@ final class SoakRun {
         env.awaitStreaming();
         env.awaitRecovery();
         BoundedWaits.until(
-            "the reader to see " + FEWEST_STATES + " states while streaming",
-            () -> env.auditor.statesJudged() >= FEWEST_STATES);
+            "the reader to see " + MIN_STATES + " states while streaming",
+            () -> env.auditor.statesJudged() >= MIN_STATES);
       }
       BoundedWaits.within(
           TIME_TO_CATCH_UP, () -> env.compare().stream().allMatch(RowComparison::isEqual));
@@ -72,19 +74,19 @@ final class SoakRun {
     Instant end = Instant.now().plus(length);
     env.submitLoad(AccountTable.values().length, length.dividedBy(5));
     env.awaitRecovery();
-    Deque<FaultKind> deck = new ArrayDeque<>();
+    Deque<FaultKind> round = new ArrayDeque<>();
     while (Instant.now().isBefore(end) && log.problems().isEmpty() && !counts.isEmpty()) {
-      if (deck.isEmpty()) {
-        deck.addAll(shuffled());
+      if (round.isEmpty()) {
+        round.addAll(nextRound());
       }
-      FaultKind fault = deck.remove();
+      FaultKind fault = round.remove();
       boolean loading = !env.auditor.seesStreaming() && !fault.awaitsStreaming();
       log.note(fault + (loading ? ", during a load" : ""));
       Instant start = Instant.now();
       new FaultInjector(env, random).inject(fault);
       counts.merge(fault, 1, Integer::sum);
       faultsInLoads += loading ? 1 : 0;
-      // Now and then the next fault lands in the recovery from this one.
+      // One time in four, the next fault hits during the recovery from this one.
       if (random.nextInt(4) > 0) {
         env.awaitRecovery();
       }
@@ -93,13 +95,13 @@ final class SoakRun {
     }
   }
 
-  /** A round has every kind, and the brief ones twice. */
-  private List<FaultKind> shuffled() {
-    List<FaultKind> deck = new ArrayList<>(counts.keySet());
-    counts.keySet().stream().filter(FaultKind::isBrief).forEach(deck::add);
-    Collections.shuffle(deck, random);
-    deck.subList(0, deck.size() / 2).sort(Comparator.comparing(FaultKind::awaitsStreaming));
-    return deck;
+  /** One round of faults in random order: every kind once, and the brief ones twice. */
+  private List<FaultKind> nextRound() {
+    List<FaultKind> round = new ArrayList<>(counts.keySet());
+    counts.keySet().stream().filter(FaultKind::isBrief).forEach(round::add);
+    Collections.shuffle(round, random);
+    round.subList(0, round.size() / 2).sort(Comparator.comparing(FaultKind::awaitsStreaming));
+    return round;
   }
 
   private boolean report() throws IOException {

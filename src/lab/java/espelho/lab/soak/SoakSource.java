@@ -5,16 +5,16 @@ import espelho.lab.pipeline.PipelineYaml;
 import java.util.List;
 import java.util.Optional;
 
-/** Where the bank's transactions are made, and how a job reads them. */
+/** The system that the {@link BankWorkload} writes to and the job reads from. */
 interface SoakSource extends AutoCloseable {
-  /** Fills in the pipeline's source, which the job reaches through the proxy. */
+  /** Sets the pipeline's source, which the job reaches through the proxy. */
   void describe(PipelineYaml pipeline);
 
   FaultProxy proxy();
 
   void commit(List<AccountChange> transaction);
 
-  /** Whether a reader is promised whole transactions. */
+  /** Whether Espelho guarantees whole transactions in the target for this source. */
   boolean keepsTransactions();
 
   Optional<KafkaBroker> broker();

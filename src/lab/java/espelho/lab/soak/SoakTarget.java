@@ -14,8 +14,8 @@ import java.time.Duration;
 import java.util.Random;
 
 /**
- * The target: a PostgreSQL server that syncs its writes, and has a stale row in each table. Another
- * server may take its place behind the proxy.
+ * The soak's PostgreSQL target and the faults that act on it. It runs with fsync on, and each table
+ * starts with a stale row. A fault may swap the server behind the proxy.
  */
 final class SoakTarget implements AutoCloseable {
 
@@ -35,8 +35,8 @@ final class SoakTarget implements AutoCloseable {
   SoakTarget(Path logs) {
     this.logs = logs;
     StringBuilder ddl = new StringBuilder("create schema espelho authorization $ROLE;");
-    for (AccountTable book : AccountTable.values()) {
-      ddl.append(TABLE.formatted(book.table(), book.targetKeyType, book.key(0, new Random(0))));
+    for (AccountTable table : AccountTable.values()) {
+      ddl.append(TABLE.formatted(table.table(), table.targetKeyType, table.key(0, new Random(0))));
     }
     database = newServer().createDatabase("replica", ddl.toString());
   }
@@ -49,7 +49,7 @@ final class SoakTarget implements AutoCloseable {
     return database;
   }
 
-  /** If the other database is on another server, the present one goes for good. */
+  /** Switches to the other database, and shuts the current server down unless it hosts both. */
   void replaceWith(TestDatabase other) {
     PostgresServer old = database.server();
     if (!old.equals(other.server())) {
@@ -59,7 +59,7 @@ final class SoakTarget implements AutoCloseable {
     database = other;
   }
 
-  /** Adds the present server's log to those of the servers before it. */
+  /** Appends the current server's log to those of the earlier servers. */
   void keepLog() {
     try {
       Files.write(
@@ -76,14 +76,16 @@ final class SoakTarget implements AutoCloseable {
     return database.rows("select pg_current_wal_lsn()").get(0);
   }
 
-  /** Writes that touch no table take the WAL into its next file, and on past this position. */
+  /**
+   * Switches WAL files, at least once and without touching a table, until the position is passed.
+   */
   void moveWalPast(String position) {
     do {
       database.execute("select pg_logical_emit_message(false, 'soak', ''), pg_switch_wal()");
     } while (database.rows("select where pg_current_wal_lsn() > '" + position + "'").isEmpty());
   }
 
-  /** Whether some copy of the job holds the tables. */
+  /** Whether any copy of the job holds an advisory lock. */
   boolean isLocked() {
     return !database.rows("select from pg_locks where locktype = 'advisory'").isEmpty();
   }
@@ -94,7 +96,10 @@ final class SoakTarget implements AutoCloseable {
     database.server().restart();
   }
 
-  /** Waiting for a standby that never comes holds a COMMIT after it has reached the disk. */
+  /**
+   * Crashes the server while a COMMIT is on disk but unacknowledged. The COMMIT is held there by
+   * waiting for a synchronous standby that does not exist.
+   */
   void crashDuringCommit(Duration downtime) {
     set("synchronous_standby_names", "absent");
     BoundedWaits.until(
@@ -105,19 +110,19 @@ final class SoakTarget implements AutoCloseable {
     crash(downtime);
   }
 
-  void beReadOnly(Duration spell) {
+  void beReadOnly(Duration period) {
     set("default_transaction_read_only", "on");
-    BoundedWaits.pause(spell);
+    BoundedWaits.pause(period);
     set("default_transaction_read_only", "off");
   }
 
-  /** Keeps writers out, and lets the reader go on. */
-  void holdLock(AccountTable book, Duration spell) {
+  /** Holds a SHARE lock, which blocks the job but not the auditor. */
+  void holdLock(AccountTable table, Duration period) {
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       connection.setAutoCommit(false);
-      statement.execute("set lock_timeout = '60s'; lock " + book.table() + " in share mode");
-      BoundedWaits.pause(spell);
+      statement.execute("set lock_timeout = '60s'; lock " + table.table() + " in share mode");
+      BoundedWaits.pause(period);
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);
     }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The bank in the SQL Server stand-in. */
+/** Writes the workload to tables of the SQL Server stand-in. */
 final class SqlServerSoakSource implements SoakSource {
   private final SqlServerStandIn server = SqlServerStandIn.start();
   private final Database database = server.createDatabase("bank");
@@ -21,21 +21,22 @@ final class SqlServerSoakSource implements SoakSource {
 
   SqlServerSoakSource(BankWorkload bank) {
     chunkRows = bank.rowsPerPiece();
-    for (AccountTable book : AccountTable.values()) {
-      Table table =
+    for (AccountTable table : AccountTable.values()) {
+      Table sourceTable =
           database
-              .table("dbo", book.table())
-              .column("id", book.sourceKeyType)
+              .table("dbo", table.table())
+              .column("id", table.sourceKeyType)
               .column("code", "bigint not null")
               .column("balance", "bigint not null")
               .column("version", "bigint not null")
               .column("note", "nvarchar(80) not null")
               .primaryKey("id")
-              .uniqueIndex(book.table() + "_code", "code")
+              .uniqueIndex(table.table() + "_code", "code")
               .create();
-      database.transaction(tx -> bank.accounts(book).forEach(a -> tx.insertNamed(table, a.row())));
-      database.cdc().enable(table);
-      tables.put(book, table);
+      database.transaction(
+          tx -> bank.accounts(table).forEach(a -> tx.insertNamed(sourceTable, a.row())));
+      database.cdc().enable(sourceTable);
+      tables.put(table, sourceTable);
     }
   }
 
@@ -55,7 +56,7 @@ final class SqlServerSoakSource implements SoakSource {
 
   @Override
   public void commit(List<AccountChange> transaction) {
-    database.transaction(tx -> transaction.forEach(posting -> post(tx, posting)));
+    database.transaction(tx -> transaction.forEach(change -> apply(tx, change)));
   }
 
   @Override
@@ -74,13 +75,13 @@ final class SqlServerSoakSource implements SoakSource {
     server.close();
   }
 
-  private void post(Transaction tx, AccountChange posting) {
-    AccountRow account = posting.account();
-    Table table = tables.get(account.book());
-    switch (posting.op()) {
-      case UPDATE -> tx.update(table, List.of(account.id()), account.row());
-      case DELETE -> tx.delete(table, account.id());
-      default -> tx.insertNamed(table, account.row());
+  private void apply(Transaction tx, AccountChange change) {
+    AccountRow account = change.account();
+    Table sourceTable = tables.get(account.book());
+    switch (change.op()) {
+      case UPDATE -> tx.update(sourceTable, List.of(account.id()), account.row());
+      case DELETE -> tx.delete(sourceTable, account.id());
+      default -> tx.insertNamed(sourceTable, account.row());
     }
   }
 }

@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Makes a pipeline's state folder unwritable, even for root: a folder takes the name of each of the
- * next marker files, or a file that of each of the next checkpoint folders.
+ * Makes writes to a pipeline's state directory fail, even for root, by taking the next names:
+ * directories in place of marker files, or files in place of checkpoint directories.
  */
 final class StateDirFault implements AutoCloseable {
   private static final Pattern NUMBERED = Pattern.compile("(\\d+-|chk-)(\\d+)(\\.json|)");
@@ -63,7 +63,7 @@ final class StateDirFault implements AutoCloseable {
     }
   }
 
-  /** Unlike a walk, this does not mind entries that vanish meanwhile. */
+  /** Unlike Files.walk, this tolerates entries that are deleted meanwhile. */
   private static List<Path> entries(Path folder, int depth) {
     String[] names = folder.toFile().list();
     return Arrays.stream(names == null ? new String[0] : names)

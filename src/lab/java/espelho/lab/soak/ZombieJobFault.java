@@ -10,8 +10,9 @@ import java.nio.file.Path;
 import java.time.Instant;
 
 /**
- * The pipeline moves to an embedded run, which freezes and loses its connections. The cluster takes
- * over again. When the frozen copy wakes, it must stop without writing.
+ * Tests fencing. Runs the pipeline in an embedded process, suspends it and cuts its connections,
+ * and lets the cluster take over again. When the suspended copy resumes, it must stop without
+ * writing.
  */
 final class ZombieJobFault {
   private ZombieJobFault() {}

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 
-/** An action tied to the requests that match a pattern, until it is closed. */
+/** An action that the stand-in runs for requests matching a pattern. Closing it disables it. */
 public final class RequestHook implements AutoCloseable {
   private final Pattern pattern;
   private final Runnable action;
@@ -18,7 +18,7 @@ public final class RequestHook implements AutoCloseable {
     this.once = once;
   }
 
-  /** How many times the action has ended. */
+  /** How many runs of the action have finished. */
   public int fired() {
     return fired.get();
   }

@@ -22,11 +22,11 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A stand-in for SQL Server: it speaks TDS on loopback, answers SELECT over its tables and
- * catalogue, and captures changes as Microsoft's documentation describes. It is not SQL Server.
+ * An in-process SQL Server substitute for tests. It speaks TDS on loopback, answers SELECT over its
+ * tables and system catalog, and implements change data capture as Microsoft documents it.
  *
- * <p>Data changes through {@link Database}. A statement that it does not know is an error, and is
- * kept in {@link #unknownStatements()}.
+ * <p>Tests change data through {@link Database}, not through SQL. A statement that the stand-in
+ * does not support fails, and is recorded in {@link #unknownStatements()}.
  */
 public final class SqlServerStandIn implements AutoCloseable {
   public static final String HOST = "127.0.0.1";
@@ -89,14 +89,14 @@ public final class SqlServerStandIn implements AutoCloseable {
     return databases.clock();
   }
 
-  /** From now on, adds the text of every request to the list that is returned. */
+  /** Starts recording: the text of every later request is added to the returned list. */
   public List<String> recordStatements() {
     List<String> statements = new CopyOnWriteArrayList<>();
     recordings.add(statements);
     return statements;
   }
 
-  /** Each statement that was refused as unknown, followed by the reason. */
+  /** Each statement that failed as unsupported, followed by the reason. */
   public List<String> unknownStatements() {
     return List.copyOf(unknown);
   }
@@ -109,15 +109,14 @@ public final class SqlServerStandIn implements AutoCloseable {
     listener.cutConnections();
   }
 
-  /** Holds back every answer, the two of a login included. */
+  /** Delays every response, including the two of a login. */
   public void roundTripDelay(Duration roundTrip) {
     delay = roundTrip;
   }
 
   /**
-   * Runs the action once, before the next request in whose text the pattern is found, ignoring
-   * case. It runs on the connection's thread, and may block, or throw a {@link SqlError} for the
-   * client.
+   * Runs the action once, before the next request whose text contains the pattern, ignoring case.
+   * It runs on the connection's thread, and may block or throw a {@link SqlError} for the client.
    */
   public RequestHook beforeNext(String regex, Runnable action) {
     return add(before, new RequestHook(regex, action, true));
@@ -127,7 +126,7 @@ public final class SqlServerStandIn implements AutoCloseable {
     return add(before, new RequestHook(regex, action, false));
   }
 
-  /** Runs the action once the request's rows are read, before the client gets the last packet. */
+  /** Runs the action once, after the request's rows are read and before the last packet is sent. */
   public RequestHook afterNext(String regex, Runnable action) {
     return add(after, new RequestHook(regex, action, true));
   }

@@ -28,14 +28,14 @@ class BankWorkloadTest {
     Map<Op, Integer> moves = new HashMap<>();
 
     for (int transaction = 0; transaction < 2_000; transaction++) {
-      for (AccountChange posting : bank.nextTransaction()) {
-        AccountRow account = posting.account();
+      for (AccountChange change : bank.nextTransaction()) {
+        AccountRow account = change.account();
         codes.remove(account.id());
-        if (posting.op() != Op.DELETE) {
+        if (change.op() != Op.DELETE) {
           Object last = lastHolders.put(account.code(), account.id());
           if (last != null && !last.equals(account.id())) {
             assertThat(codes.getOrDefault(last, 0L)).isNotEqualTo(account.code());
-            moves.merge(posting.op(), 1, Integer::sum);
+            moves.merge(change.op(), 1, Integer::sum);
           }
           codes.put(account.id(), account.code());
         }
@@ -49,7 +49,7 @@ class BankWorkloadTest {
 
   private List<AccountRow> accounts() {
     return Arrays.stream(AccountTable.values())
-        .flatMap(book -> bank.accounts(book).stream())
+        .flatMap(table -> bank.accounts(table).stream())
         .toList();
   }
 }

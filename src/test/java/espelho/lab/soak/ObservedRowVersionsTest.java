@@ -6,23 +6,23 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ObservedRowVersionsTest {
-  private final ObservedRowVersions history = new ObservedRowVersions();
+  private final ObservedRowVersions versions = new ObservedRowVersions();
 
   @Test
   void aRowMayStayOrGoForwardsButNotBack() {
-    assertThat(history.follow(at(5))).isEmpty();
-    assertThat(history.follow(at(5))).isEmpty();
-    assertThat(history.follow(at(7))).isEmpty();
-    assertThat(history.follow(at(6))).isPresent();
+    assertThat(versions.follow(at(5))).isEmpty();
+    assertThat(versions.follow(at(5))).isEmpty();
+    assertThat(versions.follow(at(7))).isEmpty();
+    assertThat(versions.follow(at(6))).isPresent();
   }
 
   @Test
   void aDeletedRowMayReturnOnlyFromALaterTransaction() {
-    history.follow(at(5));
-    history.follow(List.of());
+    versions.follow(at(5));
+    versions.follow(List.of());
 
-    assertThat(history.follow(at(5))).isPresent();
-    assertThat(history.follow(at(6))).isEmpty();
+    assertThat(versions.follow(at(5))).isPresent();
+    assertThat(versions.follow(at(6))).isEmpty();
   }
 
   private static List<AccountRow> at(long version) {

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The reader fetches few rows, and must still see every broken promise. */
+/** The auditor fetches only changed rows, and must still detect every violation. */
 class ReplicaAuditorIT {
   private final BankWorkload bank = new BankWorkload(3_000, 1);
   private final SoakLog log =
@@ -26,7 +26,7 @@ class ReplicaAuditorIT {
       PostgresServer.shared()
           .createDatabase(
               Arrays.stream(AccountTable.values())
-                  .map(this::opening)
+                  .map(this::initialRowsSql)
                   .collect(Collectors.joining()));
   private final ReplicaAuditor auditor =
       new ReplicaAuditor(bank, () -> database, true, () -> true, log);
@@ -34,7 +34,7 @@ class ReplicaAuditorIT {
   @TempDir private Path folder;
 
   @BeforeEach
-  void readTheOpening() {
+  void readInitialRows() {
     auditor.read();
   }
 
@@ -48,7 +48,7 @@ class ReplicaAuditorIT {
     for (int read = 0; read < 10; read++) {
       StringBuilder sql = new StringBuilder();
       for (int i = 0; i < 30; i++) {
-        bank.nextTransaction().forEach(posting -> sql.append(statements(posting)));
+        bank.nextTransaction().forEach(change -> sql.append(statements(change)));
       }
       commit(sql.toString());
     }
@@ -147,20 +147,20 @@ class ReplicaAuditorIT {
     assertThat(auditor.tornReads()).isOne();
   }
 
-  private String opening(AccountTable book) {
+  private String initialRowsSql(AccountTable table) {
     return "create table %s (id %s primary key, code int8 unique, balance int8, version int8);"
-            .formatted(book.table(), book.targetKeyType)
-        + bank.accounts(book).stream().map(ReplicaAuditorIT::insert).collect(Collectors.joining());
+            .formatted(table.table(), table.targetKeyType)
+        + bank.accounts(table).stream().map(ReplicaAuditorIT::insert).collect(Collectors.joining());
   }
 
   private static String setVersion(int version) {
     return "update numbered set version = " + version + " where id = 500";
   }
 
-  private static String statements(AccountChange posting) {
-    AccountRow account = posting.account();
+  private static String statements(AccountChange change) {
+    AccountRow account = change.account();
     return "delete from %s where id = '%s';".formatted(account.book().table(), account.id())
-        + (posting.op() == Op.DELETE ? "" : insert(account));
+        + (change.op() == Op.DELETE ? "" : insert(account));
   }
 
   private static String insert(AccountRow row) {

@@ -17,7 +17,7 @@ import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
-/** A fresh stand-in with one database, and a connection to it through the real driver. */
+/** Base class that gives each test a fresh stand-in, one database and a JDBC connection to it. */
 abstract class DriverFixture {
   SqlServerStandIn server;
   Database db;

@@ -123,7 +123,7 @@ class QueryIT extends DriverFixture {
   }
 
   @Test
-  void theCatalogueDescribesAwkwardTables() throws SQLException {
+  void theCatalogDescribesAwkwardTables() throws SQLException {
     db.table("sales", "Order Details$")
         .column("line", "int identity")
         .column("order no", "nvarchar(20)")

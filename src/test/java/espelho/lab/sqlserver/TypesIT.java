@@ -170,12 +170,12 @@ class TypesIT extends DriverFixture {
             .create();
     OpenTransaction late = db.begin();
     table.insert(2);
-    String settled = "SELECT id FROM t WHERE v < MIN_ACTIVE_ROWVERSION() ORDER BY v";
-    assertThat(query(settled)).isEmpty();
+    String committed = "SELECT id FROM t WHERE v < MIN_ACTIVE_ROWVERSION() ORDER BY v";
+    assertThat(query(committed)).isEmpty();
     late.commit(tx -> tx.insert(table, 1));
-    assertThat(query(settled)).containsExactly("1", "2");
+    assertThat(query(committed)).containsExactly("1", "2");
     table.update(List.of(1), Map.of());
-    assertThat(query(settled)).containsExactly("2", "1");
+    assertThat(query(committed)).containsExactly("2", "1");
   }
 
   @Test

@@ -1,7 +1,7 @@
 package espelho.lab.sqlserver.engine;
 
-/** A database as it once was. */
+/** A full backup of a database, made by {@link Database#backUp}. */
 public interface Backup {
-  /** RESTORE WITH KEEP_CDC: later history is forgotten, and its LSNs will be given out again. */
+  /** RESTORE WITH KEEP_CDC: discards everything since the backup, whose LSNs are then reused. */
   void restore();
 }

@@ -7,7 +7,7 @@ import java.util.Objects;
 
 /** A capture instance: a fixed set of a table's columns, and the change table that records them. */
 public final class CaptureInstance {
-  /** The change table's columns before the captured ones. */
+  /** The number of metadata columns that precede the captured ones in the change table. */
   public static final int LEADING_COLUMNS = 5;
 
   private static final int DELETE = 1;
@@ -72,7 +72,7 @@ public final class CaptureInstance {
     return startLsn;
   }
 
-  /** Returns whether the change touched a captured column, and so left rows. */
+  /** Writes the change's rows, if it touched a captured column, and returns whether it did. */
   boolean capture(Lsn commit, LoggedChange change) {
     Object[] before = change.before() == null ? null : project(change.columns(), change.before());
     Object[] after = change.after() == null ? null : project(change.columns(), change.after());
@@ -99,15 +99,17 @@ public final class CaptureInstance {
     return touched;
   }
 
-  /** Gives the change table the source's present types; returns whether any differed. */
+  /** Applies the source table's current column types to the change table; true if any changed. */
   boolean followTypes() {
     List<Column> columns = new ArrayList<>(changeTable.columns());
     for (int i = 0; i < sourceColumns.size(); i++) {
-      int now = positionOf(sourceColumns.get(i), source.columns());
-      if (now >= 0) {
+      int position = positionOf(sourceColumns.get(i), source.columns());
+      if (position >= 0) {
         columns.set(
             LEADING_COLUMNS + i,
-            columns.get(LEADING_COLUMNS + i).with(capturedType(source.columns().get(now)), true));
+            columns
+                .get(LEADING_COLUMNS + i)
+                .with(capturedType(source.columns().get(position)), true));
       }
     }
     boolean differs = !columns.equals(changeTable.columns());
@@ -129,7 +131,7 @@ public final class CaptureInstance {
     }
   }
 
-  /** Computed and dropped columns are always NULL. */
+  /** Picks the captured columns' values from a row. Computed and dropped columns are NULL. */
   private Object[] project(List<Column> columns, Object[] row) {
     Object[] values = new Object[sourceColumns.size()];
     for (int i = 0; i < values.length; i++) {

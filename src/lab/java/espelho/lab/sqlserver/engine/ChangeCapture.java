@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A database's change data capture: its instances, its capture job and its cleanup. */
 public final class ChangeCapture {
 
-  /** What the capture job has yet to read. */
+  /** A committed transaction that the capture job has not read yet. */
   private record Commit(Lsn begin, Lsn lsn, LocalDateTime time, List<LoggedChange> changes) {}
 
   private final Database database;
@@ -122,7 +122,7 @@ public final class ChangeCapture {
     }
   }
 
-  /** Stops the capture job: commits stay in the log, and the change tables stand still. */
+  /** Stops the capture job: commits stay in the log and do not reach the change tables. */
   public void pause() {
     synchronized (database) {
       paused = true;
@@ -147,7 +147,9 @@ public final class ChangeCapture {
     }
   }
 
-  /** Scans, then logs the entry without a transaction that an idle database gets now and then. */
+  /**
+   * Scans, and adds the dummy cdc.lsn_time_mapping entry that an idle database gets periodically.
+   */
   public Lsn idleEntry() {
     synchronized (database) {
       requireEnabled();
@@ -171,14 +173,14 @@ public final class ChangeCapture {
     return retention;
   }
 
-  /** What the cleanup job does once retention has passed: all below the mark is deleted. */
+  /** Runs the cleanup job: deletes every instance's changes below the LSN. */
   public void cleanup(Lsn lowWaterMark) {
     synchronized (database) {
       instances().forEach(instance -> cleanup(instance.name(), lowWaterMark));
     }
   }
 
-  /** sys.sp_cdc_cleanup_change_table. The mark must be an entry of cdc.lsn_time_mapping. */
+  /** sys.sp_cdc_cleanup_change_table. The LSN must be an entry of cdc.lsn_time_mapping. */
   public void cleanup(String instanceName, Lsn lowWaterMark) {
     synchronized (database) {
       if (timeOf(lowWaterMark.bytes()) == null) {

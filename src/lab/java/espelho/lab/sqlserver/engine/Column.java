@@ -7,9 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A column of a table. {@code id} is sys.columns.column_id, which survives changes of the table.
- */
+/** A column of a table. {@code id} is sys.columns.column_id, which ALTER TABLE does not change. */
 public record Column(
     int id,
     String name,
@@ -43,7 +41,7 @@ public record Column(
     return formula != null;
   }
 
-  /** The default as the catalogue shows it: numbers get two pairs of parentheses. */
+  /** The default as the catalog shows it: numbers get two pairs of parentheses. */
   public @Nullable String defaultDefinition() {
     if (defaultLiteral == null) {
       return null;

@@ -19,7 +19,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A database. Its monitor is the one lock that transactions, capture and scans share. */
+/**
+ * One database of the stand-in: its tables, log position and change data capture. Transactions,
+ * capture and scans all synchronize on this object.
+ */
 public final class Database {
   /** Real LSNs are not consecutive, so an LSN plus or minus one must never be another record's. */
   private static final int LSN_STEP = 4;
@@ -69,8 +72,8 @@ public final class Database {
   }
 
   /**
-   * SET ALLOW_SNAPSHOT_ISOLATION ON. From then on each scan sees one moment, at any isolation
-   * level.
+   * SET ALLOW_SNAPSHOT_ISOLATION ON. Every later scan reads a consistent snapshot, whatever its
+   * isolation level.
    */
   public void allowSnapshotIsolation() {
     snapshotIsolation = true;
@@ -124,8 +127,8 @@ public final class Database {
   }
 
   /**
-   * Declares a sequence in dbo, or moves it. It is only in the catalogue: inserts give their own
-   * numbers.
+   * Creates a sequence in dbo, or sets its value. It only appears in the catalog: inserts do not
+   * draw from it.
    */
   public void sequence(String sequence, long currentValue) {
     sequences.put(sequence, currentValue);
@@ -147,7 +150,7 @@ public final class Database {
     return Optional.ofNullable(tablesById.get(objectId));
   }
 
-  /** In the order of their ids, which start at one. */
+  /** The schema names, ordered by id. Ids start at one. */
   public List<String> schemas() {
     return Collections.unmodifiableList(schemas);
   }
@@ -209,7 +212,7 @@ public final class Database {
     return table;
   }
 
-  /** Leaves room for the ids of the defaults of a table. */
+  /** Leaves a gap after each id for the object ids of the table's default constraints. */
   int nextObjectId() {
     return lastObjectId.addAndGet(2048);
   }

@@ -32,7 +32,7 @@ public final class Databases {
     return Collections.unmodifiableList(all);
   }
 
-  /** One turn of every database's capture job. */
+  /** Runs every database's capture job once. */
   public void runCaptureJobs() {
     all.forEach(database -> database.cdc().runJob());
   }

@@ -33,7 +33,7 @@ public final class DateTimeTypes {
     return day.atStartOfDay().plus((ticks * 10 + 1) / 3, ChronoUnit.MILLIS);
   }
 
-  /** What a datetime is worth as a datetime2: .003 becomes .0033333. */
+  /** A datetime's exact value, as seen when converted to datetime2: .003 becomes .0033333. */
   static LocalDateTime exact(LocalDateTime datetime) {
     return datetime
         .toLocalDate()

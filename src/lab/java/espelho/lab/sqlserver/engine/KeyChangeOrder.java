@@ -2,7 +2,7 @@ package espelho.lab.sqlserver.engine;
 
 /**
  * How __$seqval orders the deletes and inserts of one UPDATE that changes many keys. Microsoft
- * promises neither; by __$command_id the deletes always come first.
+ * guarantees neither order; by __$command_id the deletes always come first.
  */
 public enum KeyChangeOrder {
   DELETES_FIRST,

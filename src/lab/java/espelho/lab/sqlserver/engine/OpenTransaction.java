@@ -3,8 +3,9 @@ package espelho.lab.sqlserver.engine;
 import java.util.function.Consumer;
 
 /**
- * A transaction that has taken a rowversion and commits late. Its first row gets that version, and
- * until then MIN_ACTIVE_ROWVERSION() stays there. It holds no locks, as if readers used snapshots.
+ * A transaction that has reserved a rowversion and commits later. Its first row gets that version,
+ * and MIN_ACTIVE_ROWVERSION() cannot pass it until the commit. It holds no locks, as if readers
+ * used snapshot isolation.
  */
 public final class OpenTransaction {
   private final Database database;

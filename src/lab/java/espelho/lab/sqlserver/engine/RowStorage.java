@@ -14,28 +14,29 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A table's rows under one set of columns, in the order of the clustered index. A change of columns
- * makes a new storage, so a running scan ends as if the change had waited for it.
+ * A table's rows in clustered index order. ALTER TABLE builds a new instance, so a running scan
+ * finishes on the old one, as if the ALTER had waited for it.
  *
- * <p>Rows are never modified. Each has one slot after its columns, a number that orders a heap.
+ * <p>Row arrays are never modified. Each has one extra slot after its columns: the row number,
+ * which orders a heap.
  */
 public final class RowStorage {
   private static final int ROWS_PER_LOCK = 512;
 
-  /** Stands in a search row for a value below or above all others. */
+  /** Sentinels in a search row, which sort below or above every value. */
   private enum Edge {
     LOW,
     HIGH
   }
 
-  private final Database lock;
+  private final Database database;
   private final List<Column> columns;
   private final List<Integer> key;
   private final NavigableSet<Object[]> rows;
   private final List<NavigableSet<Object[]>> otherIndexes = new ArrayList<>();
 
-  RowStorage(Database lock, List<Column> columns, List<TableIndex> indexes) {
-    this.lock = lock;
+  RowStorage(Database database, List<Column> columns, List<TableIndex> indexes) {
+    this.database = database;
     this.columns = List.copyOf(columns);
     key = indexes.isEmpty() ? List.of() : positions(indexes.get(0));
     rows = new TreeSet<>(orderBy(key.isEmpty() ? List.of(columns.size()) : key));
@@ -78,7 +79,7 @@ public final class RowStorage {
     }
     NavigableSet<Object[]> range = rows.subSet(first, true, last, true);
     NavigableSet<Object[]> ordered = descending ? range.descendingSet() : range;
-    if (lock.allowsSnapshotIsolation()) {
+    if (database.allowsSnapshotIsolation()) {
       return page(ordered, Integer.MAX_VALUE).stream();
     }
     return Stream.iterate(
@@ -89,7 +90,7 @@ public final class RowStorage {
   }
 
   int size() {
-    synchronized (lock) {
+    synchronized (database) {
       return rows.size();
     }
   }
@@ -102,7 +103,7 @@ public final class RowStorage {
     for (int i = 0; i < key.size(); i++) {
       wanted[key.get(i)] = TypeConversions.store(keyValues.get(i), columns.get(key.get(i)).type());
     }
-    synchronized (lock) {
+    synchronized (database) {
       return Optional.ofNullable(rows.ceiling(wanted)).filter(row -> sameKey(row, wanted));
     }
   }
@@ -133,7 +134,7 @@ public final class RowStorage {
 
   private List<Object[]> page(NavigableSet<Object[]> range, int size) {
     List<Object[]> page = new ArrayList<>();
-    synchronized (lock) {
+    synchronized (database) {
       for (Iterator<Object[]> next = range.iterator(); page.size() < size && next.hasNext(); ) {
         page.add(next.next());
       }

@@ -5,7 +5,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 
-/** The capture job's latest scans. */
+/** The capture job's latest scan sessions, for sys.dm_cdc_log_scan_sessions. */
 final class ScanHistory {
   private static final int KEPT_SESSIONS = 32;
 

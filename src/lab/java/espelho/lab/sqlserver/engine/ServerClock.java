@@ -8,7 +8,7 @@ import java.time.OffsetDateTime;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 
-/** The server's clock. It starts as this machine's, in UTC. */
+/** The stand-in's adjustable clock. By default it is this machine's, in UTC. */
 public final class ServerClock {
   private volatile ZoneId zone = ZoneOffset.UTC;
   private volatile InstantSource base = InstantSource.system();
@@ -18,7 +18,7 @@ public final class ServerClock {
     zone = serverZone;
   }
 
-  /** Shows that time for as long as the work takes. */
+  /** Runs the work with the clock frozen at the instant. */
   public void at(Instant instant, Runnable work) {
     base = InstantSource.fixed(instant);
     try {
@@ -36,7 +36,7 @@ public final class ServerClock {
     return OffsetDateTime.ofInstant(base.instant().plus(ahead), zone);
   }
 
-  /** GETDATE(), which is what the catalogue and the CDC tables record. */
+  /** GETDATE(), which is what the catalog and the CDC tables record. */
   LocalDateTime local() {
     return (LocalDateTime) DateTimeTypes.convert(now(), SqlType.DATETIME);
   }

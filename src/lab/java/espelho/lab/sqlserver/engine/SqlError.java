@@ -17,7 +17,7 @@ public final class SqlError extends RuntimeException {
     this.unknown = unknown;
   }
 
-  /** Either the statement is wrong, or a real server knows something that the stand-in does not. */
+  /** An error that may be a gap in the stand-in: a real server might accept the statement. */
   public static SqlError unknown(int number, String message) {
     return new SqlError(number, message, true);
   }

@@ -74,7 +74,7 @@ public record SqlType(TypeKind kind, int length, int precision, int scale) {
     }
   }
 
-  /** The type in which the two meet, by SQL Server's precedence; it is wide enough for both. */
+  /** The common type of two operands, by SQL Server's type precedence, wide enough for both. */
   public SqlType common(SqlType other) {
     SqlType high = kind.compareTo(other.kind) >= 0 ? this : other;
     if (high.kind.hasLength()) {

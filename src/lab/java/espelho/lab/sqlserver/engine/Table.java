@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** A table: its rows as plain Java values, changes of one row, and ALTER TABLE. */
+/** A table of the stand-in. Tests use it to read rows, change single rows and alter columns. */
 public final class Table {
   private final Database database;
   private final String schema;
@@ -79,7 +79,7 @@ public final class Table {
     return storage.size();
   }
 
-  /** All rows at one moment, in key order. */
+  /** A consistent snapshot of all rows, in key order. */
   public List<Map<String, Object>> rows() {
     synchronized (database) {
       return storage.scan().map(storage::named).toList();
@@ -165,7 +165,7 @@ public final class Table {
     modified = database.clock().local();
   }
 
-  /** Returns the action that puts the table back as it is now. */
+  /** Returns an action that restores the table's current contents. */
   Runnable backUp() {
     List<Column> columns = columns();
     List<Object[]> rows = storage.scan().toList();

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** CREATE TABLE, a clause at a time. */
+/** Builds and creates a table, like CREATE TABLE. */
 public final class TableBuilder {
   private final Database database;
   private final String schema;

@@ -23,7 +23,7 @@ public final class TypeConversions {
     return value == null ? null : convert(value, type, false);
   }
 
-  /** Converts as CAST does: text and bytes that are too long are cut. */
+  /** Converts as CAST does: text and bytes that are too long are truncated. */
   public static @Nullable Object cast(@Nullable Object value, SqlType from, SqlType to) {
     if (value == null || from.equals(to)) {
       return value;
@@ -91,7 +91,7 @@ public final class TypeConversions {
     }
   }
 
-  private static Object convert(Object value, SqlType type, boolean cut) {
+  private static Object convert(Object value, SqlType type, boolean truncate) {
     return switch (type.kind().family()) {
       case INTEGER -> integer(value, type);
       case EXACT -> exact(value, type);
@@ -104,8 +104,8 @@ public final class TypeConversions {
         yield checked(Double.isFinite(result.doubleValue()), result, type);
       }
       case TEMPORAL -> DateTimeTypes.convert(value, type);
-      case TEXT -> text(value.toString(), type, cut);
-      case BYTES, CLR -> bytes(value, type, cut);
+      case TEXT -> text(value.toString(), type, truncate);
+      case BYTES, CLR -> bytes(value, type, truncate);
       case OTHER ->
           switch (type.kind()) {
             case UNIQUEIDENTIFIER -> guid(value);
@@ -172,23 +172,23 @@ public final class TypeConversions {
     return value;
   }
 
-  private static String text(String value, SqlType type, boolean cut) {
+  private static String text(String value, SqlType type, boolean truncate) {
     String text =
         type.kind().isUnicode()
             ? value
             : new String(value.getBytes(Collation.CODE_PAGE), Collation.CODE_PAGE);
     if (type.length() > 0 && text.length() > type.length()) {
-      refuseTruncation(!cut && Collation.lengthWithoutBlanks(text) > type.length());
+      failIfTruncated(!truncate && Collation.lengthWithoutBlanks(text) > type.length());
       return text.substring(0, type.length());
     }
     boolean padded = type.kind() == TypeKind.CHAR || type.kind() == TypeKind.NCHAR;
     return padded ? text + " ".repeat(type.length() - text.length()) : text;
   }
 
-  private static byte[] bytes(Object value, SqlType type, boolean cut) {
+  private static byte[] bytes(Object value, SqlType type, boolean truncate) {
     boolean padded = type.kind() == TypeKind.BINARY || type.kind() == TypeKind.TIMESTAMP;
     if (value instanceof Long || value instanceof Integer) {
-      // Numbers are padded and cut on the left.
+      // Numbers are padded and truncated on the left.
       int length = padded ? type.length() : value instanceof Long ? 8 : 4;
       byte[] wide =
           ByteBuffer.allocate(length + 8).putLong(length, ((Number) value).longValue()).array();
@@ -199,11 +199,11 @@ public final class TypeConversions {
           257, "Implicit conversion to " + type.kind().sqlName() + " is not allowed.");
     }
     boolean tooLong = type.length() > 0 && bytes.length > type.length();
-    refuseTruncation(tooLong && !cut);
+    failIfTruncated(tooLong && !truncate);
     return Arrays.copyOf(bytes, padded || tooLong ? type.length() : bytes.length);
   }
 
-  private static void refuseTruncation(boolean truncated) {
+  private static void failIfTruncated(boolean truncated) {
     if (truncated) {
       throw new SqlError(8152, "String or binary data would be truncated.");
     }

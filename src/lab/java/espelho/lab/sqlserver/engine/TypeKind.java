@@ -2,9 +2,7 @@ package espelho.lab.sqlserver.engine;
 
 import java.util.Locale;
 
-/**
- * SQL Server's data types, from the lowest precedence to the highest, with their sys.types facts.
- */
+/** SQL Server's data types in ascending precedence, with their attributes from sys.types. */
 public enum TypeKind {
   BINARY(Family.BYTES, 173, 8000, 0),
   VARBINARY(Family.BYTES, 165, 8000, 0),

@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** SQL Server's order of two values of one type. NULL comes first. */
+/** Compares two values of one type as SQL Server sorts them. NULL comes first. */
 public final class ValueOrdering {
   private ValueOrdering() {}
 
@@ -50,7 +50,8 @@ public final class ValueOrdering {
   }
 
   /**
-   * The last group of the text weighs most, then the fourth; the first three are read backwards.
+   * Compares the last group of the text form first, then the fourth, then the first three with
+   * their bytes reversed.
    */
   private static int compareGuids(UUID left, UUID right) {
     int order =

@@ -13,12 +13,12 @@ import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** MIN, MAX, SUM, COUNT or COUNT_BIG. Without an argument, rows are counted. */
+/** A compiled call of MIN, MAX, SUM, COUNT or COUNT_BIG. A null argument stands for {@code *}. */
 record Aggregate(
     String function, @Nullable CompiledExpression argument, boolean distinct, SqlType type) {
   private static final Set<String> FUNCTIONS = Set.of("min", "max", "sum", "count", "count_big");
 
-  static boolean isOne(SyntaxTree.Expr expression) {
+  static boolean isAggregate(SyntaxTree.Expr expression) {
     return expression instanceof SyntaxTree.Call call && FUNCTIONS.contains(call.name().key());
   }
 

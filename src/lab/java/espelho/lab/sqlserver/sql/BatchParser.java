@@ -6,13 +6,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** Parses a batch into commands. As on a real server, nothing runs if any of it is malformed. */
+/** Parses a batch into statements. As on a real server, nothing runs if any is malformed. */
 final class BatchParser {
   private static final ParsedStatement NOTHING = (context, results) -> {};
 
-  /**
-   * Session options that change nothing here: there are no client transactions and no lock waits.
-   */
+  /** SET options that are accepted and ignored: there are no client transactions or lock waits. */
   private static final Set<String> OPTIONS =
       Set.of(
           "implicit_transactions",
@@ -34,21 +32,21 @@ final class BatchParser {
   }
 
   List<ParsedStatement> parse() {
-    List<ParsedStatement> commands = new ArrayList<>();
-    while (!tokens.at(TokenStream.Sort.END)) {
-      commands.add(command());
+    List<ParsedStatement> statements = new ArrayList<>();
+    while (!tokens.at(TokenStream.Kind.END)) {
+      statements.add(statement());
     }
-    return commands;
+    return statements;
   }
 
-  private ParsedStatement command() {
+  private ParsedStatement statement() {
     if (tokens.at("SELECT") || tokens.at("WITH")) {
       return select();
     } else if (tokens.accept("USE")) {
       String database = tokens.identifier();
       return (context, results) -> context.session().use(database, results);
     } else if (tokens.accept("SET")) {
-      return tokens.at(TokenStream.Sort.VARIABLE) ? assignment(tokens.next().text()) : option();
+      return tokens.at(TokenStream.Kind.VARIABLE) ? assignment(tokens.next().text()) : option();
     } else if (tokens.accept("DECLARE")) {
       return sequence(tokens.list(this::declaration));
     } else if (tokens.acceptAny("EXEC", "EXECUTE") != null) {
@@ -61,7 +59,7 @@ final class BatchParser {
     } else if (tokens.accept("BEGIN")) {
       List<ParsedStatement> block = new ArrayList<>();
       while (!tokens.accept("END")) {
-        block.add(command());
+        block.add(statement());
       }
       return sequence(block);
     }
@@ -91,7 +89,7 @@ final class BatchParser {
         }
       };
     } else if (tokens.accept("TRANSACTION", "ISOLATION", "LEVEL")) {
-      // Anything stricter would be a promise that scans do not keep.
+      // Stricter levels are rejected, because scans do not implement them.
       tokens.expect("READ", "COMMITTED");
     } else if (OPTIONS.contains(tokens.peek(0).text().toLowerCase(Locale.ROOT))) {
       tokens.next();
@@ -122,7 +120,7 @@ final class BatchParser {
 
   private ParsedStatement execute() {
     String procedure = tokens.name().last();
-    boolean bare = tokens.at(TokenStream.Sort.END) || tokens.at(";");
+    boolean bare = tokens.at(TokenStream.Kind.END) || tokens.at(";");
     List<SyntaxTree.Expr> arguments = bare ? List.of() : tokens.list(queries.expressions()::sum);
     return (context, results) ->
         context
@@ -132,9 +130,9 @@ final class BatchParser {
 
   private ParsedStatement conditional() {
     SyntaxTree.Expr condition = queries.expressions().expression();
-    ParsedStatement then = command();
+    ParsedStatement then = statement();
     tokens.accept(";");
-    ParsedStatement otherwise = tokens.accept("ELSE") ? command() : NOTHING;
+    ParsedStatement otherwise = tokens.accept("ELSE") ? statement() : NOTHING;
     return (context, results) -> {
       boolean holds =
           new ExpressionCompiler(context, new ColumnScope(List.of(), null))
@@ -144,7 +142,7 @@ final class BatchParser {
     };
   }
 
-  private static ParsedStatement sequence(List<ParsedStatement> commands) {
-    return (context, results) -> commands.forEach(command -> command.run(context, results));
+  private static ParsedStatement sequence(List<ParsedStatement> statements) {
+    return (context, results) -> statements.forEach(statement -> statement.run(context, results));
   }
 }

@@ -23,7 +23,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The catalogue of change data capture, and the function that reads a change table. */
+/** The catalog views of change data capture, and cdc.fn_cdc_get_all_changes_*. */
 final class CdcViews {
   private static final String ALL_CHANGES = "cdc.fn_cdc_get_all_changes_";
   private static final Integer BEFORE_UPDATE = 3;
@@ -203,7 +203,7 @@ final class CdcViews {
     return instance.source().indexes().stream().filter(TableIndex::primaryKey).findFirst();
   }
 
-  /** Session zero sums up the others. */
+  /** As on a real server, session 0 is the aggregate of the others. */
   private static Stream<Object[]> sessions(Database database) {
     List<ScanSession> sessions = database.cdc().sessions();
     Optional<ScanSession> total =

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that a query's expressions can name, and what those expressions have asked for. */
+/** Resolves a query's column names, and records the columns and aggregates that it uses. */
 final class ColumnScope {
   private final List<ResultColumn> fields;
   private final @Nullable ColumnScope outer;
@@ -24,7 +24,7 @@ final class ColumnScope {
     return fields;
   }
 
-  /** A scope over the same columns that has asked for nothing yet. */
+  /** A scope over the same columns with no uses recorded. */
   ColumnScope fresh() {
     return new ColumnScope(fields, outer);
   }
@@ -37,7 +37,7 @@ final class ColumnScope {
     return derived;
   }
 
-  /** Grows whenever a column of this or an outer query is used, which reveals correlation. */
+  /** Counts column uses in this and all outer scopes; used to detect correlated subqueries. */
   int uses() {
     return references.size() + (outer == null ? 0 : outer.uses());
   }

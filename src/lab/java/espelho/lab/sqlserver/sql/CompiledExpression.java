@@ -6,7 +6,7 @@ import espelho.lab.sqlserver.engine.TypeConversions;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** A compiled expression. */
+/** An expression's result type, and the function that evaluates it for a row. */
 record CompiledExpression(SqlType type, Function<RowFrame, Object> evaluator) {
   private record Constant(@Nullable Object value) implements Function<RowFrame, Object> {
     @Override
@@ -23,7 +23,7 @@ record CompiledExpression(SqlType type, Function<RowFrame, Object> evaluator) {
     return evaluator.apply(frame);
   }
 
-  /** A constant is converted once, not for every row. */
+  /** Casts the expression. A constant is converted once, not for every row. */
   CompiledExpression as(SqlType wanted) {
     if (evaluator instanceof Constant fixed) {
       return constant(new TypedValue(type, fixed.value()).as(wanted));
@@ -33,7 +33,7 @@ record CompiledExpression(SqlType type, Function<RowFrame, Object> evaluator) {
         : new CompiledExpression(wanted, frame -> TypeConversions.cast(in(frame), type, wanted));
   }
 
-  /** Refuses the types that SQL Server cannot compare, sort or group. */
+  /** Throws if SQL Server cannot compare, sort or group values of this type. */
   CompiledExpression comparable() {
     if (!type.kind().isComparable()) {
       throw new SqlError(

@@ -19,11 +19,11 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** The catalogue procedures behind JDBC's DatabaseMetaData. */
+/** The catalog procedures behind JDBC's DatabaseMetaData. */
 final class DriverMetadata {
   /**
-   * The driver wraps two procedures in fixed batches that rename the columns; those are matched
-   * whole.
+   * The driver wraps two procedures in fixed batches that rename the columns. Such a batch is
+   * recognized by its prefix and answered without being parsed.
    */
   private static final Map<String, String> WRAPPERS =
       Map.of(

@@ -55,8 +55,8 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
     return frame -> Boolean.TRUE.equals(condition.apply(frame));
   }
 
-  /** The expressions, converted to their common type. A bare NULL has no say in it. */
-  List<CompiledExpression> alike(List<Expr> expressions) {
+  /** Compiles the expressions and casts them to their common type, which ignores bare NULLs. */
+  List<CompiledExpression> withCommonType(List<Expr> expressions) {
     List<CompiledExpression> values = expressions.stream().map(this::value).toList();
     SqlType common =
         IntStream.range(0, values.size())
@@ -79,10 +79,10 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
   }
 
   private CompiledExpression call(SyntaxTree.Call call) {
-    if (Aggregate.isOne(call)) {
+    if (Aggregate.isAggregate(call)) {
       return scope.derive(call, Aggregate.of(call, fresh()).type());
     } else if (call.name().key().equals("coalesce")) {
-      return ScalarFunctions.firstNotNull(alike(call.arguments()));
+      return ScalarFunctions.firstNotNull(withCommonType(call.arguments()));
     }
     return ScalarFunctions.compile(
         context, call.name(), call.arguments().stream().map(this::value).toList());
@@ -90,7 +90,7 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
 
   private CompiledExpression choice(SyntaxTree.Case choice) {
     List<Predicate<RowFrame>> conditions = choice.conditions().stream().map(this::filter).toList();
-    List<CompiledExpression> results = alike(choice.results());
+    List<CompiledExpression> results = withCommonType(choice.results());
     return new CompiledExpression(
         results.get(0).type(),
         frame -> {
@@ -129,15 +129,15 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
     int uses = scope.uses();
     Relation relation = new QueryPlanner(context, scope).plan(query);
     boolean correlated = scope.uses() > uses;
-    List<List<Object[]>> kept = new ArrayList<>();
+    List<List<Object[]>> cached = new ArrayList<>();
     return new Relation(
         relation.fields(),
         frame -> {
-          if (correlated || kept.isEmpty()) {
-            kept.clear();
-            kept.add(relation.rows().apply(frame).limit(limit).toList());
+          if (correlated || cached.isEmpty()) {
+            cached.clear();
+            cached.add(relation.rows().apply(frame).limit(limit).toList());
           }
-          return kept.get(0).stream();
+          return cached.get(0).stream();
         });
   }
 
@@ -172,7 +172,7 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
     };
   }
 
-  /** {@code decisive} is the truth value that settles the matter: false for AND, true for OR. */
+  /** AND or OR. {@code decisive} is the value that short-circuits: false for AND, true for OR. */
   private Function<RowFrame, Boolean> junction(List<Expr> operands, boolean decisive) {
     List<Function<RowFrame, Boolean>> parts = operands.stream().map(this::condition).toList();
     return frame -> {
@@ -190,7 +190,7 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
   }
 
   private Function<RowFrame, Boolean> comparison(List<Expr> operands, IntPredicate accepted) {
-    List<CompiledExpression> values = alike(operands);
+    List<CompiledExpression> values = withCommonType(operands);
     CompiledExpression left = values.get(0).comparable();
     CompiledExpression right = values.get(1);
     return frame -> {
@@ -212,13 +212,13 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
                     .test(text.in(frame).toString());
   }
 
-  private static Function<RowFrame, Boolean> in(CompiledExpression needle, Relation haystack) {
-    SqlType type = haystack.fields().get(0).type();
-    CompiledExpression wanted = needle.as(needle.type().common(type)).comparable();
+  private static Function<RowFrame, Boolean> in(CompiledExpression operand, Relation subquery) {
+    SqlType type = subquery.fields().get(0).type();
+    CompiledExpression wanted = operand.as(operand.type().common(type)).comparable();
     return frame -> {
       Object value = wanted.in(frame);
       Boolean result = false;
-      for (Object[] row : haystack.rows().apply(frame).toList()) {
+      for (Object[] row : subquery.rows().apply(frame).toList()) {
         if (value == null || row[0] == null) {
           result = null;
         } else if (ValueOrdering.compare(value, TypeConversions.cast(row[0], type, wanted.type()))

@@ -132,13 +132,13 @@ final class ExpressionParser {
                   queries.orderBy()));
     } else if (tokens.at("CURRENT_TIMESTAMP")
         || tokens.at("SYSTEM_USER")
-        || tokens.peek(0).text().startsWith("@@") && tokens.at(TokenStream.Sort.VARIABLE)) {
+        || tokens.peek(0).text().startsWith("@@") && tokens.at(TokenStream.Kind.VARIABLE)) {
       return Call.of(tokens.next().text());
     } else if (tokens.atIdentifier()) {
       SyntaxTree.Name name = tokens.name();
       return tokens.at("(") ? call(name) : name;
     }
-    return tokens.at(TokenStream.Sort.VARIABLE)
+    return tokens.at(TokenStream.Kind.VARIABLE)
         ? new SyntaxTree.Variable(tokens.next().text())
         : literal();
   }
@@ -198,7 +198,7 @@ final class ExpressionParser {
     String text = tokens.peek(0).text();
     int length = Math.max(1, text.length());
     Literal literal =
-        switch (tokens.peek(0).sort()) {
+        switch (tokens.peek(0).kind()) {
           case STRING -> constant(SqlType.sized(TypeKind.VARCHAR, length), text);
           case UNICODE -> constant(SqlType.sized(TypeKind.NVARCHAR, length), text);
           case BINARY ->

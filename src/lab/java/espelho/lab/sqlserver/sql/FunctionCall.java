@@ -7,9 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 
-/**
- * A function call being compiled. {@code database} is the one that the function's name points to.
- */
+/** A function call being compiled. {@code database} qualifies its name, or is the current one. */
 record FunctionCall(SessionState session, Database database, List<CompiledExpression> arguments) {
   SqlType type(int argument) {
     return arguments.get(argument).type();

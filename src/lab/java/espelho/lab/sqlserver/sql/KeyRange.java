@@ -10,8 +10,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a table's first key column outside which a condition cannot hold; a null bound is
- * open. The range may be too wide, as the condition is still applied to each row in it.
+ * The range of a table's first key column to scan for a WHERE condition; a null bound is open. The
+ * range may be too wide, as the condition is still applied to each row in it.
  */
 record KeyRange(@Nullable Object low, @Nullable Object high) {
   private static final KeyRange ALL = new KeyRange(null, null);
@@ -51,7 +51,10 @@ record KeyRange(@Nullable Object low, @Nullable Object high) {
     return frame -> ALL;
   }
 
-  /** Rounding is harmless: it moves the bound no further than the next possible key. */
+  /**
+   * Casts a bound to the key's type, or returns null (no bound) if that is unsafe. Rounding is
+   * harmless: it moves the bound no further than the next possible key.
+   */
   private static @Nullable Object asKey(@Nullable Object value, SqlType type, SqlType keyType) {
     TypeKind kind = keyType.kind();
     boolean sameFamily = kind.family() == type.kind().family();

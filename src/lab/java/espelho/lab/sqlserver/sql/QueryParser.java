@@ -110,7 +110,7 @@ final class QueryParser {
   }
 
   private Expr top() {
-    return tokens.at(TokenStream.Sort.NUMBER)
+    return tokens.at(TokenStream.Kind.NUMBER)
         ? new SyntaxTree.Literal(new TypedValue(SqlType.BIGINT, Long.valueOf(tokens.next().text())))
         : tokens.parenthesized(expressions::expression);
   }
@@ -119,10 +119,10 @@ final class QueryParser {
     if (tokens.accept("*")) {
       return STAR.get(0);
     }
-    String second = tokens.peek(1).sort() == TokenStream.Sort.SYMBOL ? tokens.peek(1).text() : "";
+    String second = tokens.peek(1).kind() == TokenStream.Kind.SYMBOL ? tokens.peek(1).text() : "";
     if (tokens.atIdentifier()
         && second.equals(".")
-        && tokens.peek(2).equals(new TokenStream.Token(TokenStream.Sort.SYMBOL, "*"))) {
+        && tokens.peek(2).equals(new TokenStream.Token(TokenStream.Kind.SYMBOL, "*"))) {
       String source = tokens.identifier();
       tokens.expect(".", "*");
       return new Item(null, source);

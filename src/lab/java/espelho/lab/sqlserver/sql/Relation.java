@@ -10,8 +10,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A compiled source of rows, given the rows of the queries around it. {@code storage} is set when
- * the rows are a table's own, so that its key order can be used.
+ * A compiled table, view or query: its columns, and its rows as a function of the outer queries'
+ * current rows. {@code storage} is set for a base table, so that its key order can be used.
  */
 record Relation(
     List<ResultColumn> fields,
@@ -29,7 +29,7 @@ record Relation(
         storage);
   }
 
-  /** Takes rows of loosely typed values, and converts them to the fields' types. */
+  /** Takes rows of loosely typed values, and converts them to the columns' types. */
   static Relation of(List<ResultColumn> fields, Stream<Object[]> rows) {
     List<Object[]> all = rows.toList();
     for (Object[] row : all) {

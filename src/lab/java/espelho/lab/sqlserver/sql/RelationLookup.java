@@ -11,7 +11,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Finds what a FROM clause names: a table, or one of the catalogue's views. */
+/** Resolves a name in a FROM clause to a table or a catalog view. */
 final class RelationLookup {
   /** A view's columns, and its rows as they are when a statement starts. */
   private record View(

@@ -3,9 +3,9 @@ package espelho.lab.sqlserver.sql;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Where a batch's output goes. */
+/** Receives a batch's result sets and database changes, to send them to the client. */
 public interface ResultSink {
-  /** A row may be longer than the list of fields; the rest is not part of the result. */
+  /** Sends a result set. Values beyond the last column of a row are ignored. */
   void rows(List<ResultColumn> fields, Stream<Object[]> rows);
 
   void databaseChanged(String name);

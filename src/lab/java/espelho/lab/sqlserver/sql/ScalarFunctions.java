@@ -22,9 +22,7 @@ import java.util.function.BinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/**
- * The scalar functions and operators, by lower-case name. To teach the stand-in one, add a line.
- */
+/** The scalar functions and operators, registered by lower-case name. */
 final class ScalarFunctions {
   private static final SqlType TEXT = SqlType.of("nvarchar(4000)");
   private static final Map<String, Function<FunctionCall, CompiledExpression>> ALL =

@@ -16,7 +16,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One SELECT over its compiled FROM clause: filter, group, number, sort, project, cut. */
+/**
+ * Evaluates one SELECT over its compiled FROM clause: WHERE, GROUP BY, ROW_NUMBER, ORDER BY, the
+ * select list, DISTINCT and TOP.
+ */
 final class SelectPlan {
   private final SyntaxTree.Select select;
   private final Relation from;
@@ -49,7 +52,7 @@ final class SelectPlan {
     SortKey order = SortKey.of(select.orderBy(), this::sortValue);
     Predicate<RowFrame> having = expressions.filter(select.having());
     boolean grouped =
-        !select.groupBy().isEmpty() || scope.derived().stream().anyMatch(Aggregate::isOne);
+        !select.groupBy().isEmpty() || scope.derived().stream().anyMatch(Aggregate::isAggregate);
     boolean presorted =
         select.orderBy().isEmpty()
             || (!grouped && scope.derived().isEmpty() && isInKeyOrder(select.orderBy()));
@@ -100,7 +103,7 @@ final class SelectPlan {
     }
   }
 
-  /** ORDER BY takes an output's position or name before a column's. */
+  /** ORDER BY resolves a select-list position or alias before a source column. */
   private CompiledExpression sortValue(Expr expression) {
     if (expression instanceof SyntaxTree.Literal literal
         && literal.constant().value() instanceof Integer position) {
@@ -157,22 +160,22 @@ final class SelectPlan {
                 + "' is not contained in either an aggregate function or the GROUP BY clause.");
       }
     }
-    if (!scope.derived().stream().allMatch(Aggregate::isOne)) {
+    if (!scope.derived().stream().allMatch(Aggregate::isAggregate)) {
       throw SqlError.unsupported("ROW_NUMBER over groups");
     }
     List<Aggregate> aggregates =
         scope.derived().stream()
             .map(call -> Aggregate.of((SyntaxTree.Call) call, expressions.fresh()))
             .toList();
-    boolean endsSuffice =
-        scope.derived().stream().allMatch(call -> isEndOfKey((SyntaxTree.Call) call));
+    boolean onlyKeyBounds =
+        scope.derived().stream().allMatch(call -> isMinOrMaxOfKey((SyntaxTree.Call) call));
     int width = from.fields().size();
     return outer -> {
       Collection<List<RowFrame>> groups =
           !select.groupBy().isEmpty()
               ? groupKey.group(scan(outer, false)).values()
               : List.of(
-                  (endsSuffice
+                  (onlyKeyBounds
                           ? Stream.concat(firstWithKey(outer, false), firstWithKey(outer, true))
                           : scan(outer, false))
                       .toList());
@@ -191,7 +194,7 @@ final class SelectPlan {
     };
   }
 
-  private boolean isEndOfKey(SyntaxTree.Call aggregate) {
+  private boolean isMinOrMaxOfKey(SyntaxTree.Call aggregate) {
     return !key.isEmpty()
         && aggregate.name().key().matches("min|max")
         && scope.find(aggregate.arguments().get(0)) == key.get(0);

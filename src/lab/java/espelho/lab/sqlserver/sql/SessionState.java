@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** One connection's state: its database and its prepared statements. */
+/** One connection's session: holds its database and prepared statements, and runs its batches. */
 public final class SessionState {
   private static final int INVALID_COLUMN = 207;
   private static final Pattern READS_CATALOG =
@@ -38,9 +38,9 @@ public final class SessionState {
       call(wrapper.get(), arguments, results);
     } else {
       try {
-        new BatchParser(statement.sql()).parse().forEach(command -> command.run(context, results));
+        new BatchParser(statement.sql()).parse().forEach(parsed -> parsed.run(context, results));
       } catch (SqlError e) {
-        // The catalogue has only some of a real server's columns.
+        // The catalog views have only some of a real server's columns.
         throw e.number() == INVALID_COLUMN && READS_CATALOG.matcher(statement.sql()).find()
             ? SqlError.unknown(e.number(), e.getMessage())
             : e;

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** What a statement's names can refer to, besides columns. */
+/** The session, variables and common table expressions that a statement can refer to. */
 record StatementContext(
     SessionState session,
     Map<String, TypedValue> variables,

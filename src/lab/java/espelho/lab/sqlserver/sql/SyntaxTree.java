@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** The parsed form of a query. */
+/** The node types of a parsed query. */
 interface SyntaxTree {
   sealed interface Expr {}
 
@@ -13,7 +13,7 @@ interface SyntaxTree {
 
   record Variable(String name) implements Expr {}
 
-  /** A dotted name: a column where it is an expression, and elsewhere an object. */
+  /** A dotted name: a column in an expression, otherwise a database object. */
   record Name(List<String> parts) implements Expr {
     String last() {
       return fromEnd(1);
@@ -28,7 +28,7 @@ interface SyntaxTree {
       return fromEnd(3);
     }
 
-    /** The form in which functions and views are registered. */
+    /** The lower-case {@code schema.name} under which functions and views are registered. */
     String key() {
       return ((qualifier().isEmpty() ? "" : qualifier() + ".") + last()).toLowerCase(Locale.ROOT);
     }
@@ -80,7 +80,7 @@ interface SyntaxTree {
   /** UNION ALL, or the rows of a VALUES list. */
   record Concatenation(List<Query> parts) implements Query {}
 
-  /** A null expression is a star, and {@code name} then its qualifier. */
+  /** A select-list item. A null expression is {@code *}, and {@code name} is then its qualifier. */
   record Item(@Nullable Expr expression, String name) {}
 
   record Order(Expr expression, boolean descending) {}

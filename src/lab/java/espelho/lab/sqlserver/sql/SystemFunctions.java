@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Functions that tell of the server, its catalogue and its LSNs. */
+/** The scalar functions for server properties, catalog lookups and LSNs. */
 final class SystemFunctions {
   private static final SqlType ROW_VERSION = SqlType.of("binary(8)");
   private static final SqlType VARIANT = SqlType.of("sql_variant");
@@ -48,9 +48,6 @@ final class SystemFunctions {
                                 .isEmpty()
                         ? 0
                         : 1));
-    all.put(
-        "sql_variant_property",
-        call -> call.returning(VARIANT, v -> baseType(v[0], (String) v[1])));
     all.put("serverproperty", call -> call.returning(VARIANT, v -> serverProperty((String) v[0])));
     all.put(
         "sql_variant_property",
@@ -174,7 +171,7 @@ final class SystemFunctions {
   }
 
   private static byte[] plus(byte[] lsn, int step) {
-    // A high bit keeps the leading zeros.
+    // Setting a bit above the ten bytes makes toByteArray keep the leading zeros.
     byte[] sum = new BigInteger(1, lsn).setBit(88).add(BigInteger.valueOf(step)).toByteArray();
     return Arrays.copyOfRange(sum, sum.length - lsn.length, sum.length);
   }
@@ -222,12 +219,5 @@ final class SystemFunctions {
       case "scale" -> SqlVariant.of("int", type.scale());
       default -> throw SqlError.unsupported("the variant property " + property);
     };
-  }
-
-  private static SqlVariant baseType(Object value, String property) {
-    if (!(value instanceof SqlVariant variant) || !property.equalsIgnoreCase("BaseType")) {
-      throw SqlError.unsupported("SQL_VARIANT_PROPERTY other than a variant's BaseType");
-    }
-    return SqlVariant.of("nvarchar(128)", variant.type().kind().sqlName());
   }
 }

@@ -18,9 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The sys and INFORMATION_SCHEMA views, each with the documented columns that clients have needed.
- */
+/** The sys and INFORMATION_SCHEMA views, limited to the columns that clients use. */
 final class SystemViews {
   private static final String OBJECT_COLUMNS =
       "name sysname, object_id int, schema_id int, type char(2), type_desc nvarchar(60), create_date datetime, modify_date datetime, is_ms_shipped bit";

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** T-SQL text as tokens, read from left to right. */
 final class TokenStream {
-  enum Sort {
+  enum Kind {
     WORD,
     QUOTED,
     VARIABLE,
@@ -26,7 +26,7 @@ final class TokenStream {
     END
   }
 
-  record Token(Sort sort, String text) {}
+  record Token(Kind kind, String text) {}
 
   private static final Pattern TOKEN =
       Pattern.compile(
@@ -55,9 +55,9 @@ final class TokenStream {
   TokenStream(String sql) {
     Matcher matcher = TOKEN.matcher(sql);
     while (matcher.find()) {
-      for (Sort sort : Sort.values()) {
-        if (sort != Sort.END && matcher.start(sort.name()) >= 0) {
-          tokens.add(new Token(sort, unquote(sort, matcher.group(sort.name()))));
+      for (Kind kind : Kind.values()) {
+        if (kind != Kind.END && matcher.start(kind.name()) >= 0) {
+          tokens.add(new Token(kind, unquote(kind, matcher.group(kind.name()))));
         }
       }
     }
@@ -66,25 +66,25 @@ final class TokenStream {
   Token peek(int ahead) {
     return position + ahead < tokens.size()
         ? tokens.get(position + ahead)
-        : new Token(Sort.END, "");
+        : new Token(Kind.END, "");
   }
 
   Token next() {
-    if (at(Sort.END)) {
+    if (at(Kind.END)) {
       throw syntaxError();
     }
     return tokens.get(position++);
   }
 
-  boolean at(Sort sort) {
-    return peek(0).sort() == sort;
+  boolean at(Kind kind) {
+    return peek(0).kind() == kind;
   }
 
   /** Whether these keywords or symbols come next. */
   boolean at(String... texts) {
     for (int i = 0; i < texts.length; i++) {
       Token token = peek(i);
-      if ((token.sort() != Sort.WORD && token.sort() != Sort.SYMBOL)
+      if ((token.kind() != Kind.WORD && token.kind() != Kind.SYMBOL)
           || !token.text().equalsIgnoreCase(texts[i])) {
         return false;
       }
@@ -114,8 +114,8 @@ final class TokenStream {
   }
 
   boolean atIdentifier() {
-    return at(Sort.QUOTED)
-        || (at(Sort.WORD) && !RESERVED.contains(peek(0).text().toUpperCase(Locale.ROOT)));
+    return at(Kind.QUOTED)
+        || (at(Kind.WORD) && !RESERVED.contains(peek(0).text().toUpperCase(Locale.ROOT)));
   }
 
   String identifier() {
@@ -166,8 +166,8 @@ final class TokenStream {
             + "', or syntax that the stand-in does not know.");
   }
 
-  private static String unquote(Sort sort, String text) {
-    return switch (sort) {
+  private static String unquote(Kind kind, String text) {
+    return switch (kind) {
       case STRING, UNICODE -> text.replace("''", "'");
       case QUOTED -> {
         String closing = text.substring(text.length() - 1);

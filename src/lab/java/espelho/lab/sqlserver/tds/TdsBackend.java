@@ -11,6 +11,6 @@ public interface TdsBackend {
   /** Called once for each message from a client, before it is answered. */
   void roundTrip();
 
-  /** Runs a request's statements, with whatever is to happen before and after. */
+  /** Runs a request's statements, surrounded by the server's request hooks. */
   void execute(String sql, Runnable statements);
 }

@@ -34,7 +34,7 @@ final class TdsBuffer {
     return this;
   }
 
-  /** Copies code units one by one, as an encoder would replace a lone surrogate. */
+  /** Copies code units one by one, because a charset encoder would replace a lone surrogate. */
   TdsBuffer utf16(String text) {
     reserve(2 * text.length());
     for (int i = 0; i < text.length(); i++) {

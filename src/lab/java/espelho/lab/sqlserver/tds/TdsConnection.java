@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One client's connection, from the pre-login message until either side hangs up. */
+/** Serves one client's connection, from the PRELOGIN message until either side closes it. */
 final class TdsConnection {
   private static final int SQL_BATCH = 0x01;
   private static final int RPC = 0x03;
@@ -36,7 +36,7 @@ final class TdsConnection {
           "sp_unprepare");
 
   /** Two options, a version and "encryption not supported", then their data. */
-  private static final byte[] PRELOGIN_ANSWER =
+  private static final byte[] PRELOGIN_RESPONSE =
       HexFormat.of().parseHex("00000b0006" + "0100110001" + "ff" + "100003e80000" + "02");
 
   private final TdsPackets packets;
@@ -51,11 +51,11 @@ final class TdsConnection {
     if (next().type() != PRELOGIN) {
       return;
     }
-    packets.out().raw(PRELOGIN_ANSWER);
+    packets.out().raw(PRELOGIN_RESPONSE);
     packets.endMessage();
     SessionState session = logIn(LoginRequest.read(next().body()));
     while (session != null) {
-      answer(session, next());
+      respond(session, next());
       packets.endMessage();
     }
   }
@@ -88,7 +88,7 @@ final class TdsConnection {
     return session;
   }
 
-  private void answer(SessionState session, TdsPackets.Message message) {
+  private void respond(SessionState session, TdsPackets.Message message) {
     TdsResponse response = new TdsResponse(packets, message.type() == RPC);
     ByteBuffer body = message.body();
     if (message.type() == ATTENTION) {
@@ -103,7 +103,7 @@ final class TdsConnection {
       execute(sql, response, () -> session.execute(sql, response));
       response.endBatch();
     } else {
-      refuse(
+      sendError(
           "TDS message " + message.type(), SqlError.unsupported("this kind of message"), response);
       response.endBatch();
     }
@@ -124,7 +124,7 @@ final class TdsConnection {
         handle = call(session, name, arguments, response);
         body.position(Math.min(body.position() + 1, body.limit()));
       } catch (SqlError e) {
-        refuse(name, e, response);
+        sendError(name, e, response);
         body.position(body.limit());
       }
       response.endProcedure(handle, body.hasRemaining());
@@ -163,7 +163,7 @@ final class TdsConnection {
     execute(statement.sql(), response, () -> session.execute(statement, arguments, response));
   }
 
-  private void refuse(String request, SqlError error, TdsResponse response) {
+  private void sendError(String request, SqlError error, TdsResponse response) {
     execute(
         request,
         response,

@@ -9,7 +9,7 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** Cuts a connection's messages into TDS packets and joins them again. */
+/** Splits outgoing messages into TDS packets, and reassembles incoming ones. */
 final class TdsPackets {
   private static final int HEADER = 8;
   private static final int TABULAR_RESULT = 4;
@@ -55,7 +55,7 @@ final class TdsPackets {
   }
 
   /**
-   * Sends the packets that are full; returns whether the client has meanwhile asked for attention.
+   * Sends the full packets; returns whether the client has meanwhile sent an attention (cancel).
    */
   boolean sendFull() throws IOException {
     int room = packet.length - HEADER;

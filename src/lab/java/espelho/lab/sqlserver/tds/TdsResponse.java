@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The tokens that answer one request. */
+/** Writes the TDS token stream that answers one request. */
 final class TdsResponse implements ResultSink {
   private static final int DONE = 0xFD;
   private static final int DONE_PROC = 0xFE;
@@ -132,7 +132,7 @@ final class TdsResponse implements ResultSink {
     }
   }
 
-  /** A statement's DONE waits until it is known whether more follows. */
+  /** Writes the previous statement's DONE token, deferred until its MORE flag is known. */
   private void endStatement() {
     if (status != 0) {
       done(procedure ? DONE_IN_PROC : DONE, status | MORE);

@@ -24,9 +24,7 @@ final class TypeWriter {
 
   private TypeWriter() {}
 
-  /**
-   * TYPE_INFO. Fixed-size types are sent in their nullable form; the others go by their system id.
-   */
+  /** TYPE_INFO. Fixed-size types are sent in their nullable form, the others by system type id. */
   static void typeInfo(TdsBuffer out, SqlType type) {
     TypeKind kind = type.kind();
     switch (kind) {

@@ -1,0 +1,2 @@
+/** Local PostgreSQL servers and databases for tests. */
+package espelho.lab.postgres;

@@ -1,0 +1,2 @@
+/** The benchmark of query sources ({@code scripts/bench-query}). */
+package espelho.lab.query;
