@@ -22,6 +22,7 @@
     <mssql-jdbc.version>13.6.2.jre11</mssql-jdbc.version>
     <pgjdbc.version>42.7.15</pgjdbc.version>
     <jackson.version>2.21.4</jackson.version>
+    <snakeyaml.version>2.5</snakeyaml.version>
     <picocli.version>4.7.7</picocli.version>
     <jspecify.version>1.0.0</jspecify.version>
     <slf4j.version>1.7.36</slf4j.version>
@@ -127,8 +128,14 @@
       <artifactId>jackson-databind</artifactId>
     </dependency>
     <dependency>
+      <!-- For the lab, and for transform plugins, which may use any Jackson module in the jar. -->
       <groupId>com.fasterxml.jackson.dataformat</groupId>
       <artifactId>jackson-dataformat-yaml</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>${snakeyaml.version}</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>

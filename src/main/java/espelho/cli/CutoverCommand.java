@@ -109,7 +109,7 @@ final class CutoverCommand implements Callable<Integer> {
     seal.check(findings);
     CatchUpCheck catchUp = new CatchUpCheck(inspected);
     catchUp.check(findings);
-    TargetSequences.find(inspected, findings);
+    TargetSequences.find(inspected, InitCommand.catalog(inspected.pipeline().source()), findings);
     FindingsPrinter.print(findings, context.console());
     if (findings.hasProblems()) {
       return ExitStatus.REFUSED;
@@ -148,7 +148,9 @@ final class CutoverCommand implements Callable<Integer> {
     Findings findings = new Findings();
     CutoverSeal seal = new CutoverSeal(inspected);
     seal.check(findings);
-    TargetSequences sequences = TargetSequences.find(inspected, findings);
+    TargetSequences sequences =
+        TargetSequences.find(
+            inspected, InitCommand.catalog(inspected.pipeline().source()), findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
     listener.progress("moving the sequences");
     // They are moved first, so that a cutover that is killed never leaves a seal without them.
@@ -210,6 +212,7 @@ final class CutoverCommand implements Callable<Integer> {
         new VerifyReport(
             Verifier.run(
                 inspected,
+                VerifyCommand::open,
                 unverified ? windowed : inspected.tables(),
                 new Verifier.Options(false, VerifyCommand.LISTED),
                 listener));

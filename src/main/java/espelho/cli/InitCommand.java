@@ -1,8 +1,12 @@
 package espelho.cli;
 
+import espelho.config.QuerySourceSettings;
+import espelho.config.SourceSettings;
+import espelho.config.SqlServerSettings;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.model.Findings;
 import espelho.model.TableName;
+import espelho.ops.catalog.SourceCatalog;
 import espelho.ops.init.InitPlan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -53,7 +57,10 @@ final class InitCommand implements Callable<Integer> {
     Path file = options.file();
     PipelineFileEditor draft = PipelineFileEditor.read(file, findings).orElse(null);
     InitPlan plan =
-        draft == null ? null : InitPlan.plan(draft, patterns, createTables, findings).orElse(null);
+        draft == null
+            ? null
+            : InitPlan.plan(draft, catalog(draft.source()), patterns, createTables, findings)
+                .orElse(null);
     if (plan != null
         && ((plan.added() > 0 && !Files.isWritable(file))
             || (!plan.ddl().isEmpty() && !Files.isWritable(file.toAbsolutePath().getParent())))) {
@@ -167,5 +174,13 @@ final class InitCommand implements Callable<Integer> {
 
   private void say(String line) {
     context.console().say(line);
+  }
+
+  static Optional<SourceCatalog.Factory> catalog(SourceSettings source) {
+    return source instanceof QuerySourceSettings query
+        ? Optional.of(() -> SourceCatalog.of(query))
+        : source instanceof SqlServerSettings capture
+            ? Optional.of(() -> SourceCatalog.of(capture))
+            : Optional.empty();
   }
 }

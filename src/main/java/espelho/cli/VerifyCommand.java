@@ -2,11 +2,17 @@ package espelho.cli;
 
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
+import espelho.config.QuerySourceSettings;
 import espelho.config.SpellingSuggestion;
+import espelho.config.SqlServerSettings;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import espelho.ops.verify.CdcComparisonSource;
+import espelho.ops.verify.ComparisonSource;
+import espelho.ops.verify.QueryComparisonSource;
 import espelho.ops.verify.Verifier;
 import java.util.ArrayList;
 import java.util.List;
@@ -89,6 +95,7 @@ final class VerifyCommand implements Callable<Integer> {
         new VerifyReport(
             Verifier.run(
                 inspected,
+                VerifyCommand::open,
                 tables,
                 new Verifier.Options(repair, limit),
                 new ToolProgressPrinter(context)));
@@ -120,5 +127,12 @@ final class VerifyCommand implements Callable<Integer> {
       findings.problem("Several mapped tables are called " + name + ".", "Give the schema too.");
     }
     return found.stream();
+  }
+
+  static ComparisonSource open(InspectedPipeline inspected, ProgressListener listener) {
+    return inspected.pipeline().source() instanceof QuerySourceSettings query
+        ? new QueryComparisonSource(inspected, query, listener)
+        : new CdcComparisonSource(
+            inspected, (SqlServerSettings) inspected.pipeline().source(), listener);
   }
 }

@@ -14,9 +14,16 @@ public record KafkaSourceSettings(
     Map<String, SecretText> properties,
     KafkaFormat format)
     implements SourceSettings {
+  public static final String TYPE = "kafka";
+
   /** For flat messages. */
   public KafkaSourceSettings(
       String bootstrapServers, List<String> topics, Map<String, SecretText> properties) {
     this(bootstrapServers, topics, properties, KafkaFormat.FLAT);
+  }
+
+  @Override
+  public String type() {
+    return TYPE;
   }
 }

@@ -1,6 +1,7 @@
 package espelho.config;
 
 import espelho.model.EspelhoException;
+import espelho.model.TableName;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -48,5 +49,17 @@ public record PipelineSettings(
 
   public boolean publishes() {
     return destination instanceof KafkaTargetSettings;
+  }
+
+  public List<TableName> sourceTables() {
+    return tables.stream().map(TableMapping::source).toList();
+  }
+
+  /** The entry of {@code tables} for a source table that is known to be mapped. */
+  public TableMapping mapping(TableName sourceTable) {
+    return tables.stream()
+        .filter(table -> table.source().equals(sourceTable))
+        .findAny()
+        .orElseThrow();
   }
 }

@@ -24,6 +24,8 @@ public record QuerySourceSettings(
     int chunkRows,
     Duration queryTimeout)
     implements SourceSettings {
+  public static final String TYPE = "query";
+
   private static final Pattern URL = Pattern.compile("jdbc:(sqlserver://|postgresql:).*");
   private static final Pattern CREDENTIAL =
       Pattern.compile("(?i)[?&;] *(user(name)?|password) *=|//[^/;?]*@");
@@ -70,5 +72,15 @@ public record QuerySourceSettings(
         source.optional("chunk_rows").integer(1, 1_000_000_000).orElse(200_000),
         Duration.ofSeconds(
             source.optional("query_timeout_seconds").integer(1, 86_400).orElse(1800)));
+  }
+
+  @Override
+  public String type() {
+    return TYPE;
+  }
+
+  @Override
+  public boolean hasChangeLog() {
+    return false;
   }
 }

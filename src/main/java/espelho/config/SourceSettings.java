@@ -2,6 +2,16 @@ package espelho.config;
 
 import java.io.Serializable;
 
-/** The file's {@code source} section. */
-public sealed interface SourceSettings extends Serializable
-    permits SqlServerSettings, KafkaSourceSettings, QuerySourceSettings {}
+/** The pipeline file's {@code source} section. Each type of source has a record of its own. */
+public interface SourceSettings extends Serializable {
+  /** The value of {@code type}. It is stored in the marker, so it never changes. */
+  String type();
+
+  /**
+   * Whether the source is a change stream, whose position is kept in the marker. Any other source
+   * keeps its state in the target's control tables, and can run without {@code state_dir}.
+   */
+  default boolean hasChangeLog() {
+    return true;
+  }
+}

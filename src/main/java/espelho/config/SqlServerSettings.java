@@ -19,6 +19,13 @@ public record SqlServerSettings(
     int chunkRows,
     long maxTransactionBytes)
     implements SourceSettings {
+  public static final String TYPE = "sqlserver_cdc";
+
   /** In place of a port: the driver asks the server for that of a named instance. */
   public static final int PORT_OF_INSTANCE = 0;
+
+  @Override
+  public String type() {
+    return TYPE;
+  }
 }

@@ -2,9 +2,12 @@ package espelho.job;
 
 import espelho.commit.CommitProtocol;
 import espelho.commit.resume.JobSubmission;
+import espelho.commit.resume.ResumeRequest;
+import espelho.commit.resume.TableRequest;
 import espelho.commit.store.ReplicaState;
 import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
+import espelho.config.SqlServerSettings;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.flink.operator.CommitOperator;
 import espelho.flink.operator.CommitOperatorFactory;
@@ -12,12 +15,16 @@ import espelho.flink.operator.StreamMessage;
 import espelho.flink.operator.StreamMessageTypeInfo;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.sink.kafka.KafkaTarget;
 import espelho.sink.kafka.KafkaTargetCheck;
 import espelho.sink.kafka.MessageBatchOperator;
 import espelho.state.directory.BindingsFile;
 import espelho.state.directory.StateDirectory;
+import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +47,12 @@ final class KafkaTargetWiring {
       Findings findings) {
     KafkaTargetCheck.Result result =
         new KafkaTargetCheck(
-                pipeline, topic, replica(directory, pipeline.suffix()), trustTarget, findings)
+                pipeline,
+                (SqlServerSettings) pipeline.source(),
+                topic,
+                replica(directory, pipeline.suffix()),
+                trustTarget,
+                findings)
             .run();
     facts.putAll(result.facts());
     return new PostgresTargetCheck.Result(result.bindings(), result.server(), result.rival());
@@ -95,5 +107,26 @@ final class KafkaTargetWiring {
       // The checks of state_dir meet the same trouble, and report it.
       return null;
     }
+  }
+
+  static ResumeRequest request(
+      PipelineSettings pipeline,
+      List<TableBinding> bindings,
+      String stateDir,
+      boolean loadsInChunks) {
+    Map<TableName, TableRequest> tables = new TreeMap<>();
+    for (TableBinding table : bindings) {
+      tables.put(
+          table.source(),
+          new TableRequest(table.target(), pipeline.mapping(table.source()).load()));
+    }
+    return new ResumeRequest(
+        pipeline.name(),
+        pipeline.suffix(),
+        stateDir,
+        "",
+        tables,
+        loadsInChunks,
+        ResumeRequest.Trust.NOTHING);
   }
 }

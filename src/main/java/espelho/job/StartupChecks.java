@@ -91,7 +91,11 @@ public final class StartupChecks {
     checkNoOtherCopy(target);
     ChangeSource input = input(target.bindings());
     ResumeRequest request =
-        ResumeRequests.of(pipeline, target.bindings(), stored.location(), input.loadsInChunks())
+        (pipeline.publishes()
+                ? KafkaTargetWiring.request(
+                    pipeline, target.bindings(), stored.location(), input.loadsInChunks())
+                : ResumeRequests.of(
+                    pipeline, target.bindings(), stored.location(), input.loadsInChunks()))
             .with(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
     Optional<TargetInspector.Report> report = inspect(target);
     ServerPosition server = target.server();

@@ -4,7 +4,6 @@ import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
-import espelho.config.QuerySourceSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.PipelineClaims;
 import espelho.connector.postgres.check.PostgresTargetCheck;
@@ -68,10 +67,7 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   public TableMapping mapping(TableBinding table) {
-    return pipeline.tables().stream()
-        .filter(mapping -> mapping.source().equals(table.source()))
-        .findAny()
-        .orElseThrow();
+    return pipeline.mapping(table.source());
   }
 
   public StateStore state() {
@@ -100,9 +96,7 @@ public final class InspectedPipeline implements AutoCloseable {
   public PipelineClaims claims(List<TableBinding> some, PostgresSession reading) {
     return new PipelineClaims(
         pipeline,
-        pipeline.source() instanceof QuerySourceSettings
-            ? ""
-            : replica().map(ReplicaState::lineage).orElse(""),
+        pipeline.source().hasChangeLog() ? replica().map(ReplicaState::lineage).orElse("") : "",
         some.stream().map(TableBinding::target).toList(),
         reading,
         claimFiles);

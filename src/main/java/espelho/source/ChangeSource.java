@@ -8,6 +8,7 @@ import espelho.model.TableName;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
@@ -29,15 +30,7 @@ public interface ChangeSource extends Serializable {
    *     so it is a problem if any change since may be gone
    */
   record History(
-      Map<String, String> identity, LogPositions applied, boolean restored, boolean rewound) {
-    public History(Map<String, String> identity, LogPositions applied, boolean restored) {
-      this(identity, applied, restored, false);
-    }
-
-    public History(Map<String, String> identity, LogPositions applied) {
-      this(identity, applied, true);
-    }
-  }
+      Map<String, String> identity, LogPositions applied, boolean restored, boolean rewound) {}
 
   /**
    * This input, told which tables need no load when it starts without state. Each of them is owed
@@ -74,6 +67,19 @@ public interface ChangeSource extends Serializable {
 
   /** The positions that the job will have reached once it has read all that the source has now. */
   LogPositions currentEnd();
+
+  /**
+   * Asks the source what it holds for these tables after the applied positions. Every failure is an
+   * {@link espelho.model.EspelhoException}.
+   *
+   * @param identity what {@link #check} returned, as stored in the marker
+   */
+  SourceBacklog backlog(List<TableName> tables, LogPositions applied, Map<String, String> identity);
+
+  /** Why a backlog does not prove that a mapped table was written, if it does not. */
+  default Optional<String> whyBacklogIsAmbiguous() {
+    return Optional.empty();
+  }
 
   /** Whether the load is a snapshot reported in chunks, and not part of the log itself. */
   boolean loadsInChunks();

@@ -5,7 +5,6 @@ import espelho.commit.store.ClaimStore;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings.CommitRecordMode;
-import espelho.config.QuerySourceSettings;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
@@ -226,6 +225,6 @@ public final class PipelineClaims {
   }
 
   private boolean isQuery() {
-    return pipeline.source() instanceof QuerySourceSettings;
+    return !pipeline.source().hasChangeLog();
   }
 }

@@ -36,22 +36,18 @@ public final class ResumeRequests {
       TableMapping mapping = requireNonNull(mappings.get(table.source()));
       plans.put(
           table.source(),
-          pipeline.publishes()
-              ? new TableRequest(table.target(), mapping.load())
-              : new TableRequest(
-                  table.target(),
-                  mapping.load(),
-                  new LoadSettings(
-                      mapping.primaryKey(),
-                      table.key().stream().map(TargetColumn::name).toList(),
-                      pipeline.sourceTimeZone(),
-                      table.rules()),
-                  table.columns()));
+          new TableRequest(
+              table.target(),
+              mapping.load(),
+              new LoadSettings(
+                  mapping.primaryKey(),
+                  table.key().stream().map(TargetColumn::name).toList(),
+                  pipeline.sourceTimeZone(),
+                  table.rules()),
+              table.columns()));
     }
-    String address =
-        pipeline.destination() instanceof PostgresSettings target
-            ? target.host() + ":" + target.port() + "/" + target.database()
-            : "";
+    PostgresSettings target = pipeline.target();
+    String address = target.host() + ":" + target.port() + "/" + target.database();
     return new ResumeRequest(
         pipeline.name(),
         pipeline.suffix(),

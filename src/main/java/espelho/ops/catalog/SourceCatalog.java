@@ -1,15 +1,14 @@
 package espelho.ops.catalog;
 
 import espelho.config.QuerySourceSettings;
-import espelho.config.SourceSettings;
 import espelho.config.SqlServerSettings;
+import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.query.source.SourceUrl;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A source's catalogue. Every failure is an {@link EspelhoException}. */
@@ -40,18 +39,23 @@ public interface SourceCatalog extends AutoCloseable {
    */
   record Counter(BigInteger increment, @Nullable BigInteger last, @Nullable TableName sequence) {}
 
-  /** Empty for a topic, which has no catalogue. */
-  static Optional<SourceCatalog> of(SourceSettings source) {
-    if (source instanceof QuerySourceSettings query) {
-      String url = query.url().resolve().strip();
-      return Optional.of(
-          url.startsWith(SourceUrl.SQL_SERVER)
-              ? new SqlServerSourceCatalog(SourceUrl.sqlServer(url, query), false)
-              : new PostgresSourceCatalog(SourceUrl.postgres(url, query)));
-    }
-    return source instanceof SqlServerSettings capture
-        ? Optional.of(new SqlServerSourceCatalog(capture, true))
-        : Optional.empty();
+  /** Connects to a pipeline's source. Each type of source that has a catalog supplies one. */
+  @FunctionalInterface
+  interface Factory {
+    SourceCatalog open();
+  }
+
+  /** For a query source, whose URL names either kind of database. */
+  static SourceCatalog of(QuerySourceSettings query) {
+    String url = query.url().resolve().strip();
+    return url.startsWith(SourceUrl.SQL_SERVER)
+        ? new SqlServerSourceCatalog(SourceUrl.sqlServer(url, query), false)
+        : new PostgresSourceCatalog(SourceUrl.postgres(url, query));
+  }
+
+  /** For a source that is read through change data capture. */
+  static SourceCatalog of(SqlServerSettings capture) {
+    return new SqlServerSourceCatalog(capture, true);
   }
 
   /** Where a table is that names no schema. */

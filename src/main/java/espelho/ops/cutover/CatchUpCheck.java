@@ -14,11 +14,12 @@ import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
-import espelho.ops.SourceBacklog;
+import espelho.source.SourceBacklog;
 import espelho.source.kafka.KafkaChangeSource;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -111,10 +112,14 @@ public final class CatchUpCheck {
       return false;
     }
     SourceBacklog backlog =
-        SourceBacklog.after(
-            applied,
-            inspected.replica().map(ReplicaState::sourceIdentity).orElse(Map.of()),
-            pipeline);
+        (pipeline.source() instanceof KafkaSourceSettings k
+                ? new KafkaChangeSource(pipeline, k, List.of())
+                : new SqlServerChangeSource(
+                    (SqlServerSettings) pipeline.source(), List.of(), pipeline.sourceTimeZone()))
+            .backlog(
+                pipeline.sourceTables(),
+                applied,
+                inspected.replica().map(ReplicaState::sourceIdentity).orElse(Map.of()));
     if (!backlog.lost().isEmpty()) {
       // Nothing waits for such a table, whatever has been written to it.
       throw new EspelhoException(

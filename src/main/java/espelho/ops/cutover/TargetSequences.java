@@ -67,17 +67,23 @@ public final class TargetSequences {
       BigInteger next) {}
 
   private final InspectedPipeline inspected;
+  private final Optional<SourceCatalog.Factory> sourceCatalog;
   private final Map<Long, List<Use>> bySequence = new LinkedHashMap<>();
   private final SequenceCoverage coverage = new SequenceCoverage();
 
-  private TargetSequences(InspectedPipeline inspected) {
+  private TargetSequences(
+      InspectedPipeline inspected, Optional<SourceCatalog.Factory> sourceCatalog) {
+    this.sourceCatalog = sourceCatalog;
     this.inspected = inspected;
   }
 
   /** Finds them, and reports each grant that moving them would lack. Changes nothing. */
-  public static TargetSequences find(InspectedPipeline inspected, Findings findings) {
-    TargetSequences sequences = new TargetSequences(inspected);
-    try (SourceCatalog catalog = SourceCatalog.of(inspected.pipeline().source()).orElse(null)) {
+  public static TargetSequences find(
+      InspectedPipeline inspected,
+      Optional<SourceCatalog.Factory> sourceCatalog,
+      Findings findings) {
+    TargetSequences sequences = new TargetSequences(inspected, sourceCatalog);
+    try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null)) {
       sequences.find(catalog == null ? Map.of() : catalog.describe(sequences.sources()), findings);
       if (catalog != null) {
         sequences.coverage.check(
@@ -156,7 +162,7 @@ public final class TargetSequences {
 
   /** Moves each past all that either side has used; or, if one has no room left, none. */
   public List<Moved> move() {
-    try (SourceCatalog catalog = SourceCatalog.of(inspected.pipeline().source()).orElse(null);
+    try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
       Map<TableName, Map<String, SourceCatalog.Counter>> counters =
           catalog == null ? Map.of() : catalog.counters(numberedSources(), new Findings());

@@ -43,12 +43,17 @@ public record InitPlan(
   /**
    * Empty if any problem was found.
    *
+   * @param source empty if the source has no catalog
    * @param patterns none means every table if the file has none, and else no new one
    * @param creating the pipeline's own role is to run the DDL
    */
   public static Optional<InitPlan> plan(
-      PipelineFileEditor draft, List<String> patterns, boolean creating, Findings findings) {
-    try (SourceCatalog catalog = SourceCatalog.of(draft.source()).orElse(null)) {
+      PipelineFileEditor draft,
+      Optional<SourceCatalog.Factory> source,
+      List<String> patterns,
+      boolean creating,
+      Findings findings) {
+    try (SourceCatalog catalog = source.map(SourceCatalog.Factory::open).orElse(null)) {
       if (catalog == null) {
         findings.problem(
             "A topic has no catalogue, so init cannot know its tables or their columns.",

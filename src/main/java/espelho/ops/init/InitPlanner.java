@@ -1,7 +1,6 @@
 package espelho.ops.init;
 
 import espelho.config.PostgresSettings;
-import espelho.config.QuerySourceSettings;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.postgres.catalog.PostgresCatalog;
@@ -52,7 +51,7 @@ final class InitPlanner {
   Optional<InitPlan> plan(List<String> patterns, boolean creating) throws SQLException {
     List<TableMapping> proposed =
         propose(patterns.isEmpty() && draft.tables().isEmpty() ? List.of("*") : patterns);
-    List<String> entries = MappingYaml.of(proposed, draft.source() instanceof QuerySourceSettings);
+    List<String> entries = MappingYaml.of(proposed, !draft.source().hasChangeLog());
     List<TableMapping> all =
         proposed.isEmpty() ? draft.tables() : draft.tablesWith(entries).orElse(List.of());
     if (all.isEmpty() && !findings.hasProblems()) {
@@ -102,7 +101,7 @@ final class InitPlanner {
     if (relations.containsKey(control)) {
       return Optional.ofNullable(remedy).map(grants -> new InitPlan.RecordDdl(grants, false));
     }
-    if (draft.source() instanceof QuerySourceSettings) {
+    if (!draft.source().hasChangeLog()) {
       // The other DDL makes the schema, since a query source cannot do without it.
       return Optional.empty();
     }
@@ -161,9 +160,7 @@ final class InitPlanner {
     missing.forEach(mapping -> schemas.add(target(mapping).schema()));
     schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
     String control = draft.target().controlSchema();
-    if (draft.source() instanceof QuerySourceSettings
-        && !relations.containsKey(control)
-        && schemas.add(control)) {
+    if (!draft.source().hasChangeLog() && !relations.containsKey(control) && schemas.add(control)) {
       ddl.controlSchema(control);
     }
     for (TableMapping mapping : missing) {

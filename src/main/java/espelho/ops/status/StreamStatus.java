@@ -4,7 +4,9 @@ import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
+import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
+import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.model.EspelhoException;
@@ -12,7 +14,9 @@ import espelho.model.NameMatching;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.SourceBacklog;
+import espelho.source.SourceBacklog;
+import espelho.source.kafka.KafkaChangeSource;
+import espelho.source.sqlserver.SqlServerChangeSource;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -118,7 +122,11 @@ final class StreamStatus {
   private Optional<SourceBacklog> backlog(ReplicaState replica) {
     try {
       return Optional.of(
-          SourceBacklog.after(replica.applied(), replica.sourceIdentity(), pipeline));
+          (pipeline.source() instanceof KafkaSourceSettings k
+                  ? new KafkaChangeSource(pipeline, k, List.of())
+                  : new SqlServerChangeSource(
+                      (SqlServerSettings) pipeline.source(), List.of(), pipeline.sourceTimeZone()))
+              .backlog(pipeline.sourceTables(), replica.applied(), replica.sourceIdentity()));
     } catch (EspelhoException e) {
       notes.add("The lag is not known. " + e.getMessage());
       return Optional.empty();

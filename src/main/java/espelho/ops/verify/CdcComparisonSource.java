@@ -44,7 +44,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** A SQL Server database under change data capture, and the marker of the job that follows it. */
-final class CdcComparisonSource implements ComparisonSource {
+public final class CdcComparisonSource implements ComparisonSource {
   private static final Logger LOG = LoggerFactory.getLogger(CdcComparisonSource.class);
 
   /** Something done over a connection that no other thread is using. */
@@ -76,7 +76,7 @@ final class CdcComparisonSource implements ComparisonSource {
   private String whyNoPassage = "";
   private boolean jobGivenUp;
 
-  CdcComparisonSource(
+  public CdcComparisonSource(
       InspectedPipeline inspected, SqlServerSettings settings, ProgressListener listener) {
     this.inspected = inspected;
     this.settings = settings;

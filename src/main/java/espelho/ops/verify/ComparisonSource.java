@@ -2,12 +2,20 @@ package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.model.TableBinding;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
 /** A source that can be queried, and what is known of how far its replica has come. */
-interface ComparisonSource extends AutoCloseable {
+public interface ComparisonSource extends AutoCloseable {
+  /** Connects to a pipeline's source. Each type of source that can be compared supplies one. */
+  @FunctionalInterface
+  interface Factory {
+    ComparisonSource open(InspectedPipeline inspected, ProgressListener listener);
+  }
+
   /** Why this table's target is not meant to equal it, if it is not. */
   Optional<String> incomparable(TableBinding table);
 

@@ -39,7 +39,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A source that is read by query, and the control tables of the runs that read it. */
-final class QueryComparisonSource implements ComparisonSource {
+public final class QueryComparisonSource implements ComparisonSource {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private final InspectedPipeline inspected;
@@ -53,7 +53,7 @@ final class QueryComparisonSource implements ComparisonSource {
    */
   private final Map<TableName, TableStorage> compared = new HashMap<>();
 
-  QueryComparisonSource(
+  public QueryComparisonSource(
       InspectedPipeline inspected, QuerySourceSettings settings, ProgressListener listener) {
     this.inspected = inspected;
     this.settings = settings;

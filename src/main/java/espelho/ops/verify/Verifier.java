@@ -1,7 +1,5 @@
 package espelho.ops.verify;
 
-import espelho.config.QuerySourceSettings;
-import espelho.config.SqlServerSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -75,21 +73,21 @@ public final class Verifier {
 
   /** Says why this pipeline cannot be verified at all, if it cannot. */
   public static void check(InspectedPipeline inspected, Findings findings) {
-    if (inspected.pipeline().source() instanceof SqlServerSettings
-        && inspected.replica().isEmpty()) {
+    if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
       Findings.Finding none = InspectedPipeline.noRecord(inspected.pipeline());
       findings.problem(none.what(), none.remedy());
     }
   }
 
-  /** One report for each of these tables. The source is not a topic. */
+  /** One report for each of these tables. */
   public static List<TableReport> run(
       InspectedPipeline inspected,
+      ComparisonSource.Factory sourceFactory,
       List<TableBinding> tables,
       Options options,
       ProgressListener listener) {
     ExecutorService threads = Executors.newCachedThreadPool();
-    try (ComparisonSource origin = origin(inspected, listener);
+    try (ComparisonSource origin = sourceFactory.open(inspected, listener);
         PostgresSession scanning = inspected.connect()) {
       Verifier verifier = new Verifier(inspected, options, listener, origin);
       List<TableReport> reports = new ArrayList<>();
@@ -107,13 +105,6 @@ public final class Verifier {
     } finally {
       threads.shutdown();
     }
-  }
-
-  private static ComparisonSource origin(InspectedPipeline inspected, ProgressListener listener) {
-    return inspected.pipeline().source() instanceof QuerySourceSettings query
-        ? new QueryComparisonSource(inspected, query, listener)
-        : new CdcComparisonSource(
-            inspected, (SqlServerSettings) inspected.pipeline().source(), listener);
   }
 
   private TableReport compare(

@@ -5,6 +5,7 @@ import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableProgress;
 import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
+import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
@@ -52,6 +53,7 @@ public final class KafkaTargetCheck {
   /** The replica is what the marker has under this suffix, if anything. */
   public KafkaTargetCheck(
       PipelineSettings pipeline,
+      SqlServerSettings source,
       KafkaTargetSettings settings,
       @Nullable ReplicaState replica,
       boolean trusted,
@@ -62,7 +64,7 @@ public final class KafkaTargetCheck {
     this.findings = findings;
     clients = new PublisherClients(settings);
     topic = settings.topic();
-    sources = new SelfBoundTables(pipeline, replica, findings);
+    sources = new SelfBoundTables(source, pipeline.sourceTables(), replica, findings);
     bindings = pipeline.tables().stream().map(sources::bind).toList();
   }
 

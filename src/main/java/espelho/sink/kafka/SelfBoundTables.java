@@ -2,7 +2,6 @@ package espelho.sink.kafka;
 
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
-import espelho.config.PipelineSettings;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.sqlserver.CaptureCatalog;
@@ -18,6 +17,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,10 +38,14 @@ final class SelfBoundTables {
   private final @Nullable ReplicaState replica;
   private final Findings findings;
 
-  SelfBoundTables(PipelineSettings pipeline, @Nullable ReplicaState replica, Findings findings) {
+  SelfBoundTables(
+      SqlServerSettings source,
+      List<TableName> tables,
+      @Nullable ReplicaState replica,
+      Findings findings) {
     this.replica = replica;
     this.findings = findings;
-    catalog = read(pipeline, findings);
+    catalog = read(source, tables, findings);
   }
 
   /** One that cannot be found gets no columns, and the source's own checks say why. */
@@ -136,12 +140,10 @@ final class SelfBoundTables {
         false);
   }
 
-  private static CaptureCatalog read(PipelineSettings pipeline, Findings findings) {
-    SqlServerSettings settings = (SqlServerSettings) pipeline.source();
+  private static CaptureCatalog read(
+      SqlServerSettings settings, List<TableName> tables, Findings findings) {
     try (SqlServerSession session = new SqlServerSession(settings)) {
-      SqlServerCatalog reader =
-          new SqlServerCatalog(
-              session, pipeline.tables().stream().map(TableMapping::source).toList());
+      SqlServerCatalog reader = new SqlServerCatalog(session, tables);
       if (reader.isCaptureEnabled()) {
         return reader.read();
       }

@@ -11,11 +11,14 @@ import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
+import espelho.source.SourceBacklog;
 import espelho.source.kafka.format.MessageFormatFactory;
 import espelho.source.kafka.reader.TopicIdentity;
 import espelho.source.kafka.reader.TopicSource;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +78,19 @@ public final class KafkaChangeSource implements ChangeSource {
       return probe.lastMessages(
           ClusterInspector.partitionsOf(cluster.describeAll(settings.topics())));
     }
+  }
+
+  @Override
+  public SourceBacklog backlog(
+      List<TableName> tables, LogPositions applied, Map<String, String> identity) {
+    return TopicBacklog.after(applied, settings, tables, Instant.now());
+  }
+
+  @Override
+  public Optional<String> whyBacklogIsAmbiguous() {
+    return pipeline.skipUnmappedTables()
+        ? Optional.of("with unmapped_tables: skip a new message may be for any table")
+        : Optional.empty();
   }
 
   @Override

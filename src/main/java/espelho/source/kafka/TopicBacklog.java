@@ -6,30 +6,28 @@ import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.PartitionProbe;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
+import espelho.model.TableName;
+import espelho.source.SourceBacklog;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.admin.Config;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
 
-/**
- * What the topics hold beyond some positions.
- *
- * @param oldest the age of the oldest such message, if there is one
- * @param headroom until retention may remove such a message, if it is by time and may be read
- * @param expired retention has removed some
- */
-public record TopicBacklog(
-    Optional<Duration> oldest, Optional<Duration> headroom, boolean expired) {
+/** Measures the backlog in the source's topics, for {@code status} and {@code cutover}. */
+final class TopicBacklog {
+  private TopicBacklog() {}
 
-  public static TopicBacklog after(
-      LogPositions applied, KafkaSourceSettings settings, Instant now) {
+  static SourceBacklog after(
+      LogPositions applied, KafkaSourceSettings settings, List<TableName> tables, Instant now) {
     ClientProperties clients = new ClientProperties(settings, "espelho-status");
     List<Duration> ages = new ArrayList<>();
     List<Duration> headrooms = new ArrayList<>();
@@ -64,10 +62,15 @@ public record TopicBacklog(
         }
       }
     }
-    return new TopicBacklog(
-        ages.stream().max(Comparator.naturalOrder()),
+    Map<TableName, Duration> waiting = new HashMap<>();
+    ages.stream()
+        .max(Comparator.naturalOrder())
+        .ifPresent(oldest -> tables.forEach(table -> waiting.put(table, oldest)));
+    return new SourceBacklog(
+        waiting,
+        expired ? Set.copyOf(tables) : Set.of(),
         headrooms.stream().min(Comparator.naturalOrder()),
-        expired);
+        false);
   }
 
   private static Optional<Duration> retention(Config config) {

@@ -14,6 +14,7 @@ import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
+import espelho.source.SourceBacklog;
 import espelho.source.sqlserver.cdc.SqlServerCdcSource;
 import espelho.source.sqlserver.reader.ReaderSettings;
 import espelho.source.sqlserver.reader.SourceIdentity;
@@ -85,7 +86,8 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public Map<String, String> check(@Nullable History history, Findings findings) {
-    History known = history == null ? new History(Map.of(), LogPositions.NONE) : history;
+    History known =
+        history == null ? new History(Map.of(), LogPositions.NONE, true, false) : history;
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
     try (SqlServerSession session = new SqlServerSession(replication.settings())) {
       ReaderSettings checked = replication.withBaseline(baseline(known));
@@ -125,6 +127,13 @@ public final class SqlServerChangeSource implements ChangeSource {
     } catch (InterruptedException e) {
       throw interrupted(e);
     }
+  }
+
+  @Override
+  public SourceBacklog backlog(
+      List<TableName> tables, LogPositions applied, Map<String, String> identity) {
+    return ChangeTableBacklog.after(
+        applied, replication.settings(), tables, new SourceIdentity(identity));
   }
 
   @Override

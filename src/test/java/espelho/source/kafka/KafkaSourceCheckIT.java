@@ -89,7 +89,9 @@ class KafkaSourceCheckIT {
         .singleElement()
         .asString()
         .contains("offset 1", "retention", "group_id_suffix");
-    assertThat(problems(input(topic), new ChangeSource.History(identity, LogPositions.NONE)))
+    assertThat(
+            problems(
+                input(topic), new ChangeSource.History(identity, LogPositions.NONE, true, false)))
         .singleElement()
         .asString()
         .contains("offset 0", "retention");
@@ -106,7 +108,8 @@ class KafkaSourceCheckIT {
     Map<String, String> first = input(topic).check(null, new Findings());
     Findings findings = new Findings();
     Map<String, String> second =
-        input(other).check(new ChangeSource.History(first, LogPositions.NONE), findings);
+        input(other)
+            .check(new ChangeSource.History(first, LogPositions.NONE, true, false), findings);
     assertThat(findings.warnings())
         .singleElement()
         .asString()
@@ -114,7 +117,10 @@ class KafkaSourceCheckIT {
     topic.delete();
     broker.createTopic(topic.name(), 1, Map.of());
 
-    assertThat(problems(input(topic, other), new ChangeSource.History(second, LogPositions.NONE)))
+    assertThat(
+            problems(
+                input(topic, other),
+                new ChangeSource.History(second, LogPositions.NONE, true, false)))
         .singleElement()
         .asString()
         .contains(topic.name(), "created again", "group_id_suffix");
@@ -225,7 +231,7 @@ class KafkaSourceCheckIT {
   private static ChangeSource.History history(
       Map<String, String> identity, TestTopic topic, long applied) {
     return new ChangeSource.History(
-        identity, LogPositions.of(List.of(new KafkaOffset(topic.name(), 0, applied))));
+        identity, LogPositions.of(List.of(new KafkaOffset(topic.name(), 0, applied))), true, false);
   }
 
   private static List<String> problems(KafkaChangeSource input, ChangeSource.History history) {

@@ -38,7 +38,7 @@ class RereadIT {
       new KafkaChangeSource(
           DebeziumFixtures.pipeline(settings, false), settings, List.of(ITEM, ADDED));
   private final ChangeSource.History stateless =
-      new ChangeSource.History(SourceJob.identityOf(input), LogPositions.NONE, false);
+      new ChangeSource.History(SourceJob.identityOf(input), LogPositions.NONE, false, false);
 
   @Test
   void aLoadedTableGetsEverythingAndTheOthersOnlyWhatFollowsTheirOffsets() throws Exception {

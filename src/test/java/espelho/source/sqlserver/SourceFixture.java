@@ -176,7 +176,7 @@ public abstract class SourceFixture {
   private ChangeSource.History history() {
     return identity.isEmpty()
         ? null
-        : new ChangeSource.History(identity, replica.applied(), driver != null);
+        : new ChangeSource.History(identity, replica.applied(), driver != null, false);
   }
 
   /** As Flink restarts a job: from the last checkpoint, and without the start-up checks. */

@@ -1,9 +1,6 @@
-package espelho.ops;
+package espelho.source.sqlserver;
 
-import espelho.config.KafkaSourceSettings;
-import espelho.config.PipelineSettings;
 import espelho.config.SqlServerSettings;
-import espelho.config.TableMapping;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
@@ -15,12 +12,11 @@ import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
-import espelho.source.kafka.TopicBacklog;
+import espelho.source.SourceBacklog;
 import espelho.source.sqlserver.reader.RetentionCheck;
 import espelho.source.sqlserver.reader.SourceIdentity;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -31,41 +27,18 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 
-/**
- * What a change stream holds that the target does not.
- *
- * @param waiting for each table that has such a change, the age of the oldest. A topic cannot tell
- *     its tables apart without being read, so there all share one age
- * @param lost the tables that the job cannot carry on: such changes are purged, the table was
- *     replaced, or the source was restored
- * @param headroom until the source may purge such a change, if that is known
- * @param stalled the source may have more that it cannot give
- */
-public record SourceBacklog(
-    Map<TableName, Duration> waiting,
-    Set<TableName> lost,
-    Optional<Duration> headroom,
-    boolean stalled) {
+/** Measures the backlog in SQL Server's change tables, for {@code status} and {@code cutover}. */
+final class ChangeTableBacklog {
+  private ChangeTableBacklog() {}
 
-  /**
-   * Asks the source. Every failure is an {@link EspelhoException}.
-   *
-   * @param sourceIdentity the marker's record of what the tables were loaded from
-   */
-  public static SourceBacklog after(
-      LogPositions applied, Map<String, String> sourceIdentity, PipelineSettings pipeline) {
-    List<TableName> tables = pipeline.tables().stream().map(TableMapping::source).toList();
-    if (pipeline.source() instanceof KafkaSourceSettings kafka) {
-      TopicBacklog topics = TopicBacklog.after(applied, kafka, Instant.now());
-      Map<TableName, Duration> waiting = new HashMap<>();
-      topics.oldest().ifPresent(age -> tables.forEach(table -> waiting.put(table, age)));
-      return new SourceBacklog(
-          waiting, topics.expired() ? Set.copyOf(tables) : Set.of(), topics.headroom(), false);
-    }
-    SqlServerSettings settings = (SqlServerSettings) pipeline.source();
+  static SourceBacklog after(
+      LogPositions applied,
+      SqlServerSettings settings,
+      List<TableName> tables,
+      SourceIdentity baseline) {
     try (SqlServerSession session = new SqlServerSession(settings)) {
       return applied.byLog().get(Lsn.LOG) instanceof Lsn lsn
-          ? captured(session, tables, new SourceIdentity(sourceIdentity), lsn)
+          ? captured(session, tables, baseline, lsn)
           : new SourceBacklog(
               Map.of(),
               Set.of(),
