@@ -2,6 +2,8 @@ package espelho.cli;
 
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
+import espelho.flink.compat.EmbeddedFlink;
+import espelho.flink.compat.JobFailures;
 import espelho.flink.host.RunningJob;
 import espelho.job.CheckedPipeline;
 import espelho.model.EspelhoException;
@@ -11,8 +13,6 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.apache.flink.runtime.client.JobCancellationException;
-import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a running job through its marker, and ends it when asked to or when it has caught up. */
@@ -61,9 +61,9 @@ final class JobMonitor {
       if (context.stop().requested().isDone()) {
         return stop(ended, "Stopped.");
       }
-      Optional<RunningJob.Restart> restart =
+      Optional<EmbeddedFlink.Restart> restart =
           job.lastRestart().filter(last -> last.atMillis() > reportedRestartMillis);
-      if (restart.isPresent() && FailureMessages.isCrash(restart.get().cause())) {
+      if (restart.isPresent() && JobFailures.isCrash(restart.get().cause())) {
         context.console().complain(FailureMessages.explain(restart.get().cause()));
         return ExitStatus.FAILED;
       }
@@ -87,8 +87,7 @@ final class JobMonitor {
     Throwable failure = ended.handle((result, thrown) -> thrown).join();
     Optional<ReplicaState> replica = replica();
     replica.ifPresent(view::finish);
-    if (failure != null
-        && ExceptionUtils.findThrowable(failure, JobCancellationException.class).isEmpty()) {
+    if (failure != null && !JobFailures.isCancellation(failure)) {
       context.console().complain(FailureMessages.explain(failure));
       return ExitStatus.FAILED;
     }
@@ -119,7 +118,7 @@ final class JobMonitor {
     }
   }
 
-  private void report(RunningJob.Restart restart) {
+  private void report(EmbeddedFlink.Restart restart) {
     reportedRestartMillis = restart.atMillis();
     context
         .console()

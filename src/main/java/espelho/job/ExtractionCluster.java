@@ -1,17 +1,12 @@
 package espelho.job;
 
 import espelho.config.PipelineSettings;
-import espelho.flink.host.EmbeddedFlink;
+import espelho.flink.compat.EmbeddedFlink;
 import espelho.flink.host.FlinkHost;
 import espelho.flink.host.FlinkSettings;
 import espelho.query.job.ExtractionHost;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
-import org.apache.flink.runtime.jobgraph.JobGraph;
-import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs a query source's jobs on the cluster that started this program, or all on one embedded
@@ -23,7 +18,7 @@ public final class ExtractionCluster implements ExtractionHost {
 
   private final FlinkHost host;
   private final int readers;
-  private @Nullable MiniCluster embedded;
+  private final EmbeddedFlink embedded;
   private int jobs;
 
   /** Nothing starts before the first job. */
@@ -36,6 +31,7 @@ public final class ExtractionCluster implements ExtractionHost {
             Math.min(
                 FlinkSettings.parallelism(pipeline, host.settings()),
                 pipeline.target().maxConnections() - 1));
+    embedded = new EmbeddedFlink(readers);
   }
 
   /** The parallelism of its jobs. */
@@ -53,26 +49,15 @@ public final class ExtractionCluster implements ExtractionHost {
     if (!host.isEmbedded()) {
       return env().executeAsync();
     }
-    JobGraph graph = env().getStreamGraph().getJobGraph();
+
     if (++jobs % JOBS_PER_EMBEDDED_FLINK == 0) {
       close();
     }
-    if (embedded == null) {
-      embedded = EmbeddedFlink.start((Configuration) host.settings(), readers);
-    }
-    embedded.submitJob(graph).get();
-    return new MiniClusterJobClient(
-        graph.getJobID(),
-        embedded,
-        ExtractionCluster.class.getClassLoader(),
-        MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+    return embedded.submit(env());
   }
 
   @Override
   public void close() {
-    if (embedded != null) {
-      embedded.closeAsync().join();
-      embedded = null;
-    }
+    embedded.close();
   }
 }

@@ -16,8 +16,8 @@ import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the ledger as raw operator state. Flink 1.20 writes managed operator state one byte at a
- * time, and the target stands idle while a checkpoint is written.
+ * Stores the committer's state as raw operator state. Flink 1.20 writes managed operator state one
+ * byte at a time, and the target is idle while a checkpoint is written.
  */
 public final class CommitterRawState {
   private static final int BUFFER_BYTES = 64 << 10;
@@ -25,9 +25,10 @@ public final class CommitterRawState {
   private CommitterRawState() {}
 
   /**
-   * Null if the job starts without state.
+   * Returns the restored state, or null if the job starts without any.
    *
-   * @param name is shown in every snapshot's metadata, where raw state has no name of its own
+   * @param name registered as a managed state, so that it appears in every snapshot's metadata; raw
+   *     state has no name
    */
   public static @Nullable CommitterState restore(StateInitializationContext context, String name)
       throws Exception {

@@ -30,21 +30,22 @@ import org.apache.flink.shaded.netty4.io.netty.handler.codec.http.QueryStringDec
 import org.apache.flink.shaded.netty4.io.netty.util.ReferenceCountUtil;
 
 /**
- * Keeps web pages of other origins away from the embedded Flink's REST API, which has no login.
- * Loopback is no barrier to a browser on the same machine, and CORS only hides the answer to a
- * request that has had its effect. Flink finds this class as a service.
+ * A Netty handler that blocks cross-origin requests to the embedded Flink's REST API, which has no
+ * login. Binding to loopback does not keep out a browser on the same machine, and CORS only hides
+ * the response to a request that has already had its effect. Flink loads this class through
+ * ServiceLoader.
  */
 public final class SameOriginFilter implements InboundChannelHandlerFactory {
 
-  /** Off for a cluster that merely has the job jar on its class path. */
+  /** Off by default, so that a cluster with the job jar on its class path is unaffected. */
   public static final ConfigOption<Boolean> ENABLED =
       ConfigOptions.key("espelho.rest.same-origin-only").booleanType().defaultValue(false);
 
-  /** Any port, for tunnels. Another name may be a page's own, made to resolve to loopback. */
+  /** Allowed Host headers. Any port, for tunnels; no other name, to prevent DNS rebinding. */
   private static final Pattern LOOPBACK =
       Pattern.compile("(?i)(localhost|127\\.0\\.0\\.1|\\[::1\\])(:\\d+)?");
 
-  private static final String REFUSAL =
+  private static final String FORBIDDEN_BODY =
       "This Flink answers only its own pages and local programs, at 127.0.0.1 or localhost.\n";
 
   @Override
@@ -58,7 +59,8 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     if (!settings.get(ENABLED)) {
       return Optional.empty();
     }
-    // Flink would put the handler behind the one that writes uploads to disk.
+    // Inserted right after the HTTP codec: Flink would put it after the handler that writes uploads
+    // to disk.
     return Optional.of(
         new ChannelInitializer<Channel>() {
           @Override
@@ -77,14 +79,14 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     }
     String path = new QueryStringDecoder(request.uri()).path();
     if (request.method().equals(HttpMethod.GET) && path.equals("/")) {
-      // A link from anywhere may open the UI: its page holds nothing of the job.
+      // A link from anywhere may open the UI: the index page holds no job data.
       return true;
     }
-    String own = "http://" + host;
+    String ownOrigin = "http://" + host;
     String site = headers.get("Sec-Fetch-Site", "none");
     if (!(site.equals("none") || site.equals("same-origin"))
-        || !headers.get("Origin", own).equals(own)
-        || !headers.get("Referer", own + "/").startsWith(own + "/")) {
+        || !headers.get("Origin", ownOrigin).equals(ownOrigin)
+        || !headers.get("Referer", ownOrigin + "/").startsWith(ownOrigin + "/")) {
       return false;
     }
     // yarn-cancel and yarn-stop act on a GET, which an old browser may send with none of the above.
@@ -93,20 +95,23 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     return !browser || fromOwnPage || !path.contains("/yarn-");
   }
 
-  /** One for each connection. */
+  /**
+   * Answers 403 to a disallowed request, and drops the rest of that connection's input. One per
+   * connection.
+   */
   private static final class Handler extends ChannelDuplexHandler {
-    private boolean refused;
+    private boolean forbidden;
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The listener closes, whatever the outcome.
     public void channelRead(ChannelHandlerContext context, Object message) {
-      if (!refused && message instanceof HttpRequest request && !isAllowed(request)) {
-        refused = true;
+      if (!forbidden && message instanceof HttpRequest request && !isAllowed(request)) {
+        forbidden = true;
         FullHttpResponse response =
             new DefaultFullHttpResponse(
                 HttpVersion.HTTP_1_1,
                 HttpResponseStatus.FORBIDDEN,
-                Unpooled.copiedBuffer(REFUSAL, UTF_8));
+                Unpooled.copiedBuffer(FORBIDDEN_BODY, UTF_8));
         response
             .headers()
             .set("Content-Type", "text/plain")
@@ -114,7 +119,7 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
             .set("Connection", "close");
         context.writeAndFlush(response).addListener(ChannelFutureListener.CLOSE);
       }
-      if (refused) {
+      if (forbidden) {
         ReferenceCountUtil.release(message);
       } else {
         context.fireChannelRead(message);

@@ -1,9 +1,9 @@
 package espelho.flink.host;
 
-import espelho.flink.compat.RecoveryProbe;
+import espelho.flink.compat.ApplicationMode;
+import espelho.flink.compat.EmbeddedFlink;
 import espelho.model.EspelhoException;
 import java.net.ConnectException;
-import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
@@ -12,10 +12,16 @@ import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 
-/** Where this process stands: alone, as a cluster's client, or inside a JobManager. */
+/**
+ * The Flink that this process submits jobs to: an embedded one, a remote cluster, or the JobManager
+ * that the process runs in.
+ */
 public record FlinkHost(StreamExecutionEnvironment env) {
 
-  /** The cluster that started this program, if one did. */
+  /** The number of key groups. Stored keyed state is partitioned by it, so it must never change. */
+  public static final int MAX_PARALLELISM = 128;
+
+  /** The cluster that started this program, or an embedded Flink if none did. */
   public static FlinkHost detect() {
     StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
     return env instanceof LocalStreamEnvironment
@@ -23,14 +29,14 @@ public record FlinkHost(StreamExecutionEnvironment env) {
         : new FlinkHost(env);
   }
 
-  /** Runs jobs on a Flink of their own, in this process. */
+  /** Runs jobs on an {@link EmbeddedFlink}, by default with one subtask per core. */
   public static FlinkHost embedded(Configuration settings) {
-    Configuration withCores = new Configuration();
-    withCores.set(
+    Configuration withDefaults = new Configuration();
+    withDefaults.set(
         CoreOptions.DEFAULT_PARALLELISM,
-        Math.min(Runtime.getRuntime().availableProcessors(), FlinkSettings.MAX_PARALLELISM));
-    withCores.addAll(settings);
-    return new FlinkHost(new LocalStreamEnvironment(withCores));
+        Math.min(Runtime.getRuntime().availableProcessors(), MAX_PARALLELISM));
+    withDefaults.addAll(settings);
+    return new FlinkHost(new LocalStreamEnvironment(withDefaults));
   }
 
   public ReadableConfig settings() {
@@ -41,14 +47,20 @@ public record FlinkHost(StreamExecutionEnvironment env) {
     return env instanceof LocalStreamEnvironment;
   }
 
-  /** In application mode, or submitted through the REST API: ending the JVM would end Flink. */
+  /**
+   * True in application mode or when submitted through the REST API, where exiting the JVM would
+   * end Flink.
+   */
   public boolean isInsideJobManager() {
-    return EmbeddedExecutor.NAME.equalsIgnoreCase(settings().get(DeploymentOptions.TARGET));
+    return ApplicationMode.isActive(settings());
   }
 
-  /** A JobManager that takes over from a dead one runs this program again, beside its job. */
+  /**
+   * Whether the job is already running: after a JobManager failover, Flink recovers the job and
+   * also runs this program again.
+   */
   public boolean hasRecoveredJob() {
-    return isInsideJobManager() && RecoveryProbe.findsJob();
+    return isInsideJobManager() && ApplicationMode.hasRecoveredJob();
   }
 
   /** Whether whoever started this program expects it to stay until the job ends. */
@@ -59,10 +71,11 @@ public record FlinkHost(StreamExecutionEnvironment env) {
   /** Submits what has been added to {@link #env()}. */
   public RunningJob submit() throws Exception {
     if (isEmbedded()) {
-      return EmbeddedFlink.run(env);
+      EmbeddedFlink flink = new EmbeddedFlink(1);
+      return new RunningJob(flink.submit(env), flink);
     }
     try {
-      return new RunningJob.OnCluster(env.executeAsync());
+      return new RunningJob(env.executeAsync(), null);
     } catch (Exception e) {
       ConnectException refused =
           ExceptionUtils.findThrowable(e, ConnectException.class).orElseThrow(() -> e);

@@ -1,5 +1,7 @@
 package espelho.flink.host;
 
+import static espelho.flink.host.FlinkHost.MAX_PARALLELISM;
+
 import espelho.config.PipelineSettings;
 import espelho.job.CheckedPipeline;
 import espelho.model.Findings;
@@ -15,14 +17,11 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.core.execution.CheckpointingMode;
 
-/** The Flink settings that the job's promises rest on. */
+/** Checks and sets the Flink options that the job's guarantees depend on. */
 public final class FlinkSettings {
 
-  /** Stored state is divided by this, so it never changes. */
-  static final int MAX_PARALLELISM = 128;
-
   /**
-   * In effect none. A checkpoint waits for the commit before it, which has any number of
+   * Effectively no timeout. A checkpoint waits for the commit before it, which has any number of
    * statements, each under its own timeout. A restart would only begin the same commit again.
    */
   private static final Duration CHECKPOINT_TIMEOUT = Duration.ofDays(365);
@@ -58,7 +57,7 @@ public final class FlinkSettings {
         pipeline.parallelism(), flink.get(CoreOptions.DEFAULT_PARALLELISM));
   }
 
-  /** What the job sets on top of the cluster's own settings. */
+  /** The options that the job sets on top of the cluster's. */
   public static Configuration forJob(CheckedPipeline checked, ReadableConfig cluster) {
     PipelineSettings pipeline = checked.pipeline();
     Configuration job = new Configuration();

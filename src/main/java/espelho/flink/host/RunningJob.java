@@ -1,39 +1,33 @@
 package espelho.flink.host;
 
+import espelho.flink.compat.EmbeddedFlink;
 import java.util.Optional;
 import org.apache.flink.core.execution.JobClient;
+import org.jspecify.annotations.Nullable;
 
-/** A submitted job. Closing this ends an embedded Flink, and leaves a cluster's job running. */
-public sealed interface RunningJob extends AutoCloseable
-    permits RunningJob.OnCluster, EmbeddedFlink {
+/**
+ * A submitted job. Closing this shuts down an embedded Flink, and leaves a cluster's job running.
+ *
+ * @param embedded null on a cluster, whose own web UI and logs report the job's restarts
+ */
+public record RunningJob(JobClient client, @Nullable EmbeddedFlink embedded)
+    implements AutoCloseable {
 
-  JobClient client();
+  /** The job's page in the embedded Flink's web UI. */
+  public Optional<String> webUi() {
+    return Optional.ofNullable(embedded)
+        .map(flink -> flink.restAddress() + "/#/job/running/" + client.getJobID() + "/overview");
+  }
 
-  /** Where to watch it, if this process knows. */
-  Optional<String> webUi();
-
-  /** Why it last restarted, if it has and this process can tell. */
-  Optional<Restart> lastRestart();
+  /** The failure that the embedded Flink last restarted the job for. */
+  public Optional<EmbeddedFlink.Restart> lastRestart() {
+    return Optional.ofNullable(embedded).flatMap(flink -> flink.lastRestart(client.getJobID()));
+  }
 
   @Override
-  void close();
-
-  /** A failure that Flink is recovering from. */
-  record Restart(long atMillis, Throwable cause) {}
-
-  /** A job on a cluster, whose own web UI and logs tell of its restarts. */
-  record OnCluster(JobClient client) implements RunningJob {
-    @Override
-    public Optional<String> webUi() {
-      return Optional.empty();
+  public void close() {
+    if (embedded != null) {
+      embedded.close();
     }
-
-    @Override
-    public Optional<Restart> lastRestart() {
-      return Optional.empty();
-    }
-
-    @Override
-    public void close() {}
   }
 }

@@ -16,17 +16,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** A block of changes on the network. Each shape is written once, and is one object when read. */
+/** Network format of a block of changes. Each distinct row shape is written once per block. */
 final class ChangeBlockCodec {
 
   private static final Op[] OPS = Op.values();
 
-  private static final int REMEMBERED_SHAPES = 1024;
-  private static final Map<RowShape, RowShape> SHAPES = new ConcurrentHashMap<>();
+  private static final int MAX_INTERNED_SHAPES = 1024;
+  private static final Map<RowShape, RowShape> INTERNED_SHAPES = new ConcurrentHashMap<>();
 
   private ChangeBlockCodec() {}
 
-  // Both ends of the network run the same jar, and encoders intern their shapes.
+  // Ordinals are safe because both ends of the network run the same jar. Encoders intern their
+  // shapes, so an identity map finds them.
   @SuppressWarnings("EnumOrdinal")
   static void write(StreamMessage.Block block, DataOutput out) throws IOException {
     ModelCodec.writeTable(block.table(), out);
@@ -61,7 +62,7 @@ final class ChangeBlockCodec {
             from -> {
               int shape = from.readInt();
               if (shape == shapes.size()) {
-                shapes.add(shared(ModelCodec.readShape(from)));
+                shapes.add(intern(ModelCodec.readShape(from)));
               }
               return new Change(
                   table,
@@ -76,11 +77,14 @@ final class ChangeBlockCodec {
             }));
   }
 
-  /** The folder mixes the rows of many blocks, and compares their shapes by identity first. */
-  private static RowShape shared(RowShape shape) {
-    if (SHAPES.size() > REMEMBERED_SHAPES) {
-      SHAPES.clear();
+  /**
+   * Interns a shape: the change buffer mixes rows of many blocks, and compares shapes by identity
+   * first.
+   */
+  private static RowShape intern(RowShape shape) {
+    if (INTERNED_SHAPES.size() > MAX_INTERNED_SHAPES) {
+      INTERNED_SHAPES.clear();
     }
-    return SHAPES.computeIfAbsent(shape, first -> first);
+    return INTERNED_SHAPES.computeIfAbsent(shape, first -> first);
   }
 }

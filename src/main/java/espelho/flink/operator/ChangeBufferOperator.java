@@ -14,7 +14,8 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Phase one: folds changes into batches, and emits them all before each barrier. It has no state.
+ * Keeps a {@link ChangeBuffer} for each table, and flushes them all as batches before each
+ * checkpoint barrier, so it needs no Flink state. Its name in the job graph is "Fold changes".
  */
 public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMessage>
     implements OneInputStreamOperator<StreamMessage, StreamMessage> {
@@ -22,11 +23,11 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
   private static final long serialVersionUID = 1L;
 
   private final BufferPlan plan;
-  private final Map<TableName, ChangeBuffer> folders = new HashMap<>();
-  private EncodingFailureHandler refusals;
+  private final Map<TableName, ChangeBuffer> buffers = new HashMap<>();
+  private EncodingFailureHandler failureHandler;
 
-  public ChangeBufferOperator(BufferPlan plan, EncodingFailureHandler refusals) {
-    this.refusals = refusals;
+  public ChangeBufferOperator(BufferPlan plan, EncodingFailureHandler failureHandler) {
+    this.failureHandler = failureHandler;
     this.plan = plan;
     chainingStrategy = ChainingStrategy.ALWAYS;
   }
@@ -34,19 +35,19 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
   @Override
   public void open() throws Exception {
     super.open();
-    refusals = refusals.forTask();
+    failureHandler = failureHandler.forTask();
   }
 
   @Override
   public void processElement(StreamRecord<StreamMessage> element) {
     if (element.getValue() instanceof StreamMessage.Block block) {
       try {
-        block.changes().forEach(folderOf(block.table())::add);
-      } catch (EspelhoException tooManyLetters) {
-        throw refusals.decide(tooManyLetters);
+        block.changes().forEach(bufferOf(block.table())::add);
+      } catch (EspelhoException tooManyDeadLetters) {
+        throw failureHandler.decide(tooManyDeadLetters);
       }
     } else if (element.getValue() instanceof StreamMessage.Truncated truncated) {
-      folderOf(truncated.table()).clear(truncated.position());
+      bufferOf(truncated.table()).clear(truncated.position());
     } else {
       output.collect(element);
     }
@@ -54,7 +55,7 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) {
-    folders.forEach(
+    buffers.forEach(
         (table, buffer) -> {
           SkippedCounts skipped = buffer.finish();
           if (!skipped.equals(SkippedCounts.NOTHING)) {
@@ -62,11 +63,11 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
           }
           emit(new StreamMessage.Flushed(table));
         });
-    folders.clear();
+    buffers.clear();
   }
 
-  private ChangeBuffer folderOf(TableName table) {
-    return folders.computeIfAbsent(
+  private ChangeBuffer bufferOf(TableName table) {
+    return buffers.computeIfAbsent(
         table,
         unused ->
             plan.folder(table, Clock.systemUTC(), batch -> emit(new StreamMessage.Folded(batch))));

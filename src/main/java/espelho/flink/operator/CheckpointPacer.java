@@ -3,104 +3,113 @@ package espelho.flink.operator;
 import java.time.Duration;
 
 /**
- * Asks for a checkpoint ahead of the interval when there is a backlog. Otherwise the target would
- * stand idle beside rows that wait, or the readers beside a spent budget.
+ * Requests a checkpoint ahead of the interval when there is a backlog. Otherwise the target would
+ * idle while rows wait for a checkpoint, or the readers would idle with their byte budget spent.
  */
 final class CheckpointPacer {
-  /** Runs a task once, later. */
+  /** Runs a task once, after a delay. */
   interface Timer {
     void after(Duration delay, Runnable task);
   }
 
-  /** Enough for a commit's fixed costs not to count. A trickle keeps to the interval. */
-  private static final long WORTH_A_COMMIT_BYTES = 4 << 20;
+  /**
+   * Enough data to make a commit's fixed costs negligible. Less than this waits for the interval.
+   */
+  private static final long MIN_COMMIT_BYTES = 4 << 20;
 
   /** A backlog has ended when nothing has been read for this long. */
-  private static final Duration LULL = Duration.ofMillis(40);
+  private static final Duration QUIET_PERIOD = Duration.ofMillis(40);
 
   private final long readerBudgetBytes;
-  private final Runnable askForCheckpoint;
+  private final Runnable triggerCheckpoint;
   private final Timer timer;
   private long waitingBytes;
-  private long foldedBytes;
+  private long batchedBytes;
 
-  /** How much of what is read reaches the target, as the last backlog had it. */
-  private double survivingShare = 1;
+  /** The fraction of the bytes read that was left after deduplication, in the last backlog. */
+  private double batchedFraction = 1;
 
-  private boolean draining;
-  private boolean sealed;
+  private boolean inBacklog;
+  private boolean awaitingCompletion;
   private int commitsRunning;
-  private boolean asked;
-  private boolean awaitingLull;
+  private boolean requested;
+  private boolean quietCheckScheduled;
 
-  CheckpointPacer(long readerBudgetBytes, Runnable askForCheckpoint, Timer timer) {
+  CheckpointPacer(long readerBudgetBytes, Runnable triggerCheckpoint, Timer timer) {
     this.readerBudgetBytes = readerBudgetBytes;
-    this.askForCheckpoint = askForCheckpoint;
+    this.triggerCheckpoint = triggerCheckpoint;
     this.timer = timer;
   }
 
   synchronized void read(long bytes) {
     waitingBytes += bytes;
-    consider();
+    requestIfDue();
   }
 
   synchronized void folded(long bytes) {
-    foldedBytes += bytes;
+    batchedBytes += bytes;
   }
 
-  /** A checkpoint is waiting for the running commit, so that commit's end need ask for none. */
+  /**
+   * A checkpoint is already waiting for the running commit, so the end of that commit need not
+   * request one.
+   */
   synchronized void barrierArrived() {
-    asked = true;
+    requested = true;
   }
 
   synchronized void barrier() {
-    draining = waitingBytes >= WORTH_A_COMMIT_BYTES;
-    survivingShare = draining ? Math.min(1, (double) foldedBytes / waitingBytes) : 1;
+    inBacklog = waitingBytes >= MIN_COMMIT_BYTES;
+    batchedFraction = inBacklog ? Math.min(1, (double) batchedBytes / waitingBytes) : 1;
     waitingBytes = 0;
-    foldedBytes = 0;
-    asked = false;
-    sealed = true;
+    batchedBytes = 0;
+    requested = false;
+    awaitingCompletion = true;
   }
 
   synchronized void commitStarted() {
-    sealed = false;
+    awaitingCompletion = false;
     commitsRunning++;
   }
 
   synchronized void commitEnded() {
     commitsRunning--;
-    consider();
+    requestIfDue();
   }
 
-  private void consider() {
+  private void requestIfDue() {
     if (waitingBytes >= readerBudgetBytes
-        || (targetIsIdle() && waitingBytes * survivingShare >= WORTH_A_COMMIT_BYTES)) {
-      ask();
-    } else if (draining && waitingBytes > 0 && targetIsIdle() && !asked && !awaitingLull) {
-      awaitingLull = true;
+        || (targetIsIdle() && waitingBytes * batchedFraction >= MIN_COMMIT_BYTES)) {
+      request();
+    } else if (inBacklog
+        && waitingBytes > 0
+        && targetIsIdle()
+        && !requested
+        && !quietCheckScheduled) {
+      quietCheckScheduled = true;
       long seenBytes = waitingBytes;
-      timer.after(LULL, () -> lookForLull(seenBytes));
+      timer.after(QUIET_PERIOD, () -> requestIfQuiet(seenBytes));
     }
   }
 
-  /** The end of a backlog does not wait for the interval, however small it is. */
-  private synchronized void lookForLull(long seenBytes) {
-    awaitingLull = false;
+  /** If reading has paused, the rest of the backlog is committed at once, however small it is. */
+  private synchronized void requestIfQuiet(long seenBytes) {
+    quietCheckScheduled = false;
     if (waitingBytes == seenBytes && targetIsIdle()) {
-      ask();
+      request();
     } else {
-      consider();
+      requestIfDue();
     }
   }
 
   private boolean targetIsIdle() {
-    return !sealed && commitsRunning == 0;
+    return !awaitingCompletion && commitsRunning == 0;
   }
 
-  private void ask() {
-    if (!asked) {
-      asked = true;
-      askForCheckpoint.run();
+  private void request() {
+    if (!requested) {
+      requested = true;
+      triggerCheckpoint.run();
     }
   }
 }

@@ -21,8 +21,8 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 
 /**
- * The committer's metrics. Counts come from the marker, so they survive restarts. The ages grow
- * whenever commits stop, for whatever reason, so a stuck pipeline cannot look idle.
+ * The committer's Flink metrics. Counts come from the marker, so they survive restarts. The lag and
+ * age gauges grow whenever commits stop, for whatever reason, so a stuck pipeline cannot look idle.
  */
 final class CommitMetrics {
 
@@ -61,16 +61,16 @@ final class CommitMetrics {
                 .sum());
     for (TableName source : sources) {
       MetricGroup table = group.addGroup("table", source.toString());
-      tableGauge(table, source, "phase", record -> code(record.load().phase()));
-      tableGauge(table, source, "backfilling", record -> record.load().backfilling() ? 1 : 0);
-      tableGauge(table, source, "rowsEstimated", record -> record.load().estimatedRows());
-      tableGauge(table, source, "rowsLoaded", record -> record.written().loaded());
-      tableGauge(table, source, "rowsUpserted", record -> record.written().upserted());
-      tableGauge(table, source, "rowsDeleted", record -> record.written().deleted());
+      tableGauge(table, source, "phase", progress -> phaseCode(progress.load().phase()));
+      tableGauge(table, source, "backfilling", progress -> progress.load().backfilling() ? 1 : 0);
+      tableGauge(table, source, "rowsEstimated", progress -> progress.load().estimatedRows());
+      tableGauge(table, source, "rowsLoaded", progress -> progress.written().loaded());
+      tableGauge(table, source, "rowsUpserted", progress -> progress.written().upserted());
+      tableGauge(table, source, "rowsDeleted", progress -> progress.written().deleted());
       tableGauge(table, source, "rowsIgnored", TableProgress::ignoredRows);
       tableGauge(table, source, "rowsBlocked", TableProgress::blockedRows);
-      tableGauge(table, source, "droppedFields", record -> record.leftOut().droppedFields());
-      tableGauge(table, source, "removedNuls", record -> record.leftOut().removedNuls());
+      tableGauge(table, source, "droppedFields", progress -> progress.leftOut().droppedFields());
+      tableGauge(table, source, "removedNuls", progress -> progress.leftOut().removedNuls());
     }
   }
 
@@ -89,7 +89,7 @@ final class CommitMetrics {
             .orElse(0);
     protocol.replica().ifPresent(replica -> openDeadLetters = replica.pace().openDeadLetters());
     if (upToDateAtMillis == 0) {
-      // From the marker, so that a job caught in restarts does not look young after each one.
+      // Taken from the marker, so that a restart loop does not reset millisSinceLastCommit.
       long committedAt =
           protocol.replica().map(replica -> replica.pace().committedAtMillis()).orElse(0L);
       upToDateAtMillis = committedAt > 0 ? committedAt : clock.millis();
@@ -103,7 +103,7 @@ final class CommitMetrics {
     healthByReader.put(report.reader(), report.health());
   }
 
-  /** A completed checkpoint with nothing to write counts as a commit: that is how idle looks. */
+  /** Runs a commit and records its lag and duration. With nothing to write, the lag is zero. */
   void measure(CommitProtocol protocol, Runnable commit) {
     Optional<ReplicaState.Pace> before = protocol.replica().map(ReplicaState::pace);
     long start = clock.millis();
@@ -131,8 +131,8 @@ final class CommitMetrics {
   private long lagMillis() {
     long now = clock.millis();
     long waiting = oldestPendingMillis == 0 ? 0 : now - oldestPendingMillis;
-    long blind = isSourceStalled() ? now - sourceHealthyAtMillis : 0;
-    return Math.max(lastLagMillis, Math.max(waiting, blind));
+    long stalledFor = isSourceStalled() ? now - sourceHealthyAtMillis : 0;
+    return Math.max(lastLagMillis, Math.max(waiting, stalledFor));
   }
 
   private long retentionHeadroomMillis() {
@@ -143,7 +143,7 @@ final class CommitMetrics {
         .orElse(-1);
   }
 
-  private static long code(TablePhase phase) {
+  private static long phaseCode(TablePhase phase) {
     return switch (phase) {
       case WAITING -> 0;
       case LOADING -> 1;
@@ -158,8 +158,8 @@ final class CommitMetrics {
         group,
         name,
         () -> {
-          TableProgress record = tables.get(source);
-          return record == null ? 0 : value.applyAsLong(record);
+          TableProgress progress = tables.get(source);
+          return progress == null ? 0 : value.applyAsLong(progress);
         });
   }
 

@@ -8,6 +8,7 @@ import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.SnapshotLocations;
+import espelho.flink.compat.StopSavepoint;
 import espelho.model.LogPositions;
 import espelho.state.CommitterRawState;
 import espelho.state.directory.BindingsFile;
@@ -16,12 +17,11 @@ import espelho.state.directory.StateDirectory;
 import java.io.Serializable;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Optional;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
-import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
-import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
@@ -30,10 +30,12 @@ import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the {@link CommitProtocol} in Flink, with parallelism 1.
+ * The committer: runs the {@link CommitProtocol} as a Flink operator with parallelism 1. At each
+ * barrier the batches received become a committable in its state, which is applied to the target
+ * when that checkpoint completes, or after a restore.
  *
- * <p>A commit is applied in the background while the next one's batches arrive. The next checkpoint
- * waits for it, which is how a slow target reaches the source's budget.
+ * <p>A commit is applied on the {@link CommitThread} while the next one's batches arrive. The next
+ * checkpoint waits for it, which is how a slow target holds back the source's byte budget.
  */
 public final class CommitOperator extends AbstractStreamOperator<Void>
     implements OneInputStreamOperator<StreamMessage, Void> {
@@ -42,9 +44,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(5);
 
   /**
-   * What a committer is made from.
+   * The committer's configuration, serialized into the job graph.
    *
-   * @param restoredFrom the snapshot that the job was submitted with
+   * @param restoredFrom the checkpoint or savepoint that the job was submitted with
    */
   public record Setup(
       JobSubmission submission,
@@ -58,7 +60,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   private final Setup setup;
   private final transient CheckpointPacer pacer;
-  private transient @Nullable Running running;
+  private transient @Nullable Committer running;
   private transient @Nullable SourceEndProbe sourceEnd;
 
   CommitOperator(Setup setup, CheckpointPacer pacer) {
@@ -66,20 +68,21 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     this.pacer = pacer;
   }
 
-  private static final class Running {
+  /** The parts that exist only while the task runs. */
+  private static final class Committer {
     private final CommitThread thread;
     private final CommitProtocol protocol;
     private final CommitMetrics metrics;
     private final TargetColumnMonitor columns;
-    private CommittableBuilder open = new CommittableBuilder();
+    private CommittableBuilder builder = new CommittableBuilder();
 
-    /** On its way out of Flink's state, or into it. */
+    /** Held from initializeState to open, and from prepareSnapshotPreBarrier to snapshotState. */
     private @Nullable CommitterState state;
 
-    private long stoppingAt = -1;
-    private long keptAliveNanos = System.nanoTime();
+    private long stopSavepointId = -1;
+    private long lastKeepAliveNanos = System.nanoTime();
 
-    Running(
+    Committer(
         CommitThread thread,
         CommitProtocol protocol,
         CommitMetrics metrics,
@@ -99,7 +102,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     CommitTarget target = setup.target.get();
     CommitThread thread =
         new CommitThread(target, getContainingTask().getEnvironment()::failExternally);
-    SnapshotLocations job =
+    SnapshotLocations snapshots =
         new SnapshotLocations(
             setup.submission.owner(),
             getRuntimeContext().getJobInfo().getJobId().toHexString(),
@@ -109,7 +112,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     CommitProtocol protocol =
         new CommitProtocol(
             setup.submission,
-            job,
+            snapshots,
             target,
             setup.stateDirectory,
             sourceEnd,
@@ -117,7 +120,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
             Clock.systemUTC(),
             setup.limits);
     running =
-        new Running(
+        new Committer(
             thread,
             protocol,
             new CommitMetrics(
@@ -128,55 +131,55 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
 
   @Override
   public void open() throws Exception {
-    Running now = requireNonNull(running);
-    CommitterState restored = now.state;
-    now.state = null;
-    now.thread.run(
+    Committer committer = requireNonNull(running);
+    CommitterState restored = committer.state;
+    committer.state = null;
+    committer.thread.run(
         () -> {
-          now.protocol.begin(restored);
-          now.metrics.observe(now.protocol);
+          committer.protocol.begin(restored);
+          committer.metrics.observe(committer.protocol);
         });
-    now.thread.start(() -> commit(now, CommitProtocol.RESTORED));
+    committer.thread.start(() -> commit(committer, CommitProtocol.RESTORED));
   }
 
   @Override
   public void processElement(StreamRecord<StreamMessage> element) {
-    Running now = requireNonNull(running);
+    Committer committer = requireNonNull(running);
     StreamMessage message = element.getValue();
-    if (message instanceof StreamMessage.Folded folded) {
-      now.open.add(folded.batch());
-      now.columns.saw(folded.batch().table());
-      pacer.folded(folded.batch().tuples().length);
-    } else if (message instanceof StreamMessage.Reached reached) {
-      now.open.reach(reached.positions(), reached.oldestSourceMillis());
-      pacer.read(reached.bytes());
-    } else if (message instanceof StreamMessage.NewColumn wanted) {
-      now.open.want(wanted.column());
+    if (message instanceof StreamMessage.Folded ready) {
+      committer.builder.add(ready.batch());
+      committer.columns.saw(ready.batch().table());
+      pacer.folded(ready.batch().tuples().length);
+    } else if (message instanceof StreamMessage.Reached progress) {
+      committer.builder.reach(progress.positions(), progress.oldestSourceMillis());
+      pacer.read(progress.bytes());
+    } else if (message instanceof StreamMessage.NewColumn newColumn) {
+      committer.builder.want(newColumn.column());
     } else if (message instanceof StreamMessage.Flushed flushed) {
-      now.open.flushed(flushed.table());
+      committer.builder.flushed(flushed.table());
     } else if (message instanceof StreamMessage.Empty empty) {
-      now.open.empty(empty.table());
+      committer.builder.empty(empty.table());
     } else if (message instanceof StreamMessage.Load load) {
-      now.open.report(load.table(), load.state());
-    } else if (message instanceof StreamMessage.LeftOut leftOut) {
-      now.open.count(leftOut.table(), leftOut.tally());
+      committer.builder.report(load.table(), load.state());
+    } else if (message instanceof StreamMessage.LeftOut skipped) {
+      committer.builder.count(skipped.table(), skipped.tally());
     } else {
-      now.metrics.observe((StreamMessage.Health) message);
+      committer.metrics.observe((StreamMessage.Health) message);
     }
   }
 
   @Override
   public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
-    Running now = requireNonNull(running);
+    Committer committer = requireNonNull(running);
     pacer.barrierArrived();
-    CommittableBuilder arrived = now.open;
-    now.open = new CommittableBuilder();
-    now.state =
-        now.thread.call(
+    CommittableBuilder arrived = committer.builder;
+    committer.builder = new CommittableBuilder();
+    committer.state =
+        committer.thread.call(
             () -> {
-              now.columns.check(arrived, now.protocol);
-              CommitterState state = now.protocol.seal(checkpointId, arrived);
-              now.metrics.observe(now.protocol);
+              committer.columns.check(arrived, committer.protocol);
+              CommitterState state = committer.protocol.seal(checkpointId, arrived);
+              committer.metrics.observe(committer.protocol);
               return state;
             });
     pacer.barrier();
@@ -185,22 +188,20 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   @Override
   public void snapshotState(StateSnapshotContext context) throws Exception {
     super.snapshotState(context);
-    Running now = requireNonNull(running);
-    CommitterRawState.snapshot(requireNonNull(now.state), context);
-    now.state = null;
+    Committer committer = requireNonNull(running);
+    CommitterRawState.snapshot(requireNonNull(committer.state), context);
+    committer.state = null;
   }
 
   @Override
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    if (options.getCheckpointType() instanceof SavepointType type && type.isSynchronous()) {
-      Running now = requireNonNull(running);
-      String savepoint =
-          AbstractFsCheckpointStorageAccess.decodePathFromReference(options.getTargetLocation())
-              .toString();
-      now.stoppingAt = checkpointId;
-      now.thread.run(() -> now.protocol.stoppingAt(savepoint));
+    Optional<String> savepoint = StopSavepoint.pathOf(options);
+    if (savepoint.isPresent()) {
+      Committer committer = requireNonNull(running);
+      committer.stopSavepointId = checkpointId;
+      committer.thread.run(() -> committer.protocol.stoppingAt(savepoint.get()));
     }
     return super.snapshotState(checkpointId, timestamp, options, streams);
   }
@@ -208,29 +209,30 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     super.notifyCheckpointComplete(checkpointId);
-    Running now = requireNonNull(running);
-    if (checkpointId == now.stoppingAt) {
-      // The task ends when this returns.
-      now.thread.run(() -> commit(now, checkpointId));
+    Committer committer = requireNonNull(running);
+    if (checkpointId == committer.stopSavepointId) {
+      // Synchronous, because a task that stops with a savepoint ends when this method returns.
+      committer.thread.run(() -> commit(committer, checkpointId));
     } else {
       pacer.commitStarted();
-      now.thread.start(
+      committer.thread.start(
           () -> {
-            commit(now, checkpointId);
+            commit(committer, checkpointId);
             pacer.commitEnded();
           });
     }
   }
 
-  private static void commit(Running now, long checkpointId) {
-    now.metrics.measure(now.protocol, () -> now.protocol.checkpointComplete(checkpointId));
+  private static void commit(Committer committer, long checkpointId) {
+    committer.metrics.measure(
+        committer.protocol, () -> committer.protocol.checkpointComplete(checkpointId));
     if (checkpointId != CommitProtocol.RESTORED) {
-      now.metrics.checkpointHandled();
+      committer.metrics.checkpointHandled();
     }
-    now.protocol.reportStalled(now.metrics.isSourceStalled());
-    if (System.nanoTime() - now.keptAliveNanos > KEEP_ALIVE_INTERVAL.toNanos()) {
-      now.protocol.keepAlive();
-      now.keptAliveNanos = System.nanoTime();
+    committer.protocol.reportStalled(committer.metrics.isSourceStalled());
+    if (System.nanoTime() - committer.lastKeepAliveNanos > KEEP_ALIVE_INTERVAL.toNanos()) {
+      committer.protocol.keepAlive();
+      committer.lastKeepAliveNanos = System.nanoTime();
     }
   }
 

@@ -1,20 +1,20 @@
 package espelho.flink.operator;
 
+import espelho.flink.compat.EarlyCheckpointCoordinator;
 import java.time.Duration;
-import org.apache.flink.runtime.jobgraph.OperatorID;
-import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
-import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
-import org.apache.flink.streaming.api.operators.CoordinatedOperatorFactory;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 
-/** Makes the committer, with a line to the JobManager for {@link EarlyCheckpointCoordinator}. */
+/**
+ * Creates the {@link CommitOperator}, and connects its pacer to the {@link
+ * EarlyCheckpointCoordinator}.
+ */
 public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<Void>
     implements OneInputStreamOperatorFactory<StreamMessage, Void>,
-        CoordinatedOperatorFactory<Void> {
+        EarlyCheckpointCoordinator.OperatorFactory<Void> {
   private static final long serialVersionUID = 1L;
 
   private final CommitOperator.Setup setup;
@@ -30,17 +30,13 @@ public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<V
   @Override
   public <T extends StreamOperator<Void>> T createStreamOperator(
       StreamOperatorParameters<Void> parameters) {
-    OperatorEventGateway jobManager =
-        parameters
-            .getOperatorEventDispatcher()
-            .getOperatorEventGateway(parameters.getStreamConfig().getOperatorID());
     ProcessingTimeService time = parameters.getProcessingTimeService();
     CommitOperator operator =
         new CommitOperator(
             setup,
             new CheckpointPacer(
                 readerBudgetBytes,
-                () -> jobManager.sendEventToCoordinator(new EarlyCheckpointCoordinator.Request()),
+                checkpointTrigger(parameters),
                 (delay, task) -> schedule(time, delay, task)));
     operator.setProcessingTimeService(time);
     operator.setup(
@@ -52,11 +48,6 @@ public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<V
   @SuppressWarnings("FutureReturnValueIgnored")
   private static void schedule(ProcessingTimeService time, Duration delay, Runnable task) {
     time.registerTimer(time.getCurrentProcessingTime() + delay.toMillis(), now -> task.run());
-  }
-
-  @Override
-  public OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID operator) {
-    return new EarlyCheckpointCoordinator.Provider(operator);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.CommitTarget;
 import espelho.commit.RetryPolicy;
+import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -18,17 +19,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The one thread that runs the commit protocol. The task's own thread only ever waits for it, in a
- * way that cancellation can interrupt: Flink kills a TaskManager whose task does not stop.
+ * The single thread that runs the commit protocol, and its retry back-off. The task thread does no
+ * I/O on the target and only waits, interruptibly: Flink kills a TaskManager whose task ignores
+ * cancellation.
  */
 final class CommitThread implements RetryPolicy, AutoCloseable {
 
   private static final Logger LOG = LoggerFactory.getLogger(CommitThread.class);
-  private static final Duration FIRST_PAUSE = Duration.ofMillis(100);
-  private static final Duration LONGEST_PAUSE = Duration.ofSeconds(5);
+  private static final Duration INITIAL_BACKOFF = Duration.ofMillis(100);
+  private static final Duration MAX_BACKOFF = Duration.ofSeconds(5);
 
-  /** After this long the task fails, so that the trouble shows in Flink's restarts. */
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  /**
+   * After retrying for this long the task fails, so that the problem shows in Flink's restart
+   * count.
+   */
+  private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(60);
 
   private final CommitTarget target;
   private final Consumer<Throwable> failTask;
@@ -48,10 +53,10 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     this.failTask = failTask;
   }
 
-  /** Runs work after all that came before it, and waits for the result. */
+  /** Runs work after everything queued earlier, and waits for the result. */
   <T> T call(Supplier<T> work) throws InterruptedException {
     try {
-      return executor.submit(() -> guarded(work::get)).get();
+      return executor.submit(() -> callUnlessFailed(work::get)).get();
     } catch (ExecutionException e) {
       throw RestartSuppression.decide(requireNonNull(e.getCause()));
     }
@@ -70,7 +75,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     executor.execute(
         () -> {
           try {
-            guarded(Executors.callable(work));
+            callUnlessFailed(Executors.callable(work));
           } catch (RuntimeException e) {
             if (!closed) {
               failTask.accept(e);
@@ -79,8 +84,8 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
         });
   }
 
-  /** Nothing runs after a failure: the protocol's state is then not to be trusted. */
-  private <T> T guarded(Callable<T> work) {
+  /** Runs work unless earlier work has failed, which leaves the protocol's state unreliable. */
+  private <T> T callUnlessFailed(Callable<T> work) {
     RuntimeException earlier = failure;
     if (earlier != null) {
       throw earlier;
@@ -88,9 +93,9 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     try {
       return work.call();
     } catch (Exception | Error e) {
-      RuntimeException decided = RestartSuppression.decide(e);
-      failure = decided;
-      throw decided;
+      RuntimeException classified = RestartSuppression.decide(e);
+      failure = classified;
+      throw classified;
     }
   }
 
@@ -99,11 +104,11 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     if (failures == 1) {
       failingSinceNanos = System.nanoTime();
     }
-    if (closed || System.nanoTime() - failingSinceNanos > PATIENCE.toNanos()) {
+    if (closed || System.nanoTime() - failingSinceNanos > RETRY_TIMEOUT.toNanos()) {
       return false;
     }
     long millis =
-        Math.min(LONGEST_PAUSE.toMillis(), FIRST_PAUSE.toMillis() << Math.min(failures, 10));
+        Math.min(MAX_BACKOFF.toMillis(), INITIAL_BACKOFF.toMillis() << Math.min(failures, 10));
     LOG.warn("{} Trying again in {} ms.", cause.getMessage(), millis);
     try {
       Thread.sleep(millis);
@@ -114,7 +119,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     }
   }
 
-  /** Cuts short any write. What it was writing is in a completed checkpoint, and is not lost. */
+  /** Aborts any write in progress. Its rows are in a completed checkpoint, so they are not lost. */
   @Override
   public void close() throws InterruptedException {
     closed = true;

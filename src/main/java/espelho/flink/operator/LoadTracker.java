@@ -21,13 +21,19 @@ import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps each table's initial-load state, and orders it emptied the first time that it is seen. */
+/**
+ * Keeps each table's initial-load state in keyed state. The first time that it sees a table, it
+ * tells the committer to empty it.
+ */
 public final class LoadTracker extends KeyedProcessFunction<String, StreamMessage, StreamMessage> {
 
   private static final long serialVersionUID = 1L;
 
-  /** Stands for the missing bound at either end of a table; real bounds get a prefix. */
-  private static final String EDGE = "";
+  /**
+   * Encodes the open bound of a table's first or last chunk. Real bounds get a prefix, so none is
+   * empty.
+   */
+  private static final String UNBOUNDED = "";
 
   private final @Nullable LogPositions logLoadEnd;
   private transient @Nullable States states;
@@ -38,8 +44,8 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
   private record States(ValueState<LoadState> load, MapState<String, String> chunks) {}
 
   /**
-   * @param logLoadEnd where the load is part of the log, the log's end at submission: a table that
-   *     sees no change is streaming from there on. Null where the load comes in chunks
+   * @param logLoadEnd if the load is read from the log (Kafka), the log's end at submission, after
+   *     which a table with no change counts as streaming. Null if the load comes in snapshot chunks
    */
   public LoadTracker(@Nullable LogPositions logLoadEnd) {
     this.logLoadEnd = logLoadEnd;
@@ -74,7 +80,7 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
     } else if (message instanceof StreamMessage.Backfilling backfilling) {
       after = after.backfilling(backfilling.underWay());
     } else if (!(message instanceof StreamMessage.Open)) {
-      after = endsTheLoad(after, message) ? after.in(TablePhase.STREAMING) : after;
+      after = endsLoad(after, message) ? after.in(TablePhase.STREAMING) : after;
       out.collect(message);
     }
     if (!after.equals(before)) {
@@ -83,7 +89,7 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
     }
   }
 
-  private boolean endsTheLoad(LoadState state, StreamMessage message) {
+  private boolean endsLoad(LoadState state, StreamMessage message) {
     return logLoadEnd != null
         && state.phase() == TablePhase.LOADING
         && message instanceof StreamMessage.Block block
@@ -92,14 +98,15 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
 
   private LoadState afterChunk(LoadState state, SourceEvent.ChunkLoaded chunk) throws Exception {
     MapState<String, String> chunks = requireNonNull(states).chunks;
-    // A chunk read again after a restore must not shorten the run that it already began.
-    if (!chunks.contains(bound(chunk.from())) || chunk.to() == null) {
-      chunks.put(bound(chunk.from()), bound(chunk.to()));
+    // A chunk that is read again after a restore must not shorten the merged range that starts with
+    // it.
+    if (!chunks.contains(encodeBound(chunk.from())) || chunk.to() == null) {
+      chunks.put(encodeBound(chunk.from()), encodeBound(chunk.to()));
     }
     LogPositions consistentAt =
         LogPositions.of(List.of(chunk.consistentAt()))
             .max(Objects.requireNonNullElse(state.streamsAt(), LogPositions.NONE));
-    boolean loaded = state.phase() != TablePhase.LOADING || joinUp(chunks);
+    boolean loaded = state.phase() != TablePhase.LOADING || mergeChunks(chunks);
     if (loaded) {
       chunks.clear();
     }
@@ -109,19 +116,22 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
         Math.max(state.estimatedRows(), chunk.estimatedTableRows()));
   }
 
-  /** Follows the chunks from the first one, merging them as it goes so that no walk is repeated. */
-  private static boolean joinUp(MapState<String, String> chunks) throws Exception {
-    String end = chunks.get(EDGE);
-    while (end != null && !end.equals(EDGE) && chunks.contains(end)) {
+  /**
+   * Merges the contiguous chunks from the table's start into one range, and returns whether that
+   * covers the table.
+   */
+  private static boolean mergeChunks(MapState<String, String> chunks) throws Exception {
+    String end = chunks.get(UNBOUNDED);
+    while (end != null && !end.equals(UNBOUNDED) && chunks.contains(end)) {
       String next = chunks.get(end);
       chunks.remove(end);
-      chunks.put(EDGE, next);
+      chunks.put(UNBOUNDED, next);
       end = next;
     }
-    return EDGE.equals(end);
+    return UNBOUNDED.equals(end);
   }
 
-  private static String bound(@Nullable String value) {
-    return value == null ? EDGE : "=" + value;
+  private static String encodeBound(@Nullable String value) {
+    return value == null ? UNBOUNDED : "=" + value;
   }
 }

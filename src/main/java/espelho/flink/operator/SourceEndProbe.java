@@ -8,7 +8,10 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Asks the source where it ends, on a thread of its own: SQL Server may take minutes to answer. */
+/**
+ * Fetches the source's current end position on a background thread, because SQL Server may take
+ * minutes to answer. The committer needs it to decide when a blocked row has waited long enough.
+ */
 final class SourceEndProbe implements Supplier<CompletableFuture<LogPositions>>, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SourceEndProbe.class);
 

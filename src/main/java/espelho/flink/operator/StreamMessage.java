@@ -10,15 +10,24 @@ import espelho.model.SourcePosition;
 import espelho.model.TableName;
 import java.util.List;
 
-/** What travels between the operators. None of it is stored, because checkpoints are aligned. */
+/**
+ * The records that flow between the job's operators. None is ever stored, because checkpoints are
+ * aligned.
+ */
 public sealed interface StreamMessage {
 
-  /** A message about one source table, which goes wherever that table's state is. */
+  /**
+   * A message about one source table. The shuffle routes it to the subtask that has that table's
+   * state.
+   */
   sealed interface ForTable extends StreamMessage {
     TableName table();
   }
 
-  /** Sent for every table after every start, so that even a silent table is reached. */
+  /**
+   * Announces a table. Readers send one for every table after every start, so that a table with no
+   * rows is tracked too.
+   */
   record Open(TableName table) implements ForTable {}
 
   /** Changes to one table, in source order. Rows cross the network in blocks, not one by one. */
@@ -37,7 +46,7 @@ public sealed interface StreamMessage {
 
   record Backfilling(TableName table, boolean underWay) implements ForTable {}
 
-  /** The order to empty a table before its load. */
+  /** Tells the committer to empty a table before its load. */
   record Empty(TableName table) implements ForTable {}
 
   record Load(TableName table, LoadState state) implements ForTable {}
@@ -49,19 +58,22 @@ public sealed interface StreamMessage {
     }
   }
 
-  /** The table's folder has emitted all that it held, because a barrier came. */
+  /** The table's change buffer has emitted everything that it held, ahead of a barrier. */
   record Flushed(TableName table) implements ForTable {}
 
   record LeftOut(TableName table, SkippedCounts tally) implements ForTable {}
 
-  /** How far a reader has come, and the age and the weight of the changes that it just sent. */
+  /**
+   * A reader's positions, with the oldest source timestamp and the size of the changes that it just
+   * sent.
+   */
   record Reached(LogPositions positions, long oldestSourceMillis, long bytes)
       implements StreamMessage {}
 
-  /** The source's condition, as one of its readers sees it. */
+  /** The source's health, as one of its readers sees it. */
   record Health(int reader, SourceEvent.Health health) implements StreamMessage {}
 
-  /** The key of the shuffle. Stored state is filed under it, so its spelling is fixed. */
+  /** The shuffle's key. Keyed state is stored under it, so its format must never change. */
   static String keyOf(StreamMessage message) {
     return message instanceof ForTable forTable
         ? forTable.table().schema() + '\0' + forTable.table().name()

@@ -14,24 +14,24 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
 
-/** Messages on the network. */
+/** Network format of {@link StreamMessage}: a tag byte, then the fields. */
 final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
 
   private static final long serialVersionUID = 1L;
 
   private enum Tag {
-    OPEN,
-    BLOCK,
+    TABLE_ANNOUNCED,
+    CHANGE_BLOCK,
     TRUNCATED,
-    CHUNK,
+    CHUNK_LOADED,
     NEW_COLUMN,
     BACKFILLING,
-    EMPTY,
-    LOAD,
-    FOLDED,
-    FLUSHED,
-    LEFT_OUT,
-    REACHED,
+    EMPTY_TABLE,
+    LOAD_STATE_CHANGED,
+    READY_BATCH,
+    BUFFER_FLUSHED,
+    SKIPPED,
+    READER_PROGRESS,
     HEALTH
   }
 
@@ -40,37 +40,37 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
   @Override
   public void serialize(StreamMessage message, DataOutputView out) throws IOException {
     if (message instanceof StreamMessage.Block block) {
-      ChangeBlockCodec.write(block, tagged(Tag.BLOCK, out));
-    } else if (message instanceof StreamMessage.Folded folded) {
-      ModelCodec.writeBatch(folded.batch(), tagged(Tag.FOLDED, out));
-    } else if (message instanceof StreamMessage.Reached reached) {
-      ModelCodec.writePositions(reached.positions(), tagged(Tag.REACHED, out));
-      out.writeLong(reached.oldestSourceMillis());
-      out.writeLong(reached.bytes());
-    } else if (message instanceof StreamMessage.Open open) {
-      ModelCodec.writeTable(open.table(), tagged(Tag.OPEN, out));
+      ChangeBlockCodec.write(block, tagged(Tag.CHANGE_BLOCK, out));
+    } else if (message instanceof StreamMessage.Folded ready) {
+      ModelCodec.writeBatch(ready.batch(), tagged(Tag.READY_BATCH, out));
+    } else if (message instanceof StreamMessage.Reached progress) {
+      ModelCodec.writePositions(progress.positions(), tagged(Tag.READER_PROGRESS, out));
+      out.writeLong(progress.oldestSourceMillis());
+      out.writeLong(progress.bytes());
+    } else if (message instanceof StreamMessage.Open announced) {
+      ModelCodec.writeTable(announced.table(), tagged(Tag.TABLE_ANNOUNCED, out));
     } else if (message instanceof StreamMessage.Truncated truncated) {
       ModelCodec.writeTable(truncated.table(), tagged(Tag.TRUNCATED, out));
       new PositionCodec().write(truncated.position(), out);
     } else if (message instanceof StreamMessage.Chunk chunk) {
-      writeChunk(chunk.chunk(), tagged(Tag.CHUNK, out));
-    } else if (message instanceof StreamMessage.NewColumn wanted) {
-      ModelCodec.writeTable(wanted.column().table(), tagged(Tag.NEW_COLUMN, out));
-      out.writeUTF(wanted.column().field());
-      out.writeUTF(wanted.column().type());
+      writeChunk(chunk.chunk(), tagged(Tag.CHUNK_LOADED, out));
+    } else if (message instanceof StreamMessage.NewColumn newColumn) {
+      ModelCodec.writeTable(newColumn.column().table(), tagged(Tag.NEW_COLUMN, out));
+      out.writeUTF(newColumn.column().field());
+      out.writeUTF(newColumn.column().type());
     } else if (message instanceof StreamMessage.Backfilling backfilling) {
       ModelCodec.writeTable(backfilling.table(), tagged(Tag.BACKFILLING, out));
       out.writeBoolean(backfilling.underWay());
     } else if (message instanceof StreamMessage.Empty empty) {
-      ModelCodec.writeTable(empty.table(), tagged(Tag.EMPTY, out));
+      ModelCodec.writeTable(empty.table(), tagged(Tag.EMPTY_TABLE, out));
     } else if (message instanceof StreamMessage.Load load) {
-      ModelCodec.writeTable(load.table(), tagged(Tag.LOAD, out));
+      ModelCodec.writeTable(load.table(), tagged(Tag.LOAD_STATE_CHANGED, out));
       ModelCodec.writeLoadState(load.state(), out);
     } else if (message instanceof StreamMessage.Flushed flushed) {
-      ModelCodec.writeTable(flushed.table(), tagged(Tag.FLUSHED, out));
-    } else if (message instanceof StreamMessage.LeftOut leftOut) {
-      ModelCodec.writeTable(leftOut.table(), tagged(Tag.LEFT_OUT, out));
-      ModelCodec.writeTally(leftOut.tally(), out);
+      ModelCodec.writeTable(flushed.table(), tagged(Tag.BUFFER_FLUSHED, out));
+    } else if (message instanceof StreamMessage.LeftOut skipped) {
+      ModelCodec.writeTable(skipped.table(), tagged(Tag.SKIPPED, out));
+      ModelCodec.writeTally(skipped.tally(), out);
     } else {
       StreamMessage.Health health = (StreamMessage.Health) message;
       tagged(Tag.HEALTH, out).writeInt(health.reader());
@@ -82,22 +82,22 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
   @Override
   public StreamMessage deserialize(DataInputView in) throws IOException {
     return switch (TAGS[in.readByte()]) {
-      case OPEN -> new StreamMessage.Open(ModelCodec.readTable(in));
-      case BLOCK -> ChangeBlockCodec.read(in);
+      case TABLE_ANNOUNCED -> new StreamMessage.Open(ModelCodec.readTable(in));
+      case CHANGE_BLOCK -> ChangeBlockCodec.read(in);
       case TRUNCATED ->
           new StreamMessage.Truncated(ModelCodec.readTable(in), new PositionCodec().read(in));
-      case CHUNK -> new StreamMessage.Chunk(readChunk(in));
+      case CHUNK_LOADED -> new StreamMessage.Chunk(readChunk(in));
       case NEW_COLUMN ->
           new StreamMessage.NewColumn(
               new SourceEvent.NewColumn(ModelCodec.readTable(in), in.readUTF(), in.readUTF()));
       case BACKFILLING -> new StreamMessage.Backfilling(ModelCodec.readTable(in), in.readBoolean());
-      case EMPTY -> new StreamMessage.Empty(ModelCodec.readTable(in));
-      case LOAD -> new StreamMessage.Load(ModelCodec.readTable(in), ModelCodec.readLoadState(in));
-      case FOLDED -> new StreamMessage.Folded(ModelCodec.readBatch(in));
-      case FLUSHED -> new StreamMessage.Flushed(ModelCodec.readTable(in));
-      case LEFT_OUT ->
-          new StreamMessage.LeftOut(ModelCodec.readTable(in), ModelCodec.readTally(in));
-      case REACHED ->
+      case EMPTY_TABLE -> new StreamMessage.Empty(ModelCodec.readTable(in));
+      case LOAD_STATE_CHANGED ->
+          new StreamMessage.Load(ModelCodec.readTable(in), ModelCodec.readLoadState(in));
+      case READY_BATCH -> new StreamMessage.Folded(ModelCodec.readBatch(in));
+      case BUFFER_FLUSHED -> new StreamMessage.Flushed(ModelCodec.readTable(in));
+      case SKIPPED -> new StreamMessage.LeftOut(ModelCodec.readTable(in), ModelCodec.readTally(in));
+      case READER_PROGRESS ->
           new StreamMessage.Reached(ModelCodec.readPositions(in), in.readLong(), in.readLong());
       case HEALTH ->
           new StreamMessage.Health(
@@ -105,7 +105,7 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
     };
   }
 
-  // Both ends of the network run the same jar.
+  // Ordinals are safe because both ends of the network run the same jar.
   @SuppressWarnings("EnumOrdinal")
   private static DataOutput tagged(Tag tag, DataOutput out) throws IOException {
     out.writeByte(tag.ordinal());
@@ -134,7 +134,7 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
     return new Snapshot();
   }
 
-  /** Flink asks for one, though messages never reach a checkpoint. */
+  /** Required by Flink, although messages are never stored in a checkpoint. */
   public static final class Snapshot extends SimpleTypeSerializerSnapshot<StreamMessage> {
     public Snapshot() {
       super(StreamMessageSerializer::new);

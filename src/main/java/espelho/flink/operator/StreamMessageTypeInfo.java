@@ -5,7 +5,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.jspecify.annotations.Nullable;
 
-/** Tells Flink to use {@link StreamMessageSerializer}, and so never Kryo. */
+/** Makes Flink serialize messages with {@link StreamMessageSerializer}, and never with Kryo. */
 public final class StreamMessageTypeInfo extends TypeInformation<StreamMessage> {
 
   private static final long serialVersionUID = 1L;

@@ -17,16 +17,16 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Notices when rows were encoded for other columns than their table has now.
+ * Detects that a target table's columns differ from those that its rows were encoded for.
  *
- * <p>It looks before the checkpoint that holds such rows can complete, and fails that checkpoint.
- * Flink then reads those rows again, with the new columns, so not one of their values is missed.
+ * <p>The committer calls it at each barrier, and a difference fails that checkpoint. Flink then
+ * reads the rows again and they are encoded for the new columns, so no value is missed.
  */
 final class TargetColumnMonitor {
 
   private final BindingsFile file;
   private final List<TableBinding> inUse;
-  private final Set<TableName> withRows = new HashSet<>();
+  private final Set<TableName> tablesWithRows = new HashSet<>();
 
   TargetColumnMonitor(BindingsFile file) {
     this.file = file;
@@ -35,22 +35,22 @@ final class TargetColumnMonitor {
 
   /** Notes a table that has rows or dead letters in the next checkpoint. */
   void saw(TableName source) {
-    withRows.add(source);
+    tablesWithRows.add(source);
   }
 
   void check(CommittableBuilder arrived, CommitProtocol protocol) {
-    Map<TableName, Set<SourceEvent.NewColumn>> lacking = arrived.tablesLackingColumns();
-    Map<TableName, Set<SourceEvent.NewColumn>> suspects = new HashMap<>(lacking);
+    Map<TableName, Set<SourceEvent.NewColumn>> lackingColumns = arrived.tablesLackingColumns();
+    Map<TableName, Set<SourceEvent.NewColumn>> toCheck = new HashMap<>(lackingColumns);
     inUse.stream()
         .map(TableBinding::source)
-        .filter(withRows::contains)
-        .forEach(source -> suspects.putIfAbsent(source, Set.of()));
-    withRows.clear();
-    if (suspects.isEmpty()) {
+        .filter(tablesWithRows::contains)
+        .forEach(source -> toCheck.putIfAbsent(source, Set.of()));
+    tablesWithRows.clear();
+    if (toCheck.isEmpty()) {
       return;
     }
-    Map<TableName, List<TargetColumn>> columns = protocol.columnsAfterAdding(suspects);
-    List<TableBinding> now =
+    Map<TableName, List<TargetColumn>> columns = protocol.columnsAfterAdding(toCheck);
+    List<TableBinding> current =
         inUse.stream()
             .map(
                 table -> {
@@ -58,23 +58,27 @@ final class TargetColumnMonitor {
                   if (found == null) {
                     return table;
                   }
-                  return lacking.containsKey(table.source())
+                  return lackingColumns.containsKey(table.source())
                       ? table.withColumns(found)
                       : table.withAlteredColumns(found);
                 })
             .toList();
-    rereadIfChanged(file, inUse, now);
+    rereadIfChanged(file, inUse, current);
   }
 
-  /** Stores the new columns and fails as transient, unless the two lists of tables are equal. */
-  static void rereadIfChanged(BindingsFile file, List<TableBinding> inUse, List<TableBinding> now) {
+  /**
+   * If the two lists differ, stores the current one and throws a transient failure, which restarts
+   * the job.
+   */
+  static void rereadIfChanged(
+      BindingsFile file, List<TableBinding> inUse, List<TableBinding> current) {
     String changed =
-        IntStream.range(0, now.size())
-            .filter(index -> !now.get(index).equals(inUse.get(index)))
-            .mapToObj(index -> now.get(index).target().toString())
+        IntStream.range(0, current.size())
+            .filter(index -> !current.get(index).equals(inUse.get(index)))
+            .mapToObj(index -> current.get(index).target().toString())
             .collect(Collectors.joining(", "));
     if (!changed.isEmpty()) {
-      file.write(now);
+      file.write(current);
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
           "The columns of "

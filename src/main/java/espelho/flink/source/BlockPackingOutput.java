@@ -16,21 +16,24 @@ import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceOutput;
 
-/** Stands where a source expects Flink's output, and packs its events into blocks by table. */
+/**
+ * The {@link ReaderOutput} given to the wrapped source reader. It packs changes into blocks by
+ * table, and charges them to the byte budget.
+ */
 final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
 
   static final int BLOCK_BYTES = 256 << 10;
 
-  private final int reader;
+  private final int readerIndex;
   private final ByteBudget budget;
   private final Consumer<StreamMessage> output;
   private final Map<TableName, List<Change>> blocks = new LinkedHashMap<>();
-  private final List<LogPosition> reached = new ArrayList<>();
+  private final List<LogPosition> positions = new ArrayList<>();
   private long oldestSourceMillis;
   private long bytes;
 
-  BlockPackingOutput(int reader, ByteBudget budget, Consumer<StreamMessage> output) {
-    this.reader = reader;
+  BlockPackingOutput(int readerIndex, ByteBudget budget, Consumer<StreamMessage> output) {
+    this.readerIndex = readerIndex;
     this.budget = budget;
     this.output = output;
   }
@@ -40,9 +43,9 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
     if (event instanceof Change change) {
       add(change);
     } else if (event instanceof SourceEvent.Progress progress) {
-      reach(progress.position());
+      recordPosition(progress.position());
     } else if (event instanceof SourceEvent.Truncated truncated) {
-      reach(truncated.position());
+      recordPosition(truncated.position());
       flush();
       output.accept(new StreamMessage.Truncated(truncated.table(), truncated.position()));
     } else if (event instanceof SourceEvent.NewColumn column) {
@@ -53,18 +56,22 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
       flush();
       output.accept(new StreamMessage.Chunk(chunk));
     } else {
-      output.accept(new StreamMessage.Health(reader, (SourceEvent.Health) event));
+      output.accept(new StreamMessage.Health(readerIndex, (SourceEvent.Health) event));
     }
   }
 
-  /** Emits all that is held. The reader calls this before it lets a barrier pass. */
+  /**
+   * Emits everything buffered. The reader calls this at the end of each poll, so nothing is held at
+   * a barrier.
+   */
   void flush() {
     blocks.forEach((table, changes) -> output.accept(new StreamMessage.Block(table, changes)));
-    if (!reached.isEmpty() || bytes > 0) {
-      output.accept(new StreamMessage.Reached(LogPositions.of(reached), oldestSourceMillis, bytes));
+    if (!positions.isEmpty() || bytes > 0) {
+      output.accept(
+          new StreamMessage.Reached(LogPositions.of(positions), oldestSourceMillis, bytes));
     }
     blocks.clear();
-    reached.clear();
+    positions.clear();
     oldestSourceMillis = 0;
     bytes = 0;
   }
@@ -72,7 +79,7 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
   private void add(Change change) {
     blocks.computeIfAbsent(change.table(), table -> new ArrayList<>()).add(change);
     if (change.position() instanceof KafkaOffset offset) {
-      reach(offset);
+      recordPosition(offset);
     }
     long millis = change.sourceMillis();
     if (millis > 0 && (oldestSourceMillis == 0 || millis < oldestSourceMillis)) {
@@ -85,17 +92,20 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
     }
   }
 
-  /** Messages come in long runs from one partition, and only each run's last offset matters. */
-  private void reach(LogPosition position) {
-    int last = reached.size() - 1;
+  /**
+   * Records a position. Kafka messages come in long runs from one partition, so only each run's
+   * last offset is kept.
+   */
+  private void recordPosition(LogPosition position) {
+    int last = positions.size() - 1;
     if (last >= 0
         && position instanceof KafkaOffset next
-        && reached.get(last) instanceof KafkaOffset before
+        && positions.get(last) instanceof KafkaOffset before
         && next.partition() == before.partition()
         && next.topic().equals(before.topic())) {
-      reached.set(last, position);
+      positions.set(last, position);
     } else {
-      reached.add(position);
+      positions.add(position);
     }
   }
 
@@ -109,7 +119,7 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
     return this;
   }
 
-  // The job has no event time, and keeps nothing by split.
+  // The job has no event time and no per-split output state.
 
   @Override
   public void emitWatermark(Watermark watermark) {}

@@ -15,18 +15,19 @@ import org.apache.flink.core.io.InputStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads from an input's reader while the budget lasts. This is the only place that can hold data
- * back and still let barriers pass; blocking further down would deadlock.
+ * Polls the wrapped source reader while the {@link ByteBudget} lasts. A reader is the only place
+ * that can hold data back and still let checkpoint barriers pass; blocking in a later operator
+ * would deadlock.
  */
 final class BudgetedReader<S extends SourceSplit> implements SourceReader<StreamMessage, S> {
 
-  /** A barrier waits for one burst at most. */
+  /** Barriers pass only between calls of pollNext, so this bounds how long one waits. */
   private static final int POLLS_PER_BURST = 1024;
 
   private final SourceReader<SourceEvent, S> reader;
   private final ByteBudget budget;
   private final BlockPackingOutput packer;
-  private final EncodingFailureHandler refusals;
+  private final EncodingFailureHandler failureHandler;
   private List<TableName> unannounced;
   private @Nullable ReaderOutput<StreamMessage> output;
   private CompletableFuture<Void> refilled = new CompletableFuture<>();
@@ -36,8 +37,8 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
       int index,
       long budgetBytes,
       List<TableName> tables,
-      EncodingFailureHandler refusals) {
-    this.refusals = refusals;
+      EncodingFailureHandler failureHandler) {
+    this.failureHandler = failureHandler;
     this.reader = reader;
     budget = new ByteBudget(budgetBytes);
     packer =
@@ -46,10 +47,10 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
   }
 
   @Override
-  public InputStatus pollNext(ReaderOutput<StreamMessage> next) throws Exception {
-    output = next;
-    // All at once and before any row, so that one TRUNCATE can name every table.
-    unannounced.forEach(table -> next.collect(new StreamMessage.Open(table)));
+  public InputStatus pollNext(ReaderOutput<StreamMessage> downstream) throws Exception {
+    output = downstream;
+    // Announced together and before any row, so that one TRUNCATE can name every table.
+    unannounced.forEach(table -> downstream.collect(new StreamMessage.Open(table)));
     unannounced = List.of();
     InputStatus status = InputStatus.MORE_AVAILABLE;
     try {
@@ -59,7 +60,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
         status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
       }
     } catch (Exception e) {
-      throw refusals.decide(e);
+      throw failureHandler.decide(e);
     }
     packer.flush();
     return status;
@@ -73,18 +74,18 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
   @Override
   public List<S> snapshotState(long checkpointId) {
     budget.barrier(checkpointId);
-    wakeUp();
+    signalRefill();
     return reader.snapshotState(checkpointId);
   }
 
   @Override
   public void notifyCheckpointComplete(long checkpointId) throws Exception {
     budget.checkpointComplete(checkpointId);
-    wakeUp();
+    signalRefill();
     reader.notifyCheckpointComplete(checkpointId);
   }
 
-  private void wakeUp() {
+  private void signalRefill() {
     CompletableFuture<Void> waiting = refilled;
     refilled = new CompletableFuture<>();
     waiting.complete(null);

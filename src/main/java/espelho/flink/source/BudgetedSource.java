@@ -1,7 +1,7 @@
 package espelho.flink.source;
 
+import espelho.flink.compat.RestartSuppression;
 import espelho.flink.operator.EncodingFailureHandler;
-import espelho.flink.operator.RestartSuppression;
 import espelho.flink.operator.StreamMessage;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
@@ -18,10 +18,10 @@ import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An input's source, under a byte budget. That source is built only in the process that runs it, so
- * the secrets that it holds are never in the job graph.
+ * Wraps a Flink source so that its readers run under a byte budget. The wrapped source is built
+ * only in the process that runs it, so its secrets are never in the job graph.
  *
- * @param <S> that source's splits
+ * @param <S> the wrapped source's splits
  * @param <E> its enumerator's state
  */
 public final class BudgetedSource<S extends SourceSplit, E> implements Source<StreamMessage, S, E> {
@@ -31,15 +31,15 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
   private final SerializableSupplier<Source<SourceEvent, ?, ?>> factory;
   private final List<TableName> tables;
   private final long budgetBytes;
-  private final EncodingFailureHandler refusals;
+  private final EncodingFailureHandler failureHandler;
   private transient @Nullable Source<SourceEvent, S, E> source;
 
   private BudgetedSource(
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
       long budgetBytes,
-      EncodingFailureHandler refusals) {
-    this.refusals = refusals;
+      EncodingFailureHandler failureHandler) {
+    this.failureHandler = failureHandler;
     this.factory = factory;
     this.tables = List.copyOf(tables);
     this.budgetBytes = budgetBytes;
@@ -50,8 +50,8 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
       long budgetBytes,
-      EncodingFailureHandler refusals) {
-    return new BudgetedSource<>(factory, tables, budgetBytes, refusals);
+      EncodingFailureHandler failureHandler) {
+    return new BudgetedSource<>(factory, tables, budgetBytes, failureHandler);
   }
 
   @Override
@@ -68,7 +68,7 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
         context.getIndexOfSubtask(),
         share,
         tables,
-        refusals.forTask());
+        failureHandler.forTask());
   }
 
   @Override
@@ -93,7 +93,7 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
     return source().getEnumeratorCheckpointSerializer();
   }
 
-  // Splits and enumerator state only ever pass from that source back to itself.
+  // Splits and enumerator state only pass from the wrapped source back to itself.
   @SuppressWarnings("unchecked")
   private synchronized Source<SourceEvent, S, E> source() {
     if (source == null) {

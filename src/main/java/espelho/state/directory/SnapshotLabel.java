@@ -1,6 +1,7 @@
 package espelho.state.directory;
 
 import espelho.commit.resume.JobSubmission;
+import espelho.flink.compat.SnapshotMetadata;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -20,10 +21,8 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
 
   /** Empty if the snapshot is not Espelho's. Reads its metadata file, and none of its state. */
   public static Optional<SnapshotLabel> read(String snapshot) throws IOException {
-    return SnapshotFiles.metadata(snapshot).getOperatorStates().stream()
-        .flatMap(operator -> operator.getStates().stream())
-        .flatMap(subtask -> subtask.getManagedOperatorState().stream())
-        .flatMap(handle -> handle.getStateNameToPartitionOffsets().keySet().stream())
+    return SnapshotMetadata.read(snapshot)
+        .operatorStateNames()
         .map(STATE_NAME::matcher)
         .filter(Matcher::matches)
         .map(

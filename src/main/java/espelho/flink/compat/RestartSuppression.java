@@ -1,16 +1,17 @@
-package espelho.flink.operator;
+package espelho.flink.compat;
 
 import espelho.model.EspelhoException;
 import java.util.Optional;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 
-/** Tells Flink which failures a restart cannot mend. */
+/** Stops Flink from restarting the job after a failure that a restart cannot fix. */
 public final class RestartSuppression {
 
   private RestartSuppression() {}
 
   /**
-   * What to throw for a failure: a stop if it is explained and lasting, else a cause to restart.
+   * Returns the exception to throw: one that ends the job if the failure is a non-transient {@link
+   * EspelhoException}, and otherwise one that lets Flink restart it.
    */
   public static RuntimeException decide(Throwable failure) {
     Optional<EspelhoException> explained = EspelhoException.findIn(failure);

@@ -1,20 +1,41 @@
-package espelho.flink.operator;
+package espelho.flink.compat;
 
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.runtime.checkpoint.CheckpointCoordinator;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.operators.coordination.OperatorCoordinator;
 import org.apache.flink.runtime.operators.coordination.OperatorEvent;
+import org.apache.flink.runtime.operators.coordination.OperatorEventGateway;
+import org.apache.flink.streaming.api.operators.CoordinatedOperatorFactory;
+import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs in the JobManager, and starts a checkpoint when the {@link CheckpointPacer} asks. It has no
- * state: a request that is lost only leaves the rows to the next periodic checkpoint.
+ * Lets an operator trigger a checkpoint, for which Flink has no public API: the operator sends an
+ * event to this coordinator in the JobManager. It has no state, since a lost request only leaves
+ * the rows to the next periodic checkpoint.
  */
-final class EarlyCheckpointCoordinator implements OperatorCoordinator {
-  record Request() implements OperatorEvent {}
+public final class EarlyCheckpointCoordinator implements OperatorCoordinator {
+  /** Implemented by an operator's factory to give that operator this coordinator. */
+  public interface OperatorFactory<T> extends CoordinatedOperatorFactory<T> {
+    @Override
+    default OperatorCoordinator.Provider getCoordinatorProvider(String name, OperatorID operator) {
+      return new Provider(operator);
+    }
 
-  record Provider(OperatorID operator) implements OperatorCoordinator.Provider {
+    /** Returns the action with which the operator requests a checkpoint, from any thread. */
+    default Runnable checkpointTrigger(StreamOperatorParameters<T> parameters) {
+      OperatorEventGateway gateway =
+          parameters
+              .getOperatorEventDispatcher()
+              .getOperatorEventGateway(parameters.getStreamConfig().getOperatorID());
+      return () -> gateway.sendEventToCoordinator(new Request());
+    }
+  }
+
+  private record Request() implements OperatorEvent {}
+
+  private record Provider(OperatorID operator) implements OperatorCoordinator.Provider {
     @Override
     public OperatorID getOperatorId() {
       return operator;
@@ -32,7 +53,7 @@ final class EarlyCheckpointCoordinator implements OperatorCoordinator {
     this.context = context;
   }
 
-  // As a periodic one, which Flink turns down while the job is stopping with a savepoint.
+  // Triggered as periodic, because Flink declines those while the job is stopping with a savepoint.
   @SuppressWarnings("FutureReturnValueIgnored")
   @Override
   public void handleEventFromOperator(int subtask, int attempt, OperatorEvent request) {

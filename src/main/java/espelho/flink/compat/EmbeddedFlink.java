@@ -1,6 +1,8 @@
-package espelho.flink.host;
+package espelho.flink.compat;
 
-import espelho.flink.compat.SameOriginFilter;
+import static java.util.Objects.requireNonNull;
+
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -22,44 +24,51 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
 
-/** One job on a Flink inside this process, which listens on loopback alone. */
-public final class EmbeddedFlink implements RunningJob {
+/**
+ * A Flink MiniCluster inside this process, listening on loopback only. It starts with the first job
+ * submitted, and takes that job's configuration.
+ */
+public final class EmbeddedFlink implements AutoCloseable {
+
+  /** A failure that Flink is recovering from. */
+  public record Restart(long atMillis, Throwable cause) {}
 
   private static final String LOOPBACK = "127.0.0.1";
   private static final String WEB_PORTS = "8081-8180";
 
-  private final MiniCluster cluster;
-  private final JobID job;
-  private final JobClient client;
+  private final int minSlots;
+  private @Nullable MiniCluster cluster;
 
-  private EmbeddedFlink(MiniCluster cluster, JobID job) {
-    this.cluster = cluster;
-    this.job = job;
-    client =
-        new MiniClusterJobClient(
-            job,
-            cluster,
-            EmbeddedFlink.class.getClassLoader(),
-            MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
+  /** The cluster gets {@code minSlots} task slots, or more if its first job needs them. */
+  public EmbeddedFlink(int minSlots) {
+    this.minSlots = minSlots;
   }
 
-  static EmbeddedFlink run(StreamExecutionEnvironment env) throws Exception {
+  /**
+   * Submits the job that has been added to {@code env}. A failure closes the cluster if this call
+   * started it.
+   */
+  public JobClient submit(StreamExecutionEnvironment env) throws Exception {
     Configuration given = (Configuration) env.getConfiguration();
     JobGraph graph = env.getStreamGraph().getJobGraph();
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(given));
-    MiniCluster cluster = start(given, graph.getMaximumParallelism());
-    try {
+    if (cluster == null) {
+      cluster = startWith(graph, given);
+    } else {
       cluster.submitJob(graph).get();
-      return new EmbeddedFlink(cluster, graph.getJobID());
-    } catch (Exception e) {
-      cluster.close();
-      throw e;
     }
+    return new MiniClusterJobClient(
+        graph.getJobID(),
+        cluster,
+        EmbeddedFlink.class.getClassLoader(),
+        MiniClusterJobClient.JobFinalizationBehavior.NOTHING);
   }
 
-  public static MiniCluster start(Configuration given, int slots) throws Exception {
-    MiniCluster cluster =
+  private MiniCluster startWith(JobGraph firstJob, Configuration given) throws Exception {
+    int slots = Math.max(minSlots, firstJob.getMaximumParallelism());
+    MiniCluster started =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(settings(given, slots))
@@ -67,10 +76,11 @@ public final class EmbeddedFlink implements RunningJob {
                 .setCommonBindAddress(LOOPBACK)
                 .build());
     try {
-      cluster.start();
-      return cluster;
+      started.start();
+      started.submitJob(firstJob).get();
+      return started;
     } catch (Exception e) {
-      cluster.close();
+      started.close();
       throw e;
     }
   }
@@ -84,7 +94,7 @@ public final class EmbeddedFlink implements RunningJob {
     settings.set(TaskManagerOptions.BIND_HOST, LOOPBACK);
     settings.set(WebOptions.SUBMIT_ENABLE, false);
     settings.set(SameOriginFilter.ENABLED, true);
-    // Flink's default is one folder for all users, which only the first of them may write.
+    // Flink's default is one directory for all users, which only the first of them may write.
     settings.set(
         WebOptions.UPLOAD_DIR,
         Path.of(System.getProperty("java.io.tmpdir"), "espelho-" + System.getProperty("user.name"))
@@ -98,19 +108,13 @@ public final class EmbeddedFlink implements RunningJob {
     return settings;
   }
 
-  @Override
-  public JobClient client() {
-    return client;
+  public URI restAddress() {
+    return requireNonNull(cluster).getRestAddress().join();
   }
 
-  @Override
-  public Optional<String> webUi() {
-    return Optional.of(cluster.getRestAddress().join() + "/#/job/running/" + job + "/overview");
-  }
-
-  @Override
-  public Optional<Restart> lastRestart() {
-    AccessExecutionGraph graph = cluster.getExecutionGraph(job).join();
+  /** Empty if the job has never failed, or is not going to restart. */
+  public Optional<Restart> lastRestart(JobID job) {
+    AccessExecutionGraph graph = requireNonNull(cluster).getExecutionGraph(job).join();
     ErrorInfo failure = graph.getFailureInfo();
     return failure == null
             || graph.getState().isTerminalState()
@@ -119,8 +123,12 @@ public final class EmbeddedFlink implements RunningJob {
         : Optional.of(new Restart(failure.getTimestamp(), failure.getException()));
   }
 
+  /** Shuts the cluster down. A later submission starts a new one. */
   @Override
   public void close() {
-    cluster.closeAsync().join();
+    if (cluster != null) {
+      cluster.closeAsync().join();
+      cluster = null;
+    }
   }
 }
