@@ -2,13 +2,13 @@
 groups:
   - name: espelho
     rules:
-      # A job is named "Espelho <pipeline> (<suffix>)". The pipeline is what lasts.
+      # A job is named "Espelho <pipeline> (<suffix>)". Jobs are grouped by pipeline, as the suffix can change.
       - record: espelho:jobs
         expr: >
           count by (pipeline) (label_replace(flink_jobmanager_job_numRestarts{job_name=~"Espelho .*"},
             "pipeline", "$1", "job_name", "Espelho (\\S+) .*"))
 
-      # A job that has failed for good, or whose JobManager is down, reports nothing at all.
+      # A job that has failed permanently, or whose JobManager is down, reports no metrics.
       - alert: EspelhoGone
         expr: max_over_time(espelho:jobs[7d]) unless espelho:jobs
         for: 5m
@@ -16,7 +16,7 @@ groups:
         annotations:
           summary: "Pipeline {{ $labels.pipeline }} has no job, so its replica is falling behind."
 
-      # The JobManager's count goes on through restarts, and needs no TaskManager.
+      # The JobManager's checkpoint count survives job restarts, and needs no TaskManager.
       - alert: EspelhoStuck
         expr: sum by (job_name) (changes(flink_jobmanager_job_numberOfCompletedCheckpoints{job_name=~"Espelho .*"}[5m])) == 0
         for: 5m

@@ -18,18 +18,18 @@ parallelism.default: 2
 taskmanager.numberOfTaskSlots: 4
 jobmanager.memory.process.size: 1280m
 taskmanager.memory.process.size: 2560m
-# Espelho keeps its state on the heap, so the heap gets what RocksDB would.
+# Espelho keeps its state on the heap, so it needs no managed memory (which RocksDB would use).
 state.backend.type: hashmap
 taskmanager.memory.managed.size: 0m
 taskmanager.memory.jvm-metaspace.size: 384m
 # The JDBC and Kafka clients move their data through direct buffers.
 taskmanager.memory.task.off-heap.size: 128m
 
-# --- Faults. Restart for as long as it takes; Espelho itself ends a job that no restart can mend.
+# --- Faults. Restart without limit; Espelho itself fails a job that no restart can fix.
 restart-strategy.type: exponential-delay
 restart-strategy.exponential-delay.initial-backoff: 1 s
 restart-strategy.exponential-delay.max-backoff: 30 s
-# A TaskManager keeps looking for its JobManager, through a long outage (the default is five minutes).
+# A TaskManager keeps trying to register with its JobManager through a long outage (the default is five minutes).
 taskmanager.registration.timeout: 30 d
 # Without high availability a job ends with its JobManager. Submitting it again resumes it.
 # high-availability.type: zookeeper

@@ -6,5 +6,5 @@ RUN mkdir -p /opt/flink/plugins/s3 && cp /opt/flink/opt/flink-s3-fs-presto-*.jar
 
 COPY --chown=flink:flink target/espelho.jar /opt/espelho/espelho.jar
 
-# A number, so that Kubernetes can see that it is not root.
+# A numeric user id, so that Kubernetes can verify that it is not root.
 USER 9999

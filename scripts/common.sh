@@ -1,4 +1,4 @@
-# Shared by the scripts in this folder: how to build the checkout, and how to reach the lab and Flink.
+# Shared functions: build the jar, run a class from src/lab, and set up Flink's environment.
 # shellcheck shell=bash
 
 source "$(dirname "${BASH_SOURCE[0]}")/java.sh"
@@ -21,7 +21,7 @@ build_if_stale() {
   fi
 }
 
-# Runs a main class from src/lab, with the job jar ahead of the libraries that went into it.
+# Runs a main class from src/lab, with the job jar ahead of its bundled libraries on the class path.
 exec_lab() {
   exec_java "$JAR:$ROOT/target/test-classes:$(cat "$ROOT/target/lab.classpath")" "$@"
 }

@@ -1,4 +1,4 @@
-# How Espelho starts Java, in a checkout and in the tarball alike.
+# Starts Espelho's JVM, both in a checkout and in the release tarball.
 # shellcheck shell=bash
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -17,9 +17,9 @@ exec_java() {
   case "${LC_ALL:-${LC_CTYPE:-${LANG:-C}}}" in C | POSIX) export LC_ALL=C.UTF-8 ;; esac
   local pages=
   if grep -qsE '\[(always|madvise)\]' /sys/kernel/mm/transparent_hugepage/enabled; then pages=-XX:+UseTransparentHugePages; fi
-  # The heap starts at -Xmx, where the machine has twice that: growing it costs full collections.
+  # The heap starts at -Xmx if the machine has twice that much memory, because growing it costs full collections.
   # Flink's two Pekko timers tick every 10 ms by default, which is a third of an idle job's CPU.
-  # A JVM that crashes without a core dump exits with 1. ExitOnOutOfMemoryError would give 3, which is verify's.
+  # Out of memory, the JVM crashes and exits with 1. ExitOnOutOfMemoryError would exit with 3, which verify uses.
   # shellcheck disable=SC2086 # ESPELHO_JAVA_OPTS is a list of words.
   exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages \
     -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash \

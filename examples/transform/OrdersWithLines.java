@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Spreads one message over two tables, which settings cannot do:
+ * Splits one message into rows of two tables, which settings alone cannot do:
  *
  * <pre>{"id":7,"total":24.90,"lines":[{"line":1,"qty":2},{"line":2,"removed":true}]}</pre>
  */

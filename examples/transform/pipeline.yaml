@@ -1,4 +1,4 @@
-# Orders that carry their lines, into two tables. From the project's root, after mvn package:
+# Writes orders with nested lines to two tables. From the project's root, after mvn package:
 #
 #   javac -cp target/espelho.jar -d target/transform examples/transform/OrdersWithLines.java
 #   jar cf target/transform.jar -C target/transform . -C examples/transform META-INF

@@ -5,7 +5,7 @@ metadata:
 spec:
   image: espelho:0.1.0
   flinkVersion: v1_20
-  # The operator's chart makes this account in each namespace that it watches.
+  # The Flink Kubernetes Operator's Helm chart creates this account in each namespace that it watches.
   serviceAccount: flink
 
   job:
@@ -17,9 +17,9 @@ spec:
   flinkConfiguration:
     high-availability.type: kubernetes
     high-availability.storageDir: file:///var/lib/espelho/ha
-    # Operator 1.10 is built on Flink 1.19, so these two go by the names that it knows.
+    # Operator 1.10 is built on Flink 1.19, so these two settings use their Flink 1.19 names.
     state.savepoints.dir: file:///var/lib/espelho/savepoints
-    # The operator insists on this. The job keeps its checkpoints under state_dir.
+    # The operator requires this setting. The job keeps its checkpoints under state_dir.
     state.checkpoints.dir: file:///var/lib/espelho/state
     # As in flink-conf/config.yaml, which gives the reasons.
     state.backend.type: hashmap

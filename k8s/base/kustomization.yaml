@@ -5,7 +5,7 @@ resources:
   - flink-deployment.yaml
   - state-volume.yaml
 
-# A generated name changes with its content, so editing the pipeline or a password upgrades the job.
+# A generated object's name includes a hash of its content, so editing the pipeline or a password upgrades the job.
 configMapGenerator:
   - name: espelho-pipeline
     files: [pipeline.yaml]

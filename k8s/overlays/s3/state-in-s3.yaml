@@ -7,7 +7,7 @@
 - op: replace
   path: /spec/flinkConfiguration/state.checkpoints.dir
   value: s3://my-bucket/espelho/state
-# The first volume and the first mount are the state's.
+# Removes the state volume and its mount, which are first in their lists.
 - op: remove
   path: /spec/podTemplate/spec/volumes/0
 - op: remove
