@@ -1,26 +1,19 @@
 package espelho.lab.soak;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestMessage;
-import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.model.Op;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.producer.Producer;
 
 /** Writes the workload to one topic as flat messages: first the initial rows, then the changes. */
-final class KafkaSoakSource implements SoakSource {
+final class KafkaSoakSource extends TopicSoakSource {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final int PARTITIONS = 4;
 
-  private final FaultProxy proxy = new FaultProxy(this::brokerPort);
-  private final KafkaBroker broker = KafkaBroker.startBehind(proxy.port());
-  private final TestTopic topic = broker.createTopic("bank", PARTITIONS, Map.of());
   private final Producer<byte[], byte[]> producer;
   private final String batchBytes;
   private final AtomicReference<Exception> failure = new AtomicReference<>();
@@ -34,24 +27,14 @@ final class KafkaSoakSource implements SoakSource {
     producer.flush();
   }
 
-  /** A Kafka batch size that is small relative to the load, so that a throttled load is gradual. */
-  static String batchBytes(BankWorkload bank) {
-    return String.valueOf(Math.min(40 * bank.rowsPerPiece(), 64 << 10));
-  }
-
   @Override
   public void describe(PipelineYaml pipeline) {
     pipeline
         .from(broker, topic)
-        .source("bootstrap_servers", FaultProxy.HOST + ":" + proxy.port())
+        .source("bootstrap_servers", proxyAddress())
         .source(
             "properties",
             Map.of("request.timeout.ms", "5000", "max.partition.fetch.bytes", batchBytes));
-  }
-
-  @Override
-  public FaultProxy proxy() {
-    return proxy;
   }
 
   @Override
@@ -66,24 +49,9 @@ final class KafkaSoakSource implements SoakSource {
   }
 
   @Override
-  public boolean keepsTransactions() {
-    return false;
-  }
-
-  @Override
-  public Optional<KafkaBroker> broker() {
-    return Optional.of(broker);
-  }
-
-  @Override
   public void close() {
     producer.close(Duration.ZERO);
-    proxy.close();
-    broker.close();
-  }
-
-  private int brokerPort() {
-    return broker.proxiedPort();
+    super.close();
   }
 
   private void send(String op, AccountRow account) {

@@ -1,7 +1,5 @@
 package espelho.lab.soak;
 
-import espelho.lab.kafka.KafkaBroker;
-import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
@@ -15,18 +13,13 @@ import java.util.stream.IntStream;
  * The source for --via-kafka: a topic that a {@link PublisherJob} fills from the SQL Server
  * stand-in.
  */
-final class PublishedSoakSource implements SoakSource {
-
-  private static final int PARTITIONS = 4;
+final class PublishedSoakSource extends TopicSoakSource {
 
   final SqlServerSoakSource sqlServer;
-  private final FaultProxy proxy = new FaultProxy(this::brokerPort);
-  private final KafkaBroker broker = KafkaBroker.startBehind(proxy.port());
-  private final TestTopic topic = broker.createTopic("bank", PARTITIONS, Map.of());
   private final Map<String, String> properties;
 
   PublishedSoakSource(BankWorkload bank) {
-    String bytes = KafkaSoakSource.batchBytes(bank);
+    String bytes = batchBytes(bank);
     properties =
         Map.of(
             "request.timeout.ms", "5000", "batch.size", bytes, "max.partition.fetch.bytes", bytes);
@@ -37,7 +30,7 @@ final class PublishedSoakSource implements SoakSource {
   public void describe(PipelineYaml pipeline) {
     pipeline
         .from(broker, topic)
-        .source("bootstrap_servers", address())
+        .source("bootstrap_servers", proxyAddress())
         .source("properties", properties);
   }
 
@@ -45,7 +38,7 @@ final class PublishedSoakSource implements SoakSource {
     sqlServer.describe(pipeline);
     pipeline
         .to(broker, topic)
-        .target("bootstrap_servers", address())
+        .target("bootstrap_servers", proxyAddress())
         .target("properties", properties);
   }
 
@@ -63,37 +56,13 @@ final class PublishedSoakSource implements SoakSource {
   }
 
   @Override
-  public FaultProxy proxy() {
-    return proxy;
-  }
-
-  @Override
   public void commit(List<AccountChange> transaction) {
     sqlServer.commit(transaction);
   }
 
   @Override
-  public boolean keepsTransactions() {
-    return false;
-  }
-
-  @Override
-  public Optional<KafkaBroker> broker() {
-    return Optional.of(broker);
-  }
-
-  @Override
   public void close() {
     sqlServer.close();
-    proxy.close();
-    broker.close();
-  }
-
-  private String address() {
-    return FaultProxy.HOST + ":" + proxy.port();
-  }
-
-  private int brokerPort() {
-    return broker.proxiedPort();
+    super.close();
   }
 }
