@@ -9,16 +9,17 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when a unique conflict has waited long enough: once the source has been read to an end
- * that it reached after the conflict arose. Any change that resolves it has come by then.
+ * Decides when a row that a unique index blocks is overdue: once the job has applied the source up
+ * to an end position fetched after the conflict arose. Any change that resolves the conflict has
+ * arrived by then.
  */
 final class BlockedRowDeadline {
-  /** Stands for "no conflict is overdue". */
+  /** The cutoff that makes no conflict overdue. */
   static final long NONE_OVERDUE = Long.MIN_VALUE;
 
   /**
-   * A busy source has moved on by the time that an end is reached, and a newer conflict may have
-   * taken the place of the old one. Reading to the end once more makes that unlikely.
+   * A busy source has moved on by the time its end is reached, and a newer conflict may have
+   * replaced the old one. Reading to the end a second time makes that unlikely.
    */
   private static final int ENDS_TO_REACH = 2;
 
@@ -27,10 +28,10 @@ final class BlockedRowDeadline {
   private final Clock clock;
   private @Nullable CompletableFuture<LogPositions> end;
   private int endsReached;
-  private long judgedMillis;
+  private long cutoffMillis;
   private long loadedAtMillis;
 
-  /** The grace covers a producer that sends one partition's messages later than another's. */
+  /** The grace period allows for a producer that sends some partitions' messages later. */
   BlockedRowDeadline(
       Supplier<CompletableFuture<LogPositions>> sourceEnd, Duration grace, Clock clock) {
     this.sourceEnd = sourceEnd;
@@ -38,13 +39,13 @@ final class BlockedRowDeadline {
     this.clock = clock;
   }
 
-  /** Load rows are ahead of the log, so an end that was asked for before they came is too early. */
+  /** Load rows are newer than the log position, so an end fetched before them is too early. */
   void loadGoesOn() {
     loadedAtMillis = clock.millis();
     end = null;
   }
 
-  /** Conflicts that arose at the returned time, or earlier, are overdue. It never waits. */
+  /** Returns the cutoff: conflicts that arose then or earlier are overdue. Never blocks. */
   long overdueMillis(OptionalLong oldestConflictMillis, LogPositions applied) {
     if (oldestConflictMillis.isEmpty()) {
       end = null;
@@ -52,7 +53,7 @@ final class BlockedRowDeadline {
     }
     long latest = clock.millis() - graceMillis;
     if (end == null && Math.max(oldestConflictMillis.getAsLong(), loadedAtMillis) <= latest) {
-      judgedMillis = latest;
+      cutoffMillis = latest;
       endsReached = 0;
       end = sourceEnd.get();
     }
@@ -68,6 +69,6 @@ final class BlockedRowDeadline {
       return NONE_OVERDUE;
     }
     end = null;
-    return failed ? NONE_OVERDUE : judgedMillis;
+    return failed ? NONE_OVERDUE : cutoffMillis;
   }
 }

@@ -6,16 +6,16 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * The rows that are blocked when a write begins, and which rows may go on waiting.
+ * Tells a write which rows a unique index has blocked so far, and which may stay blocked.
  *
  * @param rows by source table
- * @param nowMillis dates the rows that this write blocks
- * @param overdueMillis a row blocked since then, or earlier, is rejected if it is still blocked
- * @param maxBytes if more than this would wait, all are overdue
+ * @param nowMillis the timestamp for rows that this write blocks
+ * @param overdueMillis a row blocked since then or earlier is rejected if it is still blocked
+ * @param maxBytes if the blocked rows exceed this size, all are overdue
  */
 public record BlockedRowWait(
     Map<TableName, List<BlockedRows>> rows, long nowMillis, long overdueMillis, long maxBytes) {
-  /** Nothing is blocked, and nothing may wait. */
+  /** No row is blocked, and any conflict is rejected at once. */
   public static final BlockedRowWait NONE =
       new BlockedRowWait(Map.of(), 0, Long.MAX_VALUE, Long.MAX_VALUE);
 

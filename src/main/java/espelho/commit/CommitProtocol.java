@@ -30,17 +30,30 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Phase two: seals what each checkpoint covers, and applies it once that checkpoint is complete.
- * One thread drives it.
+ * The committer's side of the two-phase commit. At each checkpoint barrier it turns the batches
+ * received into a {@link Committable} and keeps that in {@link CommitterState}; once the checkpoint
+ * is complete, {@link CommitWriter} applies it to the target under a {@link WriterLease}. One
+ * thread drives it.
  *
- * <p>It assumes only what Flink promises. A notification may be lost, late or repeated, and
- * savepoints send none, so each one releases every earlier commit too. An aborted checkpoint's
- * commit stays for the next. Restored state comes from a complete snapshot, so all of it is
- * released; but it may be older than the target, so rows that the target has are left out.
+ * <p>It rests on these assumptions:
+ *
+ * <ul>
+ *   <li>A pipeline has one committer, and its checkpoints are aligned and exactly-once.
+ *   <li>A checkpoint-complete notification may be lost, late or repeated, and savepoints send none.
+ *       So each notification also releases all earlier committables.
+ *   <li>A checkpoint may be aborted. Its committable stays pending for the next one.
+ *   <li>Restored state comes from a complete snapshot, so all of it may be applied. It may be older
+ *       than the target, so rows that the target already has are filtered out by position.
+ *   <li>The process may die between any two calls, and a failed call may still have taken effect.
+ *       The marker therefore names a commit before it is attempted; until the marker also records
+ *       its success, the commit is <em>in doubt</em>.
+ *   <li>Locks are lost with a connection. Another copy may have written meanwhile, or the target
+ *       may have been restored from a backup.
+ * </ul>
  */
 public final class CommitProtocol {
 
-  /** Stands for the snapshot that the state was restored from. */
+  /** The checkpoint id that stands for the snapshot which the state was restored from. */
   public static final long RESTORED = Long.MIN_VALUE;
 
   private final JobSubmission submission;
@@ -49,33 +62,34 @@ public final class CommitProtocol {
   private final CommitWriter writer;
   private final long maxHeldBytes;
   private final NavigableMap<Long, CommitPosition> endByCheckpoint = new TreeMap<>();
-  private SnapshotLocations job;
+  private SnapshotLocations snapshots;
   private CommitterState state = CommitterState.fresh();
 
   /**
-   * What a committer may keep waiting.
+   * Limits on what a committer keeps waiting.
    *
-   * @param maxHeldBytes commits that wait for one in doubt to be overtaken
-   * @param maxBlockedBytes rows that wait for a unique value
-   * @param conflictGrace how long such a row waits before the source is asked where it ends
+   * @param maxHeldBytes committables held back until the source has been read past a commit in
+   *     doubt
+   * @param maxBlockedBytes rows blocked by a unique index
+   * @param conflictGrace how long a row is blocked before the source is asked for its end position
    */
   public record Limits(long maxHeldBytes, long maxBlockedBytes, Duration conflictGrace)
       implements Serializable {}
 
-  /** {@code sourceEnd} asks in the background how far the source has come. */
+  /** {@code sourceEnd} asynchronously fetches the current end of the source's log. */
   public CommitProtocol(
       JobSubmission submission,
-      SnapshotLocations job,
+      SnapshotLocations snapshots,
       CommitTarget target,
       StateStore store,
       Supplier<CompletableFuture<LogPositions>> sourceEnd,
-      RetryPolicy backoff,
+      RetryPolicy retryPolicy,
       Clock clock,
       Limits limits) {
     this.submission = submission;
-    this.job = job;
+    this.snapshots = snapshots;
     maxHeldBytes = limits.maxHeldBytes;
-    lease = new WriterLease(submission, target, store, backoff);
+    lease = new WriterLease(submission, target, store, retryPolicy);
     writer =
         new CommitWriter(
             lease,
@@ -85,23 +99,33 @@ public final class CommitProtocol {
             clock);
   }
 
-  /** Takes over the target. Afterwards {@code checkpointComplete(RESTORED)} applies what is due. */
+  /**
+   * Takes over the target and checks the restored state against the marker. The caller then calls
+   * {@code checkpointComplete(RESTORED)} to apply the restored committables.
+   */
   public void begin(@Nullable CommitterState restored) {
-    lease.begin(job, replica -> state = RestoreRules.reconcile(restored, replica, submission));
+    lease.begin(
+        snapshots, replica -> state = RestoreRules.reconcile(restored, replica, submission));
     endByCheckpoint.put(RESTORED, state.end());
     if (lease.replica().isPresent()) {
       writer.dropPublished();
     }
   }
 
-  /** Seals what arrived before a barrier, and returns the state for that checkpoint. */
-  public CommitterState seal(long checkpointId, CommittableBuilder open) {
-    open.seal(state.end()).map(this::remainder).ifPresent(commit -> state = state.with(commit));
+  /** Phase one: adds what arrived before the barrier, and returns the state to checkpoint. */
+  public CommitterState seal(long checkpointId, CommittableBuilder received) {
+    received
+        .seal(state.end())
+        .map(this::remainder)
+        .ifPresent(committable -> state = state.with(committable));
     endByCheckpoint.put(checkpointId, state.end());
     return state;
   }
 
-  /** Applies every commit sealed for this checkpoint or an earlier one. */
+  /**
+   * Phase two: applies the committables of this checkpoint and of all earlier ones. Any that could
+   * undo part of a commit in doubt are held back, and written together with later ones.
+   */
   public void checkpointComplete(long checkpointId) {
     Map.Entry<Long, CommitPosition> covered = endByCheckpoint.floorEntry(checkpointId);
     if (covered == null) {
@@ -111,14 +135,15 @@ public final class CommitProtocol {
 
     int held = 0;
     while (held < state.distanceTo(covered.getValue())) {
-      ReplicaState replica = lease.replica().orElseGet(() -> lease.start(job, state.lineage()));
-      List<Committable> commits = state.pending().subList(0, held + 1);
-      if (held == 0 && replica.frontier().isPast(commits.get(0).end().positions())) {
+      ReplicaState replica =
+          lease.replica().orElseGet(() -> lease.start(snapshots, state.lineage()));
+      List<Committable> committables = state.pending().subList(0, held + 1);
+      if (held == 0 && replica.frontier().isPast(committables.get(0).end().positions())) {
         state = state.settling(1);
-      } else if (couldUndoCommitInDoubt(replica, commits)) {
+      } else if (couldUndoCommitInDoubt(replica, committables)) {
         held++;
       } else {
-        writer.write(replica, commits.stream().map(this::remainder).toList());
+        writer.write(replica, committables.stream().map(this::remainder).toList());
         state = state.settling(held + 1);
         held = 0;
       }
@@ -141,21 +166,21 @@ public final class CommitProtocol {
         : lease.alter(adding);
   }
 
-  /** Notices lost locks, a successor and replayed dead letters while there is nothing to write. */
+  /** Called while idle, to detect lost locks, a successor and replayed dead letters. */
   public void keepAlive() {
     lease.keepAlive();
     long open = lease.openDeadLetters();
-    notePace(pace -> pace.withOpenDeadLetters(open));
+    notePace(stats -> stats.withOpenDeadLetters(open));
   }
 
-  /** Stopping deletes the job's checkpoints, so the next start has to find this savepoint. */
+  /** Stores the savepoint's path for the next start, since stopping deletes the checkpoints. */
   public void stoppingAt(String savepoint) {
-    job = job.stoppingAt(savepoint);
-    lease.replica().ifPresent(replica -> lease.write(replica.with(job)));
+    snapshots = snapshots.stoppingAt(savepoint);
+    lease.replica().ifPresent(replica -> lease.write(replica.with(snapshots)));
   }
 
   public void reportStalled(boolean stalled) {
-    notePace(pace -> pace.withSourceStalled(stalled));
+    notePace(stats -> stats.withSourceStalled(stalled));
   }
 
   public Optional<ReplicaState> replica() {
@@ -166,7 +191,7 @@ public final class CommitProtocol {
     return state.pending();
   }
 
-  /** Writes only on a change, so that an idle pipeline leaves the marker alone. */
+  /** Writes the marker only if the statistics change, so that an idle pipeline writes nothing. */
   private void notePace(UnaryOperator<ReplicaState.Pace> change) {
     lease
         .replica()
@@ -174,8 +199,8 @@ public final class CommitProtocol {
         .ifPresent(replica -> lease.write(replica.with(change.apply(replica.pace()))));
   }
 
-  private Committable remainder(Committable commit) {
-    return commit.remainder(
+  private Committable remainder(Committable committable) {
+    return committable.remainder(
         table -> lease.replica().map(replica -> replica.appliedTo(table)).orElse(LogPositions.NONE),
         submission.tables().keySet());
   }
@@ -183,10 +208,11 @@ public final class CommitProtocol {
   /**
    * Whether writing these committables, and no later ones, could put older rows over newer ones.
    */
-  private static boolean couldUndoCommitInDoubt(ReplicaState replica, List<Committable> commits) {
-    LogPositions reached = commits.get(commits.size() - 1).end().positions();
+  private static boolean couldUndoCommitInDoubt(
+      ReplicaState replica, List<Committable> committables) {
+    LogPositions reached = committables.get(committables.size() - 1).end().positions();
     return !replica.applied().max(reached).covers(replica.frontier().attempted().positions())
-        || commits.stream()
+        || committables.stream()
             .flatMap(Committable::batches)
             .anyMatch(batch -> couldUndoEarlierGeneration(replica, batch, reached));
   }

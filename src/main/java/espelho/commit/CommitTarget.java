@@ -12,9 +12,9 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What {@link CommitProtocol} needs from every target. A target that can do more also implements
- * any of {@link SupportsTruncate}, {@link SupportsStagedLoads}, {@link SupportsCommitRecord},
- * {@link SupportsTableClaims}, {@link SupportsNewColumns} and {@link SupportsDeadLetters}.
+ * What the commit protocol needs from every target. A target that can do more also implements any
+ * of {@link SupportsTruncate}, {@link SupportsStagedLoads}, {@link SupportsCommitRecord}, {@link
+ * SupportsTableClaims}, {@link SupportsNewColumns} and {@link SupportsDeadLetters}.
  *
  * <p>These rules hold for all of those interfaces. One thread makes every call except {@link
  * #abort()}. Tables are identified by their source names. Every failure is an {@link

@@ -26,20 +26,21 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Puts commits into the target. The marker says "this may be in" before the first write, and notes
- * each part that must not be repeated as soon as it is done.
+ * Writes committables to the target: empties tables, writes load rows, applies changes and
+ * publishes staged loads. The marker records the attempt before the first write, and each part that
+ * must not be repeated as soon as it is done.
  */
 final class CommitWriter {
   private static final Logger LOG = LoggerFactory.getLogger(CommitWriter.class);
 
   /**
-   * How often the record follows a position that moves without any rows. A restored target goes
-   * back to the record's position, which the source must still have.
+   * How often the commit record is updated when the position advances without any rows. A restored
+   * target resumes from the record's position, which the source must still retain.
    */
   private static final Duration QUIET_RECORD_INTERVAL = Duration.ofHours(1);
 
   private final WriterLease lease;
-  private final Map<TableName, TableRequest> plans;
+  private final Map<TableName, TableRequest> requests;
   private final BlockedRowDeadline deadline;
   private final long maxBlockedBytes;
   private final Clock clock;
@@ -48,11 +49,11 @@ final class CommitWriter {
 
   CommitWriter(
       WriterLease lease,
-      Map<TableName, TableRequest> plans,
+      Map<TableName, TableRequest> requests,
       BlockedRowDeadline deadline,
       long maxBlockedBytes,
       Clock clock) {
-    this.plans = plans;
+    this.requests = requests;
     this.lease = lease;
     this.deadline = deadline;
     this.maxBlockedBytes = maxBlockedBytes;
@@ -60,13 +61,14 @@ final class CommitWriter {
     recordedAtMillis = clock.millis();
   }
 
-  /** Writes one commit; or several, which then become visible together. */
-  void write(ReplicaState before, List<Committable> commits) {
+  /** Writes one committable, or several that must become visible together. */
+  void write(ReplicaState before, List<Committable> committables) {
     ReplicaState replica =
-        before.with(before.frontier().attempting(commits.get(commits.size() - 1).end()));
-    Set<TableName> toEmpty = tablesToEmpty(replica, commits);
-    List<List<Batch>> steps = commits.stream().flatMap(commit -> commit.steps().stream()).toList();
-    UnaryOperator<ReplicaState> finish = written -> finished(written, commits);
+        before.with(before.frontier().attempting(committables.get(committables.size() - 1).end()));
+    Set<TableName> toEmpty = tablesToEmpty(replica, committables);
+    List<List<Batch>> steps =
+        committables.stream().flatMap(committable -> committable.steps().stream()).toList();
+    UnaryOperator<ReplicaState> finish = written -> finished(written, committables);
     boolean markerOnly =
         toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica));
     if (markerOnly) {
@@ -77,7 +79,7 @@ final class CommitWriter {
         empty(toEmpty);
       }
       boolean separateLoads =
-          commits.size() == 1
+          committables.size() == 1
               && steps.size() == 1
               && ofKind(Batch.Kind.CLEAR, steps.get(0)).isEmpty();
       replica =
@@ -92,10 +94,10 @@ final class CommitWriter {
         .anyMatch(batch -> batch.kind() == Batch.Kind.LOAD && blocked.containsKey(batch.table()))) {
       deadline.loadGoesOn();
     }
-    lease.write(replica.with(pace(replica.pace(), commits)));
+    lease.write(replica.with(pace(replica.pace(), committables)));
     if (markerOnly) {
-      // Nothing else has proved the locks. Without them a successor may never see this marker, and
-      // Flink's state must not get ahead of the marker that counts.
+      // No write has proved that the locks are still held. Without them a successor might never see
+      // this marker, and Flink's state must not get ahead of the marker that the successor reads.
       lease.attempt(CommitTarget::position);
     }
     if (unpublishedSinceMillis.isEmpty()) {
@@ -103,7 +105,7 @@ final class CommitWriter {
     }
   }
 
-  /** Publishes the staged loads that have caught up, and ends the wait of overdue rows. */
+  /** Retries or rejects overdue blocked rows, and publishes staged loads that have caught up. */
   void settle() {
     ReplicaState replica = current();
     OptionalLong oldestRow =
@@ -115,16 +117,18 @@ final class CommitWriter {
         deadline.overdueMillis(
             LongStream.concat(oldestRow.stream(), unpublishedSinceMillis.stream()).min(),
             replica.applied());
-    // Without the record, a commit in doubt may hold newer images of these rows.
+    // A commit in doubt may have written newer images of these rows, and without a commit record
+    // that cannot be ruled out.
     if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.frontier().isInDoubt()) {
-      ReplicaState settled = apply(List.of(), overdue, UnaryOperator.identity());
-      lease.write(settled.with(settled.pace().withOpenDeadLetters(lease.openDeadLetters())));
+      ReplicaState retried = apply(List.of(), overdue, UnaryOperator.identity());
+      lease.write(retried.with(retried.pace().withOpenDeadLetters(lease.openDeadLetters())));
     }
     publish(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
   }
 
   /**
-   * The staging tables outlive their publication until the marker has it, or a crash came first.
+   * Drops the staging tables of published loads. They are kept until the marker records the
+   * publication, so a crash can leave them behind.
    */
   void dropPublished() {
     Set<TableName> published = current().tablesAt(TableProgress.Stage.LIVE);
@@ -138,7 +142,10 @@ final class CommitWriter {
     }
   }
 
-  /** Staged rows can hold a unique value twice for a while, as any table's can. */
+  /**
+   * Publishes the staged loads that have caught up. Staged rows may violate a unique index until
+   * later changes arrive, so a rejection is fatal only once it is overdue.
+   */
   private void publish(boolean overdue) {
     Map<TableName, LoadPlan> due = new TreeMap<>();
     current()
@@ -171,8 +178,8 @@ final class CommitWriter {
   }
 
   /**
-   * A rewind needs each table's phase, and a first position. Apart from that, idling writes
-   * nothing.
+   * Whether a commit without rows must still store the commit record. Catching up after a restore
+   * needs each table's phase and a recent position; otherwise an idle job writes nothing.
    */
   private boolean isRecordDue(ReplicaState before, ReplicaState after) {
     return lease.mayRecord()
@@ -181,15 +188,16 @@ final class CommitWriter {
             || !before.tablesWithoutCounts().equals(after.tablesWithoutCounts()));
   }
 
-  private static ReplicaState finished(ReplicaState written, List<Committable> commits) {
+  private static ReplicaState finished(ReplicaState written, List<Committable> committables) {
     ReplicaState replica = written;
-    for (Committable commit : commits) {
-      replica = replica.withEachTable(commit::advance);
+    for (Committable committable : committables) {
+      replica = replica.withEachTable(committable::advance);
     }
     return replica.with(replica.frontier().succeeded());
   }
 
-  private static Set<TableName> tablesToEmpty(ReplicaState replica, List<Committable> commits) {
+  private static Set<TableName> tablesToEmpty(
+      ReplicaState replica, List<Committable> committables) {
     Set<TableName> toEmpty = new TreeSet<>();
     replica
         .tables()
@@ -198,7 +206,8 @@ final class CommitWriter {
               if (table.stage() != TableProgress.Stage.UNTOUCHED) {
                 return;
               }
-              if (commits.stream().noneMatch(commit -> commit.empties().contains(source))) {
+              if (committables.stream()
+                  .noneMatch(committable -> committable.empties().contains(source))) {
                 throw new EspelhoException(
                     EspelhoException.Kind.LOST_POSITION,
                     "The job's state says that "
@@ -264,7 +273,7 @@ final class CommitWriter {
     return lease.applyAndRecord(steps, wait, then);
   }
 
-  /** The pipeline file's checks refuse a staged load for a target without this capability. */
+  /** The settings allow a staged load only for a target with this capability. */
   private static SupportsStagedLoads staging(CommitTarget target) {
     return (SupportsStagedLoads) target;
   }
@@ -278,13 +287,13 @@ final class CommitWriter {
   }
 
   private LoadPlan loadOf(TableName source) {
-    return requireNonNull(plans.get(source)).load();
+    return requireNonNull(requests.get(source)).load();
   }
 
-  private ReplicaState.Pace pace(ReplicaState.Pace before, List<Committable> commits) {
+  private ReplicaState.Pace pace(ReplicaState.Pace before, List<Committable> committables) {
     long now = clock.millis();
     long lag =
-        commits.stream()
+        committables.stream()
             .mapToLong(Committable::oldestSourceMillis)
             .filter(millis -> millis > 0)
             .map(millis -> Math.max(0, now - millis))

@@ -18,13 +18,14 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
- * All that one checkpoint covers, waiting in the committer's state until it is in the target.
+ * One checkpoint's batches, kept in {@link CommitterState} until they are in the target.
  *
- * @param empties the tables to empty first, unless the marker says that they have been
- * @param steps in order, each with at most one change for a key; just one, unless a checkpoint
- *     before this one was aborted
- * @param backfilled the tables whose backfill both began and ended here, which no load state shows
- * @param oldestSourceMillis when the source committed the oldest of these changes, or 0
+ * @param empties the tables to empty first, unless the marker shows that they have been emptied
+ * @param steps applied in order, each with at most one change per key. There is more than one only
+ *     if an earlier checkpoint was aborted
+ * @param backfilled the tables whose backfill both began and ended within this checkpoint, which
+ *     {@code loadStates} cannot show
+ * @param oldestSourceMillis when the source committed the oldest of these changes, or 0 if unknown
  */
 public record Committable(
     CommitPosition end,
@@ -57,8 +58,8 @@ public record Committable(
   }
 
   /**
-   * Without the rows that the target already has, and those of tables no longer mapped. A row
-   * folded from changes on both sides of what is applied stays, and gives the right result.
+   * Removes the rows that the target already has, and those of unmapped tables. A row reduced from
+   * changes on both sides of the applied position is kept; writing it gives the right result.
    */
   Committable remainder(Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
     List<List<Batch>> left =

@@ -18,42 +18,43 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 
-/** Gathers what arrives between two barriers. */
+/** Collects what the committer receives between two checkpoint barriers. */
 public final class CommittableBuilder {
 
-  private final Set<TableName> empties = new TreeSet<>();
+  private final Set<TableName> tablesToEmpty = new TreeSet<>();
   private final List<List<Batch>> steps = new ArrayList<>();
-  private final Map<TableName, Integer> flushes = new HashMap<>();
+  private final Map<TableName, Integer> stepByTable = new HashMap<>();
   private final Map<TableName, LoadState> loadStates = new TreeMap<>();
   private final Set<TableName> backfilled = new TreeSet<>();
-  private final Map<TableName, SkippedCounts> tallies = new TreeMap<>();
-  private final Map<TableName, Set<SourceEvent.NewColumn>> wanted = new TreeMap<>();
+  private final Map<TableName, SkippedCounts> skippedByTable = new TreeMap<>();
+  private final Map<TableName, Set<SourceEvent.NewColumn>> wantedColumns = new TreeMap<>();
   private LogPositions reached = LogPositions.NONE;
   private long oldestSourceMillis;
 
   public void empty(TableName table) {
-    empties.add(table);
+    tablesToEmpty.add(table);
   }
 
   public void add(Batch batch) {
-    int step = flushes.getOrDefault(batch.table(), 0);
+    int step = stepByTable.getOrDefault(batch.table(), 0);
     while (steps.size() <= step) {
       steps.add(new ArrayList<>());
     }
     if (batch.kind() == Batch.Kind.CLEAR) {
-      // It is applied first within its step. Earlier steps stay: soft_delete keeps what they wrote.
+      // CLEAR runs first within its step, so it must drop the step's earlier batches. Earlier steps
+      // stay, because soft_delete keeps the rows that they wrote.
       steps.get(step).removeIf(earlier -> earlier.table().equals(batch.table()));
     }
     steps.get(step).add(batch);
   }
 
   /**
-   * The table's folder has emitted all that it held. More can follow in the same commit, because
-   * Flink may skip an aborted checkpoint's barrier here and not upstream; a key may then have a
-   * second image, which must be applied after the first.
+   * Ends the table's current step: its change buffer has emitted everything. More may follow for
+   * the same committable, because Flink can skip an aborted checkpoint's barrier here but not
+   * upstream. A key may then get a second image, which must be applied after the first.
    */
   public void flushed(TableName table) {
-    flushes.merge(table, 1, Integer::sum);
+    stepByTable.merge(table, 1, Integer::sum);
   }
 
   public void report(TableName table, LoadState state) {
@@ -64,22 +65,22 @@ public final class CommittableBuilder {
   }
 
   public void count(TableName table, SkippedCounts skipped) {
-    tallies.merge(table, skipped, SkippedCounts::plus);
+    skippedByTable.merge(table, skipped, SkippedCounts::plus);
     if (skipped.droppedFields() > 0) {
-      wanted.putIfAbsent(table, new LinkedHashSet<>());
+      wantedColumns.putIfAbsent(table, new LinkedHashSet<>());
     }
   }
 
   public void want(SourceEvent.NewColumn column) {
-    wanted.computeIfAbsent(column.table(), table -> new LinkedHashSet<>()).add(column);
+    wantedColumns.computeIfAbsent(column.table(), table -> new LinkedHashSet<>()).add(column);
   }
 
-  /** The tables for which some field had no column, with the columns that are to be added. */
+  /** The tables with a source field that has no column, each with the columns to add. */
   public Map<TableName, Set<SourceEvent.NewColumn>> tablesLackingColumns() {
-    return wanted;
+    return wantedColumns;
   }
 
-  /** Notes how far the source has been read, and when it committed the oldest change, if known. */
+  /** Records how far the source has been read; {@code sourceMillis} is 0 if unknown. */
   public void reach(LogPositions positions, long sourceMillis) {
     reached = reached.max(positions);
     if (sourceMillis > 0 && (oldestSourceMillis == 0 || sourceMillis < oldestSourceMillis)) {
@@ -87,9 +88,9 @@ public final class CommittableBuilder {
     }
   }
 
-  /** The commit that follows {@code previous}, unless nothing at all has happened since. */
+  /** Builds the committable that follows {@code previous}; empty if nothing has happened since. */
   Optional<Committable> seal(CommitPosition previous) {
-    if (empties.isEmpty()
+    if (tablesToEmpty.isEmpty()
         && steps.isEmpty()
         && loadStates.isEmpty()
         && previous.positions().covers(reached)) {
@@ -98,6 +99,7 @@ public final class CommittableBuilder {
     CommitPosition end =
         new CommitPosition(UUID.randomUUID().toString(), previous.positions().max(reached));
     return Optional.of(
-        new Committable(end, empties, steps, loadStates, backfilled, tallies, oldestSourceMillis));
+        new Committable(
+            end, tablesToEmpty, steps, loadStates, backfilled, skippedByTable, oldestSourceMillis));
   }
 }

@@ -6,11 +6,12 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
- * The committer's checkpointed state.
+ * The committer's Flink state.
  *
- * @param lineage made when a suffix first starts; it tells this replica's snapshots from others'
+ * @param lineage a random id made when a suffix first starts, which tells this replica's snapshots
+ *     from those of other replicas
  * @param settled the last commit known to be in the target
- * @param pending the commits after it, oldest first
+ * @param pending the committables after it, oldest first
  */
 public record CommitterState(String lineage, CommitPosition settled, List<Committable> pending) {
 
@@ -27,12 +28,12 @@ public record CommitterState(String lineage, CommitPosition settled, List<Commit
     return pending.isEmpty() ? settled : pending.get(pending.size() - 1).end();
   }
 
-  CommitterState with(Committable commit) {
+  CommitterState with(Committable committable) {
     return new CommitterState(
-        lineage, settled, Stream.concat(pending.stream(), Stream.of(commit)).toList());
+        lineage, settled, Stream.concat(pending.stream(), Stream.of(committable)).toList());
   }
 
-  /** With its first {@code count} pending commits known to be in the target. */
+  /** The state once the first {@code count} pending committables are in the target. */
   CommitterState settling(int count) {
     return count == 0
         ? this
@@ -41,7 +42,8 @@ public record CommitterState(String lineage, CommitPosition settled, List<Commit
   }
 
   /**
-   * How many pending commits it takes to reach the mark: 0 if it is settled, -1 if unknown here.
+   * Counts the pending committables up to and including this commit: 0 if it is the last one
+   * applied, -1 if this state does not know it.
    */
   int distanceTo(CommitPosition position) {
     List<String> ids =

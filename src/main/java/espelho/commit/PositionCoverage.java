@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Answers as {@link LogPositions#covers} does, without spelling out a log's name for each row. */
+/** A fast {@link LogPositions#covers} for per-row use: it builds no log name for each row. */
 final class PositionCoverage {
   private static final long[] NO_PARTITIONS = {};
 
@@ -28,11 +28,11 @@ final class PositionCoverage {
     }
   }
 
-  boolean covers(SourcePosition origin) {
-    if (origin instanceof KafkaOffset offset) {
+  boolean covers(SourcePosition position) {
+    if (position instanceof KafkaOffset offset) {
       long[] next = nextOffsets.getOrDefault(offset.topic(), NO_PARTITIONS);
       return offset.partition() < next.length && offset.offset() < next[offset.partition()];
     }
-    return origin instanceof LogPosition logged && positions.covers(logged);
+    return position instanceof LogPosition logged && positions.covers(logged);
   }
 }

@@ -9,7 +9,7 @@ import espelho.model.EspelhoException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether the state that Flink restored may carry on from where the marker stands. */
+/** Checks the state that Flink restored against the marker, and refuses to resume on a mismatch. */
 final class RestoreRules {
 
   private static final String OTHER_STATE =
@@ -17,7 +17,7 @@ final class RestoreRules {
 
   private RestoreRules() {}
 
-  /** The ledger to go on with, less the commits that the marker shows to be in the target. */
+  /** Returns the state to resume with, less the committables that are already in the target. */
   static CommitterState reconcile(
       @Nullable CommitterState restored, @Nullable ReplicaState replica, JobSubmission submission) {
     String suffix = "group_id_suffix \"" + submission.suffix() + "\"";
@@ -67,7 +67,7 @@ final class RestoreRules {
         && GenerationPlanner.resuming(replica.tables()).keySet().equals(submission.resuming());
   }
 
-  /** State that does not know the marker's commit can only be placed by its source positions. */
+  /** State that does not contain the marker's commit id can be compared only by source position. */
   private static CommitterState apartFromTheMarker(
       CommitterState restored, ReplicaState replica, JobSubmission submission) {
     if (!replica.applied().covers(restored.settled().positions())) {

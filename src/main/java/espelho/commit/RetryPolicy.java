@@ -2,13 +2,13 @@ package espelho.commit;
 
 import espelho.model.EspelhoException;
 
-/** How long a committer keeps trying before it leaves a transient failure to Flink's restarts. */
+/** Decides how long a committer retries a transient failure before it lets Flink restart. */
 public interface RetryPolicy {
 
   /**
-   * Waits before the next try.
+   * Waits before the next attempt.
    *
-   * @param failures how many tries in a row have failed, from 1
+   * @param failures how many consecutive attempts have failed, from 1
    * @return false to give up
    */
   boolean pause(int failures, EspelhoException failure);

@@ -22,28 +22,33 @@ import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a committer's claims on its tables, and notices a seal or a table changed by others. */
+/**
+ * Maintains a committer's table claims, and detects a cutover's seal and tables that someone else
+ * has replaced or truncated.
+ */
 final class TableClaimGuard {
   private static final Logger LOG = LoggerFactory.getLogger(TableClaimGuard.class);
 
   private final ResumeRequest request;
   private final CommitTarget target;
-  private final StateStore store;
-  private Map<TableName, TableIdentity> seen = Map.of();
-  private Findings seal = new Findings();
+  private final StateStore stateStore;
+  private Map<TableName, TableIdentity> knownTables = Map.of();
+  private Findings sealFindings = new Findings();
 
-  TableClaimGuard(ResumeRequest request, CommitTarget target, StateStore store) {
+  TableClaimGuard(ResumeRequest request, CommitTarget target, StateStore stateStore) {
     this.request = request;
     this.target = target;
-    this.store = store;
+    this.stateStore = stateStore;
   }
 
-  /** A cutover ends the job's sessions after it has sealed, so each acquisition must look. */
+  /** Called after each acquisition, because a cutover seals and then ends the job's sessions. */
   void observe(TargetState state, boolean begun) {
-    seen = state.tables();
-    seal = new Findings();
-    new ResumeRules(request, store, state).checkSeal(begun, seal);
-    seal.problems().forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
+    knownTables = state.tables();
+    sealFindings = new Findings();
+    new ResumeRules(request, stateStore, state).checkSeal(begun, sealFindings);
+    sealFindings
+        .problems()
+        .forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
   }
 
   Map<TableName, TableIdentity> readIdentities() {
@@ -51,23 +56,25 @@ final class TableClaimGuard {
   }
 
   boolean isSealed() {
-    return seal.hasProblems();
+    return sealFindings.hasProblems();
   }
 
-  /** A sealed job idles until it has something to write, by when the seal may have been lifted. */
+  /** Called before a write. A sealed job idles until then, and the seal may have been lifted. */
   void requireUnsealed(boolean begun) {
     if (isSealed()) {
       observe(target.inspect(), begun);
-      seal.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+      sealFindings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
     }
   }
 
-  /** Writes only the claims that are not yet this replica's, and so never lifts its own seal. */
+  /**
+   * Writes only the claims that are not yet this replica's, so that it never lifts its own seal.
+   */
   void claim(TargetState state, String lineage) {
     if (!(target instanceof SupportsTableClaims database) || state.tables().isEmpty()) {
       return;
     }
-    for (ClaimStore claims : List.of(database.prepareClaims(), store.claims(state.server()))) {
+    for (ClaimStore claims : List.of(database.prepareClaims(), stateStore.claims(state.server()))) {
       Map<TableName, TableIdentity> unclaimed = new TreeMap<>(state.tables());
       for (TableClaim claim : claims.read()) {
         TableIdentity table = unclaimed.get(claim.target());
@@ -96,22 +103,23 @@ final class TableClaimGuard {
     }
   }
 
-  /** The replica, with the identities of the tables that the job has just begun to fill. */
+  /** Records the physical identity of each table that has just become live. */
   ReplicaState identify(ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
     if (replica.tables().values().stream().noneMatch(TableProgress::lacksIdentity)) {
       return replica;
     }
-    seen = identities.get();
-    return replica.withEachTable((source, table) -> table.identifiedAs(seen.get(table.target())));
+    knownTables = identities.get();
+    return replica.withEachTable(
+        (source, table) -> table.identifiedAs(knownTables.get(table.target())));
   }
 
   /**
-   * Returns the replica with new partitions, and any truncation by others, noted. Fails as
-   * transient if a table has been replaced, and must be checked again.
+   * Returns the replica with new partitions and outside truncations recorded. Fails as transient if
+   * a table has been replaced, so that reconnecting checks it again.
    */
   ReplicaState watch(ReplicaState replica) {
     Map<TableName, TableIdentity> now = readIdentities();
-    seen.forEach(
+    knownTables.forEach(
         (name, before) -> {
           TableIdentity table = now.get(name);
           if (table == null || !table.isSameTable(before)) {
@@ -135,9 +143,12 @@ final class TableClaimGuard {
             LOG.warn(
                 "{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
           }
-          TableRequest plan = requireNonNull(request.tables().get(source));
+          TableRequest requested = requireNonNull(request.tables().get(source));
           return table.resumedUnder(
-              plan.settings(), plan.columns(), found, store.verifications().get(source));
+              requested.settings(),
+              requested.columns(),
+              found,
+              stateStore.verifications().get(source));
         });
   }
 }

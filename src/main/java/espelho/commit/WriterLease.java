@@ -28,59 +28,65 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One committer's right to write: the target's locks, and its epoch in the marker and in the commit
- * record.
+ * One committer's right to write: the target's locks, plus its epoch in the marker and the commit
+ * record. Once the lease is taken, every call to the target goes through it and is retried after a
+ * transient failure.
  *
- * <p>Locks exclude a second copy but do not fence: they go with a lost connection, and another copy
- * may come and go before this one is back, or the target may have been restored. So the marker and
- * the target's state are read again after every acquisition.
+ * <p>Locks exclude a second copy but do not fence it. They are lost with the connection, and before
+ * this committer reconnects another copy may have come and gone, or the target may have been
+ * restored. So the marker and the target's state are checked again after every acquisition.
  */
 final class WriterLease {
 
   private final JobSubmission submission;
-  private final ResumeRequest untrusting;
+  private final ResumeRequest strictRequest;
   private final CommitTarget target;
-  private final StateStore state;
-  private final MarkerStore store;
+  private final StateStore stateStore;
+  private final MarkerStore markers;
   private final TableClaimGuard guard;
   private final WriterTakeover takeover;
-  private final RetryPolicy backoff;
+  private final RetryPolicy retryPolicy;
   private Marker marker;
   private boolean keepsRecord;
 
-  /** The revision that the target had when the locks were last taken. */
+  /** The commit record's revision at the last reconnection, which shows if a write succeeded. */
   private long foundRevision;
 
   private boolean locked;
+
+  /** Another committer has the marker, so no failure is retried. */
   private boolean replaced;
 
   WriterLease(
-      JobSubmission submission, CommitTarget target, StateStore state, RetryPolicy backoff) {
+      JobSubmission submission,
+      CommitTarget target,
+      StateStore stateStore,
+      RetryPolicy retryPolicy) {
     this.submission = submission;
     this.target = target;
-    this.state = state;
-    this.backoff = backoff;
-    untrusting = submission.request().with(ResumeRequest.Trust.NOTHING);
-    store = state.markers();
-    guard = new TableClaimGuard(untrusting, target, state);
-    takeover = new WriterTakeover(submission, target, state, store, guard);
+    this.stateStore = stateStore;
+    this.retryPolicy = retryPolicy;
+    strictRequest = submission.request().with(ResumeRequest.Trust.NOTHING);
+    markers = stateStore.markers();
+    guard = new TableClaimGuard(strictRequest, target, stateStore);
+    takeover = new WriterTakeover(submission, target, stateStore, markers, guard);
     marker = takeover.blankMarker();
   }
 
   /**
-   * Takes the locks, a new epoch and the tables.
+   * Acquires the locks, a new epoch and the table claims.
    *
-   * @param accept is shown the replica to go on with, or null if there is none, and may refuse it
+   * @param accept receives the replica to resume, or null if there is none, and throws to refuse it
    */
-  void begin(SnapshotLocations job, Consumer<@Nullable ReplicaState> accept) {
-    WriterTakeover.Result taken = retrying(() -> takeover.take(job, accept));
+  void begin(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+    WriterTakeover.Result taken = retrying(() -> takeover.take(snapshots, accept));
     marker = taken.marker();
     keepsRecord = taken.keepsRecord();
     locked = true;
   }
 
-  /** Begins a suffix, just before its first commit. */
-  ReplicaState start(SnapshotLocations job, String lineage) {
+  /** Creates the replica's state for a new suffix, just before its first commit. */
+  ReplicaState start(SnapshotLocations snapshots, String lineage) {
     marker =
         attempt(
             unused -> {
@@ -88,7 +94,8 @@ final class WriterLease {
               TargetState now = target.inspect();
               return takeover.claim(
                   marker,
-                  guard.identify(submission.newReplica(job, lineage, now.server()), now::tables),
+                  guard.identify(
+                      submission.newReplica(snapshots, lineage, now.server()), now::tables),
                   now,
                   keepsRecord);
             });
@@ -100,7 +107,7 @@ final class WriterLease {
     return marker.replicaOf(submission.suffix());
   }
 
-  /** Whether a write that has no rows would store a commit record. */
+  /** Whether a commit without rows can store a commit record: not while the tables are sealed. */
   boolean mayRecord() {
     return keepsRecord && !guard.isSealed();
   }
@@ -110,7 +117,7 @@ final class WriterLease {
     marker =
         attempt(
             unused -> {
-              store.write(next);
+              markers.write(next);
               return next;
             });
   }
@@ -175,7 +182,7 @@ final class WriterLease {
                 guard.requireUnsealed(replica().isPresent());
                 write.accept(recorder);
               }
-              // The position is read in the same attempt, so that it is of the server that took the
+              // Read in the same attempt, so that the position is that of the server which took the
               // write.
               return guard
                   .identify(requireNonNull(after.get()), guard::readIdentities)
@@ -185,7 +192,7 @@ final class WriterLease {
     return written;
   }
 
-  /** Like {@link #attempt}, for something that changes the mapped tables and not their position. */
+  /** Like {@link #attempt}, for DDL on the mapped tables, which a seal forbids. */
   <T> T alter(Function<CommitTarget, T> change) {
     return attempt(
         unused -> {
@@ -194,32 +201,33 @@ final class WriterLease {
         });
   }
 
-  /** Notices lost locks, a successor and replaced tables while there is nothing to write. */
+  /** Called while idle, to detect lost locks, a successor, and replaced or truncated tables. */
   void keepAlive() {
     attempt(CommitTarget::position);
     ReplicaState before = replica().orElse(null);
     if (before == null) {
       return;
     }
-    ReplicaState noted = attempt(unused -> guard.watch(before));
-    if (!noted.equals(before)) {
-      // Into the record too, since a dump of the truncated table shows no trace of it.
-      write(runThenRecord(unused -> {}, same -> noted));
+    ReplicaState updated = attempt(unused -> guard.watch(before));
+    if (!updated.equals(before)) {
+      // Stored in the commit record too, because a dump shows no trace of a truncation.
+      write(runThenRecord(unused -> {}, same -> updated));
     }
   }
 
   long openDeadLetters() {
-    return target instanceof SupportsDeadLetters store
-        ? attempt(unused -> store.openDeadLetters())
+    return target instanceof SupportsDeadLetters deadLetters
+        ? attempt(unused -> deadLetters.openDeadLetters())
         : 0;
   }
 
-  /** Runs a step that is safe to repeat, under the locks, reconnecting after transient failures. */
+  /** Runs an idempotent call under the locks, reconnecting after transient failures. */
   <T> T attempt(Function<CommitTarget, T> step) {
     return retrying(
         () -> {
           if (!locked) {
-            // Acquiring ends this owner's other sessions, which a replaced committer must not do.
+            // Checked first too: acquiring ends this owner's other sessions, which a committer that
+            // has been replaced must not do.
             checkStillCurrent();
             target.acquire(submission.owner());
             checkStillCurrent();
@@ -250,11 +258,11 @@ final class WriterLease {
       throw takeover.superseded();
     }
     Findings findings = new Findings();
-    new ResumeRules(untrusting, state, now).checkStillOurs(replica, findings);
+    new ResumeRules(strictRequest, stateStore, now).checkStillOurs(replica, findings);
     findings.stopOnProblems(EspelhoException.Kind.LOST_POSITION);
     foundRevision = record == null ? ReplicaState.UNRECORDED : record.revision();
     if (record != null && record.epoch() < marker.epoch()) {
-      // A failover lost the takeover, and no commit.
+      // A failover lost this committer's fence but none of its commits.
       takeover.fence(replica, marker.epoch());
     }
   }
@@ -266,7 +274,7 @@ final class WriterLease {
       } catch (EspelhoException failure) {
         locked = false;
         target.release();
-        if (!failure.isTransient() || replaced || !backoff.pause(failures, failure)) {
+        if (!failure.isTransient() || replaced || !retryPolicy.pause(failures, failure)) {
           throw failure;
         }
       }
@@ -274,7 +282,8 @@ final class WriterLease {
   }
 
   /**
-   * A higher reservation counts too: its committer has read the marker, and will go on from that.
+   * Fails unless the marker is still this committer's. A higher reserved epoch fails it too: that
+   * committer has already read the marker, and will resume from what it read.
    */
   private void checkStillCurrent() {
     if (takeover
@@ -282,8 +291,8 @@ final class WriterLease {
             .filter(
                 found -> found.epoch() == marker.epoch() && found.owner().equals(marker.owner()))
             .isEmpty()
-        || store.newestEpoch() > marker.epoch()) {
-      // Only a restart, which reads the marker afresh, can tell which of the two it is.
+        || markers.newestEpoch() > marker.epoch()) {
+      // Not retried here: only a restart, which reads the marker anew, can tell the causes apart.
       replaced = true;
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,

@@ -23,9 +23,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a committer gets its {@link WriterLease}: it checks that the target is as the marker
- * remembers, and puts a new epoch in the marker and in the commit record. Every step is safe to
- * repeat.
+ * Obtains a {@link WriterLease} when a committer starts: checks the target against the marker, then
+ * writes a new epoch to the marker and the commit record. Every step is idempotent.
  */
 final class WriterTakeover {
   /** The marker as this committer wrote it, and whether the target keeps a commit record. */
@@ -33,30 +32,30 @@ final class WriterTakeover {
 
   private final JobSubmission submission;
   private final CommitTarget target;
-  private final StateStore state;
-  private final MarkerStore store;
+  private final StateStore stateStore;
+  private final MarkerStore markers;
   private final TableClaimGuard guard;
 
   WriterTakeover(
       JobSubmission submission,
       CommitTarget target,
-      StateStore state,
-      MarkerStore store,
+      StateStore stateStore,
+      MarkerStore markers,
       TableClaimGuard guard) {
     this.submission = submission;
     this.target = target;
-    this.state = state;
+    this.stateStore = stateStore;
     this.guard = guard;
-    this.store = store;
+    this.markers = markers;
   }
 
-  /** What stands for the marker of a pipeline that has never run. */
+  /** The placeholder marker of a pipeline that has never run. */
   Marker blankMarker() {
     return new Marker(submission.owner(), 0, List.of(), null);
   }
 
-  /** Takes the locks, a new epoch and, if there is a replica to go on with, its tables. */
-  Result take(SnapshotLocations job, Consumer<@Nullable ReplicaState> accept) {
+  /** Acquires the locks and a new epoch, and claims the tables if there is a replica to resume. */
+  Result take(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
     readUnlessSuperseded();
     target.acquire(submission.owner());
     Marker found = readUnlessSuperseded().orElseGet(this::blankMarker);
@@ -67,19 +66,22 @@ final class WriterTakeover {
         new Marker(submission.owner(), reserveEpoch(now), found.retiredSuffixes(), found.replica());
     guard.observe(now, replica != null);
     if (replica == null) {
-      store.write(owned);
+      markers.write(owned);
       return new Result(owned, now.keepsRecord());
     }
     ReplicaState ours =
         withReleasedPublications(replica, found)
-            .takenOverBy(job, submission.sourceIdentity(), now.server());
+            .takenOverBy(snapshots, submission.sourceIdentity(), now.server());
     return new Result(claim(owned, ours, now, now.keepsRecord()), now.keepsRecord());
   }
 
-  /** Claims, marker, record: a crash between any two leaves what the next run can go on from. */
+  /**
+   * Writes the claims, the marker and the commit record, in an order from which the next run can
+   * resume after a crash between any two.
+   */
   Marker claim(Marker base, ReplicaState replica, TargetState now, boolean keepsRecord) {
     guard.claim(now, replica.lineage());
-    store.write(base.with(replica));
+    markers.write(base.with(replica));
     if (!keepsRecord) {
       return base.with(replica);
     }
@@ -88,7 +90,7 @@ final class WriterTakeover {
         isNew ? replica.atRevision(replica.nextRevision(base.epoch())) : replica;
     fence(recorded, base.epoch());
     if (isNew) {
-      store.write(base.with(recorded));
+      markers.write(base.with(recorded));
     }
     return base.with(recorded);
   }
@@ -99,7 +101,7 @@ final class WriterTakeover {
   }
 
   Optional<Marker> readUnlessSuperseded() {
-    Optional<Marker> found = store.read();
+    Optional<Marker> found = markers.read();
     if (found.filter(submission::isSupersededIn).isPresent()) {
       throw superseded();
     }
@@ -116,11 +118,12 @@ final class WriterTakeover {
   }
 
   private @Nullable ReplicaState plan(Marker found, TargetState now) {
-    // The user's word holds for the takeover alone, and so does a rewind, which needs a new job.
+    // --trust-target applies only to the job's first takeover, not to its restarts. So does
+    // catching up after lost commits, which needs a new submission.
     boolean takingOver = !found.owner().equals(submission.owner());
     ResumeRequest request =
         takingOver ? submission.request() : submission.request().with(ResumeRequest.Trust.NOTHING);
-    ResumeRules rules = new ResumeRules(request, state, now);
+    ResumeRules rules = new ResumeRules(request, stateStore, now);
     Findings findings = new Findings();
     ServerPosition trusted = submission.trustedServer();
     if (!takingOver) {
@@ -138,8 +141,8 @@ final class WriterTakeover {
   }
 
   /**
-   * Release 0.1.0, whose marker has no baselines, dropped a staging table as it published it. If it
-   * died just then, that is the only trace.
+   * Release 0.1.0, whose markers have no baselines, dropped a staging table while publishing it. If
+   * it crashed just then, the missing table is the only sign that the load was published.
    */
   private ReplicaState withReleasedPublications(ReplicaState replica, Marker found) {
     Map<TableName, TableProgress> stored =
@@ -158,16 +161,17 @@ final class WriterTakeover {
   }
 
   /**
-   * No file system's exclusive create is relied on. An epoch is used only if the locks were still
-   * held once it was reserved, so whoever gets the locks next sees it, and takes a higher one.
+   * Reserves an epoch without relying on the file system's exclusive create. The epoch is used only
+   * if the locks are still held after the reservation, so the next holder sees it and takes a
+   * higher one.
    */
   private long reserveEpoch(TargetState now) {
     long epoch =
         1
             + Math.max(
-                store.newestEpoch(),
+                markers.newestEpoch(),
                 now.records().stream().mapToLong(CommitRecord::epoch).max().orElse(0));
-    store.reserveEpoch(epoch);
+    markers.reserveEpoch(epoch);
     target.position();
     return epoch;
   }

@@ -1,4 +1,7 @@
-/** The two-phase commit protocol. It knows neither Flink nor JDBC. */
+/**
+ * The two-phase commit protocol, free of Flink and JDBC. Start with {@link
+ * espelho.commit.CommitProtocol}.
+ */
 @NullMarked
 package espelho.commit;
 

@@ -12,9 +12,9 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** What the claims on a pipeline's tables forbid, for change streams and query sources alike. */
+/** Checks table claims for seals and other owners, for change streams and query sources alike. */
 public final class ClaimRules {
-  /** The ways out of a refusal that concerns single tables. */
+  /** The remedy for a refusal that concerns individual tables. */
   public static final String RELOAD_OR_TRUST =
       "To load such a table again, change its load_suffix; to load all, change group_id_suffix."
           + " If you know that the target is whole, run once with --trust-target to accept it as it is.";
@@ -47,9 +47,8 @@ public final class ClaimRules {
   /**
    * Reports the tables that another pipeline has loaded.
    *
-   * @param ours whether a claim is the asking pipeline's own
-   * @param resumed the targets that would be carried on as they are. The others are about to be
-   *     loaded
+   * @param ours whether a claim belongs to the calling pipeline
+   * @param resumed the target tables that would keep their rows; the others are about to be loaded
    */
   public static void checkOwners(
       Collection<TableClaim> claims,
@@ -72,7 +71,7 @@ public final class ClaimRules {
                     "That pipeline cannot resume there afterwards."));
   }
 
-  /** The first few tables by name, and how many more there are. */
+  /** Formats the first few table names, and the number of the rest. */
   public static String names(Collection<TableName> tables) {
     String named =
         tables.stream()

@@ -13,48 +13,48 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a changed mapping means for a replica. The client works this out to build the job, and the
- * committer again, under the locks.
+ * Plans a replica's next generation, after the table mapping has changed or the target has lost
+ * commits. The client runs it to build the job, and the committer again under the locks.
  */
 public final class GenerationPlanner {
 
   private GenerationPlanner() {}
 
   /**
-   * The replica under these plans. A table no longer mapped is forgotten, since it misses changes
-   * from here on. A new table, or a new {@code load_suffix}, starts the next generation.
+   * Applies the requested mapping to the replica. An unmapped table is forgotten, since it misses
+   * changes from now on. A new table or a new {@code load_suffix} starts the next generation.
    *
-   * @param loadsInChunks a snapshot, unlike a log, cannot be resumed without Flink's state
+   * @param loadsInChunks the load is a snapshot, which cannot be resumed without Flink's state
    */
   static ReplicaState follow(
       ReplicaState replica,
-      Map<TableName, TableRequest> plans,
+      Map<TableName, TableRequest> requests,
       boolean loadsInChunks,
       Findings findings) {
     Map<TableName, TableProgress> kept = new TreeMap<>();
-    plans.forEach(
-        (source, plan) -> {
+    requests.forEach(
+        (source, request) -> {
           TableProgress known = replica.tables().get(source);
-          if (known == null || beginsAgain(known, plan)) {
+          if (known == null || beginsAgain(known, request)) {
             return;
           }
           kept.put(source, known);
-          if (!known.target().equals(plan.target())) {
+          if (!known.target().equals(request.target())) {
             findings.problem(
                 "Table "
                     + source
                     + " was loaded into "
                     + known.target()
                     + " and is now mapped to "
-                    + plan.target()
+                    + request.target()
                     + ".",
                 "Map it back, or change its load_suffix to load it there.");
           }
         });
-    if (kept.size() == plans.size()) {
+    if (kept.size() == requests.size()) {
       return replica.inGeneration(replica.generation(), replica.frontier(), kept);
     }
-    Map<TableName, TableProgress> next = planned(plans);
+    Map<TableName, TableProgress> next = planned(requests);
     kept.forEach(
         (source, table) -> {
           if (table.stage() == TableProgress.Stage.UNTOUCHED) {
@@ -73,27 +73,29 @@ public final class GenerationPlanner {
   }
 
   /**
-   * The next generation, for a target that has lost commits. Each table carries on from where the
-   * record has it. One that has no position there is forgotten, and so is loaded again.
+   * The next generation for a target that has lost commits. Each table resumes from its position in
+   * the commit record; a table without one is forgotten, and so loaded again.
    */
   static ReplicaState rewind(
       ReplicaState known,
       CommitRecord record,
-      Map<TableName, TableRequest> plans,
+      Map<TableName, TableRequest> requests,
       Findings findings) {
-    ReplicaState held = known.asRecorded(record);
+    ReplicaState recorded = known.asRecorded(record);
     Map<TableName, TableProgress> carried = new TreeMap<>();
-    held.tables()
+    recorded
+        .tables()
         .forEach(
             (source, table) -> {
               if (table.stage() != TableProgress.Stage.UNTOUCHED
-                  && (table.carried() != null || !held.applied().isEmpty())) {
-                carried.put(source, table.carriedPast(held.frontier()).unverified());
+                  && (table.carried() != null || !recorded.applied().isEmpty())) {
+                carried.put(source, table.carriedPast(recorded.frontier()).unverified());
               }
             });
-    plans.forEach(
-        (source, plan) -> {
-          if (adopts(carried.get(source), plan) && !adopts(known.tables().get(source), plan)) {
+    requests.forEach(
+        (source, request) -> {
+          if (adopts(carried.get(source), request)
+              && !adopts(known.tables().get(source), request)) {
             findings.problem(
                 "The target has gone back to before "
                     + source
@@ -101,34 +103,34 @@ public final class GenerationPlanner {
                 "Give it those rows again and change its load_suffix, or take initial_load: skip out to load it.");
           }
         });
-    return held.inGeneration(known.generation() + 1, CommitProgress.START, carried);
+    return recorded.inGeneration(known.generation() + 1, CommitProgress.START, carried);
   }
 
   /**
-   * Whether a table begins now, on the rows that are there.
+   * Whether the table starts now with {@code initial_load: skip}, keeping the rows that it has.
    *
-   * @param known what the marker has of it under this suffix
+   * @param known the marker's entry for it under this suffix
    */
-  public static boolean adopts(@Nullable TableProgress known, TableRequest plan) {
-    return plan.load().method() == LoadPlan.Method.SKIP
-        && (known == null || beginsAgain(known, plan));
+  public static boolean adopts(@Nullable TableProgress known, TableRequest request) {
+    return request.load().method() == LoadPlan.Method.SKIP
+        && (known == null || beginsAgain(known, request));
   }
 
-  private static boolean beginsAgain(TableProgress known, TableRequest plan) {
+  private static boolean beginsAgain(TableProgress known, TableRequest request) {
     boolean nowSkipped =
         known.stage() == TableProgress.Stage.UNTOUCHED
-            && plan.load().method() == LoadPlan.Method.SKIP;
-    return nowSkipped || !known.loadSuffix().equals(plan.load().suffix());
+            && request.load().method() == LoadPlan.Method.SKIP;
+    return nowSkipped || !known.loadSuffix().equals(request.load().suffix());
   }
 
-  /** The tables of a replica that has not begun. */
-  public static Map<TableName, TableProgress> planned(Map<TableName, TableRequest> plans) {
+  /** The progress of each table before the replica's first commit. */
+  public static Map<TableName, TableProgress> planned(Map<TableName, TableRequest> requests) {
     Map<TableName, TableProgress> tables = new TreeMap<>();
-    plans.forEach((source, plan) -> tables.put(source, plan.initialProgress()));
+    requests.forEach((source, request) -> tables.put(source, request.initialProgress()));
     return tables;
   }
 
-  /** The tables that need no load in this generation, and where each of them stands. */
+  /** The tables that need no load in this generation, with the positions that they resume from. */
   public static Map<TableName, LogPositions> resuming(Map<TableName, TableProgress> tables) {
     Map<TableName, LogPositions> positions = new TreeMap<>();
     tables.forEach(

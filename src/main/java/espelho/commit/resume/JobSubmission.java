@@ -15,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the client knew when it submitted the job.
  *
- * @param owner random, and the same through all of the job's restarts
- * @param predecessor the marker's owner at that time, from whom alone this job may take over
- * @param resuming the tables for which the source was told to read no load
- * @param trustedServer where the target stood when the user vouched for it
+ * @param owner a random id of this submission, the same through all of the job's restarts
+ * @param predecessor the marker's owner at submission, the only one that this job may take over
+ *     from
+ * @param resuming the tables that the source was told not to load
+ * @param trustedServer the target's position when the user passed {@code --trust-target}
  */
 public record JobSubmission(
     ResumeRequest request,
@@ -49,12 +50,13 @@ public record JobSubmission(
   }
 
   /** The state of a replica under this submission's suffix, before its first commit. */
-  public ReplicaState newReplica(SnapshotLocations job, String lineage, ServerPosition server) {
+  public ReplicaState newReplica(
+      SnapshotLocations snapshots, String lineage, ServerPosition server) {
     return new ReplicaState(
         suffix(),
         0,
         lineage,
-        job,
+        snapshots,
         sourceIdentity,
         CommitProgress.START,
         server,

@@ -9,8 +9,8 @@ import java.util.Optional;
 import java.util.UUID;
 
 /**
- * Decides whether the target has the commits that the marker knows of: by the commit record where
- * there is one, and else by the server's own account of its history.
+ * Decides whether the target has all commits that the marker knows of: by the commit record if
+ * there is one, and otherwise by the server's timeline and WAL position.
  */
 final class LostCommitRules {
   private final ResumeRequest request;
@@ -23,10 +23,7 @@ final class LostCommitRules {
     this.target = target;
   }
 
-  /**
-   * Whether the record shows that the target is not where the marker left it, but somewhere it once
-   * was.
-   */
+  /** Whether the commit record shows the target to be at an earlier state than the marker's. */
   boolean lacksCommits(ReplicaState known) {
     return known.isRecorded()
         && target
@@ -39,7 +36,7 @@ final class LostCommitRules {
             .isPresent();
   }
 
-  /** The replica as the target has it. Reports a target that cannot be placed. */
+  /** Returns the replica as the target holds it, and reports a target that matches no state. */
   ReplicaState place(ReplicaState known, Findings findings) {
     ReplicaState unrecorded = known.atRevision(ReplicaState.UNRECORDED);
     if (!known.isRecorded()) {
@@ -62,8 +59,8 @@ final class LostCommitRules {
             .attempted()
             .commitId()
             .equals(known.frontier().attempted().commitId())) {
-      // The write that was in doubt is in. Its rows go uncounted, which is cheaper than storing
-      // counts.
+      // The write in doubt succeeded. Its rows go uncounted, which is cheaper than storing counts
+      // in the record.
       return known.asRecorded(record);
     }
     if (!request.isTrusting()) {
@@ -81,7 +78,7 @@ final class LostCommitRules {
 
   /**
    * Unrelated writes soon move a restored server's WAL past the last commit, so a refusal is
-   * remembered. It holds until a run takes over, or the file names another server.
+   * stored. It holds until a run takes over, or the pipeline file names another server.
    */
   private void checkServer(ReplicaState known, Findings findings) {
     String name =

@@ -8,15 +8,16 @@ import espelho.model.Findings;
 import java.util.Optional;
 
 /**
- * What the marker forbids. The client asks before it submits, and the committer under the locks.
+ * Checks the suffix and the server against the marker. The client runs these checks before it
+ * submits, and the committer again under the locks.
  */
 public final class MarkerRules {
 
-  /** The way out that always works. */
+  /** The remedy that always works. */
   public static final String START_OVER =
       "change group_id_suffix, which empties the tables and loads them again";
 
-  /** The ways out when the target may not be the one that was written to. */
+  /** The remedy when the target may not be the server that was written to. */
   public static final String SERVER_REMEDY =
       "Point target at the database that has every commit. " + ClaimRules.RELOAD_OR_TRUST;
 
@@ -34,7 +35,7 @@ public final class MarkerRules {
     }
   }
 
-  /** Says so, if this is not the database that the commits went to. */
+  /** Returns the problem, if this is not the database that the commits went to. */
   public static Optional<String> otherDatabase(ServerPosition known, ServerPosition now) {
     return known.systemId().equals(now.systemId()) && known.database().equals(now.database())
         ? Optional.empty()
@@ -43,9 +44,11 @@ public final class MarkerRules {
                 .formatted(describe(known), describe(now)));
   }
 
-  /** Says so, if the server's own account shows that it may lack commits made to it. */
+  /**
+   * Returns the problem, if the server's timeline and WAL position show that it may lack commits.
+   */
   public static Optional<String> shorterHistory(ServerPosition known, ServerPosition now) {
-    // A promoted standby writes on from where it stopped replaying, so only that point counts.
+    // A promoted standby continues its WAL from where replay stopped, so only that point counts.
     long shared =
         now.timeline() > known.timeline() && now.replayedTo() > 0
             ? now.replayedTo()

@@ -5,9 +5,9 @@ import java.io.Serializable;
 import java.util.Map;
 
 /**
- * What a pipeline file asks to go on with.
+ * The parts of a pipeline file and its flags that decide whether and where a run can resume.
  *
- * @param stateDir the pipeline's folder in {@code state_dir}, spelled in full
+ * @param stateDir the canonical path of the pipeline's directory in {@code state_dir}
  * @param targetAddress the target's host, port and database as the file gives them
  * @param tables by source name
  * @param loadsInChunks whether the load is a snapshot, which cannot be read the same way twice
@@ -22,14 +22,12 @@ public record ResumeRequest(
     Trust trust)
     implements Serializable {
 
-  /** What {@code --trust-target} vouches for. */
+  /** How much {@code --trust-target} accepts. */
   public enum Trust {
     NOTHING,
-    /**
-     * Whatever cannot be checked. Commits that the record shows to be lost are still made again.
-     */
+    /** Whatever cannot be checked. Commits that the record shows to be lost are still redone. */
     TARGET,
-    /** Those commits too, because the source no longer has their changes. */
+    /** Lost commits too, because the source no longer has their changes. */
     LOST_COMMITS
   }
 

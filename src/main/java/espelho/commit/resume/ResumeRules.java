@@ -25,29 +25,31 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Ties the job's state to the target's: decides where a run begins, or why it may not. The client
- * asks before it submits, the committer again under the locks, and {@code status} to report.
+ * Compares the marker with the target, and decides where a run resumes or why it is refused. The
+ * client runs it before it submits, the committer again under the locks, and {@code status} for its
+ * report.
  */
 public final class ResumeRules {
   private final ResumeRequest request;
   private final StateStore store;
   private final TargetState target;
-  private final LostCommitRules positions;
+  private final LostCommitRules lostCommitRules;
 
   public ResumeRules(ResumeRequest request, StateStore store, TargetState target) {
     this.request = request;
     this.store = store;
     this.target = target;
-    positions = new LostCommitRules(request, store, target);
+    lostCommitRules = new LostCommitRules(request, store, target);
   }
 
   /**
-   * The marker must have been read before the target's state, or a commit between the two would
-   * look like a lost one.
+   * The marker must have been read before the target's state, or a commit between the two reads
+   * would look like a lost one.
    *
-   * @param moving a job is writing, so the target's position cannot be held against the marker's
+   * @param jobRunning a job is writing, so the target's position cannot be compared with the
+   *     marker's
    */
-  public StartPlan plan(@Nullable Marker marker, boolean moving, Findings findings) {
+  public StartPlan plan(@Nullable Marker marker, boolean jobRunning, Findings findings) {
     ReplicaState known = null;
     if (marker != null) {
       MarkerRules.checkSuffix(marker, request.suffix(), findings);
@@ -60,8 +62,8 @@ public final class ResumeRules {
       checkOwners(claims, "", Map.of(), findings);
       return StartPlan.FIRST_LOAD;
     }
-    Findings elsewhere = new Findings();
-    ReplicaState found = moving ? known : positions.place(known, elsewhere);
+    Findings targetFindings = new Findings();
+    ReplicaState found = jobRunning ? known : lostCommitRules.place(known, targetFindings);
     boolean rewound = found.generation() > known.generation();
     ReplicaState replica =
         GenerationPlanner.follow(found, request.tables(), request.loadsInChunks(), findings);
@@ -76,15 +78,17 @@ public final class ResumeRules {
     if (request.isTrusting()) {
       checkOwners(claims, known.lineage(), Map.of(), findings);
     } else {
-      checkOwners(claims, known.lineage(), resumed, elsewhere);
-      checkSameTables(known, resumed, elsewhere);
+      checkOwners(claims, known.lineage(), resumed, targetFindings);
+      checkSameTables(known, resumed, targetFindings);
       resumed.forEach((source, table) -> checkSettings(source, table, findings));
     }
-    // Where no table is carried on, it does not matter what the target holds.
+    // If every table is about to be loaded, it does not matter what the target holds.
     if (resumed.isEmpty() && !rewound) {
-      elsewhere.warnings().forEach(warning -> findings.warning(warning.what(), warning.remedy()));
+      targetFindings
+          .warnings()
+          .forEach(warning -> findings.warning(warning.what(), warning.remedy()));
     } else {
-      findings.addAll(elsewhere);
+      findings.addAll(targetFindings);
     }
     Map<TableName, TableBaseline.Verification> verified = store.verifications();
     Map<TableName, Set<String>> verifiedFields = new TreeMap<>();
@@ -106,10 +110,10 @@ public final class ResumeRules {
                     verified.get(source)));
     warnOfDoubts(replica, findings);
     return new StartPlan(
-        found, replica, rewound, !rewound && !elsewhere.hasProblems(), verifiedFields);
+        found, replica, rewound, !rewound && !targetFindings.hasProblems(), verifiedFields);
   }
 
-  /** What the marker alone says, so that a target that does not answer hides no other problem. */
+  /** Plans from the marker alone, so that an unreachable target hides no other problem. */
   public static StartPlan planWithoutTarget(
       ResumeRequest request, @Nullable Marker marker, Findings findings) {
     if (marker == null) {
@@ -130,28 +134,28 @@ public final class ResumeRules {
         .orElse(StartPlan.FIRST_LOAD);
   }
 
-  /** What a running job checks each time that it has had to connect again. */
+  /** The checks that a running job repeats after each reconnection. */
   public void checkStillOurs(ReplicaState replica, Findings findings) {
-    if (positions.lacksCommits(replica)) {
+    if (lostCommitRules.lacksCommits(replica)) {
       findings.problem(
           lostCommits(), "Run the pipeline again: it catches up from the target's own position.");
       return;
     }
-    positions.place(replica, findings);
+    lostCommitRules.place(replica, findings);
     Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
     resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
     checkOwners(claims(), replica.lineage(), resumed, findings);
     checkSameTables(replica, resumed, findings);
   }
 
-  /** Says what a rewound plan has found. */
+  /** The message for a target that has lost commits. */
   public static String lostCommits() {
     return "The target lacks commits, as after a restore from a backup or a failover to a standby that was behind.";
   }
 
   /**
-   * Only a suffix that is new starts a rehearsal over. An old file, or an old copy of state_dir,
-   * must not get at the application's rows.
+   * Only a new suffix may reload sealed tables, to repeat a cutover rehearsal. An old pipeline file
+   * or an old copy of state_dir must not overwrite the application's rows.
    *
    * @param begun state_dir has a replica under this suffix
    */
@@ -174,7 +178,7 @@ public final class ResumeRules {
   }
 
   private void checkFirstLoad(Findings findings) {
-    List<String> folders =
+    List<String> stateDirs =
         target.records().stream()
             .filter(record -> record.suffix().equals(request.suffix()))
             .map(CommitRecord::stateDir)
@@ -182,14 +186,14 @@ public final class ResumeRules {
     String loaded =
         "Pipeline %s has loaded this target under group_id_suffix \"%s\""
             .formatted(request.pipeline(), request.suffix());
-    if (folders.contains(request.stateDir())) {
+    if (stateDirs.contains(request.stateDir())) {
       findings.warning(
           loaded + " before, but its state in " + request.stateDir() + " is gone.",
           "The tables are loaded again.");
-    } else if (!folders.isEmpty()) {
+    } else if (!stateDirs.isEmpty()) {
       findings.problem(
           "%s with its state in %s, and %s has no record of that."
-              .formatted(loaded, folders.get(0), request.stateDir()),
+              .formatted(loaded, stateDirs.get(0), request.stateDir()),
           "Correct state_dir, or move the state there; or " + MarkerRules.START_OVER + ".");
     }
   }
@@ -212,7 +216,10 @@ public final class ResumeRules {
         findings);
   }
 
-  /** A whole restore gives every table a new OID, which only the record's claims follow. */
+  /**
+   * Reports tables that were replaced since their load. A full restore gives every table a new OID,
+   * which the claims in the target follow and the marker does not, so the claims come first.
+   */
   private void checkSameTables(
       ReplicaState known, Map<TableName, TableProgress> resumed, Findings findings) {
     Map<TableName, Long> claimed =
@@ -243,15 +250,15 @@ public final class ResumeRules {
   }
 
   private void checkSettings(TableName source, TableProgress table, Findings findings) {
-    TableRequest plan = planOf(source);
-    LoadSettings now = plan.settings();
+    TableRequest requested = planOf(source);
+    LoadSettings now = requested.settings();
     TableBaseline baseline = table.baseline();
     if (now == null || baseline == null) {
       return;
     }
     LoadSettings before = baseline.settings();
     String remedy = "Put the setting back. " + ClaimRules.RELOAD_OR_TRUST;
-    if (now.hasAnotherKeyThan(before, plan.columns())) {
+    if (now.hasAnotherKeyThan(before, requested.columns())) {
       findings.problem(
           "Table %s was loaded with the primary_key %s into %s, and now has %s into %s."
               .formatted(
@@ -262,7 +269,7 @@ public final class ResumeRules {
                   now.keyColumns()),
           remedy);
     }
-    List<String> shifted = now.shiftedSince(before, plan.columns());
+    List<String> shifted = now.shiftedSince(before, requested.columns());
     if (!shifted.isEmpty()) {
       findings.problem(
           "Table %s was loaded with source_time_zone %s and now has %s, so old and new values of %s would disagree."

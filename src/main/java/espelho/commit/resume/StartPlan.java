@@ -7,12 +7,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a run begins.
+ * Where a run resumes, as {@link ResumeRules} has decided.
  *
  * @param found what the target holds under this suffix; null if the suffix has not begun
- * @param replica the same, under the file's present mapping
- * @param rewound the target lacks commits, and is to catch up from its own position
- * @param inPlace nothing says that the tables hold anything else than the marker does
+ * @param replica the same, with the pipeline file's current mapping applied
+ * @param rewound the target has lost commits, and must catch up from its own position
+ * @param inPlace no check suggests that the tables differ from what the marker says
  * @param verifiedFields by table, the source columns that a clean verify has compared since the
  *     last start
  */

@@ -13,15 +13,15 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the pipeline file asks for one source table.
+ * What the pipeline file requests for one source table.
  *
- * @param settings null for a topic, which has checks of its own
- * @param columns the target's, as the client saw them
+ * @param settings null for a topic, which has its own checks
+ * @param columns the target's columns, as the client saw them
  */
 public record TableRequest(
     TableName target, LoadPlan load, @Nullable LoadSettings settings, List<TargetColumn> columns)
     implements Serializable {
-  /** For a target that is no table. */
+  /** For a target without tables, such as a topic. */
   public TableRequest(TableName target, LoadPlan load) {
     this(target, load, null, List.of());
   }

@@ -11,12 +11,12 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What a target says of itself.
+ * What the resume rules need to know of a target, read from the target itself.
  *
- * @param tables the mapped ones, by their names in the target; a topic has none
- * @param claims those that it keeps itself
- * @param keepsRecord the commit record is there, or can be made
- * @param records those under this pipeline's name, even if it keeps none from now on
+ * @param tables the mapped tables, by their names in the target; a topic has none
+ * @param claims the claims stored in the target
+ * @param keepsRecord the commit record exists, or can be created
+ * @param records the commit records under this pipeline's name, even if it keeps none from now on
  */
 public record TargetState(
     ServerPosition server,
@@ -25,7 +25,7 @@ public record TargetState(
     boolean keepsRecord,
     List<CommitRecord> records) {
 
-  /** A target that keeps nothing for its writers. */
+  /** A target without tables, claims or commit records. */
   public static TargetState of(ServerPosition server) {
     return new TargetState(server, Map.of(), List.of(), false, List.of());
   }

@@ -3,12 +3,12 @@ package espelho.commit.store;
 import espelho.model.Batch;
 
 /**
- * Rows that a unique index besides the key refuses for now. While rows of different ages share a
- * table, a value can be taken twice; a later change then frees it, or replaces the blocked row.
+ * Rows that cannot be written yet because of a unique index other than the key's. While a table
+ * holds rows of different ages, two of them can claim one value; a later change frees the value or
+ * supersedes the blocked row.
  *
- * <p>They are part of the target's position, and so are kept with it and not in Flink's state: a
- * new generation has no state, and the checkpoint that held them was complete before they were
- * blocked.
+ * <p>They are stored in the marker and the commit record, not in Flink's state: their checkpoint
+ * was complete before they were blocked, and a new generation starts without state.
  *
  * @param sinceMillis when their keys were first blocked
  */

@@ -3,10 +3,9 @@ package espelho.commit.store;
 import espelho.model.LogPositions;
 
 /**
- * The end of one commit.
+ * Identifies one commit, and the source positions at its end.
  *
  * @param commitId random, because checkpoint ids repeat after a restore
- * @param positions how far the source had been read
  */
 public record CommitPosition(String commitId, LogPositions positions) {
 

@@ -3,12 +3,12 @@ package espelho.commit.store;
 import espelho.model.LogPositions;
 
 /**
- * What is known to be in the target.
+ * Which commits are in the target. A commit that is attempted but not applied is in doubt.
  *
- * @param applied this commit, and all before it, are in the target
- * @param attempted this commit may be in the target, whole or in part; none after it is
- * @param attemptLoaded the attempted commit's load rows are in. They are not written again, because
- *     its changes may be in too, and may have deleted them
+ * @param applied this commit and all before it are in the target
+ * @param attempted this commit may be in the target, wholly or partly; no later one is
+ * @param attemptLoaded the attempted commit's load rows are in. They must not be written again,
+ *     because its changes may be in too, and may have deleted them
  */
 public record CommitProgress(
     CommitPosition applied, CommitPosition attempted, boolean attemptLoaded) {
@@ -38,7 +38,7 @@ public record CommitProgress(
     return new CommitProgress(attempted, attempted, false);
   }
 
-  /** Whether the target has everything up to {@code reached}, and more. */
+  /** Whether the target is strictly ahead of these positions. */
   public boolean isPast(LogPositions reached) {
     return applied.positions().covers(reached) && !reached.covers(applied.positions());
   }

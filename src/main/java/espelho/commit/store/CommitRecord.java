@@ -4,12 +4,13 @@ import espelho.model.TableName;
 import java.util.Map;
 
 /**
- * The target's own account of what it holds. It is written in the transaction that applies the
- * changes, so any backup or standby has the record that matches its rows.
+ * The part of the replica's state that is stored in the target itself. It is written in the
+ * transaction that applies the changes, so every backup or standby has a record that matches its
+ * rows.
  *
- * @param epoch the committer that may write it
- * @param revision rises with every write; the marker keeps the last one that it knows of
- * @param tables without their counts, so that most commits leave this part as it is
+ * @param epoch that of the only committer which may update it
+ * @param revision increases with every write; the marker keeps the last one that it knows of
+ * @param tables without row counts, so that most commits leave this part unchanged
  */
 public record CommitRecord(
     String pipeline,

@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The settings that give a table's loaded rows their meaning.
+ * The settings that a table was loaded with. Changing them makes old and new rows inconsistent.
  *
  * @param keyFields {@code primary_key}, in lower case and sorted
  * @param keyColumns the target's columns for those fields, sorted
@@ -24,18 +24,18 @@ public record LoadSettings(
   public LoadSettings {
     keyFields = keyFields.stream().map(field -> field.toLowerCase(Locale.ROOT)).sorted().toList();
     keyColumns = keyColumns.stream().sorted().toList();
-    // Whether columns are added says nothing of the rows, and is not stored.
+    // Drops addsColumns, which does not affect loaded rows and is not stored.
     rules = new ColumnNameRules(rules.snakeCase(), rules.renames(), rules.excluded());
   }
 
-  /** A key column that was only renamed in the target is still the same key. */
+  /** Renaming a key column in the target does not change the key. */
   public boolean hasAnotherKeyThan(LoadSettings before, List<TargetColumn> columns) {
     return !keyFields.equals(before.keyFields)
         || (!keyColumns.equals(before.keyColumns)
             && columns.stream().map(TargetColumn::name).toList().containsAll(before.keyColumns));
   }
 
-  /** The columns whose values may mean something else than they did under the earlier zone. */
+  /** The columns whose values depend on the time zone, if the zone's rules have changed. */
   public List<String> shiftedSince(LoadSettings before, List<TargetColumn> columns) {
     if (zone.getRules().equals(before.zone.getRules())) {
       return List.of();
@@ -52,8 +52,8 @@ public record LoadSettings(
   }
 
   /**
-   * The columns that get a field under these settings, and not under the other ones. A topic has no
-   * list of fields, so this goes by the fields that either of them names.
+   * The columns that these settings fill and the other settings do not. A topic has no list of
+   * fields, so only the fields that either one renames or excludes are compared.
    */
   Set<String> columnsFilledUnlike(LoadSettings other, List<TargetColumn> columns) {
     return Stream.of(rules, other.rules)

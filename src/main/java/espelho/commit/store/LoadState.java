@@ -5,11 +5,11 @@ import espelho.model.Lsn;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How far a table's initial load has come.
+ * The progress of a table's initial load.
  *
- * @param streamsAt once the target has reached these positions, the table is streaming
- * @param estimatedRows how many rows the load should bring, or 0 if nobody knows
- * @param backfilling a column that came after the load still lacks older values
+ * @param streamsAt the table is streaming once the target has reached these positions
+ * @param estimatedRows the expected size of the load, or 0 if unknown
+ * @param backfilling a column added after the load still lacks its older values
  */
 public record LoadState(
     TablePhase phase, @Nullable LogPositions streamsAt, long estimatedRows, boolean backfilling) {
@@ -29,12 +29,15 @@ public record LoadState(
     return new LoadState(phase, streamsAt, estimatedRows, underWay);
   }
 
-  /** An older savepoint tells an older story, which leaves the phase as it is. */
+  /** Never moves the phase back, as a job restored from an older savepoint would report. */
   LoadState advancedTo(LoadState reported) {
     return reported.phase.compareTo(phase) >= 0 ? reported : backfilling(reported.backfilling);
   }
 
-  /** A snapshot's chunks can miss a row whose key moved between them, until the stream is past. */
+  /**
+   * Whether the table has all rows. Snapshot chunks can miss a row whose key moved from one chunk
+   * to another, until the change stream has passed the snapshot's end.
+   */
   boolean isWholeAt(LogPositions applied) {
     return !backfilling
         && (streamsAt == null

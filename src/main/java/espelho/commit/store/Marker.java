@@ -6,18 +6,19 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one small record that a pipeline keeps outside Flink's state and outside the target. It is
- * written under the target's locks, before and after every commit.
+ * The small document in {@code state_dir} that says who may write and what the target holds. It
+ * outlives Flink's state, and is written under the target's locks before and after every commit.
  *
  * @param owner the submission that may write
- * @param epoch rises each time a committer starts, so that a stale one's writes count for nothing
- * @param retiredSuffixes used and replaced, and so never to be used again
- * @param replica null until a first commit is about to be made
+ * @param epoch increases each time a committer starts, so that a stale committer's writes are
+ *     ignored
+ * @param retiredSuffixes suffixes that were used and replaced, and must not be used again
+ * @param replica null until the first commit is about to be made
  */
 public record Marker(
     String owner, long epoch, List<String> retiredSuffixes, @Nullable ReplicaState replica) {
 
-  /** What has been committed under this suffix, if anything has. */
+  /** The replica's state, if it belongs to this suffix. */
   public Optional<ReplicaState> replicaOf(String suffix) {
     return Optional.ofNullable(replica).filter(current -> current.suffix().equals(suffix));
   }

@@ -2,13 +2,13 @@ package espelho.commit.store;
 
 import java.util.Optional;
 
-/** Where a pipeline's marker is kept. Failures are {@link espelho.model.EspelhoException}s. */
+/** Stores a pipeline's marker. Failures are {@link espelho.model.EspelhoException}s. */
 public interface MarkerStore {
 
   /** The last marker written in the highest epoch. */
   Optional<Marker> read();
 
-  /** Returns once the marker is durable. A write that fails half-way leaves the one before it. */
+  /** Returns once the marker is durable. A failed write leaves the previous marker readable. */
   void write(Marker marker);
 
   /** The highest epoch that has been reserved or written in; 0 if there is none. */

@@ -16,14 +16,14 @@ import java.util.function.BiFunction;
 import java.util.stream.Collectors;
 
 /**
- * The marker's account of the target under one suffix.
+ * What the target holds under one suffix, as the marker stores it.
  *
- * @param generation rises whenever some table is to be loaded alone. Each generation starts without
- *     Flink state, and the other tables carry on from the positions noted here
- * @param frontier this generation's
- * @param server where the server stood after the last write
+ * @param generation increases when a single table is to be loaded, or the target has lost commits.
+ *     Each generation starts without Flink state, and loaded tables resume from the positions here
+ * @param frontier the commits of this generation
+ * @param server the server's position after the last write
  * @param tables by source name
- * @param revision that of the commit record after the last write, or {@link #UNRECORDED}
+ * @param revision the commit record's revision after the last write, or {@link #UNRECORDED}
  */
 public record ReplicaState(
     String suffix,
@@ -43,9 +43,9 @@ public record ReplicaState(
   private static final int REVISION_BITS_PER_EPOCH = 32;
 
   /**
-   * How the last commit went, for those who watch.
+   * Statistics of the last commit, for monitoring.
    *
-   * @param lagMillis from the source's commit to the target's, or -1 if the source did not say
+   * @param lagMillis from the source's commit to the target's, or -1 if unknown
    * @param openDeadLetters while there are any, the replica differs from its source
    */
   public record Pace(
@@ -65,17 +65,17 @@ public record ReplicaState(
     tables = Collections.unmodifiableMap(new TreeMap<>(tables));
   }
 
-  /** How far this generation is known to have taken the target. */
+  /** The source positions up to which this generation's commits are in the target. */
   public LogPositions applied() {
     return frontier.applied().positions();
   }
 
-  /** Whether this generation has written anything, and so can go on only from its own state. */
+  /** Whether this generation has attempted a commit, and so can resume only from Flink state. */
   public boolean hasCommits() {
     return !frontier.attempted().equals(CommitPosition.START);
   }
 
-  /** Whether the live tables hold all that the source had at these positions. */
+  /** Whether the live tables hold everything that the source had at these positions. */
   public boolean hasReached(LogPositions goal) {
     return !frontier.applied().equals(CommitPosition.START)
         && applied().covers(goal)
@@ -84,7 +84,7 @@ public record ReplicaState(
         && tables.values().stream().allMatch(table -> table.load().isWholeAt(applied()));
   }
 
-  /** How many rows wait for a unique value. The target lacks them, whatever its position says. */
+  /** Counts the rows blocked by a unique index. The target lacks them despite its position. */
   public long blockedRows() {
     return tables.values().stream().mapToLong(TableProgress::blockedRows).sum();
   }
@@ -106,7 +106,7 @@ public record ReplicaState(
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** How far one table has come, in this generation or an earlier one. */
+  /** The positions applied to one table, in this generation or an earlier one. */
   public LogPositions appliedTo(TableName source) {
     TableProgress table = tables.get(source);
     TableProgress.Carried carried = table == null ? null : table.carried();
@@ -122,12 +122,12 @@ public record ReplicaState(
 
   /** The replica under a new job, which has yet to store its commit record. */
   public ReplicaState takenOverBy(
-      SnapshotLocations nextJob, Map<String, String> nextSourceIdentity, ServerPosition now) {
+      SnapshotLocations nextSnapshots, Map<String, String> nextSourceIdentity, ServerPosition now) {
     return new ReplicaState(
         suffix,
         generation,
         lineage,
-        nextJob,
+        nextSnapshots,
         nextSourceIdentity,
         frontier,
         now,
@@ -137,32 +137,38 @@ public record ReplicaState(
   }
 
   public ReplicaState inGeneration(
-      int next, CommitProgress itsFrontier, Map<TableName, TableProgress> itsTables) {
+      int next, CommitProgress nextProgress, Map<TableName, TableProgress> nextTables) {
     return new ReplicaState(
-        suffix, next, lineage, job, sourceIdentity, itsFrontier, server, itsTables, pace, revision);
+        suffix,
+        next,
+        lineage,
+        job,
+        sourceIdentity,
+        nextProgress,
+        server,
+        nextTables,
+        pace,
+        revision);
   }
 
   /**
-   * Whether the last write stored a commit record. If so the target must show one, even to a run
-   * that will keep none: a restore may have taken the record's schema away with the commits.
+   * Whether the last write stored a commit record. If so the target must have one, even for a run
+   * that will keep none: a restore may have removed the record's schema along with commits.
    */
   public boolean isRecorded() {
     return revision != UNRECORDED;
   }
 
-  /** A revision begins with its writer's epoch, so that none is ever given twice. */
+  /** The high bits of a revision are its writer's epoch, so no revision is used twice. */
   public long nextRevision(long epoch) {
     return Math.max(revision, epoch << REVISION_BITS_PER_EPOCH) + 1;
   }
 
   public ReplicaState atRevision(long next) {
-    return new ReplicaState(
-        suffix, generation, lineage, job, sourceIdentity, frontier, server, tables, pace, next);
+    return copy(job, server, pace, next);
   }
 
-  /**
-   * With the position and the tables that the record has, and the counts that only the marker has.
-   */
+  /** Takes the position and the tables from the record, and keeps the marker's row counts. */
   public ReplicaState asRecorded(CommitRecord record) {
     return new ReplicaState(
             suffix,
@@ -195,17 +201,7 @@ public record ReplicaState(
   }
 
   public ReplicaState with(SnapshotLocations next) {
-    return new ReplicaState(
-        suffix,
-        generation,
-        lineage,
-        next,
-        sourceIdentity,
-        frontier,
-        server,
-        tables,
-        pace,
-        revision);
+    return copy(next, server, pace, revision);
   }
 
   public ReplicaState with(CommitProgress next) {
@@ -213,18 +209,31 @@ public record ReplicaState(
   }
 
   public ReplicaState with(ServerPosition next) {
-    return new ReplicaState(
-        suffix, generation, lineage, job, sourceIdentity, frontier, next, tables, pace, revision);
+    return copy(job, next, pace, revision);
   }
 
   public ReplicaState with(Pace next) {
-    return new ReplicaState(
-        suffix, generation, lineage, job, sourceIdentity, frontier, server, tables, next, revision);
+    return copy(job, server, next, revision);
   }
 
   public ReplicaState withEachTable(BiFunction<TableName, TableProgress, TableProgress> change) {
     Map<TableName, TableProgress> changed = new TreeMap<>(tables);
     changed.replaceAll(change);
     return inGeneration(generation, frontier, changed);
+  }
+
+  private ReplicaState copy(
+      SnapshotLocations snapshots, ServerPosition server, Pace stats, long revision) {
+    return new ReplicaState(
+        suffix,
+        generation,
+        lineage,
+        snapshots,
+        sourceIdentity,
+        frontier,
+        server,
+        tables,
+        stats,
+        revision);
   }
 }

@@ -3,7 +3,7 @@ package espelho.commit.store;
 import java.io.Serializable;
 
 /**
- * Which database the target is, and how far its history has come.
+ * Identifies the target database, and a position in its write-ahead log.
  *
  * @param systemId the cluster's system identifier, which backups and standbys share
  * @param walPosition how far the write-ahead log is flushed, in bytes

@@ -3,11 +3,11 @@ package espelho.commit.store;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where to look for the state of the job that last owned the pipeline, best first.
+ * Where to find the Flink state of the job that last owned the pipeline, in order of preference.
  *
- * @param owner that job's submission, which with its id names the folder of its checkpoints
- * @param stopSavepoint set when it was asked to stop with a savepoint, which deletes checkpoints
- * @param restoredFrom what it started from
+ * @param owner that job's submission; with {@code jobId} it names the checkpoint directory
+ * @param stopSavepoint set if the job was stopped with a savepoint, which deletes its checkpoints
+ * @param restoredFrom the snapshot that the job started from
  */
 public record SnapshotLocations(
     String owner, String jobId, @Nullable String stopSavepoint, @Nullable String restoredFrom) {

@@ -9,15 +9,15 @@ public interface StateStore {
   /** Opens a new store. It numbers its own writes, so a writer must use one for its whole epoch. */
   MarkerStore markers();
 
-  /** The claims on that server's tables, by this pipeline and by those that share its state_dir. */
+  /** The claims on that server's tables, by every pipeline that shares the state_dir. */
   ClaimStore claims(ServerPosition server);
 
-  /** The reason for which a target was refused, if one is remembered under this name. */
+  /** Why a start was refused, if a reason was stored under this name. */
   Optional<String> refusal(String name);
 
   void rememberRefusal(String name, String reason);
 
-  /** Each source table's last clean {@code verify}. */
+  /** The last {@code verify} that found no difference, for each source table. */
   Map<TableName, TableBaseline.Verification> verifications();
 
   void addVerifications(Map<TableName, TableBaseline.Verification> clean);

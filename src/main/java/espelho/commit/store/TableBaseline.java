@@ -9,12 +9,14 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a table was loaded into and under, and what is known to be amiss with it since.
+ * The physical table and the settings that a table was loaded with, and the known reasons why it
+ * may have become incomplete since.
  *
- * @param id changes with the rest, so that a {@link Verification} counts only for what it saw
- * @param identity null until the rows go to the table itself
+ * @param id renewed when the baseline changes, so that an older {@link Verification} no longer
+ *     counts
+ * @param identity null until rows are written to the live table
  * @param rewritten someone else has truncated or rewritten the table
- * @param incompleteColumns written now, and not ever since the load
+ * @param incompleteColumns columns that are written now, but were not at some time since the load
  */
 public record TableBaseline(
     String id,
@@ -24,7 +26,7 @@ public record TableBaseline(
     Set<String> incompleteColumns) {
 
   /**
-   * A clean {@code verify} of a table that had this baseline and these files.
+   * A {@code verify} that found no difference in a table with this baseline and these files.
    *
    * @param fields the source's columns that were compared
    */
@@ -46,15 +48,14 @@ public record TableBaseline(
     return new TableBaseline(id, identity, settings, rewritten, Set.of());
   }
 
-  /** For a target that has gone back in time, and may lack the rows that a verify saw. */
+  /** Invalidates earlier verifications, as when a restored target may lack the verified rows. */
   TableBaseline unverified() {
     return new TableBaseline(
         UUID.randomUUID().toString(), identity, settings, rewritten, incompleteColumns);
   }
 
   /**
-   * A table that has other files by now, as after a restored dump, is not the one that was
-   * compared.
+   * A verification no longer counts if the table's files have changed, as after a restored dump.
    */
   boolean isVerifiedBy(@Nullable Verification verification, @Nullable TableIdentity now) {
     return verification != null
@@ -64,9 +65,9 @@ public record TableBaseline(
   }
 
   /**
-   * The baseline for a run that goes on with this table and these settings.
+   * The baseline for a run that resumes with this physical table and these settings.
    *
-   * @param now null while the table is not yet the job's to fill
+   * @param now null until the table is live
    */
   TableBaseline next(
       LoadSettings nextSettings,
@@ -74,13 +75,13 @@ public record TableBaseline(
       @Nullable TableIdentity now,
       @Nullable Verification verification) {
     boolean verified = isVerifiedBy(verification, now);
-    boolean emptied =
+    boolean nowRewritten =
         !verified
             && (rewritten || (identity != null && now != null && identity.wasRewrittenTo(now)));
     Set<String> incomplete = new TreeSet<>(verified ? Set.of() : incompleteColumns);
     incomplete.removeAll(settings.columnsFilledUnlike(nextSettings, columns));
     incomplete.addAll(nextSettings.columnsFilledUnlike(settings, columns));
-    TableBaseline next = new TableBaseline(id, now, nextSettings, emptied, incomplete);
+    TableBaseline next = new TableBaseline(id, now, nextSettings, nowRewritten, incomplete);
     return next.equals(this) && !verified ? this : next.unverified();
   }
 }

@@ -3,11 +3,10 @@ package espelho.commit.store;
 import espelho.model.TableName;
 
 /**
- * Which pipeline last loaded a target table, and whether a cutover has sealed it.
+ * Records which pipeline last loaded a target table, and whether a cutover has sealed it.
  *
- * @param lineage tells apart two replicas of one name and suffix; empty for a query source
- * @param relation the OID of the table that was claimed, as it is numbered now; 0 if the store
- *     cannot tell
+ * @param lineage distinguishes replicas with the same pipeline and suffix; empty for a query source
+ * @param relation the claimed table's current OID; 0 if the store cannot tell
  */
 public record TableClaim(
     TableName target,

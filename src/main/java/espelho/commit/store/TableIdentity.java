@@ -3,11 +3,11 @@ package espelho.commit.store;
 import java.util.Set;
 
 /**
- * Which physical table has a mapped name.
+ * Identifies the physical table behind a mapped name.
  *
  * @param database the database's OID, since a copy made from a template keeps its tables' OIDs
- * @param files the {@code relfilenode} of the table, or of each partition. TRUNCATE replaces it,
- *     and so does a rewrite such as VACUUM FULL
+ * @param files the {@code relfilenode} of the table or of each partition, which TRUNCATE and
+ *     rewrites such as VACUUM FULL replace
  */
 public record TableIdentity(long database, long oid, Set<Long> files) {
   public TableIdentity {
@@ -18,7 +18,7 @@ public record TableIdentity(long database, long oid, Set<Long> files) {
     return database == other.database && oid == other.oid;
   }
 
-  /** A new partition loses no rows, so it does not count. */
+  /** Whether a file was replaced. An added partition loses no rows, and does not count. */
   public boolean wasRewrittenTo(TableIdentity now) {
     return isSameTable(now) && !now.files.containsAll(files);
   }

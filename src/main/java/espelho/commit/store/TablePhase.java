@@ -2,12 +2,12 @@ package espelho.commit.store;
 
 import java.util.Locale;
 
-/** A table's life under one suffix. It only moves forward. */
+/** The phase of a table's replication that users see. Within a generation it only advances. */
 public enum TablePhase {
   /** Not yet emptied. */
   WAITING,
   LOADING,
-  /** Its rows are loaded, and the changes made meanwhile are not all applied. */
+  /** The rows are loaded, but not all changes made during the load have been applied. */
   CATCHING_UP,
   STREAMING;
 

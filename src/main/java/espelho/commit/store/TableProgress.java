@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the marker knows of one table. The counts run from the start of its load.
+ * One table's entry in the marker. The counts run from the start of its load.
  *
  * @param carried null unless the table had its rows before this generation began
  * @param baseline null for a topic, and in a marker of release 0.1.0
@@ -27,22 +27,22 @@ public record TableProgress(
     @Nullable TableBaseline baseline,
     List<BlockedRows> blocked) {
 
-  /** Where the table's rows go. */
+  /** Where the table's rows are written. The names are stored. */
   public enum Stage {
-    /** Nowhere yet: it is still to be emptied, or its staging table made. */
+    /** Nowhere yet: the table is still to be emptied, or its staging table created. */
     UNTOUCHED,
+    /** To the staging table. */
     ASIDE,
-    /**
-     * The staged rows have caught up; they may or may not have been published. Rows still go aside.
-     */
+    /** Still to the staging table, which has caught up and may already have been published. */
     PUBLISHING,
+    /** To the live table. */
     LIVE
   }
 
   /**
-   * How far earlier generations took a table.
+   * The positions that earlier generations reached for a table.
    *
-   * @param attempted its changes up to here may be in the target
+   * @param attempted changes up to here may be in the target
    */
   public record Carried(LogPositions applied, LogPositions attempted) {
     public static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
@@ -60,7 +60,7 @@ public record TableProgress(
     return baseline == null ? null : baseline.identity();
   }
 
-  /** Whether it is the job's to fill, and the job has yet to note which physical table it is. */
+  /** Whether the table is live, and its physical identity has yet to be recorded. */
   public boolean lacksIdentity() {
     return stage == Stage.LIVE && baseline != null && baseline.identity() == null;
   }
@@ -78,7 +78,7 @@ public record TableProgress(
     return baseline == null ? this : with(baseline.unverified());
   }
 
-  /** Where there is no baseline yet, what is found now becomes it. */
+  /** Updates the baseline for a new run. Without one, the current table and settings become it. */
   public TableProgress resumedUnder(
       @Nullable LoadSettings settings,
       List<TargetColumn> columns,
@@ -93,46 +93,26 @@ public record TableProgress(
     return with(before.next(settings, columns, stage == Stage.LIVE ? now : null, verification));
   }
 
-  /** The next generation reads the source anew, so this table will be behind for a while. */
+  /** The table in the next generation, which rereads the source and so has to catch up. */
   public TableProgress carriedPast(CommitProgress progress) {
     Carried before = carried != null ? carried : Carried.NOTHING;
     Carried next =
         new Carried(
             before.applied.max(progress.applied().positions()),
             before.attempted.max(progress.attempted().positions()));
-    return new TableProgress(
-        target,
-        loadSuffix,
-        stage,
-        next,
-        new LoadState(TablePhase.CATCHING_UP, null, 0),
-        written,
-        leftOut,
-        baseline,
-        blocked);
+    return copy(stage, next, new LoadState(TablePhase.CATCHING_UP, null, 0), baseline);
   }
 
   public TableProgress at(Stage next) {
-    return new TableProgress(
-        target, loadSuffix, next, carried, load, written, leftOut, baseline, blocked);
+    return copy(next, carried, load, baseline);
   }
 
-  TableProgress withCounts(WriteCounts nextWritten, SkippedCounts nextLeftOut) {
-    return new TableProgress(
-        target, loadSuffix, stage, carried, load, nextWritten, nextLeftOut, baseline, blocked);
+  TableProgress withCounts(WriteCounts nextWritten, SkippedCounts nextSkipped) {
+    return withRows(nextWritten, nextSkipped, blocked);
   }
 
   TableProgress afterWriting(WriteCounts more, List<BlockedRows> stillBlocked) {
-    return new TableProgress(
-        target,
-        loadSuffix,
-        stage,
-        carried,
-        load,
-        written.plus(more),
-        leftOut,
-        baseline,
-        stillBlocked);
+    return withRows(written.plus(more), leftOut, stillBlocked);
   }
 
   /**
@@ -143,8 +123,9 @@ public record TableProgress(
    * @param wholeBackfill a backfill both began and ended within the commit
    */
   public TableProgress afterCommit(
-      LoadState reported, LogPositions end, boolean wholeBackfill, SkippedCounts skipped) {
-    // A carried table has no load, and a staged one is not done merely because changes have begun.
+      LoadState reported, LogPositions end, boolean wholeBackfill, SkippedCounts moreSkipped) {
+    // A table carried over has no load to do, and a staged load is not finished merely because
+    // changes have begun to arrive.
     if (reported.phase() == TablePhase.LOADING
         ? carried != null
         : reported.phase() == TablePhase.STREAMING && stage == Stage.ASIDE) {
@@ -154,20 +135,24 @@ public record TableProgress(
     Stage nextStage =
         stage == Stage.ASIDE && next.phase() == TablePhase.STREAMING ? Stage.PUBLISHING : stage;
     boolean backfilled = (load.backfilling() && !next.backfilling()) || wholeBackfill;
-    return new TableProgress(
-        target,
-        loadSuffix,
-        nextStage,
-        carried,
-        next,
-        written,
-        leftOut.plus(skipped),
-        baseline != null && backfilled ? baseline.backfilled() : baseline,
-        blocked);
+    TableBaseline nextBaseline = baseline != null && backfilled ? baseline.backfilled() : baseline;
+    return copy(nextStage, carried, next, nextBaseline)
+        .withCounts(written, leftOut.plus(moreSkipped));
   }
 
   private TableProgress with(TableBaseline next) {
+    return copy(stage, carried, load, next);
+  }
+
+  private TableProgress copy(
+      Stage stage, @Nullable Carried carried, LoadState load, @Nullable TableBaseline baseline) {
     return new TableProgress(
-        target, loadSuffix, stage, carried, load, written, leftOut, next, blocked);
+        target, loadSuffix, stage, carried, load, written, leftOut, baseline, blocked);
+  }
+
+  private TableProgress withRows(
+      WriteCounts written, SkippedCounts skipped, List<BlockedRows> blocked) {
+    return new TableProgress(
+        target, loadSuffix, stage, carried, load, written, skipped, baseline, blocked);
   }
 }

@@ -22,18 +22,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topic as the committer's target. Messages wait in the checkpoint, and a Kafka transaction is
- * opened only once that is complete; so one that is lost or times out is simply made again. The
- * {@link TransactionReceipt} keeps one that did commit from being made twice.
+ * The {@link CommitTarget} for a Kafka topic. Messages wait in the checkpoint, and a Kafka
+ * transaction is opened only once that is complete, so a transaction that is lost or times out is
+ * simply repeated. The {@link TransactionReceipt} keeps a committed one from being repeated.
  */
 public final class KafkaTarget implements CommitTarget {
 
-  /** A topic has no such position. Its identity is in the {@link PublishedTopicIdentity}. */
+  /** A constant, since a topic has no WAL. {@link PublishedTopicIdentity} identifies the topic. */
   static final ServerPosition POSITION = new ServerPosition("Kafka", "(a topic)", 0, 0, 0);
 
   private final PublisherClients clients;
   private final JobSubmission submission;
-  private final PublishedTopicIdentity publication;
+  private final PublishedTopicIdentity identity;
   private final MarkerStore markers;
 
   private @Nullable TargetTopicInspector topic;
@@ -42,12 +42,12 @@ public final class KafkaTarget implements CommitTarget {
   private volatile @Nullable TransactionalProducer transactions;
   private volatile boolean aborted;
 
-  /** The marker tells which commit is being attempted. */
+  /** {@code markers} is read to learn which commit is being attempted. */
   public KafkaTarget(KafkaTargetSettings settings, JobSubmission submission, MarkerStore markers) {
     clients = new PublisherClients(settings);
     this.submission = submission;
     this.markers = markers;
-    publication = PublishedTopicIdentity.in(submission.sourceIdentity()).orElseThrow();
+    identity = PublishedTopicIdentity.in(submission.sourceIdentity()).orElseThrow();
   }
 
   @Override
@@ -55,15 +55,15 @@ public final class KafkaTarget implements CommitTarget {
     release();
     requireNotAborted();
     String member = "espelho-" + submission.pipeline() + "-" + owner;
-    TargetTopicInspector view = new TargetTopicInspector(clients);
-    topic = view;
-    TopicOwnershipCheck.requireSameTopic(publication, TargetTopicInspector.idOf(view.describe()));
-    Optional<String> rival = view.rival(member);
+    TargetTopicInspector inspector = new TargetTopicInspector(clients);
+    topic = inspector;
+    TopicOwnershipCheck.requireSameTopic(identity, TargetTopicInspector.idOf(inspector.describe()));
+    Optional<String> rival = inspector.rival(member);
     if (rival.isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy is publishing to topic "
-              + publication.topic()
+              + identity.topic()
               + " ("
               + rival.get()
               + "). Stop it first: only one copy may write.");
@@ -71,13 +71,13 @@ public final class KafkaTarget implements CommitTarget {
     membership = new GroupMembership(clients, member);
     TransactionalProducer producer =
         new TransactionalProducer(
-            clients, publication, submission.tables(), view.maxMessageBytes());
+            clients, identity, submission.tables(), inspector.maxMessageBytes());
     transactions = producer;
     producer.fence();
     TransactionReceipt found =
-        TopicOwnershipCheck.of(publication, replica().orElse(null), view, isTrusted(owner));
+        TopicOwnershipCheck.of(identity, replica().orElse(null), inspector, isTrusted(owner));
     if (found.commitId().isEmpty()) {
-      // From here on, a receipt that is missing has been lost.
+      // Store a first receipt, so that a missing one always means that it was lost.
       producer.commit(Stream.empty(), found);
     }
     receipt = found;
@@ -87,18 +87,18 @@ public final class KafkaTarget implements CommitTarget {
   public ServerPosition position() {
     requireNotAborted();
     requireNonNull(membership).check();
-    // A copy that wakes rejoins the group, and would not meet the fence until it had something to
-    // send.
+    // Group membership proves nothing here: a copy that was paused rejoins the group, and would
+    // notice the fence only on its next send.
     if (markers.read().filter(submission::isSupersededIn).isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy has taken over topic "
-              + publication.topic()
+              + identity.topic()
               + ", so this one has stopped. If that copy should not run, stop it and submit the pipeline again.");
     }
-    // A producer would go on into a topic that has only the name of the old one.
+    // A producer would silently continue into a recreated topic of the same name.
     TopicOwnershipCheck.requireSameTopic(
-        publication, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
+        identity, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
     return POSITION;
   }
 
@@ -116,7 +116,7 @@ public final class KafkaTarget implements CommitTarget {
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
     Outcome outcome =
         new Outcome(send(steps.stream().flatMap(List::stream).toList(), true), Map.of());
-    // The receipt does the commit record's job here.
+    // Only reports the outcome: the receipt takes the place of a commit record.
     recorder.recordFor(outcome);
     return outcome;
   }
@@ -143,7 +143,7 @@ public final class KafkaTarget implements CommitTarget {
     }
   }
 
-  /** The committer then interrupts its thread, which ends any wait for Kafka. */
+  /** The committer then interrupts its thread, which ends any call that waits for Kafka. */
   @Override
   public void abort() {
     aborted = true;
@@ -168,7 +168,7 @@ public final class KafkaTarget implements CommitTarget {
               next);
       receipt = next;
     }
-    // The marker counts a commit only now, even if an earlier attempt published it.
+    // Counted even if an earlier attempt published them, because the marker did not count that one.
     Map<TableName, WriteCounts> written = new HashMap<>();
     batches.forEach(batch -> written.merge(batch.table(), count(batch), WriteCounts::plus));
     return written;
@@ -183,7 +183,7 @@ public final class KafkaTarget implements CommitTarget {
     return new WriteCounts(0, 0, batch.rows() - deletes, deletes);
   }
 
-  /** The user's word holds for the takeover alone. */
+  /** {@code --trust-target} applies only to the job's first takeover, not to its restarts. */
   private boolean isTrusted(String owner) {
     return submission.trustedServer() != null
         && markers.read().filter(marker -> marker.owner().equals(owner)).isEmpty();
