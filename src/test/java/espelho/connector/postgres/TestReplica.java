@@ -37,7 +37,7 @@ import java.util.stream.Stream;
  */
 public final class TestReplica implements AutoCloseable {
   public final TestDatabase database;
-  private final List<TableBinding> bindings;
+  public final List<TableBinding> bindings;
   private final List<PostgresTarget> targets = new ArrayList<>();
   private long offset;
 
@@ -76,7 +76,7 @@ public final class TestReplica implements AutoCloseable {
             });
   }
 
-  PostgresTarget unconnected(PostgresSettings settings) {
+  public PostgresTarget unconnected(PostgresSettings settings) {
     PostgresTarget target = new PostgresTarget(settings, bindings, "a-pipeline-with-a-long-name");
     targets.add(target);
     return target;

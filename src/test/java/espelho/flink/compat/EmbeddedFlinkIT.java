@@ -8,12 +8,20 @@ import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateBackendOptions;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
@@ -25,6 +33,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The classes of this package that only a running Flink can test. All share one cluster. */
 @Timeout(60)
@@ -108,6 +119,52 @@ class EmbeddedFlinkIT {
       assertThat(JobFailures.explanation(awaitRestart(job))).hasValue("Checkpointed.");
     } finally {
       job.cancel().get();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"hashmap", "rocksdb"})
+  void aSnapshotsMetadataNamesItsStatesAndEveryFile(String backend, @TempDir Path directory)
+      throws Exception {
+    Configuration settings = new Configuration();
+    settings.set(StateBackendOptions.STATE_BACKEND, backend);
+    settings.set(CheckpointingOptions.INCREMENTAL_CHECKPOINTS, true);
+    settings.set(CheckpointingOptions.CHECKPOINTS_DIRECTORY, directory.toUri().toString());
+    settings.set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ZERO);
+    env.configure(settings);
+    env.fromSequence(0, Long.MAX_VALUE).keyBy(number -> number % 2, Types.LONG).reduce(Math::max);
+    JobClient job = FLINK.submit(env);
+    Path savepoint;
+    try {
+      // Flink declines a savepoint until every task is running.
+      savepoint =
+          await()
+              .atMost(Duration.ofSeconds(30))
+              .ignoreExceptions()
+              .until(
+                  () ->
+                      Path.of(
+                          URI.create(
+                              job.triggerSavepoint(directory.toString(), SavepointFormatType.NATIVE)
+                                  .get())),
+                  Files::exists);
+    } finally {
+      job.cancel().get();
+    }
+
+    SnapshotMetadata metadata = SnapshotMetadata.read(savepoint.toString());
+
+    assertThat(metadata.operatorStateNames()).containsExactly("SourceReaderState");
+    try (Stream<Path> files = Files.list(savepoint)) {
+      List<String> onDisk =
+          files
+              .filter(file -> !file.endsWith("_metadata"))
+              .map(file -> file + " " + file.toFile().length())
+              .toList();
+      assertThat(metadata.stateFiles())
+          .hasSizeGreaterThan(1)
+          .map(file -> file.path().getPath() + " " + file.bytes())
+          .containsExactlyInAnyOrderElementsOf(onDisk);
     }
   }
 

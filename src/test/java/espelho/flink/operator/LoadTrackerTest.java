@@ -1,5 +1,6 @@
 package espelho.flink.operator;
 
+import static espelho.flink.host.FlinkHost.MAX_PARALLELISM;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.LoadState;
@@ -11,11 +12,15 @@ import espelho.model.Op;
 import espelho.model.SourceEvent;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.operators.KeyedProcessOperator;
+import org.apache.flink.streaming.util.AbstractStreamOperatorTestHarness;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -27,11 +32,23 @@ class LoadTrackerTest {
   private KeyedOneInputStreamOperatorTestHarness<String, StreamMessage, StreamMessage> harness;
 
   private void start(LogPositions logLoadEnd, OperatorSubtaskState restored) throws Exception {
+    start(logLoadEnd, restored, 1, 0);
+  }
+
+  private void start(
+      LogPositions logLoadEnd, OperatorSubtaskState restored, int parallelism, int subtask)
+      throws Exception {
+    if (harness != null) {
+      harness.close();
+    }
     harness =
         new KeyedOneInputStreamOperatorTestHarness<>(
             new KeyedProcessOperator<>(new LoadTracker(logLoadEnd)),
             StreamMessage::keyOf,
-            Types.STRING);
+            Types.STRING,
+            MAX_PARALLELISM,
+            parallelism,
+            subtask);
     harness.setup(new StreamMessageSerializer());
     harness.initializeState(restored);
     harness.open();
@@ -63,11 +80,82 @@ class LoadTrackerTest {
     start(null, null);
     assertThat(send(new StreamMessage.Open(TABLE))).contains(new StreamMessage.Empty(TABLE));
     OperatorSubtaskState state = harness.snapshot(1, 0);
-    harness.close();
 
     start(null, state);
 
     assertThat(send(new StreamMessage.Open(TABLE))).isEmpty();
+  }
+
+  @Test
+  void aTableIsOrderedEmptiedOnceThoughEveryReaderAnnouncesIt() throws Exception {
+    start(LogPositions.NONE, null);
+    StreamMessage row =
+        new StreamMessage.Block(
+            TABLE, List.of(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT)));
+
+    assertThat(send(row)).startsWith(new StreamMessage.Empty(TABLE), row);
+    assertThat(send(new StreamMessage.Open(TABLE))).isEmpty();
+  }
+
+  @Test
+  void aTableThatTheRestoredSnapshotHasNotSeenIsOrderedEmptiedAgain() throws Exception {
+    start(null, null);
+    OperatorSubtaskState state = harness.snapshot(1, 0);
+    send(new StreamMessage.Open(TABLE));
+
+    start(null, state);
+
+    assertThat(send(new StreamMessage.Open(TABLE))).contains(new StreamMessage.Empty(TABLE));
+  }
+
+  @Test
+  void chunksFromBeforeARestoreStillCount() throws Exception {
+    start(null, null);
+    send(chunk(null, "1", 7));
+    send(chunk("2", null, 5));
+    OperatorSubtaskState state = harness.snapshot(1, 0);
+
+    start(null, state);
+
+    assertThat(send(chunk("1", "2", 6))).containsExactly(load(TablePhase.CATCHING_UP, 7));
+  }
+
+  @Test
+  void noTableIsOrderedEmptiedAgainAfterScalingUpOrDown() throws Exception {
+    List<StreamMessage> announcements =
+        IntStream.range(0, 20)
+            .<StreamMessage>mapToObj(
+                number -> new StreamMessage.Open(new TableName("dbo", "t" + number)))
+            .toList();
+    List<StreamMessage> output = new ArrayList<>();
+    OperatorSubtaskState state = null;
+    int before = 0;
+    for (int parallelism : List.of(1, 3, 2)) {
+      OperatorSubtaskState[] snapshots = new OperatorSubtaskState[parallelism];
+      for (int subtask = 0; subtask < parallelism; subtask++) {
+        OperatorSubtaskState share =
+            state == null
+                ? null
+                : AbstractStreamOperatorTestHarness.repartitionOperatorState(
+                    state, MAX_PARALLELISM, before, parallelism, subtask);
+        start(null, share, parallelism, subtask);
+        for (StreamMessage announcement : announcements) {
+          if (KeyGroupRangeAssignment.assignKeyToParallelOperator(
+                  StreamMessage.keyOf(announcement), MAX_PARALLELISM, parallelism)
+              == subtask) {
+            output.addAll(send(announcement));
+          }
+        }
+        snapshots[subtask] = harness.snapshot(1, 0);
+      }
+      state = AbstractStreamOperatorTestHarness.repackageState(snapshots);
+      before = parallelism;
+    }
+
+    assertThat(output)
+        .filteredOn(StreamMessage.Empty.class::isInstance)
+        .hasSameSizeAs(announcements)
+        .doesNotHaveDuplicates();
   }
 
   @Test
