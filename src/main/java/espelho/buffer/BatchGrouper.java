@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Groups rows of one kind by shape, and hands each batch on as it fills. */
+/** Groups rows of one batch kind by shape, and emits each batch as it fills. */
 final class BatchGrouper {
 
   /** Flink passes a record of more than 5 MiB between tasks through a temporary file. */
@@ -36,9 +36,9 @@ final class BatchGrouper {
     add(change.shape(), change.tuple(), change.position());
   }
 
-  void add(RowShape shape, byte[] tuple, SourcePosition origin) {
+  void add(RowShape shape, byte[] tuple, SourcePosition position) {
     BatchBuilder builder = builderFor(shape);
-    builder.add(tuple, origin);
+    builder.add(tuple, position);
     if (builder.rows() >= batchRows || builder.bytes() >= MAX_BATCH_BYTES) {
       output.accept(builder.build());
       builder.clear();

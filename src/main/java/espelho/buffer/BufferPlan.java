@@ -9,22 +9,24 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /**
- * How each table is folded.
+ * The settings from which each table's {@link ChangeBuffer} is created.
  *
- * @param maxDeadLetters 0 if no source lets a refused record through
- * @param tables by source name; one that is absent keeps its current rows
+ * @param maxDeadLetters 0 if no source emits dead letters
+ * @param tables by source name; a table that is absent uses upsert mode
  */
 public record BufferPlan(int batchRows, int maxDeadLetters, Map<TableName, Table> tables)
     implements Serializable {
 
   /**
-   * @param logIds for a history: the id of each topic by its name, or that of {@link Lsn#LOG}
+   * One table's settings.
+   *
+   * @param logIds for history mode: the log id of each topic by name, or that of {@link Lsn#LOG}
    */
   public record Table(TableMode mode, Map<String, String> logIds) implements Serializable {
     private static final Table PLAIN = new Table(TableMode.UPSERT, Map.of());
   }
 
-  /** The clock dates the changes that the source does not. */
+  /** Creates a buffer for one checkpoint. The clock dates changes that have no source time. */
   public ChangeBuffer folder(TableName table, Clock clock, Consumer<Batch> output) {
     Table plan = tables.getOrDefault(table, Table.PLAIN);
     ChangeBuffer rows =

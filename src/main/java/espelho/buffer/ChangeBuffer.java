@@ -4,19 +4,19 @@ import espelho.model.Change;
 import espelho.model.SkippedCounts;
 import espelho.model.SourcePosition;
 
-/** Turns one table's changes between two barriers into batches. */
+/** Turns one table's changes between two checkpoint barriers into batches. */
 public interface ChangeBuffer {
 
   void add(Change change);
 
-  /** Keeps a refused event's place in a history, and returns its position there; else nothing. */
-  default String reserve(Change refused) {
+  /** Reserves and returns a rejected event's history position; empty in the other modes. */
+  default String reserve(Change rejected) {
     return "";
   }
 
-  /** The source emptied the table. */
-  void clear(SourcePosition origin);
+  /** Handles a truncation of the source table. */
+  void clear(SourcePosition position);
 
-  /** Emits what is left, and ends this folder's life. */
+  /** Emits what is still buffered. The buffer must not be used afterwards. */
   SkippedCounts finish();
 }

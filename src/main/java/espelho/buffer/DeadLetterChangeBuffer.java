@@ -14,32 +14,33 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Takes the refused records out of a table's changes. Only here is their order among those changes
- * still known, so here it is settled what the rest of the checkpoint overtakes.
+ * Separates dead letters from a table's changes, which it passes to another buffer. Only here is
+ * their order among those changes still known, so this class decides which dead letters the rest of
+ * the checkpoint supersedes.
  */
 final class DeadLetterChangeBuffer implements ChangeBuffer {
 
   private static final class Held {
     private final SourcePosition position;
-    private DeadLetter letter;
+    private DeadLetter deadLetter;
 
-    Held(SourcePosition position, DeadLetter letter) {
+    Held(SourcePosition position, DeadLetter deadLetter) {
       this.position = position;
-      this.letter = letter;
+      this.deadLetter = deadLetter;
     }
   }
 
   private final TableName table;
-  private final ChangeBuffer rows;
+  private final ChangeBuffer delegate;
   private final int limit;
   private final BatchGrouper output;
-  private final List<Held> letters = new ArrayList<>();
+  private final List<Held> deadLetters = new ArrayList<>();
   private final Map<RowKey, List<Held>> byKey = new HashMap<>();
   private int open;
 
-  DeadLetterChangeBuffer(TableName table, ChangeBuffer rows, int limit, BatchGrouper output) {
+  DeadLetterChangeBuffer(TableName table, ChangeBuffer delegate, int limit, BatchGrouper output) {
     this.table = table;
-    this.rows = rows;
+    this.delegate = delegate;
     this.limit = limit;
     this.output = output;
   }
@@ -50,10 +51,10 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
       hold(change);
       return;
     }
-    rows.add(change);
+    delegate.add(change);
     List<Held> earlier = byKey.isEmpty() ? null : byKey.get(change.key());
     if (earlier != null) {
-      overtake(
+      supersede(
           earlier,
           change.op(),
           change.shape().fields().stream().map(RowShape.Field::name).toList());
@@ -61,38 +62,39 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public void clear(SourcePosition origin) {
-    rows.clear(origin);
-    byKey.values().forEach(earlier -> overtake(earlier, Op.DELETE, List.of()));
+  public void clear(SourcePosition position) {
+    delegate.clear(position);
+    byKey.values().forEach(earlier -> supersede(earlier, Op.DELETE, List.of()));
   }
 
   @Override
   public SkippedCounts finish() {
-    SkippedCounts skipped = rows.finish();
-    letters.forEach(held -> output.add(held.letter.asChange(table, RowKey.NONE, held.position)));
+    SkippedCounts skipped = delegate.finish();
+    deadLetters.forEach(
+        held -> output.add(held.deadLetter.asChange(table, RowKey.NONE, held.position)));
     output.flush();
     return skipped;
   }
 
   private void hold(Change change) {
-    DeadLetter letter =
-        DeadLetter.read(change.tuple(), 0).placed(change.op(), rows.reserve(change));
-    // Stopping before the checkpoint completes lets the next run read these records afresh.
+    DeadLetter deadLetter =
+        DeadLetter.read(change.tuple(), 0).placed(change.op(), delegate.reserve(change));
+    // Failing before the checkpoint completes lets the next run read these records again.
     if (++open > limit) {
-      throw letter.overLimit(limit);
+      throw deadLetter.overLimit(limit);
     }
-    Held held = new Held(change.position(), letter);
-    letters.add(held);
-    // In a history no event takes another's place.
-    if (letter.stamp().isEmpty()) {
+    Held held = new Held(change.position(), deadLetter);
+    deadLetters.add(held);
+    // A dead letter with a history position is never superseded: history keeps every event.
+    if (deadLetter.stamp().isEmpty()) {
       byKey.computeIfAbsent(change.key(), key -> new ArrayList<>()).add(held);
     }
   }
 
-  private void overtake(List<Held> earlier, Op op, List<String> columns) {
+  private void supersede(List<Held> earlier, Op op, List<String> columns) {
     int before = earlier.size();
-    earlier.forEach(held -> held.letter = held.letter.after(op, columns));
-    earlier.removeIf(held -> held.letter.standing() == DeadLetter.Standing.OVERTAKEN);
+    earlier.forEach(held -> held.deadLetter = held.deadLetter.after(op, columns));
+    earlier.removeIf(held -> held.deadLetter.standing() == DeadLetter.Standing.OVERTAKEN);
     open -= before - earlier.size();
   }
 }

@@ -18,13 +18,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Folds nothing: each event becomes a row, which its position makes safe to write twice. */
+/**
+ * The buffer for history mode. It reduces nothing: each event becomes a row, and its position makes
+ * writing it idempotent.
+ */
 final class HistoryChangeBuffer implements ChangeBuffer {
   private static final String TRUNCATE = "t";
 
   private final TableName table;
   private final HistoryPositionAssigner positions;
-  private final ModeColumnPrefix rows;
+  private final ModeColumnPrefix prefix;
   private final BatchGrouper loads;
   private final BatchGrouper events;
   private final Set<RowKey> loadedKeys = new HashSet<>();
@@ -38,7 +41,7 @@ final class HistoryChangeBuffer implements ChangeBuffer {
       Consumer<Batch> output) {
     this.table = table;
     positions = new HistoryPositionAssigner(logIds);
-    rows = new ModeColumnPrefix(TableMode.HISTORY, clock);
+    prefix = new ModeColumnPrefix(TableMode.HISTORY, clock);
     loads = new BatchGrouper(table, Batch.Kind.LOAD, batchRows, output);
     events = new BatchGrouper(table, Batch.Kind.APPEND, batchRows, output);
   }
@@ -46,8 +49,9 @@ final class HistoryChangeBuffer implements ChangeBuffer {
   @Override
   public void add(Change change) {
     skipped = skipped.counting(change);
-    Change row = rows.event(change, positions.next(change));
-    // Only a snapshot is loaded side by side: two topics could then both take the next era.
+    Change row = prefix.event(change, positions.next(change));
+    // Only snapshot rows go in LOAD batches. Those are written in parallel, where two topics could
+    // both take the next era.
     if (change.position() instanceof LogPosition) {
       events.add(row);
     } else if (loadedKeys.add(change.key())) {
@@ -58,12 +62,12 @@ final class HistoryChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public String reserve(Change refused) {
-    return positions.next(refused);
+  public String reserve(Change rejected) {
+    return positions.next(rejected);
   }
 
   @Override
-  public void clear(SourcePosition origin) {
+  public void clear(SourcePosition position) {
     Change nothing =
         new Change(
             table,
@@ -71,11 +75,11 @@ final class HistoryChangeBuffer implements ChangeBuffer {
             RowKey.NONE,
             new RowShape(List.of()),
             new byte[TupleLayout.HEADER_BYTES],
-            origin,
+            position,
             0,
             0,
             0);
-    events.add(rows.event(nothing, TRUNCATE, positions.next(nothing)));
+    events.add(prefix.event(nothing, TRUNCATE, positions.next(nothing)));
   }
 
   @Override

@@ -14,19 +14,23 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives each of one table's events its {@code _position}, the same however often it is read. That
- * rests on the sources: no barrier parts one message's events, nor one key's in one transaction.
+ * Assigns each event of one table its {@code _position}, the same on every replay. It relies on the
+ * sources never to put a barrier between the events of one message, or between those of one key in
+ * one transaction.
  */
 final class HistoryPositionAssigner {
 
-  /** What one reader delivers in order. Another's block may come between one message's events. */
-  private record Lane(String log, int partition) {
-    private static final Lane CHANGES = new Lane(Lsn.LOG, 0);
-    private static final Lane SNAPSHOT = new Lane(Lsn.LOG, -1);
+  /**
+   * A sequence that one reader delivers in order. Each has its own counter, because another
+   * reader's block may arrive between the events of one message.
+   */
+  private record Sequence(String log, int partition) {
+    private static final Sequence CHANGES = new Sequence(Lsn.LOG, 0);
+    private static final Sequence SNAPSHOT = new Sequence(Lsn.LOG, -1);
 
-    static Lane of(SourcePosition position) {
+    static Sequence of(SourcePosition position) {
       if (position instanceof KafkaOffset offset) {
-        return new Lane(offset.topic(), offset.partition());
+        return new Sequence(offset.topic(), offset.partition());
       }
       return position instanceof Lsn ? CHANGES : SNAPSHOT;
     }
@@ -54,16 +58,16 @@ final class HistoryPositionAssigner {
     }
   }
 
-  private final Map<Lane, Counter> counters = new HashMap<>();
-  private final Function<Lane, Counter> newCounter;
+  private final Map<Sequence, Counter> counters = new HashMap<>();
+  private final Function<Sequence, Counter> newCounter;
 
   HistoryPositionAssigner(Map<String, String> logIds) {
-    newCounter = lane -> new Counter(requireNonNull(logIds.get(lane.log())));
+    newCounter = sequence -> new Counter(requireNonNull(logIds.get(sequence.log())));
   }
 
   String next(Change change) {
     return counters
-        .computeIfAbsent(Lane.of(change.position()), newCounter)
+        .computeIfAbsent(Sequence.of(change.position()), newCounter)
         .next(change.position(), change.key());
   }
 }

@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Puts a mode's own columns in front of the source's. One thread uses an instance. */
+/** Prepends the columns that a {@link TableMode} fills to a row's tuple. Not thread-safe. */
 public final class ModeColumnPrefix {
   /** PostgreSQL counts time from the year 2000. */
   private static final long EPOCH_MILLIS = 946_684_800_000L;
@@ -40,12 +40,12 @@ public final class ModeColumnPrefix {
     return prefixed(row, row.position(), Arrays.asList(TRUE, null));
   }
 
-  /** Tells what {@link #active} made from what {@link #inactive} did. */
+  /** Whether a tuple was made by {@link #active} and not by {@link #inactive}. */
   public static boolean isActive(byte[] tuple) {
     return tuple[TupleLayout.HEADER_BYTES + Integer.BYTES] == TRUE[0];
   }
 
-  /** A row, or a key alone, as the given delete leaves it. */
+  /** Marks a row, or just a key, as deleted at the given position and time. */
   public Change inactive(Change row, SourcePosition deletedAt, long sourceMillis) {
     return prefixed(row, deletedAt, List.of(FALSE, timestamp(sourceMillis)));
   }

@@ -5,31 +5,34 @@ import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /**
- * Keys packed into arrays, and numbered from 0 as they come. Several hundred thousand wait for a
- * barrier, and as objects they cost the garbage collector more than folding them costs.
+ * A hash set of keys packed into arrays, which numbers the keys from 0 in order of arrival. Several
+ * hundred thousand are buffered per checkpoint, and as objects they would cost more in garbage
+ * collection than in deduplication.
  */
 final class PackedKeySet {
   static final int ABSENT = -1;
 
   private static final int EMPTY = 0;
 
-  /** Each holds a key's hash, and above it the key's number plus one. Half stay empty. */
+  /**
+   * Open addressing, at most half full. High half: the key's number plus one. Low half: its hash.
+   */
   private long[] slots = new long[16];
 
   private byte[] packed = new byte[256];
 
-  /** Where each key begins in {@link #packed}, and then where the next one will. */
+  /** Where each key starts in {@link #packed}, followed by where the next one will. */
   private int[] starts = new int[16];
 
   private int size;
 
-  /** Whether the key is new. */
+  /** Adds the key, and returns whether it is new. */
   boolean add(RowKey key) {
     int next = size;
     return numberOf(key) == next;
   }
 
-  /** Adds the key if it is new. */
+  /** Returns the key's number, adding the key if it is new. */
   int numberOf(RowKey key) {
     int hash = key.hashCode();
     int slot = slotOf(hash, key.bytes());
@@ -49,9 +52,9 @@ final class PackedKeySet {
     return size == 0 ? ABSENT : numberIn(slots[slotOf(key.hashCode(), key.bytes())]);
   }
 
-  /** All the numbers, as {@link RowKey#compareTo} orders their keys. */
+  /** All key numbers, in the order of {@link RowKey#compareTo}. */
   int[] inOrder() {
-    // The first bytes mostly settle the order without a visit to the keys.
+    // The first eight bytes decide most comparisons without touching the packed keys.
     long[] prefixes = IntStream.range(0, size).mapToLong(this::prefix).toArray();
     return IntStream.range(0, size)
         .boxed()

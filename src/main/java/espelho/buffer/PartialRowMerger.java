@@ -8,14 +8,14 @@ import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
-/** Folds two writes of one row column by column. */
+/** Merges two writes of one row that may have different columns. */
 final class PartialRowMerger {
 
   private record Slice(RowShape.Field field, byte[] tuple, int start, int end) {}
 
   private PartialRowMerger() {}
 
-  /** The later write, with those columns of the earlier one that it does not mention. */
+  /** The later write, plus the columns that only the earlier one has. */
   static Change overlay(Change earlier, Change later) {
     return overlay(earlier.shape(), earlier.tuple(), later);
   }

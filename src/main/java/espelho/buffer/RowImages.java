@@ -10,13 +10,13 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * At most one tuple for each key, by the key's number in a {@link PackedKeySet}. The tuple is the
- * only object that a key keeps alive until the barrier.
+ * Holds at most one tuple per key, indexed by the key's number in a {@link PackedKeySet}. The tuple
+ * is the only per-key object that stays on the heap until the barrier.
  */
 final class RowImages {
   private final List<byte @Nullable []> tuples = new ArrayList<>();
   private final List<@Nullable RowShape> shapes = new ArrayList<>();
-  private final PackedPositions origins = new PackedPositions(0);
+  private final PackedPositions positions = new PackedPositions(0);
 
   boolean has(int key) {
     return key < tuples.size() && tuples.get(key) != null;
@@ -34,11 +34,11 @@ final class RowImages {
     while (tuples.size() <= key) {
       tuples.add(null);
       shapes.add(null);
-      origins.add(SourcePosition.SNAPSHOT);
+      positions.add(SourcePosition.SNAPSHOT);
     }
     tuples.set(key, change.tuple());
     shapes.set(key, change.shape());
-    origins.set(key, change.position());
+    positions.set(key, change.position());
   }
 
   void remove(int key) {
@@ -50,13 +50,13 @@ final class RowImages {
   void clear() {
     tuples.clear();
     shapes.clear();
-    origins.clear();
+    positions.clear();
   }
 
-  /** Hands on the key's tuple, if it has one, and lets go of it. */
+  /** Moves the key's tuple, if it has one, to the batches. */
   void moveTo(BatchGrouper batches, int key) {
     if (has(key)) {
-      batches.add(shape(key), tuple(key), origins.get(key));
+      batches.add(shape(key), tuple(key), positions.get(key));
       remove(key);
     }
   }

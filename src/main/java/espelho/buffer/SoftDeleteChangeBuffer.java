@@ -18,16 +18,16 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Folds for a table that keeps deleted rows. A delete erases no write: a row that is written and
- * then deleted goes out as an inactive row. Its delete goes out too, and holds even if that row is
- * rejected.
+ * The buffer for soft_delete mode. A delete does not cancel a write: a row that is written and then
+ * deleted is emitted as an inactive row. The delete is emitted too, so that it takes effect even if
+ * that row is rejected.
  */
 final class SoftDeleteChangeBuffer implements ChangeBuffer {
 
-  /** A truncate has no key. */
+  /** {@code key} is null for a truncation. */
   private record Deletion(@Nullable Change key, SourcePosition position, long sourceMillis) {}
 
-  /** A key's writes laid over each other, or if there are none its delete; and how it ended. */
+  /** A key's merged writes (or its delete, if it has none), and the deletion that followed them. */
   private static final class Image {
     private Change row;
     private @Nullable Deletion deletion;
@@ -43,10 +43,10 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
 
   private final TableName table;
   private final int batchRows;
-  private final ModeColumnPrefix rows;
+  private final ModeColumnPrefix prefix;
   private final Consumer<Batch> output;
   private final Map<RowKey, Image> images = new HashMap<>();
-  // Held to the end, because a truncate turns them into inactive rows.
+  // Held until the barrier, because a truncation turns them into inactive rows.
   private final Map<RowKey, Change> loads = new LinkedHashMap<>();
   private @Nullable SourcePosition clearedAt;
   private SkippedCounts skipped = SkippedCounts.NOTHING;
@@ -55,7 +55,7 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
     this.table = table;
     this.batchRows = batchRows;
     this.output = output;
-    rows = new ModeColumnPrefix(TableMode.SOFT_DELETE, clock);
+    prefix = new ModeColumnPrefix(TableMode.SOFT_DELETE, clock);
   }
 
   @Override
@@ -74,15 +74,15 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public void clear(SourcePosition origin) {
+  public void clear(SourcePosition position) {
     loads.forEach(
         (key, loaded) -> {
           Image image = images.computeIfAbsent(key, unused -> new Image(loaded));
           image.row = image.isWritten() ? PartialRowMerger.overlay(loaded, image.row) : loaded;
         });
     loads.clear();
-    images.values().forEach(image -> delete(image, new Deletion(null, origin, 0)));
-    clearedAt = origin;
+    images.values().forEach(image -> delete(image, new Deletion(null, position, 0)));
+    clearedAt = position;
   }
 
   @Override
@@ -93,17 +93,17 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
     BatchGrouper loaded = new BatchGrouper(table, Batch.Kind.LOAD, batchRows, output);
     BatchGrouper deletes = new BatchGrouper(table, Batch.Kind.DELETE, batchRows, output);
     BatchGrouper upserts = new BatchGrouper(table, Batch.Kind.UPSERT, batchRows, output);
-    loads.values().forEach(row -> loaded.add(rows.active(row)));
+    loads.values().forEach(row -> loaded.add(prefix.active(row)));
     for (Image image : new TreeMap<>(images).values()) {
       Deletion deletion = image.deletion;
       if (deletion == null) {
-        upserts.add(rows.active(image.row));
+        upserts.add(prefix.active(image.row));
       } else {
         if (deletion.key != null) {
-          deletes.add(rows.inactive(deletion.key, deletion.position, deletion.sourceMillis));
+          deletes.add(prefix.inactive(deletion.key, deletion.position, deletion.sourceMillis));
         }
         if (image.isWritten()) {
-          upserts.add(rows.inactive(image.row, deletion.position, deletion.sourceMillis));
+          upserts.add(prefix.inactive(image.row, deletion.position, deletion.sourceMillis));
         }
       }
     }
@@ -117,7 +117,7 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
     image.deletion = null;
   }
 
-  /** A row is deleted once; a second delete finds nothing. */
+  /** Keeps the first deletion: a second one finds no active row. */
   private static void delete(Image image, Deletion deletion) {
     if (image.deletion == null) {
       image.deletion = deletion;

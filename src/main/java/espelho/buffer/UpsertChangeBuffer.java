@@ -9,8 +9,8 @@ import espelho.model.TableName;
 import java.util.function.Consumer;
 
 /**
- * Folds one table's changes between two barriers. Applying its batches kind by kind leaves the
- * table as applying the changes one by one would.
+ * The buffer for upsert mode: reduces one table's changes to one image per key. Applying its
+ * batches in the order of their kinds has the same result as applying the changes one by one.
  */
 public final class UpsertChangeBuffer implements ChangeBuffer {
 
@@ -20,10 +20,10 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
   private final BatchGrouper deletes;
   private final BatchGrouper upserts;
   private final PackedKeySet changedKeys = new PackedKeySet();
-  // A key that has both is replaced.
+  // A key that is in both is deleted and then inserted again.
   private final RowImages deletions = new RowImages();
   private final RowImages rows = new RowImages();
-  // Load batches are written side by side, so "the first one wins" has to be settled here.
+  // Load batches are written in parallel, so duplicate keys must be dropped here. The first wins.
   private final PackedKeySet loadedKeys = new PackedKeySet();
   private SkippedCounts skipped = SkippedCounts.NOTHING;
 
@@ -55,15 +55,15 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
     }
   }
 
-  /** The source emptied the table. The CLEAR batch voids the batches that came before it. */
+  /** Drops what is buffered. The CLEAR batch also cancels the batches already emitted. */
   @Override
-  public void clear(SourcePosition origin) {
+  public void clear(SourcePosition position) {
     changedKeys.clear();
     deletions.clear();
     rows.clear();
     loadedKeys.clear();
     loads.flush();
-    output.accept(Batch.clear(table, origin));
+    output.accept(Batch.clear(table, position));
   }
 
   @Override

@@ -1,24 +1,25 @@
 package espelho.model;
 
-import espelho.deadletter.DeadLetter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntPredicate;
 
 /**
- * Rows of one table, one kind and one shape, with distinct keys, packed for one write.
+ * Rows of one table, kind and shape, with distinct keys, packed for one write.
  *
  * @param table the source table
  * @param tuples the rows back to back, each as {@link Change#tuple()}: the body of a binary COPY
- * @param origins where each row's last change was read
+ * @param origins the source position of each row's last change
  */
 public record Batch(
     TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> origins) {
 
-  /** In the order in which one checkpoint's batches are applied. */
+  /** What to do with the rows. One checkpoint's batches are applied in this order. */
   public enum Kind {
-    /** Delete every row, as the source did. It has one tuple, without fields. */
+    /**
+     * Delete every row, because the source was truncated. The batch has one tuple, without fields.
+     */
     CLEAR,
     /** Insert each row whose key is absent. */
     LOAD,
@@ -26,33 +27,33 @@ public record Batch(
     DELETE,
     /** Update the columns of the shape, or insert the row. */
     UPSERT,
-    /** Add each event that a history lacks. */
+    /** Insert each event that the history table lacks. */
     APPEND,
-    /** Keep each {@link DeadLetter}. */
+    /** Store each row as a dead letter. */
     REFUSED
   }
 
-  public static Batch clear(TableName table, SourcePosition origin) {
+  public static Batch clear(TableName table, SourcePosition position) {
     return new Batch(
         table,
         Kind.CLEAR,
         new RowShape(List.of()),
         new byte[TupleLayout.HEADER_BYTES],
-        List.of(origin));
+        List.of(position));
   }
 
   public int rows() {
     return origins.size();
   }
 
-  /** A batch for each row. */
+  /** Splits into one batch per row. */
   public List<Batch> split() {
     List<Batch> rows = new ArrayList<>();
     int start = 0;
-    for (SourcePosition origin : origins) {
+    for (SourcePosition position : origins) {
       int end = TupleLayout.end(tuples, start);
       rows.add(
-          new Batch(table, kind, shape, Arrays.copyOfRange(tuples, start, end), List.of(origin)));
+          new Batch(table, kind, shape, Arrays.copyOfRange(tuples, start, end), List.of(position)));
       start = end;
     }
     return rows;

@@ -8,7 +8,7 @@ public final class BatchBuilder {
   private final TableName table;
   private final Batch.Kind kind;
   private final RowShape shape;
-  private final PackedPositions origins = new PackedPositions(0);
+  private final PackedPositions positions = new PackedPositions(0);
   private byte[] tuples = new byte[256];
   private int length;
 
@@ -18,35 +18,35 @@ public final class BatchBuilder {
     this.shape = shape;
   }
 
-  public void add(byte[] tuple, SourcePosition origin) {
-    add(tuple, 0, tuple.length, origin);
+  public void add(byte[] tuple, SourcePosition position) {
+    add(tuple, 0, tuple.length, position);
   }
 
-  void add(byte[] source, int start, int end, SourcePosition origin) {
+  void add(byte[] source, int start, int end, SourcePosition position) {
     int needed = length + end - start;
     if (needed > tuples.length) {
       tuples = Arrays.copyOf(tuples, Math.max(needed, tuples.length * 2));
     }
     System.arraycopy(source, start, tuples, length, end - start);
     length = needed;
-    origins.add(origin);
+    positions.add(position);
   }
 
   public int rows() {
-    return origins.size();
+    return positions.size();
   }
 
   public int bytes() {
     return length;
   }
 
-  /** Starts another batch in the same buffer. */
+  /** Starts another batch, reusing the buffer. */
   public void clear() {
-    origins.clear();
+    positions.clear();
     length = 0;
   }
 
   public Batch build() {
-    return new Batch(table, kind, shape, Arrays.copyOf(tuples, length), origins.snapshot());
+    return new Batch(table, kind, shape, Arrays.copyOf(tuples, length), positions.snapshot());
   }
 }

@@ -3,13 +3,13 @@ package espelho.model;
 /**
  * One row event, already encoded for PostgreSQL.
  *
- * @param table the source table, spelled as in the pipeline file
- * @param shape the columns that arrived; for a delete, the key columns alone
+ * @param table the source table, named as in the pipeline file
+ * @param shape the columns that the event has; for a delete, only the key columns
  * @param tuple one row of binary COPY: a 16-bit field count, then per field a 32-bit length (-1 for
  *     NULL) and the bytes
  * @param sourceMillis when the source committed it, or 0 for a snapshot row or if unknown
  * @param droppedFields how many fields had no target column
- * @param removedNuls how many NUL characters were taken out of text
+ * @param removedNuls how many NUL characters were removed from text
  */
 public record Change(
     TableName table,
@@ -23,10 +23,10 @@ public record Change(
     int removedNuls)
     implements SourceEvent {
 
-  /** What a change costs on the heap besides its bytes. */
+  /** The approximate heap cost of a change, besides its bytes. */
   private static final int OVERHEAD_BYTES = 64;
 
-  /** What this change counts for against a byte budget. */
+  /** The size that a byte budget charges for this change. */
   public int weight() {
     return tuple.length + key.bytes().length + OVERHEAD_BYTES;
   }

@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How a table's source field names find their target columns.
+ * The rules that map a table's source field names to target columns.
  *
  * @param snakeCase {@code AlbumId} also matches {@code album_id}
  * @param renames source field to target column; a target name in double quotes is exact
  * @param excluded source fields that are never written
- * @param addsColumns a field without a column gets one
+ * @param addsColumns a column is added for a field that has none
  */
 public record ColumnNameRules(
     boolean snakeCase, Map<String, String> renames, List<String> excluded, boolean addsColumns)
@@ -33,7 +33,7 @@ public record ColumnNameRules(
     return excluded.stream().anyMatch(field::equalsIgnoreCase);
   }
 
-  /** The columns that a field could mean: none, one, or several if the name is ambiguous. */
+  /** The columns that match a field: none, one, or several if the name is ambiguous. */
   public List<TargetColumn> candidates(String field, List<TargetColumn> columns) {
     for (Map.Entry<String, String> rename : renames.entrySet()) {
       if (rename.getKey().equalsIgnoreCase(field)) {

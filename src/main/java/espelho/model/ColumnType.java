@@ -4,7 +4,7 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target column's type, with domains resolved to what they are made of.
+ * A target column's type, with domains resolved to their base types.
  *
  * @param name the base type's {@code typname}, such as {@code int4}, {@code bpchar} or {@code
  *     citext}; for an array, that of the array type
@@ -17,9 +17,9 @@ public record ColumnType(
     implements Serializable {
 
   /**
-   * The type to encode for, once a column has changed to this one under a running job. A float's
-   * encoder takes the nearest value and refuses nothing, so values stay exact until they are
-   * written, where one that the new type would round is refused.
+   * The type to encode for, after a column was altered to this type under a running job. A float's
+   * encoder rounds silently, so values keep an exact encoding until they are written; a value that
+   * the new type would round is rejected there.
    */
   ColumnType succeeding(ColumnType earlier) {
     if (element != null && earlier.element != null) {

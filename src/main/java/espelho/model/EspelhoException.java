@@ -4,22 +4,22 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A failure that Espelho can explain. The message names the cause and the remedy, and holds no
- * secret and no row value; nor may any cause attached to it.
+ * A failure with a known cause. The message names the cause and the remedy. Neither it nor any
+ * attached cause may contain a secret or a row value.
  */
 public final class EspelhoException extends RuntimeException {
 
   private static final long serialVersionUID = 1L;
 
-  /** Decides between trying again and stopping. */
+  /** Decides whether the job retries or stops. Only {@link #TRANSIENT} is retried. */
   public enum Kind {
-    /** May pass by itself: a lost connection, a failover, a read-only spell, a deadlock. */
+    /** May clear by itself: a lost connection, a failover, a read-only server, a deadlock. */
     TRANSIENT,
     /** The settings, the mapping or the grants are wrong. */
     MISCONFIGURED,
     /** A message or a value cannot be applied. */
     BAD_RECORD,
-    /** The job cannot know that the replica is whole. */
+    /** The job cannot be sure that the replica is complete. */
     LOST_POSITION,
     /** Another copy of the pipeline writes to these tables. */
     SUPERSEDED
@@ -36,7 +36,7 @@ public final class EspelhoException extends RuntimeException {
     this.kind = kind;
   }
 
-  /** The outermost explained failure in a chain of causes. */
+  /** The outermost {@code EspelhoException} in a chain of causes. */
   public static Optional<EspelhoException> findIn(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof EspelhoException explained) {

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What the start-up checks found. Checks add to it and go on, so that users see it all at once. */
+/** Collects the problems and warnings of the start-up checks, so that users see all at once. */
 public final class Findings {
 
   /** What is wrong, and what to do about it, each as a sentence. */
@@ -19,12 +19,12 @@ public final class Findings {
   private final Set<Finding> problems = new LinkedHashSet<>();
   private final Set<Finding> warnings = new LinkedHashSet<>();
 
-  /** Something that keeps the job from starting. */
+  /** Adds a problem, which keeps the job from starting. */
   public void problem(String what, String remedy) {
     problems.add(new Finding(what, remedy));
   }
 
-  /** A failure whose message already holds its remedy. */
+  /** Adds a failure whose message already includes its remedy. */
   public void problem(EspelhoException failure) {
     problem(String.valueOf(failure.getMessage()), "");
   }
@@ -46,7 +46,7 @@ public final class Findings {
     return List.copyOf(warnings);
   }
 
-  /** For checks made while the job runs, where nobody is there to print a list. */
+  /** Throws all problems as one failure, for checks that run inside the job. */
   public void stopOnProblems(EspelhoException.Kind kind) {
     if (hasProblems()) {
       throw new EspelhoException(

@@ -6,21 +6,21 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * Spells the {@code _position} of a history row: era, log, and place in that log. Users' tables
- * hold these, so the spelling is fixed. It has only digits, in groups of fixed width, which every
- * collation sorts alike.
+ * Formats the {@code _position} of a history row: era, log id, and position in that log. Users'
+ * tables store these values, so the format is fixed. It has only digits, in groups of fixed width,
+ * which sort the same under every collation.
  *
- * <p>A log's id does not say which of two logs came first. The era does: the target gives each log
- * the next number when it first meets it, so until a row is written its era is zero.
+ * <p>Log ids have no order, so the era numbers the logs. The target gives a log the next era when
+ * it first sees it; until a row is written, its era is zero.
  */
 public final class HistoryPosition {
   public static final int ERA_DIGITS = 4;
   public static final int LOG_DIGITS = 15;
 
-  /** How many characters the era and the log take. */
+  /** The length of the era and the log id, with their separator. */
   public static final int PREFIX_LENGTH = ERA_DIGITS + 1 + LOG_DIGITS;
 
-  /** No position is longer. */
+  /** An upper bound on a position's length. */
   public static final int MAX_LENGTH = 100;
 
   private static final long LOW_DIGITS = 1_000_000_000_000_000L;
@@ -28,7 +28,7 @@ public final class HistoryPosition {
 
   private HistoryPosition() {}
 
-  /** The id of a log, from any text that no other log has. */
+  /** Derives a log's id from any text that is unique to that log. */
   public static String logId(String identity) {
     StringBuilder id = new StringBuilder();
     return digits(id, sha256(identity.getBytes(StandardCharsets.UTF_8)).getLong(), LOG_DIGITS)
@@ -36,7 +36,9 @@ public final class HistoryPosition {
   }
 
   /**
-   * @param index counts the events of one message; or, in one transaction, those of one key
+   * Formats a position with era zero.
+   *
+   * @param index numbers the events of one message, or those of one key in one transaction
    */
   public static String of(String logId, SourcePosition position, int index, RowKey key) {
     StringBuilder text =
@@ -49,7 +51,7 @@ public final class HistoryPosition {
     return (position instanceof KafkaOffset ? text : key(text.append('-'), key.bytes())).toString();
   }
 
-  /** Text that sorts as the positions of one log do, with a snapshot before all of them. */
+  /** Text that sorts like the positions of one log, with a snapshot before all of them. */
   public static String place(SourcePosition position) {
     return place(new StringBuilder(), position).toString();
   }
@@ -68,7 +70,7 @@ public final class HistoryPosition {
     return digits(text, lsn.low(), 15);
   }
 
-  /** A short key is spelled out, so that a load in key order fills the index in order. */
+  /** A short key is not hashed, so that a load in key order fills the index in order. */
   private static StringBuilder key(StringBuilder text, byte[] key) {
     if (key.length > Long.BYTES) {
       ByteBuffer hash = sha256(key);
@@ -83,7 +85,7 @@ public final class HistoryPosition {
     return digits(text, number, 15);
   }
 
-  /** The last digits of an unsigned number. */
+  /** Appends the last {@code width} digits of an unsigned number, padded with zeros. */
   private static StringBuilder digits(StringBuilder text, long number, int width) {
     String all = Long.toUnsignedString(number);
     for (int missing = width - all.length(); missing > 0; missing--) {

@@ -1,6 +1,6 @@
 package espelho.model;
 
-/** One message's place in a topic. */
+/** The position of one message in a topic. */
 public record KafkaOffset(String topic, int partition, long offset) implements LogPosition {
 
   @Override

@@ -3,10 +3,10 @@ package espelho.model;
 import java.io.Serializable;
 
 /**
- * How a table of a change stream gets its first rows.
+ * How a replicated table gets its initial load.
  *
- * @param suffix {@code load_suffix}: changing it loads this table again, alone
- * @param allowEmpty a staged load may replace rows with none
+ * @param suffix {@code load_suffix}: changing it reloads this table alone
+ * @param allowEmpty an empty staged load may replace the table's rows
  */
 public record LoadPlan(String suffix, Method method, boolean allowEmpty) implements Serializable {
 
@@ -15,9 +15,9 @@ public record LoadPlan(String suffix, Method method, boolean allowEmpty) impleme
   /** The values of {@code initial_load}. */
   public enum Method {
     TRUNCATE,
-    /** Load beside the table, and publish once that has caught up. */
+    /** Load a staging table, and publish it once it has caught up. */
     STAGED,
-    /** Trust the rows that are there. */
+    /** Load nothing, and keep the rows that the table has. */
     SKIP
   }
 }

@@ -1,6 +1,6 @@
 package espelho.model;
 
-/** A place in an ordered log that can be read again. */
+/** A position in an ordered, replayable log: a Kafka partition or SQL Server's change log. */
 public sealed interface LogPosition extends SourcePosition permits KafkaOffset, Lsn {
 
   /** Names the log. Only positions of one log can be compared. */

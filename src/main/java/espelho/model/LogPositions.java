@@ -8,9 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/**
- * How far each log has been covered, that position included. A log that is absent has not begun.
- */
+/** The last position reached in each log, inclusive. An absent log has not been read yet. */
 public record LogPositions(Map<String, LogPosition> byLog) implements Serializable {
 
   public static final LogPositions NONE = new LogPositions(Map.of());
@@ -44,7 +42,7 @@ public record LogPositions(Map<String, LogPosition> byLog) implements Serializab
     return other.all().stream().allMatch(this::covers);
   }
 
-  /** The further of the two, log by log. */
+  /** The later position of the two, for each log. */
   public LogPositions max(LogPositions other) {
     return of(Stream.concat(all().stream(), other.all().stream()).toList());
   }

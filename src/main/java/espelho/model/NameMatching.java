@@ -7,7 +7,7 @@ import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 
-/** The rules by which a name that a user wrote finds a name in a catalogue. */
+/** Matches a name that a user wrote against the names in a catalog. */
 public final class NameMatching {
 
   private static final Pattern WORD_BOUNDARY =
@@ -16,22 +16,22 @@ public final class NameMatching {
   private NameMatching() {}
 
   /**
-   * The things that a written name could mean. In double quotes it is exact. Otherwise an exact
-   * spelling wins, and failing that every spelling that differs only in case.
+   * Returns the items that a name matches. A name in double quotes must match exactly. Otherwise an
+   * exact match wins, and without one every case-insensitive match is returned.
    */
   public static <T> List<T> matching(
-      String written, Collection<T> things, Function<T, String> nameOf) {
+      String written, Collection<T> items, Function<T, String> nameOf) {
     boolean quoted = written.length() > 2 && written.startsWith("\"") && written.endsWith("\"");
     String name =
         composed(
             quoted ? written.substring(1, written.length() - 1).replace("\"\"", "\"") : written);
     List<T> exact =
-        things.stream().filter(thing -> composed(nameOf.apply(thing)).equals(name)).toList();
+        items.stream().filter(item -> composed(nameOf.apply(item)).equals(name)).toList();
     if (quoted || !exact.isEmpty()) {
       return exact;
     }
-    return things.stream()
-        .filter(thing -> composed(nameOf.apply(thing)).equalsIgnoreCase(name))
+    return items.stream()
+        .filter(item -> composed(nameOf.apply(item)).equalsIgnoreCase(name))
         .toList();
   }
 
@@ -40,7 +40,7 @@ public final class NameMatching {
     return WORD_BOUNDARY.matcher(composed(name)).replaceAll("_").toLowerCase(Locale.ROOT);
   }
 
-  /** Some editors save an accent as a character of its own. */
+  /** Normalizes to NFC, since some editors save an accent as a separate character. */
   private static String composed(String name) {
     return Normalizer.normalize(name, Normalizer.Form.NFC);
   }

@@ -1,6 +1,6 @@
 package espelho.model;
 
-/** What a change event asks for. */
+/** The operation of a change event. */
 public enum Op {
   /** A row of the initial load: inserted, unless its key is already there. */
   READ,
@@ -8,7 +8,7 @@ public enum Op {
   UPDATE,
   DELETE;
 
-  /** The letter that stands for it in messages, histories and dead letters. */
+  /** The one-letter code used in messages, history tables and dead letters. */
   public String code() {
     return switch (this) {
       case READ -> "r";

@@ -11,8 +11,8 @@ import java.util.Objects;
 import java.util.RandomAccess;
 
 /**
- * A list of positions, packed into one array. There is one for every row that waits for a commit,
- * and as objects they would each be copied by the garbage collector.
+ * A list of source positions packed into one array. Every row that awaits a commit has a position,
+ * and as separate objects they would burden the garbage collector.
  */
 public final class PackedPositions extends AbstractList<SourcePosition> implements RandomAccess {
   private static final int SNAPSHOT = 0;
@@ -22,7 +22,10 @@ public final class PackedPositions extends AbstractList<SourcePosition> implemen
   private final List<String> topics = new ArrayList<>();
   private final Map<String, Integer> logByTopic = new HashMap<>();
 
-  /** Two words a position: its log and its partition or the LSN's high part, then the rest. */
+  /**
+   * Two longs per position: the log's number with the partition or the LSN's high part, then the
+   * offset or the LSN's low part.
+   */
   private long[] words;
 
   private int size;
@@ -69,7 +72,7 @@ public final class PackedPositions extends AbstractList<SourcePosition> implemen
     size = 0;
   }
 
-  /** A copy that nobody can change. */
+  /** An immutable copy. */
   List<SourcePosition> snapshot() {
     PackedPositions copy = new PackedPositions(0);
     copy.topics.addAll(topics);

@@ -4,12 +4,12 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row's key in canonical form: two keys are equal exactly when PostgreSQL's unique index says so.
- * Their order follows the index closely enough to give writes locality; nothing else rests on it.
+ * A row's key in canonical form: two keys are equal exactly when PostgreSQL's unique index treats
+ * them as equal. Their order approximates the index's, for write locality only.
  */
 public record RowKey(byte[] bytes) implements Comparable<RowKey> {
 
-  /** No row has it. */
+  /** The key of no row. */
   public static final RowKey NONE = new RowKey(new byte[0]);
 
   @Override
@@ -24,7 +24,7 @@ public record RowKey(byte[] bytes) implements Comparable<RowKey> {
 
   @Override
   public int hashCode() {
-    // Arrays.hashCode multiplies by 31, so runs of integer keys would share few hashes.
+    // FNV-1a. Arrays.hashCode multiplies by 31, so consecutive integer keys would collide often.
     int hash = 0x811c9dc5;
     for (byte b : bytes) {
       hash = (hash ^ (b & 0xff)) * 0x01000193;

@@ -1,9 +1,9 @@
 package espelho.model;
 
 /**
- * What was left out on the way to the target.
+ * Counts what was left out on the way to the target.
  *
- * @param ignoredRows load rows whose key had already come
+ * @param ignoredRows initial-load rows whose key had already arrived
  */
 public record SkippedCounts(long ignoredRows, long droppedFields, long removedNuls) {
 
@@ -12,8 +12,10 @@ public record SkippedCounts(long ignoredRows, long droppedFields, long removedNu
   public static final SkippedCounts ONE_IGNORED = new SkippedCounts(1, 0, 0);
 
   public SkippedCounts counting(Change change) {
-    boolean whole = change.droppedFields() == 0 && change.removedNuls() == 0;
-    return whole ? this : plus(new SkippedCounts(0, change.droppedFields(), change.removedNuls()));
+    boolean nothingSkipped = change.droppedFields() == 0 && change.removedNuls() == 0;
+    return nothingSkipped
+        ? this
+        : plus(new SkippedCounts(0, change.droppedFields(), change.removedNuls()));
   }
 
   public SkippedCounts plus(SkippedCounts other) {

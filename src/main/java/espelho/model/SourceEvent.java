@@ -2,7 +2,7 @@ package espelho.model;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a source tells the rest of the job. */
+/** What a source emits: a {@link Change}, or one of the control events declared here. */
 public sealed interface SourceEvent
     permits Change,
         SourceEvent.Truncated,
@@ -12,28 +12,28 @@ public sealed interface SourceEvent
         SourceEvent.ChunkLoaded,
         SourceEvent.Health {
 
-  /** The source has a column that the target should get, in this PostgreSQL type. */
+  /** The source has a column that the target should add, with this PostgreSQL type. */
   record NewColumn(TableName table, String field, String type) implements SourceEvent {}
 
-  /** Whether some of the table's columns still lack the values that they had before capture. */
+  /** Whether some of the table's columns still lack their values from before they were captured. */
   record Backfilling(TableName table, boolean underWay) implements SourceEvent {}
 
-  /** The source table was emptied at this point of its log. */
+  /** The source table was truncated at this position. */
   record Truncated(TableName table, KafkaOffset position) implements SourceEvent {}
 
   /**
    * Everything up to and including this position has been emitted, and nothing after it. A change
-   * with a {@link KafkaOffset} says as much by itself.
+   * with a {@link KafkaOffset} implies this for its own position.
    */
   record Progress(LogPosition position) implements SourceEvent {}
 
   /**
-   * All rows of one snapshot chunk have been emitted. A table is loaded when its chunks join up.
+   * All rows of one snapshot chunk have been emitted. A table is loaded once its chunks leave no
+   * gap.
    *
-   * @param from the lower bound, null for the first chunk; equal to the {@code to} of the one
-   *     before
-   * @param to the upper bound, null for the last chunk
-   * @param consistentAt once the stream has passed it, the chunk's rows are no longer ahead
+   * @param from the lower bound, which is the previous chunk's {@code to}; null for the first chunk
+   * @param to the upper bound; null for the last chunk
+   * @param consistentAt the chunk's rows may be ahead of the change stream until it passes this LSN
    * @param estimatedTableRows the source's estimate for the whole table, or 0 if it has none
    */
   record ChunkLoaded(
@@ -45,10 +45,11 @@ public sealed interface SourceEvent
       implements SourceEvent {}
 
   /**
-   * The source's own condition, sent every few seconds by a source that can tell.
+   * The source's health, sent every few seconds by sources that can measure it.
    *
    * @param stalled changes may exist that cannot be read, as when the capture job has stopped
-   * @param retentionHeadroomMillis how long until cleanup may overtake the job, or -1 if unknown
+   * @param retentionHeadroomMillis how long until cleanup may delete unread changes, or -1 if
+   *     unknown
    */
   record Health(boolean stalled, long retentionHeadroomMillis) implements SourceEvent {
     public static final Health UNKNOWN = new Health(false, -1);

@@ -1,19 +1,18 @@
 package espelho.model;
 
-import espelho.deadletter.DeadLetter;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * A mapped table, checked against the target's catalogue.
+ * A table mapping, resolved against the target's catalog.
  *
- * @param source spelled as in the pipeline file
- * @param target spelled as in the catalogue
- * @param columns all of the target's columns but the mode's own, by ordinal
+ * @param source named as in the pipeline file
+ * @param target named as in the catalog
+ * @param columns the target's columns by ordinal, without those that the mode fills
  * @param key the key's columns, in the order of the unique index
- * @param keepsRefusedRows a source makes a {@link DeadLetter} of a row that does not fit, and goes
- *     on
+ * @param keepsRefusedRows the source turns a row that it cannot encode into a dead letter, instead
+ *     of failing
  */
 public record TableBinding(
     TableName source,
@@ -30,7 +29,7 @@ public record TableBinding(
     key = List.copyOf(key);
   }
 
-  /** A table that keeps each key's current row. */
+  /** A table in {@link TableMode#UPSERT} mode, without dead letters. */
   public TableBinding(
       TableName source,
       TableName target,
@@ -44,9 +43,7 @@ public record TableBinding(
     return new TableBinding(source, target, columns, key, rules, mode, true);
   }
 
-  /**
-   * The same table with the columns that the catalogue now lists, unless one of its key is gone.
-   */
+  /** The binding with the catalog's current columns; unchanged if a key column is gone. */
   public TableBinding withColumns(List<TargetColumn> all) {
     List<TargetColumn> now =
         all.stream()
@@ -60,7 +57,7 @@ public record TableBinding(
         : this;
   }
 
-  /** As {@link #withColumns}, but a renamed column goes on taking the field that it took. */
+  /** Like {@link #withColumns}, but a renamed column keeps receiving the same source field. */
   public TableBinding withAlteredColumns(List<TargetColumn> all) {
     return all.equals(columns)
         ? this

@@ -18,7 +18,7 @@ public enum TableMode {
   public static final TargetColumn OP = own("_op", "text", "text");
   public static final TargetColumn CHANGED_AT = own("_changed_at", "timestamptz", "timestamptz");
 
-  /** The columns that the mode fills, and no source field may. They lead each of its tuples. */
+  /** The columns that the mode fills and no source field may. They come first in each tuple. */
   public List<TargetColumn> ownColumns() {
     return switch (this) {
       case UPSERT -> List.of();
@@ -31,13 +31,13 @@ public enum TableMode {
     return ownColumns().stream().anyMatch(own -> own.name().equals(column));
   }
 
-  /** As the pipeline file spells it. */
+  /** The name used in the pipeline file. */
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** No column has the ordinal 0, so these are found by name alone. */
+  /** No real column has the ordinal 0, so these are matched by name only. */
   private static TargetColumn own(String name, String type, String declared) {
     return new TargetColumn(
         0, name, new ColumnType(type, declared, -1, false, null), false, false, false);

@@ -2,7 +2,7 @@ package espelho.model;
 
 import java.io.Serializable;
 
-/** A table's schema and name, spelled exactly. */
+/** A table's schema and name, case-sensitive and unquoted. */
 public record TableName(String schema, String name) implements Serializable, Comparable<TableName> {
 
   @Override

@@ -3,7 +3,7 @@ package espelho.model;
 import java.io.Serializable;
 
 /**
- * A column as PostgreSQL's catalogue describes it.
+ * A column as PostgreSQL's catalog describes it.
  *
  * @param ordinal its {@code attnum}
  * @param hasDefault an insert may omit it: it has a default or is an identity column
@@ -22,7 +22,7 @@ public record TargetColumn(
     return new TargetColumn(ordinal, otherName, otherType, notNull, hasDefault, generated);
   }
 
-  /** This column as a running job encodes for it, having known it as {@code earlier}. */
+  /** The column to encode for, after it was altered from {@code earlier} under a running job. */
   TargetColumn succeeding(TargetColumn earlier) {
     return with(name, type.succeeding(earlier.type));
   }

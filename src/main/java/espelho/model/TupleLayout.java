@@ -1,9 +1,9 @@
 package espelho.model;
 
-/** Walks rows in the layout of {@link Change#tuple()}. */
+/** Finds the boundaries of tuples and fields in the layout of {@link Change#tuple()}. */
 public final class TupleLayout {
 
-  /** The field count that stands before a tuple's first field. */
+  /** The size of the field count that precedes a tuple's first field. */
   public static final int HEADER_BYTES = 2;
 
   private TupleLayout() {}

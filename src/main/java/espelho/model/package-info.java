@@ -1,4 +1,4 @@
-/** Table names, changes, keys, batches and kinds of error: the words every other package uses. */
+/** The types that all other packages share: tables, changes, keys, positions, batches, errors. */
 @NullMarked
 package espelho.model;
 

@@ -12,7 +12,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** The stored form of the committer's state, batches and all. */
+/** The versioned binary format of {@link CommitterState}, including its batches. */
 final class CommitterStateSerializer {
   private static final int VERSION = 2;
 
@@ -21,31 +21,35 @@ final class CommitterStateSerializer {
   static void write(CommitterState state, DataOutput out) throws IOException {
     out.writeByte(VERSION);
     out.writeUTF(state.lineage());
-    writeMark(state.settled(), out);
-    ModelCodec.writeAll(state.pending(), out, CommitterStateSerializer::writeCommit);
+    writePosition(state.settled(), out);
+    ModelCodec.writeAll(state.pending(), out, CommitterStateSerializer::writeCommittable);
   }
 
   static CommitterState read(DataInput in) throws IOException {
     int version = in.readByte();
     ImmutableSerializer.checkVersion("The committer's state", version, VERSION);
     return new CommitterState(
-        in.readUTF(), readMark(in), ModelCodec.readAll(in, from -> readCommit(from, version)));
+        in.readUTF(),
+        readPosition(in),
+        ModelCodec.readAll(in, from -> readCommittable(from, version)));
   }
 
-  private static void writeCommit(Committable commit, DataOutput out) throws IOException {
-    writeMark(commit.end(), out);
-    ModelCodec.writeAll(commit.empties(), out, ModelCodec::writeTable);
+  private static void writeCommittable(Committable committable, DataOutput out) throws IOException {
+    writePosition(committable.end(), out);
+    ModelCodec.writeAll(committable.empties(), out, ModelCodec::writeTable);
     ModelCodec.writeAll(
-        commit.steps(), out, (step, to) -> ModelCodec.writeAll(step, to, ModelCodec::writeBatch));
-    writeByTable(commit.loadStates(), out, ModelCodec::writeLoadState);
-    ModelCodec.writeAll(commit.backfilled(), out, ModelCodec::writeTable);
-    writeByTable(commit.tallies(), out, ModelCodec::writeTally);
-    out.writeLong(commit.oldestSourceMillis());
+        committable.steps(),
+        out,
+        (step, to) -> ModelCodec.writeAll(step, to, ModelCodec::writeBatch));
+    writeByTable(committable.loadStates(), out, ModelCodec::writeLoadState);
+    ModelCodec.writeAll(committable.backfilled(), out, ModelCodec::writeTable);
+    writeByTable(committable.tallies(), out, ModelCodec::writeTally);
+    out.writeLong(committable.oldestSourceMillis());
   }
 
-  private static Committable readCommit(DataInput in, int version) throws IOException {
+  private static Committable readCommittable(DataInput in, int version) throws IOException {
     return new Committable(
-        readMark(in),
+        readPosition(in),
         new TreeSet<>(ModelCodec.readAll(in, ModelCodec::readTable)),
         ModelCodec.readAll(in, from -> ModelCodec.readAll(from, ModelCodec::readBatch)),
         readByTable(in, ModelCodec::readLoadState),
@@ -54,12 +58,12 @@ final class CommitterStateSerializer {
         in.readLong());
   }
 
-  private static void writeMark(CommitPosition position, DataOutput out) throws IOException {
+  private static void writePosition(CommitPosition position, DataOutput out) throws IOException {
     out.writeUTF(position.commitId());
     ModelCodec.writePositions(position.positions(), out);
   }
 
-  private static CommitPosition readMark(DataInput in) throws IOException {
+  private static CommitPosition readPosition(DataInput in) throws IOException {
     return new CommitPosition(in.readUTF(), ModelCodec.readPositions(in));
   }
 

@@ -7,12 +7,12 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 import org.jspecify.annotations.Nullable;
 
-/** A serializer for values that never change, which Flink therefore need not copy. */
+/** Base class for serializers of immutable values, which Flink need not copy. */
 public abstract class ImmutableSerializer<T> extends TypeSerializerSingleton<T> {
 
   private static final long serialVersionUID = 1L;
 
-  /** Refuses state written by a later release, which this one could only misread. */
+  /** Fails on a format written by a later release, which this one would misread. */
   public static void checkVersion(String what, int found, int known) {
     if (found > known) {
       throw new EspelhoException(

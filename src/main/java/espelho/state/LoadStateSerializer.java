@@ -7,7 +7,7 @@ import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
-/** The stored form of the load tracker's state. */
+/** The versioned serializer of {@link LoadState}, the load tracker's keyed state. */
 public final class LoadStateSerializer extends ImmutableSerializer<LoadState> {
 
   private static final long serialVersionUID = 1L;
@@ -30,7 +30,7 @@ public final class LoadStateSerializer extends ImmutableSerializer<LoadState> {
     return new Snapshot();
   }
 
-  /** Savepoints hold this class's name. */
+  /** Savepoints store this class's name, so it must not be renamed or moved. */
   public static final class Snapshot extends SimpleTypeSerializerSnapshot<LoadState> {
     public Snapshot() {
       super(LoadStateSerializer::new);

@@ -18,7 +18,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 
-/** The binary form of the model's types. It is part of every stored format that uses it. */
+/** Binary encodings of the model's types. A change here changes every stored format using it. */
 public final class ModelCodec {
 
   /** Writes one value. */
@@ -113,17 +113,17 @@ public final class ModelCodec {
         Batch.Kind.valueOf(in.readUTF()),
         readShape(in),
         readBytes(in),
-        readOrigins(in));
+        readRowPositions(in));
   }
 
-  private static List<SourcePosition> readOrigins(DataInput in) throws IOException {
+  private static List<SourcePosition> readRowPositions(DataInput in) throws IOException {
     int rows = in.readInt();
-    PackedPositions origins = new PackedPositions(rows);
+    PackedPositions positions = new PackedPositions(rows);
     PositionCodec codec = new PositionCodec();
-    while (origins.size() < rows) {
-      origins.add(codec.read(in));
+    while (positions.size() < rows) {
+      positions.add(codec.read(in));
     }
-    return origins;
+    return positions;
   }
 
   public static void writeLoadState(LoadState state, DataOutput out) throws IOException {

@@ -7,7 +7,7 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 
-/** Writes or reads a run of positions, naming a topic only when it changes. */
+/** Writes or reads one sequence of source positions, storing a topic only when it changes. */
 public final class PositionCodec {
 
   private static final int SNAPSHOT = 0;

@@ -14,16 +14,16 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps the publisher a member of its consumer group, reading nothing. That is what turns a second
- * copy away, and it keeps the receipt from expiring. Like a lock in PostgreSQL, it is no fence.
+ * Keeps the publisher a member of its consumer group, without reading. Membership turns a second
+ * copy away and keeps the receipt from expiring. Like an advisory lock, it does not fence.
  */
 final class GroupMembership implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(GroupMembership.class);
-  private static final Duration FAREWELL = Duration.ofSeconds(2);
+  private static final Duration LEAVE_TIMEOUT = Duration.ofSeconds(2);
 
   private final PublisherClients clients;
   private final Consumer<byte[], byte[]> consumer;
-  private final Thread thread = new Thread(this::stay, "espelho-presence");
+  private final Thread thread = new Thread(this::pollUntilClosed, "espelho-presence");
   private volatile @Nullable EspelhoException failure;
 
   GroupMembership(PublisherClients clients, String member) {
@@ -40,18 +40,18 @@ final class GroupMembership implements AutoCloseable {
     }
   }
 
-  /** Waits for the group to be left, so that the next run need not wait for a timeout. */
+  /** Waits until the group has been left, so that the next run need not wait for a timeout. */
   @Override
   public void close() {
     consumer.wakeup();
     try {
-      thread.join(FAREWELL.multipliedBy(2).toMillis());
+      thread.join(LEAVE_TIMEOUT.multipliedBy(2).toMillis());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
-  private void stay() {
+  private void pollUntilClosed() {
     try {
       consumer.subscribe(List.of(clients.settings().topic()), new PauseAll());
       while (true) {
@@ -62,7 +62,7 @@ final class GroupMembership implements AutoCloseable {
     } catch (KafkaException e) {
       failure = clients.explain(e);
     } finally {
-      consumer.close(FAREWELL);
+      consumer.close(LEAVE_TIMEOUT);
     }
   }
 

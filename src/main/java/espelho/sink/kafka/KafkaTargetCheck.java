@@ -29,8 +29,10 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaTargetCheck {
 
   /**
-   * @param facts to be stored with the source's identity
-   * @param rival the copy that is publishing now, if one is
+   * What the checks learned about the topic.
+   *
+   * @param facts entries to store in the marker with the source's identity
+   * @param rival another copy that is publishing now, if any
    */
   public record Result(
       List<TableBinding> bindings,
@@ -50,7 +52,7 @@ public final class KafkaTargetCheck {
   private Map<String, String> facts = Map.of();
   private Optional<String> rival = Optional.empty();
 
-  /** The replica is what the marker has under this suffix, if anything. */
+  /** {@code replica} is the marker's state under this suffix, or null if it has none. */
   public KafkaTargetCheck(
       PipelineSettings pipeline,
       SqlServerSettings source,
@@ -69,18 +71,18 @@ public final class KafkaTargetCheck {
   }
 
   public Result run() {
-    reporting(
+    reportFailureOf(
         () -> {
           if (clients.brokers().canBeReached(findings)) {
-            try (TargetTopicInspector view = new TargetTopicInspector(clients)) {
-              checkTopic(view, view.describe());
+            try (TargetTopicInspector inspector = new TargetTopicInspector(clients)) {
+              checkTopic(inspector, inspector.describe());
             }
           }
         });
     return new Result(bindings, facts, KafkaTarget.POSITION, rival);
   }
 
-  private void checkTopic(TargetTopicInspector view, TopicDescription description) {
+  private void checkTopic(TargetTopicInspector inspector, TopicDescription description) {
     Set<AclOperation> allowed = description.authorizedOperations();
     List<AclOperation> lacking =
         Stream.of(AclOperation.WRITE, AclOperation.READ, AclOperation.DESCRIBE_CONFIGS)
@@ -89,31 +91,31 @@ public final class KafkaTargetCheck {
     if (!lacking.isEmpty()) {
       throw clients.unauthorized("publish to the topic: it lacks " + lacking);
     }
-    reporting(() -> checkSettings(view));
-    reporting(() -> tryTransactions(view));
-    PublishedTopicIdentity publication = publication(description);
-    checkTables(publication);
-    rival = view.rival("");
+    reportFailureOf(() -> checkSettings(inspector));
+    reportFailureOf(() -> tryTransactions(inspector));
+    PublishedTopicIdentity identity = topicIdentity(description);
+    checkTables(identity);
+    rival = inspector.rival("");
     if (rival.isEmpty()) {
-      TopicOwnershipCheck.of(publication, replica, view, trusted);
+      TopicOwnershipCheck.of(identity, replica, inspector, trusted);
     }
-    facts = publication.with(bindings).facts();
+    facts = identity.with(bindings).facts();
   }
 
-  private void checkSettings(TargetTopicInspector view) {
-    if (view.config("cleanup.policy").contains("compact") && bindings.size() > 1) {
+  private void checkSettings(TargetTopicInspector inspector) {
+    if (inspector.config("cleanup.policy").contains("compact") && bindings.size() > 1) {
       findings.problem(
           "Topic "
               + topic
               + " is compacted, and a key does not name its table, so one table's rows would erase another's.",
           "Set its cleanup.policy to delete, or give each table a pipeline and a topic of its own.");
     }
-    if (view.config("unclean.leader.election.enable").equals("true")) {
+    if (inspector.config("unclean.leader.election.enable").equals("true")) {
       findings.warning(
           "Topic " + topic + " allows unclean leader elections, which lose committed messages.",
           "Set its unclean.leader.election.enable to false.");
     }
-    int limit = view.maxMessageBytes();
+    int limit = inspector.maxMessageBytes();
     List<TableName> wide =
         pipeline.tables().stream()
             .filter(table -> sources.mayExceed(table, limit - TransactionalProducer.OVERHEAD_BYTES))
@@ -133,10 +135,10 @@ public final class KafkaTargetCheck {
     }
   }
 
-  /** Only the broker can say for sure. It is asked under an id of its own, which fences nobody. */
-  private void tryTransactions(TargetTopicInspector view) {
+  /** Only the broker knows if transactions work. A separate transactional id fences nobody. */
+  private void tryTransactions(TargetTopicInspector inspector) {
     Producer<byte[], byte[]> probe =
-        clients.producer(clients.name() + ":check", view.maxMessageBytes());
+        clients.producer(clients.name() + ":check", inspector.maxMessageBytes());
     try {
       probe.initTransactions();
     } catch (KafkaException e) {
@@ -146,7 +148,7 @@ public final class KafkaTargetCheck {
     }
   }
 
-  private PublishedTopicIdentity publication(TopicDescription description) {
+  private PublishedTopicIdentity topicIdentity(TopicDescription description) {
     int partitions = description.partitions().size();
     if (replica == null) {
       return new PublishedTopicIdentity(
@@ -183,13 +185,13 @@ public final class KafkaTargetCheck {
     return known;
   }
 
-  private void checkTables(PublishedTopicIdentity publication) {
+  private void checkTables(PublishedTopicIdentity identity) {
     for (int index = 0; replica != null && index < bindings.size(); index++) {
       TableBinding table = bindings.get(index);
       TableProgress known = replica.tables().get(table.source());
       boolean resumes =
           known != null && known.loadSuffix().equals(pipeline.tables().get(index).load().suffix());
-      if (publication.has(table) && !resumes) {
+      if (identity.has(table) && !resumes) {
         findings.problem(
             "Topic "
                 + topic
@@ -199,7 +201,7 @@ public final class KafkaTargetCheck {
             (known == null ? "Leave the table out" : "Put its load_suffix back")
                 + ", or start over: "
                 + PublishedTopicIdentity.START_OVER);
-      } else if (!table.key().isEmpty() && publication.hasAnotherKeyFor(table)) {
+      } else if (!table.key().isEmpty() && identity.hasAnotherKeyFor(table)) {
         findings.problem(
             table.source()
                 + " was published under another primary_key, and a new one would move its rows to other partitions.",
@@ -208,7 +210,7 @@ public final class KafkaTargetCheck {
     }
   }
 
-  private void reporting(Runnable check) {
+  private void reportFailureOf(Runnable check) {
     try {
       check.run();
     } catch (EspelhoException e) {

@@ -9,7 +9,10 @@ import java.util.List;
 import org.apache.flink.api.common.functions.FlatMapFunction;
 import org.apache.flink.util.Collector;
 
-/** Stands where the folder would, and folds nothing: every change is kept, in its order. */
+/**
+ * Packs changes into batches for a Kafka target. It takes the change buffer's place in the job, and
+ * keeps every change in order.
+ */
 public final class MessageBatchOperator implements FlatMapFunction<StreamMessage, StreamMessage> {
   private static final long serialVersionUID = 1L;
 
@@ -19,7 +22,7 @@ public final class MessageBatchOperator implements FlatMapFunction<StreamMessage
       out.collect(message);
       return;
     }
-    // A table's load ends before its first change, so parting them keeps the order.
+    // A table's load ends before its first change, so separating the two keeps the order.
     BatchBuilder loads = new BatchBuilder(block.table(), Batch.Kind.LOAD, MessageEnvelope.SHAPE);
     BatchBuilder changes =
         new BatchBuilder(block.table(), Batch.Kind.APPEND, MessageEnvelope.SHAPE);

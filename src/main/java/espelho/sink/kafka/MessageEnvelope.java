@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * One message as it waits in a batch: a {@link FlatMessage} behind its op and its commit time.
+ * One message as a batch stores it: its op and commit time, then the {@link FlatMessage}.
  *
  * @param commitMillis 0 for a load row
  */
@@ -23,8 +23,8 @@ record MessageEnvelope(
     TableName table, SourcePosition position, byte op, long commitMillis, FlatMessage row) {
 
   /**
-   * Checkpoints hold this beside the tuples. It is their format's version: a new layout is a new
-   * shape.
+   * Checkpoints store the shape with the tuples, so it serves as the format's version: a new layout
+   * needs a new shape.
    */
   static final RowShape SHAPE =
       new RowShape(
@@ -57,11 +57,11 @@ record MessageEnvelope(
     }
     ByteBuffer tuples = ByteBuffer.wrap(batch.tuples());
     List<MessageEnvelope> envelopes = new ArrayList<>(batch.rows());
-    for (SourcePosition origin : batch.origins()) {
+    for (SourcePosition position : batch.origins()) {
       byte op = tuples.position(tuples.position() + TupleLayout.HEADER_BYTES + Integer.BYTES).get();
       long millis = tuples.position(tuples.position() + Integer.BYTES).getLong();
       envelopes.add(
-          new MessageEnvelope(batch.table(), origin, op, millis, FlatMessage.read(tuples)));
+          new MessageEnvelope(batch.table(), position, op, millis, FlatMessage.read(tuples)));
     }
     return envelopes;
   }

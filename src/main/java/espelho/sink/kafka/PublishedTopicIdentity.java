@@ -12,11 +12,11 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * What one suffix has settled about its topic. The marker keeps it among the facts of the source's
- * identity, so their spelling is fixed.
+ * The topic, partition count and keys that one suffix is bound to. The marker stores them as
+ * entries of the source's identity, so their format is fixed.
  *
- * @param id random; it tells this publisher's receipts from any other's
- * @param partitions how many the topic had at first. Keys are spread over those alone, for good
+ * @param id random; distinguishes this publisher's receipts from any other's
+ * @param partitions the topic's initial partition count. Keys are only ever spread over these
  * @param keys the key's column ids, for each table that has ever been published
  */
 public record PublishedTopicIdentity(
@@ -26,9 +26,9 @@ public record PublishedTopicIdentity(
   static final String START_OVER =
       "Create a new topic and name it here with a new group_id_suffix; then give each pipeline that reads it that topic and a new suffix too.";
 
-  private static final String FACT = "published ";
-  private static final String TOPIC = FACT + "to";
-  private static final String KEY = FACT + "key of ";
+  private static final String PREFIX = "published ";
+  private static final String TOPIC = PREFIX + "to";
+  private static final String KEY = PREFIX + "key of ";
   private static final String VERSION = "1";
 
   public PublishedTopicIdentity {
@@ -36,46 +36,46 @@ public record PublishedTopicIdentity(
   }
 
   public static boolean isFact(String name) {
-    return name.startsWith(FACT);
+    return name.startsWith(PREFIX);
   }
 
-  /** Empty if these are the facts of a pipeline with another kind of target. */
-  public static Optional<PublishedTopicIdentity> in(Map<String, String> facts) {
-    String text = facts.get(TOPIC);
+  /** Parses the marker's entries; empty for a pipeline with another kind of target. */
+  public static Optional<PublishedTopicIdentity> in(Map<String, String> entries) {
+    String text = entries.get(TOPIC);
     if (text == null) {
       return Optional.empty();
     }
-    List<String> words = List.of(text.split(" ", -1));
-    if (!words.get(0).equals(VERSION)) {
+    List<String> fields = List.of(text.split(" ", -1));
+    if (!fields.get(0).equals(VERSION)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The pipeline's state was written by a later release of Espelho. Run that release.");
     }
-    Map<String, String> keys = new TreeMap<>(facts);
+    Map<String, String> keys = new TreeMap<>(entries);
     keys.keySet().removeIf(name -> !name.startsWith(KEY));
     return Optional.of(
         new PublishedTopicIdentity(
-            words.get(1), words.get(2), words.get(3), Integer.parseInt(words.get(4)), keys));
+            fields.get(1), fields.get(2), fields.get(3), Integer.parseInt(fields.get(4)), keys));
   }
 
   Map<String, String> facts() {
-    Map<String, String> facts = new TreeMap<>(keys);
-    facts.put(TOPIC, String.join(" ", VERSION, id, topic, topicId, String.valueOf(partitions)));
-    return facts;
+    Map<String, String> entries = new TreeMap<>(keys);
+    entries.put(TOPIC, String.join(" ", VERSION, id, topic, topicId, String.valueOf(partitions)));
+    return entries;
   }
 
-  /** Whether the topic holds a load of the table, or may. */
+  /** Whether the topic may hold a load of the table. */
   boolean has(TableBinding table) {
-    return keys.containsKey(keyFact(table));
+    return keys.containsKey(keyEntry(table));
   }
 
   boolean hasAnotherKeyFor(TableBinding table) {
-    return has(table) && !keyOf(table).equals(keys.get(keyFact(table)));
+    return has(table) && !keyOf(table).equals(keys.get(keyEntry(table)));
   }
 
   PublishedTopicIdentity with(List<TableBinding> tables) {
     Map<String, String> more = new TreeMap<>(keys);
-    tables.forEach(table -> more.put(keyFact(table), keyOf(table)));
+    tables.forEach(table -> more.put(keyEntry(table), keyOf(table)));
     return new PublishedTopicIdentity(id, topic, topicId, partitions, more);
   }
 
@@ -85,8 +85,8 @@ public record PublishedTopicIdentity(
         .collect(Collectors.joining(" "));
   }
 
-  /** Names may hold dots and slashes. */
-  private static String keyFact(TableBinding table) {
+  /** URL-encodes the names, which may contain dots and slashes. */
+  private static String keyEntry(TableBinding table) {
     return KEY
         + URLEncoder.encode(table.target().schema(), StandardCharsets.UTF_8)
         + "/"

@@ -26,7 +26,8 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
 /**
- * Makes the publisher's Kafka clients, resolving secrets each time, and explains their failures.
+ * Creates the publisher's Kafka clients, resolving secrets each time, and translates their
+ * failures.
  */
 record PublisherClients(KafkaTargetSettings settings) {
   private static final String API_TIMEOUT = "default.api.timeout.ms";
@@ -37,7 +38,8 @@ record PublisherClients(KafkaTargetSettings settings) {
   private static final int BUFFER_BYTES = 32 << 20;
 
   /**
-   * The transactional id and the consumer group. It is the topic's, so two publishers would meet.
+   * The transactional id and the consumer group. It depends only on the topic, so that two
+   * publishers to one topic always conflict.
    */
   String name() {
     return "espelho-publisher-" + settings.topic();
@@ -51,7 +53,9 @@ record PublisherClients(KafkaTargetSettings settings) {
     return brokers().millis(API_TIMEOUT, 10_000);
   }
 
-  /** How long a killed publisher seems to be there. The default is the least that brokers allow. */
+  /**
+   * How long a killed publisher stays in the group. The default is the brokers' default minimum.
+   */
   Duration sessionTimeout() {
     return brokers().millis(SESSION_TIMEOUT, 6_000);
   }
@@ -89,7 +93,7 @@ record PublisherClients(KafkaTargetSettings settings) {
   }
 
   Producer<byte[], byte[]> producer(String transactionalId, int maxMessageBytes) {
-    // The client would split a batch that is over the limit, to the same size, for ever.
+    // The client would split an oversized batch into batches of the same size, for ever.
     long batch = Math.min(maxMessageBytes / 2, brokers().number("batch.size", BATCH_BYTES));
     return open(
         Map.of(
@@ -148,7 +152,7 @@ record PublisherClients(KafkaTargetSettings settings) {
                 + settings.topic()
                 + " refused a message as too large. Raise its max.message.bytes.");
       } else if (String.valueOf(cause.getMessage()).contains("transaction.max.timeout.ms")) {
-        // The client has no exception of its own for this answer.
+        // The client has no exception type for this error.
         return new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             TRANSACTION_TIMEOUT

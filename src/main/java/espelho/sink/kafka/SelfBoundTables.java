@@ -28,10 +28,10 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Binds each table to its own columns, since a topic has no catalogue to bind it to. */
+/** Binds each table to its own source columns, since a topic has no catalog to bind it to. */
 final class SelfBoundTables {
 
-  /** Turkish and Azeri give I another lower case than Unicode does. */
+  /** Case-insensitive collations, except Turkish and Azeri, which lower-case I unlike Unicode. */
   private static final Pattern CASELESS = Pattern.compile("(?i)(?!Turkish|Azeri).*_CI(_.*)?");
 
   private final CaptureCatalog catalog;
@@ -48,7 +48,7 @@ final class SelfBoundTables {
     catalog = read(source, tables, findings);
   }
 
-  /** One that cannot be found gets no columns, and the source's own checks say why. */
+  /** A table that is not found gets no columns; the source's checks report it. */
   TableBinding bind(TableMapping mapping) {
     TableProgress known = replica == null ? null : replica.tables().get(mapping.source());
     SourceTable table = catalog.table(mapping.source()).orElse(null);
@@ -65,7 +65,7 @@ final class SelfBoundTables {
       if (mapping.columns().excludes(column.name())) {
         continue;
       }
-      // A first run must exclude such a column in so many words. One added since stops nothing.
+      // A first run must exclude an uncaptured column explicitly. On later runs it only warns.
       if (known != null
           && table.instances().stream().noneMatch(instance -> instance.captures(column))) {
         findings.warning(
@@ -98,7 +98,7 @@ final class SelfBoundTables {
         mapping.columns());
   }
 
-  /** Whether a row could need a message of more than this. Escaping can make six bytes of one. */
+  /** Whether a row's message could exceed this size. JSON escaping can turn one byte into six. */
   boolean mayExceed(TableMapping mapping, int bytes) {
     return catalog.table(mapping.source()).stream()
             .flatMap(table -> table.columns().stream())

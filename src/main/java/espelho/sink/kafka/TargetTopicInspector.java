@@ -31,7 +31,10 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** Questions about the topic and its publisher. Every failure is an {@link EspelhoException}. */
+/**
+ * Reads the topic's metadata, its receipt and its publisher's group. Every failure is an {@link
+ * EspelhoException}.
+ */
 final class TargetTopicInspector implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
@@ -52,7 +55,7 @@ final class TargetTopicInspector implements AutoCloseable {
 
   TopicDescription describe() {
     DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-    return answer(
+    return await(
         admin
             .describeTopics(List.of(topic), options)
             .allTopicNames()
@@ -62,18 +65,18 @@ final class TargetTopicInspector implements AutoCloseable {
   String config(String name) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     Config config =
-        answer(
+        await(
             admin.describeConfigs(List.of(resource)).all().thenApply(found -> found.get(resource)));
     ConfigEntry entry = config.get(name);
     return entry == null ? "" : String.valueOf(entry.value());
   }
 
-  /** The topic's limit, or the Kafka input's if that is lower. */
+  /** The topic's limit, or the Kafka source's if that is lower. */
   int maxMessageBytes() {
     return Math.min(Integer.parseInt(config("max.message.bytes")), TableEncoder.MAX_MESSAGE_BYTES);
   }
 
-  /** What retention has removed counts too: some reader may have had it. */
+  /** Messages that retention has removed count too, since a reader may have consumed them. */
   boolean hasBeenWritten() {
     Map<TopicPartition, OffsetSpec> ends =
         describe().partitions().stream()
@@ -81,12 +84,11 @@ final class TargetTopicInspector implements AutoCloseable {
                 Collectors.toMap(
                     each -> new TopicPartition(topic, each.partition()),
                     each -> OffsetSpec.latest()));
-    return answer(admin.listOffsets(ends).all()).values().stream()
-        .anyMatch(end -> end.offset() > 0);
+    return await(admin.listOffsets(ends).all()).values().stream().anyMatch(end -> end.offset() > 0);
   }
 
   /**
-   * A consumer waits for a transaction that is just ending, where the admin client would skip it.
+   * Uses a consumer, which waits for a transaction that is ending; the admin client would skip it.
    */
   Optional<TransactionReceipt> receipt() {
     TopicPartition first = new TopicPartition(topic, 0);
@@ -100,7 +102,7 @@ final class TargetTopicInspector implements AutoCloseable {
     }
   }
 
-  /** Another publisher that is still there once a killed one would have been dropped. */
+  /** Describes another publisher in the group, after waiting for a killed one to time out. */
   Optional<String> rival(String own) {
     long deadline =
         System.nanoTime() + clients.sessionTimeout().multipliedBy(3).dividedBy(2).toNanos();
@@ -141,9 +143,9 @@ final class TargetTopicInspector implements AutoCloseable {
     }
   }
 
-  private <T> T answer(KafkaFuture<T> question) {
+  private <T> T await(KafkaFuture<T> request) {
     try {
-      return question.get();
+      return request.get();
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         throw new EspelhoException(

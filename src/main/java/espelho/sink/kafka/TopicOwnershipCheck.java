@@ -5,29 +5,31 @@ import espelho.model.EspelhoException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a publisher may carry on in a topic. The client asks, and then the committer. */
+/**
+ * Decides whether a publisher may resume in a topic. The client runs it, and then the committer.
+ */
 final class TopicOwnershipCheck {
 
   private TopicOwnershipCheck() {}
 
-  static void requireSameTopic(PublishedTopicIdentity publication, String topicId) {
-    if (!publication.topicId().equals(topicId)) {
+  static void requireSameTopic(PublishedTopicIdentity identity, String topicId) {
+    if (!identity.topicId().equals(topicId)) {
       throw lost(
           "Topic "
-              + publication.topic()
+              + identity.topic()
               + " is not the one that this pipeline has published to: it was deleted and created again, or this is another cluster."
               + " Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it.");
     }
   }
 
   /**
-   * The receipt to go on from.
+   * Checks the topic's receipt against the marker, and returns the receipt to resume from.
    *
    * @param replica null for a suffix that has not begun
    * @param trusted the user accepts that a commit in doubt may be published twice
    */
   static TransactionReceipt of(
-      PublishedTopicIdentity publication,
+      PublishedTopicIdentity identity,
       @Nullable ReplicaState replica,
       TargetTopicInspector topic,
       boolean trusted) {
@@ -35,35 +37,35 @@ final class TopicOwnershipCheck {
       if (topic.hasBeenWritten()) {
         throw lost(
             "Topic "
-                + publication.topic()
+                + identity.topic()
                 + " already holds messages, so a snapshot cannot be published to it: a load row never overwrites, and nothing would"
                 + " remove the rows deleted since. To resume, go back to the name, group_id_suffix and state_dir that wrote them. To start over: "
                 + PublishedTopicIdentity.START_OVER);
       }
-      return TransactionReceipt.first(publication.id());
+      return TransactionReceipt.first(identity.id());
     }
     TransactionReceipt receipt = topic.receipt().orElse(null);
     if (receipt == null) {
       if (isInDoubt(replica) && !trusted) {
         throw lost(
             "The last commit to topic "
-                + publication.topic()
+                + identity.topic()
                 + " was cut short, and the consumer group that says whether it is in has expired or was deleted."
                 + " Run once with --trust-target to publish it again: its messages may then be there twice, and readers end with the same rows.");
       }
-      return TransactionReceipt.first(publication.id());
+      return TransactionReceipt.first(identity.id());
     }
-    if (!receipt.publication().equals(publication.id())) {
+    if (!receipt.publication().equals(identity.id())) {
       throw lost(
           "Another pipeline has published to topic "
-              + publication.topic()
+              + identity.topic()
               + " since this one did. "
               + PublishedTopicIdentity.START_OVER);
     }
     if (receipt.isAheadOf(replica)) {
       throw lost(
           "Topic "
-              + publication.topic()
+              + identity.topic()
               + " has changes that state_dir has no record of, as if state_dir came from a backup. Put the current state_dir back, or start over: "
               + PublishedTopicIdentity.START_OVER);
     }

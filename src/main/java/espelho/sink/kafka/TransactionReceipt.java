@@ -9,36 +9,37 @@ import java.util.HexFormat;
 import java.util.List;
 
 /**
- * What the last Kafka transaction held. It is committed in that transaction, as the metadata of a
- * consumer group's offset, so it answers what the marker cannot: whether a commit in doubt is in.
+ * Describes the last Kafka transaction. It is committed in that transaction, as the metadata of a
+ * consumer group offset, so it shows what the marker cannot: whether a commit in doubt succeeded.
  *
+ * @param publication the publisher's {@link PublishedTopicIdentity#id}
  * @param commitId the commit whose load rows are published
  * @param whole that commit's changes are published too
- * @param through every source transaction up to here is published
- * @param generation the one that reached {@code through}
+ * @param through every source transaction up to this LSN is published
+ * @param generation the generation that reached {@code through}
  */
 record TransactionReceipt(
     String publication, String commitId, boolean whole, Lsn through, int generation) {
   private static final String VERSION = "espelho-1";
-  private static final Lsn NOWHERE = new Lsn(0, 0);
+  private static final Lsn NO_LSN = new Lsn(0, 0);
 
   static TransactionReceipt first(String publication) {
-    return new TransactionReceipt(publication, "", false, NOWHERE, 0);
+    return new TransactionReceipt(publication, "", false, NO_LSN, 0);
   }
 
   static TransactionReceipt parse(String text) {
-    List<String> words = List.of(text.split(" ", -1));
-    if (!words.get(0).equals(VERSION)) {
+    List<String> fields = List.of(text.split(" ", -1));
+    if (!fields.get(0).equals(VERSION)) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The publisher's consumer group was written by a later release of Espelho, or by another program. Run that release, or delete the group.");
     }
     return new TransactionReceipt(
-        words.get(1),
-        words.get(2),
-        Boolean.parseBoolean(words.get(3)),
-        Lsn.of(HexFormat.of().parseHex(words.get(4))),
-        Integer.parseInt(words.get(5)));
+        fields.get(1),
+        fields.get(2),
+        Boolean.parseBoolean(fields.get(3)),
+        Lsn.of(HexFormat.of().parseHex(fields.get(4))),
+        Integer.parseInt(fields.get(5)));
   }
 
   String text() {
@@ -70,10 +71,10 @@ record TransactionReceipt(
     return position instanceof Lsn lsn && !lsn.isAfter(through);
   }
 
-  /** Whether the topic has changes that the marker never meant to publish. */
+  /** Whether the topic has changes beyond the marker's last attempted commit. */
   boolean isAheadOf(ReplicaState replica) {
     return generation == replica.generation()
-        ? !through.equals(NOWHERE) && !replica.frontier().attempted().positions().covers(through)
+        ? !through.equals(NO_LSN) && !replica.frontier().attempted().positions().covers(through)
         : generation > replica.generation();
   }
 }

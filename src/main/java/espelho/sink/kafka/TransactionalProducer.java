@@ -28,28 +28,30 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 
-/** The transactional producer. After any failure it is closed, and another is made. */
+/** Publishes messages and their receipt in Kafka transactions. After a failure it is replaced. */
 final class TransactionalProducer implements AutoCloseable {
 
-  /** Room for the headers, and for what Kafka puts around a message. */
+  /** Room for the headers and for Kafka's own framing of a message. */
   static final int OVERHEAD_BYTES = 1024;
 
   private final PublisherClients clients;
-  private final PublishedTopicIdentity publication;
+  private final PublishedTopicIdentity identity;
   private final int maxMessageBytes;
   private final Map<TableName, List<Header>> tableHeaders = new HashMap<>();
   private final Producer<byte[], byte[]> producer;
 
-  /** The receipt is filed under this offset, so that Kafka's tools show the group little lag. */
+  /**
+   * The receipt is committed at this offset, so that Kafka's tools show little lag for the group.
+   */
   private final AtomicLong endOfFirstPartition = new AtomicLong();
 
   TransactionalProducer(
       PublisherClients clients,
-      PublishedTopicIdentity publication,
+      PublishedTopicIdentity identity,
       Map<TableName, TableRequest> tables,
       int maxMessageBytes) {
     this.clients = clients;
-    this.publication = publication;
+    this.identity = identity;
     this.maxMessageBytes = maxMessageBytes;
     tables.forEach(
         (source, plan) ->
@@ -61,9 +63,7 @@ final class TransactionalProducer implements AutoCloseable {
     producer = clients.producer(clients.name(), maxMessageBytes);
   }
 
-  /**
-   * Shuts out every earlier producer, and returns once its last transaction has ended either way.
-   */
+  /** Fences all earlier producers, and returns once their last transaction has ended. */
   void fence() {
     try {
       producer.initTransactions();
@@ -72,7 +72,7 @@ final class TransactionalProducer implements AutoCloseable {
     }
   }
 
-  /** Publishes the messages and their receipt: all of that, or none. */
+  /** Publishes the messages and their receipt atomically. */
   void commit(Stream<MessageEnvelope> messages, TransactionReceipt receipt) {
     try {
       producer.beginTransaction();
@@ -80,7 +80,7 @@ final class TransactionalProducer implements AutoCloseable {
       producer.flush();
       producer.sendOffsetsToTransaction(
           Map.of(
-              new TopicPartition(publication.topic(), 0),
+              new TopicPartition(identity.topic(), 0),
               new OffsetAndMetadata(endOfFirstPartition.get(), receipt.text())),
           new ConsumerGroupMetadata(clients.name()));
       producer.commitTransaction();
@@ -89,7 +89,7 @@ final class TransactionalProducer implements AutoCloseable {
     }
   }
 
-  /** From any thread. It aborts an open transaction if it can, as readers wait for one. */
+  /** Aborts an open transaction if it can, since readers wait for it. Any thread may call it. */
   @Override
   public void close() {
     producer.close(Duration.ofSeconds(2));
@@ -108,14 +108,13 @@ final class TransactionalProducer implements AutoCloseable {
               message.table(),
               message.position(),
               row.bytes() + OVERHEAD_BYTES,
-              publication.topic(),
+              identity.topic(),
               maxMessageBytes,
               TableEncoder.MAX_MESSAGE_BYTES >> 20));
     }
-    int partition = row.spread() % publication.partitions();
+    int partition = row.spread() % identity.partitions();
     producer.send(
-        new ProducerRecord<>(
-            publication.topic(), partition, row.key(), row.value(), headers(message)),
+        new ProducerRecord<>(identity.topic(), partition, row.key(), row.value(), headers(message)),
         partition == 0
             ? (sent, failure) -> endOfFirstPartition.accumulateAndGet(sent.offset() + 1, Math::max)
             : null);

@@ -14,9 +14,9 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.InstantiationUtil;
 
 /**
- * The mapped tables' columns, once they differ from what one submission's client saw. The task that
- * notices writes it and restarts the job, and every task reads it when it starts. Only that
- * submission, and so only the same jar, ever reads it.
+ * Stores the table bindings once the target's columns differ from those seen at submission. The
+ * task that notices writes the file and restarts the job, and every task reads it on start. Java
+ * serialization is safe here: only the same submission, and so the same jar, reads it.
  */
 public record BindingsFile(Path path, List<TableBinding> submitted) implements Serializable {
 
@@ -30,8 +30,8 @@ public record BindingsFile(Path path, List<TableBinding> submitted) implements S
             InstantiationUtil.deserializeObject(in, TableBinding.class.getClassLoader());
         return List.of(stored);
       }
-    } catch (EOFException | ObjectStreamException | ClassNotFoundException torn) {
-      // The committer falls back too, so it will notice the new columns again.
+    } catch (EOFException | ObjectStreamException | ClassNotFoundException partial) {
+      // A partly written file. The committer falls back too, and so detects the new columns again.
       return submitted;
     } catch (IOException e) {
       throw failure(e);

@@ -1,15 +1,16 @@
 package espelho.state.directory;
 
+import static espelho.state.json.JsonFields.text;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableClaim;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
-import espelho.state.ImmutableSerializer;
+import espelho.state.json.JsonFields;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.List;
@@ -24,8 +25,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The claims of all pipelines that share a {@code state_dir}. Each pipeline writes only in its own
- * folder, and numbers a claim above every one that it can see, so the highest is the latest.
+ * The {@link ClaimStore} in {@code state_dir}, for all pipelines that share it. Each pipeline
+ * writes only in its own folder, and numbers a claim above all that it can see, so the highest is
+ * the latest.
  */
 final class ClaimFiles implements ClaimStore {
   private static final int VERSION = 1;
@@ -57,7 +59,7 @@ final class ClaimFiles implements ClaimStore {
   public void write(List<TableClaim> claims) {
     long number = visible().mapToLong(Entry::number).max().orElse(0) + 1;
     Set<TableName> replaced = claims.stream().map(TableClaim::target).collect(Collectors.toSet());
-    ObjectNode json = JsonNodeFactory.instance.objectNode().put("version", VERSION);
+    ObjectNode json = JsonFields.newDocument(VERSION);
     ArrayNode all = json.putArray("claims");
     Stream.concat(
             entriesIn(root).stream()
@@ -81,8 +83,8 @@ final class ClaimFiles implements ClaimStore {
   }
 
   /**
-   * If the pipeline's last claim on a table is a seal, that also holds on a server that was
-   * upgraded or restored elsewhere.
+   * All pipelines' claims on this database. If this pipeline's last claim on a table is a seal, it
+   * counts on any server, so that it survives an upgrade or a restore elsewhere.
    */
   private Stream<Entry> visible() {
     List<Entry> own = entriesIn(root);
@@ -104,13 +106,13 @@ final class ClaimFiles implements ClaimStore {
       return FolderListing.namesIn(root.getParent()).stream()
           .filter(name -> !name.equals(root.getName()) && PIPELINE_NAME.matcher(name).matches())
           .map(name -> new Path(root.getParent(), name));
-    } catch (IOException closed) {
-      // A bucket policy may open only the pipeline's own prefix, and then nothing is shared.
+    } catch (IOException unlistable) {
+      // A bucket policy may allow only the pipeline's own prefix, and then nothing is shared.
       return Stream.empty();
     }
   }
 
-  /** A folder of another user is not shared either. */
+  /** Skips a folder that cannot be read, such as another user's. */
   private static Stream<Entry> readableEntriesIn(Path folder) {
     try {
       return entriesIn(folder).stream();
@@ -127,8 +129,7 @@ final class ClaimFiles implements ClaimStore {
     return files(folder)
         .read(
             json -> {
-              ImmutableSerializer.checkVersion(
-                  "The list of claims in " + folder, json.required("version").asInt(), VERSION);
+              JsonFields.checkVersion(json, "The list of claims in " + folder, VERSION);
               return json.required("claims").valueStream().map(ClaimFiles::entry).toList();
             })
         .orElse(List.of());
@@ -136,13 +137,13 @@ final class ClaimFiles implements ClaimStore {
 
   private static Entry entry(JsonNode json) {
     return new Entry(
-        json.required("database").asText(),
-        json.required("number").asLong(),
+        text(json, "database"),
+        JsonFields.number(json, "number"),
         new TableClaim(
-            new TableName(json.required("schema").asText(), json.required("table").asText()),
-            json.required("pipeline").asText(),
-            json.required("suffix").asText(),
-            json.required("lineage").asText(),
+            new TableName(text(json, "schema"), text(json, "table")),
+            text(json, "pipeline"),
+            text(json, "suffix"),
+            text(json, "lineage"),
             json.required("sealed").asBoolean(),
             0));
   }

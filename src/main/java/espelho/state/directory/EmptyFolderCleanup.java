@@ -6,7 +6,7 @@ import org.apache.flink.core.fs.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes the folders that Flink leaves behind each submission once its checkpoints are gone. */
+/** Removes the empty checkpoint folders that Flink leaves behind for each submission. */
 public final class EmptyFolderCleanup {
 
   private static final Logger LOG = LoggerFactory.getLogger(EmptyFolderCleanup.class);
@@ -25,7 +25,7 @@ public final class EmptyFolderCleanup {
     }
   }
 
-  /** Whether the folder is gone. */
+  /** Deletes the folder if no file is under it, and returns whether it did. */
   private static boolean prune(Path folder) throws IOException {
     FileStatus[] entries = folder.getFileSystem().listStatus(folder);
     if (entries == null) {

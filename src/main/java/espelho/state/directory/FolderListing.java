@@ -12,7 +12,7 @@ final class FolderListing {
 
   private FolderListing() {}
 
-  /** Empty if the folder does not exist; a folder that cannot be read is an error, never empty. */
+  /** Empty if the folder does not exist. An unreadable folder is an error, never an empty list. */
   static List<String> namesIn(Path folder) throws IOException {
     if (!folder.getFileSystem().exists(folder)) {
       return List.of();

@@ -8,8 +8,8 @@ import espelho.state.json.MarkerWriter;
 import java.util.Optional;
 import org.apache.flink.core.fs.Path;
 
-/** Keeps the marker in {@code state_dir}, in its writer's epoch. */
-public final class MarkerFiles implements MarkerStore {
+/** The {@link MarkerStore} in {@code state_dir}: numbered files under their writer's epoch. */
+final class MarkerFiles implements MarkerStore {
   private final NumberedJsonFiles files;
 
   MarkerFiles(Path folder) {

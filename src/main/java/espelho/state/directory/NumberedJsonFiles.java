@@ -21,9 +21,9 @@ import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 
 /**
- * Keeps a JSON document as files named {@code <epoch>-<number>.json}, of which the highest whole
- * one counts. A file is never changed or renamed, so an object store serves as well as a disk, and
- * a writer from an earlier epoch cannot cover its successor's document.
+ * Stores a JSON document as files named {@code <epoch>-<number>.json}, of which the highest
+ * complete one counts. No file is changed or renamed, so it works on object stores too, and a
+ * writer of an earlier epoch cannot hide its successor's document.
  */
 final class NumberedJsonFiles {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -45,21 +45,21 @@ final class NumberedJsonFiles {
   private final Deque<Entry> kept = new ArrayDeque<>();
   private Entry lastTried = new Entry(0, 0);
 
-  /** {@code subject} names the document at the start of a sentence. */
+  /** {@code subject} names the document at the start of an error message. */
   NumberedJsonFiles(Path folder, String subject, String remedyIfDamaged) {
     this.folder = folder;
     this.subject = subject;
     this.remedyIfDamaged = remedyIfDamaged;
   }
 
-  /** The parser throws {@link IllegalArgumentException} for a document that is damaged. */
+  /** The parser must throw {@link IllegalArgumentException} for a damaged document. */
   <T> Optional<T> read(Function<JsonNode, T> parser) {
     for (int attempt = 1; ; attempt++) {
       try {
         return readNewest().map(parser);
-      } catch (FileNotFoundException | NoSuchFileException tidiedMeanwhile) {
+      } catch (FileNotFoundException | NoSuchFileException deletedMeanwhile) {
         if (attempt == READ_ATTEMPTS) {
-          throw failure("read", tidiedMeanwhile);
+          throw failure("read", deletedMeanwhile);
         }
       } catch (IOException e) {
         throw failure("read", e);
@@ -69,7 +69,7 @@ final class NumberedJsonFiles {
     }
   }
 
-  /** The highest epoch that any file bears, whole or not; 0 if there is none. */
+  /** The highest epoch of any file, complete or not; 0 if there is none. */
   long newestEpoch() {
     try {
       return list().stream().findFirst().map(Entry::epoch).orElse(0L);
@@ -86,7 +86,7 @@ final class NumberedJsonFiles {
     }
   }
 
-  /** For a document that is rarely written, and has no lasting writer. */
+  /** Writes under a new epoch, for a document that is rarely written and has no lasting writer. */
   void replace(JsonNode document) {
     write(newestEpoch() + 1, document);
   }
@@ -103,7 +103,7 @@ final class NumberedJsonFiles {
         kept.clear();
         found.stream().filter(entry -> entry.epoch <= epoch).forEach(kept::addFirst);
       }
-      // A write that fails may leave a torn file, whose number cannot be used again.
+      // A failed write may leave a partial file, whose number cannot be used again.
       lastTried = new Entry(epoch, lastTried.number + 1);
       create(lastTried, JSON.writeValueAsBytes(document));
       kept.addLast(lastTried);
@@ -130,15 +130,16 @@ final class NumberedJsonFiles {
       JsonNode json;
       try (InputStream in = folder.getFileSystem().open(path(entry))) {
         json = JSON.readTree(in);
-      } catch (JsonProcessingException torn) {
+      } catch (JsonProcessingException partial) {
         continue;
       }
       if (json.isObject()) {
         return Optional.of(json);
       }
     }
-    // Only a first write can be torn with nothing whole before it. Epochs may have been reserved
-    // and left unused, and until a write is whole nothing is tidied away.
+    // No complete file is normal only if the very first write was cut short. That write may be in a
+    // later epoch than the first, whose reservation is then still there: nothing is deleted until a
+    // write is complete.
     boolean first =
         entries.stream().allMatch(entry -> entry.epoch == 1)
             || list().contains(new Entry(1, RESERVATION));

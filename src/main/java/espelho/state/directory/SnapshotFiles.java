@@ -3,12 +3,8 @@ package espelho.state.directory;
 import espelho.commit.store.SnapshotLocations;
 import espelho.flink.compat.SnapshotMetadata;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
 
 /**
@@ -42,18 +38,8 @@ public final class SnapshotFiles {
 
   /** The job's snapshots that may precede {@code newest}, latest first. */
   public static List<String> before(String newest, SnapshotLocations job) throws IOException {
-    List<String> found = new ArrayList<>();
-    if (StateDirectory.isCheckpoint(newest)) {
-      Path directory = new Path(newest).getParent();
-      FolderListing.namesIn(directory).stream()
-          .filter(name -> name.matches("chk-\\d+"))
-          .sorted(
-              Comparator.comparingInt(String::length)
-                  .thenComparing(Comparator.naturalOrder())
-                  .reversed())
-          .forEach(name -> found.add(new Path(directory, name).toString()));
-    }
-    Stream.of(job.stopSavepoint(), job.restoredFrom()).filter(Objects::nonNull).forEach(found::add);
+    Path folder = StateDirectory.isCheckpoint(newest) ? new Path(newest).getParent() : null;
+    List<String> found = StateDirectory.restoreCandidates(folder, job);
     return found.subList(found.indexOf(newest) + 1, found.size());
   }
 }

@@ -8,8 +8,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Whose a checkpoint or savepoint is. Flink keeps only hashes of operator uids, but it keeps the
- * names of their states, so the committer's state is named with this.
+ * Identifies the pipeline that a checkpoint or savepoint belongs to. Flink stores only hashes of
+ * operator uids but the full names of states, so the label is the name of the committer's state.
  */
 public record SnapshotLabel(String pipeline, String suffix, int generation) {
 
@@ -31,7 +31,7 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
         .findFirst();
   }
 
-  /** Savepoints are matched by this, so it never changes. */
+  /** Stored in savepoints and matched on restore, so it must never change. */
   public String stateName() {
     return "ledger/" + pipeline + "/" + suffix + "/" + generation;
   }

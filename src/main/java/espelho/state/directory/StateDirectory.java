@@ -1,6 +1,5 @@
 package espelho.state.directory;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ServerPosition;
@@ -9,6 +8,7 @@ import espelho.commit.store.StateStore;
 import espelho.commit.store.TableBaseline;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.state.json.JsonFields;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
@@ -24,6 +24,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /** One pipeline's folder in {@code state_dir}: its marker, claims, checkpoints and savepoints. */
 public record StateDirectory(Path root) implements StateStore, Serializable {
@@ -41,7 +42,7 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new StateDirectory(new Path(base, pipeline));
   }
 
-  /** Spelled the same from any working directory, and through any symbolic link. */
+  /** The canonical location, the same from any working directory and through symbolic links. */
   public String location() throws IOException {
     return "file".equals(root.toUri().getScheme())
         ? new File(root.getPath()).getCanonicalPath()
@@ -60,27 +61,22 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
 
   @Override
   public Optional<String> refusal(String name) {
-    return refusals(name).read(json -> json.required("reason").asText());
+    return refusals(name).read(json -> JsonFields.text(json, "reason"));
   }
 
   @Override
   public void rememberRefusal(String name, String reason) {
-    refusals(name)
-        .replace(
-            JsonNodeFactory.instance
-                .objectNode()
-                .put("version", REFUSAL_VERSION)
-                .put("reason", reason));
+    refusals(name).replace(JsonFields.newDocument(REFUSAL_VERSION).put("reason", reason));
   }
 
   @Override
   public Map<TableName, TableBaseline.Verification> verifications() {
-    return new VerificationFiles(new Path(root, "verified")).read();
+    return new VerificationFiles(root).read();
   }
 
   @Override
   public void addVerifications(Map<TableName, TableBaseline.Verification> clean) {
-    new VerificationFiles(new Path(root, "verified")).add(clean);
+    new VerificationFiles(root).add(clean);
   }
 
   /** A folder per submission, because a cluster may give two submissions the same job id. */
@@ -88,7 +84,7 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new Path(root, "checkpoints/" + owner).toString();
   }
 
-  /** Beside that submission's checkpoints, with which it becomes obsolete. */
+  /** Kept with that submission's checkpoints, and obsolete when they are. */
   public BindingsFile bindings(String owner, List<TableBinding> submitted) {
     return new BindingsFile(new Path(checkpoints(owner), "columns"), submitted);
   }
@@ -97,25 +93,31 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new Path(root, "savepoints").toString();
   }
 
-  /** The newest complete snapshot that a job left, or failing that the one it started from. */
+  /** The newest complete snapshot that a job left, or else the one that it started from. */
   public Optional<String> restorePoint(SnapshotLocations job) throws IOException {
     Path folder = new Path(checkpoints(job.owner()), job.jobId());
-    List<String> candidates = new ArrayList<>();
-    FolderListing.namesIn(folder).stream()
-        .map(CHECKPOINT::matcher)
-        .filter(Matcher::matches)
-        .sorted(
-            Comparator.comparingLong((Matcher name) -> Long.parseLong(name.group(1))).reversed())
-        .forEach(name -> candidates.add(new Path(folder, name.group()).toString()));
-    Stream.of(job.stopSavepoint(), job.restoredFrom())
-        .filter(Objects::nonNull)
-        .forEach(candidates::add);
-    for (String candidate : candidates) {
+    for (String candidate : restoreCandidates(folder, job)) {
       if (isComplete(candidate)) {
         return Optional.of(candidate);
       }
     }
     return Optional.empty();
+  }
+
+  /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
+  static List<String> restoreCandidates(@Nullable Path folder, SnapshotLocations job)
+      throws IOException {
+    List<String> names = folder == null ? List.of() : FolderListing.namesIn(folder);
+    return Stream.concat(
+            names.stream()
+                .map(CHECKPOINT::matcher)
+                .filter(Matcher::matches)
+                .sorted(
+                    Comparator.comparingLong((Matcher name) -> Long.parseLong(name.group(1)))
+                        .reversed())
+                .map(name -> new Path(folder, name.group()).toString()),
+            Stream.of(job.stopSavepoint(), job.restoredFrom()).filter(Objects::nonNull))
+        .toList();
   }
 
   /** Every complete checkpoint and savepoint that is kept here, whichever job took it. */
@@ -139,14 +141,14 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return CHECKPOINT.matcher(new Path(snapshot).getName()).matches();
   }
 
-  /** Whether a checkpoint or savepoint is there, named by its folder or its metadata file. */
+  /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
   public static boolean isComplete(String snapshot) throws IOException {
     Path path = new Path(snapshot);
     Path metadata = path.getName().equals("_metadata") ? path : new Path(path, "_metadata");
     return metadata.getFileSystem().exists(metadata);
   }
 
-  /** Proves that files can be made here, and leaves none behind. */
+  /** Checks that files can be created here, and leaves none behind. */
   public void probe() throws IOException {
     FileSystem files = root.getFileSystem();
     Path existing = root;

@@ -2,26 +2,27 @@ package espelho.state.directory;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.commit.store.TableBaseline;
 import espelho.model.TableName;
-import espelho.state.ImmutableSerializer;
-import espelho.state.json.MarkerReader;
+import espelho.state.json.JsonFields;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.flink.core.fs.Path;
 
-/** The clean results of {@code verify}, which may not write the marker beside a running job. */
+/** Stores the clean results of {@code verify}, which must not write a running job's marker. */
 final class VerificationFiles {
   private static final int VERSION = 1;
 
   private final NumberedJsonFiles files;
 
-  VerificationFiles(Path folder) {
-    files = new NumberedJsonFiles(folder, "The list of verified tables", ". Delete that folder.");
+  /** {@code root} is the pipeline's own folder. */
+  VerificationFiles(Path root) {
+    files =
+        new NumberedJsonFiles(
+            new Path(root, "verified"), "The list of verified tables", ". Delete that folder.");
   }
 
   Map<TableName, TableBaseline.Verification> read() {
@@ -31,12 +32,12 @@ final class VerificationFiles {
   void add(Map<TableName, TableBaseline.Verification> clean) {
     Map<TableName, TableBaseline.Verification> all = new TreeMap<>(read());
     all.putAll(clean);
-    ObjectNode json = JsonNodeFactory.instance.objectNode().put("version", VERSION);
+    ObjectNode json = JsonFields.newDocument(VERSION);
     ArrayNode tables = json.putArray("tables");
     all.forEach(
         (source, verification) -> {
           ObjectNode table = tables.addObject().put("baseline", verification.baselineId());
-          table.putArray("source").add(source.schema()).add(source.name());
+          JsonFields.putTableName(table, "source", source);
           verification.files().forEach(table.putArray("files")::add);
           verification.fields().forEach(table.putArray("fields")::add);
         });
@@ -44,17 +45,16 @@ final class VerificationFiles {
   }
 
   private static Map<TableName, TableBaseline.Verification> parse(JsonNode json) {
-    ImmutableSerializer.checkVersion(
-        "The list of verified tables", json.required("version").asInt(), VERSION);
+    JsonFields.checkVersion(json, "The list of verified tables", VERSION);
     return json.required("tables")
         .valueStream()
         .collect(
             Collectors.toMap(
-                table -> MarkerReader.name(table.required("source")),
+                table -> JsonFields.tableName(table, "source"),
                 table ->
                     new TableBaseline.Verification(
-                        table.required("baseline").asText(),
-                        MarkerReader.files(table),
-                        Set.copyOf(MarkerReader.texts(table.required("fields"))))));
+                        JsonFields.text(table, "baseline"),
+                        JsonFields.numbers(table.required("files")),
+                        Set.copyOf(JsonFields.texts(table.required("fields"))))));
   }
 }

@@ -6,20 +6,20 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import espelho.commit.store.CommitRecord;
 import java.util.Optional;
 
-/** The two JSON columns of a commit record, spelled as the same facts are in the marker. */
+/** The two JSON columns of a commit record, which use the same fields as the marker. */
 public final class CommitRecordJson {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   private CommitRecordJson() {}
 
-  /** What changes with every commit. */
+  /** The column that changes with every commit. */
   public static String position(CommitRecord record) {
-    return MarkerWriter.putFrontier(
+    return MarkerWriter.putProgress(
             record.frontier(), JSON.createObjectNode().put("generation", record.generation()))
         .toString();
   }
 
-  /** What seldom changes. */
+  /** The column that seldom changes. */
   public static String tables(CommitRecord record) {
     return MarkerWriter.putTables(record.sourceIdentity(), record.tables(), JSON.createObjectNode())
         .toString();
@@ -47,7 +47,7 @@ public final class CommitRecordJson {
               epoch,
               revision,
               head.required("generation").asInt(),
-              MarkerReader.frontier(head),
+              MarkerReader.progress(head),
               MarkerReader.sourceIdentity(body),
               MarkerReader.tables(body)));
     } catch (JsonProcessingException | IllegalArgumentException damaged) {

@@ -1,5 +1,11 @@
 package espelho.state.json;
 
+import static espelho.state.json.JsonFields.number;
+import static espelho.state.json.JsonFields.numbers;
+import static espelho.state.json.JsonFields.tableName;
+import static espelho.state.json.JsonFields.text;
+import static espelho.state.json.JsonFields.texts;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.CommitPosition;
@@ -22,7 +28,6 @@ import espelho.model.Lsn;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
-import espelho.state.ImmutableSerializer;
 import espelho.state.ModelCodec;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
@@ -30,24 +35,21 @@ import java.io.IOException;
 import java.time.ZoneId;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
-/** Reads what {@link MarkerWriter} writes, and what every earlier release wrote. */
+/** Parses a marker written by {@link MarkerWriter}, or by any earlier release. */
 public final class MarkerReader {
 
   private MarkerReader() {}
 
   public static Marker fromJson(JsonNode json) {
-    ImmutableSerializer.checkVersion(
-        "The marker in state_dir", json.required("version").asInt(), MarkerWriter.VERSION);
+    JsonFields.checkVersion(json, "The marker in state_dir", MarkerWriter.VERSION);
     return new Marker(
         text(json, "owner"),
         number(json, "epoch"),
-        json.required("retired_suffixes").valueStream().map(JsonNode::asText).toList(),
+        texts(json.required("retired_suffixes")),
         json.has("replica") ? replica(json.required("replica")) : null);
   }
 
@@ -65,7 +67,7 @@ public final class MarkerReader {
             job.path("stop_savepoint").textValue(),
             job.path("restored_from").textValue()),
         sourceIdentity(json),
-        frontier(json),
+        progress(json),
         new ServerPosition(
             text(server, "system_id"),
             text(server, "database"),
@@ -81,10 +83,12 @@ public final class MarkerReader {
         json.path("revision").asLong(ReplicaState.UNRECORDED));
   }
 
-  static CommitProgress frontier(JsonNode json) {
+  static CommitProgress progress(JsonNode json) {
     JsonNode attempted = json.required("attempted");
     return new CommitProgress(
-        mark(json.required("applied")), mark(attempted), attempted.required("loaded").asBoolean());
+        commitPosition(json.required("applied")),
+        commitPosition(attempted),
+        attempted.required("loaded").asBoolean());
   }
 
   static Map<String, String> sourceIdentity(JsonNode json) {
@@ -93,15 +97,14 @@ public final class MarkerReader {
 
   static Map<TableName, TableProgress> tables(JsonNode json) {
     Map<TableName, TableProgress> tables = new TreeMap<>();
-    json.required("tables")
-        .forEach(table -> tables.put(name(table.required("source")), table(table)));
+    json.required("tables").forEach(table -> tables.put(tableName(table, "source"), table(table)));
     return tables;
   }
 
   private static TableProgress table(JsonNode json) {
     LogPositions streamsAt = json.has("streams_at") ? positions(json.required("streams_at")) : null;
     return new TableProgress(
-        name(json.required("target")),
+        tableName(json, "target"),
         text(json, "load_suffix"),
         TableProgress.Stage.valueOf(text(json, "stage")),
         json.has("carried_applied")
@@ -129,7 +132,8 @@ public final class MarkerReader {
     return new TableBaseline(
         text(json, "id"),
         json.has("oid")
-            ? new TableIdentity(number(json, "database_oid"), number(json, "oid"), files(json))
+            ? new TableIdentity(
+                number(json, "database_oid"), number(json, "oid"), numbers(json.required("files")))
             : null,
         new LoadSettings(
             texts(json.required("key_fields")),
@@ -143,10 +147,6 @@ public final class MarkerReader {
         Set.copyOf(texts(json.path("incomplete_columns"))));
   }
 
-  public static Set<Long> files(JsonNode json) {
-    return json.required("files").valueStream().map(JsonNode::asLong).collect(Collectors.toSet());
-  }
-
   private static BlockedRows blocked(JsonNode json) {
     try {
       return new BlockedRows(
@@ -154,13 +154,9 @@ public final class MarkerReader {
               new DataInputStream(new ByteArrayInputStream(json.required("batch").binaryValue()))),
           number(json, "since_ms"));
     } catch (IOException e) {
-      // The cause could quote the rows.
+      // The cause is dropped, because it could quote row values.
       throw new IllegalArgumentException("The blocked rows cannot be read.");
     }
-  }
-
-  public static List<String> texts(JsonNode array) {
-    return array.valueStream().map(JsonNode::asText).toList();
   }
 
   private static Map<String, String> textsByName(JsonNode object) {
@@ -169,7 +165,7 @@ public final class MarkerReader {
     return texts;
   }
 
-  private static CommitPosition mark(JsonNode json) {
+  private static CommitPosition commitPosition(JsonNode json) {
     return new CommitPosition(text(json, "commit"), positions(json.required("positions")));
   }
 
@@ -182,17 +178,5 @@ public final class MarkerReader {
         ? Lsn.of(HexFormat.of().parseHex(text(json, "lsn")))
         : new KafkaOffset(
             text(json, "topic"), json.required("partition").asInt(), number(json, "offset"));
-  }
-
-  public static TableName name(JsonNode json) {
-    return new TableName(json.required(0).asText(), json.required(1).asText());
-  }
-
-  private static String text(JsonNode json, String field) {
-    return json.required(field).asText();
-  }
-
-  private static long number(JsonNode json, String field) {
-    return json.required(field).asLong();
   }
 }

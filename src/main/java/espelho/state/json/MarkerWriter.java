@@ -28,7 +28,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** A marker as JSON. Names are spelled out here, so that renaming a record changes no file. */
+/** Writes a marker as JSON. Field names are literals, so that renaming a record changes no file. */
 public final class MarkerWriter {
 
   static final int VERSION = 2;
@@ -39,10 +39,7 @@ public final class MarkerWriter {
 
   public static ObjectNode toJson(Marker marker) {
     ObjectNode json =
-        JSON.objectNode()
-            .put("version", VERSION)
-            .put("owner", marker.owner())
-            .put("epoch", marker.epoch());
+        JsonFields.newDocument(VERSION).put("owner", marker.owner()).put("epoch", marker.epoch());
     marker.retiredSuffixes().forEach(json.putArray("retired_suffixes")::add);
     ReplicaState replica = marker.replica();
     return replica == null ? json : json.set("replica", replica(replica));
@@ -60,7 +57,7 @@ public final class MarkerWriter {
         .put("id", replica.job().jobId())
         .put("stop_savepoint", replica.job().stopSavepoint())
         .put("restored_from", replica.job().restoredFrom());
-    putFrontier(replica.frontier(), json);
+    putProgress(replica.frontier(), json);
     json.putObject("server")
         .put("system_id", replica.server().systemId())
         .put("database", replica.server().database())
@@ -74,10 +71,10 @@ public final class MarkerWriter {
     return putTables(replica.sourceIdentity(), replica.tables(), json);
   }
 
-  static ObjectNode putFrontier(CommitProgress progress, ObjectNode json) {
-    json.set("applied", mark(progress.applied()));
+  static ObjectNode putProgress(CommitProgress progress, ObjectNode json) {
+    json.set("applied", commitPosition(progress.applied()));
     return json.set(
-        "attempted", mark(progress.attempted()).put("loaded", progress.attemptLoaded()));
+        "attempted", commitPosition(progress.attempted()).put("loaded", progress.attemptLoaded()));
   }
 
   static ObjectNode putTables(
@@ -90,8 +87,8 @@ public final class MarkerWriter {
 
   private static ObjectNode table(TableName source, TableProgress table) {
     ObjectNode json = JSON.objectNode();
-    json.putArray("source").add(source.schema()).add(source.name());
-    json.putArray("target").add(table.target().schema()).add(table.target().name());
+    JsonFields.putTableName(json, "source", source);
+    JsonFields.putTableName(json, "target", table.target());
     TableProgress.Carried carried = table.carried();
     if (carried != null) {
       json.set("carried_applied", positions(carried.applied()));
@@ -127,7 +124,7 @@ public final class MarkerWriter {
         .put("removed_nuls", table.leftOut().removedNuls());
   }
 
-  /** What is empty or false is left out, since every table's is written twice for each commit. */
+  /** Empty and false fields are omitted, since every baseline is written twice per commit. */
   private static ObjectNode baseline(TableBaseline baseline) {
     LoadSettings settings = baseline.settings();
     ObjectNode json =
@@ -163,10 +160,10 @@ public final class MarkerWriter {
     return bytes.toByteArray();
   }
 
-  private static ObjectNode mark(CommitPosition mark) {
+  private static ObjectNode commitPosition(CommitPosition commit) {
     return JSON.objectNode()
-        .put("commit", mark.commitId())
-        .set("positions", positions(mark.positions()));
+        .put("commit", commit.commitId())
+        .set("positions", positions(commit.positions()));
   }
 
   private static ArrayNode positions(LogPositions positions) {
