@@ -167,7 +167,7 @@ public final class PostgresTarget
                     List.of(table),
                     () -> {
                       overtakeLetters(now, List.of(table));
-                      stagedLoad(table).prepare(now.first());
+                      stagedLoad(table).prepare();
                       return true;
                     }));
   }
@@ -189,7 +189,7 @@ public final class PostgresTarget
         now -> {
           Map<TableName, CatalogTable> staged = new TreeMap<>();
           for (TableName table : tables.keySet()) {
-            staged.put(table, stagedLoad(table).describe(now.first()));
+            staged.put(table, stagedLoad(table).describe());
           }
           now.tables()
               .transaction(
@@ -199,7 +199,6 @@ public final class PostgresTarget
                     for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
                       stagedLoad(load.getKey())
                           .publish(
-                              now.first(),
                               load.getValue(),
                               requireNonNull(tables.get(load.getKey())).allowEmpty());
                     }
@@ -210,24 +209,25 @@ public final class PostgresTarget
 
   @Override
   public boolean hasAside(TableName table) {
-    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists(now.first()));
+    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists());
   }
 
   @Override
   public void dropAside(Set<TableName> tables) {
     for (TableName table : tables) {
-      perform(
-          "dropping the published load of " + table, now -> stagedLoad(table).drop(now.first()));
+      perform("dropping the published load of " + table, now -> stagedLoad(table).drop());
     }
   }
 
   @Override
   public Outcome load(List<Batch> batches, BlockedRowWait wait) {
+    markFilledColumns(batches);
     return held().loader().load(sized(batches), wait);
   }
 
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
+    steps.forEach(this::markFilledColumns);
     Held now = held();
     CommitTransaction.Ending ending =
         outcome -> {
@@ -290,8 +290,14 @@ public final class PostgresTarget
         });
   }
 
+  private void markFilledColumns(List<Batch> batches) {
+    perform(
+        "writing a staged load",
+        now -> now.tables().markFilledColumns(now.first(), batches, settings.controlSchema()));
+  }
+
   private StagedLoad stagedLoad(TableName table) {
-    return held().tables().stagedLoad(table, settings.controlSchema());
+    return held().tables().stagedLoad(held().first(), table, settings.controlSchema());
   }
 
   private void overtakeLetters(Held now, Collection<TableName> emptied) throws SQLException {

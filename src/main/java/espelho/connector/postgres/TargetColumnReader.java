@@ -22,8 +22,7 @@ public final class TargetColumnReader {
   public static List<TableBinding> refresh(PostgresSettings settings, List<TableBinding> tables) {
     List<TableName> names = tables.stream().map(TableBinding::target).toList();
     try (PostgresSession session = new SessionFactory(settings).open("espelho columns")) {
-      Map<TableName, CatalogTable> live =
-          PostgresCatalog.read(session, catalog -> catalog.describe(names));
+      Map<TableName, CatalogTable> live = PostgresCatalog.describe(session, names);
       return tables.stream()
           .map(
               table -> {

@@ -92,8 +92,7 @@ record ComparedColumns(
 
   /** The elements of an array parameter, in the column's base type. */
   static String elements(CatalogTable.Column column) {
-    return SqlNames.fromText(
-        column,
+    return column.fromText(
         "pg_catalog.unnest(?::pg_catalog." + BinaryArrayParameter.typeName(wire(column)) + "[])");
   }
 

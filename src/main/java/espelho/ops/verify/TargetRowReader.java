@@ -190,7 +190,7 @@ final class TargetRowReader {
           "(select e from pg_catalog.unnest(pg_catalog.enum_range(null::%s)) e where e::pg_catalog.text operator(pg_catalog.=) %s)"
               .formatted(SqlNames.quote(column.baseType()), value);
     }
-    return SqlNames.equal(column, "t." + SqlNames.quote(column.name()), value);
+    return column.equalTo("t." + column.quoted(), value);
   }
 
   private String alias(CatalogTable.Column column) {

@@ -73,7 +73,7 @@ final class QualityGate {
               .session()
               .execute(
                   "update %1$s s set %2$s = pg_catalog.concat_ws('; ', %2$s, ?::pg_catalog.text) where %3$s"
-                      .formatted(staging.name(), RunStagingTable.REASON, rule.brokenWhere()),
+                      .formatted(staging.quotedName(), RunStagingTable.REASON, rule.brokenWhere()),
                   Stream.concat(Stream.of(rule.name()), Stream.of(rule.parameters())).toArray());
     }
     return marked == 0 ? 0 : staging.count(RunStagingTable.REASON + " is not null");
@@ -114,15 +114,11 @@ final class QualityGate {
         .forEach(
             (name, values) -> {
               Column column = column(name);
-              String accepted =
-                  SqlNames.equal(
-                      column,
-                      "s." + SqlNames.quote(column.name()),
-                      "any (" + acceptedValues(column) + ")");
+
               all.add(
                   new RowRule(
                       "accepted_values(" + name + ")",
-                      "not (" + accepted + ")",
+                      "not (" + isAccepted(column) + ")",
                       (Object) values.toArray(String[]::new)));
             });
     if (!rules.uniqueKey().isEmpty()) {
@@ -132,7 +128,7 @@ final class QualityGate {
               "unique_key(" + String.join(", ", rules.uniqueKey()) + ")",
               "ctid in (select pg_catalog.unnest(pg_catalog.array_agg(ctid)) from %1$s where (%2$s) is not null group by %2$s having pg_catalog.count(*) > 1)"
                   .formatted(
-                      staging.name(), SqlNames.join(rules.uniqueKey(), ", ", this::quoted))));
+                      staging.quotedName(), SqlNames.join(rules.uniqueKey(), ", ", this::quoted))));
     }
     rules
         .expressions()
@@ -142,11 +138,16 @@ final class QualityGate {
 
   /** A parameter that holds the values as text, read as an array of the column's type. */
   static String acceptedValues(Column column) {
-    return "?::pg_catalog.text[]::" + SqlNames.quote(column.baseType()) + "[]";
+    return "?::pg_catalog.text[]::" + column.quotedBaseType() + "[]";
+  }
+
+  /** A condition: the row {@code s} has one of the {@link #acceptedValues}. */
+  static String isAccepted(Column column) {
+    return column.equalTo("s." + column.quoted(), "any (" + acceptedValues(column) + ")");
   }
 
   private String quoted(String name) {
-    return SqlNames.quote(column(name).name());
+    return column(name).quoted();
   }
 
   private Column column(String name) {

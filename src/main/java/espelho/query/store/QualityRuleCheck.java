@@ -45,11 +45,7 @@ public final class QualityRuleCheck {
                 SqlNames.join(
                     visible,
                     ", ",
-                    column ->
-                        "null::"
-                            + SqlNames.quote(column.baseType())
-                            + " as "
-                            + SqlNames.quote(column.name())));
+                    column -> "null::" + column.quotedBaseType() + " as " + column.quoted()));
     String order = table.settings().dedupOrder();
     if (order != null) {
       attempt(
@@ -84,14 +80,13 @@ public final class QualityRuleCheck {
                 + ", which is not among the columns that are read.",
             remedy);
       } else if (accepted != null) {
-        String values = QualityGate.acceptedValues(column);
+
         attempt(
             "accepted_values for " + name,
             "select "
-                + SqlNames.equal(
-                    column, "s." + SqlNames.quote(column.name()), "any (" + values + ")")
+                + QualityGate.isAccepted(column)
                 + ", "
-                + values
+                + QualityGate.acceptedValues(column)
                 + rows,
             "List values of type " + column.target().type().declared() + ", or use an expression.",
             accepted.toArray(String[]::new),

@@ -32,7 +32,7 @@ final class QuarantineTable {
   void forget(RunScope scope) throws SQLException {
     String mine = " q where q.target_table = ?";
     String target = table.name().toString();
-    if (session.execute("select from " + entries + mine + " limit 1", target) == 0) {
+    if (!session.exists(entries + mine, target)) {
       return;
     }
     String seniority = scope.wide() ? null : table.seniority();
@@ -40,7 +40,7 @@ final class QuarantineTable {
         scope.replaces()
             ? scope.condition(table, QuarantineTable::value)
             : "exists (select from "
-                + staging.name()
+                + staging.quotedName()
                 + " s where "
                 + staging.sameKey(QuarantineTable::value)
                 + (seniority == null
@@ -67,8 +67,8 @@ final class QuarantineTable {
                     ", ",
                     column ->
                         "case when %1$s is not null then pg_catalog.concat(%1$s) end"
-                            .formatted(SqlNames.quote(column.name()))),
-                staging.name(),
+                            .formatted(column.quoted())),
+                staging.quotedName(),
                 staging.sameKey(QuarantineTable::value)),
         table.name().toString(),
         run.id(),
@@ -85,8 +85,8 @@ final class QuarantineTable {
     return session.execute(
         "insert into %s (%s) select %s from %s q where q.target_table = ? and pg_catalog.jsonb_exists_all(q.row_data, ?::pg_catalog.text[])"
             .formatted(
-                staging.name(),
-                RunStagingTable.names(columns, ""),
+                staging.quotedName(),
+                Column.list(columns, ""),
                 SqlNames.join(columns, ", ", QuarantineTable::value),
                 entries),
         table.name().toString(),
@@ -94,17 +94,11 @@ final class QuarantineTable {
   }
 
   long size() throws SQLException {
-    return session.one(
-        "select pg_catalog.count(*) from " + entries + " where target_table = ?",
-        row -> row.getLong(1),
-        table.name().toString());
+    return session.count(entries + " where target_table = ?", table.name().toString());
   }
 
   private static String value(Column column) {
-    return "(q.row_data ->> "
-        + RunScope.literal(column.name())
-        + ")::"
-        + SqlNames.quote(column.baseType());
+    return "(q.row_data ->> " + RunScope.literal(column.name()) + ")::" + column.quotedBaseType();
   }
 
   private static String[] names(List<Column> columns) {

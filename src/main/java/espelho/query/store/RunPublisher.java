@@ -73,7 +73,8 @@ public final class RunPublisher {
           staging,
           scope,
           new RunCounts(read, deduplicated, quarantined, 0, 0, 0),
-          counts -> bookkeeping.write(counts, reached));
+          bookkeeping,
+          reached);
     } catch (SQLException e) {
       throw explain(e, doing);
     }
@@ -95,38 +96,32 @@ public final class RunPublisher {
       RunCounts prepared =
           new RunCounts(read, deduplicated, new QualityGate(staging).markRows(), 0, 0, 0);
       return commit(
-          run,
-          staging,
-          new RunScope(false, false, null),
-          prepared,
-          counts -> bookkeeping.write(counts, Optional.empty()));
+          run, staging, new RunScope(false, false, null), prepared, bookkeeping, Optional.empty());
     } catch (SQLException e) {
       throw explain(e, "replaying quarantined rows");
     }
   }
 
-  private interface Ending {
-    void write(RunCounts counts) throws SQLException;
-  }
-
   private RunCounts commit(
-      RunLogEntry run, RunStagingTable staging, RunScope scope, RunCounts prepared, Ending ending)
+      RunLogEntry run,
+      RunStagingTable staging,
+      RunScope scope,
+      RunCounts prepared,
+      Bookkeeping bookkeeping,
+      Optional<Watermark> reached)
       throws SQLException {
     TableName source = staging.table().layout().binding().source();
     return live.transaction(
         staging.session(),
         List.of(source),
         () -> {
-          RunCounts counts =
-              prepared.plus(
-                  new StagingMerge(staging, scope, prepared.quarantined() > 0)
-                      .apply(prepared.read()));
+          RunCounts counts = staging.merge(scope, prepared);
           QuarantineTable quarantine = new QuarantineTable(staging, schema);
           quarantine.forget(scope);
           if (prepared.quarantined() > 0) {
             quarantine.keep(run);
           }
-          ending.write(counts);
+          bookkeeping.write(counts, reached);
           return counts;
         });
   }
@@ -144,10 +139,10 @@ public final class RunPublisher {
     String sql =
         "select %1$s from %2$s where %3$s is null and (%1$s) is not null order by %4$s limit 1"
             .formatted(
-                RunStagingTable.names(ranks, ""),
-                staging.name(),
+                Column.list(ranks, ""),
+                staging.quotedName(),
                 RunStagingTable.REASON,
-                SqlNames.join(ranks, ", ", rank -> SqlNames.quote(rank.name()) + " desc"));
+                SqlNames.join(ranks, ", ", rank -> rank.quoted() + " desc"));
     return staging
         .session()
         .query(

@@ -1,7 +1,6 @@
 package espelho.query.store;
 
 import espelho.connector.postgres.catalog.CatalogTable.Column;
-import espelho.connector.postgres.session.SqlNames;
 import espelho.query.plan.QueryTable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +19,7 @@ public record RunScope(boolean wide, boolean replaces, @Nullable String period) 
     Column column = table.columns().period();
     return column == null || period == null
         ? "true"
-        : SqlNames.equal(
-            column,
-            value.apply(column),
-            literal(period) + "::" + SqlNames.quote(column.baseType()));
+        : column.equalTo(value.apply(column), literal(period) + "::" + column.quotedBaseType());
   }
 
   /** Reads alike whatever {@code standard_conforming_strings} says. */

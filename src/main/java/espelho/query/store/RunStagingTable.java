@@ -1,11 +1,17 @@
 package espelho.query.store;
 
+import espelho.config.ExtractionSettings;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.connector.postgres.write.StagingMerge;
+import espelho.connector.postgres.write.StagingTable;
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
 import espelho.model.WireType;
 import espelho.query.plan.QueryTable;
+import espelho.query.plan.StampColumns;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
@@ -15,7 +21,7 @@ import java.util.function.Function;
  * An unlogged table that holds one run's rows. No other run ever uses its name, so a job that
  * outlives a killed client can add to nothing that will be published.
  */
-public final class RunStagingTable {
+public final class RunStagingTable extends StagingTable {
   /** Null while a row has broken no rule. */
   static final String REASON = "_espelho_reason";
 
@@ -43,37 +49,29 @@ public final class RunStagingTable {
           , _espelho_held limit 1)
       """;
 
-  private final PostgresSession session;
   private final QueryTable table;
-  private final String name;
 
-  private RunStagingTable(PostgresSession session, QueryTable table, String name) {
-    this.session = session;
+  private RunStagingTable(PostgresSession session, TableName name, QueryTable table) {
+    super(session, name, table.target(), table.columns().key());
     this.table = table;
-    this.name = name;
   }
 
   /** Makes it in the form that the encoder's rows can be copied into. */
   public static RunStagingTable create(
       PostgresSession session, ControlTables schema, QueryTable table, RunLogEntry run)
       throws SQLException {
+    String name = prefix(AdvisoryLocks.key(table.name())) + run.id().toString().replace("-", "");
     RunStagingTable staging =
-        new RunStagingTable(
-            session,
-            table,
-            schema.table(
-                prefix(AdvisoryLocks.key(table.name())) + run.id().toString().replace("-", "")));
+        new RunStagingTable(session, new TableName(schema.name(), name), table);
     String columns =
         SqlNames.join(
             table.columns().staged(),
             ", ",
             column ->
-                SqlNames.quote(column.name())
+                column.quoted()
                     + " "
                     + (isLiteral(column) ? "pg_catalog.text" : column.target().type().declared()));
-    session.execute(
-        "create unlogged table %s (%s, %s pg_catalog.text) with (autovacuum_enabled = false)"
-            .formatted(staging.name, columns, REASON));
+    staging.create(columns + ", " + REASON + " pg_catalog.text", false);
     return staging;
   }
 
@@ -96,12 +94,7 @@ public final class RunStagingTable {
   }
 
   public String copyStatement() {
-    return "copy %s (%s) from stdin (format binary)"
-        .formatted(name, names(table.columns().staged(), ""));
-  }
-
-  public void drop() throws SQLException {
-    session.execute("drop table if exists " + name);
+    return PostgresSession.copyStatement(quotedName(), Column.list(table.columns().staged(), ""));
   }
 
   /**
@@ -112,75 +105,67 @@ public final class RunStagingTable {
     List<Column> literals =
         table.columns().staged().stream().filter(RunStagingTable::isLiteral).toList();
     if (!literals.isEmpty()) {
-      session.execute(
-          "alter table "
-              + name
-              + SqlNames.join(
-                  literals,
-                  ",",
-                  column ->
-                      " alter %s type %s using %s"
-                          .formatted(
-                              SqlNames.quote(column.name()),
-                              column.target().type().declared(),
-                              SqlNames.fromText(column, SqlNames.quote(column.name())))));
+      session()
+          .execute(
+              "alter table "
+                  + quotedName()
+                  + SqlNames.join(
+                      literals,
+                      ",",
+                      column ->
+                          " alter %s type %s using %s"
+                              .formatted(
+                                  column.quoted(),
+                                  column.target().type().declared(),
+                                  column.fromText(column.quoted()))));
     }
   }
 
-  /** Without statistics the planner takes the keys for a few values that repeat. */
-  void analyze() throws SQLException {
-    session.execute(
-        "analyze %s (%s, %s)".formatted(name, names(table.columns().key(), ""), REASON));
+  /** Merges the rows that were not quarantined into the live table, in the caller's transaction. */
+  RunCounts merge(RunScope scope, RunCounts prepared) throws SQLException {
+    StagingMerge merge = new StagingMerge(this, table.columns().written(), this::skippedWrite);
+    merge.restrictTo(scope.condition(table, column -> "t." + column.quoted()));
+    if (prepared.quarantined() > 0) {
+      merge.skipRowsWith(REASON);
+    }
+    if (table.settings().mode() == ExtractionSettings.Mode.APPEND) {
+      merge.disableUpdates();
+    } else if (table.settings().mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
+      merge.deleteSoftly(
+          table.columns().named(StampColumns.IS_ACTIVE).orElseThrow(),
+          table.columns().named(StampColumns.DELETED_AT).orElseThrow());
+    }
+    if (scope.replaces()
+        && prepared.read() == 0
+        && !table.settings().allowEmpty()
+        && merge.hasLiveRows()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.BAD_RECORD,
+          "The snapshot of %s is empty, and would remove what %s holds. If that is right, set allow_empty: true."
+              .formatted(table.source().name(), table.name()));
+    }
+    StagingMerge.Counts merged = merge.apply(scope.replaces());
+    return prepared.plus(
+        new RunCounts(0, 0, 0, merged.inserted(), merged.updated(), merged.deleted()));
   }
 
-  /** The rows, as {@code s}, for which a condition holds. */
-  long count(String condition, Object... parameters) throws SQLException {
-    return session.one(
-        "select pg_catalog.count(*) from " + name + " s where " + condition,
-        row -> row.getLong(1),
-        parameters);
-  }
-
-  /**
-   * Joins another row, whose values the function spells, to the row {@code s} with the same key.
-   */
-  String sameKey(Function<Column, String> other) {
-    return SqlNames.join(
-        table.columns().key(),
-        " and ",
-        column ->
-            SqlNames.equal(
-                column,
-                other.apply(column),
-                "s." + SqlNames.quote(column.name()) + "::" + SqlNames.quote(column.baseType())));
-  }
-
-  /** Joins the target's row {@code t} to the row {@code s} with the same key. */
-  String sameKey() {
-    return sameKey(column -> "t." + SqlNames.quote(column.name()));
+  private EspelhoException skippedWrite() {
+    return new EspelhoException(
+        EspelhoException.Kind.BAD_RECORD,
+        "A trigger or row-level security policy on "
+            + table.name()
+            + " silently skipped a write. Make it let Espelho's writes through, and run again.");
   }
 
   /** Holds if another row, whose values the function spells, comes before the row {@code s}. */
   String outrankedBy(Function<Column, String> other, String seniority) {
     List<Column> written = table.columns().written();
     return OUTRANKED.formatted(
-        names(written, "s."), SqlNames.join(written, ", ", other), seniority);
-  }
-
-  static String names(List<Column> columns, String qualifier) {
-    return SqlNames.join(columns, ", ", column -> qualifier + SqlNames.quote(column.name()));
-  }
-
-  PostgresSession session() {
-    return session;
+        Column.list(written, "s."), SqlNames.join(written, ", ", other), seniority);
   }
 
   QueryTable table() {
     return table;
-  }
-
-  String name() {
-    return name;
   }
 
   private static boolean isLiteral(Column column) {

@@ -37,16 +37,15 @@ final class StagingDeduplication {
 
   /** Returns how many rows it removed. */
   long withinStaging() throws SQLException {
-    String key = RunStagingTable.names(table.columns().key(), "");
+    String key = CatalogTable.Column.list(table.columns().key(), "");
     long repeated =
         table.uniqueKeys()
             ? 0
             : staging
                 .session()
-                .one(
-                    "select pg_catalog.count(*) from (select from %s group by %s having pg_catalog.count(*) > 1) repeated"
-                        .formatted(staging.name(), key),
-                    row -> row.getLong(1));
+                .count(
+                    "(select from %s group by %s having pg_catalog.count(*) > 1) repeated"
+                        .formatted(staging.quotedName(), key));
     if (repeated == 0) {
       return 0;
     }
@@ -60,7 +59,9 @@ final class StagingDeduplication {
               repeated,
               SqlNames.join(table.columns().key(), ", ", CatalogTable.Column::name)));
     }
-    return staging.session().execute(KEEP_FIRST.formatted(staging.name(), key, table.order()));
+    return staging
+        .session()
+        .execute(KEEP_FIRST.formatted(staging.quotedName(), key, table.order()));
   }
 
   /** Removes the rows of which the target holds a newer version, and returns how many. */
@@ -75,11 +76,10 @@ final class StagingDeduplication {
             .execute(
                 "delete from %s s using %s t where %s and %s"
                     .formatted(
-                        staging.name(),
+                        staging.quotedName(),
                         table.target().only(),
                         staging.sameKey(),
-                        staging.outrankedBy(
-                            column -> "t." + SqlNames.quote(column.name()), seniority)));
+                        staging.outrankedBy(column -> "t." + column.quoted(), seniority)));
     if (removed > 0 && table.isRankedByWindow()) {
       warnings.add(
           String.format(

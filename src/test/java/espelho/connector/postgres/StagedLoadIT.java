@@ -81,6 +81,75 @@ class StagedLoadIT {
   }
 
   @Test
+  void targetOnlyColumnsKeepTheirValues() {
+    restartLoadAfter(
+        """
+      alter table item add note text default 'new', add serial int generated always as identity unique;
+      update item set note = 'note ' || id, doc = '[]'
+      """);
+    Writes.load(
+        target,
+        List.of(
+            replica.load(
+                "item", "{'id':9,'code':'x'}", "{'id':3,'code':'c'}", "{'id':2,'code':'z'}")));
+    // Which columns the source fills must outlast the job. One that is only ever null is filled
+    // too.
+    TestReplica.apply(target, replica.upsert("item", "{'id':2,'doc':null}"));
+    target.acquire("again");
+
+    publish(PLAN);
+
+    assertThat(replica.database.rows("select id, code, doc, note, serial from item order by id"))
+        .containsExactly("2|z|NULL|note 2|2", "3|c|NULL|note 3|3", "9|x|NULL|new|5");
+  }
+
+  @Test
+  void rowsThatSwapAUniqueValueKeepTheirTargetOnlyColumns() {
+    restartLoadAfter("update item set doc = to_json(id)");
+    TestReplica.apply(target, replica.upsert("item", "{'id':1,'code':'b'}", "{'id':2,'code':'a'}"));
+
+    publish(PLAN);
+
+    assertThat(replica.rows("item")).containsExactly("1|b|1|B", "2|a|2|A");
+  }
+
+  @Test
+  void aStagingTableOfAnEarlierReleaseReplacesEveryColumn() {
+    restartLoadAfter("update item set doc = to_json(id)");
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    String staging =
+        replica
+            .database
+            .rows("select tablename from pg_tables where schemaname = 'espelho'")
+            .get(0);
+    replica.database.execute("comment on column espelho." + staging + ".doc is null");
+
+    publish(PLAN);
+
+    assertThat(replica.rows("item")).containsExactly("1|a|NULL|A");
+  }
+
+  @Test
+  void aTriggerThatKeepsAnOldRowStopsThePublication() {
+    restartLoadAfter(
+        """
+      create function keep() returns trigger language plpgsql as 'begin return null; end';
+      create trigger keep before update or delete on item for each row when (old.id = 1) execute function keep()
+      """);
+    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'z'}")));
+
+    assertFails(() -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "a trigger or policy");
+    assertThat(replica.rows("item")).hasSize(4);
+  }
+
+  private void restartLoadAfter(String sql) {
+    replica.database.execute(sql);
+    target.acquire("again");
+    target.prepareAside(source("item"));
+    target.writeAside(ITEM);
+  }
+
+  @Test
   void anEmptyLoadReplacesRowsOnlyIfAllowed() {
     assertFails(
         () -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "public.item", "allow_empty");

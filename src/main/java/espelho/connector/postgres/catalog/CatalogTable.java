@@ -1,6 +1,7 @@
 package espelho.connector.postgres.catalog;
 
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.ColumnType;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.util.List;
@@ -51,6 +52,43 @@ public record CatalogTable(
     public String name() {
       return target.name();
     }
+
+    public String quoted() {
+      return SqlNames.quote(name());
+    }
+
+    public String quotedBaseType() {
+      return SqlNames.quote(baseType);
+    }
+
+    /** The text of money depends on the server's locale, so it is sent and read as a number. */
+    public boolean isMoney() {
+      return baseType.equals(new TableName("pg_catalog", "money"));
+    }
+
+    /**
+     * SQL that compares two values as this column's index does. The right one has the base type.
+     */
+    public String equalTo(String left, String right) {
+      ColumnType type = target.type();
+      if (type.isEnum()) {
+        // A domain over an enum has no operator of its own.
+        return "%s::%s operator(pg_catalog.=) %s".formatted(left, quotedBaseType(), right);
+      }
+      String schema =
+          type.name().equals("citext") ? SqlNames.quote(baseType.schema()) : "pg_catalog";
+      return "%s operator(%s.=) %s".formatted(left, schema, right);
+    }
+
+    /** SQL that casts the encoder's text to the base type. */
+    public String fromText(String text) {
+      return text + (isMoney() ? "::pg_catalog.numeric::" : "::") + quotedBaseType();
+    }
+
+    /** The quoted names, separated by commas, each after a qualifier such as {@code "t."}. */
+    public static String list(List<Column> columns, String qualifier) {
+      return SqlNames.join(columns, ", ", column -> qualifier + column.quoted());
+    }
   }
 
   /**
@@ -86,6 +124,11 @@ public record CatalogTable(
 
   public boolean isTable() {
     return kind == 'r' || kind == 'p';
+  }
+
+  /** The columns that are not generated. */
+  public List<Column> writableColumns() {
+    return columns.stream().filter(column -> !column.target().generated()).toList();
   }
 
   public List<TargetColumn> targetColumns() {

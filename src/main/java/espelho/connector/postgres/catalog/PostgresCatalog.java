@@ -45,6 +45,12 @@ public final class PostgresCatalog {
         });
   }
 
+  /** Describes the tables that exist, in a transaction of its own. */
+  public static Map<TableName, CatalogTable> describe(
+      PostgresSession session, Collection<TableName> names) throws SQLException {
+    return read(session, catalog -> catalog.describe(names));
+  }
+
   public Set<String> schemas() {
     return oids.keySet();
   }

@@ -2,7 +2,6 @@ package espelho.connector.postgres.deadletter;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.connector.postgres.write.RejectedRowError;
@@ -101,7 +100,7 @@ final class DeadLetterReplay {
     } else if (letter.op() == Op.DELETE && letter.standing() != DeadLetter.Standing.WHOLE) {
       return Optional.of(
           "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");
-    } else if (tables.stagedLoad(stored.source(), box.table().name().schema()).exists(session)) {
+    } else if (tables.stagedLoad(session, stored.source(), box.table().name().schema()).exists()) {
       return Optional.of(
           "A staged load of " + binding.target() + " is under way. Replay once it is published.");
     }
@@ -124,7 +123,11 @@ final class DeadLetterReplay {
                 + binding.target()
                 + ", so nothing shows whether it has been overtaken.");
       }
-      write(writer, row);
+      session.savepoint(
+          () -> writer.write(session, row),
+          error -> {
+            throw RejectedRowError.explain(session, writer, row, error);
+          });
     } catch (EspelhoException refusal) {
       if (refusal.isTransient()) {
         throw refusal;
@@ -141,16 +144,5 @@ final class DeadLetterReplay {
           .by(row, List.of());
     }
     return Optional.empty();
-  }
-
-  private void write(TableWriter writer, Batch row) throws SQLException {
-    try {
-      session.savepoint(() -> writer.write(session, row));
-    } catch (SQLException e) {
-      if (!PostgresErrors.isData(e)) {
-        throw e;
-      }
-      throw RejectedRowError.explain(session, writer.table(), writer.statements(row), row, e);
-    }
   }
 }

@@ -41,6 +41,11 @@ public final class PostgresSession implements AutoCloseable {
     T read(ResultSet row) throws SQLException;
   }
 
+  /** What to do instead of work whose data the server rejected. */
+  public interface Fallback<T> {
+    T run(SQLException rejection) throws SQLException;
+  }
+
   private final Connection connection;
   private final AbortableSocket socket;
   private final Duration limit;
@@ -73,6 +78,16 @@ public final class PostgresSession implements AutoCloseable {
     return query(sql, reader, parameters).get(0);
   }
 
+  /** Counts the rows of a FROM clause, which may end with a WHERE clause. */
+  public long count(String from, Object... parameters) throws SQLException {
+    return one("select pg_catalog.count(*) from " + from, row -> row.getLong(1), parameters);
+  }
+
+  /** Whether a FROM clause, which may end with a WHERE clause, has any row. */
+  public boolean exists(String from, Object... parameters) throws SQLException {
+    return one("select exists (select from " + from + ")", row -> row.getBoolean(1), parameters);
+  }
+
   /** Runs any statement, and returns how many rows it wrote or selected. */
   public long execute(String sql, Object... parameters) throws SQLException {
     return socket.within(
@@ -80,7 +95,7 @@ public final class PostgresSession implements AutoCloseable {
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(sql)) {
             bind(statement, parameters);
-            return statement.execute() ? count(statement) : statement.getLargeUpdateCount();
+            return statement.execute() ? countResult(statement) : statement.getLargeUpdateCount();
           }
         });
   }
@@ -101,6 +116,11 @@ public final class PostgresSession implements AutoCloseable {
             return rows;
           }
         });
+  }
+
+  /** The statement for {@link #copy}, given the quoted table and column list. */
+  public static String copyStatement(String table, String columns) {
+    return "copy %s (%s) from stdin (format binary)".formatted(table, columns);
   }
 
   /** Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link Batch#tuples()}. */
@@ -147,19 +167,28 @@ public final class PostgresSession implements AutoCloseable {
     }
   }
 
-  /** Within a transaction: if the server rejects the work's data, the transaction can go on. */
-  public <T> T savepoint(Work<T> work) throws SQLException {
+  /**
+   * Runs the work under a savepoint. If the server rejects its data, rolls back to the savepoint
+   * and runs the fallback, so that the transaction can go on. Other errors are thrown.
+   */
+  public <T> T savepoint(Work<T> work, Fallback<T> fallback) throws SQLException {
     execute("savepoint attempt");
     try {
       T result = work.run();
       execute("release attempt");
       return result;
     } catch (SQLException e) {
-      if (PostgresErrors.isData(e)) {
-        execute("rollback to attempt; release attempt");
+      if (!PostgresErrors.isData(e)) {
+        throw e;
       }
-      throw e;
+      execute("rollback to attempt; release attempt");
+      return fallback.run(e);
     }
+  }
+
+  /** The connected role, unquoted. */
+  public String role() throws SQLException {
+    return one("select current_user", row -> row.getString(1));
   }
 
   /** For reading a result as a stream. Calls on it have no deadline. */
@@ -221,7 +250,7 @@ public final class PostgresSession implements AutoCloseable {
     }
   }
 
-  private static long count(Statement statement) throws SQLException {
+  private static long countResult(Statement statement) throws SQLException {
     long rows = 0;
     try (ResultSet result = statement.getResultSet()) {
       while (result.next()) {

@@ -2,7 +2,6 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
-import espelho.connector.postgres.session.SqlNames;
 import espelho.model.RowShape;
 import espelho.model.TableName;
 import espelho.model.WireType;
@@ -69,7 +68,7 @@ public record BatchColumn(int position, WireType wire, CatalogTable.Column colum
   }
 
   String name() {
-    return SqlNames.quote(column.name());
+    return column.quoted();
   }
 
   String alias() {
@@ -88,17 +87,11 @@ public record BatchColumn(int position, WireType wire, CatalogTable.Column colum
       return elements;
     }
     // Every type can be read from text, which refuses where a direct cast would round.
-    return SqlNames.fromText(
-        column, wireType.equals("text") ? elements : elements + "::pg_catalog.text");
+    return column.fromText(wireType.equals("text") ? elements : elements + "::pg_catalog.text");
   }
 
   /** Compares the table's row {@code t} with the batch's row {@code s} as the index does. */
   String matches() {
-    return SqlNames.equal(column, "t." + name(), "s." + alias());
-  }
-
-  /** Money's text depends on the server's locale, so it travels as a number. */
-  public static boolean isMoney(CatalogTable.Column column) {
-    return column.baseType().equals(new TableName("pg_catalog", "money"));
+    return column.equalTo("t." + name(), "s." + alias());
   }
 }

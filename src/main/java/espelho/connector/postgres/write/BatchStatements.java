@@ -2,12 +2,14 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.ColumnType;
 import espelho.model.RowShape;
 import espelho.model.TableMode;
 import espelho.model.TargetColumn;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -24,6 +26,15 @@ public final class BatchStatements {
       List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch);
       Stream<Object> values = slots.stream().map(slot -> arrays.get(slot.position()));
       return (numbered ? Stream.concat(values, Stream.of(batch.rows())) : values).toArray();
+    }
+
+    long execute(PostgresSession session, Batch batch) throws SQLException {
+      return session.execute(sql, parameters(batch));
+    }
+
+    <T> List<T> query(PostgresSession session, Batch batch, PostgresSession.RowReader<T> reader)
+        throws SQLException {
+      return session.query(sql, reader, parameters(batch));
     }
   }
 
@@ -50,8 +61,8 @@ public final class BatchStatements {
   /** The writable columns that the shape lacks. */
   public List<CatalogTable.Column> absent() {
     Set<String> present = slots.stream().map(s -> s.column().name()).collect(Collectors.toSet());
-    return table.columns().stream()
-        .filter(column -> !column.target().generated() && !present.contains(column.name()))
+    return table.writableColumns().stream()
+        .filter(column -> !present.contains(column.name()))
         .toList();
   }
 
@@ -67,8 +78,7 @@ public final class BatchStatements {
   }
 
   String copy() {
-    return "copy %s (%s) from stdin (format binary)"
-        .formatted(SqlNames.quote(table.name()), names(slots));
+    return PostgresSession.copyStatement(SqlNames.quote(table.name()), names(slots));
   }
 
   Bound insertAbsent() {
@@ -162,12 +172,7 @@ public final class BatchStatements {
   Bound vacate() {
     String carried =
         SqlNames.join(
-            absent(),
-            "",
-            c ->
-                ", t."
-                    + SqlNames.quote(c.name())
-                    + (BatchColumn.isMoney(c) ? "::pg_catalog.numeric" : ""));
+            absent(), "", c -> ", t." + c.quoted() + (c.isMoney() ? "::pg_catalog.numeric" : ""));
     String sql = "delete from %s t using (%s) s\nwhere %s returning s.n%s";
     return new Bound(sql.formatted(table.only(), numbered(key), matches(key), carried), key, true);
   }

@@ -91,22 +91,31 @@ public final class BisectingWriter {
   }
 
   private WriteCounts bisect(Batch batch) throws SQLException {
-    try {
-      return session.savepoint(() -> writer.write(session, batch));
-    } catch (SQLException e) {
-      if (!PostgresErrors.isData(e) || batch.kind() == Batch.Kind.CLEAR) {
-        throw e;
-      }
-      if (mayFitLater(batch, e) && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
-        blocked.add(batch);
-        return WriteCounts.NOTHING;
-      } else if (batch.rows() == 1) {
-        reject(batch, e);
-        return WriteCounts.NOTHING;
-      }
-      int half = batch.rows() / 2;
-      return bisect(batch.select(row -> row < half)).plus(bisect(batch.select(row -> row >= half)));
-    }
+    return session.savepoint(
+        () -> writer.write(session, batch),
+        error -> {
+          if (batch.kind() == Batch.Kind.CLEAR) {
+            throw error;
+          } else if (mayFitLater(batch, error)
+              && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
+            blocked.add(batch);
+          } else if (batch.rows() == 1) {
+            reject(batch, error);
+          } else {
+            return bisect(firstHalf(batch)).plus(bisect(secondHalf(batch)));
+          }
+          return WriteCounts.NOTHING;
+        });
+  }
+
+  private static Batch firstHalf(Batch batch) {
+    int half = batch.rows() / 2;
+    return batch.select(row -> row < half);
+  }
+
+  private static Batch secondHalf(Batch batch) {
+    int half = batch.rows() / 2;
+    return batch.select(row -> row >= half);
   }
 
   private boolean mayFitLater(Batch batch, SQLException error) {
@@ -167,22 +176,20 @@ public final class BisectingWriter {
 
   private WriteCounts putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
       throws SQLException {
-    try {
-      if (batch.rows() > 1 && canSkipConflicts(batch)) {
-        return session.savepoint(() -> insertSkippingConflicts(batch, failures, rejectOverdue));
-      }
-      return session.savepoint(() -> writer.write(session, batch));
-    } catch (SQLException e) {
-      if (!PostgresErrors.isData(e)) {
-        throw e;
-      } else if (batch.rows() == 1) {
-        failures.add(new Failure(blocked.keysOf(batch).get(0), e));
-        return WriteCounts.NOTHING;
-      }
-      int half = batch.rows() / 2;
-      return putBack(batch.select(row -> row < half), failures, rejectOverdue)
-          .plus(putBack(batch.select(row -> row >= half), failures, rejectOverdue));
-    }
+    boolean skipConflicts = batch.rows() > 1 && canSkipConflicts(batch);
+    return session.savepoint(
+        () ->
+            skipConflicts
+                ? insertSkippingConflicts(batch, failures, rejectOverdue)
+                : writer.write(session, batch),
+        error -> {
+          if (batch.rows() == 1) {
+            failures.add(new Failure(blocked.keysOf(batch).get(0), error));
+            return WriteCounts.NOTHING;
+          }
+          return putBack(firstHalf(batch), failures, rejectOverdue)
+              .plus(putBack(secondHalf(batch), failures, rejectOverdue));
+        });
   }
 
   /**
@@ -192,11 +199,9 @@ public final class BisectingWriter {
       Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
     BatchStatements statements = writer.statements(batch);
     RoundedValueException.refuseAny(batch, statements.slots());
-    BatchStatements.Bound insert = statements.insertUnlessConflict();
-    long inserted = session.execute(insert.sql(), insert.parameters(batch));
-    BatchStatements.Bound missing = statements.missing();
+    long inserted = statements.insertUnlessConflict().execute(session, batch);
     Set<Integer> numbers =
-        Set.copyOf(session.query(missing.sql(), row -> row.getInt(1), missing.parameters(batch)));
+        Set.copyOf(statements.missing().query(session, batch, row -> row.getInt(1)));
     Batch left = batch.select(numbers::contains);
     WriteCounts written =
         batch.kind() == Batch.Kind.LOAD
@@ -230,8 +235,7 @@ public final class BisectingWriter {
   }
 
   private void reject(Batch row, SQLException error) throws SQLException {
-    EspelhoException refusal =
-        RejectedRowError.explain(session, writer.table(), writer.statements(row), row, error);
+    EspelhoException refusal = RejectedRowError.explain(session, writer, row, error);
     if (keeper == null) {
       throw refusal;
     }

@@ -25,13 +25,11 @@ final class DeleteForReinsert {
   static List<Batch> takeOut(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     List<CatalogTable.Column> absent = statements.absent();
-    BatchStatements.Bound vacate = statements.vacate();
+
     Map<Integer, byte[]> carried = new HashMap<>();
-    session
-        .query(
-            vacate.sql(),
-            row -> Map.entry(row.getInt(1), fields(row, absent.size())),
-            vacate.parameters(batch))
+    statements
+        .vacate()
+        .query(session, batch, row -> Map.entry(row.getInt(1), fields(row, absent.size())))
         .forEach(entry -> carried.put(entry.getKey(), entry.getValue()));
 
     RowShape shape = widened(batch.shape(), absent);

@@ -13,8 +13,10 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.RowShape;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -22,6 +24,7 @@ import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,6 +52,9 @@ public final class LockedTables {
 
   private volatile Map<TableName, TableWriter> aside = Map.of();
 
+  /** The batch shapes whose columns are already marked as filled, by staged table. */
+  private final Set<Map.Entry<TableName, RowShape>> filledShapes = new HashSet<>();
+
   private LockedTables(Map<TableName, TableWriter> bySource, List<TableBinding> bindings) {
     this.bindings =
         bindings.stream().collect(Collectors.toMap(TableBinding::source, binding -> binding));
@@ -59,7 +65,7 @@ public final class LockedTables {
   public static LockedTables read(PostgresSession session, List<TableBinding> bindings)
       throws SQLException {
     List<TableName> names = bindings.stream().map(TableBinding::target).toList();
-    Map<TableName, CatalogTable> tables = PostgresCatalog.read(session, c -> c.describe(names));
+    Map<TableName, CatalogTable> tables = PostgresCatalog.describe(session, names);
     String role = ServerCheck.role(session);
     Findings findings = new Findings();
     TableRules rules = new TableRules(role, findings);
@@ -90,14 +96,22 @@ public final class LockedTables {
     if (!sources.equals(aside.keySet())) {
       Map<TableName, TableWriter> writers = new HashMap<>();
       for (TableName source : sources) {
-        StagedLoad load = stagedLoad(source, controlSchema);
-        TableWriter staged = load.writer(session);
-        CatalogTable live = requireNonNull(bySource.get(source)).table();
-        boolean altered =
-            session.transaction(() -> StagingColumnSync.follow(session, staged.table(), live));
-        writers.put(source, altered ? load.writer(session) : staged);
+        writers.put(source, stagedLoad(session, source, controlSchema).writer());
       }
       aside = writers;
+      filledShapes.clear();
+    }
+  }
+
+  /** Tells the staged loads which columns the source fills. Call it before writing the batches. */
+  public void markFilledColumns(PostgresSession session, List<Batch> batches, String controlSchema)
+      throws SQLException {
+    for (Batch batch : batches) {
+      TableWriter staged = aside.get(batch.table());
+      if (staged != null && !filledShapes.contains(Map.entry(batch.table(), batch.shape()))) {
+        stagedLoad(session, batch.table(), controlSchema).markFilled(staged.table(), batch.shape());
+        filledShapes.add(Map.entry(batch.table(), batch.shape()));
+      }
     }
   }
 
@@ -128,8 +142,8 @@ public final class LockedTables {
     return columns;
   }
 
-  public StagedLoad stagedLoad(TableName source, String controlSchema) {
-    return new StagedLoad(requireNonNull(bySource.get(source)), controlSchema);
+  public StagedLoad stagedLoad(PostgresSession session, TableName source, String controlSchema) {
+    return new StagedLoad(session, requireNonNull(bySource.get(source)), controlSchema);
   }
 
   public TableWriter writer(TableName source) {

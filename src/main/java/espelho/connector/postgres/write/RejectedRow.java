@@ -58,10 +58,9 @@ public record RejectedRow(Batch row, String reason) {
     String sql =
         "select pg_catalog.row_to_json(rejected.*) from (select %s) rejected"
             .formatted(SqlNames.join(slots, ", ", slot -> printable(slot) + " as " + slot.name()));
-    return session.one(
-        sql,
-        result -> result.getString(1),
-        new BatchStatements.Bound(sql, slots, false).parameters(row));
+    return new BatchStatements.Bound(sql, slots, false)
+        .query(session, row, result -> result.getString(1))
+        .get(0);
   }
 
   private static String printable(BatchColumn slot) {

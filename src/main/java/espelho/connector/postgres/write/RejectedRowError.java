@@ -1,6 +1,5 @@
 package espelho.connector.postgres.write;
 
-import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.RoundedValueException;
@@ -16,12 +15,9 @@ public final class RejectedRowError {
   private RejectedRowError() {}
 
   public static EspelhoException explain(
-      PostgresSession session,
-      CatalogTable table,
-      BatchStatements statements,
-      Batch row,
-      SQLException error)
+      PostgresSession session, TableWriter writer, Batch row, SQLException error)
       throws SQLException {
+    BatchStatements statements = writer.statements(row);
     Optional<String> column = PostgresErrors.field(error, ServerErrorMessage::getColumn);
     boolean ofType =
         PostgresErrors.state(error).startsWith("22")
@@ -36,7 +32,7 @@ public final class RejectedRowError {
         "PostgreSQL rejected the row from %s in table %s%s: %s. %s, and run again: nothing is lost."
             .formatted(
                 row.origins().get(0),
-                table.name(),
+                writer.table().name(),
                 column.map(name -> ", column " + name).orElse(""),
                 PostgresErrors.describe(error),
                 remedy(error, column.isPresent())));
@@ -47,16 +43,20 @@ public final class RejectedRowError {
       PostgresSession session, BatchStatements statements, Batch row, String state)
       throws SQLException {
     for (BatchColumn slot : statements.slots()) {
-      BatchStatements.Bound probe = statements.probe(slot);
       try {
-        session.savepoint(() -> session.execute(probe.sql(), probe.parameters(row)));
-      } catch (SQLException e) {
-        if (!PostgresErrors.isData(e)) {
-          return Optional.empty();
-        }
-        if (PostgresErrors.state(e).equals(state)) {
+        String failedWith =
+            session.savepoint(
+                () -> {
+                  statements.probe(slot).execute(session, row);
+                  return "";
+                },
+                PostgresErrors::state);
+        if (failedWith.equals(state)) {
           return Optional.of(withType(slot.column().target()));
         }
+      } catch (SQLException e) {
+        // The row's own error is the one to report.
+        return Optional.empty();
       }
     }
     return Optional.empty();

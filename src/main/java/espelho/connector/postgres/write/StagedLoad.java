@@ -1,146 +1,201 @@
 package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
+import espelho.model.RowShape;
+import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
 
-/** The table in which one staged load gathers, and its publication into the live one. */
-public final class StagedLoad {
+/**
+ * The staging table of a stream's {@code initial_load: staged}. It is a durable copy of the live
+ * table's definition, and receives the table's batches until it is published.
+ *
+ * <p>Only the batches show which columns the source fills, and a load outlasts restarts. So each
+ * column carries the comment {@link #UNFILLED} until a batch has a value for it. Without comments,
+ * as in a table made by an earlier release, every column counts as filled.
+ */
+public final class StagedLoad extends StagingTable {
+  private static final String UNFILLED = "Not filled by the source";
 
-  private final CatalogTable live;
-  private final List<CatalogTable.Column> key;
-  private final TableName staging;
+  private static final String UNFILLED_COLUMNS =
+      """
+      select attname from pg_catalog.pg_attribute
+      where attrelid = ?::pg_catalog.oid and pg_catalog.col_description(attrelid, attnum) = ?
+      """;
 
-  StagedLoad(TableWriter live, String controlSchema) {
-    this.live = live.table();
-    key =
-        this.live.columns().stream()
+  StagedLoad(PostgresSession session, TableWriter live, String controlSchema) {
+    super(
+        session,
+        new TableName(controlSchema, nameFor(live.table().name())),
+        live.table(),
+        live.table().columns().stream()
             .filter(column -> live.key().contains(column.target()))
-            .toList();
-    // From the name and not the oid, so that it is found again after a dump and restore.
-    String id =
-        UUID.nameUUIDFromBytes(SqlNames.quote(this.live.name()).getBytes(StandardCharsets.UTF_8))
-            .toString();
-    staging = new TableName(controlSchema, "staged_load_" + id.replace("-", ""));
+            .toList());
   }
 
-  /** Makes the staging table afresh. Other unique indexes are left for the publication to test. */
-  public void prepare(PostgresSession session) throws SQLException {
-    String name = SqlNames.quote(staging);
-    drop(session);
-    session.execute(
-        "create table %s (like %s including defaults including constraints including generated including identity, unique (%s))"
-            .formatted(
-                name,
-                SqlNames.quote(live.name()),
-                SqlNames.join(key, ", ", column -> SqlNames.quote(column.name()))));
+  /** Derived from the name and not the oid, so that it is found again after a dump and restore. */
+  private static String nameFor(TableName live) {
+    UUID id = UUID.nameUUIDFromBytes(SqlNames.quote(live).getBytes(StandardCharsets.UTF_8));
+    return "staged_load_" + id.toString().replace("-", "");
   }
 
-  public void drop(PostgresSession session) throws SQLException {
-    session.execute("drop table if exists " + SqlNames.quote(staging));
+  /** Recreates the table, empty. Unique indexes other than the key's are tested on publication. */
+  public void prepare() throws SQLException {
+    drop();
+    create(
+        "like %s including defaults including constraints including generated including identity, unique (%s)"
+            .formatted(SqlNames.quote(live().name()), Column.list(key(), "")),
+        true);
+    comment(
+        live().columns().stream().filter(column -> !key().contains(column)).toList(),
+        "'" + UNFILLED + "'");
   }
 
-  TableWriter writer(PostgresSession session) throws SQLException {
-    CatalogTable table = describe(session);
-    Set<String> keyNames = key.stream().map(CatalogTable.Column::name).collect(Collectors.toSet());
-    return new TableWriter(
-        table,
-        table.targetColumns().stream().filter(column -> keyNames.contains(column.name())).toList());
-  }
-
-  /** Unlike {@link #describe}, this can be asked within a transaction. */
-  public boolean exists(PostgresSession session) throws SQLException {
-    return session.one(
-        "select pg_catalog.to_regclass(?) is not null",
-        row -> row.getBoolean(1),
-        SqlNames.quote(staging));
+  /** Unlike {@link #describe}, this works within a transaction. */
+  public boolean exists() throws SQLException {
+    return session()
+        .one(
+            "select pg_catalog.to_regclass(?) is not null", row -> row.getBoolean(1), quotedName());
   }
 
   /**
-   * It is dropped only once the marker has its publication, so if it is missing, someone took it.
+   * Reads the table's definition. Espelho drops it only once the marker records its publication, so
+   * a missing table means lost rows.
    */
-  public CatalogTable describe(PostgresSession session) throws SQLException {
-    CatalogTable table =
-        PostgresCatalog.read(session, catalog -> catalog.describe(List.of(staging))).get(staging);
+  public CatalogTable describe() throws SQLException {
+    CatalogTable table = PostgresCatalog.describe(session(), List.of(name())).get(name());
     if (table == null) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The staged load of %s was gathering in %s, which is gone. Change that table's load_suffix to load it again."
-              .formatted(live.name(), staging));
+              .formatted(live().name(), name()));
     }
     return table;
   }
 
-  /** Makes the live table equal to the staged one, leaving alone the rows that already are. */
-  public void publish(PostgresSession session, CatalogTable staged, boolean allowEmpty)
-      throws SQLException {
-    List<String> columns = writable(live);
-    if (!Set.copyOf(columns).equals(Set.copyOf(writable(staged)))) {
-      throw refusal("its columns changed during the load. Change its load_suffix to load it again");
+  /** Returns a writer into the table, once its columns have the live table's types. */
+  TableWriter writer() throws SQLException {
+    CatalogTable before = describe();
+    CatalogTable staged = session().transaction(() -> syncColumns(before)) ? describe() : before;
+    Set<String> keyNames = names(key());
+    return new TableWriter(
+        staged,
+        staged.targetColumns().stream().filter(column -> keyNames.contains(column.name())).toList(),
+        TableMode.UPSERT);
+  }
+
+  /** Records that the source fills these columns. Must be committed before their values are. */
+  void markFilled(CatalogTable staged, RowShape shape) throws SQLException {
+    comment(BatchColumn.match(shape, staged).stream().map(BatchColumn::column).toList(), "null");
+  }
+
+  /**
+   * Merges the staged rows into the live table, within the caller's transaction.
+   *
+   * @param staged as {@link #describe} returned it
+   */
+  public void publish(CatalogTable staged, boolean allowEmpty) throws SQLException {
+    if (!names(live().writableColumns()).equals(names(staged.writableColumns()))) {
+      throw notPublished(
+          "its columns changed during the load. Change its load_suffix to load it again");
     }
-    StagingColumnSync.follow(session, staged, live);
-    String name = SqlNames.quote(staging);
-    long rows = count(session, name);
-    if (rows == 0 && !allowEmpty && count(session, live.only()) > 0) {
-      throw refusal(
+    syncColumns(staged);
+    List<String> unfilled =
+        session().query(UNFILLED_COLUMNS, row -> row.getString(1), staged.oid(), UNFILLED);
+    List<Column> filled =
+        live().writableColumns().stream()
+            .filter(column -> key().contains(column) || !unfilled.contains(column.name()))
+            .toList();
+    StagingMerge merge = new StagingMerge(this, filled, this::skippedWrite);
+    long rows = count("true");
+    if (rows == 0 && !allowEmpty && merge.hasLiveRows()) {
+      throw notPublished(
           "the source sent no rows, and the table has some. If that is right, set allow_empty: true for it");
     }
-    session.execute("analyze " + name);
-    String sameKey =
-        SqlNames.join(
-            key,
-            " and ",
-            column -> {
-              String quoted = SqlNames.quote(column.name());
-              return SqlNames.equal(
-                  column, "t." + quoted, "s." + quoted + "::" + SqlNames.quote(column.baseType()));
-            });
-    // As text, since not every type has equality. Deleting first lets rows swap unique values.
-    session.execute(
-        "delete from %s t where not exists (select from %s s where %s\nand row(%s)::pg_catalog.text operator(pg_catalog.=) row(%s)::pg_catalog.text)"
-            .formatted(
-                live.only(),
-                name,
-                sameKey,
-                SqlNames.join(columns, ", ", "t."::concat),
-                SqlNames.join(columns, ", ", "s."::concat)));
-    session.execute(
-        "insert into %1$s (%2$s) overriding system value select %2$s from %3$s s\nwhere not exists (select from %4$s t where %5$s)"
-            .formatted(
-                SqlNames.quote(live.name()),
-                String.join(", ", columns),
-                name,
-                live.only(),
-                sameKey));
-    if (count(session, live.only()) != rows) {
-      throw refusal(
-          "a trigger or policy kept some of its rows from being replaced. Make it let Espelho's writes through");
+    merge.apply(true);
+    if (session().count(live().only()) != rows) {
+      throw skippedWrite();
     }
   }
 
-  private EspelhoException refusal(String why) {
+  /**
+   * Applies the type changes and dropped NOT NULLs that the live table has had since the load
+   * began. Returns whether there were any.
+   */
+  private boolean syncColumns(CatalogTable staged) throws SQLException {
+    Map<String, TargetColumn> liveColumns =
+        live().targetColumns().stream()
+            .collect(Collectors.toMap(TargetColumn::name, column -> column));
+    boolean altered = false;
+    for (TargetColumn column : staged.targetColumns()) {
+      TargetColumn wanted = liveColumns.getOrDefault(column.name(), column);
+      String name = SqlNames.quote(column.name());
+      String alter = "alter table " + quotedName() + " alter " + name;
+      if (!column.generated() && !wanted.type().equals(column.type())) {
+        requireLossless(column, wanted.type().declared());
+        session()
+            .execute(
+                "%1$s type %2$s using %3$s::%2$s".formatted(alter, wanted.type().declared(), name));
+        altered = true;
+      }
+      if (column.notNull() && !wanted.notNull()) {
+        session().execute(alter + " drop not null");
+        altered = true;
+      }
+    }
+    return altered;
+  }
+
+  private void requireLossless(TargetColumn column, String newType) throws SQLException {
+    String oldType = column.type().declared();
+    if (session()
+        .exists(
+            "only %1$s where %2$s::%3$s::%4$s::pg_catalog.text operator(pg_catalog.<>) %2$s::pg_catalog.text"
+                .formatted(quotedName(), SqlNames.quote(column.name()), newType, oldType))) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "The column %s of %s became %s during its staged load, which would alter values already loaded. Change it back to %s, or change that table's load_suffix."
+              .formatted(column.name(), live().name(), newType, oldType));
+    }
+  }
+
+  private void comment(List<Column> columns, String literal) throws SQLException {
+    if (!columns.isEmpty()) {
+      session()
+          .execute(
+              SqlNames.join(
+                  columns,
+                  ";",
+                  column ->
+                      "comment on column %s.%s is %s"
+                          .formatted(quotedName(), column.quoted(), literal)));
+    }
+  }
+
+  private EspelhoException skippedWrite() {
+    return notPublished(
+        "a trigger or policy kept some of its rows from being replaced. Make it let Espelho's writes through");
+  }
+
+  private EspelhoException notPublished(String why) {
     return new EspelhoException(
         EspelhoException.Kind.MISCONFIGURED,
-        "The staged load of " + live.name() + " was not published: " + why + ", and run again.");
+        "The staged load of " + live().name() + " was not published: " + why + ", and run again.");
   }
 
-  private static List<String> writable(CatalogTable table) {
-    return table.targetColumns().stream()
-        .filter(column -> !column.generated())
-        .map(column -> SqlNames.quote(column.name()))
-        .toList();
-  }
-
-  private static long count(PostgresSession session, String table) throws SQLException {
-    return session.one("select pg_catalog.count(*) from " + table, row -> row.getLong(1));
+  private static Set<String> names(List<Column> columns) {
+    return columns.stream().map(Column::name).collect(Collectors.toSet());
   }
 }

@@ -20,15 +20,11 @@ public final class TableWriter {
   private final TableMode mode;
 
   /**
-   * A writer that any number of sessions can share.
+   * Creates a writer, which any number of sessions can share.
    *
    * @param key some of the table's own columns
+   * @param mode the mode that the batches were built for
    */
-  public TableWriter(CatalogTable table, List<TargetColumn> key) {
-    this(table, key, TableMode.UPSERT);
-  }
-
-  /** For batches that were folded in the given mode. */
   public TableWriter(CatalogTable table, List<TargetColumn> key, TableMode mode) {
     this.table = table;
     this.key = key;
@@ -73,8 +69,7 @@ public final class TableWriter {
     long deleted =
         session.execute(soft ? SoftDeleteSql.deactivateAll(table) : "delete from " + table.only());
     String current = table.only() + (soft ? " t where " + SoftDeleteSql.ACTIVE : "");
-    if (table.maySkipRows()
-        && session.one("select exists (select from " + current + ")", r -> r.getBoolean(1))) {
+    if (table.maySkipRows() && session.exists(current)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "A trigger or policy kept rows in %s when it was to be emptied. Make it let Espelho's deletes through."
@@ -113,7 +108,7 @@ public final class TableWriter {
     BatchStatements statements = statements(batch);
     long loaded = copyOrInsert(session, statements, batch);
     if (loaded < batch.rows() && mode == TableMode.SOFT_DELETE) {
-      loaded += run(session, SoftDeleteSql.revive(statements), batch);
+      loaded += SoftDeleteSql.revive(statements).execute(session, batch);
     }
     if (loaded < batch.rows()) {
       verify(session, statements, batch);
@@ -128,27 +123,24 @@ public final class TableWriter {
 
   private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
-    if (statements.canCopy()) {
-      try {
-        return session.savepoint(() -> session.copy(statements.copy(), batch.tuples()));
-      } catch (SQLException e) {
-        if (!PostgresErrors.isConflict(e)) {
-          throw e;
-        }
-      }
+    if (!statements.canCopy()) {
+      return statements.insertAbsent().execute(session, batch);
     }
-    return run(session, statements.insertAbsent(), batch);
+    return session.savepoint(
+        () -> session.copy(statements.copy(), batch.tuples()),
+        error -> {
+          if (!PostgresErrors.isConflict(error)) {
+            throw error;
+          }
+          return statements.insertAbsent().execute(session, batch);
+        });
   }
 
   private WriteCounts delete(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
-    long deleted =
-        run(
-            session,
-            mode == TableMode.SOFT_DELETE
-                ? SoftDeleteSql.deactivate(statements)
-                : statements.delete(),
-            batch);
+    BatchStatements.Bound delete =
+        mode == TableMode.SOFT_DELETE ? SoftDeleteSql.deactivate(statements) : statements.delete();
+    long deleted = delete.execute(session, batch);
     if (deleted < batch.rows() && table.maySkipRows()) {
       verify(session, statements, batch);
     }
@@ -160,7 +152,7 @@ public final class TableWriter {
     long written =
         MergeUpsert.suits(session, table, statements, batch)
             ? MergeUpsert.upsert(session, statements, batch)
-            : run(session, statements.upsert(), batch);
+            : statements.upsert().execute(session, batch);
     if (written < batch.rows()) {
       verify(session, statements, batch);
     }
@@ -170,18 +162,13 @@ public final class TableWriter {
   /** A row may rightly go uncounted, as when a trigger skips an update that changes nothing. */
   private void verify(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
-    BatchStatements.Bound query = statements.firstUnapplied(batch.kind(), mode);
-    List<Integer> rows = session.query(query.sql(), row -> row.getInt(1), query.parameters(batch));
+    List<Integer> rows =
+        statements.firstUnapplied(batch.kind(), mode).query(session, batch, row -> row.getInt(1));
     if (!rows.isEmpty()) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           "A trigger or row-level security policy on %s silently skipped the change from %s. Make it let Espelho's writes through, and run again."
               .formatted(table.name(), batch.origins().get(rows.get(0))));
     }
-  }
-
-  private static long run(PostgresSession session, BatchStatements.Bound statement, Batch batch)
-      throws SQLException {
-    return session.execute(statement.sql(), statement.parameters(batch));
   }
 }

@@ -1,0 +1,90 @@
+package espelho.connector.postgres.write;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.TableName;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Function;
+
+/**
+ * A table in {@code control_schema} that collects rows until {@link StagingMerge} publishes them to
+ * the live table. A stream's staged load and a query source's run each have a subclass. In SQL, a
+ * staged row is {@code s} and a live row is {@code t}.
+ */
+public abstract class StagingTable {
+  private final PostgresSession session;
+  private final TableName name;
+  private final CatalogTable live;
+  private final List<Column> key;
+
+  protected StagingTable(
+      PostgresSession session, TableName name, CatalogTable live, List<Column> key) {
+    this.session = session;
+    this.name = name;
+    this.live = live;
+    this.key = key;
+  }
+
+  /**
+   * Creates the table.
+   *
+   * @param elements the column list of {@code CREATE TABLE}
+   * @param durable false makes it unlogged, and keeps autovacuum away from it
+   */
+  protected final void create(String elements, boolean durable) throws SQLException {
+    String sql =
+        durable
+            ? "create table %s (%s)"
+            : "create unlogged table %s (%s) with (autovacuum_enabled = false)";
+    session.execute(sql.formatted(quotedName(), elements));
+  }
+
+  public final void drop() throws SQLException {
+    session.execute("drop table if exists " + quotedName());
+  }
+
+  /** Counts the staged rows that meet a condition on {@code s}. */
+  public final long count(String condition, Object... parameters) throws SQLException {
+    return session.count(quotedName() + " s where " + condition, parameters);
+  }
+
+  /** A condition: the live row {@code t} has the key of the staged row {@code s}. */
+  public final String sameKey() {
+    return sameKey(column -> "t." + column.quoted());
+  }
+
+  /**
+   * A condition: another row, whose columns the function gives as SQL, has the key of {@code s}.
+   */
+  public final String sameKey(Function<Column, String> other) {
+    return SqlNames.join(
+        key,
+        " and ",
+        column ->
+            column.equalTo(
+                other.apply(column), "s." + column.quoted() + "::" + column.quotedBaseType()));
+  }
+
+  public final PostgresSession session() {
+    return session;
+  }
+
+  public final String quotedName() {
+    return SqlNames.quote(name);
+  }
+
+  final TableName name() {
+    return name;
+  }
+
+  final CatalogTable live() {
+    return live;
+  }
+
+  final List<Column> key() {
+    return key;
+  }
+}
