@@ -23,15 +23,15 @@ class UpsertChangeBufferTest {
   private static final SourcePosition ANYWHERE = new KafkaOffset("t", 0, 0);
 
   private final List<Batch> batches = new ArrayList<>();
-  private final UpsertChangeBuffer folder = new UpsertChangeBuffer(IntRows.TABLE, 3, batches::add);
+  private final UpsertChangeBuffer buffer = new UpsertChangeBuffer(IntRows.TABLE, 3, batches::add);
 
   @Test
-  void foldedBatchesDoWhatTheChangesWouldOneByOne() {
+  void reducedBatchesDoWhatTheChangesWouldOneByOne() {
     for (int seed = 0; seed < 500; seed++) {
       Random random = new Random(seed);
       RandomChanges changes = new RandomChanges(random);
       ModelTable oneByOne = new ModelTable();
-      ModelTable folded = new ModelTable();
+      ModelTable reduced = new ModelTable();
       for (int checkpoint = 0; checkpoint < 4; checkpoint++) {
         List<Batch> emitted = new ArrayList<>();
         UpsertChangeBuffer fresh = new UpsertChangeBuffer(IntRows.TABLE, 3, emitted::add);
@@ -41,9 +41,9 @@ class UpsertChangeBufferTest {
           fresh.add(change);
         }
         fresh.finish();
-        folded.apply(emitted);
+        reduced.apply(emitted);
 
-        assertThat(folded).as("seed %d", seed).isEqualTo(oneByOne);
+        assertThat(reduced).as("seed %d", seed).isEqualTo(oneByOne);
         assertThat(emitted).allMatch(batch -> batch.rows() <= 3);
         assertThat(
                 emitted.stream()
@@ -58,21 +58,21 @@ class UpsertChangeBufferTest {
 
   @Test
   void aRepeatedLoadRowIsIgnoredAndCounted() {
-    folder.add(IntRows.change(Op.READ, 1, Map.of("a", 1), ANYWHERE));
-    folder.add(IntRows.change(Op.READ, 1, Map.of("a", 2), ANYWHERE));
+    buffer.add(IntRows.change(Op.READ, 1, Map.of("a", 1), ANYWHERE));
+    buffer.add(IntRows.change(Op.READ, 1, Map.of("a", 2), ANYWHERE));
 
-    assertThat(folder.finish()).isEqualTo(new SkippedCounts(1, 0, 0));
+    assertThat(buffer.finish()).isEqualTo(new SkippedCounts(1, 0, 0));
     assertThat(batches).flatMap(IntRows::rows).containsExactly(Map.of("id", 1, "a", 1));
   }
 
   @Test
   void nothingFromBeforeATruncateComesBack() {
-    folder.add(IntRows.change(Op.DELETE, 1, Map.of(), ANYWHERE));
-    folder.add(IntRows.change(Op.UPDATE, 2, Map.of("a", 1), ANYWHERE));
-    folder.clear(ANYWHERE);
-    folder.add(IntRows.change(Op.CREATE, 3, Map.of("b", 2), ANYWHERE));
-    folder.add(IntRows.change(Op.CREATE, 4, Map.of("b", 3), ANYWHERE));
-    folder.finish();
+    buffer.add(IntRows.change(Op.DELETE, 1, Map.of(), ANYWHERE));
+    buffer.add(IntRows.change(Op.UPDATE, 2, Map.of("a", 1), ANYWHERE));
+    buffer.clear(ANYWHERE);
+    buffer.add(IntRows.change(Op.CREATE, 3, Map.of("b", 2), ANYWHERE));
+    buffer.add(IntRows.change(Op.CREATE, 4, Map.of("b", 3), ANYWHERE));
+    buffer.finish();
 
     assertThat(batches).map(Batch::kind).containsExactly(Batch.Kind.CLEAR, Batch.Kind.UPSERT);
     assertThat(IntRows.rows(batches.get(1)))
@@ -82,8 +82,8 @@ class UpsertChangeBufferTest {
   @Test
   void changesLeaveInKeyOrder() {
     Stream.of(300, 17, 70_000, 2)
-        .forEach(id -> folder.add(IntRows.change(Op.UPDATE, id, Map.of(), ANYWHERE)));
-    folder.finish();
+        .forEach(id -> buffer.add(IntRows.change(Op.UPDATE, id, Map.of(), ANYWHERE)));
+    buffer.finish();
 
     assertThat(batches)
         .flatMap(IntRows::rows)

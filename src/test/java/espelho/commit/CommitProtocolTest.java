@@ -113,7 +113,7 @@ class CommitProtocolTest {
   }
 
   @Test
-  void twoFoldsOfOneKeyInOneCommitAreAppliedInOrder() {
+  void twoImagesOfOneKeyInOneCommitAreAppliedInOrder() {
     SimulatedJob job = submit("1", null).read(upsert(1, 0)).read(upsert(2, 1)).flush();
     job.read(IntRows.change(Op.DELETE, 1, Map.of(), new KafkaOffset("erp", 0, 2)));
 

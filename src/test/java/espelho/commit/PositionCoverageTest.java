@@ -16,11 +16,11 @@ class PositionCoverageTest {
     for (int round = 0; round < 2000; round++) {
       LogPositions reached =
           LogPositions.of(Stream.generate(this::anyOffset).limit(round % 9).toList());
-      KafkaOffset origin = anyOffset();
+      KafkaOffset position = anyOffset();
 
-      assertThat(new PositionCoverage(reached).covers(origin))
-          .as("%s within %s", origin, reached)
-          .isEqualTo(reached.covers(origin));
+      assertThat(new PositionCoverage(reached).covers(position))
+          .as("%s within %s", position, reached)
+          .isEqualTo(reached.covers(position));
     }
   }
 

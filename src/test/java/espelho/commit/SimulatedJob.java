@@ -21,12 +21,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
-/** The folder and the committer of one run of a job, with Flink's part played by a test. */
+/** The change buffers and the committer of one run of a job. The test plays Flink's part. */
 final class SimulatedJob {
 
   private final CommitProtocol protocol;
   private CommittableBuilder open;
-  private UpsertChangeBuffer folder;
+  private UpsertChangeBuffer buffer;
   private ChangeBuffer history;
   private boolean keepsHistory;
 
@@ -47,13 +47,13 @@ final class SimulatedJob {
     }
   }
 
-  /** Also records the topic's events in the neighbour. */
+  /** Also records the topic's events in the second table, which is in history mode. */
   SimulatedJob keepingHistory(boolean wanted) {
     keepsHistory = wanted;
     return this;
   }
 
-  static ChangeBuffer historyFolder(Consumer<Batch> output) {
+  static ChangeBuffer historyBuffer(Consumer<Batch> output) {
     return new BufferPlan(
             3,
             0,
@@ -77,12 +77,12 @@ final class SimulatedJob {
       feed(history, event);
     }
     if (event instanceof Change change) {
-      folder.add(change);
+      buffer.add(change);
       if (change.position() instanceof KafkaOffset offset) {
         read(new SourceEvent.Progress(offset));
       }
     } else if (event instanceof SourceEvent.Truncated truncated) {
-      folder.clear(truncated.position());
+      buffer.clear(truncated.position());
       read(new SourceEvent.Progress(truncated.position()));
     } else {
       open.reach(LogPositions.of(List.of(((SourceEvent.Progress) event).position())), 0);
@@ -90,14 +90,14 @@ final class SimulatedJob {
     return this;
   }
 
-  /** The barrier of an aborted checkpoint, which reaches the folder and not the committer. */
+  /** An aborted checkpoint's barrier, which reaches the change buffers but not the committer. */
   SimulatedJob flush() {
-    folder.finish();
+    buffer.finish();
     history.finish();
     open.flushed(IntRows.TABLE);
     open.flushed(SimulatedWorld.NEIGHBOUR);
-    folder = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
-    history = historyFolder(open::add);
+    buffer = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
+    history = historyBuffer(open::add);
     return this;
   }
 
@@ -124,7 +124,7 @@ final class SimulatedJob {
 
   private void reopen() {
     open = new CommittableBuilder();
-    folder = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
-    history = historyFolder(open::add);
+    buffer = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
+    history = historyBuffer(open::add);
   }
 }

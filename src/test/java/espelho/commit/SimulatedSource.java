@@ -14,7 +14,7 @@ interface SimulatedSource<C> {
 
   boolean loadsInChunks();
 
-  /** Where a job without state begins, given how far the table has come, or null if it has not. */
+  /** The cursor for a job without state, given the table's resume positions, or null for a load. */
   C start(LogPositions resuming);
 
   LogPositions end();
@@ -25,7 +25,7 @@ interface SimulatedSource<C> {
   /** Emits a little more; returns the same cursor only when there is nothing left. */
   C read(C cursor, Consumer<SourceEvent> out);
 
-  /** Tells that a complete snapshot now covers this cursor. */
+  /** Reports that a complete checkpoint or savepoint covers this cursor. */
   void covered(C cursor);
 
   /** Asserts that the target shows a covered state of the source, and no older one than before. */
@@ -33,6 +33,6 @@ interface SimulatedSource<C> {
 
   ModelTable truth();
 
-  /** The target has gone back in time, and may show older states again. */
+  /** Called when the target is restored from a backup, and so may show older states again. */
   void forgetShown();
 }

@@ -45,7 +45,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** A target and a state_dir in memory, that fail when a test says so. */
+/** An in-memory target and state_dir, with faults that a test injects. */
 final class SimulatedWorld {
 
   /** The process dies: nothing in the protocol may catch this. */
@@ -57,7 +57,7 @@ final class SimulatedWorld {
 
   final ModelTable table = new ModelTable();
 
-  /** The neighbour's, by position, where a job keeps one. */
+  /** The rows of {@link #NEIGHBOUR} by history position, if the job keeps a history. */
   final Map<String, String> history = new TreeMap<>();
 
   ServerPosition server = new ServerPosition("42", "replica", 1, 100, 0);
@@ -78,7 +78,7 @@ final class SimulatedWorld {
   ModelTable staged;
   LoadPlan load = LoadPlan.DEFAULT;
 
-  /** A table with no rows of its own: reloading it starts a new generation for the other one. */
+  /** The load_suffix of {@link #NEIGHBOUR}. Changing it starts a new generation. */
   int neighbourLoad;
 
   /** Runs before and after everything that has an effect, and may throw. */
@@ -86,7 +86,7 @@ final class SimulatedWorld {
 
   long nowMillis;
 
-  /** Moves on whenever it is read, so that a seed decides all. */
+  /** Advances on every read, so that the seed alone determines a run. */
   private final Clock clock =
       ((InstantSource) () -> Instant.ofEpochMilli(++nowMillis)).withZone(ZoneOffset.UTC);
 
@@ -197,7 +197,7 @@ final class SimulatedWorld {
     server = backup.server;
   }
 
-  /** Any write moves the server's log on. */
+  /** Advances the server's WAL position, as any write does. */
   void writeLog(long bytes) {
     server =
         new ServerPosition(
@@ -216,7 +216,7 @@ final class SimulatedWorld {
   private final class Session
       implements CommitTarget, SupportsTruncate, SupportsStagedLoads, SupportsCommitRecord {
     private String owner;
-    private boolean aside;
+    private boolean toStaging;
 
     @Override
     public void acquire(String name) {
@@ -225,7 +225,7 @@ final class SimulatedWorld {
         throw new EspelhoException(EspelhoException.Kind.SUPERSEDED, "The tables are locked.");
       }
       owner = name;
-      aside = false;
+      toStaging = false;
       lockHolder = this;
     }
 
@@ -277,7 +277,7 @@ final class SimulatedWorld {
 
     @Override
     public void writeAside(Set<TableName> tables) {
-      aside = tables.contains(IntRows.TABLE);
+      toStaging = tables.contains(IntRows.TABLE);
     }
 
     @Override
@@ -307,14 +307,15 @@ final class SimulatedWorld {
     /** A staging table has no unique index but the key's. */
     private Outcome write(List<List<Batch>> steps, BlockedRowWait wait) {
       assertThat(staged != null)
-          .as("written aside exactly while a load is staged")
-          .isEqualTo(aside);
-      ModelTable owed =
-          aside
+          .as("written to staging exactly while a load is staged")
+          .isEqualTo(toStaging);
+      ModelTable wanted =
+          toStaging
               ? staged
-              : UniqueIndex.owed(table, wait.rows().getOrDefault(IntRows.TABLE, List.of()));
-      steps.forEach(owed::apply);
-      blocked = aside ? List.of() : UniqueIndex.store(table, owed, wait);
+              : UniqueIndex.withBlockedRows(
+                  table, wait.rows().getOrDefault(IntRows.TABLE, List.of()));
+      steps.forEach(wanted::apply);
+      blocked = toStaging ? List.of() : UniqueIndex.store(table, wanted, wait);
       rowsWritten = true;
       return new Outcome(Map.of(), blocked.isEmpty() ? Map.of() : Map.of(IntRows.TABLE, blocked));
     }
@@ -350,7 +351,7 @@ final class SimulatedWorld {
                 .forEach(batch -> append(batch, history));
             recorder.recordFor(outcome.get()).ifPresent(this::store);
             applied++;
-            if (!aside
+            if (!toStaging
                 && steps.stream()
                     .flatMap(List::stream)
                     .anyMatch(batch -> batch.kind() != Batch.Kind.APPEND)) {

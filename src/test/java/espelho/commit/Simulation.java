@@ -22,7 +22,7 @@ import java.util.TreeMap;
 final class Simulation<C> {
   private static final int STEPS = 300;
 
-  private record Snapshot<C>(long id, C cursor, CommitterState ledger) {}
+  private record Snapshot<C>(long id, C cursor, CommitterState state) {}
 
   private final Random random;
   private final SimulatedSource<C> source;
@@ -37,14 +37,14 @@ final class Simulation<C> {
   private C cursor;
   private long checkpointId;
 
-  /** A committer that Flink has given up on, and that is still there. */
+  /** A committer that Flink has replaced, but that is still running. */
   private SimulatedJob zombie;
 
   private int starts;
   private int replacements;
   private boolean mayBeReplaced;
 
-  /** Flink would not restart it: it has ended, or the operator means to submit it anew. */
+  /** Flink would not restart the job: it has ended, or the user is about to submit it again. */
   private boolean ended;
 
   /**
@@ -103,14 +103,14 @@ final class Simulation<C> {
       happened.add("blocked row");
     }
     if (restoredAt == null) {
-      source.checkVisible(UniqueIndex.owed(world.table, world.blocked));
+      source.checkVisible(UniqueIndex.withBlockedRows(world.table, world.blocked));
     }
   }
 
   private Map<String, String> undisturbedHistory() {
     Map<String, String> history = new TreeMap<>();
     ChangeBuffer buffer =
-        SimulatedJob.historyFolder(batch -> SimulatedWorld.append(batch, history));
+        SimulatedJob.historyBuffer(batch -> SimulatedWorld.append(batch, history));
     C at = source.start(null);
     for (C before = null; !at.equals(before); ) {
       before = at;
@@ -130,7 +130,7 @@ final class Simulation<C> {
       job = job == working ? null : job;
     } catch (EspelhoException failure) {
       if (replacements > replacedBefore) {
-        // Nobody hears what a replaced committer says.
+        // A replaced committer's failures reach nobody.
         return;
       }
       assertThat(failure)
@@ -160,7 +160,7 @@ final class Simulation<C> {
       latest = snapshot();
       undelivered.add(latest.id);
     } else if (choice < 90 && !undelivered.isEmpty()) {
-      // In any order, and some never.
+      // Notifications arrive in any order, and some never do.
       long complete = undelivered.remove(random.nextInt(undelivered.size()));
       SimulatedJob running = job;
       replaceably(() -> running.complete(complete));
@@ -188,7 +188,7 @@ final class Simulation<C> {
       world.restore(backups.get(random.nextInt(backups.size())));
       restoredAt = source.end();
       source.forgetShown();
-      // Without the record, the log's length is all that tells one history from another.
+      // Without the commit record, only the WAL position tells a restored server from the original.
       if (!world.keepsRecord) {
         backups.clear();
       }
@@ -269,7 +269,7 @@ final class Simulation<C> {
   private void takeOver(Snapshot<C> snapshot, Runnable ifItDoes) {
     boolean written = world.rowsWritten;
     boolean loadsAgain =
-        snapshot.ledger == null
+        snapshot.state == null
             && !world.resuming.containsKey(IntRows.TABLE)
             && submission.generation() > world.replica().map(ReplicaState::generation).orElse(0);
     world.rowsWritten &= !loadsAgain;
@@ -297,7 +297,7 @@ final class Simulation<C> {
     cursor = snapshot.cursor;
     job = null;
     SimulatedJob started =
-        new SimulatedJob(world.committer(submission), snapshot.ledger, source.end())
+        new SimulatedJob(world.committer(submission), snapshot.state, source.end())
             .keepingHistory(!source.loadsInChunks());
     if (start == starts) {
       job = started;
@@ -315,7 +315,7 @@ final class Simulation<C> {
     }
   }
 
-  /** Flink restarts the job elsewhere while this committer is paused, and it then goes on. */
+  /** Flink restarts the job elsewhere while this committer is paused; the committer then wakes. */
   private void replaceTheCommitter() {
     happened.add("committer replaced while it ran");
     mayBeReplaced = false;

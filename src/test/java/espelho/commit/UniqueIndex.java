@@ -41,22 +41,20 @@ final class UniqueIndex {
   }
 
   /** The table as it will be once its blocked rows are in. */
-  static ModelTable owed(ModelTable table, List<BlockedRows> blocked) {
-    ModelTable owed = table.copy();
-    owed.apply(blocked.stream().map(BlockedRows::batch).toList());
-    return owed;
+  static ModelTable withBlockedRows(ModelTable table, List<BlockedRows> blocked) {
+    ModelTable wanted = table.copy();
+    wanted.apply(blocked.stream().map(BlockedRows::batch).toList());
+    return wanted;
   }
 
-  /**
-   * Brings the table as near to what is owed as the index allows, and returns the rows left out.
-   */
-  static List<BlockedRows> store(ModelTable table, ModelTable owed, BlockedRowWait wait) {
+  /** Brings the table as near to the wanted rows as the index allows; returns the blocked rows. */
+  static List<BlockedRows> store(ModelTable table, ModelTable wanted, BlockedRowWait wait) {
     Map<Integer, Long> since = new HashMap<>();
     wait.rows().values().stream()
         .flatMap(List::stream)
         .forEach(
             rows -> since.put(IntRows.rows(rows.batch()).get(0).get("id"), rows.sinceMillis()));
-    Map<Integer, Map<String, Integer>> next = new TreeMap<>(owed.rows());
+    Map<Integer, Map<String, Integer>> next = new TreeMap<>(wanted.rows());
     List<BlockedRows> blocked = new ArrayList<>();
     for (Optional<Integer> id = conflicting(table, next);
         id.isPresent();

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** What the contract says that each operation does, on a map. See {@link IntRows}. */
+/** A reference implementation of each operation, on a map. See {@link IntRows}. */
 public record ModelTable(Map<Integer, Map<String, Integer>> rows) {
 
   public ModelTable() {

@@ -17,22 +17,22 @@ class PackedPositionsTest {
 
   @Test
   void everyKindOfPositionComesBackAsItWas() {
-    PackedPositions origins = new PackedPositions(0);
-    origins.addAll(EXTREMES);
+    PackedPositions packedPositions = new PackedPositions(0);
+    packedPositions.addAll(EXTREMES);
 
-    assertThat(origins).isEqualTo(EXTREMES);
+    assertThat(packedPositions).isEqualTo(EXTREMES);
   }
 
   @Test
   void aSnapshotOutlivesChangesToItsList() {
-    PackedPositions origins = new PackedPositions(1);
-    origins.addAll(EXTREMES);
-    List<SourcePosition> snapshot = origins.snapshot();
-    origins.set(0, new KafkaOffset("c", 1, 2));
-    origins.clear();
-    origins.add(SourcePosition.SNAPSHOT);
+    PackedPositions packedPositions = new PackedPositions(1);
+    packedPositions.addAll(EXTREMES);
+    List<SourcePosition> snapshot = packedPositions.snapshot();
+    packedPositions.set(0, new KafkaOffset("c", 1, 2));
+    packedPositions.clear();
+    packedPositions.add(SourcePosition.SNAPSHOT);
 
     assertThat(snapshot).isEqualTo(EXTREMES);
-    assertThat(origins).containsExactly(SourcePosition.SNAPSHOT);
+    assertThat(packedPositions).containsExactly(SourcePosition.SNAPSHOT);
   }
 }

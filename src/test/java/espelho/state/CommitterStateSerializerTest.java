@@ -12,15 +12,15 @@ class CommitterStateSerializerTest {
 
   private byte[] stored() throws IOException {
     DataOutputSerializer out = new DataOutputSerializer(64);
-    CommitterStateSerializer.write(SampleState.ledger(), out);
+    CommitterStateSerializer.write(SampleState.committerState(), out);
     return out.getCopyOfBuffer();
   }
 
   @Test
-  void aLedgerComesBackWhole() throws IOException {
+  void theStateSurvivesARoundTrip() throws IOException {
     assertThat(CommitterStateSerializer.read(new DataInputDeserializer(stored())))
         .usingRecursiveComparison()
-        .isEqualTo(SampleState.ledger());
+        .isEqualTo(SampleState.committerState());
   }
 
   @Test

@@ -81,9 +81,9 @@ public final class SampleState {
             1L << 40));
   }
 
-  static CommitterState ledger() {
+  static CommitterState committerState() {
     BatchBuilder batch = null;
-    for (SourcePosition origin :
+    for (SourcePosition position :
         List.of(
             SourcePosition.SNAPSHOT,
             new KafkaOffset("erp", 0, 1),
@@ -91,12 +91,12 @@ public final class SampleState {
             new KafkaOffset("crm", 0, 3),
             new Lsn(1, 2))) {
       Change change =
-          IntRows.change(Op.UPDATE, batch == null ? 0 : batch.rows(), Map.of("b", 5), origin);
+          IntRows.change(Op.UPDATE, batch == null ? 0 : batch.rows(), Map.of("b", 5), position);
       batch =
           batch != null
               ? batch
               : new BatchBuilder(IntRows.TABLE, Batch.Kind.UPSERT, change.shape());
-      batch.add(change.tuple(), origin);
+      batch.add(change.tuple(), position);
     }
     Committable commit =
         new Committable(

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The route through Kafka against the direct one, on random values. SQL Server is the stand-in. */
+/** Compares replication through Kafka with direct replication, on random values. */
 class BothRoutesIT {
   private static final long SEED = Long.getLong("seed", 20_260_726);
   private static final int ROWS = 40;
@@ -94,7 +94,7 @@ class BothRoutesIT {
         }
         types.update(List.of(0), values());
         types.delete(1);
-        // Each row takes, in capitals, the key that the next one has yet to leave.
+        // Each row takes, in upper case, a key that the next row still has.
         database.transaction(
             tx ->
                 tx.updateWhere(

@@ -12,7 +12,10 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.TopicPartition;
 
-/** Runs a step before each send. Properties go to every client, so it suits consumers too. */
+/**
+ * Runs a hook before each send. It is a consumer interceptor too, since all clients get the same
+ * properties.
+ */
 public final class SlowSender
     implements ProducerInterceptor<byte[], byte[]>, ConsumerInterceptor<byte[], byte[]> {
   static final Queue<Runnable> STEPS = new ConcurrentLinkedQueue<>();
