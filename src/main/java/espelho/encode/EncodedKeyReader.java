@@ -18,9 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Gives the canonical key of a row that is already encoded, or of a dead letter. For one thread.
- */
+/** Computes the canonical key of an already encoded row, or of a dead letter. Not thread-safe. */
 public final class EncodedKeyReader {
   private static final TableName UNNAMED = new TableName("", "");
 
@@ -40,7 +38,8 @@ public final class EncodedKeyReader {
   }
 
   /**
-   * From JSON that names the target's columns. Empty if no row of these types can have that key.
+   * The key of a JSON object whose fields are target column names. Empty if its values do not fit
+   * the key columns' types.
    */
   public Optional<RowKey> ofJson(String json) {
     try {
@@ -55,9 +54,9 @@ public final class EncodedKeyReader {
   }
 
   /**
-   * Each row's key.
+   * The key of each row in the batch.
    *
-   * @param fields for each key column, its place in the tuples
+   * @param fields for each key column, its index in the tuples
    */
   public List<RowKey> ofRows(Batch batch, int[] fields) {
     byte[] tuples = batch.tuples();

@@ -1,5 +1,7 @@
 package espelho.encode;
 
+import static espelho.encode.bytes.BadMessageException.printable;
+
 import espelho.encode.bytes.BadValueException;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
@@ -7,17 +9,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides, once for each name, what becomes of a source field. */
+/** Maps source field names to target columns, and caches the result for each name. */
 final class FieldRouter {
   /**
    * @param column an index into the table's columns, or one of the constants
    */
   record Route(String field, int column) {
-    /** Excluded, or bound for a generated column. */
+    /** The field is excluded, or maps to a generated column. */
     static final int SKIPPED = -1;
 
     static final int DROPPED = -2;
@@ -26,22 +27,21 @@ final class FieldRouter {
 
   private static final Logger LOG = LoggerFactory.getLogger(FieldRouter.class);
 
-  /** A producer may invent names without end. Past these bounds they are resolved each time. */
-  private static final int REMEMBERED_NAMES = 4096;
+  /** Cache limits, as a producer can send unlimited names. Other names are resolved on each use. */
+  private static final int MAX_CACHED_NAMES = 4096;
 
-  private static final int REMEMBERED_LENGTH = 256;
-  private static final Pattern UNPRINTABLE = Pattern.compile("\\p{Cc}");
+  private static final int MAX_CACHED_LENGTH = 256;
 
   private final TableBinding binding;
   private final Map<String, Route> byName = new HashMap<>();
   private final List<Route> lastOrder = new ArrayList<>();
-  private boolean reportedUnnamed;
+  private boolean loggedUnnamed;
 
   FieldRouter(TableBinding binding) {
     this.binding = binding;
   }
 
-  /** The route of a row's field. Most rows list their fields as the row before them did. */
+  /** Routes the field at this index of a row. Fast if the previous row had the same field there. */
   Route route(int index, String field) {
     if (index < lastOrder.size() && lastOrder.get(index).field().equals(field)) {
       return lastOrder.get(index);
@@ -49,18 +49,18 @@ final class FieldRouter {
     Route route = byName.get(field);
     if (route == null) {
       route = new Route(field, resolve(field));
-      boolean remember = byName.size() < REMEMBERED_NAMES && field.length() <= REMEMBERED_LENGTH;
+      boolean cache = byName.size() < MAX_CACHED_NAMES && field.length() <= MAX_CACHED_LENGTH;
       if (route.column() == Route.DROPPED) {
-        report(field, remember);
+        logDropped(field, cache);
       }
-      if (!remember) {
+      if (!cache) {
         return route;
       }
       byName.put(field, route);
     }
     if (index < lastOrder.size()) {
       lastOrder.set(index, route);
-    } else if (index == lastOrder.size() && index < REMEMBERED_NAMES) {
+    } else if (index == lastOrder.size() && index < MAX_CACHED_NAMES) {
       lastOrder.add(route);
     }
     return route;
@@ -84,13 +84,6 @@ final class FieldRouter {
         "Name the one you mean under the table's columns setting, in double quotes.");
   }
 
-  /** A name from a message, made safe for a log line. */
-  static String printable(String field) {
-    String shown =
-        field.length() > REMEMBERED_LENGTH ? field.substring(0, REMEMBERED_LENGTH) + "..." : field;
-    return UNPRINTABLE.matcher(shown).replaceAll("?");
-  }
-
   private int resolve(String field) {
     if (binding.rules().excludes(field)) {
       return Route.SKIPPED;
@@ -109,16 +102,16 @@ final class FieldRouter {
     return binding.rules().candidates(field, binding.columns());
   }
 
-  private void report(String field, boolean byItsName) {
-    if (byItsName) {
+  private void logDropped(String field, boolean withName) {
+    if (withName) {
       LOG.warn(
           "The field {} of {} has no column in {} and is dropped. Add the column, or list the"
               + " field under exclude_columns.",
           printable(field),
           binding.source(),
           binding.target());
-    } else if (!reportedUnnamed) {
-      reportedUnnamed = true;
+    } else if (!loggedUnnamed) {
+      loggedUnnamed = true;
       LOG.warn("Further fields of {} are dropped and counted, but not named.", binding.source());
     }
   }

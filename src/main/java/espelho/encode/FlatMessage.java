@@ -8,9 +8,11 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row as a flat message. It travels as a tuple of three fields, and is stored so.
+ * A row encoded for a Kafka target. It travels through the job, and is checkpointed, as a tuple of
+ * three fields.
  *
- * @param spread picks the partition; the same for all keys that some target might hold equal
+ * @param spread the hash that picks the partition; equal for all keys that some target might treat
+ *     as equal
  * @param value null for a delete
  */
 public record FlatMessage(int spread, byte[] key, byte @Nullable [] value) {
@@ -21,7 +23,7 @@ public record FlatMessage(int spread, byte[] key, byte @Nullable [] value) {
               new RowShape.Field(2, "key", WireType.JSON),
               new RowShape.Field(3, "value", WireType.JSON)));
 
-  /** Reads the three fields that stand at the buffer's position. */
+  /** Reads the three fields at the buffer's position. */
   public static FlatMessage read(ByteBuffer fields) {
     fields.getInt();
     int spread = fields.getInt();

@@ -20,15 +20,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes rows as flat messages. Each value is spelled as {@link TableEncoder} spells it on its own
- * way to PostgreSQL, and nothing is cut or removed: that is left to whoever reads the message.
+ * Encodes rows as flat JSON messages for a Kafka target. Values are formatted by {@link
+ * JavaValueText}, as on the direct path to PostgreSQL. Nothing is truncated or removed: that is
+ * left to the consumer.
  */
 public final class FlatMessageEncoder implements RowEncoder {
 
   /** The type of every column in a binding whose target is a topic. */
   public static final ColumnType FIELD = new ColumnType("flat field", "JSON", -1, false, null);
 
-  /** The same, for text that the source compares without regard to case. */
+  /** Like {@link #FIELD}, for text with a case-insensitive collation at the source. */
   public static final ColumnType CASELESS_FIELD =
       new ColumnType("caseless flat field", "JSON", -1, false, null);
 
@@ -37,14 +38,16 @@ public final class FlatMessageEncoder implements RowEncoder {
   private final TableBinding binding;
   private List<String> fields = List.of();
 
-  /** Indexes into the fields: the key's, in its order, and then the others that are published. */
+  /**
+   * Indexes into {@link #fields}: the key columns in key order, then the other published fields.
+   */
   private int[] order = {};
 
   FlatMessageEncoder(TableBinding binding) {
     this.binding = binding;
   }
 
-  static boolean suits(TableBinding binding) {
+  static boolean isForTopic(TableBinding binding) {
     return binding.columns().stream()
         .map(TargetColumn::type)
         .anyMatch(List.of(FIELD, CASELESS_FIELD)::contains);
@@ -66,7 +69,7 @@ public final class FlatMessageEncoder implements RowEncoder {
     for (TargetColumn column : binding.key()) {
       Object part = values[order[key.size()]];
       if (part == null) {
-        throw refusal(
+        throw rejection(
             position,
             "its key column "
                 + column.name()
@@ -94,12 +97,12 @@ public final class FlatMessageEncoder implements RowEncoder {
         0);
   }
 
-  /** A value that begins with its key's very bytes is the quickest for the Kafka input to read. */
+  /** Puts the key first: the Kafka source is fastest when a value starts with its key's bytes. */
   private int[] orderOf(List<String> names, SourcePosition position) {
     List<Integer> indexes = new ArrayList<>();
     for (TargetColumn column : binding.key()) {
       if (!names.contains(column.name())) {
-        throw refusal(
+        throw rejection(
             position,
             "its key column "
                 + column.name()
@@ -142,7 +145,7 @@ public final class FlatMessageEncoder implements RowEncoder {
     }
   }
 
-  private EspelhoException refusal(SourcePosition position, String reason) {
+  private EspelhoException rejection(SourcePosition position, String reason) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
         "A row of " + binding.source() + " from " + position + " cannot be published: " + reason);

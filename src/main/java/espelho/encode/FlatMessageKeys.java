@@ -10,24 +10,24 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.zip.CRC32C;
 
-/** What makes two keys of flat messages the same. */
+/** Key equality and partitioning for flat messages. */
 final class FlatMessageKeys {
 
   private FlatMessageKeys() {}
 
-  /** One part of a key, spelled alike for values that SQL Server holds equal. */
+  /** Formats one key column so that values that are equal in SQL Server give the same text. */
   static String canonical(Object value, boolean ignoresCase) {
     if (value instanceof String text) {
       int end = text.length();
       while (end > 0 && text.charAt(end - 1) == ' ') {
         end--;
       }
-      int[] letters =
+      int[] codePoints =
           text.substring(0, end)
               .codePoints()
-              .map(letter -> ignoresCase ? Character.toLowerCase(letter) : letter)
+              .map(codePoint -> ignoresCase ? Character.toLowerCase(codePoint) : codePoint)
               .toArray();
-      return new String(letters, 0, letters.length);
+      return new String(codePoints, 0, codePoints.length);
     } else if (value instanceof BigDecimal || value instanceof Double || value instanceof Float) {
       return new BigDecimal(JavaValueText.text(value)).stripTrailingZeros().toPlainString();
     } else if (value instanceof OffsetDateTime time) {
@@ -39,8 +39,9 @@ final class FlatMessageKeys {
   }
 
   /**
-   * Keys that differ only in case, padding or the seventh digit of a time are one row in some
-   * targets, so their messages must stay in order. Topics rest on this, so it never changes.
+   * The partitioning hash. Keys that differ only in case, padding or the seventh fractional digit
+   * of a time are one row in some targets, so they must share a partition. Existing topics depend
+   * on this function: never change it.
    */
   static int spread(List<Object> key) {
     CRC32C hash = new CRC32C();

@@ -14,8 +14,8 @@ import java.util.Optional;
 import java.util.function.Predicate;
 
 /**
- * Tests encoded values against the type that their column has now, which may be narrower than the
- * one that they were encoded for. Not for concurrent use.
+ * Checks already encoded values against their column's current type, which may be narrower than the
+ * type that they were encoded for. Not thread-safe.
  */
 public final class NarrowedTypeCheck {
   private static final int DISPLAY_SCALE_OFFSET = 6;
@@ -37,7 +37,7 @@ public final class NarrowedTypeCheck {
     format = ValueWriter.of(new ColumnType(name, name, -1, false, null), ZoneOffset.UTC);
   }
 
-  /** Empty if the column can round no value of that format. */
+  /** Empty if the column cannot round any value of that wire type. */
   public static Optional<NarrowedTypeCheck> of(WireType wire, ColumnType column) {
     if (wire == column.wireType() && wire != WireType.LITERAL && column.modifier() < 0) {
       return Optional.empty();
@@ -45,13 +45,14 @@ public final class NarrowedTypeCheck {
     return RoundingCheck.of(column).map(rounds -> new NarrowedTypeCheck(wire, column, rounds));
   }
 
-  /** Whether PostgreSQL would store another value than this one, and report nothing. */
+  /** Whether PostgreSQL would silently round or truncate this value. */
   public boolean wouldRound(byte[] bytes, int from, int to) {
-    return !(sameFormat && plainlyFits(bytes, from, to)) && rounds.test(text(bytes, from, to));
+    return !(sameFormat && fitsWithoutDecoding(bytes, from, to))
+        && rounds.test(text(bytes, from, to));
   }
 
-  /** Settles the values of an unchanged column without decoding them. */
-  private boolean plainlyFits(byte[] bytes, int from, int to) {
+  /** Fast path for an unchanged wire type: accepts a value without decoding it. */
+  private boolean fitsWithoutDecoding(byte[] bytes, int from, int to) {
     return switch (wire) {
       case TEXT -> to - from <= modifier - 4 || bytes[to - 1] != ' ';
       case NUMERIC ->
@@ -63,7 +64,7 @@ public final class NarrowedTypeCheck {
     };
   }
 
-  /** As PostgreSQL prints it on the way to another type. */
+  /** The value's text, as PostgreSQL prints it when casting to another type. */
   private String text(byte[] bytes, int from, int to) {
     return switch (wire) {
       case FLOAT4 -> NumberOutput.toString(ByteBuffer.wrap(bytes).getFloat(from), true);

@@ -2,8 +2,7 @@ package espelho.encode;
 
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
-import espelho.encode.json.JsonInput;
-import espelho.encode.json.PlainJson;
+import espelho.encode.json.JsonValue;
 import espelho.encode.value.ValueWriter;
 import espelho.model.RowKey;
 import espelho.model.RowShape;
@@ -15,11 +14,12 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** The row being encoded: its fields in the order in which they arrive, and where each one lies. */
+/** Builds one row's binary tuple and canonical key from fields that arrive in any order. */
 final class RowBuilder {
-  /** Sparse messages can have a shape for every subset of the columns. */
-  private static final int REMEMBERED_SHAPES = 1024;
+  /** Cache limit: sparse messages can have a shape for every subset of the columns. */
+  private static final int MAX_CACHED_SHAPES = 1024;
 
   private final List<TargetColumn> columns;
   private final ValueWriter[] writers;
@@ -65,30 +65,32 @@ final class RowBuilder {
     return present.get(column);
   }
 
-  void addNull(int column) {
+  void addJson(int column, JsonValue value) {
+    if (value.isNull()) {
+      addNull(column);
+    } else {
+      begin(column);
+      value.write(writers[column], fields);
+      end(column);
+    }
+  }
+
+  void add(int column, @Nullable Object value) {
+    if (value == null) {
+      addNull(column);
+    } else {
+      begin(column);
+      writers[column].object(value, fields);
+      end(column);
+    }
+  }
+
+  private void addNull(int column) {
     if (inKey[column]) {
       throw BadValueException.of(
           "a key column is null", "Choose a primary_key that every row has.");
     }
     begin(column);
-  }
-
-  void add(int column, JsonInput input) {
-    begin(column);
-    input.write(writers[column], fields);
-    end(column);
-  }
-
-  void add(int column, PlainJson.Field field, byte[] json) {
-    begin(column);
-    field.write(json, writers[column], fields);
-    end(column);
-  }
-
-  void add(int column, Object value) {
-    begin(column);
-    writers[column].object(value, fields);
-    end(column);
   }
 
   private void begin(int column) {
@@ -129,7 +131,7 @@ final class RowBuilder {
   RowShape shape() {
     RowShape shape = shapes.get(present);
     if (shape == null) {
-      if (shapes.size() == REMEMBERED_SHAPES) {
+      if (shapes.size() == MAX_CACHED_SHAPES) {
         shapes.clear();
       }
       shape = new RowShape(present.stream().mapToObj(at -> columns.get(at).field()).toList());

@@ -2,6 +2,8 @@ package espelho.encode;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import espelho.deadletter.DeadLetter;
+import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonSlice;
 import espelho.encode.value.JavaValueText;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -9,22 +11,48 @@ import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Makes dead letters of the rows that one table's encoder has refused. For one thread. */
+/** Makes dead letters of one table's rejected rows, and of unreadable messages. Not thread-safe. */
 public final class RowDeadLetters {
 
-  /** A source field, and its value as JSON. */
-  public record Field(String name, String json) {}
+  /** An unreadable message is kept only for inspection; the topic has the rest of a longer one. */
+  private static final int MAX_RAW_BYTES = 1 << 20;
+
+  /** A field of a dead letter's payload or key, with its value as JSON. */
+  public record Field(String name, String json) {
+
+    /** Raw bytes: a string if they are UTF-8, else their length and base64. */
+    public static Field ofBytes(String name, byte @Nullable [] bytes) {
+      if (bytes == null) {
+        return new Field(name, "null");
+      }
+      if (bytes.length <= MAX_RAW_BYTES && Utf8.isValid(bytes)) {
+        return new Field(name, quote(Utf8.decode(bytes, 0, bytes.length)));
+      }
+      String base64 =
+          Base64.getEncoder()
+              .encodeToString(Arrays.copyOf(bytes, Math.min(bytes.length, MAX_RAW_BYTES)));
+      return new Field(name, "{\"bytes\":" + bytes.length + ",\"base64\":\"" + base64 + "\"}");
+    }
+
+    public static Field ofObject(String name, List<Field> fields) {
+      return new Field(name, object(fields));
+    }
+  }
 
   private final TableBinding binding;
   private final EncodedKeyReader keys;
@@ -34,72 +62,88 @@ public final class RowDeadLetters {
     keys = new EncodedKeyReader(binding.key(), sourceTimeZone);
   }
 
-  /** For the values that {@link TableEncoder#encodeValues} takes. */
+  /** The fields of a row of Java values, as passed to {@link TableEncoder#encodeValues}. */
   public static List<Field> fields(List<String> names, @Nullable Object[] values) {
     return IntStream.range(0, values.length)
         .mapToObj(i -> new Field(names.get(i), json(values[i])))
         .toList();
   }
 
+  /** The fields of a JSON object in valid UTF-8, as they were written. */
+  public static List<Field> fields(JsonSlice object) {
+    return object.children().stream()
+        .map(field -> new Field(field.name(), new String(field.toBytes(), StandardCharsets.UTF_8)))
+        .toList();
+  }
+
+  /** The dead letter of a message that holds no readable row, and so cannot be replayed. */
+  public static Change unreadable(
+      TableName table, SourcePosition position, EspelhoException rejection, Field... parts) {
+    return DeadLetter.unreadable(String.valueOf(rejection.getMessage()), object(List.of(parts)))
+        .asChange(table, RowKey.NONE, position);
+  }
+
   /**
-   * The letter, without the excluded fields. Throws the refusal if the mapping is at fault, and not
-   * the row.
+   * The dead letter of a rejected row, without its excluded fields. Rethrows the rejection if the
+   * column mapping is at fault rather than the row.
    */
   public Change letter(
       Op op,
       List<Field> fields,
       SourcePosition position,
       long sourceMillis,
-      EspelhoException refusal) {
-    StringJoiner payload = new StringJoiner(",", "{", "}");
+      EspelhoException rejection) {
+    List<Field> payload = new ArrayList<>();
     Map<TargetColumn, String> values = new LinkedHashMap<>();
-    boolean repeats = false;
+    boolean hasDuplicate = false;
     for (Field field : fields) {
       if (binding.rules().excludes(field.name())) {
         continue;
       }
       List<TargetColumn> columns = binding.rules().candidates(field.name(), binding.columns());
       if (columns.size() > 1 || binding.collidesWithMode(field.name())) {
-        throw refusal;
+        throw rejection;
       }
-      payload.add(quote(field.name()) + ":" + field.json());
-      repeats |= !columns.isEmpty() && values.put(columns.get(0), field.json()) != null;
+      payload.add(field);
+      hasDuplicate |= !columns.isEmpty() && values.put(columns.get(0), field.json()) != null;
     }
-    String key = repeats ? null : key(values);
-    List<String> owed =
+    String key = hasDuplicate ? null : key(values);
+    List<String> pendingColumns =
         values.keySet().stream()
             .filter(column -> !column.generated() && !binding.key().contains(column))
             .map(TargetColumn::name)
             .toList();
-    DeadLetter letter =
+    DeadLetter deadLetter =
         new DeadLetter(
             op,
-            String.valueOf(refusal.getMessage()),
+            String.valueOf(rejection.getMessage()),
             key,
-            payload.toString(),
-            owed,
+            object(payload),
+            pendingColumns,
             DeadLetter.Standing.WHOLE,
             "",
             sourceMillis);
-    // Rows whose keys do not fit must still be told apart, to net a transaction.
-    String spelling = key != null ? key : letter.payload();
+    // Rows whose keys cannot be encoded still need distinct keys, to reduce a transaction.
+    String keyText = key != null ? key : deadLetter.payload();
     RowKey rowKey =
         Optional.ofNullable(key)
             .flatMap(keys::ofJson)
-            .orElseGet(() -> new RowKey(spelling.getBytes(StandardCharsets.UTF_8)));
-    return letter.asChange(binding.source(), rowKey, position);
+            .orElseGet(() -> new RowKey(keyText.getBytes(StandardCharsets.UTF_8)));
+    return deadLetter.asChange(binding.source(), rowKey, position);
   }
 
   private @Nullable String key(Map<TargetColumn, String> values) {
-    StringJoiner key = new StringJoiner(",", "{", "}");
-    for (TargetColumn column : binding.key()) {
-      String value = values.getOrDefault(column, "null");
-      if (value.equals("null")) {
-        return null;
-      }
-      key.add(quote(column.name()) + ":" + value);
-    }
-    return key.toString();
+    List<Field> key =
+        binding.key().stream()
+            .map(column -> new Field(column.name(), values.getOrDefault(column, "null")))
+            .toList();
+    return key.stream().anyMatch(field -> field.json().equals("null")) ? null : object(key);
+  }
+
+  private static String object(List<Field> fields) {
+    return fields.stream()
+        .map(field -> quote(field.name()) + ":" + field.json())
+        .collect(Collectors.joining(",", "{", "}"));
   }
 
   private static String json(@Nullable Object value) {
@@ -112,8 +156,8 @@ public final class RowDeadLetters {
         : quote(text);
   }
 
-  /** Half of a surrogate pair has no UTF-8, so it is kept as an escape. */
-  public static String quote(String text) {
+  /** An unpaired surrogate has no UTF-8 form, so it is kept as an escape. */
+  private static String quote(String text) {
     StringBuilder quoted = new StringBuilder("\"");
     new String(JsonStringEncoder.getInstance().quoteAsString(text))
         .codePoints()

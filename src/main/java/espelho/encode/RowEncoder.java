@@ -8,12 +8,12 @@ import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Turns one table's rows of Java values into {@link Change}s. One thread uses an instance. */
+/** Turns one table's rows of Java values into {@link Change}s. Not thread-safe. */
 public interface RowEncoder {
 
-  /** The encoder for where the table is bound: PostgreSQL, or flat messages. */
+  /** The encoder for the table's target: PostgreSQL tuples, or flat messages for Kafka. */
   static RowEncoder of(TableBinding binding, ZoneId sourceTimeZone) {
-    return FlatMessageEncoder.suits(binding)
+    return FlatMessageEncoder.isForTopic(binding)
         ? new FlatMessageEncoder(binding)
         : new TableEncoder(binding, sourceTimeZone);
   }

@@ -1,12 +1,10 @@
 package espelho.encode;
 
-import com.fasterxml.jackson.core.JsonToken;
 import espelho.encode.FieldRouter.Route;
+import espelho.encode.bytes.BadMessageException;
 import espelho.encode.bytes.BadValueException;
-import espelho.encode.bytes.Utf8;
-import espelho.encode.json.JsonInput;
-import espelho.encode.json.JsonText;
-import espelho.encode.json.PlainJson;
+import espelho.encode.json.JsonReader;
+import espelho.encode.json.JsonRowReader;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
@@ -18,50 +16,54 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns one table's source rows into {@link Change}s. One thread uses it, row after row.
+ * Encodes one table's source rows as {@link Change}s in PostgreSQL's binary format. Not
+ * thread-safe.
  *
- * <p>What cannot be stored exactly is refused with a BAD_RECORD that names the place and never the
- * value. The encoder stays usable after a refusal.
+ * <p>A value that cannot be stored exactly is rejected with a BAD_RECORD that names the table,
+ * column and position, never the value. The encoder stays usable afterwards.
  */
 public final class TableEncoder implements RowEncoder {
-  public static final int MAX_MESSAGE_BYTES = 128 << 20;
+  public static final int MAX_MESSAGE_BYTES = JsonReader.MAX_MESSAGE_BYTES;
 
   private static final int NO_COLUMN = -1;
 
   private final TableBinding binding;
-  private final FieldRouter routes;
+  private final FieldRouter router;
   private final RowBuilder row;
-  private final PlainJson plain = new PlainJson();
+  private final JsonRowReader jsonRows = new JsonRowReader();
   private int droppedFields;
 
-  /** The column that a refusal is about. */
-  private int current = NO_COLUMN;
+  /** The column being encoded, for error messages. */
+  private int currentColumn = NO_COLUMN;
 
   public TableEncoder(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
-    routes = new FieldRouter(binding);
+    router = new FieldRouter(binding);
     row = new RowBuilder(binding, sourceTimeZone);
   }
 
-  /** Encodes a flat JSON object. A delete keeps the key columns alone. */
+  /** Encodes a flat JSON object. A delete keeps only the key columns. */
   public Change encodeJson(Op op, byte[] json, SourcePosition position, long sourceMillis) {
     try {
-      requireText(json);
-      if (plain.read(json)) {
-        addPlain(op, json);
-      } else {
-        addParsed(op, json);
-      }
+      jsonRows.read(
+          json,
+          (index, field, value) -> {
+            currentColumn = columnFor(op, index, field);
+            if (currentColumn != NO_COLUMN) {
+              row.addJson(currentColumn, value);
+            }
+            currentColumn = NO_COLUMN;
+          });
       return change(op, position, sourceMillis);
     } catch (BadValueException badValue) {
-      throw refusal(badValue, position);
+      throw rejection(badValue, position);
     } finally {
       reset();
     }
   }
 
   /**
-   * Encodes a row of Java values. A delete keeps the key columns alone.
+   * Encodes a row of Java values. A delete keeps only the key columns.
    *
    * @param values one for each field: null, String, Boolean, one of the JDK's numbers, byte[],
    *     UUID, LocalDate, LocalTime, LocalDateTime, OffsetDateTime, OffsetTime or Instant
@@ -78,76 +80,24 @@ public final class TableEncoder implements RowEncoder {
     }
     try {
       for (int index = 0; index < values.length; index++) {
-        current = columnFor(op, index, fields.get(index));
-        Object value = values[index];
-        if (current != NO_COLUMN && value == null) {
-          row.addNull(current);
-        } else if (current != NO_COLUMN && value != null) {
-          row.add(current, value);
+        currentColumn = columnFor(op, index, fields.get(index));
+        if (currentColumn != NO_COLUMN) {
+          row.add(currentColumn, values[index]);
         }
-        current = NO_COLUMN;
+        currentColumn = NO_COLUMN;
       }
       return change(op, position, sourceMillis);
     } catch (BadValueException badValue) {
-      throw refusal(badValue, position);
+      throw rejection(badValue, position);
     } finally {
       reset();
     }
   }
 
-  private void addPlain(Op op, byte[] json) {
-    for (int index = 0; index < plain.size(); index++) {
-      PlainJson.Field field = plain.field(index);
-      current = columnFor(op, index, field.name());
-      if (current != NO_COLUMN && field.isNull(json)) {
-        row.addNull(current);
-      } else if (current != NO_COLUMN) {
-        row.add(current, field, json);
-      }
-      current = NO_COLUMN;
-    }
-  }
-
-  private void addParsed(Op op, byte[] json) {
-    try (JsonInput input = new JsonInput(json, JsonText.start(json, 0, json.length), json.length)) {
-      if (input.next() != JsonToken.START_OBJECT) {
-        throw BadValueException.malformed("the message is not a JSON object");
-      }
-      int index = 0;
-      for (String field = input.nextName(); field != null; field = input.nextName()) {
-        JsonToken token = input.next();
-        current = columnFor(op, index++, field);
-        if (current == NO_COLUMN) {
-          input.skip();
-        } else if (token == JsonToken.VALUE_NULL) {
-          row.addNull(current);
-        } else {
-          row.add(current, input);
-        }
-        current = NO_COLUMN;
-      }
-      input.requireEnd();
-    }
-  }
-
-  private static void requireText(byte[] json) {
-    if (json.length > MAX_MESSAGE_BYTES) {
-      throw BadValueException.malformed(
-          "the message has "
-              + json.length
-              + " bytes, over the limit of "
-              + (MAX_MESSAGE_BYTES >> 20)
-              + " MiB");
-    }
-    if (!Utf8.isValid(json)) {
-      throw BadValueException.malformed("the message is not valid UTF-8");
-    }
-  }
-
   private int columnFor(Op op, int index, String field) {
-    int column = routes.route(index, field).column();
+    int column = router.route(index, field).column();
     if (column == Route.AMBIGUOUS) {
-      throw routes.ambiguity(field);
+      throw router.ambiguity(field);
     }
     if (column == Route.DROPPED && op != Op.DELETE) {
       droppedFields++;
@@ -158,7 +108,7 @@ public final class TableEncoder implements RowEncoder {
     if (row.has(column)) {
       throw BadValueException.of(
           "the field "
-              + FieldRouter.printable(field)
+              + BadMessageException.printable(field)
               + " is the second one bound for the column "
               + binding.columns().get(column).name(),
           "Send each field once; of two different fields, rename or exclude one.");
@@ -179,10 +129,10 @@ public final class TableEncoder implements RowEncoder {
         row.removedNuls());
   }
 
-  private EspelhoException refusal(BadValueException badValue, SourcePosition position) {
+  private EspelhoException rejection(BadValueException badValue, SourcePosition position) {
     String place = binding.target().toString();
-    if (current != NO_COLUMN) {
-      TargetColumn column = binding.columns().get(current);
+    if (currentColumn != NO_COLUMN) {
+      TargetColumn column = binding.columns().get(currentColumn);
       place += ", column " + column.name() + " (" + column.type().declared() + ")";
     }
     return new EspelhoException(
@@ -195,6 +145,6 @@ public final class TableEncoder implements RowEncoder {
   private void reset() {
     row.clear();
     droppedFields = 0;
-    current = NO_COLUMN;
+    currentColumn = NO_COLUMN;
   }
 }

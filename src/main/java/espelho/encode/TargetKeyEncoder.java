@@ -8,7 +8,7 @@ import espelho.model.TupleLayout;
 import java.time.ZoneOffset;
 import java.util.List;
 
-/** Gives a row that was read back from the target the key that the encoder would give it. */
+/** Computes the canonical key of a row read back from the target, as {@link TableEncoder} would. */
 public final class TargetKeyEncoder {
   private final List<ValueWriter> writers;
   private final ByteOutput key = new ByteOutput();
@@ -20,7 +20,7 @@ public final class TargetKeyEncoder {
             .toList();
   }
 
-  /** The tuple holds the key's columns alone, in the order of the index, and no NULL. */
+  /** The tuple must hold only the key columns, in index order, and no NULL. */
   public RowKey of(byte[] tuple) {
     key.clear();
     int start = TupleLayout.HEADER_BYTES;

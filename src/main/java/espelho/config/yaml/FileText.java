@@ -1,19 +1,18 @@
 package espelho.config.yaml;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.io.Reader;
 import java.nio.CharBuffer;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
-/** Reads a file as editors save it, and gives its lines without what nobody can see. */
+/** Reads a pipeline file's lines, without a byte order mark, line ends or trailing blanks. */
 final class FileText {
   static final int MAX_BYTES = 4 << 20;
 
@@ -49,21 +48,27 @@ final class FileText {
     return Optional.empty();
   }
 
+  /** SnakeYAML's reader decodes strictly: UTF-8, or UTF-16 with a byte order mark. */
   private static Optional<String> decode(byte[] bytes, FileProblems problems) {
-    String start = HexFormat.of().formatHex(bytes, 0, Math.min(2, bytes.length));
-    Charset charset = start.matches("fffe|feff") ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8;
-    CharBuffer decoded = CharBuffer.allocate(bytes.length);
-    boolean failed = charset.newDecoder().decode(ByteBuffer.wrap(bytes), decoded, true).isError();
-    String text = decoded.flip().toString();
-    if (failed || text.indexOf('\0') >= 0) {
-      String before = text.substring(0, failed ? text.length() : text.indexOf('\0'));
-      problems.problem(
-          (int) (before + ".").lines().count(),
-          "the file is in an encoding other than UTF-8, such as Latin-1 or Windows-1252.",
-          "Save it as UTF-8.");
-      return Optional.empty();
+    CharBuffer decoded = CharBuffer.allocate(bytes.length + 1);
+    boolean valid = true;
+    try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytes))) {
+      while (reader.read(decoded) >= 0) {}
+    } catch (IOException malformed) {
+      valid = false;
     }
-    return Optional.of(text.startsWith("\ufeff") ? text.substring(1) : text);
+    // The text ends at the end of the file, at the malformed bytes, or at a NUL in the file.
+    String all = new String(decoded.array());
+    String text = all.substring(0, all.indexOf('\0'));
+    if (valid && text.length() == decoded.position()) {
+      // A file converted to UTF-16 by iconv keeps its old byte order mark after the new one.
+      return Optional.of(text.startsWith("\ufeff") ? text.substring(1) : text);
+    }
+    problems.problem(
+        (int) (text + ".").lines().count(),
+        "the file is in an encoding other than UTF-8, such as Latin-1 or Windows-1252.",
+        "Save it as UTF-8.");
+    return Optional.empty();
   }
 
   private static String withoutTrailingBlanks(String line) {

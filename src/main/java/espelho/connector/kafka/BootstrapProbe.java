@@ -11,7 +11,10 @@ import java.util.HexFormat;
 import java.util.List;
 import org.apache.kafka.common.utils.Utils;
 
-/** Tries the bootstrap addresses, as the Kafka client only ever says that it timed out. */
+/**
+ * Connects to the bootstrap addresses to diagnose failures that the Kafka client reports only as a
+ * timeout.
+ */
 final class BootstrapProbe {
   private static final int CONNECT_MILLIS = 5_000;
 
@@ -22,7 +25,7 @@ final class BootstrapProbe {
 
   private BootstrapProbe() {}
 
-  /** Whether it is worth making a client. */
+  /** Whether any address accepts a connection. If not, adds a problem to the findings. */
   static boolean reaches(KafkaConnection brokers, Findings findings) {
     List<String> failures = new ArrayList<>();
     String protocol = brokers.securityProtocol();
@@ -42,7 +45,7 @@ final class BootstrapProbe {
       }
       try (Socket socket = new Socket()) {
         socket.connect(new InetSocketAddress(host, Utils.getPort(address)), CONNECT_MILLIS);
-        // A plain client would take a TLS alert for the length of an answer of 350 MB.
+        // A plaintext client would read a TLS alert as the length of a 350 MB response.
         if (protocol.endsWith("PLAINTEXT") && answersWithTls(socket)) {
           findings.problem(
               "Kafka at " + address + " expects TLS, but security.protocol is " + protocol + ".",

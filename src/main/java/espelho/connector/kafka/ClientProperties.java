@@ -13,7 +13,10 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** The properties of every Kafka client. Secrets are resolved each time that one is made. */
+/**
+ * Builds the Kafka source's consumers and admin clients. Secrets are resolved each time that one is
+ * created.
+ */
 public record ClientProperties(KafkaSourceSettings settings, String groupId)
     implements Serializable {
   public static final String PARTITION_FETCH = "max.partition.fetch.bytes";
@@ -23,7 +26,7 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
   private static final String WATCH_INTERVAL = "partition.discovery.interval.ms";
   private static final String CLIENT_ID = "client.id";
 
-  /** What keeps the replica whole, and so cannot be set. */
+  /** Properties that correctness depends on. Users cannot override them. */
   private static final Map<String, String> FIXED =
       Map.of(
           "auto.offset.reset", "none",
@@ -33,7 +36,7 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
           "key.deserializer", ByteArrayDeserializer.class.getName(),
           "value.deserializer", ByteArrayDeserializer.class.getName());
 
-  /** Fetches large enough that the round trip hardly counts, and small beside the job's buffer. */
+  /** Fetches are large enough to hide the round trip, yet small next to the job's change buffer. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
           "fetch.max.bytes",
@@ -47,12 +50,12 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
           "enable.metrics.push",
           "false");
 
-  /** How long a question to the brokers may go unanswered. */
+  /** The timeout of a request to the brokers. */
   Duration timeout() {
     return brokers().millis(API_TIMEOUT, 10_000);
   }
 
-  /** How often the job looks for new partitions, and asks whether its own can be read. */
+  /** How often the job looks for new partitions and checks for stalls. */
   public Duration watchInterval() {
     return brokers().millis(WATCH_INTERVAL, 5_000);
   }
@@ -75,7 +78,7 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
         });
   }
 
-  /** A consumer that belongs to no group, for looking at single messages. */
+  /** A consumer without a group, for inspecting single messages. */
   Consumer<byte[], byte[]> probe(PollSizeLimit limit) {
     return open(
         properties -> {
@@ -85,7 +88,7 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
         });
   }
 
-  /** Makes a client from the consumer's properties, explaining a refusal without quoting them. */
+  /** Creates a client from the consumer properties. A failure is explained without quoting them. */
   public <T> T open(Function<Properties, T> constructor) {
     Properties properties = new Properties();
     properties.putAll(DEFAULTS);

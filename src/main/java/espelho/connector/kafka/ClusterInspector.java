@@ -25,7 +25,10 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/** Questions to the brokers. Every failure is an {@link EspelhoException}. */
+/**
+ * Looks up topics, their settings and their offsets with the admin client. Every failure is an
+ * {@link EspelhoException}.
+ */
 public final class ClusterInspector implements AutoCloseable {
   private final KafkaConnection brokers;
   private final Admin admin;
@@ -54,7 +57,7 @@ public final class ClusterInspector implements AutoCloseable {
     return awaitDescription(topic, askAbout(List.of(topic)));
   }
 
-  /** For topics that are known to have existed. */
+  /** For topics that are known to have existed: throws if one has been deleted. */
   public List<TopicDescription> describeAll(List<String> topics) {
     Map<String, KafkaFuture<TopicDescription>> answers = askAbout(topics);
     return topics.stream()
@@ -62,7 +65,7 @@ public final class ClusterInspector implements AutoCloseable {
         .toList();
   }
 
-  /** Empty if the user may not see it, which reading does not call for. */
+  /** Empty if the user lacks DESCRIBE_CONFIGS, which reading does not require. */
   public Optional<Config> configOf(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     return awaitUnless(

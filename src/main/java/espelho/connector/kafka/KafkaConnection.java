@@ -9,9 +9,9 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * A Kafka cluster as the pipeline file names it, and its failures in plain words.
+ * The connection settings of a source or target Kafka cluster, with explanations of its failures.
  *
- * @param section {@code source} or {@code target}, for remedies to point at
+ * @param section {@code source} or {@code target}: the part of the pipeline file that remedies name
  */
 public record KafkaConnection(
     String section, String bootstrapServers, Map<String, SecretText> properties) {
@@ -20,7 +20,7 @@ public record KafkaConnection(
     return new KafkaConnection("source", settings.bootstrapServers(), settings.properties());
   }
 
-  /** Whether it is worth making a client. */
+  /** Whether any bootstrap address accepts a connection. If not, adds a problem to the findings. */
   public boolean canBeReached(Findings findings) {
     return BootstrapProbe.reaches(this, findings);
   }
@@ -29,7 +29,7 @@ public record KafkaConnection(
     return KafkaErrors.explain(failure, this);
   }
 
-  /** Why a client could not be made, without quoting its properties. */
+  /** Explains why a client could not be created, without quoting its properties. */
   public EspelhoException explainConstruction(Throwable failure) {
     return KafkaErrors.explainConstruction(failure, this);
   }

@@ -19,7 +19,9 @@ import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 
-/** Puts the Kafka clients' failures in plain words, and decides which of them may pass. */
+/**
+ * Translates Kafka client failures into messages with a remedy, and decides which are transient.
+ */
 public final class KafkaErrors {
   public static final String START_OVER =
       "Start over with a new group_id_suffix, once the topics hold a whole load again.";
@@ -111,9 +113,7 @@ public final class KafkaErrors {
             + START_OVER);
   }
 
-  /**
-   * Kafka's own words quote the value that it dislikes, which may be a secret, so none are kept.
-   */
+  /** Never passes on Kafka's message, which quotes the invalid value and so may reveal a secret. */
   static EspelhoException explainConstruction(Throwable failure, KafkaConnection brokers) {
     Throwable root = rootOf(failure);
     String words = String.valueOf(root.getMessage());

@@ -18,15 +18,15 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /**
- * Finds messages by reading, as offsets alone cannot: transaction markers, aborted transactions and
- * compaction all leave offsets that no consumer is given.
+ * Finds a partition's first or last message by reading it. Offsets alone are not enough:
+ * transaction markers, aborted transactions and compaction leave offsets without a message.
  */
 public final class PartitionProbe implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final int FIRST_WINDOW = 4;
   private static final int WINDOW_GROWTH = 16;
 
-  /** The offsets from {@code from}, up to but without {@code to}. */
+  /** An offset range: {@code from} is inclusive, {@code to} exclusive. */
   private record Window(long from, long to) {}
 
   private record Found(KafkaOffset offset, Instant time) {}
@@ -61,7 +61,7 @@ public final class PartitionProbe implements AutoCloseable {
     }
   }
 
-  /** The time of the first message from an offset on, if there is one. */
+  /** The time of the first message at or after an offset, if there is one. */
   public Optional<Instant> timeOfFirst(TopicPartition partition, long from) {
     try {
       List<TopicPartition> only = List.of(partition);
@@ -107,7 +107,7 @@ public final class PartitionProbe implements AutoCloseable {
       }
       return last.values();
     } catch (OffsetOutOfRangeException e) {
-      // Retention removed a window just as it was read; the beginnings have moved on since.
+      // Retention removed a window while it was being read. Retry with the new beginning offsets.
       return lastBefore(ends);
     }
   }

@@ -16,17 +16,18 @@ import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Limits one consumer's polls by their size after decompression, for which Kafka has no setting.
+ * Limits a consumer's polls by their decompressed size, for which Kafka has no setting.
  *
- * <p>The consumer decompresses a message at a time. If a deserializer throws, it returns the
- * messages so far, keeps its place, and offers the same message to the next poll.
+ * <p>This relies on undocumented behaviour of the consumer, which {@code PollSizeLimitIT} checks:
+ * it decompresses one message at a time, and if a deserializer throws, it returns the messages so
+ * far and offers the same message to the next poll.
  */
 public final class PollSizeLimit {
   public static final long BYTES = 4 << 20;
 
   private static final String PROPERTY = "espelho.poll.limit";
 
-  /** About what the objects around a message take. */
+  /** Approximate heap overhead of a message or a header. */
   private static final int OVERHEAD_BYTES = 128;
 
   private long allowed;
@@ -39,7 +40,9 @@ public final class PollSizeLimit {
         + Math.max(0, message.serializedValueSize());
   }
 
-  /** Returns the properties, changed so that a consumer made from them obeys this limit. */
+  /**
+   * Changes the properties so that a consumer created from them obeys this limit, and returns them.
+   */
   public Properties applyTo(Properties properties) {
     properties.put(PROPERTY, this);
     properties.put("key.deserializer", Counting.class.getName());
@@ -47,7 +50,7 @@ public final class PollSizeLimit {
     return properties;
   }
 
-  /** The last message may overdraw the limit, so that one of any size arrives. */
+  /** The last message may exceed the limit, so that a message of any size can be read. */
   public ConsumerRecords<byte[], byte[]> poll(
       Consumer<byte[], byte[]> consumer, Duration timeout, long bytes) {
     allowed = bytes;
@@ -72,7 +75,7 @@ public final class PollSizeLimit {
   }
 
   private void take(Headers headers, int bytes) {
-    // A key and its value come with the same headers object, and pass or wait together.
+    // A key and its value share one headers object, and are admitted together.
     if (headers != admitted) {
       if (polled >= allowed) {
         throw new SerializationException("The poll is full. This message opens the next one.");
@@ -92,7 +95,9 @@ public final class PollSizeLimit {
     return bytes;
   }
 
-  /** Public, since the consumer makes it by name. */
+  /**
+   * The deserializer that enforces the limit. Public, since the consumer instantiates it by name.
+   */
   public static final class Counting implements Deserializer<byte[]> {
     private @Nullable PollSizeLimit limit;
 

@@ -1,10 +1,12 @@
 package espelho.encode.bytes;
 
-/** Why a value or a message is refused. The encoder adds where; neither part quotes a value. */
-public final class BadValueException extends RuntimeException {
+/** Why a value or a row is rejected. The encoder adds the location. Never quotes the value. */
+public class BadValueException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
-  private BadValueException(String reason, String remedy) {
+  protected static final String CORRECT_THE_PRODUCER = "Correct whatever produces it.";
+
+  protected BadValueException(String reason, String remedy) {
     super(reason + ". " + remedy, null, false, false);
   }
 
@@ -12,12 +14,12 @@ public final class BadValueException extends RuntimeException {
     return new BadValueException(reason, remedy);
   }
 
-  /** A sound value that the column has no room for. */
+  /** A valid value that does not fit the column. */
   public static BadValueException tooNarrow(String reason) {
     return of(reason, "Widen the target column and run again.");
   }
 
-  /** A value of another kind than the column holds. */
+  /** A value of the wrong kind for the column. */
   public static BadValueException notA(String expected) {
     return of(
         "the value is not " + expected,
@@ -26,6 +28,6 @@ public final class BadValueException extends RuntimeException {
   }
 
   public static BadValueException malformed(String reason) {
-    return of(reason, "Correct whatever produces it.");
+    return of(reason, CORRECT_THE_PRODUCER);
   }
 }

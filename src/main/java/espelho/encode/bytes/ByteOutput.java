@@ -6,7 +6,9 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
-/** A reusable run of bytes, in network order. */
+/**
+ * A reusable, growable byte buffer that writes big-endian and counts the NULs removed from text.
+ */
 public final class ByteOutput {
   private static final VarHandle INTS =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
@@ -14,7 +16,7 @@ public final class ByteOutput {
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
   private static final int INITIAL_BYTES = 256;
 
-  /** Every table has buffers, so one large row must not leave them large. */
+  /** A larger array is released on clear: every table has buffers, so they must not stay large. */
   private static final int RETAINED_BYTES = 64 << 10;
 
   private byte[] bytes = new byte[INITIAL_BYTES];
@@ -29,7 +31,7 @@ public final class ByteOutput {
     }
   }
 
-  /** Valid until the next write. */
+  /** The backing array, valid until the next write. */
   public byte[] array() {
     return bytes;
   }

@@ -40,14 +40,22 @@ public final class Utf8 {
     return !result.isError();
   }
 
-  public static byte[] encode(String text) {
+  /** False if the text has an unpaired surrogate. */
+  public static boolean canEncode(String text) {
     for (int at = 0; at < text.length(); at++) {
       if (Character.isSurrogate(text.charAt(at))) {
         if (!Character.isSupplementaryCodePoint(text.codePointAt(at))) {
-          throw loneSurrogate();
+          return false;
         }
         at++;
       }
+    }
+    return true;
+  }
+
+  public static byte[] encode(String text) {
+    if (!canEncode(text)) {
+      throw loneSurrogate();
     }
     return text.getBytes(StandardCharsets.UTF_8);
   }

@@ -1,4 +1,4 @@
-/** The byte output that encoders write to, and the error for a value that they refuse. */
+/** Byte buffers, UTF-8, and the exceptions for rejected values and messages. */
 @NullMarked
 package espelho.encode.bytes;
 

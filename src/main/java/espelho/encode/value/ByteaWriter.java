@@ -13,7 +13,8 @@ final class ByteaWriter extends ValueWriter {
 
   @Override
   public void text(byte[] utf8, int from, int to, ByteOutput out) {
-    // Line breaks are allowed. The JDK's MIME decoder would skip every other stray character too.
+    // Strip line breaks here: the JDK's MIME decoder would also ignore every other invalid
+    // character.
     int start = from;
     ByteOutput joined = null;
     for (int at = from; at < to; at++) {
@@ -41,7 +42,7 @@ final class ByteaWriter extends ValueWriter {
     }
   }
 
-  /** {@code 1234} and {@code true} would pass for base64. */
+  /** Rejected, although {@code 1234} and {@code true} happen to be valid base64. */
   @Override
   public void number(byte[] utf8, int from, int to, ByteOutput out) {
     throw wrongKind();

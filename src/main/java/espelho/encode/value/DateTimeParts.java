@@ -10,7 +10,7 @@ import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A date, a time of day and an offset, any of which may be absent, cut at the microsecond.
+ * A date, a time of day and a UTC offset, any of which may be absent, truncated to microseconds.
  *
  * @param epochDay days since 1970, or {@link #NO_DATE}
  * @param micros since midnight; a whole day for {@code 24:00}
@@ -23,7 +23,7 @@ record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
   static final long SECONDS_PER_DAY = 86_400;
   static final long MICROS_PER_DAY = SECONDS_PER_DAY * MICROS_PER_SECOND;
 
-  /** Null if the value is none of {@code java.time}'s dates and times. */
+  /** Null unless the value is a {@code java.time} date or time. */
   static @Nullable DateTimeParts of(Object value) {
     if (value instanceof LocalDateTime time) {
       return at(time.toLocalDate().toEpochDay(), time.toLocalTime(), NO_OFFSET);

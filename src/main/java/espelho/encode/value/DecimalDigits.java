@@ -4,16 +4,16 @@ import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.Utf8;
 
 /**
- * A number read from text as significant digits and the place of their point. Nothing is multiplied
- * out, so {@code 1e999999999} costs what {@code 1} does. One instance is read into again and again.
+ * A reusable decimal parser that holds the significant digits and the position of the point. The
+ * exponent is never expanded, so {@code 1e999999999} is as cheap as {@code 1}.
  */
-public final class DecimalDigits {
+final class DecimalDigits {
   /** PostgreSQL's limits for {@code numeric}. */
   static final int MAX_WHOLE_DIGITS = 131_072;
 
   static final int MAX_FRACTION_DIGITS = 16_383;
 
-  /** Larger exponents are read as this one, which no type holds either. */
+  /** Larger exponents are clamped to this one, which is also out of every type's range. */
   private static final long EXPONENT_CEILING = 1L << 40;
 
   private byte[] digits = new byte[40];
@@ -22,7 +22,7 @@ public final class DecimalDigits {
   private long writtenScale;
   private boolean negative;
 
-  /** NaN or an infinity, in any of PostgreSQL's spellings; otherwise zero. */
+  /** Parses PostgreSQL's words for NaN and the infinities. Returns zero for any other text. */
   static double nonFinite(byte[] utf8, int from, int to) {
     return switch (Utf8.word(utf8, from, to)) {
       case "nan" -> Double.NaN;
@@ -33,7 +33,7 @@ public final class DecimalDigits {
   }
 
   /** Returns false if the text is not a finite decimal number. */
-  public boolean read(byte[] utf8, int from, int to) {
+  boolean read(byte[] utf8, int from, int to) {
     int at = Utf8.trimmedStart(utf8, from, to);
     int end = Utf8.trimmedEnd(utf8, at, to);
     negative = at < end && utf8[at] == '-';
@@ -144,7 +144,7 @@ public final class DecimalDigits {
     return writtenScale;
   }
 
-  /** The digit that counts this power of ten. */
+  /** The digit at this power of ten. */
   int digit(int power) {
     long index = point - 1 - power;
     return index >= 0 && index < count ? digits[(int) index] : 0;

@@ -22,10 +22,10 @@ final class IntegerWriter extends NumberWriter {
       value = value * 10 + utf8[at++] - '0';
     }
     boolean plain = at == to && to > from && to - from < MAX_DIGITS;
-    write(plain ? value : anyNotation(utf8, from, to), out);
+    write(plain ? value : parseAnyNotation(utf8, from, to), out);
   }
 
-  private long anyNotation(byte[] utf8, int from, int to) {
+  private long parseAnyNotation(byte[] utf8, int from, int to) {
     if (!decimal.read(utf8, from, to)) {
       throw wrongKind();
     }

@@ -13,7 +13,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.Base64;
 import java.util.UUID;
 
-/** Spells the values that a database driver gives as a flat message would. */
+/** Formats the Java values that a database driver returns as the text used in flat messages. */
 public final class JavaValueText {
   private JavaValueText() {}
 
@@ -24,7 +24,7 @@ public final class JavaValueText {
       boolean modest = Math.abs((long) decimal.scale()) <= DecimalDigits.MAX_WHOLE_DIGITS;
       return modest ? decimal.toPlainString() : decimal.toString();
     } else if (value instanceof Double number) {
-      // Jackson gives the shortest digits that read back the same; JDK 17 does not always.
+      // Jackson gives the shortest digits that round-trip; JDK 17 does not always.
       return NumberOutput.toString(number.doubleValue(), true);
     } else if (value instanceof Float number) {
       return NumberOutput.toString(number.floatValue(), true);

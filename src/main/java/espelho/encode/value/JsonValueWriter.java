@@ -3,13 +3,12 @@ package espelho.encode.value;
 import com.fasterxml.jackson.core.JsonToken;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
-import espelho.encode.json.JsonInput;
-import espelho.encode.json.JsonText;
+import espelho.encode.json.JsonReader;
 import java.util.HexFormat;
 
 /**
- * {@code json} and {@code jsonb}, copied as written. A string is always JSON text: were one that is
- * not stored as a JSON string, a document cut short at the source would pass unnoticed.
+ * {@code json} and {@code jsonb}, copied as written. A string must contain JSON text: if other
+ * strings were stored as JSON strings, a document truncated at the source would go unnoticed.
  */
 final class JsonValueWriter extends ValueWriter {
   private static final int JSONB_VERSION = 1;
@@ -29,7 +28,7 @@ final class JsonValueWriter extends ValueWriter {
       out.putByte(JSONB_VERSION);
     }
     int start = out.length();
-    Utf8.copyWithoutNuls(utf8, JsonText.start(utf8, from, to), to, out);
+    Utf8.copyWithoutNuls(utf8, JsonReader.skipByteOrderMark(utf8, from, to), to, out);
     validate(out.array(), start, out.length());
     removeEscapedNuls(start, out);
   }
@@ -46,21 +45,26 @@ final class JsonValueWriter extends ValueWriter {
   }
 
   private void validate(byte[] utf8, int from, int to) {
-    try (JsonInput input = new JsonInput(utf8, from, to)) {
+    try (JsonReader reader = new JsonReader(utf8, from, to)) {
       do {
-        JsonToken token = input.next();
-        if (token == null || (token.isNumeric() && !input.readNumber(decimal))) {
+        JsonToken token = reader.next();
+        if (token == null
+            || (token.isNumeric()
+                && !decimal.read(
+                    utf8, reader.tokenStart(), reader.literalEnd(reader.tokenStart())))) {
           throw wrongKind();
         }
         if (binary && token.isNumeric()) {
           decimal.requireWithinNumeric();
         }
-      } while (!input.isAtTopLevel());
-      input.requireEnd();
+      } while (!reader.isAtTopLevel());
+      reader.requireEnd();
     }
   }
 
-  /** Works in place. In valid JSON every backslash begins a whole escape. */
+  /**
+   * Works in place, and rejects unpaired surrogates. In valid JSON each backslash starts an escape.
+   */
   private static void removeEscapedNuls(int start, ByteOutput out) {
     byte[] json = out.array();
     int kept = start;
@@ -87,7 +91,7 @@ final class JsonValueWriter extends ValueWriter {
     out.truncate(kept);
   }
 
-  /** The UTF-16 unit that is written here in hexadecimal, or -1. */
+  /** The UTF-16 code unit of the Unicode escape at this index, or -1 if there is none. */
   private static int escapedUnit(byte[] json, int at, int end) {
     return json[at] == '\\' && at + ESCAPE_BYTES <= end && json[at + 1] == 'u'
         ? HexFormat.fromHexDigits(Utf8.decode(json, at + 2, at + ESCAPE_BYTES))

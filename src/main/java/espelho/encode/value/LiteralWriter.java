@@ -7,8 +7,8 @@ import espelho.model.ColumnType;
 import java.util.regex.Pattern;
 
 /**
- * Every type without a binary form here: the text goes to PostgreSQL, which parses it. Types whose
- * parser cuts or rounds without complaint are checked first.
+ * Any type without a binary writer: the text is sent for PostgreSQL to parse. Types whose parser
+ * silently truncates or rounds are checked first.
  */
 final class LiteralWriter extends ValueWriter {
   static final int NAME_BYTES = 63;
@@ -31,8 +31,8 @@ final class LiteralWriter extends ValueWriter {
     switch (type.name()) {
       case "name" -> requireAtMost(NAME_BYTES, out.length() - start);
       case "char" -> requireAtMost(1, out.length() - start);
-      case "money" -> out.put(money(takeBack(start, out)));
-      case "interval" -> out.put(interval(takeBack(start, out)));
+      case "money" -> out.put(money(removeText(start, out)));
+      case "interval" -> out.put(interval(removeText(start, out)));
       default -> {}
     }
   }
@@ -51,7 +51,7 @@ final class LiteralWriter extends ValueWriter {
     text(utf8, from, to, out);
   }
 
-  private static String takeBack(int start, ByteOutput out) {
+  private static String removeText(int start, ByteOutput out) {
     String text = Utf8.decode(out.array(), start, out.length());
     out.truncate(start);
     return text;

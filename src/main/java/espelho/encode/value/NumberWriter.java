@@ -4,7 +4,7 @@ import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import java.math.BigInteger;
 
-/** What the number types share: a boolean is 1 or 0, and a rowversion is its counter. */
+/** Base of the number writers: a boolean is 1 or 0, and a rowversion is its unsigned counter. */
 abstract class NumberWriter extends ValueWriter {
   final DecimalDigits decimal = new DecimalDigits();
 

@@ -86,7 +86,7 @@ public final class NumericWriter extends NumberWriter {
     out.putShort(displayScale);
   }
 
-  /** Leaves out the display scale, which is all that tells 1.0 from 1.00. */
+  /** Omits the display scale, so that 1.0 and 1.00 are the same key. */
   @Override
   public void key(byte[] wire, int from, int to, ByteOutput key) {
     key.put(wire, from + 4, from + 6);

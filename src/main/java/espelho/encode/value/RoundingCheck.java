@@ -11,8 +11,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Tells which texts PostgreSQL would round or cut, without an error, on reading them as a type.
- * Text that it would refuse passes here, since its own error says more.
+ * Detects text that PostgreSQL would silently round or truncate when parsing it as a given type.
+ * Text that PostgreSQL would reject passes, since the server's error is more informative.
  */
 public final class RoundingCheck {
   private static final Pattern OFFSET = Pattern.compile(":\\d\\d(\\.\\d++)? ?[+-][0:]*+[1-9]");
@@ -24,7 +24,7 @@ public final class RoundingCheck {
 
   private RoundingCheck() {}
 
-  /** Empty if the type keeps all that it accepts. */
+  /** A test for lossy text; empty if the type stores exactly everything that it accepts. */
   public static Optional<Predicate<String>> of(ColumnType type) {
     ColumnType element = type.element();
     if (element != null) {
@@ -79,7 +79,7 @@ public final class RoundingCheck {
         && decimal.fractionDigits() > scale;
   }
 
-  /** A number is kept if the nearest value of the type is it, or is printed as it. */
+  /** A number is exact if the nearest float equals it, or prints as it. */
   private static boolean isInexact(String text, boolean single) {
     try {
       double nearest =

@@ -23,7 +23,7 @@ import java.util.Locale;
 final class TemporalWriter extends ValueWriter {
   private static final long DAY_ZERO = LocalDate.of(2000, 1, 1).toEpochDay();
 
-  /** The whole years of {@code timestamp}'s range, so that no offset leads outside it. */
+  /** Only the whole years of {@code timestamp}'s range, so that no offset can overflow it. */
   private static final long FIRST_DAY = LocalDate.of(-4712, 1, 1).toEpochDay();
 
   private static final long LAST_DAY = LocalDate.of(294_275, 12, 31).toEpochDay();
@@ -43,9 +43,9 @@ final class TemporalWriter extends ValueWriter {
 
   @Override
   public void text(byte[] utf8, int from, int to, ByteOutput out) {
-    DateTimeParts moment = IsoTimeReader.read(utf8, from, to);
-    if (moment != null) {
-      write(moment, out);
+    DateTimeParts parts = IsoTimeReader.read(utf8, from, to);
+    if (parts != null) {
+      write(parts, out);
       return;
     }
     double infinity = DecimalDigits.nonFinite(utf8, from, to);
@@ -60,9 +60,9 @@ final class TemporalWriter extends ValueWriter {
 
   @Override
   public void object(Object value, ByteOutput out) {
-    DateTimeParts moment = DateTimeParts.of(value);
-    if (moment != null) {
-      write(moment, out);
+    DateTimeParts parts = DateTimeParts.of(value);
+    if (parts != null) {
+      write(parts, out);
     } else {
       super.object(value, out);
     }
@@ -72,51 +72,53 @@ final class TemporalWriter extends ValueWriter {
     return type != WireType.TIME && type != WireType.LITERAL;
   }
 
-  private void write(DateTimeParts moment, ByteOutput out) {
-    requireFit(moment);
-    long offset = moment.hasOffset() ? moment.offsetSeconds() : impliedOffset(moment);
-    long utcMicros = moment.micros() - offset * MICROS_PER_SECOND;
+  private void write(DateTimeParts parts, ByteOutput out) {
+    requireFit(parts);
+    long offset = parts.hasOffset() ? parts.offsetSeconds() : impliedOffset(parts);
+    long utcMicros = parts.micros() - offset * MICROS_PER_SECOND;
     switch (type) {
-      case DATE -> out.putInt((int) (moment.epochDay() - DAY_ZERO));
+      case DATE -> out.putInt((int) (parts.epochDay() - DAY_ZERO));
       case TIME -> out.putLong(offset == 0 ? utcMicros : Math.floorMod(utcMicros, MICROS_PER_DAY));
-      case LITERAL -> out.put(clock(moment.micros()) + ZoneOffset.ofTotalSeconds((int) offset));
-      default -> out.putLong((moment.epochDay() - DAY_ZERO) * MICROS_PER_DAY + utcMicros);
+      case LITERAL ->
+          out.put(timeLiteral(parts.micros()) + ZoneOffset.ofTotalSeconds((int) offset));
+      default -> out.putLong((parts.epochDay() - DAY_ZERO) * MICROS_PER_DAY + utcMicros);
     }
   }
 
-  private void requireFit(DateTimeParts moment) {
-    if (moment.hasDate() != holdsDate()) {
+  private void requireFit(DateTimeParts parts) {
+    if (parts.hasDate() != holdsDate()) {
       throw wrongKind();
     }
-    if (moment.hasDate() && (moment.epochDay() < FIRST_DAY || moment.epochDay() > LAST_DAY)) {
+    if (parts.hasDate() && (parts.epochDay() < FIRST_DAY || parts.epochDay() > LAST_DAY)) {
       throw BadValueException.of(
           "the year is out of range", "Make the target column text and run again.");
     }
-    if (type == WireType.DATE && moment.micros() != 0) {
+    if (type == WireType.DATE && parts.micros() != 0) {
       throw BadValueException.of(
           "the value has a time of day", "Make the target column a timestamp and run again.");
     }
-    if (resolutionMicros > 1 && moment.micros() % resolutionMicros != 0) {
+    if (resolutionMicros > 1 && parts.micros() % resolutionMicros != 0) {
       throw BadValueException.tooNarrow("the time has more fractional digits than the type keeps");
     }
   }
 
-  private int impliedOffset(DateTimeParts moment) {
+  private int impliedOffset(DateTimeParts parts) {
     if (type != WireType.TIMESTAMPTZ && type != WireType.LITERAL) {
       return 0;
     } else if (sourceZone.isFixedOffset()) {
       return sourceZone.getOffset(Instant.EPOCH).getTotalSeconds();
-    } else if (!moment.hasDate()) {
+    } else if (!parts.hasDate()) {
       throw BadValueException.of(
           "the time has no offset, and that of source_time_zone depends on the date",
           "Make the target column a time without time zone and run again.");
     }
     LocalDateTime local =
         LocalDateTime.ofEpochSecond(
-            moment.epochDay() * SECONDS_PER_DAY + moment.micros() / MICROS_PER_SECOND,
+            parts.epochDay() * SECONDS_PER_DAY + parts.micros() / MICROS_PER_SECOND,
             0,
             ZoneOffset.UTC);
-    // As in PostgreSQL, a time that the clocks repeat or skip is the later of its two readings.
+    // As in PostgreSQL, a local time in a daylight saving gap or overlap is the later of the two
+    // instants.
     ZoneOffsetTransition change = sourceZone.getTransition(local);
     return change == null
         ? sourceZone.getOffset(local).getTotalSeconds()
@@ -144,12 +146,12 @@ final class TemporalWriter extends ValueWriter {
       return value > 0 ? "infinity" : "-infinity";
     }
     return switch (type) {
-      case TIME -> clock(value);
+      case TIME -> timeLiteral(value);
       case DATE -> dateLiteral(value, "");
       default ->
           dateLiteral(
               Math.floorDiv(value, MICROS_PER_DAY),
-              " " + clock(Math.floorMod(value, MICROS_PER_DAY)) + "Z");
+              " " + timeLiteral(Math.floorMod(value, MICROS_PER_DAY)) + "Z");
     };
   }
 
@@ -166,7 +168,7 @@ final class TemporalWriter extends ValueWriter {
         year > 0 ? "" : " BC");
   }
 
-  private static String clock(long micros) {
+  private static String timeLiteral(long micros) {
     return micros == MICROS_PER_DAY
         ? "24:00:00"
         : JavaValueText.text(LocalTime.ofNanoOfDay(micros * 1000));

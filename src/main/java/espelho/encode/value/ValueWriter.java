@@ -3,6 +3,7 @@ package espelho.encode.value;
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonValue;
 import espelho.model.ColumnType;
 import espelho.model.WireType;
 import java.nio.charset.StandardCharsets;
@@ -11,10 +12,10 @@ import java.util.UUID;
 
 /**
  * Writes values of one target type in its wire format, or throws a {@link BadValueException}.
- * Values arrive as ranges of valid UTF-8, so that a message's bytes are copied once. Not for
- * concurrent use.
+ * Values arrive as ranges of valid UTF-8, so that a message's bytes are copied only once. Not
+ * thread-safe.
  */
-public abstract class ValueWriter {
+public abstract class ValueWriter implements JsonValue.Writer {
   private static final byte[] TRUE = Utf8.encode("true");
   private static final byte[] FALSE = Utf8.encode("false");
 
@@ -50,25 +51,25 @@ public abstract class ValueWriter {
     };
   }
 
-  /** The contents of a string. */
-  public abstract void text(byte[] utf8, int from, int to, ByteOutput out);
-
-  /** A number, as its digits were written. */
+  @Override
   public void number(byte[] utf8, int from, int to, ByteOutput out) {
     text(utf8, from, to, out);
   }
 
+  @Override
   public void bool(boolean value, ByteOutput out) {
     byte[] word = value ? TRUE : FALSE;
     text(word, 0, word.length, out);
   }
 
-  /** A JSON object or array, as it was written. */
+  @Override
   public void nested(byte[] utf8, int from, int to, ByteOutput out) {
     throw wrongKind();
   }
 
-  /** A Java value, which goes the way of its JSON form unless a subclass has a shorter one. */
+  /**
+   * Writes a Java value by way of its JSON form. Subclasses override this with direct conversions.
+   */
   public void object(Object value, ByteOutput out) {
     if (value instanceof Boolean flag) {
       bool(flag, out);
@@ -82,15 +83,15 @@ public abstract class ValueWriter {
   }
 
   /**
-   * Appends a written value to a key: the same bytes for values that PostgreSQL holds equal, and
-   * self-delimiting, so that the parts of a composite key cannot run into each other.
+   * Appends an encoded value to a canonical key. Values that are equal in PostgreSQL give the same
+   * bytes, which are self-delimiting so that the parts of a composite key cannot be confused.
    */
   public void key(byte[] wire, int from, int to, ByteOutput key) {
     key.putInt(to - from);
     key.put(wire, from, to);
   }
 
-  /** A written value in the type's input syntax, which is how an array holds it. */
+  /** Formats an encoded value in the type's input syntax, as needed in an array literal. */
   public String literal(byte[] wire, int length) {
     return Utf8.decode(wire, 0, length);
   }
@@ -99,7 +100,7 @@ public abstract class ValueWriter {
     return BadValueException.notA(expected);
   }
 
-  /** With its sign bit flipped, a two's complement number sorts as its bytes do. */
+  /** Flips the sign bit, so that two's complement numbers sort in byte order. */
   static void signedKey(byte[] wire, int from, int to, ByteOutput key) {
     key.putByte(wire[from] ^ 0x80);
     key.put(wire, from + 1, to);

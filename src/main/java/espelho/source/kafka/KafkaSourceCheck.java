@@ -27,7 +27,10 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.jspecify.annotations.Nullable;
 
-/** The start-up checks of a Kafka source. */
+/**
+ * The start-up checks of a Kafka source: the topics exist, are readable and still have every
+ * message that the tables need.
+ */
 final class KafkaSourceCheck {
   private final ClientProperties clients;
   private final boolean allowPartialHistory;
@@ -54,7 +57,7 @@ final class KafkaSourceCheck {
     identity = history == null ? TopicIdentity.NONE : new TopicIdentity(history.identity());
   }
 
-  /** Returns the identity: what was known before, and the topics that are new. */
+  /** Returns the identity to store: the known topics, plus any new ones. */
   Map<String, String> run(List<String> topics) {
     reporting(clients::watchInterval);
     for (String dropped : identity.topics()) {
@@ -74,7 +77,7 @@ final class KafkaSourceCheck {
   }
 
   private void checkTopics(List<String> topics) {
-    // Some properties are judged only by a consumer.
+    // Create the consumer first: some properties are validated only by a consumer.
     try (PartitionProbe probe = new PartitionProbe(clients);
         ClusterInspector cluster = new ClusterInspector(clients)) {
       Set<String> existing = cluster.topicNames();
@@ -196,8 +199,9 @@ final class KafkaSourceCheck {
   }
 
   /**
-   * Compaction drops a delete after a while, leaving only a gap like any other. A backup may be of
-   * any age, so after a restore a gap counts as being as old as the message before it.
+   * Compaction removes tombstones after a while, leaving an ordinary gap in the offsets. A backup
+   * can be of any age, so after the target was restored a gap counts as being as old as the message
+   * before it.
    */
   private void checkDeletesKept(
       ClusterInspector cluster, PartitionProbe probe, TopicPartition partition, long next) {

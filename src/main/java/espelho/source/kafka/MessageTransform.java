@@ -7,14 +7,15 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns messages into changes, where the {@code transform} settings cannot. Implementations are
- * found by {@link java.util.ServiceLoader} and chosen by {@code transform.plugin}.
+ * A plugin that turns messages into changes, where the {@code transform} settings cannot.
+ * Implementations are found by {@link java.util.ServiceLoader} and chosen by {@code
+ * transform.plugin}.
  *
- * <p>One thread uses an instance. After a restart messages come again, to a new instance, so the
- * result must depend on the message and the options alone.
+ * <p>Each instance is used by one thread. After a restart, messages are delivered again to a new
+ * instance, so the result must depend only on the message and the options.
  */
 public interface MessageTransform {
-  /** What {@code transform.plugin} calls this one. */
+  /** The name by which {@code transform.plugin} selects this plugin. */
   String name();
 
   /**
@@ -29,11 +30,11 @@ public interface MessageTransform {
   }
 
   /**
-   * The changes that a message stands for, in order; none to skip it.
+   * The changes that a message contains, in order; none to skip it.
    *
    * @throws Refusal if the message is bad: the job stops with that reason, or keeps a dead letter
-   * @throws Exception to stop the job in any case, with only the exception's class and place shown,
-   *     as its text may quote the message
+   * @throws Exception to stop the job in any case. Only the exception's class and location are
+   *     shown, as its text may quote the message
    */
   List<RowChange> transform(Message message) throws Exception;
 
@@ -68,7 +69,10 @@ public interface MessageTransform {
     }
   }
 
-  /** A reason that is shown to the user and logged, so it must hold no row value and no secret. */
+  /**
+   * Rejects a message or the options. The reason is shown and logged, so it must hold no row value
+   * and no secret.
+   */
   final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 

@@ -1,4 +1,4 @@
-/** The Kafka input: its start-up checks, its Flink source and the message formats that it reads. */
+/** The Kafka source: its start-up checks, its backlog and the transform plugin interface. */
 @NullMarked
 package espelho.source.kafka;
 

@@ -1,5 +1,7 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -11,27 +13,27 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes the payload out of what Connect's JSON converter writes. The schema is most of such a
- * message and hardly ever changes, so one that was seen before is recognized by its bytes and not
- * parsed.
+ * Extracts the payload and column types from the output of Kafka Connect's JsonConverter. The
+ * schema is most of each message and rarely changes, so a known one is matched by its bytes instead
+ * of being parsed again.
  */
 final class ConnectJson {
-  private static final int REMEMBERED_SCHEMAS = 256;
-  private static final int LONGEST_REMEMBERED = 256 << 10;
+  private static final int MAX_CACHED_SCHEMAS = 256;
+  private static final int MAX_CACHED_BYTES = 256 << 10;
 
   /**
    * @param columns the types of a row's fields; empty without a schema
    */
   record Document(JsonSlice payload, Map<String, ConnectType> columns) {}
 
-  /** All that stands before the payload, and what it says. */
-  private record Preamble(byte[] bytes, Map<String, ConnectType> columns) {}
+  /** A message's bytes up to its payload, and the column types that they declare. */
+  private record SchemaPrefix(byte[] bytes, Map<String, ConnectType> columns) {}
 
-  private final boolean envelopes;
-  private final List<Preamble> recent = new ArrayList<>();
+  private final boolean isValue;
+  private final List<SchemaPrefix> recent = new ArrayList<>();
 
-  private ConnectJson(boolean envelopes) {
-    this.envelopes = envelopes;
+  private ConnectJson(boolean isValue) {
+    this.isValue = isValue;
   }
 
   static ConnectJson forValues() {
@@ -46,19 +48,19 @@ final class ConnectJson {
     if (bytes == null || bytes.length == 0) {
       return new Document(JsonSlice.MISSING, Map.of());
     }
-    return recognize(bytes).orElseGet(() -> parse(bytes));
+    return readWithKnownSchema(bytes).orElseGet(() -> parse(bytes));
   }
 
-  private Optional<Document> recognize(byte[] bytes) {
+  private Optional<Document> readWithKnownSchema(byte[] bytes) {
     int brace = bytes.length - 1;
     for (int index = 0; index < recent.size() && bytes[brace] == '}'; index++) {
-      Preamble known = recent.get(index);
+      SchemaPrefix known = recent.get(index);
       int length = known.bytes().length;
       if (length < brace && Arrays.equals(known.bytes(), 0, length, bytes, 0, length)) {
         Collections.swap(recent, 0, index);
         try {
           return Optional.of(
-              new Document(JsonSlice.parse(bytes, length, brace, what()), known.columns()));
+              new Document(JsonSlice.parse(bytes, length, brace, partName()), known.columns()));
         } catch (BadMessageException notJustAPayload) {
           return Optional.empty();
         }
@@ -68,7 +70,7 @@ final class ConnectJson {
   }
 
   private Document parse(byte[] bytes) {
-    JsonSlice whole = JsonSlice.parse(bytes, what());
+    JsonSlice whole = JsonSlice.parse(bytes, partName());
     JsonSlice schema = whole.get("schema");
     JsonSlice payload = whole.get("payload");
     if (whole.children().size() != 2
@@ -77,10 +79,10 @@ final class ConnectJson {
         || schema.isScalar()) {
       return new Document(whole, Map.of());
     }
-    Map<String, ConnectType> columns = envelopes ? rowFields(schema) : ConnectType.fieldsOf(schema);
-    if (schema.start() < payload.start() && payload.start() <= LONGEST_REMEMBERED) {
-      recent.add(0, new Preamble(Arrays.copyOf(bytes, payload.start()), columns));
-      recent.subList(Math.min(recent.size(), REMEMBERED_SCHEMAS), recent.size()).clear();
+    Map<String, ConnectType> columns = isValue ? rowFields(schema) : ConnectType.fieldsOf(schema);
+    if (schema.start() < payload.start() && payload.start() <= MAX_CACHED_BYTES) {
+      recent.add(0, new SchemaPrefix(Arrays.copyOf(bytes, payload.start()), columns));
+      recent.subList(Math.min(recent.size(), MAX_CACHED_SCHEMAS), recent.size()).clear();
     }
     return new Document(payload, columns);
   }
@@ -95,7 +97,7 @@ final class ConnectJson {
     return columns;
   }
 
-  private String what() {
-    return envelopes ? "value" : "key";
+  private String partName() {
+    return isValue ? "value" : "key";
   }
 }

@@ -1,16 +1,18 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a field of a Kafka Connect schema holds.
+ * The type of a field in a Kafka Connect schema.
  *
  * @param physical such as {@code int64} or {@code bytes}; empty without a schema
- * @param logical the last part of the name of one of Debezium's or Connect's types, or empty
- * @param scale a {@code Decimal}'s
- * @param items an array's
+ * @param logical the simple name of a Debezium or Connect logical type, or empty
+ * @param scale the scale of a {@code Decimal}
+ * @param items the element type of an array
  */
 record ConnectType(String physical, String logical, int scale, @Nullable ConnectType items) {
   static final ConnectType UNKNOWN = new ConnectType("", "", 0, null);
@@ -22,8 +24,7 @@ record ConnectType(String physical, String logical, int scale, @Nullable Connect
     String logical = known ? name.substring(name.lastIndexOf('.') + 1) : "";
     String scale = schema.get("parameters").get("scale").text();
     if (logical.equals("Decimal") && !scale.matches("-?\\d{1,9}")) {
-      throw new BadMessageException(
-          "its schema has a Decimal without a scale", "Correct its producer.");
+      throw BadMessageException.byProducer("its schema has a Decimal without a scale");
     }
     JsonSlice items = schema.get("items");
     return new ConnectType(

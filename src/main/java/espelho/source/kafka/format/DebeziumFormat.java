@@ -1,6 +1,8 @@
 package espelho.source.kafka.format;
 
 import espelho.config.DebeziumSettings;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
@@ -10,10 +12,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Debezium's JSON envelope, with or without its schema part. */
+/** Reads Debezium's JSON envelope, with or without its schema part. */
 final class DebeziumFormat implements MessageFormat {
   private final DebeziumSettings settings;
   private final MessageRouter tables;
@@ -22,7 +23,7 @@ final class DebeziumFormat implements MessageFormat {
   private final ConnectJson keys = ConnectJson.forKeys();
   private final Map<MessageEncoder, DebeziumRows> rows = new HashMap<>();
 
-  /** Per partition, the key of a delete whose tombstone has yet to come. */
+  /** For each partition, the key of the last delete, until its tombstone arrives. */
   private final Map<String, byte @Nullable []> justDeleted = new HashMap<>();
 
   DebeziumFormat(DebeziumSettings settings, MessageRouter tables, TruncatePolicy truncates) {
@@ -32,18 +33,19 @@ final class DebeziumFormat implements MessageFormat {
   }
 
   @Override
-  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
+    KafkaOffset position = message.position();
     ConnectJson.Document value = values.read(message.value());
     JsonSlice envelope = value.payload();
     if (!envelope.hasValue()) {
-      return tombstone(message, position);
+      return tombstone(message);
     }
     String op = envelope.get("op").text();
-    if (op.equals("m") || (op.isEmpty() && isBookkeeping(envelope))) {
+    if (op.equals("m") || (op.isEmpty() && isMetadataEvent(envelope))) {
       return List.of();
     }
     JsonSlice source = envelope.get("source");
-    // MySQL has no schemas: its databases take their place.
+    // MySQL has no schemas, so the database name is used instead.
     JsonSlice schema = source.get("schema").hasValue() ? source.get("schema") : source.get("db");
     if (op.isEmpty() || !schema.isString() || !source.get("table").isString()) {
       throw new BadMessageException(
@@ -58,7 +60,7 @@ final class DebeziumFormat implements MessageFormat {
     long millis =
         committed.isInteger() && committed.length() < 19
             ? Long.parseLong(committed.text())
-            : message.timestamp();
+            : message.millis();
     DebeziumRows.Event event = new DebeziumRows.Event(value, position, Math.max(0, millis));
     DebeziumRows reader = rowsOf(table.get());
     return switch (op) {
@@ -70,15 +72,13 @@ final class DebeziumFormat implements MessageFormat {
         yield List.of(reader.delete(event, () -> keys.read(message.key())));
       }
       case "t" -> truncates.of(table.get(), position);
-      default ->
-          throw new BadMessageException(
-              "its op is none of r, c, u, d, t and m", "Correct its producer.");
+      default -> throw BadMessageException.byProducer("its op is none of r, c, u, d, t and m");
     };
   }
 
   /**
-   * A snapshot that is interrupted or asked for again sends newer rows for keys that are already
-   * there, and a load would ignore those. A history ignores nothing.
+   * An interrupted or repeated snapshot sends newer rows for existing keys, which READ would
+   * ignore, so snapshot rows are upserts by default. A history table ignores no READ.
    */
   private Op snapshotOp(MessageEncoder table, JsonSlice source) {
     return table.keepsHistory()
@@ -89,11 +89,12 @@ final class DebeziumFormat implements MessageFormat {
   }
 
   /**
-   * A tombstone only repeats the delete before it, unless compaction has taken that delete away.
-   * The two cannot always be told apart, and in a history a repeat would be a second event.
+   * A tombstone duplicates the preceding delete, unless compaction has removed that delete. The two
+   * cases cannot always be told apart, so history tables, where a duplicate would be a second
+   * event, ignore tombstones.
    */
-  private List<SourceEvent> tombstone(
-      ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+  private List<SourceEvent> tombstone(ReceivedMessage message) {
+    KafkaOffset position = message.position();
     if (message.key() == null || Arrays.equals(justDeleted.remove(position.log()), message.key())) {
       return List.of();
     }
@@ -102,13 +103,13 @@ final class DebeziumFormat implements MessageFormat {
     return tables
         .ofTopic(routedFrom.isString() ? routedFrom.text() : message.topic())
         .filter(table -> !table.keepsHistory())
-        .flatMap(table -> rowsOf(table).deleteBy(key, position, Math.max(0, message.timestamp())))
+        .flatMap(table -> rowsOf(table).deleteBy(key, position, message.millis()))
         .<List<SourceEvent>>map(List::of)
         .orElse(List.of());
   }
 
   /** A heartbeat, a transaction's beginning or end, or a schema change. */
-  private static boolean isBookkeeping(JsonSlice payload) {
+  private static boolean isMetadataEvent(JsonSlice payload) {
     return (payload.children().size() == 1 && payload.get("ts_ms").exists())
         || (payload.get("event_count").exists()
             && Set.of("BEGIN", "END").contains(payload.get("status").text()))

@@ -1,19 +1,21 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 
 /**
- * Decides whether a Debezium event shows which row it replaces or deletes. The connector vouches
- * only for its own key, and the mapping's may be another.
+ * Checks that a Debezium event identifies the row that it updates or deletes. The connector
+ * guarantees that only for its own key, and the table's {@code primary_key} may differ.
  */
 final class DebeziumKeys {
-  /** The field that Debezium's topic router adds to a key, with the topic's first name. */
+  /** The field that Debezium's topic router adds to a key. It holds the original topic's name. */
   static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
 
-  /** The connector's stand-ins for text, numbers, a decimal's bytes and a UUID. */
+  /** What the connector sends for unlogged text, numbers, a decimal's bytes and a UUID. */
   private static final Set<String> FILLERS =
       Set.of("", "0", "0.0", "AA==", "00000000-0000-0000-0000-000000000000");
 
@@ -33,9 +35,12 @@ final class DebeziumKeys {
     return fieldsIn(image).size() >= table.key().size();
   }
 
-  /** The message's key, for an event whose {@code before} does not name the row. */
+  /**
+   * The message key, for an event whose {@code before} lacks the key. Throws unless it has exactly
+   * the {@code primary_key} columns.
+   */
   ConnectJson.Document requireMapped(Supplier<ConnectJson.Document> messageKey, String verb) {
-    ConnectJson.Document key = readable(messageKey);
+    ConnectJson.Document key = keyOrMissing(messageKey);
     long fields =
         key.payload().children().stream()
             .filter(field -> !field.name().equals(ROUTED_FROM))
@@ -59,7 +64,7 @@ final class DebeziumKeys {
   void requireNoFiller(JsonSlice before, Supplier<ConnectJson.Document> messageKey) {
     for (JsonSlice field : fieldsIn(before)) {
       if (FILLERS.contains(field.text())
-          && !readable(messageKey).payload().get(field.name()).exists()) {
+          && !keyOrMissing(messageKey).payload().get(field.name()).exists()) {
         throw BadMessageException.bySettings(
             "it removes a row of "
                 + table.source()
@@ -71,8 +76,8 @@ final class DebeziumKeys {
     }
   }
 
-  /** A key that is not JSON shows no columns, like one that is absent. */
-  private static ConnectJson.Document readable(Supplier<ConnectJson.Document> messageKey) {
+  /** Treats a key that is not JSON as absent. */
+  private static ConnectJson.Document keyOrMissing(Supplier<ConnectJson.Document> messageKey) {
     try {
       return messageKey.get();
     } catch (BadMessageException notJson) {

@@ -1,5 +1,6 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.json.JsonSlice;
 import espelho.model.ColumnType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -8,23 +9,23 @@ import java.util.HexFormat;
 import java.util.Optional;
 
 /**
- * Spells the values of Debezium's logical types as a flat message would. The exceptions that a
- * malformed one causes may quote it.
+ * Converts values of Debezium's logical types to the text used in flat messages. The exception for
+ * a malformed value may quote it, so callers must not pass it on.
  */
 final class DebeziumLogicalTypes {
-  /** Two spellings of bytes that the schema does not name. */
+  /** Pseudo-types for two encodings of bytes that the schema does not declare. */
   static final String HEX = "(hex)";
 
   static final String URL_SAFE = "(base64-url-safe)";
 
-  /** More than PostgreSQL's longest numeric needs, and little enough to convert quickly. */
+  /** Above the size of PostgreSQL's longest numeric, yet small enough to convert quickly. */
   private static final int LONGEST_DECIMAL_BYTES = 64 << 10;
 
   private static final int LONGEST_PLAIN_SCALE = 1000;
 
   private DebeziumLogicalTypes() {}
 
-  /** Empty if the value is right as it stands. */
+  /** The converted text, or empty if the value needs no conversion. */
   static Optional<String> text(String logical, int scale, JsonSlice value, ColumnType column) {
     return switch (logical) {
       case "" -> Optional.empty();
@@ -43,7 +44,7 @@ final class DebeziumLogicalTypes {
     };
   }
 
-  /** The type of a struct without a schema, from its fields and the column that it is bound for. */
+  /** Infers the logical type of a struct without a schema from its fields and its target column. */
   static String byShape(JsonSlice struct, ColumnType column) {
     return switch (column.name()) {
       case "numeric", "float4", "float8", "int2", "int4", "int8" -> "VariableScaleDecimal";
@@ -65,7 +66,7 @@ final class DebeziumLogicalTypes {
         : number.toString();
   }
 
-  /** Little-endian. Leading zeros are not sent, so only a column of fixed width gets them back. */
+  /** Little-endian. Leading zeros are not sent, so only a fixed-width column can restore them. */
   private static Optional<String> bits(JsonSlice value, ColumnType column) {
     if (column.name().equals("bytea")) {
       return Optional.empty();

@@ -1,6 +1,8 @@
 package espelho.source.kafka.format;
 
 import espelho.config.DebeziumSettings;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import espelho.model.Change;
 import espelho.model.KafkaOffset;
 import espelho.model.Op;
@@ -10,7 +12,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Turns one table's {@code before} and {@code after} images into flat rows, and encodes those. */
+/**
+ * Converts one table's {@code before} and {@code after} images to flat JSON rows, and encodes them.
+ */
 final class DebeziumRows {
   record Event(ConnectJson.Document value, KafkaOffset position, long millis) {
     ConnectJson.Document image(String name) {
@@ -38,9 +42,12 @@ final class DebeziumRows {
     return write(op, event, false);
   }
 
-  /** Debezium splits a change of its own key in two, but the mapping's key may be another. */
+  /**
+   * Debezium sends a change of its own key as a delete and an insert. A change of a different
+   * {@code primary_key} arrives as an update, and is split here.
+   */
   List<SourceEvent> update(Event event, Supplier<ConnectJson.Document> key) {
-    // A history row is a new one, so it has no old value to keep.
+    // A history row is always new, so it has no old value to keep for an unavailable one.
     Change updated = write(Op.UPDATE, event, !table.keepsHistory());
     JsonSlice before = event.image("before").payload();
     if (!keys.isWholeIn(before)) {
@@ -80,8 +87,8 @@ final class DebeziumRows {
   private Change write(Op op, Event event, boolean mayBePartial) {
     ConnectJson.Document after = event.image("after");
     if (!after.payload().isObject()) {
-      throw new BadMessageException(
-          "it writes to " + table.source() + " and has no row in after", "Correct its producer.");
+      throw BadMessageException.byProducer(
+          "it writes to " + table.source() + " and has no row in after");
     }
     FlatJsonBuilder flat = new FlatJsonBuilder(after.payload().length() * 3 / 2);
     for (JsonSlice field : after.payload().children()) {
@@ -94,7 +101,7 @@ final class DebeziumRows {
       JsonSlice field, ConnectJson.Document image, FlatJsonBuilder flat, boolean mayBeLeftOut) {
     Optional<TargetColumn> column = table.columnOf(field.name());
     if (column.isEmpty() || !field.hasValue()) {
-      // A field without a column goes along empty, for the encoder to log and count.
+      // An unmapped field is passed on as null, so that the encoder logs and counts it.
       flat.field(field.name()).literal("null");
     } else if (!placeholder.matches(field)) {
       ConnectType type = image.columns().getOrDefault(field.name(), ConnectType.UNKNOWN);

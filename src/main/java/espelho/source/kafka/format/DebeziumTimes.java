@@ -1,5 +1,6 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.json.JsonSlice;
 import espelho.model.ColumnType;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -14,26 +15,26 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Debezium's dates, times and durations, as ISO 8601. */
+/** Converts Debezium's dates, times and durations to ISO 8601. */
 final class DebeziumTimes {
   private static final long FIRST_ORDINARY_DAY = LocalDate.of(-4712, 1, 1).toEpochDay();
   private static final long LAST_ORDINARY_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
 
-  // What the PostgreSQL connector makes of infinity and -infinity.
-  private static final long LAST_DAY = LocalDate.of(-5_877_611, 6, 21).toEpochDay();
-  private static final long FIRST_DAY = LAST_DAY + 1;
-  private static final long LAST_MOMENT = 9_223_372_036_825_200_000L;
-  private static final long FIRST_MOMENT = -9_223_372_036_832_400_000L;
+  // How the PostgreSQL connector represents infinity and -infinity.
+  private static final long INFINITY_DAY = LocalDate.of(-5_877_611, 6, 21).toEpochDay();
+  private static final long MINUS_INFINITY_DAY = INFINITY_DAY + 1;
+  private static final long INFINITY_TIMESTAMP = 9_223_372_036_825_200_000L;
+  private static final long MINUS_INFINITY_TIMESTAMP = -9_223_372_036_832_400_000L;
 
   private DebeziumTimes() {}
 
   static boolean isOrdinaryDay(long day) {
     return (day >= FIRST_ORDINARY_DAY && day <= LAST_ORDINARY_DAY)
-        || day == LAST_DAY
-        || day == FIRST_DAY;
+        || day == INFINITY_DAY
+        || day == MINUS_INFINITY_DAY;
   }
 
-  /** Empty for any other type, and for a ZonedTime, which is right as it stands. */
+  /** Empty for any other type, and for a ZonedTime, which needs no conversion. */
   static Optional<String> text(String logical, JsonSlice value, ColumnType column) {
     return Optional.ofNullable(
         switch (logical) {
@@ -46,7 +47,7 @@ final class DebeziumTimes {
           case "NanoTimestamp" -> timestamp(count(value), ChronoUnit.NANOS);
           case "MicroDuration" -> "PT" + seconds(Duration.of(count(value), ChronoUnit.MICROS));
           case "NanoDuration" -> "PT" + seconds(Duration.ofNanos(count(value)));
-          // These have no zone at the source; the Z is decoration.
+          // These have no zone at the source; the Z means nothing.
           case "IsoDate", "IsoTime", "IsoTimestamp" -> withoutZ(iso(value));
           case "ZonedTimestamp" -> iso(value);
           case "StructuredDuration" -> structuredDuration(value, column);
@@ -72,9 +73,9 @@ final class DebeziumTimes {
   }
 
   private static String date(long day) {
-    return day == LAST_DAY
+    return day == INFINITY_DAY
         ? "infinity"
-        : day == FIRST_DAY ? "-infinity" : LocalDate.ofEpochDay(day).toString();
+        : day == MINUS_INFINITY_DAY ? "-infinity" : LocalDate.ofEpochDay(day).toString();
   }
 
   /** MySQL's TIME may be negative or longer than a day, which only an interval can hold. */
@@ -87,11 +88,11 @@ final class DebeziumTimes {
         : DateTimeFormatter.ISO_LOCAL_TIME.format(LocalTime.ofNanoOfDay(sinceMidnight.toNanos()));
   }
 
-  /** A reading of the source's wall clock, counted as if that were UTC. */
+  /** The source's local time, counted from the epoch as if it were UTC. */
   private static String timestamp(long count, ChronoUnit unit) {
-    if (count == LAST_MOMENT || count == Long.MAX_VALUE) {
+    if (count == INFINITY_TIMESTAMP || count == Long.MAX_VALUE) {
       return "infinity";
-    } else if (count == FIRST_MOMENT || count == Long.MIN_VALUE) {
+    } else if (count == MINUS_INFINITY_TIMESTAMP || count == Long.MIN_VALUE) {
       return "-infinity";
     }
     return withoutZ(Instant.EPOCH.plus(count, unit).toString());

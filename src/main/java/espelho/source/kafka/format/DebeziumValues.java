@@ -1,6 +1,8 @@
 package espelho.source.kafka.format;
 
 import espelho.config.DebeziumSettings;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import espelho.model.ColumnType;
 import espelho.model.TableName;
 import java.time.DateTimeException;
@@ -13,8 +15,9 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /**
- * Decides what a Debezium value stands for: from its schema, else from the settings, else from its
- * form if that leaves one reading only. It never guesses.
+ * Determines a Debezium value's logical type and converts the value. The type comes from the
+ * schema, else from the settings, else from the value's form if that is unambiguous. It never
+ * guesses.
  */
 final class DebeziumValues {
   private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]++={0,2}");
@@ -36,7 +39,7 @@ final class DebeziumValues {
     }
   }
 
-  /** The field that a declaration is about, if it is one of this table's. */
+  /** The field that a {@code field_types} entry names, if it belongs to this table. */
   static Optional<String> fieldOf(DebeziumSettings.FieldType type, TableName table) {
     String prefix = table + ".";
     return type.path().regionMatches(true, 0, prefix, 0, prefix.length())
@@ -44,7 +47,7 @@ final class DebeziumValues {
         : Optional.empty();
   }
 
-  /** Writes a field's value as a flat message would have it. */
+  /** Writes a field's value in its flat message form. */
   void write(JsonSlice field, ConnectType schema, ColumnType column, FlatJsonBuilder out) {
     ConnectType type =
         schema.element().logical().isEmpty() ? declared.getOrDefault(field.name(), schema) : schema;
@@ -102,7 +105,9 @@ final class DebeziumValues {
     }
   }
 
-  /** The logical type of a value that nothing has named; empty if it stands for itself. */
+  /**
+   * Infers the logical type of a value that has no declared one; empty if it needs no conversion.
+   */
   private String infer(String field, JsonSlice value, ConnectType type, ColumnType column) {
     if (value.isString() && column.name().equals("bytea") && !type.physical().equals("bytes")) {
       return binary(field, value.text());
@@ -141,7 +146,7 @@ final class DebeziumValues {
         };
     return switch (column.name()) {
       case "date" -> {
-        // Every mode counts dates in days. Beyond these years it is something else, such as
+        // Every mode counts dates in days. A number outside these years is something else, such as
         // 20260131.
         if (!DebeziumTimes.isOrdinaryDay(Long.parseLong(value.text()))) {
           throw ambiguous(
@@ -170,7 +175,9 @@ final class DebeziumValues {
     };
   }
 
-  /** In this mode a source's wall clock gets a Z too, which matters unless that clock is UTC. */
+  /**
+   * In isostring mode local times also end in Z, which is ambiguous unless the source is in UTC.
+   */
   private String zoned(String field, String text) {
     if (!sourceIsInUtc && settings.timePrecisionMode().equals("isostring") && text.endsWith("Z")) {
       throw ambiguous(
@@ -182,7 +189,7 @@ final class DebeziumValues {
     return "";
   }
 
-  /** Even 1234 is valid base64. */
+  /** Rejects digits that could also be a decimal's bytes: even 1234 is valid base64. */
   private String decimal(String field, String text) {
     String mode = settings.decimalHandlingMode();
     boolean plain = mode.equals("string") || mode.equals("double") || text.equals("Infinity");

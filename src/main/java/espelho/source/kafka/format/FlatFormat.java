@@ -1,17 +1,20 @@
 package espelho.source.kafka.format;
 
+import static espelho.source.kafka.format.ReceivedMessage.mergeHeader;
+
 import espelho.connector.kafka.FlatMessageHeaders;
-import espelho.model.KafkaOffset;
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Headers {@code op}, {@code schema} and {@code table}; the key and the row as flat JSON. */
+/**
+ * Reads flat messages: headers {@code op}, {@code schema} and {@code table}, and a key and a row in
+ * flat JSON.
+ */
 final class FlatFormat implements MessageFormat {
   private static final String HEADERS_REMEDY =
       "A flat message needs the headers op, schema and table, each with one value. Correct its"
@@ -26,16 +29,16 @@ final class FlatFormat implements MessageFormat {
   }
 
   @Override
-  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
     byte[] op = null;
     byte[] schema = null;
     byte[] table = null;
-    long millis = Math.max(0, message.timestamp());
-    for (Header header : message.headers()) {
+    long millis = message.millis();
+    for (Header header : message.record().headers()) {
       switch (header.key()) {
-        case FlatMessageHeaders.OP -> op = single(op, header);
-        case FlatMessageHeaders.SCHEMA -> schema = single(schema, header);
-        case FlatMessageHeaders.TABLE -> table = single(table, header);
+        case FlatMessageHeaders.OP -> op = mergeHeader(op, header);
+        case FlatMessageHeaders.SCHEMA -> schema = mergeHeader(schema, header);
+        case FlatMessageHeaders.TABLE -> table = mergeHeader(table, header);
         case FlatMessageHeaders.COMMIT_MILLIS -> millis = millis(header.value(), millis);
         default -> {}
       }
@@ -52,24 +55,17 @@ final class FlatFormat implements MessageFormat {
     if (mapped.isEmpty()) {
       return List.of();
     }
-    return List.of(mapped.get().change(op(op), message.key(), message.value(), position, millis));
-  }
-
-  /** A header without a value counts as absent; one that is repeated must say the same. */
-  static byte @Nullable [] single(byte @Nullable [] earlier, Header header) {
-    byte[] value = header.value();
-    if (value == null || value.length == 0) {
-      return earlier;
-    }
-    if (earlier != null && !Arrays.equals(earlier, value)) {
+    Op parsed = op(op.length == 1 ? op[0] : 0);
+    if (parsed == null) {
       throw new BadMessageException(
-          "its header " + header.key() + " is repeated with different values",
-          "Correct its producer.");
+          "its header op is none of r, c, u and d",
+          "Correct its producer, or translate the header with format: custom.");
     }
-    return value;
+    return List.of(
+        mapped.get().change(parsed, message.key(), message.value(), message.position(), millis));
   }
 
-  /** The header is optional, so one that is not a time is no reason to refuse the row. */
+  /** The header is optional, so an invalid one is ignored. */
   private static long millis(byte @Nullable [] digits, long fallback) {
     if (digits == null || digits.length > MILLIS_DIGITS) {
       return fallback;
@@ -84,16 +80,14 @@ final class FlatFormat implements MessageFormat {
     return millis > 0 ? millis : fallback;
   }
 
-  private static Op op(byte[] code) {
-    return switch (code.length == 1 ? code[0] : 0) {
+  /** The operation with this one-letter code, or null. */
+  static @Nullable Op op(int code) {
+    return switch (code) {
       case 'r' -> Op.READ;
       case 'c' -> Op.CREATE;
       case 'u' -> Op.UPDATE;
       case 'd' -> Op.DELETE;
-      default ->
-          throw new BadMessageException(
-              "its header op is none of r, c, u and d",
-              "Correct its producer, or translate the header with format: custom.");
+      default -> null;
     };
   }
 }

@@ -3,9 +3,10 @@ package espelho.source.kafka.format;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import espelho.encode.json.JsonSlice;
 import java.io.ByteArrayOutputStream;
 
-/** Writes a flat row's JSON from pieces of a message. */
+/** Builds a flat JSON row from parts of a message, copying values byte for byte. */
 final class FlatJsonBuilder {
   private final ByteArrayOutputStream out;
   private boolean first = true;
@@ -36,7 +37,7 @@ final class FlatJsonBuilder {
     out.write('"');
   }
 
-  /** Text that is JSON as it stands. */
+  /** Appends text that is already JSON. */
   void literal(String json) {
     out.writeBytes(json.getBytes(UTF_8));
   }

@@ -2,7 +2,12 @@ package espelho.source.kafka.format;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.encode.RowDeadLetters;
+import espelho.encode.RowDeadLetters.Field;
 import espelho.encode.TableEncoder;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonSlice;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.KafkaOffset;
@@ -12,6 +17,7 @@ import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -21,26 +27,26 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes one table's messages, from a key and a row that are flat JSON. */
+/** Encodes one table's Kafka messages from a key and a row in flat JSON. Every format ends here. */
 final class MessageEncoder {
-  private static final int REMEMBERED_NAMES = 4096;
+  private static final int MAX_CACHED_NAMES = 4096;
 
   private final TableBinding binding;
   private final ZoneId sourceTimeZone;
   private final TableEncoder encoder;
-  private final @Nullable MessageDeadLetters refused;
-  private final String topicEnding;
+  private final @Nullable RowDeadLetters deadLetters;
+  private final String topicSuffix;
   private final Map<String, Optional<TargetColumn>> columnsByField = new HashMap<>();
 
-  /** The last row needed its key's fields, so the next one is likely to. */
-  private boolean keyIsApart;
+  /** Whether the last row needed columns from its message key, so that the next probably will. */
+  private boolean lastRowLackedKey;
 
   MessageEncoder(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
     this.sourceTimeZone = sourceTimeZone;
     encoder = new TableEncoder(binding, sourceTimeZone);
-    refused = binding.keepsRefusedRows() ? new MessageDeadLetters(binding, sourceTimeZone) : null;
-    topicEnding = ("." + binding.source()).replace("\"", "").replaceAll("[^A-Za-z0-9._-]", "_");
+    deadLetters = binding.keepsRefusedRows() ? new RowDeadLetters(binding, sourceTimeZone) : null;
+    topicSuffix = ("." + binding.source()).replace("\"", "").replaceAll("[^A-Za-z0-9._-]", "_");
   }
 
   TableName source() {
@@ -59,13 +65,16 @@ final class MessageEncoder {
     return binding.mode() == TableMode.HISTORY;
   }
 
-  /** Whether the topic is named {@code prefix.schema.table} after this table, as Debezium's are. */
+  /**
+   * Whether the topic is named {@code prefix.schema.table} after this table, as Debezium names
+   * them.
+   */
   boolean givesNameTo(String topic) {
     return topic.regionMatches(
-        true, topic.length() - topicEnding.length(), topicEnding, 0, topicEnding.length());
+        true, topic.length() - topicSuffix.length(), topicSuffix, 0, topicSuffix.length());
   }
 
-  /** A field name that is written to the column. */
+  /** A source field name that maps to the column. */
   String fieldFor(TargetColumn column) {
     return binding.rules().renames().keySet().stream()
         .filter(field -> columnOf(field).equals(Optional.of(column)))
@@ -73,9 +82,9 @@ final class MessageEncoder {
         .orElse(column.name());
   }
 
-  /** The column that a field is written to, if any. */
+  /** The column that a source field maps to, if any. */
   Optional<TargetColumn> columnOf(String field) {
-    if (columnsByField.size() > REMEMBERED_NAMES) {
+    if (columnsByField.size() > MAX_CACHED_NAMES) {
       columnsByField.clear();
     }
     return columnsByField.computeIfAbsent(field, this::resolve);
@@ -85,27 +94,36 @@ final class MessageEncoder {
     return columnOf(field).filter(binding.key()::contains).isPresent();
   }
 
-  /** A delete goes by its key; anything else by its row, which the key may complete. */
+  /**
+   * Encodes a delete from the key, and anything else from the row plus any key columns that it
+   * lacks. Returns a dead letter for a rejected message if the table keeps them.
+   */
   Change change(
       Op op, byte @Nullable [] key, byte @Nullable [] row, KafkaOffset position, long millis) {
-    if (refused == null) {
+    if (deadLetters == null) {
       return encode(op, key, row, position, millis);
     }
     try {
       return encode(op, key, row, position, millis);
-    } catch (BadMessageException refusal) {
-      return refused.unreadable(key, row, position, refusal.at(position));
-    } catch (EspelhoException refusal) {
+    } catch (BadMessageException rejection) {
+      return unreadable(key, row, position, rejection.at(position));
+    } catch (EspelhoException rejection) {
       byte[] flat = row == null || row.length == 0 ? requireNonNull(key) : row;
-      return refused.misfit(
-          op,
-          key,
-          row,
-          key == null ? flat : completed(key, flat).orElse(flat),
-          position,
-          millis,
-          refusal);
+      byte[] whole = key == null ? flat : withKeyColumns(key, flat).orElse(flat);
+      JsonSlice object = Utf8.isValid(whole) ? JsonSlice.objectOrMissing(whole) : JsonSlice.MISSING;
+      return object.exists()
+          ? deadLetters.letter(op, RowDeadLetters.fields(object), position, millis, rejection)
+          : unreadable(key, row, position, rejection);
     }
+  }
+
+  private Change unreadable(
+      byte @Nullable [] key,
+      byte @Nullable [] row,
+      KafkaOffset position,
+      EspelhoException rejection) {
+    return RowDeadLetters.unreadable(
+        source(), position, rejection, Field.ofBytes("key", key), Field.ofBytes("value", row));
   }
 
   private Change encode(
@@ -118,15 +136,15 @@ final class MessageEncoder {
           "it writes to " + source() + " and has no row",
           "Send the row as JSON, or op d to delete it.");
     }
-    if (key == null || !isObject(key) || opens(key, row)) {
+    if (key == null || !isObject(key) || startsWithKey(key, row)) {
       return encoder.encodeJson(op, row, position, millis);
     }
-    Change change = encodeCompleting(op, key, row, position, millis);
-    requireAgreement(key, change);
+    Change change = encodeWithKeyColumns(op, key, row, position, millis);
+    requireSameKey(key, change);
     return change;
   }
 
-  /** The row stands in for a key that is absent or does not hold the key columns. */
+  /** Falls back to the row if the key is absent or lacks the key columns. */
   private Change delete(
       byte @Nullable [] key, byte @Nullable [] row, KafkaOffset position, long millis) {
     if (key != null && key.length > 0) {
@@ -146,44 +164,45 @@ final class MessageEncoder {
     return encoder.encodeJson(Op.DELETE, row, position, millis);
   }
 
-  private Change encodeCompleting(
+  private Change encodeWithKeyColumns(
       Op op, byte[] key, byte[] row, KafkaOffset position, long millis) {
-    if (keyIsApart) {
-      Optional<byte[]> completed = completed(key, row);
-      keyIsApart = completed.isPresent();
-      return encoder.encodeJson(op, completed.orElse(row), position, millis);
+    if (lastRowLackedKey) {
+      Optional<byte[]> withKeyColumns = withKeyColumns(key, row);
+      lastRowLackedKey = withKeyColumns.isPresent();
+      return encoder.encodeJson(op, withKeyColumns.orElse(row), position, millis);
     }
     try {
       return encoder.encodeJson(op, row, position, millis);
-    } catch (EspelhoException refused) {
-      byte[] completed = completed(key, row).orElseThrow(() -> refused);
-      keyIsApart = true;
-      return encoder.encodeJson(op, completed, position, millis);
+    } catch (EspelhoException rejection) {
+      byte[] withKeyColumns = withKeyColumns(key, row).orElseThrow(() -> rejection);
+      lastRowLackedKey = true;
+      return encoder.encodeJson(op, withKeyColumns, position, millis);
     }
   }
 
-  /** The row with the key columns that only the key has; empty if there are none. */
-  private Optional<byte[]> completed(byte[] key, byte[] row) {
-    JsonSlice fields = objectOrMissing(row);
+  /** The row plus the key columns that only the message key has; empty if there are none. */
+  private Optional<byte[]> withKeyColumns(byte[] key, byte[] row) {
+    JsonSlice fields = JsonSlice.objectOrMissing(row);
     List<Optional<TargetColumn>> present =
         fields.children().stream().map(field -> columnOf(field.name())).toList();
-    List<JsonSlice> lacking =
-        objectOrMissing(key).children().stream()
+    List<JsonSlice> missing =
+        JsonSlice.objectOrMissing(key).children().stream()
             .filter(field -> isKey(field.name()) && !present.contains(columnOf(field.name())))
             .toList();
-    if (lacking.isEmpty() || !fields.exists()) {
+    if (missing.isEmpty() || !fields.exists()) {
       return Optional.empty();
     }
     FlatJsonBuilder whole = new FlatJsonBuilder(key.length + row.length);
-    Stream.concat(lacking.stream(), fields.children().stream())
+    Stream.concat(missing.stream(), fields.children().stream())
         .forEach(field -> whole.field(field.name()).copy(field));
     return Optional.of(whole.finish());
   }
 
   /**
-   * A key that names another row is most likely a changed key, whose old row would stay for ever.
+   * Rejects a message whose key and row disagree. That is probably a changed key, whose old row
+   * would never be deleted.
    */
-  private void requireAgreement(byte[] key, Change change) {
+  private void requireSameKey(byte[] key, Change change) {
     RowKey named;
     try {
       named = encoder.encodeJson(Op.DELETE, key, change.position(), 0).key();
@@ -198,8 +217,8 @@ final class MessageEncoder {
     }
   }
 
-  /** The usual case, seen without parsing: the row begins with the key's very bytes. */
-  private static boolean opens(byte[] key, byte[] row) {
+  /** Fast path without parsing: whether the row starts with the key's exact bytes. */
+  private static boolean startsWithKey(byte[] key, byte[] row) {
     int brace = key.length - 1;
     return row.length > brace
         && (row[brace] == ',' || row[brace] == '}')
@@ -216,14 +235,12 @@ final class MessageEncoder {
     return false;
   }
 
-  /** What is wrong with a malformed row is the encoder's to say. */
-  static JsonSlice objectOrMissing(byte[] json) {
-    try {
-      JsonSlice parsed = JsonSlice.parse(json, "value");
-      return parsed.isObject() ? parsed : JsonSlice.MISSING;
-    } catch (BadMessageException malformed) {
-      return JsonSlice.MISSING;
+  /** Encodes a row's JSON text. {@code getBytes} alone would replace an unpaired surrogate. */
+  static byte[] rowBytes(String json) {
+    if (!Utf8.canEncode(json)) {
+      throw BadMessageException.byProducer("its row holds half of a surrogate pair");
     }
+    return json.getBytes(StandardCharsets.UTF_8);
   }
 
   private Optional<TargetColumn> resolve(String field) {

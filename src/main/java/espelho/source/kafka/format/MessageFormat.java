@@ -1,26 +1,24 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 
-/** Turns messages of one format into events. One thread uses an instance. */
+/** Turns Kafka messages of one format into source events. Not thread-safe. */
 public interface MessageFormat {
-  /**
-   * What the message asks for; nothing if it is to be skipped. May throw {@link
-   * BadMessageException}.
-   */
-  List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position);
+  /** The message's events; none if it is skipped. May throw {@link BadMessageException}. */
+  List<SourceEvent> eventsOf(ReceivedMessage message);
 
   default void close() {}
 
-  /** As {@link #eventsOf}, with every refusal a BAD_RECORD that gives the position. */
+  /** Like {@link #eventsOf}, but throws a BAD_RECORD that names the offset. */
   default List<SourceEvent> read(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
     try {
-      return eventsOf(message, position);
-    } catch (BadMessageException refusal) {
-      throw refusal.stoppingAt(position);
+      return eventsOf(new ReceivedMessage(message, position));
+    } catch (BadMessageException rejection) {
+      throw rejection.stoppingAt(position);
     }
   }
 }

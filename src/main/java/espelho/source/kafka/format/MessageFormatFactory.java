@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 
-/** Makes the format that the settings ask for, in the process that reads. */
+/** Creates the configured message format. It is serialized to each source reader. */
 public record MessageFormatFactory(
     PipelineSettings pipeline,
     KafkaSourceSettings settings,
@@ -24,14 +24,14 @@ public record MessageFormatFactory(
     Map<TableName, LogPositions> resumed)
     implements Serializable {
   /**
-   * @param partitionCount how many partitions a topic has now
+   * @param partitionCount looks up a topic's current number of partitions
    */
   public MessageFormat open(ToIntFunction<String> partitionCount) {
     MessageFormat format =
         holdings().known().isEmpty()
             ? open(partitionCount, table -> true)
-            : new RereadFilter(holdings(), owed -> open(partitionCount, owed));
-    return pipeline.maxDeadLetters() > 0 ? new MessageDeadLetters.Lenient(format) : format;
+            : new RereadFilter(holdings(), wanted -> open(partitionCount, wanted));
+    return pipeline.maxDeadLetters() > 0 ? new DeadLetterFormat(format) : format;
   }
 
   public ResumeOffsets holdings() {

@@ -5,42 +5,44 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonPointer;
 import espelho.config.TransformSettings;
 import espelho.config.TransformSettings.From;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Finds one part of a transform in a message. */
+/** Extracts one part of a {@code transform} (op, schema, table, key or row) from a message. */
 final class MessagePartSelector {
-  /** A message, whose value is parsed once and only if a part is in it. */
-  static final class Source {
-    private final ConsumerRecord<byte[], byte[]> message;
+
+  /** A message whose value is parsed on first use, and then shared by the selectors. */
+  static final class ParsedMessage {
+    private final ReceivedMessage message;
     private @Nullable JsonSlice value;
 
-    Source(ConsumerRecord<byte[], byte[]> message) {
+    ParsedMessage(ReceivedMessage message) {
       this.message = message;
-    }
-
-    boolean isTombstone() {
-      return message.value() == null || message.value().length == 0;
     }
 
     private JsonSlice value() {
       if (value == null) {
-        value = isTombstone() ? JsonSlice.MISSING : JsonSlice.parse(message.value(), "value");
+        value =
+            message.isTombstone()
+                ? JsonSlice.MISSING
+                : JsonSlice.parse(Objects.requireNonNull(message.value()), "value");
       }
       return value;
     }
 
     private byte @Nullable [] header(String name) {
       byte[] found = null;
-      for (Header header : message.headers().headers(name)) {
-        found = FlatFormat.single(found, header);
+      for (Header header : message.record().headers().headers(name)) {
+        found = ReceivedMessage.mergeHeader(found, header);
       }
       return found;
     }
@@ -59,28 +61,28 @@ final class MessagePartSelector {
             part.from() == From.FIELD || part.from() == From.KEY_FIELD ? part.text() : "");
   }
 
-  /** An operation or a name, translated. */
-  String word(Source source) {
+  /** An op, schema or table name, translated by the part's {@code values}. */
+  String text(ParsedMessage parsed) {
     Optional<String> found =
         switch (part.from()) {
           case FIELD, KEY_FIELD ->
-              Optional.of(json(source)).filter(JsonSlice::isScalar).map(JsonSlice::text);
+              Optional.of(json(parsed)).filter(JsonSlice::isScalar).map(JsonSlice::text);
           case HEADER ->
-              Optional.ofNullable(source.header(part.text()))
+              Optional.ofNullable(parsed.header(part.text()))
                   .map(bytes -> new String(bytes, UTF_8));
-          case TOPIC -> byTopic.computeIfAbsent(source.message.topic(), this::inTopic);
+          case TOPIC -> byTopic.computeIfAbsent(parsed.message.topic(), this::inTopic);
           case CONSTANT -> Optional.of(part.text());
         };
-    String word = found.orElseThrow(() -> absent(source));
-    return part.values().getOrDefault(word, word);
+    String text = found.orElseThrow(() -> absent(parsed));
+    return part.values().getOrDefault(text, text);
   }
 
   /** A key or a row, which may be missing. */
-  JsonSlice json(Source source) {
+  JsonSlice json(ParsedMessage parsed) {
     return switch (part.from()) {
-      case KEY_FIELD -> jsonOrText(source.message.key()).at(pointer);
-      case HEADER -> jsonOrText(source.header(part.text()));
-      default -> source.value().at(pointer);
+      case KEY_FIELD -> jsonOrText(parsed.message.key()).at(pointer);
+      case HEADER -> jsonOrText(parsed.header(part.text()));
+      default -> parsed.value().at(pointer);
     };
   }
 
@@ -101,10 +103,10 @@ final class MessagePartSelector {
         : Optional.empty();
   }
 
-  private BadMessageException absent(Source source) {
+  private BadMessageException absent(ParsedMessage parsed) {
     String place = part.from().name().toLowerCase(Locale.ROOT) + " " + part.text();
     String reason = "its " + name + " is not found at " + place;
-    return source.isTombstone()
+    return parsed.message.isTombstone()
         ? BadMessageException.bySettings(
             "it has no value, and " + reason,
             "Set transform.tombstones to skip, or to delete with a schema and a table that need no value.")

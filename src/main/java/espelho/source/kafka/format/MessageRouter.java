@@ -2,6 +2,7 @@ package espelho.source.kafka.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.NameMatching;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -16,25 +17,22 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Finds the mapped table that a message names: by its exact spelling, or else without regard to
- * case.
- */
+/** Finds the mapped table that a message names: by exact name, or else ignoring case. */
 final class MessageRouter {
   private static final Logger LOG = LoggerFactory.getLogger(MessageRouter.class);
   private static final int CACHE_SLOTS = 1 << 12;
   private static final int LONGEST_NAME = 1024;
 
-  private record Spelling(byte[] schema, byte[] table, Optional<MessageEncoder> mapped) {}
+  private record CachedName(byte[] schema, byte[] table, Optional<MessageEncoder> mapped) {}
 
   private final List<MessageEncoder> tables;
   private final boolean skipUnmapped;
   private final Predicate<MessageEncoder> wanted;
-  private final @Nullable Spelling[] spellings = new Spelling[CACHE_SLOTS];
+  private final @Nullable CachedName[] byBytes = new CachedName[CACHE_SLOTS];
   private final Map<TableName, Optional<MessageEncoder>> byName = new HashMap<>();
 
   /**
-   * @param wanted whether a table is to have the message that is being read
+   * @param wanted whether a table should receive the current message
    */
   MessageRouter(
       List<TableBinding> bindings,
@@ -46,16 +44,19 @@ final class MessageRouter {
     this.skipUnmapped = skipUnmapped;
   }
 
-  /** Empty if the table is to be skipped. Decodes nothing for a spelling that it has met. */
+  /**
+   * Empty if the table is skipped. Caches by the raw bytes, to avoid decoding every message's
+   * names.
+   */
   Optional<MessageEncoder> find(byte[] schema, byte[] table) {
     int slot = (Arrays.hashCode(schema) * 31 + Arrays.hashCode(table)) & (CACHE_SLOTS - 1);
-    Spelling known = spellings[slot];
+    CachedName known = byBytes[slot];
     if (known == null
         || !Arrays.equals(known.table(), table)
         || !Arrays.equals(known.schema(), schema)) {
       known =
-          new Spelling(schema, table, named(new String(schema, UTF_8), new String(table, UTF_8)));
-      spellings[slot] = known;
+          new CachedName(schema, table, named(new String(schema, UTF_8), new String(table, UTF_8)));
+      byBytes[slot] = known;
     }
     return known.mapped().filter(wanted);
   }
@@ -66,9 +67,8 @@ final class MessageRouter {
 
   private Optional<MessageEncoder> named(String schema, String table) {
     if (schema.length() > LONGEST_NAME || table.length() > LONGEST_NAME) {
-      throw new BadMessageException(
-          "it names a table with more than " + LONGEST_NAME + " characters",
-          "Correct its producer.");
+      throw BadMessageException.byProducer(
+          "it names a table with more than " + LONGEST_NAME + " characters");
     }
     if (byName.size() > CACHE_SLOTS + tables.size()) {
       byName.clear();
@@ -83,11 +83,11 @@ final class MessageRouter {
   }
 
   private Optional<MessageEncoder> resolve(TableName name) {
-    List<MessageEncoder> alike =
+    List<MessageEncoder> matching =
         tables.stream().filter(table -> matches(table.source(), name)).toList();
     List<MessageEncoder> exact =
-        alike.stream().filter(table -> table.source().equals(name)).toList();
-    List<MessageEncoder> found = exact.isEmpty() ? alike : exact;
+        matching.stream().filter(table -> table.source().equals(name)).toList();
+    List<MessageEncoder> found = exact.isEmpty() ? matching : exact;
     if (found.size() == 1) {
       return Optional.of(found.get(0));
     }

@@ -1,8 +1,8 @@
 package espelho.source.kafka.format;
 
 import espelho.config.KafkaFormat;
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.EspelhoException;
-import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.MessageTransform;
 import java.io.IOException;
@@ -20,11 +20,9 @@ import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.stream.Stream;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a user's {@link MessageTransform}. */
+/** Loads and runs a user's {@link MessageTransform} plugin. */
 record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRouter tables)
     implements MessageFormat {
   static PluginFormat load(KafkaFormat.Plugin settings, MessageRouter tables) {
@@ -63,10 +61,10 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
   }
 
   @Override
-  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
     List<MessageTransform.RowChange> changes;
     try {
-      changes = List.copyOf(plugin.transform(new Received(message)));
+      changes = List.copyOf(plugin.transform(message));
     } catch (MessageTransform.Refusal e) {
       throw new BadMessageException(
           "the transform plugin " + plugin.name() + " stopped at it: " + reason(e),
@@ -76,7 +74,7 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
           "the transform plugin " + plugin.name() + " failed at it: " + reason(e),
           "Correct the plugin, and run again. If the message is at fault, have the plugin throw a Refusal.");
     }
-    long millis = Math.max(0, message.timestamp());
+
     List<SourceEvent> events = new ArrayList<>();
     for (MessageTransform.RowChange change : changes) {
       tables
@@ -85,7 +83,11 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
               table ->
                   events.add(
                       table.change(
-                          change.op(), null, JsonSlice.utf8(change.json()), position, millis)));
+                          change.op(),
+                          null,
+                          MessageEncoder.rowBytes(change.json()),
+                          message.position(),
+                          message.millis())));
     }
     return events;
   }
@@ -131,40 +133,6 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
       loader.close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    }
-  }
-
-  private record Received(ConsumerRecord<byte[], byte[]> message)
-      implements MessageTransform.Message {
-    @Override
-    public String topic() {
-      return message.topic();
-    }
-
-    @Override
-    public int partition() {
-      return message.partition();
-    }
-
-    @Override
-    public long offset() {
-      return message.offset();
-    }
-
-    @Override
-    public byte @Nullable [] header(String name) {
-      Header header = message.headers().lastHeader(name);
-      return header == null ? null : header.value();
-    }
-
-    @Override
-    public byte @Nullable [] key() {
-      return message.key();
-    }
-
-    @Override
-    public byte @Nullable [] value() {
-      return message.value();
     }
   }
 }

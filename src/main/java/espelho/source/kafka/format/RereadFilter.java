@@ -1,17 +1,20 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reads topics again for some tables, keeping from the others the messages that they have had. */
+/**
+ * When topics are reread for some tables, hides from the other tables the messages that they have
+ * already received.
+ */
 final class RereadFilter implements MessageFormat {
   private static final Logger LOG = LoggerFactory.getLogger(RereadFilter.class);
 
@@ -21,30 +24,33 @@ final class RereadFilter implements MessageFormat {
   private boolean warned;
 
   /**
-   * @param maker makes the format, given the test of whether a table is owed the current message
+   * @param formatFactory creates the format, given a test of whether a table still needs the
+   *     current message
    */
   RereadFilter(
-      ResumeOffsets resumeOffsets, Function<Predicate<MessageEncoder>, MessageFormat> maker) {
+      ResumeOffsets resumeOffsets,
+      Function<Predicate<MessageEncoder>, MessageFormat> formatFactory) {
     this.resumeOffsets = resumeOffsets;
-    format = maker.apply(this::isOwed);
+    format = formatFactory.apply(this::needsCurrentMessage);
   }
 
   @Override
-  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
+    KafkaOffset position = message.position();
     current = position;
     try {
-      return format.eventsOf(message, position);
-    } catch (BadMessageException refusal) {
-      // It may be meant for the table that is being loaded, which would then lack it in silence.
+      return format.eventsOf(message);
+    } catch (BadMessageException rejection) {
+      // It may belong to the table being loaded, which would silently miss it.
       if (!resumeOffsets.isHeldByAll(position)) {
-        throw refusal;
+        throw rejection;
       }
       if (!warned) {
         warned = true;
         LOG.warn(
             "Passing over the message at {}, and any like it, as an earlier run has dealt with it: {}",
             position,
-            refusal.getMessage());
+            rejection.getMessage());
       }
       return List.of();
     }
@@ -55,7 +61,7 @@ final class RereadFilter implements MessageFormat {
     format.close();
   }
 
-  private boolean isOwed(MessageEncoder table) {
+  private boolean needsCurrentMessage(MessageEncoder table) {
     return !resumeOffsets.holds(table.source(), Objects.requireNonNull(current));
   }
 }

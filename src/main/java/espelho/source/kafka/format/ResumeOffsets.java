@@ -8,13 +8,13 @@ import java.util.Map;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * What the mapped tables hold already when the topics are read without state.
+ * The offsets that each mapped table has reached in the target, for a start without Flink state.
  *
- * @param byTable as for {@code ChangeSource.resuming}; a table that is absent is to be loaded
+ * @param byTable as for {@code ChangeSource.resuming}; a table that is absent needs a load
  */
 public record ResumeOffsets(List<TableName> mapped, Map<TableName, LogPositions> byTable) {
 
-  /** The offset after the last one covered, or the fallback if the partition has not begun. */
+  /** The offset after the last one covered, or the fallback if the partition has no position. */
   public static long next(LogPositions positions, TopicPartition partition, long fallback) {
     String log = new KafkaOffset(partition.topic(), partition.partition(), 0).log();
     return positions.byLog().get(log) instanceof KafkaOffset last ? last.offset() + 1 : fallback;
@@ -24,12 +24,12 @@ public record ResumeOffsets(List<TableName> mapped, Map<TableName, LogPositions>
     return byTable.isEmpty() || !byTable.keySet().containsAll(mapped);
   }
 
-  /** Whether some table is owed all that the topics still have. */
+  /** Whether some table needs every message that the topics still have. */
   public boolean readsEverything() {
     return loadsATable() || byTable.containsValue(LogPositions.NONE);
   }
 
-  /** How far each table has come, of those for which that is known. */
+  /** The positions of the tables that have any. */
   public List<LogPositions> known() {
     return byTable.values().stream().filter(positions -> !positions.isEmpty()).toList();
   }
@@ -39,7 +39,7 @@ public record ResumeOffsets(List<TableName> mapped, Map<TableName, LogPositions>
     return reached != null && reached.covers(position);
   }
 
-  /** Whether an earlier run has dealt with the message, whichever table it is for. */
+  /** Whether an earlier run has processed the message, whichever table it belongs to. */
   boolean isHeldByAll(KafkaOffset position) {
     return mapped.stream().allMatch(table -> holds(table, position));
   }

@@ -1,15 +1,15 @@
 package espelho.source.kafka.format;
 
 import espelho.config.TransformSettings;
-import espelho.model.KafkaOffset;
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
 import java.util.List;
 import java.util.Optional;
-import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Any JSON message, taken apart as the {@code transform} settings say. */
+/** Reads any JSON message, finding its parts where the {@code transform} settings say. */
 final class TransformFormat implements MessageFormat {
   private final TransformSettings.Tombstones tombstones;
   private final MessageRouter tables;
@@ -30,24 +30,29 @@ final class TransformFormat implements MessageFormat {
   }
 
   @Override
-  public List<SourceEvent> eventsOf(ConsumerRecord<byte[], byte[]> message, KafkaOffset position) {
-    MessagePartSelector.Source source = new MessagePartSelector.Source(message);
-    boolean tombstone = source.isTombstone();
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
+    MessagePartSelector.ParsedMessage parsed = new MessagePartSelector.ParsedMessage(message);
+    boolean tombstone = message.isTombstone();
     String code =
         switch (tombstone ? tombstones : TransformSettings.Tombstones.BY_OP) {
-          case BY_OP -> op.word(source);
+          case BY_OP -> op.text(parsed);
           case DELETE -> "d";
           case SKIP -> TransformSettings.SKIP;
         };
     if (code.equals(TransformSettings.SKIP)) {
       return List.of();
     }
-    Optional<MessageEncoder> mapped = tables.find(schema.word(source), table.word(source));
+    Optional<MessageEncoder> mapped = tables.find(schema.text(parsed), table.text(parsed));
     if (mapped.isEmpty()) {
       return List.of();
     }
-    Op effect = op(code);
-    byte[] rowJson = row.isEmpty() ? message.value() : rowOf(row.get().json(source));
+    Op effect = FlatFormat.op(code.length() == 1 ? code.charAt(0) : 0);
+    if (effect == null) {
+      throw BadMessageException.bySettings(
+          "its op is none of r, c, u and d",
+          "Translate it under transform.op.values, to one of those or to skip.");
+    }
+    byte[] rowJson = row.isEmpty() ? message.value() : rowOf(row.get().json(parsed));
     if (tombstone && effect != Op.DELETE && (rowJson == null || rowJson.length == 0)) {
       throw BadMessageException.bySettings(
           "it has no value, so it writes to " + mapped.get().source() + " and has no row",
@@ -56,12 +61,15 @@ final class TransformFormat implements MessageFormat {
     byte[] keyJson =
         key.isEmpty()
             ? ownKey(message.key(), rowJson, mapped.get())
-            : keyOf(key.get().json(source), mapped.get());
+            : keyOf(key.get().json(parsed), mapped.get());
     return List.of(
-        mapped.get().change(effect, keyJson, rowJson, position, Math.max(0, message.timestamp())));
+        mapped.get().change(effect, keyJson, rowJson, message.position(), message.millis()));
   }
 
-  /** Where the row has the key column, a single value may be there only to choose the partition. */
+  /**
+   * The message's own key. A scalar key is used only if the row lacks the key column, since
+   * otherwise it may exist only to choose the partition.
+   */
   private static byte @Nullable [] ownKey(
       byte @Nullable [] key, byte @Nullable [] row, MessageEncoder table) {
     if (key == null || MessageEncoder.isObject(key) || table.key().size() > 1) {
@@ -69,12 +77,12 @@ final class TransformFormat implements MessageFormat {
     }
     boolean inRow =
         row != null
-            && MessageEncoder.objectOrMissing(row).children().stream()
+            && JsonSlice.objectOrMissing(row).children().stream()
                 .anyMatch(field -> field.hasValue() && table.isKey(field.name()));
     return inRow ? key : keyOf(MessagePartSelector.jsonOrText(key), table);
   }
 
-  /** A single value is the table's one key column. */
+  /** Wraps a scalar in an object, as the value of the table's single key column. */
   private static byte @Nullable [] keyOf(JsonSlice found, MessageEncoder table) {
     if (!found.isScalar()) {
       return found.hasValue() ? found.toBytes() : null;
@@ -96,19 +104,6 @@ final class TransformFormat implements MessageFormat {
     if (!found.hasValue()) {
       return null;
     }
-    return found.isString() ? JsonSlice.utf8(found.text()) : found.toBytes();
-  }
-
-  private static Op op(String code) {
-    return switch (code) {
-      case "r" -> Op.READ;
-      case "c" -> Op.CREATE;
-      case "u" -> Op.UPDATE;
-      case "d" -> Op.DELETE;
-      default ->
-          throw BadMessageException.bySettings(
-              "its op is none of r, c, u and d",
-              "Translate it under transform.op.values, to one of those or to skip.");
-    };
+    return found.isString() ? MessageEncoder.rowBytes(found.text()) : found.toBytes();
   }
 }

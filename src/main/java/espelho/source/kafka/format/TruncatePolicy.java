@@ -1,15 +1,16 @@
 package espelho.source.kafka.format;
 
+import espelho.encode.bytes.BadMessageException;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.util.List;
 import java.util.function.ToIntFunction;
 
 /**
- * Lets a truncate through only where its place among the table's other changes is certain: when
- * they all share its partition.
+ * Accepts a Debezium truncate only if its order among the table's other changes is certain, that
+ * is, if they all share its partition.
  *
- * @param partitionCount asks the brokers, as partitions can be added at any time
+ * @param partitionCount asks the brokers each time, as partitions can be added at any moment
  */
 record TruncatePolicy(boolean skipped, List<String> topics, ToIntFunction<String> partitionCount) {
   List<SourceEvent> of(MessageEncoder table, KafkaOffset position) {
@@ -19,16 +20,16 @@ record TruncatePolicy(boolean skipped, List<String> topics, ToIntFunction<String
     String topic = position.topic();
     if (topics.size() > 1
         && !topics.stream().filter(table::givesNameTo).toList().equals(List.of(topic))) {
-      throw refusal(table, "other topics of this pipeline may also hold changes to that table");
+      throw rejection(table, "other topics of this pipeline may also hold changes to that table");
     }
     int partitions = partitionCount.applyAsInt(topic);
     if (partitions > 1) {
-      throw refusal(table, "the topic has " + partitions + " partitions");
+      throw rejection(table, "the topic has " + partitions + " partitions");
     }
     return List.of(new SourceEvent.Truncated(table.source(), position));
   }
 
-  private static BadMessageException refusal(MessageEncoder table, String why) {
+  private static BadMessageException rejection(MessageEncoder table, String why) {
     return BadMessageException.bySettings(
         "it truncates "
             + table.source()

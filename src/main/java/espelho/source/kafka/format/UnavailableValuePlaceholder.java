@@ -2,6 +2,7 @@ package espelho.source.kafka.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import espelho.encode.json.JsonSlice;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /**
- * Recognizes Debezium's stand-in for a large value that did not change, in each type's spelling.
+ * Recognizes Debezium's placeholder for an unchanged large value, in the form it has for each type.
  */
 final class UnavailableValuePlaceholder {
   private static final String HEX_PREFIX = "hex:";
@@ -41,7 +42,7 @@ final class UnavailableValuePlaceholder {
     numbers =
         IntStream.range(0, bytes.length).mapToObj(index -> String.valueOf(bytes[index])).toList();
     shortest = Math.min(bytes.length, uuid.length());
-    // Room for any escapes and spacing; the point is only not to decode long values.
+    // Leaves room for escapes and spacing. The bound only avoids decoding long values.
     longest = 16 * bytes.length + 64;
   }
 

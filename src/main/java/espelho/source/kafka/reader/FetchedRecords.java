@@ -16,16 +16,19 @@ import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
-/** What a fetcher passes to its reader at once. It keeps its order across partitions. */
+/** One batch of records from a fetcher to its reader. It keeps their order across partitions. */
 final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>> {
 
-  /** The bytes that a fetcher has passed on, and that its reader has not yet got through. */
+  /**
+   * Backpressure: counts the bytes that a fetcher has handed over and its reader has not yet
+   * emitted.
+   */
   static final class InFlight {
     private static final long MOST_BYTES = 3 * PollSizeLimit.BYTES;
 
     private long bytes;
 
-    /** Whether there is room for another poll, within the timeout. */
+    /** Waits up to the timeout for room for another poll, and returns whether there is any. */
     synchronized boolean awaitRoom(Duration timeout) {
       long deadline = System.nanoTime() + timeout.toNanos();
       try {
@@ -62,17 +65,17 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
     }
   }
 
-  /** The caller has measured the messages already, and to do it again would slow a load. */
+  /** Takes the size from the caller: measuring the messages a second time would slow a load. */
   void addBytes(long more) {
     bytes += more;
   }
 
-  /** Nothing more of the partition follows these messages. */
+  /** Marks the partition's split as finished after these messages. */
   void release(TopicPartition partition) {
     released.add(KafkaPartitionSplit.toSplitId(partition));
   }
 
-  /** Counts it as in flight until the reader has recycled it. */
+  /** Counts the batch as in flight until the reader recycles it. */
   FetchedRecords seal() {
     inFlight.add(bytes);
     return this;

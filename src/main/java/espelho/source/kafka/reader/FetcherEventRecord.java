@@ -4,7 +4,10 @@ import espelho.model.SourceEvent;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
-/** An event of the fetcher's own, in line with the messages. Its offset is the last one passed. */
+/**
+ * Carries a progress or health event from the fetcher to the reader, in order with the messages.
+ * Its offset is the last one that the fetcher has passed.
+ */
 final class FetcherEventRecord extends ConsumerRecord<byte[], byte[]> {
   static final long NOTHING_PASSED = -1;
 

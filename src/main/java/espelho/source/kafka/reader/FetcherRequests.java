@@ -6,13 +6,15 @@ import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
-/** What a reader has been told, left for its fetcher's thread to pick up. */
+/**
+ * Passes the enumerator's merge and recall requests from a reader's thread to its fetcher's thread.
+ */
 final class FetcherRequests {
   private final List<PartitionHandover.Merge> merges = new ArrayList<>();
   private final Set<TopicPartition> recalled = new HashSet<>();
 
   synchronized void add(PartitionHandover.Assigned assigned) {
-    // A recall may have crossed with an earlier release of the same partition.
+    // Drop any stale recall, sent while this reader was already releasing the partition.
     recalled.removeAll(assigned.offsets().keySet());
     merges.addAll(assigned.merges());
   }
@@ -25,7 +27,7 @@ final class FetcherRequests {
     return merges.stream().mapToInt(merge -> merge.partitions().size()).sum();
   }
 
-  /** Takes the merges that consist of these partitions. */
+  /** Removes and returns the pending merges whose partitions are all in this set. */
   synchronized List<PartitionHandover.Merge> takeMerges(Set<TopicPartition> partitions) {
     List<PartitionHandover.Merge> taken =
         merges.stream().filter(merge -> partitions.containsAll(merge.partitions())).toList();
@@ -33,7 +35,7 @@ final class FetcherRequests {
     return taken;
   }
 
-  /** Takes those of these partitions that have been recalled. */
+  /** Removes and returns the pending recalls of these partitions. */
   synchronized Set<TopicPartition> takeRecalled(Set<TopicPartition> partitions) {
     Set<TopicPartition> taken = new HashSet<>(recalled);
     taken.retainAll(partitions);

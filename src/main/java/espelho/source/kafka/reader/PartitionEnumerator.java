@@ -24,10 +24,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands each partition to a reader, and stops the job if a topic is deleted or replaced.
+ * Assigns partitions to readers, and stops the job if a topic is deleted or recreated.
  *
- * <p>A partition that has given no message yet may have taken keys from the others. Its whole topic
- * then goes to one reader for a {@link TimestampMerge}, and is spread once that reader releases it.
+ * <p>A partition that has not been read yet may be new, and have taken over keys from the others.
+ * Its whole topic then goes to one reader for a {@link TimestampMerge}, and is redistributed once
+ * that reader releases it.
  */
 final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, EnumeratorState> {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionEnumerator.class);
@@ -71,7 +72,10 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
     assign();
   }
 
-  /** The job is one failover region: all its readers are restored together, and report again. */
+  /**
+   * The job is one failover region, so all readers are restored together and report their offsets
+   * again.
+   */
   @Override
   public void addSplitsBack(List<KafkaPartitionSplit> splits, int subtask) {
     reported.clear();
@@ -114,7 +118,7 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       EspelhoException explained =
           EspelhoException.findIn(failure)
               .orElseGet(() -> source.clients().brokers().explain(failure));
-      // Once the readers have their partitions, an outage is theirs to report and to ride out.
+      // Once the readers have their partitions, they report outages and wait them out.
       if (explained.isTransient() && !discovered.isEmpty()) {
         LOG.warn("Could not look for new partitions. {}", explained.getMessage());
         return;

@@ -8,18 +8,19 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * How partitions pass between the enumerator and the readers. None of it is stored: each reader's
- * state has the offsets that it reached, and after a restore the highest for a partition counts.
+ * The events that move partitions between the enumerator and the readers. They are not
+ * checkpointed: each reader's state has the offsets that it reached, and after a restore the
+ * highest offset of each partition wins.
  */
 sealed interface PartitionHandover extends SourceEvent {
 
   /**
-   * From a reader: it is not reading these partitions, and a completed checkpoint covers all that
-   * it read of them. Each reader begins with one, for the offsets that it was restored with.
+   * From a reader: it has stopped reading these partitions, and a completed checkpoint covers all
+   * that it read from them. Each reader sends one at start, with its restored offsets.
    */
   record Released(Map<TopicPartition, Long> offsets) implements PartitionHandover {}
 
-  /** To a reader: read these partitions from these offsets, those of some topics as merges. */
+  /** To a reader: read these partitions from these offsets, merging some topics by timestamp. */
   record Assigned(Map<TopicPartition, Long> offsets, List<Merge> merges)
       implements PartitionHandover {}
 
@@ -27,11 +28,11 @@ sealed interface PartitionHandover extends SourceEvent {
   record Recalled(Set<TopicPartition> partitions) implements PartitionHandover {}
 
   /**
-   * The terms of a {@link TimestampMerge}.
+   * Asks for a {@link TimestampMerge}.
    *
-   * @param partitions all of one topic
-   * @param unread those that have yet to give their first message
-   * @param kept those that the reader goes on with afterwards
+   * @param partitions all partitions of one topic
+   * @param unread those whose first message has not been read
+   * @param kept those that the reader keeps after the merge
    */
   record Merge(
       List<TopicPartition> partitions, Set<TopicPartition> unread, Set<TopicPartition> kept)

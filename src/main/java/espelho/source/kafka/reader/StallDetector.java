@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells a quiet partition from one that cannot be read, which look alike to a consumer, by asking
- * the leaders for their ends now and then. It never waits for them.
+ * Distinguishes an idle partition from an unreadable one, which look the same to a consumer, by
+ * periodically asking the leaders for their end offsets. It never blocks.
  */
 final class StallDetector {
   private static final Logger LOG = LoggerFactory.getLogger(StallDetector.class);
@@ -27,7 +27,7 @@ final class StallDetector {
   /** A minute, at the default interval: longer than a healthy transaction stays open. */
   private static final int ROUNDS_FOR_A_TRANSACTION = 12;
 
-  /** Reading waits at this offset for a transaction to end. */
+  /** The offset of an open transaction, which a read_committed consumer cannot pass. */
   private record Barrier(TopicPartition partition, long offset) {}
 
   private final ClusterInspector cluster;
@@ -45,12 +45,13 @@ final class StallDetector {
   }
 
   /**
-   * A stall is reported every round and good health only when it begins, so that one reader's stall
-   * is not drowned by the others' health.
+   * Reports a stall on every check but health only when it returns, so that one reader's stall is
+   * not masked by the healthy readers.
    */
   Optional<SourceEvent.Health> poll(Collection<TopicPartition> partitions) {
     if (question == null && System.nanoTime() - nextQuestionAt >= 0) {
-      // In this order, a message that arrives between the two is not taken for a held one.
+      // Ask in this order, so that a message arriving in between is not mistaken for an open
+      // transaction.
       List<TopicPartition> asked = List.copyOf(partitions);
       question =
           cluster

@@ -23,22 +23,22 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts the messages of one topic's partitions in order of their timestamps, for as long as a key
- * may have moved between them.
+ * Merges one topic's partitions in timestamp order, for as long as a key may have moved between
+ * them.
  *
- * <p>Keys move when a topic gains partitions, and Kafka does not record when it did. It was before
- * the first message of each new partition, so the merge lasts until every partition has given one,
- * and somewhat longer for producers that learnt of the growth late. On a topic that always had its
- * partitions, that is a matter of the first few messages.
+ * <p>Keys move when a topic gains partitions, and Kafka does not record when that happened. It was
+ * before the first message of each new partition, so the merge lasts until every partition has
+ * delivered one, and somewhat longer for producers with stale metadata. On a topic that always had
+ * its partitions, that takes only the first few messages.
  *
- * <p>An empty queue does not say that a partition has nothing older to come. So the merge goes in
- * rounds, each up to the ends that the partitions had when it began.
+ * <p>An empty queue does not prove that a partition has no older message to come. So the merge runs
+ * in rounds, each up to the end offsets at the start of the round.
  */
 final class TimestampMerge {
   /** The default {@code metadata.max.age.ms}: how long a producer may use the old partitions. */
   private static final long PRODUCER_DELAY_MILLIS = Duration.ofMinutes(5).toMillis();
 
-  /** Up to this many messages are read sooner than partitions are handed over or paused. */
+  /** Reading up to this many messages is quicker than handing over or pausing partitions. */
   private static final long SHORT_BACKLOG = 10_000;
 
   private static final long QUEUE_BYTES = 64 << 10;
@@ -48,7 +48,7 @@ final class TimestampMerge {
       Comparator.<Lane>comparingLong(lane -> lane.queue.element().timestamp())
           .thenComparingInt(lane -> lane.partition.partition());
 
-  /** One partition's messages that have been fetched and not passed on. */
+  /** One partition's messages that are fetched but not yet emitted. */
   private static final class Lane {
     final TopicPartition partition;
     final Queue<ConsumerRecord<byte[], byte[]>> queue = new ArrayDeque<>();
@@ -65,7 +65,7 @@ final class TimestampMerge {
       return Math.max(0, end - (queue.isEmpty() ? fetchedUpTo : queue.element().offset()));
     }
 
-    /** Progress comes last, as it passes over every message before it. */
+    /** Emits the progress event last, since it covers every message before it. */
     void flush(FetchedRecords out) {
       out.add(partition, List.copyOf(queue));
       out.addBytes(queuedBytes);
@@ -100,7 +100,7 @@ final class TimestampMerge {
     return lanes.keySet();
   }
 
-  /** Takes a partition's next messages, the last of which may be a notice of progress. */
+  /** Queues a partition's next messages. The last one may be a progress event. */
   void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
     Lane lane = Objects.requireNonNull(lanes.get(partition));
     for (ConsumerRecord<byte[], byte[]> message : messages) {
@@ -115,7 +115,7 @@ final class TimestampMerge {
     }
   }
 
-  /** Passes on every message that is known to have no older one still to come. */
+  /** Emits every message that is known to have no older one still to come. */
   void drainTo(FetchedRecords out) {
     continueRound(out);
     if (remaining() == 0 && lanes.values().stream().anyMatch(lane -> !lane.queue.isEmpty())) {
@@ -128,8 +128,8 @@ final class TimestampMerge {
   }
 
   /**
-   * The partitions not to fetch from now: those that are ahead, and under a backlog those that have
-   * no more, since the broker would hold a fetch of theirs and the others' behind it.
+   * The partitions to pause: those with a full queue and, under a backlog, those at their end,
+   * since the broker would delay a fetch from them and hold up the others.
    */
   List<TopicPartition> toPause() {
     boolean backlog = remaining() > SHORT_BACKLOG;
@@ -144,7 +144,7 @@ final class TimestampMerge {
     return longEnough && (remaining() == 0 || remaining() > SHORT_BACKLOG);
   }
 
-  /** Passes on what it holds of the partitions that stay, and returns the others. */
+  /** Emits the queued messages of the partitions that the reader keeps, and returns the others. */
   Set<TopicPartition> finish(FetchedRecords out) {
     Set<TopicPartition> leaving = new HashSet<>();
     for (Lane lane : lanes.values()) {
@@ -161,7 +161,9 @@ final class TimestampMerge {
     return lanes.values().stream().mapToLong(Lane::remaining).sum();
   }
 
-  /** Waits once for each question, so that an outage does not hold up the reader's other topics. */
+  /**
+   * Waits only once for each request, so that an outage does not block the reader's other topics.
+   */
   private void beginRound() {
     long patience = question == null ? ANSWER_MILLIS : 0;
     if (question == null) {
@@ -172,10 +174,10 @@ final class TimestampMerge {
       lanes.forEach((partition, lane) -> lane.end = ends.getOrDefault(partition, 0L));
       question = null;
     } catch (ExecutionException e) {
-      // StallWatch asks the same, and reports it.
+      // StallDetector makes the same request, and reports its failure.
       question = null;
     } catch (TimeoutException e) {
-      // The next fetch looks again.
+      // The next fetch checks the request again.
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -206,7 +208,10 @@ final class TimestampMerge {
     }
   }
 
-  /** False if the lane has more in this round, and that has yet to be fetched. */
+  /**
+   * Adds the partition to the heap if it has a message ready. False if its next one in this round
+   * is not fetched yet.
+   */
   private static boolean offer(Lane lane, Queue<Lane> heads) {
     return lane.remaining() == 0 || (!lane.queue.isEmpty() && heads.add(lane));
   }
@@ -217,8 +222,8 @@ final class TimestampMerge {
     long millis = message.timestamp();
     earliestMillis = Math.min(earliestMillis, millis);
     if (unread.remove(lane.partition) && unread.isEmpty()) {
-      // A topic that was read from its beginning gets no more than its age, which is next to
-      // nothing if all its partitions began together.
+      // For a topic read from its beginning, extend the merge by at most the topic's age, which is
+      // almost nothing if all its partitions started together.
       boolean fromBeginning = terms.unread().size() == lanes.size();
       long age = fromBeginning ? millis - earliestMillis : Long.MAX_VALUE;
       lastUntilMillis = millis + Math.min(age, PRODUCER_DELAY_MILLIS);

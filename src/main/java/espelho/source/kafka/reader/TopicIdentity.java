@@ -13,8 +13,8 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 
 /**
- * Which topics a suffix has met, and where its reading of each partition last began without state.
- * It is stored between starts, so the names of the facts must stay as they are.
+ * The IDs of the topics that a suffix has read, and each partition's offset at the last start
+ * without Flink state. It is stored between runs, so the map's keys must not change.
  */
 public record TopicIdentity(Map<String, String> facts) implements Serializable {
   public static final TopicIdentity NONE = new TopicIdentity(Map.of());
@@ -45,13 +45,16 @@ public record TopicIdentity(Map<String, String> facts) implements Serializable {
     return facts.containsKey(TOPIC + topic);
   }
 
-  /** Whether the topic has taken the name of one that was met before. */
+  /** Whether a known topic was deleted and recreated under the same name. */
   public boolean wasReplacedBy(TopicDescription topic) {
     String known = facts.getOrDefault(TOPIC + topic.name(), NO_ID);
     return !known.equals(NO_ID) && !idOf(topic).equals(NO_ID) && !known.equals(idOf(topic));
   }
 
-  /** Always an offset and never "the earliest", which would hide what retention takes meanwhile. */
+  /**
+   * Always a fixed offset, never "earliest", which would hide what retention removes in the
+   * meantime.
+   */
   public long startOf(TopicPartition partition) {
     return Long.parseLong(facts.getOrDefault(startFact(partition), "0"));
   }

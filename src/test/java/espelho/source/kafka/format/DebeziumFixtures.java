@@ -187,13 +187,13 @@ public final class DebeziumFixtures {
 
   /** Refused even under {@code on_bad_record: dead_letter}. */
   static void assertStops(MessageFormat format, TestMessage message, String... mentions) {
-    assertRefused(new MessageDeadLetters.Lenient(format), message, mentions);
+    assertRefused(new DeadLetterFormat(format), message, mentions);
   }
 
   /** Refused, but under {@code on_bad_record: dead_letter} the job goes on. */
   static void assertBecomesALetter(MessageFormat format, TestMessage message, String... mentions) {
     assertRefused(format, message, mentions);
-    assertThat(read(new MessageDeadLetters.Lenient(format), message))
+    assertThat(read(new DeadLetterFormat(format), message))
         .singleElement()
         .extracting("shape")
         .isEqualTo(DeadLetter.SHAPE);

@@ -11,7 +11,7 @@ import java.util.HexFormat;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class PlainJsonTest {
+class FlatObjectScannerTest {
   private static final String MESSAGE =
       "{\"id\":-10,\"a\":\"São Paulo, a text of several words\", \"b\" : 0.50,\"c\":null,\"d\":true,\"e\":false}";
   private static final String TYPOS = "\"\\{}[],:-+.019eEntfIN \t\n\0\37\177éa";
@@ -22,24 +22,28 @@ class PlainJsonTest {
   @Test
   void whatItAcceptsIsEncodedAsTheFullParserEncodesIt() {
     Random random = new Random(11);
-    PlainJson plain = new PlainJson();
+    FlatObjectScanner plain = new FlatObjectScanner();
     int accepted = 0;
     for (int n = 0; n < 30_000; n++) {
       String json = mistyped(random);
-      if (plain.read(json.getBytes(UTF_8))) {
+      if (plain.read(json.getBytes(UTF_8), (index, name, value) -> {})) {
         accepted++;
         // A byte order mark sends the same message to the full parser.
         assertThat(outcome(json)).as(json).isEqualTo(outcome("\ufeff" + json));
       }
     }
     assertThat(accepted).isBetween(3000, 27_000);
-    assertThat(plain.read(("\ufeff" + MESSAGE).getBytes(UTF_8))).isFalse();
+    assertThat(plain.read(("\ufeff" + MESSAGE).getBytes(UTF_8), (index, name, value) -> {}))
+        .isFalse();
   }
 
   @Test
   void noBeginningOfAMessageIsAccepted() {
     for (int length = 0; length < MESSAGE.length(); length++) {
-      assertThat(new PlainJson().read(MESSAGE.substring(0, length).getBytes(UTF_8))).isFalse();
+      assertThat(
+              new FlatObjectScanner()
+                  .read(MESSAGE.substring(0, length).getBytes(UTF_8), (index, name, value) -> {}))
+          .isFalse();
     }
   }
 

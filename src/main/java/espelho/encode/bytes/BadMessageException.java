@@ -1,16 +1,16 @@
-package espelho.source.kafka.format;
+package espelho.encode.bytes;
 
 import espelho.model.EspelhoException;
 import espelho.model.KafkaOffset;
 
-/** Why a message is refused, without any of its values. Whoever knows its position adds that. */
-final class BadMessageException extends RuntimeException {
+/** Why a Kafka message is rejected. The caller adds the offset. Never quotes a value. */
+public final class BadMessageException extends RuntimeException {
   private static final long serialVersionUID = 1L;
   private static final int LONGEST_NAME = 256;
 
   private final boolean blamesSettings;
 
-  BadMessageException(String reason, String remedy) {
+  public BadMessageException(String reason, String remedy) {
     this(reason, remedy, false);
   }
 
@@ -20,25 +20,32 @@ final class BadMessageException extends RuntimeException {
   }
 
   /**
-   * The message may be sound, and other settings or another try would read it. It never becomes a
+   * The message may be valid, and readable with other settings or on a retry. It never becomes a
    * dead letter, since that could not be replayed.
    */
-  static BadMessageException bySettings(String reason, String remedy) {
+  public static BadMessageException bySettings(String reason, String remedy) {
     return new BadMessageException(reason, remedy, true);
   }
 
-  boolean blamesSettings() {
+  public static BadMessageException byProducer(String reason) {
+    return new BadMessageException(reason, "Correct its producer.");
+  }
+
+  public boolean blamesSettings() {
     return blamesSettings;
   }
 
-  /** A name from a message, made safe for a log line. */
-  static String printable(String name) {
+  /** Shortens a name from a message and masks its control characters, for use in a log line. */
+  public static String printable(String name) {
     String shown = name.length() > LONGEST_NAME ? name.substring(0, LONGEST_NAME) + "..." : name;
     return shown.replaceAll("\\p{Cc}", "?");
   }
 
-  /** A mended producer does not take the message out of the topic, so this adds the way past it. */
-  EspelhoException stoppingAt(KafkaOffset position) {
+  /**
+   * The error that stops the job. Fixing the producer leaves the message in the topic, so this also
+   * says how to get past it.
+   */
+  public EspelhoException stoppingAt(KafkaOffset position) {
     return blamesSettings
         ? at(position)
         : new EspelhoException(
@@ -47,7 +54,7 @@ final class BadMessageException extends RuntimeException {
                 + " To keep this message aside and go on, set on_bad_record: dead_letter.");
   }
 
-  EspelhoException at(KafkaOffset position) {
+  public EspelhoException at(KafkaOffset position) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
         "The message at " + position + " is refused: " + getMessage());
