@@ -5,15 +5,17 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of a table's change tables.
+ * A capture instance: one of the at most two change tables that SQL Server keeps for a table.
  *
- * @param start the oldest LSN that it can answer for, which cleanup raises; null until known
+ * @param start the oldest LSN whose changes it holds, which cleanup raises; null until known
  * @param allowsSwitch partitions may be switched in or out, which capture does not see
  */
 public record CaptureInstance(
     String name, @Nullable Lsn start, boolean allowsSwitch, List<Captured> columns) {
 
-  /** A change table's column. It outlives its source column, and then receives only NULL. */
+  /**
+   * A change table's column. If its source column is dropped it remains, and receives only NULL.
+   */
   public record Captured(int sourceColumnId, String name, String type) {}
 
   public String changeTable() {

@@ -13,7 +13,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What can be seen of SQL Server's capture job: how far it has come, and whether it runs. */
+/**
+ * Reports the progress and health of SQL Server's capture job, from its system tables.
+ */
 public final class CaptureJob {
   /** The job scans every 5 seconds by default, and every 20 on Azure SQL Database. */
   private static final Duration SCAN_PATIENCE = Duration.ofSeconds(30);
@@ -21,13 +23,17 @@ public final class CaptureJob {
   /** With nothing to capture, the job writes an idle entry every five minutes. */
   private static final Duration ENTRY_PATIENCE = Duration.ofMinutes(6);
 
-  /** The server keeps these times as {@code datetime}, which rounds. */
+  /**
+   * The server stores commit and scan times as {@code datetime}, which rounds by up to this much.
+   */
   private static final Duration ROUNDING = Duration.ofMillis(4);
 
   private static final String COMMITS =
       " start_lsn, tran_end_time, tran_id FROM cdc.lsn_time_mapping";
 
-  /** A pass over the log, or a run of empty ones. It has no end while it lasts. */
+  /**
+   * One log scan, or a series of empty ones. {@code end} is null while it runs.
+   */
   private record Scan(LocalDateTime start, @Nullable LocalDateTime end, long found, int errors) {}
 
   private final SqlServerSession session;
@@ -59,13 +65,17 @@ public final class CaptureJob {
     return lastCommitUpTo(LsnArithmetic.HIGHEST);
   }
 
-  /** Without this, an idle job gives a sign of life only every five minutes. */
+  /**
+   * Whether the login may read the log scans. If not, an idle job shows only every five minutes.
+   */
   public boolean maySeeScans() throws SQLException {
     scans();
     return !scansHidden;
   }
 
-  /** Allows a moment for a job that has only just been started. */
+  /**
+   * Whether the job looks stalled for a whole second, which allows for one that has just started.
+   */
   public boolean staysStalled() throws SQLException, InterruptedException {
     for (int look = 1; isStalled(); look++) {
       if (look == 20) {
@@ -90,7 +100,9 @@ public final class CaptureJob {
     return !scanning && lastCommit().filter(commit -> commit.time().isAfter(since)).isEmpty();
   }
 
-  /** The source's condition, as it matters to a reader that has come this far. */
+  /**
+   * Whether capture is stalled, and how long until cleanup removes the changes at this position.
+   */
   public Health health(Lsn position) throws SQLException {
     Optional<Duration> retention = retention();
     Optional<SourceCommit> reached =
@@ -103,12 +115,16 @@ public final class CaptureJob {
     return new Health(isStalled(), headroom);
   }
 
-  /** Marks this moment, to learn later which LSN covers all that was committed before it. */
+  /**
+   * Records the current time, to learn later which LSN covers everything committed before it.
+   */
   public Fence fence() throws SQLException {
     return new Fence(now().toLocalDateTime().plus(ROUNDING));
   }
 
-  /** A moment that capture, being asynchronous, has yet to pass. */
+  /**
+   * A point in time that the asynchronous capture job has yet to catch up with.
+   */
   public final class Fence {
     private final LocalDateTime moment;
     private @Nullable LocalDateTime firstLaterEnd;
@@ -117,11 +133,13 @@ public final class CaptureJob {
       this.moment = moment;
     }
 
-    /** An LSN that covers the moment, once capture has passed it. */
+    /**
+     * An LSN that covers every commit before that time; empty until capture has caught up.
+     */
     public Optional<Lsn> passed() throws SQLException {
       List<Scan> scans = scans();
       Optional<SourceCommit> last = lastCommit();
-      // In the hour that the clocks repeat, earlier events bear times that are yet to come.
+      // When the clocks go back an hour, earlier events carry times that lie in the future.
       LocalDateTime latest = now().toLocalDateTime().plus(ROUNDING);
       if (drained(scans, latest)) {
         return Optional.of(last.map(SourceCommit::lsn).orElse(LsnArithmetic.LOWEST));
@@ -132,8 +150,8 @@ public final class CaptureJob {
 
     /** Whether a scan that began after the moment found nothing left to capture. */
     private boolean drained(List<Scan> scans, LocalDateTime latest) {
-      // A run of empty scans shares one row, whose start may be that of the first. A scan that
-      // ended after another that ended after the moment began after it, too.
+      // Consecutive empty scans share one row, whose start may be that of the first. But if an
+      // earlier scan ended after the moment, a scan that ended later must have begun after it.
       LocalDateTime earlier = firstLaterEnd;
       for (Scan scan : scans) {
         LocalDateTime end = scan.end();

@@ -3,7 +3,9 @@ package espelho.connector.sqlserver;
 import espelho.model.Lsn;
 import java.util.Comparator;
 
-/** Steps between LSNs, as {@code sys.fn_cdc_increment_lsn} and its opposite do. */
+/**
+ * Orders LSNs, and steps between them like {@code sys.fn_cdc_increment_lsn} and its inverse.
+ */
 public final class LsnArithmetic {
   private static final long MAX_LOW = 0xffff_ffff_ffffL;
 

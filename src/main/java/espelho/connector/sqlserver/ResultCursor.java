@@ -4,7 +4,9 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 
-/** The rows of a running query. */
+/**
+ * The streamed result of a query. Closing it before the last row drops the connection.
+ */
 public final class ResultCursor implements AutoCloseable {
   private final SqlServerSession session;
   private final Statement statement;

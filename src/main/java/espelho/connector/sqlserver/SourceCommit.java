@@ -4,9 +4,9 @@ import espelho.model.Lsn;
 import java.time.LocalDateTime;
 
 /**
- * An entry of {@code cdc.lsn_time_mapping}.
+ * A row of {@code cdc.lsn_time_mapping}: one captured transaction, or an idle entry.
  *
- * @param time by the server's wall clock
+ * @param time the commit time, by the server's wall clock
  * @param idle the capture job wrote it only to record how far it has read
  */
 public record SourceCommit(Lsn lsn, LocalDateTime time, boolean idle) {}

@@ -9,7 +9,9 @@ import java.sql.SQLException;
 import java.util.Set;
 import javax.net.ssl.SSLException;
 
-/** Puts the driver's failures in plain words, and tells those that pass from those that stay. */
+/**
+ * Turns the driver's exceptions into messages with remedies, classed as transient or permanent.
+ */
 public final class SqlServerErrors {
   public static final int INVALID_COLUMN = 207;
   public static final int INVALID_OBJECT = 208;
@@ -19,7 +21,9 @@ public final class SqlServerErrors {
       Set.of(18452, 18456, 18470, 18486, 18487, 18488);
   private static final int CANNOT_OPEN_DATABASE = 4060;
 
-  /** Deadlocks and lock timeouts. Other texts may quote a value, as a failed conversion's does. */
+  /**
+   * Errors whose text is safe to show, such as deadlocks and lock timeouts. Others may quote a row value, as a failed conversion does.
+   */
   private static final Set<Integer> SAFE_TEXT =
       Set.of(0, INVALID_COLUMN, INVALID_OBJECT, 1205, 1222);
 
@@ -29,7 +33,9 @@ public final class SqlServerErrors {
     return DENIED.contains(failure.getErrorCode());
   }
 
-  /** The driver's exception is left out, since the server's text may quote a row. */
+  /**
+   * The driver's exception is not kept as the cause, since the server's text may quote a row.
+   */
   public static EspelhoException explain(SqlServerSettings settings, SQLException failure) {
     boolean stays =
         isDenied(failure)

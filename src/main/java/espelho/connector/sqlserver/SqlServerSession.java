@@ -18,15 +18,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One auto-commit connection, opened when first needed. One thread at a time runs statements; any
- * thread may {@link #close} it, which ends a statement under way.
+ * A lazily opened auto-commit connection to SQL Server. One thread at a time runs statements; any thread may {@link #close} it, which aborts a running statement.
  */
 public final class SqlServerSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SqlServerSession.class);
 
   static {
-    // In DriverManager, the driver would keep a finished job's classes in a session cluster for
-    // ever.
+    // Registered in DriverManager, the driver would leak a finished job's class loader in a session
+    // cluster.
     if (SQLServerDriver.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
       try {
         SQLServerDriver.deregister();
@@ -36,7 +35,9 @@ public final class SqlServerSession implements AutoCloseable {
     }
   }
 
-  /** Makes a value of the current row. */
+  /**
+   * Maps the current row to a value.
+   */
   public interface RowMapper<T> {
     T map(ResultSet row) throws SQLException;
   }
@@ -57,7 +58,9 @@ public final class SqlServerSession implements AutoCloseable {
     return "N'" + text.replace("'", "''") + "'";
   }
 
-  /** Rows are fetched as they are read, and no other statement may run meanwhile. */
+  /**
+   * Starts a query whose rows are streamed. No other statement may run until the cursor is closed.
+   */
   public ResultCursor open(String sql, Object... parameters) throws SQLException {
     PreparedStatement statement = connection().prepareStatement(sql);
     try {
@@ -82,7 +85,9 @@ public final class SqlServerSession implements AutoCloseable {
     }
   }
 
-  /** Runs statements in one round trip, only to see whether the server accepts them all. */
+  /**
+   * Runs statements in one round trip and discards their results. Throws if any fails.
+   */
   public void attempt(List<String> statements) throws SQLException {
     try (Statement statement = connection().createStatement()) {
       boolean rows = statement.execute(String.join(";\n", statements));
@@ -126,7 +131,7 @@ public final class SqlServerSession implements AutoCloseable {
   }
 
   private Properties properties() {
-    // The driver ignores the case of names, so two spellings of one must not both reach it.
+    // The driver ignores the case of property names, so each must reach it only once.
     Map<String, String> chosen = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     chosen.put("applicationName", "Espelho");
     chosen.put("loginTimeout", "10");

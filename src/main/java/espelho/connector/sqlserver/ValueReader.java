@@ -15,16 +15,14 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The type contract: one column's value as a plain Java value, alike in load and stream. Nothing
- * passes through {@code java.sql.Timestamp}, which knows the JVM's zone and the Julian calendar.
+ * Reads a SQL Server column as a plain Java value, the same way for snapshots, change tables and query sources. It avoids {@code java.sql.Timestamp}, which applies the JVM's time zone and the Julian calendar.
  */
 public interface ValueReader {
 
   @Nullable Object read(ResultSet row, int column) throws SQLException;
 
   /**
-   * What to select for a column. The driver has no way round {@code Timestamp} for a datetimeoffset
-   * or a time inside a sql_variant, so the server turns those into text.
+   * The select-list expression for a column. The driver always goes through {@code Timestamp} for a datetimeoffset, and for a time inside a sql_variant, so the server converts those to text.
    */
   static String expression(String column, String catalogType) {
     String name = SqlServerSession.quote(column);
@@ -40,10 +38,9 @@ public interface ValueReader {
   }
 
   /**
-   * The result's own type decides wherever it can, so that a column that was altered a moment ago
-   * is read as what it has become.
+   * The reader for a result column. The result's type takes precedence over the catalog's, so that a column that has just been altered is read as its new type.
    *
-   * @param catalogType tells the CLR types apart, which a result does not
+   * @param catalogType distinguishes the CLR types, which the result's metadata does not
    */
   static ValueReader of(String resultType, String catalogType) {
     if (catalogType.equals("datetimeoffset") && resultType.equals("nvarchar")) {
@@ -78,7 +75,9 @@ public interface ValueReader {
     };
   }
 
-  /** A value as text that T-SQL's CAST reads back under any language setting. */
+  /**
+   * Formats a value as text that T-SQL's CAST parses under any language setting.
+   */
   static String text(Object value) {
     if (value instanceof byte[] bytes) {
       return "0x" + HexFormat.of().withUpperCase().formatHex(bytes);

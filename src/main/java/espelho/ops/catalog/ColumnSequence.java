@@ -14,9 +14,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A PostgreSQL sequence that numbers a column: as its identity, or through its default.
+ * A PostgreSQL sequence that generates a column's values, as its identity or through its default.
  *
- * @param last the last number that it gave out; null if none, or if it is not readable
+ * @param last the last value that it generated; null if none, or if the role may not read it
  */
 public record ColumnSequence(
     TableName table,

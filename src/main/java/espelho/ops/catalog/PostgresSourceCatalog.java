@@ -26,9 +26,13 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-/** The catalogue of a PostgreSQL database that is a query source. */
+/**
+ * Inspects a PostgreSQL query source for {@code init} and {@code cutover}.
+ */
 final class PostgresSourceCatalog implements SourceCatalog {
-  /** A partition's rows come with its parent's. */
+  /**
+   * Leaves out partitions, whose rows are read through their parent.
+   */
   private static final String TABLES =
       """
       select n.nspname, c.relname from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace

@@ -30,7 +30,9 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A SQL Server database's catalogue, in a fixed number of statements. */
+/**
+ * Inspects a SQL Server source for {@code init} and {@code cutover}, through {@link SqlServerCatalog}.
+ */
 final class SqlServerSourceCatalog implements SourceCatalog {
   /** The diagram tool's table is not marked as shipped. */
   private static final String TABLES =
@@ -62,7 +64,9 @@ final class SqlServerSourceCatalog implements SourceCatalog {
   private final boolean captured;
   private final SqlServerSession session;
 
-  /** With {@code captured}, the job reads change tables, which hold less than a query gives. */
+  /**
+   * With {@code captured}, the job reads change tables, which lack computed and uncaptured columns.
+   */
   SqlServerSourceCatalog(SqlServerSettings settings, boolean captured) {
     this.settings = settings;
     this.captured = captured;

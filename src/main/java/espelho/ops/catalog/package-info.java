@@ -1,6 +1,5 @@
 /**
- * What {@code init} and {@code cutover} need to know of a source's tables, from either kind of
- * server.
+ * Inspects a SQL Server or PostgreSQL source's tables, keys and sequences for {@code init} and {@code cutover}.
  */
 @NullMarked
 package espelho.ops.catalog;

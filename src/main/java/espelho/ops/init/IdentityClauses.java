@@ -10,14 +10,15 @@ import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
- * Gives a column that the source numbers a counter in the target. The job writes the source's
- * numbers; the counter is for after the cutover.
+ * Generates the identity or sequence DDL for a column whose values the source generates. The job writes the source's values; the target's sequence is for after the cutover.
  */
 final class IdentityClauses {
   private static final Set<String> COUNTABLE = Set.of("smallint", "integer", "bigint");
   private static final Pattern NUMERIC = Pattern.compile("numeric(\\(.*\\))?");
 
-  /** The SQL that goes before the table's statement, after the column's type, and after it all. */
+  /**
+   * The SQL to put before CREATE TABLE, after the column's type, and after CREATE TABLE.
+   */
   record Clauses(String before, String column, String after) {
     static final Clauses NONE = new Clauses("", "", "");
   }
@@ -28,8 +29,10 @@ final class IdentityClauses {
   private final Findings findings;
 
   /**
-   * @param shared the target's name for each source sequence that several columns draw from
-   * @param names for the sequences that belong to one column
+   * Creates the generator for one {@code init} run.
+   *
+   * @param shared the target's name for each source sequence that several columns use
+   * @param names allocates names for the sequences that belong to one column
    */
   IdentityClauses(
       Map<TableName, TableName> shared, UniqueNames names, String role, Findings findings) {
@@ -53,7 +56,7 @@ final class IdentityClauses {
         counter.increment().equals(BigInteger.ONE) ? "" : "INCREMENT BY " + counter.increment();
     TableName common = counter.sequence() == null ? null : shared.get(counter.sequence());
     if (common != null) {
-      // Another table has made it, perhaps in an earlier init.
+      // Another table's DDL may have created it, perhaps in an earlier init.
       return drawing(common, "IF NOT EXISTS ", step, "");
     }
     if (countable && column.notNull()) {
@@ -81,7 +84,9 @@ final class IdentityClauses {
         after);
   }
 
-  /** Reads alike whatever {@code standard_conforming_strings} says. */
+  /**
+   * A string literal that means the same whatever {@code standard_conforming_strings} is.
+   */
   private static String literal(String text) {
     return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }

@@ -17,12 +17,16 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Decides how source tables are mapped, and reports whatever does not go one to one. */
+/**
+ * Proposes a mapping for each source table, and warns of everything that it renames or leaves out.
+ */
 final class MappingProposal {
   private static final List<String> SYSTEM_COLUMNS =
       List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
-  /** The file strips blanks, and takes these signs for a reference or for an exact name. */
+  /**
+   * Names that the pipeline file cannot hold: it strips blanks, and gives a leading quote and a dollar sign before a brace special meanings.
+   */
   private static final Pattern UNWRITABLE = Pattern.compile("^[\\s\"]|\\s$|\\$\\{|^$");
 
   private final PipelineFileEditor draft;
@@ -35,7 +39,9 @@ final class MappingProposal {
     this.findings = findings;
   }
 
-  /** The targets are spelled exactly, without quotes. */
+  /**
+   * The returned target names are exact, and unquoted.
+   */
   List<TableMapping> of(List<SourceCatalog.Outline> outlines) {
     List<SourceCatalog.Outline> tables = outlines.stream().filter(this::isMappable).toList();
     Map<String, UniqueNames> schemas = new HashMap<>();

@@ -15,21 +15,27 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The statements that make what a mapping needs and the target lacks. */
+/**
+ * Generates the DDL for the schemas and tables that the target lacks.
+ */
 final class TargetDdl {
   private final String role;
   private final IdentityClauses numbering;
   private final Findings findings;
   private final List<String> statements = new ArrayList<>();
 
-  /** Whoever runs the statements, the pipeline's {@code role} gets what the job needs. */
+  /**
+   * The statements grant the pipeline's {@code role} what the job needs, whoever runs them.
+   */
   TargetDdl(String role, IdentityClauses numbering, Findings findings) {
     this.role = SqlNames.quote(role);
     this.numbering = numbering;
     this.findings = findings;
   }
 
-  /** The name that a file means, in quotes or not. */
+  /**
+   * Removes the double quotes, if any, from a name in the pipeline file.
+   */
   static String unquoted(String written) {
     return written.matches("(?s)\".+\"")
         ? written.substring(1, written.length() - 1).replace("\"\"", "\"")
@@ -55,7 +61,7 @@ final class TargetDdl {
       TableMapping mapping,
       SourceCatalog.Outline source,
       Map<String, SourceCatalog.Counter> counters) {
-    // A history holds a key many times, and its deletes hold nothing else.
+    // A history table has many rows for a key, and a delete's row has only the key's columns.
     boolean repeats = mapping.mode() == TableMode.HISTORY;
     Map<String, String> columnOf = new LinkedHashMap<>();
     List<String> parts = new ArrayList<>();

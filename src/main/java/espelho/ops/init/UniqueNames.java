@@ -5,20 +5,26 @@ import java.util.Collection;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Gives out names that PostgreSQL keeps whole, and that differ by more than case. */
+/**
+ * Allocates names that fit PostgreSQL's length limit and differ by more than case.
+ */
 final class UniqueNames {
   static final int MOST_BYTES = 63;
 
   private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> wanted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  /** A name that is made up never takes one of the {@code wanted} from its own claimant. */
+  /**
+   * A shortened or numbered name avoids the {@code wanted} ones, which will be requested later.
+   */
   UniqueNames(Collection<String> taken, Collection<String> wanted) {
     this.taken.addAll(taken);
     this.wanted.addAll(wanted);
   }
 
-  /** The name itself if it can be had; else it is cut, or numbered. */
+  /**
+   * The name itself if it is free and short enough; otherwise a shortened or numbered form.
+   */
   String claim(String name) {
     String candidate = cut(name, "");
     for (int number = 2;
@@ -34,7 +40,9 @@ final class UniqueNames {
     return name.getBytes(StandardCharsets.UTF_8).length > MOST_BYTES;
   }
 
-  /** Completes "its name", for one that was not given as it was claimed. */
+  /**
+   * Why a name had to be changed, as the end of a sentence that begins "The name".
+   */
   static String flaw(String name) {
     return isTooLong(name)
         ? "is over PostgreSQL's " + MOST_BYTES + " bytes"

@@ -1,4 +1,6 @@
-/** Writes a pipeline's {@code tables} and the target's DDL from the source's catalogue. */
+/**
+ * Generates a pipeline's {@code tables} and the target's DDL from the source's catalog.
+ */
 @NullMarked
 package espelho.ops.init;
 

@@ -17,16 +17,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A mapped table, checked against both catalogues.
+ * The plan for one table of a query source, checked against the source's and the target's catalogs.
  *
  * @param windowField present exactly when the table is read in windows
- * @param order SQL over the staged columns that puts the row to keep first; null if duplicates are
- *     an error
- * @param seniority the same over the target's columns, where an older version of a row may be read
- *     after a newer one
+ * @param order an ORDER BY list over the staged columns that sorts the row to keep first; null if duplicates are an error
+ * @param seniority the same order over the target's columns, if an older version of a row may be read after a newer one
  * @param uniqueKeys no two rows that are read can have the same key
- * @param definition what a mark or a finished window holds for; stored, so every release must spell
- *     it alike
+ * @param definition identifies the query that a watermark or a finished window is valid for; it is stored, so its format must not change
  */
 public record QueryTable(
     ExtractionSettings settings,
@@ -47,8 +44,8 @@ public record QueryTable(
    *
    * @param staged all of them
    * @param written those that the target has
-   * @param ranks those that hold the ranks of the watermark's fields, or of the window's
-   * @param period the one that stamps a period's copy
+   * @param ranks those that hold the {@linkplain ValueKind#rank ranks} of the watermark's or the window's columns
+   * @param period the one that says which period a row belongs to
    */
   public record Columns(
       List<Column> staged,
@@ -57,7 +54,9 @@ public record QueryTable(
       List<Column> ranks,
       @Nullable Column period) {
 
-    /** Those that a user's SQL and rules can name. */
+    /**
+     * The columns that a user's SQL and quality rules can refer to.
+     */
     public List<Column> visible() {
       return staged.stream().filter(column -> !ranks.contains(column)).toList();
     }
@@ -72,7 +71,9 @@ public record QueryTable(
     return target.name();
   }
 
-  /** Whether nothing but the window's column tells which version of a key is newer. */
+  /**
+   * Whether only the window's column decides which version of a key is newer.
+   */
   public boolean isRankedByWindow() {
     return windowField != null
         && settings.dedupOrder() == null

@@ -35,7 +35,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Matches one source table to its target, and decides what is staged. */
+/**
+ * Builds a {@link QueryTable}: matches source columns to the target's, and lays out the staging table.
+ */
 public final class QueryTablePlanner {
   private final ExtractionSettings settings;
   private final String loadSuffix;
@@ -44,10 +46,14 @@ public final class QueryTablePlanner {
   private final SourceRelation source;
   private final Findings findings;
 
-  /** The field that each of the target's columns gets. */
+  /**
+   * The source column for each target column.
+   */
   private final Map<Column, SourceField> copied = new LinkedHashMap<>();
 
-  /** Fields without a column in the target, staged because SQL or a rule names them. */
+  /**
+   * Source columns that the target lacks, staged because dedup_order or a quality rule names them.
+   */
   private final Map<Column, SourceField> extras = new LinkedHashMap<>();
 
   public QueryTablePlanner(
@@ -64,7 +70,9 @@ public final class QueryTablePlanner {
     this.findings = findings;
   }
 
-  /** With problems among the findings, the plan serves only to find more. */
+  /**
+   * If it reports a problem, the returned plan is only fit for further checks.
+   */
   public QueryTable plan(QuerySource origin) {
     WatermarkFields marks = new WatermarkFields(settings, source, findings);
     List<SourceField> watermark = marks.watermark();
@@ -213,7 +221,9 @@ public final class QueryTablePlanner {
         || (field.kind() == ValueKind.INTEGER && type.matches("int[248]"));
   }
 
-  /** A source that holds several versions of a row may give an old one in a later run. */
+  /**
+   * The order that keeps an old version of a row, read in a later run, from replacing a newer one. Null if it is not needed, or if the target lacks the columns for it.
+   */
   private @Nullable String seniority(List<SourceField> ordering) {
     String written = settings.dedupOrder();
     if (written == null && settings.windowing() == null) {

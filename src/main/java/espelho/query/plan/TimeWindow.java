@@ -10,12 +10,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/** The times from {@code start} up to, and without, {@code end}. */
+/**
+ * A time range from {@code start}, inclusive, to {@code end}, exclusive.
+ */
 public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
   static final int MOST = 100_000;
 
   /**
-   * Cuts [start, end) at every interval after the anchor; the last window is cut short.
+   * Splits [start, end) at every interval after the anchor; the last window may be shorter.
    *
    * @param anchor the start, or a round time less than one interval before it
    */

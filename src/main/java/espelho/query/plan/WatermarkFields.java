@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the source fields that watermarks and windows name, and checks that they can serve. */
+/**
+ * Finds the source columns named for the watermark and the window, and checks their types.
+ */
 final class WatermarkFields {
   private final ExtractionSettings settings;
   private final SourceRelation source;

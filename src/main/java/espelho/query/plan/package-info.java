@@ -1,4 +1,6 @@
-/** What is to be read for each table, how it is staged, and in which windows. */
+/**
+ * Plans each table of a query source: what is read, how it is staged, and in which time windows.
+ */
 @NullMarked
 package espelho.query.plan;
 

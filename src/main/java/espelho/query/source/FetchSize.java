@@ -3,9 +3,13 @@ package espelho.query.source;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
-/** Keeps what the driver fetches at once bounded in bytes, and not in rows. */
+/**
+ * Adjusts the JDBC fetch size to the widest row seen, so that each fetch is bounded in bytes.
+ */
 public final class FetchSize {
-  /** A row's width is not known until some have been seen. */
+  /**
+   * The initial fetch size, which is small because the width of the rows is still unknown.
+   */
   public static final int FIRST = 16;
 
   private static final int BYTES = 2 << 20;

@@ -6,7 +6,9 @@ import espelho.model.Findings;
 import espelho.model.TableName;
 import java.util.List;
 
-/** Says that the source lacks a mapped table. */
+/**
+ * Reports a mapped table that is missing or ambiguous at the source, suggesting a similar name.
+ */
 final class MissingTableError {
   private MissingTableError() {}
 

@@ -29,7 +29,9 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.util.ServerErrorMessage;
 
-/** A PostgreSQL source. Every reader imports one exported snapshot, so all see the same moment. */
+/**
+ * A PostgreSQL query source. All readers import one exported snapshot, so all see the same rows.
+ */
 final class PostgresQuerySource implements QuerySource {
   private static final Pattern SNAPSHOT_ID = Pattern.compile("[0-9A-F-]+");
 
@@ -166,7 +168,7 @@ final class PostgresQuerySource implements QuerySource {
   public Optional<Watermark> highest(
       SourceRelation table, List<SourceField> fields, SqlCondition where) throws SQLException {
     SqlCondition marked = where.and(unmarked(fields).negated());
-    // A bare name would mean the column of the result, which may be text.
+    // Unqualified, the name would refer to the result column, which may have been cast to text.
     String order =
         SqlNames.join(
             fields,
@@ -208,7 +210,7 @@ final class PostgresQuerySource implements QuerySource {
           case BELOW -> "<";
           case AT_OR_BELOW -> "<=";
         };
-    // An overlap may lead outside a small integer's range.
+    // Subtracting the overlap may give a value outside a small integer type's range.
     String bounds =
         SqlNames.join(
             fields,
@@ -251,7 +253,7 @@ final class PostgresQuerySource implements QuerySource {
       if (!SNAPSHOT_ID.matcher(moment).matches()) {
         throw new IllegalArgumentException("Not the id of a snapshot: " + moment);
       }
-      // Outside auto-commit the driver fetches a result piece by piece.
+      // The driver streams a result only outside auto-commit.
       connection.setAutoCommit(false);
       session()
           .execute(
@@ -297,7 +299,9 @@ final class PostgresQuerySource implements QuerySource {
     sessions.abort();
   }
 
-  /** One table's failure must not end the transaction that holds the snapshot for the others. */
+  /**
+   * Runs a query, and rolls back to a savepoint if it fails, so that one table's failure does not abort the transaction that holds the snapshot for the others.
+   */
   <T> List<T> query(String sql, PostgresSession.RowReader<T> reader, Object... parameters)
       throws SQLException {
     try {

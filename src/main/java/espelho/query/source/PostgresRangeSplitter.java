@@ -11,12 +11,16 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/** Cuts a read at quantiles of a sample of its keys, which suits any type and any skew. */
+/**
+ * Splits a read into key ranges at quantiles of a sample, which works for any key type or skew.
+ */
 final class PostgresRangeSplitter {
   private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+) width=");
   private static final int SAMPLE_ROWS = 10_000;
 
-  /** Unless the key follows the table's own order each range is a scan, so they are few. */
+  /**
+   * Kept low, since each range scans the whole table unless the rows are stored in key order.
+   */
   private static final int RANGES_PER_READER = 2;
 
   private final PostgresQuerySource origin;

@@ -15,7 +15,9 @@ final class PostgresSourceLocks {
   private static final int ATTEMPTS = 5;
   private static final String LOCK_NOT_AVAILABLE = "55P03";
 
-  /** The snapshot shows pg_class as it was, and the function answers for the present. */
+  /**
+   * Finds locked tables that were rewritten after the snapshot was taken: pg_class is read as of the snapshot, while pg_relation_filenode returns the current file.
+   */
   private static final String REWRITTEN =
       """
       select from pg_catalog.pg_locks l left join pg_catalog.pg_class c on c.oid = l.relation
@@ -26,7 +28,7 @@ final class PostgresSourceLocks {
   private PostgresSourceLocks() {}
 
   /**
-   * Begins a transaction whose snapshot shows the queries' tables whole for as long as it lasts.
+   * Begins a snapshot transaction in which the queries' tables cannot be truncated or rewritten.
    */
   static void begin(
       PostgresSession session, List<String> queries, BiConsumer<String, SQLException> refused)
@@ -58,8 +60,7 @@ final class PostgresSourceLocks {
   }
 
   /**
-   * A reader would queue behind a TRUNCATE that waits for the snapshot's holder, who waits for the
-   * reader. The server cannot see that deadlock, and all other users of the table would queue too.
+   * Takes a reader's lock with a short timeout. Otherwise it could queue behind a TRUNCATE that waits for the snapshot's exporter, which waits for the reader. The server cannot detect that deadlock, and every other user of the table would queue too.
    */
   static void claim(PostgresSession session, String select, SqlCondition where)
       throws SQLException {

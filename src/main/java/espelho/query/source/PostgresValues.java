@@ -7,7 +7,9 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 
-/** How a PostgreSQL column is selected and read, so that the encoder gets every digit of it. */
+/**
+ * Selects and reads a PostgreSQL source's columns without losing precision.
+ */
 final class PostgresValues {
   private static final String ARRAY = "array";
 
@@ -30,7 +32,9 @@ final class PostgresValues {
     return new SourceField(column.name(), type, kind);
   }
 
-  /** What the driver would decode in its own way comes as the server's text. */
+  /**
+   * The select-list expression. Types that the driver would convert are fetched as text instead.
+   */
   static String selected(SourceField field) {
     String column = SqlNames.quote(field.name());
     return switch (field.type()) {
@@ -55,7 +59,9 @@ final class PostgresValues {
     };
   }
 
-  /** The values without a rank. */
+  /**
+   * The condition that matches values which cannot be a watermark: NULL, NaN and the infinities.
+   */
   static String unmarked(SourceField field) {
     String column = SqlNames.quote(field.name());
     if (field.kind().isTime()) {
@@ -67,7 +73,9 @@ final class PostgresValues {
         : column + " IS NULL";
   }
 
-  /** The driver gives the infinities as the ends of Java's range. */
+  /**
+   * The driver returns the infinities as the Java type's minimum and maximum.
+   */
   private static <T> QuerySource.Reader time(Class<T> type, T lowest, T highest) {
     return (row, column) -> {
       T value = row.getObject(column, type);

@@ -16,13 +16,14 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to the source, opened when first needed. Its SQLExceptions may quote row values:
- * pass them through {@link #explain} before they go anywhere.
+ * A lazily opened connection to a database that is read by query, with that server's SQL dialect. Its SQLExceptions may quote row values: pass them through {@link #explain} before logging them.
  */
 public sealed interface QuerySource extends AutoCloseable
     permits PostgresQuerySource, SqlServerQuerySource {
 
-  /** How a row's columns stand to a mark. */
+  /**
+   * How a row's columns compare with a watermark.
+   */
   enum Side {
     AT_OR_ABOVE,
     BELOW,
@@ -34,7 +35,9 @@ public sealed interface QuerySource extends AutoCloseable
     @Nullable Object read(ResultSet row, int column) throws SQLException;
   }
 
-  /** Resolves the secrets, so it is called in the process that connects. */
+  /**
+   * Resolves the secrets, so call it in the process that will connect.
+   */
   static QuerySource of(QuerySourceSettings settings) {
     String url = settings.url().resolve().strip();
     return url.startsWith(SourceUrl.SQL_SERVER)
@@ -44,11 +47,15 @@ public sealed interface QuerySource extends AutoCloseable
 
   String database();
 
-  /** The tables that exist, by their names in the pipeline file. The rest are problems. */
+  /**
+   * The tables that exist, by their mapped names. The rest are reported as problems.
+   */
   Map<TableName, SourceRelation> describe(List<TableName> written, Findings findings)
       throws SQLException;
 
-  /** Warns of what this kind of server may get wrong, given the field that each column gets. */
+  /**
+   * Adds the warnings specific to this server, given the source column of each target column.
+   */
   void advise(
       SourceRelation table,
       TableBinding binding,
@@ -57,54 +64,65 @@ public sealed interface QuerySource extends AutoCloseable
       Findings findings);
 
   /**
-   * Why the server will not read these fields under this condition, if it will not. Reads no row.
+   * The server's error for selecting these columns under this condition, if any. Reads no rows.
    */
   Optional<String> objection(SourceRelation table, List<SourceField> fields, SqlCondition where)
       throws SQLException;
 
   /**
-   * Fixes the moment that this connection and all who {@link #join} it see, where the server can.
+   * Begins a snapshot that this connection shares with those that {@link #join} it, if the server supports that.
    *
-   * @param queries their tables are kept from being emptied or rewritten until the {@link #thaw}
-   * @param refused takes each of them for which that failed, and which must then not be read
-   * @return what to join
+   * @param queries their tables cannot be truncated or rewritten until {@link #thaw}
+   * @param refused receives each query whose tables could not be locked, which must then not be run
+   * @return the snapshot id to pass to {@link #join}
    */
   String freeze(List<String> queries, BiConsumer<String, SQLException> refused) throws SQLException;
 
-  /** Fixes a moment, and locks no table. */
+  /**
+   * Begins a snapshot without locking any table.
+   */
   default String freeze() throws SQLException {
     return freeze(List.of(), (query, error) -> {});
   }
 
-  /** Lets go of the moment. */
+  /**
+   * Ends the snapshot.
+   */
   void thaw();
 
-  /** Whether reads that {@link #join} see the same rows as this connection, each one once. */
+  /**
+   * Whether connections that {@link #join} see the same rows as this one, each exactly once.
+   */
   boolean sharesItsMoment();
 
   /**
-   * The highest mark among the rows, below anything that an open transaction is known to have
-   * taken.
+   * The highest watermark among the matching rows, staying below any value that an open transaction is known to be using.
    */
   Optional<Watermark> highest(SourceRelation table, List<SourceField> fields, SqlCondition where)
       throws SQLException;
 
-  /** Whether this server cannot have issued the mark, as after a restore from a backup. */
+  /**
+   * Whether the watermark is beyond what this server has issued, as after a restore from a backup.
+   */
   boolean hasNotReached(Watermark mark) throws SQLException;
 
   long count(SourceRelation table, SqlCondition where) throws SQLException;
 
-  /** Compares as many of the fields as the mark has parts. */
+  /**
+   * A tuple comparison with the watermark, over as many leading columns as it has parts.
+   */
   SqlCondition compare(SourceRelation table, List<SourceField> fields, Side side, Watermark mark);
 
-  /** The rows that cannot be compared with a mark. */
+  /**
+   * The condition that matches rows which cannot be compared with a watermark, such as NULLs.
+   */
   SqlCondition unmarked(List<SourceField> fields);
 
   /**
-   * Conditions of which every row meets exactly one.
+   * Splits a read into ranges: every row satisfies exactly one of the returned conditions.
    *
    * @param wide the read has no lower bound
-   * @param snapshot a row that is not read will count as gone
+   * @param snapshot a row that is not read will count as deleted
    */
   List<SqlCondition> ranges(
       SourceRelation table, SqlCondition where, boolean wide, boolean snapshot, int readers)
@@ -113,21 +131,29 @@ public sealed interface QuerySource extends AutoCloseable
   /** A query for the fields, without a WHERE clause. */
   String select(SourceRelation table, List<SourceField> fields);
 
-  /** The connection, ready to stream a range. */
+  /**
+   * Joins a snapshot, and returns the connection, ready to stream a range.
+   */
   Connection join(String moment, boolean snapshot) throws SQLException;
 
   /**
-   * After {@link #join}: fails if this read would wait for the end of the moment that it joined.
+   * Locks the tables of a read, after {@link #join}. Fails if that would wait for the snapshot to end.
    */
   void claim(String select, SqlCondition where) throws SQLException;
 
-  /** For a column of {@link #select}'s result. */
+  /**
+   * The reader for one column of a {@link #select} result.
+   */
   Reader reader(SourceField field, ResultSet result, int column) throws SQLException;
 
-  /** Puts an error into words that are safe to log; {@code doing} is as in "reading dbo.orders". */
+  /**
+   * Converts an error to one that is safe to log. {@code doing} is like "reading dbo.orders".
+   */
   EspelhoException explain(SQLException error, String doing);
 
-  /** From any thread; it ends a statement under way. */
+  /**
+   * May be called from any thread, and aborts a running statement.
+   */
   @Override
   void close();
 }

@@ -19,7 +19,7 @@ import org.postgresql.Driver;
 import org.postgresql.PGProperty;
 
 /**
- * Takes a JDBC URL apart, so that a source is reached by the same code as the main job's servers.
+ * Parses a query source's JDBC URL into the settings that the streaming job's connectors take.
  */
 public final class SourceUrl {
   public static final String SQL_SERVER = "jdbc:sqlserver://";
@@ -85,7 +85,7 @@ public final class SourceUrl {
     Map<String, String> given = new TreeMap<>();
     parsed.stringPropertyNames().forEach(name -> given.put(name, parsed.getProperty(name)));
     Map<String, SecretText> properties = properties(given, settings);
-    // The driver fills these in from the files of whoever runs it.
+    // The driver fills these in from the local user's configuration files.
     properties
         .keySet()
         .removeAll(List.of("user", "password", PGProperty.APPLICATION_NAME.getName()));
@@ -108,7 +108,9 @@ public final class SourceUrl {
         PostgresSettings.CommitRecordMode.OFF);
   }
 
-  /** Makes a message about one of the main job's servers name a query source's settings. */
+  /**
+   * Rewrites the setting names in a connector's error message to those of a query source.
+   */
   public static EspelhoException reworded(EspelhoException failure) {
     String message =
         IN_URL

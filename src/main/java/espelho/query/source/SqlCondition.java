@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 public record SqlCondition(String sql, List<String> parameters) implements Serializable {
   public static final SqlCondition ALWAYS = new SqlCondition("", List.of());
 
-  /** The line break ends any comment that the filter ends in. */
+  /**
+   * A user's filter. The added line break ends any trailing SQL comment.
+   */
   public static SqlCondition filter(@Nullable String sql) {
     return sql == null ? ALWAYS : new SqlCondition(sql + "\n", List.of());
   }
@@ -26,7 +28,9 @@ public record SqlCondition(String sql, List<String> parameters) implements Seria
     return new SqlCondition("NOT (" + sql + ")", parameters);
   }
 
-  /** The whole clause, with a space before it, or nothing. */
+  /**
+   * The WHERE clause with a leading space, or an empty string.
+   */
   public String where() {
     return sql.isEmpty() ? "" : " WHERE (" + sql + ")";
   }

@@ -30,8 +30,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
- * A SQL Server source. Its connections cannot share a snapshot, so a read that must show one moment
- * is a single statement, in a database that keeps row versions.
+ * A SQL Server query source. Its connections cannot share a snapshot, so a read that must be consistent runs as a single statement, provided that the database keeps row versions.
  */
 final class SqlServerQuerySource implements QuerySource {
   private static final String VERSIONING =
@@ -140,7 +139,7 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public void thaw() {
-    // It would sit idle while the rows are published, and may be dropped meanwhile.
+    // The connection would sit idle while the rows are published, and might be dropped meanwhile.
     session.disconnect();
   }
 
@@ -231,7 +230,9 @@ final class SqlServerQuerySource implements QuerySource {
     return "SELECT " + from(table, fields);
   }
 
-  /** Other reads keep to READ COMMITTED, whose wait for a locked row catches a late commit. */
+  /**
+   * Only snapshot modes use SNAPSHOT isolation. Other reads stay at READ COMMITTED, where waiting for a locked row picks up a late commit.
+   */
   @Override
   public Connection join(String moment, boolean snapshot) throws SQLException {
     boolean wanted = snapshot && Versioning.valueOf(moment) == Versioning.SNAPSHOT;

@@ -14,10 +14,9 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What sort of value a source column holds. Stored marks hold these names.
+ * The category of a source column's type. Stored watermarks contain these constants' names.
  *
- * <p>A value that can be part of a mark has a <em>rank</em>: a number that keeps all its digits and
- * sorts as the value does, or the text itself.
+ * <p>A value that can be part of a watermark has a <em>rank</em>: an exact number that sorts as the value does or, for text, the text itself.
  */
 public enum ValueKind {
   INTEGER("int8"),
@@ -26,7 +25,9 @@ public enum ValueKind {
   TIMESTAMP("timestamp"),
   INSTANT("timestamptz"),
   ROWVERSION("bytea"),
-  /** Only the source knows how these sort. */
+  /**
+   * Sorted by the source's collation, so it cannot be compared here.
+   */
   TEXT("text"),
   FLOAT("float8"),
   BOOLEAN("bool"),
@@ -41,7 +42,9 @@ public enum ValueKind {
     this.postgresType = postgresType;
   }
 
-  /** The type in which such a column is staged if the target has none for it. */
+  /**
+   * The staging table's type for such a column if the target has no column for it.
+   */
   public String postgresType() {
     return postgresType;
   }
@@ -54,7 +57,9 @@ public enum ValueKind {
     return this == DATE || this == TIMESTAMP || this == INSTANT;
   }
 
-  /** Null for NULL, NaN and the infinities, which would hold a mark still for ever. */
+  /**
+   * The value's rank; null for NULL, NaN and the infinities, which would stall a watermark for ever.
+   */
   public @Nullable Object rank(@Nullable Object value) {
     if (value == null || this == TEXT) {
       return Objects.toString(value, null);
@@ -71,7 +76,9 @@ public enum ValueKind {
     return Character.isDigit(text.charAt(text.length() - 1)) ? new BigDecimal(text) : null;
   }
 
-  /** The last value at or below a rank. */
+  /**
+   * The greatest value at or below a rank.
+   */
   Object value(BigDecimal rank) {
     BigDecimal whole = rank.setScale(0, RoundingMode.FLOOR);
     if (isTime()) {

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A place in the order of some columns, compared as a tuple. */
+/**
+ * A tuple of column values that bounds a query source's read, such as the highest value read so far.
+ */
 public record Watermark(List<Part> parts) {
 
   /** One column's value, as its {@linkplain ValueKind#rank rank}. */
@@ -35,19 +37,25 @@ public record Watermark(List<Part> parts) {
       return rank instanceof BigDecimal number ? kind.value(number) : rank;
     }
 
-    /** With every digit, in a form that both kinds of server read. */
+    /**
+     * The value at full precision, in a format that both SQL Server and PostgreSQL parse.
+     */
     public String text() {
       return ValueReader.text(value());
     }
 
-    /** Marks are row values, which stay out of logs. */
+    /**
+     * Watermarks are row values, which stay out of logs.
+     */
     @Override
     public String toString() {
       return kind.name();
     }
   }
 
-  /** The first value of a time column at or after a moment. Dates follow the moment's own zone. */
+  /**
+   * The first value of a time column at or after an instant. Dates use {@code moment}'s own zone.
+   */
   public static Watermark at(ZonedDateTime moment, ValueKind kind, ZoneId sourceZone) {
     Object value =
         switch (kind) {
@@ -58,7 +66,9 @@ public record Watermark(List<Part> parts) {
     return new Watermark(List.of(Part.of(kind, value)));
   }
 
-  /** Empty if any value has no rank. */
+  /**
+   * Reads a watermark from the current row; empty if any value has no rank.
+   */
   static Optional<Watermark> read(QuerySource source, List<SourceField> fields, ResultSet row)
       throws SQLException {
     List<Part> parts = new ArrayList<>();
@@ -78,8 +88,7 @@ public record Watermark(List<Part> parts) {
   }
 
   /**
-   * When the first column, which holds a time, says that this is; an hour that the clocks repeat is
-   * the earlier one.
+   * The first column's time, as an instant. An ambiguous local time resolves to the earlier one.
    */
   public ZonedDateTime moment(ZoneId sourceZone) {
     Object value = first().value();
@@ -91,7 +100,9 @@ public record Watermark(List<Part> parts) {
         : ((OffsetDateTime) value).atZoneSameInstant(sourceZone);
   }
 
-  /** Where a run begins. An hour that the clocks repeat is read whole, since it fills twice. */
+  /**
+   * The next run's lower bound: this watermark less the overlap. An hour repeated by a clock change is read from its start, since rows are written into it twice.
+   */
   public Watermark resumption(ExtractionSettings.@Nullable Overlap overlap, ZoneId sourceZone) {
     Watermark lower = less(overlap);
     return lower
@@ -108,14 +119,18 @@ public record Watermark(List<Part> parts) {
         : Optional.empty();
   }
 
-  /** An overlap moves the first column back, and frees the others. */
+  /**
+   * Subtracts the overlap from the first column, and drops the other columns.
+   */
   public Watermark less(ExtractionSettings.@Nullable Overlap overlap) {
     return overlap != null && first().rank() instanceof BigDecimal rank
         ? new Watermark(List.of(new Part(first().kind(), rank.subtract(overlap.amount()))))
         : this;
   }
 
-  /** False also where it would take the source's collation to tell. */
+  /**
+   * Whether this sorts first. False if that depends on the source's collation.
+   */
   public boolean isSurelyBefore(Watermark other) {
     for (int i = 0; i < Math.min(parts.size(), other.parts.size()); i++) {
       Object mine = parts.get(i).rank();

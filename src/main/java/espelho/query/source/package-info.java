@@ -1,5 +1,5 @@
 /**
- * The database that is read by query: its tables, its marks, and the SQL that reads a part of one.
+ * The databases that are read by query: their connections, watermarks and SQL dialects.
  */
 @NullMarked
 package espelho.query.source;

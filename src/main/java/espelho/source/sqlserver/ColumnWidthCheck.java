@@ -7,21 +7,24 @@ import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.util.List;
 
-/** Compares what a source column can hold with what its target can. */
+/**
+ * Warns if a SQL Server column can hold values that its PostgreSQL target column cannot.
+ */
 public final class ColumnWidthCheck {
   /** PostgreSQL adds this to a length, or to a precision and scale, to make a type modifier. */
   private static final int HEADER = 4;
 
   private static final int MICROSECONDS = 6;
 
-  /** In order of width; each SQL Server type fits the PostgreSQL type in the same place. */
+  /**
+   * In order of width; each SQL Server type fits the PostgreSQL type at the same index.
+   */
   private static final List<String> SOURCE_INTEGERS = List.of("smallint", "int", "bigint");
 
   private static final List<String> TARGET_INTEGERS = List.of("int2", "int4", "int8");
 
   private ColumnWidthCheck() {}
 
-  /** Warns if the source column can hold a value that its target cannot. */
   public static void check(
       TableBinding binding, TargetColumn target, SourceColumn source, Findings findings) {
     if (!target.generated() && isNarrower(target.type(), source)) {
@@ -63,7 +66,7 @@ public final class ColumnWidthCheck {
     }
     if (isFixedPoint(target)) {
       int precision = (target.modifier() - HEADER) >> 16;
-      // Eleven bits, signed.
+      // The scale is the low eleven bits, signed.
       int scale = ((target.modifier() - HEADER) << 21) >> 21;
       return scale < source.scale() || precision - scale < digits;
     }
@@ -71,7 +74,9 @@ public final class ColumnWidthCheck {
         || (target.name().equals("float8") && source.precision() > 15);
   }
 
-  /** A seventh digit is always cut, which is documented and not worth a warning for each column. */
+  /**
+   * A seventh fractional digit is always dropped, which is documented and gets no warning.
+   */
   private static boolean narrowsTime(ColumnType target, SourceColumn source) {
     return target.name().equals("date")
         || (target.name().startsWith("time")

@@ -12,7 +12,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The start-up checks of one table's columns against its target's. */
+/**
+ * The start-up checks of one captured table's columns against the target's.
+ */
 final class SourceColumnCheck {
   private final CapturedTable feed;
   private final TableBinding binding;

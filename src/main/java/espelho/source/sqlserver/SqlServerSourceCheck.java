@@ -29,7 +29,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The start-up checks of the database, its capture and its grants. */
+/**
+ * The start-up checks of a SQL Server source: capture, retention, permissions and columns.
+ */
 final class SqlServerSourceCheck {
   static final String START_CAPTURE =
       "Start SQL Server Agent and run EXEC sys.sp_cdc_start_job; sys.dm_cdc_errors tells why a"
@@ -41,7 +43,9 @@ final class SqlServerSourceCheck {
   private final Findings findings;
 
   /**
-   * @param applied null unless an earlier run has finished the load
+   * Prepares the checks.
+   *
+   * @param applied the target's position; null unless an earlier run has finished the load
    */
   SqlServerSourceCheck(
       ReaderSettings settings, SqlServerSession session, @Nullable Lsn applied, Findings findings) {
@@ -86,13 +90,17 @@ final class SqlServerSourceCheck {
     return settings.baseline().knows(table);
   }
 
-  /** How far the replica's table has come; empty while it is being loaded. */
+  /**
+   * The position that the target table has reached; empty while it is being loaded.
+   */
   private Optional<Lsn> reached(TableName table) {
     return Stream.concat(Stream.ofNullable(applied), settings.resumesAfter(table).stream())
         .max(LsnArithmetic.ORDER);
   }
 
-  /** A table that was loaded alone joins a stream that may have begun before its capture did. */
+  /**
+   * The LSN after which the table's changes must still exist. A table that was loaded on its own joins a stream that may be older than its capture instance.
+   */
   private @Nullable Lsn owedAfter(TableName table) {
     Optional<Lsn> since = settings.baseline().since(table);
     return reached(table).map(lsn -> since.filter(it -> it.isAfter(lsn)).orElse(lsn)).orElse(null);
@@ -137,7 +145,9 @@ final class SqlServerSourceCheck {
     return feed;
   }
 
-  /** All tables in one round trip; one by one only to say which are at fault. */
+  /**
+   * Probes all tables in one round trip, and one by one only to find which of them fail.
+   */
   private void checkAccess(List<CapturedTable> feeds) throws SQLException {
     if (feeds.isEmpty()
         || refusal(feeds.stream().flatMap(feed -> probes(feed).stream()).toList()).isEmpty()) {

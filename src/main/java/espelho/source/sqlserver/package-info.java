@@ -1,4 +1,6 @@
-/** SQL Server's change data capture as an input, and its start-up checks. */
+/**
+ * The {@code sqlserver_cdc} source, and its start-up checks.
+ */
 @NullMarked
 package espelho.source.sqlserver;
 

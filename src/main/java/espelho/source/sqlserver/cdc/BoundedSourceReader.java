@@ -18,8 +18,7 @@ import org.apache.flink.connector.base.source.reader.synchronization.FutureCompl
 import org.apache.flink.core.io.InputStatus;
 
 /**
- * Queues one fetch of bounded size, and keeps its connections from chunk to chunk. Upstream bounds
- * its queues in rows, and opens three connections for each chunk.
+ * Flink CDC's source reader, with a queue of one size-bounded fetch and connections that are reused across chunks. Upstream bounds its queues in rows, and opens three connections for each chunk.
  */
 final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, JdbcSourceConfig> {
   private final SubtaskReader reader;
@@ -82,7 +81,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
       reader.rest();
     }
     if (reader.isUnanswered() != reportedUnanswered) {
-      // Flink polls only a reader that has news.
+      // Flink polls a reader only after it has signalled that data is available.
       fetches.notifyAvailable();
     }
     return super.snapshotState(checkpointId);

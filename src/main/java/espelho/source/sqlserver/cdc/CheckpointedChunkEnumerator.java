@@ -25,17 +25,16 @@ import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts a chunk as finished only once a completed checkpoint says so, and plans chunks off the
- * coordinator's thread.
+ * Flink CDC's split enumerator, changed to count a chunk as finished only once a completed checkpoint covers it, and to plan chunks off the coordinator's thread.
  *
- * <p>Upstream believes a reader at once. If the reader then falls back to a checkpoint in which the
- * chunk was unfinished, it reads the chunk again while the stream already runs, and can bring back
- * a row that the stream has deleted. Upstream also holds up checkpoints while it splits a table.
+ * <p>Upstream accepts a reader's report at once. If the reader is then restored from a checkpoint in which the chunk was unfinished, it reads the chunk again while the stream already runs, and can bring back a row that the stream has deleted. Upstream also blocks checkpoints while it splits a table.
  */
 final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
   private static final long NOT_YET = Long.MAX_VALUE;
 
-  /** A reader's word that a chunk is finished, and the first checkpoint that began after it. */
+  /**
+   * A reader's report that a chunk is finished, with the first checkpoint that began after it.
+   */
   private record Report(int subtask, Offset offset, long checkpoint) {}
 
   private final ReaderSettings settings;
@@ -110,7 +109,7 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     durable.forEach(
         (subtask, offsets) -> {
           reports.keySet().removeAll(offsets.keySet());
-          // A reader that is down cannot be answered. It reports again when it is back.
+          // A reader that is down cannot be sent the acknowledgement. It reports again on restart.
           if (context.registeredReaders().containsKey(subtask)) {
             super.handleSourceEvent(subtask, new FinishedSnapshotSplitsReportEvent(offsets));
           }
@@ -118,7 +117,9 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     super.notifyCheckpointComplete(checkpoint);
   }
 
-  /** Flink calls this for every reader that falls back to a checkpoint. */
+  /**
+   * Flink calls this for every reader that is reset to a checkpoint.
+   */
   @Override
   public void addSplitsBack(List<SourceSplitBase> splits, int subtask) {
     reports.values().removeIf(report -> report.subtask() == subtask);

@@ -24,12 +24,9 @@ import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 
 /**
- * Reads on Flink's own fetcher thread, through {@link SubtaskReader} in place of Debezium.
+ * Flink CDC's split reader, changed to read on Flink's fetcher thread through {@link SubtaskReader} instead of Debezium.
  *
- * <p>Upstream reads on a further thread, whose death by an {@code Error} ends the stream while the
- * job stays green (FLINK-38265). It skips a purged gap, lets a table without a capture instance
- * freeze, writes NULL over uncaptured columns, queries every table in every poll, and holds a whole
- * chunk, or a whole poll, in memory.
+ * <p>Upstream reads on an extra thread; if an {@code Error} kills that, the stream ends while the job looks healthy (FLINK-38265). It also skips purged changes, ignores a table without a capture instance, writes NULL over uncaptured columns, queries every table in every poll, and holds a whole chunk or poll in memory.
  */
 final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceConfig> {
   private final SubtaskReader reader;
@@ -77,7 +74,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
       if (!closing.getAsBoolean()) {
         throw e;
       }
-      // The connection was cut in order to stop.
+      // The reader is closing, and aborted the connection itself.
       idle = true;
       return nothing();
     }

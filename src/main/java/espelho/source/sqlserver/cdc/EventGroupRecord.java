@@ -5,8 +5,7 @@ import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
- * Carries encoded events through the connector's reader. Debezium's own records turn NULL into the
- * column's default, and lose digits or centuries of several types.
+ * Wraps an {@link EventGroup} in the record type that Flink CDC's reader passes on. Debezium's own records turn NULL into the column's default, and lose precision or range in several types.
  */
 final class EventGroupRecord {
   private EventGroupRecord() {}

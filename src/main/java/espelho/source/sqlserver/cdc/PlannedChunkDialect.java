@@ -24,11 +24,9 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 
 /**
- * Takes its tables from the mapping and its chunks from a plan.
+ * Flink CDC's SQL Server dialect, changed to take its tables from the mapping and its chunks from {@code ChunkPlanner}.
  *
- * <p>Upstream finds tables by regular expression and ignores a missing one. It fails on a space in
- * a name, a hyphenated database, a table without a key, a binary key and a first key column that
- * repeats (FLINK-36895). It reads every table's metadata for each table, and logs chunk bounds.
+ * <p>Upstream finds tables by regular expression and ignores a missing one. It fails on a space in a name, a hyphenated database, a table without a key, a binary key and a first key column that repeats (FLINK-36895). It reads every table's metadata for each table, and logs chunk bounds.
  */
 final class PlannedChunkDialect extends SqlServerDialect {
   private static final long serialVersionUID = 1L;
@@ -52,14 +50,16 @@ final class PlannedChunkDialect extends SqlServerDialect {
   }
 
   /**
-   * Schemas are read from the catalogue as they change. A saved one would narrow a widened column.
+   * No schemas are saved in state, since a stale one would truncate the values of a widened column. The reader takes them from the catalog.
    */
   @Override
   public Map<TableId, TableChange> discoverDataCollectionSchemas(JdbcSourceConfig config) {
     return new HashMap<>();
   }
 
-  /** Upstream drops an unmapped table's chunk unreported, and then waits for it for ever. */
+  /**
+   * Upstream silently drops the chunk of a table that is no longer mapped, then waits for it for ever.
+   */
   @Override
   public boolean isIncludeDataCollection(JdbcSourceConfig config, TableId table) {
     return true;
@@ -101,7 +101,9 @@ final class PlannedChunkDialect extends SqlServerDialect {
         Map.of(id, schema));
   }
 
-  /** Upstream saves an id as unquoted text, and parses it again on restore. */
+  /**
+   * Escapes the names, because upstream saves a table id as unquoted text and parses it on restore.
+   */
   private static TableId idOf(TableName table) {
     return new TableId("source", escape(table.schema()), escape(table.name()));
   }

@@ -14,16 +14,13 @@ import org.apache.flink.cdc.connectors.base.source.meta.split.StreamSplit;
 import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 
 /**
- * Starts a stream that replays every change made since the load began.
+ * Flink CDC's split assigner, changed so that the stream replays every change since the load began.
  *
- * <p>Upstream gives each change to a chunk by comparing keys in Java's order, while the chunks were
- * cut in the server's, and so drops changes to GUID and text keys. For that purpose it also keeps
- * every chunk in every checkpoint, for ever.
+ * <p>Upstream assigns each change to a chunk by comparing keys in Java's order, although the chunks were split in the server's, and so drops changes to GUID and text keys. For that lookup it also keeps every chunk in every checkpoint, for ever.
  */
 final class ReplayingSplitAssigner extends HybridSplitAssigner<JdbcSourceConfig> {
   /**
-   * At 1 upstream does not wait for a checkpoint, which {@link CheckpointedChunkEnumerator} has
-   * done.
+   * With a parallelism of 1, upstream starts the stream without waiting for a checkpoint. {@link CheckpointedChunkEnumerator} has already waited for one.
    */
   private static final int PARALLELISM = 1;
 

@@ -11,8 +11,7 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores {@link StreamOffset}s. Upstream keeps only the LSNs of an offset, and builds a JSON mapper
- * for each one in each checkpoint.
+ * Flink CDC's split serializer, changed to store {@link StreamOffset}s. Upstream keeps only an offset's LSNs, and builds a JSON mapper for each offset in each checkpoint.
  */
 final class SplitSerializer extends SourceSplitSerializer {
   private static final long serialVersionUID = 1L;
@@ -22,7 +21,9 @@ final class SplitSerializer extends SourceSplitSerializer {
     return new LsnFactory();
   }
 
-  /** The only other offset is the stream's end, which it does not have. */
+  /**
+   * The only other kind of offset is upstream's "never stop" end offset, which is written as absent.
+   */
   @Override
   public void writeOffsetPosition(@Nullable Offset offset, DataOutputSerializer out)
       throws IOException {

@@ -6,10 +6,9 @@ import org.apache.flink.cdc.connectors.base.source.meta.offset.Offset;
 import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnOffset;
 
 /**
- * An offset that lies between transactions and remembers its commit.
+ * A Flink CDC offset that carries a {@link StreamPosition}, and so always lies between transactions.
  *
- * <p>Upstream saves the offset of the last row, and a restore skips the rest of that row's
- * transaction (FLINK-36086). Nor does it notice a restored database that reuses LSNs.
+ * <p>Upstream saves the offset of the last row, so a restore skips the rest of that row's transaction (FLINK-36086). It also does not notice a restored database that reuses LSNs.
  */
 final class StreamOffset extends LsnOffset {
   private static final long serialVersionUID = 1L;

@@ -11,10 +11,9 @@ import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
- * Emits a transaction and moves the saved position past it, in one step that no barrier can enter.
+ * Flink CDC's record emitter, changed to emit a whole transaction and advance the saved position in one call, which no checkpoint barrier can interrupt.
  *
- * <p>Upstream moves the position row by row (FLINK-36086), never while the mapped tables are quiet,
- * and tells nobody where a transaction, a chunk or a table ends.
+ * <p>Upstream advances the position row by row (FLINK-36086), not at all while the mapped tables are idle, and does not signal the end of a transaction, a chunk or a table.
  */
 final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEvent> {
 

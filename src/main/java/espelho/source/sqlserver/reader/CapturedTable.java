@@ -11,12 +11,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/** A mapped table, and the capture instance that its columns are read through. */
+/**
+ * A mapped table, with the capture instance through which it is read.
+ */
 public record CapturedTable(TableBinding binding, SourceTable table, CaptureInstance instance) {
 
   /**
-   * Of the instances that qualify, the one with most of the wanted columns; the newer in a tie. A
-   * narrower instance that somebody else made is thereby left alone.
+   * Chooses the qualifying instance that has most of the wanted columns, the newer one in a tie. A narrower instance made for another consumer is therefore ignored.
    */
   public static Optional<CapturedTable> best(
       TableBinding binding, SourceTable table, Predicate<CaptureInstance> qualifies) {
@@ -26,7 +27,9 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .reduce((older, newer) -> older.written().size() > newer.written().size() ? older : newer);
   }
 
-  /** The target columns that a source field could be bound for. */
+  /**
+   * The target columns that a source column's name maps to.
+   */
   public List<TargetColumn> targets(String field) {
     return binding.rules().excludes(field)
         ? List.of()
@@ -41,14 +44,18 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
     return targets(field).stream().anyMatch(binding.key()::contains);
   }
 
-  /** The source columns that reach the target. */
+  /**
+   * The source columns that are captured and written to the target.
+   */
   public List<SourceColumn> written() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && instance.captures(column))
         .toList();
   }
 
-  /** The source columns that the target wants and that no change row has a value for. */
+  /**
+   * The source columns that the target needs and the capture instance lacks.
+   */
   public List<SourceColumn> missed() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && !instance.captures(column))
@@ -64,7 +71,9 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .toList();
   }
 
-  /** The T-SQL that makes an instance with all the table's present columns. */
+  /**
+   * The T-SQL that creates a second capture instance, with all of the table's current columns.
+   */
   public String secondInstanceSql() {
     return enableSql(table.name(), ", @capture_instance = N'<a new name>'");
   }

@@ -28,11 +28,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows the change tables from a position, in whole transactions.
+ * Polls the change tables from a position, and returns whole transactions.
  *
- * <p>A window is handed on only if the catalogue, read after it, is the one that it was read under.
- * Cleanup raises an instance's start before it deletes, and capture records a DDL statement before
- * any change that follows it, so neither can spoil a window unseen.
+ * <p>An LSN range is emitted only if the catalog is the same after reading it as before. Cleanup raises an instance's start before it deletes rows, and capture records a DDL statement before any later change, so neither can corrupt a range unnoticed.
  */
 final class ChangeStreamReader implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeStreamReader.class);
@@ -57,7 +55,7 @@ final class ChangeStreamReader implements AutoCloseable {
   private @Nullable LsnRangeChanges window;
 
   /**
-   * Valid until the catalogue changes or the stream comes to where an instance or a table starts.
+   * Valid until the catalog changes, or the stream reaches the start of an instance or a table.
    */
   private @Nullable ChangeTables changeTables;
 
@@ -87,7 +85,9 @@ final class ChangeStreamReader implements AutoCloseable {
     return position.lsn();
   }
 
-  /** The next deliveries, or none if there is nothing to do for now. */
+  /**
+   * The next event groups; empty if there is nothing new.
+   */
   List<EventGroup> poll() throws SQLException, IOException {
     List<EventGroup> deliveries = newColumns.accompany(changes());
     if (announced && window == null) {
@@ -117,7 +117,7 @@ final class ChangeStreamReader implements AutoCloseable {
         }
         read(commits);
       } catch (SQLException e) {
-        // A change table or the whole cdc schema has gone. The catalogue tells what that means.
+        // A change table or the whole cdc schema was dropped. The new catalog shows what to do.
         if (e.getErrorCode() != SqlServerErrors.INVALID_OBJECT || !refreshCatalog()) {
           throw e;
         }
@@ -145,7 +145,9 @@ final class ChangeStreamReader implements AutoCloseable {
     }
   }
 
-  /** Returns whether it has changed. */
+  /**
+   * Reads the catalog again, and returns whether it has changed.
+   */
   private boolean refreshCatalog() throws SQLException, IOException {
     CaptureCatalog now = catalogs.read();
     if (now.equals(catalog) && !now.tables().isEmpty()) {
@@ -158,7 +160,9 @@ final class ChangeStreamReader implements AutoCloseable {
     return true;
   }
 
-  /** Now, and not only when the next change comes. */
+  /**
+   * Reports schema drift at once, without waiting for the next change.
+   */
   private void reportDrift() throws IOException {
     if (position.loadClosed()) {
       changeTablesFrom(LsnArithmetic.next(position.lsn()));
@@ -182,8 +186,7 @@ final class ChangeStreamReader implements AutoCloseable {
   }
 
   /**
-   * Says where the stream starts. The first time, it also says from where on the snapshot is no
-   * longer ahead of it, which is known only once capture has passed the end of the load.
+   * Emits the stream's start position. After a load it also emits the LSN from which the snapshot is consistent, which is known only once capture has caught up with the end of the load.
    */
   private List<EventGroup> announce() throws SQLException, IOException {
     List<SourceEvent> events = new ArrayList<>();
@@ -207,7 +210,9 @@ final class ChangeStreamReader implements AutoCloseable {
     return List.of(new EventGroup(events, position));
   }
 
-  /** Leaves no window if it must be tried again. */
+  /**
+   * Reads the commits into {@link #window}, which stays null if the read must be retried.
+   */
   private void read(List<SourceCommit> candidates) throws SQLException, IOException {
     ChangeTables tables = changeTablesFrom(candidates.get(0).lsn());
     List<SourceCommit> commits =

@@ -15,7 +15,9 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The change tables in use, one for each table that has joined the stream. */
+/**
+ * Queries the change tables in use, one for each table that has joined the stream.
+ */
 final class ChangeTables {
   private static final int DELETED = 1;
 
@@ -30,14 +32,16 @@ final class ChangeTables {
     this.session = session;
     this.feeds = feeds;
     projections = feeds.stream().map(feed -> ColumnProjection.ofChanges(feed, encoders)).toList();
-    // One index seek for each table, in a text that never varies and so is compiled once.
+    // One index seek for each table. The SQL text is constant, so the server compiles it once.
     newestChanges =
         IntStream.range(0, feeds.size())
             .mapToObj(i -> "SELECT " + i + ", MAX([__$start_lsn]) FROM " + changeTable(i))
             .collect(Collectors.joining(" UNION ALL "));
   }
 
-  /** Fills a window with the changes after an LSN. Returns false if they do not fit. */
+  /**
+   * Fills a range with the changes after an LSN. Returns false if they exceed its memory limit.
+   */
   boolean read(Lsn after, LsnRangeChanges window) throws SQLException, IOException {
     if (feeds.isEmpty()) {
       return true;
@@ -63,7 +67,8 @@ final class ChangeTables {
   private boolean read(int index, Lsn after, LsnRangeChanges window)
       throws SQLException, IOException {
     ColumnProjection projection = projections.get(index);
-    // The order of the clustered index. The query functions do not return __$command_id.
+    // The clustered index's order. The table is read directly because the
+    // cdc.fn_cdc_get_all_changes functions do not return __$command_id.
     String sql =
         "SELECT [__$start_lsn], [__$seqval], [__$operation], "
             + projection.selectList()

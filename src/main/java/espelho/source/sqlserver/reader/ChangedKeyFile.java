@@ -13,7 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Set;
 
 /**
- * The keys that change while a backfill has a chunk open, in a file that goes when it is closed.
+ * A temporary file of the keys that the stream changes while a backfill has a chunk open.
  */
 final class ChangedKeyFile implements AutoCloseable {
   private final FileChannel file;
@@ -36,7 +36,9 @@ final class ChangedKeyFile implements AutoCloseable {
     count++;
   }
 
-  /** Reads the file to its end, where the next key is added. */
+  /**
+   * Removes the file's keys from a set. Reading leaves the file positioned at its end, for appending.
+   */
   void removeFrom(Set<RowKey> keys) throws IOException {
     out.flush();
     DataInputStream in =

@@ -13,7 +13,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Cuts tables into chunks, which all begin at one place in the change stream. */
+/**
+ * Splits tables into snapshot chunks, which all share one start position in the change stream.
+ */
 public final class ChunkPlanner {
   private final ReaderSettings settings;
   private final SqlServerSession session;

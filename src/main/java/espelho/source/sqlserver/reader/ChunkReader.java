@@ -19,7 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads snapshot chunks, one at a time, each in pieces of bounded size. */
 final class ChunkReader {
-  /** Large enough that an ordinary chunk leaves the server, and its locks, in one go. */
+  /**
+   * Large enough to read an ordinary chunk in one piece, so that the server releases its locks.
+   */
   private static final long PIECE_BYTES = 16 << 20;
 
   private record Scan(ResultCursor cursor, ColumnProjection projection, long estimatedRows) {}
@@ -40,7 +42,9 @@ final class ChunkReader {
     recheck = new RateLimiter(settings.watchInterval());
   }
 
-  /** The next piece of the chunk. The last one has a position. */
+  /**
+   * The next piece of the chunk. Only the last piece has a position.
+   */
   EventGroup read(SnapshotChunk chunk) throws SQLException {
     Scan open = scan;
     if (open == null) {
@@ -77,7 +81,7 @@ final class ChunkReader {
 
   private Scan open(SnapshotChunk chunk, TableBinding binding) throws SQLException {
     if (recheck.isDue()) {
-      // A load that the stream could not follow is better stopped now than when it ends.
+      // If the changes since the load began are gone, stop now instead of at the end of the load.
       catalog = catalogs.read();
       RetentionCheck.require(settings, catalog, chunk.streamStart());
     }

@@ -22,11 +22,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a table again beside the stream, to fill columns that were not replicated from its load on.
+ * Reads a table again while the stream runs, to fill columns that were added after its load.
  *
- * <p>The rows just read are ahead of the stream. They are held until the stream has passed the
- * moment of reading, and those that it changed meanwhile are left out. The rest are then exactly
- * the source's rows at the stream's position, so readers still see only states that the source had.
+ * <p>Rows that have just been read are ahead of the stream. They are held until the stream passes the time of the read, and those that it changed meanwhile are discarded. The rest are exactly the source's rows at the stream's position, so the target shows only states that the source had.
  */
 final class ColumnBackfill implements AutoCloseable {
 
@@ -42,13 +40,17 @@ final class ColumnBackfill implements AutoCloseable {
   /** The keys of the piece that the stream has not changed since they were read. */
   private final Set<RowKey> unchanged = new HashSet<>();
 
-  /** Kept only while a chunk is open: the server may have read the rest of it long ago. */
+  /**
+   * Non-null only while a chunk is open, whose remaining rows the server may have read long ago.
+   */
   private @Nullable ChangedKeyFile changedInChunk;
 
   private CaptureJob.@Nullable Fence readAt;
   private @Nullable Lsn due;
 
-  /** A chunk may stay open between pieces, so {@code own} is a session that nothing else uses. */
+  /**
+   * A chunk may stay open between pieces, so nothing else may use {@code ownSession}.
+   */
   ColumnBackfill(
       ReaderSettings settings,
       CapturedTable feed,
@@ -88,7 +90,9 @@ final class ColumnBackfill implements AutoCloseable {
     }
   }
 
-  /** The rows that may be written now that the stream is here, between two transactions. */
+  /**
+   * The rows that may be written at this stream position, which lies between transactions.
+   */
   List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
     CaptureJob.Fence fence = readAt != null ? readAt : read(position);
     due = due != null ? due : fence.passed().orElse(null);

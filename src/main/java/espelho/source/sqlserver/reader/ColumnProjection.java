@@ -22,11 +22,15 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that are read for a table, and the way from a result's row to a {@link Change}. */
+/**
+ * The select list for a table or its change table, and the conversion of each row to a {@link Change}.
+ */
 public final class ColumnProjection {
 
   /**
-   * @param dropped the source no longer has it, so a NULL in it says nothing
+   * A selected column.
+   *
+   * @param dropped the source table no longer has it, so a NULL in it is not a value
    */
   record Field(String name, String type, boolean key, boolean large, boolean dropped) {}
 
@@ -48,12 +52,16 @@ public final class ColumnProjection {
     refused = encoders.refusedRowsOf(feed.binding());
   }
 
-  /** Only captured columns: one that no change keeps up to date is not loaded either. */
+  /**
+   * For the table itself. Uncaptured columns are not loaded, since no change would update them.
+   */
   public static ColumnProjection ofTable(CapturedTable feed, RowEncoderCache encoders) {
     return new ColumnProjection(feed, present(feed, List.of()), encoders);
   }
 
-  /** Also the source's own key, even if excluded, because it tells rows apart in a transaction. */
+  /**
+   * For the change table. Adds the source's own key, even if excluded, to tell rows apart.
+   */
   public static ColumnProjection ofChanges(CapturedTable feed, RowEncoderCache encoders) {
     List<Field> fields = new ArrayList<>(present(feed, feed.table().rowIdentity()));
     for (CaptureInstance.Captured captured : feed.instance().columns()) {
@@ -84,7 +92,9 @@ public final class ColumnProjection {
     return fields;
   }
 
-  /** Prepares for a result whose columns from the given one on are the select list. */
+  /**
+   * Chooses the value readers for a result in which the select list starts at {@code firstColumn}.
+   */
   public void bind(ResultSet result, int firstColumn) throws SQLException {
     ResultSetMetaData types = result.getMetaData();
     this.firstColumn = firstColumn;

@@ -8,8 +8,11 @@ import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /**
- * A place in a table's key order. Its two conditions are each other's exact opposites, so chunks
- * leave no row out even if a value does not survive the trip to the server unchanged.
+ * A bound in a table's key order, as T-SQL conditions. {@link #below} and {@link #atOrAbove} are exact complements, so ranges miss no row even if a value changes on its way to the server.
+ *
+ * <p>Each value is cast to its column's type: a {@code datetime}, for one, would not equal its own value in any other.
+ *
+ * @param widenIntegers cast integers to {@code bigint} instead, since a watermark less its overlap may be outside the column's range
  */
 public record KeyBound(List<SourceColumn> columns, List<Object> values) {
   private static final Pattern COLLATION = Pattern.compile("\\w+");
@@ -22,7 +25,9 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values) {
     return SUPPORTED.matcher(column.type()).matches();
   }
 
-  /** The WHERE clause, or nothing, for one of the ranges into which these bounds cut a table. */
+  /**
+   * The WHERE clause, possibly empty, for one of the ranges into which these bounds split a table.
+   */
   public static String where(List<KeyBound> bounds, int range, List<String> parameters) {
     StringJoiner condition = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
     if (range > 0) {
@@ -66,7 +71,8 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values) {
       return left + text;
     }
     parameters.add(text);
-    // Against Unicode text a varchar column is converted, sorts differently and loses its index.
+    // Compared with Unicode text, a varchar column is converted, sorts differently and cannot use
+    // its index.
     String collation = column.collation();
     boolean narrowText =
         collation != null

@@ -13,7 +13,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/** Finds where to cut a table, with at most two statements and none for a small one. */
+/**
+ * Finds the key bounds that split a table into chunks, for loads, query sources and {@code verify}. Runs at most two statements, and none for a small table.
+ */
 public final class KeySplitter {
   /** Every checkpoint of the load lists every chunk, so a huge table gets larger ones. */
   private static final int MAX_CHUNKS = 2_000;
@@ -42,7 +44,9 @@ public final class KeySplitter {
     return even.isEmpty() ? countedBounds(table, key, rowsEach) : even;
   }
 
-  /** Equal steps between the lowest and highest value; none if the values are too few or sparse. */
+  /**
+   * Equally spaced integer bounds; none if the key's values are too few or too sparse.
+   */
   private List<KeyBound> evenBounds(SourceTable table, SourceColumn column, long chunks)
       throws SQLException {
     String name = SqlServerSession.quote(column.name());
@@ -63,7 +67,9 @@ public final class KeySplitter {
         .toList();
   }
 
-  /** Every so many keys, from one pass over the index. */
+  /**
+   * Every {@code rowsEach}-th key, from one pass over the index.
+   */
   private List<KeyBound> countedBounds(SourceTable table, List<SourceColumn> key, long rowsEach)
       throws SQLException {
     String names =

@@ -15,12 +15,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The changes of some consecutive commits, gathered table by table and handed back transaction by
- * transaction. The driver buffers a whole result as soon as a second one is opened, so tables
- * cannot be merged while they are read.
+ * Buffers the changes of consecutive commits, which are read table by table and returned transaction by transaction. Tables cannot be merged while they are read, because the driver buffers a whole result as soon as a second one is opened.
  */
 final class LsnRangeChanges implements AutoCloseable {
-  /** Several commits that outgrow this are read again, fewer at a time. */
+  /**
+   * A range of several commits that exceeds this is read again with fewer commits.
+   */
   private static final long SHARED_BYTES = 16 << 20;
 
   private final List<SourceCommit> commits;
@@ -56,14 +56,16 @@ final class LsnRangeChanges implements AutoCloseable {
     return byLsn.getOrDefault(lsn, last()).time().toInstant(serverOffset).toEpochMilli();
   }
 
-  /** Returns false if the window has too many commits to hold. */
+  /**
+   * Returns false if the range has several commits and exceeds its memory limit.
+   */
   boolean add(Lsn lsn, ChangeTableRow image) throws IOException {
     bytes += image.weight();
     if (spill != null) {
       spill.add(image);
       return true;
     }
-    // Every change's commit is listed. One that were not would still go out, with the last.
+    // Every change's commit should be listed. If one is not, its change is emitted with the last.
     Lsn listed = byLsn.containsKey(lsn) ? lsn : last().lsn();
     List<ChangeTableRow> transaction = images.computeIfAbsent(listed, unused -> new ArrayList<>());
     transaction.add(image);
@@ -85,7 +87,9 @@ final class LsnRangeChanges implements AutoCloseable {
     return spill != null;
   }
 
-  /** The next deliveries. The last of all reaches the window's last commit. */
+  /**
+   * The next event groups. The final one carries the position of the range's last commit.
+   */
   List<EventGroup> next(StreamPosition from) throws IOException {
     if (spill != null && spill.hasNext()) {
       return List.of(new EventGroup(spill.next(), null));

@@ -19,17 +19,17 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one transaction did to each target key, in the end.
+ * Reduces one transaction's change-table rows to its net effect on each target key.
  *
- * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous holder has left it, so
- * the last image for a key does not decide. An image that leaves cancels the earlier arrival of the
- * same row; failing that, it is the row that held the key before the transaction.
+ * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous row has left it, so the last image for a key is not enough. An image that leaves cancels the earlier arrival of the same row; if there was none, it is the row that held the key before the transaction.
  */
 final class NetChanges {
 
   private record Place(TableName table, RowKey key) {}
 
   /**
+   * A row that has arrived at a key and not left it.
+   *
    * @param original it is the row that held the key before the transaction, updated in place
    */
   private record Holder(ChangeTableRow image, boolean original) {}
@@ -38,7 +38,9 @@ final class NetChanges {
 
   private final Set<TableName> unnetted;
 
-  /** For the {@code unnetted} tables it tells every step, each key's together and in order. */
+  /**
+   * For the {@code unnetted} tables every step is kept, grouped by key and in order.
+   */
   NetChanges(Set<TableName> unnetted) {
     this.unnetted = unnetted;
   }
@@ -67,7 +69,9 @@ final class NetChanges {
     /** The image with which the original row last left, if it did. */
     private @Nullable ChangeTableRow originalInTransit;
 
-    /** Where every step is wanted: the arrival and the leaving of each row that came and went. */
+    /**
+     * The arrival and departure images of each row that came and went; null unless every step is kept.
+     */
     private final @Nullable List<ChangeTableRow> passages;
 
     History(boolean everyStep) {
@@ -105,7 +109,7 @@ final class NetChanges {
         throw notUnique(holder.image().change());
       }
       if (passages != null) {
-        // A row that moved in and seems to have left may in truth have replaced its twin.
+        // A row that moved here and seems to have left may really have replaced an identical row.
         if (originalLeft == null && holder == null && passages.get(0).moved()) {
           return;
         }
@@ -129,7 +133,9 @@ final class NetChanges {
     }
   }
 
-  /** Leaving a key and arriving at it in one step is an update. */
+  /**
+   * Emits every step. Leaving a key and arriving at it in the same step is one update.
+   */
   private static void tell(List<ChangeTableRow> images, List<SourceEvent> changes) {
     for (int i = 0; i < images.size(); i++) {
       ChangeTableRow image = images.get(i);

@@ -23,8 +23,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The stream's part in {@code schema_changes: add_columns}: it asks for the columns that the target
- * lacks, and backfills those that it has, one table at a time.
+ * The stream's part of {@code schema_changes: add_columns}: announces the columns that the target lacks, and backfills those that it has gained, one table at a time.
  */
 final class NewColumnTracker {
 
@@ -50,9 +49,9 @@ final class NewColumnTracker {
   }
 
   /**
-   * Takes note of the feeds that the stream reads from here on.
+   * Updates the pending backfills for the capture instances that the stream reads from here on.
    *
-   * @return the position, less the backfills of columns that are no longer kept up to date
+   * @return the position, without the finished backfills of columns that are no longer replicated
    */
   StreamPosition follow(List<CapturedTable> feeds, StreamPosition position) throws IOException {
     Set<Long> backfilled = new HashSet<>(position.backfilled());
@@ -71,7 +70,7 @@ final class NewColumnTracker {
                         new SourceEvent.NewColumn(
                             table, column.name(), PostgresTypeMapping.of(column))));
       }
-      // History is a record of events, and a backfill is none.
+      // A history table records events, and a backfill is not one.
       boolean isOwed =
           adds
               && feed.binding().mode() != TableMode.HISTORY
@@ -87,7 +86,9 @@ final class NewColumnTracker {
     return position.withBackfilled(backfilled);
   }
 
-  /** Passes the stream's deliveries on, after any news that must not come later than they do. */
+  /**
+   * Returns the stream's groups, preceded by any pending notices, and shows them to a running backfill.
+   */
   List<EventGroup> accompany(List<EventGroup> streamed) throws IOException {
     List<EventGroup> deliveries = new ArrayList<>();
     if (!notices.isEmpty()) {
@@ -103,7 +104,9 @@ final class NewColumnTracker {
     return deliveries;
   }
 
-  /** A backfill's next rows, if any are due. Its last ones move the position. */
+  /**
+   * A backfill's next rows, if any are due. Its last group records completion in the position.
+   */
   Optional<EventGroup> backfillAt(StreamPosition position) throws SQLException, IOException {
     if (owed.isEmpty()) {
       return Optional.empty();

@@ -2,7 +2,9 @@ package espelho.source.sqlserver.reader;
 
 import java.time.Duration;
 
-/** Says yes at once, and then at most once in each interval. */
+/**
+ * Rate limiter: allows the first call, then one call per interval.
+ */
 final class RateLimiter {
   private final long intervalNanos;
   private long next = System.nanoTime();

@@ -16,11 +16,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * All that a reader needs to know about the pipeline. It holds no resolved secret.
+ * The pipeline's settings that the enumerator and the readers need. It holds no resolved secret.
  *
- * @param resumed the tables that need no load, with how far each has come if that is known
+ * @param resumed the tables that need no load, each with its position if that is known
  * @param pollInterval the pause after finding no new commit
- * @param watchInterval how often health is reported, and the catalogue is read while idle
+ * @param watchInterval how often health is reported, and the catalog is read while idle
  */
 public record ReaderSettings(
     SqlServerSettings settings,
@@ -66,7 +66,9 @@ public record ReaderSettings(
     return !resumed.containsKey(table);
   }
 
-  /** The tables that keep what a row was on its way through a transaction. */
+  /**
+   * The tables whose mode needs the intermediate steps of a transaction, not only its net effect.
+   */
   Set<TableName> unnetted() {
     return bindings.stream()
         .filter(binding -> binding.mode() != TableMode.UPSERT)

@@ -18,8 +18,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether the source still has every change after a position. The start-up checks and the
- * running job ask the same questions.
+ * Checks that the source still has every change after a position. Used by the start-up checks, the running job and the tools.
  */
 public final class RetentionCheck {
   public static final String RELOAD_TABLE = "Change the table's load_suffix to load it afresh.";
@@ -27,9 +26,9 @@ public final class RetentionCheck {
   private RetentionCheck() {}
 
   /**
-   * Why a table cannot be carried on, if it cannot.
+   * Why a table cannot be resumed, if it cannot.
    *
-   * @param position after which the table is owed its changes, if that is known
+   * @param position the LSN after which the table needs its changes, or null if unknown
    */
   public static Optional<Finding> breach(
       TableName name, CaptureCatalog catalog, SourceIdentity baseline, @Nullable Lsn position) {
@@ -72,16 +71,18 @@ public final class RetentionCheck {
     return Optional.empty();
   }
 
-  /** Whether the source has forgotten a position that a replica has reached, as after a restore. */
+  /**
+   * Whether the source lacks the commit at a position that the target has, as after a restore.
+   */
   public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJob capture)
       throws SQLException {
-    // A stream may begin at the edge of a capture instance, where nothing was committed.
+    // A stream may begin at the start of a capture instance, where there is no commit.
     boolean atEdge =
         catalog
             .starts()
             .anyMatch(
                 start -> start.equals(position) || LsnArithmetic.previous(start).equals(position));
-    // With no earlier commit left, cleanup has been here, and the tables' own checks decide.
+    // If no earlier commit remains, cleanup removed them, and the per-table checks decide.
     return !atEdge
         && capture.lastCommitUpTo(position).filter(it -> !it.lsn().equals(position)).isPresent();
   }
@@ -95,7 +96,9 @@ public final class RetentionCheck {
         "Change group_id_suffix to load afresh.");
   }
 
-  /** Stops the job unless every mapped table has all its changes after the position. */
+  /**
+   * Stops the job unless the source has every mapped table's changes after the position.
+   */
   static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
     for (TableName table : settings.tables()) {
       Optional<Finding> breach =
@@ -110,7 +113,9 @@ public final class RetentionCheck {
     }
   }
 
-  /** The feed for changes from an LSN on. Stops the job if that would leave a column stale. */
+  /**
+   * Chooses a table's capture instance. Stops the job if that lacks a column replicated so far.
+   */
   static CapturedTable feed(
       ReaderSettings settings,
       TableBinding binding,

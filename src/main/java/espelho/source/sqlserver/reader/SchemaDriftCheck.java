@@ -15,7 +15,9 @@ import org.apache.flink.metrics.Counter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Reports how source tables have moved away from what the replica was loaded from. */
+/**
+ * Reports how the source tables' columns have changed since the target was loaded.
+ */
 public final class SchemaDriftCheck {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaDriftCheck.class);
 
@@ -29,7 +31,9 @@ public final class SchemaDriftCheck {
     this.count = count;
   }
 
-  /** What is known to be amiss in the replica's columns, for as long as it is. */
+  /**
+   * The drift that lasts until the user acts: columns with missed values, and dropped columns.
+   */
   public static List<Finding> lasting(CapturedTable feed, SourceIdentity baseline) {
     TableName table = feed.binding().source();
     List<Finding> found = new ArrayList<>();
@@ -58,7 +62,9 @@ public final class SchemaDriftCheck {
     return found;
   }
 
-  /** Logs and counts, once each, what is new about a table. */
+  /**
+   * Logs and counts each finding about a table the first time that it occurs.
+   */
   void observe(CapturedTable feed) {
     TableName table = feed.binding().source();
     List<Finding> found = lasting(feed, baseline);

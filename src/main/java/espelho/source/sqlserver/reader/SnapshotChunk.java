@@ -11,12 +11,11 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A key range of one table. Only the server ever compares keys, so its sort order is the only one.
+ * A key range of one table to load. Only the server compares keys, so only its sort order matters.
  *
  * @param ordinal from 0
- * @param condition a WHERE clause or nothing, with a text parameter for each question mark
- * @param streamStart taken before any row of the chunk was read, and kept for every new attempt. So
- *     a row that a failed attempt emitted is still reached by the change that deletes it
+ * @param condition a WHERE clause, possibly empty, with a text parameter for each question mark
+ * @param streamStart taken before any row of the chunk was read, and kept across retries, so that the stream still deletes a row that a failed attempt emitted
  */
 public record SnapshotChunk(
     TableName table,

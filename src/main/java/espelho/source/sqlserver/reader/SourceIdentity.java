@@ -17,14 +17,18 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** What each table was loaded from. It is stored with the pipeline as the source's identity. */
+/**
+ * Records which source table and columns each target table was loaded from. Stored with the pipeline's state, to detect a replaced table or an incomplete column.
+ */
 public record SourceIdentity(Map<String, String> identity) implements Serializable {
   private static final String FORMAT = "format";
   private static final String VERSION = "1";
   private static final String UNMAPPED = "unmapped";
 
   /**
-   * @param since where its newest capture instance began, so that no earlier change is owed
+   * One table's stored entry.
+   *
+   * @param since the start of its newest capture instance when first seen; no earlier change is needed
    * @param columns the ids of the columns that have been written ever since the load
    */
   private record Origin(int objectId, Lsn since, List<Integer> columns) {
@@ -54,7 +58,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     }
   }
 
-  /** For tables that begin anew. */
+  /**
+   * Forgets tables that will be loaded afresh.
+   */
   public SourceIdentity without(List<TableName> tables) {
     Map<String, String> rest = new HashMap<>(identity);
     tables.forEach(table -> rest.remove(key(table)));
@@ -62,8 +68,7 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   }
 
   /**
-   * The baseline for a run that reads these. A column that it does not write is no longer whole,
-   * and one that has been verified is whole again.
+   * The identity to store for a run that reads these tables. A column that the run does not write stops being complete, and one that has been verified is complete again.
    */
   public SourceIdentity next(List<CapturedTable> feeds, Map<TableName, Set<String>> verified) {
     Map<String, String> next = new HashMap<>();
@@ -98,7 +103,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     return origin(table).map(Origin::since);
   }
 
-  /** The table was mapped once, and a later run went on without it. */
+  /**
+   * Whether the table was mapped once, and a later run left it out.
+   */
   boolean wasUnmapped(TableName table) {
     return UNMAPPED.equals(identity.get(key(table)));
   }
@@ -107,7 +114,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     return origin(table).filter(origin -> origin.objectId() != found.objectId()).isPresent();
   }
 
-  /** The columns that are written now, and have not been ever since the load. */
+  /**
+   * The columns that are written now, but have not been written ever since the load.
+   */
   List<SourceColumn> incomplete(CapturedTable feed) {
     TableName table = feed.binding().source();
     return feed.written().stream()
@@ -125,7 +134,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
         .map(Origin::parse);
   }
 
-  /** Names may hold dots and slashes. */
+  /**
+   * URL-encoded, since names may contain dots and slashes.
+   */
   private static String key(TableName table) {
     return URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)
         + "/"

@@ -19,20 +19,21 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * How far the stream has come. It always lies between transactions.
+ * The stream's checkpointed position, which always lies between transactions.
  *
  * @param lsn every change up to and including it has been emitted, or is in the snapshot
- * @param stamp tells the commit at that LSN from one that reuses it after a restore
- * @param loadClosed the LSN at which the snapshot is consistent has been announced
+ * @param stamp the commit's time, to tell it from one that reuses the LSN after a restore
+ * @param loadClosed the LSN at which the snapshot is consistent has been emitted
  * @param ahead the tables that join the stream later, each after its own LSN
- * @param backfilled the columns whose backfill is done: their table's id, then their own, in 32
- *     bits each
+ * @param backfilled the columns whose backfill is done, each as a 32-bit table id and column id
  */
 public record StreamPosition(
     Lsn lsn, long stamp, boolean loadClosed, Map<TableName, Lsn> ahead, Set<Long> backfilled)
     implements Serializable {
 
-  /** The LSN need not be a commit's: it may be where a capture instance begins. */
+  /**
+   * The stamp of an LSN that may not be a commit's, such as the start of a capture instance.
+   */
   private static final long NO_COMMIT = -1;
 
   private static final int VERSION = 1;
@@ -47,7 +48,7 @@ public record StreamPosition(
   }
 
   /**
-   * A position that the snapshot covers, if taken before it, and that every table can go on from.
+   * The position from which to stream after a snapshot that has yet to be read. It is not before the start of any capture instance.
    */
   static StreamPosition beforeSnapshot(CaptureCatalog catalog, Optional<SourceCommit> last) {
     Lsn newestStart = catalog.starts().max(LsnArithmetic.ORDER).orElse(LsnArithmetic.LOWEST);
@@ -56,7 +57,9 @@ public record StreamPosition(
         .orElse(new StreamPosition(newestStart, NO_COMMIT, false, Map.of(), Set.of()));
   }
 
-  /** After which LSN a table is owed its changes; empty if it is owed whatever there is. */
+  /**
+   * The LSN after which a table needs its changes; empty if it needs all that the source has.
+   */
   Optional<Lsn> owedAfter(TableName table, ReaderSettings settings) {
     if (loadClosed) {
       return Optional.of(ahead.getOrDefault(table, lsn));
@@ -65,7 +68,7 @@ public record StreamPosition(
         ? Optional.of(lsn)
         : settings
             .resumesAfter(table)
-            // A table that joined a stream from before its capture began is owed nothing earlier.
+            // A table that joined a stream older than its capture instance needs nothing earlier.
             .map(
                 after ->
                     settings
@@ -75,7 +78,9 @@ public record StreamPosition(
                         .orElse(after));
   }
 
-  /** Where the stream begins: at the oldest change that any table is owed. */
+  /**
+   * Ends the load: the stream begins at the oldest change that any table needs.
+   */
   StreamPosition closeLoad(ReaderSettings settings, CaptureCatalog catalog) {
     Map<TableName, Lsn> owed = new HashMap<>();
     for (TableName table : settings.tables()) {
@@ -95,7 +100,9 @@ public record StreamPosition(
         commit.lsn(), stampOf(commit), true, stillAhead(ahead, commit.lsn()), backfilled);
   }
 
-  /** Whether the commits that the source lists from here on belong to the same history. */
+  /**
+   * Whether the source's commits from this LSN on start with the same commit, so it was not restored.
+   */
   boolean isConfirmedBy(List<SourceCommit> commits) {
     return stamp == NO_COMMIT
         || (!commits.isEmpty()

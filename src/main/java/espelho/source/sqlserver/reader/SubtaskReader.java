@@ -15,8 +15,7 @@ import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One subtask's reading and its connections, which outlive any one chunk. One thread at a time
- * reads; any thread may {@link #abort}.
+ * Reads chunks and the change stream for one subtask, and owns its connections, which are reused across chunks. One thread at a time reads; any thread may {@link #abort}.
  */
 public final class SubtaskReader {
   private static final int WATCHES_WITHOUT_ANSWER = 15;
@@ -30,7 +29,9 @@ public final class SubtaskReader {
   private final ChunkReader chunks;
   private final RateLimiter healthReports;
 
-  /** A chunk may keep the other session busy for long. */
+  /**
+   * A separate connection, since a chunk may keep the main one busy for long.
+   */
   private final SqlServerSession healthSession;
 
   private final SqlServerSession backfillSession;
@@ -52,11 +53,13 @@ public final class SubtaskReader {
     capture = new CaptureJob(healthSession);
   }
 
-  /** The next piece of a chunk, as the last delivery. It has a position if it ends the chunk. */
+  /**
+   * Reads the next piece of a chunk, which is the last group. It has a position if it ends the chunk.
+   */
   public List<EventGroup> read(SnapshotChunk chunk) {
     readingSinceNanos = System.nanoTime();
     try {
-      // The chunk goes first, since it can explain a capture that has gone.
+      // Read the chunk before the health, since it gives the better error if capture was disabled.
       EventGroup piece = chunks.read(chunk);
       List<EventGroup> deliveries =
           reportsHealthOfLoad ? health(chunk.streamStart().lsn()) : new ArrayList<>();
@@ -69,7 +72,9 @@ public final class SubtaskReader {
     }
   }
 
-  /** The stream's next deliveries, or none if it is idle. */
+  /**
+   * The stream's next event groups; empty if it is idle.
+   */
   public List<EventGroup> follow(StreamPosition start) {
     if (stream == null) {
       stream =
@@ -94,28 +99,36 @@ public final class SubtaskReader {
     }
   }
 
-  /** For any thread: one that waits for the server cannot report that it does. */
+  /**
+   * Whether a read has waited too long for the server. Called from outside the blocked thread.
+   */
   public boolean isUnanswered() {
     Long since = readingSinceNanos;
     return since != null
         && System.nanoTime() - since > settings.watchInterval().toNanos() * WATCHES_WITHOUT_ANSWER;
   }
 
-  /** Gives up the connections until there is something to read again. */
+  /**
+   * Drops the connections until the next read.
+   */
   public void rest() {
     session.disconnect();
     healthSession.disconnect();
     backfillSession.disconnect();
   }
 
-  /** Ends any statement under way, and refuses further ones. */
+  /**
+   * Aborts any running statement, and prevents further ones.
+   */
   public void abort() {
     session.close();
     healthSession.close();
     backfillSession.close();
   }
 
-  /** Called by the reading thread, when it ends. */
+  /**
+   * Deletes the temporary files. Called by the reading thread when it ends.
+   */
   public void releaseFiles() throws IOException {
     if (stream != null) {
       stream.close();

@@ -26,16 +26,16 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * A transaction too large for memory, kept in temporary files and handed back in pieces.
+ * A transaction too large for memory, spilled to temporary files and returned in pieces.
  *
- * <p>It is cut by key, not by time: a piece has all the images of its keys, so it gives their final
- * state, in whatever order they came and however often it is replayed. The files live only as long
- * as this object, so their format needs no version.
+ * <p>It is partitioned by key, not by time: a piece has all the images of its keys, so it gives their final state, whatever their order and however often it is replayed. The files live only as long as this object, so their format needs no version.
  */
 final class TransactionSpill implements AutoCloseable {
   private static final int FILE_BITS = 6;
 
-  /** What the images of one table and column set have in common. */
+  /**
+   * The fields that the images of one table and column set share, which are kept in memory.
+   */
   private record Kind(
       TableName table, RowShape shape, SourcePosition position, long sourceMillis) {}
 
@@ -46,7 +46,7 @@ final class TransactionSpill implements AutoCloseable {
     long weight;
 
     Part() throws IOException {
-      // Readable by the owner alone and, where the system allows it, unlinked at once.
+      // Readable only by the owner and, where the system allows it, unlinked at once.
       file =
           FileChannel.open(
               Files.createTempFile("espelho-transaction", null),

@@ -1,4 +1,6 @@
-/** Turns tables and change tables into snapshot chunks and whole transactions. */
+/**
+ * Reads tables as snapshot chunks, and change tables as whole transactions.
+ */
 @NullMarked
 package espelho.source.sqlserver.reader;
 
