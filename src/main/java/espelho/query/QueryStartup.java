@@ -21,14 +21,14 @@ import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.model.ValueKind;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.QueryTablePlanner;
 import espelho.query.source.QuerySource;
-import espelho.query.source.SourceField;
-import espelho.query.source.SourceRelation;
-import espelho.query.source.ValueKind;
 import espelho.query.store.ControlTables;
 import espelho.query.store.QualityRuleCheck;
 import espelho.query.store.RunLog;
@@ -99,7 +99,7 @@ public final class QueryStartup {
     Optional<QueryPass> pass = Optional.empty();
     try {
       origin = QuerySource.of((QuerySourceSettings) pipeline.source());
-      Map<TableName, SourceRelation> sources = describe(origin);
+      Map<TableName, SourceTable> sources = describe(origin);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
         session = new SessionFactory(pipeline.target()).open(name);
@@ -122,7 +122,7 @@ public final class QueryStartup {
     return pass;
   }
 
-  private Map<TableName, SourceRelation> describe(QuerySource origin) {
+  private Map<TableName, SourceTable> describe(QuerySource origin) {
     try {
       return origin.describe(
           pipeline.tables().stream().map(TableMapping::source).toList(), findings);
@@ -139,7 +139,7 @@ public final class QueryStartup {
       PostgresSession session,
       QuerySource origin,
       PostgresTargetCheck.Result target,
-      Map<TableName, SourceRelation> sources)
+      Map<TableName, SourceTable> sources)
       throws SQLException {
     List<TableBinding> bindings = target.bindings();
     ControlTables schema = new ControlTables(pipeline.target().controlSchema());
@@ -187,7 +187,7 @@ public final class QueryStartup {
       PostgresSession session,
       QuerySource origin,
       List<TableBinding> bindings,
-      Map<TableName, SourceRelation> sources)
+      Map<TableName, SourceTable> sources)
       throws SQLException {
     Map<TableName, CatalogTable> targets =
         PostgresCatalog.read(
@@ -198,7 +198,7 @@ public final class QueryStartup {
     List<QueryTable> plans = new ArrayList<>();
     for (TableBinding binding : bindings) {
       CatalogTable target = targets.get(binding.target());
-      SourceRelation source = sources.get(binding.source());
+      SourceTable source = sources.get(binding.source());
       if (target == null || !target.targetColumns().equals(binding.columns())) {
         findings.problem(
             "The table " + binding.target() + " changed while it was being checked.", "Run again.");
@@ -223,7 +223,7 @@ public final class QueryStartup {
   }
 
   private void probe(QuerySource origin, QueryTable table) {
-    List<SourceField> fields =
+    List<SourceColumn> fields =
         Stream.of(
                 table.layout().fields().stream(),
                 table.watermark().stream(),

@@ -3,11 +3,11 @@ package espelho.query;
 import espelho.config.ExtractionSettings;
 import espelho.config.StrftimeFormat;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.source.QuerySource;
 import espelho.query.source.QuerySource.Side;
-import espelho.query.source.SourceField;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
@@ -92,7 +92,7 @@ final class SingleRunPass implements TablePass {
   @Override
   public RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException {
     RunScope scope = new RunScope(state.mark().isEmpty(), replaces(), period);
-    List<SourceField> fields = table.watermark();
+    List<SourceColumn> fields = table.watermark();
     if (fields.isEmpty()) {
       return new RunInterval(
           table.filter(), scope, RunLog.Bounds.NONE, Optional.empty(), Optional.empty(), List.of());

@@ -1,11 +1,11 @@
 package espelho.query;
 
 import espelho.model.EspelhoException;
+import espelho.model.ValueKind;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
 import espelho.query.source.QuerySource.Side;
 import espelho.query.source.SqlCondition;
-import espelho.query.source.ValueKind;
 import espelho.query.source.Watermark;
 import java.sql.SQLException;
 import java.time.Duration;

@@ -6,12 +6,12 @@ import espelho.config.WindowSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
+import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.plan.TimeWindow;
 import espelho.query.source.QuerySource;
 import espelho.query.source.QuerySource.Side;
-import espelho.query.source.SourceField;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
@@ -208,7 +208,7 @@ final class WindowedPass implements TablePass {
   @Override
   public RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException {
     TimeWindow window = requireNonNull(run.window());
-    List<SourceField> fields = windowing.catchUp() ? table.watermark() : List.of(field());
+    List<SourceColumn> fields = windowing.catchUp() ? table.watermark() : List.of(field());
     Watermark lower = lower(window);
     Watermark upper = at(window.end());
     SqlCondition within =
@@ -302,7 +302,7 @@ final class WindowedPass implements TablePass {
     return Watermark.at(moment, field().kind(), zone);
   }
 
-  private SourceField field() {
+  private SourceColumn field() {
     return requireNonNull(table.windowField());
   }
 

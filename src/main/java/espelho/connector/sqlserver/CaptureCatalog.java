@@ -1,36 +1,38 @@
 package espelho.connector.sqlserver;
 
 import espelho.model.Lsn;
-import espelho.model.NameMatching;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The mapped tables that are under capture, at one moment.
+ * The mapped tables that have change data capture enabled, as read at one moment. Both maps are
+ * keyed by the table's name in the pipeline file.
  *
- * @param tables by their names in the pipeline file
+ * @param instancesByTable one or two capture instances for each table, the older first
  */
-public record CaptureCatalog(Map<TableName, SourceTable> tables) {
+public record CaptureCatalog(
+    Map<TableName, SourceTable> tables, Map<TableName, List<CaptureInstance>> instancesByTable) {
+  public static final CaptureCatalog EMPTY = new CaptureCatalog(Map.of(), Map.of());
 
   public Optional<SourceTable> table(TableName mapped) {
     return Optional.ofNullable(tables.get(mapped));
   }
 
-  /** Where each capture instance begins. */
-  public Stream<Lsn> starts() {
-    return tables.values().stream().flatMap(SourceTable::starts);
+  public List<CaptureInstance> instances(TableName mapped) {
+    return instancesByTable.getOrDefault(mapped, List.of());
   }
 
-  /** The things that a name from the pipeline file could mean. */
-  public static <T> List<T> matching(
-      TableName written, Collection<T> things, Function<T, TableName> nameOf) {
-    List<T> inSchema =
-        NameMatching.matching(written.schema(), things, thing -> nameOf.apply(thing).schema());
-    return NameMatching.matching(written.name(), inSchema, thing -> nameOf.apply(thing).name());
+  /** The start LSNs of one table's capture instances. */
+  public Stream<Lsn> starts(TableName mapped) {
+    return instances(mapped).stream().flatMap(instance -> Stream.ofNullable(instance.start()));
+  }
+
+  /** The start LSNs of all capture instances. */
+  public Stream<Lsn> starts() {
+    return tables.keySet().stream().flatMap(this::starts);
   }
 }

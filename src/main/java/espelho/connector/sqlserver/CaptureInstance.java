@@ -1,6 +1,8 @@
 package espelho.connector.sqlserver;
 
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,13 @@ public record CaptureInstance(
    * A change table's column. If its source column is dropped it remains, and receives only NULL.
    */
   public record Captured(int sourceColumnId, String name, String type) {}
+
+  /** The T-SQL that creates a capture instance; {@code options} is appended to its arguments. */
+  public static String enableSql(TableName table, String options) {
+    return String.format(
+        "EXEC sys.sp_cdc_enable_table @source_schema = %s, @source_name = %s, @role_name = NULL%s;",
+        SqlServerSession.literal(table.schema()), SqlServerSession.literal(table.name()), options);
+  }
 
   public String changeTable() {
     return "[cdc]." + SqlServerSession.quote(name + "_CT");

@@ -13,15 +13,13 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reports the progress and health of SQL Server's capture job, from its system tables.
- */
+/** Reports the progress and health of SQL Server's capture job, from its system tables. */
 public final class CaptureJob {
   /** The job scans every 5 seconds by default, and every 20 on Azure SQL Database. */
-  private static final Duration SCAN_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration SCAN_TIMEOUT = Duration.ofSeconds(30);
 
   /** With nothing to capture, the job writes an idle entry every five minutes. */
-  private static final Duration ENTRY_PATIENCE = Duration.ofMinutes(6);
+  private static final Duration IDLE_ENTRY_TIMEOUT = Duration.ofMinutes(6);
 
   /**
    * The server stores commit and scan times as {@code datetime}, which rounds by up to this much.
@@ -31,9 +29,7 @@ public final class CaptureJob {
   private static final String COMMITS =
       " start_lsn, tran_end_time, tran_id FROM cdc.lsn_time_mapping";
 
-  /**
-   * One log scan, or a series of empty ones. {@code end} is null while it runs.
-   */
+  /** One log scan, or a series of empty ones. {@code end} is null while it runs. */
   private record Scan(LocalDateTime start, @Nullable LocalDateTime end, long found, int errors) {}
 
   private final SqlServerSession session;
@@ -77,8 +73,8 @@ public final class CaptureJob {
    * Whether the job looks stalled for a whole second, which allows for one that has just started.
    */
   public boolean staysStalled() throws SQLException, InterruptedException {
-    for (int look = 1; isStalled(); look++) {
-      if (look == 20) {
+    for (int attempt = 1; isStalled(); attempt++) {
+      if (attempt == 20) {
         return true;
       }
       Thread.sleep(50);
@@ -89,7 +85,7 @@ public final class CaptureJob {
   private boolean isStalled() throws SQLException {
     LocalDateTime now = now().toLocalDateTime();
     List<Scan> scans = scans();
-    LocalDateTime since = now.minus(scans.isEmpty() ? ENTRY_PATIENCE : SCAN_PATIENCE);
+    LocalDateTime since = now.minus(scans.isEmpty() ? IDLE_ENTRY_TIMEOUT : SCAN_TIMEOUT);
     // A scan that failed may never get an end, so only the newest can still be running.
     Optional<Scan> newest = scans.stream().max(Comparator.comparing(Scan::start));
     boolean scanning =
@@ -115,16 +111,12 @@ public final class CaptureJob {
     return new Health(isStalled(), headroom);
   }
 
-  /**
-   * Records the current time, to learn later which LSN covers everything committed before it.
-   */
+  /** Records the current time, to learn later which LSN covers everything committed before it. */
   public Fence fence() throws SQLException {
     return new Fence(now().toLocalDateTime().plus(ROUNDING));
   }
 
-  /**
-   * A point in time that the asynchronous capture job has yet to catch up with.
-   */
+  /** A point in time that the asynchronous capture job has yet to catch up with. */
   public final class Fence {
     private final LocalDateTime moment;
     private @Nullable LocalDateTime firstLaterEnd;
@@ -133,9 +125,7 @@ public final class CaptureJob {
       this.moment = moment;
     }
 
-    /**
-     * An LSN that covers every commit before that time; empty until capture has caught up.
-     */
+    /** An LSN that covers every commit before that time; empty until capture has caught up. */
     public Optional<Lsn> passed() throws SQLException {
       List<Scan> scans = scans();
       Optional<SourceCommit> last = lastCommit();

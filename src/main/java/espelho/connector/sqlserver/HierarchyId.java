@@ -10,9 +10,7 @@ import java.util.List;
  */
 final class HierarchyId {
 
-  /**
-   * In {@code layout}, x is a bit of the offset; the other bits are fixed.
-   */
+  /** In {@code layout}, x is a bit of the offset; the other bits are fixed. */
   private record Range(String prefix, String layout, long lowest) {}
 
   private static final String TAIL = "0xxx0x1xxx";

@@ -3,9 +3,7 @@ package espelho.connector.sqlserver;
 import espelho.model.Lsn;
 import java.util.Comparator;
 
-/**
- * Orders LSNs, and steps between them like {@code sys.fn_cdc_increment_lsn} and its inverse.
- */
+/** Orders LSNs, and steps between them like {@code sys.fn_cdc_increment_lsn} and its inverse. */
 public final class LsnArithmetic {
   private static final long MAX_LOW = 0xffff_ffff_ffffL;
 

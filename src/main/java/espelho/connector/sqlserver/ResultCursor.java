@@ -4,9 +4,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 
-/**
- * The streamed result of a query. Closing it before the last row drops the connection.
- */
+/** The streamed result of a query. Closing it before the last row drops the connection. */
 public final class ResultCursor implements AutoCloseable {
   private final SqlServerSession session;
   private final Statement statement;

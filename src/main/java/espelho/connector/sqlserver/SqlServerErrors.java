@@ -9,9 +9,7 @@ import java.sql.SQLException;
 import java.util.Set;
 import javax.net.ssl.SSLException;
 
-/**
- * Turns the driver's exceptions into messages with remedies, classed as transient or permanent.
- */
+/** Turns the driver's exceptions into messages with remedies, classed as transient or permanent. */
 public final class SqlServerErrors {
   public static final int INVALID_COLUMN = 207;
   public static final int INVALID_OBJECT = 208;
@@ -22,7 +20,8 @@ public final class SqlServerErrors {
   private static final int CANNOT_OPEN_DATABASE = 4060;
 
   /**
-   * Errors whose text is safe to show, such as deadlocks and lock timeouts. Others may quote a row value, as a failed conversion does.
+   * Errors whose text is safe to show, such as deadlocks and lock timeouts. Others may quote a row
+   * value, as a failed conversion does.
    */
   private static final Set<Integer> SAFE_TEXT =
       Set.of(0, INVALID_COLUMN, INVALID_OBJECT, 1205, 1222);
@@ -33,16 +32,14 @@ public final class SqlServerErrors {
     return DENIED.contains(failure.getErrorCode());
   }
 
-  /**
-   * The driver's exception is not kept as the cause, since the server's text may quote a row.
-   */
+  /** The driver's exception is not kept as the cause, since the server's text may quote a row. */
   public static EspelhoException explain(SqlServerSettings settings, SQLException failure) {
-    boolean stays =
+    boolean permanent =
         isDenied(failure)
             || LOGIN_REFUSED.contains(failure.getErrorCode())
             || causedBy(failure, CertificateException.class);
     return new EspelhoException(
-        stays ? Kind.MISCONFIGURED : Kind.TRANSIENT, describe(settings, failure).toString());
+        permanent ? Kind.MISCONFIGURED : Kind.TRANSIENT, describe(settings, failure).toString());
   }
 
   public static Finding describe(SqlServerSettings settings, SQLException failure) {

@@ -2,6 +2,8 @@ package espelho.connector.sqlserver;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
 import espelho.config.SqlServerSettings;
+import espelho.model.SourceColumn;
+import espelho.model.TableName;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -13,12 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A lazily opened auto-commit connection to SQL Server. One thread at a time runs statements; any thread may {@link #close} it, which aborts a running statement.
+ * A lazily opened auto-commit connection to SQL Server. One thread at a time runs statements; any
+ * thread may {@link #close} it, which aborts a running statement.
  */
 public final class SqlServerSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SqlServerSession.class);
@@ -35,9 +39,7 @@ public final class SqlServerSession implements AutoCloseable {
     }
   }
 
-  /**
-   * Maps the current row to a value.
-   */
+  /** Maps the current row to a value. */
   public interface RowMapper<T> {
     T map(ResultSet row) throws SQLException;
   }
@@ -54,7 +56,16 @@ public final class SqlServerSession implements AutoCloseable {
     return "[" + name.replace("]", "]]") + "]";
   }
 
-  public static String literal(String text) {
+  public static String quote(TableName table) {
+    return quote(table.schema()) + "." + quote(table.name());
+  }
+
+  /** The quoted names, separated by commas. */
+  public static String quote(List<SourceColumn> columns) {
+    return columns.stream().map(column -> quote(column.name())).collect(Collectors.joining(", "));
+  }
+
+  static String literal(String text) {
     return "N'" + text.replace("'", "''") + "'";
   }
 
@@ -85,9 +96,7 @@ public final class SqlServerSession implements AutoCloseable {
     }
   }
 
-  /**
-   * Runs statements in one round trip and discards their results. Throws if any fails.
-   */
+  /** Runs statements in one round trip and discards their results. Throws if any fails. */
   public void attempt(List<String> statements) throws SQLException {
     try (Statement statement = connection().createStatement()) {
       boolean rows = statement.execute(String.join(";\n", statements));

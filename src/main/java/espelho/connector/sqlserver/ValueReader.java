@@ -15,14 +15,17 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a SQL Server column as a plain Java value, the same way for snapshots, change tables and query sources. It avoids {@code java.sql.Timestamp}, which applies the JVM's time zone and the Julian calendar.
+ * Reads a SQL Server column as a plain Java value, the same way for snapshots, change tables and
+ * query sources. It avoids {@code java.sql.Timestamp}, which applies the JVM's time zone and the
+ * Julian calendar.
  */
 public interface ValueReader {
 
   @Nullable Object read(ResultSet row, int column) throws SQLException;
 
   /**
-   * The select-list expression for a column. The driver always goes through {@code Timestamp} for a datetimeoffset, and for a time inside a sql_variant, so the server converts those to text.
+   * The select-list expression for a column. The driver always goes through {@code Timestamp} for a
+   * datetimeoffset, and for a time inside a sql_variant, so the server converts those to text.
    */
   static String expression(String column, String catalogType) {
     String name = SqlServerSession.quote(column);
@@ -38,10 +41,16 @@ public interface ValueReader {
   }
 
   /**
-   * The reader for a result column. The result's type takes precedence over the catalog's, so that a column that has just been altered is read as its new type.
+   * The reader for a result column. The result's type takes precedence over the catalog's, so that
+   * a column that has just been altered is read as its new type.
    *
    * @param catalogType distinguishes the CLR types, which the result's metadata does not
    */
+  static ValueReader of(ResultSet result, int index, String catalogType) throws SQLException {
+    return of(result.getMetaData().getColumnTypeName(index), catalogType);
+  }
+
+  /** Like {@link #of(ResultSet, int, String)}, given the name of the result column's type. */
   static ValueReader of(String resultType, String catalogType) {
     if (catalogType.equals("datetimeoffset") && resultType.equals("nvarchar")) {
       return (row, column) -> {
@@ -75,9 +84,7 @@ public interface ValueReader {
     };
   }
 
-  /**
-   * Formats a value as text that T-SQL's CAST parses under any language setting.
-   */
+  /** Formats a value as text that T-SQL's CAST parses under any language setting. */
   static String text(Object value) {
     if (value instanceof byte[] bytes) {
       return "0x" + HexFormat.of().withUpperCase().formatHex(bytes);

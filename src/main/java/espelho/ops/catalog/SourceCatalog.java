@@ -4,40 +4,17 @@ import espelho.config.QuerySourceSettings;
 import espelho.config.SqlServerSettings;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceCounter;
 import espelho.model.TableName;
 import espelho.query.source.SourceUrl;
-import java.math.BigInteger;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
-/** A source's catalogue. Every failure is an {@link EspelhoException}. */
+/**
+ * Inspects a source database for {@code init} and {@code cutover}. Every failure is an {@link
+ * EspelhoException}.
+ */
 public interface SourceCatalog extends AutoCloseable {
-
-  /**
-   * A source table or view.
-   *
-   * @param key the columns that tell its rows apart, or none
-   */
-  record Outline(TableName name, List<Attribute> columns, List<String> key) {}
-
-  /**
-   * A source column.
-   *
-   * @param type PostgreSQL's type for its values
-   * @param unreadable why the job cannot read it, completing "it is", or null
-   * @param lossy the type holds less than the source's does
-   */
-  record Attribute(
-      String name, String type, boolean notNull, @Nullable String unreadable, boolean lossy) {}
-
-  /**
-   * What numbers a column's rows at the source.
-   *
-   * @param last the last number that it gave out, or null if none
-   * @param sequence null for SQL Server's identity, which no other column can draw from
-   */
-  record Counter(BigInteger increment, @Nullable BigInteger last, @Nullable TableName sequence) {}
 
   /** Connects to a pipeline's source. Each type of source that has a catalog supplies one. */
   @FunctionalInterface
@@ -58,19 +35,23 @@ public interface SourceCatalog extends AutoCloseable {
     return new SqlServerSourceCatalog(capture, true);
   }
 
-  /** Where a table is that names no schema. */
+  /** The server's default schema, whose tables are mapped into the target's default schema. */
   String defaultSchema();
 
-  /** The users' own tables that the login can see. */
+  /** The user-created tables that the login can see. */
   List<TableName> tables();
 
-  /** Those that exist, by the names as written. */
-  Map<TableName, Outline> describe(List<TableName> written);
+  /** The tables that exist, by their names as written in the pipeline file. */
+  Map<TableName, MappingCandidate> describe(List<TableName> written);
 
-  /** By table as written, then by column. A counter that cannot be read is reported. */
-  Map<TableName, Map<String, Counter>> counters(List<TableName> written, Findings findings);
+  /**
+   * The identities and sequences, by table as written and then by column. Warns of unreadable ones.
+   */
+  Map<TableName, Map<String, SourceCounter>> counters(List<TableName> written, Findings findings);
 
-  /** The T-SQL that these tables, spelled exactly, still need before they can be followed. */
+  /**
+   * The T-SQL that must still be run before the changes of these exactly named tables can be read.
+   */
   default List<String> preparations(List<TableName> tables) {
     return List.of();
   }

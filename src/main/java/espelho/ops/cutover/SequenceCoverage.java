@@ -2,10 +2,10 @@ package espelho.ops.cutover;
 
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Findings;
+import espelho.model.SourceCounter;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
-import espelho.ops.catalog.SourceCatalog;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +26,7 @@ final class SequenceCoverage {
 
   void check(
       List<TableBinding> tables,
-      Map<TableName, Map<String, SourceCatalog.Counter>> counters,
+      Map<TableName, Map<String, SourceCounter>> counters,
       Findings findings) {
     Map<TableName, Set<TableName>> heirs = new TreeMap<>();
     for (TableBinding table : tables) {

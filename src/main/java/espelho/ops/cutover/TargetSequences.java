@@ -8,12 +8,14 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceCounter;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.catalog.ColumnSequence;
+import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceCatalog;
 import espelho.source.FieldMappingCheck;
 import java.math.BigInteger;
@@ -97,7 +99,7 @@ public final class TargetSequences {
     return sequences;
   }
 
-  private void find(Map<TableName, SourceCatalog.Outline> outlines, Findings findings)
+  private void find(Map<TableName, MappingCandidate> outlines, Findings findings)
       throws SQLException {
     PostgresSession session = inspected.session();
     Map<TableName, CatalogTable> tables =
@@ -118,15 +120,12 @@ public final class TargetSequences {
               .filter(one -> one.name().equals(sequence.column()))
               .findAny()
               .orElseThrow();
-      SourceCatalog.Outline outline = outlines.get(binding.source());
+      MappingCandidate outline = outlines.get(binding.source());
       Optional<String> field =
           Optional.ofNullable(outline)
               .map(
                   source ->
-                      new FieldMappingCheck(
-                              binding,
-                              source.columns().stream().map(SourceCatalog.Attribute::name).toList(),
-                              new Findings())
+                      new FieldMappingCheck(binding, source.table().columnNames(), new Findings())
                           .route()
                           .get(column));
       if (outline != null && field.isEmpty()) {
@@ -164,7 +163,7 @@ public final class TargetSequences {
   public List<Moved> move() {
     try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
-      Map<TableName, Map<String, SourceCatalog.Counter>> counters =
+      Map<TableName, Map<String, SourceCounter>> counters =
           catalog == null ? Map.of() : catalog.counters(numberedSources(), new Findings());
       List<Goal> goals = new ArrayList<>();
       for (List<Use> uses : bySequence.values()) {
@@ -188,9 +187,7 @@ public final class TargetSequences {
   }
 
   private static Goal goal(
-      PostgresSession session,
-      List<Use> uses,
-      Map<TableName, Map<String, SourceCatalog.Counter>> counters)
+      PostgresSession session, List<Use> uses, Map<TableName, Map<String, SourceCounter>> counters)
       throws SQLException {
     ColumnSequence sequence = uses.get(0).sequence;
     boolean ascending = sequence.increment().signum() > 0;
@@ -215,7 +212,7 @@ public final class TargetSequences {
                     use
                         .field
                         .map(counters.getOrDefault(use.source, Map.of())::get)
-                        .map(SourceCatalog.Counter::last)
+                        .map(SourceCounter::last)
                         .stream())
             .reduce(further);
     BigInteger next =

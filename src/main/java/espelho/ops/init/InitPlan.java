@@ -14,15 +14,15 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What {@code init} would do. Working it out changes nothing.
+ * What {@code init} would do. Computing it changes nothing.
  *
- * @param entries the lines to add to {@code tables}
+ * @param entries the YAML lines to add to {@code tables}
  * @param added how many tables they map
- * @param existing the targets of those that are already there
- * @param ddl for the mapped tables that the target lacks
- * @param missing how many those are
- * @param preparations the T-SQL that the mapped tables still need
- * @param recordDdl what the commit record needs besides
+ * @param existing those of their target tables that already exist
+ * @param ddl the statements that create the mapped tables that the target lacks
+ * @param missing how many tables the target lacks
+ * @param preparations the T-SQL that enables capture for the mapped tables
+ * @param recordDdl the further statement that the commit record needs
  */
 public record InitPlan(
     List<String> entries,
@@ -41,14 +41,14 @@ public record InitPlan(
   public record RecordDdl(String statement, boolean permitted) {}
 
   /**
-   * Empty if any problem was found.
+   * Computes the plan; empty if any problem was found.
    *
    * @param source empty if the source has no catalog
-   * @param patterns none means every table if the file has none, and else no new one
-   * @param creating the pipeline's own role is to run the DDL
+   * @param patterns if empty, all tables when the file maps none, and otherwise no new one
+   * @param creating the pipeline's own role will run the DDL
    */
   public static Optional<InitPlan> plan(
-      PipelineFileEditor draft,
+      PipelineFileEditor file,
       Optional<SourceCatalog.Factory> source,
       List<String> patterns,
       boolean creating,
@@ -60,8 +60,8 @@ public record InitPlan(
             "Write tables by hand; or run init on a file whose source is the database behind the topic, and copy its tables.");
         return Optional.empty();
       }
-      try (PostgresSession session = new SessionFactory(draft.target()).open("espelho tools")) {
-        return new InitPlanner(draft, catalog, session, findings)
+      try (PostgresSession session = new SessionFactory(file.target()).open("espelho tools")) {
+        return new InitPlanner(file, catalog, session, findings)
             .plan(patterns, creating)
             .filter(plan -> !findings.hasProblems());
       }
@@ -83,8 +83,8 @@ public record InitPlan(
   }
 
   /**
-   * One transaction for each table, since thousands would not fit the server's locks. Another init
-   * goes on where this one fails.
+   * Runs the DDL in one transaction for each table, since thousands of tables in one would exhaust
+   * the server's lock table. After a failure, another init creates the rest.
    */
   public void createTables(PostgresSettings target) {
     try (PostgresSession session = new SessionFactory(target).open("espelho tools")) {

@@ -10,7 +10,9 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceCounter;
 import espelho.model.TableName;
+import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceCatalog;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -23,7 +25,7 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Works out a {@link InitPlan} from the file and the two catalogues. */
+/** Computes an {@link InitPlan} from the pipeline file and the source's and target's catalogs. */
 final class InitPlanner {
   private static final String MAY_CREATE =
       """
@@ -31,18 +33,18 @@ final class InitPlanner {
         pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'))
       """;
 
-  /** Indexes and sequences too, which share their names with tables. */
+  /** Includes indexes and sequences, which share a namespace with tables. */
   private static final String RELATION_NAMES = "select relname from pg_catalog.pg_class";
 
-  private final PipelineFileEditor draft;
+  private final PipelineFileEditor file;
   private final SourceCatalog catalog;
   private final PostgresSession session;
   private final Findings findings;
   private final Map<String, Set<String>> relations = new TreeMap<>();
 
   InitPlanner(
-      PipelineFileEditor draft, SourceCatalog catalog, PostgresSession session, Findings findings) {
-    this.draft = draft;
+      PipelineFileEditor file, SourceCatalog catalog, PostgresSession session, Findings findings) {
+    this.file = file;
     this.catalog = catalog;
     this.session = session;
     this.findings = findings;
@@ -50,10 +52,10 @@ final class InitPlanner {
 
   Optional<InitPlan> plan(List<String> patterns, boolean creating) throws SQLException {
     List<TableMapping> proposed =
-        propose(patterns.isEmpty() && draft.tables().isEmpty() ? List.of("*") : patterns);
-    List<String> entries = MappingYaml.of(proposed, !draft.source().hasChangeLog());
+        propose(patterns.isEmpty() && file.tables().isEmpty() ? List.of("*") : patterns);
+    List<String> entries = MappingYaml.of(proposed, !file.source().hasChangeLog());
     List<TableMapping> all =
-        proposed.isEmpty() ? draft.tables() : draft.tablesWith(entries).orElse(List.of());
+        proposed.isEmpty() ? file.tables() : file.tablesWith(entries).orElse(List.of());
     if (all.isEmpty() && !findings.hasProblems()) {
       findings.problem(
           proposed.isEmpty()
@@ -73,12 +75,12 @@ final class InitPlanner {
           return relations;
         });
     List<TableName> sources = all.stream().map(TableMapping::source).toList();
-    Map<TableName, SourceCatalog.Outline> outlines = catalog.describe(sources);
+    Map<TableName, MappingCandidate> candidates = catalog.describe(sources);
     List<TableMapping> missing = all.stream().filter(mapping -> !exists(target(mapping))).toList();
     List<TableName> existing =
-        all.stream().skip(draft.tables().size()).map(this::target).filter(this::exists).toList();
+        all.stream().skip(file.tables().size()).map(this::target).filter(this::exists).toList();
     Set<String> schemas = new TreeSet<>();
-    List<String> ddl = ddl(missing, outlines, schemas, creating);
+    List<String> ddl = ddl(missing, candidates, schemas, creating);
     return Optional.of(
         new InitPlan(
             entries,
@@ -86,23 +88,22 @@ final class InitPlanner {
             existing,
             ddl,
             missing.size(),
-            catalog.preparations(
-                outlines.values().stream().map(SourceCatalog.Outline::name).toList()),
+            catalog.preparations(candidates.values().stream().map(MappingCandidate::name).toList()),
             recordDdl(schemas)));
   }
 
   /** {@code schemas} are those that the other DDL creates if they are missing. */
   private Optional<InitPlan.RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
-    String control = draft.target().controlSchema();
-    if (draft.target().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
+    String control = file.target().controlSchema();
+    if (file.target().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
       return Optional.empty();
     }
     String remedy = new OwnershipTables(control).access(session).remedy();
     if (relations.containsKey(control)) {
       return Optional.ofNullable(remedy).map(grants -> new InitPlan.RecordDdl(grants, false));
     }
-    if (!draft.source().hasChangeLog()) {
-      // The other DDL makes the schema, since a query source cannot do without it.
+    if (!file.source().hasChangeLog()) {
+      // The table DDL creates the control schema, since a query source requires it.
       return Optional.empty();
     }
     String statement =
@@ -117,8 +118,7 @@ final class InitPlanner {
 
   private List<TableMapping> propose(List<String> patterns) {
     Set<String> mapped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    draft
-        .tables()
+    file.tables()
         .forEach(
             table ->
                 mapped.add(
@@ -136,19 +136,22 @@ final class InitPlanner {
         tables.add(table);
       }
     }
-    return new MappingProposal(draft, catalog.defaultSchema(), findings)
+    return new MappingProposal(file, catalog.defaultSchema(), findings)
         .of(List.copyOf(catalog.describe(tables).values()));
   }
 
-  /** Adds to {@code schemas} those in which it creates something. */
+  /**
+   * The DDL for the missing tables. Adds to {@code schemas} each schema that it creates something
+   * in.
+   */
   private List<String> ddl(
       List<TableMapping> missing,
-      Map<TableName, SourceCatalog.Outline> outlines,
+      Map<TableName, MappingCandidate> candidates,
       Set<String> schemas,
       boolean creating)
       throws SQLException {
     String role = ServerCheck.role(session);
-    Map<TableName, Map<String, SourceCatalog.Counter>> counters =
+    Map<TableName, Map<String, SourceCounter>> counters =
         catalog.counters(missing.stream().map(TableMapping::source).toList(), findings);
     Map<TableName, TableName> shared = sharedSequences(counters);
     UniqueNames names =
@@ -159,12 +162,12 @@ final class InitPlanner {
     shared.values().forEach(sequence -> schemas.add(sequence.schema()));
     missing.forEach(mapping -> schemas.add(target(mapping).schema()));
     schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
-    String control = draft.target().controlSchema();
-    if (!draft.source().hasChangeLog() && !relations.containsKey(control) && schemas.add(control)) {
+    String control = file.target().controlSchema();
+    if (!file.source().hasChangeLog() && !relations.containsKey(control) && schemas.add(control)) {
       ddl.controlSchema(control);
     }
     for (TableMapping mapping : missing) {
-      SourceCatalog.Outline source = outlines.get(mapping.source());
+      MappingCandidate source = candidates.get(mapping.source());
       if (source == null) {
         findings.problem(
             "The source has no table " + mapping.source() + " that its user can see.",
@@ -195,19 +198,19 @@ final class InitPlanner {
   }
 
   /**
-   * The target's name for each of these counters that several columns draw from. Unmapped tables
-   * count too, and the name depends on nothing mapped, so that a table added later finds it.
+   * The target's name for each of these sequences that several columns use. Unmapped tables count
+   * too, and the name does not depend on the mapping, so that a table added later finds it.
    */
   private Map<TableName, TableName> sharedSequences(
-      Map<TableName, Map<String, SourceCatalog.Counter>> counters) {
+      Map<TableName, Map<String, SourceCounter>> counters) {
     Set<TableName> wanted = sequences(counters).collect(Collectors.toSet());
     Map<TableName, TableName> shared = new TreeMap<>();
     if (wanted.isEmpty()) {
       return shared;
     }
-    String schema = spelled(draft.target().defaultSchema(), relations.keySet());
+    String schema = exactName(file.target().defaultSchema(), relations.keySet());
     Set<TableName> seen = new TreeSet<>();
-    // What is hidden of the mapped tables has been reported, and the others' is of no concern.
+    // The warnings are discarded: those about the mapped tables have already been reported.
     for (TableName sequence :
         sequences(catalog.counters(catalog.tables(), new Findings())).toList()) {
       if (wanted.contains(sequence) && !seen.add(sequence)) {
@@ -222,25 +225,24 @@ final class InitPlanner {
     return shared;
   }
 
-  private static Stream<TableName> sequences(
-      Map<TableName, Map<String, SourceCatalog.Counter>> counters) {
+  private static Stream<TableName> sequences(Map<TableName, Map<String, SourceCounter>> counters) {
     return counters.values().stream()
         .flatMap(columns -> columns.values().stream())
         .flatMap(counter -> Stream.ofNullable(counter.sequence()));
   }
 
-  /** As the catalogue spells it, or else as it will be created. */
+  /** The target's exact name: as in the catalog or, if it is missing, as it will be created. */
   private TableName target(TableMapping mapping) {
-    String schema = spelled(mapping.target().schema(), relations.keySet());
+    String schema = exactName(mapping.target().schema(), relations.keySet());
     return new TableName(
-        schema, spelled(mapping.target().name(), relations.getOrDefault(schema, Set.of())));
+        schema, exactName(mapping.target().name(), relations.getOrDefault(schema, Set.of())));
   }
 
   private boolean exists(TableName table) {
     return relations.getOrDefault(table.schema(), Set.of()).contains(table.name());
   }
 
-  private static String spelled(String written, Set<String> names) {
+  private static String exactName(String written, Set<String> names) {
     return NameMatching.matching(written, names, name -> name).stream()
         .findFirst()
         .orElse(TargetDdl.unquoted(written));

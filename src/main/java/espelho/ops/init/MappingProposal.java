@@ -2,11 +2,13 @@ package espelho.ops.init;
 
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.model.ColumnNameRules;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
 import espelho.model.TableName;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.MappingCandidate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,36 +27,37 @@ final class MappingProposal {
       List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
   /**
-   * Names that the pipeline file cannot hold: it strips blanks, and gives a leading quote and a dollar sign before a brace special meanings.
+   * Names that the pipeline file cannot hold: it strips blanks, and gives a leading quote and a
+   * dollar sign before a brace special meanings.
    */
   private static final Pattern UNWRITABLE = Pattern.compile("^[\\s\"]|\\s$|\\$\\{|^$");
 
-  private final PipelineFileEditor draft;
+  private final PipelineFileEditor file;
   private final String sourceDefaultSchema;
   private final Findings findings;
 
-  MappingProposal(PipelineFileEditor draft, String sourceDefaultSchema, Findings findings) {
-    this.draft = draft;
+  MappingProposal(PipelineFileEditor file, String sourceDefaultSchema, Findings findings) {
+    this.file = file;
     this.sourceDefaultSchema = sourceDefaultSchema;
     this.findings = findings;
   }
 
-  /**
-   * The returned target names are exact, and unquoted.
-   */
-  List<TableMapping> of(List<SourceCatalog.Outline> outlines) {
-    List<SourceCatalog.Outline> tables = outlines.stream().filter(this::isMappable).toList();
+  /** The returned target names are exact, and unquoted. */
+  List<TableMapping> of(List<MappingCandidate> candidates) {
+    List<MappingCandidate> tables = candidates.stream().filter(this::isMappable).toList();
     Map<String, UniqueNames> schemas = new HashMap<>();
     List<TableMapping> mappings = new ArrayList<>();
-    for (SourceCatalog.Outline table : tables) {
-      String wanted = styled(table.name().name());
+    for (MappingCandidate source : tables) {
+      String wanted = styled(source.name().name());
       String name =
-          schemas.computeIfAbsent(schema(table), schema -> namespace(schema, tables)).claim(wanted);
-      TableName target = new TableName(schema(table), name);
+          schemas
+              .computeIfAbsent(schema(source), schema -> namespace(schema, tables))
+              .claim(wanted);
+      TableName target = new TableName(schema(source), name);
       if (!name.equals(wanted)) {
         findings.warning(
             "The name of "
-                + table.name()
+                + source.name()
                 + " "
                 + UniqueNames.flaw(wanted)
                 + ", so its target is "
@@ -62,24 +65,24 @@ final class MappingProposal {
                 + ".",
             "To choose another, edit target_table.");
       }
-      mappings.add(new TableMapping(table.name(), table.key(), target, columns(table)));
+      mappings.add(new TableMapping(source.name(), source.key(), target, columns(source)));
     }
     return mappings;
   }
 
-  private boolean isMappable(SourceCatalog.Outline table) {
-    List<String> columns = table.columns().stream().map(SourceCatalog.Attribute::name).toList();
+  private boolean isMappable(MappingCandidate source) {
+    List<String> columns = source.table().columnNames();
     Set<String> distinct = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    if (table.key().isEmpty()) {
+    if (source.key().isEmpty()) {
       findings.warning(
-          table.name()
+          source.name()
               + " is left out: it has no primary key, nor a unique index on NOT NULL columns that the job can read.",
           "Add one at the source; or, if some columns do tell its rows apart, map it by hand with those as primary_key.");
     } else if (!columns.stream().allMatch(distinct::add)
-        || Stream.concat(Stream.of(table.name().schema(), table.name().name()), columns.stream())
+        || Stream.concat(Stream.of(source.name().schema(), source.name().name()), columns.stream())
             .anyMatch(UNWRITABLE.asPredicate())) {
       findings.warning(
-          table.name()
+          source.name()
               + " is left out: it has columns that differ only in case, or a name with a blank at one end, a leading quote or ${.",
           "Rename that at the source, or map the table by hand.");
     } else {
@@ -88,31 +91,32 @@ final class MappingProposal {
     return false;
   }
 
-  private UniqueNames namespace(String schema, List<SourceCatalog.Outline> tables) {
+  private UniqueNames namespace(String schema, List<MappingCandidate> tables) {
     return new UniqueNames(
-        draft.tables().stream()
+        file.tables().stream()
             .map(TableMapping::target)
             .filter(target -> TargetDdl.unquoted(target.schema()).equalsIgnoreCase(schema))
             .map(target -> TargetDdl.unquoted(target.name()))
             .toList(),
         tables.stream()
-            .filter(table -> schema(table).equals(schema))
-            .map(table -> styled(table.name().name()))
+            .filter(source -> schema(source).equals(schema))
+            .map(source -> styled(source.name().name()))
             .toList());
   }
 
-  private ColumnNameRules columns(SourceCatalog.Outline table) {
+  private ColumnNameRules columns(MappingCandidate source) {
     UniqueNames names =
         new UniqueNames(
-            SYSTEM_COLUMNS, table.columns().stream().map(column -> styled(column.name())).toList());
+            SYSTEM_COLUMNS, source.table().columnNames().stream().map(this::styled).toList());
     Map<String, String> renames = new LinkedHashMap<>();
     List<String> excluded = new ArrayList<>();
-    for (SourceCatalog.Attribute column : table.columns()) {
-      String subject = column.name() + " of " + table.name();
-      if (column.unreadable() != null) {
+    for (SourceColumn column : source.table().columns()) {
+      String subject = column.name() + " of " + source.name();
+      String unreadable = source.unreadable().get(column);
+      if (unreadable != null) {
         excluded.add(column.name());
         findings.warning(
-            "Column " + subject + " is excluded: it is " + column.unreadable() + ".",
+            "Column " + subject + " is excluded: it is " + unreadable + ".",
             "If the target needs it, make it a generated column there, or have the source capture it.");
         continue;
       }
@@ -130,7 +134,7 @@ final class MappingProposal {
                 + ".",
             "To choose another, edit columns.");
       }
-      if (column.lossy() && table.key().contains(column.name())) {
+      if (SqlServerTypes.losesPrecision(column) && source.key().contains(column.name())) {
         findings.warning(
             "The key column "
                 + subject
@@ -138,17 +142,17 @@ final class MappingProposal {
             "If there can be such rows, make the target's column text.");
       }
     }
-    return new ColumnNameRules(draft.snakeCase(), renames, excluded);
+    return new ColumnNameRules(file.snakeCase(), renames, excluded);
   }
 
-  private String schema(SourceCatalog.Outline table) {
-    String schema = table.name().schema();
+  private String schema(MappingCandidate source) {
+    String schema = source.name().schema();
     return schema.equals(sourceDefaultSchema)
-        ? TargetDdl.unquoted(draft.target().defaultSchema())
+        ? TargetDdl.unquoted(file.target().defaultSchema())
         : UniqueNames.cut(styled(schema), "");
   }
 
   private String styled(String name) {
-    return draft.snakeCase() ? NameMatching.snakeCase(name) : name;
+    return file.snakeCase() ? NameMatching.snakeCase(name) : name;
   }
 }

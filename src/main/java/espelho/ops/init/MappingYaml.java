@@ -7,9 +7,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/**
- * Formats mappings as YAML entries of {@code tables}.
- */
+/** Formats mappings as YAML entries of {@code tables}. */
 final class MappingYaml {
   private static final Pattern PLAIN =
       Pattern.compile("(?!(?i:null|true|false|yes|no|on|off)$)[\\p{L}_][\\p{L}\\p{N}_.]*");
@@ -17,7 +15,8 @@ final class MappingYaml {
   private MappingYaml() {}
 
   /**
-   * A query source's entries get {@code full_refresh}: without a watermark every row is read anyway, and that mode also replicates deletes.
+   * A query source's entries get {@code full_refresh}: without a watermark every row is read
+   * anyway, and that mode also replicates deletes.
    */
   static List<String> of(List<TableMapping> mappings, boolean querySource) {
     List<String> lines = new ArrayList<>();

@@ -10,14 +10,13 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/**
- * Selects the source tables that match the patterns of {@code --tables}.
- */
+/** Selects the source tables that match the patterns of {@code --tables}. */
 final class TableSelection {
   private TableSelection() {}
 
   /**
-   * In a pattern, * matches any text and ? any character. Case is ignored, and a pattern without a dot matches in every schema.
+   * In a pattern, * matches any text and ? any character. Case is ignored, and a pattern without a
+   * dot matches in every schema.
    */
   static List<TableName> of(List<String> patterns, List<TableName> tables, Findings findings) {
     Set<TableName> chosen = new TreeSet<>();

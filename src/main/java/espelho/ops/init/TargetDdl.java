@@ -6,36 +6,32 @@ import espelho.connector.postgres.session.SqlNames;
 import espelho.model.ColumnNameRules;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
+import espelho.model.SourceCounter;
 import espelho.model.TableMode;
 import espelho.model.TableName;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.MappingCandidate;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/**
- * Generates the DDL for the schemas and tables that the target lacks.
- */
+/** Generates the DDL for the schemas and tables that the target lacks. */
 final class TargetDdl {
   private final String role;
-  private final IdentityClauses numbering;
+  private final IdentityClauses identities;
   private final Findings findings;
   private final List<String> statements = new ArrayList<>();
 
-  /**
-   * The statements grant the pipeline's {@code role} what the job needs, whoever runs them.
-   */
-  TargetDdl(String role, IdentityClauses numbering, Findings findings) {
+  /** The statements grant the pipeline's {@code role} what the job needs, whoever runs them. */
+  TargetDdl(String role, IdentityClauses identities, Findings findings) {
     this.role = SqlNames.quote(role);
-    this.numbering = numbering;
+    this.identities = identities;
     this.findings = findings;
   }
 
-  /**
-   * Removes the double quotes, if any, from a name in the pipeline file.
-   */
+  /** Removes the double quotes, if any, from a name in the pipeline file. */
   static String unquoted(String written) {
     return written.matches("(?s)\".+\"")
         ? written.substring(1, written.length() - 1).replace("\"\"", "\"")
@@ -59,31 +55,31 @@ final class TargetDdl {
   void table(
       TableName name,
       TableMapping mapping,
-      SourceCatalog.Outline source,
-      Map<String, SourceCatalog.Counter> counters) {
+      MappingCandidate source,
+      Map<String, SourceCounter> counters) {
     // A history table has many rows for a key, and a delete's row has only the key's columns.
-    boolean repeats = mapping.mode() == TableMode.HISTORY;
+    boolean history = mapping.mode() == TableMode.HISTORY;
     Map<String, String> columnOf = new LinkedHashMap<>();
     List<String> parts = new ArrayList<>();
     StringBuilder before = new StringBuilder();
     StringBuilder after = new StringBuilder();
-    for (SourceCatalog.Attribute column : source.columns()) {
-      if (column.unreadable() == null && !mapping.columns().excludes(column.name())) {
+    for (SourceColumn column : source.table().columns()) {
+      if (!source.unreadable().containsKey(column) && !mapping.columns().excludes(column.name())) {
         String target = target(column.name(), mapping.columns());
-        SourceCatalog.Counter counter = counters.get(column.name());
-        IdentityClauses.Clauses numbered =
-            repeats || counter == null
+        SourceCounter counter = counters.get(column.name());
+        IdentityClauses.Clauses identity =
+            history || counter == null
                 ? IdentityClauses.Clauses.NONE
-                : numbering.of(name, target, column, counter);
-        before.append(numbered.before());
-        after.append(numbered.after());
+                : identities.of(name, target, column, counter);
+        before.append(identity.before());
+        after.append(identity.after());
         columnOf.put(column.name(), target);
         parts.add(
             SqlNames.quote(target)
                 + " "
-                + column.type()
-                + (repeats || !column.notNull() ? "" : " NOT NULL")
-                + numbered.column());
+                + column.postgresType()
+                + (history || column.nullable() ? "" : " NOT NULL")
+                + identity.column());
       }
     }
     ExtractionSettings extraction = mapping.extraction();
@@ -134,7 +130,7 @@ final class TargetDdl {
     parts.add(
         "PRIMARY KEY ("
             + SqlNames.join(
-                repeats ? List.of(TableMode.POSITION.name()) : key, ", ", SqlNames::quote)
+                history ? List.of(TableMode.POSITION.name()) : key, ", ", SqlNames::quote)
             + ")");
     statements.add(
         before

@@ -5,26 +5,20 @@ import java.util.Collection;
 import java.util.Set;
 import java.util.TreeSet;
 
-/**
- * Allocates names that fit PostgreSQL's length limit and differ by more than case.
- */
+/** Allocates names that fit PostgreSQL's length limit and differ by more than case. */
 final class UniqueNames {
-  static final int MOST_BYTES = 63;
+  static final int MAX_BYTES = 63;
 
   private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> wanted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  /**
-   * A shortened or numbered name avoids the {@code wanted} ones, which will be requested later.
-   */
+  /** A shortened or numbered name avoids the {@code wanted} ones, which will be requested later. */
   UniqueNames(Collection<String> taken, Collection<String> wanted) {
     this.taken.addAll(taken);
     this.wanted.addAll(wanted);
   }
 
-  /**
-   * The name itself if it is free and short enough; otherwise a shortened or numbered form.
-   */
+  /** The name itself if it is free and short enough; otherwise a shortened or numbered form. */
   String claim(String name) {
     String candidate = cut(name, "");
     for (int number = 2;
@@ -37,15 +31,13 @@ final class UniqueNames {
   }
 
   static boolean isTooLong(String name) {
-    return name.getBytes(StandardCharsets.UTF_8).length > MOST_BYTES;
+    return name.getBytes(StandardCharsets.UTF_8).length > MAX_BYTES;
   }
 
-  /**
-   * Why a name had to be changed, as the end of a sentence that begins "The name".
-   */
+  /** Why a name had to be changed, as the end of a sentence that begins "The name". */
   static String flaw(String name) {
     return isTooLong(name)
-        ? "is over PostgreSQL's " + MOST_BYTES + " bytes"
+        ? "is over PostgreSQL's " + MAX_BYTES + " bytes"
         : "collides with another";
   }
 

@@ -1,6 +1,4 @@
-/**
- * Generates a pipeline's {@code tables} and the target's DDL from the source's catalog.
- */
+/** Generates a pipeline's {@code tables} and the target's DDL from the source's catalog. */
 @NullMarked
 package espelho.ops.init;
 

@@ -10,8 +10,8 @@ import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.KeyBound;
+import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
@@ -19,6 +19,8 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
@@ -26,8 +28,6 @@ import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.source.sqlserver.reader.CapturedTable;
-import espelho.source.sqlserver.reader.KeyBound;
-import espelho.source.sqlserver.reader.KeySplitter;
 import espelho.source.sqlserver.reader.RetentionCheck;
 import espelho.source.sqlserver.reader.RowEncoderCache;
 import espelho.source.sqlserver.reader.SourceIdentity;
@@ -99,14 +99,17 @@ public final class CdcComparisonSource implements ComparisonSource {
       throws SQLException {
     ReplicaState replica = streaming(table);
     Lsn applied = applied(replica);
-    CapturedTable feed = feed(table, replica, applied);
+    CapturedTable feed =
+        CapturedTable.best(
+                table, checkedCatalog(table, replica, applied), it -> it.holdsAfter(applied))
+            .orElseThrow();
     for (SourceColumn column : feed.missed()) {
       report.doubt(
           "Column "
               + column.name()
               + " is not captured, so it was not compared. Run check for the remedy.");
     }
-    report.noteUnreplicated(feed.table().columns().stream().map(SourceColumn::name).toList());
+    report.noteUnreplicated(feed.table().columnNames());
     TableBaseline baseline =
         Objects.requireNonNull(replica.tables().get(table.source())).baseline();
     TableIdentity identity =
@@ -180,9 +183,10 @@ public final class CdcComparisonSource implements ComparisonSource {
       throw new InconclusiveException(
           "The job began a load during the comparison. Verify again once it has ended.");
     }
-    SourceTable table = feed(feed.binding(), now, readAfter).table();
+    CaptureCatalog catalog = checkedCatalog(feed.binding(), now, readAfter);
+    SourceTable table = catalog.table(feed.binding().source()).orElseThrow();
     boolean whole =
-        table.instances().stream()
+        catalog.instances(feed.binding().source()).stream()
             .anyMatch(
                 instance ->
                     instance.name().equals(feed.instance().name())
@@ -239,7 +243,7 @@ public final class CdcComparisonSource implements ComparisonSource {
    * A source that the job would refuse may be the wrong one, and a repair would copy it over the
    * only good rows.
    */
-  private CapturedTable feed(TableBinding binding, ReplicaState replica, Lsn after) {
+  private CaptureCatalog checkedCatalog(TableBinding binding, ReplicaState replica, Lsn after) {
     try {
       CaptureCatalog catalog = catalogs.read();
       Optional<Findings.Finding> breach =
@@ -249,11 +253,7 @@ public final class CdcComparisonSource implements ComparisonSource {
           || RetentionCheck.isUnknown(after, catalog, new CaptureJob(catalogSession))) {
         throw new InconclusiveException(breach.orElse(RetentionCheck.restored(after)).toString());
       }
-      return CapturedTable.best(
-              binding,
-              catalog.table(binding.source()).orElseThrow(),
-              instance -> instance.holdsAfter(after))
-          .orElseThrow();
+      return catalog;
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings, e);
     }

@@ -2,18 +2,19 @@ package espelho.ops.verify;
 
 import espelho.commit.store.ReplicaState;
 import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.KeyBound;
 import espelho.connector.sqlserver.ResultCursor;
-import espelho.connector.sqlserver.SourceColumn;
 import espelho.connector.sqlserver.SourceCommit;
+import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.Change;
 import espelho.model.Lsn;
 import espelho.model.Op;
 import espelho.model.RowKey;
+import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
 import espelho.model.TableMode;
 import espelho.source.sqlserver.reader.CapturedTable;
 import espelho.source.sqlserver.reader.ColumnProjection;
-import espelho.source.sqlserver.reader.KeyBound;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -86,7 +87,7 @@ final class CdcComparisonTable implements ComparisonTable {
                   "SELECT "
                       + projection.selectList()
                       + " FROM "
-                      + feed.table().quotedName()
+                      + SqlServerSession.quote(feed.table().name())
                       + range,
                   parameters.toArray())) {
             projection.bind(cursor.row(), 1);

@@ -6,7 +6,9 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.encode.TableEncoder;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
@@ -15,8 +17,6 @@ import espelho.query.plan.QueryTable;
 import espelho.query.plan.QueryTablePlanner;
 import espelho.query.source.FetchSize;
 import espelho.query.source.QuerySource;
-import espelho.query.source.SourceField;
-import espelho.query.source.SourceRelation;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.ControlTables;
@@ -75,7 +75,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   public ComparisonTable open(TableBinding binding, CatalogTable target, TableReport report)
       throws SQLException {
     Findings findings = new Findings();
-    SourceRelation source =
+    SourceTable source =
         ask(origin -> origin.describe(List.of(binding.source()), findings), binding)
             .get(binding.source());
     QueryTable plan =
@@ -91,7 +91,7 @@ public final class QueryComparisonSource implements ComparisonSource {
           "No run has published this table yet. Run the pipeline first.");
     }
     compared.putAll(TableStorage.of(inspected.session(), List.of(target.name())));
-    report.noteUnreplicated(plan.source().fields().stream().map(SourceField::name).toList());
+    report.noteUnreplicated(plan.source().columnNames());
     return new QueryComparisonTable(this, binding, plan, report);
   }
 
@@ -164,8 +164,8 @@ public final class QueryComparisonSource implements ComparisonSource {
   /** Reads rows as they are now, over a connection of their own. */
   void read(
       TableBinding binding,
-      SourceRelation table,
-      List<SourceField> fields,
+      SourceTable table,
+      List<SourceColumn> fields,
       SqlCondition where,
       Consumer<SourceRow> rows) {
     String sql = ask(origin -> origin.select(table, fields), binding) + where.where();
@@ -177,11 +177,11 @@ public final class QueryComparisonSource implements ComparisonSource {
       statement.setFetchSize(FetchSize.FIRST);
       ResultSet result = statement.executeQuery();
       List<QuerySource.Reader> readers = new ArrayList<>();
-      for (SourceField field : fields) {
+      for (SourceColumn field : fields) {
         readers.add(reader.reader(field, result, readers.size() + 1));
       }
       TableEncoder encoder = new TableEncoder(binding, zone());
-      List<String> names = fields.stream().map(SourceField::name).toList();
+      List<String> names = fields.stream().map(SourceColumn::name).toList();
       FetchSize fetchSize = new FetchSize();
       @Nullable Object[] values = new Object[fields.size()];
       while (result.next()) {

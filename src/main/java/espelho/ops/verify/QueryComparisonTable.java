@@ -5,11 +5,11 @@ import espelho.config.QualitySettings;
 import espelho.config.WindowSettings;
 import espelho.model.Findings;
 import espelho.model.RowKey;
+import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
-import espelho.query.source.SourceField;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.source.FieldMappingCheck;
@@ -32,7 +32,7 @@ final class QueryComparisonTable implements ComparisonTable {
   private final TableBinding binding;
   private final QueryTable plan;
   private final TableReport report;
-  private final List<SourceField> fields;
+  private final List<SourceColumn> fields;
   private final List<SqlCondition> ranges;
   private long publications;
 
@@ -44,14 +44,10 @@ final class QueryComparisonTable implements ComparisonTable {
     this.report = report;
     // A field that is bound for a generated column, or for none, is not even read.
     Map<TargetColumn, String> routes =
-        new FieldMappingCheck(
-                binding,
-                plan.source().fields().stream().map(SourceField::name).toList(),
-                new Findings())
-            .route();
+        new FieldMappingCheck(binding, plan.source().columnNames(), new Findings()).route();
     routes.keySet().removeIf(TargetColumn::generated);
     fields =
-        plan.source().fields().stream()
+        plan.source().columns().stream()
             .filter(field -> routes.containsValue(field.name()))
             .toList();
     ranges =
@@ -61,7 +57,7 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public List<String> fields() {
-    return fields.stream().map(SourceField::name).toList();
+    return fields.stream().map(SourceColumn::name).toList();
   }
 
   @Override
@@ -227,7 +223,7 @@ final class QueryComparisonTable implements ComparisonTable {
   /** The rows that no run of this file is meant to read. */
   private Optional<SqlCondition> outsideWindows() {
     WindowSettings windows = plan.settings().windowing();
-    SourceField field = plan.windowField();
+    SourceColumn field = plan.windowField();
     if (windows == null || field == null) {
       return Optional.empty();
     }
@@ -251,7 +247,7 @@ final class QueryComparisonTable implements ComparisonTable {
     return Optional.of(outside);
   }
 
-  private SqlCondition compare(List<SourceField> marked, QuerySource.Side side, Watermark mark) {
+  private SqlCondition compare(List<SourceColumn> marked, QuerySource.Side side, Watermark mark) {
     return origin.ask(source -> source.compare(plan.source(), marked, side, mark), binding);
   }
 }

@@ -5,10 +5,10 @@ import espelho.encode.TableEncoder;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
+import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
 import espelho.query.source.FetchSize;
 import espelho.query.source.QuerySource;
-import espelho.query.source.SourceField;
 import java.io.ByteArrayOutputStream;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -68,7 +68,7 @@ final class StagingBlockEncoder {
       Object value = readers[i].read(row, i + 1);
       return i < layout.copied() ? value : layout.fields().get(i).kind().rank(value);
     } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
-      SourceField field = layout.fields().get(i);
+      SourceColumn field = layout.fields().get(i);
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           "A value in column %s (%s) of %s cannot be decoded. Add the column to exclude_columns."

@@ -1,7 +1,7 @@
 package espelho.query.job;
 
+import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
-import espelho.query.source.SourceField;
 import java.io.Serializable;
 import java.util.List;
 
@@ -11,5 +11,5 @@ import java.util.List;
  *
  * @param copied how many of the fields are staged as they are
  */
-public record StagingLayout(TableBinding binding, List<SourceField> fields, int copied)
+public record StagingLayout(TableBinding binding, List<SourceColumn> fields, int copied)
     implements Serializable {}

@@ -5,12 +5,12 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.model.ColumnType;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
+import espelho.model.ValueKind;
 import espelho.query.job.StagingLayout;
-import espelho.query.source.SourceField;
-import espelho.query.source.SourceRelation;
 import espelho.query.source.SqlCondition;
-import espelho.query.source.ValueKind;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -20,20 +20,23 @@ import org.jspecify.annotations.Nullable;
  * The plan for one table of a query source, checked against the source's and the target's catalogs.
  *
  * @param windowField present exactly when the table is read in windows
- * @param order an ORDER BY list over the staged columns that sorts the row to keep first; null if duplicates are an error
- * @param seniority the same order over the target's columns, if an older version of a row may be read after a newer one
+ * @param order an ORDER BY list over the staged columns that sorts the row to keep first; null if
+ *     duplicates are an error
+ * @param seniority the same order over the target's columns, if an older version of a row may be
+ *     read after a newer one
  * @param uniqueKeys no two rows that are read can have the same key
- * @param definition identifies the query that a watermark or a finished window is valid for; it is stored, so its format must not change
+ * @param definition identifies the query that a watermark or a finished window is valid for; it is
+ *     stored, so its format must not change
  */
 public record QueryTable(
     ExtractionSettings settings,
     String loadSuffix,
-    SourceRelation source,
+    SourceTable source,
     CatalogTable target,
     Columns columns,
     StagingLayout layout,
-    List<SourceField> watermark,
-    @Nullable SourceField windowField,
+    List<SourceColumn> watermark,
+    @Nullable SourceColumn windowField,
     @Nullable String order,
     @Nullable String seniority,
     boolean uniqueKeys,
@@ -44,7 +47,8 @@ public record QueryTable(
    *
    * @param staged all of them
    * @param written those that the target has
-   * @param ranks those that hold the {@linkplain ValueKind#rank ranks} of the watermark's or the window's columns
+   * @param ranks those that hold the {@linkplain ValueKind#rank ranks} of the watermark's or the
+   *     window's columns
    * @param period the one that says which period a row belongs to
    */
   public record Columns(
@@ -54,9 +58,7 @@ public record QueryTable(
       List<Column> ranks,
       @Nullable Column period) {
 
-    /**
-     * The columns that a user's SQL and quality rules can refer to.
-     */
+    /** The columns that a user's SQL and quality rules can refer to. */
     public List<Column> visible() {
       return staged.stream().filter(column -> !ranks.contains(column)).toList();
     }
@@ -71,9 +73,7 @@ public record QueryTable(
     return target.name();
   }
 
-  /**
-   * Whether only the window's column decides which version of a key is newer.
-   */
+  /** Whether only the window's column decides which version of a key is newer. */
   public boolean isRankedByWindow() {
     return windowField != null
         && settings.dedupOrder() == null

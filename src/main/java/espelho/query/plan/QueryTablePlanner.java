@@ -13,14 +13,14 @@ import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.ValueKind;
 import espelho.query.job.StagingLayout;
 import espelho.query.source.QuerySource;
-import espelho.query.source.SourceField;
-import espelho.query.source.SourceRelation;
-import espelho.query.source.ValueKind;
 import espelho.source.FieldMappingCheck;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -36,31 +36,30 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a {@link QueryTable}: matches source columns to the target's, and lays out the staging table.
+ * Builds a {@link QueryTable}: matches source columns to the target's, and lays out the staging
+ * table.
  */
 public final class QueryTablePlanner {
   private final ExtractionSettings settings;
   private final String loadSuffix;
   private final TableBinding binding;
   private final CatalogTable target;
-  private final SourceRelation source;
+  private final SourceTable source;
   private final Findings findings;
 
-  /**
-   * The source column for each target column.
-   */
-  private final Map<Column, SourceField> copied = new LinkedHashMap<>();
+  /** The source column for each target column. */
+  private final Map<Column, SourceColumn> copied = new LinkedHashMap<>();
 
   /**
    * Source columns that the target lacks, staged because dedup_order or a quality rule names them.
    */
-  private final Map<Column, SourceField> extras = new LinkedHashMap<>();
+  private final Map<Column, SourceColumn> extras = new LinkedHashMap<>();
 
   public QueryTablePlanner(
       TableMapping mapping,
       TableBinding binding,
       CatalogTable target,
-      SourceRelation source,
+      SourceTable source,
       Findings findings) {
     settings = requireNonNull(mapping.extraction());
     loadSuffix = mapping.load().suffix();
@@ -70,35 +69,35 @@ public final class QueryTablePlanner {
     this.findings = findings;
   }
 
-  /**
-   * If it reports a problem, the returned plan is only fit for further checks.
-   */
-  public QueryTable plan(QuerySource origin) {
-    WatermarkFields marks = new WatermarkFields(settings, source, findings);
-    List<SourceField> watermark = marks.watermark();
-    SourceField window = marks.window();
+  /** If it reports a problem, the returned plan is only fit for further checks. */
+  public QueryTable plan(QuerySource database) {
+    WatermarkFields watermarkFields = new WatermarkFields(settings, source, findings);
+    List<SourceColumn> watermark = watermarkFields.watermark();
+    SourceColumn window = watermarkFields.window();
     List<Column> stamps = StampColumns.find(settings, target, findings);
-    List<SourceField> ordering =
+    List<SourceColumn> ordering =
         watermark.isEmpty() && window != null ? List.of(window) : watermark;
     route(stamps, window, ordering);
-    Map<TargetColumn, SourceField> byTarget = new LinkedHashMap<>();
+    Map<TargetColumn, SourceColumn> byTarget = new LinkedHashMap<>();
     copied.forEach((column, field) -> byTarget.put(column.target(), field));
-    origin.advise(source, binding, byTarget, settings.mode().isSnapshot(), findings);
+    database.advise(source, binding, byTarget, settings.mode().isSnapshot(), findings);
 
     List<Column> key =
         target.columns().stream()
             .filter(column -> binding.key().contains(column.target()))
             .toList();
-    List<SourceField> keyFields = key.stream().map(copied::get).filter(Objects::nonNull).toList();
+    List<SourceColumn> keyFields = key.stream().map(copied::get).filter(Objects::nonNull).toList();
     boolean oneRowPerKey = source.uniqueKeys().stream().anyMatch(keyFields::containsAll);
     boolean uniqueKeys =
-        oneRowPerKey && origin.sharesItsMoment() && key.stream().allMatch(this::keepsValuesApart);
+        oneRowPerKey
+            && database.sharesItsMoment()
+            && key.stream().allMatch(this::preservesDistinctValues);
     boolean newestWins =
         settings.dedupOrder() == null
             && settings.mode() == Mode.UPSERT
             && !ordering.isEmpty()
             && !uniqueKeys;
-    List<SourceField> ranked =
+    List<SourceColumn> ranked =
         newestWins
                 || (settings.quality().onFail() == QualitySettings.OnFail.QUARANTINE
                     && !watermark.isEmpty())
@@ -108,12 +107,12 @@ public final class QueryTablePlanner {
         IntStream.range(0, ranked.size())
             .mapToObj(
                 i ->
-                    own(
+                    stagingColumn(
                         "_espelho_rank_" + (i + 1),
                         ranked.get(i).kind() == ValueKind.TEXT ? "text" : "numeric"))
             .toList();
 
-    List<Column> staged = joined(List.of(copied.keySet(), extras.keySet(), ranks, stamps));
+    List<Column> staged = concat(List.of(copied.keySet(), extras.keySet(), ranks, stamps));
     TableBinding staging =
         new TableBinding(
             binding.source(),
@@ -128,30 +127,28 @@ public final class QueryTablePlanner {
         source,
         target,
         new QueryTable.Columns(
-            staged, joined(List.of(copied.keySet(), stamps)), key, ranks, period),
+            staged, concat(List.of(copied.keySet(), stamps)), key, ranks, period),
         new StagingLayout(
             staging,
-            joined(List.of(copied.values(), extras.values(), ranked)),
+            concat(List.of(copied.values(), extras.values(), ranked)),
             copied.size() + extras.size()),
         watermark,
         window,
         newestWins ? newestFirst(ranks) : settings.dedupOrder(),
-        oneRowPerKey || settings.mode() != Mode.UPSERT ? null : seniority(ordering),
+        oneRowPerKey || settings.mode() != Mode.UPSERT ? null : versionOrder(ordering),
         uniqueKeys,
-        definition(origin, watermark));
+        definition(database, watermark));
   }
 
   private void route(
-      List<Column> stamps, @Nullable SourceField window, List<SourceField> ordering) {
-    FieldMappingCheck checks =
-        new FieldMappingCheck(
-            binding, source.fields().stream().map(SourceField::name).toList(), findings);
+      List<Column> stamps, @Nullable SourceColumn window, List<SourceColumn> ordering) {
+    FieldMappingCheck checks = new FieldMappingCheck(binding, source.columnNames(), findings);
     checks.checkNamedFields(false);
     Map<TargetColumn, String> routes = checks.route();
     for (Column column : target.columns()) {
-      SourceField field =
+      SourceColumn field =
           Optional.ofNullable(routes.get(column.target()))
-              .flatMap(name -> source.field(SqlNames.quote(name)))
+              .flatMap(name -> source.column(SqlNames.quote(name)))
               .orElse(null);
       if (field == null || column.target().generated()) {
         continue;
@@ -170,7 +167,7 @@ public final class QueryTablePlanner {
     checks.requireFilled(
         Stream.concat(copied.keySet().stream(), stamps.stream()).map(Column::target).toList());
     List<String> dropped = new ArrayList<>();
-    for (SourceField field : source.fields()) {
+    for (SourceColumn field : source.columns()) {
       String name =
           binding.rules().snakeCase()
               ? NameMatching.snakeCase(field.name())
@@ -182,7 +179,7 @@ public final class QueryTablePlanner {
           && Stream.of(copied.keySet(), extras.keySet(), stamps)
               .flatMap(Collection::stream)
               .noneMatch(column -> column.name().equals(name))) {
-        extras.put(own(name, field.kind().postgresType()), field);
+        extras.put(stagingColumn(name, field.kind().postgresType()), field);
       } else if (!routes.containsValue(field.name())
           && !ordering.contains(field)
           && !field.equals(window)) {
@@ -213,8 +210,8 @@ public final class QueryTablePlanner {
   }
 
   /** Whether values that differ at the source still differ in this column. */
-  private boolean keepsValuesApart(Column column) {
-    SourceField field = copied.get(column);
+  private boolean preservesDistinctValues(Column column) {
+    SourceColumn field = copied.get(column);
     String type = column.target().type().name();
     return field == null
         || (field.kind().canMark() && field.type().equals(type))
@@ -222,9 +219,10 @@ public final class QueryTablePlanner {
   }
 
   /**
-   * The order that keeps an old version of a row, read in a later run, from replacing a newer one. Null if it is not needed, or if the target lacks the columns for it.
+   * The order that keeps an old version of a row, read in a later run, from replacing a newer one.
+   * Null if it is not needed, or if the target lacks the columns for it.
    */
-  private @Nullable String seniority(List<SourceField> ordering) {
+  private @Nullable String versionOrder(List<SourceColumn> ordering) {
     String written = settings.dedupOrder();
     if (written == null && settings.windowing() == null) {
       return null;
@@ -250,8 +248,8 @@ public final class QueryTablePlanner {
     return null;
   }
 
-  private String definition(QuerySource origin, List<SourceField> watermark) {
-    return SqlNames.quote(origin.database())
+  private String definition(QuerySource database, List<SourceColumn> watermark) {
+    return SqlNames.quote(database.database())
         + "."
         + SqlNames.quote(source.name())
         + " by ("
@@ -265,7 +263,7 @@ public final class QueryTablePlanner {
         columns, ", ", column -> SqlNames.quote(column.name()) + " desc nulls last");
   }
 
-  private static Column own(String name, String type) {
+  private static Column stagingColumn(String name, String type) {
     return new Column(
         new TargetColumn(
             0,
@@ -279,7 +277,7 @@ public final class QueryTablePlanner {
         null);
   }
 
-  private static <T> List<T> joined(List<Collection<T>> parts) {
+  private static <T> List<T> concat(List<Collection<T>> parts) {
     return parts.stream().flatMap(Collection::stream).toList();
   }
 }

@@ -20,18 +20,14 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The target columns that a mode fills itself: the period, or the soft-delete flag and time.
- */
+/** The target columns that a mode fills itself: the period, or the soft-delete flag and time. */
 public final class StampColumns {
   public static final String IS_ACTIVE = TableMode.IS_ACTIVE.name();
   public static final String DELETED_AT = TableMode.DELETED_AT.name();
 
   private StampColumns() {}
 
-  /**
-   * The value of each stamp column, in order. A row that was just read is not deleted.
-   */
+  /** The value of each stamp column, in order. A row that was just read is not deleted. */
   public static List<@Nullable Object> values(QueryTable table, @Nullable String period) {
     return switch (table.settings().mode()) {
       case SNAPSHOT_RECONCILE_SOFT_DELETE -> Arrays.<@Nullable Object>asList(true, null);
@@ -40,9 +36,7 @@ public final class StampColumns {
     };
   }
 
-  /**
-   * The value of the period column, or null if the table has none.
-   */
+  /** The value of the period column, or null if the table has none. */
   public static @Nullable String period(QueryTable table, ZonedDateTime start, String label) {
     Column column = table.columns().period();
     return column == null
@@ -55,9 +49,7 @@ public final class StampColumns {
         };
   }
 
-  /**
-   * The mode's stamp columns. Missing ones are left out, and reported as problems.
-   */
+  /** The mode's stamp columns. Missing ones are left out, and reported as problems. */
   static List<Column> find(ExtractionSettings settings, CatalogTable table, Findings findings) {
     Set<WireType> times = Set.of(WireType.TIMESTAMP, WireType.TIMESTAMPTZ);
     ExtractionSettings.Period period = settings.period();

@@ -10,9 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 
-/**
- * A time range from {@code start}, inclusive, to {@code end}, exclusive.
- */
+/** A time range from {@code start}, inclusive, to {@code end}, exclusive. */
 public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
   static final int MOST = 100_000;
 
@@ -33,7 +31,7 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
         from.isBefore(end);
         from = windows.get(windows.size() - 1).end()) {
       if (windows.size() == MOST) {
-        throw refusal(
+        throw misconfigured(
             String.format(
                 Locale.ROOT,
                 "The range of %s has more than %,d windows. Give a longer interval or a shorter range.",
@@ -42,7 +40,7 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
       }
       String label = windowing.labels().format(windowing.interval().after(anchor, windows.size()));
       if (!labels.add(label)) {
-        throw refusal(
+        throw misconfigured(
             "Two windows of %s would be labelled %s. Give a label_format that tells windows of %s apart, or remove it."
                 .formatted(table, label, windowing.interval()));
       }
@@ -52,7 +50,7 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
     return windows;
   }
 
-  private static EspelhoException refusal(String message) {
+  private static EspelhoException misconfigured(String message) {
     return new EspelhoException(EspelhoException.Kind.MISCONFIGURED, message);
   }
 }

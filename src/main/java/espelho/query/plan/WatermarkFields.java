@@ -4,30 +4,28 @@ import espelho.config.ExtractionSettings;
 import espelho.config.SpellingSuggestion;
 import espelho.config.WindowSettings;
 import espelho.model.Findings;
-import espelho.query.source.SourceField;
-import espelho.query.source.SourceRelation;
-import espelho.query.source.ValueKind;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
+import espelho.model.ValueKind;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Finds the source columns named for the watermark and the window, and checks their types.
- */
+/** Finds the source columns named for the watermark and the window, and checks their types. */
 final class WatermarkFields {
   private final ExtractionSettings settings;
-  private final SourceRelation source;
+  private final SourceTable source;
   private final Findings findings;
 
-  WatermarkFields(ExtractionSettings settings, SourceRelation source, Findings findings) {
+  WatermarkFields(ExtractionSettings settings, SourceTable source, Findings findings) {
     this.settings = settings;
     this.source = source;
     this.findings = findings;
   }
 
-  List<SourceField> watermark() {
-    List<SourceField> fields =
+  List<SourceColumn> watermark() {
+    List<SourceColumn> fields =
         settings.watermark().stream()
             .flatMap(
                 name ->
@@ -45,12 +43,12 @@ final class WatermarkFields {
     return fields;
   }
 
-  @Nullable SourceField window() {
+  @Nullable SourceColumn window() {
     WindowSettings windowing = settings.windowing();
     if (windowing == null) {
       return null;
     }
-    SourceField field =
+    SourceColumn field =
         find(windowing.column(), "a window", ValueKind::isTime, "a date or a timestamp")
             .orElse(null);
     if (field != null && field.kind() == ValueKind.DATE && !windowing.interval().isWholeDays()) {
@@ -61,7 +59,7 @@ final class WatermarkFields {
     return field;
   }
 
-  private void checkOverlap(ExtractionSettings.Overlap overlap, SourceField first) {
+  private void checkOverlap(ExtractionSettings.Overlap overlap, SourceColumn first) {
     boolean numeric = first.kind() == ValueKind.INTEGER || first.kind() == ValueKind.DECIMAL;
     if (overlap.isTime() ? !first.kind().isTime() : !numeric) {
       findings.problem(
@@ -79,13 +77,13 @@ final class WatermarkFields {
     }
   }
 
-  private Optional<SourceField> find(
+  private Optional<SourceColumn> find(
       String name, String use, Predicate<ValueKind> suits, String suitable) {
-    Optional<SourceField> field = source.field(name);
+    Optional<SourceColumn> field = source.column(name);
     if (field.isEmpty()) {
       findings.problem(
           subject(name) + ", named for " + use + ", does not exist at the source.",
-          SpellingSuggestion.closeTo(name, source.fields().stream().map(SourceField::name).toList())
+          SpellingSuggestion.closeTo(name, source.columnNames())
               .map(near -> "Did you mean " + near + "?")
               .orElse("Use the source's name for it."));
     } else if (!suits.test(field.get().kind())) {

@@ -3,24 +3,20 @@ package espelho.query.source;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 
-/**
- * Adjusts the JDBC fetch size to the widest row seen, so that each fetch is bounded in bytes.
- */
+/** Adjusts the JDBC fetch size to the widest row seen, so that each fetch is bounded in bytes. */
 public final class FetchSize {
-  /**
-   * The initial fetch size, which is small because the width of the rows is still unknown.
-   */
+  /** The initial fetch size, which is small because the width of the rows is still unknown. */
   public static final int FIRST = 16;
 
   private static final int BYTES = 2 << 20;
-  private static final int MOST_ROWS = 4096;
+  private static final int MAX_ROWS = 4096;
 
   private int widestRow;
 
   public void fit(ResultSet result, int rowBytes) throws SQLException {
     if (rowBytes > widestRow) {
       widestRow = rowBytes;
-      result.setFetchSize(Math.max(1, Math.min(MOST_ROWS, BYTES / widestRow)));
+      result.setFetchSize(Math.max(1, Math.min(MAX_ROWS, BYTES / widestRow)));
     }
   }
 }

@@ -1,19 +1,17 @@
 package espelho.query.source;
 
 import espelho.config.SpellingSuggestion;
-import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.model.Findings;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.util.List;
 
-/**
- * Reports a mapped table that is missing or ambiguous at the source, suggesting a similar name.
- */
+/** Reports a mapped table that is missing or ambiguous at the source, suggesting a similar name. */
 final class MissingTableError {
   private MissingTableError() {}
 
   static void report(TableName written, List<TableName> visible, Findings findings) {
-    if (CaptureCatalog.matching(written, visible, name -> name).size() > 1) {
+    if (SourceTable.matching(written, visible, name -> name).size() > 1) {
       findings.problem(
           "Several tables at the source could be " + written + ".",
           "Write the one you mean in double quotes.");

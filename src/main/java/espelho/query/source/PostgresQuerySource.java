@@ -1,28 +1,27 @@
 package espelho.query.source;
 
-import static java.util.Objects.requireNonNull;
-
 import espelho.config.PostgresSettings;
-import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.ValueKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -38,9 +37,9 @@ final class PostgresQuerySource implements QuerySource {
   private final PostgresSettings settings;
   private final int chunkRows;
   private final SessionFactory sessions;
-  private final Map<TableName, CatalogTable> tables = new HashMap<>();
+  private final Set<TableName> withRowSecurity = new HashSet<>();
   private @Nullable PostgresSession session;
-  private boolean frozen;
+  private boolean inSnapshot;
 
   PostgresQuerySource(PostgresSettings settings, int chunkRows) {
     this.settings = settings;
@@ -54,63 +53,28 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public Map<TableName, SourceRelation> describe(List<TableName> written, Findings findings)
+  public Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
       throws SQLException {
-    Map<TableName, TableName> names = new LinkedHashMap<>();
-    tables.putAll(
-        PostgresCatalog.read(
-            session(),
-            catalog -> {
-              List<TableName> all =
-                  catalog.schemas().stream()
-                      .flatMap(
-                          schema ->
-                              catalog.relations(schema).stream()
-                                  .map(name -> new TableName(schema, name)))
-                      .toList();
-              for (TableName name : written) {
-                List<TableName> found = CaptureCatalog.matching(name, all, table -> table);
-                if (found.size() == 1) {
-                  names.put(name, found.get(0));
-                } else {
-                  MissingTableError.report(name, all, findings);
-                }
+    Map<TableName, SourceTable> tables = new HashMap<>();
+    PostgresSourceTables.read(session(), written, findings)
+        .forEach(
+            (name, entry) -> {
+              tables.put(name, entry.table());
+              if (entry.relation().rowSecurity()) {
+                withRowSecurity.add(entry.table().name());
               }
-              return catalog.describe(names.values());
-            }));
-    Map<TableName, SourceRelation> relations = new HashMap<>();
-    names.forEach(
-        (name, exact) -> relations.put(name, relation(requireNonNull(tables.get(exact)))));
-    return relations;
-  }
-
-  private static SourceRelation relation(CatalogTable table) {
-    Map<Long, SourceField> fields = new LinkedHashMap<>();
-    table
-        .targetColumns()
-        .forEach(column -> fields.put((long) column.ordinal(), PostgresValues.field(column)));
-    // An index says nothing of the rows that come from inheriting tables.
-    List<List<SourceField>> keys =
-        table.indexes().stream()
-            .filter(
-                index ->
-                    index.valid()
-                        && !index.partial()
-                        && !table.hasHeirs()
-                        && fields.keySet().containsAll(index.ordinals()))
-            .map(index -> index.ordinals().stream().map(fields::get).toList())
-            .toList();
-    return new SourceRelation(table.name(), List.copyOf(fields.values()), keys);
+            });
+    return tables;
   }
 
   @Override
   public void advise(
-      SourceRelation table,
+      SourceTable table,
       TableBinding binding,
-      Map<TargetColumn, SourceField> fields,
+      Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       Findings findings) {
-    if (catalogued(table).rowSecurity()) {
+    if (withRowSecurity.contains(table.name())) {
       findings.warning(
           "Row-level security at the source may hide rows of "
               + table.name()
@@ -121,9 +85,9 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public Optional<String> objection(
-      SourceRelation table, List<SourceField> fields, SqlCondition where) throws SQLException {
+      SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     try {
-      session().execute(select(table, fields) + where.where() + " LIMIT 0");
+      session().execute(select(table, columns) + where.where() + " LIMIT 0");
       return Optional.empty();
     } catch (SQLException e) {
       if (PostgresErrors.kind(e) == EspelhoException.Kind.TRANSIENT) {
@@ -136,10 +100,10 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public String freeze(List<String> queries, BiConsumer<String, SQLException> refused)
+  public String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
       throws SQLException {
-    PostgresSourceLocks.begin(session(), queries, refused);
-    frozen = true;
+    PostgresSourceLocks.begin(session(), queries, onLockFailure);
+    inSnapshot = true;
     String snapshot =
         session().one("select pg_catalog.pg_export_snapshot()", row -> row.getString(1));
     session().execute("savepoint frozen");
@@ -148,7 +112,7 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public void thaw() {
-    frozen = false;
+    inSnapshot = false;
     try {
       if (session != null) {
         session.execute("rollback");
@@ -166,30 +130,30 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public Optional<Watermark> highest(
-      SourceRelation table, List<SourceField> fields, SqlCondition where) throws SQLException {
-    SqlCondition marked = where.and(unmarked(fields).negated());
+      SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
+    SqlCondition comparable = where.and(unmarked(columns).negated());
     // Unqualified, the name would refer to the result column, which may have been cast to text.
     String order =
         SqlNames.join(
-            fields,
+            columns,
             ", ",
-            field -> SqlNames.quote(table.name()) + "." + SqlNames.quote(field.name()) + " DESC");
+            column -> SqlNames.quote(table.name()) + "." + SqlNames.quote(column.name()) + " DESC");
     return query(
-            select(table, fields) + marked.where() + " ORDER BY " + order + " LIMIT 1",
-            row -> Watermark.read(this, fields, row),
-            marked.arguments())
+            select(table, columns) + comparable.where() + " ORDER BY " + order + " LIMIT 1",
+            row -> Watermark.read(this, columns, row),
+            comparable.arguments())
         .stream()
         .flatMap(Optional::stream)
         .findFirst();
   }
 
   @Override
-  public boolean hasNotReached(Watermark mark) {
+  public boolean hasNotReached(Watermark watermark) {
     return false;
   }
 
   @Override
-  public long count(SourceRelation table, SqlCondition where) throws SQLException {
+  public long count(SourceTable table, SqlCondition where) throws SQLException {
     return query(
             "SELECT pg_catalog.count(*) FROM " + SqlNames.quote(table.name()) + where.where(),
             row -> row.getLong(1),
@@ -199,11 +163,11 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public SqlCondition compare(
-      SourceRelation table, List<SourceField> fields, Side side, Watermark mark) {
-    return compare(fields.subList(0, mark.parts().size()), side, List.of(mark.texts()));
+      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark) {
+    return compare(columns.subList(0, watermark.parts().size()), side, List.of(watermark.texts()));
   }
 
-  static SqlCondition compare(List<SourceField> fields, Side side, List<String> values) {
+  static SqlCondition compare(List<SourceColumn> columns, Side side, List<String> values) {
     String operator =
         switch (side) {
           case AT_OR_ABOVE -> ">=";
@@ -213,57 +177,57 @@ final class PostgresQuerySource implements QuerySource {
     // Subtracting the overlap may give a value outside a small integer type's range.
     String bounds =
         SqlNames.join(
-            fields,
+            columns,
             ", ",
-            field ->
-                "?::pg_catalog." + (field.kind() == ValueKind.INTEGER ? "int8" : field.type()));
+            column ->
+                "?::pg_catalog." + (column.kind() == ValueKind.INTEGER ? "int8" : column.type()));
     return new SqlCondition(
         "(%s) %s (%s)"
             .formatted(
-                SqlNames.join(fields, ", ", field -> SqlNames.quote(field.name())),
+                SqlNames.join(columns, ", ", column -> SqlNames.quote(column.name())),
                 operator,
                 bounds),
         values);
   }
 
   @Override
-  public SqlCondition unmarked(List<SourceField> fields) {
-    return new SqlCondition(SqlNames.join(fields, " OR ", PostgresValues::unmarked), List.of());
+  public SqlCondition unmarked(List<SourceColumn> columns) {
+    return new SqlCondition(SqlNames.join(columns, " OR ", PostgresValues::unmarked), List.of());
   }
 
   @Override
   public List<SqlCondition> ranges(
-      SourceRelation table, SqlCondition where, boolean wide, boolean snapshot, int readers)
+      SourceTable table, SqlCondition where, boolean unbounded, boolean snapshot, int readers)
       throws SQLException {
-    return new PostgresRangeSplitter(this, table, catalogued(table)).cut(where, chunkRows, readers);
+    return new PostgresRangeSplitter(this, table).split(where, chunkRows, readers);
   }
 
   @Override
-  public String select(SourceRelation table, List<SourceField> fields) {
+  public String select(SourceTable table, List<SourceColumn> columns) {
     return "SELECT "
-        + SqlNames.join(fields, ", ", PostgresValues::selected)
+        + SqlNames.join(columns, ", ", PostgresValues::selected)
         + " FROM "
         + SqlNames.quote(table.name());
   }
 
   @Override
-  public Connection join(String moment, boolean snapshot) throws SQLException {
+  public Connection join(String snapshotId, boolean snapshot) throws SQLException {
     Connection connection = session().connection();
-    if (!frozen) {
-      if (!SNAPSHOT_ID.matcher(moment).matches()) {
-        throw new IllegalArgumentException("Not the id of a snapshot: " + moment);
+    if (!inSnapshot) {
+      if (!SNAPSHOT_ID.matcher(snapshotId).matches()) {
+        throw new IllegalArgumentException("Not the id of a snapshot: " + snapshotId);
       }
       // The driver streams a result only outside auto-commit.
       connection.setAutoCommit(false);
       session()
           .execute(
               "set transaction isolation level repeatable read, read only; set transaction snapshot '"
-                  + moment
+                  + snapshotId
                   + "'");
       connection.setNetworkTimeout(
           Runnable::run, (int) settings.queryTimeout().plusSeconds(1).toMillis());
       connection.unwrap(PgConnection.class).setForceBinary(true);
-      frozen = true;
+      inSnapshot = true;
     }
     return connection;
   }
@@ -274,22 +238,22 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public Reader reader(SourceField field, ResultSet result, int column) {
-    return PostgresValues.reader(field);
+  public Reader reader(SourceColumn column, ResultSet result, int index) {
+    return PostgresValues.reader(column);
   }
 
   @Override
   public EspelhoException explain(SQLException error, String doing) {
-    boolean passing = PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT;
+    boolean isTransient = PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT;
     return SourceUrl.reworded(
         new EspelhoException(
-            passing ? EspelhoException.Kind.TRANSIENT : EspelhoException.Kind.MISCONFIGURED,
+            isTransient ? EspelhoException.Kind.TRANSIENT : EspelhoException.Kind.MISCONFIGURED,
             "The source failed while "
                 + doing
                 + ": "
                 + PostgresErrors.describe(error)
                 + ". "
-                + (passing
+                + (isTransient
                     ? "This may pass by itself; if it does not, see its log."
                     : "Check the table's filter, and see the source's log.")));
   }
@@ -300,22 +264,19 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   /**
-   * Runs a query, and rolls back to a savepoint if it fails, so that one table's failure does not abort the transaction that holds the snapshot for the others.
+   * Runs a query, and rolls back to a savepoint if it fails, so that one table's failure does not
+   * abort the transaction that holds the snapshot for the others.
    */
   <T> List<T> query(String sql, PostgresSession.RowReader<T> reader, Object... parameters)
       throws SQLException {
     try {
       return session().query(sql, reader, parameters);
     } catch (SQLException e) {
-      if (frozen && !session().connection().isClosed()) {
+      if (inSnapshot && !session().connection().isClosed()) {
         session().execute("rollback to frozen");
       }
       throw e;
     }
-  }
-
-  private CatalogTable catalogued(SourceRelation table) {
-    return requireNonNull(tables.get(table.name()));
   }
 
   private PostgresSession session() {

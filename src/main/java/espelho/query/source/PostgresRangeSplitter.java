@@ -1,7 +1,8 @@
 package espelho.query.source;
 
-import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,40 +12,34 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
-/**
- * Splits a read into key ranges at quantiles of a sample, which works for any key type or skew.
- */
+/** Splits a read into key ranges at quantiles of a sample, which works for any key type or skew. */
 final class PostgresRangeSplitter {
   private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+) width=");
   private static final int SAMPLE_ROWS = 10_000;
 
-  /**
-   * Kept low, since each range scans the whole table unless the rows are stored in key order.
-   */
+  /** Kept low, since each range scans the whole table unless the rows are stored in key order. */
   private static final int RANGES_PER_READER = 2;
 
-  private final PostgresQuerySource origin;
-  private final SourceRelation table;
-  private final CatalogTable catalogued;
+  private final PostgresQuerySource database;
+  private final SourceTable table;
 
-  PostgresRangeSplitter(PostgresQuerySource origin, SourceRelation table, CatalogTable catalogued) {
-    this.origin = origin;
+  PostgresRangeSplitter(PostgresQuerySource database, SourceTable table) {
+    this.database = database;
     this.table = table;
-    this.catalogued = catalogued;
   }
 
-  List<SqlCondition> cut(SqlCondition where, int chunkRows, int readers) throws SQLException {
-    Optional<SourceField> key =
+  List<SqlCondition> split(SqlCondition where, int chunkRows, int readers) throws SQLException {
+    Optional<SourceColumn> key =
         table.uniqueKeys().stream()
             .map(fields -> fields.get(0))
-            .filter(this::placesEveryRow)
+            .filter(column -> column.kind().canMark() && !column.nullable())
             .findFirst();
     long rows = key.isEmpty() || readers == 1 ? 0 : estimate(where);
     long count = Math.min(rows / chunkRows, (long) RANGES_PER_READER * readers);
     if (count < 2) {
       return List.of(SqlCondition.ALWAYS);
     }
-    List<SourceField> fields = List.of(key.orElseThrow());
+    List<SourceColumn> fields = List.of(key.orElseThrow());
     List<SqlCondition> ranges = new ArrayList<>();
     SqlCondition from = SqlCondition.ALWAYS;
     for (String bound :
@@ -57,16 +52,10 @@ final class PostgresRangeSplitter {
     return ranges;
   }
 
-  private boolean placesEveryRow(SourceField field) {
-    return field.kind().canMark()
-        && catalogued.targetColumns().stream()
-            .anyMatch(column -> column.name().equals(field.name()) && column.notNull());
-  }
-
   private long estimate(SqlCondition where) throws SQLException {
     Matcher rows =
         PLANNED_ROWS.matcher(
-            origin
+            database
                 .query(
                     "EXPLAIN SELECT FROM " + SqlNames.quote(table.name()) + where.where(),
                     row -> row.getString(1),
@@ -75,7 +64,7 @@ final class PostgresRangeSplitter {
     return rows.find() ? Long.parseLong(rows.group(1)) : 0;
   }
 
-  private List<String> quantiles(SourceField key, SqlCondition where, long count, double percent)
+  private List<String> quantiles(SourceColumn key, SqlCondition where, long count, double percent)
       throws SQLException {
     String fractions =
         LongStream.range(1, count)
@@ -91,7 +80,7 @@ final class PostgresRangeSplitter {
                 SqlNames.quote(table.name()),
                 percent,
                 where.where());
-    return origin.query(sql, row -> row.getString(1), where.arguments()).stream()
+    return database.query(sql, row -> row.getString(1), where.arguments()).stream()
         .distinct()
         .toList();
   }

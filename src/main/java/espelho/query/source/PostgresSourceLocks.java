@@ -16,7 +16,8 @@ final class PostgresSourceLocks {
   private static final String LOCK_NOT_AVAILABLE = "55P03";
 
   /**
-   * Finds locked tables that were rewritten after the snapshot was taken: pg_class is read as of the snapshot, while pg_relation_filenode returns the current file.
+   * Finds locked tables that were rewritten after the snapshot was taken: pg_class is read as of
+   * the snapshot, while pg_relation_filenode returns the current file.
    */
   private static final String REWRITTEN =
       """
@@ -31,7 +32,7 @@ final class PostgresSourceLocks {
    * Begins a snapshot transaction in which the queries' tables cannot be truncated or rewritten.
    */
   static void begin(
-      PostgresSession session, List<String> queries, BiConsumer<String, SQLException> refused)
+      PostgresSession session, List<String> queries, BiConsumer<String, SQLException> onLockFailure)
       throws SQLException {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
       session.execute("begin isolation level repeatable read, read only");
@@ -44,7 +45,7 @@ final class PostgresSourceLocks {
             throw e;
           }
           session.execute("rollback to locking");
-          refused.accept(query, e);
+          onLockFailure.accept(query, e);
         }
         session.execute("release locking");
       }
@@ -60,7 +61,9 @@ final class PostgresSourceLocks {
   }
 
   /**
-   * Takes a reader's lock with a short timeout. Otherwise it could queue behind a TRUNCATE that waits for the snapshot's exporter, which waits for the reader. The server cannot detect that deadlock, and every other user of the table would queue too.
+   * Takes a reader's lock with a short timeout. Otherwise it could queue behind a TRUNCATE that
+   * waits for the snapshot's exporter, which waits for the reader. The server cannot detect that
+   * deadlock, and every other user of the table would queue too.
    */
   static void claim(PostgresSession session, String select, SqlCondition where)
       throws SQLException {

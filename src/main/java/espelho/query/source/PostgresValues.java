@@ -1,44 +1,25 @@
 package espelho.query.source;
 
 import espelho.connector.postgres.session.SqlNames;
-import espelho.model.TargetColumn;
+import espelho.model.SourceColumn;
+import espelho.model.ValueKind;
 import java.sql.ResultSet;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 
-/**
- * Selects and reads a PostgreSQL source's columns without losing precision.
- */
+/** Selects and reads a PostgreSQL source's columns without losing precision. */
 final class PostgresValues {
-  private static final String ARRAY = "array";
 
   private PostgresValues() {}
-
-  static SourceField field(TargetColumn column) {
-    String type = column.type().element() != null ? ARRAY : column.type().name();
-    ValueKind kind =
-        switch (type) {
-          case "int2", "int4", "int8" -> ValueKind.INTEGER;
-          case "numeric" -> ValueKind.DECIMAL;
-          case "date" -> ValueKind.DATE;
-          case "timestamp" -> ValueKind.TIMESTAMP;
-          case "timestamptz" -> ValueKind.INSTANT;
-          case "text", "varchar", "bpchar", "uuid" -> ValueKind.TEXT;
-          case "float4", "float8" -> ValueKind.FLOAT;
-          case "bool" -> ValueKind.BOOLEAN;
-          default -> ValueKind.OTHER;
-        };
-    return new SourceField(column.name(), type, kind);
-  }
 
   /**
    * The select-list expression. Types that the driver would convert are fetched as text instead.
    */
-  static String selected(SourceField field) {
+  static String selected(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     return switch (field.type()) {
-      case ARRAY -> "pg_catalog.to_json(" + column + ")";
+      case PostgresSourceTables.ARRAY -> "pg_catalog.to_json(" + column + ")";
       case "money" -> column + "::pg_catalog.numeric::pg_catalog.text";
       case "bytea" -> column;
       default ->
@@ -48,7 +29,7 @@ final class PostgresValues {
     };
   }
 
-  static QuerySource.Reader reader(SourceField field) {
+  static QuerySource.Reader reader(SourceColumn field) {
     return switch (field.type()) {
       case "bool", "int2", "int4", "int8", "float4", "float8", "uuid" -> ResultSet::getObject;
       case "bytea" -> ResultSet::getBytes;
@@ -62,7 +43,7 @@ final class PostgresValues {
   /**
    * The condition that matches values which cannot be a watermark: NULL, NaN and the infinities.
    */
-  static String unmarked(SourceField field) {
+  static String unmarked(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     if (field.kind().isTime()) {
       return "%1$s IS NULL OR %1$s IN ('infinity', '-infinity')".formatted(column);
@@ -73,9 +54,7 @@ final class PostgresValues {
         : column + " IS NULL";
   }
 
-  /**
-   * The driver returns the infinities as the Java type's minimum and maximum.
-   */
+  /** The driver returns the infinities as the Java type's minimum and maximum. */
   private static <T> QuerySource.Reader time(Class<T> type, T lowest, T highest) {
     return (row, column) -> {
       T value = row.getObject(column, type);

@@ -3,6 +3,8 @@ package espelho.query.source;
 import espelho.config.QuerySourceSettings;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -16,14 +18,13 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lazily opened connection to a database that is read by query, with that server's SQL dialect. Its SQLExceptions may quote row values: pass them through {@link #explain} before logging them.
+ * A lazily opened connection to a database that is read by query, with that server's SQL dialect.
+ * Its SQLExceptions may quote row values: pass them through {@link #explain} before logging them.
  */
 public sealed interface QuerySource extends AutoCloseable
     permits PostgresQuerySource, SqlServerQuerySource {
 
-  /**
-   * How a row's columns compare with a watermark.
-   */
+  /** How a row's columns compare with a watermark. */
   enum Side {
     AT_OR_ABOVE,
     BELOW,
@@ -32,12 +33,10 @@ public sealed interface QuerySource extends AutoCloseable
 
   /** Reads one column of the current row, as a value that the encoder takes. */
   interface Reader {
-    @Nullable Object read(ResultSet row, int column) throws SQLException;
+    @Nullable Object read(ResultSet row, int index) throws SQLException;
   }
 
-  /**
-   * Resolves the secrets, so call it in the process that will connect.
-   */
+  /** Resolves the secrets, so call it in the process that will connect. */
   static QuerySource of(QuerySourceSettings settings) {
     String url = settings.url().resolve().strip();
     return url.startsWith(SourceUrl.SQL_SERVER)
@@ -47,113 +46,95 @@ public sealed interface QuerySource extends AutoCloseable
 
   String database();
 
-  /**
-   * The tables that exist, by their mapped names. The rest are reported as problems.
-   */
-  Map<TableName, SourceRelation> describe(List<TableName> written, Findings findings)
+  /** The tables that exist, by their mapped names. The rest are reported as problems. */
+  Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
       throws SQLException;
 
-  /**
-   * Adds the warnings specific to this server, given the source column of each target column.
-   */
+  /** Adds the warnings specific to this server, given the source column of each target column. */
   void advise(
-      SourceRelation table,
+      SourceTable table,
       TableBinding binding,
-      Map<TargetColumn, SourceField> fields,
+      Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       Findings findings);
 
-  /**
-   * The server's error for selecting these columns under this condition, if any. Reads no rows.
-   */
-  Optional<String> objection(SourceRelation table, List<SourceField> fields, SqlCondition where)
+  /** The server's error for selecting these columns under this condition, if any. Reads no rows. */
+  Optional<String> objection(SourceTable table, List<SourceColumn> columns, SqlCondition where)
       throws SQLException;
 
   /**
-   * Begins a snapshot that this connection shares with those that {@link #join} it, if the server supports that.
+   * Begins a snapshot that this connection shares with those that {@link #join} it, if the server
+   * supports that.
    *
    * @param queries their tables cannot be truncated or rewritten until {@link #thaw}
-   * @param refused receives each query whose tables could not be locked, which must then not be run
+   * @param onLockFailure receives each query whose tables could not be locked, which must then not
+   *     be run
    * @return the snapshot id to pass to {@link #join}
    */
-  String freeze(List<String> queries, BiConsumer<String, SQLException> refused) throws SQLException;
+  String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
+      throws SQLException;
 
-  /**
-   * Begins a snapshot without locking any table.
-   */
+  /** Begins a snapshot without locking any table. */
   default String freeze() throws SQLException {
     return freeze(List.of(), (query, error) -> {});
   }
 
-  /**
-   * Ends the snapshot.
-   */
+  /** Ends the snapshot. */
   void thaw();
 
-  /**
-   * Whether connections that {@link #join} see the same rows as this one, each exactly once.
-   */
+  /** Whether connections that {@link #join} see the same rows as this one, each exactly once. */
   boolean sharesItsMoment();
 
   /**
-   * The highest watermark among the matching rows, staying below any value that an open transaction is known to be using.
+   * The highest watermark among the matching rows, staying below any value that an open transaction
+   * is known to be using.
    */
-  Optional<Watermark> highest(SourceRelation table, List<SourceField> fields, SqlCondition where)
+  Optional<Watermark> highest(SourceTable table, List<SourceColumn> columns, SqlCondition where)
       throws SQLException;
 
   /**
    * Whether the watermark is beyond what this server has issued, as after a restore from a backup.
    */
-  boolean hasNotReached(Watermark mark) throws SQLException;
+  boolean hasNotReached(Watermark watermark) throws SQLException;
 
-  long count(SourceRelation table, SqlCondition where) throws SQLException;
+  long count(SourceTable table, SqlCondition where) throws SQLException;
 
-  /**
-   * A tuple comparison with the watermark, over as many leading columns as it has parts.
-   */
-  SqlCondition compare(SourceRelation table, List<SourceField> fields, Side side, Watermark mark);
+  /** A tuple comparison with the watermark, over as many leading columns as it has parts. */
+  SqlCondition compare(
+      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark);
 
-  /**
-   * The condition that matches rows which cannot be compared with a watermark, such as NULLs.
-   */
-  SqlCondition unmarked(List<SourceField> fields);
+  /** The condition that matches rows which cannot be compared with a watermark, such as NULLs. */
+  SqlCondition unmarked(List<SourceColumn> columns);
 
   /**
    * Splits a read into ranges: every row satisfies exactly one of the returned conditions.
    *
-   * @param wide the read has no lower bound
+   * @param unbounded the read has no lower bound
    * @param snapshot a row that is not read will count as deleted
    */
   List<SqlCondition> ranges(
-      SourceRelation table, SqlCondition where, boolean wide, boolean snapshot, int readers)
+      SourceTable table, SqlCondition where, boolean unbounded, boolean snapshot, int readers)
       throws SQLException;
 
   /** A query for the fields, without a WHERE clause. */
-  String select(SourceRelation table, List<SourceField> fields);
+  String select(SourceTable table, List<SourceColumn> columns);
+
+  /** Joins a snapshot, and returns the connection, ready to stream a range. */
+  Connection join(String snapshotId, boolean snapshot) throws SQLException;
 
   /**
-   * Joins a snapshot, and returns the connection, ready to stream a range.
-   */
-  Connection join(String moment, boolean snapshot) throws SQLException;
-
-  /**
-   * Locks the tables of a read, after {@link #join}. Fails if that would wait for the snapshot to end.
+   * Locks the tables of a read, after {@link #join}. Fails if that would wait for the snapshot to
+   * end.
    */
   void claim(String select, SqlCondition where) throws SQLException;
 
-  /**
-   * The reader for one column of a {@link #select} result.
-   */
-  Reader reader(SourceField field, ResultSet result, int column) throws SQLException;
+  /** The reader for one column of a {@link #select} result. */
+  Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException;
 
-  /**
-   * Converts an error to one that is safe to log. {@code doing} is like "reading dbo.orders".
-   */
+  /** Converts an error to one that is safe to log. {@code doing} is like "reading dbo.orders". */
   EspelhoException explain(SQLException error, String doing);
 
-  /**
-   * May be called from any thread, and aborts a running statement.
-   */
+  /** May be called from any thread, and aborts a running statement. */
   @Override
   void close();
 }

@@ -18,9 +18,7 @@ import java.util.regex.Pattern;
 import org.postgresql.Driver;
 import org.postgresql.PGProperty;
 
-/**
- * Parses a query source's JDBC URL into the settings that the streaming job's connectors take.
- */
+/** Parses a query source's JDBC URL into the settings that the streaming job's connectors take. */
 public final class SourceUrl {
   public static final String SQL_SERVER = "jdbc:sqlserver://";
 
@@ -108,9 +106,7 @@ public final class SourceUrl {
         PostgresSettings.CommitRecordMode.OFF);
   }
 
-  /**
-   * Rewrites the setting names in a connector's error message to those of a query source.
-   */
+  /** Rewrites the setting names in a connector's error message to those of a query source. */
   public static EspelhoException reworded(EspelhoException failure) {
     String message =
         IN_URL

@@ -9,9 +9,7 @@ import org.jspecify.annotations.Nullable;
 public record SqlCondition(String sql, List<String> parameters) implements Serializable {
   public static final SqlCondition ALWAYS = new SqlCondition("", List.of());
 
-  /**
-   * A user's filter. The added line break ends any trailing SQL comment.
-   */
+  /** A user's filter. The added line break ends any trailing SQL comment. */
   public static SqlCondition filter(@Nullable String sql) {
     return sql == null ? ALWAYS : new SqlCondition(sql + "\n", List.of());
   }
@@ -28,9 +26,7 @@ public record SqlCondition(String sql, List<String> parameters) implements Seria
     return new SqlCondition("NOT (" + sql + ")", parameters);
   }
 
-  /**
-   * The WHERE clause with a leading space, or an empty string.
-   */
+  /** The WHERE clause with a leading space, or an empty string. */
   public String where() {
     return sql.isEmpty() ? "" : " WHERE (" + sql + ")";
   }

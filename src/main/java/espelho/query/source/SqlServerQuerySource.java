@@ -1,28 +1,28 @@
 package espelho.query.source;
 
-import static java.util.Objects.requireNonNull;
-
 import espelho.config.SqlServerSettings;
-import espelho.connector.sqlserver.CaptureCatalog;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.ColumnWidthCheck;
+import espelho.connector.sqlserver.KeyBound;
+import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerCatalog.RowVersioning;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.source.sqlserver.ColumnWidthCheck;
-import espelho.source.sqlserver.reader.KeyBound;
-import espelho.source.sqlserver.reader.KeySplitter;
+import espelho.model.ValueKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,25 +30,16 @@ import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 
 /**
- * A SQL Server query source. Its connections cannot share a snapshot, so a read that must be consistent runs as a single statement, provided that the database keeps row versions.
+ * A SQL Server query source. Its connections cannot share a snapshot, so a read that must be
+ * consistent runs as a single statement, provided that the database keeps row versions.
  */
 final class SqlServerQuerySource implements QuerySource {
-  private static final String VERSIONING =
-      "SELECT snapshot_isolation_state, is_read_committed_snapshot_on FROM sys.databases WHERE database_id = DB_ID()";
-  private static final int SNAPSHOT_ISOLATION_ON = 1;
   private static final int RAISED_BY_DRIVER = 0;
-
-  /** The isolation level under which one statement sees one moment. */
-  private enum Versioning {
-    NONE,
-    READ_COMMITTED,
-    SNAPSHOT
-  }
 
   private final SqlServerSettings settings;
   private final SqlServerSession session;
-  private final Map<TableName, SourceTable> tables = new HashMap<>();
-  private Versioning versioning = Versioning.NONE;
+
+  private RowVersioning versioning = RowVersioning.NONE;
   private boolean inSnapshotIsolation;
 
   SqlServerQuerySource(SqlServerSettings settings) {
@@ -62,53 +53,28 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public Map<TableName, SourceRelation> describe(List<TableName> written, Findings findings)
+  public Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
       throws SQLException {
-    versioning =
-        session
-            .list(
-                VERSIONING,
-                row ->
-                    row.getBoolean(2)
-                        ? Versioning.READ_COMMITTED
-                        : row.getInt(1) == SNAPSHOT_ISOLATION_ON
-                            ? Versioning.SNAPSHOT
-                            : Versioning.NONE)
-            .get(0);
-    SqlServerCatalog reader = new SqlServerCatalog(session, written);
-    CaptureCatalog catalog = reader.readWithoutCapture();
-    Map<TableName, SourceRelation> relations = new HashMap<>();
+    SqlServerCatalog catalog = new SqlServerCatalog(session, written);
+    versioning = catalog.rowVersioning();
+    Map<TableName, SourceTable> tables = catalog.tables();
     for (TableName name : written) {
-      SourceTable table = catalog.tables().get(name);
-      if (table == null) {
-        MissingTableError.report(name, reader.visibleTables(), findings);
-      } else {
-        tables.put(table.name(), table);
-        relations.put(
-            name,
-            new SourceRelation(
-                table.name(),
-                fields(table.columns()),
-                table.uniqueKeys().stream().map(SqlServerQuerySource::fields).toList()));
+      if (!tables.containsKey(name)) {
+        MissingTableError.report(name, catalog.visibleTables(), findings);
       }
     }
-    return relations;
-  }
-
-  private static List<SourceField> fields(List<SourceColumn> columns) {
-    return columns.stream().map(SqlServerValues::field).toList();
+    return tables;
   }
 
   @Override
   public void advise(
-      SourceRelation table,
+      SourceTable table,
       TableBinding binding,
-      Map<TargetColumn, SourceField> fields,
+      Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       Findings findings) {
-    fields.forEach(
-        (target, field) -> ColumnWidthCheck.check(binding, target, column(table, field), findings));
-    if (snapshot && versioning == Versioning.NONE) {
+    columns.forEach((target, column) -> ColumnWidthCheck.check(binding, target, column, findings));
+    if (snapshot && versioning == RowVersioning.NONE) {
       findings.warning(
           "The source keeps no row versions, so a snapshot is not of one moment: a row whose key or indexed value changes during the read may be"
               + " absent until the next run.",
@@ -120,9 +86,9 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public Optional<String> objection(
-      SourceRelation table, List<SourceField> fields, SqlCondition where) throws SQLException {
+      SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     try {
-      session.list("SELECT TOP (0) " + from(table, fields) + where.where(), row -> true);
+      session.list("SELECT TOP (0) " + from(table, columns) + where.where(), row -> true);
       return Optional.empty();
     } catch (SQLException e) {
       if (e.getErrorCode() == RAISED_BY_DRIVER) {
@@ -133,7 +99,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public String freeze(List<String> queries, BiConsumer<String, SQLException> refused) {
+  public String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure) {
     return versioning.name();
   }
 
@@ -150,28 +116,29 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public Optional<Watermark> highest(
-      SourceRelation table, List<SourceField> fields, SqlCondition where) throws SQLException {
-    SqlCondition marked = where.and(unmarked(fields).negated());
-    if (fields.get(0).kind() == ValueKind.ROWVERSION) {
-      marked = marked.and(compare(table, fields, Side.BELOW, lowestOpenVersion()));
+      SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
+    SqlCondition comparable = where.and(unmarked(columns).negated());
+    if (columns.get(0).kind() == ValueKind.ROWVERSION) {
+      comparable = comparable.and(compare(table, columns, Side.BELOW, lowestOpenVersion()));
     }
     String order =
-        fields.stream()
-            .map(field -> SqlServerSession.quote(field.name()) + " DESC")
+        columns.stream()
+            .map(column -> SqlServerSession.quote(column.name()) + " DESC")
             .collect(Collectors.joining(", "));
     return session
         .list(
-            "SELECT TOP (1) " + from(table, fields) + marked.where() + " ORDER BY " + order,
-            row -> Watermark.read(this, fields, row),
-            marked.arguments())
+            "SELECT TOP (1) " + from(table, columns) + comparable.where() + " ORDER BY " + order,
+            row -> Watermark.read(this, columns, row),
+            comparable.arguments())
         .stream()
         .flatMap(Optional::stream)
         .findFirst();
   }
 
   @Override
-  public boolean hasNotReached(Watermark mark) throws SQLException {
-    return mark.first().kind() == ValueKind.ROWVERSION && !mark.isSurelyBefore(lowestOpenVersion());
+  public boolean hasNotReached(Watermark watermark) throws SQLException {
+    return watermark.first().kind() == ValueKind.ROWVERSION
+        && !watermark.isSurelyBefore(lowestOpenVersion());
   }
 
   private Watermark lowestOpenVersion() throws SQLException {
@@ -182,10 +149,10 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public long count(SourceRelation table, SqlCondition where) throws SQLException {
+  public long count(SourceTable table, SqlCondition where) throws SQLException {
     return session
         .list(
-            "SELECT COUNT_BIG(*) FROM " + catalogued(table).quotedName() + where.where(),
+            "SELECT COUNT_BIG(*) FROM " + SqlServerSession.quote(table.name()) + where.where(),
             row -> row.getLong(1),
             where.arguments())
         .get(0);
@@ -193,32 +160,49 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public SqlCondition compare(
-      SourceRelation table, List<SourceField> fields, Side side, Watermark mark) {
-    return SqlServerValues.compare(
-        SqlServerValues.bound(fields.stream().map(field -> column(table, field)).toList(), mark),
-        side);
+      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark) {
+    List<Object> values = new ArrayList<>();
+    for (Watermark.Part part : watermark.parts()) {
+      // A datetime counts thirds of a millisecond, but its literal may have only three digits.
+      boolean millis = !columns.get(values.size()).type().equals("datetime2");
+      values.add(
+          millis && part.value() instanceof LocalDateTime time
+              ? time.truncatedTo(ChronoUnit.MILLIS)
+              : part.value());
+    }
+    return compare(new KeyBound(columns.subList(0, values.size()), values, true), side);
+  }
+
+  private static SqlCondition compare(KeyBound bound, Side side) {
+    List<String> parameters = new ArrayList<>();
+    String sql =
+        switch (side) {
+          case AT_OR_ABOVE -> bound.atOrAbove(parameters);
+          case BELOW -> bound.below(parameters);
+          case AT_OR_BELOW -> bound.atOrBelow(parameters);
+        };
+    return new SqlCondition(sql, parameters);
   }
 
   @Override
-  public SqlCondition unmarked(List<SourceField> fields) {
+  public SqlCondition unmarked(List<SourceColumn> columns) {
     return new SqlCondition(
-        fields.stream()
-            .map(field -> SqlServerSession.quote(field.name()) + " IS NULL")
+        columns.stream()
+            .map(column -> SqlServerSession.quote(column.name()) + " IS NULL")
             .collect(Collectors.joining(" OR ")),
         List.of());
   }
 
   @Override
   public List<SqlCondition> ranges(
-      SourceRelation table, SqlCondition where, boolean wide, boolean snapshot, int readers)
+      SourceTable table, SqlCondition where, boolean unbounded, boolean snapshot, int readers)
       throws SQLException {
     List<SqlCondition> ranges = new ArrayList<>();
     SqlCondition from = SqlCondition.ALWAYS;
-    if (wide && !(snapshot && versioning != Versioning.NONE)) {
-      for (KeyBound bound :
-          new KeySplitter(session, settings.chunkRows()).bounds(catalogued(table))) {
-        ranges.add(from.and(SqlServerValues.compare(bound, Side.BELOW)));
-        from = SqlServerValues.compare(bound, Side.AT_OR_ABOVE);
+    if (unbounded && !(snapshot && versioning != RowVersioning.NONE)) {
+      for (KeyBound bound : new KeySplitter(session, settings.chunkRows()).bounds(table)) {
+        ranges.add(from.and(compare(bound, Side.BELOW)));
+        from = compare(bound, Side.AT_OR_ABOVE);
       }
     }
     ranges.add(from);
@@ -226,16 +210,17 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public String select(SourceRelation table, List<SourceField> fields) {
-    return "SELECT " + from(table, fields);
+  public String select(SourceTable table, List<SourceColumn> columns) {
+    return "SELECT " + from(table, columns);
   }
 
   /**
-   * Only snapshot modes use SNAPSHOT isolation. Other reads stay at READ COMMITTED, where waiting for a locked row picks up a late commit.
+   * Only snapshot modes use SNAPSHOT isolation. Other reads stay at READ COMMITTED, where waiting
+   * for a locked row picks up a late commit.
    */
   @Override
-  public Connection join(String moment, boolean snapshot) throws SQLException {
-    boolean wanted = snapshot && Versioning.valueOf(moment) == Versioning.SNAPSHOT;
+  public Connection join(String snapshotId, boolean snapshot) throws SQLException {
+    boolean wanted = snapshot && RowVersioning.valueOf(snapshotId) == RowVersioning.SNAPSHOT;
     if (wanted != inSnapshotIsolation) {
       session.attempt(
           List.of("SET TRANSACTION ISOLATION LEVEL " + (wanted ? "SNAPSHOT" : "READ COMMITTED")));
@@ -248,8 +233,8 @@ final class SqlServerQuerySource implements QuerySource {
   public void claim(String select, SqlCondition where) {}
 
   @Override
-  public Reader reader(SourceField field, ResultSet result, int column) throws SQLException {
-    return ValueReader.of(result.getMetaData().getColumnTypeName(column), field.type())::read;
+  public Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException {
+    return ValueReader.of(result, index, column.type())::read;
   }
 
   @Override
@@ -263,19 +248,7 @@ final class SqlServerQuerySource implements QuerySource {
     session.close();
   }
 
-  private String from(SourceRelation table, List<SourceField> fields) {
-    return fields.stream()
-            .map(field -> SqlServerSession.quote(field.name()))
-            .collect(Collectors.joining(", "))
-        + " FROM "
-        + catalogued(table).quotedName();
-  }
-
-  private SourceColumn column(SourceRelation table, SourceField field) {
-    return catalogued(table).columns().get(table.fields().indexOf(field));
-  }
-
-  private SourceTable catalogued(SourceRelation table) {
-    return requireNonNull(tables.get(table.name()));
+  private static String from(SourceTable table, List<SourceColumn> columns) {
+    return SqlServerSession.quote(columns) + " FROM " + SqlServerSession.quote(table.name());
   }
 }

@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.config.ExtractionSettings;
 import espelho.connector.sqlserver.ValueReader;
+import espelho.model.SourceColumn;
+import espelho.model.ValueKind;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -19,7 +21,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A tuple of column values that bounds a query source's read, such as the highest value read so far.
+ * A tuple of column values that bounds a query source's read, such as the highest value read so
+ * far.
  */
 public record Watermark(List<Part> parts) {
 
@@ -37,16 +40,12 @@ public record Watermark(List<Part> parts) {
       return rank instanceof BigDecimal number ? kind.value(number) : rank;
     }
 
-    /**
-     * The value at full precision, in a format that both SQL Server and PostgreSQL parse.
-     */
+    /** The value at full precision, in a format that both SQL Server and PostgreSQL parse. */
     public String text() {
       return ValueReader.text(value());
     }
 
-    /**
-     * Watermarks are row values, which stay out of logs.
-     */
+    /** Watermarks are row values, which stay out of logs. */
     @Override
     public String toString() {
       return kind.name();
@@ -66,10 +65,8 @@ public record Watermark(List<Part> parts) {
     return new Watermark(List.of(Part.of(kind, value)));
   }
 
-  /**
-   * Reads a watermark from the current row; empty if any value has no rank.
-   */
-  static Optional<Watermark> read(QuerySource source, List<SourceField> fields, ResultSet row)
+  /** Reads a watermark from the current row; empty if any value has no rank. */
+  static Optional<Watermark> read(QuerySource source, List<SourceColumn> fields, ResultSet row)
       throws SQLException {
     List<Part> parts = new ArrayList<>();
     for (int i = 0; i < fields.size(); i++) {
@@ -101,7 +98,8 @@ public record Watermark(List<Part> parts) {
   }
 
   /**
-   * The next run's lower bound: this watermark less the overlap. An hour repeated by a clock change is read from its start, since rows are written into it twice.
+   * The next run's lower bound: this watermark less the overlap. An hour repeated by a clock change
+   * is read from its start, since rows are written into it twice.
    */
   public Watermark resumption(ExtractionSettings.@Nullable Overlap overlap, ZoneId sourceZone) {
     Watermark lower = less(overlap);
@@ -119,18 +117,14 @@ public record Watermark(List<Part> parts) {
         : Optional.empty();
   }
 
-  /**
-   * Subtracts the overlap from the first column, and drops the other columns.
-   */
+  /** Subtracts the overlap from the first column, and drops the other columns. */
   public Watermark less(ExtractionSettings.@Nullable Overlap overlap) {
     return overlap != null && first().rank() instanceof BigDecimal rank
         ? new Watermark(List.of(new Part(first().kind(), rank.subtract(overlap.amount()))))
         : this;
   }
 
-  /**
-   * Whether this sorts first. False if that depends on the source's collation.
-   */
+  /** Whether this sorts first. False if that depends on the source's collation. */
   public boolean isSurelyBefore(Watermark other) {
     for (int i = 0; i < Math.min(parts.size(), other.parts.size()); i++) {
       Object mine = parts.get(i).rank();

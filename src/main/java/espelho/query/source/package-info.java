@@ -1,6 +1,4 @@
-/**
- * The databases that are read by query: their connections, watermarks and SQL dialects.
- */
+/** The databases that are read by query: their connections, watermarks and SQL dialects. */
 @NullMarked
 package espelho.query.source;
 

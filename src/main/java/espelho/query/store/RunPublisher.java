@@ -5,8 +5,8 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.EspelhoException;
+import espelho.model.SourceColumn;
 import espelho.model.TableName;
-import espelho.query.source.SourceField;
 import espelho.query.source.Watermark;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -149,7 +149,7 @@ public final class RunPublisher {
             sql,
             row -> {
               List<Watermark.Part> parts = new ArrayList<>();
-              for (SourceField field : staging.table().watermark()) {
+              for (SourceColumn field : staging.table().watermark()) {
                 parts.add(new Watermark.Part(field.kind(), row.getObject(parts.size() + 1)));
               }
               return new Watermark(parts);

@@ -5,8 +5,8 @@ import espelho.config.PipelineSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
+import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
-import espelho.query.source.SourceField;
 import espelho.query.source.Watermark;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -110,7 +110,7 @@ public final class WatermarkStore {
   }
 
   private Watermark parse(List<String> values) {
-    List<SourceField> fields = table.watermark();
+    List<SourceColumn> fields = table.watermark();
     try {
       if (values.size() == fields.size()) {
         return new Watermark(
@@ -166,8 +166,8 @@ public final class WatermarkStore {
       suffix,
       table.definition(),
       columns().toArray(String[]::new),
-      table.watermark().stream().map(SourceField::name).toArray(String[]::new),
-      table.watermark().stream().map(SourceField::type).toArray(String[]::new),
+      table.watermark().stream().map(SourceColumn::name).toArray(String[]::new),
+      table.watermark().stream().map(SourceColumn::type).toArray(String[]::new),
       next == null ? null : next.texts(),
       run
     };

@@ -6,16 +6,17 @@ import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.encode.FlatMessageEncoder;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -67,7 +68,8 @@ final class SelfBoundTables {
       }
       // A first run must exclude an uncaptured column explicitly. On later runs it only warns.
       if (known != null
-          && table.instances().stream().noneMatch(instance -> instance.captures(column))) {
+          && catalog.instances(mapping.source()).stream()
+              .noneMatch(instance -> instance.captures(column))) {
         findings.warning(
             "Column "
                 + column.name()
@@ -82,7 +84,7 @@ final class SelfBoundTables {
       }
     }
     // Changes made before a column was dropped still have its values.
-    for (CaptureInstance instance : table.instances()) {
+    for (CaptureInstance instance : catalog.instances(mapping.source())) {
       instance.columns().stream()
           .filter(captured -> table.column(captured.sourceColumnId()).isEmpty())
           .forEach(
@@ -105,7 +107,7 @@ final class SelfBoundTables {
             .filter(column -> !mapping.columns().excludes(column.name()))
             .mapToLong(
                 column ->
-                    column.isLarge()
+                    SqlServerTypes.isLarge(column)
                         ? Integer.MAX_VALUE
                         : 6L * (column.maxBytes() + column.name().length()))
             .sum()
@@ -153,6 +155,6 @@ final class SelfBoundTables {
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
     }
-    return new CaptureCatalog(Map.of());
+    return CaptureCatalog.EMPTY;
   }
 }

@@ -4,6 +4,7 @@ import espelho.config.SqlServerSettings;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
@@ -43,7 +44,7 @@ final class ChangeTableBacklog {
               Map.of(),
               Set.of(),
               Optional.empty(),
-              new CaptureJob(session).health(new Lsn(0, 0)).stalled());
+              new CaptureJob(session).health(LsnArithmetic.LOWEST).stalled());
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings, e);
     }
@@ -59,8 +60,7 @@ final class ChangeTableBacklog {
     StringJoiner firstChanges = new StringJoiner(" UNION ALL ");
     for (int i = 0; i < tables.size(); i++) {
       Optional<CaptureInstance> instance =
-          catalog.table(tables.get(i)).stream()
-              .flatMap(table -> table.instances().stream())
+          catalog.instances(tables.get(i)).stream()
               .filter(one -> one.holdsAfter(applied))
               .findFirst();
       if (restored

@@ -2,8 +2,10 @@ package espelho.source.sqlserver;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.ColumnWidthCheck;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.source.FieldMappingCheck;
@@ -12,29 +14,27 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The start-up checks of one captured table's columns against the target's.
- */
+/** The start-up checks of one captured table's columns against the target's. */
 final class SourceColumnCheck {
-  private final CapturedTable feed;
+  private final CapturedTable captured;
   private final TableBinding binding;
   private final boolean resumes;
   private final Findings findings;
 
-  SourceColumnCheck(CapturedTable feed, boolean resumes, Findings findings) {
-    this.feed = feed;
-    binding = feed.binding();
+  SourceColumnCheck(CapturedTable captured, boolean resumes, Findings findings) {
+    this.captured = captured;
+    binding = captured.binding();
     this.resumes = resumes;
     this.findings = findings;
   }
 
   void run() {
     Map<String, SourceColumn> byName = new LinkedHashMap<>();
-    feed.table().columns().forEach(column -> byName.put(column.name(), column));
+    captured.table().columns().forEach(column -> byName.put(column.name(), column));
     FieldMappingCheck fields =
         new FieldMappingCheck(binding, List.copyOf(byName.keySet()), findings);
     fields.checkNamedFields(resumes);
-    feed.missed().forEach(this::refuseMissed);
+    captured.missed().forEach(this::reportUncaptured);
     Map<TargetColumn, SourceColumn> sources = new LinkedHashMap<>();
     fields
         .route()
@@ -46,21 +46,21 @@ final class SourceColumnCheck {
     }
   }
 
-  private void refuseMissed(SourceColumn column) {
+  private void reportUncaptured(SourceColumn column) {
     if (column.computed()) {
       findings.problem(
           subject(column) + " is computed, and SQL Server captures only NULL for it.",
           "Add it to exclude_columns, or make the target's column GENERATED ALWAYS AS (...) STORED.");
     } else {
       findings.problem(
-          subject(column) + " is not in capture instance " + feed.instance().name() + ".",
-          "Add it to exclude_columns, or run, as db_owner: " + feed.secondInstanceSql());
+          subject(column) + " is not in capture instance " + captured.instance().name() + ".",
+          "Add it to exclude_columns, or run, as db_owner: " + captured.secondInstanceSql());
     }
   }
 
   private void checkTarget(TargetColumn target, SourceColumn source) {
     boolean key = binding.key().contains(target);
-    if (key && (source.isLarge() || source.computed())) {
+    if (key && (SqlServerTypes.isLarge(source) || source.computed())) {
       findings.problem(
           subject(source) + " cannot be in primary_key: SQL Server does not capture its old value.",
           "Choose a key without computed, (max), xml, text or image columns.");
@@ -69,7 +69,7 @@ final class SourceColumnCheck {
   }
 
   private void checkKeyIsUnique(List<SourceColumn> key) {
-    if (feed.table().uniqueKeys().stream().noneMatch(key::containsAll)) {
+    if (captured.table().uniqueKeys().stream().noneMatch(key::containsAll)) {
       findings.warning(
           "No unique index at the source keeps the primary_key of "
               + binding.source()

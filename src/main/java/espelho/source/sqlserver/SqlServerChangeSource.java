@@ -34,12 +34,12 @@ public final class SqlServerChangeSource implements ChangeSource {
   private static final long serialVersionUID = 1L;
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
-  private static final Duration WATCH_INTERVAL = Duration.ofSeconds(2);
+  private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(2);
 
-  /** How long a capture job that runs may take to work off its backlog. */
-  private static final Duration CAPTURE_PATIENCE = Duration.ofMinutes(30);
+  /** How long a running capture job may take to work off its backlog. */
+  private static final Duration CAPTURE_TIMEOUT = Duration.ofMinutes(30);
 
-  private final ReaderSettings replication;
+  private final ReaderSettings readerSettings;
   private final Map<TableName, Set<String>> verified;
 
   public SqlServerChangeSource(
@@ -52,36 +52,37 @@ public final class SqlServerChangeSource implements ChangeSource {
             new SourceIdentity(Map.of()),
             Map.of(),
             POLL_INTERVAL,
-            WATCH_INTERVAL));
+            HEALTH_INTERVAL));
   }
 
-  SqlServerChangeSource(ReaderSettings replication) {
-    this(replication, Map.of());
+  SqlServerChangeSource(ReaderSettings readerSettings) {
+    this(readerSettings, Map.of());
   }
 
-  private SqlServerChangeSource(ReaderSettings replication, Map<TableName, Set<String>> verified) {
-    this.replication = replication;
+  private SqlServerChangeSource(
+      ReaderSettings readerSettings, Map<TableName, Set<String>> verified) {
+    this.readerSettings = readerSettings;
     this.verified = verified;
   }
 
   @Override
   public ChangeSource verified(Map<TableName, Set<String>> columns) {
-    return new SqlServerChangeSource(replication, Map.copyOf(columns));
+    return new SqlServerChangeSource(readerSettings, Map.copyOf(columns));
   }
 
   @Override
   public ChangeSource resuming(Map<TableName, LogPositions> tables) {
-    return new SqlServerChangeSource(replication.withResumed(tables), verified);
+    return new SqlServerChangeSource(readerSettings.withResumed(tables), verified);
   }
 
   @Override
   public ChangeSource withTables(List<TableBinding> tables) {
-    return new SqlServerChangeSource(replication.withBindings(tables), verified);
+    return new SqlServerChangeSource(readerSettings.withBindings(tables), verified);
   }
 
   @Override
   public String description() {
-    return "SQL Server " + replication.settings().database();
+    return "SQL Server " + readerSettings.settings().database();
   }
 
   @Override
@@ -89,11 +90,11 @@ public final class SqlServerChangeSource implements ChangeSource {
     History known =
         history == null ? new History(Map.of(), LogPositions.NONE, true, false) : history;
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
-    try (SqlServerSession session = new SqlServerSession(replication.settings())) {
-      ReaderSettings checked = replication.withBaseline(baseline(known));
+    try (SqlServerSession session = new SqlServerSession(readerSettings.settings())) {
+      ReaderSettings checked = readerSettings.withBaseline(baseline(known));
       return new SqlServerSourceCheck(checked, session, applied, findings).run(verified).identity();
     } catch (SQLException e) {
-      Finding finding = SqlServerErrors.describe(replication.settings(), e);
+      Finding finding = SqlServerErrors.describe(readerSettings.settings(), e);
       findings.problem(finding.what(), finding.remedy());
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
@@ -105,10 +106,10 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public LogPositions currentEnd() {
-    try (SqlServerSession session = new SqlServerSession(replication.settings())) {
+    try (SqlServerSession session = new SqlServerSession(readerSettings.settings())) {
       CaptureJob capture = new CaptureJob(session);
       CaptureJob.Fence now = capture.fence();
-      Instant deadline = Instant.now().plus(CAPTURE_PATIENCE);
+      Instant deadline = Instant.now().plus(CAPTURE_TIMEOUT);
       Optional<Lsn> end = now.passed();
       while (end.isEmpty()) {
         if (capture.staysStalled() || Instant.now().isAfter(deadline)) {
@@ -118,12 +119,12 @@ public final class SqlServerChangeSource implements ChangeSource {
                   + " changes is unknown. "
                   + SqlServerSourceCheck.START_CAPTURE);
         }
-        Thread.sleep(replication.pollInterval().toMillis());
+        Thread.sleep(readerSettings.pollInterval().toMillis());
         end = now.passed();
       }
       return LogPositions.of(List.of(end.get()));
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(replication.settings(), e);
+      throw SqlServerErrors.explain(readerSettings.settings(), e);
     } catch (InterruptedException e) {
       throw interrupted(e);
     }
@@ -133,7 +134,7 @@ public final class SqlServerChangeSource implements ChangeSource {
   public SourceBacklog backlog(
       List<TableName> tables, LogPositions applied, Map<String, String> identity) {
     return ChangeTableBacklog.after(
-        applied, replication.settings(), tables, new SourceIdentity(identity));
+        applied, readerSettings.settings(), tables, new SourceIdentity(identity));
   }
 
   @Override
@@ -143,15 +144,19 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public Source<SourceEvent, ?, ?> createSource(Map<String, String> identity) {
-    return new SqlServerCdcSource(replication.withBaseline(new SourceIdentity(identity)));
+    return new SqlServerCdcSource(readerSettings.withBaseline(new SourceIdentity(identity)));
   }
 
-  /** Without saved state, only a table with a position of its own carries on from its past. */
+  /**
+   * The stored identity. Without restored state, only tables with a position of their own keep
+   * theirs.
+   */
   private SourceIdentity baseline(History history) {
     return new SourceIdentity(history.identity())
         .without(
-            replication.tables().stream()
-                .filter(table -> !history.restored() && replication.resumesAfter(table).isEmpty())
+            readerSettings.tables().stream()
+                .filter(
+                    table -> !history.restored() && readerSettings.resumesAfter(table).isEmpty())
                 .toList());
   }
 

@@ -1,15 +1,16 @@
 package espelho.source.sqlserver;
 
 import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.LsnArithmetic;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.Findings;
 import espelho.model.Findings.Finding;
 import espelho.model.Lsn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.sqlserver.reader.CapturedTable;
@@ -29,9 +30,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The start-up checks of a SQL Server source: capture, retention, permissions and columns.
- */
+/** The start-up checks of a SQL Server source: capture, retention, permissions and columns. */
 final class SqlServerSourceCheck {
   static final String START_CAPTURE =
       "Start SQL Server Agent and run EXEC sys.sp_cdc_start_job; sys.dm_cdc_errors tells why a"
@@ -57,8 +56,8 @@ final class SqlServerSourceCheck {
 
   SourceIdentity run(Map<TableName, Set<String>> verified)
       throws SQLException, InterruptedException {
-    SqlServerCatalog catalogs = new SqlServerCatalog(session, settings.tables());
-    boolean enabled = catalogs.isCaptureEnabled();
+    SqlServerCatalog catalogReader = new SqlServerCatalog(session, settings.tables());
+    boolean enabled = catalogReader.isCaptureEnabled();
     if (!enabled) {
       findings.problem(
           "Change data capture is off for the database " + settings.settings().database() + ".",
@@ -67,20 +66,20 @@ final class SqlServerSourceCheck {
                   ? " Then change group_id_suffix to load afresh."
                   : ""));
     }
-    CaptureCatalog catalog = enabled ? catalogs.read() : new CaptureCatalog(Map.of());
-    List<TableName> visible = catalogs.visibleTables();
-    List<CapturedTable> feeds = new ArrayList<>();
+    CaptureCatalog catalog = enabled ? catalogReader.read() : CaptureCatalog.EMPTY;
+    List<TableName> visible = catalogReader.visibleTables();
+    List<CapturedTable> capturedTables = new ArrayList<>();
     for (TableBinding binding : settings.bindings()) {
-      feed(binding, visible, catalog).ifPresent(feeds::add);
+      checkTable(binding, visible, catalog).ifPresent(capturedTables::add);
     }
-    SourceIdentity next = settings.baseline().next(feeds, verified);
-    for (CapturedTable feed : feeds) {
-      new SourceColumnCheck(feed, resumes(feed.binding().source()), findings).run();
-      SchemaDriftCheck.lasting(feed, next)
+    SourceIdentity next = settings.baseline().next(capturedTables, catalog, verified);
+    for (CapturedTable captured : capturedTables) {
+      new SourceColumnCheck(captured, resumes(captured.binding().source()), findings).run();
+      SchemaDriftCheck.lasting(captured, next)
           .forEach(drift -> findings.warning(drift.what(), drift.remedy()));
     }
-    checkAccess(feeds);
-    if (!feeds.isEmpty()) {
+    checkAccess(capturedTables);
+    if (!capturedTables.isEmpty()) {
       checkCapture(catalog);
     }
     return next;
@@ -90,26 +89,25 @@ final class SqlServerSourceCheck {
     return settings.baseline().knows(table);
   }
 
-  /**
-   * The position that the target table has reached; empty while it is being loaded.
-   */
+  /** The position that the target table has reached; empty while it is being loaded. */
   private Optional<Lsn> reached(TableName table) {
     return Stream.concat(Stream.ofNullable(applied), settings.resumesAfter(table).stream())
         .max(LsnArithmetic.ORDER);
   }
 
   /**
-   * The LSN after which the table's changes must still exist. A table that was loaded on its own joins a stream that may be older than its capture instance.
+   * The LSN after which the table's changes must still exist. A table that was loaded on its own
+   * joins a stream that may be older than its capture instance.
    */
-  private @Nullable Lsn owedAfter(TableName table) {
+  private @Nullable Lsn neededAfter(TableName table) {
     Optional<Lsn> since = settings.baseline().since(table);
     return reached(table).map(lsn -> since.filter(it -> it.isAfter(lsn)).orElse(lsn)).orElse(null);
   }
 
-  private Optional<CapturedTable> feed(
+  private Optional<CapturedTable> checkTable(
       TableBinding binding, List<TableName> visible, CaptureCatalog catalog) {
     TableName name = binding.source();
-    List<TableName> found = CaptureCatalog.matching(name, visible, table -> table);
+    List<TableName> found = SourceTable.matching(name, visible, table -> table);
     if (found.size() != 1) {
       findings.problem(
           found.isEmpty()
@@ -123,67 +121,68 @@ final class SqlServerSourceCheck {
       findings.problem(
           "Change data capture is off for " + name + ".",
           "Run, as db_owner: "
-              + CapturedTable.enableSql(found.get(0), "")
+              + CaptureInstance.enableSql(found.get(0), "")
               + (resumes(name) ? " Then: " + RetentionCheck.RELOAD_TABLE : ""));
       return Optional.empty();
     }
-    Optional<Finding> breach =
-        RetentionCheck.breach(name, catalog, settings.baseline(), owedAfter(name));
-    if (breach.isPresent()) {
-      findings.problem(breach.get().what(), breach.get().remedy());
+    Optional<Finding> gap =
+        RetentionCheck.breach(name, catalog, settings.baseline(), neededAfter(name));
+    if (gap.isPresent()) {
+      findings.problem(gap.get().what(), gap.get().remedy());
       return Optional.empty();
     }
-    Optional<CapturedTable> feed =
-        CapturedTable.best(binding, table.get(), instance -> instance.start() != null);
-    if (feed.isEmpty()) {
+    Optional<CapturedTable> captured =
+        CapturedTable.best(binding, catalog, instance -> instance.start() != null);
+    if (captured.isEmpty()) {
       findings.problem("The capture job has not yet taken up " + name + ".", START_CAPTURE);
-    } else if (table.get().partitioned() && feed.get().instance().allowsSwitch()) {
+    } else if (table.get().partitioned() && captured.get().instance().allowsSwitch()) {
       findings.warning(
           "Rows that enter or leave " + name + " by a partition switch are not captured.",
           "Load afresh after each switch, or forbid them with @allow_partition_switch = 0.");
     }
-    return feed;
+    return captured;
   }
 
-  /**
-   * Probes all tables in one round trip, and one by one only to find which of them fail.
-   */
-  private void checkAccess(List<CapturedTable> feeds) throws SQLException {
-    if (feeds.isEmpty()
-        || refusal(feeds.stream().flatMap(feed -> probes(feed).stream()).toList()).isEmpty()) {
+  /** Probes all tables in one round trip, and one by one only to find which of them fail. */
+  private void checkAccess(List<CapturedTable> capturedTables) throws SQLException {
+    if (capturedTables.isEmpty()
+        || probeError(
+                capturedTables.stream().flatMap(captured -> probes(captured).stream()).toList())
+            .isEmpty()) {
       return;
     }
-    for (CapturedTable feed : feeds) {
-      TableName name = feed.binding().source();
-      Optional<SQLException> refusal = refusal(probes(feed));
-      if (refusal.isPresent() && SqlServerErrors.isDenied(refusal.get())) {
+    for (CapturedTable captured : capturedTables) {
+      TableName name = captured.binding().source();
+      Optional<SQLException> error = probeError(probes(captured));
+      if (error.isPresent() && SqlServerErrors.isDenied(error.get())) {
         findings.problem(
             "This login may not read " + name + " or its change table.",
             String.format(
                 "Run: GRANT SELECT ON %s TO <user>; GRANT SELECT ON SCHEMA::cdc TO <user>; and"
                     + " revoke any DENY.",
-                feed.table().quotedName()));
-      } else if (refusal.isPresent()) {
+                SqlServerSession.quote(captured.table().name())));
+      } else if (error.isPresent()) {
         findings.problem(
-            "The change table of " + name + " lacks a column: " + refusal.get().getMessage(),
+            "The change table of " + name + " lacks a column: " + error.get().getMessage(),
             "Espelho needs __$command_id, which older builds lack. Install the server's latest"
                 + " cumulative update, then run EXEC sys.sp_cdc_vupgrade;");
       }
     }
   }
 
-  private List<String> probes(CapturedTable feed) {
+  private List<String> probes(CapturedTable captured) {
     String columns =
-        ColumnProjection.ofTable(feed, new RowEncoderCache(settings.sourceTimeZone())).selectList();
+        ColumnProjection.ofTable(captured, new RowEncoderCache(settings.sourceTimeZone()))
+            .selectList();
     return List.of(
         "SELECT TOP (0) "
             + (columns.isEmpty() ? "1" : columns)
             + " FROM "
-            + feed.table().quotedName(),
-        "SELECT TOP (0) [__$command_id] FROM " + feed.instance().changeTable());
+            + SqlServerSession.quote(captured.table().name()),
+        "SELECT TOP (0) [__$command_id] FROM " + captured.instance().changeTable());
   }
 
-  private Optional<SQLException> refusal(List<String> statements) throws SQLException {
+  private Optional<SQLException> probeError(List<String> statements) throws SQLException {
     try {
       session.attempt(statements);
       return Optional.empty();

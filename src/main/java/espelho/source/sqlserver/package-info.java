@@ -1,6 +1,4 @@
-/**
- * The {@code sqlserver_cdc} source, and its start-up checks.
- */
+/** The {@code sqlserver_cdc} source, and its start-up checks. */
 @NullMarked
 package espelho.source.sqlserver;
 

@@ -3,6 +3,7 @@ package espelho.query.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.ExtractionSettings;
+import espelho.model.ValueKind;
 import java.math.BigDecimal;
 import java.util.List;
 import org.junit.jupiter.api.Test;

@@ -35,7 +35,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * Each test meets one fault twice on the stand-in: with the stock connector, then with Espelho's.
+ * Each test provokes one upstream fault on the stand-in: with the stock connector, which shows it,
+ * then with Espelho's source, which must not.
  */
 class ConnectorFixesIT extends SourceFixture {
   private StockSource stock;
@@ -113,7 +114,7 @@ class ConnectorFixesIT extends SourceFixture {
     try (FailingDriver failing = new FailingDriver("debezium-reader")) {
       stock.driver.runUntil(() -> failing.struck.get());
     }
-    // Without a word it gives up its only split, so even its checkpoints have nothing to read.
+    // The stock reader silently drops its only split, so even its checkpoints have nothing to read.
     await()
         .pollInSameThread()
         .until(() -> !stock.driver.step() && stock.driver.checkpoint().readers().get(0).isEmpty());

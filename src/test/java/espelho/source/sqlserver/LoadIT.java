@@ -185,7 +185,7 @@ class LoadIT extends SourceFixture {
     assertThat(poll).filteredOn(LoadIT::isWork).hasSize(4);
   }
 
-  /** Not one of the statements that repeat for as long as there is something to wait for. */
+  /** Whether a statement is other than the polls that repeat while the source waits. */
   private static boolean isWork(String sql) {
     return !sql.contains("lsn_time_mapping")
         && !sql.contains("log_scan_sessions")

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Whenever the replica cannot be known to be whole, and never otherwise. On the stand-in. */
+/** The job stops whenever changes may have been lost, and never otherwise. Runs on the stand-in. */
 class LoudStopsIT extends SourceFixture {
   private final Table other = items("other", 1);
   private final Table items = items("items", 1);

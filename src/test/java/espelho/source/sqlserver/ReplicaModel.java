@@ -86,7 +86,7 @@ final class ReplicaModel {
     return applied;
   }
 
-  /** The stream has passed the point from which no chunk is ahead of it. */
+  /** Whether the stream has passed the LSN at which the snapshot is consistent. */
   boolean isStreaming() {
     return applied.covers(consistentAt);
   }

@@ -18,13 +18,14 @@ import org.apache.flink.connector.base.source.reader.synchronization.FutureCompl
 import org.apache.flink.core.io.InputStatus;
 
 /**
- * Flink CDC's source reader, with a queue of one size-bounded fetch and connections that are reused across chunks. Upstream bounds its queues in rows, and opens three connections for each chunk.
+ * Flink CDC's source reader, with a queue of one size-bounded fetch and connections that are reused
+ * across chunks. Upstream bounds its queues in rows, and opens three connections for each chunk.
  */
 final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, JdbcSourceConfig> {
   private final SubtaskReader reader;
   private final AtomicBoolean closing;
   private final FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches;
-  private boolean reportedUnanswered;
+  private boolean reportedUnresponsive;
 
   static BoundedSourceReader create(
       ReaderSettings settings,
@@ -68,9 +69,9 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
 
   @Override
   public InputStatus pollNext(ReaderOutput<SourceEvent> output) throws Exception {
-    if (reader.isUnanswered() != reportedUnanswered) {
-      reportedUnanswered = !reportedUnanswered;
-      output.collect(new SourceEvent.Health(reportedUnanswered, -1));
+    if (reader.isUnanswered() != reportedUnresponsive) {
+      reportedUnresponsive = !reportedUnresponsive;
+      output.collect(new SourceEvent.Health(reportedUnresponsive, -1));
     }
     return super.pollNext(output);
   }
@@ -80,7 +81,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
     if (getNumberOfCurrentlyAssignedSplits() == 0) {
       reader.rest();
     }
-    if (reader.isUnanswered() != reportedUnanswered) {
+    if (reader.isUnanswered() != reportedUnresponsive) {
       // Flink polls a reader only after it has signalled that data is available.
       fetches.notifyAvailable();
     }

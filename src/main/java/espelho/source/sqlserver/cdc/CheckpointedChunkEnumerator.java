@@ -2,6 +2,7 @@ package espelho.source.sqlserver.cdc;
 
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.source.sqlserver.reader.ChunkPlanner;
@@ -21,20 +22,21 @@ import org.apache.flink.cdc.connectors.base.source.enumerator.IncrementalSourceE
 import org.apache.flink.cdc.connectors.base.source.meta.events.FinishedSnapshotSplitsReportEvent;
 import org.apache.flink.cdc.connectors.base.source.meta.offset.Offset;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Flink CDC's split enumerator, changed to count a chunk as finished only once a completed checkpoint covers it, and to plan chunks off the coordinator's thread.
+ * Flink CDC's split enumerator, changed to count a chunk as finished only once a completed
+ * checkpoint covers it, and to plan chunks off the coordinator's thread.
  *
- * <p>Upstream accepts a reader's report at once. If the reader is then restored from a checkpoint in which the chunk was unfinished, it reads the chunk again while the stream already runs, and can bring back a row that the stream has deleted. Upstream also blocks checkpoints while it splits a table.
+ * <p>Upstream accepts a reader's report at once. If the reader is then restored from a checkpoint
+ * in which the chunk was unfinished, it reads the chunk again while the stream already runs, and
+ * can bring back a row that the stream has deleted. Upstream also blocks checkpoints while it
+ * splits a table.
  */
 final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
   private static final long NOT_YET = Long.MAX_VALUE;
 
-  /**
-   * A reader's report that a chunk is finished, with the first checkpoint that began after it.
-   */
+  /** A reader's report that a chunk is finished, with the first checkpoint that began after it. */
   private record Report(int subtask, Offset offset, long checkpoint) {}
 
   private final ReaderSettings settings;
@@ -117,9 +119,7 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     super.notifyCheckpointComplete(checkpoint);
   }
 
-  /**
-   * Flink calls this for every reader that is reset to a checkpoint.
-   */
+  /** Flink calls this for every reader that is reset to a checkpoint. */
   @Override
   public void addSplitsBack(List<SourceSplitBase> splits, int subtask) {
     reports.values().removeIf(report -> report.subtask() == subtask);
@@ -146,9 +146,10 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
       return;
     }
     if (failure != null) {
-      boolean stays = EspelhoException.findIn(failure).filter(e -> !e.isTransient()).isPresent();
-      throw stays
-          ? new SuppressRestartsException(failure)
+      boolean permanent =
+          EspelhoException.findIn(failure).filter(e -> !e.isTransient()).isPresent();
+      throw permanent
+          ? RestartSuppression.decide(failure)
           : new IllegalStateException("The load could not be planned.", failure);
     }
     dialect.adopt(plans);

@@ -24,9 +24,13 @@ import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 
 /**
- * Flink CDC's split reader, changed to read on Flink's fetcher thread through {@link SubtaskReader} instead of Debezium.
+ * Flink CDC's split reader, changed to read on Flink's fetcher thread through {@link SubtaskReader}
+ * instead of Debezium.
  *
- * <p>Upstream reads on an extra thread; if an {@code Error} kills that, the stream ends while the job looks healthy (FLINK-38265). It also skips purged changes, ignores a table without a capture instance, writes NULL over uncaptured columns, queries every table in every poll, and holds a whole chunk or poll in memory.
+ * <p>Upstream reads on an extra thread; if an {@code Error} kills that, the stream ends while the
+ * job looks healthy (FLINK-38265). It also skips purged changes, ignores a table without a capture
+ * instance, writes NULL over uncaptured columns, queries every table in every poll, and holds a
+ * whole chunk or poll in memory.
  */
 final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceConfig> {
   private final SubtaskReader reader;
@@ -93,23 +97,23 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
   }
 
   private ChangeEventRecords chunk(SourceSplitBase split) throws IOException {
-    List<EventGroup> deliveries = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
-    if (deliveries.get(deliveries.size() - 1).reached() == null) {
-      return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+    List<EventGroup> groups = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
+    if (groups.get(groups.size() - 1).reached() == null) {
+      return ChangeEventRecords.forRecords(split.splitId(), records(groups));
     }
     splits.remove();
-    return ChangeEventRecords.forSnapshotRecords(split.splitId(), records(deliveries));
+    return ChangeEventRecords.forSnapshotRecords(split.splitId(), records(groups));
   }
 
   private ChangeEventRecords stream(SourceSplitBase split) {
-    List<EventGroup> deliveries =
+    List<EventGroup> groups =
         reader.follow(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
-    idle = deliveries.isEmpty();
-    return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+    idle = groups.isEmpty();
+    return ChangeEventRecords.forRecords(split.splitId(), records(groups));
   }
 
-  private static Iterator<SourceRecords> records(List<EventGroup> deliveries) {
-    return deliveries.stream().map(EventGroupRecord::wrap).iterator();
+  private static Iterator<SourceRecords> records(List<EventGroup> groups) {
+    return groups.stream().map(EventGroupRecord::wrap).iterator();
   }
 
   private static ChangeEventRecords nothing() {

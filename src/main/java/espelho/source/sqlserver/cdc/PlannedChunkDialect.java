@@ -24,9 +24,12 @@ import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.VarBinaryType;
 
 /**
- * Flink CDC's SQL Server dialect, changed to take its tables from the mapping and its chunks from {@code ChunkPlanner}.
+ * Flink CDC's SQL Server dialect, changed to take its tables from the mapping and its chunks from
+ * {@code ChunkPlanner}.
  *
- * <p>Upstream finds tables by regular expression and ignores a missing one. It fails on a space in a name, a hyphenated database, a table without a key, a binary key and a first key column that repeats (FLINK-36895). It reads every table's metadata for each table, and logs chunk bounds.
+ * <p>Upstream finds tables by regular expression and ignores a missing one. It fails on a space in
+ * a name, a hyphenated database, a table without a key, a binary key and a first key column that
+ * repeats (FLINK-36895). It reads every table's metadata for each table, and logs chunk bounds.
  */
 final class PlannedChunkDialect extends SqlServerDialect {
   private static final long serialVersionUID = 1L;
@@ -50,7 +53,8 @@ final class PlannedChunkDialect extends SqlServerDialect {
   }
 
   /**
-   * No schemas are saved in state, since a stale one would truncate the values of a widened column. The reader takes them from the catalog.
+   * No schemas are saved in state, since a stale one would truncate the values of a widened column.
+   * The reader takes them from the catalog.
    */
   @Override
   public Map<TableId, TableChange> discoverDataCollectionSchemas(JdbcSourceConfig config) {
@@ -58,7 +62,8 @@ final class PlannedChunkDialect extends SqlServerDialect {
   }
 
   /**
-   * Upstream silently drops the chunk of a table that is no longer mapped, then waits for it for ever.
+   * Upstream silently drops the chunk of a table that is no longer mapped, then waits for it for
+   * ever.
    */
   @Override
   public boolean isIncludeDataCollection(JdbcSourceConfig config, TableId table) {

@@ -16,11 +16,14 @@ import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 /**
  * Flink CDC's split assigner, changed so that the stream replays every change since the load began.
  *
- * <p>Upstream assigns each change to a chunk by comparing keys in Java's order, although the chunks were split in the server's, and so drops changes to GUID and text keys. For that lookup it also keeps every chunk in every checkpoint, for ever.
+ * <p>Upstream assigns each change to a chunk by comparing keys in Java's order, although the chunks
+ * were split in the server's, and so drops changes to GUID and text keys. For that lookup it also
+ * keeps every chunk in every checkpoint, for ever.
  */
 final class ReplayingSplitAssigner extends HybridSplitAssigner<JdbcSourceConfig> {
   /**
-   * With a parallelism of 1, upstream starts the stream without waiting for a checkpoint. {@link CheckpointedChunkEnumerator} has already waited for one.
+   * With a parallelism of 1, upstream starts the stream without waiting for a checkpoint. {@link
+   * CheckpointedChunkEnumerator} has already waited for one.
    */
   private static final int PARALLELISM = 1;
 

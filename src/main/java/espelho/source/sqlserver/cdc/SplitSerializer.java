@@ -11,7 +11,8 @@ import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Flink CDC's split serializer, changed to store {@link StreamOffset}s. Upstream keeps only an offset's LSNs, and builds a JSON mapper for each offset in each checkpoint.
+ * Flink CDC's split serializer, changed to store {@link StreamOffset}s. Upstream keeps only an
+ * offset's LSNs, and builds a JSON mapper for each offset in each checkpoint.
  */
 final class SplitSerializer extends SourceSplitSerializer {
   private static final long serialVersionUID = 1L;
@@ -22,7 +23,8 @@ final class SplitSerializer extends SourceSplitSerializer {
   }
 
   /**
-   * The only other kind of offset is upstream's "never stop" end offset, which is written as absent.
+   * The only other kind of offset is upstream's "never stop" end offset, which is written as
+   * absent.
    */
   @Override
   public void writeOffsetPosition(@Nullable Offset offset, DataOutputSerializer out)

@@ -19,9 +19,11 @@ import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * Flink CDC's incremental source, assembled from this package's subclasses. The splits, their state and the protocol between enumerator and readers are upstream's; all SQL is Espelho's.
+ * Flink CDC's incremental source, assembled from this package's subclasses. The splits, their state
+ * and the protocol between enumerator and readers are upstream's; all SQL is Espelho's.
  *
- * <p>Upstream's configuration is serialized and logged with the password in clear text, so it is given no credentials.
+ * <p>Upstream's configuration is serialized and logged with the password in clear text, so it is
+ * given no credentials.
  */
 public final class SqlServerCdcSource extends SqlServerIncrementalSource<SourceEvent> {
   private static final long serialVersionUID = 1L;

@@ -11,9 +11,11 @@ import org.apache.flink.cdc.connectors.sqlserver.source.offset.LsnFactory;
 import org.apache.kafka.connect.source.SourceRecord;
 
 /**
- * Flink CDC's record emitter, changed to emit a whole transaction and advance the saved position in one call, which no checkpoint barrier can interrupt.
+ * Flink CDC's record emitter, changed to emit a whole transaction and advance the saved position in
+ * one call, which no checkpoint barrier can interrupt.
  *
- * <p>Upstream advances the position row by row (FLINK-36086), not at all while the mapped tables are idle, and does not signal the end of a transaction, a chunk or a table.
+ * <p>Upstream advances the position row by row (FLINK-36086), not at all while the mapped tables
+ * are idle, and does not signal the end of a transaction, a chunk or a table.
  */
 final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEvent> {
 
@@ -24,9 +26,9 @@ final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEven
   @Override
   protected void processElement(
       SourceRecord record, SourceOutput<SourceEvent> output, SourceSplitState split) {
-    EventGroup delivery = EventGroupRecord.unwrap(record);
-    delivery.events().forEach(output::collect);
-    StreamPosition reached = delivery.reached();
+    EventGroup group = EventGroupRecord.unwrap(record);
+    group.events().forEach(output::collect);
+    StreamPosition reached = group.reached();
     if (reached != null && split.isSnapshotSplitState()) {
       split.asSnapshotSplitState().setHighWatermark(new StreamOffset(reached));
     } else if (reached != null) {

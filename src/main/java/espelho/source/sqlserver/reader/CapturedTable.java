@@ -1,35 +1,32 @@
 package espelho.source.sqlserver.reader;
 
+import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
-import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
-import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
-/**
- * A mapped table, with the capture instance through which it is read.
- */
+/** A mapped table, with the capture instance through which it is read. */
 public record CapturedTable(TableBinding binding, SourceTable table, CaptureInstance instance) {
 
   /**
-   * Chooses the qualifying instance that has most of the wanted columns, the newer one in a tie. A narrower instance made for another consumer is therefore ignored.
+   * Chooses the qualifying instance that has most of the wanted columns, the newer one in a tie. A
+   * narrower instance made for another consumer is therefore ignored.
    */
   public static Optional<CapturedTable> best(
-      TableBinding binding, SourceTable table, Predicate<CaptureInstance> qualifies) {
-    return table.instances().stream()
+      TableBinding binding, CaptureCatalog catalog, Predicate<CaptureInstance> qualifies) {
+    SourceTable table = catalog.table(binding.source()).orElseThrow();
+    return catalog.instances(binding.source()).stream()
         .filter(qualifies)
         .map(instance -> new CapturedTable(binding, table, instance))
         .reduce((older, newer) -> older.written().size() > newer.written().size() ? older : newer);
   }
 
-  /**
-   * The target columns that a source column's name maps to.
-   */
+  /** The target columns that a source column's name maps to. */
   public List<TargetColumn> targets(String field) {
     return binding.rules().excludes(field)
         ? List.of()
@@ -44,18 +41,14 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
     return targets(field).stream().anyMatch(binding.key()::contains);
   }
 
-  /**
-   * The source columns that are captured and written to the target.
-   */
+  /** The source columns that are captured and written to the target. */
   public List<SourceColumn> written() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && instance.captures(column))
         .toList();
   }
 
-  /**
-   * The source columns that the target needs and the capture instance lacks.
-   */
+  /** The source columns that the target needs and the capture instance lacks. */
   public List<SourceColumn> missed() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && !instance.captures(column))
@@ -71,16 +64,8 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .toList();
   }
 
-  /**
-   * The T-SQL that creates a second capture instance, with all of the table's current columns.
-   */
+  /** The T-SQL that creates a second capture instance, with all of the table's current columns. */
   public String secondInstanceSql() {
-    return enableSql(table.name(), ", @capture_instance = N'<a new name>'");
-  }
-
-  public static String enableSql(TableName table, String more) {
-    return String.format(
-        "EXEC sys.sp_cdc_enable_table @source_schema = %s, @source_name = %s, @role_name = NULL%s;",
-        SqlServerSession.literal(table.schema()), SqlServerSession.literal(table.name()), more);
+    return CaptureInstance.enableSql(table.name(), ", @capture_instance = N'<a new name>'");
   }
 }

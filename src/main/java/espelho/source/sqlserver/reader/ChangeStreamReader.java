@@ -4,7 +4,6 @@ import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SourceCommit;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
@@ -12,13 +11,13 @@ import espelho.model.Lsn;
 import espelho.model.SourceEvent;
 import espelho.model.SourceEvent.ChunkLoaded;
 import espelho.model.SourceEvent.Progress;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -30,7 +29,9 @@ import org.slf4j.LoggerFactory;
 /**
  * Polls the change tables from a position, and returns whole transactions.
  *
- * <p>An LSN range is emitted only if the catalog is the same after reading it as before. Cleanup raises an instance's start before it deletes rows, and capture records a DDL statement before any later change, so neither can corrupt a range unnoticed.
+ * <p>An LSN range is emitted only if the catalog is the same after reading it as before. Cleanup
+ * raises an instance's start before it deletes rows, and capture records a DDL statement before any
+ * later change, so neither can corrupt a range unnoticed.
  */
 final class ChangeStreamReader implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(ChangeStreamReader.class);
@@ -38,7 +39,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   private final ReaderSettings settings;
   private final SqlServerSession session;
-  private final SqlServerCatalog catalogs;
+  private final SqlServerCatalog catalogReader;
   private final CaptureJob capture;
   private final RowEncoderCache encoders;
   private final SchemaDriftCheck drift;
@@ -49,14 +50,12 @@ final class ChangeStreamReader implements AutoCloseable {
   private StreamPosition position;
   private boolean announced;
   private CaptureJob.@Nullable Fence endOfLoad;
-  private CaptureCatalog catalog = new CaptureCatalog(Map.of());
+  private CaptureCatalog catalog = CaptureCatalog.EMPTY;
   private ZoneOffset serverOffset = ZoneOffset.UTC;
-  private int commitsAtOnce = 256;
-  private @Nullable LsnRangeChanges window;
+  private int commitsPerRange = 256;
+  private @Nullable LsnRangeChanges range;
 
-  /**
-   * Valid until the catalog changes, or the stream reaches the start of an instance or a table.
-   */
+  /** Valid until the catalog changes, or the stream reaches the start of an instance or a table. */
   private @Nullable ChangeTables changeTables;
 
   private List<Lsn> startsAhead = List.of();
@@ -74,7 +73,7 @@ final class ChangeStreamReader implements AutoCloseable {
     this.encoders = encoders;
     this.splitTransactions = splitTransactions;
     position = start;
-    catalogs = new SqlServerCatalog(session, settings.tables());
+    catalogReader = new SqlServerCatalog(session, settings.tables());
     capture = new CaptureJob(session);
     drift = new SchemaDriftCheck(settings.baseline(), drifts);
     newColumns = new NewColumnTracker(settings, backfillSession, capture, encoders);
@@ -85,25 +84,23 @@ final class ChangeStreamReader implements AutoCloseable {
     return position.lsn();
   }
 
-  /**
-   * The next event groups; empty if there is nothing new.
-   */
+  /** The next event groups; empty if there is nothing new. */
   List<EventGroup> poll() throws SQLException, IOException {
-    List<EventGroup> deliveries = newColumns.accompany(changes());
-    if (announced && window == null) {
+    List<EventGroup> groups = newColumns.accompany(changes());
+    if (announced && range == null) {
       newColumns
           .backfillAt(position)
           .ifPresent(
               rows -> {
-                deliveries.add(rows);
+                groups.add(rows);
                 position = Objects.requireNonNullElse(rows.reached(), position);
               });
     }
-    return deliveries;
+    return groups;
   }
 
   private List<EventGroup> changes() throws SQLException, IOException {
-    while (window == null) {
+    while (range == null) {
       try {
         if (recheck.isDue()) {
           refreshCatalog();
@@ -123,33 +120,31 @@ final class ChangeStreamReader implements AutoCloseable {
         }
       }
     }
-    List<EventGroup> deliveries = window.next(position);
-    StreamPosition reached = deliveries.get(deliveries.size() - 1).reached();
+    List<EventGroup> groups = range.next(position);
+    StreamPosition reached = groups.get(groups.size() - 1).reached();
     if (reached != null) {
       position = reached;
-      closeWindow();
+      closeRange();
     }
-    return deliveries;
+    return groups;
   }
 
   @Override
   public void close() throws IOException {
-    closeWindow();
+    closeRange();
     newColumns.releaseFiles();
   }
 
-  private void closeWindow() throws IOException {
-    if (window != null) {
-      window.close();
-      window = null;
+  private void closeRange() throws IOException {
+    if (range != null) {
+      range.close();
+      range = null;
     }
   }
 
-  /**
-   * Reads the catalog again, and returns whether it has changed.
-   */
+  /** Reads the catalog again, and returns whether it has changed. */
   private boolean refreshCatalog() throws SQLException, IOException {
-    CaptureCatalog now = catalogs.read();
+    CaptureCatalog now = catalogReader.read();
     if (now.equals(catalog) && !now.tables().isEmpty()) {
       return false;
     }
@@ -160,9 +155,7 @@ final class ChangeStreamReader implements AutoCloseable {
     return true;
   }
 
-  /**
-   * Reports schema drift at once, without waiting for the next change.
-   */
+  /** Reports schema drift at once, without waiting for the next change. */
   private void reportDrift() throws IOException {
     if (position.loadClosed()) {
       changeTablesFrom(LsnArithmetic.next(position.lsn()));
@@ -171,7 +164,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   private List<SourceCommit> nextCommits() throws SQLException, IOException {
     Lsn lsn = position.lsn();
-    List<SourceCommit> commits = capture.commitsFrom(lsn, commitsAtOnce + 1);
+    List<SourceCommit> commits = capture.commitsFrom(lsn, commitsPerRange + 1);
     if (!position.isConfirmedBy(commits)) {
       refreshCatalog();
       // Cleanup may have removed exactly the commits that were already read.
@@ -181,12 +174,13 @@ final class ChangeStreamReader implements AutoCloseable {
     }
     return commits.stream()
         .filter(commit -> commit.lsn().isAfter(lsn))
-        .limit(commitsAtOnce)
+        .limit(commitsPerRange)
         .toList();
   }
 
   /**
-   * Emits the stream's start position. After a load it also emits the LSN from which the snapshot is consistent, which is known only once capture has caught up with the end of the load.
+   * Emits the stream's start position. After a load it also emits the LSN from which the snapshot
+   * is consistent, which is known only once capture has caught up with the end of the load.
    */
   private List<EventGroup> announce() throws SQLException, IOException {
     List<SourceEvent> events = new ArrayList<>();
@@ -210,20 +204,18 @@ final class ChangeStreamReader implements AutoCloseable {
     return List.of(new EventGroup(events, position));
   }
 
-  /**
-   * Reads the commits into {@link #window}, which stays null if the read must be retried.
-   */
+  /** Reads the commits into {@link #range}, which stays null if the read must be retried. */
   private void read(List<SourceCommit> candidates) throws SQLException, IOException {
     ChangeTables tables = changeTablesFrom(candidates.get(0).lsn());
     List<SourceCommit> commits =
-        candidates.stream().takeWhile(commit -> !passesAStart(commit.lsn())).toList();
+        candidates.stream().takeWhile(commit -> !reachesNextStart(commit.lsn())).toList();
     LsnRangeChanges next =
         new LsnRangeChanges(
             commits, serverOffset, settings.settings().maxTransactionBytes(), settings.unnetted());
     boolean keep = false;
     try {
       if (!tables.read(position.lsn(), next)) {
-        commitsAtOnce = Math.max(1, commits.size() / 8);
+        commitsPerRange = Math.max(1, commits.size() / 8);
         return;
       }
       keep = !refreshCatalog();
@@ -233,14 +225,14 @@ final class ChangeStreamReader implements AutoCloseable {
       }
     }
     if (keep) {
-      accept(next, commits.size() == commitsAtOnce);
+      accept(next, commits.size() == commitsPerRange);
     }
   }
 
   private void accept(LsnRangeChanges next, boolean full) {
-    window = next;
+    range = next;
     if (full && next.hasRoomForTwiceAsMany()) {
-      commitsAtOnce = Math.min(MAX_COMMITS, commitsAtOnce * 2);
+      commitsPerRange = Math.min(MAX_COMMITS, commitsPerRange * 2);
     }
     if (next.isSplit()) {
       splitTransactions.inc();
@@ -253,8 +245,8 @@ final class ChangeStreamReader implements AutoCloseable {
   }
 
   private ChangeTables changeTablesFrom(Lsn first) throws IOException {
-    if (changeTables == null || passesAStart(first)) {
-      List<CapturedTable> feeds =
+    if (changeTables == null || reachesNextStart(first)) {
+      List<CapturedTable> capturedTables =
           settings.bindings().stream()
               .filter(
                   binding ->
@@ -264,19 +256,19 @@ final class ChangeStreamReader implements AutoCloseable {
                   binding ->
                       RetentionCheck.feed(settings, binding, catalog, it -> it.holdsFrom(first)))
               .toList();
-      feeds.forEach(drift::observe);
-      position = newColumns.follow(feeds, position);
+      capturedTables.forEach(drift::observe);
+      position = newColumns.follow(capturedTables, position);
       startsAhead =
           Stream.concat(
                   catalog.starts(), position.ahead().values().stream().map(LsnArithmetic::next))
               .filter(start -> start.isAfter(first))
               .toList();
-      changeTables = new ChangeTables(session, feeds, encoders);
+      changeTables = new ChangeTables(session, capturedTables, encoders);
     }
     return changeTables;
   }
 
-  private boolean passesAStart(Lsn lsn) {
+  private boolean reachesNextStart(Lsn lsn) {
     return startsAhead.stream().anyMatch(start -> !start.isAfter(lsn));
   }
 }

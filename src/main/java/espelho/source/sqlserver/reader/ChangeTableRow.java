@@ -7,21 +7,20 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One row of a change table: the image of a source row leaving a key (DELETE) or arriving at one (CREATE).
+ * One row of a change table: the image of a source row leaving a key (DELETE) or arriving at one
+ * (CREATE).
  *
- * @param step a hash of {@code __$seqval} and the source's key values, shared by the before and after images of an update
- * @param digest a hash of the ordinary columns, then one for each large column, 0 if capture may have omitted its value
+ * @param step a hash of {@code __$seqval} and the source's key values, shared by the before and
+ *     after images of an update
+ * @param digest a hash of the ordinary columns, then one for each large column, 0 if capture may
+ *     have omitted its value
  * @param moved the row arrives from another key
  */
 record ChangeTableRow(Change change, long step, long[] digest, boolean moved) {
-  /**
-   * The heap size of this record and of its entry in {@link NetChanges}.
-   */
+  /** The heap size of this record and of its entry in {@link NetChanges}. */
   private static final int OVERHEAD_BYTES = 192;
 
-  /**
-   * The large types whose value is captured on a delete: the {@code (max)} ones.
-   */
+  /** The large types whose value is captured on a delete: the {@code (max)} ones. */
   private static final Set<String> KEPT_ON_DELETE = Set.of("varchar", "nvarchar", "varbinary");
 
   private static final long SEED = 0xcbf29ce484222325L;
@@ -65,7 +64,8 @@ record ChangeTableRow(Change change, long step, long[] digest, boolean moved) {
   }
 
   /**
-   * Compares all values. Capture omits large columns from some before images, where NULL matches anything.
+   * Compares all values. Capture omits large columns from some before images, where NULL matches
+   * anything.
    */
   boolean isSameRowAs(ChangeTableRow other) {
     for (int i = 1; i < digest.length; i++) {

@@ -15,38 +15,38 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Queries the change tables in use, one for each table that has joined the stream.
- */
+/** Queries the change tables in use, one for each table that has joined the stream. */
 final class ChangeTables {
   private static final int DELETED = 1;
 
   private static final int BEFORE_UPDATE = 3;
 
   private final SqlServerSession session;
-  private final List<CapturedTable> feeds;
+  private final List<CapturedTable> capturedTables;
   private final List<ColumnProjection> projections;
   private final String newestChanges;
 
-  ChangeTables(SqlServerSession session, List<CapturedTable> feeds, RowEncoderCache encoders) {
+  ChangeTables(
+      SqlServerSession session, List<CapturedTable> capturedTables, RowEncoderCache encoders) {
     this.session = session;
-    this.feeds = feeds;
-    projections = feeds.stream().map(feed -> ColumnProjection.ofChanges(feed, encoders)).toList();
+    this.capturedTables = capturedTables;
+    projections =
+        capturedTables.stream()
+            .map(captured -> ColumnProjection.ofChanges(captured, encoders))
+            .toList();
     // One index seek for each table. The SQL text is constant, so the server compiles it once.
     newestChanges =
-        IntStream.range(0, feeds.size())
+        IntStream.range(0, capturedTables.size())
             .mapToObj(i -> "SELECT " + i + ", MAX([__$start_lsn]) FROM " + changeTable(i))
             .collect(Collectors.joining(" UNION ALL "));
   }
 
-  /**
-   * Fills a range with the changes after an LSN. Returns false if they exceed its memory limit.
-   */
-  boolean read(Lsn after, LsnRangeChanges window) throws SQLException, IOException {
-    if (feeds.isEmpty()) {
+  /** Fills a range with the changes after an LSN. Returns false if they exceed its memory limit. */
+  boolean read(Lsn after, LsnRangeChanges range) throws SQLException, IOException {
+    if (capturedTables.isEmpty()) {
       return true;
     }
-    List<Optional<Integer>> busy =
+    List<Optional<Integer>> changed =
         session.list(
             newestChanges,
             row -> {
@@ -56,15 +56,15 @@ final class ChangeTables {
                   ? Optional.of(index)
                   : Optional.empty();
             });
-    for (int index : busy.stream().flatMap(Optional::stream).toList()) {
-      if (!read(index, after, window)) {
+    for (int index : changed.stream().flatMap(Optional::stream).toList()) {
+      if (!read(index, after, range)) {
         return false;
       }
     }
     return true;
   }
 
-  private boolean read(int index, Lsn after, LsnRangeChanges window)
+  private boolean read(int index, Lsn after, LsnRangeChanges range)
       throws SQLException, IOException {
     ColumnProjection projection = projections.get(index);
     // The clustered index's order. The table is read directly because the
@@ -75,7 +75,7 @@ final class ChangeTables {
             + (" FROM " + changeTable(index))
             + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ?"
             + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
-    try (ResultCursor cursor = session.open(sql, after.bytes(), window.last().lsn().bytes())) {
+    try (ResultCursor cursor = session.open(sql, after.bytes(), range.last().lsn().bytes())) {
       ResultSet row = cursor.row();
       projection.bind(row, 4);
       byte[] previous = null;
@@ -85,13 +85,13 @@ final class ChangeTables {
         int operation = row.getInt(3);
         Op op = operation == DELETED || operation == BEFORE_UPDATE ? Op.DELETE : Op.CREATE;
         @Nullable Object[] values = projection.values(row, lsn);
-        Change change = projection.encode(op, values, lsn, window.commitMillis(lsn));
+        Change change = projection.encode(op, values, lsn, range.commitMillis(lsn));
         ChangeTableRow image =
             ChangeTableRow.of(
                 change, operation == BEFORE_UPDATE, sequence, projection.fields(), values);
         boolean moved = op == Op.CREATE && Arrays.equals(sequence, previous);
         previous = operation == DELETED ? sequence : null;
-        if (!window.add(lsn, moved ? image.asMoved() : image)) {
+        if (!range.add(lsn, moved ? image.asMoved() : image)) {
           return false;
         }
       }
@@ -100,6 +100,6 @@ final class ChangeTables {
   }
 
   private String changeTable(int index) {
-    return feeds.get(index).instance().changeTable();
+    return capturedTables.get(index).instance().changeTable();
   }
 }

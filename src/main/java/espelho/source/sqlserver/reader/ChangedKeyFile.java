@@ -12,9 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
 
-/**
- * A temporary file of the keys that the stream changes while a backfill has a chunk open.
- */
+/** A temporary file of the keys that the stream changes while a backfill has a chunk open. */
 final class ChangedKeyFile implements AutoCloseable {
   private final FileChannel file;
   private final DataOutputStream out;
@@ -37,7 +35,8 @@ final class ChangedKeyFile implements AutoCloseable {
   }
 
   /**
-   * Removes the file's keys from a set. Reading leaves the file positioned at its end, for appending.
+   * Removes the file's keys from a set. Reading leaves the file positioned at its end, for
+   * appending.
    */
   void removeFrom(Set<RowKey> keys) throws IOException {
     out.flush();

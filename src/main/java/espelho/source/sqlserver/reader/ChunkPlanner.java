@@ -2,9 +2,11 @@ package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
-import espelho.connector.sqlserver.SourceTable;
+import espelho.connector.sqlserver.KeyBound;
+import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -13,9 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Splits tables into snapshot chunks, which all share one start position in the change stream.
- */
+/** Splits tables into snapshot chunks, which all share one start position in the change stream. */
 public final class ChunkPlanner {
   private final ReaderSettings settings;
   private final SqlServerSession session;

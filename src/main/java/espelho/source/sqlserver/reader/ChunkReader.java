@@ -13,38 +13,33 @@ import espelho.model.TableBinding;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads snapshot chunks, one at a time, each in pieces of bounded size. */
 final class ChunkReader {
-  /**
-   * Large enough to read an ordinary chunk in one piece, so that the server releases its locks.
-   */
+  /** Large enough to read an ordinary chunk in one piece, so that the server releases its locks. */
   private static final long PIECE_BYTES = 16 << 20;
 
   private record Scan(ResultCursor cursor, ColumnProjection projection, long estimatedRows) {}
 
   private final ReaderSettings settings;
   private final SqlServerSession session;
-  private final SqlServerCatalog catalogs;
+  private final SqlServerCatalog catalogReader;
   private final RowEncoderCache encoders;
   private final RateLimiter recheck;
-  private CaptureCatalog catalog = new CaptureCatalog(Map.of());
+  private CaptureCatalog catalog = CaptureCatalog.EMPTY;
   private @Nullable Scan scan;
 
   ChunkReader(ReaderSettings settings, SqlServerSession session, RowEncoderCache encoders) {
     this.encoders = encoders;
     this.settings = settings;
     this.session = session;
-    catalogs = new SqlServerCatalog(session, settings.tables());
+    catalogReader = new SqlServerCatalog(session, settings.tables());
     recheck = new RateLimiter(settings.watchInterval());
   }
 
-  /**
-   * The next piece of the chunk. Only the last piece has a position.
-   */
+  /** The next piece of the chunk. Only the last piece has a position. */
   EventGroup read(SnapshotChunk chunk) throws SQLException {
     Scan open = scan;
     if (open == null) {
@@ -82,20 +77,20 @@ final class ChunkReader {
   private Scan open(SnapshotChunk chunk, TableBinding binding) throws SQLException {
     if (recheck.isDue()) {
       // If the changes since the load began are gone, stop now instead of at the end of the load.
-      catalog = catalogs.read();
+      catalog = catalogReader.read();
       RetentionCheck.require(settings, catalog, chunk.streamStart());
     }
-    CapturedTable feed = RetentionCheck.feed(settings, binding, catalog, instance -> true);
-    ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+    CapturedTable captured = RetentionCheck.feed(settings, binding, catalog, instance -> true);
+    ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
     ResultCursor cursor =
         session.open(
             "SELECT "
                 + projection.selectList()
                 + " FROM "
-                + feed.table().quotedName()
+                + SqlServerSession.quote(captured.table().name())
                 + chunk.condition(),
             chunk.parameters().toArray());
     projection.bind(cursor.row(), 1);
-    return new Scan(cursor, projection, feed.table().estimatedRows());
+    return new Scan(cursor, projection, captured.table().estimatedRows());
   }
 }

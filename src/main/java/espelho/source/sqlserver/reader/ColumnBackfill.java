@@ -24,14 +24,16 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reads a table again while the stream runs, to fill columns that were added after its load.
  *
- * <p>Rows that have just been read are ahead of the stream. They are held until the stream passes the time of the read, and those that it changed meanwhile are discarded. The rest are exactly the source's rows at the stream's position, so the target shows only states that the source had.
+ * <p>Rows that have just been read are ahead of the stream. They are held until the stream passes
+ * the time of the read, and those that it changed meanwhile are discarded. The rest are exactly the
+ * source's rows at the stream's position, so the target shows only states that the source had.
  */
 final class ColumnBackfill implements AutoCloseable {
 
   /** Each piece waits for the capture job once, so small ones would be slow. */
   private static final long PIECE_BYTES = 16 << 20;
 
-  private final CapturedTable feed;
+  private final CapturedTable captured;
   private final CaptureJob capture;
   private final ChunkReader reader;
   private final Deque<SnapshotChunk> chunks;
@@ -48,31 +50,30 @@ final class ColumnBackfill implements AutoCloseable {
   private CaptureJob.@Nullable Fence readAt;
   private @Nullable Lsn due;
 
-  /**
-   * A chunk may stay open between pieces, so nothing else may use {@code ownSession}.
-   */
+  /** A chunk may stay open between pieces, so nothing else may use {@code ownSession}. */
   ColumnBackfill(
       ReaderSettings settings,
-      CapturedTable feed,
-      SqlServerSession own,
+      CapturedTable captured,
+      SqlServerSession ownSession,
       CaptureJob capture,
       RowEncoderCache encoders)
       throws SQLException {
-    this.feed = feed;
+    this.captured = captured;
     this.capture = capture;
     ReaderSettings loading = settings.withResumed(Map.of());
-    reader = new ChunkReader(loading, own, encoders);
+    reader = new ChunkReader(loading, ownSession, encoders);
     chunks =
         new ArrayDeque<>(
-            requireNonNull(new ChunkPlanner(loading, own).plan(List.of(table())).get(table())));
+            requireNonNull(
+                new ChunkPlanner(loading, ownSession).plan(List.of(table())).get(table())));
   }
 
-  CapturedTable feed() {
-    return feed;
+  CapturedTable captured() {
+    return captured;
   }
 
   TableName table() {
-    return feed.binding().source();
+    return captured.binding().source();
   }
 
   boolean isDone() {
@@ -90,12 +91,10 @@ final class ColumnBackfill implements AutoCloseable {
     }
   }
 
-  /**
-   * The rows that may be written at this stream position, which lies between transactions.
-   */
+  /** The rows that may be written at this stream position, which lies between transactions. */
   List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
-    CaptureJob.Fence fence = readAt != null ? readAt : read(position);
-    due = due != null ? due : fence.passed().orElse(null);
+    CaptureJob.Fence readPoint = readAt != null ? readAt : read(position);
+    due = due != null ? due : readPoint.passed().orElse(null);
     if (due == null || due.isAfter(position.lsn())) {
       return List.of();
     }

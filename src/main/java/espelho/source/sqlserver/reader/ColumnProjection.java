@@ -1,7 +1,7 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.encode.RowDeadLetters;
 import espelho.encode.RowEncoder;
@@ -9,10 +9,10 @@ import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.Op;
+import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.time.DateTimeException;
 import java.util.ArrayList;
@@ -23,7 +23,8 @@ import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The select list for a table or its change table, and the conversion of each row to a {@link Change}.
+ * The select list for a table or its change table, and the conversion of each row to a {@link
+ * Change}.
  */
 public final class ColumnProjection {
 
@@ -39,46 +40,50 @@ public final class ColumnProjection {
   private final List<String> names;
   private final boolean anyDropped;
   private final RowEncoder encoder;
-  private final @Nullable RowDeadLetters refused;
+  private final @Nullable RowDeadLetters deadLetters;
   private final List<ValueReader> readers = new ArrayList<>();
   private int firstColumn;
 
-  private ColumnProjection(CapturedTable feed, List<Field> fields, RowEncoderCache encoders) {
-    table = feed.binding().source();
+  private ColumnProjection(CapturedTable captured, List<Field> fields, RowEncoderCache encoders) {
+    table = captured.binding().source();
     this.fields = fields;
     names = fields.stream().map(Field::name).toList();
     anyDropped = fields.stream().anyMatch(Field::dropped);
-    encoder = encoders.of(feed.binding());
-    refused = encoders.refusedRowsOf(feed.binding());
+    encoder = encoders.of(captured.binding());
+    deadLetters = encoders.refusedRowsOf(captured.binding());
   }
 
-  /**
-   * For the table itself. Uncaptured columns are not loaded, since no change would update them.
-   */
-  public static ColumnProjection ofTable(CapturedTable feed, RowEncoderCache encoders) {
-    return new ColumnProjection(feed, present(feed, List.of()), encoders);
+  /** For the table itself. Uncaptured columns are not loaded, since no change would update them. */
+  public static ColumnProjection ofTable(CapturedTable captured, RowEncoderCache encoders) {
+    return new ColumnProjection(captured, present(captured, List.of()), encoders);
   }
 
-  /**
-   * For the change table. Adds the source's own key, even if excluded, to tell rows apart.
-   */
-  public static ColumnProjection ofChanges(CapturedTable feed, RowEncoderCache encoders) {
-    List<Field> fields = new ArrayList<>(present(feed, feed.table().rowIdentity()));
-    for (CaptureInstance.Captured captured : feed.instance().columns()) {
-      if (feed.table().column(captured.sourceColumnId()).isEmpty()
-          && feed.isWanted(captured.name())) {
+  /** For the change table. Adds the source's own key, even if excluded, to tell rows apart. */
+  public static ColumnProjection ofChanges(CapturedTable captured, RowEncoderCache encoders) {
+    List<Field> fields = new ArrayList<>(present(captured, captured.table().rowIdentity()));
+    for (CaptureInstance.Captured changeColumn : captured.instance().columns()) {
+      if (captured.table().column(changeColumn.sourceColumnId()).isEmpty()
+          && captured.isWanted(changeColumn.name())) {
         fields.add(
-            new Field(captured.name(), captured.type(), feed.isKey(captured.name()), true, true));
+            new Field(
+                changeColumn.name(),
+                changeColumn.type(),
+                captured.isKey(changeColumn.name()),
+                true,
+                true));
       }
     }
-    return new ColumnProjection(feed, fields, encoders);
+    return new ColumnProjection(captured, fields, encoders);
   }
 
-  private static List<Field> present(CapturedTable feed, List<SourceColumn> evenIfExcluded) {
-    return feed.table().columns().stream()
-        .filter(feed.instance()::captures)
-        .filter(c -> !feed.binding().rules().excludes(c.name()) || evenIfExcluded.contains(c))
-        .map(c -> new Field(c.name(), c.type(), feed.isKey(c.name()), c.isLarge(), false))
+  private static List<Field> present(CapturedTable captured, List<SourceColumn> evenIfExcluded) {
+    return captured.table().columns().stream()
+        .filter(captured.instance()::captures)
+        .filter(c -> !captured.binding().rules().excludes(c.name()) || evenIfExcluded.contains(c))
+        .map(
+            c ->
+                new Field(
+                    c.name(), c.type(), captured.isKey(c.name()), SqlServerTypes.isLarge(c), false))
         .toList();
   }
 
@@ -96,11 +101,11 @@ public final class ColumnProjection {
    * Chooses the value readers for a result in which the select list starts at {@code firstColumn}.
    */
   public void bind(ResultSet result, int firstColumn) throws SQLException {
-    ResultSetMetaData types = result.getMetaData();
+
     this.firstColumn = firstColumn;
     readers.clear();
     for (int i = 0; i < fields.size(); i++) {
-      readers.add(ValueReader.of(types.getColumnTypeName(firstColumn + i), fields.get(i).type()));
+      readers.add(ValueReader.of(result, firstColumn + i, fields.get(i).type()));
     }
   }
 
@@ -126,14 +131,14 @@ public final class ColumnProjection {
     if (!anyDropped) {
       return encode(op, names, values, position, sourceMillis);
     }
-    int[] telling =
+    int[] present =
         IntStream.range(0, values.length)
             .filter(i -> values[i] != null || !fields.get(i).dropped())
             .toArray();
     return encode(
         op,
-        Arrays.stream(telling).mapToObj(names::get).toList(),
-        Arrays.stream(telling).mapToObj(i -> values[i]).toArray(),
+        Arrays.stream(present).mapToObj(names::get).toList(),
+        Arrays.stream(present).mapToObj(i -> values[i]).toArray(),
         position,
         sourceMillis);
   }
@@ -146,12 +151,12 @@ public final class ColumnProjection {
       long sourceMillis) {
     try {
       return encoder.encodeValues(op, named, values, position, sourceMillis);
-    } catch (EspelhoException refusal) {
-      if (refused == null) {
-        throw refusal;
+    } catch (EspelhoException rejection) {
+      if (deadLetters == null) {
+        throw rejection;
       }
-      return refused.letter(
-          op, RowDeadLetters.fields(named, values), position, sourceMillis, refusal);
+      return deadLetters.letter(
+          op, RowDeadLetters.fields(named, values), position, sourceMillis, rejection);
     }
   }
 }

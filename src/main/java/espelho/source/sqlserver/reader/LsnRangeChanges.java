@@ -15,12 +15,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Buffers the changes of consecutive commits, which are read table by table and returned transaction by transaction. Tables cannot be merged while they are read, because the driver buffers a whole result as soon as a second one is opened.
+ * Buffers the changes of consecutive commits, which are read table by table and returned
+ * transaction by transaction. Tables cannot be merged while they are read, because the driver
+ * buffers a whole result as soon as a second one is opened.
  */
 final class LsnRangeChanges implements AutoCloseable {
-  /**
-   * A range of several commits that exceeds this is read again with fewer commits.
-   */
+  /** A range of several commits that exceeds this is read again with fewer commits. */
   private static final long SHARED_BYTES = 16 << 20;
 
   private final List<SourceCommit> commits;
@@ -56,9 +56,7 @@ final class LsnRangeChanges implements AutoCloseable {
     return byLsn.getOrDefault(lsn, last()).time().toInstant(serverOffset).toEpochMilli();
   }
 
-  /**
-   * Returns false if the range has several commits and exceeds its memory limit.
-   */
+  /** Returns false if the range has several commits and exceeds its memory limit. */
   boolean add(Lsn lsn, ChangeTableRow image) throws IOException {
     bytes += image.weight();
     if (spill != null) {
@@ -87,14 +85,12 @@ final class LsnRangeChanges implements AutoCloseable {
     return spill != null;
   }
 
-  /**
-   * The next event groups. The final one carries the position of the range's last commit.
-   */
+  /** The next event groups. The final one carries the position of the range's last commit. */
   List<EventGroup> next(StreamPosition from) throws IOException {
     if (spill != null && spill.hasNext()) {
       return List.of(new EventGroup(spill.next(), null));
     }
-    List<EventGroup> deliveries = new ArrayList<>();
+    List<EventGroup> groups = new ArrayList<>();
     for (SourceCommit commit : commits) {
       List<ChangeTableRow> transaction = images.remove(commit.lsn());
       if (transaction != null || commit.equals(last())) {
@@ -104,10 +100,10 @@ final class LsnRangeChanges implements AutoCloseable {
         }
         List<SourceEvent> events = net.changes();
         events.add(new Progress(commit.lsn()));
-        deliveries.add(new EventGroup(events, from.after(commit)));
+        groups.add(new EventGroup(events, from.after(commit)));
       }
     }
-    return deliveries;
+    return groups;
   }
 
   @Override

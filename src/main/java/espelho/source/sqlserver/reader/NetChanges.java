@@ -21,11 +21,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reduces one transaction's change-table rows to its net effect on each target key.
  *
- * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous row has left it, so the last image for a key is not enough. An image that leaves cancels the earlier arrival of the same row; if there was none, it is the row that held the key before the transaction.
+ * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous row has left it, so the
+ * last image for a key is not enough. An image that leaves cancels the earlier arrival of the same
+ * row; if there was none, it is the row that held the key before the transaction.
  */
 final class NetChanges {
 
-  private record Place(TableName table, RowKey key) {}
+  private record TableKey(TableName table, RowKey key) {}
 
   /**
    * A row that has arrived at a key and not left it.
@@ -34,21 +36,19 @@ final class NetChanges {
    */
   private record Holder(ChangeTableRow image, boolean original) {}
 
-  private final Map<Place, History> histories = new LinkedHashMap<>();
+  private final Map<TableKey, KeyHistory> histories = new LinkedHashMap<>();
 
   private final Set<TableName> unnetted;
 
-  /**
-   * For the {@code unnetted} tables every step is kept, grouped by key and in order.
-   */
+  /** For the {@code unnetted} tables every step is kept, grouped by key and in order. */
   NetChanges(Set<TableName> unnetted) {
     this.unnetted = unnetted;
   }
 
   void add(ChangeTableRow image) {
-    Place place = new Place(image.change().table(), image.change().key());
-    History history =
-        histories.computeIfAbsent(place, unused -> new History(unnetted.contains(place.table())));
+    TableKey key = new TableKey(image.change().table(), image.change().key());
+    KeyHistory history =
+        histories.computeIfAbsent(key, unused -> new KeyHistory(unnetted.contains(key.table())));
     if (image.leaves()) {
       history.leave(image);
     } else {
@@ -58,11 +58,11 @@ final class NetChanges {
 
   List<SourceEvent> changes() {
     List<SourceEvent> changes = new ArrayList<>(histories.size() + 1);
-    histories.values().forEach(history -> history.conclude(changes));
+    histories.values().forEach(history -> history.emit(changes));
     return changes;
   }
 
-  private static final class History {
+  private static final class KeyHistory {
     private final Deque<Holder> holders = new ArrayDeque<>(1);
     private @Nullable ChangeTableRow originalLeft;
 
@@ -70,12 +70,13 @@ final class NetChanges {
     private @Nullable ChangeTableRow originalInTransit;
 
     /**
-     * The arrival and departure images of each row that came and went; null unless every step is kept.
+     * The arrival and departure images of each row that came and went; null unless every step is
+     * kept.
      */
-    private final @Nullable List<ChangeTableRow> passages;
+    private final @Nullable List<ChangeTableRow> transientImages;
 
-    History(boolean everyStep) {
-      passages = everyStep ? new ArrayList<>() : null;
+    KeyHistory(boolean everyStep) {
+      transientImages = everyStep ? new ArrayList<>() : null;
     }
 
     void leave(ChangeTableRow image) {
@@ -83,9 +84,9 @@ final class NetChanges {
         Holder holder = each.next();
         if (holder.image().isSameRowAs(image)) {
           each.remove();
-          if (passages != null) {
-            passages.add(holder.image());
-            passages.add(image);
+          if (transientImages != null) {
+            transientImages.add(holder.image());
+            transientImages.add(image);
           }
           originalInTransit = holder.original() ? image : originalInTransit;
           return;
@@ -103,20 +104,20 @@ final class NetChanges {
       holders.add(new Holder(image, original));
     }
 
-    void conclude(List<SourceEvent> changes) {
+    void emit(List<SourceEvent> changes) {
       Holder holder = holders.peek();
       if (holder != null && holders.size() > 1) {
         throw notUnique(holder.image().change());
       }
-      if (passages != null) {
+      if (transientImages != null) {
         // A row that moved here and seems to have left may really have replaced an identical row.
-        if (originalLeft == null && holder == null && passages.get(0).moved()) {
+        if (originalLeft == null && holder == null && transientImages.get(0).moved()) {
           return;
         }
-        tell(
+        emitSteps(
             Stream.of(
                     Stream.ofNullable(originalLeft),
-                    passages.stream(),
+                    transientImages.stream(),
                     holders.stream().map(Holder::image))
                 .flatMap(images -> images)
                 .toList(),
@@ -133,10 +134,8 @@ final class NetChanges {
     }
   }
 
-  /**
-   * Emits every step. Leaving a key and arriving at it in the same step is one update.
-   */
-  private static void tell(List<ChangeTableRow> images, List<SourceEvent> changes) {
+  /** Emits every step. Leaving a key and arriving at it in the same step is one update. */
+  private static void emitSteps(List<ChangeTableRow> images, List<SourceEvent> changes) {
     for (int i = 0; i < images.size(); i++) {
       ChangeTableRow image = images.get(i);
       if (!image.leaves()) {

@@ -1,11 +1,10 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureJob;
-import espelho.connector.sqlserver.PostgresTypeMapping;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.SourceColumn;
 import espelho.model.SourceEvent;
+import espelho.model.SourceTable;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import java.io.IOException;
@@ -23,7 +22,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The stream's part of {@code schema_changes: add_columns}: announces the columns that the target lacks, and backfills those that it has gained, one table at a time.
+ * The stream's part of {@code schema_changes: add_columns}: announces the columns that the target
+ * lacks, and backfills those that it has gained, one table at a time.
  */
 final class NewColumnTracker {
 
@@ -33,7 +33,7 @@ final class NewColumnTracker {
   private final SqlServerSession session;
   private final CaptureJob capture;
   private final RowEncoderCache encoders;
-  private final Map<TableName, CapturedTable> owed = new TreeMap<>();
+  private final Map<TableName, CapturedTable> pending = new TreeMap<>();
   private final List<SourceEvent> notices = new ArrayList<>();
   private @Nullable ColumnBackfill backfill;
 
@@ -53,33 +53,34 @@ final class NewColumnTracker {
    *
    * @return the position, without the finished backfills of columns that are no longer replicated
    */
-  StreamPosition follow(List<CapturedTable> feeds, StreamPosition position) throws IOException {
+  StreamPosition follow(List<CapturedTable> capturedTables, StreamPosition position)
+      throws IOException {
     Set<Long> backfilled = new HashSet<>(position.backfilled());
-    for (CapturedTable feed : feeds) {
-      TableName table = feed.binding().source();
+    for (CapturedTable captured : capturedTables) {
+      TableName table = captured.binding().source();
       backfilled.removeIf(
           column ->
-              column >> Integer.SIZE == feed.table().objectId()
-                  && !idsOf(feed.table(), feed.written()).contains(column));
-      boolean adds = feed.binding().rules().addsColumns();
+              column >> Integer.SIZE == captured.table().objectId()
+                  && !idsOf(captured.table(), captured.written()).contains(column));
+      boolean adds = captured.binding().rules().addsColumns();
       if (adds) {
-        feed.unmatched()
+        captured
+            .unmatched()
             .forEach(
                 column ->
                     notices.add(
-                        new SourceEvent.NewColumn(
-                            table, column.name(), PostgresTypeMapping.of(column))));
+                        new SourceEvent.NewColumn(table, column.name(), column.postgresType())));
       }
       // A history table records events, and a backfill is not one.
-      boolean isOwed =
+      boolean needsBackfill =
           adds
-              && feed.binding().mode() != TableMode.HISTORY
-              && !backfilled.containsAll(incomplete(feed));
-      notices.add(new SourceEvent.Backfilling(table, isOwed));
-      owed.compute(table, (name, before) -> isOwed ? feed : null);
+              && captured.binding().mode() != TableMode.HISTORY
+              && !backfilled.containsAll(incomplete(captured));
+      notices.add(new SourceEvent.Backfilling(table, needsBackfill));
+      pending.compute(table, (name, before) -> needsBackfill ? captured : null);
       if (backfill != null
           && backfill.table().equals(table)
-          && !backfill.feed().written().equals(feed.written())) {
+          && !backfill.captured().written().equals(captured.written())) {
         abandon();
       }
     }
@@ -87,46 +88,46 @@ final class NewColumnTracker {
   }
 
   /**
-   * Returns the stream's groups, preceded by any pending notices, and shows them to a running backfill.
+   * Returns the stream's groups, preceded by any pending notices, and shows them to a running
+   * backfill.
    */
   List<EventGroup> accompany(List<EventGroup> streamed) throws IOException {
-    List<EventGroup> deliveries = new ArrayList<>();
+    List<EventGroup> groups = new ArrayList<>();
     if (!notices.isEmpty()) {
-      deliveries.add(new EventGroup(List.copyOf(notices), null));
+      groups.add(new EventGroup(List.copyOf(notices), null));
       notices.clear();
     }
-    for (EventGroup delivery : streamed) {
+    for (EventGroup group : streamed) {
       if (backfill != null) {
-        backfill.observe(delivery.events());
+        backfill.observe(group.events());
       }
-      deliveries.add(delivery);
+      groups.add(group);
     }
-    return deliveries;
+    return groups;
   }
 
-  /**
-   * A backfill's next rows, if any are due. Its last group records completion in the position.
-   */
+  /** A backfill's next rows, if any are due. Its last group records completion in the position. */
   Optional<EventGroup> backfillAt(StreamPosition position) throws SQLException, IOException {
-    if (owed.isEmpty()) {
+    if (pending.isEmpty()) {
       return Optional.empty();
     }
-    ColumnBackfill running = backfill != null ? backfill : start(owed.values().iterator().next());
+    ColumnBackfill running =
+        backfill != null ? backfill : start(pending.values().iterator().next());
     List<SourceEvent> events = new ArrayList<>(running.rowsDueAt(position));
     if (!running.isDone()) {
       return events.isEmpty() ? Optional.empty() : Optional.of(new EventGroup(events, null));
     }
     abandon();
-    owed.remove(running.table());
+    pending.remove(running.table());
     events.add(new SourceEvent.Backfilling(running.table(), false));
     Set<Long> backfilled = new HashSet<>(position.backfilled());
-    backfilled.addAll(incomplete(running.feed()));
+    backfilled.addAll(incomplete(running.captured()));
     return Optional.of(new EventGroup(events, position.withBackfilled(backfilled)));
   }
 
-  private ColumnBackfill start(CapturedTable feed) throws SQLException {
-    LOG.info("Reading {} again, to fill its new columns.", feed.binding().source());
-    backfill = new ColumnBackfill(settings, feed, session, capture, encoders);
+  private ColumnBackfill start(CapturedTable captured) throws SQLException {
+    LOG.info("Reading {} again, to fill its new columns.", captured.binding().source());
+    backfill = new ColumnBackfill(settings, captured, session, capture, encoders);
     return backfill;
   }
 
@@ -142,8 +143,8 @@ final class NewColumnTracker {
     session.disconnect();
   }
 
-  private Set<Long> incomplete(CapturedTable feed) {
-    return idsOf(feed.table(), settings.baseline().incomplete(feed));
+  private Set<Long> incomplete(CapturedTable captured) {
+    return idsOf(captured.table(), settings.baseline().incomplete(captured));
   }
 
   private static Set<Long> idsOf(SourceTable table, List<SourceColumn> columns) {

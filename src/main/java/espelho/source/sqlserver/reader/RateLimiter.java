@@ -2,9 +2,7 @@ package espelho.source.sqlserver.reader;
 
 import java.time.Duration;
 
-/**
- * Rate limiter: allows the first call, then one call per interval.
- */
+/** Rate limiter: allows the first call, then one call per interval. */
 final class RateLimiter {
   private final long intervalNanos;
   private long next = System.nanoTime();

@@ -4,12 +4,12 @@ import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.LsnArithmetic;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.Findings.Finding;
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
@@ -18,7 +18,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks that the source still has every change after a position. Used by the start-up checks, the running job and the tools.
+ * Checks that the source still has every change after a position. Used by the start-up checks, the
+ * running job and the tools.
  */
 public final class RetentionCheck {
   public static final String RELOAD_TABLE = "Change the table's load_suffix to load it afresh.";
@@ -43,7 +44,7 @@ public final class RetentionCheck {
                   + " has no capture instance any more: capture was switched off for it, or the"
                   + " table was dropped, renamed or hidden from this login.",
               "Take it out of tables; or run "
-                  + CapturedTable.enableSql(name, "")
+                  + CaptureInstance.enableSql(name, "")
                   + " Then: "
                   + RELOAD_TABLE));
     }
@@ -53,8 +54,8 @@ public final class RetentionCheck {
               + " is not the table that was loaded: it was replaced, or this is another database.");
     }
     if (position != null
-        && table.instances().stream().noneMatch(instance -> instance.holdsAfter(position))) {
-      CaptureInstance oldest = table.instances().get(0);
+        && catalog.instances(name).stream().noneMatch(instance -> instance.holdsAfter(position))) {
+      CaptureInstance oldest = catalog.instances(name).get(0);
       return Optional.of(
           new Finding(
               String.format(
@@ -71,9 +72,7 @@ public final class RetentionCheck {
     return Optional.empty();
   }
 
-  /**
-   * Whether the source lacks the commit at a position that the target has, as after a restore.
-   */
+  /** Whether the source lacks the commit at a position that the target has, as after a restore. */
   public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJob capture)
       throws SQLException {
     // A stream may begin at the start of a capture instance, where there is no commit.
@@ -96,48 +95,43 @@ public final class RetentionCheck {
         "Change group_id_suffix to load afresh.");
   }
 
-  /**
-   * Stops the job unless the source has every mapped table's changes after the position.
-   */
+  /** Stops the job unless the source has every mapped table's changes after the position. */
   static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
     for (TableName table : settings.tables()) {
-      Optional<Finding> breach =
+      Optional<Finding> gap =
           breach(
               table,
               catalog,
               settings.baseline(),
               position.owedAfter(table, settings).orElse(null));
-      if (breach.isPresent()) {
-        throw lost(breach.get());
+      if (gap.isPresent()) {
+        throw lost(gap.get());
       }
     }
   }
 
-  /**
-   * Chooses a table's capture instance. Stops the job if that lacks a column replicated so far.
-   */
+  /** Chooses a table's capture instance. Stops the job if that lacks a column replicated so far. */
   static CapturedTable feed(
       ReaderSettings settings,
       TableBinding binding,
       CaptureCatalog catalog,
       Predicate<CaptureInstance> usable) {
     TableName name = binding.source();
-    CapturedTable feed =
-        CapturedTable.best(binding, catalog.table(name).orElseThrow(), usable).orElseThrow();
-    for (SourceColumn column : feed.missed()) {
+    CapturedTable captured = CapturedTable.best(binding, catalog, usable).orElseThrow();
+    for (SourceColumn column : captured.missed()) {
       if (settings.baseline().isWhole(name, column)) {
         throw lost(
             new Finding(
                 String.format(
                     "Column %s of %s is no longer captured: instance %s lacks it.",
-                    column.name(), name, feed.instance().name()),
+                    column.name(), name, captured.instance().name()),
                 "Add it to exclude_columns; or run "
-                    + feed.secondInstanceSql()
+                    + captured.secondInstanceSql()
                     + " Then: "
                     + RELOAD_TABLE));
       }
     }
-    return feed;
+    return captured;
   }
 
   static EspelhoException lost(Finding finding) {

@@ -9,9 +9,7 @@ import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Caches one encoder for each table, so that it warns about a dropped field only once.
- */
+/** Caches one encoder for each table, so that it warns about a dropped field only once. */
 public final class RowEncoderCache {
   private final ZoneId zone;
   private final Map<TableName, RowEncoder> byTable = new HashMap<>();

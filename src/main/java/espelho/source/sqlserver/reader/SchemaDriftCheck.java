@@ -1,8 +1,9 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.SourceColumn;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.model.Findings.Finding;
+import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,9 +16,7 @@ import org.apache.flink.metrics.Counter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Reports how the source tables' columns have changed since the target was loaded.
- */
+/** Reports how the source tables' columns have changed since the target was loaded. */
 public final class SchemaDriftCheck {
   private static final Logger LOG = LoggerFactory.getLogger(SchemaDriftCheck.class);
 
@@ -31,14 +30,12 @@ public final class SchemaDriftCheck {
     this.count = count;
   }
 
-  /**
-   * The drift that lasts until the user acts: columns with missed values, and dropped columns.
-   */
-  public static List<Finding> lasting(CapturedTable feed, SourceIdentity baseline) {
-    TableName table = feed.binding().source();
+  /** The drift that lasts until the user acts: columns with missed values, and dropped columns. */
+  public static List<Finding> lasting(CapturedTable captured, SourceIdentity baseline) {
+    TableName table = captured.binding().source();
     List<Finding> found = new ArrayList<>();
-    if (!feed.binding().rules().addsColumns()) {
-      for (SourceColumn column : baseline.incomplete(feed)) {
+    if (!captured.binding().rules().addsColumns()) {
+      for (SourceColumn column : baseline.incomplete(captured)) {
         found.add(
             new Finding(
                 String.format(
@@ -48,43 +45,41 @@ public final class SchemaDriftCheck {
                 "Change the table's load_suffix, or set schema_changes: add_columns to have it backfilled."));
       }
     }
-    for (CaptureInstance.Captured captured : feed.instance().columns()) {
-      if (feed.table().column(captured.sourceColumnId()).isEmpty()
-          && feed.isWanted(captured.name())) {
+    for (CaptureInstance.Captured changeColumn : captured.instance().columns()) {
+      if (captured.table().column(changeColumn.sourceColumnId()).isEmpty()
+          && captured.isWanted(changeColumn.name())) {
         found.add(
             new Finding(
                 String.format(
                     "Column %s of %s was dropped at the source. The target keeps its last values.",
-                    captured.name(), table),
+                    changeColumn.name(), table),
                 "Drop the target's column too, or add it to exclude_columns."));
       }
     }
     return found;
   }
 
-  /**
-   * Logs and counts each finding about a table the first time that it occurs.
-   */
-  void observe(CapturedTable feed) {
-    TableName table = feed.binding().source();
-    List<Finding> found = lasting(feed, baseline);
-    for (SourceColumn column : feed.missed()) {
+  /** Logs and counts each finding about a table the first time that it occurs. */
+  void observe(CapturedTable captured) {
+    TableName table = captured.binding().source();
+    List<Finding> found = lasting(captured, baseline);
+    for (SourceColumn column : captured.missed()) {
       found.add(
           new Finding(
               String.format(
                   "Column %s of %s is not captured, so its values are being missed.",
                   column.name(), table),
-              "Add it to exclude_columns, or run " + feed.secondInstanceSql()));
+              "Add it to exclude_columns, or run " + captured.secondInstanceSql()));
     }
-    CapturedTable before = previous.put(table, feed);
+    CapturedTable before = previous.put(table, captured);
     if (before != null) {
-      feed.table().columns().forEach(column -> change(before, column).ifPresent(found::add));
-      if (!before.instance().name().equals(feed.instance().name())) {
+      captured.table().columns().forEach(column -> change(before, column).ifPresent(found::add));
+      if (!before.instance().name().equals(captured.instance().name())) {
         LOG.info(
             "{} is now read from capture instance {}. Once the replica has caught up, {} may be"
                 + " dropped.",
             table,
-            feed.instance().name(),
+            captured.instance().name(),
             before.instance().name());
       }
     }
@@ -110,12 +105,14 @@ public final class SchemaDriftCheck {
                       + "run "
                       + before.secondInstanceSql()));
     }
+    String type = SqlServerTypes.declared(column);
     return was.filter(old -> before.isWanted(column.name()))
-        .filter(old -> !old.declared().equals(column.declared()))
+        .map(SqlServerTypes::declared)
+        .filter(oldType -> !oldType.equals(type))
         .map(
-            old ->
+            oldType ->
                 new Finding(
-                    subject + " changed from " + old.declared() + " to " + column.declared() + ".",
+                    subject + " changed from " + oldType + " to " + type + ".",
                     "See that the target's column can hold it. Values that the ALTER itself"
                         + " rounded or converted are not captured; only a fresh load brings them."));
   }

@@ -15,7 +15,8 @@ import java.util.List;
  *
  * @param ordinal from 0
  * @param condition a WHERE clause, possibly empty, with a text parameter for each question mark
- * @param streamStart taken before any row of the chunk was read, and kept across retries, so that the stream still deletes a row that a failed attempt emitted
+ * @param streamStart taken before any row of the chunk was read, and kept across retries, so that
+ *     the stream still deletes a row that a failed attempt emitted
  */
 public record SnapshotChunk(
     TableName table,

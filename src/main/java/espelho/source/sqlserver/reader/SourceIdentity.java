@@ -1,11 +1,12 @@
 package espelho.source.sqlserver.reader;
 
+import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.LsnArithmetic;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.io.Serializable;
 import java.net.URLEncoder;
@@ -18,7 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Records which source table and columns each target table was loaded from. Stored with the pipeline's state, to detect a replaced table or an incomplete column.
+ * Records which source table and columns each target table was loaded from. Stored with the
+ * pipeline's state, to detect a replaced table or an incomplete column.
  */
 public record SourceIdentity(Map<String, String> identity) implements Serializable {
   private static final String FORMAT = "format";
@@ -28,13 +30,14 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   /**
    * One table's stored entry.
    *
-   * @param since the start of its newest capture instance when first seen; no earlier change is needed
+   * @param since the start of its newest capture instance when first seen; no earlier change is
+   *     needed
    * @param columns the ids of the columns that have been written ever since the load
    */
-  private record Origin(int objectId, Lsn since, List<Integer> columns) {
-    static Origin parse(String text) {
+  private record Entry(int objectId, Lsn since, List<Integer> columns) {
+    static Entry parse(String text) {
       List<String> words = List.of(text.split(" ", -1));
-      return new Origin(
+      return new Entry(
           Integer.parseInt(words.get(0)),
           Lsn.of(HexFormat.of().parseHex(words.get(1))),
           words.stream().skip(2).map(Integer::valueOf).toList());
@@ -58,9 +61,7 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     }
   }
 
-  /**
-   * Forgets tables that will be loaded afresh.
-   */
+  /** Forgets tables that will be loaded afresh. */
   public SourceIdentity without(List<TableName> tables) {
     Map<String, String> rest = new HashMap<>(identity);
     tables.forEach(table -> rest.remove(key(table)));
@@ -68,21 +69,25 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   }
 
   /**
-   * The identity to store for a run that reads these tables. A column that the run does not write stops being complete, and one that has been verified is complete again.
+   * The identity to store for a run that reads these tables. A column that the run does not write
+   * stops being complete, and one that has been verified is complete again.
    */
-  public SourceIdentity next(List<CapturedTable> feeds, Map<TableName, Set<String>> verified) {
+  public SourceIdentity next(
+      List<CapturedTable> capturedTables,
+      CaptureCatalog catalog,
+      Map<TableName, Set<String>> verified) {
     Map<String, String> next = new HashMap<>();
     identity.keySet().forEach(table -> next.put(table, UNMAPPED));
     next.put(FORMAT, VERSION);
-    for (CapturedTable feed : feeds) {
-      TableName table = feed.binding().source();
-      Origin origin =
-          new Origin(
-              feed.table().objectId(),
+    for (CapturedTable captured : capturedTables) {
+      TableName table = captured.binding().source();
+      Entry entry =
+          new Entry(
+              captured.table().objectId(),
               since(table)
-                  .or(() -> feed.table().starts().max(LsnArithmetic.ORDER))
+                  .or(() -> catalog.starts(table).max(LsnArithmetic.ORDER))
                   .orElse(LsnArithmetic.LOWEST),
-              feed.written().stream()
+              captured.written().stream()
                   .filter(
                       column ->
                           !knows(table)
@@ -90,53 +95,47 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
                               || verified.getOrDefault(table, Set.of()).contains(column.name()))
                   .map(SourceColumn::id)
                   .toList());
-      next.put(key(table), origin.text());
+      next.put(key(table), entry.text());
     }
     return new SourceIdentity(next);
   }
 
   public boolean knows(TableName table) {
-    return origin(table).isPresent();
+    return entry(table).isPresent();
   }
 
   public Optional<Lsn> since(TableName table) {
-    return origin(table).map(Origin::since);
+    return entry(table).map(Entry::since);
   }
 
-  /**
-   * Whether the table was mapped once, and a later run left it out.
-   */
+  /** Whether the table was mapped once, and a later run left it out. */
   boolean wasUnmapped(TableName table) {
     return UNMAPPED.equals(identity.get(key(table)));
   }
 
   boolean isAnotherTable(TableName table, SourceTable found) {
-    return origin(table).filter(origin -> origin.objectId() != found.objectId()).isPresent();
+    return entry(table).filter(entry -> entry.objectId() != found.objectId()).isPresent();
   }
 
-  /**
-   * The columns that are written now, but have not been written ever since the load.
-   */
-  List<SourceColumn> incomplete(CapturedTable feed) {
-    TableName table = feed.binding().source();
-    return feed.written().stream()
+  /** The columns that are written now, but have not been written ever since the load. */
+  List<SourceColumn> incomplete(CapturedTable captured) {
+    TableName table = captured.binding().source();
+    return captured.written().stream()
         .filter(column -> knows(table) && !isWhole(table, column))
         .toList();
   }
 
   boolean isWhole(TableName table, SourceColumn column) {
-    return origin(table).filter(origin -> origin.columns().contains(column.id())).isPresent();
+    return entry(table).filter(entry -> entry.columns().contains(column.id())).isPresent();
   }
 
-  private Optional<Origin> origin(TableName table) {
+  private Optional<Entry> entry(TableName table) {
     return Optional.ofNullable(identity.get(key(table)))
         .filter(text -> !text.equals(UNMAPPED))
-        .map(Origin::parse);
+        .map(Entry::parse);
   }
 
-  /**
-   * URL-encoded, since names may contain dots and slashes.
-   */
+  /** URL-encoded, since names may contain dots and slashes. */
   private static String key(TableName table) {
     return URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)
         + "/"

@@ -31,9 +31,7 @@ public record StreamPosition(
     Lsn lsn, long stamp, boolean loadClosed, Map<TableName, Lsn> ahead, Set<Long> backfilled)
     implements Serializable {
 
-  /**
-   * The stamp of an LSN that may not be a commit's, such as the start of a capture instance.
-   */
+  /** The stamp of an LSN that may not be a commit's, such as the start of a capture instance. */
   private static final long NO_COMMIT = -1;
 
   private static final int VERSION = 1;
@@ -48,7 +46,8 @@ public record StreamPosition(
   }
 
   /**
-   * The position from which to stream after a snapshot that has yet to be read. It is not before the start of any capture instance.
+   * The position from which to stream after a snapshot that has yet to be read. It is not before
+   * the start of any capture instance.
    */
   static StreamPosition beforeSnapshot(CaptureCatalog catalog, Optional<SourceCommit> last) {
     Lsn newestStart = catalog.starts().max(LsnArithmetic.ORDER).orElse(LsnArithmetic.LOWEST);
@@ -57,9 +56,7 @@ public record StreamPosition(
         .orElse(new StreamPosition(newestStart, NO_COMMIT, false, Map.of(), Set.of()));
   }
 
-  /**
-   * The LSN after which a table needs its changes; empty if it needs all that the source has.
-   */
+  /** The LSN after which a table needs its changes; empty if it needs all that the source has. */
   Optional<Lsn> owedAfter(TableName table, ReaderSettings settings) {
     if (loadClosed) {
       return Optional.of(ahead.getOrDefault(table, lsn));
@@ -78,21 +75,22 @@ public record StreamPosition(
                         .orElse(after));
   }
 
-  /**
-   * Ends the load: the stream begins at the oldest change that any table needs.
-   */
+  /** Ends the load: the stream begins at the oldest change that any table needs. */
   StreamPosition closeLoad(ReaderSettings settings, CaptureCatalog catalog) {
-    Map<TableName, Lsn> owed = new HashMap<>();
+    Map<TableName, Lsn> neededAfter = new HashMap<>();
     for (TableName table : settings.tables()) {
-      Optional<Lsn> oldest =
-          catalog.table(table).flatMap(it -> it.starts().min(LsnArithmetic.ORDER));
-      owed.put(
+      Optional<Lsn> oldest = catalog.starts(table).min(LsnArithmetic.ORDER);
+      neededAfter.put(
           table,
           owedAfter(table, settings).or(() -> oldest.map(LsnArithmetic::previous)).orElse(lsn));
     }
-    Lsn first = Collections.min(owed.values(), LsnArithmetic.ORDER);
+    Lsn first = Collections.min(neededAfter.values(), LsnArithmetic.ORDER);
     return new StreamPosition(
-        first, first.equals(lsn) ? stamp : NO_COMMIT, true, stillAhead(owed, first), backfilled);
+        first,
+        first.equals(lsn) ? stamp : NO_COMMIT,
+        true,
+        stillAhead(neededAfter, first),
+        backfilled);
   }
 
   StreamPosition after(SourceCommit commit) {
@@ -101,7 +99,8 @@ public record StreamPosition(
   }
 
   /**
-   * Whether the source's commits from this LSN on start with the same commit, so it was not restored.
+   * Whether the source's commits from this LSN on start with the same commit, so it was not
+   * restored.
    */
   boolean isConfirmedBy(List<SourceCommit> commits) {
     return stamp == NO_COMMIT

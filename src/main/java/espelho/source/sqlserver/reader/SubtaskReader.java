@@ -15,10 +15,11 @@ import org.apache.flink.metrics.Counter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads chunks and the change stream for one subtask, and owns its connections, which are reused across chunks. One thread at a time reads; any thread may {@link #abort}.
+ * Reads chunks and the change stream for one subtask, and owns its connections, which are reused
+ * across chunks. One thread at a time reads; any thread may {@link #abort}.
  */
 public final class SubtaskReader {
-  private static final int WATCHES_WITHOUT_ANSWER = 15;
+  private static final int INTERVALS_UNTIL_UNRESPONSIVE = 15;
 
   private final ReaderSettings settings;
   private final boolean reportsHealthOfLoad;
@@ -29,9 +30,7 @@ public final class SubtaskReader {
   private final ChunkReader chunks;
   private final RateLimiter healthReports;
 
-  /**
-   * A separate connection, since a chunk may keep the main one busy for long.
-   */
+  /** A separate connection, since a chunk may keep the main one busy for long. */
   private final SqlServerSession healthSession;
 
   private final SqlServerSession backfillSession;
@@ -54,17 +53,18 @@ public final class SubtaskReader {
   }
 
   /**
-   * Reads the next piece of a chunk, which is the last group. It has a position if it ends the chunk.
+   * Reads the next piece of a chunk, which is the last group. It has a position if it ends the
+   * chunk.
    */
   public List<EventGroup> read(SnapshotChunk chunk) {
     readingSinceNanos = System.nanoTime();
     try {
       // Read the chunk before the health, since it gives the better error if capture was disabled.
       EventGroup piece = chunks.read(chunk);
-      List<EventGroup> deliveries =
+      List<EventGroup> groups =
           reportsHealthOfLoad ? health(chunk.streamStart().lsn()) : new ArrayList<>();
-      deliveries.add(piece);
-      return deliveries;
+      groups.add(piece);
+      return groups;
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings.settings(), e);
     } finally {
@@ -72,9 +72,7 @@ public final class SubtaskReader {
     }
   }
 
-  /**
-   * The stream's next event groups; empty if it is idle.
-   */
+  /** The stream's next event groups; empty if it is idle. */
   public List<EventGroup> follow(StreamPosition start) {
     if (stream == null) {
       stream =
@@ -83,9 +81,9 @@ public final class SubtaskReader {
     }
     readingSinceNanos = System.nanoTime();
     try {
-      List<EventGroup> deliveries = new ArrayList<>(stream.poll());
-      deliveries.addAll(health(stream.lsn()));
-      return deliveries;
+      List<EventGroup> groups = new ArrayList<>(stream.poll());
+      groups.addAll(health(stream.lsn()));
+      return groups;
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings.settings(), e);
     } catch (IOException e) {
@@ -99,36 +97,29 @@ public final class SubtaskReader {
     }
   }
 
-  /**
-   * Whether a read has waited too long for the server. Called from outside the blocked thread.
-   */
+  /** Whether a read has waited too long for the server. Called from outside the blocked thread. */
   public boolean isUnanswered() {
     Long since = readingSinceNanos;
     return since != null
-        && System.nanoTime() - since > settings.watchInterval().toNanos() * WATCHES_WITHOUT_ANSWER;
+        && System.nanoTime() - since
+            > settings.watchInterval().toNanos() * INTERVALS_UNTIL_UNRESPONSIVE;
   }
 
-  /**
-   * Drops the connections until the next read.
-   */
+  /** Drops the connections until the next read. */
   public void rest() {
     session.disconnect();
     healthSession.disconnect();
     backfillSession.disconnect();
   }
 
-  /**
-   * Aborts any running statement, and prevents further ones.
-   */
+  /** Aborts any running statement, and prevents further ones. */
   public void abort() {
     session.close();
     healthSession.close();
     backfillSession.close();
   }
 
-  /**
-   * Deletes the temporary files. Called by the reading thread when it ends.
-   */
+  /** Deletes the temporary files. Called by the reading thread when it ends. */
   public void releaseFiles() throws IOException {
     if (stream != null) {
       stream.close();
@@ -136,10 +127,10 @@ public final class SubtaskReader {
   }
 
   private List<EventGroup> health(Lsn position) throws SQLException {
-    List<EventGroup> deliveries = new ArrayList<>();
+    List<EventGroup> groups = new ArrayList<>();
     if (healthReports.isDue()) {
-      deliveries.add(new EventGroup(List.of(capture.health(position)), null));
+      groups.add(new EventGroup(List.of(capture.health(position)), null));
     }
-    return deliveries;
+    return groups;
   }
 }

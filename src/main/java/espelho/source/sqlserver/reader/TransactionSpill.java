@@ -28,15 +28,15 @@ import java.util.TreeMap;
 /**
  * A transaction too large for memory, spilled to temporary files and returned in pieces.
  *
- * <p>It is partitioned by key, not by time: a piece has all the images of its keys, so it gives their final state, whatever their order and however often it is replayed. The files live only as long as this object, so their format needs no version.
+ * <p>It is partitioned by key, not by time: a piece has all the images of its keys, so it gives
+ * their final state, whatever their order and however often it is replayed. The files live only as
+ * long as this object, so their format needs no version.
  */
 final class TransactionSpill implements AutoCloseable {
   private static final int FILE_BITS = 6;
 
-  /**
-   * The fields that the images of one table and column set share, which are kept in memory.
-   */
-  private record Kind(
+  /** The fields that the images of one table and column set share, which are kept in memory. */
+  private record Header(
       TableName table, RowShape shape, SourcePosition position, long sourceMillis) {}
 
   private static final class Part {
@@ -60,8 +60,8 @@ final class TransactionSpill implements AutoCloseable {
   private final long pieceBytes;
   private final Set<TableName> unnetted;
   private final TreeMap<Integer, Part> parts = new TreeMap<>();
-  private final Map<Kind, Integer> kindNumbers = new HashMap<>();
-  private final List<Kind> kinds = new ArrayList<>();
+  private final Map<Header, Integer> headerNumbers = new HashMap<>();
+  private final List<Header> headers = new ArrayList<>();
   private int pass;
 
   TransactionSpill(long pieceBytes, Set<TableName> unnetted) {
@@ -77,12 +77,13 @@ final class TransactionSpill implements AutoCloseable {
       part = new Part();
       parts.put(number, part);
     }
-    Kind kind = new Kind(change.table(), change.shape(), change.position(), change.sourceMillis());
-    if (kindNumbers.putIfAbsent(kind, kinds.size()) == null) {
-      kinds.add(kind);
+    Header header =
+        new Header(change.table(), change.shape(), change.position(), change.sourceMillis());
+    if (headerNumbers.putIfAbsent(header, headers.size()) == null) {
+      headers.add(header);
     }
     DataOutputStream out = part.out;
-    out.writeInt(requireNonNull(kindNumbers.get(kind)));
+    out.writeInt(requireNonNull(headerNumbers.get(header)));
     out.writeBoolean(image.leaves());
     writeBytes(out, change.key().bytes());
     writeBytes(out, change.tuple());
@@ -132,16 +133,16 @@ final class TransactionSpill implements AutoCloseable {
   }
 
   private ChangeTableRow read(DataInputStream in) throws IOException {
-    Kind kind = kinds.get(in.readInt());
+    Header header = headers.get(in.readInt());
     Change change =
         new Change(
-            kind.table(),
+            header.table(),
             in.readBoolean() ? Op.DELETE : Op.CREATE,
             new RowKey(in.readNBytes(in.readInt())),
-            kind.shape(),
+            header.shape(),
             in.readNBytes(in.readInt()),
-            kind.position(),
-            kind.sourceMillis(),
+            header.position(),
+            header.sourceMillis(),
             in.readInt(),
             in.readInt());
     long step = in.readLong();

@@ -1,6 +1,4 @@
-/**
- * Reads tables as snapshot chunks, and change tables as whole transactions.
- */
+/** Reads tables as snapshot chunks, and change tables as whole transactions. */
 @NullMarked
 package espelho.source.sqlserver.reader;
 

@@ -44,9 +44,9 @@ class ColumnBackfillIT extends SourceFixture {
         SqlServerSession own = new SqlServerSession(settings.settings())) {
       CaptureJob capture = new CaptureJob(session);
       CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).read();
-      CapturedTable feed = RetentionCheck.feed(settings, binding, catalog, instance -> true);
+      CapturedTable captured = RetentionCheck.feed(settings, binding, catalog, instance -> true);
       RowEncoderCache encoders = new RowEncoderCache(ZoneOffset.UTC);
-      ColumnBackfill backfill = new ColumnBackfill(settings, feed, own, capture, encoders);
+      ColumnBackfill backfill = new ColumnBackfill(settings, captured, own, capture, encoders);
       StreamPosition behind = position(capture);
       items.insert(-1, "ahead of the stream");
       db.cdc().scan();

@@ -1,4 +1,4 @@
-package espelho.query.source;
+package espelho.model;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The category of a source column's type. Stored watermarks contain these constants' names.
  *
- * <p>A value that can be part of a watermark has a <em>rank</em>: an exact number that sorts as the value does or, for text, the text itself.
+ * <p>A value that can be part of a watermark has a <em>rank</em>: an exact number that sorts as the
+ * value does or, for text, the text itself.
  */
 public enum ValueKind {
   INTEGER("int8"),
@@ -25,9 +26,7 @@ public enum ValueKind {
   TIMESTAMP("timestamp"),
   INSTANT("timestamptz"),
   ROWVERSION("bytea"),
-  /**
-   * Sorted by the source's collation, so it cannot be compared here.
-   */
+  /** Sorted by the source's collation, so it cannot be compared here. */
   TEXT("text"),
   FLOAT("float8"),
   BOOLEAN("bool"),
@@ -42,9 +41,7 @@ public enum ValueKind {
     this.postgresType = postgresType;
   }
 
-  /**
-   * The staging table's type for such a column if the target has no column for it.
-   */
+  /** The staging table's type for such a column if the target has no column for it. */
   public String postgresType() {
     return postgresType;
   }
@@ -58,7 +55,8 @@ public enum ValueKind {
   }
 
   /**
-   * The value's rank; null for NULL, NaN and the infinities, which would stall a watermark for ever.
+   * The value's rank; null for NULL, NaN and the infinities, which would stall a watermark for
+   * ever.
    */
   public @Nullable Object rank(@Nullable Object value) {
     if (value == null || this == TEXT) {
@@ -76,10 +74,8 @@ public enum ValueKind {
     return Character.isDigit(text.charAt(text.length() - 1)) ? new BigDecimal(text) : null;
   }
 
-  /**
-   * The greatest value at or below a rank.
-   */
-  Object value(BigDecimal rank) {
+  /** The greatest value at or below a rank. */
+  public Object value(BigDecimal rank) {
     BigDecimal whole = rank.setScale(0, RoundingMode.FLOOR);
     if (isTime()) {
       OffsetDateTime time =
@@ -96,8 +92,8 @@ public enum ValueKind {
     };
   }
 
-  /** Reads what {@link Watermark.Part#text()} wrote. */
-  Object parse(String text) {
+  /** Parses the stored text of a watermark value. */
+  public Object parse(String text) {
     return switch (this) {
       case INTEGER, DECIMAL -> new BigDecimal(text);
       case DATE -> LocalDate.parse(text);

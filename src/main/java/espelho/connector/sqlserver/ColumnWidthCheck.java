@@ -1,24 +1,18 @@
-package espelho.source.sqlserver;
+package espelho.connector.sqlserver;
 
-import espelho.connector.sqlserver.SourceColumn;
 import espelho.model.ColumnType;
 import espelho.model.Findings;
+import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.util.List;
 
-/**
- * Warns if a SQL Server column can hold values that its PostgreSQL target column cannot.
- */
+/** Warns if a SQL Server column can hold values that its PostgreSQL target column cannot. */
 public final class ColumnWidthCheck {
   /** PostgreSQL adds this to a length, or to a precision and scale, to make a type modifier. */
   private static final int HEADER = 4;
 
-  private static final int MICROSECONDS = 6;
-
-  /**
-   * In order of width; each SQL Server type fits the PostgreSQL type at the same index.
-   */
+  /** In order of width; each SQL Server type fits the PostgreSQL type at the same index. */
   private static final List<String> SOURCE_INTEGERS = List.of("smallint", "int", "bigint");
 
   private static final List<String> TARGET_INTEGERS = List.of("int2", "int4", "int8");
@@ -33,7 +27,7 @@ public final class ColumnWidthCheck {
               "Column %s of %s is %s, and %s.%s is only %s.",
               source.name(),
               binding.source(),
-              source.declared(),
+              SqlServerTypes.declared(source),
               binding.target(),
               target.name(),
               target.type().declared()),
@@ -41,14 +35,14 @@ public final class ColumnWidthCheck {
     }
   }
 
-  static boolean isNarrower(ColumnType target, SourceColumn source) {
+  private static boolean isNarrower(ColumnType target, SourceColumn source) {
     return switch (source.type()) {
       case "tinyint", "smallint", "int", "bigint", "decimal", "numeric", "money", "smallmoney" ->
           narrowsExactNumber(target, source);
       case "float" -> target.name().equals("float4") || isFixedPoint(target);
       case "real" -> isFixedPoint(target);
       case "char", "varchar", "nchar", "nvarchar", "text", "ntext", "xml" ->
-          characters(target) < source.maxCharacters();
+          characters(target) < SqlServerTypes.maxCharacters(source);
       case "uniqueidentifier" -> characters(target) < 36;
       case "time", "smalldatetime", "datetime", "datetime2", "datetimeoffset" ->
           narrowsTime(target, source);
@@ -74,14 +68,12 @@ public final class ColumnWidthCheck {
         || (target.name().equals("float8") && source.precision() > 15);
   }
 
-  /**
-   * A seventh fractional digit is always dropped, which is documented and gets no warning.
-   */
+  /** A seventh fractional digit is always dropped, which is documented and gets no warning. */
   private static boolean narrowsTime(ColumnType target, SourceColumn source) {
     return target.name().equals("date")
         || (target.name().startsWith("time")
             && target.modifier() >= 0
-            && target.modifier() < Math.min(source.scale(), MICROSECONDS));
+            && target.modifier() < Math.min(source.scale(), SqlServerTypes.MICROSECOND_DIGITS));
   }
 
   private static boolean isFixedPoint(ColumnType target) {

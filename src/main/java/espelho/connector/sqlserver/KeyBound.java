@@ -1,20 +1,22 @@
-package espelho.source.sqlserver.reader;
+package espelho.connector.sqlserver;
 
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SqlServerSession;
-import espelho.connector.sqlserver.ValueReader;
+import espelho.model.SourceColumn;
+import espelho.model.ValueKind;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /**
- * A bound in a table's key order, as T-SQL conditions. {@link #below} and {@link #atOrAbove} are exact complements, so ranges miss no row even if a value changes on its way to the server.
+ * A bound in a table's key order, as T-SQL conditions. {@link #below} and {@link #atOrAbove} are
+ * exact complements, so ranges miss no row even if a value changes on its way to the server.
  *
- * <p>Each value is cast to its column's type: a {@code datetime}, for one, would not equal its own value in any other.
+ * <p>Each value is cast to its column's type: a {@code datetime}, for one, would not equal its own
+ * value in any other.
  *
- * @param widenIntegers cast integers to {@code bigint} instead, since a watermark less its overlap may be outside the column's range
+ * @param widenIntegers cast integers to {@code bigint} instead, since a watermark less its overlap
+ *     may be outside the column's range
  */
-public record KeyBound(List<SourceColumn> columns, List<Object> values) {
+public record KeyBound(List<SourceColumn> columns, List<Object> values, boolean widenIntegers) {
   private static final Pattern COLLATION = Pattern.compile("\\w+");
   private static final Pattern SUPPORTED =
       Pattern.compile(
@@ -82,8 +84,14 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values) {
         + "CAST(?"
         + (narrowText ? " COLLATE " + collation : "")
         + " AS "
-        + column.declared()
+        + castType(column)
         + ")";
+  }
+
+  private String castType(SourceColumn column) {
+    return widenIntegers && column.kind() == ValueKind.INTEGER
+        ? "bigint"
+        : SqlServerTypes.declared(column);
   }
 
   /** The values are a row's, which stay out of logs. */

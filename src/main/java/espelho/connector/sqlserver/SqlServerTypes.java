@@ -1,0 +1,85 @@
+package espelho.connector.sqlserver;
+
+import espelho.model.SourceColumn;
+import espelho.model.ValueKind;
+import java.util.Set;
+
+/** SQL Server's column types: their sizes, their declarations and their PostgreSQL equivalents. */
+public final class SqlServerTypes {
+  /** The fractional digits of a second that PostgreSQL keeps. SQL Server has up to seven. */
+  static final int MICROSECOND_DIGITS = 6;
+
+  private static final Set<String> LARGE = Set.of("text", "ntext", "image", "xml");
+
+  private SqlServerTypes() {}
+
+  /** Whether this is a large-object column, whose old value a change table may hold as NULL. */
+  public static boolean isLarge(SourceColumn column) {
+    return column.maxBytes() == -1 || LARGE.contains(column.type());
+  }
+
+  /** Whether the column has a seventh fractional digit of a second, which PostgreSQL drops. */
+  public static boolean losesPrecision(SourceColumn column) {
+    return column.postgresType().startsWith("time") && column.scale() > MICROSECOND_DIGITS;
+  }
+
+  /** The type as T-SQL declares it, such as {@code nvarchar(40)}. */
+  public static String declared(SourceColumn column) {
+    String type = column.type();
+    return switch (type) {
+      case "char", "varchar", "nchar", "nvarchar", "binary", "varbinary" ->
+          type + "(" + (isLarge(column) ? "max" : String.valueOf(maxCharacters(column))) + ")";
+      case "decimal", "numeric" -> type + "(" + column.precision() + "," + column.scale() + ")";
+      case "time", "datetime2", "datetimeoffset" -> type + "(" + column.scale() + ")";
+      default -> type;
+    };
+  }
+
+  static int maxCharacters(SourceColumn column) {
+    return isLarge(column) ? Integer.MAX_VALUE : characters(column.type(), column.maxBytes());
+  }
+
+  static ValueKind kind(String type) {
+    return switch (type) {
+      case "tinyint", "smallint", "int", "bigint" -> ValueKind.INTEGER;
+      case "decimal", "numeric", "money", "smallmoney" -> ValueKind.DECIMAL;
+      case "date" -> ValueKind.DATE;
+      case "smalldatetime", "datetime", "datetime2" -> ValueKind.TIMESTAMP;
+      case "datetimeoffset" -> ValueKind.INSTANT;
+      case "timestamp" -> ValueKind.ROWVERSION;
+      case "char", "varchar", "nchar", "nvarchar", "uniqueidentifier" -> ValueKind.TEXT;
+      case "real", "float" -> ValueKind.FLOAT;
+      case "bit" -> ValueKind.BOOLEAN;
+      default -> ValueKind.OTHER;
+    };
+  }
+
+  /** The PostgreSQL type that holds every value that {@link ValueReader} reads from this type. */
+  static String postgresType(String type, int maxBytes, int precision, int scale) {
+    int digits = Math.min(scale, MICROSECOND_DIGITS);
+    return switch (type) {
+      case "bit" -> "boolean";
+      case "tinyint", "smallint" -> "smallint";
+      case "int" -> "integer";
+      case "bigint", "real", "date", "xml" -> type;
+      case "float" -> "double precision";
+      case "decimal", "numeric", "money", "smallmoney" ->
+          "numeric(" + precision + "," + scale + ")";
+      case "char", "nchar" -> "char(" + characters(type, maxBytes) + ")";
+      case "varchar", "nvarchar" ->
+          maxBytes == -1 ? "text" : "varchar(" + characters(type, maxBytes) + ")";
+      case "time" -> "time(" + digits + ")";
+      case "smalldatetime", "datetime", "datetime2" -> "timestamp(" + digits + ")";
+      case "datetimeoffset" -> "timestamptz(" + digits + ")";
+      case "uniqueidentifier" -> "uuid";
+      case "text", "ntext", "sql_variant", "json", "vector" -> "text";
+      case "hierarchyid", "geography", "geometry" -> "text";
+      // Binary types, rowversion and user-defined CLR types.
+      default -> "bytea";
+    };
+  }
+
+  private static int characters(String type, int bytes) {
+    return type.startsWith("n") ? bytes / 2 : bytes;
+  }
+}

@@ -1,0 +1,27 @@
+package espelho.model;
+
+import java.io.Serializable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A column of a {@link SourceTable}. Sizes, {@code collation} and {@code computed} come from SQL
+ * Server's {@code sys.columns}, and are unset for a PostgreSQL source.
+ *
+ * @param id the server's column number, which unlike the name is never reused within a table
+ * @param type the server's name for the base type, with aliases and domains resolved
+ * @param postgresType the PostgreSQL type that holds the column's values, as written in DDL
+ * @param maxBytes -1 for the {@code (max)} types
+ */
+public record SourceColumn(
+    int id,
+    String name,
+    String type,
+    ValueKind kind,
+    String postgresType,
+    int maxBytes,
+    int precision,
+    int scale,
+    @Nullable String collation,
+    boolean nullable,
+    boolean computed)
+    implements Serializable {}

@@ -1,0 +1,51 @@
+package espelho.model;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/**
+ * A table or view in a SQL Server or PostgreSQL source, as streams, query sources and tools see it.
+ *
+ * @param name exactly as in the catalog
+ * @param uniqueKeys the columns of each unfiltered unique index, a clustered one first
+ * @param estimatedRows 0 if unknown
+ */
+public record SourceTable(
+    TableName name,
+    int objectId,
+    List<SourceColumn> columns,
+    List<List<SourceColumn>> uniqueKeys,
+    long estimatedRows,
+    boolean partitioned) {
+  /** The candidates that a table name from the pipeline file could refer to. */
+  public static <T> List<T> matching(
+      TableName written, Collection<T> candidates, Function<T, TableName> nameOf) {
+    List<T> inSchema =
+        NameMatching.matching(written.schema(), candidates, it -> nameOf.apply(it).schema());
+    return NameMatching.matching(written.name(), inSchema, it -> nameOf.apply(it).name());
+  }
+
+  public List<String> columnNames() {
+    return columns.stream().map(SourceColumn::name).toList();
+  }
+
+  public Optional<SourceColumn> column(int id) {
+    return columns.stream().filter(column -> column.id() == id).findAny();
+  }
+
+  /** The column that a name from the pipeline file refers to; empty if none or several match. */
+  public Optional<SourceColumn> column(String written) {
+    List<SourceColumn> found = NameMatching.matching(written, columns, SourceColumn::name);
+    return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
+  }
+
+  /** The first unique key without nullable or computed columns, or an empty list. */
+  public List<SourceColumn> rowIdentity() {
+    return uniqueKeys.stream()
+        .filter(key -> key.stream().noneMatch(column -> column.nullable() || column.computed()))
+        .findFirst()
+        .orElse(List.of());
+  }
+}
