@@ -21,32 +21,35 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** One target table against the record of its earlier loads: what still holds, and what is new. */
+/**
+ * Checks one target table against its {@link LoadRecord}s, to decide whether the saved watermark
+ * and finished windows still apply, and keeps the record up to date.
+ */
 final class LoadRecordCheck {
 
   private final QueryTable table;
-  private final WatermarkStore state;
+  private final WatermarkStore watermarks;
   private final LoadRecord.Basis basis;
 
-  /** That of whichever pipeline loaded the table last. */
+  /** The record of whichever pipeline loaded the table last. */
   private final @Nullable LoadRecord latest;
 
   private final @Nullable LoadRecord own;
   private LoadRecord next;
   private @Nullable LoadRecord saved;
-  private @Nullable String voidReason;
+  private @Nullable String invalidReason;
 
-  /** The records are the latest first. */
+  /** {@code records} are ordered latest first. */
   LoadRecordCheck(
       PipelineSettings pipeline,
       QueryTable table,
       List<String> primaryKey,
-      WatermarkStore state,
+      WatermarkStore watermarks,
       TableStorage storage,
       List<LoadRecord> records) {
 
     this.table = table;
-    this.state = state;
+    this.watermarks = watermarks;
     basis =
         new LoadRecord.Basis(
             storage,
@@ -63,42 +66,44 @@ final class LoadRecordCheck {
             .orElse(null);
     saved = latest;
     LoadRecord kept =
-        latest != null && latest.suffix().equals(state.suffix()) && !latest.isReplacedBy(storage)
+        latest != null
+                && latest.suffix().equals(watermarks.suffix())
+                && !latest.isReplacedBy(storage)
             ? latest
             : null;
     next =
         new LoadRecord(
             pipeline.name(),
             table.name().toString(),
-            state.suffix(),
+            watermarks.suffix(),
             Stream.concat(
                     usedSuffixes().stream().filter(used -> !used.equals(pipeline.suffix())),
                     Stream.of(pipeline.suffix()))
                 .toList(),
-            state.columns(),
+            watermarks.columns(),
             basis,
             kept == null ? List.of() : unfilled(kept),
             kept != null && kept.isTruncatedIn(storage));
   }
 
   WatermarkStore state() {
-    return state;
+    return watermarks;
   }
 
   long relation() {
     return basis.storage().relation();
   }
 
-  /** Whether this pipeline would carry on from rows that it has loaded under this suffix. */
+  /** Whether this pipeline would resume from rows that it has loaded under this suffix. */
   boolean isResumed() {
-    return own != null && own.suffix().equals(state.suffix());
+    return own != null && own.suffix().equals(watermarks.suffix());
   }
 
   List<String> usedSuffixes() {
     return own == null ? List.of() : own.usedSuffixes();
   }
 
-  /** Stands in for a claim where the commit record has none. */
+  /** The last loader as a claim, for a table that has no claim in the control schema. */
   Optional<TableClaim> lastLoader() {
     return Optional.ofNullable(latest)
         .map(
@@ -112,9 +117,9 @@ final class LoadRecordCheck {
                     0));
   }
 
-  /** Whether the mark and the finished windows say nothing of what the table now holds. */
+  /** Whether the watermark and the finished windows are invalid for what the table holds. */
   boolean isVoid() {
-    return voidReason != null;
+    return invalidReason != null;
   }
 
   /**
@@ -126,19 +131,19 @@ final class LoadRecordCheck {
       return;
     }
     if (own != null && !isResumed() && !own.equals(latest)) {
-      state.startOver();
+      watermarks.startOver();
     }
     if (latest.isReplacedBy(basis.storage()) && !trusted) {
-      voidReason = "the target table was replaced";
+      invalidReason = "the target table was replaced";
       findings.warning(
           table.name()
               + " is not the table that was loaded: it was dropped and created again, or swapped.",
           "Its mark and its finished windows no longer hold, so it is read again. To accept it as it is, run once with --trust-target.");
     } else if (streamed && !(trusted && isResumed())) {
-      voidReason = "another pipeline has loaded the table";
+      invalidReason = "another pipeline has loaded the table";
     }
-    if (voidReason != null) {
-      state.dropMark(voidReason);
+    if (invalidReason != null) {
+      watermarks.dropMark(invalidReason);
     } else if (!trusted && isResumed()) {
       checkSettings(findings);
     }
@@ -168,13 +173,16 @@ final class LoadRecordCheck {
     }
   }
 
-  /** Without windows, a table of current rows is read whole for a new column, and needs no flag. */
+  /**
+   * The columns that old rows lack values for. A table of current rows without windows has none: a
+   * new column makes it be read whole.
+   */
   private List<String> unfilled(LoadRecord kept) {
     boolean refilled =
         table.windowField() == null
             && table.settings().mode() != ExtractionSettings.Mode.APPEND
             && table.settings().mode() != ExtractionSettings.Mode.PERIOD_SNAPSHOT;
-    return state.columns().stream()
+    return watermarks.columns().stream()
         .filter(
             column ->
                 kept.unfilled().contains(column) || (!refilled && !kept.columns().contains(column)))
@@ -182,15 +190,15 @@ final class LoadRecordCheck {
   }
 
   /**
-   * Before the first run. A load that has yet to publish is not recorded, so that its settings can
-   * still be corrected.
+   * Called before the first run. A load that has not published yet is not recorded, so that its
+   * settings can still be corrected.
    *
    * @param idle no run is due, as when every window is done
    */
   void begin(PostgresSession session, LoadRecordTable records, RunLog log, boolean idle)
       throws SQLException {
-    if (voidReason != null) {
-      state.voidSavedMark(session, voidReason);
+    if (invalidReason != null) {
+      watermarks.voidSavedMark(session, invalidReason);
       log.voidWindows(table.name());
     }
     if ((isResumed() || idle) && !next.equals(saved)) {
@@ -199,7 +207,7 @@ final class LoadRecordCheck {
     }
   }
 
-  /** Within the transaction that publishes a run's rows. */
+  /** Updates the record, in the transaction that publishes a run's rows. */
   void published(LoadRecordTable records, RunScope scope) throws SQLException {
     if (scope.wide() && scope.period() == null) {
       next = next.reloaded(table.settings().mode() != ExtractionSettings.Mode.APPEND);

@@ -1,11 +1,11 @@
 package espelho.query;
 
-/** Where a pass tells of its progress. No line holds a row's values. */
+/** Receives a pass's progress lines. No line holds row values. */
 public interface PassListener {
   void say(String line);
 
   void warn(String line);
 
-  /** Why a run failed. */
+  /** Reports why a run failed. */
   void complain(String line);
 }

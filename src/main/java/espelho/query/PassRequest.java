@@ -3,10 +3,10 @@ package espelho.query;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the command line asks of a pass.
+ * The command line's options for a pass.
  *
  * @param force windows that have succeeded are run again
- * @param period a moment in the period to stamp, in place of the present
+ * @param period a time in the period to stamp, in place of the current time
  * @param trustTarget the tables are accepted as they are
  */
 public record PassRequest(Goal goal, boolean force, @Nullable String period, boolean trustTarget) {

@@ -29,7 +29,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Whether a pass may write to its tables, and its record of having done so. */
+/**
+ * Checks claims, seals and load records to decide whether a pass may write to its tables, and
+ * updates them when it does.
+ */
 final class QueryOwnership {
   private final PipelineSettings pipeline;
   private final PassRequest request;
@@ -50,18 +53,19 @@ final class QueryOwnership {
     records = new LoadRecordTable(session, new ControlTables(pipeline.target().controlSchema()));
   }
 
-  /** Reads what is recorded of these tables. Without control tables, nothing is. */
-  void load(List<QueryTable> plans, boolean hasState, Findings findings) throws SQLException {
+  /** Reads each table's watermark and load records, if the control tables exist. */
+  void load(List<QueryTable> plans, boolean hasControlTables, Findings findings)
+      throws SQLException {
     List<TableName> names = plans.stream().map(QueryTable::name).toList();
     Map<TableName, TableStorage> storage = TableStorage.of(session, names);
-    Map<String, List<LoadRecord>> loads = hasState ? records.read(names) : Map.of();
+    Map<String, List<LoadRecord>> loads = hasControlTables ? records.read(names) : Map.of();
     Map<TableName, List<String>> keys = new HashMap<>();
     pipeline.tables().forEach(mapping -> keys.put(mapping.source(), mapping.primaryKey()));
     for (QueryTable table : plans) {
-      WatermarkStore state = new WatermarkStore(pipeline, table);
+      WatermarkStore watermarks = new WatermarkStore(pipeline, table);
       try {
-        if (hasState) {
-          state.load(session);
+        if (hasControlTables) {
+          watermarks.load(session);
         }
       } catch (EspelhoException e) {
         findings.problem(e);
@@ -72,7 +76,7 @@ final class QueryOwnership {
               pipeline,
               table,
               requireNonNull(keys.get(table.layout().binding().source())),
-              state,
+              watermarks,
               new TableStorage(
                   table.target().oid(),
                   Optional.ofNullable(storage.get(table.name()))
@@ -86,17 +90,19 @@ final class QueryOwnership {
     return requireNonNull(tables.get(table.name()));
   }
 
-  /** Changes nothing. A pass that writes holds the locks by now. */
+  /**
+   * Reports seals and other owners, and writes nothing. A pass that writes holds the locks by now.
+   */
   void check(Findings findings) {
     List<TableClaim> found = new ArrayList<>(claims.read());
     Set<TableName> recorded = targets(found.stream().filter(claim -> claim.relation() != 0));
     tables.forEach(
-        (name, history) ->
-            history.lastLoader().filter(claim -> !recorded.contains(name)).ifPresent(found::add));
-    // Neither a replay nor a suffix that was used before starts a rehearsal over.
+        (name, loadCheck) ->
+            loadCheck.lastLoader().filter(claim -> !recorded.contains(name)).ifPresent(found::add));
+    // Only a run under a suffix that was never used may replace this pipeline's sealed rows.
     if (isReplay()
         || tables.values().stream()
-            .anyMatch(history -> history.usedSuffixes().contains(pipeline.suffix()))) {
+            .anyMatch(loadCheck -> loadCheck.usedSuffixes().contains(pipeline.suffix()))) {
       ClaimRules.checkSeal(found, findings);
     } else {
       ClaimRules.checkSealForRun(found, pipeline.name(), pipeline.suffix(), findings);
@@ -114,14 +120,18 @@ final class QueryOwnership {
         findings);
     Set<TableName> streamed = targets(found.stream().filter(claim -> !claim.lineage().isEmpty()));
     tables.forEach(
-        (name, history) -> history.check(streamed.contains(name), request.trustTarget(), findings));
+        (name, loadCheck) ->
+            loadCheck.check(streamed.contains(name), request.trustTarget(), findings));
   }
 
-  /** Before anything is published. The claims come last, since they replace the evidence. */
-  void begin(List<TablePass> courses, RunLog log) throws SQLException {
+  /**
+   * Called before anything is published. The claims are written last, since they overwrite the
+   * evidence of another loader.
+   */
+  void begin(List<TablePass> tablePasses, RunLog log) throws SQLException {
     session.transaction(
         () -> {
-          for (TablePass tablePass : courses) {
+          for (TablePass tablePass : tablePasses) {
             of(tablePass.table()).begin(session, records, log, !tablePass.hasNext());
           }
           return true;
@@ -131,7 +141,7 @@ final class QueryOwnership {
             .collect(Collectors.toMap(Map.Entry::getKey, table -> table.getValue().relation())));
   }
 
-  /** Within the transaction that publishes a run's rows. */
+  /** Updates the table's load record, in the transaction that publishes a run's rows. */
   void published(QueryTable table, RunScope scope) throws SQLException {
     of(table).published(records, scope);
   }
@@ -140,7 +150,7 @@ final class QueryOwnership {
     return request.goal() == PassRequest.Goal.REPLAY_QUARANTINE;
   }
 
-  private static Set<TableName> targets(Stream<TableClaim> some) {
-    return some.map(TableClaim::target).collect(Collectors.toSet());
+  private static Set<TableName> targets(Stream<TableClaim> claims) {
+    return claims.map(TableClaim::target).collect(Collectors.toSet());
   }
 }

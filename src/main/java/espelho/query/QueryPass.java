@@ -1,16 +1,12 @@
 package espelho.query;
 
-import espelho.config.PipelineSettings;
 import espelho.connector.postgres.session.PostgresErrors;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
 import espelho.query.job.ExtractionHost;
 import espelho.query.job.ExtractionJob;
 import espelho.query.plan.QueryTable;
-import espelho.query.source.QuerySource;
-import espelho.query.store.ControlTables;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
@@ -24,131 +20,109 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One pass over the tables of a pipeline that has passed its checks. Runs are extracted a group at
- * a time, by one Flink job, and then published one by one.
+ * One pass of a query source over its tables, prepared by {@link QueryStartup}. Runs are extracted
+ * a {@link RunGroup} at a time, by one Flink job, and then published one by one.
  */
 public final class QueryPass implements AutoCloseable {
-  private static final int FIRST_GROUP = 16;
-  private static final int LARGEST_GROUP = 128;
+  private static final int INITIAL_GROUP_SIZE = 16;
+  private static final int MAX_GROUP_SIZE = 128;
 
   /**
-   * A group grows while a job's start is much of its cost, and shrinks when a kill would lose much.
+   * A group that took less than this doubles, to spread the cost of starting a job. One that took
+   * more than {@link #LONG_GROUP} halves, so that a kill loses less.
    */
   private static final Duration SHORT_GROUP = Duration.ofSeconds(10);
 
   private static final Duration LONG_GROUP = Duration.ofSeconds(60);
 
-  /** Staged rows are sorted and joined whole. */
-  private static final String ROOM_TO_SORT =
+  /**
+   * Raises work_mem unless it has been configured, since staged rows are sorted and joined whole.
+   */
+  private static final String RAISE_WORK_MEM =
       "select pg_catalog.set_config(name, '64MB', false) from pg_catalog.pg_settings where name = 'work_mem' and source = 'default'";
 
-  private final String name;
-  private final PipelineSettings pipeline;
-  private final PostgresSession session;
-  private final QuerySource source;
+  private final PassContext context;
   private final List<TableBinding> bindings;
-  private final List<TablePass> courses;
-  private final QueryOwnership ownership;
+  private final List<TablePass> tablePasses;
   private final String recordNote;
-  private final ControlTables schema;
-  private final RunLog log;
 
   QueryPass(
-      String name,
-      PipelineSettings pipeline,
-      PostgresSession session,
-      QuerySource source,
+      PassContext context,
       List<TableBinding> bindings,
-      List<TablePass> courses,
-      QueryOwnership ownership,
+      List<TablePass> tablePasses,
       String recordNote) {
-    this.name = name;
-    this.pipeline = pipeline;
-    this.session = session;
-    this.source = source;
+    this.context = context;
     this.bindings = bindings;
-    this.courses = courses;
-    this.ownership = ownership;
+    this.tablePasses = tablePasses;
     this.recordNote = recordNote;
-    schema = new ControlTables(pipeline.target().controlSchema());
-    log = new RunLog(session, schema, pipeline.name());
   }
 
-  /** Says whether the commit record is kept. */
+  /** A line for the user that says whether the commit record is kept. */
   public String recordNote() {
     return recordNote;
   }
 
-  /** What running it would do: for each table a line, and then one for each of its windows. */
+  /** The dry run's output: for each table one line, and then one for each of its windows. */
   public List<List<String>> outline() {
-    return courses.stream().map(TablePass::outline).toList();
+    return tablePasses.stream().map(TablePass::outline).toList();
   }
 
   /**
-   * Returns whether every run was published. A run that fails does not hold up the other tables.
+   * Returns whether every run was published. A run that fails does not stop the other tables.
    *
-   * @param readers how many connections may read, and as many copy
+   * @param readers the number of connections that read the source, and of those that copy to the
+   *     target
    */
   public boolean run(
-      ExtractionHost cluster, int readers, PassListener reporter, CompletableFuture<?> stop) {
+      ExtractionHost cluster, int readers, PassListener listener, CompletableFuture<?> stop) {
     try {
-      RunGroup.Setting setting =
-          new RunGroup.Setting(
-              name,
-              pipeline,
-              session,
-              source,
-              schema,
-              log,
-              ownership,
-              begin(),
-              new ExtractionJob(cluster, readers, stop),
-              readers,
-              reporter,
-              stop);
-      boolean whole = true;
-      for (TablePass tablePass : courses) {
-        whole &= stop.isDone() || tablePass.begin(source, reporter);
+      RunPublisher publisher = begin();
+      ExtractionJob job = new ExtractionJob(cluster, readers, stop);
+      boolean succeeded = true;
+      for (TablePass tablePass : tablePasses) {
+        succeeded &= stop.isDone() || tablePass.begin(context.source(), listener);
       }
-      int size = FIRST_GROUP;
-      while (courses.stream().anyMatch(TablePass::hasNext) && !stop.isDone()) {
+      int size = INITIAL_GROUP_SIZE;
+      while (tablePasses.stream().anyMatch(TablePass::hasNext) && !stop.isDone()) {
         long started = System.nanoTime();
-        whole &= new RunGroup(setting).run(courses, size);
+        succeeded &=
+            new RunGroup(context, publisher, job, readers, listener, stop).run(tablePasses, size);
         Duration took = Duration.ofNanos(System.nanoTime() - started);
         if (took.compareTo(SHORT_GROUP) < 0) {
-          size = Math.min(LARGEST_GROUP, size * 2);
+          size = Math.min(MAX_GROUP_SIZE, size * 2);
         } else if (took.compareTo(LONG_GROUP) > 0) {
           size = Math.max(1, size / 2);
         }
       }
-      for (TablePass tablePass : courses) {
-        tablePass.finish(log, reporter);
+      for (TablePass tablePass : tablePasses) {
+        tablePass.finish(context.log(), listener);
       }
-      return whole && courses.stream().noneMatch(TablePass::hasNext);
+      return succeeded && tablePasses.stream().noneMatch(TablePass::hasNext);
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "keeping the record of runs");
     }
   }
 
-  /** Returns whether every table's quarantined rows were gone through. */
-  public boolean replayQuarantine(PassListener reporter) {
+  /** Returns whether the replay succeeded for every table. */
+  public boolean replayQuarantine(PassListener listener) {
     try {
       RunPublisher publisher = begin();
-      boolean whole = true;
-      for (TablePass tablePass : courses) {
-        whole &= replay(publisher, tablePass.table(), reporter);
+      boolean succeeded = true;
+      for (TablePass tablePass : tablePasses) {
+        succeeded &= replay(publisher, tablePass.table(), listener);
       }
-      return whole;
+      return succeeded;
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "keeping the record of runs");
     }
   }
 
-  private boolean replay(RunPublisher publisher, QueryTable table, PassListener reporter)
+  private boolean replay(RunPublisher publisher, QueryTable table, PassListener listener)
       throws SQLException {
     RunLogEntry run =
         RunLogEntry.of(table.name(), RunLogEntry.Kind.REPLAY, List.of(), Instant.now());
-    RunStagingTable staging = RunStagingTable.create(session, schema, table, run);
+    RunStagingTable staging =
+        RunStagingTable.create(context.session(), context.controlTables(), table, run);
     List<String> warnings = new ArrayList<>();
     try {
       RunCounts counts =
@@ -156,41 +130,42 @@ public final class QueryPass implements AutoCloseable {
               run,
               staging,
               warnings,
-              (published, none) -> log.succeeded(run, RunLog.Bounds.NONE, published, warnings));
-      reporter.say(table.name() + ", from quarantine: " + counts + ".");
-      warnings.forEach(warning -> reporter.warn("Warning: " + table.name() + ": " + warning));
+              (published, none) ->
+                  context.log().succeeded(run, RunLog.Bounds.NONE, published, warnings));
+      listener.say(table.name() + ", from quarantine: " + counts + ".");
+      warnings.forEach(warning -> listener.warn("Warning: " + table.name() + ": " + warning));
       return true;
     } catch (EspelhoException e) {
-      reporter.complain(table.name() + " failed. " + e.getMessage());
-      log.failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
+      listener.complain(table.name() + " failed. " + e.getMessage());
+      context.log().failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
       return false;
     } finally {
       staging.drop();
     }
   }
 
-  /** Makes the control tables, claims the target's, and clears up after runs that were killed. */
+  /** Creates the control tables, claims the target tables, and cleans up after killed runs. */
   private RunPublisher begin() throws SQLException {
-    LockedTables live = LockedTables.read(session, bindings);
-    for (TablePass tablePass : courses) {
+    LockedTables locked = LockedTables.read(context.session(), bindings);
+    for (TablePass tablePass : tablePasses) {
       QueryTable table = tablePass.table();
-      if (!live.writer(table.layout().binding().source()).table().equals(table.target())) {
+      if (!locked.writer(table.layout().binding().source()).table().equals(table.target())) {
         throw new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
             "The table " + table.name() + " changed while it was being checked. Run again.");
       }
     }
-    session.execute(ROOM_TO_SORT);
-    schema.create(session);
-    RunStagingTable.dropLeftovers(session, schema);
-    log.abandon(bindings.stream().map(TableBinding::target).toList());
-    ownership.begin(courses, log);
-    return new RunPublisher(schema, live);
+    context.session().execute(RAISE_WORK_MEM);
+    context.controlTables().create(context.session());
+    RunStagingTable.dropLeftovers(context.session(), context.controlTables());
+    context.log().abandon(bindings.stream().map(TableBinding::target).toList());
+    context.ownership().begin(tablePasses, context.log());
+    return new RunPublisher(context.controlTables(), locked);
   }
 
   @Override
   public void close() {
-    source.close();
-    session.close();
+    context.source().close();
+    context.session().close();
   }
 }

@@ -47,10 +47,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The start-up checks of a query source. They change nothing, and find every problem that they can.
+ * The start-up checks of a query source, which prepare its {@link QueryPass}. They write nothing,
+ * and report every problem that they can find.
  */
 public final class QueryStartup {
-  private static final int MOST_NAMED = 5;
+  private static final int MAX_NAMED = 5;
 
   private final PipelineSettings pipeline;
   private final PassRequest request;
@@ -73,7 +74,7 @@ public final class QueryStartup {
   }
 
   /**
-   * Empty if any problem was found. Otherwise the caller closes the pass, which frees its locks.
+   * Empty if any problem was found. Otherwise the caller closes the pass, which releases its locks.
    */
   public Optional<QueryPass> check() {
     PostgresTargetCheck.Result target =
@@ -94,12 +95,12 @@ public final class QueryStartup {
                           + ").",
                       "Stop it first: only one copy may write."));
     }
-    QuerySource origin = null;
+    QuerySource source = null;
     PostgresSession session = null;
     Optional<QueryPass> pass = Optional.empty();
     try {
-      origin = QuerySource.of((QuerySourceSettings) pipeline.source());
-      Map<TableName, SourceTable> sources = describe(origin);
+      source = QuerySource.of((QuerySourceSettings) pipeline.source());
+      Map<TableName, SourceTable> sourceTables = describe(source);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
         session = new SessionFactory(pipeline.target()).open(name);
@@ -107,7 +108,7 @@ public final class QueryStartup {
           new AdvisoryLocks(target.bindings().stream().map(TableBinding::target).toList())
               .acquire(session, name);
         }
-        pass = prepare(name, session, origin, target, sources);
+        pass = prepare(name, session, source, target, sourceTables);
       }
     } catch (SQLException e) {
       findings.problem(PostgresErrors.explain(e, "being checked"));
@@ -115,19 +116,19 @@ public final class QueryStartup {
       findings.problem(e);
     } finally {
       if (pass.isEmpty()) {
-        Optional.ofNullable(origin).ifPresent(QuerySource::close);
+        Optional.ofNullable(source).ifPresent(QuerySource::close);
         Optional.ofNullable(session).ifPresent(PostgresSession::close);
       }
     }
     return pass;
   }
 
-  private Map<TableName, SourceTable> describe(QuerySource origin) {
+  private Map<TableName, SourceTable> describe(QuerySource source) {
     try {
-      return origin.describe(
+      return source.describe(
           pipeline.tables().stream().map(TableMapping::source).toList(), findings);
     } catch (SQLException e) {
-      findings.problem(origin.explain(e, "checking the source"));
+      findings.problem(source.explain(e, "checking the source"));
     } catch (EspelhoException e) {
       findings.problem(e);
     }
@@ -137,14 +138,14 @@ public final class QueryStartup {
   private Optional<QueryPass> prepare(
       String name,
       PostgresSession session,
-      QuerySource origin,
+      QuerySource source,
       PostgresTargetCheck.Result target,
-      Map<TableName, SourceTable> sources)
+      Map<TableName, SourceTable> sourceTables)
       throws SQLException {
     List<TableBinding> bindings = target.bindings();
-    ControlTables schema = new ControlTables(pipeline.target().controlSchema());
-    boolean hasState = schema.check(session, findings);
-    List<QueryTable> plans = plan(session, origin, bindings, sources);
+    ControlTables controlTables = new ControlTables(pipeline.target().controlSchema());
+    boolean hasControlTables = controlTables.check(session, findings);
+    List<QueryTable> plans = plan(session, source, bindings, sourceTables);
     ZonedDateTime inPeriod = inPeriod();
     ServerPosition server = target.server();
     if (server == null) {
@@ -152,7 +153,7 @@ public final class QueryStartup {
     }
     CommitRecordStatus record = CommitRecordStatus.of(session, pipeline.target());
     record.checkRequired(findings);
-    String recordNote = record.summary();
+
     QueryOwnership ownership =
         new QueryOwnership(
             pipeline,
@@ -164,30 +165,34 @@ public final class QueryStartup {
                 bindings.stream().map(TableBinding::target).toList(),
                 session,
                 claimFiles.apply(server)));
-    ownership.load(plans, hasState, findings);
+    ownership.load(plans, hasControlTables, findings);
     ownership.check(findings);
-    List<TablePass> courses = new ArrayList<>();
+    RunLog log = new RunLog(session, controlTables, pipeline.name());
+    List<TablePass> tablePasses = new ArrayList<>();
     for (QueryTable table : plans) {
       try {
-        courses.add(course(session, table, ownership.of(table), hasState, inPeriod));
+        tablePasses.add(tablePass(log, table, ownership.of(table), hasControlTables, inPeriod));
       } catch (EspelhoException e) {
         findings.problem(e);
       }
     }
-    warnOfBlindSpots(plans);
+    warnOfUnseenChanges(plans);
     return findings.hasProblems()
         ? Optional.empty()
         : Optional.of(
             new QueryPass(
-                name, pipeline, session, origin, bindings, courses, ownership, recordNote));
+                new PassContext(name, pipeline, session, source, controlTables, log, ownership),
+                bindings,
+                tablePasses,
+                record.summary()));
   }
 
-  /** Leaves out a table whose watermark or window has a problem. */
+  /** Plans each table, leaving out those whose watermark or window has a problem. */
   private List<QueryTable> plan(
       PostgresSession session,
-      QuerySource origin,
+      QuerySource source,
       List<TableBinding> bindings,
-      Map<TableName, SourceTable> sources)
+      Map<TableName, SourceTable> sourceTables)
       throws SQLException {
     Map<TableName, CatalogTable> targets =
         PostgresCatalog.read(
@@ -198,21 +203,21 @@ public final class QueryStartup {
     List<QueryTable> plans = new ArrayList<>();
     for (TableBinding binding : bindings) {
       CatalogTable target = targets.get(binding.target());
-      SourceTable source = sources.get(binding.source());
+      SourceTable sourceTable = sourceTables.get(binding.source());
       if (target == null || !target.targetColumns().equals(binding.columns())) {
         findings.problem(
             "The table " + binding.target() + " changed while it was being checked.", "Run again.");
-      } else if (source != null) {
+      } else if (sourceTable != null) {
         QueryTable table =
             new QueryTablePlanner(
                     requireNonNull(mappings.get(binding.source())),
                     binding,
                     target,
-                    source,
+                    sourceTable,
                     findings)
-                .plan(origin);
+                .plan(source);
         new QualityRuleCheck(session, table, findings).run();
-        probe(origin, table);
+        checkReadable(source, table);
         if (table.watermark().size() == table.settings().watermark().size()
             && (table.windowField() == null) == (table.settings().windowing() == null)) {
           plans.add(table);
@@ -222,7 +227,7 @@ public final class QueryStartup {
     return plans;
   }
 
-  private void probe(QuerySource origin, QueryTable table) {
+  private void checkReadable(QuerySource source, QueryTable table) {
     List<SourceColumn> fields =
         Stream.of(
                 table.layout().fields().stream(),
@@ -233,7 +238,7 @@ public final class QueryStartup {
             .toList();
     try {
       if (!fields.isEmpty()) {
-        origin
+        source
             .objection(table.source(), fields, table.filter())
             .ifPresent(
                 why ->
@@ -245,26 +250,24 @@ public final class QueryStartup {
                                 : ", or correct filter, which is in the source's own SQL.")));
       }
     } catch (SQLException e) {
-      findings.problem(origin.explain(e, "checking " + table.source().name()));
+      findings.problem(source.explain(e, "checking " + table.source().name()));
     }
   }
 
-  private TablePass course(
-      PostgresSession session,
+  private TablePass tablePass(
+      RunLog log,
       QueryTable table,
-      LoadRecordCheck history,
-      boolean hasState,
+      LoadRecordCheck loadCheck,
+      boolean hasControlTables,
       ZonedDateTime inPeriod)
       throws SQLException {
-    WatermarkStore state = history.state();
+    WatermarkStore watermarks = loadCheck.state();
     if (table.windowField() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
-      return new SingleRunPass(table, state, now, inPeriod);
+      return new SingleRunPass(table, watermarks, now, inPeriod);
     }
-    WindowedPass runs = new WindowedPass(table, state, now);
-    if (hasState && !request.force() && !history.isVoid()) {
-      runs.skipFinished(
-          new RunLog(
-              session, new ControlTables(pipeline.target().controlSchema()), pipeline.name()));
+    WindowedPass runs = new WindowedPass(table, watermarks, now);
+    if (hasControlTables && !request.force() && !loadCheck.isVoid()) {
+      runs.skipFinished(log);
     }
     return runs;
   }
@@ -274,8 +277,8 @@ public final class QueryStartup {
     if (written == null) {
       return now;
     }
-    Optional<ZonedDateTime> moment = WindowSettings.parseTime(written, now.getZone());
-    if (moment.isEmpty()) {
+    Optional<ZonedDateTime> time = WindowSettings.parseTime(written, now.getZone());
+    if (time.isEmpty()) {
       findings.problem(
           "--period is not a date or a time.", "Give one such as 2026-01-31 or 2026-01-31T06:00.");
     } else if (pipeline.tables().stream()
@@ -285,25 +288,26 @@ public final class QueryStartup {
           "--period is for period_snapshot tables without a window, and the file has none.",
           "Leave it out.");
     }
-    return moment.orElse(now).withZoneSameInstant(now.getZone());
+    return time.orElse(now).withZoneSameInstant(now.getZone());
   }
 
-  private void warnOfBlindSpots(List<QueryTable> plans) {
+  private void warnOfUnseenChanges(List<QueryTable> plans) {
     List<QueryTable> upserted =
         plans.stream()
             .filter(table -> table.settings().mode() == ExtractionSettings.Mode.UPSERT)
             .toList();
-    List<QueryTable> marked = plans.stream().filter(table -> !table.watermark().isEmpty()).toList();
+    List<QueryTable> watermarked =
+        plans.stream().filter(table -> !table.watermark().isEmpty()).toList();
     warn(
-        marked,
+        watermarked,
         "No watermark sees deletes: rows that are deleted at the source stay in %s.",
         "Where that matters, use CDC, or mode full_refresh or snapshot_reconcile_soft_delete.");
     warn(
-        markedBy(marked, ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT),
+        withWatermarkKind(watermarked, ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT),
         "An increasing id sees no updates: unless the value rises with each change, changed rows stay as they were in %s.",
         "Where rows change, use a rowversion or the time of the last change as the watermark.");
     warn(
-        markedBy(marked, ValueKind.TEXT),
+        withWatermarkKind(watermarked, ValueKind.TEXT),
         "A new row whose text or uuid sorts below the mark, as a random one may, never reaches %s.",
         "Unless each new value sorts last at the source, choose another watermark.");
     warn(
@@ -314,8 +318,9 @@ public final class QueryStartup {
         "Add watermark_columns to read less, or use mode full_refresh to follow deletes.");
   }
 
-  private static List<QueryTable> markedBy(List<QueryTable> marked, ValueKind... kinds) {
-    return marked.stream()
+  private static List<QueryTable> withWatermarkKind(
+      List<QueryTable> watermarked, ValueKind... kinds) {
+    return watermarked.stream()
         .filter(table -> List.of(kinds).contains(table.watermark().get(0).kind()))
         .toList();
   }
@@ -324,13 +329,13 @@ public final class QueryStartup {
     if (!tables.isEmpty()) {
       String names =
           SqlNames.join(
-              tables.subList(0, Math.min(tables.size(), MOST_NAMED)),
+              tables.subList(0, Math.min(tables.size(), MAX_NAMED)),
               ", ",
               table -> table.name().toString());
       findings.warning(
           what.formatted(
-              tables.size() > MOST_NAMED
-                  ? names + " and " + (tables.size() - MOST_NAMED) + " more"
+              tables.size() > MAX_NAMED
+                  ? names + " and " + (tables.size() - MAX_NAMED) + " more"
                   : names),
           remedy);
     }

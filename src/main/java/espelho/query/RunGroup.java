@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.config.PipelineSettings;
 import espelho.config.QuerySourceSettings;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
 import espelho.query.job.ExtractionJob;
 import espelho.query.job.ExtractionPlan;
@@ -14,7 +13,6 @@ import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
-import espelho.query.store.ControlTables;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
@@ -32,34 +30,19 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The runs that one Flink job extracts: fixed at one moment of the source, staged together,
+ * The runs that one Flink job extracts: read from one snapshot of the source, staged together, and
  * published in order.
  */
 final class RunGroup {
 
-  /** What all groups of a pass share. */
-  record Setting(
-      String name,
-      PipelineSettings pipeline,
-      PostgresSession session,
-      QuerySource origin,
-      ControlTables schema,
-      RunLog log,
-      QueryOwnership ownership,
-      RunPublisher publisher,
-      ExtractionJob job,
-      int readers,
-      PassListener reporter,
-      CompletableFuture<?> stop) {}
-
-  /** A run on its way. It has a read unless its interval could not be fixed. */
+  /** One run in progress. {@code read} stays null if its interval could not be determined. */
   private static final class Step {
     private final TablePass tablePass;
     private final RunLogEntry run;
     private @Nullable RunInterval interval;
     private @Nullable RunStagingTable staging;
     private @Nullable TableRead read;
-    private ReadCounts tally = new ReadCounts(0, 0, Optional.empty());
+    private ReadCounts readCounts = new ReadCounts(0, 0, Optional.empty());
 
     Step(TablePass tablePass, RunLogEntry run) {
       this.tablePass = tablePass;
@@ -67,40 +50,56 @@ final class RunGroup {
     }
   }
 
-  private final Setting pass;
+  private final PassContext pass;
+  private final RunPublisher publisher;
+  private final ExtractionJob job;
+  private final int readers;
+  private final PassListener listener;
+  private final CompletableFuture<?> stop;
   private final QuerySource source;
   private final List<Step> steps = new ArrayList<>();
 
   /** The queries whose tables could not be locked, and why. */
-  private final Map<String, SQLException> unlocked = new HashMap<>();
+  private final Map<String, SQLException> lockFailures = new HashMap<>();
 
-  RunGroup(Setting pass) {
+  RunGroup(
+      PassContext pass,
+      RunPublisher publisher,
+      ExtractionJob job,
+      int readers,
+      PassListener listener,
+      CompletableFuture<?> stop) {
     this.pass = pass;
-    source = pass.origin();
+    this.publisher = publisher;
+    this.job = job;
+    this.readers = readers;
+    this.listener = listener;
+    this.stop = stop;
+    source = pass.source();
   }
 
-  /** Takes up to so many of the next runs, and returns whether all were published. */
-  boolean run(List<TablePass> courses, int size) throws SQLException {
-    for (TablePass tablePass : courses) {
+  /** Executes up to {@code size} of the next runs, and returns whether all were published. */
+  boolean run(List<TablePass> tablePasses, int size) throws SQLException {
+    for (TablePass tablePass : tablePasses) {
       while (steps.size() < size && tablePass.hasNext()) {
         steps.add(new Step(tablePass, tablePass.next(pass.log(), Instant.now())));
       }
     }
     extract();
-    boolean whole = true;
+    boolean allPublished = true;
     for (Step step : steps) {
-      whole &= conclude(step);
+      allPublished &= publishOrFail(step);
       if (step.staging != null) {
         step.staging.drop();
       }
     }
-    return whole;
+    return allPublished;
   }
 
   private void extract() throws SQLException {
     try {
-      Optional<String> moment = freeze();
-      if (moment.isEmpty()) {
+      Optional<String> snapshot = openSnapshot();
+      if (snapshot.isEmpty()) {
         return;
       }
       for (Step step : steps) {
@@ -115,18 +114,16 @@ final class RunGroup {
                 (QuerySourceSettings) pipeline.source(),
                 pipeline.target(),
                 pipeline.sourceTimeZone(),
-                moment.get(),
+                snapshot.get(),
                 reading.stream().map(step -> requireNonNull(step.read)).toList());
-        List<ReadCounts> tallies =
-            pass.job()
-                .run(
-                    plan,
-                    rows ->
-                        pass.reporter()
-                            .say(
-                                String.format(Locale.ROOT, "Reading: %,d rows are staged.", rows)));
-        for (int i = 0; i < tallies.size(); i++) {
-          reading.get(i).tally = tallies.get(i);
+        List<ReadCounts> counts =
+            job.run(
+                plan,
+                rows ->
+                    listener.say(
+                        String.format(Locale.ROOT, "Reading: %,d rows are staged.", rows)));
+        for (int i = 0; i < counts.size(); i++) {
+          reading.get(i).readCounts = counts.get(i);
         }
       }
     } finally {
@@ -134,23 +131,23 @@ final class RunGroup {
     }
   }
 
-  private Optional<String> freeze() {
+  private Optional<String> openSnapshot() {
     EspelhoException failure;
     try {
       return Optional.of(
-          source.freeze(steps.stream().map(this::query).distinct().toList(), unlocked::put));
+          source.freeze(steps.stream().map(this::query).distinct().toList(), lockFailures::put));
     } catch (SQLException e) {
       failure = source.explain(e, "taking a snapshot");
     } catch (EspelhoException e) {
       failure = e;
     }
     for (Step step : steps) {
-      step.tally = ReadCounts.failed(failure);
+      step.readCounts = ReadCounts.failed(failure);
     }
     return Optional.empty();
   }
 
-  /** Touches every table that the step will read. */
+  /** A query that touches every source table that the step will read. */
   private String query(Step step) {
     QueryTable table = step.tablePass.table();
     return source.select(table.source(), table.layout().fields()) + table.filter().where();
@@ -158,9 +155,10 @@ final class RunGroup {
 
   private void prepare(Step step) throws SQLException {
     QueryTable table = step.tablePass.table();
-    SQLException refusal = unlocked.get(query(step));
-    if (refusal != null) {
-      step.tally = ReadCounts.failed(source.explain(refusal, "reading " + table.source().name()));
+    SQLException lockFailure = lockFailures.get(query(step));
+    if (lockFailure != null) {
+      step.readCounts =
+          ReadCounts.failed(source.explain(lockFailure, "reading " + table.source().name()));
       return;
     }
     RunInterval interval;
@@ -173,16 +171,16 @@ final class RunGroup {
               interval.where(),
               interval.scope().wide(),
               interval.scope().replaces(),
-              pass.readers());
+              readers);
     } catch (SQLException e) {
-      step.tally = ReadCounts.failed(source.explain(e, "reading " + table.source().name()));
+      step.readCounts = ReadCounts.failed(source.explain(e, "reading " + table.source().name()));
       return;
     } catch (EspelhoException e) {
-      step.tally = ReadCounts.failed(e);
+      step.readCounts = ReadCounts.failed(e);
       return;
     }
     step.interval = interval;
-    step.staging = RunStagingTable.create(pass.session(), pass.schema(), table, step.run);
+    step.staging = RunStagingTable.create(pass.session(), pass.controlTables(), table, step.run);
     step.read =
         new TableRead(
             table.layout(),
@@ -193,11 +191,11 @@ final class RunGroup {
             step.staging.copyStatement());
   }
 
-  private boolean conclude(Step step) throws SQLException {
+  private boolean publishOrFail(Step step) throws SQLException {
     RunLog.Bounds bounds = step.interval == null ? RunLog.Bounds.NONE : step.interval.bounds();
-    RunCounts read = new RunCounts(step.tally.rows(), 0, 0, 0, 0, 0);
-    if (step.tablePass.isHalted() || pass.stop().isDone()) {
-      // A window has no row yet, and its parent's tells how far they came.
+    RunCounts read = new RunCounts(step.readCounts.rows(), 0, 0, 0, 0, 0);
+    if (step.tablePass.isHalted() || stop.isDone()) {
+      // A window has no row in the run log yet; its parent's row says how far the windows came.
       if (step.run.window() == null) {
         pass.log().failed(step.run, bounds, read, "The run was stopped.");
       }
@@ -207,46 +205,44 @@ final class RunGroup {
       publish(step);
       return true;
     } catch (EspelhoException e) {
-      pass.reporter()
-          .complain(
-              step.tablePass.ended(step.run, Optional.empty()) + " failed. " + e.getMessage());
+      listener.complain(
+          step.tablePass.ended(step.run, Optional.empty()) + " failed. " + e.getMessage());
       pass.log().failed(step.run, bounds, read, String.valueOf(e.getMessage()));
       return false;
     }
   }
 
   private void publish(Step step) {
-    if (step.tally.failure().isPresent()) {
-      throw step.tally.failure().get();
+    if (step.readCounts.failure().isPresent()) {
+      throw step.readCounts.failure().get();
     }
     RunInterval interval = requireNonNull(step.interval);
     List<String> warnings = new ArrayList<>(interval.warnings());
-    if (step.tally.removedNuls() > 0) {
+    if (step.readCounts.removedNuls() > 0) {
       warnings.add(
           String.format(
               Locale.ROOT,
               "NUL characters, which PostgreSQL cannot store, were removed from text: %,d.",
-              step.tally.removedNuls()));
+              step.readCounts.removedNuls()));
     }
     RunCounts counts =
-        pass.publisher()
-            .publish(
-                step.run,
-                requireNonNull(step.staging),
-                interval.scope(),
-                step.tally.rows(),
-                interval.ceiling(),
-                warnings,
-                (published, reached) -> {
-                  step.tablePass.advance(
-                      pass.session(),
-                      step.run,
-                      reached.filter(mark -> interval.vouchesFor(mark, published)));
-                  pass.ownership().published(step.tablePass.table(), interval.scope());
-                  pass.log().succeeded(step.run, interval.bounds(), published, warnings);
-                });
-    String subject = step.tablePass.ended(step.run, Optional.of(counts));
-    pass.reporter().say(subject + ": " + counts + ".");
-    warnings.forEach(warning -> pass.reporter().warn("Warning: " + subject + ": " + warning));
+        publisher.publish(
+            step.run,
+            requireNonNull(step.staging),
+            interval.scope(),
+            step.readCounts.rows(),
+            interval.ceiling(),
+            warnings,
+            (published, reached) -> {
+              step.tablePass.advance(
+                  pass.session(),
+                  step.run,
+                  reached.filter(watermark -> interval.vouchesFor(watermark, published)));
+              pass.ownership().published(step.tablePass.table(), interval.scope());
+              pass.log().succeeded(step.run, interval.bounds(), published, warnings);
+            });
+    String runName = step.tablePass.ended(step.run, Optional.of(counts));
+    listener.say(runName + ": " + counts + ".");
+    warnings.forEach(warning -> listener.warn("Warning: " + runName + ": " + warning));
   }
 }

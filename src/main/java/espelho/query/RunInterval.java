@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The rows that a run is to read.
+ * The source rows that one run reads.
  *
- * @param ceiling the highest mark among them, where the run may move the mark
- * @param straddled the saved mark, if some of them may lie below it
- * @param warnings what was noticed while it was fixed
+ * @param ceiling the highest watermark among them, if the run may advance the watermark
+ * @param straddled the saved watermark, if some of the rows may lie below it
+ * @param warnings what was noticed while determining the interval
  */
 record RunInterval(
     SqlCondition where,
@@ -23,9 +23,12 @@ record RunInterval(
     Optional<Watermark> straddled,
     List<String> warnings) {
 
-  /** With rows in quarantine the target picks the mark, and cannot tell whether text went back. */
+  /**
+   * Whether {@code reached} may be saved. With rows in quarantine the target picks it, and cannot
+   * tell whether a text watermark went backwards in the source's order.
+   */
   boolean vouchesFor(Watermark reached, RunCounts counts) {
     return counts.quarantined() == 0
-        || straddled.map(mark -> mark.isSurelyBefore(reached)).orElse(true);
+        || straddled.map(saved -> saved.isSurelyBefore(reached)).orElse(true);
   }
 }

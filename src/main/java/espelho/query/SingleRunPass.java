@@ -24,18 +24,19 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A table that is read in one run: from its mark, or whole. */
+/** A table that is read in one run: from its watermark on, or whole. */
 final class SingleRunPass implements TablePass {
   private final QueryTable table;
-  private final WatermarkStore state;
+  private final WatermarkStore watermarks;
   private final ZonedDateTime now;
   private final @Nullable String period;
-  private boolean taken;
+  private boolean started;
 
-  /** The period, if the table keeps any, is the one that holds {@code inPeriod}. */
-  SingleRunPass(QueryTable table, WatermarkStore state, ZonedDateTime now, ZonedDateTime inPeriod) {
+  /** If the table keeps periods, the run is for the one that contains {@code inPeriod}. */
+  SingleRunPass(
+      QueryTable table, WatermarkStore watermarks, ZonedDateTime now, ZonedDateTime inPeriod) {
     this.table = table;
-    this.state = state;
+    this.watermarks = watermarks;
     this.now = now;
     ExtractionSettings.Period periods = table.settings().period();
     if (periods == null) {
@@ -60,30 +61,30 @@ final class SingleRunPass implements TablePass {
             .formatted(
                 table.name(),
                 table.settings().mode(),
-                state.mark().isPresent() ? "the rows from its mark on" : "all rows",
+                watermarks.mark().isPresent() ? "the rows from its mark on" : "all rows",
                 period == null ? "" : ", as period " + period,
                 replaces() && period == null ? ", in place of what it holds" : ""));
   }
 
   @Override
-  public boolean begin(QuerySource source, PassListener reporter) {
+  public boolean begin(QuerySource source, PassListener listener) {
     return true;
   }
 
   @Override
   public boolean hasNext() {
-    return !taken;
+    return !started;
   }
 
   @Override
   public RunLogEntry next(RunLog log, Instant startedAt) throws SQLException {
-    taken = true;
+    started = true;
     RunLogEntry run =
         RunLogEntry.of(
             table.name(),
-            state.mark().isPresent() ? RunLogEntry.Kind.INCREMENTAL : RunLogEntry.Kind.FULL,
+            watermarks.mark().isPresent() ? RunLogEntry.Kind.INCREMENTAL : RunLogEntry.Kind.FULL,
             Arrays.asList(
-                table.definition(), period, state.mark().map(mark -> List.of(mark.texts()))),
+                table.definition(), period, watermarks.mark().map(saved -> List.of(saved.texts()))),
             startedAt);
     log.running(run);
     return run;
@@ -91,49 +92,55 @@ final class SingleRunPass implements TablePass {
 
   @Override
   public RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException {
-    RunScope scope = new RunScope(state.mark().isEmpty(), replaces(), period);
+    RunScope scope = new RunScope(watermarks.mark().isEmpty(), replaces(), period);
     List<SourceColumn> fields = table.watermark();
     if (fields.isEmpty()) {
       return new RunInterval(
           table.filter(), scope, RunLog.Bounds.NONE, Optional.empty(), Optional.empty(), List.of());
     }
-    Optional<Watermark> mark = state.mark();
-    WatermarkProbe survey = new WatermarkProbe(table, mark, source);
-    Optional<Watermark> ceiling = survey.ceiling(table.filter());
+    Optional<Watermark> saved = watermarks.mark();
+    WatermarkProbe probe = new WatermarkProbe(table, saved, source);
+    Optional<Watermark> ceiling = probe.ceiling(table.filter());
     List<String> warnings = new ArrayList<>();
-    state.lapse().ifPresent(why -> warnings.add("All rows were read again, because " + why + "."));
-    warnings.addAll(survey.examine(ceiling, mark.isEmpty(), now));
-    Optional<Watermark> lower = state.resumption();
-    Optional<Watermark> upper = ceiling.or(() -> mark);
+    watermarks
+        .lapse()
+        .ifPresent(why -> warnings.add("All rows were read again, because " + why + "."));
+    warnings.addAll(probe.examine(ceiling, saved.isEmpty(), now));
+    Optional<Watermark> lower = watermarks.resumption();
+    Optional<Watermark> upper = ceiling.or(() -> saved);
     SqlCondition where;
     if (scope.replaces()) {
-      // A row above the ceiling has not vanished.
+      // Read everything, or rows above the ceiling would be taken for deleted.
       where = SqlCondition.ALWAYS;
     } else if (lower.isEmpty()) {
       where =
           upper
-              .map(bound -> survey.compare(Side.AT_OR_BELOW, bound).or(source.unmarked(fields)))
+              .map(bound -> probe.compare(Side.AT_OR_BELOW, bound).or(source.unmarked(fields)))
               .orElse(source.unmarked(fields));
     } else {
-      // From the mark itself, since a row that ties with it may have come later.
+      // Includes the watermark itself, since a row with an equal value may have been committed
+      // later.
       where =
-          survey
+          probe
               .compare(Side.AT_OR_ABOVE, lower.get())
-              .and(survey.compare(Side.AT_OR_BELOW, upper.orElseThrow()));
+              .and(probe.compare(Side.AT_OR_BELOW, upper.orElseThrow()));
     }
     return new RunInterval(
         table.filter().and(where),
         scope,
         new RunLog.Bounds(lower, upper),
         ceiling,
-        lower.equals(mark) ? Optional.empty() : mark,
+        lower.equals(saved) ? Optional.empty() : saved,
         warnings);
   }
 
-  /** Starting over empties a table of current rows, here in the transaction that fills it again. */
+  /**
+   * Whether the run replaces the table's rows. An upsert table that starts over is emptied in the
+   * transaction that refills it.
+   */
   private boolean replaces() {
     ExtractionSettings.Mode mode = table.settings().mode();
-    return mode.isSnapshot() || (mode == ExtractionSettings.Mode.UPSERT && state.startsOver());
+    return mode.isSnapshot() || (mode == ExtractionSettings.Mode.UPSERT && watermarks.startsOver());
   }
 
   @Override
@@ -144,7 +151,7 @@ final class SingleRunPass implements TablePass {
   @Override
   public void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException {
-    state.save(session, run.id(), reached);
+    watermarks.save(session, run.id(), reached);
   }
 
   @Override
@@ -153,5 +160,5 @@ final class SingleRunPass implements TablePass {
   }
 
   @Override
-  public void finish(RunLog log, PassListener reporter) {}
+  public void finish(RunLog log, PassListener listener) {}
 }

@@ -12,33 +12,33 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** One table's part in a pass: its runs, in order, and what each does to the table's state. */
+/** One table's part in a pass: its runs, in order, and what each does to the table's watermark. */
 sealed interface TablePass permits SingleRunPass, WindowedPass {
   QueryTable table();
 
-  /** What it would do, for a dry run. */
+  /** What it would do, as lines for a dry run. */
   List<String> outline();
 
-  /** Before its first run, and also if it has none. Returns whether it may go on. */
-  boolean begin(QuerySource source, PassListener reporter);
+  /** Called before the first run, even if there is none. Returns whether the table may proceed. */
+  boolean begin(QuerySource source, PassListener listener);
 
   boolean hasNext();
 
-  /** Several runs may be taken before the first one has ended. */
+  /** Starts the next run. Several may be started before the first one has ended. */
   RunLogEntry next(RunLog log, Instant now) throws SQLException;
 
   RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException;
 
-  /** Whether a failure has made the runs that were taken after it void. */
+  /** Whether a failure has cancelled the table's later runs. */
   boolean isHalted();
 
-  /** Within the transaction that publishes the run's rows. */
+  /** Saves the watermark if appropriate, in the transaction that publishes the run's rows. */
   void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException;
 
-  /** Returns what to call the run in a report. */
+  /** Counts a run as published or failed, and returns its name for the progress line. */
   String ended(RunLogEntry run, Optional<RunCounts> published);
 
-  /** After the last run that there will be. */
-  void finish(RunLog log, PassListener reporter) throws SQLException;
+  /** Called after the table's last run. */
+  void finish(RunLog log, PassListener listener) throws SQLException;
 }

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Asks the source how its watermarks stand to the saved mark. Only it knows how text sorts. */
+/**
+ * Queries the source for how its rows compare with the saved watermark. Only the source knows how
+ * its text sorts.
+ */
 final class WatermarkProbe {
   /** More than any time zone can explain. */
   private static final Duration FAR_AHEAD = Duration.ofDays(2);
@@ -23,56 +26,58 @@ final class WatermarkProbe {
   private static final String RELOAD = "Change the table's load_suffix to load it again.";
 
   private final QueryTable table;
-  private final Optional<Watermark> mark;
+  private final Optional<Watermark> saved;
   private final QuerySource source;
 
-  WatermarkProbe(QueryTable table, Optional<Watermark> mark, QuerySource source) {
+  WatermarkProbe(QueryTable table, Optional<Watermark> saved, QuerySource source) {
     this.table = table;
-    this.mark = mark;
+    this.saved = saved;
     this.source = source;
   }
 
-  /** Where reading these rows would take the mark, which is never back. */
+  /** The watermark that reading these rows would reach. It is never below the saved one. */
   Optional<Watermark> ceiling(SqlCondition rows) throws SQLException {
-    return highest(mark.map(saved -> rows.and(compare(Side.AT_OR_ABOVE, saved))).orElse(rows));
+    return highest(
+        saved.map(watermark -> rows.and(compare(Side.AT_OR_ABOVE, watermark))).orElse(rows));
   }
 
   /**
-   * Returns a warning for each sign that rows go unseen, and fails where they surely would.
+   * Returns a warning for each sign that rows are being missed, and throws if they certainly would
+   * be.
    *
-   * @param ceiling that of all rows that pass the filter
-   * @param readsUnmarked the rows without a watermark are about to be read
+   * @param ceiling the highest watermark of all rows that pass the filter
+   * @param readsNulls the rows without a watermark are about to be read
    */
-  List<String> examine(Optional<Watermark> ceiling, boolean readsUnmarked, ZonedDateTime now)
+  List<String> examine(Optional<Watermark> ceiling, boolean readsNulls, ZonedDateTime now)
       throws SQLException {
     List<String> warnings = new ArrayList<>();
-    if (mark.isPresent() && source.hasNotReached(mark.get())) {
+    if (saved.isPresent() && source.hasNotReached(saved.get())) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The source's rowversion is behind the saved mark, so it was restored or replaced. "
               + RELOAD);
     }
-    if (mark.isPresent()
-        && mark.get().first().kind() != ValueKind.ROWVERSION
+    if (saved.isPresent()
+        && saved.get().first().kind() != ValueKind.ROWVERSION
         && ceiling.isEmpty()
-        && highest(table.filter().and(compare(Side.BELOW, mark.get()))).isPresent()) {
+        && highest(table.filter().and(compare(Side.BELOW, saved.get()))).isPresent()) {
       warnings.add(
           "The source's highest watermark is below the saved mark. If its newest rows were only deleted, all is well. If it was"
               + " restored or renumbered, new rows are not seen. "
               + RELOAD);
     }
-    long unmarked =
-        readsUnmarked
+    long withoutWatermark =
+        readsNulls
             ? 0
             : source.count(table.source(), table.filter().and(source.unmarked(table.watermark())));
-    if (unmarked > 0) {
+    if (withoutWatermark > 0) {
       warnings.add(
           String.format(
               Locale.ROOT,
               "%,d of the source's rows have a NULL or infinite watermark, and only a first run reads those. Give them a value.",
-              unmarked));
+              withoutWatermark));
     }
-    if (ceiling.or(() -> mark).filter(highest -> isFarAhead(highest, now)).isPresent()) {
+    if (ceiling.or(() -> saved).filter(highest -> isFarAhead(highest, now)).isPresent()) {
       warnings.add(
           "A watermark lies in the future, and once the mark is there, earlier rows are not seen. Correct that row and change the"
               + " table's load_suffix, or keep such rows out with filter.");
@@ -80,7 +85,7 @@ final class WatermarkProbe {
     return warnings;
   }
 
-  /** How the table's watermark stands to a bound. */
+  /** A condition that compares the table's watermark columns with a bound. */
   SqlCondition compare(Side side, Watermark bound) {
     return source.compare(table.source(), table.watermark(), side, bound);
   }
@@ -89,8 +94,8 @@ final class WatermarkProbe {
     return source.highest(table.source(), table.watermark(), rows);
   }
 
-  private static boolean isFarAhead(Watermark place, ZonedDateTime now) {
-    return place.first().kind().isTime()
-        && place.moment(now.getZone()).isAfter(now.plus(FAR_AHEAD));
+  private static boolean isFarAhead(Watermark watermark, ZonedDateTime now) {
+    return watermark.first().kind().isTime()
+        && watermark.moment(now.getZone()).isAfter(now.plus(FAR_AHEAD));
   }
 }

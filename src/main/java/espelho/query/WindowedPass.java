@@ -33,12 +33,12 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A backfill, which leaves the mark alone, or a catch-up, which moves it while no window is
- * missing.
+ * A table that is read in time windows: a backfill, which leaves the watermark alone, or a
+ * catch-up, which advances it as long as no window is missing.
  */
 final class WindowedPass implements TablePass {
   private final QueryTable table;
-  private final WatermarkStore state;
+  private final WatermarkStore watermarks;
   private final WindowSettings windowing;
   private final ZoneId zone;
   private final ZonedDateTime now;
@@ -46,40 +46,42 @@ final class WindowedPass implements TablePass {
   private final List<TimeWindow> windows;
   private final Deque<TimeWindow> pending;
 
-  /** Where the saved mark says to go on, overlap included. */
-  private final Optional<Watermark> resumption;
+  /** Where a catch-up resumes: the saved watermark, less the overlap. */
+  private final Optional<Watermark> resumeFrom;
 
   private final List<String> warnings = new ArrayList<>();
 
-  /** A catch-up's first pending window, which also reads what no window would. */
-  private @Nullable TimeWindow opening;
+  /** A catch-up's first pending window, which also reads the overlap and rows with no watermark. */
+  private @Nullable TimeWindow firstPending;
 
-  /** Why the source could not be surveyed, without which no window is read. */
-  private @Nullable EspelhoException obstacle;
+  /** Why the source could not be probed. No window is read in that case. */
+  private @Nullable EspelhoException probeFailure;
 
   private RunCounts totals = RunCounts.NONE;
   private int skipped;
   private int succeeded;
   private int failed;
   private boolean begun;
-  private boolean gap;
+  private boolean hasGap;
 
-  /** The time is in the source's zone. */
-  WindowedPass(QueryTable table, WatermarkStore state, ZonedDateTime now) {
+  /** {@code now} is in the source's time zone. */
+  WindowedPass(QueryTable table, WatermarkStore watermarks, ZonedDateTime now) {
     this.table = table;
-    this.state = state;
+    this.watermarks = watermarks;
     windowing = requireNonNull(table.settings().windowing());
     zone = now.getZone();
     this.now = now;
-    resumption = state.resumption().filter(mark -> windowing.catchUp());
-    ZonedDateTime written = windowing.start();
+    resumeFrom = watermarks.resumption().filter(saved -> windowing.catchUp());
+    ZonedDateTime configuredStart = windowing.start();
     ZonedDateTime start =
-        written != null ? written : resumption.orElseThrow(this::noStart).moment(zone);
+        configuredStart != null
+            ? configuredStart
+            : resumeFrom.orElseThrow(this::noStart).moment(zone);
     windows =
         TimeWindow.cut(
             table.name(),
             windowing,
-            written != null ? written : windowing.interval().floor(start),
+            configuredStart != null ? configuredStart : windowing.interval().floor(start),
             start,
             Objects.requireNonNullElse(windowing.end(), now));
     pending = new ArrayDeque<>(windows);
@@ -88,7 +90,7 @@ final class WindowedPass implements TablePass {
             table.name(),
             windowing.catchUp() ? RunLogEntry.Kind.CATCHUP : RunLogEntry.Kind.BACKFILL,
             List.of(
-                state.suffix(),
+                watermarks.suffix(),
                 table.definition(),
                 table.settings().mode(),
                 field().name(),
@@ -102,15 +104,18 @@ final class WindowedPass implements TablePass {
             now.toInstant());
   }
 
-  /** Beyond the mark a catch-up skips nothing, since only a window that is read moves it. */
+  /**
+   * Skips the windows that have succeeded before. A catch-up skips none beyond the watermark, since
+   * only reading a window advances it.
+   */
   void skipFinished(RunLog log) throws SQLException {
     Set<TimeWindow> finished = log.finished(parent, windows);
     pending.removeIf(
         window ->
             finished.contains(window)
                 && (!windowing.catchUp()
-                    || resumption
-                        .filter(mark -> !mark.isSurelyBefore(at(window.end())))
+                    || resumeFrom
+                        .filter(saved -> !saved.isSurelyBefore(watermarkAt(window.end())))
                         .isPresent()));
     skipped = windows.size() - pending.size();
   }
@@ -126,13 +131,13 @@ final class WindowedPass implements TablePass {
     List<String> lines = new ArrayList<>();
     lines.add(
         "%s: %s of %s of %s windows."
-            .formatted(table.name(), noun(), pending.size(), windows.size()));
+            .formatted(table.name(), kindName(), pending.size(), windows.size()));
     for (TimeWindow window : windows) {
       lines.add(
           "  %s  [%s, %s)%s"
               .formatted(
                   window.label(),
-                  startsAtMark(window) ? "the mark" : window.start().toOffsetDateTime(),
+                  startsAtWatermark(window) ? "the mark" : window.start().toOffsetDateTime(),
                   window.end().toOffsetDateTime(),
                   due.contains(window) ? "" : "  done before"));
     }
@@ -140,52 +145,53 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public boolean begin(QuerySource source, PassListener reporter) {
+  public boolean begin(QuerySource source, PassListener listener) {
     if (!windowing.catchUp()) {
       return true;
     }
-    opening = pending.peek();
-    String subject = table.name() + ", " + noun();
+    firstPending = pending.peek();
+    String subject = table.name() + ", " + kindName();
     try {
-      survey(source);
+      probeSource(source);
     } catch (SQLException e) {
-      obstacle = source.explain(e, "reading " + table.source().name());
+      probeFailure = source.explain(e, "reading " + table.source().name());
     } catch (EspelhoException e) {
-      obstacle = e;
+      probeFailure = e;
     }
-    warnings.forEach(warning -> reporter.warn("Warning: " + subject + ": " + warning));
-    if (obstacle != null) {
-      reporter.complain(subject + " failed. " + obstacle.getMessage());
+    warnings.forEach(warning -> listener.warn("Warning: " + subject + ": " + warning));
+    if (probeFailure != null) {
+      listener.complain(subject + " failed. " + probeFailure.getMessage());
       // The other tables need a new connection, if this one was lost.
       source.thaw();
     }
-    return obstacle == null;
+    return probeFailure == null;
   }
 
-  private void survey(QuerySource source) throws SQLException {
-    Optional<Watermark> mark = state.mark();
-    WatermarkProbe survey = new WatermarkProbe(table, mark, source);
+  private void probeSource(QuerySource source) throws SQLException {
+    Optional<Watermark> saved = watermarks.mark();
+    WatermarkProbe probe = new WatermarkProbe(table, saved, source);
     warnings.addAll(
-        survey.examine(survey.ceiling(table.filter()), mark.isEmpty() && opening != null, now));
-    if (opening != null
-        && !startsAtMark(opening)
-        && (mark.isPresent() || state.lapse().isPresent())) {
-      // A mark that has lapsed vouches for no row.
+        probe.examine(probe.ceiling(table.filter()), saved.isEmpty() && firstPending != null, now));
+    if (firstPending != null
+        && !startsAtWatermark(firstPending)
+        && (saved.isPresent() || watermarks.lapse().isPresent())) {
+      // If the saved watermark is invalid, every earlier row counts as unread.
       SqlCondition unread =
-          mark.map(saved -> survey.compare(Side.AT_OR_BELOW, saved).negated())
+          saved
+              .map(watermark -> probe.compare(Side.AT_OR_BELOW, watermark).negated())
               .orElse(SqlCondition.ALWAYS)
-              .and(survey.compare(Side.BELOW, at(opening.start())));
-      gap = source.count(table.source(), table.filter().and(unread)) > 0;
+              .and(probe.compare(Side.BELOW, watermarkAt(firstPending.start())));
+      hasGap = source.count(table.source(), table.filter().and(unread)) > 0;
     }
-    if (state.lapse().isPresent()) {
+    if (watermarks.lapse().isPresent()) {
       warnings.add(
           "The saved mark no longer holds, because %s.%s"
               .formatted(
-                  state.lapse().get(),
-                  gap
+                  watermarks.lapse().get(),
+                  hasGap
                       ? " The rows before start are not read again, so no new mark is saved. Run once without catchup, or give an earlier start."
                       : ""));
-    } else if (gap) {
+    } else if (hasGap) {
       warnings.add(
           "There are unread rows between the saved mark and start, so the mark stays where it is. Remove start to catch up from the mark.");
     }
@@ -210,12 +216,12 @@ final class WindowedPass implements TablePass {
     TimeWindow window = requireNonNull(run.window());
     List<SourceColumn> fields = windowing.catchUp() ? table.watermark() : List.of(field());
     Watermark lower = lower(window);
-    Watermark upper = at(window.end());
+    Watermark upper = watermarkAt(window.end());
     SqlCondition within =
         source
             .compare(table.source(), fields, Side.AT_OR_ABOVE, lower)
             .and(source.compare(table.source(), fields, Side.BELOW, upper));
-    boolean firstRun = window.equals(opening) && state.mark().isEmpty();
+    boolean firstRun = window.equals(firstPending) && watermarks.mark().isEmpty();
     SqlCondition where =
         table.filter().and(firstRun ? within.or(source.unmarked(List.of(field()))) : within);
     String period = StampColumns.period(table, window.start(), window.label());
@@ -224,33 +230,37 @@ final class WindowedPass implements TablePass {
         new RunScope(false, period != null, period),
         new RunLog.Bounds(Optional.of(lower), Optional.of(upper)),
         windowing.catchUp()
-            ? new WatermarkProbe(table, state.mark(), source).ceiling(table.filter().and(within))
+            ? new WatermarkProbe(table, watermarks.mark(), source)
+                .ceiling(table.filter().and(within))
             : Optional.empty(),
-        state.mark(),
+        watermarks.mark(),
         List.of());
   }
 
-  /** Before the mark moves on, its ties and its overlap are read, wherever start is. */
+  /**
+   * A window's lower bound. The first one reaches back to the watermark's ties and overlap,
+   * whatever start says.
+   */
   private Watermark lower(TimeWindow window) {
-    Watermark start = at(window.start());
-    return resumption
+    Watermark start = watermarkAt(window.start());
+    return resumeFrom
         .filter(
             from ->
-                startsAtMark(window)
-                    || (window.equals(opening) && !gap && from.isSurelyBefore(start)))
+                startsAtWatermark(window)
+                    || (window.equals(firstPending) && !hasGap && from.isSurelyBefore(start)))
         .orElse(start);
   }
 
   @Override
   public boolean isHalted() {
-    return obstacle != null || (failed > 0 && !windowing.continueOnFailure());
+    return probeFailure != null || (failed > 0 && !windowing.continueOnFailure());
   }
 
   @Override
   public void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException {
-    if (windowing.catchUp() && failed == 0 && !gap) {
-      state.save(session, run.id(), reached);
+    if (windowing.catchUp() && failed == 0 && !hasGap) {
+      watermarks.save(session, run.id(), reached);
     }
   }
 
@@ -271,7 +281,7 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public void finish(RunLog log, PassListener reporter) throws SQLException {
+  public void finish(RunLog log, PassListener listener) throws SQLException {
     int left = windows.size() - skipped - succeeded - failed;
     String summary =
         "%s of %s windows published".formatted(succeeded, windows.size())
@@ -282,31 +292,31 @@ final class WindowedPass implements TablePass {
         windows.isEmpty()
             ? RunLog.Bounds.NONE
             : new RunLog.Bounds(
-                Optional.of(at(windows.get(0).start())),
-                Optional.of(at(windows.get(windows.size() - 1).end())));
-    if (obstacle != null) {
-      log.failed(parent, bounds, totals, String.valueOf(obstacle.getMessage()));
+                Optional.of(watermarkAt(windows.get(0).start())),
+                Optional.of(watermarkAt(windows.get(windows.size() - 1).end())));
+    if (probeFailure != null) {
+      log.failed(parent, bounds, totals, String.valueOf(probeFailure.getMessage()));
     } else if (failed + left == 0) {
       log.succeeded(parent, bounds, totals, warnings);
     } else {
       log.failed(parent, bounds, totals, summary + ".");
     }
-    reporter.say("%s, %s: %s; %s.".formatted(table.name(), noun(), summary, totals));
+    listener.say("%s, %s: %s; %s.".formatted(table.name(), kindName(), summary, totals));
   }
 
-  private boolean startsAtMark(TimeWindow window) {
+  private boolean startsAtWatermark(TimeWindow window) {
     return windowing.start() == null && window.equals(windows.get(0));
   }
 
-  private Watermark at(ZonedDateTime moment) {
-    return Watermark.at(moment, field().kind(), zone);
+  private Watermark watermarkAt(ZonedDateTime time) {
+    return Watermark.at(time, field().kind(), zone);
   }
 
   private SourceColumn field() {
     return requireNonNull(table.windowField());
   }
 
-  private String noun() {
+  private String kindName() {
     return windowing.catchUp() ? "catch-up" : "backfill";
   }
 
@@ -315,6 +325,7 @@ final class WindowedPass implements TablePass {
         EspelhoException.Kind.MISCONFIGURED,
         "The catch-up of %s has no start, and the table has no saved mark%s. Give it a start, or run once without catchup."
             .formatted(
-                table.name(), state.lapse().map(why -> " that holds, because " + why).orElse("")));
+                table.name(),
+                watermarks.lapse().map(why -> " that holds, because " + why).orElse("")));
   }
 }

@@ -25,35 +25,35 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A source table whose change table tells all that has happened to a row since the comparison
- * began. So even a row that never stands still is checked: the target must have its last image up
- * to the replica's position, or a later one.
+ * A source table whose CDC change table lists every change since the comparison began. So even a
+ * row that changes constantly is checked: the target must have its last image up to the applied
+ * position, or a later one.
  */
 final class CdcComparisonTable implements ComparisonTable {
   private static final int DELETED = 1;
   private static final int BEFORE_UPDATE = 3;
 
-  /** Takes a key's change. Without a row, the key was left empty. */
-  private interface Changes {
+  /** Receives one change to a key. A null row means that the key no longer exists. */
+  private interface ChangeConsumer {
     void accept(Lsn lsn, RowKey key, @Nullable SourceRow row);
   }
 
-  private final CdcComparisonSource origin;
-  private final CapturedTable feed;
+  private final CdcComparisonSource source;
+  private final CapturedTable captured;
   private final List<KeyBound> bounds;
   private final ReplicaState atStart;
   private final Lsn start;
   private Lsn readTo;
 
-  /** The target had everything up to {@code start} before either side was read. */
+  /** The target had every change up to {@code start} before either side was read. */
   CdcComparisonTable(
-      CdcComparisonSource origin,
-      CapturedTable feed,
+      CdcComparisonSource source,
+      CapturedTable captured,
       List<KeyBound> bounds,
       ReplicaState atStart,
       Lsn start) {
-    this.origin = origin;
-    this.feed = feed;
+    this.source = source;
+    this.captured = captured;
     this.bounds = bounds;
     this.atStart = atStart;
     this.start = start;
@@ -62,12 +62,12 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public List<String> fields() {
-    return feed.written().stream().map(SourceColumn::name).toList();
+    return captured.written().stream().map(SourceColumn::name).toList();
   }
 
   @Override
   public long estimatedRows() {
-    return feed.table().estimatedRows();
+    return captured.table().estimatedRows();
   }
 
   @Override
@@ -79,15 +79,15 @@ final class CdcComparisonTable implements ComparisonTable {
   public void read(int part, Consumer<SourceRow> rows) {
     List<String> parameters = new ArrayList<>();
     String range = KeyBound.where(bounds, part, parameters);
-    origin.read(
+    source.read(
         (session, encoders) -> {
-          ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+          ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
           try (ResultCursor cursor =
               session.open(
                   "SELECT "
                       + projection.selectList()
                       + " FROM "
-                      + SqlServerSession.quote(feed.table().name())
+                      + SqlServerSession.quote(captured.table().name())
                       + range,
                   parameters.toArray())) {
             projection.bind(cursor.row(), 1);
@@ -100,22 +100,22 @@ final class CdcComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digests) {
-    CdcComparisonSource.Passage passage = origin.passage();
+  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
+    CdcComparisonSource.Passage position = source.passage();
     Map<SuspectKey, Lsn> lastApplied = new HashMap<>();
-    DigestBuffer buffer = new DigestBuffer(digests);
+    DigestBuffer buffer = new DigestBuffer(digester);
     readTo = start;
-    readOn(
+    readChanges(
         (lsn, key, row) -> {
           SuspectKey suspect = suspects.get(key);
           if (suspect == null) {
             return;
           }
-          if (lsn.isAfter(passage.applied())) {
+          if (lsn.isAfter(position.applied())) {
             suspect.overtaken = true;
-            // Unless the job has passed the scan, the row's state before this change was never
-            // seen.
-            suspect.pending = !passage.caughtUp() && !suspect.rewritten;
+            // Unless the job has caught up with the scan, the row's image before this change is
+            // unknown.
+            suspect.pending = !position.caughtUp() && !suspect.rewritten;
           } else {
             suspect.rewritten = true;
             lastApplied.put(suspect, lsn);
@@ -138,7 +138,7 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public void markOvertaken(Map<RowKey, SuspectKey> suspects) {
-    readOn(
+    readChanges(
         (lsn, key, row) -> {
           SuspectKey suspect = suspects.get(key);
           if (suspect != null) {
@@ -149,16 +149,17 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public boolean deletesSoftly() {
-    return feed.binding().mode() == TableMode.SOFT_DELETE;
+    return captured.binding().mode() == TableMode.SOFT_DELETE;
   }
 
   /**
-   * Reads the changes up to the last whole transaction, which is as far as the job can have read.
+   * Reads the changes from {@link #readTo} to the last whole transaction, which is as far as the
+   * job can have read.
    */
-  private void readOn(Changes changes) {
+  private void readChanges(ChangeConsumer changes) {
     Lsn after = readTo;
     readTo =
-        origin.read(
+        source.read(
             (session, encoders) -> {
               Lsn last =
                   new CaptureJob(session)
@@ -166,39 +167,41 @@ final class CdcComparisonTable implements ComparisonTable {
                       .map(SourceCommit::lsn)
                       .filter(lsn -> lsn.isAfter(after))
                       .orElse(after);
-              ColumnProjection projection = ColumnProjection.ofTable(feed, encoders);
+              ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
               String sql =
                   "SELECT [__$start_lsn], [__$operation], "
                       + projection.selectList()
                       + " FROM "
-                      + feed.instance().changeTable()
+                      + captured.instance().changeTable()
                       + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ? ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
               try (ResultCursor cursor = session.open(sql, after.bytes(), last.bytes())) {
                 projection.bind(cursor.row(), 3);
-                report(cursor, projection, changes);
+                emitChanges(cursor, projection, changes);
               }
               return last;
             });
-    origin.requireContinuity(feed, atStart, after);
+    source.requireContinuity(captured, atStart, after);
   }
 
-  private static void report(ResultCursor cursor, ColumnProjection projection, Changes changes)
+  private static void emitChanges(
+      ResultCursor cursor, ColumnProjection projection, ChangeConsumer changes)
       throws SQLException {
     Change before = null;
     while (cursor.next()) {
       Lsn lsn = Lsn.of(cursor.row().getBytes(1));
       int operation = cursor.row().getInt(2);
       Function<Op, Change> encoder = encoder(projection, cursor);
-      boolean leaves = operation == DELETED || operation == BEFORE_UPDATE;
-      SourceRow row = leaves ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);
+      boolean removesKey = operation == DELETED || operation == BEFORE_UPDATE;
+      SourceRow row = removesKey ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);
       Change change = row.change();
-      // An update empties a key only if primary_key is not the source's own, and it changes that.
-      if (before != null && (leaves || change == null || !change.key().equals(before.key()))) {
+      // An update removes its old key only if it changes the key, which requires a primary_key
+      // other than the source's own.
+      if (before != null && (removesKey || change == null || !change.key().equals(before.key()))) {
         changes.accept(lsn, before.key(), null);
       }
       before = operation == BEFORE_UPDATE ? change : null;
       if (change != null && operation != BEFORE_UPDATE) {
-        changes.accept(lsn, change.key(), leaves ? null : row);
+        changes.accept(lsn, change.key(), removesKey ? null : row);
       }
     }
   }

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * A target table and the columns that the source fills, with the SQL that names their values.
+ * The columns of a target table that the source fills, and the SQL expressions that compare them.
  *
  * @param columns in the table's order, as the encoder writes them
  * @param deletesSoftly an inactive row counts as absent
@@ -56,14 +56,14 @@ record ComparedColumns(
     return shapeOf(columns);
   }
 
-  /** The suspects' keys, as the rows of a batch. */
+  /** Packs key tuples into a batch. */
   Batch keys(Collection<byte[]> keyTuples) {
     BatchBuilder batch = new BatchBuilder(binding.source(), Batch.Kind.DELETE, shapeOf(key));
     keyTuples.forEach(tuple -> batch.add(tuple, SourcePosition.SNAPSHOT));
     return batch.build();
   }
 
-  /** Only PostgreSQL can tell which spellings of such a value mean the same. */
+  /** Whether only PostgreSQL can normalize the column's values, as for jsonb. */
   static boolean needsServer(CatalogTable.Column column) {
     return wire(column) == WireType.LITERAL || wire(column) == WireType.JSONB;
   }
@@ -74,8 +74,8 @@ record ComparedColumns(
   }
 
   /**
-   * The binary form of these columns of the row {@code t}: a count, then each one's type, length
-   * and bytes.
+   * SQL for the binary record format of these columns of the row {@code t}: a count, then each
+   * column's type, length and bytes.
    */
   static String record(List<CatalogTable.Column> columns) {
     return "pg_catalog.record_send(row(%s))"
@@ -90,7 +90,7 @@ record ComparedColumns(
                         + BinaryArrayParameter.typeName(comparedAs(column))));
   }
 
-  /** The elements of an array parameter, in the column's base type. */
+  /** SQL that unnests an array parameter into values of the column's base type. */
   static String elements(CatalogTable.Column column) {
     return column.fromText(
         "pg_catalog.unnest(?::pg_catalog." + BinaryArrayParameter.typeName(wire(column)) + "[])");

@@ -8,7 +8,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/** A source that can be queried, and what is known of how far its replica has come. */
+/**
+ * The source side of {@code verify}: opens source tables, and knows how far the target has come.
+ */
 public interface ComparisonSource extends AutoCloseable {
   /** Connects to a pipeline's source. Each type of source that can be compared supplies one. */
   @FunctionalInterface
@@ -16,23 +18,24 @@ public interface ComparisonSource extends AutoCloseable {
     ComparisonSource open(InspectedPipeline inspected, ProgressListener listener);
   }
 
-  /** Why this table's target is not meant to equal it, if it is not. */
+  /** Why this target table is not meant to equal its source, if it is not. */
   Optional<String> incomparable(TableBinding table);
 
   /**
    * Begins a table's comparison.
    *
-   * @param report takes anything that limits what the comparison shows
-   * @throws InconclusiveException if it cannot be compared now
+   * @param report receives notes on anything that limits the comparison
+   * @throws InconclusiveException if the table cannot be compared now
    */
   ComparisonTable open(TableBinding table, CatalogTable target, TableReport report)
       throws SQLException;
 
-  /** Waits, if a job is running, until the target has all that the source has now. */
+  /** If a job is running, waits until the target has everything that the source has now. */
   void letReplicaPass();
 
   /**
-   * Withdraws the warnings that these tables, which have been compared, may lack rows or values.
+   * Records that these tables are complete, which clears earlier warnings that they may lack rows
+   * or values.
    */
   void noteWhole(List<TableReport> tables) throws SQLException;
 

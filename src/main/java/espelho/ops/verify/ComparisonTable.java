@@ -6,50 +6,50 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** One source table, from the moment that its comparison began. */
+/** One source table, for the duration of its comparison. */
 interface ComparisonTable {
   /** The source's columns that reach the target. */
   List<String> fields();
 
-  /** 0 if nobody knows. */
+  /** 0 if unknown. */
   long estimatedRows();
 
-  /** How many key ranges it is read in. */
+  /** The number of key ranges that the table is read in. */
   int parts();
 
-  /** Any number of threads may read at once. */
+  /** Reads one key range. Any number of threads may call this at once. */
   void read(int part, Consumer<SourceRow> rows);
 
   /**
-   * Tells each suspect what has happened to its row at the source. The target's rows have just been
-   * read again, after {@link ComparisonSource#letReplicaPass}.
+   * Updates each suspect with what has happened to its source row since the scan. The target's rows
+   * have just been read again, after {@link ComparisonSource#letReplicaPass}.
    *
    * @throws InconclusiveException if that cannot be known
    */
-  void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digests);
+  void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester);
 
   /**
-   * Marks the suspects whose rows the job may have written since the recheck. It is called while
-   * the job is locked out of the table.
+   * Flags the suspects whose rows the job may have written since the recheck. A repair calls this
+   * last while the job is locked out of the table.
    *
    * @throws InconclusiveException if that cannot be known
    */
   void markOvertaken(Map<RowKey, SuspectKey> suspects);
 
-  /** The target keeps a deleted row, and marks it inactive. */
+  /** Whether the target keeps deleted rows, flagged as inactive. */
   boolean deletesSoftly();
 
-  /** The job picks one of the rows that share a key, by a rule that the file gives. */
+  /** Whether the job picks one of several source rows with the same key, by a configured order. */
   default boolean deduplicates() {
     return false;
   }
 
-  /** Why a repair must leave the target's extra rows, if it must. */
+  /** Why a repair must not delete the target's extra rows, if it must not. */
   default Optional<String> keepsExtras() {
     return Optional.empty();
   }
 
-  /** Why only the job may write this table's rows, if that is so. Asked after the scan. */
+  /** Why the table must not be repaired, if it must not. Called after the scan. */
   default Optional<String> unrepairable() {
     return Optional.empty();
   }

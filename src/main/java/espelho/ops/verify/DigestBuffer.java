@@ -4,39 +4,39 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
 
-/** Gathers source rows, so that working out their digests costs at most one statement for many. */
+/** Batches source rows for the {@link SourceRowDigester}, which may need a query for each batch. */
 final class DigestBuffer {
-  private static final int MOST_ROWS = 2_000;
-  private static final int MOST_BYTES = 4 << 20;
+  private static final int MAX_ROWS = 2_000;
+  private static final int MAX_BYTES = 4 << 20;
 
-  private final SourceRowDigester digests;
+  private final SourceRowDigester digester;
   private final List<SourceRow> rows = new ArrayList<>();
-  private final List<BiConsumer<SourceRow, RowDigest>> takers = new ArrayList<>();
+  private final List<BiConsumer<SourceRow, RowDigest>> callbacks = new ArrayList<>();
   private long bytes;
 
-  DigestBuffer(SourceRowDigester digests) {
-    this.digests = digests;
+  DigestBuffer(SourceRowDigester digester) {
+    this.digester = digester;
   }
 
   /**
-   * The takers are called in the order in which their rows came, at the latest by {@link #flush}.
+   * The callbacks run in the order in which their rows were added, at the latest in {@link #flush}.
    */
-  void add(SourceRow row, BiConsumer<SourceRow, RowDigest> taker) {
+  void add(SourceRow row, BiConsumer<SourceRow, RowDigest> callback) {
     rows.add(row);
-    takers.add(taker);
+    callbacks.add(callback);
     bytes += row.keyed().weight();
-    if (rows.size() >= MOST_ROWS || bytes >= MOST_BYTES) {
+    if (rows.size() >= MAX_ROWS || bytes >= MAX_BYTES) {
       flush();
     }
   }
 
   void flush() {
-    List<RowDigest> found = digests.of(rows);
+    List<RowDigest> found = digester.of(rows);
     for (int i = 0; i < found.size(); i++) {
-      takers.get(i).accept(rows.get(i), found.get(i));
+      callbacks.get(i).accept(rows.get(i), found.get(i));
     }
     rows.clear();
-    takers.clear();
+    callbacks.clear();
     bytes = 0;
   }
 }

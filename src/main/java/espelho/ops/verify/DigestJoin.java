@@ -11,22 +11,25 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
- * Pairs the source's rows with the target's by key, in any order. What is too much for memory is
- * dealt by the key's hash into smaller piles first.
+ * A hash join of source and target digests by key, which reports the keys that do not match. Inputs
+ * too large for memory are first partitioned by key hash into smaller spools.
  */
 final class DigestJoin {
   /** What an entry costs on the heap besides its bytes. */
   private static final int OVERHEAD_BYTES = 160;
 
-  private static final int MOST_PILES = 64;
+  private static final int MAX_PARTITIONS = 64;
 
-  /** By then a pile that is still large is one key many times, which takes no more memory. */
-  private static final int DEEPEST = 4;
+  /**
+   * A partition that is still too large at this depth is one key repeated, which takes no more
+   * memory.
+   */
+  private static final int MAX_DEPTH = 4;
 
   private final TargetKeyEncoder keys;
   private final long memoryBytes;
   private final Consumer<SuspectKey> suspects;
-  private long sharedKeys;
+  private long duplicateKeys;
 
   DigestJoin(TableBinding table, long memoryBytes, Consumer<SuspectKey> suspects) {
     keys = new TargetKeyEncoder(table);
@@ -34,39 +37,41 @@ final class DigestJoin {
     this.suspects = suspects;
   }
 
-  /** Returns how many keys have more than one source row. */
+  /** Joins the spools, and returns the number of keys that have more than one source row. */
   long pair(DigestSpool source, DigestSpool target) {
     pair(source, target, 0);
-    return sharedKeys;
+    return duplicateKeys;
   }
 
   private void pair(DigestSpool source, DigestSpool target, int depth) {
     long weight =
         2 * (source.bytes() + target.bytes()) + OVERHEAD_BYTES * (source.count() + target.count());
-    if (weight <= memoryBytes || depth == DEEPEST) {
-      inMemory(source, target);
+    if (weight <= memoryBytes || depth == MAX_DEPTH) {
+      joinInMemory(source, target);
       return;
     }
-    int count = (int) Math.min(MOST_PILES, weight / memoryBytes * 5 / 4 + 2);
-    List<DigestSpool> piles = Stream.generate(DigestSpool::new).limit(2L * count).toList();
+    int count = (int) Math.min(MAX_PARTITIONS, weight / memoryBytes * 5 / 4 + 2);
+    List<DigestSpool> partitions = Stream.generate(DigestSpool::new).limit(2L * count).toList();
     try {
-      source.drain(entry -> piles.get(place(entry, depth, count)).add(entry));
-      target.drain(entry -> piles.get(count + place(entry, depth, count)).add(entry));
+      source.drain(entry -> partitions.get(partitionOf(entry, depth, count)).add(entry));
+      target.drain(entry -> partitions.get(count + partitionOf(entry, depth, count)).add(entry));
       for (int i = 0; i < count; i++) {
-        pair(piles.get(i), piles.get(count + i), depth + 1);
+        pair(partitions.get(i), partitions.get(count + i), depth + 1);
       }
     } finally {
-      piles.forEach(DigestSpool::close);
+      partitions.forEach(DigestSpool::close);
     }
   }
 
-  /** Each depth mixes the hash anew, or a pile would be dealt into one pile again. */
-  private int place(DigestSpool.Entry entry, int depth, int count) {
+  /**
+   * Each depth hashes differently, or a partition's entries would all land in one partition again.
+   */
+  private int partitionOf(DigestSpool.Entry entry, int depth, int count) {
     return new SplittableRandom((long) keys.of(entry.keyTuple()).hashCode() << 8 | depth)
         .nextInt(count);
   }
 
-  private void inMemory(DigestSpool source, DigestSpool target) {
+  private void joinInMemory(DigestSpool source, DigestSpool target) {
     Map<RowKey, SuspectKey> byKey = new HashMap<>((int) Math.min(2 * target.count(), 1 << 20));
     target.drain(
         entry -> {
@@ -83,7 +88,7 @@ final class DigestJoin {
           row.part = entry.part();
           row.matches |= row.source.equals(row.target);
           if (++row.sourceRows == 2) {
-            sharedKeys++;
+            duplicateKeys++;
           }
         });
     byKey.values().stream().filter(row -> !row.matches).forEach(suspects);

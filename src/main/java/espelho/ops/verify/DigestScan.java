@@ -21,7 +21,9 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 
-/** Reads a table once on both sides, at the same time, into piles of keys and digests. */
+/**
+ * Scans a table in the source and the target concurrently, into one {@link DigestSpool} for each.
+ */
 final class DigestScan implements AutoCloseable {
   private static final int PROGRESS_ROWS = 10_000;
 
@@ -42,8 +44,8 @@ final class DigestScan implements AutoCloseable {
   }
 
   /**
-   * The target is read through a session of its own, since the readers of the source may need the
-   * usual one.
+   * The target is read on {@code scanning}, because the source readers may need the comparison's
+   * session for digests.
    */
   void run(ExecutorService threads, int readers, PostgresSession scanning) {
     List<Runnable> tasks =
@@ -72,7 +74,7 @@ final class DigestScan implements AutoCloseable {
         next < comparison.original().parts() && !failed.get();
         next = nextPart.getAndIncrement()) {
       int part = next;
-      BiConsumer<SourceRow, RowDigest> piler =
+      BiConsumer<SourceRow, RowDigest> addToSpool =
           (row, digest) -> {
             if (source.add(new DigestSpool.Entry(keyTuple(row.keyed()), digest, part))
                     % PROGRESS_ROWS
@@ -91,7 +93,7 @@ final class DigestScan implements AutoCloseable {
                 if (row.change() == null) {
                   comparison.report().count(RowDifference.Kind.UNFIT, 1);
                 } else {
-                  buffer.add(row, piler);
+                  buffer.add(row, addToSpool);
                 }
               });
       showProgress();
@@ -126,7 +128,10 @@ final class DigestScan implements AutoCloseable {
             + (estimate == 0 ? "" : String.format(Locale.ROOT, ", of about %,d", estimate)));
   }
 
-  /** The key's fields, in the order of the index. A refused row has no others. */
+  /**
+   * Extracts the key's fields, in the order of the unique index. A rejected row's tuple has only
+   * those fields.
+   */
   private byte[] keyTuple(Change change) {
     byte[] tuple = change.tuple();
     boolean whole = change.op() != Op.DELETE;

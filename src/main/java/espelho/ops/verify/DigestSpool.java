@@ -16,14 +16,14 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keys with their digests, in memory while they are few and else in a file that only its owner can
- * read.
+ * A list of keys and digests that spills from memory to a temporary file, readable only by its
+ * owner.
  */
 final class DigestSpool implements AutoCloseable {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final int FIXED_BYTES = 2 * Integer.BYTES + 2 * Long.BYTES;
 
-  /** The part is the source's key range that the row came from. */
+  /** {@code part} is the source key range that the row came from. */
   record Entry(byte[] keyTuple, RowDigest digest, int part) {}
 
   private ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
@@ -31,7 +31,7 @@ final class DigestSpool implements AutoCloseable {
   private long count;
   private long bytes;
 
-  /** Returns how many there now are. */
+  /** Returns the number of entries so far. */
   synchronized long add(Entry entry) {
     int size = FIXED_BYTES + entry.keyTuple.length;
     if (buffer.remaining() < size) {
@@ -56,7 +56,7 @@ final class DigestSpool implements AutoCloseable {
     return bytes;
   }
 
-  /** Hands over every entry, and gives up the file. */
+  /** Passes every entry to the consumer, and deletes the file. */
   synchronized void drain(Consumer<Entry> entries) {
     try {
       InputStream spilled =

@@ -1,6 +1,6 @@
 package espelho.ops.verify;
 
-/** Why nothing certain can be said of one table. The other tables are still compared. */
+/** One table's comparison cannot give a reliable result. The other tables are still compared. */
 final class InconclusiveException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

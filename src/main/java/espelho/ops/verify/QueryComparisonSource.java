@@ -38,7 +38,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A source that is read by query, and the control tables of the runs that read it. */
+/** Compares against a query source. The control tables tell what its runs have published. */
 public final class QueryComparisonSource implements ComparisonSource {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
@@ -46,10 +46,11 @@ public final class QueryComparisonSource implements ComparisonSource {
   private final QuerySourceSettings settings;
   private final ProgressListener listener;
   private final QuerySource leader;
-  private final ControlTables schema;
+  private final ControlTables controlTables;
 
   /**
-   * Each table's files as they were before it was read, since a later truncation is not excused.
+   * Each table's files from before the scan, so that a clean result cannot excuse a later
+   * truncation.
    */
   private final Map<TableName, TableStorage> compared = new HashMap<>();
 
@@ -59,7 +60,7 @@ public final class QueryComparisonSource implements ComparisonSource {
     this.settings = settings;
     this.listener = listener;
     leader = QuerySource.of(settings);
-    schema = new ControlTables(inspected.pipeline().target().controlSchema());
+    controlTables = new ControlTables(inspected.pipeline().target().controlSchema());
   }
 
   @Override
@@ -75,18 +76,19 @@ public final class QueryComparisonSource implements ComparisonSource {
   public ComparisonTable open(TableBinding binding, CatalogTable target, TableReport report)
       throws SQLException {
     Findings findings = new Findings();
-    SourceTable source =
-        ask(origin -> origin.describe(List.of(binding.source()), findings), binding)
+    SourceTable sourceTable =
+        ask(source -> source.describe(List.of(binding.source()), findings), binding)
             .get(binding.source());
     QueryTable plan =
-        source == null
+        sourceTable == null
             ? null
-            : new QueryTablePlanner(inspected.mapping(binding), binding, target, source, findings)
+            : new QueryTablePlanner(
+                    inspected.mapping(binding), binding, target, sourceTable, findings)
                 .plan(leader);
     if (plan == null || findings.hasProblems()) {
       throw new InconclusiveException(findings.problems().get(0).toString());
     }
-    if (!schema.check(inspected.session(), new Findings()) || publications(plan) == 0) {
+    if (!controlTables.check(inspected.session(), new Findings()) || publications(plan) == 0) {
       throw new InconclusiveException(
           "No run has published this table yet. Run the pipeline first.");
     }
@@ -95,7 +97,7 @@ public final class QueryComparisonSource implements ComparisonSource {
     return new QueryComparisonTable(this, binding, plan, report);
   }
 
-  /** Nothing says when the next pass is due, so only one that is under way is waited for. */
+  /** Waits only for a pass in progress, since nothing says when the next one is due. */
   @Override
   public void letReplicaPass() {
     while (inspected.isRunning()) {
@@ -105,7 +107,7 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   @Override
   public void noteWhole(List<TableReport> tables) throws SQLException {
-    LoadRecordTable loads = new LoadRecordTable(inspected.session(), schema);
+    LoadRecordTable loads = new LoadRecordTable(inspected.session(), controlTables);
     for (TableReport table : tables) {
       loads.noteWhole(
           inspected.pipeline().name(),
@@ -114,14 +116,16 @@ public final class QueryComparisonSource implements ComparisonSource {
     }
   }
 
-  /** It rises in the very transaction that writes a run's rows. */
+  /**
+   * The number of successful runs, which rises in the same transaction that writes a run's rows.
+   */
   long publications(QueryTable table) {
     try {
       return inspected
           .session()
           .one(
               "select pg_catalog.count(*) from "
-                  + schema.table("ctrl_ingestion_runs")
+                  + controlTables.table("ctrl_ingestion_runs")
                   + " where target_table = ? and status = 'succeeded'",
               row -> row.getLong(1),
               table.name().toString());
@@ -131,46 +135,46 @@ public final class QueryComparisonSource implements ComparisonSource {
   }
 
   Optional<Watermark> mark(QueryTable table) {
-    WatermarkStore state = new WatermarkStore(inspected.pipeline(), table);
+    WatermarkStore watermarks = new WatermarkStore(inspected.pipeline(), table);
     try {
-      state.load(inspected.session());
+      watermarks.load(inspected.session());
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading the saved marks");
     }
-    if (state.startsOver() || state.lapse().isPresent()) {
+    if (watermarks.startsOver() || watermarks.lapse().isPresent()) {
       throw new InconclusiveException(
           "The next run reads this table afresh. Run the pipeline first.");
     }
-    return state.mark();
+    return watermarks.mark();
   }
 
   ZoneId zone() {
     return inspected.pipeline().sourceTimeZone();
   }
 
-  /** Something asked of the source. */
+  /** A call on the shared source connection. */
   interface Question<T> {
-    T of(QuerySource origin) throws SQLException;
+    T of(QuerySource source) throws SQLException;
   }
 
-  synchronized <T> T ask(Question<T> question, TableBinding table) {
+  synchronized <T> T ask(Question<T> call, TableBinding table) {
     try {
-      return question.of(leader);
+      return call.of(leader);
     } catch (SQLException e) {
       throw leader.explain(e, "reading " + table.source());
     }
   }
 
-  /** Reads rows as they are now, over a connection of their own. */
+  /** Reads the current rows on a new connection. */
   void read(
       TableBinding binding,
       SourceTable table,
       List<SourceColumn> fields,
       SqlCondition where,
       Consumer<SourceRow> rows) {
-    String sql = ask(origin -> origin.select(table, fields), binding) + where.where();
+    String sql = ask(source -> source.select(table, fields), binding) + where.where();
     try (QuerySource reader = QuerySource.of(settings);
-        PreparedStatement statement = ask(origin -> join(reader), binding).prepareStatement(sql)) {
+        PreparedStatement statement = ask(source -> join(reader), binding).prepareStatement(sql)) {
       for (int i = 0; i < where.parameters().size(); i++) {
         statement.setString(i + 1, where.parameters().get(i));
       }

@@ -22,13 +22,13 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
- * A source table without a change log. A difference stands if the source gives the same row twice,
- * and no watermark says that the next run will bring it.
+ * A source table without a change log. A difference is confirmed if the source returns the same row
+ * twice, and the watermark does not show that the next run will read it.
  */
 final class QueryComparisonTable implements ComparisonTable {
   private static final int READERS = 4;
 
-  private final QueryComparisonSource origin;
+  private final QueryComparisonSource source;
   private final TableBinding binding;
   private final QueryTable plan;
   private final TableReport report;
@@ -37,12 +37,12 @@ final class QueryComparisonTable implements ComparisonTable {
   private long publications;
 
   QueryComparisonTable(
-      QueryComparisonSource origin, TableBinding binding, QueryTable plan, TableReport report) {
-    this.origin = origin;
+      QueryComparisonSource source, TableBinding binding, QueryTable plan, TableReport report) {
+    this.source = source;
     this.binding = binding;
     this.plan = plan;
     this.report = report;
-    // A field that is bound for a generated column, or for none, is not even read.
+    // A field that maps to a generated column, or to none, is not read.
     Map<TargetColumn, String> routes =
         new FieldMappingCheck(binding, plan.source().columnNames(), new Findings()).route();
     routes.keySet().removeIf(TargetColumn::generated);
@@ -51,8 +51,8 @@ final class QueryComparisonTable implements ComparisonTable {
             .filter(field -> routes.containsValue(field.name()))
             .toList();
     ranges =
-        origin.ask(
-            source -> source.ranges(plan.source(), plan.filter(), true, true, READERS), binding);
+        source.ask(
+            query -> query.ranges(plan.source(), plan.filter(), true, true, READERS), binding);
   }
 
   @Override
@@ -72,17 +72,17 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public void read(int part, Consumer<SourceRow> rows) {
-    origin.read(binding, plan.source(), fields, plan.filter().and(ranges.get(part)), rows);
+    source.read(binding, plan.source(), fields, plan.filter().and(ranges.get(part)), rows);
   }
 
   @Override
-  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digests) {
-    publications = origin.publications(plan);
-    Optional<Watermark> mark = origin.mark(plan);
+  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
+    publications = source.publications(plan);
+    Optional<Watermark> watermark = source.mark(plan);
     Set<SuspectKey> unchanged = new HashSet<>();
     Set<SuspectKey> present = new HashSet<>();
-    DigestBuffer buffer = new DigestBuffer(digests);
-    among(
+    DigestBuffer buffer = new DigestBuffer(digester);
+    readSuspects(
         suspects,
         SqlCondition.ALWAYS,
         (suspect, row) ->
@@ -102,20 +102,20 @@ final class QueryComparisonTable implements ComparisonTable {
       suspect.pending =
           absent ? !suspect.source.equals(RowDigest.ABSENT) : !unchanged.contains(suspect);
     }
-    excuseFilteredOut(
+    acceptFilteredOut(
         suspects.values().stream()
             .filter(suspect -> !suspect.matches && !suspect.pending && !present.contains(suspect))
             .toList());
-    if (mark.isPresent()) {
-      among(
+    if (watermark.isPresent()) {
+      readSuspects(
           suspects,
-          compare(plan.watermark(), QuerySource.Side.AT_OR_BELOW, mark.get()).negated(),
+          compare(plan.watermark(), QuerySource.Side.AT_OR_BELOW, watermark.get()).negated(),
           (suspect, row) -> suspect.pending = true);
     }
     outsideWindows()
         .ifPresent(
             outside ->
-                among(
+                readSuspects(
                     suspects,
                     outside,
                     (suspect, row) -> {
@@ -126,22 +126,25 @@ final class QueryComparisonTable implements ComparisonTable {
                     }));
     if (suspects.values().stream().anyMatch(suspect -> !suspect.matches && !suspect.pending)) {
       report.note(
-          mark.isPresent()
+          watermark.isPresent()
               ? "A watermark sees no deletes, so a row that was deleted at the source counts as extra."
               : "A query has no change log, so a row that has changed at the source since the last run counts as a difference.");
     }
   }
 
-  /** An upsert keeps a row that has stopped matching the filter, where a snapshot removes it. */
-  private void excuseFilteredOut(List<SuspectKey> extra) {
+  /**
+   * Accepts extra rows that only stopped matching the filter: an upsert keeps those, while a
+   * snapshot mode removes them.
+   */
+  private void acceptFilteredOut(List<SuspectKey> extra) {
     if (extra.isEmpty()
         || plan.settings().filter() == null
         || plan.settings().mode().isSnapshot()) {
       return;
     }
     Map<RowKey, SuspectKey> byKey = SuspectKey.byKey(extra);
-    // Not by ranges, which were cut for the filtered rows.
-    among(
+    // Not by key ranges, which were computed for the filtered rows.
+    readSuspects(
         byKey,
         List.of(SqlCondition.ALWAYS),
         (suspect, row) -> {
@@ -152,7 +155,7 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public void markOvertaken(Map<RowKey, SuspectKey> suspects) {
-    if (origin.publications(plan) != publications) {
+    if (source.publications(plan) != publications) {
       throw new InconclusiveException(
           "A run published this table during the repair, which therefore stopped. Verify again.");
     }
@@ -194,19 +197,19 @@ final class QueryComparisonTable implements ComparisonTable {
             "It was not repaired, because only a run applies its quality rules. Look in the quarantine, or read the table afresh.");
   }
 
-  private void among(
+  private void readSuspects(
       Map<RowKey, SuspectKey> suspects,
       SqlCondition where,
-      BiConsumer<SuspectKey, SourceRow> taker) {
-    among(suspects, ranges.stream().map(plan.filter().and(where)::and).toList(), taker);
+      BiConsumer<SuspectKey, SourceRow> consumer) {
+    readSuspects(suspects, ranges.stream().map(plan.filter().and(where)::and).toList(), consumer);
   }
 
-  private void among(
+  private void readSuspects(
       Map<RowKey, SuspectKey> suspects,
       List<SqlCondition> parts,
-      BiConsumer<SuspectKey, SourceRow> taker) {
+      BiConsumer<SuspectKey, SourceRow> consumer) {
     for (SqlCondition part : parts) {
-      origin.read(
+      source.read(
           binding,
           plan.source(),
           fields,
@@ -214,27 +217,27 @@ final class QueryComparisonTable implements ComparisonTable {
           row -> {
             SuspectKey suspect = row.change() == null ? null : suspects.get(row.change().key());
             if (suspect != null) {
-              taker.accept(suspect, row);
+              consumer.accept(suspect, row);
             }
           });
     }
   }
 
-  /** The rows that no run of this file is meant to read. */
+  /** The rows outside the configured time windows, which no run of this pipeline reads. */
   private Optional<SqlCondition> outsideWindows() {
     WindowSettings windows = plan.settings().windowing();
     SourceColumn field = plan.windowField();
     if (windows == null || field == null) {
       return Optional.empty();
     }
-    SqlCondition outside = origin.ask(source -> source.unmarked(List.of(field)), binding);
+    SqlCondition outside = source.ask(query -> query.unmarked(List.of(field)), binding);
     if (windows.start() != null) {
       outside =
           outside.or(
               compare(
                   List.of(field),
                   QuerySource.Side.BELOW,
-                  Watermark.at(windows.start(), field.kind(), origin.zone())));
+                  Watermark.at(windows.start(), field.kind(), source.zone())));
     }
     if (windows.end() != null) {
       outside =
@@ -242,12 +245,13 @@ final class QueryComparisonTable implements ComparisonTable {
               compare(
                   List.of(field),
                   QuerySource.Side.AT_OR_ABOVE,
-                  Watermark.at(windows.end(), field.kind(), origin.zone())));
+                  Watermark.at(windows.end(), field.kind(), source.zone())));
     }
     return Optional.of(outside);
   }
 
-  private SqlCondition compare(List<SourceColumn> marked, QuerySource.Side side, Watermark mark) {
-    return origin.ask(source -> source.compare(plan.source(), marked, side, mark), binding);
+  private SqlCondition compare(
+      List<SourceColumn> columns, QuerySource.Side side, Watermark watermark) {
+    return source.ask(query -> query.compare(plan.source(), columns, side, watermark), binding);
   }
 }

@@ -7,17 +7,20 @@ import espelho.ops.InspectedPipeline;
 import java.sql.SQLException;
 import java.util.List;
 
-/** The transactions of a repair. */
-record RepairTransactions(InspectedPipeline subject, LockedTables tables) {
+/**
+ * Runs a repair's writes in transactions that check the table's definition and claim before
+ * committing.
+ */
+record RepairTransactions(InspectedPipeline inspected, LockedTables tables) {
 
   /** Commits the work only if the table is unchanged, still this pipeline's, and not sealed. */
   <T> T commit(TableBinding table, PostgresSession.Work<T> work) throws SQLException {
     return tables.transaction(
-        subject.session(),
+        inspected.session(),
         List.of(table.source()),
         () -> {
           T result = work.run();
-          subject.claims(List.of(table)).requireWritable();
+          inspected.claims(List.of(table)).requireWritable();
           return result;
         });
   }

@@ -5,11 +5,10 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * One key whose rows differ. It holds a row's values, so it is for the operator and never for a
- * log.
+ * One key whose source and target rows differ. It holds row values, so it must never be logged.
  *
  * @param key each key column's value, as PostgreSQL prints it
- * @param columns the target's columns that differ, where both sides have the row
+ * @param columns the target's columns that differ, if both sides have the row
  */
 public record RowDifference(Kind kind, Map<String, String> key, List<String> columns) {
 

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 record RowDigest(long high, long low) {
   static final RowDigest ABSENT = new RowDigest(0, 0);
 
-  /** A source row that the target cannot store, and so never holds. */
+  /** Stands for a rejected source row. It equals no target row's digest. */
   static final RowDigest UNFIT = new RowDigest(0, 1);
 
   static RowDigest of(byte[] sha256) {

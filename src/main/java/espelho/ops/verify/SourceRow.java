@@ -10,12 +10,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A source row, encoded as the job would write it.
  *
- * @param change the key alone if the row was refused, and null if even the key was
- * @param refusal why the target cannot store it
+ * @param change only the key if the row was rejected, and null if the key was too
+ * @param refusal why the target cannot store the row
  */
 record SourceRow(@Nullable Change change, @Nullable String refusal) {
 
-  /** The encoder is asked for the whole row, and failing that for its key. */
+  /** Encodes the whole row or, if that is rejected, its key. */
   static SourceRow of(Function<Op, Change> encoder) {
     SourceRow whole = attempt(encoder, Op.READ);
     return whole.refusal == null

@@ -25,8 +25,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Works out, for source rows, the digests that PostgreSQL gives once it has stored them. One thread
- * uses it; several may share its session.
+ * Computes, for source rows, the digests that PostgreSQL would give for them once stored. Not
+ * thread-safe, but several instances may share one session.
  */
 final class SourceRowDigester {
   private static final int NUMERIC_INFINITE = 0xd0;
@@ -41,8 +41,8 @@ final class SourceRowDigester {
   private final int[] types;
   private final boolean[] padded;
   private final boolean[] numeric;
-  private final int[] spelledByServer;
-  private final ByteBuffer words = ByteBuffer.allocate(2 * Integer.BYTES);
+  private final int[] normalizedColumns;
+  private final ByteBuffer intBuffer = ByteBuffer.allocate(2 * Integer.BYTES);
   private final MessageDigest sha256;
 
   SourceRowDigester(ComparedColumns compared, PostgresSession session) {
@@ -60,7 +60,7 @@ final class SourceRowDigester {
       padded[i] = columns.get(i).target().type().name().equals("bpchar");
       numeric[i] = ComparedColumns.comparedAs(columns.get(i)) == WireType.NUMERIC;
     }
-    spelledByServer =
+    normalizedColumns =
         IntStream.range(0, types.length)
             .filter(i -> ComparedColumns.needsServer(columns.get(i)))
             .toArray();
@@ -83,7 +83,7 @@ final class SourceRowDigester {
     return digests;
   }
 
-  /** One digest for each column of a row that fits. */
+  /** One digest for each column, or none for a rejected row. */
   List<RowDigest> ofColumns(SourceRow row) {
     byte[] tuple = canonical(List.of(row)).get(0);
     List<RowDigest> digests = new ArrayList<>();
@@ -96,7 +96,7 @@ final class SourceRowDigester {
   }
 
   private RowDigest digest(byte[] tuple, int start, int fromColumn, int toColumn) {
-    sha256.update(words.putInt(0, toColumn - fromColumn).array(), 0, Integer.BYTES);
+    sha256.update(intBuffer.putInt(0, toColumn - fromColumn).array(), 0, Integer.BYTES);
     for (int column = fromColumn, at = start;
         column < toColumn;
         column++, at = TupleLayout.fieldEnd(tuple, at)) {
@@ -105,7 +105,7 @@ final class SourceRowDigester {
       while (padded[column] && length > 0 && tuple[value + length - 1] == ' ') {
         length--;
       }
-      sha256.update(words.putInt(0, types[column]).putInt(Integer.BYTES, length).array());
+      sha256.update(intBuffer.putInt(0, types[column]).putInt(Integer.BYTES, length).array());
       if (numeric[column] && length > 0 && isInfinite(tuple[value + 4] & 0xff)) {
         sha256.update(tuple, value, length - 1);
         sha256.update(INFINITE_SCALE);
@@ -121,24 +121,25 @@ final class SourceRowDigester {
   }
 
   /**
-   * Each row's tuple, with PostgreSQL's own spelling where it has one; empty for a row that does
-   * not fit.
+   * Each row's tuple, with values normalized by PostgreSQL where only it can; empty for a rejected
+   * row.
    */
   private List<byte[]> canonical(List<SourceRow> rows) {
-    List<byte[]> fitting =
+    List<byte[]> accepted =
         rows.stream().filter(row -> row.refusal() == null).map(row -> row.keyed().tuple()).toList();
     Iterator<byte[]> tuples =
-        (spelledByServer.length == 0 || fitting.isEmpty() ? fitting : respell(fitting)).iterator();
+        (normalizedColumns.length == 0 || accepted.isEmpty() ? accepted : normalize(accepted))
+            .iterator();
     return rows.stream().map(row -> row.refusal() == null ? tuples.next() : new byte[0]).toList();
   }
 
-  private List<byte[]> respell(List<byte[]> tuples) {
+  private List<byte[]> normalize(List<byte[]> tuples) {
     BatchBuilder batch =
         new BatchBuilder(compared.binding().source(), Batch.Kind.UPSERT, compared.shape());
     tuples.forEach(tuple -> batch.add(tuple, SourcePosition.SNAPSHOT));
     List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch.build());
     String values =
-        Arrays.stream(spelledByServer)
+        Arrays.stream(normalizedColumns)
             .mapToObj(columns::get)
             .map(
                 column ->
@@ -152,8 +153,8 @@ final class SourceRowDigester {
       synchronized (session) {
         return session.query(
             "select " + values,
-            row -> respelled(next.next(), row),
-            Arrays.stream(spelledByServer).mapToObj(arrays::get).toArray());
+            row -> withNormalizedValues(next.next(), row),
+            Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
       }
     } catch (SQLException e) {
       if (!PostgresErrors.isData(e)) {
@@ -163,25 +164,25 @@ final class SourceRowDigester {
       return half == 0
           ? List.of(new byte[0])
           : Stream.concat(
-                  respell(tuples.subList(0, half)).stream(),
-                  respell(tuples.subList(half, tuples.size())).stream())
+                  normalize(tuples.subList(0, half)).stream(),
+                  normalize(tuples.subList(half, tuples.size())).stream())
               .toList();
     }
   }
 
-  private byte[] respelled(byte[] tuple, ResultSet spellings) throws SQLException {
+  private byte[] withNormalizedValues(byte[] tuple, ResultSet normalized) throws SQLException {
     ByteArrayOutputStream out = new ByteArrayOutputStream(tuple.length);
     out.write(tuple, 0, TupleLayout.HEADER_BYTES);
     for (int column = 0, at = TupleLayout.HEADER_BYTES;
         at < tuple.length;
         column++, at = TupleLayout.fieldEnd(tuple, at)) {
-      int place = Arrays.binarySearch(spelledByServer, column);
-      String text = place < 0 ? null : spellings.getString(place + 1);
+      int index = Arrays.binarySearch(normalizedColumns, column);
+      String text = index < 0 ? null : normalized.getString(index + 1);
       if (text == null) {
         out.write(tuple, at, TupleLayout.fieldEnd(tuple, at) - at);
       } else {
         byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
-        out.write(words.putInt(0, utf8.length).array(), 0, Integer.BYTES);
+        out.write(intBuffer.putInt(0, utf8.length).array(), 0, Integer.BYTES);
         out.writeBytes(utf8);
       }
     }

@@ -7,33 +7,35 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A key whose rows did not match when they were first read, which may only be lag. */
+/**
+ * A key whose source and target rows did not match in the scan, which may only be replication lag.
+ */
 final class SuspectKey {
   final RowKey key;
   final byte[] keyTuple;
 
-  /** What the source had when it was scanned, and in which part. */
+  /** The source row's digest in the scan. */
   RowDigest source = RowDigest.ABSENT;
 
   int part;
   int sourceRows;
 
-  /** What the target had when it was last read. */
+  /** The target row's digest when it was last read. */
   RowDigest target;
 
-  /** The target's row is one that it may rightly have. */
+  /** The recheck found the target's row to be correct. */
   boolean matches;
 
-  /** The source has a newer change that the job had yet to apply. */
+  /** The source has a newer change, which the job had not yet applied. */
   boolean overtaken;
 
   /** The job wrote the row during the comparison, so {@link #source} may be out of date. */
   boolean rewritten;
 
-  /** Nobody knows what the target should hold until the job has come further. */
+  /** The correct target row is unknown until the job has come further. */
   boolean pending;
 
-  /** The last change at the source that left the row as the target has it. */
+  /** The last source change that left the row as the target has it. */
   @Nullable Lsn matchedAt;
 
   SuspectKey(RowKey key, byte[] keyTuple, RowDigest target) {
@@ -46,7 +48,7 @@ final class SuspectKey {
     return suspects.stream().collect(Collectors.toMap(suspect -> suspect.key, suspect -> suspect));
   }
 
-  /** Takes one state that the source's row has had, in any order. */
+  /** Notes one image that the source row has had. Images may come in any order. */
   void see(RowDigest image, Lsn at) {
     if (image.equals(target) && (matchedAt == null || at.isAfter(matchedAt))) {
       matchedAt = at;

@@ -11,36 +11,40 @@ import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells one table's real differences from lag, lists the first of them, and has them mended if
- * asked.
+ * Rechecks one table's suspect keys to tell real differences from lag, lists the first differences,
+ * and repairs them if asked.
  */
 final class SuspectKeyRecheck {
   private final TableComparison comparison;
   private final TableReport report;
   private final TargetRowReader target;
-  private final int mostListed;
+  private final int maxListed;
   private final ProgressListener listener;
 
-  SuspectKeyRecheck(TableComparison comparison, int mostListed, ProgressListener listener) {
+  SuspectKeyRecheck(TableComparison comparison, int maxListed, ProgressListener listener) {
     this.comparison = comparison;
-    this.mostListed = mostListed;
+    this.maxListed = maxListed;
     this.listener = listener;
     report = comparison.report();
     target = comparison.target();
   }
 
-  void run(List<SuspectKey> suspects, @Nullable RepairTransactions repairing) throws SQLException {
+  void run(List<SuspectKey> suspects, @Nullable RepairTransactions repairs) throws SQLException {
     List<SuspectKey> differing = confirm(suspects);
     differing.forEach(suspect -> report.count(suspect.kind(), 1));
-    list(differing.subList(0, Math.min(differing.size(), mostListed - report.listed().size())));
-    if (repairing != null && !differing.isEmpty()) {
-      TableRepair repair = new TableRepair(comparison, repairing, differing);
-      List<SuspectKey> mendable = repair.mendable();
+    list(differing.subList(0, Math.min(differing.size(), maxListed - report.listed().size())));
+    if (repairs != null && !differing.isEmpty()) {
+      TableRepair repair = new TableRepair(comparison, repairs, differing);
+      List<SuspectKey> repairable = repair.mendable();
       // Deletes go first, since an extra row may hold a unique value that a missing one needs.
       repair.delete(
-          mendable.stream().filter(suspect -> suspect.kind() == RowDifference.Kind.EXTRA).toList());
+          repairable.stream()
+              .filter(suspect -> suspect.kind() == RowDifference.Kind.EXTRA)
+              .toList());
       readAgain(
-          mendable.stream().filter(suspect -> suspect.kind() != RowDifference.Kind.EXTRA).toList(),
+          repairable.stream()
+              .filter(suspect -> suspect.kind() != RowDifference.Kind.EXTRA)
+              .toList(),
           repair::write);
       repair.finish();
     }
@@ -70,12 +74,12 @@ final class SuspectKeyRecheck {
       return;
     }
     Map<SuspectKey, List<RowDigest>> wanted = new HashMap<>();
-    SourceRowDigester digests = comparison.digests();
+    SourceRowDigester digester = comparison.digests();
     readAgain(
         suspects.stream()
             .filter(suspect -> suspect.kind() == RowDifference.Kind.DIFFERENT)
             .toList(),
-        (suspect, row) -> wanted.put(suspect, digests.ofColumns(row)));
+        (suspect, row) -> wanted.put(suspect, digester.ofColumns(row)));
     List<Map<String, String>> keys = target.print(suspects);
     for (int i = 0; i < suspects.size(); i++) {
       SuspectKey suspect = suspects.get(i);
@@ -89,10 +93,10 @@ final class SuspectKeyRecheck {
   }
 
   /**
-   * Hands over the source rows that are still as they were scanned. They are found by reading their
-   * ranges again: a key cannot always be turned back into the source's own value.
+   * Passes on the source rows that are unchanged since the scan. It reads their whole key ranges
+   * again, because an encoded key cannot always be converted back to the source's value.
    */
-  private void readAgain(List<SuspectKey> suspects, BiConsumer<SuspectKey, SourceRow> taker) {
+  private void readAgain(List<SuspectKey> suspects, BiConsumer<SuspectKey, SourceRow> consumer) {
     Map<RowKey, SuspectKey> wanted = SuspectKey.byKey(suspects);
     DigestBuffer buffer = new DigestBuffer(comparison.digests());
     for (int part :
@@ -109,7 +113,7 @@ final class SuspectKeyRecheck {
                       row,
                       (same, digest) -> {
                         if (digest.equals(suspect.source) && wanted.remove(suspect.key) != null) {
-                          taker.accept(suspect, same);
+                          consumer.accept(suspect, same);
                         }
                       });
                 }

@@ -2,7 +2,7 @@ package espelho.ops.verify;
 
 import espelho.connector.postgres.session.PostgresSession;
 
-/** One table's two sides, and its report. */
+/** The source table, target columns, session and report of one table's comparison. */
 record TableComparison(
     ComparisonTable original,
     ComparedColumns compared,
@@ -13,7 +13,7 @@ record TableComparison(
     return new TargetRowReader(compared, session);
   }
 
-  /** For one thread. */
+  /** A new digester, for use by one thread. */
   SourceRowDigester digests() {
     return new SourceRowDigester(compared, session);
   }

@@ -23,18 +23,18 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 
 /**
- * Mends one table's confirmed differences, beside a job that may be writing to it.
+ * Repairs one table's confirmed differences while the job may be writing to it.
  *
- * <p>Each write first locks the job out of the table, which also waits for a commit under way. Only
- * then does it ask the source which of its keys have changed since they were read, and it leaves
- * those alone. The job can have applied nothing that the source does not report by then, and any
- * change that comes later is applied after this write, so the newer one always wins. A row lock
- * would not do: a missing row has none, and the job's delete of it leaves no trace in the target.
+ * <p>Each write first locks the job out of the table, which also waits for a commit in progress.
+ * Only then does it ask the source which of its keys have changed since they were read, and it
+ * skips those. The job can have applied nothing that the source does not report by then, and any
+ * later change is applied after this write, so the newer one always wins. A row lock would not do:
+ * a missing row has none, and the job's delete of it leaves no trace in the target.
  */
 final class TableRepair {
 
-  /** Every hundred thousand rows may cost a reading of the whole table, so a reload is quicker. */
-  private static final int MOST_ROWS = 1_000_000;
+  /** Each 100,000 rows may cost a read of the whole table, so beyond this a reload is quicker. */
+  private static final int MAX_ROWS = 1_000_000;
 
   private static final int WRITE_ROWS = 10_000;
   private static final int WRITE_BYTES = 16 << 20;
@@ -43,9 +43,9 @@ final class TableRepair {
    * The job waits behind a repair, so the server ends one that waits this long for its lock or for
    * the source.
    */
-  private static final String LONGEST_PAUSE = "30s";
+  private static final String LOCK_TIMEOUT = "30s";
 
-  private record Mend(SuspectKey suspect, Change row) {}
+  private record RowFix(SuspectKey suspect, Change row) {}
 
   private final TableComparison comparison;
   private final ComparedColumns compared;
@@ -53,8 +53,8 @@ final class TableRepair {
   private final PostgresSession session;
   private final RepairTransactions writes;
   private final List<SuspectKey> differing;
-  private final Map<RowKey, SuspectKey> unmended;
-  private final List<Mend> waiting = new ArrayList<>();
+  private final Map<RowKey, SuspectKey> unrepaired;
+  private final List<RowFix> waiting = new ArrayList<>();
   private long waitingBytes;
 
   TableRepair(TableComparison comparison, RepairTransactions writes, List<SuspectKey> differing) {
@@ -64,18 +64,18 @@ final class TableRepair {
     compared = comparison.compared();
     report = comparison.report();
     session = comparison.session();
-    unmended = SuspectKey.byKey(differing);
+    unrepaired = SuspectKey.byKey(differing);
   }
 
   /**
-   * The differences for which the scanned row is the one to write. The report says why others are
-   * not.
+   * The differences that the scanned source row can repair. The report says why the others are
+   * left.
    */
   List<SuspectKey> mendable() {
-    Optional<String> refusal = comparison.original().unrepairable();
-    if (refusal.isPresent() || report.repaired() >= MOST_ROWS) {
+    Optional<String> reason = comparison.original().unrepairable();
+    if (reason.isPresent() || report.repaired() >= MAX_ROWS) {
       report.note(
-          refusal.orElse("A repair stops after a million rows. Load the table again instead."));
+          reason.orElse("A repair stops after a million rows. Load the table again instead."));
       return List.of();
     }
     if (differing.stream().anyMatch(suspect -> suspect.rewritten)) {
@@ -107,7 +107,7 @@ final class TableRepair {
           extra.subList(from, Math.min(extra.size(), from + WRITE_ROWS)).stream()
               .map(
                   suspect ->
-                      new Mend(
+                      new RowFix(
                           suspect,
                           new Change(
                               report.source(),
@@ -124,7 +124,7 @@ final class TableRepair {
   }
 
   void write(SuspectKey suspect, SourceRow row) {
-    waiting.add(new Mend(suspect, row.keyed()));
+    waiting.add(new RowFix(suspect, row.keyed()));
     waitingBytes += row.keyed().tuple().length;
     if (waiting.size() >= WRITE_ROWS || waitingBytes >= WRITE_BYTES) {
       flush();
@@ -133,11 +133,11 @@ final class TableRepair {
 
   void finish() {
     flush();
-    if (!unmended.isEmpty()) {
-      comparison.original().markOvertaken(unmended);
+    if (!unrepaired.isEmpty()) {
+      comparison.original().markOvertaken(unrepaired);
     }
     report.countOvertaken(
-        unmended.values().stream()
+        unrepaired.values().stream()
             .filter(suspect -> suspect.overtaken && !suspect.rewritten)
             .count());
   }
@@ -151,57 +151,57 @@ final class TableRepair {
   }
 
   /**
-   * A row that PostgreSQL rejects is found by halving, and does not keep the others from being
-   * mended.
+   * Writes the repairs. A row that PostgreSQL rejects is isolated by bisection, so the others are
+   * still repaired.
    */
-  private void apply(List<Mend> mends) {
+  private void apply(List<RowFix> fixes) {
     try {
-      // Catching up first leaves little to read while the job waits.
-      comparison.original().markOvertaken(unmended);
-      List<SuspectKey> mended = writes.commit(compared.binding(), () -> underLock(mends));
-      mended.forEach(suspect -> unmended.remove(suspect.key));
-      report.countRepaired(mended.size());
+      // Reading the changes so far before locking leaves little to read while the job waits.
+      comparison.original().markOvertaken(unrepaired);
+      List<SuspectKey> repaired = writes.commit(compared.binding(), () -> writeUnderLock(fixes));
+      repaired.forEach(suspect -> unrepaired.remove(suspect.key));
+      report.countRepaired(repaired.size());
     } catch (SQLException e) {
-      halve(mends, PostgresErrors.explain(e, "repairing " + report.target()));
+      bisect(fixes, PostgresErrors.explain(e, "repairing " + report.target()));
     } catch (EspelhoException e) {
-      halve(mends, e);
+      bisect(fixes, e);
     }
   }
 
-  private void halve(List<Mend> mends, EspelhoException failure) {
+  private void bisect(List<RowFix> fixes, EspelhoException failure) {
     if (failure.kind() != EspelhoException.Kind.BAD_RECORD) {
       throw failure;
-    } else if (mends.size() == 1) {
+    } else if (fixes.size() == 1) {
       report.note(String.valueOf(failure.getMessage()));
     } else {
-      apply(mends.subList(0, mends.size() / 2));
-      apply(mends.subList(mends.size() / 2, mends.size()));
+      apply(fixes.subList(0, fixes.size() / 2));
+      apply(fixes.subList(fixes.size() / 2, fixes.size()));
     }
   }
 
-  private List<SuspectKey> underLock(List<Mend> mends) throws SQLException {
+  private List<SuspectKey> writeUnderLock(List<RowFix> fixes) throws SQLException {
     session.execute(
         "set local lock_timeout = '%1$s'; set local idle_in_transaction_session_timeout = '%1$s'"
-            .formatted(LONGEST_PAUSE));
+            .formatted(LOCK_TIMEOUT));
     session.execute("lock table " + compared.table().only() + " in share row exclusive mode");
-    comparison.original().markOvertaken(unmended);
-    List<Mend> due = mends.stream().filter(mend -> !mend.suspect.overtaken).toList();
+    comparison.original().markOvertaken(unrepaired);
+    List<RowFix> due = fixes.stream().filter(fix -> !fix.suspect.overtaken).toList();
     if (due.isEmpty()) {
       return List.of();
     }
     new BisectingWriter(session, writer(), null).write(List.of(batch(due)));
-    List<SuspectKey> written = due.stream().map(Mend::suspect).toList();
+    List<SuspectKey> written = due.stream().map(RowFix::suspect).toList();
     List<RowDigest> now = comparison.target().lookUp(written);
-    List<SuspectKey> mended =
+    List<SuspectKey> repaired =
         IntStream.range(0, written.size())
             .filter(i -> now.get(i).equals(written.get(i).source))
             .mapToObj(written::get)
             .toList();
-    if (mended.size() < written.size()) {
+    if (repaired.size() < written.size()) {
       report.note(
           "Some rows still differ after being written. Look for a trigger that changes them.");
     }
-    return mended;
+    return repaired;
   }
 
   private TableWriter writer() {
@@ -211,13 +211,13 @@ final class TableRepair {
         compared.deletesSoftly() ? TableMode.SOFT_DELETE : TableMode.UPSERT);
   }
 
-  /** The rows are all deletes, or none is. */
-  private Batch batch(List<Mend> mends) {
-    boolean deletes = mends.get(0).row.op() == Op.DELETE;
+  /** The rows must be all deletes or all upserts. */
+  private Batch batch(List<RowFix> fixes) {
+    boolean deletes = fixes.get(0).row.op() == Op.DELETE;
     ModeColumnPrefix flags = new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC());
     List<Change> rows =
-        mends.stream()
-            .map(Mend::row)
+        fixes.stream()
+            .map(RowFix::row)
             .map(
                 row ->
                     !compared.deletesSoftly()

@@ -10,7 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** What the comparison of one table has found so far. */
+/** The findings of one table's comparison: counts, sample differences, notes and the verdict. */
 public final class TableReport {
   /** From best to worst. */
   public enum Verdict {
@@ -31,7 +31,7 @@ public final class TableReport {
   private final List<RowDifference> listed = new ArrayList<>();
   private final Set<String> notes = new LinkedHashSet<>();
   private boolean skipped;
-  private boolean doubted;
+  private boolean inconclusive;
   private long sourceRows;
   private long targetRows;
   private long repaired;
@@ -54,7 +54,7 @@ public final class TableReport {
   public Verdict verdict() {
     if (differences() > repaired + overtaken) {
       return Verdict.DIFFERENT;
-    } else if (doubted || pending > 0) {
+    } else if (inconclusive || pending > 0) {
       return Verdict.UNSURE;
     } else if (differences() > 0) {
       return Verdict.REPAIRED;
@@ -87,7 +87,7 @@ public final class TableReport {
     return repaired;
   }
 
-  /** Differences that the repair left to a newer change, which the job writes. */
+  /** Differences that were not repaired because the job will write a newer change. */
   public long overtaken() {
     return overtaken;
   }
@@ -97,7 +97,9 @@ public final class TableReport {
     return pending;
   }
 
-  /** Source rows that the target lacks or has otherwise, and that no run of this file reads. */
+  /**
+   * Source rows that are missing or different in the target, but outside every configured window.
+   */
   public long outsideWindow() {
     return outsideWindow;
   }
@@ -116,18 +118,21 @@ public final class TableReport {
   }
 
   void doubt(String reason) {
-    doubted = true;
+    inconclusive = true;
     note(reason);
   }
 
-  /** Refusals name no value, so a table has few distinct ones; this keeps a hard limit on them. */
+  /**
+   * Adds a note, up to a limit. Rejection messages contain no values, so a table has few distinct
+   * ones.
+   */
   synchronized void note(String note) {
     if (notes.size() < 20) {
       notes.add(note);
     }
   }
 
-  /** Names those of the source's columns that go nowhere although the file does not say so. */
+  /** Notes the source columns that have no target column and are not in exclude_columns. */
   void noteUnreplicated(List<String> sourceColumns) {
     List<String> names =
         sourceColumns.stream()

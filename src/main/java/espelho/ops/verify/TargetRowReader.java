@@ -19,7 +19,10 @@ import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads one target table. PostgreSQL digests the rows, so only keys and digests travel. */
+/**
+ * Reads one target table for a comparison. PostgreSQL computes the digests, so only keys and
+ * digests cross the network.
+ */
 final class TargetRowReader {
   private static final int PAGE_ROWS = 10_000;
 
@@ -28,18 +31,18 @@ final class TargetRowReader {
   private final ComparedColumns compared;
   private final PostgresSession session;
   private final List<CatalogTable.Column> key;
-  private final String live;
+  private final String isActive;
 
   TargetRowReader(ComparedColumns compared, PostgresSession session) {
     this.compared = compared;
     this.session = session;
     key = compared.key();
-    live = compared.deletesSoftly() ? SoftDeleteSql.ACTIVE : "true";
+    isActive = compared.deletesSoftly() ? SoftDeleteSql.ACTIVE : "true";
   }
 
   /**
-   * The next range of keys after this one, in PostgreSQL's own order. Returns its last, unless the
-   * table has ended.
+   * Reads the page of rows after this key, in PostgreSQL's order. Returns the page's last key, or
+   * empty at the table's end.
    */
   Optional<byte[]> page(byte @Nullable [] after, BiConsumer<byte[], RowDigest> rows)
       throws SQLException {
@@ -58,7 +61,7 @@ final class TargetRowReader {
                 ComparedColumns.record(key),
                 digest(compared.columns()),
                 compared.table().only(),
-                live,
+                isActive,
                 keyIsNull(),
                 range,
                 names,
@@ -70,8 +73,8 @@ final class TargetRowReader {
     List<Entry> page =
         session.transaction(
             () -> {
-              // The range must compare as the order does, and citext keeps its operators in its own
-              // schema.
+              // The range must use the same operators as the ordering, and citext keeps those in
+              // its own schema.
               session.execute(
                   "select pg_catalog.set_config('search_path', ?, true)",
                   SqlNames.join(key, ", ", column -> SqlNames.quote(column.baseType().schema())));
@@ -87,7 +90,8 @@ final class TargetRowReader {
   }
 
   /**
-   * A unique index lets in any number of rows with a NULL in their key, and no source row has one.
+   * Counts rows with a NULL in their key. A unique index admits any number of them, and none comes
+   * from the source.
    */
   long countKeyless() throws SQLException {
     return key.stream().allMatch(column -> column.target().notNull())
@@ -99,7 +103,7 @@ final class TargetRowReader {
     return session.execute("delete " + keyless());
   }
 
-  /** What the target has now for each suspect. */
+  /** The current digest of each suspect's target row. */
   List<RowDigest> lookUp(List<SuspectKey> suspects) throws SQLException {
     List<RowDigest> digests =
         new ArrayList<>(Collections.nCopies(suspects.size(), RowDigest.ABSENT));
@@ -168,7 +172,7 @@ final class TargetRowReader {
                 selected,
                 keys,
                 compared.table().only(),
-                live,
+                isActive,
                 SqlNames.join(key, " and ", this::matches));
     Map<Integer, T> found = new HashMap<>();
     for (int from = 0; from < suspects.size(); from += PAGE_ROWS) {
@@ -182,7 +186,9 @@ final class TargetRowReader {
     return found;
   }
 
-  /** A label that the enum lacks finds no row, where a cast would fail. */
+  /**
+   * SQL that matches one key column. An unknown enum label finds no row, where a cast would fail.
+   */
   private String matches(CatalogTable.Column column) {
     String value = "s." + alias(column);
     if (column.target().type().isEnum()) {
@@ -203,7 +209,7 @@ final class TargetRowReader {
   }
 
   private String keyless() {
-    return "from %s t where %s and (%s)".formatted(compared.table().only(), live, keyIsNull());
+    return "from %s t where %s and (%s)".formatted(compared.table().only(), isActive, keyIsNull());
   }
 
   private String keyIsNull() {
@@ -221,7 +227,10 @@ final class TargetRowReader {
     return "pg_catalog.sha256(" + ComparedColumns.record(columns) + ")";
   }
 
-  /** A record without its fields' types, and with a shorter count, is a tuple. */
+  /**
+   * Converts PostgreSQL's binary record to a COPY tuple, which has a shorter count and no type
+   * OIDs.
+   */
   private byte[] tuple(byte[] record) {
     ByteBuffer tuple =
         ByteBuffer.allocate(

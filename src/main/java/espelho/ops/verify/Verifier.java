@@ -20,32 +20,32 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * Compares tables. Each is read once on both sides; the keys that do not match are suspects until
- * the replica has passed the point at which they were read.
+ * The {@code verify} command's comparison. It scans each table once on both sides, and rechecks the
+ * keys that do not match after the job has applied everything up to the scan.
  */
 public final class Verifier {
   /**
    * What to do besides comparing.
    *
-   * @param mostListed how many of each table's differences are described
+   * @param mostListed the maximum number of differences to describe for each table
    */
   public record Options(boolean repair, int mostListed) {}
 
-  private static final int MOST_READERS = 8;
+  private static final int MAX_READERS = 8;
   private static final long MEMORY_BYTES = 64 << 20;
-  private static final int MOST_SUSPECTS = 100_000;
+  private static final int MAX_SUSPECTS = 100_000;
 
   /**
-   * Each wait for the replica takes seconds, so small tables share one; but not for long, or the
-   * changes to read pile up.
+   * Each wait for the job takes seconds, so the suspects of small tables share one; but only for
+   * this long, since the changes to read accumulate.
    */
-  private static final Duration LONGEST_BACKLOG = Duration.ofMinutes(1);
+  private static final Duration MAX_BACKLOG_AGE = Duration.ofMinutes(1);
 
   private final InspectedPipeline inspected;
   private final Options options;
   private final ProgressListener listener;
-  private final ComparisonSource origin;
-  private final LockedTables live;
+  private final ComparisonSource source;
+  private final LockedTables locked;
   private final RepairTransactions writes;
   private final int readers;
   private final Map<TableComparison, List<SuspectKey>> backlog = new LinkedHashMap<>();
@@ -56,22 +56,22 @@ public final class Verifier {
       InspectedPipeline inspected,
       Options options,
       ProgressListener listener,
-      ComparisonSource origin)
+      ComparisonSource source)
       throws SQLException {
     this.inspected = inspected;
     this.options = options;
     this.listener = listener;
-    this.origin = origin;
-    live = LockedTables.read(inspected.session(), inspected.tables());
-    writes = new RepairTransactions(inspected, live);
+    this.source = source;
+    locked = LockedTables.read(inspected.session(), inspected.tables());
+    writes = new RepairTransactions(inspected, locked);
     readers =
         Math.min(
-            MOST_READERS,
+            MAX_READERS,
             Objects.requireNonNullElse(
                 inspected.pipeline().parallelism(), Runtime.getRuntime().availableProcessors()));
   }
 
-  /** Says why this pipeline cannot be verified at all, if it cannot. */
+  /** Reports a problem if the pipeline cannot be verified at all. */
   public static void check(InspectedPipeline inspected, Findings findings) {
     if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
       Findings.Finding none = InspectedPipeline.noRecord(inspected.pipeline());
@@ -79,7 +79,7 @@ public final class Verifier {
     }
   }
 
-  /** One report for each of these tables. */
+  /** Compares the tables, and returns a report for each. */
   public static List<TableReport> run(
       InspectedPipeline inspected,
       ComparisonSource.Factory sourceFactory,
@@ -87,18 +87,18 @@ public final class Verifier {
       Options options,
       ProgressListener listener) {
     ExecutorService threads = Executors.newCachedThreadPool();
-    try (ComparisonSource origin = sourceFactory.open(inspected, listener);
+    try (ComparisonSource source = sourceFactory.open(inspected, listener);
         PostgresSession scanning = inspected.connect()) {
-      Verifier verifier = new Verifier(inspected, options, listener, origin);
+      Verifier verifier = new Verifier(inspected, options, listener, source);
       List<TableReport> reports = new ArrayList<>();
       for (TableBinding table : tables) {
-        String place = "table " + (reports.size() + 1) + " of " + tables.size() + ", ";
+        String prefix = "table " + (reports.size() + 1) + " of " + tables.size() + ", ";
         reports.add(
             verifier.compare(
-                table, threads, scanning, activity -> listener.progress(place + activity)));
+                table, threads, scanning, activity -> listener.progress(prefix + activity)));
       }
-      verifier.settle();
-      origin.noteWhole(reports.stream().filter(TableReport::provesWhole).toList());
+      verifier.recheckBacklog();
+      source.noteWhole(reports.stream().filter(TableReport::provesWhole).toList());
       return reports;
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "being compared");
@@ -111,51 +111,54 @@ public final class Verifier {
       TableBinding table,
       ExecutorService threads,
       PostgresSession scanning,
-      ProgressListener placed)
+      ProgressListener tableListener)
       throws SQLException {
     TableReport report = new TableReport(table);
-    Optional<String> incomparable = origin.incomparable(table);
+    Optional<String> incomparable = source.incomparable(table);
     if (incomparable.isPresent()) {
       report.skip(incomparable.get());
       return report;
     }
     try {
-      CatalogTable target = live.writer(table.source()).table();
-      ComparisonTable sourceTable = origin.open(table, target, report);
+      CatalogTable target = locked.writer(table.source()).table();
+      ComparisonTable sourceTable = source.open(table, target, report);
       ComparedColumns compared = ComparedColumns.of(table, target, sourceTable);
       TableComparison comparison =
           new TableComparison(sourceTable, compared, inspected.session(), report);
-      try (DigestScan scan = new DigestScan(comparison, placed)) {
+      try (DigestScan scan = new DigestScan(comparison, tableListener)) {
         scan.run(threads, readers, scanning);
         long keyless = comparison.target().countKeyless();
         report.scanned(scan.source.count(), scan.target.count() + keyless);
-        settleKeyless(comparison, keyless);
-        long shared =
-            new DigestJoin(table, MEMORY_BYTES, suspect -> suspect(comparison, suspect))
+        handleNullKeys(comparison, keyless);
+        long duplicateKeys =
+            new DigestJoin(table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
                 .pair(scan.source, scan.target);
-        if (shared > 0 && !sourceTable.deduplicates()) {
+        if (duplicateKeys > 0 && !sourceTable.deduplicates()) {
           report.doubt(
               "Some keys have several source rows ("
-                  + shared
+                  + duplicateKeys
                   + "), and the target can hold only one of each. Correct primary_key, or the type of the target's key.");
-        } else if (shared > 0) {
+        } else if (duplicateKeys > 0) {
           report.note(
               "Some keys have several source rows ("
-                  + shared
+                  + duplicateKeys
                   + "). The target's row was taken as right if it equals one of them.");
         }
       }
-    } catch (InconclusiveException doubt) {
-      report.doubt(doubt.reason());
+    } catch (InconclusiveException e) {
+      report.doubt(e.reason());
     }
-    if (suspects > 0 && System.nanoTime() - backlogSince > LONGEST_BACKLOG.toNanos()) {
-      settle();
+    if (suspects > 0 && System.nanoTime() - backlogSince > MAX_BACKLOG_AGE.toNanos()) {
+      recheckBacklog();
     }
     return report;
   }
 
-  /** The job never writes such a row, so there is no race with it. */
-  private void settleKeyless(TableComparison comparison, long rows) throws SQLException {
+  /**
+   * Counts, and if asked deletes, rows with a NULL key. The job never writes one, so there is no
+   * race with it.
+   */
+  private void handleNullKeys(TableComparison comparison, long rows) throws SQLException {
     if (rows > 0) {
       comparison.report().count(RowDifference.Kind.EXTRA, rows);
       comparison
@@ -163,9 +166,9 @@ public final class Verifier {
           .note("Rows with a NULL in their key (" + rows + ") count as extra, and are not listed.");
       if (options.repair()) {
         ComparisonTable sourceTable = comparison.original();
-        Optional<String> refusal = sourceTable.unrepairable().or(sourceTable::keepsExtras);
-        if (refusal.isPresent()) {
-          comparison.report().note(refusal.get());
+        Optional<String> reason = sourceTable.unrepairable().or(sourceTable::keepsExtras);
+        if (reason.isPresent()) {
+          comparison.report().note(reason.get());
         } else {
           long deleted =
               writes.commit(comparison.compared().binding(), comparison.target()::deleteKeyless);
@@ -175,27 +178,27 @@ public final class Verifier {
     }
   }
 
-  private void suspect(TableComparison comparison, SuspectKey suspect) {
+  private void addSuspect(TableComparison comparison, SuspectKey suspect) {
     backlog.computeIfAbsent(comparison, none -> new ArrayList<>()).add(suspect);
     if (suspects++ == 0) {
       backlogSince = System.nanoTime();
     }
-    if (suspects >= MOST_SUSPECTS) {
-      settle();
+    if (suspects >= MAX_SUSPECTS) {
+      recheckBacklog();
     }
   }
 
-  private void settle() {
+  private void recheckBacklog() {
     if (suspects > 0) {
-      origin.letReplicaPass();
+      source.letReplicaPass();
     }
     backlog.forEach(
-        (comparison, its) -> {
+        (comparison, keys) -> {
           try {
             new SuspectKeyRecheck(comparison, options.mostListed(), listener)
-                .run(its, options.repair() ? writes : null);
-          } catch (InconclusiveException doubt) {
-            comparison.report().doubt(doubt.reason());
+                .run(keys, options.repair() ? writes : null);
+          } catch (InconclusiveException e) {
+            comparison.report().doubt(e.reason());
           } catch (SQLException e) {
             throw PostgresErrors.explain(e, "reading " + comparison.report().target());
           }

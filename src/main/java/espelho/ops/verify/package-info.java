@@ -1,4 +1,4 @@
-/** Compares source and target row by row while both change, and mends the rows that differ. */
+/** Compares source and target row by row while both change, and repairs the rows that differ. */
 @NullMarked
 package espelho.ops.verify;
 

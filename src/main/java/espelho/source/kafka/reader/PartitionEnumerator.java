@@ -2,6 +2,7 @@ package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
+import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +17,6 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -58,7 +58,7 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       interval = source.clients().watchInterval();
       cluster = new ClusterInspector(source.clients());
     } catch (EspelhoException e) {
-      throw forFlink(e);
+      throw RestartSuppression.decide(e);
     }
     context.callAsync(
         () -> Objects.requireNonNull(cluster).describeAll(source.topics()),
@@ -123,11 +123,11 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
         LOG.warn("Could not look for new partitions. {}", explained.getMessage());
         return;
       }
-      throw forFlink(explained);
+      throw RestartSuppression.decide(explained);
     }
     for (TopicDescription topic : topics) {
       if (met.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
-        throw forFlink(KafkaErrors.recreated(topic.name()));
+        throw RestartSuppression.decide(KafkaErrors.recreated(topic.name()));
       }
       met = met.with(topic, Map.of());
     }
@@ -191,9 +191,5 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
 
   private long offsetOf(TopicPartition partition) {
     return offsets.getOrDefault(partition, source.identity().startOf(partition));
-  }
-
-  private static RuntimeException forFlink(EspelhoException failure) {
-    return failure.isTransient() ? failure : new SuppressRestartsException(failure);
   }
 }
