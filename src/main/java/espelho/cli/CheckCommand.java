@@ -1,47 +1,19 @@
 package espelho.cli;
 
-import espelho.config.PipelineSettings;
-import espelho.config.QuerySourceSettings;
-import espelho.job.CheckedPipeline;
-import espelho.model.Findings;
-import java.util.Optional;
-import java.util.concurrent.Callable;
+import espelho.job.RunContext;
+import espelho.pipeline.Pipeline;
+import espelho.report.Outcome;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 
 @Command(name = "check", description = "Runs every start-up check, and changes nothing.")
-final class CheckCommand implements Callable<Integer> {
-
-  private final CommandContext context;
-
-  @Mixin private PipelineOptions options = new PipelineOptions();
+final class CheckCommand extends StartCommand {
 
   CheckCommand(CommandContext context) {
-    this.context = context;
+    super(context);
   }
 
   @Override
-  public Integer call() {
-    Findings findings = new Findings();
-    PipelineSettings pipeline = options.read(context, findings).orElse(null);
-    if (pipeline == null) {
-      return ExitStatus.REFUSED;
-    }
-    if (pipeline.source() instanceof QuerySourceSettings) {
-      return new QuerySourceCommands(context, pipeline, options.trustTarget(), findings).check();
-    }
-    Optional<CheckedPipeline> launch = options.check(context, pipeline, findings);
-    launch.ifPresent(
-        ready ->
-            context
-                .console()
-                .say(
-                    "Pipeline "
-                        + ready.pipeline().name()
-                        + " is ready. Running it "
-                        + StartPlanPrinter.of(ready)
-                        + "."));
-    launch.flatMap(CheckedPipeline::commitRecord).ifPresent(context.console()::say);
-    return launch.isPresent() ? ExitStatus.DONE : ExitStatus.REFUSED;
+  Outcome execute(Pipeline pipeline, RunContext run) {
+    return pipeline.source().check(pipeline, run);
   }
 }

@@ -1,5 +1,8 @@
 package espelho.cli;
 
+import espelho.model.Findings;
+import espelho.report.Plural;
+import espelho.report.Reporter;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.PrintWriter;
@@ -7,12 +10,12 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /** Prints lines, and on a terminal keeps a live panel below them. */
-public final class Console {
+public final class Console implements Reporter {
 
   private final PrintStream out;
   private final PrintStream err;
   private final boolean terminal;
-  private final StringBuilder complaints = new StringBuilder();
+  private final StringBuilder errors = new StringBuilder();
   private int panelLines;
 
   public Console(PrintStream out, PrintStream err, boolean terminal) {
@@ -34,24 +37,47 @@ public final class Console {
     return terminal;
   }
 
-  synchronized void say(String line) {
+  @Override
+  public synchronized void info(String line) {
     erasePanel();
     out.println(line);
   }
 
-  synchronized void warn(String line) {
+  @Override
+  public synchronized void warn(String line) {
     erasePanel();
     err.println(line);
   }
 
-  /** Says why the command fails. */
-  synchronized void complain(String line) {
-    complaints.append(line).append('\n');
+  @Override
+  public synchronized void error(String line) {
+    errors.append(line).append('\n');
     warn(line);
   }
 
-  synchronized String complaints() {
-    return complaints.toString().strip();
+  @Override
+  public void findings(Findings findings) {
+    for (Findings.Finding warning : findings.warnings()) {
+      warn("Warning: " + indented(warning, 2));
+    }
+    List<Findings.Finding> problems = findings.problems();
+    if (problems.isEmpty()) {
+      return;
+    }
+    error("Found " + Plural.count(problems.size(), "problem") + ". Nothing was changed.");
+    for (int i = 0; i < problems.size(); i++) {
+      error(String.format("%n%2d. %s", i + 1, indented(problems.get(i), 4)));
+    }
+  }
+
+  private static String indented(Findings.Finding finding, int spaces) {
+    return (finding.what() + "\n" + finding.remedy())
+        .strip()
+        .replace("\n", "\n" + " ".repeat(spaces));
+  }
+
+  synchronized String errors() {
+    return errors.toString().strip();
   }
 
   /** Replaces the panel. Lines too long for the terminal are clipped, so that they count as one. */

@@ -1,5 +1,6 @@
 package espelho.cli;
 
+import espelho.job.FailureMessages;
 import java.util.Arrays;
 
 /**

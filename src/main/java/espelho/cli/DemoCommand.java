@@ -1,5 +1,6 @@
 package espelho.cli;
 
+import espelho.report.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -26,8 +27,7 @@ final class DemoCommand implements Callable<Integer> {
   public Integer call() {
     context
         .console()
-        .complain(
-            "The demo's servers are not in this jar. Run scripts/espelho demo in a checkout.");
-    return ExitStatus.REFUSED;
+        .error("The demo's servers are not in this jar. Run scripts/espelho demo in a checkout.");
+    return ExitStatus.of(Outcome.REFUSED);
   }
 }

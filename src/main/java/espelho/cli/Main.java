@@ -1,6 +1,7 @@
 package espelho.cli;
 
 import espelho.flink.host.FlinkHost;
+import espelho.job.FailureMessages;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -39,7 +40,7 @@ public final class Main {
     if (!host.isInsideJobManager()) {
       stop.exit(status);
     } else if (status != ExitStatus.DONE) {
-      throw new IllegalStateException(console.complaints());
+      throw new IllegalStateException(console.errors());
     }
   }
 
@@ -59,7 +60,7 @@ public final class Main {
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
-              context.console().complain(FailureMessages.explain(failure));
+              context.console().error(FailureMessages.explain(failure));
               return ExitStatus.FAILED;
             })
         .execute(args);

@@ -6,6 +6,7 @@ import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
+import espelho.report.Plural;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -53,8 +54,7 @@ final class ProgressTable {
               number(table.ignoredRows())));
     }
     if (tables.size() < replica.tables().size()) {
-      lines.add(
-          "and " + FindingsPrinter.count(replica.tables().size() - tables.size(), "more table"));
+      lines.add("and " + Plural.count(replica.tables().size() - tables.size(), "more table"));
     }
     return lines;
   }
@@ -78,7 +78,7 @@ final class ProgressTable {
         tables.stream().map(TableProgress::written).reduce(WriteCounts.NOTHING, WriteCounts::plus);
     return streaming
         + " of "
-        + FindingsPrinter.count(tables.size(), "table")
+        + Plural.count(tables.size(), "table")
         + " streaming; "
         + number(rows.loaded())
         + " loaded, "
@@ -93,14 +93,12 @@ final class ProgressTable {
 
   private static String deadLetters(ReplicaState replica) {
     long open = replica.pace().openDeadLetters();
-    return open == 0 ? "" : "; INCOMPLETE: " + FindingsPrinter.count(open, "dead letter") + " open";
+    return open == 0 ? "" : "; INCOMPLETE: " + Plural.count(open, "dead letter") + " open";
   }
 
   private static String blockedRows(ReplicaState replica) {
     long blocked = replica.blockedRows();
-    return blocked == 0
-        ? ""
-        : "; " + FindingsPrinter.count(blocked, "row") + " waiting for a unique value";
+    return blocked == 0 ? "" : "; " + Plural.count(blocked, "row") + " waiting for a unique value";
   }
 
   private static String pace(ReplicaState replica, long nowMillis) {

@@ -3,7 +3,9 @@ package espelho.cli;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
+import espelho.job.JobMonitor;
 import espelho.model.TableName;
+import espelho.report.Plural;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -15,7 +17,7 @@ import java.util.Map;
 /**
  * Shows each table's phase, rows and lag: as a live panel on a terminal, as plain lines elsewhere.
  */
-final class ProgressView {
+final class ProgressView implements JobMonitor.Listener {
 
   private static final Duration SUMMARY_INTERVAL = Duration.ofSeconds(5);
   private static final int PANEL_TABLES = 15;
@@ -32,7 +34,8 @@ final class ProgressView {
     this.clock = clock;
   }
 
-  void update(ReplicaState replica) {
+  @Override
+  public void update(ReplicaState replica) {
     if (console.isTerminal()) {
       List<String> next = new ArrayList<>(ProgressTable.lines(replica, PANEL_TABLES));
       next.add(ProgressTable.summary(replica, clock.millis()));
@@ -54,14 +57,15 @@ final class ProgressView {
   }
 
   /** Leaves the whole table as the run's last word. */
-  void finish(ReplicaState replica) {
-    ProgressTable.lines(replica, Integer.MAX_VALUE).forEach(console::say);
-    console.say(ProgressTable.summary(replica, clock.millis()));
+  @Override
+  public void finish(ReplicaState replica) {
+    ProgressTable.lines(replica, Integer.MAX_VALUE).forEach(console::info);
+    console.info(ProgressTable.summary(replica, clock.millis()));
     long letters = replica.pace().openDeadLetters();
     if (letters > 0) {
       console.warn(
           "The replica is INCOMPLETE: "
-              + FindingsPrinter.count(letters, "dead letter")
+              + Plural.count(letters, "dead letter")
               + " open. Run dead-letters to see them.");
     }
   }
@@ -72,12 +76,12 @@ final class ProgressView {
       String rows =
           phase == TablePhase.LOADING
               ? ""
-              : ", " + FindingsPrinter.count(table.written().loaded(), "row") + " loaded";
+              : ", " + Plural.count(table.written().loaded(), "row") + " loaded";
       say(source + ": " + ProgressTable.phase(table) + rows);
     }
   }
 
   private void say(String line) {
-    console.say(clock.instant().truncatedTo(ChronoUnit.SECONDS) + " " + line);
+    console.info(clock.instant().truncatedTo(ChronoUnit.SECONDS) + " " + line);
   }
 }

@@ -1,6 +1,7 @@
 package espelho.cli;
 
 import espelho.config.DurationParser;
+import espelho.pipeline.RunOptions;
 import espelho.query.PassRequest;
 import java.time.Duration;
 import java.util.Optional;
@@ -40,21 +41,16 @@ final class QueryOptions {
           "Query sources: publish the quarantined rows that now pass, and read nothing new.")
   private boolean replay;
 
-  Optional<Duration> every() {
-    return Optional.ofNullable(every);
-  }
-
-  PassRequest request() {
-    return new PassRequest(
+  RunOptions toRunOptions(boolean untilCaughtUp) {
+    PassRequest.Goal goal =
         dryRun
             ? PassRequest.Goal.DRY_RUN
-            : replay ? PassRequest.Goal.REPLAY_QUARANTINE : PassRequest.Goal.RUN,
-        force,
-        period);
+            : replay ? PassRequest.Goal.REPLAY_QUARANTINE : PassRequest.Goal.RUN;
+    return new RunOptions(untilCaughtUp, every, new PassRequest(goal, force, period));
   }
 
   /** Why these flags cannot be used, if they cannot. */
-  Optional<String> objection(boolean querySource, boolean untilCaughtUp) {
+  Optional<String> problem(boolean querySource, boolean untilCaughtUp) {
     if (!querySource && (every != null || dryRun || force || period != null || replay)) {
       return Optional.of(
           "--every, --dry-run, --force, --period and --replay-quarantine are only for a source of type query.");

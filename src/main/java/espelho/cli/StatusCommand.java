@@ -4,10 +4,10 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.config.PipelineSettings;
-import espelho.config.QuerySourceSettings;
-import espelho.job.StateDirLocator;
+import espelho.model.Findings;
 import espelho.ops.status.PipelineStatus;
-import espelho.state.directory.StateDirectory;
+import espelho.pipeline.Pipeline;
+import espelho.report.Outcome;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -17,42 +17,33 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "status",
     description = "Says whether the job runs, and each table's phase, rows and lag.")
-final class StatusCommand implements Callable<Integer> {
+final class StatusCommand extends PipelineCommand {
   private static final int JSON_FORMAT = 1;
-
-  private final CommandContext context;
-
-  @Mixin private ToolOptions options = new ToolOptions();
 
   @Option(names = "--json", description = "Print the result as JSON.")
   private boolean json;
 
   StatusCommand(CommandContext context) {
-    this.context = context;
+    super(context);
   }
 
   @Override
-  public Integer call() throws IOException {
-    PipelineSettings pipeline = options.read(context).orElse(null);
+  Outcome execute() throws IOException {
+    Pipeline pipeline = read(new Findings()).orElse(null);
     if (pipeline == null) {
-      return ExitStatus.REFUSED;
+      return Outcome.REFUSED;
     }
-    StateDirectory state = StateDirLocator.of(pipeline);
-    PipelineStatus status = PipelineStatus.of(pipeline, state, state.location(), Instant.now());
-    (json ? List.of(json(pipeline, status)) : lines(pipeline, status))
-        .forEach(context.console()::say);
-    return status.state() == PipelineStatus.State.UNKNOWN && !pipeline.publishes()
-        ? ExitStatus.FAILED
-        : ExitStatus.DONE;
+    PipelineStatus status = pipeline.status(Instant.now());
+    PipelineSettings settings = pipeline.settings();
+    (json ? List.of(json(settings, status)) : lines(settings, status)).forEach(console::info);
+    return status.targetUnreachable() ? Outcome.FAILED : Outcome.DONE;
   }
 
   private static List<String> lines(PipelineSettings pipeline, PipelineStatus status) {
@@ -70,9 +61,9 @@ final class StatusCommand implements Callable<Integer> {
                 .lastCommit()
                 .map(time -> time.truncatedTo(ChronoUnit.SECONDS).toString())
                 .orElse("none"));
-    lines.add("Lag: " + spoken(status.lag()));
-    if (!(pipeline.source() instanceof QuerySourceSettings)) {
-      lines.add("Until retention overtakes it: " + spoken(status.headroom()));
+    lines.add("Lag: " + format(status.lag()));
+    if (pipeline.source().hasChangeLog()) {
+      lines.add("Until retention overtakes it: " + format(status.headroom()));
     }
     TextTable grid = new TextTable(2, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "LAG");
     status
@@ -85,7 +76,7 @@ final class StatusCommand implements Callable<Integer> {
                     table.rows().loaded(),
                     table.rows().upserted(),
                     table.rows().deleted(),
-                    spoken(table.lag())));
+                    format(table.lag())));
     lines.add("");
     lines.addAll(grid.lines());
     status.notes().forEach(note -> lines.add("\n" + note));
@@ -124,7 +115,7 @@ final class StatusCommand implements Callable<Integer> {
     return length.map(known -> BigDecimal.valueOf(known.toMillis(), 3)).orElse(null);
   }
 
-  private static String spoken(Optional<Duration> known) {
+  private static String format(Optional<Duration> known) {
     if (known.isEmpty()) {
       return "unknown";
     }

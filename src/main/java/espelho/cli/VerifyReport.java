@@ -6,10 +6,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.ops.verify.RowDifference;
 import espelho.ops.verify.TableReport;
 import espelho.ops.verify.TableReport.Verdict;
+import espelho.ops.verify.VerifyResult;
+import espelho.report.Plural;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -18,35 +18,25 @@ import java.util.stream.Stream;
  * A verification's result, for people and for scripts. It holds keys, so it goes to the output and
  * never to a log.
  */
-record VerifyReport(List<TableReport> tables) {
+record VerifyReport(VerifyResult result) {
   private static final int JSON_FORMAT = 1;
   private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_.:+-]+");
-
-  int exitStatus() {
-    return switch (verdict()) {
-      case DIFFERENT -> ExitStatus.DIFFERENT;
-      case UNSURE -> ExitStatus.FAILED;
-      default -> ExitStatus.DONE;
-    };
-  }
-
-  long outsideWindow() {
-    return sum(TableReport::outsideWindow);
-  }
 
   List<String> lines(boolean repairing) {
     TextTable grid =
         new TextTable(2, "TABLE", "RESULT", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES");
-    tables.forEach(
-        table ->
-            grid.row(
-                table.source(),
-                table.verdict().label(),
-                table.sourceRows(),
-                table.targetRows(),
-                table.differences()));
+    result
+        .tables()
+        .forEach(
+            table ->
+                grid.row(
+                    table.source(),
+                    table.verdict().label(),
+                    table.sourceRows(),
+                    table.targetRows(),
+                    table.differences()));
     List<String> lines = new ArrayList<>(grid.lines());
-    for (TableReport table : tables) {
+    for (TableReport table : result.tables()) {
       List<String> details = details(table);
       if (!details.isEmpty()) {
         lines.add("\n" + table.source() + " -> " + table.target());
@@ -74,28 +64,27 @@ record VerifyReport(List<TableReport> tables) {
                       : "  in " + String.join(", ", difference.columns())));
     }
     if (table.differences() > table.listed().size()) {
-      lines.add(
-          "and " + FindingsPrinter.count(table.differences() - table.listed().size(), "more row"));
+      lines.add("and " + Plural.count(table.differences() - table.listed().size(), "more row"));
     }
     if (table.repaired() > 0) {
-      lines.add("Repaired " + FindingsPrinter.count(table.repaired(), "row") + ".");
+      lines.add("Repaired " + Plural.count(table.repaired(), "row") + ".");
     }
     if (table.overtaken() > 0) {
       lines.add(
           "Left "
-              + FindingsPrinter.count(table.overtaken(), "row")
+              + Plural.count(table.overtaken(), "row")
               + " to a newer change, which the job writes.");
     }
     if (table.pending() > 0) {
       lines.add(
           "Cannot be sure of "
-              + FindingsPrinter.count(table.pending(), "row")
+              + Plural.count(table.pending(), "row")
               + " with changes that the job has not applied. Let it catch up, and verify again.");
     }
     if (table.outsideWindow() > 0) {
       lines.add(
           "Not counted: "
-              + FindingsPrinter.count(table.outsideWindow(), "source row")
+              + Plural.count(table.outsideWindow(), "source row")
               + " outside the execution window, which the target lacks or holds otherwise.");
     }
     lines.addAll(table.notes());
@@ -103,25 +92,24 @@ record VerifyReport(List<TableReport> tables) {
   }
 
   private String summary(boolean repairing) {
-    long left = sum(table -> table.differences() - table.repaired() - table.overtaken());
-    return switch (verdict()) {
+    long left = result.sum(table -> table.differences() - table.repaired() - table.overtaken());
+    return switch (result.verdict()) {
       case DIFFERENT ->
           "Different: "
-              + FindingsPrinter.count(left, "row")
+              + Plural.count(left, "row")
               + " in "
               + tablesThatAre(Verdict.DIFFERENT)
               + (repairing ? " could not be repaired." : ". verify --repair mends them.");
       case UNSURE -> "Not sure of " + tablesThatAre(Verdict.UNSURE) + ". The others are equal.";
       case REPAIRED ->
           "Repaired "
-              + FindingsPrinter.count(sum(TableReport::repaired), "row")
+              + Plural.count(result.sum(TableReport::repaired), "row")
               + " in "
               + tablesThatAre(Verdict.REPAIRED)
               + ". The rest is equal.";
       case EQUAL ->
           "Equal: "
-              + FindingsPrinter.count(
-                  sum(table -> table.sourceRows() - table.outsideWindow()), "row")
+              + Plural.count(result.sum(table -> table.sourceRows() - table.outsideWindow()), "row")
               + " in "
               + tablesThatAre(Verdict.EQUAL)
               + ".";
@@ -134,9 +122,9 @@ record VerifyReport(List<TableReport> tables) {
         JsonNodeFactory.instance
             .objectNode()
             .put("format", JSON_FORMAT)
-            .put("result", verdict().label());
+            .put("result", result.verdict().label());
     ArrayNode all = root.putArray("tables");
-    for (TableReport table : tables) {
+    for (TableReport table : result.tables()) {
       ObjectNode node =
           all.addObject()
               .put("source", table.source().toString())
@@ -161,20 +149,9 @@ record VerifyReport(List<TableReport> tables) {
     return root.toPrettyString();
   }
 
-  private Verdict verdict() {
-    return tables.stream()
-        .map(TableReport::verdict)
-        .max(Comparator.naturalOrder())
-        .orElse(Verdict.SKIPPED);
-  }
-
   private String tablesThatAre(Verdict verdict) {
-    return FindingsPrinter.count(
-        tables.stream().filter(table -> table.verdict() == verdict).count(), "table");
-  }
-
-  private long sum(ToLongFunction<TableReport> figure) {
-    return tables.stream().mapToLong(figure).sum();
+    return Plural.count(
+        result.tables().stream().filter(table -> table.verdict() == verdict).count(), "table");
   }
 
   /** Blanks must show, and a control character must not reach the terminal. */

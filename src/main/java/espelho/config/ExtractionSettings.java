@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,4 +55,11 @@ public record ExtractionSettings(
 
   /** The column that stamps each copy, and how long one copy stands for. */
   public record Period(String column, CalendarInterval length) implements Serializable {}
+
+  /** The primary key, preceded by the period's column if there is one and the key lacks it. */
+  public List<String> keyWithPeriod(List<String> key) {
+    return period == null || key.stream().anyMatch(period.column()::equalsIgnoreCase)
+        ? key
+        : Stream.concat(Stream.of(period.column()), key.stream()).toList();
+  }
 }

@@ -1,5 +1,7 @@
 package espelho.config;
 
+import espelho.model.EspelhoException;
+import espelho.model.TableName;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -12,6 +14,7 @@ import java.util.Map;
 public record KafkaTargetSettings(
     String bootstrapServers, String topic, Map<String, SecretText> properties)
     implements TargetSettings {
+  public static final String TYPE = "kafka";
 
   /** No transaction stays open between checkpoints, so any interval will do. */
   @Override
@@ -23,5 +26,24 @@ public record KafkaTargetSettings(
   @Override
   public Duration queryTimeout() {
     return Duration.ofMinutes(15);
+  }
+
+  @Override
+  public String type() {
+    return TYPE;
+  }
+
+  @Override
+  public String defaultSchemaFor(TableName source) {
+    return source.schema();
+  }
+
+  @Override
+  public PostgresSettings requirePostgres(String pipeline) {
+    throw new EspelhoException(
+        EspelhoException.Kind.MISCONFIGURED,
+        "This needs a PostgreSQL target, and pipeline "
+            + pipeline
+            + " publishes to Kafka. Use the file of a pipeline that reads the topic.");
   }
 }

@@ -1,6 +1,5 @@
 package espelho.config;
 
-import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.io.Serializable;
 import java.time.Duration;
@@ -37,18 +36,7 @@ public record PipelineSettings(
 
   /** The target, for whatever needs it to be PostgreSQL. */
   public PostgresSettings target() {
-    if (destination instanceof PostgresSettings postgres) {
-      return postgres;
-    }
-    throw new EspelhoException(
-        EspelhoException.Kind.MISCONFIGURED,
-        "This needs a PostgreSQL target, and pipeline "
-            + name
-            + " publishes to Kafka. Use the file of a pipeline that reads the topic.");
-  }
-
-  public boolean publishes() {
-    return destination instanceof KafkaTargetSettings;
+    return destination.requirePostgres(name);
   }
 
   public List<TableName> sourceTables() {

@@ -1,5 +1,6 @@
 package espelho.config;
 
+import espelho.model.TableName;
 import java.time.Duration;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ public record PostgresSettings(
     String controlSchema,
     CommitRecordMode commitRecord)
     implements TargetSettings {
+  public static final String TYPE = "postgres";
 
   /** The values of {@code commit_record}. */
   public enum CommitRecordMode {
@@ -35,5 +37,20 @@ public record PostgresSettings(
     AUTO,
     REQUIRED,
     OFF
+  }
+
+  @Override
+  public String type() {
+    return TYPE;
+  }
+
+  @Override
+  public String defaultSchemaFor(TableName source) {
+    return defaultSchema;
+  }
+
+  @Override
+  public PostgresSettings requirePostgres(String pipeline) {
+    return this;
   }
 }

@@ -11,13 +11,13 @@ import java.util.regex.Pattern;
 
 /** A strftime format. Names of months and days are English, whatever the locale. */
 public record StrftimeFormat(String written) implements Serializable {
-  static final String EXPECTED =
+  public static final String EXPECTED =
       "up to 100 characters, with strftime's %Y %y %m %d %e %j %H %I %p %M %S %F %T %R %b %B %a %A %G %V %U %W %u %w %z %s or %%";
 
   private static final int MAX_LENGTH = 100;
   private static final Pattern DIRECTIVE = Pattern.compile("%([YymdejHIpMSFTRbBaAGVUWuwzs%])");
 
-  static Optional<StrftimeFormat> parse(String text) {
+  public static Optional<StrftimeFormat> parse(String text) {
     return Optional.of(text)
         .filter(
             it -> it.length() <= MAX_LENGTH && !DIRECTIVE.matcher(it).replaceAll("").contains("%"))

@@ -1,15 +1,25 @@
 package espelho.config;
 
+import espelho.model.TableName;
 import java.io.Serializable;
 import java.time.Duration;
 
-/** The file's {@code target} section, whose keys depend on its type. */
-public sealed interface TargetSettings extends Serializable
-    permits PostgresSettings, KafkaTargetSettings {
+/** The pipeline file's {@code target} section. Each type of target has a record of its own. */
+public interface TargetSettings extends Serializable {
+  /** The value of {@code type}. */
+  String type();
 
   /** The longest that a change may wait for its checkpoint. */
   Duration flushInterval();
 
   /** The longest that one write is expected to take. */
   Duration queryTimeout();
+
+  /** The target schema of a source table whose mapping names none. */
+  String defaultSchemaFor(TableName source);
+
+  /**
+   * These settings if they are PostgreSQL's. Any other target throws, saying what to do instead.
+   */
+  PostgresSettings requirePostgres(String pipeline);
 }

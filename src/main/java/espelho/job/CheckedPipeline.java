@@ -22,6 +22,7 @@ public record CheckedPipeline(
     PipelineSettings pipeline,
     StateDirectory stateDirectory,
     ChangeSource input,
+    StreamTarget target,
     List<TableBinding> tables,
     JobSubmission submission,
     RestorePoint restorePoint,

@@ -1,15 +1,9 @@
 package espelho.job;
 
 import espelho.commit.CommitProtocol;
+import espelho.commit.CommitTarget;
 import espelho.commit.resume.JobSubmission;
-import espelho.config.KafkaTargetSettings;
-import espelho.config.PipelineSettings;
-import espelho.config.PostgresSettings;
-import espelho.connector.postgres.PostgresTarget;
-import espelho.connector.postgres.TargetColumnReader;
-import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.flink.host.FlinkSettings;
-import espelho.flink.operator.ChangeBufferOperator;
 import espelho.flink.operator.CommitOperator;
 import espelho.flink.operator.CommitOperatorFactory;
 import espelho.flink.operator.EncodingFailureHandler;
@@ -24,10 +18,14 @@ import espelho.source.ChangeSource;
 import espelho.state.directory.BindingsFile;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.function.SerializableSupplier;
 
 /** The job graph: source, load tracker, folder, committer. */
 public final class ReplicationJob {
@@ -41,7 +39,25 @@ public final class ReplicationJob {
   /** How long such a row waits at least, in a job that is not about to end. */
   private static final Duration CONFLICT_GRACE = Duration.ofSeconds(20);
 
-  private ReplicationJob() {}
+  /** A run that is meant to end gives up after this many restarts. */
+  private static final int RESTARTS_UNTIL_CAUGHT_UP = 5;
+
+  private final CheckedPipeline checked;
+  private final boolean untilCaughtUp;
+  private final List<TableBinding> tables;
+  private final BindingsFile bindings;
+  private final EncodingFailureHandler encodingFailures;
+
+  private ReplicationJob(CheckedPipeline checked, boolean untilCaughtUp) {
+    this.checked = checked;
+    this.untilCaughtUp = untilCaughtUp;
+    tables =
+        checked.pipeline().maxDeadLetters() > 0
+            ? checked.tables().stream().map(TableBinding::keepingRefusedRows).toList()
+            : checked.tables();
+    bindings = checked.stateDirectory().bindings(checked.submission().owner(), tables);
+    encodingFailures = checked.target().encodingFailureHandler(checked.pipeline(), bindings);
+  }
 
   /**
    * Adds the job to an environment.
@@ -55,85 +71,97 @@ public final class ReplicationJob {
       boolean untilCaughtUp) {
     env.configure(FlinkSettings.forJob(checked, env.getConfiguration()));
 
-    // The lambdas below are serialized with what they capture, so they capture no more than this.
-    PipelineSettings pipeline = checked.pipeline();
-    ChangeSource input = checked.input();
-    List<TableBinding> tables =
-        pipeline.maxDeadLetters() > 0
-            ? checked.tables().stream().map(TableBinding::keepingRefusedRows).toList()
-            : checked.tables();
-    JobSubmission submission = checked.submission();
+    if (untilCaughtUp) {
+      env.configure(
+          new Configuration()
+              .set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay")
+              .set(
+                  RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
+                  RESTARTS_UNTIL_CAUGHT_UP));
+    }
+    ReplicationJob job = new ReplicationJob(checked, untilCaughtUp);
+    checked.target().addOperators(job, job.addSource(env, sourceEnd));
+  }
 
-    BindingsFile bindings = checked.stateDirectory().bindings(submission.owner(), tables);
-    DeadLetterStore letters = pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
-    EncodingFailureHandler refusals =
-        pipeline.destination() instanceof PostgresSettings postgres
-            ? EncodingFailureHandler.unlessAltered(
-                bindings, known -> TargetColumnReader.refresh(postgres, known))
-            : EncodingFailureHandler.FINAL;
+  private DataStream<StreamMessage> addSource(
+      StreamExecutionEnvironment env, LogPositions sourceEnd) {
+    // The lambda below is serialized with what it captures, so it must not use a field.
+    ChangeSource source = checked.input();
+    BindingsFile bindingsFile = bindings;
+    Map<String, String> identity = checked.submission().sourceIdentity();
     StreamMessageTypeInfo messages = new StreamMessageTypeInfo();
-    List<TableName> sources = tables.stream().map(TableBinding::source).toList();
-    DataStream<StreamMessage> tracked =
-        env.fromSource(
-                BudgetedSource.of(
-                    () ->
-                        input.withTables(bindings.read()).createSource(submission.sourceIdentity()),
-                    sources,
-                    pipeline.bufferBytes(),
-                    refusals),
-                WatermarkStrategy.noWatermarks(),
-                input.description(),
-                messages)
-            .uid(uid(submission, "source"))
-            .keyBy(StreamMessage::keyOf, Types.STRING)
-            .process(new LoadTracker(input.loadsInChunks() ? null : sourceEnd), messages)
-            .name("Track loads")
-            .setDescription("Keeps each table's initial-load state, and orders it emptied once")
-            .uid(uid(submission, "load-tracker"));
+    List<TableName> sourceTables = tables.stream().map(TableBinding::source).toList();
+    return env.fromSource(
+            BudgetedSource.of(
+                () -> source.withTables(bindingsFile.read()).createSource(identity),
+                sourceTables,
+                checked.pipeline().bufferBytes(),
+                encodingFailures),
+            WatermarkStrategy.noWatermarks(),
+            source.description(),
+            messages)
+        .uid(uid("source"))
+        .keyBy(StreamMessage::keyOf, Types.STRING)
+        .process(new LoadTracker(source.loadsInChunks() ? null : sourceEnd), messages)
+        .name("Track loads")
+        .setDescription("Keeps each table's initial-load state, and orders it emptied once")
+        .uid(uid("load-tracker"));
+  }
+
+  /**
+   * Ends the graph with the commit operator, whose parallelism is 1.
+   *
+   * @param operator the last part of its uid
+   * @param target opens the target, in the process that runs the operator
+   */
+  public void addCommitter(
+      DataStream<StreamMessage> batches,
+      String name,
+      String description,
+      String operator,
+      SerializableSupplier<CommitTarget> target) {
+    long bufferBytes = checked.pipeline().bufferBytes();
     CommitProtocol.Limits limits =
         new CommitProtocol.Limits(
-            HELD_BUDGETS * pipeline.bufferBytes(),
-            pipeline.bufferBytes() / BLOCKED_SHARE,
+            HELD_BUDGETS * bufferBytes,
+            bufferBytes / BLOCKED_SHARE,
             untilCaughtUp ? Duration.ZERO : CONFLICT_GRACE);
-    if (pipeline.destination() instanceof KafkaTargetSettings topic) {
-      KafkaTargetWiring.define(tracked, checked, topic, bindings, limits);
-      return;
-    }
-
-    PostgresSettings target = pipeline.target();
-    CommitOperator.Setup committer =
+    CommitOperator.Setup setup =
         new CommitOperator.Setup(
-            submission,
+            checked.submission(),
             checked.stateDirectory(),
             bindings,
             checked.restorePoint().path(),
-            () -> new PostgresTarget(target, tables, submission.pipeline(), letters),
-            input::currentEnd,
+            target,
+            checked.input()::currentEnd,
             limits);
-
-    tracked
+    batches
         .transform(
-            "Fold changes",
-            messages,
-            new ChangeBufferOperator(StoredTableModes.foldPlan(checked), refusals))
-        .setDescription("Reduces each checkpoint's changes to one image per key")
-        .uid(uid(submission, "folder"))
-        .transform(
-            "Commit to PostgreSQL",
+            name,
             Types.VOID,
-            new CommitOperatorFactory(committer, pipeline.bufferBytes() / env.getParallelism()))
-        .setDescription(
-            "Applies each completed checkpoint to database "
-                + target.database()
-                + " on "
-                + target.host())
-        .uid(uid(submission, "committer"))
+            new CommitOperatorFactory(setup, bufferBytes / batches.getParallelism()))
+        .setDescription(description)
+        .uid(uid(operator))
         .disableChaining()
         .forceNonParallel();
   }
 
+  public CheckedPipeline checked() {
+    return checked;
+  }
+
+  /** The tables as the job encodes them: with dead letters on, they keep their rejected rows. */
+  public List<TableBinding> tables() {
+    return tables;
+  }
+
+  public EncodingFailureHandler encodingFailures() {
+    return encodingFailures;
+  }
+
   /** Savepoints are matched by these, so they never change. */
-  static String uid(JobSubmission submission, String operator) {
+  public String uid(String operator) {
+    JobSubmission submission = checked.submission();
     return String.join(
         "/",
         "espelho",

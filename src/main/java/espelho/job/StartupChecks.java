@@ -13,27 +13,14 @@ import espelho.commit.resume.TableRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.Marker;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableProgress;
-import espelho.config.KafkaSourceSettings;
-import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
-import espelho.config.SqlServerSettings;
-import espelho.connector.postgres.ResumeRequests;
-import espelho.connector.postgres.TargetInspector;
-import espelho.connector.postgres.check.LockCapacityCheck;
-import espelho.connector.postgres.check.PostgresTargetCheck;
-import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.flink.host.FlinkHost;
 import espelho.flink.host.FlinkSettings;
-import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.sink.kafka.PublishedTopicIdentity;
 import espelho.source.ChangeSource;
-import espelho.source.kafka.KafkaChangeSource;
-import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.state.directory.StateDirectory;
 import java.util.List;
 import java.util.Map;
@@ -50,29 +37,41 @@ public final class StartupChecks {
   private static final String SOURCE_TYPE = "type";
 
   private final PipelineSettings pipeline;
+  private final ChangeSource unboundSource;
+  private final StreamTarget targetType;
   private final FlinkHost host;
   private final boolean trustTarget;
   private final Findings findings;
 
-  /** With {@code trustTarget}, the user vouches for a target that the checks would refuse. */
+  /**
+   * @param unboundSource the source, not yet given its tables
+   * @param trustTarget {@code --trust-target}: accept a target that no longer matches the marker
+   */
   public StartupChecks(
-      PipelineSettings pipeline, FlinkHost host, boolean trustTarget, Findings findings) {
+      PipelineSettings pipeline,
+      ChangeSource unboundSource,
+      StreamTarget targetType,
+      FlinkHost host,
+      boolean trustTarget,
+      Findings findings) {
     this.pipeline = pipeline;
+    this.unboundSource = unboundSource;
+    this.targetType = targetType;
     this.host = host;
     this.trustTarget = trustTarget;
     this.findings = findings;
   }
 
   /** Where a run would begin, and what the source says to that. */
-  private record Beginning(
+  private record Start(
       ResumeRequest request,
       StartPlan plan,
       Map<TableName, TableProgress> tables,
       ChangeSource source,
       Map<String, String> identity,
-      Findings ofSource) {
+      Findings sourceFindings) {
     boolean cannotCatchUp() {
-      return plan.rewound() && ofSource.hasProblems();
+      return plan.rewound() && sourceFindings.hasProblems();
     }
   }
 
@@ -80,64 +79,49 @@ public final class StartupChecks {
   public Optional<CheckedPipeline> check() {
     FlinkSettings.check(pipeline, host.settings(), findings);
     // Before the target is looked at, so that no commit between the two can look like a lost one.
-    StateDirCheck stored = StateDirCheck.run(pipeline, host, findings);
-    StateDirectory directory = stored.directory();
-    Marker marker = stored.marker();
-    Map<String, String> topicFacts = new TreeMap<>();
-    PostgresTargetCheck.Result target =
-        pipeline.destination() instanceof KafkaTargetSettings topic
-            ? KafkaTargetWiring.check(pipeline, topic, directory, trustTarget, topicFacts, findings)
-            : PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
-    checkNoOtherCopy(target);
-    ChangeSource input = input(target.bindings());
+    StateDirCheck stateDir = StateDirCheck.run(pipeline, host, findings);
+    StateDirectory directory = stateDir.directory();
+    Marker marker = stateDir.marker();
+    CheckedTarget target = targetType.check(pipeline, directory, trustTarget, findings);
+    ChangeSource source = unboundSource.withTables(target.bindings());
     ResumeRequest request =
-        (pipeline.publishes()
-                ? KafkaTargetWiring.request(
-                    pipeline, target.bindings(), stored.location(), input.loadsInChunks())
-                : ResumeRequests.of(
-                    pipeline, target.bindings(), stored.location(), input.loadsInChunks()))
+        targetType
+            .resumeRequest(pipeline, target.bindings(), stateDir.location(), source.loadsInChunks())
             .with(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
-    Optional<TargetInspector.Report> report = inspect(target);
-    ServerPosition server = target.server();
-    TargetState state =
-        pipeline.publishes() && server != null
-            ? TargetState.of(server)
-            : report.map(TargetInspector.Report::state).orElse(null);
-    boolean moving = target.lockHolder().isPresent();
+    TargetState state = target.state();
     Function<ResumeRequest, StartPlan> planner =
         asked ->
-            stored
+            stateDir
                 .attempt(
                     () ->
                         state == null
                             ? ResumeRules.planWithoutTarget(asked, marker, findings)
                             : new ResumeRules(asked, directory, state)
-                                .plan(marker, moving, findings))
+                                .plan(marker, target.hasWriter(), findings))
                 .orElse(StartPlan.FIRST_LOAD);
-    Beginning beginning = begin(request, planner, input);
-    StartPlan plan = beginning.plan;
+    Start start = chooseStart(request, planner, source);
+    StartPlan plan = start.plan;
     Optional<RestorePoint> restorePoint =
-        stored.attempt(
+        stateDir.attempt(
             () ->
                 RestorePoint.find(pipeline, directory, plan.replica(), host.settings(), findings));
-    if (target.server() != null && !pipeline.publishes()) {
-      DeadLetterAdmin letters = new DeadLetterAdmin(pipeline);
-      letters.check(findings);
-      letters.checkAdopted(adopted(target.bindings(), request.tables(), plan.found()), findings);
+    if (target.server() != null) {
+      targetType.checkDeadLetters(
+          pipeline, adopted(target.bindings(), request.tables(), plan.found()), findings);
     }
-    findings.addAll(beginning.ofSource);
-    Map<String, String> identity = beginning.identity;
-    identity.putAll(topicFacts);
+    findings.addAll(start.sourceFindings);
+    Map<String, String> identity = start.identity;
+    identity.putAll(target.facts());
     identity.putAll(StoredTableModes.facts(pipeline, plan.found(), findings));
-    if (!pipeline.publishes() && !findings.hasProblems()) {
-      List<TableBinding> emptied =
+    if (!findings.hasProblems()) {
+      List<TableBinding> toLoad =
           target.bindings().stream()
               .filter(
                   table ->
-                      requireNonNull(beginning.tables.get(table.source())).stage()
+                      requireNonNull(start.tables.get(table.source())).stage()
                           == TableProgress.Stage.UNTOUCHED)
               .toList();
-      LockCapacityCheck.check(pipeline.target(), target.bindings(), emptied, findings);
+      targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
     }
     if (findings.hasProblems() || restorePoint.isEmpty()) {
       return Optional.empty();
@@ -145,79 +129,65 @@ public final class StartupChecks {
     ReplicaState replica = plan.replica();
     JobSubmission submission =
         new JobSubmission(
-            beginning.request,
+            start.request,
             replica == null ? 0 : replica.generation(),
             UUID.randomUUID().toString(),
             marker == null ? null : marker.owner(),
-            Set.copyOf(GenerationPlanner.resuming(beginning.tables).keySet()),
+            Set.copyOf(GenerationPlanner.resuming(start.tables).keySet()),
             identity,
             trustTarget ? target.server() : null);
     return Optional.of(
         new CheckedPipeline(
             pipeline,
             directory,
-            beginning.source,
+            start.source,
+            targetType,
             target.bindings(),
             submission,
             restorePoint.get(),
-            beginning.tables,
+            start.tables,
             plan.rewound(),
-            report.map(found -> found.record().summary())));
+            target.commitRecord()));
   }
 
   /** Lost commits are made again if the source still can, even where the user trusts the target. */
-  private Beginning begin(
-      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource input) {
-    Beginning beginning = ask(request, planner, input);
-    if (trustTarget && beginning.cannotCatchUp()) {
-      Beginning trusting = ask(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, input);
+  private Start chooseStart(
+      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
+    Start start = planStart(request, planner, source);
+    if (trustTarget && start.cannotCatchUp()) {
+      Start trusting = planStart(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, source);
       // Asked once more, because a source that did not answer at first has not lost anything.
-      beginning = ask(request, planner, input);
-      if (beginning.cannotCatchUp() && !trusting.ofSource.hasProblems()) {
+      start = planStart(request, planner, source);
+      if (start.cannotCatchUp() && !trusting.sourceFindings.hasProblems()) {
         findings.warning(
             ResumeRules.lostCommits(),
             "The source cannot send them again, so --trust-target accepts it as it is. Run verify if you can.");
         return trusting;
       }
     }
-    if (beginning.cannotCatchUp()) {
+    if (start.cannotCatchUp()) {
       findings.problem(
           ResumeRules.lostCommits() + " It can catch up only if the source has every change since.",
           "If the source does not: " + ClaimRules.RELOAD_OR_TRUST);
-    } else if (beginning.plan.rewound()) {
+    } else if (start.plan.rewound()) {
       findings.warning(
           ResumeRules.lostCommits(), "This run catches up from the target's own position.");
     }
-    return beginning;
+    return start;
   }
 
-  private Beginning ask(
-      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource input) {
+  private Start planStart(
+      ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
     StartPlan plan = planner.apply(request);
     ReplicaState replica = plan.replica();
     Map<TableName, TableProgress> tables =
         replica == null ? GenerationPlanner.planned(request.tables()) : replica.tables();
-    ChangeSource source =
-        input.resuming(GenerationPlanner.resuming(tables)).verified(plan.verifiedFields());
-    Findings ofSource = new Findings();
+    ChangeSource resuming =
+        source.resuming(GenerationPlanner.resuming(tables)).verified(plan.verifiedFields());
+    Findings sourceFindings = new Findings();
     Map<String, String> identity =
-        checkSource(source, replica, plan.rewound() && !trustTarget, ofSource);
-    return new Beginning(request, plan, tables, source, identity, ofSource);
-  }
-
-  private Optional<TargetInspector.Report> inspect(PostgresTargetCheck.Result target) {
-    if (target.server() == null || pipeline.publishes()) {
-      return Optional.empty();
-    }
-    try {
-      TargetInspector.Report report =
-          new TargetInspector(pipeline.target(), target.bindings(), pipeline.name()).report();
-      report.record().checkRequired(findings);
-      return Optional.of(report);
-    } catch (EspelhoException e) {
-      findings.problem(e);
-      return Optional.empty();
-    }
+        checkSource(resuming, replica, plan.rewound() && !trustTarget, sourceFindings);
+    return new Start(request, plan, tables, resuming, identity, sourceFindings);
   }
 
   private static List<TableBinding> adopted(
@@ -233,32 +203,15 @@ public final class StartupChecks {
         .toList();
   }
 
-  private void checkNoOtherCopy(PostgresTargetCheck.Result target) {
-    target
-        .lockHolder()
-        .ifPresent(
-            holder ->
-                findings.problem(
-                    "Another copy is already running and writing to these tables (" + holder + ").",
-                    "Stop it first: only one copy may write."));
-  }
-
-  private ChangeSource input(List<TableBinding> tables) {
-    return pipeline.source() instanceof KafkaSourceSettings kafka
-        ? new KafkaChangeSource(pipeline, kafka, tables)
-        : new SqlServerChangeSource(
-            (SqlServerSettings) pipeline.source(), tables, pipeline.sourceTimeZone());
-  }
-
   private Map<String, String> checkSource(
-      ChangeSource input, @Nullable ReplicaState replica, boolean rewound, Findings findings) {
-    String type = pipeline.source() instanceof KafkaSourceSettings ? "kafka" : "sqlserver_cdc";
+      ChangeSource source, @Nullable ReplicaState replica, boolean rewound, Findings findings) {
+    String type = pipeline.source().type();
     ChangeSource.History history = null;
     if (replica != null) {
       Map<String, String> known = new TreeMap<>(replica.sourceIdentity());
       String knownType = known.remove(SOURCE_TYPE);
       known.keySet().removeIf(StoredTableModes::isFact);
-      known.keySet().removeIf(PublishedTopicIdentity::isFact);
+      known.keySet().removeIf(name -> name.startsWith(StreamTarget.FACT_PREFIX));
       if (type.equals(knownType)) {
         history = new ChangeSource.History(known, replica.applied(), replica.hasCommits(), rewound);
       } else {
@@ -271,7 +224,7 @@ public final class StartupChecks {
             "Put it back, or " + MarkerRules.START_OVER + ".");
       }
     }
-    Map<String, String> identity = new TreeMap<>(input.check(history, findings));
+    Map<String, String> identity = new TreeMap<>(source.check(history, findings));
     identity.put(SOURCE_TYPE, type);
     return identity;
   }

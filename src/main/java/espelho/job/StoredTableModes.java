@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * of its load. They are stored among the facts of the source's identity, so their spelling is
  * fixed.
  */
-final class StoredTableModes {
+public final class StoredTableModes {
   private static final String FACT = "mode of ";
 
   private StoredTableModes() {}
@@ -71,7 +71,7 @@ final class StoredTableModes {
    * A topic is the same log whenever it is read. A database's log counts as a new one with each
    * snapshot.
    */
-  static BufferPlan foldPlan(CheckedPipeline checked) {
+  public static BufferPlan bufferPlan(CheckedPipeline checked, int batchRows) {
     Map<String, String> identity = checked.submission().sourceIdentity();
     Map<String, String> topicIds = new TreeMap<>();
     checked
@@ -91,8 +91,7 @@ final class StoredTableModes {
                     : topicIds));
       }
     }
-    return new BufferPlan(
-        checked.pipeline().target().batchRows(), checked.pipeline().maxDeadLetters(), tables);
+    return new BufferPlan(batchRows, checked.pipeline().maxDeadLetters(), tables);
   }
 
   /** Names may hold dots and slashes. */

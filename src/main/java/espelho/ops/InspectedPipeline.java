@@ -11,12 +11,18 @@ import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.job.StateDirLocator;
+import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.model.LogPositions;
 import espelho.model.TableBinding;
+import espelho.report.Outcome;
+import espelho.report.Reporter;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /** The pipeline that a tool looks at: its checked target, its marker and whether it runs. */
@@ -47,15 +53,33 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** Empty if the target fails its start-up checks. */
-  public static Optional<InspectedPipeline> open(
-      PipelineSettings pipeline, StateStore state, Findings findings) {
-    PostgresTargetCheck.Result target =
-        PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
-    return Optional.ofNullable(target.server())
-        .filter(server -> !findings.hasProblems())
-        .map(
-            server ->
-                new InspectedPipeline(pipeline, state, state.claims(server), target.bindings()));
+  public static Optional<InspectedPipeline> open(PipelineSettings pipeline, Findings findings) {
+    try {
+      StateStore state = StateDirLocator.of(pipeline);
+      PostgresTargetCheck.Result target =
+          PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+      return Optional.ofNullable(target.server())
+          .filter(server -> !findings.hasProblems())
+          .map(
+              server ->
+                  new InspectedPipeline(pipeline, state, state.claims(server), target.bindings()));
+    } catch (EspelhoException e) {
+      findings.problem(e);
+      return Optional.empty();
+    }
+  }
+
+  /** Runs one step of a tool on the pipeline, or reports the target's problems and refuses. */
+  public static Outcome use(
+      PipelineSettings pipeline, Reporter reporter, Function<InspectedPipeline, Outcome> step) {
+    Findings findings = new Findings();
+    try (InspectedPipeline inspected = open(pipeline, findings).orElse(null)) {
+      if (inspected == null) {
+        reporter.findings(findings);
+        return Outcome.REFUSED;
+      }
+      return step.apply(inspected);
+    }
   }
 
   public PipelineSettings pipeline() {
@@ -86,6 +110,11 @@ public final class InspectedPipeline implements AutoCloseable {
   /** Empty until the job has committed under the file's suffix. */
   public Optional<ReplicaState> replica() {
     return state.markers().read().flatMap(marker -> marker.replicaOf(pipeline.suffix()));
+  }
+
+  /** The source positions up to which the target has every change. */
+  public LogPositions applied() {
+    return replica().map(ReplicaState::applied).orElse(LogPositions.NONE);
   }
 
   public PipelineClaims claims(List<TableBinding> some) {

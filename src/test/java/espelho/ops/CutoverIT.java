@@ -12,7 +12,7 @@ import espelho.lab.postgres.PostgresServer;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.ops.cutover.CatchUpCheck;
-import espelho.state.directory.StateDirectory;
+import espelho.pipeline.source.sqlserver.SqlServerSourceType;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -144,15 +144,13 @@ class CutoverIT extends ToolFixture {
     source.cdc().scan();
     source.cdc().cleanup(source.cdc().maxLsn());
 
-    StateDirectory state = StateDirectory.of(pipeline.stateDir().toString(), "test");
     try (InspectedPipeline inspected =
         InspectedPipeline.open(
                 PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow(),
-                state,
                 new Findings())
             .orElseThrow()) {
-      CatchUpCheck catchUp = new CatchUpCheck(inspected);
-      assertThatThrownBy(() -> catchUp.isWrittenAfter(catchUp.applied()))
+      CatchUpCheck catchUp = new SqlServerSourceType().catchUpCheck(inspected);
+      assertThatThrownBy(() -> catchUp.isWrittenAfter(inspected.applied()))
           .hasMessageContaining("cannot tell what has changed");
     }
   }

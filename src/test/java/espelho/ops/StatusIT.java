@@ -11,7 +11,6 @@ import espelho.config.yaml.PipelineFile;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.e2e.Run;
-import espelho.job.StateDirLocator;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
@@ -19,6 +18,7 @@ import espelho.lab.sqlserver.engine.Backup;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.ops.status.PipelineStatus;
+import espelho.pipeline.registry.PipelineTypes;
 import espelho.state.directory.StateDirectory;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -65,7 +65,7 @@ class StatusIT extends ToolFixture {
   }
 
   @Test
-  void aJobThatHoldsItsLocksAndCommitsNothingIsStalled() {
+  void aJobThatHoldsItsLocksAndCommitsNothingIsStalled() throws Exception {
     Table item = items(1);
     Run.catchUp(pipeline).assertDone();
     item.insert(2, "waiting", 0);
@@ -81,12 +81,10 @@ class StatusIT extends ToolFixture {
             "test");
     stuck.acquire("stuck");
 
-    assertThat(PipelineStatus.of(read, StateDirLocator.of(read), "", Instant.now()).state())
+    assertThat(PipelineTypes.resolve(read).status(Instant.now()).state())
         .isEqualTo(PipelineStatus.State.RUNNING);
     assertThat(
-            PipelineStatus.of(
-                    read, StateDirLocator.of(read), "", Instant.now().plus(Duration.ofMinutes(5)))
-                .state())
+            PipelineTypes.resolve(read).status(Instant.now().plus(Duration.ofMinutes(5))).state())
         .isEqualTo(PipelineStatus.State.STALLED);
     stuck.release();
   }
@@ -160,7 +158,7 @@ class StatusIT extends ToolFixture {
   }
 
   @Test
-  void aTableThatWasReplacedHasLostThePosition() {
+  void aTableThatWasReplacedHasLostThePosition() throws Exception {
     Table item = items(1);
     Table other = source.table("dbo", "other").column("ID", "int").primaryKey("ID").create();
     source.cdc().enable(other);
@@ -192,11 +190,7 @@ class StatusIT extends ToolFixture {
                 replica.pace(),
                 ReplicaState.UNRECORDED)));
 
-    assertThat(
-            PipelineStatus.of(read, StateDirLocator.of(read), "", Instant.now())
-                .tables()
-                .get(0)
-                .phase())
+    assertThat(PipelineTypes.resolve(read).status(Instant.now()).tables().get(0).phase())
         .isEqualTo("position lost");
   }
 

@@ -17,17 +17,30 @@ public final class ConnectionSection {
   private static final Pattern SECRET_PROPERTY =
       Pattern.compile("(?i)password|secret|jaas\\.config|keystore\\.key|token$");
 
+  private static final Pattern BROKER = Pattern.compile("\\S+:\\d{1,5}");
+
+  /** A valid name of a Kafka topic. */
+  public static final Pattern TOPIC = Pattern.compile("[A-Za-z0-9._-]{1,249}");
+
   private ConnectionSection() {}
 
-  static String host(YamlSection section) {
+  public static String host(YamlSection section) {
     return section
         .required("host")
         .matching(HOST, "a host name or address alone, and the server's port under port")
         .orElse("");
   }
 
-  static int port(YamlSection section, int standard) {
+  public static int port(YamlSection section, int standard) {
     return section.optional("port").integer(1, 65_535).orElse(standard);
+  }
+
+  public static String brokers(YamlSection section) {
+    return String.join(
+        ",",
+        section
+            .required("bootstrap_servers")
+            .namesMatching(BROKER, "Give each broker as host:port."));
   }
 
   public static SecretText user(YamlSection section) {

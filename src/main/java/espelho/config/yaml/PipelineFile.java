@@ -1,194 +1,23 @@
 package espelho.config.yaml;
 
-import espelho.config.DurationParser;
-import espelho.config.KafkaSourceSettings;
-import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
-import espelho.config.PostgresSettings;
-import espelho.config.QuerySourceSettings;
-import espelho.config.SourceSettings;
-import espelho.config.SqlServerSettings;
-import espelho.config.TableMapping;
-import espelho.config.TargetSettings;
-import espelho.model.ColumnNameRules;
 import espelho.model.Findings;
-import java.nio.file.Files;
+import espelho.pipeline.registry.PipelineTypes;
 import java.nio.file.Path;
-import java.time.DateTimeException;
-import java.time.Duration;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
-import org.yaml.snakeyaml.nodes.Node;
 
-/** Reads a pipeline file. */
+/** Reads pipeline files with every registered type of source and target. */
 public final class PipelineFile {
-  static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,100}");
-  static final String NAME_FORM = "up to 100 unaccented letters, digits, - and _";
-  private static final Pattern LOCATION = Pattern.compile("[^~].*");
-
-  /** Flink accepts nothing shorter. */
-  private static final Duration SHORTEST_CHECKPOINT_INTERVAL = Duration.ofMillis(10);
 
   private PipelineFile() {}
 
   /** Empty if the file has problems. They all go to the findings, each with its line. */
   public static Optional<PipelineSettings> read(Path file, Findings findings) {
-    FileProblems problems = new FileProblems(file);
-    Optional<PipelineSettings> pipeline =
-        FileText.lines(file, problems)
-            .flatMap(lines -> YamlDocument.parse(lines, problems))
-            .flatMap(root -> read(root, folderOf(file), problems));
-    problems.addTo(findings);
-    return problems.hasProblems() ? Optional.empty() : pipeline;
+    return PipelineTypes.parser().read(file, findings);
   }
 
-  /** A pipe, such as standard input, is in no folder of the user's. */
-  private static String folderOf(Path file) {
-    Path folder = file.toAbsolutePath().getParent();
-    return folder != null && Files.isRegularFile(file) ? folder.toString() : "";
-  }
-
-  static Optional<PipelineSettings> read(Node root, String folder, FileProblems problems) {
-    YamlReader reader = new YamlReader(problems);
-    YamlSection top =
-        new YamlValue(reader, "the file", FileProblems.NO_LINE, root).section("at the top level");
-    // As in Compose files, these are a place to define anchors.
-    top.tolerate(key -> key.startsWith("x-"));
-    Optional<PipelineSettings> pipeline = pipeline(top, folder);
-    reader.reportUnknownKeys();
-    return pipeline;
-  }
-
-  private static Optional<PipelineSettings> pipeline(YamlSection top, String folder) {
-    String name = top.required("name").matching(NAME, NAME_FORM).orElse("");
-    String suffix = top.optional("group_id_suffix").matching(NAME, NAME_FORM).orElse("1");
-    Optional<String> stateDir =
-        top.optional("state_dir").matching(LOCATION, "a path or a URI, with ${env:HOME} for ~");
-    Optional<Integer> parallelism = top.optional("parallelism").integer(1, 32_768);
-    ZoneId zone =
-        top.optional("source_time_zone")
-            .parsed(PipelineFile::zone, "a zone such as UTC, America/Sao_Paulo or -03:00")
-            .orElse(ZoneOffset.UTC);
-    long bufferBytes = (long) top.optional("buffer_mb").integer(1, 1024).orElse(64) << 20;
-    boolean snakeCase =
-        top.optional("column_naming").choice("as_is", "snake_case").orElse("").equals("snake_case");
-
-    YamlSection sourceKeys = top.required("source").section("under source");
-    Optional<SourceSettings> source = SourceSection.read(sourceKeys);
-    YamlSection alternative = source.orElse(null) instanceof KafkaSourceSettings ? sourceKeys : top;
-    boolean skipUnmapped =
-        either(top, alternative, "unmapped_tables")
-            .choice("fail", "skip")
-            .orElse("")
-            .equals("skip");
-    boolean partialHistory = either(top, alternative, "allow_partial_history").flag().orElse(false);
-
-    TargetSettings target = TargetSection.read(top.required("target").section("under target"));
-    if (target instanceof KafkaTargetSettings) {
-      KafkaTargetSection.refuseOthers(top, sourceKeys);
-    }
-    Duration interval =
-        checkpointInterval(top.optional("checkpoint_interval"), target.flushInterval());
-    List<TableMapping> tables =
-        TablesSection.read(
-            top.required("tables"),
-            target instanceof PostgresSettings postgres ? postgres.defaultSchema() : null,
-            new ColumnNameRules(
-                snakeCase,
-                Map.of(),
-                List.of(),
-                addsColumns(top.optional("schema_changes"), source)),
-            source.orElse(null) instanceof QuerySourceSettings
-                ? table -> ExtractionSection.read(table, zone)
-                : null);
-    int maxDeadLetters = maxDeadLetters(top, source.orElse(null) instanceof QuerySourceSettings);
-    return source.map(
-        settings ->
-            new PipelineSettings(
-                name,
-                suffix,
-                stateDir.orElse(null),
-                folder,
-                interval,
-                parallelism.orElse(null),
-                zone,
-                bufferBytes,
-                skipUnmapped,
-                partialHistory,
-                maxDeadLetters,
-                settings,
-                target,
-                tables));
-  }
-
-  private static boolean addsColumns(YamlValue value, Optional<SourceSettings> source) {
-    boolean adds = value.choice("report", "add_columns").orElse("").equals("add_columns");
-    if (adds && source.isPresent() && !(source.get() instanceof SqlServerSettings)) {
-      value.problem(
-          "is add_columns, which needs a source of type sqlserver_cdc.",
-          "Remove it, and add columns to the target yourself.");
-    }
-    return adds;
-  }
-
-  private static int maxDeadLetters(YamlSection top, boolean byQuery) {
-    YamlValue policy = top.optional("on_bad_record");
-    int limit = top.optional("max_dead_letters").integer(1, 1_000_000).orElse(1000);
-    if (!policy.choice("fail", "dead_letter").orElse("").equals("dead_letter")) {
-      return 0;
-    }
-    if (byQuery) {
-      policy.problem(
-          "is dead_letter, which is for change streams into PostgreSQL.", "Take it out.");
-    }
-    return limit;
-  }
-
-  /** A key that may stand in one section or in the other. */
-  private static YamlValue either(YamlSection one, YamlSection other, String key) {
-    YamlValue first = one.optional(key);
-    YamlValue second = other.optional(key);
-    if (first.isPresent() && second.isPresent() && !one.equals(other)) {
-      second.problem("is also given on line " + first.line() + ".", "Keep one.");
-    }
-    return first.isPresent() ? first : second;
-  }
-
-  private static Duration checkpointInterval(YamlValue value, Duration flushInterval) {
-    Duration interval =
-        value
-            .parsed(
-                text ->
-                    DurationParser.parse(text)
-                        .filter(length -> length.compareTo(SHORTEST_CHECKPOINT_INTERVAL) >= 0),
-                "a number and a unit, such as 500 ms, 1s or 2 minutes, and at least 10 ms")
-            .orElse(Duration.ofSeconds(1));
-    if (interval.compareTo(flushInterval) <= 0) {
-      return interval;
-    }
-    value
-        .report()
-        .warning(
-            value.line(),
-            "checkpoint_interval is capped at flush_seconds, " + flushInterval.toSeconds() + " s.",
-            "Raise flush_seconds under target for a longer one.");
-    return flushInterval;
-  }
-
-  private static Optional<ZoneId> zone(String written) {
-    String id =
-        ZoneId.getAvailableZoneIds().stream()
-            .filter(written::equalsIgnoreCase)
-            .findFirst()
-            .orElse(written);
-    try {
-      return Optional.of(ZoneId.of(id).normalized());
-    } catch (DateTimeException e) {
-      return Optional.empty();
-    }
+  /** Opens a file that may have no {@code tables} yet. Empty if it has any other problem. */
+  public static Optional<PipelineFileEditor> edit(Path file, Findings findings) {
+    return PipelineFileEditor.read(PipelineTypes.parser(), file, findings);
   }
 }

@@ -50,6 +50,7 @@ public final class PipelineFileEditor {
    */
   private record Place(int keyLine, int line, String indent, boolean empty) {}
 
+  private final PipelineParser parser;
   private final Path file;
   private final List<String> lines;
   private final Place place;
@@ -57,7 +58,13 @@ public final class PipelineFileEditor {
   private final PipelineSettings pipeline;
 
   private PipelineFileEditor(
-      Path file, List<String> lines, Place place, String topIndent, PipelineSettings pipeline) {
+      PipelineParser parser,
+      Path file,
+      List<String> lines,
+      Place place,
+      String topIndent,
+      PipelineSettings pipeline) {
+    this.parser = parser;
     this.file = file;
     this.lines = lines;
     this.place = place;
@@ -66,20 +73,21 @@ public final class PipelineFileEditor {
   }
 
   /** Empty if the file has any problem but a lack of tables. */
-  public static Optional<PipelineFileEditor> read(Path file, Findings findings) {
+  public static Optional<PipelineFileEditor> read(
+      PipelineParser parser, Path file, Findings findings) {
     FileProblems problems = new FileProblems(file);
     Optional<PipelineFileEditor> draft =
         FileText.lines(file, problems)
             .flatMap(
                 lines ->
                     YamlDocument.parse(lines, problems)
-                        .flatMap(root -> read(file, lines, root, problems)));
+                        .flatMap(root -> read(parser, file, lines, root, problems)));
     problems.addTo(findings);
     return problems.hasProblems() ? Optional.empty() : draft;
   }
 
   private static Optional<PipelineFileEditor> read(
-      Path file, List<String> lines, Node root, FileProblems problems) {
+      PipelineParser parser, Path file, List<String> lines, Node root, FileProblems problems) {
     if (!(root instanceof MappingNode top) || top.getFlowStyle() == FlowStyle.FLOW) {
       problems.problem(
           YamlDocument.line(root),
@@ -95,8 +103,8 @@ public final class PipelineFileEditor {
     } else if (place.empty) {
       whole.set(place.keyLine, topIndent + ANY_TABLE);
     }
-    return parse(whole, problems)
-        .map(pipeline -> new PipelineFileEditor(file, lines, place, topIndent, pipeline));
+    return parse(parser, whole, problems)
+        .map(pipeline -> new PipelineFileEditor(parser, file, lines, place, topIndent, pipeline));
   }
 
   private static Place place(MappingNode top, List<String> lines, String topIndent) {
@@ -125,10 +133,15 @@ public final class PipelineFileEditor {
     return new Place(-1, end < 0 ? lines.size() : end, topIndent + "  ", true);
   }
 
-  private static Optional<PipelineSettings> parse(List<String> lines, FileProblems problems) {
+  private static Optional<PipelineSettings> parse(
+      PipelineParser parser, List<String> lines, FileProblems problems) {
     return YamlDocument.parse(lines, problems)
-        .flatMap(root -> PipelineFile.read(root, "", problems))
+        .flatMap(root -> parser.read(root, "", problems))
         .filter(read -> !problems.hasProblems());
+  }
+
+  public Path file() {
+    return file;
   }
 
   public SourceSettings source() {
@@ -152,7 +165,7 @@ public final class PipelineFileEditor {
    * its layout.
    */
   public Optional<List<TableMapping>> tablesWith(List<String> entries) {
-    return parse(withEntries(lines, entries, ""), new FileProblems(file))
+    return parse(parser, withEntries(lines, entries, ""), new FileProblems(file))
         .map(PipelineSettings::tables)
         .filter(
             all ->

@@ -2,6 +2,7 @@ package espelho.config.yaml;
 
 import espelho.config.ExtractionSettings;
 import espelho.config.TableMapping;
+import espelho.config.TargetSettings;
 import espelho.model.ColumnNameRules;
 import espelho.model.LoadPlan;
 import espelho.model.TableMode;
@@ -10,7 +11,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -19,42 +19,35 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /** Reads {@code tables}. */
 final class TablesSection {
   private static final String PART = "(\"(?:[^\"]++|\"\")++\"|[^.\"]++)";
   private static final Pattern TARGET = Pattern.compile(PART + "(?: *+\\. *+" + PART + ")?");
 
-  /** Null if the target is a topic. */
-  private final @Nullable String defaultSchema;
-
+  private final TargetSection targetType;
+  private final TargetSettings targetSettings;
   private final ColumnNameRules naming;
-
-  /** Null unless the source is read by query. */
-  private final @Nullable Function<YamlSection, ExtractionSettings> queryKeys;
+  private final Function<YamlSection, Optional<ExtractionSettings>> extractionReader;
 
   private final Map<String, Integer> sourceLines = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   /** Spellings that differ are compared later, when the catalogue says what each one means. */
   private final Map<TableName, TableName> sourceByTarget = new HashMap<>();
 
-  private TablesSection(
-      @Nullable String defaultSchema,
+  TablesSection(
+      TargetSection targetType,
+      TargetSettings targetSettings,
       ColumnNameRules naming,
-      @Nullable Function<YamlSection, ExtractionSettings> queryKeys) {
-    this.defaultSchema = defaultSchema;
+      Function<YamlSection, Optional<ExtractionSettings>> extractionReader) {
+    this.targetType = targetType;
+    this.targetSettings = targetSettings;
     this.naming = naming;
-    this.queryKeys = queryKeys;
+    this.extractionReader = extractionReader;
   }
 
-  static List<TableMapping> read(
-      YamlValue tables,
-      @Nullable String defaultSchema,
-      ColumnNameRules naming,
-      @Nullable Function<YamlSection, ExtractionSettings> queryKeys) {
-    TablesSection section = new TablesSection(defaultSchema, naming, queryKeys);
-    return tables.notEmpty().items().stream().map(section::table).toList();
+  List<TableMapping> read(YamlValue tables) {
+    return tables.notEmpty().items().stream().map(this::table).toList();
   }
 
   private TableMapping table(YamlValue entry) {
@@ -62,10 +55,8 @@ final class TablesSection {
     Optional<String> schema = table.required("source_schema").text();
     Optional<String> name = table.required("source_table").text();
     TableName source = new TableName(schema.orElse(""), name.orElse(""));
-    if (defaultSchema == null) {
-      KafkaTargetSection.refuseTableKeys(table);
-    }
-    String inSchema = defaultSchema == null ? source.schema() : defaultSchema;
+    targetType.checkTableKeys(table);
+    String inSchema = targetSettings.defaultSchemaFor(source);
     TableName target =
         table
             .optional("target_table")
@@ -76,7 +67,7 @@ final class TablesSection {
     if (schema.isPresent() && name.isPresent()) {
       requireUnique(entry, source, target);
     }
-    ExtractionSettings extraction = queryKeys == null ? null : queryKeys.apply(table);
+    ExtractionSettings extraction = extractionReader.apply(table).orElse(null);
     LoadPlan load =
         extraction == null
             ? load(table)
@@ -98,15 +89,20 @@ final class TablesSection {
       }
     }
     return new TableMapping(
-        source, ExtractionSection.wholeKey(key, extraction), target, rules, load, mode, extraction);
+        source,
+        extraction == null ? key : extraction.keyWithPeriod(key),
+        target,
+        rules,
+        load,
+        mode,
+        extraction);
   }
 
   private static TableMode mode(YamlSection table, LoadPlan load) {
     YamlValue value = table.optional("mode");
     TableMode mode =
         value
-            .choice("upsert", "soft_delete", "history")
-            .map(word -> TableMode.valueOf(word.toUpperCase(Locale.ROOT)))
+            .choice(List.of(TableMode.UPSERT, TableMode.SOFT_DELETE, TableMode.HISTORY))
             .orElse(TableMode.UPSERT);
     if (mode != TableMode.UPSERT && load.method() == LoadPlan.Method.STAGED) {
       value.problem(
@@ -119,7 +115,7 @@ final class TablesSection {
   private static String loadSuffix(YamlSection table) {
     return table
         .optional("load_suffix")
-        .matching(PipelineFile.NAME, PipelineFile.NAME_FORM)
+        .matching(PipelineParser.NAME, PipelineParser.NAME_FORM)
         .orElse(LoadPlan.DEFAULT.suffix());
   }
 
@@ -128,8 +124,7 @@ final class TablesSection {
         loadSuffix(table),
         table
             .optional("initial_load")
-            .choice("truncate", "staged", "skip")
-            .map(word -> LoadPlan.Method.valueOf(word.toUpperCase(Locale.ROOT)))
+            .choice(List.of(LoadPlan.Method.TRUNCATE, LoadPlan.Method.STAGED, LoadPlan.Method.SKIP))
             .orElse(LoadPlan.DEFAULT.method()),
         table.optional("allow_empty").flag().orElse(false));
   }

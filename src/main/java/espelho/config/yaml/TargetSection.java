@@ -1,51 +1,21 @@
 package espelho.config.yaml;
 
-import espelho.config.PostgresSettings;
 import espelho.config.TargetSettings;
-import java.time.Duration;
-import java.util.Locale;
-import java.util.Map;
 
-/** Reads {@code target}. */
-final class TargetSection {
-  private static final int DAY_SECONDS = 86_400;
-  private static final Map<String, String> OWNED_PROPERTIES =
-      Map.of(
-          "user", ConnectionSection.useSetting("user"),
-          "password", ConnectionSection.useSetting("password"),
-          "ssl", ConnectionSection.useSetting("ssl_mode"),
-          "sslmode", ConnectionSection.useSetting("ssl_mode"),
-          "sslrootcert", ConnectionSection.useSetting("ssl_root_cert"));
+/** Reads the settings of one type of target. */
+public interface TargetSection {
+  /** The value of {@code target.type} that selects it, equal to {@link TargetSettings#type}. */
+  String type();
 
-  private TargetSection() {}
+  /** Reads the keys under {@code target}. A key that it does not ask for is reported as unknown. */
+  TargetSettings read(YamlSection target);
 
-  static TargetSettings read(YamlSection target) {
-    if (target.optional("type").choice("postgres", "kafka").orElse("").equals("kafka")) {
-      return KafkaTargetSection.read(target);
-    }
-    return new PostgresSettings(
-        ConnectionSection.host(target),
-        ConnectionSection.port(target, 5432),
-        target.required("database").text().orElse(""),
-        ConnectionSection.user(target),
-        ConnectionSection.password(target),
-        target
-            .optional("ssl_mode")
-            .choice("verify-full", "verify-ca", "require", "prefer", "allow", "disable")
-            .orElse("require"),
-        target.optional("ssl_root_cert").text().orElse(null),
-        ConnectionSection.properties(target, OWNED_PROPERTIES),
-        target.optional("default_schema").text().orElse("public"),
-        target.optional("batch_rows").integer(1, 10_000_000).orElse(10_000),
-        Duration.ofSeconds(target.optional("flush_seconds").integer(1, DAY_SECONDS).orElse(10)),
-        Duration.ofSeconds(
-            target.optional("query_timeout_seconds").integer(1, DAY_SECONDS).orElse(300)),
-        target.optional("max_connections").integer(1, 1000).orElse(4),
-        target.optional("control_schema").text().orElse("espelho"),
-        target
-            .optional("commit_record")
-            .choice("auto", "required", "off")
-            .map(word -> PostgresSettings.CommitRecordMode.valueOf(word.toUpperCase(Locale.ROOT)))
-            .orElse(PostgresSettings.CommitRecordMode.AUTO));
-  }
+  /** Reports a problem at {@code source.type} if this target cannot be fed from such a source. */
+  default void checkSource(String sourceType, YamlValue written) {}
+
+  /** Reports the top-level keys that do not apply to this target. */
+  default void checkTopLevelKeys(YamlSection top) {}
+
+  /** Reports the keys of a table mapping that do not apply to this target. */
+  default void checkTableKeys(YamlSection table) {}
 }

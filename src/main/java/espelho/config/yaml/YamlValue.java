@@ -66,7 +66,7 @@ public final class YamlValue {
     report().problem(line, key + " " + what, remedy);
   }
 
-  <T> Optional<T> refuse(String what, String remedy) {
+  public <T> Optional<T> refuse(String what, String remedy) {
     problem(what, remedy);
     return Optional.empty();
   }
@@ -116,6 +116,18 @@ public final class YamlValue {
         (words.length > 1 ? "one of " : "") + String.join(", ", words));
   }
 
+  /** One of these constants, written as its name in any case. */
+  public <E extends Enum<E>> Optional<E> choice(List<E> constants) {
+    List<String> words =
+        constants.stream().map(value -> value.name().toLowerCase(Locale.ROOT)).toList();
+    return choice(words.toArray(String[]::new)).map(word -> constants.get(words.indexOf(word)));
+  }
+
+  /** Whether the value is {@code chosen}. It must be absent, or one of these two words. */
+  public boolean choosesOver(String standard, String chosen) {
+    return choice(standard, chosen).filter(chosen::equals).isPresent();
+  }
+
   public Optional<Boolean> flag() {
     return parsed(
         text ->
@@ -142,6 +154,15 @@ public final class YamlValue {
       problem("has the same name twice.", "Keep one.");
     }
     return names.stream().filter(name -> !name.isEmpty()).toList();
+  }
+
+  /** At least one name, each of this form. */
+  public List<String> namesMatching(Pattern form, String remedy) {
+    List<String> names = notEmpty().names();
+    if (!names.stream().allMatch(form.asMatchPredicate())) {
+      problem("has an entry that is not valid.", remedy);
+    }
+    return names;
   }
 
   /** Reports a key that is there with nothing in it. */

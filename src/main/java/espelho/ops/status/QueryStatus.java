@@ -25,6 +25,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,7 +34,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** A query source's status, from its control tables. It runs only while a pass does. */
-final class QueryStatus {
+public final class QueryStatus {
   private static final String RUNS =
       """
       select target_table,
@@ -57,14 +58,15 @@ final class QueryStatus {
 
   private QueryStatus() {}
 
-  static PipelineStatus of(
-      PipelineSettings pipeline,
-      Map<TableName, TableName> targets,
-      PipelineStatus.State locks,
-      List<String> notes,
-      Instant now) {
-    Map<String, Runs> byTarget = locks == PipelineStatus.State.UNKNOWN ? Map.of() : runs(pipeline);
-    if (locks != PipelineStatus.State.UNKNOWN) {
+  /** Changes nothing, and reports what it can if the target does not answer. */
+  public static PipelineStatus of(PipelineSettings pipeline, Instant now) {
+    PostgresStatus postgres = new PostgresStatus(pipeline);
+    PipelineStatus.State state = postgres.state();
+    List<String> notes = new ArrayList<>(postgres.notes());
+    Map<TableName, TableName> targets = new LinkedHashMap<>();
+    pipeline.tables().forEach(table -> targets.put(table.source(), postgres.tableOf(table)));
+    Map<String, Runs> byTarget = state == PipelineStatus.State.UNKNOWN ? Map.of() : runs(pipeline);
+    if (state != PipelineStatus.State.UNKNOWN) {
       notes.addAll(ownership(pipeline, targets.values()));
     }
     List<PipelineStatus.Row> rows = new ArrayList<>();
@@ -76,13 +78,13 @@ final class QueryStatus {
                 new PipelineStatus.Row(
                     source,
                     target,
-                    locks == PipelineStatus.State.UNKNOWN ? "unknown" : "waiting",
+                    state == PipelineStatus.State.UNKNOWN ? "unknown" : "waiting",
                     WriteCounts.NOTHING,
                     Optional.empty()));
           } else {
             // A killed run cannot say so itself.
             String phase =
-                runs.status.equals("running") && locks != PipelineStatus.State.RUNNING
+                runs.status.equals("running") && state != PipelineStatus.State.RUNNING
                     ? "abandoned"
                     : runs.status;
             rows.add(
@@ -97,16 +99,17 @@ final class QueryStatus {
           }
         });
     return new PipelineStatus(
-        byTarget.isEmpty() && locks == PipelineStatus.State.STOPPED
+        byTarget.isEmpty() && state == PipelineStatus.State.STOPPED
             ? PipelineStatus.State.NOT_STARTED
-            : locks,
+            : state,
         byTarget.values().stream()
             .flatMap(runs -> runs.published.stream())
             .max(Comparator.naturalOrder()),
         Optional.empty(),
         rows,
         0,
-        notes);
+        notes,
+        postgres.isUnreachable());
   }
 
   private static Map<String, Runs> runs(PipelineSettings pipeline) {

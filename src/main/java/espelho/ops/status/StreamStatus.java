@@ -4,65 +4,61 @@ import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
-import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
-import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.model.EspelhoException;
-import espelho.model.NameMatching;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import espelho.ops.InspectedPipeline;
+import espelho.source.ChangeSource;
 import espelho.source.SourceBacklog;
-import espelho.source.kafka.KafkaChangeSource;
-import espelho.source.sqlserver.SqlServerChangeSource;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A change stream's status: its marker, held against what the source has now. */
-final class StreamStatus {
+public final class StreamStatus {
   /** A job that has changes waiting and commits nothing for so many flush intervals is stuck. */
-  private static final int PATIENT_FLUSHES = 6;
+  private static final int FLUSHES_BEFORE_STALL = 6;
 
   private static final String LOST = "position lost";
 
   private final PipelineSettings pipeline;
-  private final Map<TableName, TableName> targets;
+  private final ChangeSource source;
+  private final TargetStatus target;
   private final List<String> notes;
   private final Instant now;
 
-  /** The {@code targets} are those that were found in the catalogue, as it spells them. */
-  StreamStatus(
-      PipelineSettings pipeline,
-      Map<TableName, TableName> targets,
-      List<String> notes,
-      Instant now) {
+  public StreamStatus(
+      PipelineSettings pipeline, ChangeSource source, TargetStatus target, Instant now) {
     this.pipeline = pipeline;
-    this.targets = targets;
-    this.notes = notes;
+    this.source = source;
+    this.target = target;
     this.now = now;
+    notes = new ArrayList<>(target.notes());
   }
 
-  /** No lag can be told for a target that is not {@code inPlace}, where the marker has it. */
-  PipelineStatus of(MarkerStore markers, PipelineStatus.State locks, boolean inPlace) {
+  /** Changes nothing, and reports what it can if the source does not answer. */
+  public PipelineStatus read(MarkerStore markers) {
+    PipelineStatus.State state = target.state();
     ReplicaState replica =
         markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix())).orElse(null);
     if (replica == null) {
       notes.add(InspectedPipeline.noRecord(pipeline).toString());
       return new PipelineStatus(
-          locks == PipelineStatus.State.STOPPED ? PipelineStatus.State.NOT_STARTED : locks,
+          state == PipelineStatus.State.STOPPED ? PipelineStatus.State.NOT_STARTED : state,
           Optional.empty(),
           Optional.empty(),
           pipeline.tables().stream().map(table -> row(table, null, Optional.empty())).toList(),
           0,
-          notes);
+          notes,
+          target.isUnreachable());
     }
-    Optional<SourceBacklog> backlog = inPlace ? backlog(replica) : Optional.empty();
+    Optional<SourceBacklog> backlog = target.matchesMarker() ? backlog(replica) : Optional.empty();
     Optional<Instant> lastCommit =
         Optional.of(replica.pace().committedAtMillis())
             .filter(millis -> millis > 0)
@@ -71,7 +67,7 @@ final class StreamStatus {
         pipeline.tables().stream()
             .map(table -> row(table, replica.tables().get(table.source()), backlog))
             .toList();
-    Optional<String> stall = stall(replica, backlog, lastCommit, locks);
+    Optional<String> stall = stall(replica, backlog, lastCommit, state);
     stall.ifPresent(notes::add);
     List<String> lost =
         rows.stream()
@@ -87,46 +83,38 @@ final class StreamStatus {
     replica
         .tables()
         .forEach(
-            (source, table) -> {
+            (name, table) -> {
               if (table.blockedRows() > 0) {
                 notes.add(
                     "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
                         .formatted(table.target(), table.blockedRows()));
               }
             });
-    long openLetters = openLetters(replica, locks);
-    if (openLetters > 0) {
+    long openDeadLetters = target.openDeadLetters(replica);
+    if (openDeadLetters > 0) {
       notes.add(
-          "INCOMPLETE. " + DeadLetterAdmin.lack(openLetters) + " Run dead-letters to see them.");
+          "INCOMPLETE. "
+              + DeadLetterAdmin.lack(openDeadLetters)
+              + " Run dead-letters to see them.");
     }
     return new PipelineStatus(
-        locks == PipelineStatus.State.RUNNING && stall.isPresent()
+        state == PipelineStatus.State.RUNNING && stall.isPresent()
             ? PipelineStatus.State.STALLED
-            : locks,
+            : state,
         lastCommit,
         lost.isEmpty()
             ? backlog.flatMap(SourceBacklog::headroom).map(StreamStatus::notNegative)
             : Optional.of(Duration.ZERO),
         rows,
-        openLetters,
-        notes);
-  }
-
-  /** The marker's count is as old as the last commit, and a replay may have come since. */
-  private long openLetters(ReplicaState replica, PipelineStatus.State locks) {
-    return locks == PipelineStatus.State.UNKNOWN
-        ? replica.pace().openDeadLetters()
-        : new DeadLetterAdmin(pipeline).countOpen();
+        openDeadLetters,
+        notes,
+        target.isUnreachable());
   }
 
   private Optional<SourceBacklog> backlog(ReplicaState replica) {
     try {
       return Optional.of(
-          (pipeline.source() instanceof KafkaSourceSettings k
-                  ? new KafkaChangeSource(pipeline, k, List.of())
-                  : new SqlServerChangeSource(
-                      (SqlServerSettings) pipeline.source(), List.of(), pipeline.sourceTimeZone()))
-              .backlog(pipeline.sourceTables(), replica.applied(), replica.sourceIdentity()));
+          source.backlog(pipeline.sourceTables(), replica.applied(), replica.sourceIdentity()));
     } catch (EspelhoException e) {
       notes.add("The lag is not known. " + e.getMessage());
       return Optional.empty();
@@ -137,75 +125,64 @@ final class StreamStatus {
       ReplicaState replica,
       Optional<SourceBacklog> backlog,
       Optional<Instant> lastCommit,
-      PipelineStatus.State locks) {
+      PipelineStatus.State state) {
     if (backlog.filter(SourceBacklog::stalled).isPresent()) {
       return Optional.of(
           "SQL Server's capture job is not running, so the lag is not known. Start SQL Server Agent and run EXEC sys.sp_cdc_start_job;");
-    } else if (locks != PipelineStatus.State.RUNNING) {
+    } else if (state != PipelineStatus.State.RUNNING) {
       return Optional.empty();
     } else if (replica.pace().sourceStalled()) {
       return Optional.of("The job reports that it cannot read its source. See its log.");
     }
-    Duration patience = pipeline.target().flushInterval().multipliedBy(PATIENT_FLUSHES);
+    Duration stallAfter = pipeline.target().flushInterval().multipliedBy(FLUSHES_BEFORE_STALL);
     boolean overdue =
         backlog.isEmpty()
             || backlog.get().waiting().values().stream()
-                .anyMatch(age -> age.compareTo(patience) > 0);
+                .anyMatch(age -> age.compareTo(stallAfter) > 0);
     return lastCommit
-        .filter(time -> overdue && time.plus(patience).isBefore(now))
+        .filter(time -> overdue && time.plus(stallAfter).isBefore(now))
         .map(
             time ->
                 "The job has committed nothing for over "
-                    + patience.toSeconds()
+                    + stallAfter.toSeconds()
                     + " s. See its log, and look for a lock on the target's tables.");
   }
 
   private PipelineStatus.Row row(
-      TableMapping table, @Nullable TableProgress known, Optional<SourceBacklog> backlog) {
-    TableName source = table.source();
-    TableName target = targets.getOrDefault(source, table.target());
-    PipelineStatus.Row waiting =
-        new PipelineStatus.Row(
-            source, target, TablePhase.WAITING.label(), WriteCounts.NOTHING, Optional.empty());
-    if (known == null || !known.loadSuffix().equals(table.load().suffix())) {
-      return waiting;
+      TableMapping table, @Nullable TableProgress progress, Optional<SourceBacklog> backlog) {
+    TableName name = table.source();
+    if (progress == null
+        || !progress.loadSuffix().equals(table.load().suffix())
+        || !target.isMappedTo(table, progress.target())) {
+      return new PipelineStatus.Row(
+          name,
+          target.tableOf(table),
+          TablePhase.WAITING.label(),
+          WriteCounts.NOTHING,
+          Optional.empty());
     }
-    if (!pipeline.publishes() && !isStillTarget(known.target(), table)) {
-      return waiting;
-    }
-    Optional<SourceBacklog> owed =
-        backlog.filter(any -> known.load().phase() == TablePhase.STREAMING);
-    boolean lost = owed.filter(it -> it.lost().contains(source)).isPresent();
+    Optional<SourceBacklog> streaming =
+        backlog.filter(any -> progress.load().phase() == TablePhase.STREAMING);
+    boolean lost = streaming.filter(it -> it.lost().contains(name)).isPresent();
     // Capture may have stopped before a change that is older than any that can be seen.
     Optional<Duration> lag =
-        owed.filter(
+        streaming
+            .filter(
                 it ->
                     !lost
                         && !it.stalled()
-                        && known.stage() == TableProgress.Stage.LIVE
-                        && known.blocked().isEmpty())
-            .map(it -> notNegative(it.waiting().getOrDefault(source, Duration.ZERO)));
-    return new PipelineStatus.Row(source, target, lost ? LOST : phase(known), known.written(), lag);
+                        && progress.stage() == TableProgress.Stage.LIVE
+                        && progress.blocked().isEmpty())
+            .map(it -> notNegative(it.waiting().getOrDefault(name, Duration.ZERO)));
+    return new PipelineStatus.Row(
+        name, target.tableOf(table), lost ? LOST : phase(progress), progress.written(), lag);
   }
 
-  private static String phase(TableProgress known) {
-    if (known.stage() == TableProgress.Stage.PUBLISHING) {
+  private static String phase(TableProgress progress) {
+    if (progress.stage() == TableProgress.Stage.PUBLISHING) {
       return "publishing";
     }
-    return known.load().backfilling() ? "backfilling" : known.load().phase().label();
-  }
-
-  /** Without the catalogue there is only the file's spelling, which need not be exact. */
-  private boolean isStillTarget(TableName loaded, TableMapping table) {
-    TableName found = targets.get(table.source());
-    return found != null
-        ? found.equals(loaded)
-        : spells(table.target().schema(), loaded.schema())
-            && spells(table.target().name(), loaded.name());
-  }
-
-  private static boolean spells(String written, String exact) {
-    return !NameMatching.matching(written, List.of(exact), name -> name).isEmpty();
+    return progress.load().backfilling() ? "backfilling" : progress.load().phase().label();
   }
 
   /** Two machines' clocks need not agree. */

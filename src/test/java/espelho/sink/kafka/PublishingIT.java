@@ -2,6 +2,7 @@ package espelho.sink.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.config.PipelineSettings;
 import espelho.config.yaml.PipelineFile;
 import espelho.e2e.Outcome;
 import espelho.e2e.Run;
@@ -18,6 +19,8 @@ import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
+import espelho.pipeline.source.sqlserver.SqlServerSourceType;
+import espelho.pipeline.target.kafka.KafkaTargetType;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -193,9 +196,13 @@ class PublishingIT {
 
     Findings findings = new Findings();
     FlinkHost host = FlinkHost.embedded(new Configuration());
+    PipelineSettings settings =
+        PipelineFile.read(Path.of(pipeline.write()), findings).orElseThrow();
     CheckedPipeline checked =
         new StartupChecks(
-                PipelineFile.read(Path.of(pipeline.write()), findings).orElseThrow(),
+                settings,
+                new SqlServerSourceType().changeSource(settings),
+                new KafkaTargetType(),
                 host,
                 false,
                 findings)

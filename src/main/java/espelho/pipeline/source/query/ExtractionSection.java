@@ -1,16 +1,21 @@
-package espelho.config.yaml;
+package espelho.pipeline.source.query;
 
 import espelho.config.CalendarInterval;
 import espelho.config.DurationParser;
 import espelho.config.ExtractionSettings;
 import espelho.config.ExtractionSettings.Mode;
 import espelho.config.QualitySettings;
+import espelho.config.SecretText;
 import espelho.config.WindowSettings;
+import espelho.config.yaml.YamlSection;
+import espelho.config.yaml.YamlValue;
 import java.math.BigDecimal;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -30,24 +35,11 @@ final class ExtractionSection {
     return new ExtractionSection(table).read(zone);
   }
 
-  /** A period's copy is told from the others by its stamp, so that is always part of the key. */
-  static List<String> wholeKey(List<String> written, @Nullable ExtractionSettings extraction) {
-    ExtractionSettings.Period period = extraction == null ? null : extraction.period();
-    return period == null || written.stream().anyMatch(period.column()::equalsIgnoreCase)
-        ? written
-        : Stream.concat(Stream.of(period.column()), written.stream()).toList();
-  }
-
   private ExtractionSettings read(ZoneId zone) {
-    Mode mode =
-        table
-            .optional("mode")
-            .choice(Stream.of(Mode.values()).map(Mode::toString).toArray(String[]::new))
-            .map(word -> Mode.valueOf(word.toUpperCase(Locale.ROOT)))
-            .orElse(Mode.UPSERT);
+    Mode mode = table.optional("mode").choice(List.of(Mode.values())).orElse(Mode.UPSERT);
     List<String> watermark = table.optional("watermark_columns").names();
     WindowSettings windowing =
-        WindowSettings.read(table.optional("execution").section("under execution"), watermark, zone)
+        WindowSection.read(table.optional("execution").section("under execution"), watermark, zone)
             .orElse(null);
     checkMode(mode, !watermark.isEmpty(), windowing);
     if (watermark.isEmpty() && windowing != null && windowing.catchUp()) {
@@ -69,7 +61,7 @@ final class ExtractionSection {
             .orElse(null),
         table.optional("dedup_order_expr").text().orElse(null),
         table.optional("filter").text().orElse(null),
-        QualitySettings.read(table.optional("quality").section("under quality")),
+        quality(table.optional("quality").section("under quality")),
         windowing,
         period(mode, windowing),
         table.optional("allow_empty").flag().orElse(false));
@@ -140,5 +132,44 @@ final class ExtractionSection {
             .map(
                 time ->
                     new ExtractionSettings.Overlap(BigDecimal.valueOf(time.toMillis(), 3), true));
+  }
+
+  private static QualitySettings quality(YamlSection quality) {
+    Map<String, List<String>> accepted = new LinkedHashMap<>();
+    quality
+        .optional("accepted_values")
+        .entries()
+        .forEach(
+            (column, values) ->
+                accepted.put(
+                    column,
+                    values.notEmpty().items().stream()
+                        .flatMap(item -> item.setting().stream())
+                        .map(SecretText::resolve)
+                        .toList()));
+    Map<String, BigDecimal> ratios = new LinkedHashMap<>();
+    quality
+        .optional("max_null_ratio")
+        .entries()
+        .forEach(
+            (column, ratio) ->
+                ratio
+                    .matching(
+                        Pattern.compile("0?\\.\\d{1,9}|0|1(\\.0{1,9})?"),
+                        "a number from 0 to 1, such as 0.05")
+                    .ifPresent(text -> ratios.put(column, new BigDecimal(text))));
+    return new QualitySettings(
+        quality.optional("not_null").names(),
+        quality.optional("unique_key").names(),
+        Collections.unmodifiableMap(accepted),
+        quality.optional("min_rows").integer(0, Integer.MAX_VALUE).orElse(0),
+        Collections.unmodifiableMap(ratios),
+        quality.optional("expressions").items().stream()
+            .flatMap(item -> item.text().stream())
+            .toList(),
+        quality
+            .optional("on_fail")
+            .choice(List.of(QualitySettings.OnFail.values()))
+            .orElse(QualitySettings.OnFail.FAIL));
   }
 }

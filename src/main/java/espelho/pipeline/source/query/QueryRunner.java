@@ -1,7 +1,9 @@
-package espelho.cli;
+package espelho.pipeline.source.query;
 
 import espelho.config.PipelineSettings;
 import espelho.job.ExtractionCluster;
+import espelho.job.FailureMessages;
+import espelho.job.RunContext;
 import espelho.job.StateDirLocator;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -9,6 +11,7 @@ import espelho.query.PassListener;
 import espelho.query.PassRequest;
 import espelho.query.QueryPass;
 import espelho.query.QueryStartup;
+import espelho.report.Outcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -16,13 +19,14 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code check} and {@code run} do with a query source. */
-final class QuerySourceCommands implements PassListener {
+final class QueryRunner implements PassListener {
   /** A fault that passes is outwaited; one that stays must reach whoever watches the process. */
   private static final int MOST_FAILURES_IN_A_ROW = 5;
 
-  private final CommandContext context;
+  private final RunContext context;
   private final PipelineSettings pipeline;
   private final Set<Findings.Finding> warned = new HashSet<>();
   private Findings findings;
@@ -30,87 +34,84 @@ final class QuerySourceCommands implements PassListener {
   /** Holds for one pass: what happens to the target after that has not been accepted. */
   private boolean trustTarget;
 
-  /** The findings are those of the file. */
-  QuerySourceCommands(
-      CommandContext context, PipelineSettings pipeline, boolean trustTarget, Findings findings) {
-    this.trustTarget = trustTarget;
-    this.context = context;
+  QueryRunner(PipelineSettings pipeline, RunContext context) {
     this.pipeline = pipeline;
-    this.findings = findings;
+    this.context = context;
+    trustTarget = context.trustTarget();
+    findings = context.findings();
   }
 
-  int check() {
-    int status = outline(new PassRequest(PassRequest.Goal.CHECK, false, null), 1);
-    if (status == ExitStatus.DONE) {
-      context.console().say("Pipeline " + pipeline.name() + " is ready.");
+  Outcome check() {
+    Outcome outcome = outline(new PassRequest(PassRequest.Goal.CHECK, false, null), 1);
+    if (outcome == Outcome.DONE) {
+      context.reporter().info("Pipeline " + pipeline.name() + " is ready.");
     }
-    return status;
+    return outcome;
   }
 
-  int run(QueryOptions options) {
-    PassRequest request = options.request();
+  Outcome run(PassRequest request, @Nullable Duration every) {
     if (request.goal() == PassRequest.Goal.DRY_RUN) {
       return outline(request, Integer.MAX_VALUE);
     }
     try (ExtractionCluster cluster = new ExtractionCluster(context.host(), pipeline)) {
-      Duration every = options.every().orElse(null);
-      int status = every == null ? pass(request, cluster) : repeat(request, cluster, every);
-      if (every == null && status == ExitStatus.FAILED && isStopping()) {
+
+      Outcome outcome = every == null ? pass(request, cluster) : repeat(request, cluster, every);
+      if (every == null && outcome == Outcome.FAILED && context.isStopRequested()) {
         complain("Stopped before the pass was complete. Run it again to resume.");
       }
-      return status;
+      return outcome;
     }
   }
 
-  private int repeat(PassRequest request, ExtractionCluster cluster, Duration every) {
+  private Outcome repeat(PassRequest request, ExtractionCluster cluster, Duration every) {
     int failures = 0;
-    for (boolean first = true; !isStopping(); first = false) {
+    for (boolean first = true; !context.isStopRequested(); first = false) {
       long due = System.nanoTime() + every.toNanos();
-      int status = pass(request, cluster);
-      failures = status == ExitStatus.DONE ? 0 : failures + 1;
-      if (first && status == ExitStatus.REFUSED) {
-        return status;
+      Outcome outcome = pass(request, cluster);
+      failures = outcome == Outcome.DONE ? 0 : failures + 1;
+      if (first && outcome == Outcome.REFUSED) {
+        return outcome;
       } else if (failures == MOST_FAILURES_IN_A_ROW) {
         complain("Giving up after " + failures + " failed passes in a row.");
-        return ExitStatus.FAILED;
+        return Outcome.FAILED;
       }
       context
           .stop()
-          .requested()
+          .get()
           .copy()
           .completeOnTimeout(null, due - System.nanoTime(), TimeUnit.NANOSECONDS)
           .join();
     }
     say("Stopped. Run it again to resume.");
-    return ExitStatus.DONE;
+    return Outcome.DONE;
   }
 
-  private int pass(PassRequest request, ExtractionCluster cluster) {
+  private Outcome pass(PassRequest request, ExtractionCluster cluster) {
     try (QueryPass pass = start(request).orElse(null)) {
       if (pass == null) {
-        return ExitStatus.REFUSED;
+        return Outcome.REFUSED;
       }
-      boolean whole =
+      boolean complete =
           request.goal() == PassRequest.Goal.REPLAY_QUARANTINE
               ? pass.replayQuarantine(this)
-              : pass.run(cluster, cluster.readers(), this, context.stop().requested());
-      return whole ? ExitStatus.DONE : ExitStatus.FAILED;
+              : pass.run(cluster, cluster.readers(), this, context.stop().get());
+      return complete ? Outcome.DONE : Outcome.FAILED;
     } catch (EspelhoException e) {
       complain(FailureMessages.explain(e));
-      return ExitStatus.FAILED;
+      return Outcome.FAILED;
     }
   }
 
-  private int outline(PassRequest request, int linesPerTable) {
+  private Outcome outline(PassRequest request, int linesPerTable) {
     try (QueryPass pass = start(request).orElse(null)) {
       if (pass == null) {
-        return ExitStatus.REFUSED;
+        return Outcome.REFUSED;
       }
       pass.outline().stream()
           .flatMap(lines -> lines.stream().limit(linesPerTable))
-          .forEach(context.console()::say);
-      context.console().say(pass.recordNote());
-      return ExitStatus.DONE;
+          .forEach(context.reporter()::info);
+      context.reporter().info(pass.recordNote());
+      return Outcome.DONE;
     }
   }
 
@@ -125,32 +126,28 @@ final class QuerySourceCommands implements PassListener {
                 findings)
             .check();
     trustTarget = false;
-    Findings news = new Findings();
+    Findings unreported = new Findings();
     findings.warnings().stream()
         .filter(warned::add)
-        .forEach(warning -> news.warning(warning.what(), warning.remedy()));
-    findings.problems().forEach(problem -> news.problem(problem.what(), problem.remedy()));
-    FindingsPrinter.print(news, context.console());
+        .forEach(warning -> unreported.warning(warning.what(), warning.remedy()));
+    findings.problems().forEach(problem -> unreported.problem(problem.what(), problem.remedy()));
+    context.reporter().findings(unreported);
     findings = new Findings();
     return pass;
   }
 
-  private boolean isStopping() {
-    return context.stop().requested().isDone();
-  }
-
   @Override
   public void say(String line) {
-    context.console().say(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
+    context.reporter().info(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
   }
 
   @Override
   public void warn(String line) {
-    context.console().warn(line);
+    context.reporter().warn(line);
   }
 
   @Override
   public void complain(String line) {
-    context.console().complain(line);
+    context.reporter().error(line);
   }
 }

@@ -1,14 +1,13 @@
-package espelho.cli;
+package espelho.job;
 
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
-import espelho.job.CheckedPipeline;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
-import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.report.Plural;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +15,9 @@ import java.util.StringJoiner;
 import java.util.TreeMap;
 
 /** Says what starting a pipeline does to its tables, before it does it. */
-final class StartPlanPrinter {
+final class StartSummary {
 
-  private StartPlanPrinter() {}
+  private StartSummary() {}
 
   static String of(CheckedPipeline checked) {
     Map<String, List<TableName>> byAction = new TreeMap<>();
@@ -35,9 +34,7 @@ final class StartPlanPrinter {
             actions.add(
                 action
                     + " "
-                    + (tables.size() == 1
-                        ? tables.get(0)
-                        : FindingsPrinter.count(tables.size(), "table"))));
+                    + (tables.size() == 1 ? tables.get(0) : Plural.count(tables.size(), "table"))));
     return actions.toString();
   }
 
@@ -50,12 +47,6 @@ final class StartPlanPrinter {
           ? "adopts"
           : checked.catchesUp() ? "catches up" : "resumes";
     }
-    if (checked.pipeline().publishes()) {
-      return "publishes a load of";
-    }
-    if (table.mode() != TableMode.UPSERT) {
-      return "loads, erasing nothing,";
-    }
-    return method == LoadPlan.Method.STAGED ? "stages a load of" : "empties and loads";
+    return checked.target().describeLoad(table.mode(), method);
   }
 }

@@ -1,14 +1,13 @@
-package espelho.cli;
+package espelho.job;
 
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.flink.compat.EmbeddedFlink;
 import espelho.flink.compat.JobFailures;
 import espelho.flink.host.RunningJob;
-import espelho.job.CheckedPipeline;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
-import java.time.Clock;
+import espelho.report.Outcome;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,56 +15,59 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Follows a running job through its marker, and ends it when asked to or when it has caught up. */
-final class JobMonitor {
+public final class JobMonitor {
+  /** Receives the replica's state as the job writes it to the marker. */
+  public interface Listener {
+    void update(ReplicaState replica);
+
+    /** Called once, after the job has ended. */
+    void finish(ReplicaState replica);
+  }
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   /** Each look reads the marker and asks Flink for the job's graph, even when nothing is new. */
   private static final Duration IDLE_POLL_INTERVAL = Duration.ofSeconds(1);
 
-  private final CommandContext context;
+  private final RunContext context;
   private final CheckedPipeline checked;
   private final RunningJob job;
   private final @Nullable LogPositions goal;
   private final MarkerStore markers;
-  private final ProgressView view;
+
   private long reportedRestartMillis;
   private boolean caughtUp;
 
   /** Without a goal, the job runs until it is stopped. */
   JobMonitor(
-      CommandContext context,
-      CheckedPipeline checked,
-      RunningJob job,
-      @Nullable LogPositions goal) {
+      RunContext context, CheckedPipeline checked, RunningJob job, @Nullable LogPositions goal) {
     this.context = context;
     this.checked = checked;
     this.job = job;
     this.goal = goal;
     markers = checked.stateDirectory().markers();
-    view = new ProgressView(context.console(), Clock.systemUTC());
   }
 
-  int untilTheEnd() throws Exception {
+  Outcome awaitEnd() throws Exception {
     CompletableFuture<?> ended = job.client().getJobExecutionResult();
     CompletableFuture<Object> interrupted =
-        CompletableFuture.anyOf(ended.exceptionally(failure -> null), context.stop().requested());
+        CompletableFuture.anyOf(ended.exceptionally(failure -> null), context.stop().get());
     Optional<ReplicaState> before = Optional.empty();
     while (!ended.isDone()) {
       Optional<ReplicaState> replica = replica();
-      replica.ifPresent(view::update);
+      replica.ifPresent(context.progress()::update);
       if (hasCaughtUp(replica)) {
         caughtUp = true;
         return stop(ended, "Caught up.");
       }
-      if (context.stop().requested().isDone()) {
+      if (context.isStopRequested()) {
         return stop(ended, "Stopped.");
       }
       Optional<EmbeddedFlink.Restart> restart =
           job.lastRestart().filter(last -> last.atMillis() > reportedRestartMillis);
       if (restart.isPresent() && JobFailures.isCrash(restart.get().cause())) {
-        context.console().complain(FailureMessages.explain(restart.get().cause()));
-        return ExitStatus.FAILED;
+        context.reporter().error(FailureMessages.explain(restart.get().cause()));
+        return Outcome.FAILED;
       }
       restart.ifPresent(this::report);
       boolean idle = goal == null && replica.isPresent() && replica.equals(before);
@@ -73,32 +75,32 @@ final class JobMonitor {
       before = replica;
       interrupted.copy().completeOnTimeout(null, pause.toMillis(), TimeUnit.MILLISECONDS).join();
     }
-    return conclude(ended, "The job was stopped.");
+    return reportEnd(ended, "The job was stopped.");
   }
 
   /** Cancelling keeps the last checkpoint, which is all that the next run needs. */
-  private int stop(CompletableFuture<?> ended, String why) throws Exception {
+  private Outcome stop(CompletableFuture<?> ended, String message) throws Exception {
     // It fails only if the job has ended by itself, and then that ending is the one to report.
     job.client().cancel().exceptionally(failure -> null).get();
-    return conclude(ended, why);
+    return reportEnd(ended, message);
   }
 
-  private int conclude(CompletableFuture<?> ended, String why) {
+  private Outcome reportEnd(CompletableFuture<?> ended, String message) {
     Throwable failure = ended.handle((result, thrown) -> thrown).join();
     Optional<ReplicaState> replica = replica();
-    replica.ifPresent(view::finish);
+    replica.ifPresent(context.progress()::finish);
     if (failure != null && !JobFailures.isCancellation(failure)) {
-      context.console().complain(FailureMessages.explain(failure));
-      return ExitStatus.FAILED;
+      context.reporter().error(FailureMessages.explain(failure));
+      return Outcome.FAILED;
     }
     if (goal != null && !caughtUp && !hasCaughtUp(replica)) {
       context
-          .console()
-          .complain("The job was stopped before it had caught up. Run it again to resume.");
-      return ExitStatus.FAILED;
+          .reporter()
+          .error("The job was stopped before it had caught up. Run it again to resume.");
+      return Outcome.FAILED;
     }
-    context.console().say(why + " Run it again to resume.");
-    return ExitStatus.DONE;
+    context.reporter().info(message + " Run it again to resume.");
+    return Outcome.DONE;
   }
 
   private boolean hasCaughtUp(Optional<ReplicaState> replica) {
@@ -121,7 +123,7 @@ final class JobMonitor {
   private void report(EmbeddedFlink.Restart restart) {
     reportedRestartMillis = restart.atMillis();
     context
-        .console()
+        .reporter()
         .warn("Restarting from the last checkpoint: " + FailureMessages.inOneLine(restart.cause()));
   }
 }

@@ -1,4 +1,4 @@
-package espelho.config.yaml;
+package espelho.pipeline.source.kafka;
 
 import espelho.config.DebeziumSettings;
 import espelho.config.KafkaFormat;
@@ -7,6 +7,8 @@ import espelho.config.TransformSettings;
 import espelho.config.TransformSettings.From;
 import espelho.config.TransformSettings.Part;
 import espelho.config.TransformSettings.Tombstones;
+import espelho.config.yaml.YamlSection;
+import espelho.config.yaml.YamlValue;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -80,8 +82,8 @@ final class FormatSection {
             .optional("unavailable_value_placeholder")
             .text()
             .orElse("__debezium_unavailable_value"),
-        section.optional("snapshot_rows").choice("upsert", "insert").orElse("").equals("insert"),
-        section.optional("truncates").choice("apply", "skip").orElse("").equals("skip"));
+        section.optional("snapshot_rows").choosesOver("upsert", "insert"),
+        section.optional("truncates").choosesOver("apply", "skip"));
   }
 
   private static Optional<DebeziumSettings.FieldType> fieldType(YamlValue entry) {
@@ -127,8 +129,7 @@ final class FormatSection {
             : null,
         section
             .optional("tombstones")
-            .choice("by_op", "delete", "skip")
-            .map(word -> Tombstones.valueOf(word.toUpperCase(Locale.ROOT)))
+            .choice(List.of(Tombstones.values()))
             .orElse(Tombstones.BY_OP));
   }
 

@@ -1,15 +1,15 @@
-package espelho.cli;
+package espelho.job;
 
 import espelho.flink.compat.JobFailures;
 import org.apache.flink.util.ExceptionUtils;
 
 /** Puts a failure into words, wherever in Flink it was wrapped or serialized. */
-final class FailureMessages {
+public final class FailureMessages {
 
   private FailureMessages() {}
 
   /** Espelho's own explanation if there is one. Anything else is a fault, and keeps its trace. */
-  static String explain(Throwable failure) {
+  public static String explain(Throwable failure) {
     return JobFailures.explanation(failure)
         .orElseGet(() -> "Failed unexpectedly: " + ExceptionUtils.stringifyException(failure));
   }

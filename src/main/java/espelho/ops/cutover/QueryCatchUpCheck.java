@@ -1,0 +1,37 @@
+package espelho.ops.cutover;
+
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * A query source catches up by running one more pass, and has no log that would show later writes.
+ */
+public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpCheck {
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
+
+  @Override
+  public void check(Findings findings) {}
+
+  /** A pass that is under way began too early to have everything, so another must follow it. */
+  @Override
+  public boolean awaitRunningJob(ProgressListener listener) {
+    while (inspected.isRunning()) {
+      listener.pause(POLL_INTERVAL, "waiting for the pass under way");
+    }
+    return false;
+  }
+
+  @Override
+  public Optional<String> whyWritesAreUndetectable() {
+    return Optional.of("a query source has no change log");
+  }
+
+  @Override
+  public boolean isWrittenAfter(LogPositions applied) {
+    return false;
+  }
+}

@@ -1,0 +1,115 @@
+package espelho.ops.cutover;
+
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.config.PipelineSettings;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LogPositions;
+import espelho.model.TableBinding;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.ProgressListener;
+import espelho.source.ChangeSource;
+import espelho.source.SourceBacklog;
+import java.sql.SQLException;
+import java.util.Map;
+import java.util.Optional;
+
+/** Checks a change stream's progress for a cutover, from its marker and its source's backlog. */
+public final class StreamCatchUpCheck implements CatchUpCheck {
+  private final InspectedPipeline inspected;
+  private final PipelineSettings pipeline;
+  private final ChangeSource source;
+
+  public StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource source) {
+    this.inspected = inspected;
+    this.source = source;
+    pipeline = inspected.pipeline();
+  }
+
+  /** Refuses a table that running the job would empty, which a cutover must never do. */
+  @Override
+  public void check(Findings findings) {
+    Optional<ReplicaState> replica = inspected.replica();
+    boolean running = inspected.isRunning();
+    for (TableBinding table : inspected.tables()) {
+      boolean known =
+          replica
+              .map(found -> found.tables().get(table.source()))
+              .filter(found -> found.loadSuffix().equals(inspected.mapping(table).load().suffix()))
+              .isPresent();
+      if (known || (!running && isEmpty(table))) {
+        continue;
+      }
+      Findings.Finding finding =
+          replica.isEmpty()
+              ? InspectedPipeline.noRecord(pipeline)
+              : new Findings.Finding(
+                  table.source() + " has not been loaded under this file's mapping.",
+                  "Run the pipeline with this file first.");
+      findings.problem(finding.what(), finding.remedy());
+    }
+  }
+
+  @Override
+  public boolean awaitRunningJob(ProgressListener listener) {
+    if (!inspected.isRunning()) {
+      return false;
+    }
+    LogPositions end = source.currentEnd();
+    boolean arrived =
+        inspected.awaitJob(
+            replica ->
+                replica.hasReached(end)
+                    && replica.tables().values().stream()
+                        .allMatch(
+                            table ->
+                                table.load().phase() == TablePhase.STREAMING
+                                    && !table.load().backfilling()),
+            listener);
+    if (!arrived && inspected.isRunning()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.TRANSIENT,
+          "The job is running, and is not catching up. No sequence was moved. See status, and the job's log.");
+    }
+    return arrived;
+  }
+
+  @Override
+  public Optional<String> whyWritesAreUndetectable() {
+    return source.whyBacklogIsAmbiguous();
+  }
+
+  @Override
+  public boolean isWrittenAfter(LogPositions applied) {
+    // Only once capture has passed the present do the change tables show all that came before.
+    if (whyWritesAreUndetectable().isPresent() || applied.covers(source.currentEnd())) {
+      return false;
+    }
+    SourceBacklog backlog =
+        source.backlog(
+            pipeline.sourceTables(),
+            applied,
+            inspected.replica().map(ReplicaState::sourceIdentity).orElse(Map.of()));
+    if (!backlog.lost().isEmpty()) {
+      // Nothing waits for such a table, whatever has been written to it.
+      throw new EspelhoException(
+          EspelhoException.Kind.LOST_POSITION,
+          "The source cannot tell what has changed since the job caught up, so the cutover stopped. Run check for the remedy.");
+    }
+    return !backlog.waiting().isEmpty();
+  }
+
+  private boolean isEmpty(TableBinding table) {
+    try {
+      return inspected
+              .session()
+              .execute("select from " + SqlNames.quote(table.target()) + " limit 1")
+          == 0;
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "reading " + table.target());
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package espelho.ops.deadletter;
+
+import espelho.config.PipelineSettings;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.model.Findings;
+import espelho.model.TableName;
+import espelho.ops.InspectedPipeline;
+import espelho.report.Outcome;
+import espelho.report.Plural;
+import espelho.report.Reporter;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out {@code dead-letters}: replays or dismisses dead letters, and lists the open ones. */
+public final class DeadLetterTool {
+  private static final int MOST_LISTED = 50;
+
+  /** What to do before listing. At most one of the three is asked for. */
+  public record Action(boolean replay, boolean dismissAll, List<Long> dismissed) {}
+
+  /**
+   * The dead letters that are open after the action.
+   *
+   * @param obstacles by id, why a replay left each one open
+   * @param table where they are stored
+   */
+  public record Listing(DeadLetterAdmin.Open open, Map<Long, String> obstacles, TableName table) {}
+
+  private final Action action;
+  private final Reporter reporter;
+  private final Consumer<Listing> printer;
+
+  public DeadLetterTool(Action action, Reporter reporter, Consumer<Listing> printer) {
+    this.action = action;
+    this.reporter = reporter;
+    this.printer = printer;
+  }
+
+  /** Refuses if the findings already hold a problem. */
+  public Outcome run(PipelineSettings pipeline, Findings findings) {
+    if (findings.hasProblems()) {
+      reporter.findings(findings);
+      return Outcome.REFUSED;
+    }
+    DeadLetterAdmin admin = new DeadLetterAdmin(pipeline);
+    if (!action.replay) {
+      return act(admin, null);
+    }
+    try (InspectedPipeline inspected = InspectedPipeline.open(pipeline, findings).orElse(null)) {
+      if (inspected != null) {
+        inspected.claims(inspected.tables()).checkWritable(findings);
+      }
+      // The target's other problems matter only if there is something to write.
+      if (findings.hasProblems() && (inspected != null || admin.countOpen() > 0)) {
+        reporter.findings(findings);
+        return Outcome.REFUSED;
+      }
+      return act(admin, inspected);
+    }
+  }
+
+  private Outcome act(DeadLetterAdmin admin, @Nullable InspectedPipeline replaying) {
+    Optional<DeadLetterAdmin.Open> open = admin.open(MOST_LISTED);
+    if (open.isEmpty()) {
+      reporter.info(
+          "No dead letters: " + admin.table() + " does not exist, or this role may not use it.");
+      return Outcome.DONE;
+    }
+    Map<Long, String> obstacles = Map.of();
+    if (replaying != null && open.get().total() > 0) {
+      DeadLetterAdmin.Replayed replayed =
+          admin.replay(
+              replaying.tables(),
+              session -> replaying.claims(replaying.tables(), session).requireWritable());
+      obstacles = replayed.kept();
+      reporter.info("Replayed " + Plural.count(replayed.applied(), "dead letter") + ".");
+    } else if (action.dismissAll || !action.dismissed.isEmpty()) {
+      reporter.info(
+          "Dismissed "
+              + Plural.count(
+                  action.dismissAll ? admin.dismissAll() : admin.dismiss(action.dismissed),
+                  "dead letter")
+              + ".");
+    }
+    printer.accept(new Listing(admin.open(MOST_LISTED).orElseThrow(), obstacles, admin.table()));
+    return Outcome.DONE;
+  }
+}

@@ -1,0 +1,126 @@
+package espelho.ops.status;
+
+import espelho.commit.resume.ResumeRequest;
+import espelho.commit.resume.ResumeRules;
+import espelho.commit.resume.StartPlan;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.StateStore;
+import espelho.config.PipelineSettings;
+import espelho.config.TableMapping;
+import espelho.connector.postgres.ResumeRequests;
+import espelho.connector.postgres.TargetInspector;
+import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The status of a PostgreSQL target, from its start-up checks and its advisory locks. */
+public final class PostgresStatus implements TargetStatus {
+  private final PipelineSettings pipeline;
+  private final PostgresTargetCheck.Result checked;
+  private final Map<TableName, TableName> targetBySource = new HashMap<>();
+  private final List<String> notes = new ArrayList<>();
+  private boolean matchesMarker = true;
+
+  PostgresStatus(PipelineSettings pipeline) {
+    this.pipeline = pipeline;
+    Findings findings = new Findings();
+    checked = PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+    findings.problems().forEach(problem -> notes.add(problem.toString()));
+    checked.bindings().forEach(table -> targetBySource.put(table.source(), table.target()));
+  }
+
+  /** For a change stream: also notes what a run would find when it compares target and marker. */
+  public static PostgresStatus ofStream(
+      PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
+    // Read before the target, so that a commit between the two readings cannot look like a lost
+    // one.
+    Marker marker = store.markers().read().orElse(null);
+    PostgresStatus status = new PostgresStatus(pipeline);
+    if (!status.isUnreachable()) {
+      status.compareWith(marker, store, stateDir, loadsInChunks);
+    }
+    return status;
+  }
+
+  private void compareWith(
+      @Nullable Marker marker, StateStore store, String stateDir, boolean loadsInChunks) {
+    TargetInspector.Report report =
+        new TargetInspector(pipeline.target(), checked.bindings(), pipeline.name()).report();
+    ResumeRequest request =
+        ResumeRequests.of(pipeline, checked.bindings(), stateDir, loadsInChunks);
+    Findings findings = new Findings();
+    StartPlan plan =
+        new ResumeRules(request, store, report.state())
+            .plan(marker, checked.lockHolder().isPresent(), findings);
+    if (plan.rewound()) {
+      findings.problem(
+          ResumeRules.lostCommits(), "The next run catches up from the target's own position.");
+    }
+    Stream.concat(findings.problems().stream(), findings.warnings().stream())
+        .map(Findings.Finding::toString)
+        .forEach(notes::add);
+    notes.add(report.record().summary());
+    matchesMarker = plan.inPlace();
+  }
+
+  @Override
+  public PipelineStatus.State state() {
+    if (isUnreachable()) {
+      return PipelineStatus.State.UNKNOWN;
+    }
+    return checked.lockHolder().isPresent()
+        ? PipelineStatus.State.RUNNING
+        : PipelineStatus.State.STOPPED;
+  }
+
+  @Override
+  public List<String> notes() {
+    return notes;
+  }
+
+  @Override
+  public boolean isUnreachable() {
+    return checked.server() == null;
+  }
+
+  @Override
+  public boolean matchesMarker() {
+    return matchesMarker;
+  }
+
+  @Override
+  public TableName tableOf(TableMapping mapping) {
+    return targetBySource.getOrDefault(mapping.source(), mapping.target());
+  }
+
+  /** Without the catalog there is only the file's spelling, which need not be exact. */
+  @Override
+  public boolean isMappedTo(TableMapping mapping, TableName loaded) {
+    TableName found = targetBySource.get(mapping.source());
+    return found != null
+        ? found.equals(loaded)
+        : matches(mapping.target().schema(), loaded.schema())
+            && matches(mapping.target().name(), loaded.name());
+  }
+
+  /** Counts them in the target if it can, since a replay may have followed the last commit. */
+  @Override
+  public long openDeadLetters(ReplicaState replica) {
+    return isUnreachable()
+        ? TargetStatus.super.openDeadLetters(replica)
+        : new DeadLetterAdmin(pipeline).countOpen();
+  }
+
+  private static boolean matches(String written, String exact) {
+    return !NameMatching.matching(written, List.of(exact), name -> name).isEmpty();
+  }
+}

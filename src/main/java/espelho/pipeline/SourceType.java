@@ -1,0 +1,44 @@
+package espelho.pipeline;
+
+import espelho.commit.store.StateStore;
+import espelho.config.SourceSettings;
+import espelho.config.yaml.SourceSection;
+import espelho.job.RunContext;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.cutover.CatchUpCheck;
+import espelho.ops.status.PipelineStatus;
+import espelho.ops.verify.ComparisonSource;
+import espelho.report.Outcome;
+import java.time.Instant;
+import java.util.Optional;
+
+/**
+ * One type of source: how its settings are read, how it is run, and what it offers to the tools. A
+ * change stream implements {@link StreamSourceType}, which supplies most of this. An implementation
+ * has no state, and is only ever given settings that it has read itself.
+ */
+public interface SourceType extends SourceSection {
+  /** Carries out the {@code check} command. */
+  Outcome check(Pipeline pipeline, RunContext context);
+
+  /** Carries out the {@code run} command. */
+  Outcome run(Pipeline pipeline, RunContext context, RunOptions options) throws Exception;
+
+  /** Changes nothing, and reports what it can if the source or the target does not answer. */
+  PipelineStatus status(Pipeline pipeline, StateStore store, String stateDir, Instant now);
+
+  CatchUpCheck catchUpCheck(InspectedPipeline inspected);
+
+  /**
+   * Its catalog, if it has one. {@code init} needs it, and {@code cutover} reads counters there.
+   */
+  default Optional<SourceCatalog.Factory> catalog(SourceSettings settings) {
+    return Optional.empty();
+  }
+
+  /** Its tables' rows, if they can be queried. {@code verify} needs them. */
+  default Optional<ComparisonSource.Factory> comparison(SourceSettings settings) {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,48 @@
+package espelho.pipeline.registry;
+
+import espelho.config.PipelineSettings;
+import espelho.config.SourceSettings;
+import espelho.config.yaml.PipelineParser;
+import espelho.pipeline.Pipeline;
+import espelho.pipeline.SourceType;
+import espelho.pipeline.TargetType;
+import espelho.pipeline.source.kafka.KafkaSourceType;
+import espelho.pipeline.source.query.QuerySourceType;
+import espelho.pipeline.source.sqlserver.SqlServerSourceType;
+import espelho.pipeline.target.kafka.KafkaTargetType;
+import espelho.pipeline.target.postgres.PostgresTargetType;
+import java.util.List;
+
+/** The registry: every type of source and target. A new type is added to one of the two lists. */
+public final class PipelineTypes {
+  private static final List<SourceType> SOURCES =
+      List.of(new SqlServerSourceType(), new KafkaSourceType(), new QuerySourceType());
+
+  /** The first is the default. */
+  private static final List<TargetType> TARGETS =
+      List.of(new PostgresTargetType(), new KafkaTargetType());
+
+  private PipelineTypes() {}
+
+  public static PipelineParser parser() {
+    return new PipelineParser(SOURCES, TARGETS.stream().map(TargetType::section).toList());
+  }
+
+  /** Looks up the types that read these settings. */
+  public static Pipeline resolve(PipelineSettings settings) {
+    return new Pipeline(
+        settings,
+        sourceOf(settings.source()),
+        TARGETS.stream()
+            .filter(target -> target.section().type().equals(settings.destination().type()))
+            .findAny()
+            .orElseThrow());
+  }
+
+  public static SourceType sourceOf(SourceSettings settings) {
+    return SOURCES.stream()
+        .filter(source -> source.type().equals(settings.type()))
+        .findAny()
+        .orElseThrow();
+  }
+}

@@ -1,0 +1,123 @@
+package espelho.pipeline.source.query;
+
+import espelho.commit.store.StateStore;
+import espelho.config.ExtractionSettings;
+import espelho.config.QuerySourceSettings;
+import espelho.config.SecretText;
+import espelho.config.SourceSettings;
+import espelho.config.yaml.ConnectionSection;
+import espelho.config.yaml.YamlSection;
+import espelho.config.yaml.YamlValue;
+import espelho.job.RunContext;
+import espelho.ops.InspectedPipeline;
+import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.cutover.CatchUpCheck;
+import espelho.ops.cutover.QueryCatchUpCheck;
+import espelho.ops.status.PipelineStatus;
+import espelho.ops.status.QueryStatus;
+import espelho.ops.verify.ComparisonSource;
+import espelho.ops.verify.QueryComparisonSource;
+import espelho.pipeline.Pipeline;
+import espelho.pipeline.RunOptions;
+import espelho.pipeline.SourceType;
+import espelho.report.Outcome;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** The source type {@code query}: SQL Server or PostgreSQL, read by a bounded job in each pass. */
+public final class QuerySourceType implements SourceType {
+  private static final Pattern URL = Pattern.compile("jdbc:(sqlserver://|postgresql:).*");
+  private static final Pattern CREDENTIAL =
+      Pattern.compile("(?i)[?&;] *(user(name)?|password) *=|//[^/;?]*@");
+  private static final String IN_URL = "Put it in url.";
+  private static final Map<String, String> RESERVED_PROPERTIES =
+      Map.of(
+          "user",
+          ConnectionSection.useSetting("user"),
+          "username",
+          ConnectionSection.useSetting("user"),
+          "password",
+          ConnectionSection.useSetting("password"),
+          "servername",
+          IN_URL,
+          "portnumber",
+          IN_URL,
+          "database",
+          IN_URL,
+          "databasename",
+          IN_URL);
+
+  @Override
+  public String type() {
+    return QuerySourceSettings.TYPE;
+  }
+
+  @Override
+  public SourceSettings read(YamlSection source) {
+    YamlValue written = source.required("url");
+    Optional<SecretText> url = written.setting();
+    url.map(SecretText::resolve)
+        .map(String::strip)
+        .ifPresent(
+            text -> {
+              if (!URL.matcher(text).matches()) {
+                written.problem(
+                    "is not a JDBC URL of SQL Server or PostgreSQL.",
+                    "Write jdbc:sqlserver://HOST:PORT;databaseName=NAME or jdbc:postgresql://HOST:PORT/NAME.");
+              } else if (CREDENTIAL.matcher(text).find()) {
+                written.problem(
+                    "holds a user name or password.",
+                    "Use the section's own user and password settings.");
+              }
+            });
+    return new QuerySourceSettings(
+        url.orElse(new SecretText("")),
+        ConnectionSection.user(source),
+        ConnectionSection.password(source),
+        ConnectionSection.properties(source, RESERVED_PROPERTIES),
+        source.optional("chunk_rows").integer(1, 1_000_000_000).orElse(200_000),
+        Duration.ofSeconds(
+            source.optional("query_timeout_seconds").integer(1, 86_400).orElse(1800)));
+  }
+
+  @Override
+  public Optional<ExtractionSettings> readExtraction(YamlSection table, ZoneId zone) {
+    return Optional.of(ExtractionSection.read(table, zone));
+  }
+
+  @Override
+  public Outcome check(Pipeline pipeline, RunContext context) {
+    return new QueryRunner(pipeline.settings(), context).check();
+  }
+
+  @Override
+  public Outcome run(Pipeline pipeline, RunContext context, RunOptions options) {
+    return new QueryRunner(pipeline.settings(), context).run(options.pass(), options.every());
+  }
+
+  @Override
+  public PipelineStatus status(Pipeline pipeline, StateStore store, String stateDir, Instant now) {
+    return QueryStatus.of(pipeline.settings(), now);
+  }
+
+  @Override
+  public CatchUpCheck catchUpCheck(InspectedPipeline inspected) {
+    return new QueryCatchUpCheck(inspected);
+  }
+
+  @Override
+  public Optional<SourceCatalog.Factory> catalog(SourceSettings settings) {
+    return Optional.of(() -> SourceCatalog.of((QuerySourceSettings) settings));
+  }
+
+  @Override
+  public Optional<ComparisonSource.Factory> comparison(SourceSettings settings) {
+    return Optional.of(
+        (inspected, listener) ->
+            new QueryComparisonSource(inspected, (QuerySourceSettings) settings, listener));
+  }
+}
