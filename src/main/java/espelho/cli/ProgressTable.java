@@ -1,11 +1,12 @@
 package espelho.cli;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.store.LoadState;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
+import espelho.report.Plural;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -40,7 +41,7 @@ final class ProgressTable {
             Locale.ROOT, layout, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
     for (Map.Entry<TableName, TableProgress> entry : tables) {
       TableProgress table = entry.getValue();
-      CommitTarget.Written rows = table.written();
+      WriteCounts rows = table.written();
       lines.add(
           String.format(
               Locale.ROOT,
@@ -53,8 +54,7 @@ final class ProgressTable {
               number(table.ignoredRows())));
     }
     if (tables.size() < replica.tables().size()) {
-      lines.add(
-          "and " + FindingsPrinter.count(replica.tables().size() - tables.size(), "more table"));
+      lines.add("and " + Plural.count(replica.tables().size() - tables.size(), "more table"));
     }
     return lines;
   }
@@ -74,13 +74,11 @@ final class ProgressTable {
     Collection<TableProgress> tables = replica.tables().values();
     long streaming =
         tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
-    CommitTarget.Written rows =
-        tables.stream()
-            .map(TableProgress::written)
-            .reduce(CommitTarget.Written.NOTHING, CommitTarget.Written::plus);
+    WriteCounts rows =
+        tables.stream().map(TableProgress::written).reduce(WriteCounts.NOTHING, WriteCounts::plus);
     return streaming
         + " of "
-        + FindingsPrinter.count(tables.size(), "table")
+        + Plural.count(tables.size(), "table")
         + " streaming; "
         + number(rows.loaded())
         + " loaded, "
@@ -95,14 +93,12 @@ final class ProgressTable {
 
   private static String deadLetters(ReplicaState replica) {
     long open = replica.pace().openDeadLetters();
-    return open == 0 ? "" : "; INCOMPLETE: " + FindingsPrinter.count(open, "dead letter") + " open";
+    return open == 0 ? "" : "; INCOMPLETE: " + Plural.count(open, "dead letter") + " open";
   }
 
   private static String blockedRows(ReplicaState replica) {
     long blocked = replica.blockedRows();
-    return blocked == 0
-        ? ""
-        : "; " + FindingsPrinter.count(blocked, "row") + " waiting for a unique value";
+    return blocked == 0 ? "" : "; " + Plural.count(blocked, "row") + " waiting for a unique value";
   }
 
   private static String pace(ReplicaState replica, long nowMillis) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
+import espelho.commit.resume.TableRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ReplicaState;
@@ -17,52 +18,63 @@ import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a committer's claims on its tables, and notices a seal or a table changed by others. */
+/**
+ * Maintains a committer's table claims, and detects a cutover's seal and tables that someone else
+ * has replaced or truncated.
+ */
 final class TableClaimGuard {
   private static final Logger LOG = LoggerFactory.getLogger(TableClaimGuard.class);
 
   private final ResumeRequest request;
-  private final StateStore store;
-  private Map<TableName, TableIdentity> seen = Map.of();
-  private Findings seal = new Findings();
+  private final CommitTarget target;
+  private final StateStore stateStore;
+  private Map<TableName, TableIdentity> knownTables = Map.of();
+  private Findings sealFindings = new Findings();
 
-  TableClaimGuard(ResumeRequest request, StateStore store) {
+  TableClaimGuard(ResumeRequest request, CommitTarget target, StateStore stateStore) {
     this.request = request;
-    this.store = store;
+    this.target = target;
+    this.stateStore = stateStore;
   }
 
-  /** A cutover ends the job's sessions after it has sealed, so each acquisition must look. */
+  /** Called after each acquisition, because a cutover seals and then ends the job's sessions. */
   void observe(TargetState state, boolean begun) {
-    seen = state.tables();
-    seal = new Findings();
-    new ResumeRules(request, store, state).checkSeal(begun, seal);
-    seal.problems().forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
+    knownTables = state.tables();
+    sealFindings = new Findings();
+    new ResumeRules(request, stateStore, state).checkSeal(begun, sealFindings);
+    sealFindings
+        .problems()
+        .forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
+  }
+
+  Map<TableName, TableIdentity> readIdentities() {
+    return target instanceof SupportsTableClaims database ? database.identities() : Map.of();
   }
 
   boolean isSealed() {
-    return seal.hasProblems();
+    return sealFindings.hasProblems();
   }
 
-  /** A sealed job idles until it has something to write, by when the seal may have been lifted. */
-  void requireUnsealed(CommitTarget target, boolean begun) {
+  /** Called before a write. A sealed job idles until then, and the seal may have been lifted. */
+  void requireUnsealed(boolean begun) {
     if (isSealed()) {
       observe(target.inspect(), begun);
-      seal.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+      sealFindings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
     }
   }
 
-  /** Writes only the claims that are not yet this replica's, and so never lifts its own seal. */
-  void claim(CommitTarget target, TargetState state, String lineage) {
-    if (state.tables().isEmpty()) {
+  /**
+   * Writes only the claims that are not yet this replica's, so that it never lifts its own seal.
+   */
+  void claim(TargetState state, String lineage) {
+    if (!(target instanceof SupportsTableClaims database) || state.tables().isEmpty()) {
       return;
     }
-    for (ClaimStore claims :
-        Stream.concat(target.prepareClaims().stream(), Stream.of(store.claims(state.server())))
-            .toList()) {
+    for (ClaimStore claims : List.of(database.prepareClaims(), stateStore.claims(state.server()))) {
       Map<TableName, TableIdentity> unclaimed = new TreeMap<>(state.tables());
       for (TableClaim claim : claims.read()) {
         TableIdentity table = unclaimed.get(claim.target());
@@ -91,22 +103,23 @@ final class TableClaimGuard {
     }
   }
 
-  /** The replica, with the identities of the tables that the job has just begun to fill. */
-  ReplicaState identify(CommitTarget target, ReplicaState replica) {
+  /** Records the physical identity of each table that has just become live. */
+  ReplicaState identify(ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
     if (replica.tables().values().stream().noneMatch(TableProgress::lacksIdentity)) {
       return replica;
     }
-    seen = target.identities();
-    return replica.withEachTable((source, table) -> table.identifiedAs(seen.get(table.target())));
+    knownTables = identities.get();
+    return replica.withEachTable(
+        (source, table) -> table.identifiedAs(knownTables.get(table.target())));
   }
 
   /**
-   * Returns the replica with new partitions, and any truncation by others, noted. Fails as
-   * transient if a table has been replaced, and must be checked again.
+   * Returns the replica with new partitions and outside truncations recorded. Fails as transient if
+   * a table has been replaced, so that reconnecting checks it again.
    */
-  ReplicaState watch(CommitTarget target, ReplicaState replica) {
-    Map<TableName, TableIdentity> now = target.identities();
-    seen.forEach(
+  ReplicaState watch(ReplicaState replica) {
+    Map<TableName, TableIdentity> now = readIdentities();
+    knownTables.forEach(
         (name, before) -> {
           TableIdentity table = now.get(name);
           if (table == null || !table.isSameTable(before)) {
@@ -130,10 +143,12 @@ final class TableClaimGuard {
             LOG.warn(
                 "{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
           }
+          TableRequest requested = requireNonNull(request.tables().get(source));
           return table.resumedUnder(
-              requireNonNull(request.tables().get(source)),
+              requested.settings(),
+              requested.columns(),
               found,
-              store.verifications().get(source));
+              stateStore.verifications().get(source));
         });
   }
 }

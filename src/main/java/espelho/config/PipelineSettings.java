@@ -1,6 +1,6 @@
 package espelho.config;
 
-import espelho.model.EspelhoException;
+import espelho.model.TableName;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -36,17 +36,18 @@ public record PipelineSettings(
 
   /** The target, for whatever needs it to be PostgreSQL. */
   public PostgresSettings target() {
-    if (destination instanceof PostgresSettings postgres) {
-      return postgres;
-    }
-    throw new EspelhoException(
-        EspelhoException.Kind.MISCONFIGURED,
-        "This needs a PostgreSQL target, and pipeline "
-            + name
-            + " publishes to Kafka. Use the file of a pipeline that reads the topic.");
+    return destination.requirePostgres(name);
   }
 
-  public boolean publishes() {
-    return destination instanceof KafkaTargetSettings;
+  public List<TableName> sourceTables() {
+    return tables.stream().map(TableMapping::source).toList();
+  }
+
+  /** The entry of {@code tables} for a source table that is known to be mapped. */
+  public TableMapping mapping(TableName sourceTable) {
+    return tables.stream()
+        .filter(table -> table.source().equals(sourceTable))
+        .findAny()
+        .orElseThrow();
   }
 }

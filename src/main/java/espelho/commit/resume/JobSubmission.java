@@ -1,6 +1,11 @@
 package espelho.commit.resume;
 
+import espelho.commit.store.CommitProgress;
+import espelho.commit.store.CommitRecord;
+import espelho.commit.store.Marker;
+import espelho.commit.store.ReplicaState;
 import espelho.commit.store.ServerPosition;
+import espelho.commit.store.SnapshotLocations;
 import espelho.model.TableName;
 import java.io.Serializable;
 import java.util.Map;
@@ -10,10 +15,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the client knew when it submitted the job.
  *
- * @param owner random, and the same through all of the job's restarts
- * @param predecessor the marker's owner at that time, from whom alone this job may take over
- * @param resuming the tables for which the source was told to read no load
- * @param trustedServer where the target stood when the user vouched for it
+ * @param owner a random id of this submission, the same through all of the job's restarts
+ * @param predecessor the marker's owner at submission, the only one that this job may take over
+ *     from
+ * @param resuming the tables that the source was told not to load
+ * @param trustedServer the target's position when the user passed {@code --trust-target}
  */
 public record JobSubmission(
     ResumeRequest request,
@@ -36,5 +42,41 @@ public record JobSubmission(
   /** By source name. */
   public Map<TableName, TableRequest> tables() {
     return request.tables();
+  }
+
+  /** Whether the marker belongs to a submission that this job may not take over from. */
+  public boolean isSupersededIn(Marker marker) {
+    return !marker.owner().equals(owner) && !marker.owner().equals(predecessor);
+  }
+
+  /** The state of a replica under this submission's suffix, before its first commit. */
+  public ReplicaState newReplica(
+      SnapshotLocations snapshots, String lineage, ServerPosition server) {
+    return new ReplicaState(
+        suffix(),
+        0,
+        lineage,
+        snapshots,
+        sourceIdentity,
+        CommitProgress.START,
+        server,
+        GenerationPlanner.planned(tables()),
+        ReplicaState.Pace.UNKNOWN,
+        ReplicaState.UNRECORDED);
+  }
+
+  /** The commit record that this job stores for the replica. */
+  public CommitRecord commitRecord(ReplicaState replica, long epoch) {
+    return new CommitRecord(
+        pipeline(),
+        replica.suffix(),
+        replica.lineage(),
+        request.stateDir(),
+        epoch,
+        replica.revision(),
+        replica.generation(),
+        replica.frontier(),
+        replica.sourceIdentity(),
+        replica.tablesWithoutCounts());
   }
 }

@@ -1,24 +1,44 @@
 package espelho.commit.resume;
 
 import espelho.commit.store.LoadSettings;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.TableProgress;
 import espelho.model.LoadPlan;
+import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.io.Serializable;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the pipeline file asks for one source table.
+ * What the pipeline file requests for one source table.
  *
- * @param settings null for a topic, which has checks of its own
- * @param columns the target's, as the client saw them
+ * @param settings null for a topic, which has its own checks
+ * @param columns the target's columns, as the client saw them
  */
 public record TableRequest(
     TableName target, LoadPlan load, @Nullable LoadSettings settings, List<TargetColumn> columns)
     implements Serializable {
-  /** For a target that is no table. */
+  /** For a target without tables, such as a topic. */
   public TableRequest(TableName target, LoadPlan load) {
     this(target, load, null, List.of());
+  }
+
+  /** The table's progress before anything has been written to it. */
+  TableProgress initialProgress() {
+    boolean skip = load.method() == LoadPlan.Method.SKIP;
+    return new TableProgress(
+            target,
+            load.suffix(),
+            skip ? TableProgress.Stage.LIVE : TableProgress.Stage.UNTOUCHED,
+            skip ? TableProgress.Carried.NOTHING : null,
+            LoadState.WAITING,
+            WriteCounts.NOTHING,
+            SkippedCounts.NOTHING,
+            null,
+            List.of())
+        .resumedUnder(settings, columns, null, null);
   }
 }

@@ -1,18 +1,16 @@
 package espelho.commit.store;
 
-import espelho.commit.CommitTarget;
-import espelho.commit.resume.JobSubmission;
-import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import java.util.Map;
 
 /**
- * The target's own account of what it holds. It is written in the transaction that applies the
- * changes, so any backup or standby has the record that matches its rows.
+ * The part of the replica's state that is stored in the target itself. It is written in the
+ * transaction that applies the changes, so every backup or standby has a record that matches its
+ * rows.
  *
- * @param epoch the committer that may write it
- * @param revision rises with every write; the marker keeps the last one that it knows of
- * @param tables without their counts, so that most commits leave this part as it is
+ * @param epoch that of the only committer which may update it
+ * @param revision increases with every write; the marker keeps the last one that it knows of
+ * @param tables without row counts, so that most commits leave this part unchanged
  */
 public record CommitRecord(
     String pipeline,
@@ -24,27 +22,4 @@ public record CommitRecord(
     int generation,
     CommitProgress frontier,
     Map<String, String> sourceIdentity,
-    Map<TableName, TableProgress> tables) {
-
-  public static CommitRecord of(ReplicaState replica, JobSubmission submission, long epoch) {
-    return new CommitRecord(
-        submission.pipeline(),
-        replica.suffix(),
-        replica.lineage(),
-        submission.request().stateDir(),
-        epoch,
-        replica.revision(),
-        replica.generation(),
-        replica.frontier(),
-        replica.sourceIdentity(),
-        withoutCounts(replica));
-  }
-
-  public static Map<TableName, TableProgress> withoutCounts(ReplicaState replica) {
-    return replica
-        .withEachTable(
-            (source, table) ->
-                table.withCounts(CommitTarget.Written.NOTHING, SkippedCounts.NOTHING))
-        .tables();
-  }
-}
+    Map<TableName, TableProgress> tables) {}

@@ -2,18 +2,16 @@ package espelho.commit.store;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.CommitTarget;
-import espelho.commit.Committable;
-import espelho.commit.resume.TableRequest;
-import espelho.model.LoadPlan;
 import espelho.model.LogPositions;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the marker knows of one table. The counts run from the start of its load.
+ * One table's entry in the marker. The counts run from the start of its load.
  *
  * @param carried null unless the table had its rows before this generation began
  * @param baseline null for a topic, and in a marker of release 0.1.0
@@ -24,55 +22,30 @@ public record TableProgress(
     Stage stage,
     @Nullable Carried carried,
     LoadState load,
-    CommitTarget.Written written,
+    WriteCounts written,
     SkippedCounts leftOut,
     @Nullable TableBaseline baseline,
     List<BlockedRows> blocked) {
 
-  /** Where the table's rows go. */
+  /** Where the table's rows are written. The names are stored. */
   public enum Stage {
-    /** Nowhere yet: it is still to be emptied, or its staging table made. */
+    /** Nowhere yet: the table is still to be emptied, or its staging table created. */
     UNTOUCHED,
+    /** To the staging table. */
     ASIDE,
-    /**
-     * The staged rows have caught up; they may or may not have been published. Rows still go aside.
-     */
+    /** Still to the staging table, which has caught up and may already have been published. */
     PUBLISHING,
+    /** To the live table. */
     LIVE
   }
 
   /**
-   * How far earlier generations took a table.
+   * The positions that earlier generations reached for a table.
    *
-   * @param attempted its changes up to here may be in the target
+   * @param attempted changes up to here may be in the target
    */
   public record Carried(LogPositions applied, LogPositions attempted) {
-    static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
-  }
-
-  /** A table without a baseline, and with no row blocked. */
-  public TableProgress(
-      TableName target,
-      String loadSuffix,
-      Stage stage,
-      @Nullable Carried carried,
-      LoadState load,
-      CommitTarget.Written written,
-      SkippedCounts leftOut) {
-    this(target, loadSuffix, stage, carried, load, written, leftOut, null, List.of());
-  }
-
-  public static TableProgress planned(TableRequest plan) {
-    boolean skip = plan.load().method() == LoadPlan.Method.SKIP;
-    return new TableProgress(
-            plan.target(),
-            plan.load().suffix(),
-            skip ? Stage.LIVE : Stage.UNTOUCHED,
-            skip ? Carried.NOTHING : null,
-            LoadState.WAITING,
-            CommitTarget.Written.NOTHING,
-            SkippedCounts.NOTHING)
-        .resumedUnder(plan, null, null);
+    public static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
   }
 
   public long ignoredRows() {
@@ -87,7 +60,7 @@ public record TableProgress(
     return baseline == null ? null : baseline.identity();
   }
 
-  /** Whether it is the job's to fill, and the job has yet to note which physical table it is. */
+  /** Whether the table is live, and its physical identity has yet to be recorded. */
   public boolean lacksIdentity() {
     return stage == Stage.LIVE && baseline != null && baseline.identity() == null;
   }
@@ -105,90 +78,81 @@ public record TableProgress(
     return baseline == null ? this : with(baseline.unverified());
   }
 
-  /** Where there is no baseline yet, what is found now becomes it. */
+  /** Updates the baseline for a new run. Without one, the current table and settings become it. */
   public TableProgress resumedUnder(
-      TableRequest plan,
+      @Nullable LoadSettings settings,
+      List<TargetColumn> columns,
       @Nullable TableIdentity now,
       TableBaseline.@Nullable Verification verification) {
-    LoadSettings settings = plan.settings();
+
     if (settings == null) {
       return this;
     }
     TableBaseline before =
         baseline == null || stage == Stage.UNTOUCHED ? TableBaseline.of(settings) : baseline;
-    return with(
-        before.next(settings, plan.columns(), stage == Stage.LIVE ? now : null, verification));
+    return with(before.next(settings, columns, stage == Stage.LIVE ? now : null, verification));
   }
 
-  /** The next generation reads the source anew, so this table will be behind for a while. */
+  /** The table in the next generation, which rereads the source and so has to catch up. */
   public TableProgress carriedPast(CommitProgress progress) {
     Carried before = carried != null ? carried : Carried.NOTHING;
     Carried next =
         new Carried(
             before.applied.max(progress.applied().positions()),
             before.attempted.max(progress.attempted().positions()));
-    return new TableProgress(
-        target,
-        loadSuffix,
-        stage,
-        next,
-        new LoadState(TablePhase.CATCHING_UP, null, 0),
-        written,
-        leftOut,
-        baseline,
-        blocked);
+    return copy(stage, next, new LoadState(TablePhase.CATCHING_UP, null, 0), baseline);
   }
 
   public TableProgress at(Stage next) {
-    return new TableProgress(
-        target, loadSuffix, next, carried, load, written, leftOut, baseline, blocked);
+    return copy(next, carried, load, baseline);
   }
 
-  TableProgress withCounts(CommitTarget.Written nextWritten, SkippedCounts nextLeftOut) {
-    return new TableProgress(
-        target, loadSuffix, stage, carried, load, nextWritten, nextLeftOut, baseline, blocked);
+  TableProgress withCounts(WriteCounts nextWritten, SkippedCounts nextSkipped) {
+    return withRows(nextWritten, nextSkipped, blocked);
   }
 
-  TableProgress afterWriting(CommitTarget.Written more, List<BlockedRows> stillBlocked) {
-    return new TableProgress(
-        target,
-        loadSuffix,
-        stage,
-        carried,
-        load,
-        written.plus(more),
-        leftOut,
-        baseline,
-        stillBlocked);
+  TableProgress afterWriting(WriteCounts more, List<BlockedRows> stillBlocked) {
+    return withRows(written.plus(more), leftOut, stillBlocked);
   }
 
-  public TableProgress after(TableName source, Committable commit) {
-    LoadState reported = commit.loadStates().getOrDefault(source, load);
-    // A carried table has no load, and a staged one is not done merely because changes have begun.
+  /**
+   * The table once a commit is in the target.
+   *
+   * @param reported the load state at the end of the commit
+   * @param end the source positions at the end of the commit
+   * @param wholeBackfill a backfill both began and ended within the commit
+   */
+  public TableProgress afterCommit(
+      LoadState reported, LogPositions end, boolean wholeBackfill, SkippedCounts moreSkipped) {
+    // A table carried over has no load to do, and a staged load is not finished merely because
+    // changes have begun to arrive.
     if (reported.phase() == TablePhase.LOADING
         ? carried != null
         : reported.phase() == TablePhase.STREAMING && stage == Stage.ASIDE) {
       reported = reported.in(TablePhase.CATCHING_UP);
     }
-    LoadState next = load.advancedTo(reported).after(commit.end().positions());
+    LoadState next = load.advancedTo(reported).after(end);
     Stage nextStage =
         stage == Stage.ASIDE && next.phase() == TablePhase.STREAMING ? Stage.PUBLISHING : stage;
-    boolean backfilled =
-        (load.backfilling() && !next.backfilling()) || commit.backfilled().contains(source);
-    return new TableProgress(
-        target,
-        loadSuffix,
-        nextStage,
-        carried,
-        next,
-        written,
-        leftOut.plus(commit.tallies().getOrDefault(source, SkippedCounts.NOTHING)),
-        baseline != null && backfilled ? baseline.backfilled() : baseline,
-        blocked);
+    boolean backfilled = (load.backfilling() && !next.backfilling()) || wholeBackfill;
+    TableBaseline nextBaseline = baseline != null && backfilled ? baseline.backfilled() : baseline;
+    return copy(nextStage, carried, next, nextBaseline)
+        .withCounts(written, leftOut.plus(moreSkipped));
   }
 
   private TableProgress with(TableBaseline next) {
+    return copy(stage, carried, load, next);
+  }
+
+  private TableProgress copy(
+      Stage stage, @Nullable Carried carried, LoadState load, @Nullable TableBaseline baseline) {
     return new TableProgress(
-        target, loadSuffix, stage, carried, load, written, leftOut, next, blocked);
+        target, loadSuffix, stage, carried, load, written, leftOut, baseline, blocked);
+  }
+
+  private TableProgress withRows(
+      WriteCounts written, SkippedCounts skipped, List<BlockedRows> blocked) {
+    return new TableProgress(
+        target, loadSuffix, stage, carried, load, written, skipped, baseline, blocked);
   }
 }

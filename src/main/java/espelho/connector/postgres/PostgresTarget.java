@@ -4,6 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget;
+import espelho.commit.SupportsCommitRecord;
+import espelho.commit.SupportsDeadLetters;
+import espelho.commit.SupportsNewColumns;
+import espelho.commit.SupportsStagedLoads;
+import espelho.commit.SupportsTableClaims;
+import espelho.commit.SupportsTruncate;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
@@ -34,14 +40,20 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
-public final class PostgresTarget implements CommitTarget {
+public final class PostgresTarget
+    implements CommitTarget,
+        SupportsTruncate,
+        SupportsStagedLoads,
+        SupportsCommitRecord,
+        SupportsTableClaims,
+        SupportsNewColumns,
+        SupportsDeadLetters {
   private interface Question<T> {
     T ask(Held now) throws SQLException;
   }
@@ -112,9 +124,9 @@ public final class PostgresTarget implements CommitTarget {
   }
 
   @Override
-  public Optional<ClaimStore> prepareClaims() {
+  public ClaimStore prepareClaims() {
     perform("making its commit record", now -> inspector.prepare(now.first()));
-    return Optional.of(new ClaimTable(held().first(), settings.controlSchema()));
+    return new ClaimTable(held().first(), settings.controlSchema());
   }
 
   @Override
@@ -155,7 +167,7 @@ public final class PostgresTarget implements CommitTarget {
                     List.of(table),
                     () -> {
                       overtakeLetters(now, List.of(table));
-                      stagedLoad(table).prepare(now.first());
+                      stagedLoad(table).prepare();
                       return true;
                     }));
   }
@@ -177,7 +189,7 @@ public final class PostgresTarget implements CommitTarget {
         now -> {
           Map<TableName, CatalogTable> staged = new TreeMap<>();
           for (TableName table : tables.keySet()) {
-            staged.put(table, stagedLoad(table).describe(now.first()));
+            staged.put(table, stagedLoad(table).describe());
           }
           now.tables()
               .transaction(
@@ -187,7 +199,6 @@ public final class PostgresTarget implements CommitTarget {
                     for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
                       stagedLoad(load.getKey())
                           .publish(
-                              now.first(),
                               load.getValue(),
                               requireNonNull(tables.get(load.getKey())).allowEmpty());
                     }
@@ -198,24 +209,25 @@ public final class PostgresTarget implements CommitTarget {
 
   @Override
   public boolean hasAside(TableName table) {
-    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists(now.first()));
+    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists());
   }
 
   @Override
   public void dropAside(Set<TableName> tables) {
     for (TableName table : tables) {
-      perform(
-          "dropping the published load of " + table, now -> stagedLoad(table).drop(now.first()));
+      perform("dropping the published load of " + table, now -> stagedLoad(table).drop());
     }
   }
 
   @Override
   public Outcome load(List<Batch> batches, BlockedRowWait wait) {
+    markFilledColumns(batches);
     return held().loader().load(sized(batches), wait);
   }
 
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
+    steps.forEach(this::markFilledColumns);
     Held now = held();
     CommitTransaction.Ending ending =
         outcome -> {
@@ -278,8 +290,14 @@ public final class PostgresTarget implements CommitTarget {
         });
   }
 
+  private void markFilledColumns(List<Batch> batches) {
+    perform(
+        "writing a staged load",
+        now -> now.tables().markFilledColumns(now.first(), batches, settings.controlSchema()));
+  }
+
   private StagedLoad stagedLoad(TableName table) {
-    return held().tables().stagedLoad(table, settings.controlSchema());
+    return held().tables().stagedLoad(held().first(), table, settings.controlSchema());
   }
 
   private void overtakeLetters(Held now, Collection<TableName> emptied) throws SQLException {

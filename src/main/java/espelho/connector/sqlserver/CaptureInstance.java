@@ -1,20 +1,31 @@
 package espelho.connector.sqlserver;
 
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.TableName;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of a table's change tables.
+ * A capture instance: one of the at most two change tables that SQL Server keeps for a table.
  *
- * @param start the oldest LSN that it can answer for, which cleanup raises; null until known
+ * @param start the oldest LSN whose changes it holds, which cleanup raises; null until known
  * @param allowsSwitch partitions may be switched in or out, which capture does not see
  */
 public record CaptureInstance(
     String name, @Nullable Lsn start, boolean allowsSwitch, List<Captured> columns) {
 
-  /** A change table's column. It outlives its source column, and then receives only NULL. */
+  /**
+   * A change table's column. If its source column is dropped it remains, and receives only NULL.
+   */
   public record Captured(int sourceColumnId, String name, String type) {}
+
+  /** The T-SQL that creates a capture instance; {@code options} is appended to its arguments. */
+  public static String enableSql(TableName table, String options) {
+    return String.format(
+        "EXEC sys.sp_cdc_enable_table @source_schema = %s, @source_name = %s, @role_name = NULL%s;",
+        SqlServerSession.literal(table.schema()), SqlServerSession.literal(table.name()), options);
+  }
 
   public String changeTable() {
     return "[cdc]." + SqlServerSession.quote(name + "_CT");

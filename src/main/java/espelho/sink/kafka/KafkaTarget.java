@@ -5,39 +5,35 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget;
 import espelho.commit.resume.JobSubmission;
-import espelho.commit.store.Marker;
+import espelho.commit.resume.TargetState;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.ServerPosition;
 import espelho.config.KafkaTargetSettings;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
-import espelho.model.LoadPlan;
-import espelho.model.SourceEvent;
 import espelho.model.TableName;
-import espelho.model.TargetColumn;
-import java.util.Collection;
+import espelho.model.WriteCounts;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A topic as the committer's target. Messages wait in the checkpoint, and a Kafka transaction is
- * opened only once that is complete; so one that is lost or times out is simply made again. The
- * {@link TransactionReceipt} keeps one that did commit from being made twice.
+ * The {@link CommitTarget} for a Kafka topic. Messages wait in the checkpoint, and a Kafka
+ * transaction is opened only once that is complete, so a transaction that is lost or times out is
+ * simply repeated. The {@link TransactionReceipt} keeps a committed one from being repeated.
  */
 public final class KafkaTarget implements CommitTarget {
 
-  /** A topic has no such position. Its identity is in the {@link PublishedTopicIdentity}. */
+  /** A constant, since a topic has no WAL. {@link PublishedTopicIdentity} identifies the topic. */
   static final ServerPosition POSITION = new ServerPosition("Kafka", "(a topic)", 0, 0, 0);
 
   private final PublisherClients clients;
   private final JobSubmission submission;
-  private final PublishedTopicIdentity publication;
+  private final PublishedTopicIdentity identity;
   private final MarkerStore markers;
 
   private @Nullable TargetTopicInspector topic;
@@ -46,12 +42,12 @@ public final class KafkaTarget implements CommitTarget {
   private volatile @Nullable TransactionalProducer transactions;
   private volatile boolean aborted;
 
-  /** The marker tells which commit is being attempted. */
+  /** {@code markers} is read to learn which commit is being attempted. */
   public KafkaTarget(KafkaTargetSettings settings, JobSubmission submission, MarkerStore markers) {
     clients = new PublisherClients(settings);
     this.submission = submission;
     this.markers = markers;
-    publication = PublishedTopicIdentity.in(submission.sourceIdentity()).orElseThrow();
+    identity = PublishedTopicIdentity.in(submission.sourceIdentity()).orElseThrow();
   }
 
   @Override
@@ -59,15 +55,15 @@ public final class KafkaTarget implements CommitTarget {
     release();
     requireNotAborted();
     String member = "espelho-" + submission.pipeline() + "-" + owner;
-    TargetTopicInspector view = new TargetTopicInspector(clients);
-    topic = view;
-    TopicOwnershipCheck.requireSameTopic(publication, TargetTopicInspector.idOf(view.describe()));
-    Optional<String> rival = view.rival(member);
+    TargetTopicInspector inspector = new TargetTopicInspector(clients);
+    topic = inspector;
+    TopicOwnershipCheck.requireSameTopic(identity, TargetTopicInspector.idOf(inspector.describe()));
+    Optional<String> rival = inspector.rival(member);
     if (rival.isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy is publishing to topic "
-              + publication.topic()
+              + identity.topic()
               + " ("
               + rival.get()
               + "). Stop it first: only one copy may write.");
@@ -75,13 +71,13 @@ public final class KafkaTarget implements CommitTarget {
     membership = new GroupMembership(clients, member);
     TransactionalProducer producer =
         new TransactionalProducer(
-            clients, publication, submission.tables(), view.maxMessageBytes());
+            clients, identity, submission.tables(), inspector.maxMessageBytes());
     transactions = producer;
     producer.fence();
     TransactionReceipt found =
-        TopicOwnershipCheck.of(publication, replica().orElse(null), view, isTrusted(owner));
+        TopicOwnershipCheck.of(identity, replica().orElse(null), inspector, isTrusted(owner));
     if (found.commitId().isEmpty()) {
-      // From here on, a receipt that is missing has been lost.
+      // Store a first receipt, so that a missing one always means that it was lost.
       producer.commit(Stream.empty(), found);
     }
     receipt = found;
@@ -91,24 +87,24 @@ public final class KafkaTarget implements CommitTarget {
   public ServerPosition position() {
     requireNotAborted();
     requireNonNull(membership).check();
-    // A copy that wakes rejoins the group, and would not meet the fence until it had something to
-    // send.
-    if (markers
-        .read()
-        .map(Marker::owner)
-        .filter(
-            owner -> !owner.equals(submission.owner()) && !owner.equals(submission.predecessor()))
-        .isPresent()) {
+    // Group membership proves nothing here: a copy that was paused rejoins the group, and would
+    // notice the fence only on its next send.
+    if (markers.read().filter(submission::isSupersededIn).isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy has taken over topic "
-              + publication.topic()
+              + identity.topic()
               + ", so this one has stopped. If that copy should not run, stop it and submit the pipeline again.");
     }
-    // A producer would go on into a topic that has only the name of the old one.
+    // A producer would silently continue into a recreated topic of the same name.
     TopicOwnershipCheck.requireSameTopic(
-        publication, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
+        identity, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
     return POSITION;
+  }
+
+  @Override
+  public TargetState inspect() {
+    return TargetState.of(position());
   }
 
   @Override
@@ -120,33 +116,9 @@ public final class KafkaTarget implements CommitTarget {
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
     Outcome outcome =
         new Outcome(send(steps.stream().flatMap(List::stream).toList(), true), Map.of());
-    // The receipt does the commit record's job here.
+    // Only reports the outcome: the receipt takes the place of a commit record.
     recorder.recordFor(outcome);
     return outcome;
-  }
-
-  /** There is nothing to empty: no table is loaded into a topic that holds it. */
-  @Override
-  public void truncate(Collection<TableName> tables) {}
-
-  /** A message has room for any field, so none is ever dropped. */
-  @Override
-  public Map<TableName, List<TargetColumn>> columnsAfterAdding(
-      Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    return Map.of();
-  }
-
-  @Override
-  public void writeAside(Set<TableName> tables) {}
-
-  @Override
-  public void prepareAside(TableName table) {
-    throw new UnsupportedOperationException("The pipeline file refuses staged loads to a topic.");
-  }
-
-  @Override
-  public void publish(Map<TableName, LoadPlan> tables) {
-    tables.keySet().forEach(this::prepareAside);
   }
 
   @Override
@@ -171,13 +143,13 @@ public final class KafkaTarget implements CommitTarget {
     }
   }
 
-  /** The committer then interrupts its thread, which ends any wait for Kafka. */
+  /** The committer then interrupts its thread, which ends any call that waits for Kafka. */
   @Override
   public void abort() {
     aborted = true;
   }
 
-  private Map<TableName, Written> send(List<Batch> batches, boolean withChanges) {
+  private Map<TableName, WriteCounts> send(List<Batch> batches, boolean withChanges) {
     requireNotAborted();
     TransactionReceipt last = requireNonNull(receipt);
     ReplicaState replica =
@@ -196,22 +168,22 @@ public final class KafkaTarget implements CommitTarget {
               next);
       receipt = next;
     }
-    // The marker counts a commit only now, even if an earlier attempt published it.
-    Map<TableName, Written> written = new HashMap<>();
-    batches.forEach(batch -> written.merge(batch.table(), count(batch), Written::plus));
+    // Counted even if an earlier attempt published them, because the marker did not count that one.
+    Map<TableName, WriteCounts> written = new HashMap<>();
+    batches.forEach(batch -> written.merge(batch.table(), count(batch), WriteCounts::plus));
     return written;
   }
 
-  private static Written count(Batch batch) {
+  private static WriteCounts count(Batch batch) {
     if (batch.kind() == Batch.Kind.LOAD) {
-      return new Written(batch.rows(), 0, 0, 0);
+      return new WriteCounts(batch.rows(), 0, 0, 0);
     }
     long deletes =
         MessageEnvelope.in(batch).stream().filter(message -> message.row().value() == null).count();
-    return new Written(0, 0, batch.rows() - deletes, deletes);
+    return new WriteCounts(0, 0, batch.rows() - deletes, deletes);
   }
 
-  /** The user's word holds for the takeover alone. */
+  /** {@code --trust-target} applies only to the job's first takeover, not to its restarts. */
   private boolean isTrusted(String owner) {
     return submission.trustedServer() != null
         && markers.read().filter(marker -> marker.owner().equals(owner)).isEmpty();

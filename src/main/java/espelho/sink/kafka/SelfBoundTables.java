@@ -2,22 +2,23 @@ package espelho.sink.kafka;
 
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
-import espelho.config.PipelineSettings;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.encode.FlatMessageEncoder;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,23 +29,27 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Binds each table to its own columns, since a topic has no catalogue to bind it to. */
+/** Binds each table to its own source columns, since a topic has no catalog to bind it to. */
 final class SelfBoundTables {
 
-  /** Turkish and Azeri give I another lower case than Unicode does. */
+  /** Case-insensitive collations, except Turkish and Azeri, which lower-case I unlike Unicode. */
   private static final Pattern CASELESS = Pattern.compile("(?i)(?!Turkish|Azeri).*_CI(_.*)?");
 
   private final CaptureCatalog catalog;
   private final @Nullable ReplicaState replica;
   private final Findings findings;
 
-  SelfBoundTables(PipelineSettings pipeline, @Nullable ReplicaState replica, Findings findings) {
+  SelfBoundTables(
+      SqlServerSettings source,
+      List<TableName> tables,
+      @Nullable ReplicaState replica,
+      Findings findings) {
     this.replica = replica;
     this.findings = findings;
-    catalog = read(pipeline, findings);
+    catalog = read(source, tables, findings);
   }
 
-  /** One that cannot be found gets no columns, and the source's own checks say why. */
+  /** A table that is not found gets no columns; the source's checks report it. */
   TableBinding bind(TableMapping mapping) {
     TableProgress known = replica == null ? null : replica.tables().get(mapping.source());
     SourceTable table = catalog.table(mapping.source()).orElse(null);
@@ -61,9 +66,10 @@ final class SelfBoundTables {
       if (mapping.columns().excludes(column.name())) {
         continue;
       }
-      // A first run must exclude such a column in so many words. One added since stops nothing.
+      // A first run must exclude an uncaptured column explicitly. On later runs it only warns.
       if (known != null
-          && table.instances().stream().noneMatch(instance -> instance.captures(column))) {
+          && catalog.instances(mapping.source()).stream()
+              .noneMatch(instance -> instance.captures(column))) {
         findings.warning(
             "Column "
                 + column.name()
@@ -78,7 +84,7 @@ final class SelfBoundTables {
       }
     }
     // Changes made before a column was dropped still have its values.
-    for (CaptureInstance instance : table.instances()) {
+    for (CaptureInstance instance : catalog.instances(mapping.source())) {
       instance.columns().stream()
           .filter(captured -> table.column(captured.sourceColumnId()).isEmpty())
           .forEach(
@@ -94,14 +100,14 @@ final class SelfBoundTables {
         mapping.columns());
   }
 
-  /** Whether a row could need a message of more than this. Escaping can make six bytes of one. */
+  /** Whether a row's message could exceed this size. JSON escaping can turn one byte into six. */
   boolean mayExceed(TableMapping mapping, int bytes) {
     return catalog.table(mapping.source()).stream()
             .flatMap(table -> table.columns().stream())
             .filter(column -> !mapping.columns().excludes(column.name()))
             .mapToLong(
                 column ->
-                    column.isLarge()
+                    SqlServerTypes.isLarge(column)
                         ? Integer.MAX_VALUE
                         : 6L * (column.maxBytes() + column.name().length()))
             .sum()
@@ -136,12 +142,10 @@ final class SelfBoundTables {
         false);
   }
 
-  private static CaptureCatalog read(PipelineSettings pipeline, Findings findings) {
-    SqlServerSettings settings = (SqlServerSettings) pipeline.source();
+  private static CaptureCatalog read(
+      SqlServerSettings settings, List<TableName> tables, Findings findings) {
     try (SqlServerSession session = new SqlServerSession(settings)) {
-      SqlServerCatalog reader =
-          new SqlServerCatalog(
-              session, pipeline.tables().stream().map(TableMapping::source).toList());
+      SqlServerCatalog reader = new SqlServerCatalog(session, tables);
       if (reader.isCaptureEnabled()) {
         return reader.read();
       }
@@ -151,6 +155,6 @@ final class SelfBoundTables {
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
     }
-    return new CaptureCatalog(Map.of());
+    return CaptureCatalog.EMPTY;
   }
 }

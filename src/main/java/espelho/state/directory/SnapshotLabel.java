@@ -1,14 +1,15 @@
 package espelho.state.directory;
 
 import espelho.commit.resume.JobSubmission;
+import espelho.flink.compat.SnapshotMetadata;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Whose a checkpoint or savepoint is. Flink keeps only hashes of operator uids, but it keeps the
- * names of their states, so the committer's state is named with this.
+ * Identifies the pipeline that a checkpoint or savepoint belongs to. Flink stores only hashes of
+ * operator uids but the full names of states, so the label is the name of the committer's state.
  */
 public record SnapshotLabel(String pipeline, String suffix, int generation) {
 
@@ -20,10 +21,8 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
 
   /** Empty if the snapshot is not Espelho's. Reads its metadata file, and none of its state. */
   public static Optional<SnapshotLabel> read(String snapshot) throws IOException {
-    return SnapshotFiles.metadata(snapshot).getOperatorStates().stream()
-        .flatMap(operator -> operator.getStates().stream())
-        .flatMap(subtask -> subtask.getManagedOperatorState().stream())
-        .flatMap(handle -> handle.getStateNameToPartitionOffsets().keySet().stream())
+    return SnapshotMetadata.read(snapshot)
+        .operatorStateNames()
         .map(STATE_NAME::matcher)
         .filter(Matcher::matches)
         .map(
@@ -32,7 +31,7 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
         .findFirst();
   }
 
-  /** Savepoints are matched by this, so it never changes. */
+  /** Stored in savepoints and matched on restore, so it must never change. */
   public String stateName() {
     return "ledger/" + pipeline + "/" + suffix + "/" + generation;
   }

@@ -1,6 +1,5 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.CommitTarget.Written;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -10,6 +9,7 @@ import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
 import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -20,15 +20,11 @@ public final class TableWriter {
   private final TableMode mode;
 
   /**
-   * A writer that any number of sessions can share.
+   * Creates a writer, which any number of sessions can share.
    *
    * @param key some of the table's own columns
+   * @param mode the mode that the batches were built for
    */
-  public TableWriter(CatalogTable table, List<TargetColumn> key) {
-    this(table, key, TableMode.UPSERT);
-  }
-
-  /** For batches that were folded in the given mode. */
   public TableWriter(CatalogTable table, List<TargetColumn> key, TableMode mode) {
     this.table = table;
     this.key = key;
@@ -47,14 +43,14 @@ public final class TableWriter {
     return key;
   }
 
-  public Written write(PostgresSession session, Batch batch) throws SQLException {
+  public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
     RoundedValueException.refuseAny(
         batch,
         BatchColumn.match(batch.shape(), table).stream()
             .filter(BatchColumn::keepsMeaning)
             .toList());
     return switch (batch.kind()) {
-      case CLEAR -> new Written(0, 0, 0, clear(session));
+      case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
       case DELETE -> delete(session, batch);
       case UPSERT -> upsert(session, batch);
@@ -73,8 +69,7 @@ public final class TableWriter {
     long deleted =
         session.execute(soft ? SoftDeleteSql.deactivateAll(table) : "delete from " + table.only());
     String current = table.only() + (soft ? " t where " + SoftDeleteSql.ACTIVE : "");
-    if (table.maySkipRows()
-        && session.one("select exists (select from " + current + ")", r -> r.getBoolean(1))) {
+    if (table.maySkipRows() && session.exists(current)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "A trigger or policy kept rows in %s when it was to be emptied. Make it let Espelho's deletes through."
@@ -108,80 +103,72 @@ public final class TableWriter {
     return statements;
   }
 
-  private Written load(PostgresSession session, Batch rows) throws SQLException {
+  private WriteCounts load(PostgresSession session, Batch rows) throws SQLException {
     Batch batch = mode == TableMode.HISTORY ? HistoryLogNumbers.fillIn(session, table, rows) : rows;
     BatchStatements statements = statements(batch);
     long loaded = copyOrInsert(session, statements, batch);
     if (loaded < batch.rows() && mode == TableMode.SOFT_DELETE) {
-      loaded += run(session, SoftDeleteSql.revive(statements), batch);
+      loaded += SoftDeleteSql.revive(statements).execute(session, batch);
     }
     if (loaded < batch.rows()) {
       verify(session, statements, batch);
     }
-    return new Written(loaded, batch.rows() - loaded, 0, 0);
+    return new WriteCounts(loaded, batch.rows() - loaded, 0, 0);
   }
 
-  private Written append(PostgresSession session, Batch batch) throws SQLException {
-    Written added = load(session, batch);
-    return new Written(0, added.ignored(), added.loaded(), 0);
+  private WriteCounts append(PostgresSession session, Batch batch) throws SQLException {
+    WriteCounts added = load(session, batch);
+    return new WriteCounts(0, added.ignored(), added.loaded(), 0);
   }
 
   private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
-    if (statements.canCopy()) {
-      try {
-        return session.savepoint(() -> session.copy(statements.copy(), batch.tuples()));
-      } catch (SQLException e) {
-        if (!PostgresErrors.isConflict(e)) {
-          throw e;
-        }
-      }
+    if (!statements.canCopy()) {
+      return statements.insertAbsent().execute(session, batch);
     }
-    return run(session, statements.insertAbsent(), batch);
+    return session.savepoint(
+        () -> session.copy(statements.copy(), batch.tuples()),
+        error -> {
+          if (!PostgresErrors.isConflict(error)) {
+            throw error;
+          }
+          return statements.insertAbsent().execute(session, batch);
+        });
   }
 
-  private Written delete(PostgresSession session, Batch batch) throws SQLException {
+  private WriteCounts delete(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
-    long deleted =
-        run(
-            session,
-            mode == TableMode.SOFT_DELETE
-                ? SoftDeleteSql.deactivate(statements)
-                : statements.delete(),
-            batch);
+    BatchStatements.Bound delete =
+        mode == TableMode.SOFT_DELETE ? SoftDeleteSql.deactivate(statements) : statements.delete();
+    long deleted = delete.execute(session, batch);
     if (deleted < batch.rows() && table.maySkipRows()) {
       verify(session, statements, batch);
     }
-    return new Written(0, 0, 0, deleted);
+    return new WriteCounts(0, 0, 0, deleted);
   }
 
-  private Written upsert(PostgresSession session, Batch batch) throws SQLException {
+  private WriteCounts upsert(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
     long written =
         MergeUpsert.suits(session, table, statements, batch)
             ? MergeUpsert.upsert(session, statements, batch)
-            : run(session, statements.upsert(), batch);
+            : statements.upsert().execute(session, batch);
     if (written < batch.rows()) {
       verify(session, statements, batch);
     }
-    return new Written(0, 0, batch.rows(), 0);
+    return new WriteCounts(0, 0, batch.rows(), 0);
   }
 
   /** A row may rightly go uncounted, as when a trigger skips an update that changes nothing. */
   private void verify(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
-    BatchStatements.Bound query = statements.firstUnapplied(batch.kind(), mode);
-    List<Integer> rows = session.query(query.sql(), row -> row.getInt(1), query.parameters(batch));
+    List<Integer> rows =
+        statements.firstUnapplied(batch.kind(), mode).query(session, batch, row -> row.getInt(1));
     if (!rows.isEmpty()) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           "A trigger or row-level security policy on %s silently skipped the change from %s. Make it let Espelho's writes through, and run again."
               .formatted(table.name(), batch.origins().get(rows.get(0))));
     }
-  }
-
-  private static long run(PostgresSession session, BatchStatements.Bound statement, Batch batch)
-      throws SQLException {
-    return session.execute(statement.sql(), statement.parameters(batch));
   }
 }

@@ -2,6 +2,7 @@ package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
+import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +17,6 @@ import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +24,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Hands each partition to a reader, and stops the job if a topic is deleted or replaced.
+ * Assigns partitions to readers, and stops the job if a topic is deleted or recreated.
  *
- * <p>A partition that has given no message yet may have taken keys from the others. Its whole topic
- * then goes to one reader for a {@link TimestampMerge}, and is spread once that reader releases it.
+ * <p>A partition that has not been read yet may be new, and have taken over keys from the others.
+ * Its whole topic then goes to one reader for a {@link TimestampMerge}, and is redistributed once
+ * that reader releases it.
  */
 final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, EnumeratorState> {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionEnumerator.class);
@@ -57,7 +58,7 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       interval = source.clients().watchInterval();
       cluster = new ClusterInspector(source.clients());
     } catch (EspelhoException e) {
-      throw forFlink(e);
+      throw RestartSuppression.decide(e);
     }
     context.callAsync(
         () -> Objects.requireNonNull(cluster).describeAll(source.topics()),
@@ -71,7 +72,10 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
     assign();
   }
 
-  /** The job is one failover region: all its readers are restored together, and report again. */
+  /**
+   * The job is one failover region, so all readers are restored together and report their offsets
+   * again.
+   */
   @Override
   public void addSplitsBack(List<KafkaPartitionSplit> splits, int subtask) {
     reported.clear();
@@ -114,16 +118,16 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       EspelhoException explained =
           EspelhoException.findIn(failure)
               .orElseGet(() -> source.clients().brokers().explain(failure));
-      // Once the readers have their partitions, an outage is theirs to report and to ride out.
+      // Once the readers have their partitions, they report outages and wait them out.
       if (explained.isTransient() && !discovered.isEmpty()) {
         LOG.warn("Could not look for new partitions. {}", explained.getMessage());
         return;
       }
-      throw forFlink(explained);
+      throw RestartSuppression.decide(explained);
     }
     for (TopicDescription topic : topics) {
       if (met.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
-        throw forFlink(KafkaErrors.recreated(topic.name()));
+        throw RestartSuppression.decide(KafkaErrors.recreated(topic.name()));
       }
       met = met.with(topic, Map.of());
     }
@@ -187,9 +191,5 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
 
   private long offsetOf(TopicPartition partition) {
     return offsets.getOrDefault(partition, source.identity().startOf(partition));
-  }
-
-  private static RuntimeException forFlink(EspelhoException failure) {
-    return failure.isTransient() ? failure : new SuppressRestartsException(failure);
   }
 }

@@ -24,12 +24,13 @@ import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 
 /**
- * Reads on Flink's own fetcher thread, through {@link SubtaskReader} in place of Debezium.
+ * Flink CDC's split reader, changed to read on Flink's fetcher thread through {@link SubtaskReader}
+ * instead of Debezium.
  *
- * <p>Upstream reads on a further thread, whose death by an {@code Error} ends the stream while the
- * job stays green (FLINK-38265). It skips a purged gap, lets a table without a capture instance
- * freeze, writes NULL over uncaptured columns, queries every table in every poll, and holds a whole
- * chunk, or a whole poll, in memory.
+ * <p>Upstream reads on an extra thread; if an {@code Error} kills that, the stream ends while the
+ * job looks healthy (FLINK-38265). It also skips purged changes, ignores a table without a capture
+ * instance, writes NULL over uncaptured columns, queries every table in every poll, and holds a
+ * whole chunk or poll in memory.
  */
 final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceConfig> {
   private final SubtaskReader reader;
@@ -77,7 +78,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
       if (!closing.getAsBoolean()) {
         throw e;
       }
-      // The connection was cut in order to stop.
+      // The reader is closing, and aborted the connection itself.
       idle = true;
       return nothing();
     }
@@ -96,23 +97,23 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
   }
 
   private ChangeEventRecords chunk(SourceSplitBase split) throws IOException {
-    List<EventGroup> deliveries = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
-    if (deliveries.get(deliveries.size() - 1).reached() == null) {
-      return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+    List<EventGroup> groups = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
+    if (groups.get(groups.size() - 1).reached() == null) {
+      return ChangeEventRecords.forRecords(split.splitId(), records(groups));
     }
     splits.remove();
-    return ChangeEventRecords.forSnapshotRecords(split.splitId(), records(deliveries));
+    return ChangeEventRecords.forSnapshotRecords(split.splitId(), records(groups));
   }
 
   private ChangeEventRecords stream(SourceSplitBase split) {
-    List<EventGroup> deliveries =
+    List<EventGroup> groups =
         reader.follow(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
-    idle = deliveries.isEmpty();
-    return ChangeEventRecords.forRecords(split.splitId(), records(deliveries));
+    idle = groups.isEmpty();
+    return ChangeEventRecords.forRecords(split.splitId(), records(groups));
   }
 
-  private static Iterator<SourceRecords> records(List<EventGroup> deliveries) {
-    return deliveries.stream().map(EventGroupRecord::wrap).iterator();
+  private static Iterator<SourceRecords> records(List<EventGroup> groups) {
+    return groups.stream().map(EventGroupRecord::wrap).iterator();
   }
 
   private static ChangeEventRecords nothing() {

@@ -19,34 +19,36 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one transaction did to each target key, in the end.
+ * Reduces one transaction's change-table rows to its net effect on each target key.
  *
- * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous holder has left it, so
- * the last image for a key does not decide. An image that leaves cancels the earlier arrival of the
- * same row; failing that, it is the row that held the key before the transaction.
+ * <p>In {@code SET n = n + 1} a row may arrive at a key before the previous row has left it, so the
+ * last image for a key is not enough. An image that leaves cancels the earlier arrival of the same
+ * row; if there was none, it is the row that held the key before the transaction.
  */
 final class NetChanges {
 
-  private record Place(TableName table, RowKey key) {}
+  private record TableKey(TableName table, RowKey key) {}
 
   /**
+   * A row that has arrived at a key and not left it.
+   *
    * @param original it is the row that held the key before the transaction, updated in place
    */
   private record Holder(ChangeTableRow image, boolean original) {}
 
-  private final Map<Place, History> histories = new LinkedHashMap<>();
+  private final Map<TableKey, KeyHistory> histories = new LinkedHashMap<>();
 
   private final Set<TableName> unnetted;
 
-  /** For the {@code unnetted} tables it tells every step, each key's together and in order. */
+  /** For the {@code unnetted} tables every step is kept, grouped by key and in order. */
   NetChanges(Set<TableName> unnetted) {
     this.unnetted = unnetted;
   }
 
   void add(ChangeTableRow image) {
-    Place place = new Place(image.change().table(), image.change().key());
-    History history =
-        histories.computeIfAbsent(place, unused -> new History(unnetted.contains(place.table())));
+    TableKey key = new TableKey(image.change().table(), image.change().key());
+    KeyHistory history =
+        histories.computeIfAbsent(key, unused -> new KeyHistory(unnetted.contains(key.table())));
     if (image.leaves()) {
       history.leave(image);
     } else {
@@ -56,22 +58,25 @@ final class NetChanges {
 
   List<SourceEvent> changes() {
     List<SourceEvent> changes = new ArrayList<>(histories.size() + 1);
-    histories.values().forEach(history -> history.conclude(changes));
+    histories.values().forEach(history -> history.emit(changes));
     return changes;
   }
 
-  private static final class History {
+  private static final class KeyHistory {
     private final Deque<Holder> holders = new ArrayDeque<>(1);
     private @Nullable ChangeTableRow originalLeft;
 
     /** The image with which the original row last left, if it did. */
     private @Nullable ChangeTableRow originalInTransit;
 
-    /** Where every step is wanted: the arrival and the leaving of each row that came and went. */
-    private final @Nullable List<ChangeTableRow> passages;
+    /**
+     * The arrival and departure images of each row that came and went; null unless every step is
+     * kept.
+     */
+    private final @Nullable List<ChangeTableRow> transientImages;
 
-    History(boolean everyStep) {
-      passages = everyStep ? new ArrayList<>() : null;
+    KeyHistory(boolean everyStep) {
+      transientImages = everyStep ? new ArrayList<>() : null;
     }
 
     void leave(ChangeTableRow image) {
@@ -79,9 +84,9 @@ final class NetChanges {
         Holder holder = each.next();
         if (holder.image().isSameRowAs(image)) {
           each.remove();
-          if (passages != null) {
-            passages.add(holder.image());
-            passages.add(image);
+          if (transientImages != null) {
+            transientImages.add(holder.image());
+            transientImages.add(image);
           }
           originalInTransit = holder.original() ? image : originalInTransit;
           return;
@@ -99,20 +104,20 @@ final class NetChanges {
       holders.add(new Holder(image, original));
     }
 
-    void conclude(List<SourceEvent> changes) {
+    void emit(List<SourceEvent> changes) {
       Holder holder = holders.peek();
       if (holder != null && holders.size() > 1) {
         throw notUnique(holder.image().change());
       }
-      if (passages != null) {
-        // A row that moved in and seems to have left may in truth have replaced its twin.
-        if (originalLeft == null && holder == null && passages.get(0).moved()) {
+      if (transientImages != null) {
+        // A row that moved here and seems to have left may really have replaced an identical row.
+        if (originalLeft == null && holder == null && transientImages.get(0).moved()) {
           return;
         }
-        tell(
+        emitSteps(
             Stream.of(
                     Stream.ofNullable(originalLeft),
-                    passages.stream(),
+                    transientImages.stream(),
                     holders.stream().map(Holder::image))
                 .flatMap(images -> images)
                 .toList(),
@@ -129,8 +134,8 @@ final class NetChanges {
     }
   }
 
-  /** Leaving a key and arriving at it in one step is an update. */
-  private static void tell(List<ChangeTableRow> images, List<SourceEvent> changes) {
+  /** Emits every step. Leaving a key and arriving at it in the same step is one update. */
+  private static void emitSteps(List<ChangeTableRow> images, List<SourceEvent> changes) {
     for (int i = 0; i < images.size(); i++) {
       ChangeTableRow image = images.get(i);
       if (!image.leaves()) {

@@ -4,12 +4,12 @@ import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.LsnArithmetic;
-import espelho.connector.sqlserver.SourceColumn;
-import espelho.connector.sqlserver.SourceTable;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.Findings.Finding;
 import espelho.model.Lsn;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
@@ -18,8 +18,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whether the source still has every change after a position. The start-up checks and the
- * running job ask the same questions.
+ * Checks that the source still has every change after a position. Used by the start-up checks, the
+ * running job and the tools.
  */
 public final class RetentionCheck {
   public static final String RELOAD_TABLE = "Change the table's load_suffix to load it afresh.";
@@ -27,9 +27,9 @@ public final class RetentionCheck {
   private RetentionCheck() {}
 
   /**
-   * Why a table cannot be carried on, if it cannot.
+   * Why a table cannot be resumed, if it cannot.
    *
-   * @param position after which the table is owed its changes, if that is known
+   * @param position the LSN after which the table needs its changes, or null if unknown
    */
   public static Optional<Finding> breach(
       TableName name, CaptureCatalog catalog, SourceIdentity baseline, @Nullable Lsn position) {
@@ -44,7 +44,7 @@ public final class RetentionCheck {
                   + " has no capture instance any more: capture was switched off for it, or the"
                   + " table was dropped, renamed or hidden from this login.",
               "Take it out of tables; or run "
-                  + CapturedTable.enableSql(name, "")
+                  + CaptureInstance.enableSql(name, "")
                   + " Then: "
                   + RELOAD_TABLE));
     }
@@ -54,8 +54,8 @@ public final class RetentionCheck {
               + " is not the table that was loaded: it was replaced, or this is another database.");
     }
     if (position != null
-        && table.instances().stream().noneMatch(instance -> instance.holdsAfter(position))) {
-      CaptureInstance oldest = table.instances().get(0);
+        && catalog.instances(name).stream().noneMatch(instance -> instance.holdsAfter(position))) {
+      CaptureInstance oldest = catalog.instances(name).get(0);
       return Optional.of(
           new Finding(
               String.format(
@@ -72,16 +72,16 @@ public final class RetentionCheck {
     return Optional.empty();
   }
 
-  /** Whether the source has forgotten a position that a replica has reached, as after a restore. */
+  /** Whether the source lacks the commit at a position that the target has, as after a restore. */
   public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJob capture)
       throws SQLException {
-    // A stream may begin at the edge of a capture instance, where nothing was committed.
+    // A stream may begin at the start of a capture instance, where there is no commit.
     boolean atEdge =
         catalog
             .starts()
             .anyMatch(
                 start -> start.equals(position) || LsnArithmetic.previous(start).equals(position));
-    // With no earlier commit left, cleanup has been here, and the tables' own checks decide.
+    // If no earlier commit remains, cleanup removed them, and the per-table checks decide.
     return !atEdge
         && capture.lastCommitUpTo(position).filter(it -> !it.lsn().equals(position)).isPresent();
   }
@@ -95,44 +95,43 @@ public final class RetentionCheck {
         "Change group_id_suffix to load afresh.");
   }
 
-  /** Stops the job unless every mapped table has all its changes after the position. */
+  /** Stops the job unless the source has every mapped table's changes after the position. */
   static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
     for (TableName table : settings.tables()) {
-      Optional<Finding> breach =
+      Optional<Finding> gap =
           breach(
               table,
               catalog,
               settings.baseline(),
               position.owedAfter(table, settings).orElse(null));
-      if (breach.isPresent()) {
-        throw lost(breach.get());
+      if (gap.isPresent()) {
+        throw lost(gap.get());
       }
     }
   }
 
-  /** The feed for changes from an LSN on. Stops the job if that would leave a column stale. */
+  /** Chooses a table's capture instance. Stops the job if that lacks a column replicated so far. */
   static CapturedTable feed(
       ReaderSettings settings,
       TableBinding binding,
       CaptureCatalog catalog,
       Predicate<CaptureInstance> usable) {
     TableName name = binding.source();
-    CapturedTable feed =
-        CapturedTable.best(binding, catalog.table(name).orElseThrow(), usable).orElseThrow();
-    for (SourceColumn column : feed.missed()) {
+    CapturedTable captured = CapturedTable.best(binding, catalog, usable).orElseThrow();
+    for (SourceColumn column : captured.missed()) {
       if (settings.baseline().isWhole(name, column)) {
         throw lost(
             new Finding(
                 String.format(
                     "Column %s of %s is no longer captured: instance %s lacks it.",
-                    column.name(), name, feed.instance().name()),
+                    column.name(), name, captured.instance().name()),
                 "Add it to exclude_columns; or run "
-                    + feed.secondInstanceSql()
+                    + captured.secondInstanceSql()
                     + " Then: "
                     + RELOAD_TABLE));
       }
     }
-    return feed;
+    return captured;
   }
 
   static EspelhoException lost(Finding finding) {

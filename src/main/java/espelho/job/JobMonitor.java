@@ -1,0 +1,129 @@
+package espelho.job;
+
+import espelho.commit.store.MarkerStore;
+import espelho.commit.store.ReplicaState;
+import espelho.flink.compat.EmbeddedFlink;
+import espelho.flink.compat.JobFailures;
+import espelho.flink.host.RunningJob;
+import espelho.model.EspelhoException;
+import espelho.model.LogPositions;
+import espelho.report.Outcome;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Follows a running job through its marker, and ends it when asked to or when it has caught up. */
+public final class JobMonitor {
+  /** Receives the replica's state as the job writes it to the marker. */
+  public interface Listener {
+    void update(ReplicaState replica);
+
+    /** Called once, after the job has ended. */
+    void finish(ReplicaState replica);
+  }
+
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
+
+  /** Each look reads the marker and asks Flink for the job's graph, even when nothing is new. */
+  private static final Duration IDLE_POLL_INTERVAL = Duration.ofSeconds(1);
+
+  private final RunContext context;
+  private final CheckedPipeline checked;
+  private final RunningJob job;
+  private final @Nullable LogPositions goal;
+  private final MarkerStore markers;
+
+  private long reportedRestartMillis;
+  private boolean caughtUp;
+
+  /** Without a goal, the job runs until it is stopped. */
+  JobMonitor(
+      RunContext context, CheckedPipeline checked, RunningJob job, @Nullable LogPositions goal) {
+    this.context = context;
+    this.checked = checked;
+    this.job = job;
+    this.goal = goal;
+    markers = checked.stateDirectory().markers();
+  }
+
+  Outcome awaitEnd() throws Exception {
+    CompletableFuture<?> ended = job.client().getJobExecutionResult();
+    CompletableFuture<Object> interrupted =
+        CompletableFuture.anyOf(ended.exceptionally(failure -> null), context.stop().get());
+    Optional<ReplicaState> before = Optional.empty();
+    while (!ended.isDone()) {
+      Optional<ReplicaState> replica = replica();
+      replica.ifPresent(context.progress()::update);
+      if (hasCaughtUp(replica)) {
+        caughtUp = true;
+        return stop(ended, "Caught up.");
+      }
+      if (context.isStopRequested()) {
+        return stop(ended, "Stopped.");
+      }
+      Optional<EmbeddedFlink.Restart> restart =
+          job.lastRestart().filter(last -> last.atMillis() > reportedRestartMillis);
+      if (restart.isPresent() && JobFailures.isCrash(restart.get().cause())) {
+        context.reporter().error(FailureMessages.explain(restart.get().cause()));
+        return Outcome.FAILED;
+      }
+      restart.ifPresent(this::report);
+      boolean idle = goal == null && replica.isPresent() && replica.equals(before);
+      Duration pause = idle ? IDLE_POLL_INTERVAL : POLL_INTERVAL;
+      before = replica;
+      interrupted.copy().completeOnTimeout(null, pause.toMillis(), TimeUnit.MILLISECONDS).join();
+    }
+    return reportEnd(ended, "The job was stopped.");
+  }
+
+  /** Cancelling keeps the last checkpoint, which is all that the next run needs. */
+  private Outcome stop(CompletableFuture<?> ended, String message) throws Exception {
+    // It fails only if the job has ended by itself, and then that ending is the one to report.
+    job.client().cancel().exceptionally(failure -> null).get();
+    return reportEnd(ended, message);
+  }
+
+  private Outcome reportEnd(CompletableFuture<?> ended, String message) {
+    Throwable failure = ended.handle((result, thrown) -> thrown).join();
+    Optional<ReplicaState> replica = replica();
+    replica.ifPresent(context.progress()::finish);
+    if (failure != null && !JobFailures.isCancellation(failure)) {
+      context.reporter().error(FailureMessages.explain(failure));
+      return Outcome.FAILED;
+    }
+    if (goal != null && !caughtUp && !hasCaughtUp(replica)) {
+      context
+          .reporter()
+          .error("The job was stopped before it had caught up. Run it again to resume.");
+      return Outcome.FAILED;
+    }
+    context.reporter().info(message + " Run it again to resume.");
+    return Outcome.DONE;
+  }
+
+  private boolean hasCaughtUp(Optional<ReplicaState> replica) {
+    return goal != null && replica.isPresent() && replica.get().hasReached(goal);
+  }
+
+  /** Nothing counts until this job has taken over, and so has passed the committer's checks. */
+  private Optional<ReplicaState> replica() {
+    try {
+      return markers
+          .read()
+          .filter(marker -> marker.owner().equals(checked.submission().owner()))
+          .flatMap(marker -> marker.replicaOf(checked.pipeline().suffix()));
+    } catch (EspelhoException unreadable) {
+      // The committer meets the same trouble, and reports it.
+      return Optional.empty();
+    }
+  }
+
+  private void report(EmbeddedFlink.Restart restart) {
+    reportedRestartMillis = restart.atMillis();
+    context
+        .reporter()
+        .warn("Restarting from the last checkpoint: " + FailureMessages.inOneLine(restart.cause()));
+  }
+}

@@ -1,0 +1,175 @@
+package espelho.pipeline.source.query;
+
+import espelho.config.CalendarInterval;
+import espelho.config.DurationParser;
+import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
+import espelho.config.QualitySettings;
+import espelho.config.SecretText;
+import espelho.config.WindowSettings;
+import espelho.config.yaml.YamlSection;
+import espelho.config.yaml.YamlValue;
+import java.math.BigDecimal;
+import java.time.ZoneId;
+import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the keys that a table has when the source is read by query. */
+final class ExtractionSection {
+  private static final Pattern NUMBER = Pattern.compile("\\d{1,18}(\\.\\d{1,18})?");
+
+  private final YamlSection table;
+
+  private ExtractionSection(YamlSection table) {
+    this.table = table;
+  }
+
+  static ExtractionSettings read(YamlSection table, ZoneId zone) {
+    return new ExtractionSection(table).read(zone);
+  }
+
+  private ExtractionSettings read(ZoneId zone) {
+    Mode mode = table.optional("mode").choice(List.of(Mode.values())).orElse(Mode.UPSERT);
+    List<String> watermark = table.optional("watermark_columns").names();
+    WindowSettings windowing =
+        WindowSection.read(table.optional("execution").section("under execution"), watermark, zone)
+            .orElse(null);
+    checkMode(mode, !watermark.isEmpty(), windowing);
+    if (watermark.isEmpty() && windowing != null && windowing.catchUp()) {
+      watermark = List.of(windowing.column());
+    }
+    YamlValue overlap = table.optional("overlap");
+    if (overlap.isPresent() && watermark.isEmpty()) {
+      overlap.problem(
+          "is a margin behind the mark, and there is no mark.",
+          "Add watermark_columns, or remove it.");
+    }
+    return new ExtractionSettings(
+        mode,
+        watermark,
+        overlap
+            .parsed(
+                ExtractionSection::overlap,
+                "a length of time such as 5 minutes or, for a numeric watermark, a number")
+            .orElse(null),
+        table.optional("dedup_order_expr").text().orElse(null),
+        table.optional("filter").text().orElse(null),
+        quality(table.optional("quality").section("under quality")),
+        windowing,
+        period(mode, windowing),
+        table.optional("allow_empty").flag().orElse(false));
+  }
+
+  private void checkMode(Mode mode, boolean hasWatermark, @Nullable WindowSettings windowing) {
+    if (mode == Mode.APPEND && !hasWatermark && windowing == null) {
+      table
+          .optional("mode")
+          .problem(
+              "append needs watermark_columns or an execution window, to know which events are new.",
+              "Add one, or use upsert.");
+    }
+    if (mode.isSnapshot() && hasWatermark) {
+      refusePartialRead("watermark_columns", mode);
+    }
+    if (mode.isSnapshot()
+        && windowing != null
+        && (mode != Mode.PERIOD_SNAPSHOT || windowing.catchUp())) {
+      table
+          .optional("execution")
+          .problem(
+              (windowing.catchUp() ? "catchup" : "window") + cannotBeUsed(mode),
+              "Remove it, or use mode upsert.");
+    }
+    if (mode == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE && table.optional("filter").isPresent()) {
+      refusePartialRead("filter", mode);
+    }
+  }
+
+  private void refusePartialRead(String key, Mode mode) {
+    table.optional(key).problem(cannotBeUsed(mode).strip(), "Remove it, or use mode upsert.");
+  }
+
+  private static String cannotBeUsed(Mode mode) {
+    return " cannot be used with mode " + mode + ": only a whole snapshot shows what has vanished.";
+  }
+
+  private ExtractionSettings.@Nullable Period period(
+      Mode mode, @Nullable WindowSettings windowing) {
+    YamlValue column = table.optional("period_column");
+    YamlValue length = table.optional("period");
+    if (mode != Mode.PERIOD_SNAPSHOT) {
+      Stream.of(column, length)
+          .filter(YamlValue::isPresent)
+          .forEach(
+              value ->
+                  value.problem(
+                      "is only for mode period_snapshot.", "Remove it, or set that mode."));
+      return null;
+    }
+    if (windowing != null && length.isPresent()) {
+      length.problem("cannot be used with a window, since each window is a period.", "Remove it.");
+    }
+    return new ExtractionSettings.Period(
+        column.text().orElse("snapshot_date"),
+        windowing != null
+            ? windowing.interval()
+            : length
+                .parsed(CalendarInterval::parse, CalendarInterval.EXPECTED)
+                .orElse(new CalendarInterval(1, ChronoUnit.DAYS)));
+  }
+
+  private static Optional<ExtractionSettings.Overlap> overlap(String text) {
+    return NUMBER.matcher(text).matches()
+        ? Optional.of(new ExtractionSettings.Overlap(new BigDecimal(text), false))
+        : DurationParser.parse(text)
+            .map(
+                time ->
+                    new ExtractionSettings.Overlap(BigDecimal.valueOf(time.toMillis(), 3), true));
+  }
+
+  private static QualitySettings quality(YamlSection quality) {
+    Map<String, List<String>> accepted = new LinkedHashMap<>();
+    quality
+        .optional("accepted_values")
+        .entries()
+        .forEach(
+            (column, values) ->
+                accepted.put(
+                    column,
+                    values.notEmpty().items().stream()
+                        .flatMap(item -> item.setting().stream())
+                        .map(SecretText::resolve)
+                        .toList()));
+    Map<String, BigDecimal> ratios = new LinkedHashMap<>();
+    quality
+        .optional("max_null_ratio")
+        .entries()
+        .forEach(
+            (column, ratio) ->
+                ratio
+                    .matching(
+                        Pattern.compile("0?\\.\\d{1,9}|0|1(\\.0{1,9})?"),
+                        "a number from 0 to 1, such as 0.05")
+                    .ifPresent(text -> ratios.put(column, new BigDecimal(text))));
+    return new QualitySettings(
+        quality.optional("not_null").names(),
+        quality.optional("unique_key").names(),
+        Collections.unmodifiableMap(accepted),
+        quality.optional("min_rows").integer(0, Integer.MAX_VALUE).orElse(0),
+        Collections.unmodifiableMap(ratios),
+        quality.optional("expressions").items().stream()
+            .flatMap(item -> item.text().stream())
+            .toList(),
+        quality
+            .optional("on_fail")
+            .choice(List.of(QualitySettings.OnFail.values()))
+            .orElse(QualitySettings.OnFail.FAIL));
+  }
+}
