@@ -54,10 +54,7 @@ public enum ValueKind {
     return this == DATE || this == TIMESTAMP || this == INSTANT;
   }
 
-  /**
-   * The value's rank; null for NULL, NaN and the infinities, which would stall a watermark for
-   * ever.
-   */
+  /** The value's rank; null for NULL, NaN and the infinities, which would stall a watermark. */
   public @Nullable Object rank(@Nullable Object value) {
     if (value == null || this == TEXT) {
       return Objects.toString(value, null);

@@ -15,9 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record CaptureInstance(
     String name, @Nullable Lsn start, boolean allowsSwitch, List<Captured> columns) {
 
-  /**
-   * A change table's column. If its source column is dropped it remains, and receives only NULL.
-   */
+  /** A change table's column. It outlives a dropped source column, then receives only NULL. */
   public record Captured(int sourceColumnId, String name, String type) {}
 
   /** The T-SQL that creates a capture instance; {@code options} is appended to its arguments. */

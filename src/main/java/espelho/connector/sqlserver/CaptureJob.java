@@ -21,9 +21,7 @@ public final class CaptureJob {
   /** With nothing to capture, the job writes an idle entry every five minutes. */
   private static final Duration IDLE_ENTRY_TIMEOUT = Duration.ofMinutes(6);
 
-  /**
-   * The server stores commit and scan times as {@code datetime}, which rounds by up to this much.
-   */
+  /** Commit and scan times are stored as {@code datetime}, which rounds by up to this much. */
   private static final Duration ROUNDING = Duration.ofMillis(4);
 
   private static final String COMMITS =
@@ -61,17 +59,13 @@ public final class CaptureJob {
     return lastCommitUpTo(LsnArithmetic.HIGHEST);
   }
 
-  /**
-   * Whether the login may read the log scans. If not, an idle job shows only every five minutes.
-   */
+  /** Whether the login may read the log scans. If not, an idle job shows every five minutes. */
   public boolean maySeeScans() throws SQLException {
     scans();
     return !scansHidden;
   }
 
-  /**
-   * Whether the job looks stalled for a whole second, which allows for one that has just started.
-   */
+  /** Whether the job looks stalled for a whole second, which allows for one just started. */
   public boolean staysStalled() throws SQLException, InterruptedException {
     for (int attempt = 1; isStalled(); attempt++) {
       if (attempt == 20) {
@@ -96,9 +90,7 @@ public final class CaptureJob {
     return !scanning && lastCommit().filter(commit -> commit.time().isAfter(since)).isEmpty();
   }
 
-  /**
-   * Whether capture is stalled, and how long until cleanup removes the changes at this position.
-   */
+  /** Whether capture is stalled, and how long until cleanup purges this position's changes. */
   public Health health(Lsn position) throws SQLException {
     Optional<Duration> retention = retention();
     Optional<SourceCommit> reached =
@@ -189,7 +181,7 @@ public final class CaptureJob {
           ? Optional.empty()
           : session.list(sql, row -> Duration.ofMinutes(row.getLong(1))).stream().findAny();
     } catch (SQLException e) {
-      // Any refusal by the server will do: msdb may be closed to the login or, on Azure, absent.
+      // Any server error counts: msdb may be closed to the login or, on Azure, absent.
       retentionHidden = e.getErrorCode() != 0;
       if (retentionHidden) {
         return Optional.empty();

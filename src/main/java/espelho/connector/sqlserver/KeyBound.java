@@ -27,9 +27,7 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values, boolean 
     return SUPPORTED.matcher(column.type()).matches();
   }
 
-  /**
-   * The WHERE clause, possibly empty, for one of the ranges into which these bounds split a table.
-   */
+  /** The WHERE clause, possibly empty, for one of the ranges between these bounds. */
   public static String where(List<KeyBound> bounds, int range, List<String> parameters) {
     StringJoiner condition = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
     if (range > 0) {

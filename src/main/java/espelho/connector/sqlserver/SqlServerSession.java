@@ -69,9 +69,7 @@ public final class SqlServerSession implements AutoCloseable {
     return "N'" + text.replace("'", "''") + "'";
   }
 
-  /**
-   * Starts a query whose rows are streamed. No other statement may run until the cursor is closed.
-   */
+  /** Starts a streamed query. No other statement may run until the cursor is closed. */
   public ResultCursor open(String sql, Object... parameters) throws SQLException {
     PreparedStatement statement = connection().prepareStatement(sql);
     try {

@@ -44,14 +44,10 @@ public interface SourceCatalog extends AutoCloseable {
   /** The tables that exist, by their names as written in the pipeline file. */
   Map<TableName, MappingCandidate> describe(List<TableName> written);
 
-  /**
-   * The identities and sequences, by table as written and then by column. Warns of unreadable ones.
-   */
+  /** The identities and sequences, by table as written and column. Warns of unreadable ones. */
   Map<TableName, Map<String, SourceCounter>> counters(List<TableName> written, Findings findings);
 
-  /**
-   * The T-SQL that must still be run before the changes of these exactly named tables can be read.
-   */
+  /** The T-SQL that enables capture for those of these exactly named tables that lack it. */
   default List<String> preparations(List<TableName> tables) {
     return List.of();
   }

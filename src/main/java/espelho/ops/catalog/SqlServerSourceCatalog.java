@@ -24,18 +24,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * Inspects a SQL Server source for {@code init} and {@code cutover}, through {@link
- * SqlServerCatalog}.
- */
+/** Inspects a SQL Server source for {@code init} and {@code cutover}. */
 final class SqlServerSourceCatalog implements SourceCatalog {
   private final SqlServerSettings settings;
   private final boolean captured;
   private final SqlServerSession session;
 
-  /**
-   * With {@code captured}, the job reads change tables, which lack computed and uncaptured columns.
-   */
+  /** With {@code captured}, the job reads change tables, which may lack some columns. */
   SqlServerSourceCatalog(SqlServerSettings settings, boolean captured) {
     this.settings = settings;
     this.captured = captured;

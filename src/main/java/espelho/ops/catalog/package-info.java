@@ -1,7 +1,4 @@
-/**
- * Inspects a SQL Server or PostgreSQL source's tables, keys and sequences for {@code init} and
- * {@code cutover}.
- */
+/** Inspects a source's tables, keys and sequences for {@code init} and {@code cutover}. */
 @NullMarked
 package espelho.ops.catalog;
 

@@ -19,9 +19,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/**
- * Proposes a mapping for each source table, and warns of everything that it renames or leaves out.
- */
+/** Proposes a mapping for each source table, and warns of what it renames or leaves out. */
 final class MappingProposal {
   private static final List<String> SYSTEM_COLUMNS =
       List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");

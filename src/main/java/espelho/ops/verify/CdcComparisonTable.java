@@ -5,7 +5,6 @@ import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.KeyBound;
 import espelho.connector.sqlserver.ResultCursor;
 import espelho.connector.sqlserver.SourceCommit;
-import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.Change;
 import espelho.model.Lsn;
 import espelho.model.Op;
@@ -82,15 +81,7 @@ final class CdcComparisonTable implements ComparisonTable {
     source.read(
         (session, encoders) -> {
           ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
-          try (ResultCursor cursor =
-              session.open(
-                  "SELECT "
-                      + projection.selectList()
-                      + " FROM "
-                      + SqlServerSession.quote(captured.table().name())
-                      + range,
-                  parameters.toArray())) {
-            projection.bind(cursor.row(), 1);
+          try (ResultCursor cursor = projection.queryTable(session, range, parameters)) {
             while (cursor.next()) {
               rows.accept(SourceRow.of(encoder(projection, cursor)));
             }
@@ -168,14 +159,7 @@ final class CdcComparisonTable implements ComparisonTable {
                       .filter(lsn -> lsn.isAfter(after))
                       .orElse(after);
               ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
-              String sql =
-                  "SELECT [__$start_lsn], [__$operation], "
-                      + projection.selectList()
-                      + " FROM "
-                      + captured.instance().changeTable()
-                      + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ? ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
-              try (ResultCursor cursor = session.open(sql, after.bytes(), last.bytes())) {
-                projection.bind(cursor.row(), 3);
+              try (ResultCursor cursor = projection.queryChanges(session, after, last)) {
                 emitChanges(cursor, projection, changes);
               }
               return last;
@@ -189,7 +173,7 @@ final class CdcComparisonTable implements ComparisonTable {
     Change before = null;
     while (cursor.next()) {
       Lsn lsn = Lsn.of(cursor.row().getBytes(1));
-      int operation = cursor.row().getInt(2);
+      int operation = cursor.row().getInt(3);
       Function<Op, Change> encoder = encoder(projection, cursor);
       boolean removesKey = operation == DELETED || operation == BEFORE_UPDATE;
       SourceRow row = removesKey ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);

@@ -36,8 +36,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a {@link QueryTable}: matches source columns to the target's, and lays out the staging
- * table.
+ * Builds a {@link QueryTable}: matches source to target columns, and lays out the staging table.
  */
 public final class QueryTablePlanner {
   private final ExtractionSettings settings;
@@ -50,9 +49,7 @@ public final class QueryTablePlanner {
   /** The source column for each target column. */
   private final Map<Column, SourceColumn> copied = new LinkedHashMap<>();
 
-  /**
-   * Source columns that the target lacks, staged because dedup_order or a quality rule names them.
-   */
+  /** Source columns that the target lacks, staged because dedup_order or a rule names them. */
   private final Map<Column, SourceColumn> extras = new LinkedHashMap<>();
 
   public QueryTablePlanner(

@@ -1,6 +1,4 @@
-/**
- * Plans each table of a query source: what is read, how it is staged, and in which time windows.
- */
+/** Plans each table of a query source: what is read, how it is staged, and its time windows. */
 @NullMarked
 package espelho.query.plan;
 

@@ -28,9 +28,7 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.util.ServerErrorMessage;
 
-/**
- * A PostgreSQL query source. All readers import one exported snapshot, so all see the same rows.
- */
+/** A PostgreSQL query source. All readers import one exported snapshot, and see the same rows. */
 final class PostgresQuerySource implements QuerySource {
   private static final Pattern SNAPSHOT_ID = Pattern.compile("[0-9A-F-]+");
 

@@ -28,9 +28,7 @@ final class PostgresSourceLocks {
 
   private PostgresSourceLocks() {}
 
-  /**
-   * Begins a snapshot transaction in which the queries' tables cannot be truncated or rewritten.
-   */
+  /** Begins a snapshot in which the queries' tables cannot be truncated or rewritten. */
   static void begin(
       PostgresSession session, List<String> queries, BiConsumer<String, SQLException> onLockFailure)
       throws SQLException {

@@ -13,9 +13,7 @@ final class PostgresValues {
 
   private PostgresValues() {}
 
-  /**
-   * The select-list expression. Types that the driver would convert are fetched as text instead.
-   */
+  /** The select-list expression. Types that the driver would convert are fetched as text. */
   static String selected(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     return switch (field.type()) {
@@ -40,9 +38,7 @@ final class PostgresValues {
     };
   }
 
-  /**
-   * The condition that matches values which cannot be a watermark: NULL, NaN and the infinities.
-   */
+  /** Matches the values that cannot be a watermark: NULL, NaN and the infinities. */
   static String unmarked(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     if (field.kind().isTime()) {

@@ -92,9 +92,7 @@ public sealed interface QuerySource extends AutoCloseable
   Optional<Watermark> highest(SourceTable table, List<SourceColumn> columns, SqlCondition where)
       throws SQLException;
 
-  /**
-   * Whether the watermark is beyond what this server has issued, as after a restore from a backup.
-   */
+  /** Whether the watermark is beyond what this server has issued, as after a restore. */
   boolean hasNotReached(Watermark watermark) throws SQLException;
 
   long count(SourceTable table, SqlCondition where) throws SQLException;
@@ -122,10 +120,7 @@ public sealed interface QuerySource extends AutoCloseable
   /** Joins a snapshot, and returns the connection, ready to stream a range. */
   Connection join(String snapshotId, boolean snapshot) throws SQLException;
 
-  /**
-   * Locks the tables of a read, after {@link #join}. Fails if that would wait for the snapshot to
-   * end.
-   */
+  /** Locks a read's tables after {@link #join}. Fails instead of waiting for the snapshot's end. */
   void claim(String select, SqlCondition where) throws SQLException;
 
   /** The reader for one column of a {@link #select} result. */

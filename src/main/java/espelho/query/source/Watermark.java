@@ -20,10 +20,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A tuple of column values that bounds a query source's read, such as the highest value read so
- * far.
- */
+/** A tuple of column values that bounds a query's read, such as the highest read so far. */
 public record Watermark(List<Part> parts) {
 
   /** One column's value, as its {@linkplain ValueKind#rank rank}. */
@@ -52,9 +49,7 @@ public record Watermark(List<Part> parts) {
     }
   }
 
-  /**
-   * The first value of a time column at or after an instant. Dates use {@code moment}'s own zone.
-   */
+  /** The first value of a time column at or after {@code moment}. Dates use the latter's zone. */
   public static Watermark at(ZonedDateTime moment, ValueKind kind, ZoneId sourceZone) {
     Object value =
         switch (kind) {
@@ -84,9 +79,7 @@ public record Watermark(List<Part> parts) {
     return parts.get(0);
   }
 
-  /**
-   * The first column's time, as an instant. An ambiguous local time resolves to the earlier one.
-   */
+  /** The first column's time in a zone. An ambiguous local time resolves to the earlier one. */
   public ZonedDateTime moment(ZoneId sourceZone) {
     Object value = first().value();
     if (value instanceof LocalDate date) {

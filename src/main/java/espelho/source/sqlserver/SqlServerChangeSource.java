@@ -147,10 +147,7 @@ public final class SqlServerChangeSource implements ChangeSource {
     return new SqlServerCdcSource(readerSettings.withBaseline(new SourceIdentity(identity)));
   }
 
-  /**
-   * The stored identity. Without restored state, only tables with a position of their own keep
-   * theirs.
-   */
+  /** The stored identity. Without restored state, only tables with a position keep theirs. */
   private SourceIdentity baseline(History history) {
     return new SourceIdentity(history.identity())
         .without(

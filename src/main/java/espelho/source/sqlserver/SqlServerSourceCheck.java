@@ -95,15 +95,6 @@ final class SqlServerSourceCheck {
         .max(LsnArithmetic.ORDER);
   }
 
-  /**
-   * The LSN after which the table's changes must still exist. A table that was loaded on its own
-   * joins a stream that may be older than its capture instance.
-   */
-  private @Nullable Lsn neededAfter(TableName table) {
-    Optional<Lsn> since = settings.baseline().since(table);
-    return reached(table).map(lsn -> since.filter(it -> it.isAfter(lsn)).orElse(lsn)).orElse(null);
-  }
-
   private Optional<CapturedTable> checkTable(
       TableBinding binding, List<TableName> visible, CaptureCatalog catalog) {
     TableName name = binding.source();
@@ -125,8 +116,9 @@ final class SqlServerSourceCheck {
               + (resumes(name) ? " Then: " + RetentionCheck.RELOAD_TABLE : ""));
       return Optional.empty();
     }
-    Optional<Finding> gap =
-        RetentionCheck.breach(name, catalog, settings.baseline(), neededAfter(name));
+    Lsn neededAfter =
+        reached(name).map(lsn -> settings.baseline().neededAfter(name, lsn)).orElse(null);
+    Optional<Finding> gap = RetentionCheck.breach(name, catalog, settings.baseline(), neededAfter);
     if (gap.isPresent()) {
       findings.problem(gap.get().what(), gap.get().remedy());
       return Optional.empty();

@@ -61,7 +61,7 @@ class SchemaChangeIT extends SourceFixture {
   }
 
   @Test
-  void aColumnDroppedSinceTheCatalogueWasLastReadIsNotWrittenAsNull() throws Exception {
+  void aColumnDroppedSinceTheCatalogWasLastReadIsNotWrittenAsNull() throws Exception {
     items.addColumn("w", "int");
     db.cdc().disable(items);
     db.cdc().enable(items);

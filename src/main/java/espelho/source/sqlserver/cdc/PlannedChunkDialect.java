@@ -61,10 +61,7 @@ final class PlannedChunkDialect extends SqlServerDialect {
     return new HashMap<>();
   }
 
-  /**
-   * Upstream silently drops the chunk of a table that is no longer mapped, then waits for it for
-   * ever.
-   */
+  /** Upstream silently drops an unmapped table's chunk, and then waits for it for ever. */
   @Override
   public boolean isIncludeDataCollection(JdbcSourceConfig config, TableId table) {
     return true;
@@ -106,9 +103,7 @@ final class PlannedChunkDialect extends SqlServerDialect {
         Map.of(id, schema));
   }
 
-  /**
-   * Escapes the names, because upstream saves a table id as unquoted text and parses it on restore.
-   */
+  /** Escaped, because upstream saves a table id as unquoted text and parses it on restore. */
   private static TableId idOf(TableName table) {
     return new TableId("source", escape(table.schema()), escape(table.name()));
   }

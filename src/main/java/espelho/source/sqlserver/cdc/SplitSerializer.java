@@ -22,10 +22,7 @@ final class SplitSerializer extends SourceSplitSerializer {
     return new LsnFactory();
   }
 
-  /**
-   * The only other kind of offset is upstream's "never stop" end offset, which is written as
-   * absent.
-   */
+  /** The only other offset is upstream's "never stop" end offset, which is written as absent. */
   @Override
   public void writeOffsetPosition(@Nullable Offset offset, DataOutputSerializer out)
       throws IOException {

@@ -55,6 +55,14 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .toList();
   }
 
+  /** The change table's columns that the target wants and the source table has dropped. */
+  List<CaptureInstance.Captured> droppedColumns() {
+    return instance.columns().stream()
+        .filter(
+            column -> table.column(column.sourceColumnId()).isEmpty() && isWanted(column.name()))
+        .toList();
+  }
+
   /** The captured source columns that the target has no column for, and that are not excluded. */
   List<SourceColumn> unmatched() {
     return table.columns().stream()

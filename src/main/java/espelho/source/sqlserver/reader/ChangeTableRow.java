@@ -63,10 +63,7 @@ record ChangeTableRow(Change change, long step, long[] digest, boolean moved) {
     return change.op() == Op.DELETE;
   }
 
-  /**
-   * Compares all values. Capture omits large columns from some before images, where NULL matches
-   * anything.
-   */
+  /** Compares all values. A large column that capture may have omitted matches anything. */
   boolean isSameRowAs(ChangeTableRow other) {
     for (int i = 1; i < digest.length; i++) {
       if (digest[i] != 0 && other.digest[i] != 0 && digest[i] != other.digest[i]) {

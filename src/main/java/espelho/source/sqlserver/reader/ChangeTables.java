@@ -22,14 +22,14 @@ final class ChangeTables {
   private static final int BEFORE_UPDATE = 3;
 
   private final SqlServerSession session;
-  private final List<CapturedTable> capturedTables;
+
   private final List<ColumnProjection> projections;
   private final String newestChanges;
 
   ChangeTables(
       SqlServerSession session, List<CapturedTable> capturedTables, RowEncoderCache encoders) {
     this.session = session;
-    this.capturedTables = capturedTables;
+
     projections =
         capturedTables.stream()
             .map(captured -> ColumnProjection.ofChanges(captured, encoders))
@@ -37,13 +37,18 @@ final class ChangeTables {
     // One index seek for each table. The SQL text is constant, so the server compiles it once.
     newestChanges =
         IntStream.range(0, capturedTables.size())
-            .mapToObj(i -> "SELECT " + i + ", MAX([__$start_lsn]) FROM " + changeTable(i))
+            .mapToObj(
+                i ->
+                    "SELECT "
+                        + i
+                        + ", MAX([__$start_lsn]) FROM "
+                        + capturedTables.get(i).instance().changeTable())
             .collect(Collectors.joining(" UNION ALL "));
   }
 
   /** Fills a range with the changes after an LSN. Returns false if they exceed its memory limit. */
   boolean read(Lsn after, LsnRangeChanges range) throws SQLException, IOException {
-    if (capturedTables.isEmpty()) {
+    if (projections.isEmpty()) {
       return true;
     }
     List<Optional<Integer>> changed =
@@ -67,17 +72,8 @@ final class ChangeTables {
   private boolean read(int index, Lsn after, LsnRangeChanges range)
       throws SQLException, IOException {
     ColumnProjection projection = projections.get(index);
-    // The clustered index's order. The table is read directly because the
-    // cdc.fn_cdc_get_all_changes functions do not return __$command_id.
-    String sql =
-        "SELECT [__$start_lsn], [__$seqval], [__$operation], "
-            + projection.selectList()
-            + (" FROM " + changeTable(index))
-            + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ?"
-            + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
-    try (ResultCursor cursor = session.open(sql, after.bytes(), range.last().lsn().bytes())) {
+    try (ResultCursor cursor = projection.queryChanges(session, after, range.last().lsn())) {
       ResultSet row = cursor.row();
-      projection.bind(row, 4);
       byte[] previous = null;
       while (cursor.next()) {
         Lsn lsn = Lsn.of(row.getBytes(1));
@@ -97,9 +93,5 @@ final class ChangeTables {
       }
       return true;
     }
-  }
-
-  private String changeTable(int index) {
-    return capturedTables.get(index).instance().changeTable();
   }
 }

@@ -82,15 +82,7 @@ final class ChunkReader {
     }
     CapturedTable captured = RetentionCheck.feed(settings, binding, catalog, instance -> true);
     ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
-    ResultCursor cursor =
-        session.open(
-            "SELECT "
-                + projection.selectList()
-                + " FROM "
-                + SqlServerSession.quote(captured.table().name())
-                + chunk.condition(),
-            chunk.parameters().toArray());
-    projection.bind(cursor.row(), 1);
+    ResultCursor cursor = projection.queryTable(session, chunk.condition(), chunk.parameters());
     return new Scan(cursor, projection, captured.table().estimatedRows());
   }
 }

@@ -42,9 +42,7 @@ final class ColumnBackfill implements AutoCloseable {
   /** The keys of the piece that the stream has not changed since they were read. */
   private final Set<RowKey> unchanged = new HashSet<>();
 
-  /**
-   * Non-null only while a chunk is open, whose remaining rows the server may have read long ago.
-   */
+  /** Non-null while a chunk is open, whose remaining rows the server may have read long ago. */
   private @Nullable ChangedKeyFile changedInChunk;
 
   private CaptureJob.@Nullable Fence readAt;
@@ -101,7 +99,7 @@ final class ColumnBackfill implements AutoCloseable {
     List<SourceEvent> rows =
         piece.stream()
             .filter(row -> unchanged.contains(row.key()))
-            .map(ColumnBackfill::asUpdate)
+            .<SourceEvent>map(row -> NetChanges.withOp(Op.UPDATE, row))
             .toList();
     piece.clear();
     unchanged.clear();
@@ -113,16 +111,8 @@ final class ColumnBackfill implements AutoCloseable {
   private CaptureJob.Fence read(StreamPosition position) throws SQLException, IOException {
     long bytes = 0;
     while (bytes < PIECE_BYTES && !chunks.isEmpty()) {
-      SnapshotChunk next = chunks.element();
-      EventGroup read =
-          reader.read(
-              new SnapshotChunk(
-                  next.table(),
-                  next.ordinal(),
-                  next.last(),
-                  next.condition(),
-                  next.parameters(),
-                  position));
+
+      EventGroup read = reader.read(chunks.element().withStreamStart(position));
       for (SourceEvent event : read.events()) {
         if (event instanceof Change row) {
           piece.add(row);
@@ -150,18 +140,5 @@ final class ColumnBackfill implements AutoCloseable {
       changedInChunk.close();
       changedInChunk = null;
     }
-  }
-
-  private static SourceEvent asUpdate(Change row) {
-    return new Change(
-        row.table(),
-        Op.UPDATE,
-        row.key(),
-        row.shape(),
-        row.tuple(),
-        row.position(),
-        0,
-        row.droppedFields(),
-        row.removedNuls());
   }
 }

@@ -1,6 +1,8 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.ResultCursor;
+import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.encode.RowDeadLetters;
@@ -8,10 +10,10 @@ import espelho.encode.RowEncoder;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
+import espelho.model.Lsn;
 import espelho.model.Op;
 import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
-import espelho.model.TableName;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.DateTimeException;
@@ -22,10 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The select list for a table or its change table, and the conversion of each row to a {@link
- * Change}.
- */
+/** Queries a table or its change table, and converts each row to a {@link Change}. */
 public final class ColumnProjection {
 
   /**
@@ -35,7 +34,7 @@ public final class ColumnProjection {
    */
   record Field(String name, String type, boolean key, boolean large, boolean dropped) {}
 
-  private final TableName table;
+  private final CapturedTable captured;
   private final List<Field> fields;
   private final List<String> names;
   private final boolean anyDropped;
@@ -45,7 +44,7 @@ public final class ColumnProjection {
   private int firstColumn;
 
   private ColumnProjection(CapturedTable captured, List<Field> fields, RowEncoderCache encoders) {
-    table = captured.binding().source();
+    this.captured = captured;
     this.fields = fields;
     names = fields.stream().map(Field::name).toList();
     anyDropped = fields.stream().anyMatch(Field::dropped);
@@ -61,17 +60,9 @@ public final class ColumnProjection {
   /** For the change table. Adds the source's own key, even if excluded, to tell rows apart. */
   public static ColumnProjection ofChanges(CapturedTable captured, RowEncoderCache encoders) {
     List<Field> fields = new ArrayList<>(present(captured, captured.table().rowIdentity()));
-    for (CaptureInstance.Captured changeColumn : captured.instance().columns()) {
-      if (captured.table().column(changeColumn.sourceColumnId()).isEmpty()
-          && captured.isWanted(changeColumn.name())) {
-        fields.add(
-            new Field(
-                changeColumn.name(),
-                changeColumn.type(),
-                captured.isKey(changeColumn.name()),
-                true,
-                true));
-      }
+    for (CaptureInstance.Captured column : captured.droppedColumns()) {
+      fields.add(
+          new Field(column.name(), column.type(), captured.isKey(column.name()), true, true));
     }
     return new ColumnProjection(captured, fields, encoders);
   }
@@ -97,18 +88,40 @@ public final class ColumnProjection {
     return fields;
   }
 
-  /**
-   * Chooses the value readers for a result in which the select list starts at {@code firstColumn}.
-   */
-  public void bind(ResultSet result, int firstColumn) throws SQLException {
+  /** Queries the table's rows under a WHERE clause, which may be empty. */
+  public ResultCursor queryTable(SqlServerSession session, String where, List<String> parameters)
+      throws SQLException {
+    String table = SqlServerSession.quote(captured.table().name());
+    return bind(
+        session.open("SELECT " + selectList() + " FROM " + table + where, parameters.toArray()), 1);
+  }
 
+  /**
+   * Queries the changes after one LSN and up to another, in order. Each row starts with {@code
+   * __$start_lsn}, {@code __$seqval} and {@code __$operation}.
+   */
+  public ResultCursor queryChanges(SqlServerSession session, Lsn after, Lsn last)
+      throws SQLException {
+    // The clustered index's order. CDC's query functions do not return __$command_id.
+    String sql =
+        "SELECT [__$start_lsn], [__$seqval], [__$operation], "
+            + selectList()
+            + (" FROM " + captured.instance().changeTable())
+            + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ?"
+            + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
+    return bind(session.open(sql, after.bytes(), last.bytes()), 4);
+  }
+
+  private ResultCursor bind(ResultCursor cursor, int firstColumn) throws SQLException {
     this.firstColumn = firstColumn;
     readers.clear();
     for (int i = 0; i < fields.size(); i++) {
-      readers.add(ValueReader.of(result, firstColumn + i, fields.get(i).type()));
+      readers.add(ValueReader.of(cursor.row(), firstColumn + i, fields.get(i).type()));
     }
+    return cursor;
   }
 
+  /** The values of the current row of the latest query. */
   public @Nullable Object[] values(ResultSet row, SourcePosition position) throws SQLException {
     @Nullable Object[] values = new Object[readers.size()];
     for (int i = 0; i < values.length; i++) {
@@ -120,7 +133,7 @@ public final class ColumnProjection {
             String.format(
                 "A value in column %s (%s) of %s, from %s, cannot be decoded. Add the column to"
                     + " exclude_columns.",
-                names.get(i), fields.get(i).type(), table, position));
+                names.get(i), fields.get(i).type(), captured.binding().source(), position));
       }
     }
     return values;

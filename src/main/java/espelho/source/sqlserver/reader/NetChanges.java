@@ -69,10 +69,7 @@ final class NetChanges {
     /** The image with which the original row last left, if it did. */
     private @Nullable ChangeTableRow originalInTransit;
 
-    /**
-     * The arrival and departure images of each row that came and went; null unless every step is
-     * kept.
-     */
+    /** The two images of each row that arrived and left; null unless every step is kept. */
     private final @Nullable List<ChangeTableRow> transientImages;
 
     KeyHistory(boolean everyStep) {
@@ -129,7 +126,9 @@ final class NetChanges {
       }
       if (holder != null) {
         changes.add(
-            holder.original() ? as(Op.UPDATE, holder.image().change()) : holder.image().change());
+            holder.original()
+                ? withOp(Op.UPDATE, holder.image().change())
+                : holder.image().change());
       }
     }
   }
@@ -140,14 +139,14 @@ final class NetChanges {
       ChangeTableRow image = images.get(i);
       if (!image.leaves()) {
         boolean updated = i > 0 && images.get(i - 1).step() == image.step();
-        changes.add(as(updated ? Op.UPDATE : Op.CREATE, image.change()));
+        changes.add(withOp(updated ? Op.UPDATE : Op.CREATE, image.change()));
       } else if (i + 1 == images.size() || images.get(i + 1).step() != image.step()) {
         changes.add(image.change());
       }
     }
   }
 
-  private static Change as(Op op, Change change) {
+  static Change withOp(Op op, Change change) {
     return change.op() == op
         ? change
         : new Change(

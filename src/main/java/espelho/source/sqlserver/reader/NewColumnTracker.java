@@ -87,10 +87,7 @@ final class NewColumnTracker {
     return position.withBackfilled(backfilled);
   }
 
-  /**
-   * Returns the stream's groups, preceded by any pending notices, and shows them to a running
-   * backfill.
-   */
+  /** Prepends any pending notices to the stream's groups, which a running backfill observes. */
   List<EventGroup> accompany(List<EventGroup> streamed) throws IOException {
     List<EventGroup> groups = new ArrayList<>();
     if (!notices.isEmpty()) {

@@ -66,9 +66,7 @@ public record ReaderSettings(
     return !resumed.containsKey(table);
   }
 
-  /**
-   * The tables whose mode needs the intermediate steps of a transaction, not only its net effect.
-   */
+  /** The tables whose mode needs every step of a transaction, not only its net effect. */
   Set<TableName> unnetted() {
     return bindings.stream()
         .filter(binding -> binding.mode() != TableMode.UPSERT)

@@ -17,10 +17,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Checks that the source still has every change after a position. Used by the start-up checks, the
- * running job and the tools.
- */
+/** Checks that the source still has every change after a position, at start-up and later. */
 public final class RetentionCheck {
   public static final String RELOAD_TABLE = "Change the table's load_suffix to load it afresh.";
 

@@ -45,16 +45,13 @@ public final class SchemaDriftCheck {
                 "Change the table's load_suffix, or set schema_changes: add_columns to have it backfilled."));
       }
     }
-    for (CaptureInstance.Captured changeColumn : captured.instance().columns()) {
-      if (captured.table().column(changeColumn.sourceColumnId()).isEmpty()
-          && captured.isWanted(changeColumn.name())) {
-        found.add(
-            new Finding(
-                String.format(
-                    "Column %s of %s was dropped at the source. The target keeps its last values.",
-                    changeColumn.name(), table),
-                "Drop the target's column too, or add it to exclude_columns."));
-      }
+    for (CaptureInstance.Captured column : captured.droppedColumns()) {
+      found.add(
+          new Finding(
+              String.format(
+                  "Column %s of %s was dropped at the source. The target keeps its last values.",
+                  column.name(), table),
+              "Drop the target's column too, or add it to exclude_columns."));
     }
     return found;
   }

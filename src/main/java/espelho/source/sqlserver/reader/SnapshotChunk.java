@@ -28,6 +28,10 @@ public record SnapshotChunk(
 
   private static final int VERSION = 1;
 
+  SnapshotChunk withStreamStart(StreamPosition start) {
+    return new SnapshotChunk(table, ordinal, last, condition, parameters, start);
+  }
+
   public byte[] toBytes() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (DataOutputStream out = new DataOutputStream(bytes)) {

@@ -104,7 +104,15 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     return entry(table).isPresent();
   }
 
-  public Optional<Lsn> since(TableName table) {
+  /**
+   * The LSN after which a table at this position needs its changes. A table that was loaded on its
+   * own may have joined a stream that is older than its capture instance.
+   */
+  public Lsn neededAfter(TableName table, Lsn position) {
+    return since(table).filter(since -> since.isAfter(position)).orElse(position);
+  }
+
+  private Optional<Lsn> since(TableName table) {
     return entry(table).map(Entry::since);
   }
 

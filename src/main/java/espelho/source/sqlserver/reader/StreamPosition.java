@@ -63,16 +63,7 @@ public record StreamPosition(
     }
     return settings.loads(table)
         ? Optional.of(lsn)
-        : settings
-            .resumesAfter(table)
-            // A table that joined a stream older than its capture instance needs nothing earlier.
-            .map(
-                after ->
-                    settings
-                        .baseline()
-                        .since(table)
-                        .filter(since -> since.isAfter(after))
-                        .orElse(after));
+        : settings.resumesAfter(table).map(after -> settings.baseline().neededAfter(table, after));
   }
 
   /** Ends the load: the stream begins at the oldest change that any table needs. */
@@ -98,10 +89,7 @@ public record StreamPosition(
         commit.lsn(), stampOf(commit), true, stillAhead(ahead, commit.lsn()), backfilled);
   }
 
-  /**
-   * Whether the source's commits from this LSN on start with the same commit, so it was not
-   * restored.
-   */
+  /** Whether the source's commits from this LSN start with the same commit: no restore. */
   boolean isConfirmedBy(List<SourceCommit> commits) {
     return stamp == NO_COMMIT
         || (!commits.isEmpty()

@@ -52,10 +52,7 @@ public final class SubtaskReader {
     capture = new CaptureJob(healthSession);
   }
 
-  /**
-   * Reads the next piece of a chunk, which is the last group. It has a position if it ends the
-   * chunk.
-   */
+  /** Reads a chunk's next piece, as the last group. It has a position if it ends the chunk. */
   public List<EventGroup> read(SnapshotChunk chunk) {
     readingSinceNanos = System.nanoTime();
     try {

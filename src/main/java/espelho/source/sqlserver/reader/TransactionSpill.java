@@ -9,15 +9,9 @@ import espelho.model.RowShape;
 import espelho.model.SourceEvent;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -40,20 +34,12 @@ final class TransactionSpill implements AutoCloseable {
       TableName table, RowShape shape, SourcePosition position, long sourceMillis) {}
 
   private static final class Part {
-    final FileChannel file;
-    final DataOutputStream out;
+    final SpillFile file;
     long images;
     long weight;
 
     Part() throws IOException {
-      // Readable only by the owner and, where the system allows it, unlinked at once.
-      file =
-          FileChannel.open(
-              Files.createTempFile("espelho-transaction", null),
-              StandardOpenOption.READ,
-              StandardOpenOption.WRITE,
-              StandardOpenOption.DELETE_ON_CLOSE);
-      out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
+      file = new SpillFile("espelho-transaction");
     }
   }
 
@@ -82,7 +68,7 @@ final class TransactionSpill implements AutoCloseable {
     if (headerNumbers.putIfAbsent(header, headers.size()) == null) {
       headers.add(header);
     }
-    DataOutputStream out = part.out;
+    DataOutputStream out = part.file.out;
     out.writeInt(requireNonNull(headerNumbers.get(header)));
     out.writeBoolean(image.leaves());
     writeBytes(out, change.key().bytes());
@@ -107,10 +93,7 @@ final class TransactionSpill implements AutoCloseable {
   List<SourceEvent> next() throws IOException {
     Part part = parts.firstEntry().getValue();
     long passes = part.weight / pieceBytes + 1;
-    part.out.flush();
-    DataInputStream in =
-        new DataInputStream(
-            new BufferedInputStream(Channels.newInputStream(part.file.position(0))));
+    DataInputStream in = part.file.read();
     NetChanges net = new NetChanges(unnetted);
     for (long i = 0; i < part.images; i++) {
       ChangeTableRow image = read(in);
