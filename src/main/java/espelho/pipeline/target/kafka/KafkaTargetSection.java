@@ -1,12 +1,12 @@
 package espelho.pipeline.target.kafka;
 
-import espelho.config.yaml.ConnectionSection;
+import espelho.config.KafkaTargetSettings;
 import espelho.config.SqlServerSettings;
-import espelho.config.yaml.TargetSection;
 import espelho.config.TargetSettings;
+import espelho.config.yaml.ConnectionSection;
+import espelho.config.yaml.TargetSection;
 import espelho.config.yaml.YamlSection;
 import espelho.config.yaml.YamlValue;
-import espelho.config.KafkaTargetSettings;
 import java.util.List;
 import java.util.Map;
 
@@ -33,9 +33,13 @@ final class KafkaTargetSection implements TargetSection {
           Map.entry("partitioner.ignore.keys", PARTITIONS),
           Map.entry("max.request.size", "Remove it: the topic's max.message.bytes is the limit."));
 
-  @Override public String type() { return KafkaTargetSettings.TYPE; }
+  @Override
+  public String type() {
+    return KafkaTargetSettings.TYPE;
+  }
 
-@Override public TargetSettings read(YamlSection target) {
+  @Override
+  public TargetSettings read(YamlSection target) {
     return new KafkaTargetSettings(
         ConnectionSection.brokers(target),
         target
@@ -45,16 +49,18 @@ final class KafkaTargetSection implements TargetSection {
         ConnectionSection.properties(target, RESERVED_PROPERTIES));
   }
 
-  @Override public void checkSource(String sourceType, YamlValue written) {
-if (!sourceType.equals(SqlServerSettings.TYPE)) {
-written.problem(
+  @Override
+  public void checkSource(String sourceType, YamlValue written) {
+    if (!sourceType.equals(SqlServerSettings.TYPE)) {
+      written.problem(
           "must be sqlserver_cdc, the only source that can be published to Kafka.",
           "Change the source, or give this one a PostgreSQL target.");
     }
-    }
+  }
 
-@Override public void checkTopLevelKeys(YamlSection top) {
-for (String key :
+  @Override
+  public void checkTopLevelKeys(YamlSection top) {
+    for (String key :
         List.of(
             "column_naming",
             "source_time_zone",
@@ -69,7 +75,8 @@ for (String key :
         "Dead letters are kept in PostgreSQL. " + DOWNSTREAM);
   }
 
-  @Override public void checkTableKeys(YamlSection table) {
+  @Override
+  public void checkTableKeys(YamlSection table) {
     refuse(table.optional("target_table"), DOWNSTREAM);
     refuse(table.optional("columns"), "Messages keep the source's names. " + DOWNSTREAM);
     refuse(table.optional("allow_empty"), REMOVE);

@@ -1,42 +1,46 @@
 package espelho.pipeline.target.kafka;
 
-import espelho.job.CheckedPipeline;
-import espelho.job.CheckedTarget;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.commit.resume.JobSubmission;
-import espelho.sink.kafka.KafkaTarget;
-import espelho.sink.kafka.KafkaTargetCheck;
-import espelho.config.KafkaTargetSettings;
-import java.util.List;
-import espelho.model.LoadPlan;
-import java.util.Map;
-import espelho.sink.kafka.MessageBatchOperator;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import espelho.config.PipelineSettings;
-import espelho.ops.status.PipelineStatus;
-import espelho.commit.store.ReplicaState;
-import espelho.job.ReplicationJob;
 import espelho.commit.resume.ResumeRequest;
-import espelho.config.SqlServerSettings;
-import espelho.state.directory.StateDirectory;
+import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TargetState;
+import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
+import espelho.config.KafkaTargetSettings;
+import espelho.config.PipelineSettings;
+import espelho.config.SqlServerSettings;
+import espelho.config.yaml.TargetSection;
 import espelho.flink.operator.StreamMessage;
 import espelho.flink.operator.StreamMessageTypeInfo;
+import espelho.job.CheckedPipeline;
+import espelho.job.CheckedTarget;
+import espelho.job.ReplicationJob;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
-import espelho.commit.resume.TableRequest;
-import espelho.config.yaml.TargetSection;
-import espelho.commit.resume.TargetState;
+import espelho.ops.status.PipelineStatus;
 import espelho.ops.status.TargetStatus;
 import espelho.pipeline.TargetType;
+import espelho.sink.kafka.KafkaTarget;
+import espelho.sink.kafka.KafkaTargetCheck;
+import espelho.sink.kafka.MessageBatchOperator;
+import espelho.state.directory.StateDirectory;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
-/** The target type {@code kafka}: a topic that gets each checkpoint's changes in one transaction. */
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The target type {@code kafka}: a topic that gets each checkpoint's changes in one transaction.
+ */
 public final class KafkaTargetType implements TargetType {
-  private record TopicStatus(PipelineStatus.State state, List<String> notes) implements TargetStatus {}
+  private record TopicStatus(PipelineStatus.State state, List<String> notes)
+      implements TargetStatus {}
 
   @Override
   public TargetSection section() {
@@ -44,15 +48,31 @@ public final class KafkaTargetType implements TargetType {
   }
 
   @Override
-  public CheckedTarget check(PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
+  public CheckedTarget check(
+      PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
     // KafkaTargetSection has refused every other type of source.
     SqlServerSettings source = (SqlServerSettings) pipeline.source();
-    KafkaTargetCheck.Result result = new KafkaTargetCheck(pipeline, source, settings(pipeline), replica(directory, pipeline.suffix()), trustTarget, findings).run();
+    KafkaTargetCheck.Result result =
+        new KafkaTargetCheck(
+                pipeline,
+                source,
+                settings(pipeline),
+                replica(directory, pipeline.suffix()),
+                trustTarget,
+                findings)
+            .run();
     result.rival().ifPresent(rival -> CheckedTarget.refuseSecondWriter(rival, findings));
-    return new CheckedTarget(result.bindings(), result.server(), TargetState.of(result.server()), result.rival().isPresent(), result.facts(), Optional.empty());
+    return new CheckedTarget(
+        result.bindings(),
+        result.server(),
+        TargetState.of(result.server()),
+        result.rival().isPresent(),
+        result.facts(),
+        Optional.empty());
   }
 
-  @Override public ResumeRequest resumeRequest(
+  @Override
+  public ResumeRequest resumeRequest(
       PipelineSettings pipeline,
       List<TableBinding> bindings,
       String stateDir,
@@ -96,19 +116,27 @@ public final class KafkaTargetType implements TargetType {
             .setDescription("Keeps every change, in order, for its checkpoint")
             .uid(job.uid("packer")),
         "Publish to Kafka",
-        "Publishes each completed checkpoint to topic " + topic.topic() + " on " + topic.bootstrapServers(),
+        "Publishes each completed checkpoint to topic "
+            + topic.topic()
+            + " on "
+            + topic.bootstrapServers(),
         "publisher",
         () -> new KafkaTarget(topic, submission, directory.markers()));
   }
 
   @Override
-  public TargetStatus status(PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
-    return new TopicStatus(PipelineStatus.State.UNKNOWN, List.of("A topic has no locks that tell whether the job runs. Go by the lag."));
+  public TargetStatus status(
+      PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
+    return new TopicStatus(
+        PipelineStatus.State.UNKNOWN,
+        List.of("A topic has no locks that tell whether the job runs. Go by the lag."));
   }
 
   @Override
   public void requireDeadLetters(PipelineSettings pipeline, Findings findings) {
-    findings.problem("Pipeline " + pipeline.name() + " publishes to Kafka, and keeps no dead letters.", "Use the file of a pipeline that reads the topic.");
+    findings.problem(
+        "Pipeline " + pipeline.name() + " publishes to Kafka, and keeps no dead letters.",
+        "Use the file of a pipeline that reads the topic.");
   }
 
   private static KafkaTargetSettings settings(PipelineSettings pipeline) {

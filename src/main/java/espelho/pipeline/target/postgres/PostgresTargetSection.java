@@ -1,16 +1,17 @@
 package espelho.pipeline.target.postgres;
 
+import espelho.config.PostgresSettings;
+import espelho.config.TargetSettings;
 import espelho.config.yaml.ConnectionSection;
+import espelho.config.yaml.TargetSection;
+import espelho.config.yaml.YamlSection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import espelho.config.PostgresSettings;
-import espelho.config.yaml.TargetSection;
-import espelho.config.TargetSettings;
-import espelho.config.yaml.YamlSection;
+
 /** Reads a {@code target} of type {@code postgres}. */
 final class PostgresTargetSection implements TargetSection {
-private static final int DAY_SECONDS = 86_400;
+  private static final int DAY_SECONDS = 86_400;
   private static final Map<String, String> RESERVED_PROPERTIES =
       Map.of(
           "user", ConnectionSection.useSetting("user"),
@@ -19,11 +20,14 @@ private static final int DAY_SECONDS = 86_400;
           "sslmode", ConnectionSection.useSetting("ssl_mode"),
           "sslrootcert", ConnectionSection.useSetting("ssl_root_cert"));
 
-  
-@Override public String type() { return PostgresSettings.TYPE; }
+  @Override
+  public String type() {
+    return PostgresSettings.TYPE;
+  }
 
-  @Override public TargetSettings read(YamlSection target) {
-    
+  @Override
+  public TargetSettings read(YamlSection target) {
+
     return new PostgresSettings(
         ConnectionSection.host(target),
         ConnectionSection.port(target, 5432),

@@ -1,40 +1,41 @@
 package espelho.pipeline.target.postgres;
 
-import espelho.state.directory.BindingsFile;
 import espelho.buffer.BufferPlan;
-import espelho.flink.operator.ChangeBufferOperator;
-import espelho.job.CheckedTarget;
-import org.apache.flink.streaming.api.datastream.DataStream;
-import espelho.connector.postgres.deadletter.DeadLetterAdmin;
-import espelho.connector.postgres.deadletter.DeadLetterStore;
-import espelho.flink.operator.EncodingFailureHandler;
-import espelho.model.EspelhoException;
-import espelho.model.Findings;
-import java.util.List;
-import espelho.model.LoadPlan;
-import espelho.connector.postgres.check.LockCapacityCheck;
-import java.util.Map;
-import java.util.Optional;
+import espelho.commit.resume.ResumeRequest;
+import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
-import espelho.ops.status.PostgresStatus;
+import espelho.config.yaml.TargetSection;
 import espelho.connector.postgres.PostgresTarget;
-import espelho.connector.postgres.check.PostgresTargetCheck;
-import espelho.job.ReplicationJob;
-import espelho.commit.resume.ResumeRequest;
 import espelho.connector.postgres.ResumeRequests;
-import espelho.state.directory.StateDirectory;
-import espelho.commit.store.StateStore;
-import espelho.job.StoredTableModes;
-import espelho.flink.operator.StreamMessage;
-import espelho.flink.operator.StreamMessageTypeInfo;
-import espelho.model.TableBinding;
-import espelho.model.TableMode;
 import espelho.connector.postgres.TargetColumnReader;
 import espelho.connector.postgres.TargetInspector;
-import espelho.config.yaml.TargetSection;
+import espelho.connector.postgres.check.LockCapacityCheck;
+import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.flink.operator.ChangeBufferOperator;
+import espelho.flink.operator.EncodingFailureHandler;
+import espelho.flink.operator.StreamMessage;
+import espelho.flink.operator.StreamMessageTypeInfo;
+import espelho.job.CheckedTarget;
+import espelho.job.ReplicationJob;
+import espelho.job.StoredTableModes;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LoadPlan;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.ops.status.PostgresStatus;
 import espelho.ops.status.TargetStatus;
 import espelho.pipeline.TargetType;
+import espelho.state.directory.BindingsFile;
+import espelho.state.directory.StateDirectory;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.streaming.api.datastream.DataStream;
+
 /** The target type {@code postgres}: tables that each checkpoint updates in one transaction. */
 public final class PostgresTargetType implements TargetType {
   @Override
@@ -43,17 +44,27 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
-  public CheckedTarget check(PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
-    PostgresTargetCheck.Result result = PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+  public CheckedTarget check(
+      PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
+    PostgresTargetCheck.Result result =
+        PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
     result.lockHolder().ifPresent(holder -> CheckedTarget.refuseSecondWriter(holder, findings));
-    Optional<TargetInspector.Report> report = result.server() == null ? Optional.empty() : inspect(pipeline, result.bindings(), findings);
-    return new CheckedTarget(result.bindings(), result.server(), report.map(TargetInspector.Report::state).orElse(null),
-        result.lockHolder().isPresent(), Map.of(), report.map(found -> found.record().summary()));
+    Optional<TargetInspector.Report> report =
+        result.server() == null ? Optional.empty() : inspect(pipeline, result.bindings(), findings);
+    return new CheckedTarget(
+        result.bindings(),
+        result.server(),
+        report.map(TargetInspector.Report::state).orElse(null),
+        result.lockHolder().isPresent(),
+        Map.of(),
+        report.map(found -> found.record().summary()));
   }
 
-  private static Optional<TargetInspector.Report> inspect(PipelineSettings pipeline, List<TableBinding> tables, Findings findings) {
+  private static Optional<TargetInspector.Report> inspect(
+      PipelineSettings pipeline, List<TableBinding> tables, Findings findings) {
     try {
-      TargetInspector.Report report = new TargetInspector(pipeline.target(), tables, pipeline.name()).report();
+      TargetInspector.Report report =
+          new TargetInspector(pipeline.target(), tables, pipeline.name()).report();
       report.record().checkRequired(findings);
       return Optional.of(report);
     } catch (EspelhoException e) {
@@ -63,19 +74,28 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
-  public ResumeRequest resumeRequest(PipelineSettings pipeline, List<TableBinding> tables, String stateDir, boolean loadsInChunks) {
+  public ResumeRequest resumeRequest(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      String stateDir,
+      boolean loadsInChunks) {
     return ResumeRequests.of(pipeline, tables, stateDir, loadsInChunks);
   }
 
   @Override
-  public void checkDeadLetters(PipelineSettings pipeline, List<TableBinding> adopted, Findings findings) {
+  public void checkDeadLetters(
+      PipelineSettings pipeline, List<TableBinding> adopted, Findings findings) {
     DeadLetterAdmin admin = new DeadLetterAdmin(pipeline);
     admin.check(findings);
     admin.checkAdopted(adopted, findings);
   }
 
   @Override
-  public void checkCapacity(PipelineSettings pipeline, List<TableBinding> tables, List<TableBinding> toLoad, Findings findings) {
+  public void checkCapacity(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      List<TableBinding> toLoad,
+      Findings findings) {
     LockCapacityCheck.check(pipeline.target(), tables, toLoad, findings);
   }
 
@@ -88,9 +108,11 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
-  public EncodingFailureHandler encodingFailureHandler(PipelineSettings pipeline, BindingsFile bindings) {
+  public EncodingFailureHandler encodingFailureHandler(
+      PipelineSettings pipeline, BindingsFile bindings) {
     PostgresSettings settings = pipeline.target();
-    return EncodingFailureHandler.unlessAltered(bindings, known -> TargetColumnReader.refresh(settings, known));
+    return EncodingFailureHandler.unlessAltered(
+        bindings, known -> TargetColumnReader.refresh(settings, known));
   }
 
   @Override
@@ -99,21 +121,29 @@ public final class PostgresTargetType implements TargetType {
     PostgresSettings settings = pipeline.target();
     String name = pipeline.name();
     List<TableBinding> tables = job.tables();
-    DeadLetterStore deadLetters = pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
+    DeadLetterStore deadLetters =
+        pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
     BufferPlan plan = StoredTableModes.bufferPlan(job.checked(), settings.batchRows());
     job.addCommitter(
         changes
-            .transform("Fold changes", new StreamMessageTypeInfo(), new ChangeBufferOperator(plan, job.encodingFailures()))
+            .transform(
+                "Fold changes",
+                new StreamMessageTypeInfo(),
+                new ChangeBufferOperator(plan, job.encodingFailures()))
             .setDescription("Reduces each checkpoint's changes to one image per key")
             .uid(job.uid("folder")),
         "Commit to PostgreSQL",
-        "Applies each completed checkpoint to database " + settings.database() + " on " + settings.host(),
+        "Applies each completed checkpoint to database "
+            + settings.database()
+            + " on "
+            + settings.host(),
         "committer",
         () -> new PostgresTarget(settings, tables, name, deadLetters));
   }
 
   @Override
-  public TargetStatus status(PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
+  public TargetStatus status(
+      PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
     return PostgresStatus.ofStream(pipeline, store, stateDir, loadsInChunks);
   }
 
