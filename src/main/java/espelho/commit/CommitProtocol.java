@@ -139,6 +139,7 @@ public final class CommitProtocol {
           lease.replica().orElseGet(() -> lease.start(snapshots, state.lineage()));
       List<Committable> committables = state.pending().subList(0, held + 1);
       if (held == 0 && replica.frontier().isPast(committables.get(0).end().positions())) {
+        // Restored from an older snapshot: the target already has all of this one.
         state = state.settling(1);
       } else if (couldUndoCommitInDoubt(replica, committables)) {
         held++;
@@ -154,6 +155,7 @@ public final class CommitProtocol {
     }
   }
 
+  /** Adds the wanted columns, and returns each table's columns; empty if the target has none. */
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
     Function<CommitTarget, Map<TableName, List<TargetColumn>>> adding =
