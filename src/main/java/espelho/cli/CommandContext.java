@@ -2,5 +2,5 @@ package espelho.cli;
 
 import espelho.flink.host.FlinkHost;
 
-/** What a command has of the world around it. */
+/** The Flink host, console and stop signal that a command runs with. */
 public record CommandContext(FlinkHost host, Console console, StopSignal stop) {}

@@ -25,7 +25,7 @@ public final class Console implements Reporter {
   }
 
   static Console ofProcess() {
-    // The launcher knows; System.console() also depends on the input and on the Java version.
+    // The launcher script sets this. System.console() also depends on stdin and the Java version.
     Console console = new Console(System.out, System.err, Boolean.getBoolean("espelho.terminal"));
     if (console.terminal) {
       System.setErr(new PrintStream(console.new AbovePanel(), true, StandardCharsets.UTF_8));
@@ -104,7 +104,9 @@ public final class Console implements Reporter {
     }
   }
 
-  /** Where log lines go, so that the next panel does not paint over them. */
+  /**
+   * Standard error for log lines: erases the panel first, so that the next one does not cover them.
+   */
   private final class AbovePanel extends OutputStream {
     @Override
     public void write(int b) {

@@ -4,16 +4,18 @@ import espelho.job.FailureMessages;
 import java.util.Arrays;
 
 /**
- * Ends a process of Espelho's own with {@link ExitStatus#FAILED} when it cannot be trusted to go
- * on. Halting is safe, as the next run resumes from the last checkpoint. The launcher's flags do
- * the same for an exhausted heap, where no Java code can be relied on to run.
+ * Halts an embedded run with {@link ExitStatus#FAILED} after a fatal error. Halting is safe, as the
+ * next run resumes from the last checkpoint. The launcher's JVM flags do the same for an exhausted
+ * heap, where no Java code can be relied on to run.
  */
 final class CrashHandler {
 
   private CrashHandler() {}
 
-  /** From now on an uncaught Error does so on any thread, and any uncaught failure on this one. */
-  static void endTheProcess() {
+  /**
+   * Halts on an uncaught Error in any thread, and on any uncaught failure in the calling thread.
+   */
+  static void install() {
     Thread command = Thread.currentThread();
     Thread.setDefaultUncaughtExceptionHandler(
         (thread, failure) -> {
@@ -29,14 +31,15 @@ final class CrashHandler {
   }
 
   /**
-   * For a shutdown hook. Flink answers a fatal error with {@code System.exit} and a status of its
-   * own, which a hook can tell from a signal only by the thread that waits in that call.
+   * Called from a shutdown hook. After a fatal error Flink calls {@code System.exit} with a status
+   * of its own. A hook can tell that from a signal only by finding a thread inside that call.
    */
-  static void haltIfExitWasCalled(Thread unlessBy) {
+  static void haltIfExitWasCalled(Thread ignoredCaller) {
     Thread.getAllStackTraces()
         .forEach(
             (thread, stack) -> {
-              if (!thread.equals(unlessBy) && Arrays.stream(stack).anyMatch(CrashHandler::isExit)) {
+              if (!thread.equals(ignoredCaller)
+                  && Arrays.stream(stack).anyMatch(CrashHandler::isExit)) {
                 System.err.println(
                     "Thread "
                         + thread.getName()

@@ -58,7 +58,7 @@ final class DeadLettersCommand extends PipelineCommand {
     return new DeadLetterTool(chosen, console, this::list).run(pipeline.settings(), findings);
   }
 
-  /** Keys and payloads are row values, so they are left to those who may read the table. */
+  /** Prints no keys or payloads: they are row values, and only for those who may read the table. */
   private void list(DeadLetterTool.Listing listing) {
     DeadLetterAdmin.Open open = listing.open();
     if (open.total() == 0) {

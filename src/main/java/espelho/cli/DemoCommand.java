@@ -16,7 +16,7 @@ final class DemoCommand implements Callable<Integer> {
   private final CommandContext context;
 
   @Unmatched
-  @SuppressWarnings("UnusedVariable") // Takes the demo's flags, so that they are not the complaint.
+  @SuppressWarnings("UnusedVariable") // Accepts the demo's flags, so that they cause no error.
   private List<String> flags = new ArrayList<>();
 
   DemoCommand(CommandContext context) {

@@ -28,11 +28,12 @@ public final class Main {
   public static void main(String[] args) {
     FlinkHost host = FlinkHost.detect();
     if (host.hasRecoveredJob()) {
-      // It was checked when it was submitted. A refusal now would only end a sound JobManager.
+      // The job was checked when it was submitted. Refusing now would only end a healthy
+      // JobManager.
       return;
     }
     if (host.isEmbedded()) {
-      CrashHandler.endTheProcess();
+      CrashHandler.install();
     }
     StopSignal stop = host.isEmbedded() ? StopSignal.onShutdown() : new StopSignal();
     Console console = Console.ofProcess();

@@ -17,15 +17,15 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Lays out what the marker says of a replica. */
+/** Formats a replica's progress, as the marker records it, for {@link ProgressView}. */
 final class ProgressTable {
 
-  /** After this long without a commit, the last one's lag says nothing of the present. */
-  private static final Duration LAG_SHELF_LIFE = Duration.ofSeconds(15);
+  /** After this long without a commit, the last commit's lag is too old to show. */
+  private static final Duration LAG_MAX_AGE = Duration.ofSeconds(15);
 
   private ProgressTable() {}
 
-  /** A heading and a line a table; if there are too many, those furthest behind. */
+  /** A heading and one line for each table. If there are too many, those in the earliest phases. */
   static List<String> lines(ReplicaState replica, int mostTables) {
     List<Map.Entry<TableName, TableProgress>> tables = new ArrayList<>(replica.tables().entrySet());
     if (tables.size() > mostTables) {
@@ -103,7 +103,7 @@ final class ProgressTable {
 
   private static String pace(ReplicaState replica, long nowMillis) {
     ReplicaState.Pace pace = replica.pace();
-    boolean recent = nowMillis - pace.committedAtMillis() < LAG_SHELF_LIFE.toMillis();
+    boolean recent = nowMillis - pace.committedAtMillis() < LAG_MAX_AGE.toMillis();
     if (pace.sourceStalled()) {
       return "; the source is STALLED";
     }

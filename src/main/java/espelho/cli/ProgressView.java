@@ -27,7 +27,7 @@ final class ProgressView implements JobMonitor.Listener {
   private final Map<TableName, TablePhase> announced = new HashMap<>();
   private List<String> panel = List.of();
   private String summary = "";
-  private long summarisedAtMillis;
+  private long summarizedAtMillis;
 
   ProgressView(Console console, Clock clock) {
     this.console = console;
@@ -49,23 +49,23 @@ final class ProgressView implements JobMonitor.Listener {
     String next = ProgressTable.summary(replica, clock.millis());
     if (!next.equals(summary)
         && !announced.containsValue(TablePhase.WAITING)
-        && clock.millis() - summarisedAtMillis >= SUMMARY_INTERVAL.toMillis()) {
+        && clock.millis() - summarizedAtMillis >= SUMMARY_INTERVAL.toMillis()) {
       summary = next;
-      summarisedAtMillis = clock.millis();
+      summarizedAtMillis = clock.millis();
       say(next);
     }
   }
 
-  /** Leaves the whole table as the run's last word. */
+  /** Prints the full table when the run ends. */
   @Override
   public void finish(ReplicaState replica) {
     ProgressTable.lines(replica, Integer.MAX_VALUE).forEach(console::info);
     console.info(ProgressTable.summary(replica, clock.millis()));
-    long letters = replica.pace().openDeadLetters();
-    if (letters > 0) {
+    long deadLetters = replica.pace().openDeadLetters();
+    if (deadLetters > 0) {
       console.warn(
           "The replica is INCOMPLETE: "
-              + Plural.count(letters, "dead letter")
+              + Plural.count(deadLetters, "dead letter")
               + " open. Run dead-letters to see them.");
     }
   }

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
-/** A request to stop, as from Ctrl-C or SIGTERM, that a command gets time to honour. */
+/** A request to stop, as from Ctrl-C or SIGTERM, which gives the command time to end cleanly. */
 public final class StopSignal {
 
   private static final Duration GRACE = Duration.ofSeconds(45);
@@ -12,13 +12,14 @@ public final class StopSignal {
   private final CompletableFuture<Void> requested = new CompletableFuture<>();
   private final CompletableFuture<Integer> exitStatus = new CompletableFuture<>();
 
-  private volatile boolean heeded;
+  private volatile boolean observed;
 
-  /** The one thread that may end the process. */
+  /** The command's thread: the only one that may call {@code System.exit}. */
   private final Thread command = Thread.currentThread();
 
   /**
-   * Raised when the JVM is told to end. It waits for a command that heeds it, and takes its status.
+   * A signal that the JVM's shutdown raises. If the command has called {@link #requested}, shutdown
+   * waits for it and exits with its status.
    */
   static StopSignal onShutdown() {
     StopSignal signal = new StopSignal();
@@ -28,7 +29,7 @@ public final class StopSignal {
 
   private void shutDown() {
     CrashHandler.haltIfExitWasCalled(command);
-    if (heeded && !exitStatus.isDone()) {
+    if (observed && !exitStatus.isDone()) {
       request();
       int status =
           exitStatus
@@ -44,7 +45,7 @@ public final class StopSignal {
   }
 
   CompletableFuture<Void> requested() {
-    heeded = true;
+    observed = true;
     return requested;
   }
 

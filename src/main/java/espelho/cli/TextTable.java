@@ -12,7 +12,7 @@ final class TextTable {
   private final List<List<String>> rows = new ArrayList<>();
   private final int textColumns;
 
-  /** The columns after the first {@code textColumns} hold figures, and are set to the right. */
+  /** The columns after the first {@code textColumns} hold figures, and are right-aligned. */
   TextTable(int textColumns, String... headings) {
     this.textColumns = textColumns;
     row((Object[]) headings);

@@ -7,7 +7,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
-/** Shows what a tool is doing, apart from its result, and stops it when the user asks. */
+/** Prints a tool's progress at intervals, and stops the tool when the user asks. */
 final class ToolProgressPrinter implements ProgressListener {
   private static final Duration PANEL_INTERVAL = Duration.ofMillis(200);
   private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);

@@ -15,8 +15,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A verification's result, for people and for scripts. It holds keys, so it goes to the output and
- * never to a log.
+ * Formats the result of {@code verify} as text or JSON. It contains keys, so it goes to standard
+ * output and never to a log.
  */
 record VerifyReport(VerifyResult result) {
   private static final int JSON_FORMAT = 1;
@@ -154,7 +154,7 @@ record VerifyReport(VerifyResult result) {
         result.tables().stream().filter(table -> table.verdict() == verdict).count(), "table");
   }
 
-  /** Blanks must show, and a control character must not reach the terminal. */
+  /** Quotes a key so that blanks are visible, and escapes control characters. */
   private static String quoted(String value) {
     return PLAIN.matcher(value).matches()
         ? value

@@ -1,4 +1,4 @@
-/** The commands, and what they print. */
+/** The command line: argument parsing and printing. The work is done in other packages. */
 @NullMarked
 package espelho.cli;
 

@@ -16,8 +16,8 @@ public record CalendarInterval(int amount, ChronoUnit unit) implements Serializa
 
   private static final Pattern FORM = Pattern.compile("([1-9]\\d{0,3}) *([a-z]+)");
 
-  /** The first day of a month, and a Monday. */
-  private static final LocalDateTime ORIGIN = LocalDateTime.of(1900, 1, 1, 0, 0);
+  /** Intervals are aligned to this time, which is both the first day of a month and a Monday. */
+  private static final LocalDateTime ANCHOR = LocalDateTime.of(1900, 1, 1, 0, 0);
 
   public static Optional<CalendarInterval> parse(String text) {
     Matcher parts = FORM.matcher(text.toLowerCase(Locale.ROOT));
@@ -34,17 +34,15 @@ public record CalendarInterval(int amount, ChronoUnit unit) implements Serializa
         .map(known -> new CalendarInterval(Integer.parseInt(parts.group(1)), known));
   }
 
-  /**
-   * Counted from the start each time, so that 31 January leads to 28 February and then 31 March.
-   */
+  /** Adds {@code steps} intervals at once, so that 31 January leads to 28 February and 31 March. */
   public ZonedDateTime after(ZonedDateTime start, int steps) {
     return start.plus((long) amount * steps, unit);
   }
 
-  /** The last round time at or before a moment: a midnight, a Monday, the first of a month. */
+  /** Rounds down to the start of an interval: a midnight, a Monday, the first of a month. */
   public ZonedDateTime floor(ZonedDateTime moment) {
-    long whole = Math.floorDiv(unit.between(ORIGIN, moment.toLocalDateTime()), amount) * amount;
-    return ZonedDateTime.ofLocal(ORIGIN.plus(whole, unit), moment.getZone(), moment.getOffset());
+    long whole = Math.floorDiv(unit.between(ANCHOR, moment.toLocalDateTime()), amount) * amount;
+    return ZonedDateTime.ofLocal(ANCHOR.plus(whole, unit), moment.getZone(), moment.getOffset());
   }
 
   public boolean isWholeDays() {

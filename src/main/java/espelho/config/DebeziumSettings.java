@@ -4,10 +4,10 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * {@code format: debezium}. The three modes repeat the connector's own, and are empty when the file
- * does not state them.
+ * The settings of {@code format: debezium}. The three modes repeat the Debezium connector's
+ * settings, and are empty if the file does not give them.
  *
- * @param fieldTypes what single fields hold, where a message has no schema to say so
+ * @param fieldTypes the logical types of single fields, for messages without a schema
  * @param insertSnapshotRows {@code snapshot_rows: insert}
  */
 public record DebeziumSettings(

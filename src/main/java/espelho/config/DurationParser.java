@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time as people write them: {@code 1s}, {@code 500 ms}, {@code 1.5 minutes}. */
+/** Parses durations such as {@code 1s}, {@code 500 ms} and {@code 1.5 minutes}. */
 public final class DurationParser {
   private static final Pattern FORM = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) *([a-z]+)");
 

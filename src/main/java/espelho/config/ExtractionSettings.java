@@ -8,11 +8,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What an entry of {@code tables} says besides its names, when the source is read by query.
+ * The settings of an entry of {@code tables} that only a query source has.
  *
  * @param watermark source field names, the most significant first
- * @param dedupOrder SQL for PostgreSQL: of the rows that share a key, the first is kept
- * @param filter SQL for the source
+ * @param dedupOrder an ORDER BY expression for PostgreSQL: of the rows with one key, the first is
+ *     kept
+ * @param filter a condition in the source's SQL
  * @param period present exactly in {@code period_snapshot} mode
  */
 public record ExtractionSettings(
@@ -27,7 +28,7 @@ public record ExtractionSettings(
     boolean allowEmpty)
     implements Serializable {
 
-  /** What the target keeps. */
+  /** The values of {@code mode}: how a run's rows are merged into the target. */
   public enum Mode {
     UPSERT,
     APPEND,
@@ -35,7 +36,9 @@ public record ExtractionSettings(
     FULL_REFRESH,
     SNAPSHOT_RECONCILE_SOFT_DELETE;
 
-    /** Whether a row that was not read counts as gone. */
+    /**
+     * Whether each run reads a whole snapshot, so that a row that was not read counts as deleted.
+     */
     public boolean isSnapshot() {
       return this != UPSERT && this != APPEND;
     }
@@ -48,12 +51,12 @@ public record ExtractionSettings(
   }
 
   /**
-   * How far behind the mark a run begins: in seconds if {@code isTime}, else in the mark's own
-   * units.
+   * How far before the watermark a run starts reading: in seconds if {@code isTime}, else in the
+   * watermark's own units.
    */
   public record Overlap(BigDecimal amount, boolean isTime) implements Serializable {}
 
-  /** The column that stamps each copy, and how long one copy stands for. */
+  /** The column that records each snapshot's period, and the length of a period. */
   public record Period(String column, CalendarInterval length) implements Serializable {}
 
   /** The primary key, preceded by the period's column if there is one and the key lacks it. */

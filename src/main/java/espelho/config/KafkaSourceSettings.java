@@ -16,7 +16,7 @@ public record KafkaSourceSettings(
     implements SourceSettings {
   public static final String TYPE = "kafka";
 
-  /** For flat messages. */
+  /** With {@code format: flat}. */
   public KafkaSourceSettings(
       String bootstrapServers, List<String> topics, Map<String, SecretText> properties) {
     this(bootstrapServers, topics, properties, KafkaFormat.FLAT);

@@ -11,8 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A pipeline file, read and with its defaults filled in.
  *
  * @param stateDir null when the file names none
- * @param folder where the file is; empty for the working directory
- * @param destination the {@code target} section
+ * @param folder the file's directory; empty for the working directory
  * @param parallelism null for the cluster's default
  * @param bufferBytes {@code buffer_mb}: the most that is read for one checkpoint, in the whole job
  * @param maxDeadLetters how many may be open; 0 with {@code on_bad_record: fail}
@@ -34,7 +33,7 @@ public record PipelineSettings(
     List<TableMapping> tables)
     implements Serializable {
 
-  /** The target, for whatever needs it to be PostgreSQL. */
+  /** The target's settings, for code that needs PostgreSQL. Throws for any other target. */
   public PostgresSettings target() {
     return destination.requirePostgres(name);
   }

@@ -6,9 +6,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The file's {@code target} section.
+ * A target of type {@code postgres}.
  *
- * @param sslMode as PostgreSQL spells it, such as {@code verify-full}
+ * @param sslMode PostgreSQL's name for it, such as {@code verify-full}
  * @param sslRootCert {@code ssl_root_cert}: a file of trusted certificates
  * @param properties passed to the driver on every connection
  */

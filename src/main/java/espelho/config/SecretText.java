@@ -13,8 +13,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Text that may refer to secrets as {@code ${env:NAME}} or {@code ${file:PATH}}. It travels as
- * written, and is resolved only in the process that uses it.
+ * Text that may refer to secrets as {@code ${env:NAME}} or {@code ${file:PATH}}. It is serialized
+ * as written, and resolved only in the process that uses it.
  */
 public record SecretText(String written) implements Serializable {
 
@@ -28,7 +28,9 @@ public record SecretText(String written) implements Serializable {
     return !written.isEmpty() && !REFERENCE.matcher(written).find();
   }
 
-  /** Such as {@code ${NAME}} or {@code ${ENV:NAME}}, which would be taken for the value itself. */
+  /**
+   * Detects forms such as {@code ${NAME}} or {@code ${ENV:NAME}}, which would be used literally.
+   */
   public boolean hasMalformedReference() {
     return ANY_REFERENCE
         .matcher(written)
@@ -69,7 +71,7 @@ public record SecretText(String written) implements Serializable {
     }
   }
 
-  /** A password may have been written in place. */
+  /** Redacted, since a password may have been written in place. */
   @Override
   public String toString() {
     return "***";

@@ -6,7 +6,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 
-/** Finds the key that a mistyped one was meant to be. */
+/** Suggests the known name that a mistyped one was probably meant to be. */
 public final class SpellingSuggestion {
   private static final int COMPARED_CHARACTERS = 64;
 
@@ -23,24 +23,22 @@ public final class SpellingSuggestion {
     return Collections.min(
         known,
         Comparator.comparing((String key) -> !isClose(written, key))
-            .thenComparingInt(key -> distance(bare(written), bare(key))));
+            .thenComparingInt(key -> distance(normalize(written), normalize(key))));
   }
 
-  /**
-   * A slip of a letter or two, or one name inside the other, as {@code user} in {@code username}.
-   */
+  /** Within two edits, or one name contains the other, as {@code username} does {@code user}. */
   public static boolean isClose(String written, String key) {
-    String a = bare(written);
-    String b = bare(key);
+    String a = normalize(written);
+    String b = normalize(key);
     return distance(a, b) <= 2 || (a.length() > 3 && (a.contains(b) || b.contains(a)));
   }
 
-  private static String bare(String key) {
+  private static String normalize(String key) {
     String start = key.substring(0, Math.min(key.length(), COMPARED_CHARACTERS));
     return start.toLowerCase(Locale.ROOT).replaceAll("[-_. ]", "");
   }
 
-  /** Levenshtein's, with a swap of two neighbours counted as one edit. */
+  /** Levenshtein distance, with a swap of adjacent characters counted as one edit. */
   private static int distance(String a, String b) {
     int[][] edits = new int[a.length() + 1][b.length() + 1];
     for (int i = 0; i <= a.length(); i++) {

@@ -21,7 +21,7 @@ public record SqlServerSettings(
     implements SourceSettings {
   public static final String TYPE = "sqlserver_cdc";
 
-  /** In place of a port: the driver asks the server for that of a named instance. */
+  /** A port value that makes the driver ask the server for the port of a named instance. */
   public static final int PORT_OF_INSTANCE = 0;
 
   @Override

@@ -24,12 +24,14 @@ public record StrftimeFormat(String written) implements Serializable {
         .map(StrftimeFormat::new);
   }
 
-  /** Enough to tell windows apart, even in the hour that the clocks repeat. */
-  public static StrftimeFormat standard(CalendarInterval cadence) {
+  /**
+   * The default format for window labels. They are distinct even in the hour when clocks go back.
+   */
+  public static StrftimeFormat standard(CalendarInterval interval) {
     return new StrftimeFormat(
-        cadence.unit() == ChronoUnit.MONTHS
+        interval.unit() == ChronoUnit.MONTHS
             ? "%Y-%m"
-            : cadence.isWholeDays() ? "%Y-%m-%d" : "%Y-%m-%dT%H:%M%z");
+            : interval.isWholeDays() ? "%Y-%m-%d" : "%Y-%m-%dT%H:%M%z");
   }
 
   public String format(ZonedDateTime time) {

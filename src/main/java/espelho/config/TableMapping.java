@@ -26,7 +26,7 @@ public record TableMapping(
     @Nullable ExtractionSettings extraction)
     implements Serializable {
 
-  /** A table of a change stream. */
+  /** A table of a change stream, with the default load and mode. */
   public TableMapping(
       TableName source, List<String> primaryKey, TableName target, ColumnNameRules columns) {
     this(source, primaryKey, target, columns, LoadPlan.DEFAULT, TableMode.UPSERT, null);

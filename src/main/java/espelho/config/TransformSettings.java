@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code format: custom}, with a transform made of settings.
+ * {@code format: custom}, with a transform that is described by settings instead of Java code.
  *
  * @param key null for the message's own key
  * @param row null for the message's whole value
@@ -29,15 +29,17 @@ public record TransformSettings(
 
   /** What a message without a value means. */
   public enum Tombstones {
-    /** Nothing by itself: its {@code op} must come from elsewhere. */
+    /** No fixed meaning: {@code op} decides, and must come from somewhere other than the value. */
     BY_OP,
     DELETE,
     SKIP
   }
 
   /**
+   * How one part of a change is read from a message.
+   *
    * @param text a JSON Pointer, a header's name, a {@link Pattern} or the constant
-   * @param values translates what is found; other text stays as it is
+   * @param values replacements for the text that is found; other text stays as it is
    */
   public record Part(From from, String text, Map<String, String> values) implements Serializable {}
 }

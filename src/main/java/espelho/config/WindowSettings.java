@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * {@code execution.window} or {@code execution.catchup}.
  *
  * @param column a source field
- * @param start null only for a catch-up, which then starts at the saved mark
+ * @param start null only for a catch-up, which then starts at the saved watermark
  * @param end null only for a catch-up, which then ends at the present
  */
 public record WindowSettings(

@@ -12,11 +12,11 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A pipeline that has passed its start-up checks, with all that they learned.
+ * A change stream that has passed its start-up checks, with all that its job needs.
  *
- * @param records where each table stands as the job begins
- * @param catchesUp the target has lost commits, and the job begins at the target's own position
- * @param commitRecord says whether it is kept; empty for a topic
+ * @param records each table's progress as the job begins
+ * @param catchesUp the target has lost commits, and the job resumes from the target's own position
+ * @param commitRecord a sentence on whether the commit record is kept; empty for a topic
  */
 public record CheckedPipeline(
     PipelineSettings pipeline,

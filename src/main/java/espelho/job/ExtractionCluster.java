@@ -9,11 +9,11 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * Runs a query source's jobs on the cluster that started this program, or all on one embedded
- * Flink.
+ * Submits a query source's jobs to the cluster that started this program, or else to one embedded
+ * Flink that they all share.
  */
 public final class ExtractionCluster implements ExtractionHost {
-  /** An embedded Flink remembers every job that it has run, so in time it is replaced. */
+  /** An embedded Flink keeps a record of every job, so it is replaced after this many. */
   private static final int JOBS_PER_EMBEDDED_FLINK = 1_000;
 
   private final FlinkHost host;
@@ -21,10 +21,10 @@ public final class ExtractionCluster implements ExtractionHost {
   private final EmbeddedFlink embedded;
   private int jobs;
 
-  /** Nothing starts before the first job. */
+  /** The embedded Flink is not started until the first job. */
   public ExtractionCluster(FlinkHost host, PipelineSettings pipeline) {
     this.host = host;
-    // One connection holds the locks and publishes.
+    // One of the target's connections is kept for holding the locks and merging.
     readers =
         Math.max(
             1,

@@ -3,12 +3,14 @@ package espelho.job;
 import espelho.flink.compat.JobFailures;
 import org.apache.flink.util.ExceptionUtils;
 
-/** Puts a failure into words, wherever in Flink it was wrapped or serialized. */
+/** Turns a failure into a message for the user, however Flink has wrapped or serialized it. */
 public final class FailureMessages {
 
   private FailureMessages() {}
 
-  /** Espelho's own explanation if there is one. Anything else is a fault, and keeps its trace. */
+  /**
+   * The message of the EspelhoException among its causes. Any other failure keeps its stack trace.
+   */
   public static String explain(Throwable failure) {
     return JobFailures.explanation(failure)
         .orElseGet(() -> "Failed unexpectedly: " + ExceptionUtils.stringifyException(failure));

@@ -14,7 +14,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Follows a running job through its marker, and ends it when asked to or when it has caught up. */
+/**
+ * Follows a running job by polling its marker, and cancels it on request or once it has caught up.
+ */
 public final class JobMonitor {
   /** Receives the replica's state as the job writes it to the marker. */
   public interface Listener {
@@ -26,7 +28,10 @@ public final class JobMonitor {
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
-  /** Each look reads the marker and asks Flink for the job's graph, even when nothing is new. */
+  /**
+   * Used while nothing changes, since each poll reads the marker and asks Flink for the job's
+   * graph.
+   */
   private static final Duration IDLE_POLL_INTERVAL = Duration.ofSeconds(1);
 
   private final RunContext context;
@@ -38,7 +43,9 @@ public final class JobMonitor {
   private long reportedRestartMillis;
   private boolean caughtUp;
 
-  /** Without a goal, the job runs until it is stopped. */
+  /**
+   * The goal is the positions at which the job has caught up. If null, it runs until it is stopped.
+   */
   JobMonitor(
       RunContext context, CheckedPipeline checked, RunningJob job, @Nullable LogPositions goal) {
     this.context = context;
@@ -80,7 +87,7 @@ public final class JobMonitor {
 
   /** Cancelling keeps the last checkpoint, which is all that the next run needs. */
   private Outcome stop(CompletableFuture<?> ended, String message) throws Exception {
-    // It fails only if the job has ended by itself, and then that ending is the one to report.
+    // Cancelling fails only if the job has already ended, and then that ending is reported.
     job.client().cancel().exceptionally(failure -> null).get();
     return reportEnd(ended, message);
   }
@@ -107,7 +114,9 @@ public final class JobMonitor {
     return goal != null && replica.isPresent() && replica.get().hasReached(goal);
   }
 
-  /** Nothing counts until this job has taken over, and so has passed the committer's checks. */
+  /**
+   * Empty until this job owns the marker, which it does once it has passed the committer's checks.
+   */
   private Optional<ReplicaState> replica() {
     try {
       return markers
@@ -115,7 +124,7 @@ public final class JobMonitor {
           .filter(marker -> marker.owner().equals(checked.submission().owner()))
           .flatMap(marker -> marker.replicaOf(checked.pipeline().suffix()));
     } catch (EspelhoException unreadable) {
-      // The committer meets the same trouble, and reports it.
+      // The committer gets the same error, and reports it.
       return Optional.empty();
     }
   }

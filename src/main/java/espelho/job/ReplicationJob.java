@@ -27,16 +27,19 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.function.SerializableSupplier;
 
-/** The job graph: source, load tracker, folder, committer. */
+/**
+ * Builds a change stream's job graph: the source, the load tracker, and then the operators of the
+ * {@link StreamTarget}, which end in the committer.
+ */
 public final class ReplicationJob {
 
-  /** How many budgets may wait for a commit in doubt to be overtaken. */
+  /** How many byte budgets the committer may hold back until it has read past a commit in doubt. */
   private static final int HELD_BUDGETS = 4;
 
-  /** Rows that wait for a unique value may take this part of one budget. */
+  /** Rows that wait for a unique value may take one byte budget divided by this. */
   private static final int BLOCKED_SHARE = 4;
 
-  /** How long such a row waits at least, in a job that is not about to end. */
+  /** The least time for which such a row waits. With {@code --until-caught-up} there is none. */
   private static final Duration CONFLICT_GRACE = Duration.ofSeconds(20);
 
   /** A run that is meant to end gives up after this many restarts. */
@@ -159,7 +162,7 @@ public final class ReplicationJob {
     return encodingFailures;
   }
 
-  /** Savepoints are matched by these, so they never change. */
+  /** An operator's uid. Flink matches saved state by it, so its form never changes. */
   public String uid(String operator) {
     JobSubmission submission = checked.submission();
     return String.join(

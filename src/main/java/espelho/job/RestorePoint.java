@@ -17,7 +17,7 @@ import org.apache.flink.core.execution.RestoreMode;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state that a submission starts from.
+ * The checkpoint or savepoint that a submission restores.
  *
  * @param path null if there is none
  * @param named the user or the Kubernetes operator chose it, and Flink's setting is left alone
@@ -63,16 +63,17 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     }
     String path = found.orElse(null);
     if (path != null && named == null) {
-      path = newestWhole(path, replica.job(), findings);
+      path = newestUndamaged(path, replica.job(), findings);
     }
     return new RestorePoint(path, named != null, true);
   }
 
   /**
-   * Where a file is visible before it is closed, a kill can leave half a checkpoint. Flink then
-   * still has the one before it, and the committer leaves out what the target already holds.
+   * Falls back to an earlier snapshot if the newest is damaged: where a file is visible before it
+   * is closed, a kill can leave half a checkpoint. The committer skips what the target already
+   * holds.
    */
-  private static String newestWhole(String newest, SnapshotLocations job, Findings findings)
+  private static String newestUndamaged(String newest, SnapshotLocations job, Findings findings)
       throws IOException {
     Optional<String> damage = SnapshotFiles.damage(newest);
     if (damage.isEmpty()) {
@@ -100,8 +101,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
 
   public void configure(Configuration flink) {
     if (!resuming) {
-      // Operator uids hold the suffix and the generation, so an earlier one's savepoint restores
-      // nothing.
+      // Operator uids contain the suffix and the generation, so the savepoint of an earlier one
+      // matches no operator.
       flink.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
     }
     if (!named && path != null) {

@@ -7,7 +7,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Optional;
 
-/** Checks a savepoint that the user named, which Flink would refuse only later and obscurely. */
+/** Checks a savepoint that the user named. Flink would refuse a wrong one later, and obscurely. */
 final class SavepointCheck {
 
   private static final String REMEDY =

@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
 
-/** Says what starting a pipeline does to its tables, before it does it. */
+/** Describes what a run would do to each table, as in "resumes 3 tables, and adopts dbo.Item". */
 final class StartSummary {
 
   private StartSummary() {}

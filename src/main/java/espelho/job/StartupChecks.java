@@ -31,7 +31,10 @@ import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The start-up checks. They change nothing, and find every problem that they can in one pass. */
+/**
+ * The start-up checks of a change stream: Flink's settings, {@code state_dir}, the target, the
+ * resume rules and the source. They change nothing, and report every problem that they can find.
+ */
 public final class StartupChecks {
 
   private static final String SOURCE_TYPE = "type";
@@ -62,7 +65,7 @@ public final class StartupChecks {
     this.findings = findings;
   }
 
-  /** Where a run would begin, and what the source says to that. */
+  /** A plan for where the run starts, with the result of checking the source against it. */
   private record Start(
       ResumeRequest request,
       StartPlan plan,
@@ -78,7 +81,8 @@ public final class StartupChecks {
   /** Empty if any problem was found. */
   public Optional<CheckedPipeline> check() {
     FlinkSettings.check(pipeline, host.settings(), findings);
-    // Before the target is looked at, so that no commit between the two can look like a lost one.
+    // The marker is read before the target, so that a commit between the two readings cannot look
+    // like a lost one.
     StateDirCheck stateDir = StateDirCheck.run(pipeline, host, findings);
     StateDirectory directory = stateDir.directory();
     Marker marker = stateDir.marker();
@@ -150,13 +154,15 @@ public final class StartupChecks {
             target.commitRecord()));
   }
 
-  /** Lost commits are made again if the source still can, even where the user trusts the target. */
+  /**
+   * Prefers catching up on lost commits to accepting their loss, even with {@code --trust-target}.
+   */
   private Start chooseStart(
       ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
     Start start = planStart(request, planner, source);
     if (trustTarget && start.cannotCatchUp()) {
       Start trusting = planStart(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, source);
-      // Asked once more, because a source that did not answer at first has not lost anything.
+      // Checked once more, since the source may only have been unreachable the first time.
       start = planStart(request, planner, source);
       if (start.cannotCatchUp() && !trusting.sourceFindings.hasProblems()) {
         findings.warning(

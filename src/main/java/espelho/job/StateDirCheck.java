@@ -12,7 +12,9 @@ import java.util.Optional;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
-/** The start-up checks' use of {@code state_dir}, where any failure is one more problem to list. */
+/**
+ * Reads {@code state_dir} for the start-up checks, and turns any failure into a reported problem.
+ */
 final class StateDirCheck {
   private final StateDirectory directory;
   private final Findings findings;
@@ -25,7 +27,9 @@ final class StateDirCheck {
     this.findings = findings;
   }
 
-  /** Reads the marker, and refuses a folder from which it has gone. */
+  /**
+   * Reads the marker. It is a problem if the marker is gone and checkpoints or savepoints remain.
+   */
   static StateDirCheck run(PipelineSettings pipeline, FlinkHost host, Findings findings) {
     if (pipeline.stateDir() == null && !host.isEmbedded()) {
       findings.problem(
@@ -49,7 +53,7 @@ final class StateDirCheck {
     return location;
   }
 
-  /** Empty if the work fails, or the folder is already known to be of no use. */
+  /** Runs the work and reports its failure. Empty if it fails, or if the directory is unusable. */
   <T> Optional<T> attempt(SupplierWithException<T, IOException> work) {
     try {
       return usable ? Optional.of(work.get()) : Optional.empty();
@@ -68,7 +72,7 @@ final class StateDirCheck {
     location = directory.location();
     marker = directory.markers().read().orElse(null);
     if (marker == null) {
-      // The pipeline would look new, and its tables would be emptied.
+      // Without its marker the pipeline would look new, and its tables would be emptied.
       directory.snapshots().stream()
           .filter(snapshot -> mayBeOf(suffix, snapshot))
           .findFirst()

@@ -6,7 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/** Finds a pipeline's folder in {@code state_dir}, also where the file names none. */
+/**
+ * Finds a pipeline's directory under {@code state_dir}, or under its default if that is not set.
+ */
 public final class StateDirLocator {
   private static final String DEFAULT_NAME = "espelho-state";
 

@@ -19,9 +19,8 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the marker keeps of the tables that are not plain replicas: each one's mode, and a random id
- * of its load. They are stored among the facts of the source's identity, so their spelling is
- * fixed.
+ * Stores in the marker, for each table in mode {@code soft_delete} or {@code history}, its mode and
+ * a random id of its load. They are entries of the source's identity map, so their format is fixed.
  */
 public final class StoredTableModes {
   private static final String FACT = "mode of ";
@@ -33,8 +32,8 @@ public final class StoredTableModes {
   }
 
   /**
-   * The facts to store. Rows written in one mode would be wrong in another, so a change needs a
-   * load.
+   * The entries to store. Reports a mode that has changed without a new load, since rows written in
+   * one mode are wrong in another.
    */
   static Map<String, String> facts(
       PipelineSettings pipeline, @Nullable ReplicaState replica, Findings findings) {
@@ -68,8 +67,8 @@ public final class StoredTableModes {
   }
 
   /**
-   * A topic is the same log whenever it is read. A database's log counts as a new one with each
-   * snapshot.
+   * The change buffer's settings, with the log ids of history positions. A topic keeps its id
+   * whenever it is read; a database's log gets a new one with each load.
    */
   public static BufferPlan bufferPlan(CheckedPipeline checked, int batchRows) {
     Map<String, String> identity = checked.submission().sourceIdentity();
@@ -94,7 +93,7 @@ public final class StoredTableModes {
     return new BufferPlan(batchRows, checked.pipeline().maxDeadLetters(), tables);
   }
 
-  /** Names may hold dots and slashes. */
+  /** URL-encoded, since names may contain dots and slashes. */
   private static String name(TableName table) {
     return FACT
         + URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)

@@ -1,4 +1,4 @@
-/** Wires the packages into a Flink job, checks it before it starts, and submits it. */
+/** Checks a change stream, builds its Flink job, submits it and follows it. */
 @NullMarked
 package espelho.job;
 

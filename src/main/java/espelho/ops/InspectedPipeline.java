@@ -25,12 +25,15 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/** The pipeline that a tool looks at: its checked target, its marker and whether it runs. */
+/**
+ * A tool's view of a pipeline: its checked PostgreSQL tables, an open session, its marker, and
+ * whether a job is running.
+ */
 public final class InspectedPipeline implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
-  /** A job that restarts is without its locks for a moment. */
-  private static final Duration RESTART_PATIENCE = Duration.ofSeconds(10);
+  /** A restarting job holds no locks for a moment, so it counts as running for this long. */
+  private static final Duration RESTART_GRACE = Duration.ofSeconds(10);
 
   private final PipelineSettings pipeline;
   private final StateStore state;
@@ -102,7 +105,7 @@ public final class InspectedPipeline implements AutoCloseable {
     return session;
   }
 
-  /** One more session, which the caller closes. */
+  /** Opens another session, which the caller closes. */
   public PostgresSession connect() {
     return sessions.open("espelho tools");
   }
@@ -117,17 +120,17 @@ public final class InspectedPipeline implements AutoCloseable {
     return replica().map(ReplicaState::applied).orElse(LogPositions.NONE);
   }
 
-  public PipelineClaims claims(List<TableBinding> some) {
-    return claims(some, session);
+  public PipelineClaims claims(List<TableBinding> bindings) {
+    return claims(bindings, session);
   }
 
-  /** The claims on these tables, as that session sees them. */
-  public PipelineClaims claims(List<TableBinding> some, PostgresSession reading) {
+  /** The claims on these tables, read and written through the given session. */
+  public PipelineClaims claims(List<TableBinding> bindings, PostgresSession through) {
     return new PipelineClaims(
         pipeline,
         pipeline.source().hasChangeLog() ? replica().map(ReplicaState::lineage).orElse("") : "",
-        some.stream().map(TableBinding::target).toList(),
-        reading,
+        bindings.stream().map(TableBinding::target).toList(),
+        through,
         claimFiles);
   }
 
@@ -143,34 +146,34 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /**
-   * Waits for a running job to get somewhere. False if none runs, or if it does nothing for longer
-   * than a write may take.
+   * Waits until the replica's state meets a condition. False if no job is running, or if it commits
+   * nothing for longer than {@code query_timeout_seconds}.
    */
-  public boolean awaitJob(Predicate<ReplicaState> arrived, ProgressListener listener) {
+  public boolean awaitJob(Predicate<ReplicaState> condition, ProgressListener listener) {
     Optional<ReplicaState> seen = Optional.empty();
-    long movedAt = System.nanoTime();
-    long goneAt = movedAt;
+    long lastCommitAt = System.nanoTime();
+    long stoppedAt = lastCommitAt;
     while (true) {
       Optional<ReplicaState> replica = replica();
-      if (replica.filter(arrived).isPresent()) {
+      if (replica.filter(condition).isPresent()) {
         return true;
       }
       long now = System.nanoTime();
       if (!replica.map(ReplicaState::frontier).equals(seen.map(ReplicaState::frontier))) {
         seen = replica;
-        movedAt = now;
+        lastCommitAt = now;
       }
       if (isRunning()) {
-        goneAt = now + RESTART_PATIENCE.toNanos();
+        stoppedAt = now + RESTART_GRACE.toNanos();
       }
-      if (now - goneAt >= 0 || now - movedAt > pipeline.target().queryTimeout().toNanos()) {
+      if (now - stoppedAt >= 0 || now - lastCommitAt > pipeline.target().queryTimeout().toNanos()) {
         return false;
       }
       listener.pause(POLL_INTERVAL, "waiting for the job to catch up");
     }
   }
 
-  /** Why there is no marker to go by, and what to do. */
+  /** The finding for a pipeline that has no marker under its suffix. */
   public static Findings.Finding noRecord(PipelineSettings pipeline) {
     return new Findings.Finding(
         "state_dir has no record of pipeline "

@@ -3,7 +3,7 @@ package espelho.ops;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
-/** Whoever waits for a tool to end. */
+/** Receives progress from a long-running tool. */
 public interface ProgressListener {
   /**
    * Says what the tool is doing. It is called often and from any thread, and throws to stop the

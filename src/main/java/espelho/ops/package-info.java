@@ -1,4 +1,4 @@
-/** What the operator's tools share. */
+/** What the operator's tools share. Each tool has a package of its own below this one. */
 @NullMarked
 package espelho.ops;
 

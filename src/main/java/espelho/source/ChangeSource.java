@@ -14,39 +14,40 @@ import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One kind of change source. It is serialized into the job graph, so it holds settings as written
- * and resolves secrets only inside its methods.
+ * A change stream that the job can read: its checks, its positions and its Flink source. It is
+ * serialized into the job graph, so it holds settings as written and resolves secrets only inside
+ * its methods.
  */
 public interface ChangeSource extends Serializable {
 
   /**
-   * What a pipeline has stored about its source under the current suffix.
+   * What the marker has stored about the source under the current suffix.
    *
    * @param identity what {@link #check} returned when the job was last submitted
-   * @param applied how far the target has come; empty while a snapshot is still being read
-   * @param restored the source will be given its checkpointed state. If not, some table is about to
-   *     be loaded alone, {@code applied} is empty, and the source starts from {@link #resuming}
-   * @param rewound the target has gone back to these positions and the user has not vouched for it,
-   *     so it is a problem if any change since may be gone
+   * @param applied the positions that the target has reached; empty while a snapshot is being read
+   * @param restored the source will be given its checkpointed state. If not, a new generation is
+   *     starting, {@code applied} is empty, and the source starts from {@link #resuming}
+   * @param rewound the target has gone back to these positions and {@code --trust-target} was not
+   *     given, so it is a problem if any later change may be gone
    */
   record History(
       Map<String, String> identity, LogPositions applied, boolean restored, boolean rewound) {}
 
   /**
-   * This input, told which tables need no load when it starts without state. Each of them is owed
-   * exactly its changes after the given positions; where those are empty, nobody knows how old its
-   * rows are, and it is owed every change that the source still has. Every other table is loaded.
+   * A copy that does not load these tables when it starts without state. Each receives exactly its
+   * changes after the given positions; if those are empty, the age of its rows is unknown and it
+   * receives every change that the source still has. Every other table is loaded.
    */
   default ChangeSource resuming(Map<TableName, LogPositions> tables) {
     return this;
   }
 
-  /** This input, told which source columns a clean {@code verify} has found whole in the target. */
+  /** A copy that knows which source columns a clean {@code verify} found complete in the target. */
   default ChangeSource verified(Map<TableName, Set<String>> columns) {
     return this;
   }
 
-  /** This input, for the same tables with the columns that they have now. */
+  /** A copy that reads these tables, with the target columns that they are bound to. */
   ChangeSource withTables(List<TableBinding> tables);
 
   /** The source operator's name in Flink's web UI. */
@@ -60,7 +61,7 @@ public interface ChangeSource extends Serializable {
    */
   Map<String, String> check(@Nullable History history, Findings findings);
 
-  /** By name, the ids of the topics in an identity. A topic made again has another. */
+  /** The topic ids in an identity, by topic name. A topic that is created again gets a new id. */
   default Map<String, String> topicIdentities(Map<String, String> identity) {
     return Map.of();
   }

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The start-up checks of a source table's column names against its target's columns. */
+/** Checks at start-up how a source table's columns map to its target table's columns. */
 public final class FieldMappingCheck {
   private final TableBinding binding;
   private final List<String> fields;
@@ -22,7 +22,10 @@ public final class FieldMappingCheck {
     this.findings = findings;
   }
 
-  /** A misspelt exclusion would copy the very column that was to be kept back. */
+  /**
+   * Reports excluded or renamed columns that the source lacks. A misspelt exclusion would copy the
+   * column that it was meant to leave out.
+   */
   public void checkNamedFields(boolean onlyWarn) {
     ColumnNameRules rules = binding.rules();
     for (String name :
@@ -39,7 +42,7 @@ public final class FieldMappingCheck {
     }
   }
 
-  /** The field that each target column gets, in the source's order. */
+  /** The source field for each target column, in the source's order. Reports ambiguous matches. */
   public Map<TargetColumn, String> route() {
     Map<TargetColumn, String> sources = new LinkedHashMap<>();
     for (String field : fields) {

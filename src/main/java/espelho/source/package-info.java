@@ -1,4 +1,4 @@
-/** What the job needs from an input. Each input has a package of its own below this one. */
+/** What the job needs from a change stream. Each source has a package of its own below this one. */
 @NullMarked
 package espelho.source;
 

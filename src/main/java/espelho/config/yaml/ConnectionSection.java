@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The settings that every kind of server has. */
+/** Reads the connection settings that several types of source and target share. */
 public final class ConnectionSection {
   /** Strict, since a host becomes part of a driver's URL. */
   private static final Pattern HOST =
@@ -52,12 +52,16 @@ public final class ConnectionSection {
   }
 
   /**
-   * @param owned properties that the job sets itself, in lower case, each with what to do instead
+   * Reads {@code properties}.
+   *
+   * @param reserved properties that the job sets itself, in lower case, each with what to do
+   *     instead
    */
-  public static Map<String, SecretText> properties(YamlSection section, Map<String, String> owned) {
+  public static Map<String, SecretText> properties(
+      YamlSection section, Map<String, String> reserved) {
     Map<String, SecretText> properties = new LinkedHashMap<>();
     for (YamlValue value : section.optional("properties").entries().values()) {
-      String instead = owned.get(value.key().toLowerCase(Locale.ROOT));
+      String instead = reserved.get(value.key().toLowerCase(Locale.ROOT));
       if (instead != null) {
         value.problem("cannot be set under properties.", instead);
       } else {

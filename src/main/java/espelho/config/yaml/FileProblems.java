@@ -7,9 +7,11 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.BiConsumer;
 
-/** What is wrong with one file, by line. No entry quotes a value, which may be a password. */
+/**
+ * Collects a file's problems and warnings by line. None quotes a value, which may be a password.
+ */
 final class FileProblems {
-  /** For what concerns the file as a whole. */
+  /** The line number of a problem that concerns the whole file. */
   static final int NO_LINE = 0;
 
   private record Entry(int line, String what, String remedy) {}

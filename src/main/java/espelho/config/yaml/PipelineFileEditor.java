@@ -28,13 +28,13 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * A pipeline file that may have no {@code tables} yet. Entries are added to its text, and the rest
- * stays as it was written.
+ * Adds entries to a pipeline file's {@code tables}, which may be missing, for {@code init}. The
+ * rest of the file's text stays as it was written.
  */
 public final class PipelineFileEditor {
   private static final String KEY = "tables";
 
-  /** Stands in for the entries, so that the rest of the file is read by the usual rules. */
+  /** A placeholder for missing entries, so that the rest of the file can be parsed as usual. */
   private static final String ANY_TABLE =
       KEY + ": [{source_schema: s, source_table: t, primary_key: k}]";
 
@@ -43,17 +43,17 @@ public final class PipelineFileEditor {
   private static final Pattern AFTER_LINE = Pattern.compile("(?<=\\n)|(?<=\\r)(?!\\n)");
 
   /**
-   * Where entries go.
+   * Where new entries are inserted.
    *
-   * @param keyLine the index of the line that has the key, or -1
+   * @param keyLine the index of the line with the key {@code tables}, or -1
    * @param line the index of the line before which they are put
    */
-  private record Place(int keyLine, int line, String indent, boolean empty) {}
+  private record InsertionPoint(int keyLine, int line, String indent, boolean empty) {}
 
   private final PipelineParser parser;
   private final Path file;
   private final List<String> lines;
-  private final Place place;
+  private final InsertionPoint insertion;
   private final String topIndent;
   private final PipelineSettings pipeline;
 
@@ -61,13 +61,13 @@ public final class PipelineFileEditor {
       PipelineParser parser,
       Path file,
       List<String> lines,
-      Place place,
+      InsertionPoint insertion,
       String topIndent,
       PipelineSettings pipeline) {
     this.parser = parser;
     this.file = file;
     this.lines = lines;
-    this.place = place;
+    this.insertion = insertion;
     this.topIndent = topIndent;
     this.pipeline = pipeline;
   }
@@ -76,14 +76,14 @@ public final class PipelineFileEditor {
   public static Optional<PipelineFileEditor> read(
       PipelineParser parser, Path file, Findings findings) {
     FileProblems problems = new FileProblems(file);
-    Optional<PipelineFileEditor> draft =
+    Optional<PipelineFileEditor> editor =
         FileText.lines(file, problems)
             .flatMap(
                 lines ->
                     YamlDocument.parse(lines, problems)
                         .flatMap(root -> read(parser, file, lines, root, problems)));
     problems.addTo(findings);
-    return problems.hasProblems() ? Optional.empty() : draft;
+    return problems.hasProblems() ? Optional.empty() : editor;
   }
 
   private static Optional<PipelineFileEditor> read(
@@ -96,18 +96,21 @@ public final class PipelineFileEditor {
       return Optional.empty();
     }
     String topIndent = " ".repeat(top.getStartMark().getColumn());
-    Place place = place(top, lines, topIndent);
+    InsertionPoint insertion = findInsertionPoint(top, lines, topIndent);
     List<String> whole = new ArrayList<>(lines);
-    if (place.keyLine < 0) {
-      whole.add(place.line, topIndent + ANY_TABLE);
-    } else if (place.empty) {
-      whole.set(place.keyLine, topIndent + ANY_TABLE);
+    if (insertion.keyLine < 0) {
+      whole.add(insertion.line, topIndent + ANY_TABLE);
+    } else if (insertion.empty) {
+      whole.set(insertion.keyLine, topIndent + ANY_TABLE);
     }
     return parse(parser, whole, problems)
-        .map(pipeline -> new PipelineFileEditor(parser, file, lines, place, topIndent, pipeline));
+        .map(
+            pipeline ->
+                new PipelineFileEditor(parser, file, lines, insertion, topIndent, pipeline));
   }
 
-  private static Place place(MappingNode top, List<String> lines, String topIndent) {
+  private static InsertionPoint findInsertionPoint(
+      MappingNode top, List<String> lines, String topIndent) {
     List<NodeTuple> keys = top.getValue();
     for (int i = 0; i < keys.size(); i++) {
       if (keys.get(i).getKeyNode() instanceof ScalarNode key && key.getValue().equals(KEY)) {
@@ -122,7 +125,7 @@ public final class PipelineFileEditor {
         while (lines.get(end - 1).matches("\\s*(#.*)?|\\.\\.\\.")) {
           end--;
         }
-        return new Place(
+        return new InsertionPoint(
             key.getStartMark().getLine(),
             end,
             empty ? topIndent + "  " : " ".repeat(value.getStartMark().getColumn()),
@@ -130,7 +133,7 @@ public final class PipelineFileEditor {
       }
     }
     int end = lines.lastIndexOf("...");
-    return new Place(-1, end < 0 ? lines.size() : end, topIndent + "  ", true);
+    return new InsertionPoint(-1, end < 0 ? lines.size() : end, topIndent + "  ", true);
   }
 
   private static Optional<PipelineSettings> parse(
@@ -157,7 +160,7 @@ public final class PipelineFileEditor {
   }
 
   public List<TableMapping> tables() {
-    return place.empty ? List.of() : pipeline.tables();
+    return insertion.empty ? List.of() : pipeline.tables();
   }
 
   /**
@@ -188,8 +191,8 @@ public final class PipelineFileEditor {
     List<String> whole =
         List.of(AFTER_LINE.split(text.endsWith("\n") || text.endsWith("\r") ? text : text + end));
     byte[] after = String.join("", withEntries(whole, entries, end)).getBytes(charset);
-    // In place, so that links and permissions stay; and never from the start, so that a full disk
-    // costs no setting above.
+    // Written in place to keep links and permissions, and only from the first changed byte, so that
+    // a full disk cannot damage the settings above it.
     int same = Arrays.mismatch(before, after);
     try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE).position(same)) {
       for (ByteBuffer rest = ByteBuffer.wrap(after, same, after.length - same);
@@ -201,12 +204,14 @@ public final class PipelineFileEditor {
 
   private List<String> withEntries(List<String> original, List<String> entries, String end) {
     List<String> result = new ArrayList<>(original);
-    result.addAll(place.line, entries.stream().map(entry -> place.indent + entry + end).toList());
-    if (place.keyLine < 0) {
-      result.addAll(place.line, List.of(end, topIndent + KEY + ":" + end));
-    } else if (place.empty) {
+    result.addAll(
+        insertion.line, entries.stream().map(entry -> insertion.indent + entry + end).toList());
+    if (insertion.keyLine < 0) {
+      result.addAll(insertion.line, List.of(end, topIndent + KEY + ":" + end));
+    } else if (insertion.empty) {
       result.set(
-          place.keyLine, EMPTY_TABLES.matcher(result.get(place.keyLine)).replaceFirst("$1 "));
+          insertion.keyLine,
+          EMPTY_TABLES.matcher(result.get(insertion.keyLine)).replaceFirst("$1 "));
     }
     return result;
   }

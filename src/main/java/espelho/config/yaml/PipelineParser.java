@@ -49,7 +49,7 @@ public final class PipelineParser {
     return problems.hasProblems() ? Optional.empty() : pipeline;
   }
 
-  /** A pipe, such as standard input, is in no folder of the user's. */
+  /** Empty for a pipe, such as standard input, which is in no directory of the user's. */
   private static String folderOf(Path file) {
     Path folder = file.toAbsolutePath().getParent();
     return folder != null && Files.isRegularFile(file) ? folder.toString() : "";
@@ -59,7 +59,7 @@ public final class PipelineParser {
     YamlReader reader = new YamlReader(problems);
     YamlSection top =
         new YamlValue(reader, "the file", FileProblems.NO_LINE, root).section("at the top level");
-    // As in Compose files, these are a place to define anchors.
+    // As in Docker Compose files, keys that begin with x- are a place to define anchors.
     top.tolerate(key -> key.startsWith("x-"));
     Optional<PipelineSettings> pipeline = pipeline(top, folder);
     reader.reportUnknownKeys();
@@ -164,7 +164,7 @@ public final class PipelineParser {
     return limit;
   }
 
-  /** A key that may stand in one section or in the other. */
+  /** Reads a key that may be written in either of two sections, but not in both. */
   private static YamlValue either(YamlSection one, YamlSection other, String key) {
     YamlValue first = one.optional(key);
     YamlValue second = other.optional(key);

@@ -32,7 +32,9 @@ final class TablesSection {
 
   private final Map<String, Integer> sourceLines = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  /** Spellings that differ are compared later, when the catalogue says what each one means. */
+  /**
+   * Finds targets that are spelled alike. Other duplicates are found later, against the catalog.
+   */
   private final Map<TableName, TableName> sourceByTarget = new HashMap<>();
 
   TablesSection(

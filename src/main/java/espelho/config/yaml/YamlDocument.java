@@ -13,11 +13,11 @@ import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.reader.ReaderException;
 
 /**
- * Parses YAML into nodes, which keep their lines and their text. The parser's messages quote the
- * file, so a syntax error is put in other words.
+ * Parses YAML into nodes that keep their line numbers. SnakeYAML's messages quote the file, which
+ * may hold secrets, so syntax errors are reworded.
  */
 final class YamlDocument {
-  /** Spaces that are not YAML's, as text pasted from a web page or a chat has them. */
+  /** Non-breaking and invisible spaces, as in text pasted from a web page or a chat. */
   static final String ODD_SPACE = "[\\p{Zs}\\u200b\\ufeff&&[^ ]]";
 
   private static final int MAX_DEPTH = 50;
@@ -26,15 +26,16 @@ final class YamlDocument {
   private static final String QUOTE_IT = "Put the whole value in single quotes.";
 
   /**
-   * A likely cause, known by a sign in the parser's complaint or on the line that it stopped at.
+   * A likely cause of a syntax error, recognized by a pattern in the parser's message or in the
+   * line.
    */
-  private record Cause(Pattern sign, String what, String remedy) {
-    Cause(String sign, String what, String remedy) {
-      this(Pattern.compile(sign), what, remedy);
+  private record Cause(Pattern pattern, String what, String remedy) {
+    Cause(String regex, String what, String remedy) {
+      this(Pattern.compile(regex), what, remedy);
     }
   }
 
-  private static final List<Cause> BY_COMPLAINT =
+  private static final List<Cause> BY_MESSAGE =
       List.of(
           new Cause("TAB", "a tab is used for spacing.", "Use spaces."),
           new Cause("another document", "a second YAML document begins.", "Keep one in a file."),
@@ -63,7 +64,7 @@ final class YamlDocument {
   static Optional<Node> parse(List<String> lines, FileProblems problems) {
     for (int index = 0; index < lines.size(); index++) {
       if (ODD_LAYOUT.matcher(lines.get(index)).find()) {
-        // It would parse, as part of the wrong key.
+        // The parser would accept it, as part of a key or a value.
         reportOddSpace(index + 1, problems);
       } else if (lines.get(index).startsWith("```")) {
         problems.problem(index + 1, "a Markdown code fence was pasted in.", "Remove the line.");
@@ -113,24 +114,24 @@ final class YamlDocument {
 
   private static void explain(
       MarkedYAMLException error, List<String> lines, FileProblems problems) {
-    String complaint = error.getContext() + " " + error.getProblem();
+    String message = error.getContext() + " " + error.getProblem();
     // The parser notices that a key or a quote is unfinished only on a later line.
-    boolean noticedLate = complaint.contains("simple key") || complaint.contains("quoted scalar");
+    boolean noticedLate = message.contains("simple key") || message.contains("quoted scalar");
     Mark mark = noticedLate ? error.getContextMark() : error.getProblemMark();
     int index = Math.min(mark.getLine(), lines.size() - 1);
-    // Without its space, a key and its value are text that runs on into the next line.
+    // With no space after its colon, the previous line is a scalar that runs on into this one.
     if (index > 0
-        && complaint.contains("mapping values")
+        && message.contains("mapping values")
         && NO_SPACE.matcher(lines.get(index - 1)).find()) {
       index--;
     }
     String line = lines.get(index);
     Cause cause =
-        firstMatch(BY_COMPLAINT, complaint).or(() -> firstMatch(BY_LINE, line)).orElse(UNKNOWN);
+        firstMatch(BY_MESSAGE, message).or(() -> firstMatch(BY_LINE, line)).orElse(UNKNOWN);
     problems.problem(index + 1, cause.what(), cause.remedy());
   }
 
   private static Optional<Cause> firstMatch(List<Cause> causes, String text) {
-    return causes.stream().filter(cause -> cause.sign().matcher(text).find()).findFirst();
+    return causes.stream().filter(cause -> cause.pattern().matcher(text).find()).findFirst();
   }
 }

@@ -17,8 +17,8 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * One pass over a file. A key is known because a reader asked for it, so a new setting needs no
- * entry anywhere but where it is read.
+ * The state of one reading of a file: its problems, merged mappings and sections. A key is known
+ * because a reader asked for it, so a new setting is declared only where it is read.
  */
 final class YamlReader {
   private static final int MAX_MERGE_DEPTH = 50;
@@ -36,7 +36,7 @@ final class YamlReader {
     return section;
   }
 
-  /** A mapping's entries by key, with those that {@code <<} brings in. */
+  /** A mapping's entries by key, including those merged in with {@code <<}. */
   Map<String, NodeTuple> entries(MappingNode mapping) {
     return entries(mapping, 0);
   }
@@ -73,7 +73,7 @@ final class YamlReader {
     if (!(entry.getKeyNode() instanceof ScalarNode key)) {
       report.problem(line, "a key is not a word.", "Quote a value that begins with { or [.");
     } else if (mapping.getFlowStyle() == FlowStyle.FLOW && isBlank(entry.getValueNode())) {
-      // Not named: it may be the rest of a password.
+      // The key is not named, since it may be the rest of a password that contains a comma.
       report.problem(
           line,
           "inside braces there is a key without a value.",
@@ -91,7 +91,7 @@ final class YamlReader {
         && scalar.getValue().isEmpty();
   }
 
-  /** Comes last, when every section's keys are known. */
+  /** Call it last, when every section has been read and its keys are known. */
   void reportUnknownKeys() {
     Map<String, Set<String>> placesOf = new LinkedHashMap<>();
     for (YamlSection section : sections) {

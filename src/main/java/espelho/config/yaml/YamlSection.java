@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/** A group of keys. One that is itself missing or malformed does not complain of each key. */
+/**
+ * A mapping with fixed keys. If it is missing or malformed, its required keys are not reported too.
+ */
 public final class YamlSection {
   private final YamlValue owner;
   private final String place;

@@ -21,8 +21,8 @@ import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
 
 /**
- * What a key holds, if anything. A conversion that fails reports why and gives an empty result, so
- * that reading goes on and finds the other problems.
+ * The value of one key, which may be absent. A conversion that fails reports a problem and returns
+ * an empty result, so that reading continues and finds the other problems.
  */
 public final class YamlValue {
   private static final Pattern ODD_SPACE = Pattern.compile(YamlDocument.ODD_SPACE);
@@ -61,7 +61,7 @@ public final class YamlValue {
     return node != null;
   }
 
-  /** {@code what} goes on from the key's name: "is empty." */
+  /** Reports a problem. {@code what} follows the key's name, as in "is empty." */
   public void problem(String what, String remedy) {
     report().problem(line, key + " " + what, remedy);
   }
@@ -71,7 +71,7 @@ public final class YamlValue {
     return Optional.empty();
   }
 
-  /** Text that keeps its references, which are only checked here. */
+  /** The text with its secret references unresolved. They are checked to be resolvable. */
   public Optional<SecretText> setting() {
     return written().map(SecretText::new).filter(setting -> resolve(setting).isPresent());
   }
@@ -87,7 +87,7 @@ public final class YamlValue {
                     : Optional.of(text.strip()));
   }
 
-  /** Text as a parser makes it out; {@code expected} is for when it cannot. */
+  /** The text as converted by a parser. If that fails, the remedy is to give {@code expected}. */
   public <T> Optional<T> parsed(Function<String, Optional<T>> parser, String expected) {
     return text()
         .flatMap(
@@ -165,7 +165,7 @@ public final class YamlValue {
     return names;
   }
 
-  /** Reports a key that is there with nothing in it. */
+  /** Reports a problem if the key is present and its value is null or an empty list. */
   public YamlValue notEmpty() {
     if (isNull() || (node instanceof SequenceNode list && list.getValue().isEmpty())) {
       problem("is empty.", "Give it at least one entry.");
@@ -185,7 +185,7 @@ public final class YamlValue {
     return List.of();
   }
 
-  /** Keys of the user's own choosing. */
+  /** A mapping whose keys the user chooses. */
   public Map<String, YamlValue> entries() {
     Map<String, YamlValue> entries = new LinkedHashMap<>();
     if (node instanceof MappingNode mapping) {
@@ -194,7 +194,7 @@ public final class YamlValue {
           .forEach(
               (name, entry) -> {
                 int keyLine = YamlDocument.line(entry.getKeyNode());
-                if (isTypedRight((ScalarNode) entry.getKeyNode(), keyLine)) {
+                if (hasOrdinaryCharacters((ScalarNode) entry.getKeyNode(), keyLine)) {
                   entries.put(name, new YamlValue(reader, name, keyLine, entry.getValueNode()));
                 }
               });
@@ -204,7 +204,7 @@ public final class YamlValue {
     return entries;
   }
 
-  /** Keys that are Espelho's: any that no reader asks for is reported. */
+  /** A mapping with fixed keys: any that no reader asks for is reported as unknown. */
   public YamlSection section(String place) {
     if (isNull()) {
       problem("is empty.", "Indent its settings below it.");
@@ -227,12 +227,14 @@ public final class YamlValue {
     } else if (!scalar.getTag().startsWith(Tag.PREFIX)) {
       return refuse("begins with !, which YAML takes for a tag.", "Put the value in quotes.");
     } else {
-      return isTypedRight(scalar, line) ? Optional.of(scalar.getValue()) : Optional.empty();
+      return hasOrdinaryCharacters(scalar, line)
+          ? Optional.of(scalar.getValue())
+          : Optional.empty();
     }
   }
 
-  /** Inside real quotes anything goes. */
-  private boolean isTypedRight(ScalarNode scalar, int scalarLine) {
+  /** Reports typographic quotes and invisible spaces in an unquoted scalar. */
+  private boolean hasOrdinaryCharacters(ScalarNode scalar, int scalarLine) {
     if (scalar.isPlain() && SMART_QUOTE.matcher(scalar.getValue()).find()) {
       report()
           .problem(scalarLine, "there are typographic quotes.", "Retype them as straight quotes.");

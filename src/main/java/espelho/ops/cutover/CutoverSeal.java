@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
-/** What keeps every pipeline and tool from writing to the mapped tables after a cutover. */
+/** Sets and lifts the seal, which keeps every pipeline and tool from writing after a cutover. */
 public final class CutoverSeal {
   private final InspectedPipeline inspected;
   private final PipelineClaims claims;
@@ -28,7 +28,9 @@ public final class CutoverSeal {
     targets = inspected.tables().stream().map(TableBinding::target).collect(Collectors.toSet());
   }
 
-  /** Whether both stores agree that this pipeline, under this suffix, has sealed every table. */
+  /**
+   * Whether the claims in both stores say that this pipeline and suffix have sealed every table.
+   */
   public boolean isSet() {
     List<TableClaim> found = claims.read();
     return found.stream().map(TableClaim::target).collect(Collectors.toSet()).equals(targets)
@@ -46,9 +48,9 @@ public final class CutoverSeal {
   }
 
   /**
-   * Seals the tables and stops their writers, or leaves no seal.
+   * Seals the tables and stops their writers. If anything fails, the seal is withdrawn.
    *
-   * @param confirmation runs once nothing writes any more, and throws if the cutover is off
+   * @param confirmation runs once the writers have stopped, and throws to call the cutover off
    */
   public <T> T set(Supplier<T> confirmation) {
     Findings findings = new Findings();
@@ -62,7 +64,8 @@ public final class CutoverSeal {
       }
       stopWriters();
       T confirmed = confirmation.get();
-      // A job that had read the claims just before the seal may have written its own over it.
+      // A job that read the claims just before the seal may have overwritten it with its own
+      // claims.
       if (!isSet()) {
         throw new EspelhoException(
             EspelhoException.Kind.SUPERSEDED,
@@ -74,7 +77,10 @@ public final class CutoverSeal {
     }
   }
 
-  /** A job reads the claims whenever it takes the locks, so it must be made to take them again. */
+  /**
+   * Ends the sessions that hold the tables' locks, since a job reads the claims when it locks
+   * again.
+   */
   public void stopWriters() {
     try {
       new LockHolders(inspected.session(), targets)
@@ -85,14 +91,14 @@ public final class CutoverSeal {
     }
   }
 
-  /** Returns the claims that were sealed. */
+  /** Lifts the seal, and returns the claims that were sealed. */
   public List<TableClaim> lift() {
-    // The subject's session may be what failed.
+    // A new session, since the shared one may be what failed.
     try (PostgresSession session = inspected.connect()) {
-      PipelineClaims afresh = inspected.claims(inspected.tables(), session);
-      List<TableClaim> sealed = afresh.read().stream().filter(TableClaim::sealed).toList();
+      PipelineClaims current = inspected.claims(inspected.tables(), session);
+      List<TableClaim> sealed = current.read().stream().filter(TableClaim::sealed).toList();
       if (!sealed.isEmpty()) {
-        afresh.unseal();
+        current.unseal();
       }
       return sealed;
     } catch (SQLException e) {

@@ -160,7 +160,8 @@ public final class CutoverTool {
     TargetSequences sequences = TargetSequences.find(inspected, source.catalog(), findings);
     findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
     progress.progress("moving the sequences");
-    // They are moved first, so that a cutover that is killed never leaves a seal without them.
+    // Moved before sealing, so that a cutover that is killed never leaves a seal with unmoved
+    // sequences.
     sequences.move();
     boolean running = inspected.isRunning();
     progress.progress("sealing the tables");
@@ -176,8 +177,8 @@ public final class CutoverTool {
                     EspelhoException.Kind.TRANSIENT,
                     "Some rows still wait for a unique value; see status.");
               }
-              // Where the source's writes cannot be seen, the job may have brought higher keys
-              // meanwhile.
+              // Moved again: if source writes are undetectable, the job may have written higher
+              // keys.
               return sequences.move();
             });
     listener.sequencesMoved(moved);
@@ -203,7 +204,8 @@ public final class CutoverTool {
       reporter.info("A topic has no table to compare with, so the rows were not compared.");
       return Outcome.DONE;
     }
-    // verify passes a table whose window leaves rows out, so its having been run proves nothing.
+    // verify accepts a table whose window leaves rows out, so these are compared even with
+    // --no-verify.
     List<TableBinding> windowed =
         inspected.tables().stream().filter(table -> isWindowed(inspected.mapping(table))).toList();
     if (skipVerify) {

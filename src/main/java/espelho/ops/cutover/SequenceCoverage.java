@@ -13,13 +13,15 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Whether each of the source's counters has one sequence in the target to carry it on. */
+/** Warns where a source's identity or sequence has no sequence in the target, or has several. */
 final class SequenceCoverage {
   private record Field(TableName table, String name) {}
 
   private final Map<Field, TableName> sequences = new HashMap<>();
 
-  /** The target's {@code sequence} numbers the column that this source field fills. */
+  /**
+   * Records that the target's {@code sequence} numbers the column which this source field fills.
+   */
   void add(TableName source, String field, TableName sequence) {
     sequences.put(new Field(source, field), sequence);
   }
@@ -28,24 +30,26 @@ final class SequenceCoverage {
       List<TableBinding> tables,
       Map<TableName, Map<String, SourceCounter>> counters,
       Findings findings) {
-    Map<TableName, Set<TableName>> heirs = new TreeMap<>();
+    Map<TableName, Set<TableName>> targetsBySourceSequence = new TreeMap<>();
     for (TableBinding table : tables) {
       counters
           .getOrDefault(table.source(), Map.of())
           .forEach(
               (field, counter) -> {
-                TableName heir = sequences.get(new Field(table.source(), field));
-                if (heir == null && needsNumbers(table, field)) {
+                TableName targetSequence = sequences.get(new Field(table.source(), field));
+                if (targetSequence == null && needsNumbers(table, field)) {
                   findings.warning(
                       "The source numbers %s of %s, and no sequence numbers its column in %s."
                           .formatted(field, table.source(), table.target()),
                       "If the application relies on that, give the column an identity or a sequence as its default, and run cutover again.");
-                } else if (heir != null && counter.sequence() != null) {
-                  heirs.computeIfAbsent(counter.sequence(), none -> new TreeSet<>()).add(heir);
+                } else if (targetSequence != null && counter.sequence() != null) {
+                  targetsBySourceSequence
+                      .computeIfAbsent(counter.sequence(), none -> new TreeSet<>())
+                      .add(targetSequence);
                 }
               });
     }
-    heirs.forEach(
+    targetsBySourceSequence.forEach(
         (shared, several) -> {
           if (several.size() > 1) {
             findings.warning(
@@ -57,7 +61,7 @@ final class SequenceCoverage {
         });
   }
 
-  /** No application inserts into a history. */
+  /** A table in mode {@code history} needs none, since no application inserts into it. */
   private static boolean needsNumbers(TableBinding table, String field) {
     return table.mode() != TableMode.HISTORY
         && !table.rules().excludes(field)

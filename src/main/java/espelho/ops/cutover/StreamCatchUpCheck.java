@@ -59,7 +59,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
       return false;
     }
     LogPositions end = source.currentEnd();
-    boolean arrived =
+    boolean caughtUp =
         inspected.awaitJob(
             replica ->
                 replica.hasReached(end)
@@ -69,12 +69,12 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
                                 table.load().phase() == TablePhase.STREAMING
                                     && !table.load().backfilling()),
             listener);
-    if (!arrived && inspected.isRunning()) {
+    if (!caughtUp && inspected.isRunning()) {
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
           "The job is running, and is not catching up. No sequence was moved. See status, and the job's log.");
     }
-    return arrived;
+    return caughtUp;
   }
 
   @Override
@@ -84,7 +84,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
 
   @Override
   public boolean isWrittenAfter(LogPositions applied) {
-    // Only once capture has passed the present do the change tables show all that came before.
+    // currentEnd() waits for capture to reach the present, so the backlog below is complete.
     if (whyWritesAreUndetectable().isPresent() || applied.covers(source.currentEnd())) {
       return false;
     }
@@ -94,7 +94,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
             applied,
             inspected.replica().map(ReplicaState::sourceIdentity).orElse(Map.of()));
     if (!backlog.lost().isEmpty()) {
-      // Nothing waits for such a table, whatever has been written to it.
+      // A lost table has no backlog, whatever has been written to it.
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The source cannot tell what has changed since the job caught up, so the cutover stopped. Run check for the remedy.");

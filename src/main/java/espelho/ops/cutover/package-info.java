@@ -1,4 +1,4 @@
-/** Readies the target to be written by the application itself. */
+/** The {@code cutover} tool, which hands the target over to the application. */
 @NullMarked
 package espelho.ops.cutover;
 

@@ -130,7 +130,7 @@ public final class InitTool {
             : "\nNext: espelho run " + file);
   }
 
-  /** A script that is already there with other contents stays, and this one gets a number. */
+  /** Never overwrites a different script: the new one gets a numbered name instead. */
   private static Path writeScript(Path file, String script) throws IOException {
     String stem = file.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
     byte[] bytes = script.getBytes(StandardCharsets.UTF_8);

@@ -10,10 +10,11 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * How a pipeline stands. Whatever is empty could not be learned.
+ * The result of {@code status}. An empty value is one that could not be determined.
  *
- * @param headroom until the source may purge a change that the target lacks
- * @param notes what the operator should know besides
+ * @param headroom the time until the source may purge a change that the target lacks
+ * @param notes problems and remarks for the operator
+ * @param targetUnreachable the target was asked and did not answer
  */
 public record PipelineStatus(
     State state,
@@ -24,14 +25,14 @@ public record PipelineStatus(
     List<String> notes,
     boolean targetUnreachable) {
 
-  /** Whether the job runs, and gets anywhere. */
+  /** Whether the job is running and making progress. */
   public enum State {
     NOT_STARTED,
     RUNNING,
-    /** It runs, and changes are not arriving. */
+    /** The job is running, but changes are not reaching the target. */
     STALLED,
     STOPPED,
-    /** The target, whose locks would tell, cannot be asked. */
+    /** The target is unreachable, or has no locks that would tell. */
     UNKNOWN;
 
     public String label() {
@@ -42,13 +43,14 @@ public record PipelineStatus(
   /**
    * One mapped table.
    *
-   * @param rows what has been written since its load began; for a query source, by its runs
-   * @param lag the age of the oldest change that it lacks; for a query source, of what it holds
+   * @param rows the rows written since its load began; for a query source, by all its runs
+   * @param lag the age of the oldest change that it lacks; for a query source, the time since its
+   *     last successful run began
    */
   public record Row(
       TableName source, TableName target, String phase, WriteCounts rows, Optional<Duration> lag) {}
 
-  /** That of the table furthest behind, if every table's is known. */
+  /** The largest lag, if every table's lag is known. */
   public Optional<Duration> lag() {
     return tables.stream().anyMatch(table -> table.lag().isEmpty())
         ? Optional.empty()

@@ -33,7 +33,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** A query source's status, from its control tables. It runs only while a pass does. */
+/**
+ * Reads a query source's status from its control tables. It counts as running only during a pass.
+ */
 public final class QueryStatus {
   private static final String RUNS =
       """
@@ -82,7 +84,7 @@ public final class QueryStatus {
                     WriteCounts.NOTHING,
                     Optional.empty()));
           } else {
-            // A killed run cannot say so itself.
+            // A run that was killed is still recorded as running.
             String phase =
                 runs.status.equals("running") && state != PipelineStatus.State.RUNNING
                     ? "abandoned"

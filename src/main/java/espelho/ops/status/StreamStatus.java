@@ -20,9 +20,9 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A change stream's status: its marker, held against what the source has now. */
+/** Works out a change stream's status from its marker, its target and its source's backlog. */
 public final class StreamStatus {
-  /** A job that has changes waiting and commits nothing for so many flush intervals is stuck. */
+  /** A job is stalled if changes are waiting and it commits nothing for so many flush intervals. */
   private static final int FLUSHES_BEFORE_STALL = 6;
 
   private static final String LOST = "position lost";
@@ -164,7 +164,7 @@ public final class StreamStatus {
     Optional<SourceBacklog> streaming =
         backlog.filter(any -> progress.load().phase() == TablePhase.STREAMING);
     boolean lost = streaming.filter(it -> it.lost().contains(name)).isPresent();
-    // Capture may have stopped before a change that is older than any that can be seen.
+    // While capture is stalled, an uncaptured change may be waiting, so the lag is unknown.
     Optional<Duration> lag =
         streaming
             .filter(
@@ -185,7 +185,7 @@ public final class StreamStatus {
     return progress.load().backfilling() ? "backfilling" : progress.load().phase().label();
   }
 
-  /** Two machines' clocks need not agree. */
+  /** Clock skew between machines can make a duration negative. */
   private static Duration notNegative(Duration length) {
     return length.isNegative() ? Duration.ZERO : length;
   }

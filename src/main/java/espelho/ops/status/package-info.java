@@ -1,4 +1,4 @@
-/** Says how a pipeline stands, from outside the job, whether or not it runs. */
+/** The {@code status} tool. It works from outside the job, whether or not that is running. */
 @NullMarked
 package espelho.ops.status;
 

@@ -76,7 +76,9 @@ public final class VerifyTool {
     return result.outcome();
   }
 
-  /** A source's name wins over a target's, and one with its schema over one without. */
+  /**
+   * Finds a {@code --table}. Qualified names are tried first, and the source's before the target's.
+   */
   private static Stream<TableBinding> named(
       String name, List<TableBinding> tables, Findings findings) {
     List<TableBinding> found =

@@ -32,7 +32,7 @@ final class FormatSection {
           "(Date|(?:Micro|Nano|Iso)?Time(?:stamp)?|ZonedTimestamp|(?:Micro|Nano)Duration)|Decimal\\((-?\\d{1,4})\\)");
   private static final String[] OPS = {"r", "c", "u", "d", TransformSettings.SKIP};
 
-  /** Stands in for a part that has been reported as wrong. */
+  /** A placeholder for a part that has been reported as wrong. */
   private static final Part NO_PART = new Part(From.CONSTANT, "", Map.of());
 
   private FormatSection() {}
@@ -134,26 +134,30 @@ final class FormatSection {
   }
 
   /**
-   * @param word reads a constant or a translation; null for a part that is JSON and has neither
+   * Reads one part of a transform.
+   *
+   * @param word reads a constant or a replacement; null for a part that is JSON and has neither
    */
   private static Part part(
-      YamlValue value, From[] origins, @Nullable Function<YamlValue, Optional<String>> word) {
+      YamlValue value, From[] places, @Nullable Function<YamlValue, Optional<String>> word) {
     YamlSection section = value.section("under " + value.key());
     Map<String, String> values = new LinkedHashMap<>();
     if (word != null) {
       section
           .optional("values")
           .entries()
-          .forEach((found, meant) -> word.apply(meant).ifPresent(text -> values.put(found, text)));
+          .forEach(
+              (found, replacement) ->
+                  word.apply(replacement).ifPresent(text -> values.put(found, text)));
     }
     List<From> given =
-        Stream.of(origins).filter(from -> section.optional(keyOf(from)).isPresent()).toList();
+        Stream.of(places).filter(from -> section.optional(keyOf(from)).isPresent()).toList();
     if (given.size() != 1) {
       if (value.isPresent()) {
         value.problem(
             "must come from one place.",
             "Give exactly one of "
-                + Stream.of(origins).map(FormatSection::keyOf).collect(Collectors.joining(", "))
+                + Stream.of(places).map(FormatSection::keyOf).collect(Collectors.joining(", "))
                 + ".");
       }
       return NO_PART;

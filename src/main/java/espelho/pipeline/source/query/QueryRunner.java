@@ -21,9 +21,11 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code check} and {@code run} do with a query source. */
+/**
+ * Carries out {@code check} and {@code run} for a query source: one pass, or one at each interval.
+ */
 final class QueryRunner implements PassListener {
-  /** A fault that passes is outwaited; one that stays must reach whoever watches the process. */
+  /** With {@code --every}, a lasting failure ends the process, so that its supervisor notices. */
   private static final int MOST_FAILURES_IN_A_ROW = 5;
 
   private final RunContext context;
@@ -31,7 +33,7 @@ final class QueryRunner implements PassListener {
   private final Set<Findings.Finding> warned = new HashSet<>();
   private Findings findings;
 
-  /** Holds for one pass: what happens to the target after that has not been accepted. */
+  /** Applies to the first pass only: the user has not accepted later changes to the target. */
   private boolean trustTarget;
 
   QueryRunner(PipelineSettings pipeline, RunContext context) {
@@ -42,7 +44,7 @@ final class QueryRunner implements PassListener {
   }
 
   Outcome check() {
-    Outcome outcome = outline(new PassRequest(PassRequest.Goal.CHECK, false, null), 1);
+    Outcome outcome = printPlan(new PassRequest(PassRequest.Goal.CHECK, false, null), 1);
     if (outcome == Outcome.DONE) {
       context.reporter().info("Pipeline " + pipeline.name() + " is ready.");
     }
@@ -51,7 +53,7 @@ final class QueryRunner implements PassListener {
 
   Outcome run(PassRequest request, @Nullable Duration every) {
     if (request.goal() == PassRequest.Goal.DRY_RUN) {
-      return outline(request, Integer.MAX_VALUE);
+      return printPlan(request, Integer.MAX_VALUE);
     }
     try (ExtractionCluster cluster = new ExtractionCluster(context.host(), pipeline)) {
 
@@ -102,7 +104,7 @@ final class QueryRunner implements PassListener {
     }
   }
 
-  private Outcome outline(PassRequest request, int linesPerTable) {
+  private Outcome printPlan(PassRequest request, int linesPerTable) {
     try (QueryPass pass = start(request).orElse(null)) {
       if (pass == null) {
         return Outcome.REFUSED;
@@ -115,7 +117,7 @@ final class QueryRunner implements PassListener {
     }
   }
 
-  /** Every pass is checked afresh, and each warning is printed once. */
+  /** Runs the start-up checks before a pass. Each warning is printed only once. */
   private Optional<QueryPass> start(PassRequest request) {
     Optional<QueryPass> pass =
         new QueryStartup(

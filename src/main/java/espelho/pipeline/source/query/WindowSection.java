@@ -57,14 +57,14 @@ final class WindowSection {
     return interval
         .filter(any -> enabled)
         .map(
-            cadence ->
+            length ->
                 new WindowSettings(
                     catchUp,
                     field,
                     start.orElse(null),
                     end.orElse(null),
-                    cadence,
-                    labels.orElse(StrftimeFormat.standard(cadence)),
+                    length,
+                    labels.orElse(StrftimeFormat.standard(length)),
                     continueOnFailure));
   }
 

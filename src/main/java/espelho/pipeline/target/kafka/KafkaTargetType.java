@@ -147,7 +147,7 @@ public final class KafkaTargetType implements TargetType {
     try {
       return directory.markers().read().flatMap(marker -> marker.replicaOf(suffix)).orElse(null);
     } catch (EspelhoException unreadable) {
-      // The checks of state_dir meet the same trouble, and report it.
+      // StateDirCheck gets the same error, and reports it.
       return null;
     }
   }
