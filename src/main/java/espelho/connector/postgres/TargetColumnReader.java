@@ -3,12 +3,9 @@ package espelho.connector.postgres;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.session.PostgresErrors;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
@@ -21,17 +18,18 @@ public final class TargetColumnReader {
    */
   public static List<TableBinding> refresh(PostgresSettings settings, List<TableBinding> tables) {
     List<TableName> names = tables.stream().map(TableBinding::target).toList();
-    try (PostgresSession session = new SessionFactory(settings).open("espelho columns")) {
-      Map<TableName, CatalogTable> live = PostgresCatalog.describe(session, names);
-      return tables.stream()
-          .map(
-              table -> {
-                CatalogTable found = live.get(table.target());
-                return found == null ? table : table.withAlteredColumns(found.targetColumns());
-              })
-          .toList();
-    } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "looking for altered columns");
-    }
+    Map<TableName, CatalogTable> live =
+        SessionFactory.withSession(
+            settings,
+            "espelho columns",
+            "looking for altered columns",
+            session -> PostgresCatalog.describe(session, names));
+    return tables.stream()
+        .map(
+            table -> {
+              CatalogTable found = live.get(table.target());
+              return found == null ? table : table.withAlteredColumns(found.targetColumns());
+            })
+        .toList();
   }
 }

@@ -2,7 +2,6 @@ package espelho.ops.cutover;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
@@ -107,7 +106,7 @@ public final class TargetSequences {
             session,
             catalog ->
                 catalog.describe(inspected.tables().stream().map(TableBinding::target).toList()));
-    String role = SqlNames.quote(ServerCheck.role(session));
+    String role = SqlNames.quote(session.role());
     for (ColumnSequence sequence : ColumnSequence.of(session, tables.values())) {
       TableBinding binding =
           inspected.tables().stream()

@@ -4,7 +4,6 @@ import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
@@ -112,7 +111,7 @@ final class InitPlanner {
             : "CREATE SCHEMA %s AUTHORIZATION %s;";
     return Optional.of(
         new InitPlan.RecordDdl(
-            statement.formatted(SqlNames.quote(control), SqlNames.quote(ServerCheck.role(session))),
+            statement.formatted(SqlNames.quote(control), SqlNames.quote(session.role())),
             remedy == null));
   }
 
@@ -150,7 +149,7 @@ final class InitPlanner {
       Set<String> schemas,
       boolean creating)
       throws SQLException {
-    String role = ServerCheck.role(session);
+    String role = session.role();
     Map<TableName, Map<String, SourceCounter>> counters =
         catalog.counters(missing.stream().map(TableMapping::source).toList(), findings);
     Map<TableName, TableName> shared = sharedSequences(counters);

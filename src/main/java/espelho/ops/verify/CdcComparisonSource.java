@@ -6,7 +6,6 @@ import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.config.SqlServerSettings;
-import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
@@ -26,6 +25,7 @@ import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
+import espelho.query.store.TableStorage;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.source.sqlserver.reader.CapturedTable;
 import espelho.source.sqlserver.reader.RetentionCheck;
@@ -113,8 +113,7 @@ public final class CdcComparisonSource implements ComparisonSource {
     TableBaseline baseline =
         Objects.requireNonNull(replica.tables().get(table.source())).baseline();
     TableIdentity identity =
-        TargetInspector.identities(inspected.session(), List.of(table.target()))
-            .get(table.target());
+        TableStorage.identities(inspected.session(), List.of(table.target())).get(table.target());
     if (baseline != null && identity != null) {
       compared.put(
           table.source(),

@@ -1,6 +1,5 @@
 package espelho.query.store;
 
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
@@ -16,15 +15,14 @@ import java.util.List;
 public record ControlTables(String name) {
   private static final int FORMAT = 1;
 
-  private static final String FACTS =
-      """
-      select n.oid is not null, pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'),
-        array(select relname::text from pg_catalog.pg_class c
-              where relnamespace = n.oid and relkind = 'r' and relname ~ '^ctrl_ingestion_(format|state|runs|quarantine|targets)$'
-                and not (select pg_catalog.bool_and(pg_catalog.has_table_privilege(c.oid, privilege))
-                         from pg_catalog.unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) privilege))
-      from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
-      """;
+  private static final String FORMAT_TABLE = "ctrl_ingestion_format";
+  private static final String[] NAMES = {
+    FORMAT_TABLE,
+    "ctrl_ingestion_state",
+    "ctrl_ingestion_runs",
+    "ctrl_ingestion_quarantine",
+    LoadRecordTable.NAME
+  };
 
   private static final String TABLES =
       """
@@ -50,26 +48,26 @@ public record ControlTables(String name) {
       create index on %1$s.ctrl_ingestion_quarantine (target_table)
       """;
 
-  private record Facts(boolean exists, boolean mayCreateSchema, List<String> closedTables) {}
-
   /** Returns whether its tables are there and can be read. Changes nothing. */
   public boolean check(PostgresSession session, Findings findings) throws SQLException {
-    Facts facts = facts(session);
-    String role = SqlNames.quote(ServerCheck.role(session));
+    ControlSchema schema = ControlSchema.inspect(session, name, ControlSchema.READ_WRITE, NAMES);
     boolean writable =
-        (facts.exists() || !facts.mayCreateSchema())
-            && ControlSchema.checkWritable(session, name, "A query source", findings);
-    for (String table : facts.closedTables()) {
+        (schema.exists() || !schema.mayCreate())
+            && schema.checkWritable("A query source", findings);
+    for (String table : schema.deniedTables()) {
       findings.problem(
-          "The role " + role + " may not read and write the control tables in " + name + ".",
-          "Run: GRANT SELECT, INSERT, UPDATE, DELETE ON " + table(table) + " TO " + role + ";");
+          "The role "
+              + schema.role()
+              + " may not read and write the control tables in "
+              + name
+              + ".",
+          "Run: " + schema.grantOnTables(ControlSchema.READ_WRITE, table));
     }
-    if (!writable || !facts.closedTables().isEmpty() || !hasTables(session)) {
+    if (!writable || !schema.deniedTables().isEmpty() || !schema.tables().contains(FORMAT_TABLE)) {
       return false;
     }
     List<Integer> versions =
-        session.query(
-            "select version from " + table("ctrl_ingestion_format"), row -> row.getInt(1));
+        session.query("select version from " + table(FORMAT_TABLE), row -> row.getInt(1));
     if (!versions.equals(List.of(FORMAT))) {
       findings.problem(
           "The control tables in %s have format %s, and this release knows %s."
@@ -83,7 +81,7 @@ public record ControlTables(String name) {
     session.transaction(
         () -> {
           ControlSchema.create(session, name);
-          if (!hasTables(session)) {
+          if (!ControlSchema.hasTable(session, name, FORMAT_TABLE)) {
             session.execute(TABLES.formatted(SqlNames.quote(name), FORMAT));
           }
           new LoadRecordTable(session, this).create();
@@ -93,26 +91,5 @@ public record ControlTables(String name) {
 
   public String table(String table) {
     return SqlNames.quote(new TableName(name, table));
-  }
-
-  private boolean hasTables(PostgresSession session) throws SQLException {
-    return has(session, "ctrl_ingestion_format");
-  }
-
-  boolean has(PostgresSession session, String table) throws SQLException {
-    return session.execute(
-            "select from pg_catalog.pg_tables where schemaname = ? and tablename = ?", name, table)
-        > 0;
-  }
-
-  private Facts facts(PostgresSession session) throws SQLException {
-    return session.one(
-        FACTS,
-        row ->
-            new Facts(
-                row.getBoolean(1),
-                row.getBoolean(2),
-                List.of((String[]) row.getArray(3).getArray())),
-        name);
   }
 }

@@ -2,7 +2,9 @@ package espelho.query.store;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.ResultArrays;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.sql.ResultSet;
@@ -143,15 +145,15 @@ public final class LoadRecordTable {
         row.getString("pipeline"),
         row.getString("target_table"),
         row.getString("suffix"),
-        texts(row, "used_suffixes"),
-        texts(row, "columns"),
+        ResultArrays.texts(row, "used_suffixes"),
+        ResultArrays.texts(row, "columns"),
         row.getString("relation") == null
             ? null
             : new LoadRecord.Basis(
-                new TableStorage(row.getLong("relation_oid"), texts(row, "files")),
-                texts(row, "primary_key"),
+                new TableStorage(row.getLong("relation_oid"), ResultArrays.texts(row, "files")),
+                ResultArrays.texts(row, "primary_key"),
                 ZoneId.of(row.getString("time_zone"))),
-        texts(row, "unfilled"),
+        ResultArrays.texts(row, "unfilled"),
         row.getBoolean("truncated"));
   }
 
@@ -160,11 +162,7 @@ public final class LoadRecordTable {
   }
 
   private boolean exists() throws SQLException {
-    return schema.has(session, NAME);
-  }
-
-  private static List<String> texts(ResultSet row, String column) throws SQLException {
-    return List.of((String[]) row.getArray(column).getArray());
+    return ControlSchema.hasTable(session, schema.name(), NAME);
   }
 
   private static String[] array(List<String> texts) {

@@ -12,7 +12,7 @@ public final class CatalogQueries {
       """;
 
   /** The oids of the partitions of the table {@code c}, at every level. It takes no lock. */
-  private static final String PARTITIONS =
+  public static final String PARTITIONS =
       """
       case when c.relkind = 'p' then array(
         with recursive part (oid) as (

@@ -10,10 +10,8 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableBinder;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.AdvisoryLocks;
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
-import espelho.connector.postgres.write.ColumnAddition;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.LoadPlan;
@@ -48,14 +46,16 @@ public final class PostgresTargetCheck {
 
   public static Result run(
       PostgresSettings settings, List<TableMapping> mappings, Findings findings) {
-    try (PostgresSession session = new SessionFactory(settings).open("espelho check")) {
-      return run(session, settings, mappings, findings);
-    } catch (SQLException e) {
-      report(PostgresErrors.explain(e, "being checked"), findings);
+    try {
+      return SessionFactory.withSession(
+          settings,
+          "espelho check",
+          "being checked",
+          session -> run(session, settings, mappings, findings));
     } catch (EspelhoException e) {
       report(e, findings);
+      return Result.NOTHING;
     }
-    return Result.NOTHING;
   }
 
   private static Result run(
@@ -68,7 +68,7 @@ public final class PostgresTargetCheck {
       return Result.NOTHING;
     }
     Optional<ServerPosition> server = ServerCheck.check(session, settings, findings);
-    String role = ServerCheck.role(session);
+    String role = session.role();
     TableBinder binder = new TableBinder(findings);
     TableRules rules = new TableRules(role, findings);
     List<Mapped> found = PostgresCatalog.read(session, catalog -> find(catalog, mappings, binder));
@@ -79,14 +79,14 @@ public final class PostgresTargetCheck {
         binding.ifPresent(bound -> rules.checkSequences(mapped.table(), bound));
         binding.ifPresent(bindings::add);
         if (mapped.mapping().columns().addsColumns()) {
-          ColumnAddition.checkOwned(session, mapped.table(), role, findings);
+          rules.checkOwned(session, mapped.table());
         }
       }
     }
     checkOverlaps(found, findings);
     if (mappings.stream().anyMatch(mapping -> mapping.load().method() == LoadPlan.Method.STAGED)) {
-      ControlSchema.checkWritable(
-          session, settings.controlSchema(), "initial_load: staged", findings);
+      ControlSchema.inspect(session, settings.controlSchema(), ControlSchema.READ_WRITE)
+          .checkWritable("initial_load: staged", findings);
     }
     List<CatalogTable> tables = found.stream().map(Mapped::table).toList();
     ForeignKeyRules.check(session, role, tables, findings);

@@ -74,7 +74,7 @@ public final class ServerCheck {
       findings.problem(
           "The target is read-only: default_transaction_read_only is on.",
           "Run: ALTER ROLE %s IN DATABASE %s SET default_transaction_read_only = off;"
-              .formatted(SqlNames.quote(role(session)), SqlNames.quote(settings.database())));
+              .formatted(SqlNames.quote(session.role()), SqlNames.quote(settings.database())));
     }
     try {
       return Optional.of(position(session));
@@ -86,13 +86,9 @@ public final class ServerCheck {
           "Espelho cannot tell whether the target was restored from a backup: "
               + PostgresErrors.describe(e)
               + ".",
-          "Grant EXECUTE on that function to " + SqlNames.quote(role(session)) + ".");
+          "Grant EXECUTE on that function to " + SqlNames.quote(session.role()) + ".");
       return Optional.empty();
     }
-  }
-
-  public static String role(PostgresSession session) throws SQLException {
-    return session.one("select current_user", row -> row.getString(1));
   }
 
   public static boolean isReadOnly(PostgresSession session) throws SQLException {

@@ -1,9 +1,11 @@
 package espelho.connector.postgres.check;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
+import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -66,6 +68,19 @@ public final class TableRules {
                 .formatted(column.name(), table.name(), role),
             "Run: GRANT USAGE ON SEQUENCE " + column.closedSequence() + " TO " + role + ";");
       }
+    }
+  }
+
+  /** For {@code schema_changes: add_columns}: only a table's owner may alter it. */
+  void checkOwned(PostgresSession session, CatalogTable table) throws SQLException {
+    if (!session.exists(
+        "pg_catalog.pg_class where oid = ?::pg_catalog.oid and pg_catalog.pg_has_role(relowner, 'USAGE')",
+        table.oid())) {
+      findings.problem(
+          "schema_changes: add_columns needs to alter "
+              + table.name()
+              + ", which only its owner may do.",
+          "Run: ALTER TABLE " + SqlNames.quote(table.name()) + " OWNER TO " + role + ";");
     }
   }
 

@@ -1,55 +1,122 @@
 package espelho.connector.postgres.control;
 
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Findings;
+import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.List;
 
-/** The schema in which features that say so keep tables of their own. */
-public final class ControlSchema {
+/**
+ * What the connected role finds in {@code control_schema}: whether the schema and some of its
+ * tables exist, and whether the role may use them. Every feature that keeps tables there asks this
+ * class.
+ *
+ * @param role the connected role, quoted
+ * @param usable the role has USAGE on the schema
+ * @param mayCreate the role may create tables in the schema or, if that is missing, the schema
+ * @param tables those of the inspected tables that exist
+ * @param deniedTables those of them on which the role lacks one of the inspected privileges
+ */
+public record ControlSchema(
+    String name,
+    String role,
+    boolean exists,
+    boolean usable,
+    boolean mayCreate,
+    List<String> tables,
+    List<String> deniedTables) {
+  public static final String READ_WRITE = "SELECT, INSERT, UPDATE, DELETE";
 
-  /** Keeps two pipelines from making tables at once. Every release must use the same key. */
+  /** Keeps two pipelines from creating tables at once. Every release must use the same key. */
   private static final long CREATION_LOCK = 0x657370656c686f31L;
 
-  private ControlSchema() {}
+  private static final String INSPECT =
+      """
+      with found as (
+        select c.oid, relname::pg_catalog.text from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+        where nspname = ? and relname = any (?::pg_catalog.name[]))
+      select current_user as role, n.oid is not null as present, pg_catalog.has_schema_privilege(n.oid, 'USAGE') as usable,
+        coalesce(pg_catalog.has_schema_privilege(n.oid, 'CREATE'),
+          pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE')) as may_create,
+        array(select relname from found) as tables,
+        array(select distinct relname from found, pg_catalog.unnest(?::pg_catalog.text[]) privilege
+          where not pg_catalog.has_table_privilege(found.oid, privilege)) as denied
+      from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
+      """;
 
   /**
-   * Makes the schema if it is missing. Until the transaction ends, nobody else makes tables there.
+   * Inspects a schema and some tables in it.
+   *
+   * @param privileges those that the role needs on each table, as listed in a GRANT
    */
-  public static void create(PostgresSession session, String schema) throws SQLException {
+  public static ControlSchema inspect(
+      PostgresSession session, String name, String privileges, String... tables)
+      throws SQLException {
+    return session.one(
+        INSPECT,
+        row ->
+            new ControlSchema(
+                name,
+                SqlNames.quote(row.getString("role")),
+                row.getBoolean("present"),
+                row.getBoolean("usable"),
+                row.getBoolean("may_create"),
+                ResultArrays.texts(row, "tables"),
+                ResultArrays.texts(row, "denied")),
+        name,
+        tables,
+        privileges.split(", ", -1),
+        name);
+  }
+
+  public static boolean hasTable(PostgresSession session, String name, String table)
+      throws SQLException {
+    return !inspect(session, name, READ_WRITE, table).tables.isEmpty();
+  }
+
+  /**
+   * Creates the schema if it is missing, and locks out other creators until the transaction ends.
+   */
+  public static void create(PostgresSession session, String name) throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock(?)", CREATION_LOCK);
     // CREATE SCHEMA IF NOT EXISTS needs the privilege even where it would do nothing.
-    if (session.execute("select from pg_catalog.pg_namespace where nspname = ?", schema) == 0) {
-      session.execute("create schema " + SqlNames.quote(schema));
+    if (!inspect(session, name, READ_WRITE).exists) {
+      session.execute("create schema " + SqlNames.quote(name));
     }
   }
 
   /**
-   * Returns whether the role may make tables there, and reports the statement to run if not.
+   * Returns whether the role may create tables in the schema, and reports the statement to run if
+   * not.
    *
-   * @param feature what needs it, as the subject of a sentence
+   * @param feature what needs the schema, as the subject of a sentence
    */
-  public static boolean checkWritable(
-      PostgresSession session, String schema, String feature, Findings findings)
-      throws SQLException {
-    List<Boolean> allowed =
-        session.query(
-            "select pg_catalog.has_schema_privilege(oid, 'USAGE') and pg_catalog.has_schema_privilege(oid, 'CREATE')"
-                + " from pg_catalog.pg_namespace where nspname = ?",
-            row -> row.getBoolean(1),
-            schema);
-    String role = SqlNames.quote(ServerCheck.role(session));
-    if (allowed.isEmpty()) {
+  public boolean checkWritable(String feature, Findings findings) {
+    if (!exists) {
       findings.problem(
-          feature + " needs the control_schema " + schema + ", which does not exist.",
-          "Run: CREATE SCHEMA " + SqlNames.quote(schema) + " AUTHORIZATION " + role + ";");
-    } else if (!allowed.get(0)) {
+          feature + " needs the control_schema " + name + ", which does not exist.",
+          "Run: " + createStatement());
+    } else if (!usable || !mayCreate) {
       findings.problem(
-          feature + " needs to make tables in the control_schema " + schema + ", and may not.",
-          "Run: GRANT USAGE, CREATE ON SCHEMA " + SqlNames.quote(schema) + " TO " + role + ";");
+          feature + " needs to make tables in the control_schema " + name + ", and may not.",
+          "Run: " + grantOnSchema("USAGE, CREATE"));
     }
-    return allowed.contains(true);
+    return usable && mayCreate;
+  }
+
+  String createStatement() {
+    return "CREATE SCHEMA %s AUTHORIZATION %s;".formatted(SqlNames.quote(name), role);
+  }
+
+  public String grantOnSchema(String privileges) {
+    return "GRANT %s ON SCHEMA %s TO %s;".formatted(privileges, SqlNames.quote(name), role);
+  }
+
+  public String grantOnTables(String privileges, String... names) {
+    String quoted =
+        SqlNames.join(List.of(names), ", ", table -> SqlNames.quote(new TableName(name, table)));
+    return "GRANT %s ON %s TO %s;".formatted(privileges, quoted, role);
   }
 }

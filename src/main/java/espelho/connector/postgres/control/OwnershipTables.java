@@ -1,6 +1,5 @@
 package espelho.connector.postgres.control;
 
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
@@ -44,19 +43,8 @@ public record OwnershipTables(String schema) {
         written_at timestamptz not null,
         primary key (target_schema, target_table))""";
 
-  private static final String FACTS =
-      """
-      select n.oid is not null,
-        pg_catalog.has_schema_privilege(n.oid, 'USAGE'),
-        coalesce(pg_catalog.has_schema_privilege(n.oid, 'CREATE'),
-          pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE')),
-        array(
-          select (select pg_catalog.bool_and(pg_catalog.has_table_privilege(c.oid, privilege))
-            from pg_catalog.unnest('{SELECT,INSERT,UPDATE,DELETE}'::pg_catalog.text[]) privilege)
-          from pg_catalog.pg_class c
-          where relnamespace = n.oid and relname in ('commit_record', 'table_claims'))
-      from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
-      """;
+  private static final String RECORDS = "commit_record";
+  private static final String CLAIMS = "table_claims";
 
   /**
    * What the role can do with the tables.
@@ -66,29 +54,22 @@ public record OwnershipTables(String schema) {
    */
   public record Access(boolean ready, @Nullable String remedy) {}
 
-  private record Facts(
-      boolean schemaExists, boolean usage, boolean mayCreate, List<Boolean> writable) {}
-
   public Access access(PostgresSession session) throws SQLException {
-    Facts facts = facts(session);
-    String role = SqlNames.quote(ServerCheck.role(session));
-    String name = SqlNames.quote(schema);
-    if (!facts.schemaExists) {
-      return new Access(
-          false,
-          facts.mayCreate ? null : "CREATE SCHEMA %s AUTHORIZATION %s;".formatted(name, role));
+    ControlSchema found = inspect(session);
+    if (!found.exists()) {
+      return new Access(false, found.mayCreate() ? null : found.createStatement());
     }
-    boolean made = facts.writable.size() == 2;
+    boolean created = found.tables().size() == 2;
     List<String> grants = new ArrayList<>();
-    if (!facts.usage || (!made && !facts.mayCreate)) {
-      grants.add("GRANT USAGE%s ON SCHEMA %s TO %s;".formatted(made ? "" : ", CREATE", name, role));
+    if (!found.usable() || (!created && !found.mayCreate())) {
+      grants.add(found.grantOnSchema(created ? "USAGE" : "USAGE, CREATE"));
     }
-    if (facts.writable.contains(false)) {
-      grants.add(
-          "GRANT SELECT, INSERT, UPDATE, DELETE ON %s, %s TO %s;"
-              .formatted(records(), claims(), role));
+    if (!found.deniedTables().isEmpty()) {
+      grants.add(found.grantOnTables(ControlSchema.READ_WRITE, RECORDS, CLAIMS));
     }
-    return grants.isEmpty() ? new Access(made, null) : new Access(false, String.join(" ", grants));
+    return grants.isEmpty()
+        ? new Access(created, null)
+        : new Access(false, String.join(" ", grants));
   }
 
   /** Makes what is missing. Two pipelines may share the tables, and start together. */
@@ -96,18 +77,18 @@ public record OwnershipTables(String schema) {
     session.transaction(
         () -> {
           ControlSchema.create(session, schema);
-          return facts(session).writable.size() == 2
+          return inspect(session).tables().size() == 2
               ? 0
               : session.execute(DEFINITION.formatted(records(), claims()));
         });
   }
 
   String records() {
-    return SqlNames.quote(new TableName(schema, "commit_record"));
+    return SqlNames.quote(new TableName(schema, RECORDS));
   }
 
   public String claims() {
-    return SqlNames.quote(new TableName(schema, "table_claims"));
+    return SqlNames.quote(new TableName(schema, CLAIMS));
   }
 
   /** Refuses a row of a later release, which this one could only misread. */
@@ -121,15 +102,7 @@ public record OwnershipTables(String schema) {
     }
   }
 
-  private Facts facts(PostgresSession session) throws SQLException {
-    return session.one(
-        FACTS,
-        row ->
-            new Facts(
-                row.getBoolean(1),
-                row.getBoolean(2),
-                row.getBoolean(3),
-                List.of((Boolean[]) row.getArray(4).getArray())),
-        schema);
+  private ControlSchema inspect(PostgresSession session) throws SQLException {
+    return ControlSchema.inspect(session, schema, ControlSchema.READ_WRITE, RECORDS, CLAIMS);
   }
 }

@@ -1,7 +1,6 @@
 package espelho.connector.postgres.deadletter;
 
 import espelho.config.PipelineSettings;
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.EspelhoException;
@@ -34,10 +33,6 @@ public final class DeadLetterAdmin {
   /** The last step of each of a replay's transactions, which throws if it must not commit. */
   public interface Guard {
     void check(PostgresSession session) throws SQLException;
-  }
-
-  private interface Work<T> {
-    T on(PostgresSession session) throws SQLException;
   }
 
   private final PipelineSettings pipeline;
@@ -152,12 +147,7 @@ public final class DeadLetterAdmin {
     return connected("dismissing dead letters", session -> box.closeAll(session, "dismissed"));
   }
 
-  private <T> T connected(String doing, Work<T> work) {
-    try (PostgresSession session =
-        new SessionFactory(pipeline.target()).open("espelho dead-letters")) {
-      return work.on(session);
-    } catch (SQLException e) {
-      throw PostgresErrors.explain(e, doing);
-    }
+  private <T> T connected(String doing, SessionFactory.SessionWork<T> work) {
+    return SessionFactory.withSession(pipeline.target(), "espelho dead-letters", doing, work);
   }
 }

@@ -4,6 +4,8 @@ import espelho.config.PipelineSettings;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.connector.postgres.write.DeadLetterSink;
+import espelho.connector.postgres.write.LockedTables;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.SourcePosition;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The job holds the box's lock shared while it writes, and a replay holds it alone. So a replay
  * sees every change that has overtaken a letter, and the job every letter that is still open.
  */
-public final class DeadLetterStore implements Serializable {
+public final class DeadLetterStore implements DeadLetterSink.Factory, Serializable {
   private static final long serialVersionUID = 1L;
   private static final String OPEN = " where pipeline = ? and state = 'open'";
   private static final String OF_TABLE = " and source_schema = ? and source_table = ?";
@@ -68,11 +70,16 @@ public final class DeadLetterStore implements Serializable {
     limit = pipeline.maxDeadLetters();
   }
 
+  @Override
+  public DeadLetterSink open(PostgresSession session, LockedTables tables) throws SQLException {
+    return new DeadLetterWriter(session, this, tables);
+  }
+
   public DeadLetterTable table() {
     return new DeadLetterTable(controlSchema);
   }
 
-  public ZoneId sourceTimeZone() {
+  ZoneId sourceTimeZone() {
     return sourceTimeZone;
   }
 

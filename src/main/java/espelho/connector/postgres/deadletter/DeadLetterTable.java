@@ -1,17 +1,13 @@
 package espelho.connector.postgres.deadletter;
 
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.Optional;
 
 /** The table {@code dead_letters}: its definition, and whether the role can use it. */
 public final class DeadLetterTable {
@@ -31,17 +27,13 @@ public final class DeadLetterTable {
         UNIQUE (pipeline, digest));
       CREATE INDEX ON %1$s (pipeline, id) WHERE state = 'open';""";
 
-  private static final String FACTS =
-      """
-      select pg_catalog.has_schema_privilege(n.oid, 'USAGE') as usable,
-        array(select p from pg_catalog.unnest('{SELECT,INSERT,UPDATE}'::pg_catalog.text[]) p
-              where not pg_catalog.has_table_privilege(c.oid, p)) as missing,
-        exists (select from pg_catalog.pg_attribute where attrelid = c.oid and attname = 'partly_overtaken') as ours
-      from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
-      where n.nspname = ? and c.relname = ?
-      """;
+  private static final String PRIVILEGES = "SELECT, INSERT, UPDATE";
 
-  private record Facts(boolean usable, List<String> missing, boolean ours) {}
+  /** A column that tells Espelho's table from a user's table of the same name. */
+  private static final String OWN_COLUMN =
+      """
+      pg_catalog.pg_attribute join pg_catalog.pg_class c on c.oid = attrelid join pg_catalog.pg_namespace n on n.oid = relnamespace
+      where nspname = ? and relname = ? and attname = 'partly_overtaken'""";
 
   private final TableName name;
 
@@ -55,9 +47,8 @@ public final class DeadLetterTable {
 
   /** Whether it exists, and is the role's to read and write. */
   boolean isUsable(PostgresSession session) throws SQLException {
-    return facts(session)
-        .filter(facts -> facts.usable && facts.ours && facts.missing.isEmpty())
-        .isPresent();
+    ControlSchema schema = inspect(session);
+    return schema.usable() && schema.deniedTables().isEmpty() && isEspelhos(session);
   }
 
   /**
@@ -65,15 +56,14 @@ public final class DeadLetterTable {
    * made.
    */
   boolean check(PostgresSession session, Findings findings) throws SQLException {
-    Facts facts = facts(session).orElse(null);
-    String role = SqlNames.quote(ServerCheck.role(session));
+    ControlSchema schema = inspect(session);
+    boolean missing = schema.tables().isEmpty();
     String grant =
-        "GRANT USAGE ON SCHEMA %s TO %s; GRANT SELECT, INSERT, UPDATE ON %s TO %2$s;"
-            .formatted(SqlNames.quote(name.schema()), role, SqlNames.quote(name));
-    if (facts == null) {
-      Findings schema = new Findings();
-      ControlSchema.checkWritable(session, name.schema(), "on_bad_record: dead_letter", schema);
-      schema
+        schema.grantOnSchema("USAGE") + " " + schema.grantOnTables(PRIVILEGES, name.name());
+    if (missing) {
+      Findings ofSchema = new Findings();
+      schema.checkWritable("on_bad_record: dead_letter", ofSchema);
+      ofSchema
           .problems()
           .forEach(
               problem ->
@@ -84,15 +74,16 @@ public final class DeadLetterTable {
                           + definition()
                           + "\n"
                           + grant));
-    } else if (!facts.ours) {
+    } else if (!isEspelhos(session)) {
       findings.problem(
           "The table " + name + " is not one that Espelho keeps dead letters in.",
           "Rename it, or set another control_schema under target.");
-    } else if (!facts.usable || !facts.missing.isEmpty()) {
+    } else if (!schema.usable() || !schema.deniedTables().isEmpty()) {
       findings.problem(
-          "The role " + role + " may not keep dead letters in " + name + ".", "Run: " + grant);
+          "The role " + schema.role() + " may not keep dead letters in " + name + ".",
+          "Run: " + grant);
     }
-    return facts == null;
+    return missing;
   }
 
   /** Makes it if it is missing. Two pipelines may share it, and start together. */
@@ -111,18 +102,11 @@ public final class DeadLetterTable {
     return DEFINITION.formatted(SqlNames.quote(name));
   }
 
-  private Optional<Facts> facts(PostgresSession session) throws SQLException {
-    return session
-        .query(
-            FACTS,
-            row ->
-                new Facts(
-                    row.getBoolean("usable"),
-                    ResultArrays.texts(row, "missing"),
-                    row.getBoolean("ours")),
-            name.schema(),
-            name.name())
-        .stream()
-        .findFirst();
+  private ControlSchema inspect(PostgresSession session) throws SQLException {
+    return ControlSchema.inspect(session, name.schema(), PRIVILEGES, name.name());
+  }
+
+  private boolean isEspelhos(PostgresSession session) throws SQLException {
+    return session.exists(OWN_COLUMN, name.schema(), name.name());
   }
 }

@@ -1,6 +1,7 @@
 package espelho.connector.postgres.deadletter;
 
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.write.DeadLetterSink;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.connector.postgres.write.RejectedRow;
 import espelho.connector.postgres.write.TableWriter;
@@ -11,6 +12,7 @@ import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TupleLayout;
 import java.sql.SQLException;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -21,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps the dead letters of one transaction, in it. Changes reach a row in source order, so
  * whatever is written after a letter was stored has overtaken it, and no positions need comparing.
  */
-public final class DeadLetterWriter {
+final class DeadLetterWriter implements DeadLetterSink {
   private final PostgresSession session;
   private final DeadLetterStore box;
   private final LockedTables tables;
@@ -29,7 +31,7 @@ public final class DeadLetterWriter {
   private final List<RejectedRow> rejections = new ArrayList<>();
   private @Nullable DeadLetter lastOpened;
 
-  public DeadLetterWriter(PostgresSession session, DeadLetterStore box, LockedTables tables)
+  DeadLetterWriter(PostgresSession session, DeadLetterStore box, LockedTables tables)
       throws SQLException {
     this.session = session;
     this.box = box;
@@ -41,6 +43,7 @@ public final class DeadLetterWriter {
   /**
    * Stops early where everything is rejected, since each such row takes several statements to find.
    */
+  @Override
   public void reject(RejectedRow rejection) {
     rejections.add(rejection);
     if (rejections.size() > box.limit()) {
@@ -48,10 +51,7 @@ public final class DeadLetterWriter {
     }
   }
 
-  /**
-   * To be called when one step's batches for a table have been written, in the order of their
-   * kinds.
-   */
+  @Override
   public void written(TableName source, List<Batch> batches) throws SQLException {
     for (Batch.Kind kind : Batch.Kind.values()) {
       List<Batch> ofKind = batches.stream().filter(batch -> batch.kind() == kind).toList();
@@ -70,11 +70,18 @@ public final class DeadLetterWriter {
     rejections.clear();
   }
 
+  @Override
+  public ZoneId sourceTimeZone() {
+    return box.sourceTimeZone();
+  }
+
+  @Override
   public int limit() {
     return box.limit();
   }
 
   /** A transaction that opens no letter may always go on: it may be about to close some. */
+  @Override
   public void checkLimit() throws SQLException {
     if (lastOpened != null && box.totalOpen(session) > box.limit()) {
       throw lastOpened.overLimit(box.limit());

@@ -1,6 +1,5 @@
 package espelho.connector.postgres.session;
 
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.sql.SQLException;
@@ -42,7 +41,7 @@ public final class LockHolders {
         throw new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             "The role %s may not end the session that writes to these tables (pid %s). Stop the job, or use the role that it runs as."
-                .formatted(SqlNames.quote(ServerCheck.role(session)), backend));
+                .formatted(SqlNames.quote(session.role()), backend));
       }
     }
     long deadline = System.nanoTime() + patience.toNanos();

@@ -28,6 +28,11 @@ public final class SessionFactory {
     }
   }
 
+  /** Work that {@link #withSession} runs. */
+  public interface SessionWork<T> {
+    T run(PostgresSession session) throws SQLException;
+  }
+
   private final PostgresSettings settings;
   private final Set<AbortableSocket> lines = ConcurrentHashMap.newKeySet();
   private volatile boolean aborted;
@@ -35,6 +40,20 @@ public final class SessionFactory {
 
   public SessionFactory(PostgresSettings settings) {
     this.settings = settings;
+  }
+
+  /**
+   * Runs the work in a session of its own. Fails with an {@link EspelhoException}.
+   *
+   * @param doing as for {@link PostgresErrors#explain}
+   */
+  public static <T> T withSession(
+      PostgresSettings settings, String applicationName, String doing, SessionWork<T> work) {
+    try (PostgresSession session = new SessionFactory(settings).open(applicationName)) {
+      return work.run(session);
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, doing);
+    }
   }
 
   /** Connects and sets the session up. Fails with an {@link EspelhoException}. */

@@ -2,8 +2,13 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.RoundedValueException;
+import espelho.encode.NarrowedTypeCheck;
+import espelho.model.Batch;
 import espelho.model.RowShape;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.TupleLayout;
 import espelho.model.WireType;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -11,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A field of a stored batch, matched to the column as it is now.
@@ -18,7 +24,7 @@ import java.util.Optional;
  * @param position the field's place in each tuple
  * @param wire the format that it was stored in
  */
-public record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
+record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
   /** Leaves out fields whose column has since been dropped or become generated. */
   static List<BatchColumn> match(RowShape shape, CatalogTable table) {
     Map<String, CatalogTable.Column> unclaimed = new HashMap<>();
@@ -37,6 +43,32 @@ public record BatchColumn(int position, WireType wire, CatalogTable.Column colum
       }
     }
     return slots;
+  }
+
+  /** A batch does not record the column sizes that it was encoded for, so its values are tested. */
+  static void rejectRounding(Batch batch, List<BatchColumn> slots) throws RoundedValueException {
+    int fields = batch.shape().size();
+    @Nullable NarrowedTypeCheck[] tests = new NarrowedTypeCheck[fields];
+    TargetColumn[] targets = new TargetColumn[fields];
+    boolean any = false;
+    for (BatchColumn slot : slots) {
+      TargetColumn target = slot.column().target();
+      targets[slot.position()] = target;
+      tests[slot.position()] = NarrowedTypeCheck.of(slot.wire(), target.type()).orElse(null);
+      any |= tests[slot.position()] != null;
+    }
+    byte[] tuples = batch.tuples();
+    for (int at = 0; any && at < tuples.length; ) {
+      at += TupleLayout.HEADER_BYTES;
+      for (int field = 0; field < fields; field++) {
+        int from = at + Integer.BYTES;
+        at = TupleLayout.fieldEnd(tuples, at);
+        NarrowedTypeCheck test = tests[field];
+        if (test != null && at > from && test.wouldRound(tuples, from, at)) {
+          throw new RoundedValueException(targets[field]);
+        }
+      }
+    }
   }
 
   private static Optional<CatalogTable.Column> renamed(

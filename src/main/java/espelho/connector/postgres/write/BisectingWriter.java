@@ -2,10 +2,8 @@ package espelho.connector.postgres.write;
 
 import espelho.commit.BlockedRowWait;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.deadletter.DeadLetterWriter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.connector.postgres.session.RoundedValueException;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.RowKey;
@@ -50,22 +48,23 @@ public final class BisectingWriter {
   private final PostgresSession session;
   private final TableWriter writer;
   private final BlockedRowBuffer blocked;
-  private final @Nullable DeadLetterWriter keeper;
+  private final @Nullable DeadLetterSink deadLetters;
   private int halvings;
   private int explained;
 
   /** A writer that lets no row wait. */
   public BisectingWriter(
-      PostgresSession session, TableWriter writer, @Nullable DeadLetterWriter keeper) {
-    this(session, writer, keeper, new BlockedRowBuffer(writer, List.of(), BlockedRowWait.NONE));
+      PostgresSession session, TableWriter writer, @Nullable DeadLetterSink deadLetters) {
+    this(
+        session, writer, deadLetters, new BlockedRowBuffer(writer, List.of(), BlockedRowWait.NONE));
   }
 
   BisectingWriter(
       PostgresSession session,
       TableWriter writer,
-      @Nullable DeadLetterWriter keeper,
+      @Nullable DeadLetterSink deadLetters,
       BlockedRowBuffer blocked) {
-    this.keeper = keeper;
+    this.deadLetters = deadLetters;
     this.session = session;
     this.writer = writer;
     this.blocked = blocked;
@@ -198,7 +197,7 @@ public final class BisectingWriter {
   private WriteCounts insertSkippingConflicts(
       Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
     BatchStatements statements = writer.statements(batch);
-    RoundedValueException.refuseAny(batch, statements.slots());
+    BatchColumn.rejectRounding(batch, statements.slots());
     long inserted = statements.insertUnlessConflict().execute(session, batch);
     Set<Integer> numbers =
         Set.copyOf(statements.missing().query(session, batch, row -> row.getInt(1)));
@@ -221,7 +220,7 @@ public final class BisectingWriter {
   }
 
   private int mostRejections() {
-    return keeper == null ? 0 : keeper.limit();
+    return deadLetters == null ? 0 : deadLetters.limit();
   }
 
   /**
@@ -236,9 +235,9 @@ public final class BisectingWriter {
 
   private void reject(Batch row, SQLException error) throws SQLException {
     EspelhoException refusal = RejectedRowError.explain(session, writer, row, error);
-    if (keeper == null) {
+    if (deadLetters == null) {
       throw refusal;
     }
-    keeper.reject(new RejectedRow(row, String.valueOf(refusal.getMessage())));
+    deadLetters.reject(new RejectedRow(row, String.valueOf(refusal.getMessage())));
   }
 }

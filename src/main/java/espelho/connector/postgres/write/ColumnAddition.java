@@ -5,7 +5,6 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.NameMatching;
 import espelho.model.SourceEvent;
 import java.nio.charset.StandardCharsets;
@@ -15,32 +14,14 @@ import java.util.List;
 import java.util.Locale;
 
 /** Adds a source's new columns to a target table, for {@code schema_changes: add_columns}. */
-public final class ColumnAddition {
+final class ColumnAddition {
 
   /** PostgreSQL would cut a longer name, and the field would then never find its column. */
   private static final int MAX_NAME_BYTES = 63;
 
   private ColumnAddition() {}
 
-  public static void checkOwned(
-      PostgresSession session, CatalogTable table, String role, Findings findings)
-      throws SQLException {
-    String sql =
-        "select pg_catalog.pg_has_role(relowner, 'USAGE') from pg_catalog.pg_class where oid = ?::pg_catalog.oid";
-    if (!session.one(sql, row -> row.getBoolean(1), table.oid())) {
-      findings.problem(
-          "schema_changes: add_columns needs to alter "
-              + table.name()
-              + ", which only its owner may do.",
-          "Run: ALTER TABLE "
-              + SqlNames.quote(table.name())
-              + " OWNER TO "
-              + SqlNames.quote(role)
-              + ";");
-    }
-  }
-
-  /** Alters a table, and with it any that its staged load gathers in. Returns how many it added. */
+  /** Alters a table, and with it any that its staged load gathers in. */
   static int add(
       PostgresSession session,
       List<CatalogTable> tables,

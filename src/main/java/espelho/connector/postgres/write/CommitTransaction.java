@@ -3,8 +3,6 @@ package espelho.connector.postgres.write;
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget.Outcome;
 import espelho.commit.store.BlockedRows;
-import espelho.connector.postgres.deadletter.DeadLetterStore;
-import espelho.connector.postgres.deadletter.DeadLetterWriter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.deadletter.DeadLetter;
@@ -28,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 public final class CommitTransaction {
   /** The transaction's last statement. */
   public interface Ending {
-    Ending NONE = outcome -> {};
 
     void with(Outcome outcome) throws SQLException;
   }
@@ -37,7 +34,7 @@ public final class CommitTransaction {
   private final LockedTables tables;
   private final List<Map<TableName, List<Batch>>> steps;
   private final Set<TableName> sources = new TreeSet<>();
-  private final @Nullable DeadLetterStore letters;
+  private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final BlockedRowWait wait;
   private final Ending ending;
   private @Nullable TableName writing;
@@ -45,11 +42,11 @@ public final class CommitTransaction {
   public CommitTransaction(
       PostgresSession session,
       LockedTables tables,
-      @Nullable DeadLetterStore letters,
+      DeadLetterSink.@Nullable Factory sinkFactory,
       List<List<Batch>> steps,
       BlockedRowWait wait,
       Ending ending) {
-    this.letters = letters;
+    this.sinkFactory = sinkFactory;
     this.session = session;
     this.tables = tables;
     this.wait = wait;
@@ -63,12 +60,12 @@ public final class CommitTransaction {
   public Outcome commit() {
     try {
       try {
-        return tables.transaction(session, sources, () -> new Try(false).write());
+        return tables.transaction(session, sources, () -> new Attempt(false).write());
       } catch (SQLException e) {
         if (!PostgresErrors.isData(e)) {
           throw e;
         }
-        return commitCarefully();
+        return commitBisecting();
       }
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, writing == null ? "committing" : "writing " + writing);
@@ -78,19 +75,19 @@ public final class CommitTransaction {
   /**
    * A deferred constraint may come to light only once the rows that fail sooner are out of the way.
    */
-  private Outcome commitCarefully() throws SQLException {
+  private Outcome commitBisecting() throws SQLException {
     boolean failedAtCommit = writing == null;
     try {
-      return commitCarefully(failedAtCommit);
+      return commitBisecting(failedAtCommit);
     } catch (SQLException e) {
       if (failedAtCommit || writing != null || !PostgresErrors.isData(e)) {
         throw e;
       }
-      return commitCarefully(true);
+      return commitBisecting(true);
     }
   }
 
-  private Outcome commitCarefully(boolean failedAtCommit) throws SQLException {
+  private Outcome commitBisecting(boolean failedAtCommit) throws SQLException {
     return tables.transaction(
         session,
         sources,
@@ -99,20 +96,20 @@ public final class CommitTransaction {
             // A deferred constraint must fail at its statement for the row to be found.
             session.execute("set constraints all immediate");
           }
-          return new Try(true).write();
+          return new Attempt(true).write();
         });
   }
 
   /** One try of the transaction, with all that must be forgotten if it is rolled back. */
-  private final class Try {
-    private final boolean carefully;
-    private final @Nullable DeadLetterWriter keeper;
+  private final class Attempt {
+    private final boolean bisecting;
+    private final @Nullable DeadLetterSink deadLetters;
     private final Map<TableName, WriteCounts> written = new HashMap<>();
     private final Map<TableName, List<BlockedRows>> blocked = new TreeMap<>(wait.rows());
 
-    Try(boolean carefully) throws SQLException {
-      this.carefully = carefully;
-      keeper = letters == null ? null : new DeadLetterWriter(session, letters, tables);
+    Attempt(boolean bisecting) throws SQLException {
+      this.bisecting = bisecting;
+      deadLetters = sinkFactory == null ? null : sinkFactory.open(session, tables);
     }
 
     Outcome write() throws SQLException {
@@ -141,8 +138,8 @@ public final class CommitTransaction {
       if (wait.with(blocked).isOverLimit()) {
         rejectAllBlocked();
       }
-      if (keeper != null) {
-        keeper.checkLimit();
+      if (deadLetters != null) {
+        deadLetters.checkLimit();
       }
       writing = null;
       Outcome outcome = new Outcome(written, blocked);
@@ -177,23 +174,25 @@ public final class CommitTransaction {
           BlockedRowBuffer overdue =
               new BlockedRowBuffer(writer, waiting.rows(), BlockedRowWait.NONE);
           count(
-              source, new BisectingWriter(session, writer, keeper, overdue).write(List.of(), true));
+              source,
+              new BisectingWriter(session, writer, deadLetters, overdue).write(List.of(), true));
           noteWritten(source, List.of());
           waiting.keepOnly(Set.of());
         }
-        boolean followed =
-            letters != null && waiting.makeOverdueFor(lettersIn(batches), letters.sourceTimeZone());
+        boolean hasLaterDeadLetter =
+            deadLetters != null
+                && waiting.makeOverdueFor(deadLettersIn(batches), deadLetters.sourceTimeZone());
         rows = waiting.absorb(rows);
-        if (!carefully) {
+        if (!bisecting) {
           for (Batch batch : rows) {
             count(source, writer.write(session, batch));
           }
         }
-        if (carefully || !waiting.isEmpty()) {
+        if (bisecting || !waiting.isEmpty()) {
           count(
               source,
-              new BisectingWriter(session, writer, keeper, waiting)
-                  .write(carefully ? rows : List.of(), lastStep || followed));
+              new BisectingWriter(session, writer, deadLetters, waiting)
+                  .write(bisecting ? rows : List.of(), lastStep || hasLaterDeadLetter));
         }
         blocked.compute(source, (same, before) -> waiting.isEmpty() ? null : waiting.rows());
       }
@@ -205,13 +204,13 @@ public final class CommitTransaction {
     }
 
     private void noteWritten(TableName source, List<Batch> batches) throws SQLException {
-      if (keeper != null) {
-        keeper.written(source, batches);
+      if (deadLetters != null) {
+        deadLetters.written(source, batches);
       }
     }
   }
 
-  private static List<DeadLetter> lettersIn(List<Batch> batches) {
+  private static List<DeadLetter> deadLettersIn(List<Batch> batches) {
     return batches.stream()
         .filter(batch -> batch.kind() == Batch.Kind.REFUSED)
         .flatMap(batch -> batch.split().stream())
@@ -222,7 +221,7 @@ public final class CommitTransaction {
   /** Without the records that a source has refused. */
   private List<Batch> rowsOf(List<Batch> batches) {
     Batch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
-    if (last != null && last.kind() == Batch.Kind.REFUSED && letters == null) {
+    if (last != null && last.kind() == Batch.Kind.REFUSED && sinkFactory == null) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The job's state holds a record from %s that was refused, and is waiting to become a dead letter. Set on_bad_record: dead_letter for one more run."

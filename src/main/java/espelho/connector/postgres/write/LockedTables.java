@@ -7,7 +7,6 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.check.ForeignKeyRules;
 import espelho.connector.postgres.check.ModeRules;
-import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.check.TableRules;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -66,7 +65,7 @@ public final class LockedTables {
       throws SQLException {
     List<TableName> names = bindings.stream().map(TableBinding::target).toList();
     Map<TableName, CatalogTable> tables = PostgresCatalog.describe(session, names);
-    String role = ServerCheck.role(session);
+    String role = session.role();
     Findings findings = new Findings();
     TableRules rules = new TableRules(role, findings);
     Map<TableName, TableWriter> writers = new HashMap<>();

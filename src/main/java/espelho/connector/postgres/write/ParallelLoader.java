@@ -3,7 +3,6 @@ package espelho.connector.postgres.write;
 import espelho.commit.BlockedRowWait;
 import espelho.commit.CommitTarget.Outcome;
 import espelho.commit.store.BlockedRows;
-import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
 import espelho.model.TableName;
@@ -33,7 +32,7 @@ public final class ParallelLoader implements AutoCloseable {
 
   private final PostgresSession first;
   private final LockedTables tables;
-  private final @Nullable DeadLetterStore letters;
+  private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final int maxConnections;
   private final Joiner joiner;
   private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
@@ -42,10 +41,10 @@ public final class ParallelLoader implements AutoCloseable {
   public ParallelLoader(
       PostgresSession first,
       LockedTables tables,
-      @Nullable DeadLetterStore letters,
+      DeadLetterSink.@Nullable Factory sinkFactory,
       int maxConnections,
       Joiner joiner) {
-    this.letters = letters;
+    this.sinkFactory = sinkFactory;
     this.first = first;
     this.tables = tables;
     this.maxConnections = maxConnections;
@@ -59,9 +58,11 @@ public final class ParallelLoader implements AutoCloseable {
     run.waiting.addAll(batches);
     List<CompletableFuture<Void>> helpers = new ArrayList<>();
     for (int n = 1; n < Math.min(maxConnections, batches.size()); n++) {
-      helpers.add(CompletableFuture.runAsync(() -> run.guard(() -> help(run)), threads));
+      helpers.add(
+          CompletableFuture.runAsync(
+              () -> run.recordingFailure(() -> drainInExtraSession(run)), threads));
     }
-    run.guard(() -> run.drain(first));
+    run.recordingFailure(() -> run.drain(first));
     CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
     RuntimeException failure = run.failure.get();
     if (failure != null) {
@@ -69,15 +70,7 @@ public final class ParallelLoader implements AutoCloseable {
     }
     Map<TableName, List<BlockedRows>> blocked = Map.copyOf(run.blocked);
     if (wait.with(blocked).isOverLimit()) {
-      Outcome rest =
-          new CommitTransaction(
-                  first,
-                  tables,
-                  letters,
-                  List.of(),
-                  wait.with(blocked),
-                  CommitTransaction.Ending.NONE)
-              .commit();
+      Outcome rest = commit(first, List.of(), wait.with(blocked));
       run.count(rest);
       blocked = rest.blocked();
     }
@@ -90,7 +83,11 @@ public final class ParallelLoader implements AutoCloseable {
     idle.forEach(PostgresSession::close);
   }
 
-  private void help(Run run) {
+  private Outcome commit(PostgresSession session, List<List<Batch>> steps, BlockedRowWait wait) {
+    return new CommitTransaction(session, tables, sinkFactory, steps, wait, outcome -> {}).commit();
+  }
+
+  private void drainInExtraSession(Run run) {
     Optional<PostgresSession> session = Optional.ofNullable(idle.poll()).or(joiner::join);
     if (session.isEmpty()) {
       return;
@@ -137,15 +134,7 @@ public final class ParallelLoader implements AutoCloseable {
                     blocked.put(source, table.rows());
                   } else {
                     BlockedRowWait overdue = BlockedRowWait.NONE.with(Map.of(source, rows));
-                    count(
-                        new CommitTransaction(
-                                first,
-                                tables,
-                                letters,
-                                List.of(),
-                                overdue,
-                                CommitTransaction.Ending.NONE)
-                            .commit());
+                    count(commit(first, List.of(), overdue));
                     batches.addAll(own);
                     blocked.remove(source);
                   }
@@ -156,15 +145,7 @@ public final class ParallelLoader implements AutoCloseable {
 
     void drain(PostgresSession session) {
       for (Batch batch = waiting.poll(); batch != null; batch = waiting.poll()) {
-        Outcome outcome =
-            new CommitTransaction(
-                    session,
-                    tables,
-                    letters,
-                    List.of(List.of(batch)),
-                    wait.with(Map.of()),
-                    CommitTransaction.Ending.NONE)
-                .commit();
+        Outcome outcome = commit(session, List.of(List.of(batch)), wait.with(Map.of()));
         count(outcome);
         outcome
             .blocked()
@@ -181,7 +162,7 @@ public final class ParallelLoader implements AutoCloseable {
       outcome.written().forEach((table, counts) -> written.merge(table, counts, WriteCounts::plus));
     }
 
-    void guard(Runnable work) {
+    void recordingFailure(Runnable work) {
       try {
         work.run();
       } catch (RuntimeException e) {

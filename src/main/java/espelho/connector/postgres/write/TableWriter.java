@@ -4,7 +4,6 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.connector.postgres.session.RoundedValueException;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
@@ -44,7 +43,7 @@ public final class TableWriter {
   }
 
   public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
-    RoundedValueException.refuseAny(
+    BatchColumn.rejectRounding(
         batch,
         BatchColumn.match(batch.shape(), table).stream()
             .filter(BatchColumn::keepsMeaning)
