@@ -2,7 +2,6 @@ package espelho.job;
 
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ServerPosition;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import java.util.List;
 import java.util.Map;
@@ -25,11 +24,4 @@ public record CheckedTarget(
     @Nullable TargetState state,
     boolean hasWriter,
     Map<String, String> facts,
-    Optional<String> commitRecord) {
-  /** Reports the copy of the job that is already writing to the target. */
-  public static void refuseSecondWriter(String writer, Findings findings) {
-    findings.problem(
-        "Another copy is already running and writing to these tables (" + writer + ").",
-        "Stop it first: only one copy may write.");
-  }
-}
+    Optional<String> commitRecord) {}

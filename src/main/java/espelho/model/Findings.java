@@ -16,6 +16,8 @@ public final class Findings {
     }
   }
 
+  private static final int MAX_NAMED = 5;
+
   private final Set<Finding> problems = new LinkedHashSet<>();
   private final Set<Finding> warnings = new LinkedHashSet<>();
 
@@ -56,5 +58,14 @@ public final class Findings {
 
   public boolean hasProblems() {
     return !problems.isEmpty();
+  }
+
+  /** Formats a list for a message: its first few items, and the number of the rest. */
+  public static String abbreviate(List<?> items) {
+    String named =
+        items.stream().limit(MAX_NAMED).map(Object::toString).collect(Collectors.joining(", "));
+    return items.size() > MAX_NAMED
+        ? named + " and " + (items.size() - MAX_NAMED) + " more"
+        : named;
   }
 }

@@ -2,6 +2,7 @@ package espelho.query;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ServerPosition;
 import espelho.config.ExtractionSettings;
@@ -18,7 +19,6 @@ import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
-import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.SourceColumn;
@@ -51,7 +51,6 @@ import java.util.stream.Stream;
  * and report every problem that they can find.
  */
 public final class QueryStartup {
-  private static final int MAX_NAMED = 5;
 
   private final PipelineSettings pipeline;
   private final PassRequest request;
@@ -85,15 +84,7 @@ public final class QueryStartup {
           "Raise target.max_connections.");
     }
     if (request.goal() == PassRequest.Goal.CHECK) {
-      target
-          .lockHolder()
-          .ifPresent(
-              holder ->
-                  findings.problem(
-                      "Another copy is already running and writing to these tables ("
-                          + holder
-                          + ").",
-                      "Stop it first: only one copy may write."));
+      target.lockHolder().ifPresent(holder -> ClaimRules.refuseSecondWriter(holder, findings));
     }
     QuerySource source = null;
     PostgresSession session = null;
@@ -327,17 +318,8 @@ public final class QueryStartup {
 
   private void warn(List<QueryTable> tables, String what, String remedy) {
     if (!tables.isEmpty()) {
-      String names =
-          SqlNames.join(
-              tables.subList(0, Math.min(tables.size(), MAX_NAMED)),
-              ", ",
-              table -> table.name().toString());
-      findings.warning(
-          what.formatted(
-              tables.size() > MAX_NAMED
-                  ? names + " and " + (tables.size() - MAX_NAMED) + " more"
-                  : names),
-          remedy);
+      String names = Findings.abbreviate(tables.stream().map(QueryTable::name).toList());
+      findings.warning(what.formatted(names), remedy);
     }
   }
 }

@@ -19,8 +19,6 @@ public final class ClaimRules {
       "To load such a table again, change its load_suffix; to load all, change group_id_suffix."
           + " If you know that the target is whole, run once with --trust-target to accept it as it is.";
 
-  private static final int MOST_NAMED = 5;
-
   private ClaimRules() {}
 
   /** Refuses a run on sealed tables, unless it is a new suffix of the pipeline that sealed them. */
@@ -71,17 +69,16 @@ public final class ClaimRules {
                     "That pipeline cannot resume there afterwards."));
   }
 
+  /** Refuses a start while another copy holds the tables. {@code writer} describes that copy. */
+  public static void refuseSecondWriter(String writer, Findings findings) {
+    findings.problem(
+        "Another copy is already running and writing to these tables (" + writer + ").",
+        "Stop it first: only one copy may write.");
+  }
+
   /** Formats the first few table names, and the number of the rest. */
   public static String names(Collection<TableName> tables) {
-    String named =
-        tables.stream()
-            .sorted()
-            .limit(MOST_NAMED)
-            .map(TableName::toString)
-            .collect(Collectors.joining(", "));
-    return tables.size() > MOST_NAMED
-        ? named + " and " + (tables.size() - MOST_NAMED) + " more"
-        : named;
+    return Findings.abbreviate(tables.stream().sorted().toList());
   }
 
   private static Map<String, Set<TableName>> byOwner(Stream<TableClaim> claims) {

@@ -8,6 +8,7 @@ import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.SnapshotLocations;
+import espelho.flink.compat.AsyncTaskFailure;
 import espelho.flink.compat.StopSavepoint;
 import espelho.model.LogPositions;
 import espelho.state.CommitterRawState;
@@ -100,8 +101,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     CommitterState restored =
         CommitterRawState.restore(context, SnapshotLabel.of(setup.submission).stateName());
     CommitTarget target = setup.target.get();
-    CommitThread thread =
-        new CommitThread(target, getContainingTask().getEnvironment()::failExternally);
+    CommitThread thread = new CommitThread(target, AsyncTaskFailure.handlerFor(this));
     SnapshotLocations snapshots =
         new SnapshotLocations(
             setup.submission.owner(),

@@ -2,11 +2,11 @@ package espelho.flink.operator;
 
 import espelho.flink.compat.EarlyCheckpointCoordinator;
 import java.time.Duration;
+import org.apache.flink.api.common.operators.ProcessingTimeService;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
-import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 
 /**
  * Creates the {@link CommitOperator}, and connects its pacer to the {@link
@@ -38,7 +38,7 @@ public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<V
                 readerBudgetBytes,
                 checkpointTrigger(parameters),
                 (delay, task) -> schedule(time, delay, task)));
-    operator.setProcessingTimeService(time);
+    operator.setProcessingTimeService(parameters.getProcessingTimeService());
     operator.setup(
         parameters.getContainingTask(), parameters.getStreamConfig(), parameters.getOutput());
     return (T) operator;

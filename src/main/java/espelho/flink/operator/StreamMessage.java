@@ -33,8 +33,10 @@ public sealed interface StreamMessage {
   /** Changes to one table, in source order. Rows cross the network in blocks, not one by one. */
   record Block(TableName table, List<Change> changes) implements ForTable {}
 
+  /** The source table was truncated at this position. */
   record Truncated(TableName table, SourcePosition position) implements ForTable {}
 
+  /** All rows of one snapshot chunk have been sent. */
   record Chunk(SourceEvent.ChunkLoaded chunk) implements ForTable {
     @Override
     public TableName table() {
@@ -42,15 +44,19 @@ public sealed interface StreamMessage {
     }
   }
 
+  /** The source has a column that the committer should add to the target. */
   record NewColumn(SourceEvent.NewColumn column) implements StreamMessage {}
 
+  /** Whether some of the table's columns are being backfilled. */
   record Backfilling(TableName table, boolean underWay) implements ForTable {}
 
   /** Tells the committer to empty a table before its load. */
   record Empty(TableName table) implements ForTable {}
 
+  /** The table's new load state, from {@link LoadTracker} to the committer. */
   record Load(TableName table, LoadState state) implements ForTable {}
 
+  /** A batch that is ready for the committer. */
   record Folded(Batch batch) implements ForTable {
     @Override
     public TableName table() {
@@ -61,6 +67,7 @@ public sealed interface StreamMessage {
   /** The table's change buffer has emitted everything that it held, ahead of a barrier. */
   record Flushed(TableName table) implements ForTable {}
 
+  /** Counts of what the table's change buffer skipped since the last barrier. */
   record LeftOut(TableName table, SkippedCounts tally) implements ForTable {}
 
   /**

@@ -2,7 +2,6 @@ package espelho.ops.init;
 
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.model.Findings;
-import espelho.model.TableName;
 import espelho.ops.catalog.SourceCatalog;
 import espelho.report.Outcome;
 import espelho.report.Plural;
@@ -16,11 +15,9 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Carries out {@code init}: adds tables to the pipeline file, writes their DDL, and may run it. */
 public final class InitTool {
-  private static final int MOST_NAMED = 5;
 
   private final List<String> patterns;
   private final boolean createTables;
@@ -82,16 +79,10 @@ public final class InitTool {
               + (patterns.isEmpty() ? " To add more, name them with --tables." : ""));
     }
     if (!plan.existing().isEmpty()) {
-      List<TableName> existing = plan.existing();
+
       reporter.warn(
           "Warning: The target already has "
-              + existing.stream()
-                  .limit(MOST_NAMED)
-                  .map(TableName::toString)
-                  .collect(Collectors.joining(", "))
-              + (existing.size() > MOST_NAMED
-                  ? " and " + (existing.size() - MOST_NAMED) + " more"
-                  : "")
+              + Findings.abbreviate(plan.existing())
               + ".\n  init changes no table, but the first run replaces the rows of each. To keep them, edit target_table.");
     }
     Optional<Path> script =

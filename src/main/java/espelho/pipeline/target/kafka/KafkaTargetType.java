@@ -1,5 +1,6 @@
 package espelho.pipeline.target.kafka;
 
+import espelho.commit.resume.ClaimRules;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.TableRequest;
@@ -61,7 +62,7 @@ public final class KafkaTargetType implements TargetType {
                 trustTarget,
                 findings)
             .run();
-    result.rival().ifPresent(rival -> CheckedTarget.refuseSecondWriter(rival, findings));
+    result.rival().ifPresent(rival -> ClaimRules.refuseSecondWriter(rival, findings));
     return new CheckedTarget(
         result.bindings(),
         result.server(),

@@ -1,6 +1,7 @@
 package espelho.pipeline.target.postgres;
 
 import espelho.buffer.BufferPlan;
+import espelho.commit.resume.ClaimRules;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
@@ -48,7 +49,7 @@ public final class PostgresTargetType implements TargetType {
       PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
     PostgresTargetCheck.Result result =
         PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
-    result.lockHolder().ifPresent(holder -> CheckedTarget.refuseSecondWriter(holder, findings));
+    result.lockHolder().ifPresent(holder -> ClaimRules.refuseSecondWriter(holder, findings));
     Optional<TargetInspector.Report> report =
         result.server() == null ? Optional.empty() : inspect(pipeline, result.bindings(), findings);
     return new CheckedTarget(
