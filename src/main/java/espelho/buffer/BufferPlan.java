@@ -20,7 +20,8 @@ public record BufferPlan(int batchRows, int maxDeadLetters, Map<TableName, Table
   /**
    * One table's settings.
    *
-   * @param logIds for history mode: the log id of each topic by name, or that of {@link Lsn#LOG}
+   * @param logIds for history mode: the log id of each topic by name, or that of {@link
+   *     espelho.model.Lsn#LOG}
    */
   public record Table(TableMode mode, Map<String, String> logIds) implements Serializable {
     private static final Table PLAIN = new Table(TableMode.UPSERT, Map.of());
