@@ -16,12 +16,6 @@ public record KafkaSourceSettings(
     implements SourceSettings {
   public static final String TYPE = "kafka";
 
-  /** With {@code format: flat}. */
-  public KafkaSourceSettings(
-      String bootstrapServers, List<String> topics, Map<String, SecretText> properties) {
-    this(bootstrapServers, topics, properties, KafkaFormat.FLAT);
-  }
-
   @Override
   public String type() {
     return TYPE;

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
@@ -205,7 +206,8 @@ class PipelineFileTest {
                 "  topics", "  unmapped_tables: skip\n  allow_partial_history: true\n  topics"));
 
     assertThat(pipeline.source())
-        .isEqualTo(new KafkaSourceSettings("a:1,b:2", List.of("x", "y"), Map.of()));
+        .isEqualTo(
+            new KafkaSourceSettings("a:1,b:2", List.of("x", "y"), Map.of(), KafkaFormat.FLAT));
     assertThat(pipeline.skipUnmappedTables()).isTrue();
     assertThat(pipeline.allowPartialHistory()).isTrue();
   }

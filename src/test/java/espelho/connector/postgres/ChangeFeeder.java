@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.buffer.BufferPlan;
 import espelho.buffer.ChangeBuffer;
+import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
@@ -92,7 +93,7 @@ final class ChangeFeeder implements AutoCloseable {
         false,
         false,
         maxDeadLetters,
-        new KafkaSourceSettings("unused:9092", List.of("erp"), Map.of()),
+        new KafkaSourceSettings("unused:9092", List.of("erp"), Map.of(), KafkaFormat.FLAT),
         database.settings(),
         List.of(mapping));
   }
