@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.function.Supplier;
 
 /**
- * Lets one test JVM at a time find or install a program, so that none uses half an installation.
+ * A file lock under which test JVMs find or install programs, so that none sees a partial install.
  */
 public final class InstallLock {
   /** Set by the build. The demo and the benchmark run alone, and need no lock. */

@@ -6,9 +6,9 @@ import java.net.ServerSocket;
 import java.util.Random;
 
 /**
- * Ports for servers that bind seconds later, or again after a restart. They lie below the range
- * that the system hands out, so no other socket is given one in the meantime. Each JVM counts up
- * from a random start, which keeps JVMs that run side by side apart.
+ * Picks free ports for servers that bind seconds later, or again after a restart. They lie below
+ * the ephemeral range, so the system gives none to another socket meanwhile. Each JVM counts up
+ * from a random start, which makes collisions between parallel JVMs unlikely.
  */
 public final class Ports {
   private static final int FIRST = 10_000;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.config.yaml.PipelineFile;
-import espelho.lab.pipeline.EspelhoLauncher;
+import espelho.lab.flink.ProjectPaths;
 import espelho.model.Findings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The files in {@code examples}, as far as they can be checked without their servers. */
 class ExamplesTest {
-  private static final Path EXAMPLES = EspelhoLauncher.root().resolve("examples");
+  private static final Path EXAMPLES = ProjectPaths.ROOT.resolve("examples");
 
   @ParameterizedTest
   @ValueSource(strings = {"sqlserver.yaml", "kafka.yaml", "transform/pipeline.yaml"})

@@ -1,6 +1,6 @@
 package espelho.lab.bench;
 
-import espelho.lab.pipeline.EspelhoLauncher;
+import espelho.lab.flink.ProjectPaths;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -85,7 +85,7 @@ public final class BenchCommand implements Callable<Integer> {
       throw new CommandLine.ParameterException(
           command.commandLine(), "Give positive --rows and --repeats, and known --contenders.");
     }
-    Path file = EspelhoLauncher.root().resolve("target/bench.json");
+    Path file = ProjectPaths.ROOT.resolve("target/bench.json");
     BenchResults results = new BenchResults();
     try (BenchServers servers = BenchServers.start(settings)) {
       BenchScenarios scenarios =

@@ -1,5 +1,6 @@
 package espelho.lab.bench;
 
+import espelho.lab.flink.ProjectPaths;
 import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
 import java.io.IOException;
@@ -16,7 +17,7 @@ record JobProcess(Process process, Path log) implements AutoCloseable {
 
   static JobProcess peer(StockJob.Setup setup, Path folder) throws IOException {
     List<String> command = new ArrayList<>(List.of("bash", "-c", "source \"$0\"; exec_lab \"$@\""));
-    command.add(EspelhoLauncher.root().resolve("scripts/common.sh").toString());
+    command.add(ProjectPaths.ROOT.resolve("scripts/common.sh").toString());
     command.addAll(List.of(StockJob.class.getName(), setup.save(folder).toString()));
     return start(new ProcessBuilder(command), folder);
   }

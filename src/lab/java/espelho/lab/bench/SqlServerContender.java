@@ -1,7 +1,7 @@
 package espelho.lab.bench;
 
 import espelho.lab.flink.CommandResult;
-import espelho.lab.pipeline.EspelhoLauncher;
+import espelho.lab.flink.ProjectPaths;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
@@ -65,7 +65,7 @@ final class SqlServerContender extends JobContender {
   /** Times {@code espelho verify} from launch to exit. It must find the tables equal. */
   RunTimer.Lap verify() {
     long started = System.nanoTime();
-    String script = EspelhoLauncher.root().resolve("scripts/espelho").toString();
+    String script = ProjectPaths.ROOT.resolve("scripts/espelho").toString();
     CommandResult.of(new ProcessBuilder(script, "verify", file)).orThrow();
     return new RunTimer.Lap((System.nanoTime() - started) / 1e9, Map.of());
   }

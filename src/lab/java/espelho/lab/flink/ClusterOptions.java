@@ -4,10 +4,10 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /**
- * How a cluster differs from {@code flink-conf/config.yaml}.
+ * How a test cluster differs from {@code flink-conf/config.yaml}.
  *
- * @param environment for every process, the client too
- * @param prometheus off unless asked for, because Flink's reporter cannot be kept to loopback
+ * @param environment variables for every process, including the client
+ * @param prometheus off by default, because Flink's reporter cannot be bound to loopback only
  */
 public record ClusterOptions(
     int taskManagers,

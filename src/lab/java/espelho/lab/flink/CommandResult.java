@@ -6,12 +6,12 @@ import java.nio.charset.StandardCharsets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** How a command ended, and all that it printed. */
+/** The exit status and combined output of a finished command. */
 public record CommandResult(int status, String output) {
   private static final Pattern JOB = Pattern.compile("JobID ([0-9a-f]{32})");
   private static final Pattern SAVEPOINT = Pattern.compile("Savepoint completed. Path: (\\S+)");
 
-  /** Runs a program to its end. */
+  /** Runs a program and waits for it to exit. */
   public static CommandResult of(ProcessBuilder command) {
     try {
       return of(command.redirectErrorStream(true).start());
@@ -20,7 +20,7 @@ public record CommandResult(int status, String output) {
     }
   }
 
-  /** Waits for a program whose errors go to its output. */
+  /** Waits for a process whose standard error is redirected to its output. */
   public static CommandResult of(Process process) {
     try {
       process.getOutputStream().close();
@@ -38,12 +38,12 @@ public record CommandResult(int status, String output) {
     return this;
   }
 
-  /** The job that a successful submission started. */
+  /** The id of the job that a successful submission started. */
   public String jobId() {
     return orThrow().find(JOB);
   }
 
-  /** What a successful {@code flink stop} or {@code flink savepoint} wrote. */
+  /** The path that a successful {@code flink stop} or {@code flink savepoint} printed. */
   public String savepoint() {
     return orThrow().find(SAVEPOINT);
   }

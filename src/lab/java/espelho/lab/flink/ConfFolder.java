@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** A copy of {@code flink-conf/} for a short-lived cluster that shares its machine. */
+/** Writes a copy of {@code flink-conf/}, adapted for a short-lived cluster on a shared machine. */
 public final class ConfFolder {
   private static final YAMLMapper YAML =
       YAMLMapper.builder()
@@ -20,7 +20,7 @@ public final class ConfFolder {
 
   private ConfFolder() {}
 
-  /** Writes {@code home/conf}, with free ports, and with all that Flink writes under home. */
+  /** Writes {@code home/conf}, which uses free ports and keeps all of Flink's files under home. */
   public static Path write(Path home, int restPort, ClusterOptions options) throws IOException {
     Path shipped = ProjectPaths.ROOT.resolve("flink-conf");
     Path conf = Files.createDirectories(home.resolve("conf"));
@@ -40,7 +40,7 @@ public final class ConfFolder {
     settings.put("user.artifacts.base-dir", temporary);
     settings.put("env.pid.dir", temporary);
     settings.put("env.log.dir", Files.createDirectories(home.resolve("log")).toString());
-    // MetaspaceSize spares the full collections that loading Flink's classes would set off.
+    // MetaspaceSize avoids the full collections that loading Flink's classes would trigger.
     settings.put(
         "env.java.opts.all",
         settings.get("env.java.opts.all")

@@ -6,7 +6,7 @@ import espelho.model.Findings;
 import espelho.state.directory.StateDirectory;
 import java.nio.file.Path;
 
-/** Tells {@code scripts/stop} a pipeline's name and where its savepoints go, a line each. */
+/** Prints a pipeline's name and savepoint directory, one per line, for {@code scripts/stop}. */
 public final class DescribePipeline {
   private DescribePipeline() {}
 

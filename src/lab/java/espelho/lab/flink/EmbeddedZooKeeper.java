@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import org.apache.zookeeper.server.ServerCnxnFactory;
 import org.apache.zookeeper.server.ZooKeeperServer;
 
-/** A ZooKeeper inside this JVM, where a JobManager's successor finds its jobs. */
+/** An in-process ZooKeeper server for Flink's high availability. */
 final class EmbeddedZooKeeper implements AutoCloseable {
   private static final int TICK_MILLIS = 500;
 

@@ -5,6 +5,7 @@ import espelho.cli.Console;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
 import espelho.flink.host.FlinkHost;
+import espelho.lab.ExternalCommand;
 import espelho.lab.Ports;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -22,7 +23,7 @@ import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.jspecify.annotations.Nullable;
 
-/** Flink's own distribution, as separate processes on loopback, running the built job jar. */
+/** A real Flink cluster that runs the built jar: Flink's distribution, as processes on loopback. */
 public final class FlinkCluster implements AutoCloseable {
   public static final String HOST = "127.0.0.1";
 
@@ -49,17 +50,17 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   /**
-   * A cluster whose JobManager runs the jar itself. Returns at once, since it may refuse to.
+   * An application-mode cluster. Returns without waiting, since the job may refuse to start.
    *
    * @param arguments any of {@code standalone-job.sh}'s options, then Espelho's arguments
    */
   public static FlinkCluster application(ClusterOptions options, String... arguments) {
-    List<String> words =
+    List<String> commandLine =
         new ArrayList<>(List.of("--jars", "local://" + ProjectPaths.jar().toUri().getRawPath()));
-    // Also ends the list of jars, which would take in the words after it.
-    words.addAll(List.of("--job-classname", Main.class.getName()));
-    words.addAll(List.of(arguments));
-    return start(options, "standalone-job.sh", words);
+    // This option also ends the --jars list, which would otherwise swallow the arguments.
+    commandLine.addAll(List.of("--job-classname", Main.class.getName()));
+    commandLine.addAll(List.of(arguments));
+    return start(options, "standalone-job.sh", commandLine);
   }
 
   public FlinkProcess jobManager() {
@@ -74,17 +75,17 @@ public final class FlinkCluster implements AutoCloseable {
     return rest;
   }
 
-  /** Holds {@code conf}, {@code log} and all else that the cluster writes, until it is closed. */
+  /** The cluster's directory, with {@code conf} and {@code log}. It is deleted on close. */
   public Path folder() {
     return workspace.folder();
   }
 
-  /** What points Flink's scripts, and this project's, at this cluster. */
+  /** The environment variables that point Flink's scripts, and this project's, at this cluster. */
   public Map<String, String> environment() {
     return Map.copyOf(environment);
   }
 
-  /** Waits until the JobManager answers and has every TaskManager. */
+  /** Waits until the JobManager responds and every TaskManager has registered. */
   public void awaitTaskManagers() {
     FlinkRest.patiently()
         .until(
@@ -105,11 +106,11 @@ public final class FlinkCluster implements AutoCloseable {
 
   /** {@code flink run OPTIONS espelho.jar ARGUMENTS}. */
   public CommandResult run(List<String> options, String... arguments) {
-    List<String> words = new ArrayList<>(List.of("run"));
-    words.addAll(options);
-    words.add(jar.toString());
-    words.addAll(List.of(arguments));
-    return flink(words.toArray(String[]::new));
+    List<String> commandLine = new ArrayList<>(List.of("run"));
+    commandLine.addAll(options);
+    commandLine.add(jar.toString());
+    commandLine.addAll(List.of(arguments));
+    return flink(commandLine.toArray(String[]::new));
   }
 
   /**
@@ -181,13 +182,13 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   /**
-   * Flink's scripts start several short-lived JVMs to read the configuration, and give them no
-   * options. With this {@code bin/java} they too do without the optimizing compiler.
+   * A JAVA_HOME whose {@code bin/java} disables the optimizing compiler. Flink's scripts start
+   * several short-lived JVMs to read the configuration, and pass them no options.
    */
   private Path quickJavaHome() throws IOException {
     Path home = folder().resolve("java");
     Path java = Files.createDirectories(home.resolve("bin")).resolve("java");
-    String real = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String real = ExternalCommand.jdkProgram("java");
     Files.writeString(
         java,
         "#!/bin/sh\nexec '%s' -XX:TieredStopAtLevel=1 \"$@\"\n"
@@ -198,12 +199,12 @@ public final class FlinkCluster implements AutoCloseable {
 
   private void launch(String name, String script, List<String> arguments) {
     int metricsPort = Ports.free();
-    List<String> words =
+    List<String> commandLine =
         new ArrayList<>(
             List.of("start-foreground", "-D", "metrics.reporter.prom.port=" + metricsPort));
-    words.addAll(arguments);
+    commandLine.addAll(arguments);
     Path log = folder().resolve("log/" + name + ".out");
-    processes.add(new FlinkProcess(workspace, command(script, words), log, metricsPort));
+    processes.add(new FlinkProcess(workspace, command(script, commandLine), log, metricsPort));
   }
 
   private ProcessBuilder command(String script, List<String> arguments) {

@@ -1,12 +1,13 @@
 package espelho.lab.flink;
 
+import espelho.lab.ExternalCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A JobManager or a TaskManager, which keeps its ports from one start to the next. */
+/** A JobManager or TaskManager process. It keeps its ports across restarts. */
 public final class FlinkProcess {
   private final TempWorkspace workspace;
   private final ProcessBuilder command;
@@ -22,7 +23,7 @@ public final class FlinkProcess {
     process = workspace.start(command);
   }
 
-  /** The JVM's own: Flink's scripts replace themselves with it. */
+  /** The JVM's process id: Flink's scripts exec the JVM. */
   public long pid() {
     return process.pid();
   }
@@ -40,7 +41,7 @@ public final class FlinkProcess {
     process.destroyForcibly().onExit().join();
   }
 
-  /** Starts it again, after a SIGKILL if it runs. Does not wait for it to be ready. */
+  /** Kills the process if it is running and starts it again, without waiting for it to be ready. */
   public void restart() {
     kill();
     process = workspace.start(command);
@@ -48,15 +49,15 @@ public final class FlinkProcess {
 
   /** SIGSTOP. */
   public void freeze() {
-    signal("STOP");
+    ExternalCommand.signal("STOP", process);
   }
 
   /** SIGCONT. */
   public void thaw() {
-    signal("CONT");
+    ExternalCommand.signal("CONT", process);
   }
 
-  /** All that it has logged, over every start. */
+  /** The process's whole log, across restarts. */
   public String log() {
     try {
       return new String(Files.readAllBytes(log), StandardCharsets.UTF_8);
@@ -65,12 +66,8 @@ public final class FlinkProcess {
     }
   }
 
-  /** What Prometheus would read from it, on a cluster that has the reporter. */
+  /** The process's Prometheus metrics, if the cluster has the reporter. */
   public String scrape() {
     return FlinkRest.at(metricsPort).text("/metrics");
-  }
-
-  private void signal(String name) {
-    CommandResult.of(new ProcessBuilder("sh", "-c", "kill -" + name + " " + pid())).orThrow();
   }
 }

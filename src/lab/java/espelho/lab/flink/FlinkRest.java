@@ -17,10 +17,10 @@ import java.util.List;
 import java.util.Set;
 import org.awaitility.core.ConditionFactory;
 
-/** A cluster's REST API. A cluster that does not answer gives an {@link UncheckedIOException}. */
+/** A client for a cluster's REST API. A failed request throws {@link UncheckedIOException}. */
 public record FlinkRest(URI address) {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration TIMEOUT = Duration.ofSeconds(60);
   private static final Set<String> ENDED = Set.of("FINISHED", "CANCELED", "FAILED");
   private static final HttpClient HTTP =
       HttpClient.newBuilder()
@@ -40,7 +40,7 @@ public record FlinkRest(URI address) {
     return parse(text(path));
   }
 
-  /** Every job that the cluster remembers, the newest first. */
+  /** The ids of all jobs that the cluster knows, newest first. */
   public List<String> jobs() {
     List<JsonNode> jobs = new ArrayList<>();
     get("/jobs/overview").path("jobs").forEach(jobs::add);
@@ -50,6 +50,10 @@ public record FlinkRest(URI address) {
 
   public String state(String job) {
     return get("/jobs/" + job + "/status").path("status").asText();
+  }
+
+  public boolean hasEnded(String job) {
+    return ENDED.contains(state(job));
   }
 
   /** The traces of the job's failures, the newest first. */
@@ -108,7 +112,7 @@ public record FlinkRest(URI address) {
 
   static ConditionFactory patiently() {
     return await()
-        .atMost(PATIENCE)
+        .atMost(TIMEOUT)
         .pollInterval(Duration.ofMillis(100))
         .pollInSameThread()
         .dontCatchUncaughtExceptions()

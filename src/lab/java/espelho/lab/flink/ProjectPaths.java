@@ -1,13 +1,13 @@
 package espelho.lab.flink;
 
 import espelho.lab.InstallLock;
-import espelho.lab.pipeline.EspelhoLauncher;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** The parts of this checkout that a cluster is made from. */
+/** Locates this checkout, its built jar and the Flink distribution. */
 public final class ProjectPaths {
-  public static final Path ROOT = EspelhoLauncher.root();
+  /** The checkout whose script started this JVM, or else the working directory. */
+  public static final Path ROOT = Path.of(System.getProperty("espelho.root", "")).toAbsolutePath();
 
   private ProjectPaths() {}
 
@@ -19,7 +19,7 @@ public final class ProjectPaths {
     return jar;
   }
 
-  /** Flink's distribution, which is installed if there is none. */
+  /** Flink's distribution, which is installed first if it is missing. */
   public static Path flinkHome() {
     ProcessBuilder script = new ProcessBuilder(ROOT.resolve("scripts/flink-home").toString());
     CommandResult found = InstallLock.holding(() -> CommandResult.of(script));

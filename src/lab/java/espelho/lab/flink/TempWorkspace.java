@@ -12,24 +12,27 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** A temporary folder and the processes started in it. Both go however this JVM ends. */
+/**
+ * A temporary directory and the processes started through it. They are deleted and killed on close,
+ * or however this JVM ends.
+ */
 public final class TempWorkspace implements AutoCloseable {
 
-  /** Each line of input lists the living processes; the input closes when this JVM ends. */
-  private static final String JANITOR =
+  /** The cleanup script. Each input line lists the live pids; it acts when its input closes. */
+  private static final String CLEANUP_SCRIPT =
       "trap '' INT TERM HUP; while read -r line; do pids=$line; done;"
           + " [ -z \"$pids\" ] || kill -9 $pids; rm -rf \"$1\" || { sleep 1; rm -rf \"$1\"; }";
 
-  private final Set<Process> living = new HashSet<>();
+  private final Set<Process> running = new HashSet<>();
   private final Path folder;
-  private final Process janitor;
+  private final Process cleanup;
   private boolean closed;
 
   public TempWorkspace(String prefix) {
     try {
       folder = Files.createTempDirectory(prefix);
-      janitor =
-          new ProcessBuilder("sh", "-c", JANITOR, "sh", folder.toString())
+      cleanup =
+          new ProcessBuilder("sh", "-c", CLEANUP_SCRIPT, "sh", folder.toString())
               .redirectErrorStream(true)
               .redirectOutput(Redirect.DISCARD)
               .start();
@@ -45,8 +48,8 @@ public final class TempWorkspace implements AutoCloseable {
   public synchronized Process start(ProcessBuilder command) {
     try {
       Process process = command.redirectErrorStream(true).start();
-      living.add(process);
-      tellJanitor();
+      running.add(process);
+      sendPids();
       process.onExit().thenRun(() -> forget(process));
       return process;
     } catch (IOException e) {
@@ -58,31 +61,31 @@ public final class TempWorkspace implements AutoCloseable {
   public void close() {
     List<Process> left;
     synchronized (this) {
-      left = List.copyOf(living);
+      left = List.copyOf(running);
     }
     left.forEach(Process::destroyForcibly);
     left.forEach(process -> process.onExit().join());
     synchronized (this) {
-      living.clear();
-      tellJanitor();
+      running.clear();
+      sendPids();
       closed = true;
     }
-    CommandResult.of(janitor);
+    CommandResult.of(cleanup);
   }
 
   private synchronized void forget(Process process) {
-    living.remove(process);
-    tellJanitor();
+    running.remove(process);
+    sendPids();
   }
 
-  private void tellJanitor() {
+  private void sendPids() {
     if (closed) {
       return;
     }
     String pids =
-        living.stream().map(process -> "" + process.pid()).collect(Collectors.joining(" "));
+        running.stream().map(process -> "" + process.pid()).collect(Collectors.joining(" "));
     try {
-      OutputStream input = janitor.getOutputStream();
+      OutputStream input = cleanup.getOutputStream();
       input.write((pids + "\n").getBytes(StandardCharsets.US_ASCII));
       input.flush();
     } catch (IOException e) {

@@ -1,2 +1,2 @@
-/** Local Flink clusters, and helpers that run processes, for tests and the soak. */
+/** Local Flink clusters, run from a real distribution, for tests and the soak. */
 package espelho.lab.flink;

@@ -14,7 +14,8 @@ import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * The broker's own JVM. It lives as long as its standard input, so it never outlives its parent.
+ * The main class of the broker's JVM. It exits when its standard input closes, so it never outlives
+ * its parent.
  */
 final class BrokerProcess {
   static final String SETTINGS = "server.properties";

@@ -1,11 +1,8 @@
 package espelho.lab.kafka;
 
+import espelho.lab.postgres.TestCertificates;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.util.Base64;
 import java.util.Map;
 
 /** The broker's self-signed certificate and its one SASL user. */
@@ -18,41 +15,10 @@ final class BrokerSecurity {
   private final Path keyStore;
   private final Path certificate;
 
-  BrokerSecurity(Path home) throws IOException, InterruptedException {
+  BrokerSecurity(Path home) throws IOException {
     keyStore = home.resolve("broker.p12");
     certificate = home.resolve("broker.pem");
-    Process keytool =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "keytool").toString(),
-                "-J-XX:TieredStopAtLevel=1",
-                "-genkeypair",
-                "-alias",
-                "broker",
-                "-keyalg",
-                "EC",
-                "-dname",
-                "CN=localhost",
-                "-ext",
-                "san=ip:127.0.0.1",
-                "-keystore",
-                keyStore.toString(),
-                "-storepass",
-                PASSWORD)
-            .redirectErrorStream(true)
-            .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-            .start();
-    if (keytool.waitFor() != 0) {
-      throw new IOException("keytool could not make the broker's certificate.");
-    }
-    try {
-      KeyStore store = KeyStore.getInstance(keyStore.toFile(), PASSWORD.toCharArray());
-      String body =
-          Base64.getMimeEncoder().encodeToString(store.getCertificate("broker").getEncoded());
-      Files.writeString(
-          certificate, "-----BEGIN CERTIFICATE-----\n" + body + "\n-----END CERTIFICATE-----\n");
-    } catch (GeneralSecurityException e) {
-      throw new IOException(e);
-    }
+    TestCertificates.keyStore(keyStore, PASSWORD, certificate, "san=ip:127.0.0.1");
   }
 
   Map<String, String> brokerSettings() {

@@ -1,5 +1,6 @@
 package espelho.lab.kafka;
 
+import espelho.lab.ExternalCommand;
 import espelho.lab.Ports;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,9 +21,8 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.utils.Utils;
 
 /**
- * A real single-node KRaft broker in a process of its own, on loopback, in a temporary folder. It
- * has a plain listener where everything is allowed, and a SASL_SSL one where access must be
- * granted.
+ * A real single-node KRaft broker in its own process, on loopback, in a temporary folder. Its
+ * PLAINTEXT listener allows everything; its SASL_SSL listener enforces ACLs.
  */
 public final class KafkaBroker implements AutoCloseable {
   private static final String HOST = "127.0.0.1";
@@ -55,7 +55,7 @@ public final class KafkaBroker implements AutoCloseable {
     return start(OptionalInt.empty());
   }
 
-  /** Clients that come to {@link #proxiedPort()} are told to come back through the proxy. */
+  /** Starts a broker whose listener on {@link #proxiedPort()} advertises the proxy's port. */
   public static KafkaBroker startBehind(int proxyPort) {
     return start(OptionalInt.of(proxyPort));
   }
@@ -98,7 +98,7 @@ public final class KafkaBroker implements AutoCloseable {
     return security.clientProperties();
   }
 
-  /** A new topic with a name of its own. */
+  /** Creates a topic with a generated, unique name. */
   public TestTopic createTopic(int partitions) {
     return createTopic("topic-" + topics.incrementAndGet(), partitions, Map.of());
   }
@@ -115,7 +115,7 @@ public final class KafkaBroker implements AutoCloseable {
     return admin;
   }
 
-  /** A producer that the caller closes, with these settings on top of ones made for bulk. */
+  /** A producer tuned for bulk writes, with these overrides. The caller closes it. */
   public Producer<byte[], byte[]> newProducer(Map<String, String> overrides) {
     Map<String, Object> settings = new HashMap<>();
     settings.put("bootstrap.servers", plainAddress);
@@ -135,7 +135,7 @@ public final class KafkaBroker implements AutoCloseable {
     return producer;
   }
 
-  /** Drops the shared producer, whose picture of a topic that has changed would be stale. */
+  /** Closes the shared producer, whose metadata is stale after a topic changes. */
   synchronized void resetProducer() {
     if (producer != null) {
       producer.close(Duration.ZERO);
@@ -146,7 +146,7 @@ public final class KafkaBroker implements AutoCloseable {
   /** Kills the broker, keeping its data and its ports for {@link #restart()}. */
   public void stop() {
     if (process != null) {
-      // Through the handle, which leaves standard input open: its end would delete the data.
+      // Killing through the handle leaves standard input open; closing it would delete the data.
       process.toHandle().destroyForcibly();
       process.onExit().join();
     }
@@ -165,20 +165,13 @@ public final class KafkaBroker implements AutoCloseable {
     }
   }
 
-  /** Runs an action while the broker keeps its connections and answers nothing. */
-  public void whileFrozen(Runnable action) throws IOException, InterruptedException {
-    signal("STOP");
+  /** Runs an action while the broker is suspended: connections stay open but get no response. */
+  public void whileFrozen(Runnable action) {
+    ExternalCommand.signal("STOP", process);
     try {
       action.run();
     } finally {
-      signal("CONT");
-    }
-  }
-
-  private void signal(String name) throws IOException, InterruptedException {
-    if (new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor()
-        != 0) {
-      throw new IOException("The broker did not take the signal " + name + ".");
+      ExternalCommand.signal("CONT", process);
     }
   }
 
@@ -229,7 +222,7 @@ public final class KafkaBroker implements AutoCloseable {
     settings.put("socket.request.max.bytes", String.valueOf(2 * MAX_MESSAGE_BYTES));
     settings.put("log.cleaner.dedupe.buffer.size", String.valueOf(4 << 20));
     settings.put("log.cleaner.backoff.ms", "200");
-    // A killed broker may register again only once its last session has lapsed.
+    // A killed broker can register again only after its previous session has expired.
     settings.put("broker.heartbeat.interval.ms", "200");
     settings.put("broker.session.timeout.ms", "5000");
     try (Writer writer = Files.newBufferedWriter(home.resolve(BrokerProcess.SETTINGS))) {
@@ -243,7 +236,7 @@ public final class KafkaBroker implements AutoCloseable {
     Files.deleteIfExists(ready);
     ProcessBuilder builder =
         new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                ExternalCommand.jdkProgram("java"),
                 "-Xmx1g",
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",

@@ -9,9 +9,9 @@ import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.internals.RecordHeader;
 
 /**
- * A message to send. Its key and value may be null.
+ * A Kafka message to send. Its key and value may be null.
  *
- * @param partition null to let the key decide
+ * @param partition null to partition by key
  */
 public record TestMessage(List<Header> headers, byte[] key, byte[] value, Integer partition) {
   /** A flat message, written {@code op schema.table KEY [VALUE]}; the key holds no space. */

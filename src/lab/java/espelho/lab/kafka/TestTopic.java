@@ -28,9 +28,11 @@ import org.apache.kafka.common.resource.PatternType;
 import org.apache.kafka.common.resource.ResourcePattern;
 import org.apache.kafka.common.resource.ResourceType;
 
-/** A topic of a {@link KafkaBroker}. Every method returns once the broker shows its effect. */
+/**
+ * A topic of a {@link KafkaBroker}. Every method returns once its effect is visible on the broker.
+ */
 public final class TestTopic {
-  private static final long SETTLE_SECONDS = 30;
+  private static final long TIMEOUT_SECONDS = 30;
 
   private final KafkaBroker broker;
   private final String name;
@@ -131,7 +133,7 @@ public final class TestTopic {
     grant(operation, new ResourcePattern(ResourceType.TOPIC, name, PatternType.LITERAL));
   }
 
-  /** The same user's right to something else, such as a group. */
+  /** Grants the same user access to another resource, such as a group. */
   public void grant(AclOperation operation, ResourcePattern resource) {
     AclBinding grant =
         new AclBinding(
@@ -156,9 +158,9 @@ public final class TestTopic {
   }
 
   /** The broker learns of a change a moment after the controller has confirmed it. */
-  private void waitFor(BooleanSupplier settled) {
-    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(SETTLE_SECONDS);
-    while (!holds(settled)) {
+  private void waitFor(BooleanSupplier visible) {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(TIMEOUT_SECONDS);
+    while (!holds(visible)) {
       if (System.nanoTime() > deadline) {
         throw new IllegalStateException("The broker does not show the change to " + name + ".");
       }

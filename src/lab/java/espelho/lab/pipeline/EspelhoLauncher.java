@@ -1,6 +1,6 @@
 package espelho.lab.pipeline;
 
-import java.nio.file.Path;
+import espelho.lab.flink.ProjectPaths;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -8,27 +8,23 @@ import java.util.List;
 public final class EspelhoLauncher {
 
   /**
-   * Ctrl-C reaches every process on a terminal; this one waits for its parent to decide. Its input
-   * closes however the parent ends, and it is then told to stop.
+   * A wrapper that ignores Ctrl-C, which a terminal sends to every process, so that the parent
+   * decides when the job stops. It sends SIGTERM when its input closes, which happens however the
+   * parent ends.
    */
   private static final String TIED_TO_PARENT =
       "trap '' INT; exec 3<&0; (read -r _ <&3; kill $$) >/dev/null 2>&1 & exec \"$@\" 3<&-";
 
   private EspelhoLauncher() {}
 
-  /** The checkout: the one whose script started this JVM, or else the working directory. */
-  public static Path root() {
-    return Path.of(System.getProperty("espelho.root", "")).toAbsolutePath();
-  }
-
   /**
-   * A process that is the job's JVM itself, and does not outlive this one. Leave its input alone.
-   * {@code ESPELHO_JAVA_OPTS} in its environment adds to the JVM's flags.
+   * A command whose process is the job's JVM itself, and does not outlive this JVM. Closing its
+   * standard input stops it. {@code ESPELHO_JAVA_OPTS} in its environment adds JVM flags.
    */
   public static ProcessBuilder command(String... arguments) {
-    List<String> words = new ArrayList<>(List.of("sh", "-c", TIED_TO_PARENT, "sh"));
-    words.add(root().resolve("scripts/espelho").toString());
-    words.addAll(List.of(arguments));
-    return new ProcessBuilder(words);
+    List<String> commandLine = new ArrayList<>(List.of("sh", "-c", TIED_TO_PARENT, "sh"));
+    commandLine.add(ProjectPaths.ROOT.resolve("scripts/espelho").toString());
+    commandLine.addAll(List.of(arguments));
+    return new ProcessBuilder(commandLine);
   }
 }

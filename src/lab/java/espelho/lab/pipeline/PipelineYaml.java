@@ -80,7 +80,7 @@ public final class PipelineYaml {
         .target("ssl_mode", "disable");
   }
 
-  /** Its tables take a null target. */
+  /** Sets a Kafka target. Map the tables with a null target table. */
   public PipelineYaml to(KafkaBroker broker, TestTopic topic) {
     return target("type", "kafka")
         .target("bootstrap_servers", broker.bootstrapServers())
@@ -130,7 +130,7 @@ public final class PipelineYaml {
     }
   }
 
-  /** Writes the file as it now stands, and returns its path for a command line. */
+  /** Writes the file with the current settings, and returns its path for a command line. */
   public String write() {
     return save("pipeline.yaml", text()).toString();
   }
@@ -140,7 +140,7 @@ public final class PipelineYaml {
     return this;
   }
 
-  /** In one step, because a command that was started with the file may be reading it. */
+  /** Replaces the file atomically, because a running command may be reading it. */
   private Path save(String name, String text) {
     try {
       Path draft = Files.createDirectories(folder).resolve(name + "." + UUID.randomUUID());

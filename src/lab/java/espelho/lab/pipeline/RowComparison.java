@@ -21,10 +21,10 @@ import java.util.Map;
 import java.util.Objects;
 
 /**
- * A source table's rows against a PostgreSQL table's, value by value, with none of the job's code.
+ * Compares expected rows with a PostgreSQL table, value by value, using none of the job's code.
  *
- * <p>Columns are paired by their letters and digits, so {@code OrderId} meets {@code order_id}. A
- * source column without a partner is an error; columns that only the target has are left aside.
+ * <p>Column names match on their letters and digits, so {@code OrderId} matches {@code order_id}.
+ * An unmatched source column is an error; columns that only the target has are ignored.
  *
  * @param missing the source's rows that the target lacks, or holds with another value
  * @param extra the target's rows that the source lacks, or holds with another value
@@ -33,7 +33,7 @@ public record RowComparison(
     String table, int sourceRows, List<String> missing, List<String> extra) {
   private static final int ROWS_SHOWN = 3;
 
-  /** The rows are plain Java values, as the stand-in gives them; the table's name is SQL. */
+  /** The rows are plain Java values, as the stand-in gives them; {@code table} is used unquoted. */
   public static RowComparison of(
       List<? extends Map<String, ?>> source, TestDatabase target, String table) {
     List<String> fields = source.isEmpty() ? List.of() : List.copyOf(source.get(0).keySet());
@@ -44,7 +44,7 @@ public record RowComparison(
     try (Connection connection = target.connect();
         Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery("select * from " + table)) {
-      List<Integer> columns = partners(fields, rows.getMetaData(), table);
+      List<Integer> columns = matchColumns(fields, rows.getMetaData(), table);
       List<String> types = new ArrayList<>();
       for (int column : columns) {
         types.add(rows.getMetaData().getColumnTypeName(column));
@@ -59,7 +59,8 @@ public record RowComparison(
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);
     }
-    return new RowComparison(table, source.size(), side(surplus, 1), side(surplus, -1));
+    return new RowComparison(
+        table, source.size(), surplusRows(surplus, 1), surplusRows(surplus, -1));
   }
 
   /** A row with a wrong value is both missing and extra, and counts once. */
@@ -84,11 +85,11 @@ public record RowComparison(
                 extra.stream().limit(ROWS_SHOWN).toList());
   }
 
-  private static List<Integer> partners(List<String> fields, ResultSetMetaData target, String table)
-      throws SQLException {
+  private static List<Integer> matchColumns(
+      List<String> fields, ResultSetMetaData target, String table) throws SQLException {
     Map<String, Integer> columns = new LinkedHashMap<>();
     for (int column = 1; column <= target.getColumnCount(); column++) {
-      columns.put(letters(target.getColumnName(column)), column);
+      columns.put(normalizedName(target.getColumnName(column)), column);
     }
     if (fields.isEmpty()) {
       return List.copyOf(columns.values());
@@ -97,11 +98,12 @@ public record RowComparison(
         .map(
             field ->
                 Objects.requireNonNull(
-                    columns.get(letters(field)), () -> table + " has no column for " + field))
+                    columns.get(normalizedName(field)),
+                    () -> table + " has no column for " + field))
         .toList();
   }
 
-  private static String letters(String name) {
+  private static String normalizedName(String name) {
     return name.replaceAll("[^\\p{L}\\p{N}]", "").toLowerCase(Locale.ROOT);
   }
 
@@ -116,7 +118,7 @@ public record RowComparison(
     };
   }
 
-  /** PostgreSQL keeps microseconds, an instant without its offset, and its own scale. */
+  /** Normalizes a value: PostgreSQL keeps only microseconds, no offset, and its own scale. */
   private static String text(Object value) {
     if (value instanceof BigDecimal number) {
       return number.stripTrailingZeros().toPlainString();
@@ -132,7 +134,7 @@ public record RowComparison(
     return value == null ? null : value.toString();
   }
 
-  private static List<String> side(Map<List<String>, Integer> surplus, int sign) {
+  private static List<String> surplusRows(Map<List<String>, Integer> surplus, int sign) {
     List<String> rows = new ArrayList<>();
     surplus.forEach(
         (row, count) -> {

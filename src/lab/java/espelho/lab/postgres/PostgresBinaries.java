@@ -1,5 +1,6 @@
 package espelho.lab.postgres;
 
+import espelho.lab.ExternalCommand;
 import espelho.lab.InstallLock;
 import java.io.File;
 import java.nio.file.Files;
@@ -16,7 +17,7 @@ final class PostgresBinaries {
 
   private static final String SETTING = "ESPELHO_PG_BIN";
 
-  /** Root's home is closed to the account that runs the server. */
+  /** The account that runs the server cannot read root's home directory. */
   private static final Path CONDA_PREFIX =
       AS_ROOT
           ? Path.of("/var/cache/espelho/postgresql")

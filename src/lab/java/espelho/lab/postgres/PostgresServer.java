@@ -1,5 +1,6 @@
 package espelho.lab.postgres;
 
+import espelho.lab.ExternalCommand;
 import espelho.lab.Ports;
 import java.io.File;
 import java.io.IOException;
@@ -27,8 +28,8 @@ public final class PostgresServer implements AutoCloseable {
   /** PostgreSQL refuses to run as root. */
   private static final String ACCOUNT_UNDER_ROOT = "nobody";
 
-  /** Waits for its input to close, which happens however the JVM ends, and then cleans up. */
-  private static final String JANITOR =
+  /** The cleanup script. It stops the server when its input closes, however the JVM ends. */
+  private static final String CLEANUP_SCRIPT =
       "trap '' INT TERM HUP; folder=$1; shift; read -r _; \"$@\"; rm -rf \"$folder\"";
 
   private static @Nullable PostgresServer shared;
@@ -38,7 +39,7 @@ public final class PostgresServer implements AutoCloseable {
   private final AtomicInteger databases = new AtomicInteger();
   private final Path folder;
   private final int port;
-  private final Process janitor;
+  private final Process cleanup;
 
   /**
    * How a server is set up.
@@ -65,10 +66,11 @@ public final class PostgresServer implements AutoCloseable {
     this.superuserPassword = superuserPassword;
     folder = Files.createTempDirectory("espelho-postgres-");
     port = Ports.free();
-    List<String> words = new ArrayList<>(List.of("sh", "-c", JANITOR, "sh", folder.toString()));
-    words.addAll(command("pg_ctl", "stop", "-m", "immediate"));
-    janitor =
-        new ProcessBuilder(words)
+    List<String> commandLine =
+        new ArrayList<>(List.of("sh", "-c", CLEANUP_SCRIPT, "sh", folder.toString()));
+    commandLine.addAll(command("pg_ctl", "stop", "-m", "immediate"));
+    cleanup =
+        new ProcessBuilder(commandLine)
             .directory(new File("/"))
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.DISCARD)
@@ -127,7 +129,8 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   /**
-   * Makes a database, and a role with only the five table privileges on whatever is created in it.
+   * Creates a database, and a role with only the five table privileges on whatever is created in
+   * it.
    *
    * @param ddl run as the superuser; {@code $ROLE} stands for the role
    */
@@ -171,7 +174,7 @@ public final class PostgresServer implements AutoCloseable {
     }
   }
 
-  /** The client, which some installations keep apart from the server's programs. */
+  /** The path of psql, which some installations keep apart from the server's programs. */
   public Path psql() {
     return ExternalCommand.onPath("psql").isPresent() ? Path.of("psql") : program("psql");
   }
@@ -179,11 +182,11 @@ public final class PostgresServer implements AutoCloseable {
   @Override
   public void close() {
     try {
-      janitor.getOutputStream().close();
+      cleanup.getOutputStream().close();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    janitor.onExit().join();
+    cleanup.onExit().join();
   }
 
   String jdbcUrl(String database) {
@@ -200,7 +203,7 @@ public final class PostgresServer implements AutoCloseable {
     try {
       PostgresServer copy = new PostgresServer(superuserPassword);
       if (PostgresBinaries.AS_ROOT) {
-        copy.handOverFolder();
+        copy.chownFolder();
       }
       List<String> backup =
           copy.command("pg_basebackup", "--checkpoint=fast", "--no-sync", clientOption("postgres"));
@@ -232,7 +235,7 @@ public final class PostgresServer implements AutoCloseable {
     }
     lines.addAll(options.settings());
     if (PostgresBinaries.AS_ROOT) {
-      handOverFolder();
+      chownFolder();
     }
     ExternalCommand.run(
         command(
@@ -251,7 +254,7 @@ public final class PostgresServer implements AutoCloseable {
     Files.write(dataDirectory().resolve("postgresql.conf"), lines, StandardOpenOption.APPEND);
   }
 
-  private void handOverFolder() throws IOException {
+  private void chownFolder() throws IOException {
     UserPrincipal account =
         folder
             .getFileSystem()
@@ -281,14 +284,14 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   private List<String> command(String program, String... arguments) {
-    List<String> words = new ArrayList<>();
+    List<String> commandLine = new ArrayList<>();
     if (PostgresBinaries.AS_ROOT) {
       String runuser =
           ExternalCommand.onPath("runuser").map(Path::toString).orElse("/usr/sbin/runuser");
-      words.addAll(List.of(runuser, "-u", ACCOUNT_UNDER_ROOT, "--"));
+      commandLine.addAll(List.of(runuser, "-u", ACCOUNT_UNDER_ROOT, "--"));
     }
-    words.addAll(List.of(program(program).toString(), "--pgdata=" + dataDirectory()));
-    words.addAll(List.of(arguments));
-    return words;
+    commandLine.addAll(List.of(program(program).toString(), "--pgdata=" + dataDirectory()));
+    commandLine.addAll(List.of(arguments));
+    return commandLine;
   }
 }

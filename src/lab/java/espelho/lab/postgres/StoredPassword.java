@@ -12,11 +12,11 @@ import javax.crypto.spec.PBEKeySpec;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * What PostgreSQL is given as a role's password.
+ * Precomputes a role's SCRAM secret with a low iteration count, to make logins cheap.
  *
- * <p>Each login repeats SCRAM's hash as often as the stored password says. The default of 4,096
- * took most of the tests' CPU time, so they set {@code espelho.lab.scram-iterations}. PostgreSQL
- * before 16 has no setting for the count, but it stores a ready-made secret as it is.
+ * <p>Each login repeats the hash that many times. The default of 4,096 would take most of the
+ * tests' CPU time, so they set {@code espelho.lab.scram-iterations}. PostgreSQL before 16 has no
+ * setting for the count, but it stores a ready-made secret as it is.
  */
 final class StoredPassword {
   private static final Integer ITERATIONS = Integer.getInteger("espelho.lab.scram-iterations");

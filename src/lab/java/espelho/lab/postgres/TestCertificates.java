@@ -1,5 +1,6 @@
 package espelho.lab.postgres;
 
+import espelho.lab.ExternalCommand;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,21 +24,40 @@ public final class TestCertificates {
    */
   public static Path selfSigned(Path folder) {
     Path store = folder.resolve("server.p12");
-    List<String> keytool = new ArrayList<>();
-    keytool.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
-    keytool.addAll(List.of("-genkeypair", "-keyalg", "EC", "-alias", ALIAS));
-    keytool.addAll(List.of("-dname", "CN=localhost", "-ext", "san=dns:localhost", "-ext", "bc:c"));
-    keytool.addAll(List.of("-keystore", store.toString(), "-storepass", PASSWORD));
-    ExternalCommand.run(keytool);
+    Path certificate = folder.resolve("server.crt");
     try {
-      KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD.toCharArray());
+      KeyStore keys = keyStore(store, PASSWORD, certificate, "san=dns:localhost", "bc:c");
       Files.delete(store);
       byte[] key = keys.getKey(ALIAS, PASSWORD.toCharArray()).getEncoded();
       Files.writeString(folder.resolve("server.key"), pem("PRIVATE KEY", key));
-      byte[] certificate = keys.getCertificate(ALIAS).getEncoded();
-      return Files.writeString(folder.resolve("server.crt"), pem("CERTIFICATE", certificate));
+      return certificate;
     } catch (IOException | GeneralSecurityException e) {
       throw new IllegalStateException("Cannot make a certificate in " + folder, e);
+    }
+  }
+
+  /**
+   * Writes a PKCS12 key store with a new self-signed certificate, and that certificate as PEM.
+   *
+   * @param extensions values for keytool's {@code -ext}
+   */
+  public static KeyStore keyStore(
+      Path store, String password, Path certificate, String... extensions) throws IOException {
+    List<String> keytool = new ArrayList<>();
+    keytool.addAll(List.of(ExternalCommand.jdkProgram("keytool"), "-J-XX:TieredStopAtLevel=1"));
+    keytool.addAll(
+        List.of("-genkeypair", "-keyalg", "EC", "-alias", ALIAS, "-dname", "CN=localhost"));
+    keytool.addAll(List.of("-keystore", store.toString(), "-storepass", password));
+    for (String extension : extensions) {
+      keytool.addAll(List.of("-ext", extension));
+    }
+    ExternalCommand.run(keytool);
+    try {
+      KeyStore keys = KeyStore.getInstance(store.toFile(), password.toCharArray());
+      Files.writeString(certificate, pem("CERTIFICATE", keys.getCertificate(ALIAS).getEncoded()));
+      return keys;
+    } catch (GeneralSecurityException e) {
+      throw new IOException(e);
     }
   }
 

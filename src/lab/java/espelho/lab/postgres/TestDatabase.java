@@ -2,6 +2,7 @@ package espelho.lab.postgres;
 
 import espelho.config.PostgresSettings;
 import espelho.config.SecretText;
+import espelho.lab.ExternalCommand;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -15,7 +16,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.UUID;
 
-/** A database, and a role of the same name that has only what the job is promised to need. */
+/** A test database, and a role of the same name with only the job's documented privileges. */
 public record TestDatabase(PostgresServer server, String name, String password) {
   static TestDatabase create(PostgresServer server, String name, String ddl) {
     TestDatabase database = new TestDatabase(server, name, "pw" + UUID.randomUUID());

@@ -5,7 +5,7 @@ import espelho.config.yaml.PipelineFile;
 import espelho.flink.host.FlinkHost;
 import espelho.job.ExtractionCluster;
 import espelho.job.StateDirLocator;
-import espelho.lab.pipeline.EspelhoLauncher;
+import espelho.lab.flink.ProjectPaths;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -63,7 +63,7 @@ public final class QueryBench implements PassListener {
     String tables = TABLE.formatted("small") + TABLE.formatted("large");
     source = server.createDatabase(tables);
     target = server.createDatabase(tables + "create schema espelho authorization $ROLE");
-    folder = Files.createTempDirectory(EspelhoLauncher.root().resolve("target"), "bench-query");
+    folder = Files.createTempDirectory(ProjectPaths.ROOT.resolve("target"), "bench-query");
   }
 
   /** With {@code --quick} it leaves out the ten million rows. */

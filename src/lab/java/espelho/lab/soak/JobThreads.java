@@ -1,8 +1,8 @@
 package espelho.lab.soak;
 
+import espelho.lab.ExternalCommand;
 import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkProcess;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -25,7 +25,7 @@ final class JobThreads {
   private JobThreads() {}
 
   static List<String> ofTheJob(FlinkProcess process) {
-    String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+    String jcmd = ExternalCommand.jdkProgram("jcmd");
     ProcessBuilder dump = new ProcessBuilder(jcmd, String.valueOf(process.pid()), "Thread.print");
     List<String> names =
         Arrays.stream(CommandResult.of(dump).orThrow().output().split("\n\n"))

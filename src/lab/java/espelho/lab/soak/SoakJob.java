@@ -17,14 +17,11 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Submits and stops one pipeline on the soak's cluster, and reads its progress from its marker. */
 final class SoakJob {
   static final int REFUSED = 2;
-
-  private static final Set<String> ENDED = Set.of("FINISHED", "CANCELED", "FAILED");
 
   private final FlinkCluster cluster;
   private final String name;
@@ -93,7 +90,7 @@ final class SoakJob {
 
   /** Waits for the job to end by itself, and returns its last failure. */
   String awaitFailure() {
-    BoundedWaits.until("the job to end", () -> ENDED.contains(cluster.rest().state(id)));
+    BoundedWaits.until("the job to end", () -> cluster.rest().hasEnded(id));
     String state = cluster.rest().state(id);
     if (!state.equals("FAILED")) {
       throw new IllegalStateException("The job should have failed, and is " + state + ".");
@@ -106,7 +103,7 @@ final class SoakJob {
   /** Fails the soak if the job has ended without being stopped. */
   void requireAlive() {
     try {
-      if (id != null && ENDED.contains(cluster.rest().state(id))) {
+      if (id != null && cluster.rest().hasEnded(id)) {
         throw new IllegalStateException("The job has ended: " + lastFailure());
       }
     } catch (UncheckedIOException jobManagerIsDown) {

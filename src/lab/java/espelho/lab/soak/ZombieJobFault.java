@@ -1,6 +1,6 @@
 package espelho.lab.soak;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.ExternalCommand;
 import espelho.lab.pipeline.EspelhoLauncher;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -31,21 +31,16 @@ final class ZombieJobFault {
     if (!copy.isAlive()) {
       throw new IllegalStateException("The embedded copy did not run:\n" + read(log));
     }
-    signal("STOP", copy);
+    ExternalCommand.signal("STOP", copy);
     env.replica.proxy.cut();
     BoundedWaits.until("the frozen copy's sessions to end", () -> !env.replica.isLocked());
     env.job.submit();
     env.awaitRecovery();
-    signal("CONT", copy);
+    ExternalCommand.signal("CONT", copy);
     BoundedWaits.until("the woken copy to stop", () -> !copy.isAlive());
     if (copy.exitValue() != 1 || !read(log).contains("Another copy")) {
       throw new IllegalStateException("The woken copy did not say why it stopped:\n" + read(log));
     }
-  }
-
-  private static void signal(String name, Process process) {
-    CommandResult.of(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()))
-        .orThrow();
   }
 
   private static String read(Path log) {
