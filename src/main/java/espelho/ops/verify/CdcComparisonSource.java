@@ -43,20 +43,23 @@ import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A SQL Server database under change data capture, and the marker of the job that follows it. */
+/**
+ * Compares against a SQL Server database under change data capture. The job's marker tells how far
+ * the target has come.
+ */
 public final class CdcComparisonSource implements ComparisonSource {
   private static final Logger LOG = LoggerFactory.getLogger(CdcComparisonSource.class);
 
-  /** Something done over a connection that no other thread is using. */
+  /** A read on a session that no other thread is using. */
   interface Reading<T> {
     T with(SqlServerSession session, RowEncoderCache encoders) throws SQLException;
   }
 
   /**
-   * How the last wait for the replica ended.
+   * The target's position after the last wait for the job.
    *
-   * @param applied the target had everything up to here before its rows were read again
-   * @param caughtUp that covers all that the source had when it was scanned
+   * @param applied the target had every change up to here before its rows were read again
+   * @param caughtUp whether that covers everything the source had when it was scanned
    */
   record Passage(Lsn applied, boolean caughtUp) {}
 
@@ -67,14 +70,17 @@ public final class CdcComparisonSource implements ComparisonSource {
   private final ProgressListener listener;
   private final SqlServerSession catalogSession;
   private final SqlServerCatalog catalogs;
-  private final Deque<Reader> idle = new ConcurrentLinkedDeque<>();
+  private final Deque<Reader> idleReaders = new ConcurrentLinkedDeque<>();
 
-  /** What each table was before it was read, since a later truncation is not excused. */
+  /**
+   * Each table's identity from before the scan, so that a clean result cannot excuse a later
+   * truncation.
+   */
   private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
 
   private Optional<Passage> passage = Optional.empty();
-  private String whyNoPassage = "";
-  private boolean jobGivenUp;
+  private String whyNoPosition = "";
+  private boolean gaveUpOnJob;
 
   public CdcComparisonSource(
       InspectedPipeline inspected, SqlServerSettings settings, ProgressListener listener) {
@@ -97,19 +103,19 @@ public final class CdcComparisonSource implements ComparisonSource {
   @Override
   public ComparisonTable open(TableBinding table, CatalogTable target, TableReport report)
       throws SQLException {
-    ReplicaState replica = streaming(table);
+    ReplicaState replica = requireStreaming(table);
     Lsn applied = applied(replica);
-    CapturedTable feed =
+    CapturedTable captured =
         CapturedTable.best(
                 table, checkedCatalog(table, replica, applied), it -> it.holdsAfter(applied))
             .orElseThrow();
-    for (SourceColumn column : feed.missed()) {
+    for (SourceColumn column : captured.missed()) {
       report.doubt(
           "Column "
               + column.name()
               + " is not captured, so it was not compared. Run check for the remedy.");
     }
-    report.noteUnreplicated(feed.table().columnNames());
+    report.noteUnreplicated(captured.table().columnNames());
     TableBaseline baseline =
         Objects.requireNonNull(replica.tables().get(table.source())).baseline();
     TableIdentity identity =
@@ -120,13 +126,13 @@ public final class CdcComparisonSource implements ComparisonSource {
           new TableBaseline.Verification(
               baseline.id(),
               identity.files(),
-              feed.written().stream().map(SourceColumn::name).collect(Collectors.toSet())));
+              captured.written().stream().map(SourceColumn::name).collect(Collectors.toSet())));
     }
     List<KeyBound> bounds =
         read(
             (session, encoders) ->
-                new KeySplitter(session, settings.chunkRows()).bounds(feed.table()));
-    return new CdcComparisonTable(this, feed, bounds, replica, applied);
+                new KeySplitter(session, settings.chunkRows()).bounds(captured.table()));
+    return new CdcComparisonTable(this, captured, bounds, replica, applied);
   }
 
   @Override
@@ -140,18 +146,18 @@ public final class CdcComparisonSource implements ComparisonSource {
               .currentEnd();
     } catch (EspelhoException e) {
       passage = Optional.empty();
-      whyNoPassage =
+      whyNoPosition =
           "Some rows do not match, and nothing tells whether that is lag. " + e.getMessage();
       return;
     }
-    jobGivenUp =
-        jobGivenUp || !inspected.awaitJob(replica -> replica.applied().covers(end), listener);
+    gaveUpOnJob =
+        gaveUpOnJob || !inspected.awaitJob(replica -> replica.applied().covers(end), listener);
     passage =
         inspected
             .replica()
             .filter(replica -> !replica.applied().isEmpty())
             .map(replica -> new Passage(applied(replica), replica.applied().covers(end)));
-    whyNoPassage = "The job began a load during the comparison. Verify again once it has ended.";
+    whyNoPosition = "The job began a load during the comparison. Verify again once it has ended.";
   }
 
   @Override
@@ -163,34 +169,34 @@ public final class CdcComparisonSource implements ComparisonSource {
         inspected.state().addVerifications(clean);
       }
     } catch (EspelhoException e) {
-      // The result stands. Whoever may only read state_dir can still verify.
+      // The result is still valid: verify must work with read-only access to state_dir.
       LOG.warn("Any warnings about these tables remain. {}", e.getMessage());
     }
   }
 
   Passage passage() {
-    return passage.orElseThrow(() -> new InconclusiveException(whyNoPassage));
+    return passage.orElseThrow(() -> new InconclusiveException(whyNoPosition));
   }
 
   /**
-   * Makes sure that the changes just read were all there were, and that the target has only
-   * followed them.
+   * Checks that the change table still held every change after {@code readAfter}, and that the job
+   * has not begun a new load.
    */
-  void requireContinuity(CapturedTable feed, ReplicaState atStart, Lsn readAfter) {
-    ReplicaState now = streaming(feed.binding());
+  void requireContinuity(CapturedTable captured, ReplicaState atStart, Lsn readAfter) {
+    ReplicaState now = requireStreaming(captured.binding());
     if (!now.lineage().equals(atStart.lineage()) || now.generation() != atStart.generation()) {
       throw new InconclusiveException(
           "The job began a load during the comparison. Verify again once it has ended.");
     }
-    CaptureCatalog catalog = checkedCatalog(feed.binding(), now, readAfter);
-    SourceTable table = catalog.table(feed.binding().source()).orElseThrow();
-    boolean whole =
-        catalog.instances(feed.binding().source()).stream()
+    CaptureCatalog catalog = checkedCatalog(captured.binding(), now, readAfter);
+    SourceTable table = catalog.table(captured.binding().source()).orElseThrow();
+    boolean retained =
+        catalog.instances(captured.binding().source()).stream()
             .anyMatch(
                 instance ->
-                    instance.name().equals(feed.instance().name())
+                    instance.name().equals(captured.instance().name())
                         && instance.holdsAfter(readAfter));
-    if (!whole || !table.columns().equals(feed.table().columns())) {
+    if (!retained || !table.columns().equals(captured.table().columns())) {
       throw new InconclusiveException(
           "The source table or its capture instance changed during the comparison. Verify again.");
     }
@@ -198,7 +204,7 @@ public final class CdcComparisonSource implements ComparisonSource {
 
   <T> T read(Reading<T> reading) {
     Reader reader =
-        Optional.ofNullable(idle.poll())
+        Optional.ofNullable(idleReaders.poll())
             .orElseGet(
                 () ->
                     new Reader(
@@ -209,11 +215,11 @@ public final class CdcComparisonSource implements ComparisonSource {
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings, e);
     } finally {
-      idle.push(reader);
+      idleReaders.push(reader);
     }
   }
 
-  private ReplicaState streaming(TableBinding table) {
+  private ReplicaState requireStreaming(TableBinding table) {
     ReplicaState replica =
         inspected
             .replica()
@@ -239,8 +245,8 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   /**
-   * A source that the job would refuse may be the wrong one, and a repair would copy it over the
-   * only good rows.
+   * Finds the table's capture instance, after the job's own checks of the source. A source that
+   * fails them may be the wrong one, and a repair would overwrite the only good rows.
    */
   private CaptureCatalog checkedCatalog(TableBinding binding, ReplicaState replica, Lsn after) {
     try {
@@ -265,6 +271,6 @@ public final class CdcComparisonSource implements ComparisonSource {
   @Override
   public void close() {
     catalogSession.close();
-    idle.forEach(reader -> reader.session.close());
+    idleReaders.forEach(reader -> reader.session.close());
   }
 }
