@@ -23,15 +23,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A refused record. One that a source refuses travels as a {@link Change} of a shape of its own, so
- * it keeps its place among the others, and is checkpointed and trimmed as they are.
+ * A record that the source or the target rejected. One that the source rejects travels through the
+ * job as a {@link Change} of shape {@link #SHAPE}, so it is ordered, checkpointed and trimmed like
+ * any other change.
  *
  * @param op null if the record is unreadable, or a history's event
- * @param key JSON, by target column; null if the record has no whole key, and then it is never
+ * @param key JSON, by target column; null if the record has no complete key, and then it is never
  *     replayed
- * @param payload the row as flat JSON or, without a key, whatever came
+ * @param payload the row as flat JSON or, without a key, the record as received
  * @param owed the columns outside the key that it sets, and that no later change has set
- * @param stamp the {@code _position} that it is to have in a history, or empty
+ * @param stamp its {@code _position} in a history table, or empty
  */
 public record DeadLetter(
     @Nullable Op op,
@@ -43,7 +44,7 @@ public record DeadLetter(
     String stamp,
     long sourceMillis) {
 
-  /** Stands for the table of a message that names none. No mapped table has an empty name. */
+  /** The table of a message that names none. No mapped table has an empty name. */
   public static final TableName NO_TABLE = new TableName("", "");
 
   public static final RowShape SHAPE =
@@ -51,10 +52,10 @@ public record DeadLetter(
 
   private static final int VERSION = 1;
 
-  /** What later changes to its row have left of it. Stored state holds these names. */
+  /** How far later changes to its row have superseded it. Stored state holds these names. */
   public enum Standing {
     WHOLE,
-    /** Only its owed columns may still be written. */
+    /** Only its pending columns may still be written. */
     PARTLY_OVERTAKEN,
     OVERTAKEN
   }
@@ -63,16 +64,16 @@ public record DeadLetter(
     owed = List.copyOf(owed);
   }
 
-  /** A record that names no row. */
+  /** A dead letter for a record that has no key. */
   public static DeadLetter unreadable(String reason, String payload) {
     return new DeadLetter(null, reason, null, payload, List.of(), Standing.WHOLE, "", 0);
   }
 
-  /** After a later change, which set the given columns, to the same row. */
+  /** This dead letter after a later change to the same row, which set the given columns. */
   public DeadLetter after(Op later, Collection<String> columns) {
     if (later == Op.READ) {
-      // A load row may be older than the letter, and gives way to it. But after a delete it is
-      // news.
+      // A load row may be older than the dead letter, so it supersedes nothing. After a delete,
+      // though, it may be a new row, and the delete cannot be replayed safely.
       return op == Op.DELETE ? with(op, owed, Standing.PARTLY_OVERTAKEN, stamp) : this;
     }
     List<String> rest =
@@ -82,18 +83,18 @@ public record DeadLetter(
     return with(op, rest, rest.isEmpty() ? Standing.OVERTAKEN : Standing.PARTLY_OVERTAKEN, stamp);
   }
 
-  /** As its table's folder knows it. */
+  /** With the operation and history position that the change buffer has determined. */
   public DeadLetter placed(Op finalOp, String position) {
     return with(op == null ? null : finalOp, owed, standing, position);
   }
 
   private DeadLetter with(
-      @Nullable Op newOp, List<String> newOwed, Standing newStanding, String newStamp) {
+      @Nullable Op newOp, List<String> newPending, Standing newStatus, String newPosition) {
     return new DeadLetter(
-        newOp, reason, key, payload, newOwed, newStanding, newStamp, sourceMillis);
+        newOp, reason, key, payload, newPending, newStatus, newPosition, sourceMillis);
   }
 
-  /** The canonical key orders it among its row's changes; an empty one matches none. */
+  /** The key orders it among its row's changes; an empty key matches no row. */
   public Change asChange(TableName table, RowKey rowKey, SourcePosition position) {
     return new Change(
         table, op == null ? Op.READ : op, rowKey, SHAPE, tuple(), position, sourceMillis, 0, 0);
@@ -146,28 +147,28 @@ public record DeadLetter(
       String reason = text(in);
       String key = text(in);
       String payload = text(in);
-      Standing standing = Standing.valueOf(text(in));
-      String stamp = text(in);
+      Standing status = Standing.valueOf(text(in));
+      String position = text(in);
       long millis = in.readLong();
-      List<String> owed = new ArrayList<>();
+      List<String> pending = new ArrayList<>();
       for (int left = in.readInt(); left > 0; left--) {
-        owed.add(in.readUTF());
+        pending.add(in.readUTF());
       }
       return new DeadLetter(
           op.isEmpty() ? null : Op.valueOf(op),
           reason,
           key.isEmpty() ? null : key,
           payload,
-          owed,
-          standing,
-          stamp,
+          pending,
+          status,
+          position,
           millis);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  /** The failure of a job that has more open letters than it may. */
+  /** The error that stops a job with more than {@code max_dead_letters} open. */
   public EspelhoException overLimit(int limit) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,

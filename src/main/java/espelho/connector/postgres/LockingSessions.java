@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Opens a committer's sessions: the first takes the {@link AdvisoryLocks}, and a load's others join
- * it.
+ * Opens a committer's sessions. The first takes the {@link AdvisoryLocks}, and the extra sessions
+ * of a parallel load share them.
  */
 final class LockingSessions {
   private static final Logger LOG = LoggerFactory.getLogger(LockingSessions.class);
@@ -29,7 +29,7 @@ final class LockingSessions {
   /** PostgreSQL keeps 63 bytes of an application name, and the owner's UUID must survive. */
   private static final int PIPELINE_NAME_CHARACTERS = 18;
 
-  /** The sessions that hold the locks, and the tables as they were found under them. */
+  /** The sessions that hold the locks, and the table definitions read under them. */
   record Held(PostgresSession first, int backend, LockedTables tables, ParallelLoader loader) {
     void close() {
       loader.close();
@@ -40,7 +40,7 @@ final class LockingSessions {
   private final PostgresSettings settings;
   private final List<TableBinding> bindings;
   private final String pipelineName;
-  private final @Nullable DeadLetterStore letters;
+  private final @Nullable DeadLetterStore deadLetters;
   private final SessionFactory sessions;
   private final AdvisoryLocks locks;
 
@@ -48,11 +48,11 @@ final class LockingSessions {
       PostgresSettings settings,
       List<TableBinding> bindings,
       String pipelineName,
-      @Nullable DeadLetterStore letters) {
+      @Nullable DeadLetterStore deadLetters) {
     this.settings = settings;
     this.bindings = bindings;
     this.pipelineName = pipelineName;
-    this.letters = letters;
+    this.deadLetters = deadLetters;
     sessions = new SessionFactory(settings);
     locks = new AdvisoryLocks(bindings.stream().map(TableBinding::target).toList());
   }
@@ -91,12 +91,16 @@ final class LockingSessions {
     locks.acquire(first, name);
     int backend = first.backend();
     LockedTables tables = LockedTables.read(first, bindings);
-    if (letters != null) {
-      letters.table().ensure(first);
+    if (deadLetters != null) {
+      deadLetters.table().ensure(first);
     }
     ParallelLoader loader =
         new ParallelLoader(
-            first, tables, letters, settings.maxConnections(), () -> join(name, backend, tables));
+            first,
+            tables,
+            deadLetters,
+            settings.maxConnections(),
+            () -> join(name, backend, tables));
     return new Held(first, backend, tables, loader);
   }
 
@@ -108,7 +112,7 @@ final class LockingSessions {
       if (!e.isTransient()) {
         throw e;
       }
-      // The sessions that exist do the work; if the server is gone, they will say so.
+      // The existing sessions do the work. If the server is down, they will report it.
       LOG.debug("Loading over fewer connections than max_connections. {}", e.getMessage());
       return Optional.empty();
     }

@@ -35,6 +35,7 @@ import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.report.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -54,19 +55,19 @@ public final class PostgresTarget
         SupportsTableClaims,
         SupportsNewColumns,
         SupportsDeadLetters {
-  private interface Question<T> {
-    T ask(Held now) throws SQLException;
+  private interface Query<T> {
+    T query(Held locked) throws SQLException;
   }
 
   private interface Action {
-    void perform(Held now) throws SQLException;
+    void run(Held locked) throws SQLException;
   }
 
   private final PostgresSettings settings;
   private final List<TableBinding> bindings;
-  private final LockingSessions locker;
+  private final LockingSessions sessions;
   private final TargetInspector inspector;
-  private final @Nullable DeadLetterStore letters;
+  private final @Nullable DeadLetterStore deadLetters;
   private @Nullable Held held;
 
   public PostgresTarget(
@@ -74,43 +75,45 @@ public final class PostgresTarget
     this(settings, bindings, pipelineName, null);
   }
 
-  /** With a box for dead letters, a row that PostgreSQL rejects goes there and stops nothing. */
+  /**
+   * With a dead-letter store, rows that PostgreSQL rejects go there instead of stopping the job.
+   */
   public PostgresTarget(
       PostgresSettings settings,
       List<TableBinding> bindings,
       String pipelineName,
-      @Nullable DeadLetterStore letters) {
-    this.letters = letters;
+      @Nullable DeadLetterStore deadLetters) {
+    this.deadLetters = deadLetters;
     this.settings = settings;
     this.bindings = List.copyOf(bindings);
     this.inspector = new TargetInspector(settings, bindings, pipelineName);
-    this.locker = new LockingSessions(settings, this.bindings, pipelineName, letters);
+    this.sessions = new LockingSessions(settings, this.bindings, pipelineName, deadLetters);
   }
 
   @Override
   public void acquire(String owner) {
     release();
-    held = locker.lock(owner);
+    held = sessions.lock(owner);
   }
 
   @Override
   public ServerPosition position() {
-    return ask(
+    return query(
         "reporting its position",
-        now -> {
-          locker.proveHeld(now);
-          return ServerCheck.position(now.first());
+        locked -> {
+          sessions.proveHeld(locked);
+          return ServerCheck.position(locked.first());
         });
   }
 
   @Override
   public TargetState inspect() {
     TargetInspector.Report report =
-        ask(
+        query(
             "reading its commit record",
-            now -> {
-              locker.proveHeld(now);
-              return inspector.inspect(now.first());
+            locked -> {
+              sessions.proveHeld(locked);
+              return inspector.inspect(locked.first());
             });
     Findings findings = new Findings();
     report.record().checkRequired(findings);
@@ -120,53 +123,58 @@ public final class PostgresTarget
 
   @Override
   public Map<TableName, TableIdentity> identities() {
-    return ask("describing the tables", now -> inspector.identities(now.first()));
+    return query("describing the tables", locked -> inspector.identities(locked.first()));
   }
 
   @Override
   public ClaimStore prepareClaims() {
-    perform("making its commit record", now -> inspector.prepare(now.first()));
+    run("making its commit record", locked -> inspector.prepare(locked.first()));
     return new ClaimTable(held().first(), settings.controlSchema());
   }
 
   @Override
   public void fence(CommitRecord record) {
-    perform("taking over its commit record", now -> inspector.records().fence(now.first(), record));
+    run(
+        "taking over its commit record",
+        locked -> inspector.records().fence(locked.first(), record));
   }
 
   @Override
   public void record(CommitRecord record) {
-    perform("writing its commit record", now -> inspector.records().update(now.first(), record));
+    run("writing its commit record", locked -> inspector.records().update(locked.first(), record));
   }
 
   @Override
   public void truncate(Collection<TableName> tables) {
-    perform(
+    run(
         "emptying the tables",
-        now -> {
-          List<TableWriter> writers = tables.stream().sorted().map(now.tables()::writer).toList();
-          now.tables()
+        locked -> {
+          List<TableWriter> writers =
+              tables.stream().sorted().map(locked.tables()::writer).toList();
+          locked
+              .tables()
               .transaction(
-                  now.first(),
+                  locked.first(),
                   tables,
                   () -> {
-                    overtakeLetters(now, tables);
-                    return TableTruncation.empty(now.first(), writers);
+                    supersedeDeadLetters(locked, tables);
+                    return TableTruncation.empty(locked.first(), writers);
                   });
         });
   }
 
   @Override
   public void prepareAside(TableName table) {
-    perform(
+    run(
         "preparing the staged load of " + table,
-        now ->
-            now.tables()
+        locked ->
+            locked
+                .tables()
                 .transaction(
-                    now.first(),
+                    locked.first(),
                     List.of(table),
                     () -> {
-                      overtakeLetters(now, List.of(table));
+                      supersedeDeadLetters(locked, List.of(table));
                       stagedLoad(table).prepare();
                       return true;
                     }));
@@ -174,26 +182,27 @@ public final class PostgresTarget
 
   @Override
   public void writeAside(Set<TableName> tables) {
-    perform(
+    run(
         "finding the staged loads",
-        now -> now.tables().writeAside(now.first(), tables, settings.controlSchema()));
+        locked -> locked.tables().writeAside(locked.first(), tables, settings.controlSchema()));
   }
 
   @Override
   public void publish(Map<TableName, LoadPlan> tables) {
-    // It is the live tables whose definitions must not change meanwhile.
+    // Switch to the live tables, so that the transaction checks their definitions.
     writeAside(Set.of());
-    perform(
+    run(
         "publishing the staged load of "
             + SqlNames.join(tables.keySet(), ", ", TableName::toString),
-        now -> {
+        locked -> {
           Map<TableName, CatalogTable> staged = new TreeMap<>();
           for (TableName table : tables.keySet()) {
             staged.put(table, stagedLoad(table).describe());
           }
-          now.tables()
+          locked
+              .tables()
               .transaction(
-                  now.first(),
+                  locked.first(),
                   staged.keySet(),
                   () -> {
                     for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
@@ -209,13 +218,13 @@ public final class PostgresTarget
 
   @Override
   public boolean hasAside(TableName table) {
-    return ask("finding the staged load of " + table, now -> stagedLoad(table).exists());
+    return query("finding the staged load of " + table, locked -> stagedLoad(table).exists());
   }
 
   @Override
   public void dropAside(Set<TableName> tables) {
     for (TableName table : tables) {
-      perform("dropping the published load of " + table, now -> stagedLoad(table).drop());
+      run("dropping the published load of " + table, locked -> stagedLoad(table).drop());
     }
   }
 
@@ -228,18 +237,18 @@ public final class PostgresTarget
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
     steps.forEach(this::markFilledColumns);
-    Held now = held();
+    Held locked = held();
     CommitTransaction.Ending ending =
         outcome -> {
           CommitRecord record = recorder.recordFor(outcome).orElse(null);
           if (record != null) {
-            inspector.records().update(now.first(), record);
+            inspector.records().update(locked.first(), record);
           }
         };
     return new CommitTransaction(
-            now.first(),
-            now.tables(),
-            letters,
+            locked.first(),
+            locked.tables(),
+            deadLetters,
             steps.stream().map(this::sized).toList(),
             wait,
             ending)
@@ -249,15 +258,17 @@ public final class PostgresTarget
   @Override
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    return ask(
+    return query(
         "looking for new columns",
-        now -> now.tables().columnsAfterAdding(now.first(), bindings, wanted));
+        locked -> locked.tables().columnsAfterAdding(locked.first(), bindings, wanted));
   }
 
   @Override
   public long openDeadLetters() {
-    DeadLetterStore box = letters;
-    return box == null ? 0 : ask("counting dead letters", now -> box.totalOpen(now.first()));
+    DeadLetterStore store = deadLetters;
+    return store == null
+        ? 0
+        : query("counting dead letters", locked -> store.totalOpen(locked.first()));
   }
 
   @Override
@@ -270,53 +281,58 @@ public final class PostgresTarget
 
   @Override
   public void abort() {
-    locker.abort();
+    sessions.abort();
   }
 
-  private <T> T ask(String doing, Question<T> question) {
+  private <T> T query(String doing, Query<T> query) {
     try {
-      return question.ask(held());
+      return query.query(held());
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, doing);
     }
   }
 
-  private void perform(String doing, Action action) {
-    ask(
+  private void run(String doing, Action action) {
+    query(
         doing,
-        now -> {
-          action.perform(now);
+        locked -> {
+          action.run(locked);
           return true;
         });
   }
 
   private void markFilledColumns(List<Batch> batches) {
-    perform(
+    run(
         "writing a staged load",
-        now -> now.tables().markFilledColumns(now.first(), batches, settings.controlSchema()));
+        locked ->
+            locked.tables().markFilledColumns(locked.first(), batches, settings.controlSchema()));
   }
 
   private StagedLoad stagedLoad(TableName table) {
     return held().tables().stagedLoad(held().first(), table, settings.controlSchema());
   }
 
-  private void overtakeLetters(Held now, Collection<TableName> emptied) throws SQLException {
-    if (letters != null) {
-      letters.lock(now.first(), false);
+  private void supersedeDeadLetters(Held locked, Collection<TableName> emptied)
+      throws SQLException {
+    if (deadLetters != null) {
+      deadLetters.lock(locked.first(), false);
       for (TableName source : emptied) {
-        letters.emptied(now.first(), now.tables().binding(source));
+        deadLetters.emptied(locked.first(), locked.tables().binding(source));
       }
     }
   }
 
-  /** Batches in a checkpoint may have been sealed under a larger {@code batch_rows}. */
+  /**
+   * Splits large batches: those from a checkpoint may have been built under a larger {@code
+   * batch_rows}.
+   */
   private List<Batch> sized(List<Batch> batches) {
-    int most = settings.batchRows();
+    int maxRows = settings.batchRows();
     List<Batch> sized = new ArrayList<>();
     for (Batch batch : batches) {
-      if (batch.rows() > most) {
-        IntStream.rangeClosed(0, (batch.rows() - 1) / most)
-            .forEach(part -> sized.add(batch.select(row -> row / most == part)));
+      if (batch.rows() > maxRows) {
+        IntStream.rangeClosed(0, (batch.rows() - 1) / maxRows)
+            .forEach(part -> sized.add(batch.select(row -> row / maxRows == part)));
       } else if (batch.rows() > 0 || batch.kind() == Batch.Kind.CLEAR) {
         sized.add(batch);
       }

@@ -9,12 +9,12 @@ import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
 
-/** Reads the mapped tables' columns for a task that has no connection to the target. */
+/** Reads the mapped tables' current columns, for a task that has no connection to the target. */
 public final class TargetColumnReader {
   private TargetColumnReader() {}
 
   /**
-   * The tables as they are now. One that is gone is left as it was, for the committer to report.
+   * Returns updated bindings. That of a missing table is unchanged, and the committer reports it.
    */
   public static List<TableBinding> refresh(PostgresSettings settings, List<TableBinding> tables) {
     List<TableName> names = tables.stream().map(TableBinding::target).toList();

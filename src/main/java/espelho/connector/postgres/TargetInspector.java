@@ -17,10 +17,13 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
-/** Reads what the target says of itself, for the committer and for the checks before it. */
+/**
+ * Reads the target's WAL position, table identities, claims and commit records, for the committer
+ * and the start-up checks.
+ */
 public final class TargetInspector {
 
-  /** What the target says of itself, and why it keeps no record if it does not. */
+  /** The target's state, and whether it keeps a commit record. */
   public record Report(TargetState state, CommitRecordStatus record) {}
 
   private final PostgresSettings settings;
@@ -35,7 +38,7 @@ public final class TargetInspector {
     records = new CommitRecordTable(tables, pipeline);
   }
 
-  /** Over a connection of its own. It changes nothing, and takes no lock. */
+  /** Inspects over a connection of its own. Changes nothing, and takes no lock. */
   public Report report() {
     return SessionFactory.withSession(settings, "espelho check", "being checked", this::inspect);
   }
@@ -57,7 +60,7 @@ public final class TargetInspector {
     return TableStorage.identities(session, targets);
   }
 
-  /** Makes the tables, if a record is to be kept and they are missing. */
+  /** Creates the ownership tables if a commit record is to be kept and they are missing. */
   void prepare(PostgresSession session) throws SQLException {
     OwnershipTables.Access access = tables.access(session);
     if (!access.ready() && CommitRecordStatus.of(access, settings).isKept()) {

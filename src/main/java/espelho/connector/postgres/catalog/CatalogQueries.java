@@ -1,6 +1,6 @@
 package espelho.connector.postgres.catalog;
 
-/** The catalogue's queries. They run with {@code pg_catalog} alone on the search path. */
+/** The SQL of {@link PostgresCatalog}. It runs with only {@code pg_catalog} on the search path. */
 public final class CatalogQueries {
   /** A schema with no relations gives one row, with nulls. */
   static final String NAMES =
@@ -32,9 +32,10 @@ public final class CatalogQueries {
           .formatted(PARTITIONS);
 
   /**
-   * Changes with anything about the table {@code c} or its partitions that could make a write go
-   * wrong unseen. It is also used outside the catalogue's search path. A partition that is attached
-   * again has a new row in {@code pg_inherits}, whatever its bounds.
+   * A hash of everything about the table {@code c} and its partitions whose change could silently
+   * corrupt a write. Names are qualified, as it also runs under the role's search path. A
+   * reattached partition changes the hash, whatever its bounds, through its new row in {@code
+   * pg_inherits}.
    */
   public static final String FINGERPRINT =
       """
@@ -55,7 +56,10 @@ public final class CatalogQueries {
       """
           .formatted(PARTITIONS);
 
-  /** Each wanted table as its own root, with its partitions. */
+  /**
+   * The CTE {@code family}: each given table as {@code root}, with itself and each partition as
+   * {@code member}.
+   */
   public static final String FAMILY =
       """
       with recursive family (root, member) as (

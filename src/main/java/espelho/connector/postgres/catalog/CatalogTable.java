@@ -8,15 +8,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A relation as the catalogue describes it to the connected role. What is said of triggers, foreign
- * keys and logging includes its partitions.
+ * A relation as the catalog describes it to the connected role. Triggers, foreign keys and {@code
+ * unlogged} also cover its partitions.
  *
  * @param kind its {@code relkind}
- * @param ancestors the oids of the partitioned tables that it is a part of
+ * @param hasHeirs other tables inherit from it
+ * @param ancestors the oids of the partitioned tables that it is a partition of
  * @param partitions their names, at every level
- * @param missingPrivileges those of the five that the role lacks
+ * @param missingPrivileges which of SELECT, INSERT, UPDATE, DELETE and TRUNCATE the role lacks
  * @param closedSchemas the schemas of the table and its types on which the role lacks USAGE
- * @param restrictedCommands the commands that row-level security would make unreliable
+ * @param restrictedCommands the commands that row-level security keeps from reaching every row
  */
 public record CatalogTable(
     long oid,
@@ -38,9 +39,9 @@ public record CatalogTable(
     List<Trigger> triggers) {
 
   /**
-   * A column, with what statements need to know besides.
+   * A column, with the details needed to generate SQL for it.
    *
-   * @param baseType the type without domains or sizes, to which a cast never cuts
+   * @param baseType the type without domain or size, so that a cast to it never truncates
    * @param fixedIdentity GENERATED ALWAYS AS IDENTITY, which no UPDATE can set
    * @param closedSequence a sequence that its default needs and the role may not use, quoted
    */
@@ -118,7 +119,7 @@ public record CatalogTable(
   /**
    * A user's trigger that is not disabled.
    *
-   * @param firing its {@code tgenabled}: O ordinarily, R only for a replica, A always
+   * @param firing its {@code tgenabled}: O for origin (the default), R for replica, A for always
    */
   public record Trigger(String name, char firing, boolean beforeRow) {}
 
@@ -135,12 +136,12 @@ public record CatalogTable(
     return columns.stream().map(Column::target).toList();
   }
 
-  /** The table with its partitions, and without the tables that inherit from it. */
+  /** The table for a FROM clause: includes its partitions, but not tables that inherit from it. */
   public String only() {
     return (kind == 'p' ? "" : "only ") + SqlNames.quote(name);
   }
 
-  /** Whether something may pass over a row without an error. */
+  /** Whether a trigger or row-level security could skip a write without an error. */
   public boolean maySkipRows() {
     return rowSecurity || !triggers.isEmpty();
   }

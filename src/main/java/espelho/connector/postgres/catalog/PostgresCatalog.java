@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** Reads table definitions from one snapshot, in a few queries however many tables there are. */
 public final class PostgresCatalog {
-  /** Something done with a catalogue while its snapshot lasts. */
+  /** Work that reads the catalog within one snapshot. */
   public interface Reading<T> {
     T from(PostgresCatalog catalog) throws SQLException;
   }
@@ -32,7 +32,7 @@ public final class PostgresCatalog {
 
   private PostgresCatalog(PostgresSession session) throws SQLException {
     this.session = session;
-    session.query(CatalogQueries.NAMES, this::remember);
+    session.query(CatalogQueries.NAMES, this::addRelation);
   }
 
   public static <T> T read(PostgresSession session, Reading<T> reading) throws SQLException {
@@ -60,7 +60,7 @@ public final class PostgresCatalog {
     return oids.getOrDefault(schema, Map.of()).keySet();
   }
 
-  /** Those of the exactly spelled names that exist. */
+  /** Describes the tables that exist. Names must match exactly. */
   public Map<TableName, CatalogTable> describe(Collection<TableName> names) throws SQLException {
     long[] wanted = oids(names);
     TypeCatalog types = new TypeCatalog(session, wanted);
@@ -101,7 +101,7 @@ public final class PostgresCatalog {
         .toArray();
   }
 
-  private String remember(ResultSet row) throws SQLException {
+  private String addRelation(ResultSet row) throws SQLException {
     String schema = row.getString("nspname");
     Map<String, Long> relations = oids.computeIfAbsent(schema, absent -> new TreeMap<>());
     if (row.getString("relname") != null) {

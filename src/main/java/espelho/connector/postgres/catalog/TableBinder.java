@@ -14,7 +14,10 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
-/** Finds the tables and columns that the pipeline file's names mean. */
+/**
+ * Resolves the pipeline file's table and column names against the catalog, and reports those that
+ * match nothing or are ambiguous.
+ */
 public final class TableBinder {
   private final Findings findings;
 
@@ -22,7 +25,7 @@ public final class TableBinder {
     this.findings = findings;
   }
 
-  /** The catalogue's spelling of a mapping's target. */
+  /** The exact name of a mapping's target table. */
   public Optional<TableName> findTable(TableMapping mapping, PostgresCatalog catalog) {
     TableName written = mapping.target();
     String of = ", the target of " + mapping.source() + ",";

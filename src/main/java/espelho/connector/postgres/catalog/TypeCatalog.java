@@ -13,7 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The types of some tables' columns, and the types that those are made of. */
+/** The types of some tables' columns, with their base and element types. */
 final class TypeCatalog {
   private static final String SQL =
       """
@@ -48,7 +48,7 @@ final class TypeCatalog {
         .forEach(entry -> byOid.put(entry.getKey(), entry.getValue()));
   }
 
-  /** The type, then what each domain is made of, down to the base type. */
+  /** The type, followed by the type under each domain, down to the base type. */
   List<Type> chain(long oid) {
     List<Type> chain = new ArrayList<>();
     for (long next = oid; next != 0; next = chain.get(chain.size() - 1).base()) {
@@ -72,14 +72,16 @@ final class TypeCatalog {
     return new ColumnType(nameOf(base), declared, modifier, base.isEnum(), element);
   }
 
-  /** A user's type that is called like a built-in one must not be encoded as that one. */
+  /**
+   * Qualifies a user's type that has a built-in type's name, so that it is not encoded as that one.
+   */
   private static String nameOf(Type type) {
     String name = type.name().name();
-    boolean impostor =
+    boolean shadowsBuiltIn =
         !type.name().schema().equals("pg_catalog")
             && !name.equals("citext")
             && new ColumnType(name, name, -1, false, null).wireType() != WireType.LITERAL;
-    return impostor ? type.name().toString() : name;
+    return shadowsBuiltIn ? type.name().toString() : name;
   }
 
   private static Type type(ResultSet row) throws SQLException {

@@ -1,4 +1,4 @@
-/** Reads table definitions from PostgreSQL's catalog, and binds the mapping to them. */
+/** Reads table definitions from PostgreSQL's catalog. */
 @NullMarked
 package espelho.connector.postgres.catalog;
 

@@ -13,11 +13,12 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /**
- * Tables are loaded and changed in no particular order, so foreign keys cannot be enforced while
- * Espelho writes. It then works as a replica, like PostgreSQL's own logical replication.
+ * Checks the mapped tables' foreign keys and triggers. Tables are written in no particular order,
+ * so foreign keys cannot be enforced. Espelho then sets {@code session_replication_role} to {@code
+ * replica}, as PostgreSQL's logical replication does.
  */
 public final class ForeignKeyRules {
-  private static final int MOST_NAMED = 5;
+  private static final int MAX_NAMED = 5;
 
   private ForeignKeyRules() {}
 
@@ -25,7 +26,7 @@ public final class ForeignKeyRules {
     return !outgoing(tables).isEmpty();
   }
 
-  /** For the rest of the session. A role that is a replica by default needs no grant. */
+  /** Lasts for the session. A role whose default is already {@code replica} needs no grant. */
   public static void becomeReplica(PostgresSession session) throws SQLException {
     session.execute(
         """
@@ -34,7 +35,7 @@ public final class ForeignKeyRules {
         """);
   }
 
-  /** Leaves the session a replica if the tables need that and the role may. */
+  /** As a side effect, calls {@link #becomeReplica} if the tables need it. */
   public static void check(
       PostgresSession session, String role, Collection<CatalogTable> tables, Findings findings)
       throws SQLException {
@@ -66,8 +67,8 @@ public final class ForeignKeyRules {
       if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
         throw e;
       }
-      String named = String.join(", ", keys.subList(0, Math.min(keys.size(), MOST_NAMED)));
-      String more = keys.size() > MOST_NAMED ? " and " + (keys.size() - MOST_NAMED) + " more" : "";
+      String named = String.join(", ", keys.subList(0, Math.min(keys.size(), MAX_NAMED)));
+      String more = keys.size() > MAX_NAMED ? " and " + (keys.size() - MAX_NAMED) + " more" : "";
       String grant =
           session.majorVersion() >= 15
               ? "GRANT SET ON PARAMETER session_replication_role TO %s;"

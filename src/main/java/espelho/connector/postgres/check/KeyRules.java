@@ -11,9 +11,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Decides whether PostgreSQL and the job agree on which rows have the same key. */
+/**
+ * Checks that a table's key has a usable unique index, and that PostgreSQL and the job agree on
+ * which keys are equal.
+ */
 final class KeyRules {
-  /** Equal values of these can be spelled in ways that only PostgreSQL can tell are equal. */
+  /** Equal values of these types can have different bytes, so only PostgreSQL can compare them. */
   private static final Set<WireType> WITHOUT_CANONICAL_FORM =
       Set.of(WireType.LITERAL, WireType.JSON, WireType.JSONB);
 
@@ -71,7 +74,7 @@ final class KeyRules {
     Set<Long> ordinals = key.stream().map(c -> (long) c.ordinal()).collect(Collectors.toSet());
     List<CatalogTable.UniqueIndex> onKey =
         table.indexes().stream().filter(i -> Set.copyOf(i.ordinals()).equals(ordinals)).toList();
-    // ON CONFLICT uses every one of these, so one unsound index spoils a sound one.
+    // ON CONFLICT uses all of these as arbiters, so each must be sound.
     List<CatalogTable.UniqueIndex> arbiters =
         onKey.stream().filter(index -> index.valid() && !index.partial()).toList();
     String create =

@@ -16,14 +16,14 @@ import java.util.List;
 /**
  * Checks that the server's lock table has room to empty the tables in one transaction.
  *
- * <p>The settings give only its least size. It grows into spare shared memory, often to nearly
- * twice that, and no view says how far. So a need above the least size is tried.
+ * <p>The settings give only its minimum size. It grows into spare shared memory, often to nearly
+ * twice that, and no view shows how far. So a larger need is tested by taking that many locks.
  */
 public final class LockCapacityCheck {
-  /** For the catalogue, the control tables and the transaction's own ids. */
+  /** For the catalog, the control tables and the transaction's own ids. */
   private static final int OTHER_LOCKS = 16;
 
-  /** A further holder of a lock takes about a third of the memory of a new lock. */
+  /** An additional holder of a lock takes about a third of the memory of a new lock. */
   private static final int HOLDERS_PER_LOCK = 3;
 
   private static final String SIZE =
@@ -43,7 +43,7 @@ public final class LockCapacityCheck {
           from family join pg_class c on c.oid = member
           """;
 
-  /** Shared, and with two-part keys, so that they keep nobody out. They end with the statement. */
+  /** Shared locks with two-part keys, so that they block nobody. They end with the statement. */
   private static final String TRIAL =
       """
       select pg_catalog.count(pg_catalog.pg_try_advisory_xact_lock_shared(pg_catalog.pg_backend_pid(), n))
@@ -55,7 +55,8 @@ public final class LockCapacityCheck {
   private LockCapacityCheck() {}
 
   /**
-   * Must not run beside a copy of the job, whose locks it would count twice and could crowd out.
+   * Must not run while the job is running: it would count the job's locks twice, and could exhaust
+   * the lock table.
    *
    * @param emptied those of the tables that this start will empty
    */

@@ -13,9 +13,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** What a table needs in order to keep deleted rows, or a history. */
+/** Checks that a table has the key, columns and indexes that its {@link TableMode} needs. */
 public final class ModeRules {
-  /** A {@code varchar}'s modifier counts its length word too. */
+  /** A {@code varchar}'s type modifier includes its four-byte header. */
   private static final int VARCHAR_HEADER = 4;
 
   private final CatalogTable table;
@@ -34,8 +34,8 @@ public final class ModeRules {
   }
 
   /**
-   * Checks the table, and returns the source's key as rows are to be keyed; empty if it cannot be
-   * used.
+   * Checks the table, and returns the source key's columns in the order that rows are keyed by.
+   * Empty if the table cannot be used.
    */
   public Optional<List<TargetColumn>> sourceKey(List<TargetColumn> key) {
     boolean hasColumns = checkColumns();
@@ -48,7 +48,7 @@ public final class ModeRules {
     }
     boolean usable =
         !KeyRules.repeatsAColumn(table, key, findings) && KeyRules.areUsable(table, key, findings);
-    checkRoomForEveryEvent(key);
+    checkHistoryConstraints(key);
     boolean indexed =
         column(TableMode.POSITION)
             .flatMap(position -> KeyRules.inIndexOrder(table, List.of(position), findings))
@@ -56,12 +56,12 @@ public final class ModeRules {
     return hasColumns && usable && indexed ? Optional.of(key) : Optional.empty();
   }
 
-  /** The columns that tell the table's rows apart, given what {@link #sourceKey} returned. */
+  /** The columns that identify a row of the table, given the result of {@link #sourceKey}. */
   public List<TargetColumn> rowKey(List<TargetColumn> sourceKey) {
     return mode == TableMode.HISTORY ? column(TableMode.POSITION).stream().toList() : sourceKey;
   }
 
-  /** Returns whether the mode's own columns are all there, and fit. */
+  /** Returns whether the mode's own columns all exist, with suitable types. */
   public boolean checkColumns() {
     List<TargetColumn> missing =
         mode.ownColumns().stream().filter(own -> column(own).isEmpty()).toList();
@@ -121,7 +121,7 @@ public final class ModeRules {
         || (wanted == WireType.TIMESTAMPTZ && type.wireType() == WireType.TIMESTAMP);
   }
 
-  private void checkRoomForEveryEvent(List<TargetColumn> key) {
+  private void checkHistoryConstraints(List<TargetColumn> key) {
     List<TargetColumn> required =
         sourceColumns().stream()
             .filter(

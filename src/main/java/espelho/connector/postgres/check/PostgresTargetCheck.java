@@ -29,10 +29,10 @@ import org.jspecify.annotations.Nullable;
 /** The target's start-up checks. They change nothing, and take no lock. */
 public final class PostgresTargetCheck {
   /**
-   * What the checks learned.
+   * The result of the checks.
    *
    * @param bindings the mappings that could be bound, in the file's order
-   * @param server null if the server could not be asked
+   * @param server null if the server's position could not be read
    * @param lockHolder the application name of a session that has locked a mapped table
    */
   public record Result(
@@ -137,7 +137,7 @@ public final class PostgresTargetCheck {
     }
   }
 
-  /** An explained failure gives its cause in the first sentence, and then its remedy. */
+  /** Splits a failure's message into the cause (its first sentence) and the remedy. */
   private static void report(EspelhoException failure, Findings findings) {
     String[] sentences = String.valueOf(failure.getMessage()).split("(?<=\\.) ", 2);
     findings.problem(sentences[0], sentences.length > 1 ? sentences[1] : "");

@@ -9,7 +9,7 @@ import espelho.model.Findings;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** What must hold of the server and the database, whatever is mapped. */
+/** Checks the server and database (version, encoding, writability), and reads the WAL position. */
 public final class ServerCheck {
   private static final int OLDEST_VERSION = 12;
 
@@ -26,7 +26,9 @@ public final class ServerCheck {
            where datname = pg_catalog.current_database())) as connections
       """;
 
-  /** The control file's timeline lags behind a promotion; the current WAL file's does not. */
+  /**
+   * The timeline comes from the WAL file's name, since the control file lags behind a promotion.
+   */
   private static final String POSITION =
       """
       select (pg_catalog.pg_control_system()).system_identifier, pg_catalog.current_database(),
@@ -39,7 +41,7 @@ public final class ServerCheck {
 
   private ServerCheck() {}
 
-  /** Returns whether the server is new enough for its catalogue to be read. */
+  /** Returns whether the server is new enough for its catalog to be read. */
   public static boolean checkVersion(PostgresSession session, Findings findings)
       throws SQLException {
     int version = session.majorVersion();
@@ -50,7 +52,7 @@ public final class ServerCheck {
     return version >= OLDEST_VERSION;
   }
 
-  /** Returns where the server is, unless it is a standby or will not say. */
+  /** Returns the server's WAL position, unless it is a standby or the role may not read it. */
   public static Optional<ServerPosition> check(
       PostgresSession session, PostgresSettings settings, Findings findings) throws SQLException {
     Facts facts = facts(session);

@@ -9,13 +9,13 @@ import java.sql.SQLException;
 import java.util.HashSet;
 import java.util.Set;
 
-/** What must hold of one mapped table, apart from its key. */
+/** Checks one mapped table's kind, privileges, row-level security, rewrite rules and logging. */
 public final class TableRules {
   private final String role;
   private final Findings findings;
 
   /**
-   * Rules whose remedies name a role.
+   * Creates the rules.
    *
    * @param role the connected role, unquoted
    */
@@ -24,7 +24,7 @@ public final class TableRules {
     this.findings = findings;
   }
 
-  /** Returns whether it is a table at all. */
+  /** Returns false if the relation is not a table. */
   public boolean check(CatalogTable table) {
     if (!table.isTable()) {
       String kind = table.kind() == 'f' ? "a foreign table" : "a view";
@@ -54,7 +54,10 @@ public final class TableRules {
     return true;
   }
 
-  /** A column that the source is known to fill needs no default. */
+  /**
+   * Warns of defaults that need a forbidden sequence, unless the source is known to fill the
+   * column.
+   */
   public void checkSequences(CatalogTable table, TableBinding binding) {
     Set<String> filled = new HashSet<>();
     binding.key().forEach(column -> filled.add(column.name()));
@@ -98,7 +101,7 @@ public final class TableRules {
     }
   }
 
-  /** A row that the role cannot see would outlive its delete, and nothing could show it. */
+  /** A row that the role cannot see would survive its delete unnoticed. */
   private void checkRowSecurity(CatalogTable table) {
     if (!table.restrictedCommands().isEmpty()) {
       findings.problem(

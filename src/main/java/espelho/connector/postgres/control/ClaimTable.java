@@ -12,11 +12,11 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
- * The claims in {@code control_schema}. Where the role cannot use that table there are none, and
- * none are written.
+ * The table claims in {@code control_schema}. If the role cannot use {@code table_claims}, reads
+ * return nothing and writes are skipped.
  *
- * <p>A claim holds its table as a {@code regclass}, which a dump writes as a name. After a whole
- * restore it therefore points at the restored table, while after DROP and CREATE it does not.
+ * <p>A claim holds its table as a {@code regclass}, which a dump writes as a name. So it follows
+ * the table through a full dump and restore, but not through DROP and CREATE.
  */
 public final class ClaimTable implements ClaimStore {
   private static final String WRITE =
@@ -55,7 +55,7 @@ public final class ClaimTable implements ClaimStore {
     }
   }
 
-  /** Each claim is tied to the table that has its name now, whatever its own relation says. */
+  /** Ties each claim to the table that currently has its name, ignoring the claim's own oid. */
   @Override
   public void write(List<TableClaim> claims) {
     Object[] columns =

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One pipeline's rows in {@code commit_record}. */
+/** Reads and writes one pipeline's rows in {@code commit_record}. */
 public final class CommitRecordTable {
   private static final String FENCE =
       """
@@ -34,10 +34,10 @@ public final class CommitRecordTable {
   private final OwnershipTables tables;
   private final String pipeline;
 
-  /** What this writer stored last, unless its transaction then failed. */
+  /** The record that this writer wrote last. Its transaction may have failed. */
   private @Nullable CommitRecord last;
 
-  /** The revision that {@link #last} replaced, or else the one that was read. */
+  /** By lineage, the revision that the next update expects to find. */
   private final Map<String, Long> revisions = new HashMap<>();
 
   public CommitRecordTable(OwnershipTables tables, String pipeline) {
@@ -45,7 +45,7 @@ public final class CommitRecordTable {
     this.pipeline = pipeline;
   }
 
-  /** A row that is damaged counts as missing. */
+  /** Skips damaged rows. */
   public List<CommitRecord> read(PostgresSession session) throws SQLException {
     List<CommitRecord> found =
         session
@@ -60,8 +60,9 @@ public final class CommitRecordTable {
   }
 
   /**
-   * Also removes the records of this suffix that no longer claim any table, as after its state was
-   * deleted. Those of other suffixes stay, to show that they have been used.
+   * Stores the record of a new epoch, which fails older writers' updates. Also deletes this
+   * suffix's records that claim no table, as after its state was deleted. Records of other suffixes
+   * stay, to show that those suffixes have been used.
    */
   public void fence(PostgresSession session, CommitRecord record) throws SQLException {
     session.transaction(
@@ -86,7 +87,7 @@ public final class CommitRecordTable {
     revisions.put(record.lineage(), record.revision());
   }
 
-  /** Within the caller's transaction, if there is one. */
+  /** Compare-and-set on epoch and revision, within the caller's transaction if there is one. */
   public void update(PostgresSession session, CommitRecord record) throws SQLException {
     // A committer moves on to the next revision only once the last one is committed.
     CommitRecord stored = last != null && last.revision() < record.revision() ? last : null;

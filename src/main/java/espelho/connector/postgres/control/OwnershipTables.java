@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * definition, and whether the role can use them.
  */
 public record OwnershipTables(String schema) {
-  /** Each row says which release's rules it follows. */
+  /** Stored in each row, so that an older release can refuse a newer format. */
   static final int FORMAT = 1;
 
   private static final String DEFINITION =
@@ -50,7 +50,7 @@ public record OwnershipTables(String schema) {
    * What the role can do with the tables.
    *
    * @param ready they exist, and the role may read and write them
-   * @param remedy the statement that lets the role make or use them; null if it already can
+   * @param remedy the SQL that lets the role create or use them; null if it already can
    */
   public record Access(boolean ready, @Nullable String remedy) {}
 
@@ -72,7 +72,7 @@ public record OwnershipTables(String schema) {
         : new Access(false, String.join(" ", grants));
   }
 
-  /** Makes what is missing. Two pipelines may share the tables, and start together. */
+  /** Creates what is missing. Safe when two pipelines that share the tables start together. */
   public void create(PostgresSession session) throws SQLException {
     session.transaction(
         () -> {
@@ -91,7 +91,7 @@ public record OwnershipTables(String schema) {
     return SqlNames.quote(new TableName(schema, CLAIMS));
   }
 
-  /** Refuses a row of a later release, which this one could only misread. */
+  /** Refuses a row written in a later release's format. */
   void checkFormat(ResultSet row) throws SQLException {
     if (row.getInt("format") > FORMAT) {
       throw new EspelhoException(

@@ -1,4 +1,4 @@
-/** The commit record and the table claims in {@code control_schema}. */
+/** Access to {@code control_schema}, and the commit record and table claims in it. */
 @NullMarked
 package espelho.connector.postgres.control;
 

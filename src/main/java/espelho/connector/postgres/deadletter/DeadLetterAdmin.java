@@ -13,15 +13,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What an operator does with a pipeline's dead letters, whether or not its job is running. */
+/**
+ * Checks, lists, replays and dismisses a pipeline's dead letters, whether or not its job is
+ * running.
+ */
 public final class DeadLetterAdmin {
 
   /**
-   * @param kept by id, why each of the others is still open
+   * The result of a replay.
+   *
+   * @param kept by id, why each remaining dead letter is still open
    */
   public record Replayed(long applied, Map<Long, String> kept) {}
 
   /**
+   * The open dead letters.
+   *
    * @param counts by source table
    */
   public record Open(Map<TableName, Long> counts, List<DeadLetterSummary> oldest) {
@@ -30,33 +37,33 @@ public final class DeadLetterAdmin {
     }
   }
 
-  /** The last step of each of a replay's transactions, which throws if it must not commit. */
+  /** Runs last in each transaction of a replay, and throws if it must not commit. */
   public interface Guard {
     void check(PostgresSession session) throws SQLException;
   }
 
   private final PipelineSettings pipeline;
-  private final DeadLetterStore box;
+  private final DeadLetterStore store;
 
   public DeadLetterAdmin(PipelineSettings pipeline) {
     this.pipeline = pipeline;
-    box = new DeadLetterStore(pipeline);
+    store = new DeadLetterStore(pipeline);
   }
 
   /**
-   * The start-up check. A job that keeps no letters would not note what it overtakes of earlier
-   * ones.
+   * The start-up check. Open dead letters are an error for a job without {@code on_bad_record:
+   * dead_letter}, since it would not record the changes that supersede them.
    */
   public void check(Findings findings) {
     try {
       long open =
-          connected(
+          withSession(
               "checking for dead letters",
               session -> {
                 if (pipeline.maxDeadLetters() > 0) {
-                  box.table().check(session, findings);
+                  store.table().check(session, findings);
                 }
-                return box.table().isUsable(session) ? box.totalOpen(session) : 0;
+                return store.table().isUsable(session) ? store.totalOpen(session) : 0;
               });
       if (open > 0 && pipeline.maxDeadLetters() > 0) {
         findings.warning(lack(open), "Run dead-letters to see them.");
@@ -72,7 +79,7 @@ public final class DeadLetterAdmin {
 
   /**
    * The start-up check for tables that begin with {@code initial_load: skip}. Their rows may be
-   * newer than their letters or may still lack them, and only the operator knows which.
+   * newer or older than their dead letters, and only the operator knows which.
    */
   public void checkAdopted(List<TableBinding> adopted, Findings findings) {
     List<TableBinding> overwritable =
@@ -81,12 +88,13 @@ public final class DeadLetterAdmin {
       return;
     }
     try {
-      connected(
+      withSession(
           "checking for dead letters",
           session -> {
-            if (box.table().isUsable(session)) {
+            if (store.table().isUsable(session)) {
               for (TableBinding table : overwritable) {
-                box.pipelinesOwing(session, table)
+                store
+                    .pipelinesOwing(session, table)
                     .forEach(name -> refuseAdoption(table, name, findings));
               }
             }
@@ -97,30 +105,32 @@ public final class DeadLetterAdmin {
     }
   }
 
-  private static void refuseAdoption(TableBinding table, String owing, Findings findings) {
+  private static void refuseAdoption(TableBinding table, String pipelineName, Findings findings) {
     findings.problem(
         "Table %s begins with initial_load: skip, but the pipeline %s has open dead letters for it, whose replay could overwrite newer rows."
-            .formatted(table.source(), owing),
+            .formatted(table.source(), pipelineName),
         "If %s has been filled anew since, close them with dead-letters --dismiss; if not, with --replay. Or take initial_load: skip out, to load it."
             .formatted(table.target()));
   }
 
-  /** Empty if the table is missing, or closed to the role. */
-  public Optional<Open> open(int most) {
-    return connected(
+  /**
+   * Counts the open dead letters and lists the oldest. Empty if the table is missing or not usable.
+   */
+  public Optional<Open> open(int limit) {
+    return withSession(
         "listing dead letters",
         session ->
-            box.table().isUsable(session)
-                ? Optional.of(new Open(box.countOpen(session), box.list(session, most)))
+            store.table().isUsable(session)
+                ? Optional.of(new Open(store.countOpen(session), store.list(session, limit)))
                 : Optional.empty());
   }
 
-  /** None if the table is missing, or closed to the role. */
+  /** Zero if the table is missing, or the role may not use it. */
   public long countOpen() {
     return open(0).map(Open::total).orElse(0L);
   }
 
-  /** What that many open letters mean, as a sentence. */
+  /** The sentence that reports this many open dead letters. */
   public static String lack(long open) {
     return "The replica lacks what is in "
         + open
@@ -129,25 +139,26 @@ public final class DeadLetterAdmin {
   }
 
   public TableName table() {
-    return box.table().name();
+    return store.table().name();
   }
 
   public Replayed replay(List<TableBinding> bindings, Guard guard) {
-    return connected(
+    return withSession(
         "replaying dead letters",
-        session -> new DeadLetterReplay(session, box, bindings).run(guard));
+        session -> new DeadLetterReplay(session, store, bindings).run(guard));
   }
 
-  /** Closes letters without applying them, and returns how many were open. */
+  /** Closes dead letters without applying them, and returns how many were open. */
   public long dismiss(List<Long> ids) {
-    return connected("dismissing dead letters", session -> box.close(session, "dismissed", ids));
+    return withSession(
+        "dismissing dead letters", session -> store.close(session, "dismissed", ids));
   }
 
   public long dismissAll() {
-    return connected("dismissing dead letters", session -> box.closeAll(session, "dismissed"));
+    return withSession("dismissing dead letters", session -> store.closeAll(session, "dismissed"));
   }
 
-  private <T> T connected(String doing, SessionFactory.SessionWork<T> work) {
+  private <T> T withSession(String doing, SessionFactory.SessionWork<T> work) {
     return SessionFactory.withSession(pipeline.target(), "espelho dead-letters", doing, work);
   }
 }

@@ -25,36 +25,37 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Applies the open letters that now fit, oldest first. It takes no table's lock, so the job may run
- * beside it.
+ * Applies the open dead letters that now fit, oldest first. It does not take the tables' advisory
+ * locks, so the job may keep running.
  */
 final class DeadLetterReplay {
-  /** The job's commits wait for one transaction of a replay. */
-  private static final int LETTERS_PER_TRANSACTION = 50;
+  /** Keeps transactions short, since the job's commits wait for them. */
+  private static final int TRANSACTION_SIZE = 50;
 
   private final PostgresSession session;
-  private final DeadLetterStore box;
+  private final DeadLetterStore store;
   private final LockedTables tables;
   private final Map<TableName, TableBinding> bindings = new HashMap<>();
   private final Map<Long, String> kept = new TreeMap<>();
-  private final Set<TableName> withKept = new HashSet<>();
+  private final Set<TableName> tablesWithKept = new HashSet<>();
   private long cursor;
   private long replayed;
 
-  DeadLetterReplay(PostgresSession session, DeadLetterStore box, List<TableBinding> bindings)
+  DeadLetterReplay(PostgresSession session, DeadLetterStore store, List<TableBinding> bindings)
       throws SQLException {
     this.session = session;
-    this.box = box;
+    this.store = store;
     tables = LockedTables.read(session, bindings);
     bindings.forEach(binding -> this.bindings.put(binding.source(), binding));
   }
 
   DeadLetterAdmin.Replayed run(DeadLetterAdmin.Guard guard) throws SQLException {
-    // One letter may free a unique value that an earlier one needs.
+    // Repeat while there is progress: one dead letter may free a unique value that an earlier one
+    // needs.
     for (long before = -1; replayed > before && (before < 0 || !kept.isEmpty()); ) {
       before = replayed;
       kept.clear();
-      withKept.clear();
+      tablesWithKept.clear();
       cursor = 0;
       boolean more = true;
       while (more) {
@@ -73,49 +74,51 @@ final class DeadLetterReplay {
   }
 
   private boolean replaySome() throws SQLException {
-    box.lock(session, true);
+    store.lock(session, true);
     session.execute("set constraints all immediate");
-    for (int count = 0; count < LETTERS_PER_TRANSACTION; count++) {
-      StoredDeadLetter stored = box.next(session, cursor).orElse(null);
+    for (int count = 0; count < TRANSACTION_SIZE; count++) {
+      StoredDeadLetter stored = store.next(session, cursor).orElse(null);
       if (stored == null) {
         return false;
       }
       cursor = stored.id();
-      Optional<String> obstacle = obstacle(stored);
-      obstacle = obstacle.isPresent() ? obstacle : apply(stored);
-      obstacle.ifPresent(why -> kept.put(stored.id(), why));
-      obstacle.ifPresent(why -> withKept.add(stored.source()));
+      Optional<String> reasonToKeep = reasonToKeep(stored);
+      reasonToKeep = reasonToKeep.isPresent() ? reasonToKeep : apply(stored);
+      reasonToKeep.ifPresent(why -> kept.put(stored.id(), why));
+      reasonToKeep.ifPresent(why -> tablesWithKept.add(stored.source()));
     }
     return true;
   }
 
-  private Optional<String> obstacle(StoredDeadLetter stored) throws SQLException {
-    DeadLetter letter = stored.letter();
+  private Optional<String> reasonToKeep(StoredDeadLetter stored) throws SQLException {
+    DeadLetter deadLetter = stored.letter();
     TableBinding binding = bindings.get(stored.source());
-    if (letter.key() == null) {
+    if (deadLetter.key() == null) {
       return Optional.of(
           "It names no row, so nothing shows whether it has been overtaken. Send it again, and dismiss this one.");
     } else if (binding == null || !binding.target().toString().equals(stored.target())) {
       return Optional.of(stored.source() + " is no longer mapped to " + stored.target() + ".");
-    } else if (letter.op() == Op.DELETE && letter.standing() != DeadLetter.Standing.WHOLE) {
+    } else if (deadLetter.op() == Op.DELETE && deadLetter.standing() != DeadLetter.Standing.WHOLE) {
       return Optional.of(
           "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");
-    } else if (tables.stagedLoad(session, stored.source(), box.table().name().schema()).exists()) {
+    } else if (tables
+        .stagedLoad(session, stored.source(), store.table().name().schema())
+        .exists()) {
       return Optional.of(
           "A staged load of " + binding.target() + " is under way. Replay once it is published.");
     }
     return Optional.empty();
   }
 
-  /** Returns why the letter stays open, if it does. */
+  /** Returns why the dead letter stays open, or empty if it was applied. */
   private Optional<String> apply(StoredDeadLetter stored) throws SQLException {
     TableBinding binding = tables.binding(stored.source());
     TableWriter writer = tables.writer(stored.source());
     Batch row;
     try {
-      row = DeadLetterRowDecoder.of(stored, binding, box.sourceTimeZone());
+      row = DeadLetterRowDecoder.of(stored, binding, store.sourceTimeZone());
       if (binding.mode() != TableMode.HISTORY
-          && new EncodedKeyReader(binding.key(), box.sourceTimeZone())
+          && new EncodedKeyReader(binding.key(), store.sourceTimeZone())
               .ofJson(requireNonNull(stored.letter().key()))
               .isEmpty()) {
         return Optional.of(
@@ -128,19 +131,19 @@ final class DeadLetterReplay {
           error -> {
             throw RejectedRowError.explain(session, writer, row, error);
           });
-    } catch (EspelhoException refusal) {
-      if (refusal.isTransient()) {
-        throw refusal;
+    } catch (EspelhoException rejection) {
+      if (rejection.isTransient()) {
+        throw rejection;
       }
       return Optional.of(
-          String.valueOf(refusal.getMessage())
+          String.valueOf(rejection.getMessage())
               .replace(SourcePosition.SNAPSHOT.toString(), "the letter"));
     }
-    box.close(session, "replayed", List.of(stored.id()));
+    store.close(session, "replayed", List.of(stored.id()));
     replayed++;
-    if (withKept.contains(stored.source())) {
+    if (tablesWithKept.contains(stored.source())) {
       new SupersededDeadLetters(
-              session, box, writer, box.keyed(session, stored.source(), stored.id()))
+              session, store, writer, store.keyed(session, stored.source(), stored.id()))
           .by(row, List.of());
     }
     return Optional.empty();

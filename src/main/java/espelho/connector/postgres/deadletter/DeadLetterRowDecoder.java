@@ -23,38 +23,41 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Turns a dead letter back into the row that it is still to write. */
+/**
+ * Turns a dead letter back into a row to write, without the columns that later changes superseded.
+ */
 final class DeadLetterRowDecoder {
   private DeadLetterRowDecoder() {}
 
-  /** Fails as the encoder does if the row still does not fit. */
+  /** Throws the encoder's error if the row still does not fit. */
   static Batch of(StoredDeadLetter stored, TableBinding binding, ZoneId sourceTimeZone) {
-    DeadLetter letter = stored.letter();
-    Batch row = stored.row() != null ? stored.row() : encode(letter, binding, sourceTimeZone);
-    if (letter.standing() == DeadLetter.Standing.WHOLE) {
+    DeadLetter deadLetter = stored.letter();
+    Batch row = stored.row() != null ? stored.row() : encode(deadLetter, binding, sourceTimeZone);
+    if (deadLetter.standing() == DeadLetter.Standing.WHOLE) {
       return row;
     }
-    // A later change has made the row, so this is an update, and not one that revives it.
+    // A later change has written the row, so update only the pending columns, and do not reactivate
+    // it.
     return project(
         row,
         name ->
-            letter.owed().contains(name)
+            deadLetter.owed().contains(name)
                 || binding.key().stream().anyMatch(column -> column.name().equals(name)));
   }
 
-  private static Batch encode(DeadLetter letter, TableBinding binding, ZoneId sourceTimeZone) {
-    Op op = requireNonNull(letter.op());
+  private static Batch encode(DeadLetter deadLetter, TableBinding binding, ZoneId sourceTimeZone) {
+    Op op = requireNonNull(deadLetter.op());
     Change change =
         new TableEncoder(
-                letter.standing() == DeadLetter.Standing.WHOLE
+                deadLetter.standing() == DeadLetter.Standing.WHOLE
                     ? binding
-                    : onlyOwed(binding, letter),
+                    : onlyPending(binding, deadLetter),
                 sourceTimeZone)
             .encodeJson(
                 op,
-                letter.payload().getBytes(StandardCharsets.UTF_8),
+                deadLetter.payload().getBytes(StandardCharsets.UTF_8),
                 SourcePosition.SNAPSHOT,
-                letter.sourceMillis());
+                deadLetter.sourceMillis());
     ModeColumnPrefix rows = new ModeColumnPrefix(binding.mode(), Clock.systemUTC());
     Change row =
         switch (binding.mode()) {
@@ -63,7 +66,7 @@ final class DeadLetterRowDecoder {
               op == Op.DELETE
                   ? rows.inactive(change, change.position(), change.sourceMillis())
                   : rows.active(change);
-          case HISTORY -> rows.event(change, letter.stamp());
+          case HISTORY -> rows.event(change, deadLetter.stamp());
         };
     Batch.Kind kind =
         switch (op) {
@@ -79,13 +82,16 @@ final class DeadLetterRowDecoder {
         List.of(row.position()));
   }
 
-  /** An overtaken value need not fit, and the encoder passes over generated columns. */
-  private static TableBinding onlyOwed(TableBinding binding, DeadLetter letter) {
+  /**
+   * Marks superseded columns as generated, so that the encoder skips their values, which need not
+   * fit.
+   */
+  private static TableBinding onlyPending(TableBinding binding, DeadLetter deadLetter) {
     List<TargetColumn> columns =
         binding.columns().stream()
             .map(
                 column ->
-                    binding.key().contains(column) || letter.owed().contains(column.name())
+                    binding.key().contains(column) || deadLetter.owed().contains(column.name())
                         ? column
                         : new TargetColumn(
                             column.ordinal(),

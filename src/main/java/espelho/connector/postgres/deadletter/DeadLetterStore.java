@@ -23,23 +23,24 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pipeline's dead letters. Every call is part of the caller's transaction.
+ * Reads and writes one pipeline's dead letters. Every call is part of the caller's transaction.
  *
- * <p>The job holds the box's lock shared while it writes, and a replay holds it alone. So a replay
- * sees every change that has overtaken a letter, and the job every letter that is still open.
+ * <p>The job holds the store's advisory lock shared while it writes, and a replay holds it
+ * exclusively. So a replay sees every change that has superseded a dead letter, and the job sees
+ * every dead letter that is still open.
  */
 public final class DeadLetterStore implements DeadLetterSink.Factory, Serializable {
   private static final long serialVersionUID = 1L;
   private static final String OPEN = " where pipeline = ? and state = 'open'";
   private static final String OF_TABLE = " and source_schema = ? and source_table = ?";
 
-  /** A table's letters, also those from under another pipeline's name. */
+  /** Selects a table's dead letters, including those stored under another pipeline name. */
   private static final String OF_BINDING =
       " and (target_table = ? or pipeline = ?" + OF_TABLE + ")";
 
   /**
-   * A commit in doubt is applied again, and may undo a replay made meanwhile: so the letter opens
-   * again.
+   * A commit in doubt is applied again, which may undo a replay made meanwhile. So storing a dead
+   * letter again reopens it, unless it was dismissed.
    */
   private static final String STORE =
       """
@@ -87,9 +88,9 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
     return limit;
   }
 
-  public void lock(PostgresSession session, boolean alone) throws SQLException {
+  public void lock(PostgresSession session, boolean exclusive) throws SQLException {
     session.execute(
-        "select pg_catalog.pg_advisory_xact_lock" + (alone ? "(?)" : "_shared(?)"),
+        "select pg_catalog.pg_advisory_xact_lock" + (exclusive ? "(?)" : "_shared(?)"),
         AdvisoryLocks.key(new TableName(controlSchema, "dead letters of " + pipeline)));
   }
 
@@ -113,6 +114,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   /**
+   * Stores a dead letter.
+   *
    * @param row the row as it was sent, if PostgreSQL rejected it
    */
   void store(
@@ -120,44 +123,44 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
       TableName source,
       String target,
       SourcePosition position,
-      DeadLetter letter,
+      DeadLetter deadLetter,
       @Nullable Batch row)
       throws SQLException {
-    boolean overtaken = letter.standing() == DeadLetter.Standing.OVERTAKEN;
-    String op = letter.op() == null ? "" : letter.op().code();
+    boolean superseded = deadLetter.standing() == DeadLetter.Standing.OVERTAKEN;
+    String op = deadLetter.op() == null ? "" : deadLetter.op().code();
     byte[] data = row == null ? new byte[0] : row.tuples();
     session.execute(
         STORE.formatted(quoted),
         pipeline,
-        overtaken ? "overtaken" : "open",
+        superseded ? "overtaken" : "open",
         source.schema(),
         source.name(),
         target,
         position.toString(),
         op,
-        Objects.requireNonNullElse(letter.key(), ""),
-        letter.payload(),
-        letter.reason().replace('\0', '?'),
-        overtaken,
+        Objects.requireNonNullElse(deadLetter.key(), ""),
+        deadLetter.payload(),
+        deadLetter.reason().replace('\0', '?'),
+        superseded,
         DeadLetterTable.FORMAT,
         String.join(
             "\n",
             SqlNames.quote(source),
             position.toString(),
             op,
-            letter.stamp(),
-            letter.payload()),
+            deadLetter.stamp(),
+            deadLetter.payload()),
         data,
-        letter.standing() == DeadLetter.Standing.PARTLY_OVERTAKEN,
-        letter.owed().toArray(String[]::new),
-        letter.stamp(),
-        letter.sourceMillis(),
+        deadLetter.standing() == DeadLetter.Standing.PARTLY_OVERTAKEN,
+        deadLetter.owed().toArray(String[]::new),
+        deadLetter.stamp(),
+        deadLetter.sourceMillis(),
         row == null ? "" : row.kind().name(),
         row == null ? new String[0] : StoredDeadLetter.fields(row.shape()),
         data);
   }
 
-  /** A table's open letters that have a key, without their payloads. */
+  /** A table's open dead letters that have a key, without their payloads. */
   List<StoredDeadLetter> keyed(PostgresSession session, TableName source, long beforeId)
       throws SQLException {
     return session.query(
@@ -175,7 +178,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         beforeId);
   }
 
-  /** The next open letter, whole. */
+  /** The next open dead letter, with its payload. */
   Optional<StoredDeadLetter> next(PostgresSession session, long afterId) throws SQLException {
     return session
         .query(
@@ -192,7 +195,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         .findFirst();
   }
 
-  List<DeadLetterSummary> list(PostgresSession session, int most) throws SQLException {
+  List<DeadLetterSummary> list(PostgresSession session, int maxRows) throws SQLException {
     return session.query(
         "select id, source_schema, source_table, position, row_key, reason, refused_at from "
             + quoted
@@ -207,17 +210,17 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
                 row.getString("reason"),
                 row.getTimestamp("refused_at").toInstant()),
         pipeline,
-        most);
+        maxRows);
   }
 
-  /** Notes what a later change has left of a letter. */
-  void update(PostgresSession session, long id, DeadLetter left) throws SQLException {
-    if (left.standing() == DeadLetter.Standing.OVERTAKEN) {
+  /** Records that a later change has superseded a dead letter, wholly or in part. */
+  void update(PostgresSession session, long id, DeadLetter updated) throws SQLException {
+    if (updated.standing() == DeadLetter.Standing.OVERTAKEN) {
       close(session, "overtaken", List.of(id));
     } else {
       session.execute(
           "update " + quoted + " set partly_overtaken = true, owed_columns = ? where id = ?",
-          left.owed().toArray(String[]::new),
+          updated.owed().toArray(String[]::new),
           id);
     }
   }
@@ -235,8 +238,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   /**
-   * Emptying a table overtakes its letters. A dismissed one would keep the load that follows from
-   * reporting the same row.
+   * Closes the dead letters of a table that is being emptied. That includes dismissed ones, which
+   * would keep the following load from reporting the same rows.
    */
   public void emptied(PostgresSession session, TableBinding binding) throws SQLException {
     if (binding.mode() != TableMode.HISTORY) {
@@ -250,7 +253,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
     }
   }
 
-  /** The names of the pipelines that have open letters for a table. */
+  /** The names of the pipelines that have open dead letters for a table. */
   List<String> pipelinesOwing(PostgresSession session, TableBinding binding) throws SQLException {
     return session.query(
         "select distinct pipeline from "

@@ -4,9 +4,9 @@ import espelho.model.TableName;
 import java.time.Instant;
 
 /**
- * A stored letter, as listed.
+ * A stored dead letter, as the {@code dead-letters} command lists it.
  *
- * @param source {@link espelho.deadletter.DeadLetter#NO_TABLE} if the record names none
+ * @param source {@link espelho.deadletter.DeadLetter#NO_TABLE} if the record names no table
  * @param replayable false if it has no key
  */
 public record DeadLetterSummary(

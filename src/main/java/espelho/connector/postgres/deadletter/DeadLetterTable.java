@@ -11,7 +11,7 @@ import java.sql.SQLException;
 
 /** The table {@code dead_letters}: its definition, and whether the role can use it. */
 public final class DeadLetterTable {
-  /** Each row says which release's rules it follows. */
+  /** Stored in each row, so that an older release can refuse a newer format. */
   static final int FORMAT = 1;
 
   private static final String DEFINITION =
@@ -45,16 +45,13 @@ public final class DeadLetterTable {
     return name;
   }
 
-  /** Whether it exists, and is the role's to read and write. */
+  /** Whether the table exists, and the role may read and write it. */
   boolean isUsable(PostgresSession session) throws SQLException {
     ControlSchema schema = inspect(session);
     return schema.usable() && schema.deniedTables().isEmpty() && isEspelhos(session);
   }
 
-  /**
-   * Reports what keeps letters from being stored, and returns whether the table is still to be
-   * made.
-   */
+  /** Reports whatever prevents storing dead letters, and returns whether the table is missing. */
   boolean check(PostgresSession session, Findings findings) throws SQLException {
     ControlSchema schema = inspect(session);
     boolean missing = schema.tables().isEmpty();
@@ -86,7 +83,7 @@ public final class DeadLetterTable {
     return missing;
   }
 
-  /** Makes it if it is missing. Two pipelines may share it, and start together. */
+  /** Creates the table if it is missing. Safe when two pipelines that share it start together. */
   public void ensure(PostgresSession session) throws SQLException {
     session.transaction(
         () -> {

@@ -20,34 +20,35 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the dead letters of one transaction, in it. Changes reach a row in source order, so
- * whatever is written after a letter was stored has overtaken it, and no positions need comparing.
+ * Stores one transaction's dead letters, in that transaction. Changes reach a row in source order,
+ * so any write after a dead letter was stored supersedes it, and no positions need comparing.
  */
 final class DeadLetterWriter implements DeadLetterSink {
   private final PostgresSession session;
-  private final DeadLetterStore box;
+  private final DeadLetterStore store;
   private final LockedTables tables;
-  private final Set<TableName> withLetters;
+  private final Set<TableName> tablesWithOpen;
   private final List<RejectedRow> rejections = new ArrayList<>();
   private @Nullable DeadLetter lastOpened;
 
-  DeadLetterWriter(PostgresSession session, DeadLetterStore box, LockedTables tables)
+  DeadLetterWriter(PostgresSession session, DeadLetterStore store, LockedTables tables)
       throws SQLException {
     this.session = session;
-    this.box = box;
+    this.store = store;
     this.tables = tables;
-    box.lock(session, false);
-    withLetters = new HashSet<>(box.countOpen(session).keySet());
+    store.lock(session, false);
+    tablesWithOpen = new HashSet<>(store.countOpen(session).keySet());
   }
 
   /**
-   * Stops early where everything is rejected, since each such row takes several statements to find.
+   * Fails as soon as the limit is passed, since isolating each rejected row takes several
+   * statements.
    */
   @Override
   public void reject(RejectedRow rejection) {
     rejections.add(rejection);
-    if (rejections.size() > box.limit()) {
-      throw DeadLetter.unreadable(rejection.reason(), "").overLimit(box.limit());
+    if (rejections.size() > store.limit()) {
+      throw DeadLetter.unreadable(rejection.reason(), "").overLimit(store.limit());
     }
   }
 
@@ -62,9 +63,9 @@ final class DeadLetterWriter implements DeadLetterSink {
         continue;
       }
       switch (kind) {
-        case CLEAR -> box.emptied(session, tables.binding(source));
-        case REFUSED -> storeRefused(source, ofKind);
-        default -> settle(source, ofKind, rejected);
+        case CLEAR -> store.emptied(session, tables.binding(source));
+        case REFUSED -> storeRejectedBySource(source, ofKind);
+        default -> supersedeAndStore(source, ofKind, rejected);
       }
     }
     rejections.clear();
@@ -72,29 +73,29 @@ final class DeadLetterWriter implements DeadLetterSink {
 
   @Override
   public ZoneId sourceTimeZone() {
-    return box.sourceTimeZone();
+    return store.sourceTimeZone();
   }
 
   @Override
   public int limit() {
-    return box.limit();
+    return store.limit();
   }
 
-  /** A transaction that opens no letter may always go on: it may be about to close some. */
+  /** A transaction that opens no dead letter may always commit: it may be closing some. */
   @Override
   public void checkLimit() throws SQLException {
-    if (lastOpened != null && box.totalOpen(session) > box.limit()) {
-      throw lastOpened.overLimit(box.limit());
+    if (lastOpened != null && store.totalOpen(session) > store.limit()) {
+      throw lastOpened.overLimit(store.limit());
     }
   }
 
-  private void settle(TableName source, List<Batch> batches, List<RejectedRow> rejected)
+  private void supersedeAndStore(TableName source, List<Batch> batches, List<RejectedRow> rejected)
       throws SQLException {
     TableWriter writer = tables.writer(source);
-    if (withLetters.contains(source) && writer.mode() != TableMode.HISTORY) {
+    if (tablesWithOpen.contains(source) && writer.mode() != TableMode.HISTORY) {
       SupersededDeadLetters superseded =
           new SupersededDeadLetters(
-              session, box, writer, box.keyed(session, source, Long.MAX_VALUE));
+              session, store, writer, store.keyed(session, source, Long.MAX_VALUE));
       for (Batch batch : batches) {
         superseded.by(batch, rejected.stream().map(RejectedRow::row).toList());
       }
@@ -109,26 +110,26 @@ final class DeadLetterWriter implements DeadLetterSink {
     }
   }
 
-  /** The folder has already settled what this step's changes overtake of these. */
-  private void storeRefused(TableName source, List<Batch> batches) throws SQLException {
+  /** The change buffer has already applied this step's later changes to these dead letters. */
+  private void storeRejectedBySource(TableName source, List<Batch> batches) throws SQLException {
     for (Batch batch : batches) {
       int start = 0;
-      for (SourcePosition origin : batch.origins()) {
-        store(source, origin, DeadLetter.read(batch.tuples(), start), null);
+      for (SourcePosition position : batch.origins()) {
+        store(source, position, DeadLetter.read(batch.tuples(), start), null);
         start = TupleLayout.end(batch.tuples(), start);
       }
     }
   }
 
   private void store(
-      TableName source, SourcePosition position, DeadLetter letter, @Nullable Batch row)
+      TableName source, SourcePosition position, DeadLetter deadLetter, @Nullable Batch row)
       throws SQLException {
     String target =
         source.equals(DeadLetter.NO_TABLE) ? "" : tables.binding(source).target().toString();
-    box.store(session, source, target, position, letter, row);
-    if (letter.standing() != DeadLetter.Standing.OVERTAKEN) {
-      withLetters.add(source);
-      lastOpened = letter;
+    store.store(session, source, target, position, deadLetter, row);
+    if (deadLetter.standing() != DeadLetter.Standing.OVERTAKEN) {
+      tablesWithOpen.add(source);
+      lastOpened = deadLetter;
     }
   }
 }

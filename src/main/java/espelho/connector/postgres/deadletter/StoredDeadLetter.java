@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A row of {@code dead_letters}.
  *
- * @param row what was sent, if PostgreSQL rejected it; else the payload is all there is
+ * @param row the encoded row if PostgreSQL rejected it; null if the source did, which leaves only
+ *     the payload
  */
 record StoredDeadLetter(
     long id, TableName source, @Nullable String target, DeadLetter letter, @Nullable Batch row) {

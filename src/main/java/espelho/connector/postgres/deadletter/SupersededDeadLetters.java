@@ -18,26 +18,28 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Notes, in a table's open letters, the changes that have since been written to their rows. */
+/** Updates a table's open dead letters when later changes are written to the same keys. */
 final class SupersededDeadLetters {
   private final PostgresSession session;
-  private final DeadLetterStore box;
+  private final DeadLetterStore store;
   private final TableWriter writer;
   private final Map<Long, DeadLetter> open = new TreeMap<>();
 
   SupersededDeadLetters(
       PostgresSession session,
-      DeadLetterStore box,
+      DeadLetterStore store,
       TableWriter writer,
-      List<StoredDeadLetter> letters) {
+      List<StoredDeadLetter> deadLetters) {
     this.session = session;
-    this.box = box;
+    this.store = store;
     this.writer = writer;
-    letters.forEach(stored -> open.put(stored.id(), stored.letter()));
+    deadLetters.forEach(stored -> open.put(stored.id(), stored.letter()));
   }
 
   /**
-   * @param rejected those of its kind's rows that were not written
+   * Applies a written batch to the dead letters.
+   *
+   * @param rejected rows of the batch's kind that were not written
    */
   void by(Batch batch, List<Batch> rejected) throws SQLException {
     Op op = RejectedRow.op(batch.kind());
@@ -45,28 +47,30 @@ final class SupersededDeadLetters {
       return;
     }
     BatchStatements statements = writer.statements(batch);
-    BatchKeyReader keys = new BatchKeyReader(statements, box.sourceTimeZone());
+    BatchKeyReader keys = new BatchKeyReader(statements, store.sourceTimeZone());
     Set<RowKey> written = new HashSet<>(keys.ofRows(batch));
     for (Batch row : rejected) {
       if (row.shape().equals(batch.shape())) {
         keys.ofRows(row).forEach(written::remove);
       }
     }
-    Set<String> kept =
+    Set<String> untouched =
         statements.absent().stream().map(CatalogTable.Column::name).collect(Collectors.toSet());
     for (Map.Entry<Long, DeadLetter> entry : open.entrySet()) {
-      DeadLetter letter = entry.getValue();
-      if (keys.ofLetter(letter).filter(written::contains).isPresent()) {
-        // A name that the table no longer has may be that of any column which was just written.
-        DeadLetter left =
-            letter.after(
-                op, letter.owed().stream().filter(column -> !kept.contains(column)).toList());
-        if (!left.equals(letter)) {
-          box.update(session, entry.getKey(), left);
-          entry.setValue(left);
+      DeadLetter deadLetter = entry.getValue();
+      if (keys.ofLetter(deadLetter).filter(written::contains).isPresent()) {
+        // A pending name that the table lacks may be a renamed column that was just written, so it
+        // counts as superseded too.
+        DeadLetter updated =
+            deadLetter.after(
+                op,
+                deadLetter.owed().stream().filter(column -> !untouched.contains(column)).toList());
+        if (!updated.equals(deadLetter)) {
+          store.update(session, entry.getKey(), updated);
+          entry.setValue(updated);
         }
       }
     }
-    open.values().removeIf(letter -> letter.standing() == DeadLetter.Standing.OVERTAKEN);
+    open.values().removeIf(deadLetter -> deadLetter.standing() == DeadLetter.Standing.OVERTAKEN);
   }
 }

@@ -14,11 +14,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The TCP socket under one connection. Closing it is the one way to end a call that always works:
- * the driver has no timeout for sending, and closing a TLS socket waits for a blocked writer.
+ * The TCP socket under one connection. Closing it is the only reliable way to abort a call: the
+ * driver has no send timeout, and closing a TLS socket waits for a blocked writer.
  */
 final class AbortableSocket {
-  /** With these, either end notices within a minute that the other has gone. */
+  /** TCP keepalive settings, with which either end detects a dead peer within a minute. */
   static final int KEEPALIVE_IDLE_SECONDS = 30;
 
   static final int KEEPALIVE_INTERVAL_SECONDS = 10;
@@ -31,7 +31,7 @@ final class AbortableSocket {
   private volatile boolean cut;
   private volatile boolean timedOut;
 
-  /** The driver asks again when it falls back to or from SSL. */
+  /** The driver asks for a second socket when it falls back to or from SSL. */
   synchronized Socket newSocket() throws IOException {
     if (cut) {
       throw new IOException("The connection was given up.");
@@ -46,7 +46,7 @@ final class AbortableSocket {
     return socket;
   }
 
-  /** Runs the work, cutting the line if it outlasts the limit. */
+  /** Runs the work, and aborts the connection if the time limit passes. */
   <T> T within(Duration limit, PostgresSession.Work<T> work) throws SQLException {
     Future<?> deadline = DEADLINES.schedule(this::expire, limit.toMillis(), TimeUnit.MILLISECONDS);
     try {
@@ -78,7 +78,10 @@ final class AbortableSocket {
     cut();
   }
 
-  /** Its thread ends when idle, so that it never outlives a job's class loader. */
+  /**
+   * The executor's thread ends when idle, so that it does not keep a finished job's class loader
+   * alive.
+   */
   private static ScheduledThreadPoolExecutor deadlines() {
     ScheduledThreadPoolExecutor executor =
         new ScheduledThreadPoolExecutor(

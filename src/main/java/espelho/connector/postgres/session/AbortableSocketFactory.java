@@ -10,7 +10,7 @@ import java.sql.SQLException;
 import javax.net.SocketFactory;
 
 /**
- * Gives the driver its sockets from a {@link AbortableSocket}. The driver instantiates it by name.
+ * Gives the driver its sockets from an {@link AbortableSocket}. The driver instantiates it by name.
  */
 public final class AbortableSocketFactory extends SocketFactory {
   private static final ThreadLocal<AbortableSocket> CONNECTING = new ThreadLocal<>();

@@ -11,15 +11,15 @@ import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * One advisory lock per target table keeps out a second copy. A copy gets in by taking them all
- * exclusively, and then holds them shared in each of its sessions, so the next copy gets in only
- * when the last of those has ended.
+ * One advisory lock per target table, which shuts out a second writer. A writer first takes all the
+ * locks exclusively, and then holds them shared in each of its sessions. So the next writer gets in
+ * only when all those sessions have ended.
  */
 public final class AdvisoryLocks {
-  /** Long enough for the sessions of a copy that has just stopped to end. */
-  private static final Duration PATIENCE = Duration.ofSeconds(3);
+  /** Long enough for the sessions of a writer that has just stopped to end. */
+  private static final Duration ACQUIRE_TIMEOUT = Duration.ofSeconds(3);
 
-  private static final Duration RETRY = Duration.ofMillis(50);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
   private static final String KEYS = " from pg_catalog.unnest(?::pg_catalog.int8[]) as key";
 
@@ -32,7 +32,7 @@ public final class AdvisoryLocks {
         and (l.classid::pg_catalog.int8 << 32 | l.objid::pg_catalog.int8) = any (?::pg_catalog.int8[])
       """;
 
-  private static final String END_LEFTOVERS =
+  private static final String TERMINATE_LEFTOVERS =
       """
       select pg_catalog.pg_terminate_backend(pid) from pg_catalog.pg_stat_activity
       where application_name = pg_catalog.current_setting('application_name')
@@ -46,7 +46,10 @@ public final class AdvisoryLocks {
     keys = targets.stream().mapToLong(AdvisoryLocks::key).sorted().distinct().toArray();
   }
 
-  /** By name, so that it outlasts a table made again. Every release must derive the same key. */
+  /**
+   * Derived from the name, so that it survives DROP and CREATE. Every release must derive the same
+   * key.
+   */
   public static long key(TableName table) {
     byte[] name = ("espelho " + SqlNames.quote(table)).getBytes(StandardCharsets.UTF_8);
     return UUID.nameUUIDFromBytes(name).getLeastSignificantBits();
@@ -58,29 +61,30 @@ public final class AdvisoryLocks {
     return session.query(sql, row -> row.getString(1), keys).stream().findFirst();
   }
 
-  /** Ends the sessions that have this one's application name, and takes the locks. */
+  /** Terminates leftover sessions with this application name, and takes the locks. */
   public void acquire(PostgresSession first, String applicationName) throws SQLException {
-    first.execute(END_LEFTOVERS);
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    // Waiting in the server's queue would keep the holder's new sessions from joining.
-    while (!all(first, "pg_try_advisory_lock")) {
+    first.execute(TERMINATE_LEFTOVERS);
+    long deadline = System.nanoTime() + ACQUIRE_TIMEOUT.toNanos();
+    // Poll, since waiting in the server's queue would keep the holder's new sessions from joining.
+    while (!callForAllKeys(first, "pg_try_advisory_lock")) {
       first.execute("select pg_catalog.pg_advisory_unlock_all()");
       if (System.nanoTime() - deadline > 0) {
-        throw refusal(holder(first).orElse(applicationName), applicationName);
+        throw heldByAnother(holder(first).orElse(applicationName), applicationName);
       }
-      LockSupport.parkNanos(RETRY.toNanos());
+      LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     }
-    if (!all(first, "pg_try_advisory_lock_shared") || !all(first, "pg_advisory_unlock")) {
+    if (!callForAllKeys(first, "pg_try_advisory_lock_shared")
+        || !callForAllKeys(first, "pg_advisory_unlock")) {
       throw lost();
     }
   }
 
   /**
-   * Adds a session. That the first one still holds the locks afterwards, as seen from the new one,
-   * proves that no other copy came between and that both reach the same server.
+   * Shares the locks with another session. That session must then see the first one still holding
+   * them, which proves that no other writer came between and that both reach the same server.
    */
   public void join(PostgresSession another, int firstBackend) throws SQLException {
-    if (!all(another, "pg_try_advisory_lock_shared")) {
+    if (!callForAllKeys(another, "pg_try_advisory_lock_shared")) {
       throw lost();
     }
     proveHeld(another, firstBackend);
@@ -96,12 +100,12 @@ public final class AdvisoryLocks {
     }
   }
 
-  private boolean all(PostgresSession session, String function) throws SQLException {
+  private boolean callForAllKeys(PostgresSession session, String function) throws SQLException {
     String sql = "select pg_catalog." + function + "(key)" + KEYS;
     return !session.query(sql, row -> row.getBoolean(1), keys).contains(false);
   }
 
-  private static EspelhoException refusal(String holder, String applicationName) {
+  private static EspelhoException heldByAnother(String holder, String applicationName) {
     if (holder.equals(applicationName)) {
       return new EspelhoException(
           EspelhoException.Kind.TRANSIENT, "An earlier session on the target has not ended yet.");

@@ -27,7 +27,7 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
     setType("pg_catalog._" + typeName(type));
   }
 
-  /** One array per field. A field of a tuple is laid out just like an element of an array. */
+  /** Returns one array per field. A tuple's field has the same layout as an array's element. */
   public static List<BinaryArrayParameter> transpose(Batch batch) {
     byte[] tuples = batch.tuples();
     int[] sizes = new int[batch.shape().size()];
@@ -59,7 +59,7 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
     return arrays;
   }
 
-  /** The built-in type that values of this format travel as. */
+  /** The built-in type in which values of this format are sent. */
   public static String typeName(WireType type) {
     return element(type).name();
   }
@@ -93,7 +93,10 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
     return false;
   }
 
-  /** The driver asks for it only if it would not send the bytes; a null would write no rows. */
+  /**
+   * The driver uses this only if it does not send the bytes. A null would then silently write no
+   * rows.
+   */
   @Override
   public String getValue() {
     return "(binary)";

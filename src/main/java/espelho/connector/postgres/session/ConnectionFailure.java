@@ -11,7 +11,10 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** Says in plain words why a connection could not be made. No row has been sent at that point. */
+/**
+ * Explains why a connection failed. The server's message is safe to quote, as no row has been sent
+ * yet.
+ */
 final class ConnectionFailure {
   private ConnectionFailure() {}
 
@@ -22,39 +25,40 @@ final class ConnectionFailure {
       return refusedByServer(error, server, reported.get(), settings);
     }
     if (causedBy(error, UnknownHostException.class)) {
-      return passing("The host name " + settings.host() + " is not known. Check target.host.");
+      return transientFailure(
+          "The host name " + settings.host() + " is not known. Check target.host.");
     }
     if (causedBy(error, GeneralSecurityException.class) || isFrom(error, "LibPQFactory")) {
-      return wrong(
+      return misconfigured(
           "The SSL certificate of %s is not trusted under ssl_mode %s. Set target.ssl_root_cert to a PEM file with the authority that signed it, and check that it has not expired."
               .formatted(server, settings.sslMode()));
     }
     if (isFrom(error, "verifyPeerName")) {
-      return wrong(
+      return misconfigured(
           "The SSL certificate of %s is for another host name. Set target.host to a name in the certificate, or ssl_mode to verify-ca."
               .formatted(server));
     }
     if (PostgresErrors.state(error).equals("08004")) {
       return isFrom(error, "enableSSL")
-          ? wrong(
+          ? misconfigured(
               "%s does not offer SSL, and ssl_mode is %s. Turn SSL on in the server, or set target.ssl_mode to disable on a network that you trust."
                   .formatted(server, settings.sslMode()))
-          : wrong(
+          : misconfigured(
               "The login to %s failed: %s Check target.password."
                   .formatted(server, error.getMessage()));
     }
     if (causedBy(error, SSLException.class)) {
-      return passing(
+      return transientFailure(
           "The SSL handshake with %s failed. Check target.ssl_mode and the server's log."
               .formatted(server));
     }
     if (PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT) {
-      return passing(
+      return transientFailure(
           server
               + " cannot be reached. Check target.host and target.port, that the server runs, and"
               + " that no firewall is in the way.");
     }
-    return wrong(
+    return misconfigured(
         "The driver cannot connect to %s (SQLSTATE %s). Check target.host, target.password and target.properties."
             .formatted(server, PostgresErrors.state(error)));
   }
@@ -80,26 +84,30 @@ final class ConnectionFailure {
         };
     String text = server + " refused the connection: " + message + ". " + remedy;
     return PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT
-        ? passing(text)
-        : wrong(text);
+        ? transientFailure(text)
+        : misconfigured(text);
   }
 
-  /** The driver translates its messages and shares one SQLSTATE, so only the origin tells. */
-  private static boolean isFrom(SQLException error, String place) {
+  /**
+   * The driver translates its messages and reuses one SQLSTATE, so only the throwing method tells
+   * these apart.
+   */
+  private static boolean isFrom(SQLException error, String methodOrClass) {
     StackTraceElement[] stack = error.getStackTrace();
     return stack.length > 0
-        && (stack[0].getMethodName().equals(place) || stack[0].getClassName().endsWith(place));
+        && (stack[0].getMethodName().equals(methodOrClass)
+            || stack[0].getClassName().endsWith(methodOrClass));
   }
 
   private static boolean causedBy(Throwable error, Class<? extends Throwable> type) {
     return Stream.iterate(error, Objects::nonNull, Throwable::getCause).anyMatch(type::isInstance);
   }
 
-  private static EspelhoException wrong(String message) {
+  private static EspelhoException misconfigured(String message) {
     return new EspelhoException(EspelhoException.Kind.MISCONFIGURED, message);
   }
 
-  private static EspelhoException passing(String message) {
+  private static EspelhoException transientFailure(String message) {
     return new EspelhoException(EspelhoException.Kind.TRANSIENT, message);
   }
 }

@@ -9,9 +9,11 @@ import java.util.Set;
 import org.postgresql.PGProperty;
 import org.postgresql.ssl.DefaultJavaSSLFactory;
 
-/** Turns the target's settings into the driver's. Secrets are resolved here. */
+/** Builds the JDBC driver's properties from the target's settings, resolving secrets. */
 final class DriverProperties {
-  /** What locking, timeouts and exact values rest on, and what has a setting of its own. */
+  /**
+   * Properties that locking, timeouts and exact values depend on, or that have their own setting.
+   */
   private static final Set<String> RESERVED =
       Set.of(
           "ApplicationName",
@@ -66,7 +68,7 @@ final class DriverProperties {
     String mode = settings.sslMode();
     String rootCert = settings.sslRootCert();
     if (rootCert != null) {
-      // As in libpq, naming an authority means that it is checked.
+      // As in libpq, naming a root certificate turns on verification.
       mode = mode.equals("require") ? "verify-ca" : mode;
       if (mode.startsWith("verify") && !Files.isReadable(Path.of(rootCert))) {
         throw new EspelhoException(

@@ -8,9 +8,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 
-/** The sessions of whichever job holds the {@link AdvisoryLocks} of some tables. */
+/** Terminates the sessions that hold some tables' {@link AdvisoryLocks}. Used by the cutover. */
 public final class LockHolders {
-  private static final Duration RETRY = Duration.ofMillis(20);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(20);
 
   private static final String HOLDERS = "select distinct pid " + AdvisoryLocks.HELD;
 
@@ -22,16 +22,16 @@ public final class LockHolders {
     keys = targets.stream().mapToLong(AdvisoryLocks::key).toArray();
   }
 
-  /** Returns once no session can write without taking the locks anew. */
-  public void end(Duration patience) throws SQLException {
-    // A session may join while the first ones are being ended. None can once they have gone.
-    endPresent(patience);
-    endPresent(patience);
+  /** Returns once no session can write without acquiring the locks again. */
+  public void end(Duration timeout) throws SQLException {
+    // A session may join while the first ones are terminating, but not once they have gone.
+    terminateCurrent(timeout);
+    terminateCurrent(timeout);
   }
 
-  private void endPresent(Duration patience) throws SQLException {
-    List<Integer> ending = holders();
-    for (int backend : ending) {
+  private void terminateCurrent(Duration timeout) throws SQLException {
+    List<Integer> backends = holders();
+    for (int backend : backends) {
       try {
         session.execute("select pg_catalog.pg_terminate_backend(?)", backend);
       } catch (SQLException e) {
@@ -44,14 +44,14 @@ public final class LockHolders {
                 .formatted(SqlNames.quote(session.role()), backend));
       }
     }
-    long deadline = System.nanoTime() + patience.toNanos();
-    while (holders().stream().anyMatch(ending::contains)) {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    while (holders().stream().anyMatch(backends::contains)) {
       if (System.nanoTime() - deadline > 0) {
         throw new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
             "A session that writes to these tables has not ended within query_timeout_seconds. Stop the job.");
       }
-      LockSupport.parkNanos(RETRY.toNanos());
+      LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     }
   }
 

@@ -3,19 +3,21 @@ package espelho.connector.postgres.session;
 import espelho.model.EspelhoException;
 import java.sql.SQLException;
 
-/** Finds out whether a connection keeps one server session, as advisory locks need it to. */
+/** Detects a transaction-mode connection pooler, behind which advisory locks do not work. */
 final class PoolerProbe {
   private PoolerProbe() {}
 
-  /** Runs before any setting is changed, which behind a pooler would reach other clients. */
+  /**
+   * Must run before any session setting is changed, since a pooler would pass it to other clients.
+   */
   static void refuseSharedSessions(
       PostgresSession first, PostgresSession.Work<PostgresSession> another) throws SQLException {
     int own = first.backend();
     if (own == first.announcedBackend()) {
       return;
     }
-    // Only a proxy announces another process id. One that shares sessions hands both clients the
-    // same one, or moves a client between several.
+    // Only a proxy announces a different process id. One that shares sessions gives both clients
+    // the same backend, or moves a client between backends.
     try (PostgresSession second = another.run()) {
       boolean steady = first.backend() == own;
       int other = second.backend();

@@ -12,22 +12,24 @@ import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
- * The one place that decides what a PostgreSQL error means. It goes by SQLSTATE, since messages are
- * translated, and it never attaches the error as a cause, since messages may quote row values.
+ * Classifies and describes PostgreSQL's errors. It goes by SQLSTATE, since messages are translated,
+ * and never attaches the error as a cause, since messages may quote row values.
  */
 public final class PostgresErrors {
   static final String CONNECTION_LOST = "08006";
   static final String CANCELLED = "57014";
   public static final String NO_PRIVILEGE = "42501";
 
-  /** Connection, read-only, rollback, resources, locks, shutdown and I/O. */
+  /** SQLSTATE prefixes: connection, read-only, rollback, resources, locks, shutdown and I/O. */
   private static final List<String> TRANSIENT =
       List.of("08", "25006", "25P03", "25P04", "40", "53", "55000", "55006", "55P03", "57", "58");
 
-  /** Values, constraints, an index entry too large, and what a trigger raises. */
+  /**
+   * SQLSTATE prefixes: bad values, constraints, oversized index entries, and errors from triggers.
+   */
   private static final List<String> DATA = List.of("22", "23", "44", "54000", "P0");
 
-  /** The server's own messages for these name objects and never values. */
+  /** SQLSTATE prefixes whose server messages name only objects, never values. */
   private static final List<String> QUOTABLE =
       List.of(
           "25", "28", "3D", "3F", "40", "42501", "42703", "42704", "42804", "42P01", "42P10", "53",
@@ -39,16 +41,16 @@ public final class PostgresErrors {
     if (isIn(error, TRANSIENT) && !isOutOfLocks(error)) {
       return Kind.TRANSIENT;
     }
-    return isIn(error, DATA) || isRefusedByPolicy(error) ? Kind.BAD_RECORD : Kind.MISCONFIGURED;
+    return isIn(error, DATA) || isRejectedByPolicy(error) ? Kind.BAD_RECORD : Kind.MISCONFIGURED;
   }
 
-  /** Whether some row is at fault, so that the other rows could be written. */
+  /** Whether a row's data caused the error, so that the other rows could still be written. */
   public static boolean isData(SQLException error) {
     return kind(error) == Kind.BAD_RECORD;
   }
 
   /**
-   * Puts an error into words that are safe to log.
+   * Converts an error to an exception whose message is safe to log.
    *
    * @param doing completes "PostgreSQL failed while", as in {@code writing public.orders}
    */
@@ -58,12 +60,15 @@ public final class PostgresErrors {
         "PostgreSQL failed while " + doing + ": " + describe(error) + ". " + remedy(error));
   }
 
-  /** Whether the row may fit once other rows have changed. */
+  /** A unique or exclusion violation: the row may fit once other rows have changed. */
   public static boolean isConflict(SQLException error) {
     return isIn(error, List.of("23505", "23P01"));
   }
 
-  /** Trying again would ask for as many. Translations of the hint keep the setting's name. */
+  /**
+   * Not transient, since a retry needs as many locks. Translations of the hint keep the setting's
+   * name.
+   */
   public static boolean isOutOfLocks(SQLException error) {
     return state(error).equals("53200")
         && field(error, ServerErrorMessage::getHint)
@@ -71,7 +76,7 @@ public final class PostgresErrors {
             .isPresent();
   }
 
-  static boolean isRefusedByPolicy(SQLException error) {
+  static boolean isRejectedByPolicy(SQLException error) {
     return state(error).equals(NO_PRIVILEGE) && isFrom(error, "ExecWithCheckOptions");
   }
 
@@ -79,7 +84,7 @@ public final class PostgresErrors {
     return Objects.requireNonNullElse(error.getSQLState(), "none");
   }
 
-  /** One field of the server's report, if there is a report and it has that field. */
+  /** One field of the server's error message, if present. */
   public static Optional<String> field(
       SQLException error, Function<ServerErrorMessage, @Nullable String> field) {
     return error instanceof PSQLException reported
@@ -88,10 +93,10 @@ public final class PostgresErrors {
   }
 
   public static String describe(SQLException error) {
-    return words(error) + " (SQLSTATE " + state(error) + ")";
+    return summary(error) + " (SQLSTATE " + state(error) + ")";
   }
 
-  private static String words(SQLException error) {
+  private static String summary(SQLException error) {
     if (error instanceof RoundedValueException) {
       return String.valueOf(error.getMessage());
     }
@@ -101,7 +106,7 @@ public final class PostgresErrors {
     if (isFrom(error, "exec_stmt_raise")) {
       return "a trigger or function raised an error";
     }
-    if (isRefusedByPolicy(error)) {
+    if (isRejectedByPolicy(error)) {
       return "a row-level security policy refuses the row";
     }
     String constraint = field(error, ServerErrorMessage::getConstraint).orElse("of the table");
@@ -118,11 +123,11 @@ public final class PostgresErrors {
               .orElse("the row fits no partition");
       case "54000" -> "the row is too large for the table or one of its indexes";
       case CANCELLED -> "the statement was cancelled, or ran past target.query_timeout_seconds";
-      default -> wordsForClass(error);
+      default -> summaryOfClass(error);
     };
   }
 
-  private static String wordsForClass(SQLException error) {
+  private static String summaryOfClass(SQLException error) {
     if (state(error).startsWith("08")) {
       return "the connection was lost";
     }

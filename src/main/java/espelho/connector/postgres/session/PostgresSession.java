@@ -16,22 +16,25 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One connection, used by one thread at a time, with a deadline on every call. Its exceptions may
- * quote row values: pass them through {@link PostgresErrors} before they go anywhere.
+ * quote row values, so pass them through {@link PostgresErrors} before logging or rethrowing.
  */
 public final class PostgresSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSession.class);
 
-  /** Lets the server's own timeout act first, which keeps the connection. */
+  /**
+   * Added to each deadline, so that the server's statement timeout fires first and the connection
+   * survives.
+   */
   private static final Duration GRACE = Duration.ofSeconds(1);
 
   private static final byte[] COPY_HEADER =
       "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0".getBytes(StandardCharsets.ISO_8859_1);
   private static final byte[] COPY_TRAILER = {-1, -1};
 
-  /** The server starts on one message while the next is on its way. */
+  /** COPY data is sent in pieces, so that the server works on one while the next is in transit. */
   private static final int COPY_MESSAGE_BYTES = 256 * 1024;
 
-  /** Something done with the database. */
+  /** Work that uses the database. */
   public interface Work<T> {
     T run() throws SQLException;
   }
@@ -191,12 +194,11 @@ public final class PostgresSession implements AutoCloseable {
     return one("select current_user", row -> row.getString(1));
   }
 
-  /** For reading a result as a stream. Calls on it have no deadline. */
+  /** The raw connection, for streaming a result. Calls on it have no deadline. */
   public Connection connection() {
     return connection;
   }
 
-  /** As the server gave it when the connection was made. */
   public int majorVersion() throws SQLException {
     return connection.getMetaData().getDatabaseMajorVersion();
   }
@@ -206,14 +208,14 @@ public final class PostgresSession implements AutoCloseable {
     return one("select pg_catalog.pg_backend_pid()", row -> row.getInt(1));
   }
 
-  /** The process id that the other end gave when the connection was made. */
+  /** The process id that the server, or a proxy, announced at connection time. */
   int announcedBackend() throws SQLException {
     return connection.unwrap(PGConnection.class).getBackendPID();
   }
 
   @Override
   public void close() {
-    endCleanly(
+    runOrAbort(
         GRACE,
         () -> {
           connection.close();
@@ -221,7 +223,7 @@ public final class PostgresSession implements AutoCloseable {
         });
     socket.cut();
     try {
-      // Until it is closed, the driver keeps a thread and, with it, a finished job's classes.
+      // Until it is closed, the driver keeps a thread alive, and with it a finished job's classes.
       connection.close();
     } catch (SQLException e) {
       LOG.debug("A cut connection closed with SQLSTATE {}.", e.getSQLState());
@@ -229,7 +231,7 @@ public final class PostgresSession implements AutoCloseable {
   }
 
   private void rollBack() {
-    endCleanly(
+    runOrAbort(
         limit,
         () -> {
           connection.rollback();
@@ -238,11 +240,14 @@ public final class PostgresSession implements AutoCloseable {
         });
   }
 
-  /** Where the polite way fails, cutting the line makes the server do the same. */
-  private void endCleanly(Duration within, Work<Boolean> ending) {
+  /**
+   * Rolls back or closes. If that fails, aborts the socket, which has the same effect on the
+   * server.
+   */
+  private void runOrAbort(Duration within, Work<Boolean> action) {
     try {
       if (!socket.isCut()) {
-        socket.within(within, ending);
+        socket.within(within, action);
       }
     } catch (SQLException e) {
       LOG.debug("Dropping a connection after SQLSTATE {}.", e.getSQLState());

@@ -5,7 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Reads the arrays that catalogue queries return. */
+/** Reads array columns from query results. */
 public final class ResultArrays {
   private ResultArrays() {}
 

@@ -4,8 +4,8 @@ import espelho.model.TargetColumn;
 import java.sql.SQLException;
 
 /**
- * The data error that PostgreSQL does not raise when it rounds a value to fit a column. It is
- * handled as those that it does raise: the row is found, and is a dead letter or stops the job.
+ * Thrown for a value that PostgreSQL would silently round to fit its column. It is handled like the
+ * server's own data errors: the row is isolated, and becomes a dead letter or stops the job.
  */
 public final class RoundedValueException extends SQLException {
   private static final long serialVersionUID = 1L;

@@ -12,13 +12,12 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.postgresql.Driver;
 
-/** Opens sessions to the target, and can end all of them from any thread. */
+/** Opens sessions to PostgreSQL, and can abort all of them from any thread. */
 public final class SessionFactory {
   private static final Duration CONNECT_LIMIT = Duration.ofSeconds(20);
 
   static {
-    // In DriverManager, the driver would keep a finished job's classes in a session cluster for
-    // ever.
+    // Left in DriverManager, the driver would leak a finished job's classes in a session cluster.
     if (Driver.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
       try {
         Driver.deregister();
@@ -34,7 +33,7 @@ public final class SessionFactory {
   }
 
   private final PostgresSettings settings;
-  private final Set<AbortableSocket> lines = ConcurrentHashMap.newKeySet();
+  private final Set<AbortableSocket> sockets = ConcurrentHashMap.newKeySet();
   private volatile boolean aborted;
   private volatile boolean poolerProbed;
 
@@ -76,17 +75,17 @@ public final class SessionFactory {
     }
   }
 
-  /** Makes every call in progress fail, connecting included, and every later one. */
+  /** Fails every current and later call, including connection attempts. */
   public void abort() {
     aborted = true;
-    lines.forEach(AbortableSocket::cut);
+    sockets.forEach(AbortableSocket::cut);
   }
 
   private PostgresSession connect(String applicationName) throws SQLException {
     Properties properties = DriverProperties.of(settings, applicationName);
     AbortableSocket socket = new AbortableSocket();
-    lines.removeIf(AbortableSocket::isCut);
-    lines.add(socket);
+    sockets.removeIf(AbortableSocket::isCut);
+    sockets.add(socket);
     if (aborted) {
       socket.cut();
     }

@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
 
-/** Makes every session behave alike, whatever the JVM, the role and the server prefer. */
+/** Gives every session the same settings, whatever the defaults of the JVM, role and server. */
 final class SessionSetup {
   private static final Map<String, String> FIXED =
       Map.ofEntries(
@@ -24,7 +24,7 @@ final class SessionSetup {
           Map.entry("tcp_keepalives_idle", "" + AbortableSocket.KEEPALIVE_IDLE_SECONDS),
           Map.entry("tcp_keepalives_interval", "" + AbortableSocket.KEEPALIVE_INTERVAL_SECONDS),
           Map.entry("tcp_keepalives_count", "" + AbortableSocket.KEEPALIVE_COUNT),
-          // A session that waits for a lock notices that its client has gone, and frees its own.
+          // Lets a session that waits for a lock notice a dead client, and release its own locks.
           Map.entry("client_connection_check_interval", "1s"),
           Map.entry("jit", "off"),
           // Keys come sorted, so probing the index is cheaper than the planner assumes.

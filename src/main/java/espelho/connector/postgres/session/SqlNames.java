@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
-/** Quotes names, which is the only way that a name enters a statement. */
+/** Quotes SQL identifiers. Every name in a statement must pass through here. */
 public final class SqlNames {
   private SqlNames() {}
 

@@ -1,4 +1,4 @@
-/** Connections to PostgreSQL, advisory locks, and what each error means. */
+/** Connections to PostgreSQL, advisory locks, and the classification of errors. */
 @NullMarked
 package espelho.connector.postgres.session;
 

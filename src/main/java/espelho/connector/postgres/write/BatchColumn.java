@@ -19,43 +19,48 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A field of a stored batch, matched to the column as it is now.
+ * A field of a batch, matched to the table's current column. A batch restored from a checkpoint may
+ * predate an ALTER TABLE.
  *
- * @param position the field's place in each tuple
- * @param wire the format that it was stored in
+ * @param position the field's index in each tuple
+ * @param wire the format in which the field was encoded
  */
 record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
-  /** Leaves out fields whose column has since been dropped or become generated. */
+  /**
+   * Matches by name, or else by ordinal. Omits fields whose column was dropped or became generated.
+   */
   static List<BatchColumn> match(RowShape shape, CatalogTable table) {
-    Map<String, CatalogTable.Column> unclaimed = new HashMap<>();
-    table.columns().forEach(column -> unclaimed.put(column.name(), column));
+    Map<String, CatalogTable.Column> unmatched = new HashMap<>();
+    table.columns().forEach(column -> unmatched.put(column.name(), column));
     List<Optional<CatalogTable.Column>> byName = new ArrayList<>();
     shape
         .fields()
-        .forEach(field -> byName.add(Optional.ofNullable(unclaimed.remove(field.name()))));
-    List<BatchColumn> slots = new ArrayList<>();
+        .forEach(field -> byName.add(Optional.ofNullable(unmatched.remove(field.name()))));
+    List<BatchColumn> batchColumns = new ArrayList<>();
     for (int position = 0; position < shape.size(); position++) {
       RowShape.Field field = shape.fields().get(position);
       CatalogTable.Column column =
-          byName.get(position).or(() -> renamed(field, unclaimed.values())).orElse(null);
+          byName.get(position).or(() -> renamed(field, unmatched.values())).orElse(null);
       if (column != null && !column.target().generated()) {
-        slots.add(new BatchColumn(position, field.type(), column));
+        batchColumns.add(new BatchColumn(position, field.type(), column));
       }
     }
-    return slots;
+    return batchColumns;
   }
 
   /** A batch does not record the column sizes that it was encoded for, so its values are tested. */
-  static void rejectRounding(Batch batch, List<BatchColumn> slots) throws RoundedValueException {
+  static void rejectRounding(Batch batch, List<BatchColumn> batchColumns)
+      throws RoundedValueException {
     int fields = batch.shape().size();
     @Nullable NarrowedTypeCheck[] tests = new NarrowedTypeCheck[fields];
     TargetColumn[] targets = new TargetColumn[fields];
     boolean any = false;
-    for (BatchColumn slot : slots) {
-      TargetColumn target = slot.column().target();
-      targets[slot.position()] = target;
-      tests[slot.position()] = NarrowedTypeCheck.of(slot.wire(), target.type()).orElse(null);
-      any |= tests[slot.position()] != null;
+    for (BatchColumn batchColumn : batchColumns) {
+      TargetColumn target = batchColumn.column().target();
+      targets[batchColumn.position()] = target;
+      tests[batchColumn.position()] =
+          NarrowedTypeCheck.of(batchColumn.wire(), target.type()).orElse(null);
+      any |= tests[batchColumn.position()] != null;
     }
     byte[] tuples = batch.tuples();
     for (int at = 0; any && at < tuples.length; ) {
@@ -72,21 +77,22 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
   }
 
   private static Optional<CatalogTable.Column> renamed(
-      RowShape.Field field, Collection<CatalogTable.Column> unclaimed) {
-    return unclaimed.stream()
+      RowShape.Field field, Collection<CatalogTable.Column> unmatched) {
+    return unmatched.stream()
         .filter(column -> column.target().ordinal() == field.ordinal())
         .filter(column -> column.target().type().wireType() == field.type())
         .findFirst();
   }
 
-  /** Whether the stored bytes are the column's own binary format. */
+  /** Whether the encoded bytes are in the column's own binary format. */
   boolean isNative() {
     return wire != WireType.LITERAL && wire == column.target().type().wireType();
   }
 
   /**
-   * Whether the value still means what the source sent. An instant needs the source's zone, a date
-   * would cut a timestamp, and bytes and text have no one spelling for each other.
+   * Whether a cast to the column's current type preserves the value. It does not to timestamptz
+   * (which needs the source's zone), to date or time (which cut a timestamp), or between bytea and
+   * other types.
    */
   boolean keepsMeaning() {
     WireType now = column.target().type().wireType();
@@ -108,8 +114,8 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
   }
 
   /**
-   * The parameter's elements in the column's base type. Sizes and domains are left to the
-   * assignment, which refuses what a cast would cut.
+   * SQL that unnests the field's array parameter into the column's base type. Sizes and domains are
+   * left to the assignment, which rejects values that a cast would truncate.
    */
   String values() {
     String wireType = BinaryArrayParameter.typeName(wire);
@@ -118,11 +124,11 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
     if (base.equals(new TableName("pg_catalog", wireType))) {
       return elements;
     }
-    // Every type can be read from text, which refuses where a direct cast would round.
+    // Cast through text: every type accepts it, and it fails where a direct cast would round.
     return column.fromText(wireType.equals("text") ? elements : elements + "::pg_catalog.text");
   }
 
-  /** Compares the table's row {@code t} with the batch's row {@code s} as the index does. */
+  /** A condition that compares the table's row {@code t} with the batch's row {@code s}. */
   String matches() {
     return column.equalTo("t." + name(), "s." + alias());
   }

@@ -12,17 +12,20 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Reads keys in the types that a batch was sent in, since a key column may have been widened since.
+ * Reads keys in the types that a batch was encoded in, since a key column may have been widened
+ * later.
  */
 public final class BatchKeyReader {
   private final EncodedKeyReader reader;
   private final int[] fields;
 
-  /** For batches of the statements' shape. The zone is for keys that come as JSON. */
+  /**
+   * Reads batches of the statements' shape. The zone applies to dead letters, whose keys are JSON.
+   */
   public BatchKeyReader(BatchStatements statements, ZoneId sourceTimeZone) {
     reader =
         new EncodedKeyReader(
-            statements.key().stream().map(BatchKeyReader::asSent).toList(), sourceTimeZone);
+            statements.key().stream().map(BatchKeyReader::asEncoded).toList(), sourceTimeZone);
     fields = statements.key().stream().mapToInt(BatchColumn::position).toArray();
   }
 
@@ -30,15 +33,15 @@ public final class BatchKeyReader {
     return reader.ofRows(batch, fields);
   }
 
-  /** Empty if the letter names no row, or none that could have a key of these types. */
-  public Optional<RowKey> ofLetter(DeadLetter letter) {
-    return Optional.ofNullable(letter.key()).flatMap(reader::ofJson);
+  /** Empty if the dead letter has no key, or one that does not fit the key's types. */
+  public Optional<RowKey> ofLetter(DeadLetter deadLetter) {
+    return Optional.ofNullable(deadLetter.key()).flatMap(reader::ofJson);
   }
 
-  private static TargetColumn asSent(BatchColumn slot) {
-    TargetColumn column = slot.column().target();
-    String wire = BinaryArrayParameter.typeName(slot.wire());
-    return slot.isNative()
+  private static TargetColumn asEncoded(BatchColumn field) {
+    TargetColumn column = field.column().target();
+    String wire = BinaryArrayParameter.typeName(field.wire());
+    return field.isNative()
         ? column
         : new TargetColumn(
             column.ordinal(),

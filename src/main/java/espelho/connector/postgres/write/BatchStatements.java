@@ -16,15 +16,20 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The SQL for batches of one shape. Everything is qualified, because the search path is left as the
- * role has it, for the sake of the user's triggers.
+ * Generates the SQL that writes batches of one shape to one table. Each field is sent as one array
+ * parameter. All names are schema-qualified, because the role's search path is kept for the user's
+ * triggers.
  */
 public final class BatchStatements {
-  /** A statement, and the fields whose arrays are its parameters. */
-  record Bound(String sql, List<BatchColumn> slots, boolean numbered) {
+  /**
+   * A statement, and the fields whose arrays are its parameters.
+   *
+   * @param numbered the batch's row count is one more parameter, used to number the rows from 0
+   */
+  record Bound(String sql, List<BatchColumn> fields, boolean numbered) {
     Object[] parameters(Batch batch) {
       List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch);
-      Stream<Object> values = slots.stream().map(slot -> arrays.get(slot.position()));
+      Stream<Object> values = fields.stream().map(field -> arrays.get(field.position()));
       return (numbered ? Stream.concat(values, Stream.of(batch.rows())) : values).toArray();
     }
 
@@ -40,18 +45,19 @@ public final class BatchStatements {
 
   private final CatalogTable table;
   private final RowShape shape;
-  private final List<BatchColumn> slots;
+  private final List<BatchColumn> fields;
   private final List<BatchColumn> key;
 
   BatchStatements(CatalogTable table, List<TargetColumn> keyColumns, RowShape shape) {
     this.table = table;
     this.shape = shape;
-    this.slots = BatchColumn.match(shape, table);
-    this.key = slots.stream().filter(slot -> keyColumns.contains(slot.column().target())).toList();
+    this.fields = BatchColumn.match(shape, table);
+    this.key =
+        fields.stream().filter(field -> keyColumns.contains(field.column().target())).toList();
   }
 
-  List<BatchColumn> slots() {
-    return slots;
+  List<BatchColumn> fields() {
+    return fields;
   }
 
   List<BatchColumn> key() {
@@ -60,38 +66,40 @@ public final class BatchStatements {
 
   /** The writable columns that the shape lacks. */
   public List<CatalogTable.Column> absent() {
-    Set<String> present = slots.stream().map(s -> s.column().name()).collect(Collectors.toSet());
+    Set<String> present = fields.stream().map(s -> s.column().name()).collect(Collectors.toSet());
     return table.writableColumns().stream()
         .filter(column -> !present.contains(column.name()))
         .toList();
   }
 
-  /** Columns outside the key that only an insert can write. */
+  /** GENERATED ALWAYS identity columns outside the key, which only an insert can write. */
   List<BatchColumn> fixed() {
-    return slots.stream().filter(s -> s.column().fixedIdentity() && !key.contains(s)).toList();
+    return fields.stream().filter(s -> s.column().fixedIdentity() && !key.contains(s)).toList();
   }
 
   boolean canCopy() {
     return !table.rowSecurity()
-        && slots.size() == shape.size()
-        && slots.stream().allMatch(BatchColumn::isNative);
+        && fields.size() == shape.size()
+        && fields.stream().allMatch(BatchColumn::isNative);
   }
 
   String copy() {
-    return PostgresSession.copyStatement(SqlNames.quote(table.name()), names(slots));
+    return PostgresSession.copyStatement(SqlNames.quote(table.name()), names(fields));
   }
 
   Bound insertAbsent() {
-    return new Bound(insertOnConflict() + " do nothing", slots, false);
+    return new Bound(insertOnConflict() + " do nothing", fields, false);
   }
 
-  /** Passes over every row that any unique index or exclusion constraint would refuse. */
+  /** Skips every row that would violate a unique index or an exclusion constraint. */
   Bound insertUnlessConflict() {
     return new Bound(
-        "%s from (%s) s\non conflict do nothing".formatted(insert(), source(slots)), slots, false);
+        "%s from (%s) s\non conflict do nothing".formatted(insert(), source(fields)),
+        fields,
+        false);
   }
 
-  /** Returns the number of each row whose key the table lacks. */
+  /** Selects the index of each batch row whose key is not in the table. */
   Bound missing() {
     String sql = "select s.n from (%s) s\nwhere not exists (select from %s t where %s)";
     return new Bound(sql.formatted(numbered(key), table.only(), matches(key)), key, true);
@@ -102,22 +110,22 @@ public final class BatchStatements {
     return new Bound(sql.formatted(table.only(), source(key), matches(key)), key, false);
   }
 
-  /** Counts or selects one row for each that it inserts or updates. */
+  /** The statement's row count is the number of rows inserted or updated. */
   Bound upsert() {
     List<BatchColumn> set = updatable();
     // ON CONFLICT first builds the row to insert: absent columns would break constraints and draw
     // from sequences, and insert triggers would fire, even for a row that exists.
     if (replacesWholeRows()) {
       String assignments = SqlNames.join(set, ", ", s -> s.name() + " = excluded." + s.name());
-      return new Bound(insertOnConflict() + " do update set " + assignments, slots, false);
+      return new Bound(insertOnConflict() + " do update set " + assignments, fields, false);
     }
-    // A row whose fixed identity differs matches nothing, and its insert conflicts.
+    // A row whose identity column differs matches nothing, so its insert raises a conflict.
     String same = matches(Stream.concat(key.stream(), fixed().stream()).toList());
     String insert =
         "%s from s\nwhere not exists (select from %s t where %s)"
             .formatted(insert(), table.only(), same);
     if (set.isEmpty()) {
-      return new Bound("with s as (%s)\n%s".formatted(source(slots), insert), slots, false);
+      return new Bound("with s as (%s)\n%s".formatted(source(fields), insert), fields, false);
     }
     String sql =
         """
@@ -125,8 +133,8 @@ public final class BatchStatements {
         updated as (update %s t set %s from s where %s returning 1),
         inserted as (%s returning 1)
         select from updated union all select from inserted"""
-            .formatted(source(slots), table.only(), assignments(set), same, insert);
-    return new Bound(sql, slots, false);
+            .formatted(source(fields), table.only(), assignments(set), same, insert);
+    return new Bound(sql, fields, false);
   }
 
   boolean replacesWholeRows() {
@@ -142,7 +150,7 @@ public final class BatchStatements {
         .formatted(SqlNames.quote(table.name()), names(key));
   }
 
-  /** Does what {@link #upsert} does, if that {@link #replacesWholeRows}. */
+  /** Equivalent to {@link #upsert} when {@link #replacesWholeRows} is true. */
   Bound merge() {
     String sql =
         """
@@ -151,24 +159,26 @@ public final class BatchStatements {
         when not matched then insert (%s) overriding system value values (%s)"""
             .formatted(
                 table.only(),
-                source(slots),
+                source(fields),
                 matches(key),
                 assignments(updatable()),
-                names(slots),
-                SqlNames.join(slots, ", ", slot -> "s." + slot.alias()));
-    return new Bound(sql, slots, false);
+                names(fields),
+                SqlNames.join(fields, ", ", field -> "s." + field.alias()));
+    return new Bound(sql, fields, false);
   }
 
   /** Sets these fields in the rows that exist and meet a condition on {@code t}. */
   Bound update(List<BatchColumn> set, String condition) {
     String sql = "update %s t set %s from (%s) s\nwhere %s and %s";
     return new Bound(
-        sql.formatted(table.only(), assignments(set), source(slots), matches(key), condition),
-        slots,
+        sql.formatted(table.only(), assignments(set), source(fields), matches(key), condition),
+        fields,
         false);
   }
 
-  /** Deletes the rows, and returns each one's number and its absent columns. */
+  /**
+   * Deletes the rows, and returns each one's index in the batch and its {@link #absent} columns.
+   */
   Bound vacate() {
     String carried =
         SqlNames.join(
@@ -177,17 +187,18 @@ public final class BatchStatements {
     return new Bound(sql.formatted(table.only(), numbered(key), matches(key), carried), key, true);
   }
 
-  /** Returns the number of a row that the table does not reflect, if there is one. */
+  /** Selects the index of the first batch row that the table does not reflect, if there is one. */
   Bound firstUnapplied(Batch.Kind kind, TableMode mode) {
-    List<BatchColumn> compared = kind == Batch.Kind.UPSERT ? slots : key;
+    List<BatchColumn> compared = kind == Batch.Kind.UPSERT ? fields : key;
     String condition = matches(key);
     if (kind == Batch.Kind.UPSERT) {
-      // As text, since not every type has equality; in the declared type, which fixes the scale.
+      // Compare as text, since not every type has equality. The cast to the declared type fixes the
+      // scale.
       condition +=
           "\nand row(%s)::pg_catalog.text operator(pg_catalog.=) row(%s)::pg_catalog.text"
               .formatted(
-                  SqlNames.join(slots, ", ", slot -> "t." + slot.name()),
-                  SqlNames.join(slots, ", ", s -> "s." + s.alias() + "::" + declared(s)));
+                  SqlNames.join(fields, ", ", field -> "t." + field.name()),
+                  SqlNames.join(fields, ", ", s -> "s." + s.alias() + "::" + declared(s)));
     } else if (mode == TableMode.SOFT_DELETE) {
       condition += " and " + SoftDeleteSql.ACTIVE;
     }
@@ -202,59 +213,60 @@ public final class BatchStatements {
   }
 
   /** Fails if a value of this one field does not fit its column, and writes nothing. */
-  Bound probe(BatchColumn slot) {
+  Bound probe(BatchColumn field) {
     String sql =
         "select r.v from (%s) s, pg_catalog.json_to_record(pg_catalog.json_build_object('v', s.%s::pg_catalog.text)) r (v %s)"
-            .formatted(source(List.of(slot)), slot.alias(), declared(slot));
-    return new Bound(sql, List.of(slot), false);
+            .formatted(source(List.of(field)), field.alias(), declared(field));
+    return new Bound(sql, List.of(field), false);
   }
 
-  /** Equal keys of some types can be spelled differently, and the replica follows the spelling. */
+  /** Includes key columns whose equal values can differ in form, such as 1.0 and 1.00. */
   List<BatchColumn> updatable() {
-    return slots.stream()
-        .filter(slot -> !slot.column().fixedIdentity())
-        .filter(slot -> !key.contains(slot) || hasSpellings(slot.column().target().type()))
+    return fields.stream()
+        .filter(field -> !field.column().fixedIdentity())
+        .filter(
+            field -> !key.contains(field) || equalValuesCanDiffer(field.column().target().type()))
         .toList();
   }
 
   private static String assignments(List<BatchColumn> set) {
-    return SqlNames.join(set, ", ", slot -> slot.name() + " = s." + slot.alias());
+    return SqlNames.join(set, ", ", field -> field.name() + " = s." + field.alias());
   }
 
-  private static boolean hasSpellings(ColumnType type) {
+  private static boolean equalValuesCanDiffer(ColumnType type) {
     return type.name().equals("citext") || (type.name().equals("numeric") && type.modifier() < 0);
   }
 
   private String insertOnConflict() {
-    return "%s from (%s) s\non conflict (%s)".formatted(insert(), source(slots), names(key));
+    return "%s from (%s) s\non conflict (%s)".formatted(insert(), source(fields), names(key));
   }
 
   private String insert() {
     return "insert into %s as target (%s) overriding system value\nselect %s"
         .formatted(
             SqlNames.quote(table.name()),
-            names(slots),
-            SqlNames.join(slots, ", ", BatchColumn::alias));
+            names(fields),
+            SqlNames.join(fields, ", ", BatchColumn::alias));
   }
 
-  private static String source(List<BatchColumn> slots) {
+  private static String source(List<BatchColumn> fields) {
     return "select"
-        + SqlNames.join(slots, ",", slot -> "\n  " + slot.values() + " as " + slot.alias());
+        + SqlNames.join(fields, ",", field -> "\n  " + field.values() + " as " + field.alias());
   }
 
-  private static String numbered(List<BatchColumn> slots) {
-    return source(slots) + ",\n  pg_catalog.generate_series(0, ? - 1) as n";
+  private static String numbered(List<BatchColumn> fields) {
+    return source(fields) + ",\n  pg_catalog.generate_series(0, ? - 1) as n";
   }
 
-  private static String declared(BatchColumn slot) {
-    return slot.column().target().type().declared();
+  private static String declared(BatchColumn field) {
+    return field.column().target().type().declared();
   }
 
-  private static String matches(List<BatchColumn> slots) {
-    return SqlNames.join(slots, " and ", BatchColumn::matches);
+  private static String matches(List<BatchColumn> fields) {
+    return SqlNames.join(fields, " and ", BatchColumn::matches);
   }
 
-  private static String names(List<BatchColumn> slots) {
-    return SqlNames.join(slots, ", ", BatchColumn::name);
+  private static String names(List<BatchColumn> fields) {
+    return SqlNames.join(fields, ", ", BatchColumn::name);
   }
 }

@@ -19,22 +19,23 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The slow way to write, for after PostgreSQL has rejected some data. It halves batches until it
- * has the rows at fault. Rows that only stand in each other's way are deleted and inserted again. A
- * row that some other row blocks waits, until it is overdue. Any other row becomes a dead letter,
- * or stops the job.
+ * The slow write path, used after PostgreSQL has rejected some data. It bisects batches to find the
+ * rejected rows. Rows that only conflict with each other are deleted and reinserted. A row that
+ * conflicts with some other row waits in a {@link BlockedRowBuffer} until it is overdue. Any other
+ * rejected row becomes a dead letter, or stops the job.
  */
 public final class BisectingWriter {
   /**
-   * Finding each conflicting row spares the others their delete triggers, but must not grow into a
-   * statement per row when a whole table is renumbered.
+   * Isolating each conflicting row spares the other rows their delete triggers. This limit avoids
+   * one statement per row when a whole table is renumbered.
    */
-  private static final int MOST_HALVINGS = 200;
+  private static final int MAX_BISECTIONS = 200;
 
   /**
-   * Where each blocked row blocks the next, a round finds only one more. The rest then wait too.
+   * In a chain of rows that each block the next, a round finds only one more. After this many
+   * rounds, the rest stay blocked.
    */
-  private static final int MOST_ROUNDS = 10;
+  private static final int MAX_ROUNDS = 10;
 
   private static final String DEFERRABLE =
       """
@@ -42,17 +43,17 @@ public final class BisectingWriter {
         or indrelid in (select relid from pg_catalog.pg_partition_tree(?::pg_catalog.oid)))
       """;
 
-  /** {@code error} is null for a conflict that was found without one. */
+  /** {@code error} is null for a conflict that ON CONFLICT DO NOTHING skipped. */
   private record Failure(RowKey key, @Nullable SQLException error) {}
 
   private final PostgresSession session;
   private final TableWriter writer;
   private final BlockedRowBuffer blocked;
   private final @Nullable DeadLetterSink deadLetters;
-  private int halvings;
-  private int explained;
+  private int bisections;
+  private int errorsProvoked;
 
-  /** A writer that lets no row wait. */
+  /** Creates a writer that rejects blocked rows at once. */
   public BisectingWriter(
       PostgresSession session, TableWriter writer, @Nullable DeadLetterSink deadLetters) {
     this(
@@ -70,15 +71,15 @@ public final class BisectingWriter {
     this.blocked = blocked;
   }
 
-  /** Writes one step's batches for this table, which are in the order of their kinds. */
+  /** Writes one step's batches for this table. They must be sorted by kind. */
   public WriteCounts write(List<Batch> batches) throws SQLException {
     return write(batches, true);
   }
 
   /**
-   * The same, and then tries the blocked rows again.
+   * Writes the batches, and then retries the blocked rows.
    *
-   * @param rejectOverdue false while a later step of the transaction may still free them
+   * @param rejectOverdue false while a later step of the transaction may still unblock them
    */
   WriteCounts write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
     List<Batch> waiting = blocked.takeAll();
@@ -86,7 +87,7 @@ public final class BisectingWriter {
     for (Batch batch : Stream.concat(batches.stream(), waiting.stream()).toList()) {
       written = written.plus(bisect(batch));
     }
-    return written.plus(replace(rejectOverdue));
+    return written.plus(reinsertBlocked(rejectOverdue));
   }
 
   private WriteCounts bisect(Batch batch) throws SQLException {
@@ -96,7 +97,7 @@ public final class BisectingWriter {
           if (batch.kind() == Batch.Kind.CLEAR) {
             throw error;
           } else if (mayFitLater(batch, error)
-              && (batch.rows() == 1 || ++halvings > MOST_HALVINGS)) {
+              && (batch.rows() == 1 || ++bisections > MAX_BISECTIONS)) {
             blocked.add(batch);
           } else if (batch.rows() == 1) {
             reject(batch, error);
@@ -127,34 +128,35 @@ public final class BisectingWriter {
   }
 
   /**
-   * Takes the blocked rows out and puts them back. One that cannot come back must not have been
-   * taken out, and may then be in another's way, so each round starts afresh without it.
+   * Deletes the blocked rows and inserts their new images. A row that cannot be reinserted must
+   * keep its old image, which may block others, so the round is rolled back and repeated without
+   * it.
    */
-  private WriteCounts replace(boolean rejectOverdue) throws SQLException {
-    Set<RowKey> staying = new HashSet<>();
-    for (int rounds = 0; rounds < MOST_ROUNDS; rounds++) {
-      List<Batch> rows = blocked.batchesExcept(staying);
+  private WriteCounts reinsertBlocked(boolean rejectOverdue) throws SQLException {
+    Set<RowKey> stillBlocked = new HashSet<>();
+    for (int rounds = 0; rounds < MAX_ROUNDS; rounds++) {
+      List<Batch> rows = blocked.batchesExcept(stillBlocked);
       if (rows.isEmpty()) {
         break;
       }
       session.execute("savepoint replacing");
-      // All must be out of the way before any comes back, whichever batch they are in.
-      List<Batch> returning = new ArrayList<>();
+      // Delete the rows of all batches before reinserting any.
+      List<Batch> deleted = new ArrayList<>();
       for (Batch batch : rows) {
-        returning.addAll(
+        deleted.addAll(
             batch.kind() == Batch.Kind.LOAD
                 ? List.of(batch)
                 : DeleteForReinsert.takeOut(session, writer.statements(batch), batch));
       }
       List<Failure> failures = new ArrayList<>();
-      explained = 0;
+      errorsProvoked = 0;
       WriteCounts written = WriteCounts.NOTHING;
-      for (Batch batch : returning) {
-        written = written.plus(putBack(batch, failures, rejectOverdue));
+      for (Batch batch : deleted) {
+        written = written.plus(reinsert(batch, failures, rejectOverdue));
       }
       if (failures.isEmpty()) {
         session.execute("release replacing");
-        blocked.keepOnly(staying);
+        blocked.keepOnly(stillBlocked);
         return written;
       }
       session.execute("rollback to replacing; release replacing");
@@ -166,14 +168,14 @@ public final class BisectingWriter {
           reject(blocked.remove(failure.key), error);
           rounds = 0;
         } else {
-          staying.add(failure.key);
+          stillBlocked.add(failure.key);
         }
       }
     }
     return WriteCounts.NOTHING;
   }
 
-  private WriteCounts putBack(Batch batch, List<Failure> failures, boolean rejectOverdue)
+  private WriteCounts reinsert(Batch batch, List<Failure> failures, boolean rejectOverdue)
       throws SQLException {
     boolean skipConflicts = batch.rows() > 1 && canSkipConflicts(batch);
     return session.savepoint(
@@ -186,18 +188,16 @@ public final class BisectingWriter {
             failures.add(new Failure(blocked.keysOf(batch).get(0), error));
             return WriteCounts.NOTHING;
           }
-          return putBack(firstHalf(batch), failures, rejectOverdue)
-              .plus(putBack(secondHalf(batch), failures, rejectOverdue));
+          return reinsert(firstHalf(batch), failures, rejectOverdue)
+              .plus(reinsert(secondHalf(batch), failures, rejectOverdue));
         });
   }
 
-  /**
-   * Finds all the blocked rows of a batch in two statements, where halving takes several for each.
-   */
+  /** Finds all the blocked rows of a batch in two statements; bisecting takes several per row. */
   private WriteCounts insertSkippingConflicts(
       Batch batch, List<Failure> failures, boolean rejectOverdue) throws SQLException {
     BatchStatements statements = writer.statements(batch);
-    BatchColumn.rejectRounding(batch, statements.slots());
+    BatchColumn.rejectRounding(batch, statements.fields());
     long inserted = statements.insertUnlessConflict().execute(session, batch);
     Set<Integer> numbers =
         Set.copyOf(statements.missing().query(session, batch, row -> row.getInt(1)));
@@ -209,9 +209,9 @@ public final class BisectingWriter {
     Iterator<Batch> rows = left.split().iterator();
     for (RowKey key : blocked.keysOf(left)) {
       Batch row = rows.next();
-      // Only the server's error names the index, and it is needed only for rows that get rejected.
-      if (rejectOverdue && blocked.isOverdue(key) && explained++ <= mostRejections()) {
-        written = written.plus(putBack(row, failures, true));
+      // Only the server's error names the index, so provoke it for rows that will be rejected.
+      if (rejectOverdue && blocked.isOverdue(key) && errorsProvoked++ <= maxRejections()) {
+        written = written.plus(reinsert(row, failures, true));
       } else {
         failures.add(new Failure(key, null));
       }
@@ -219,12 +219,13 @@ public final class BisectingWriter {
     return written;
   }
 
-  private int mostRejections() {
+  private int maxRejections() {
     return deadLetters == null ? 0 : deadLetters.limit();
   }
 
   /**
-   * PostgreSQL cannot skip on a deferrable index, and a trigger's skip would look like a conflict.
+   * ON CONFLICT does not support deferrable indexes, and a row skipped by a trigger would look like
+   * a conflict.
    */
   private boolean canSkipConflicts(Batch batch) throws SQLException {
     CatalogTable table = writer.table();
@@ -234,10 +235,10 @@ public final class BisectingWriter {
   }
 
   private void reject(Batch row, SQLException error) throws SQLException {
-    EspelhoException refusal = RejectedRowError.explain(session, writer, row, error);
+    EspelhoException rejection = RejectedRowError.explain(session, writer, row, error);
     if (deadLetters == null) {
-      throw refusal;
+      throw rejection;
     }
-    deadLetters.reject(new RejectedRow(row, String.valueOf(refusal.getMessage())));
+    deadLetters.reject(new RejectedRow(row, String.valueOf(rejection.getMessage())));
   }
 }

@@ -33,8 +33,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * One table's blocked rows during one try of a transaction, by key. A later change to such a key is
- * laid over the blocked row, so that the older image can never be written after the newer one.
+ * One table's blocked rows (those that conflict on a unique index), by key, during one attempt at a
+ * transaction. A later change to a blocked key is merged into the blocked row, so that the older
+ * image is never written after the newer one.
  */
 final class BlockedRowBuffer {
   private static final int BATCH_ROWS = 10_000;
@@ -50,7 +51,9 @@ final class BlockedRowBuffer {
   private final long overdueMillis;
   private final Map<RowKey, Entry> entries = new LinkedHashMap<>();
 
-  /** Keeps a key's date while its row is being tried again. */
+  /**
+   * Since when each key has been blocked, kept while {@link #takeAll} has its row out for a retry.
+   */
   private final Map<RowKey, Long> taken = new HashMap<>();
 
   BlockedRowBuffer(TableWriter writer, List<BlockedRows> blocked, BlockedRowWait wait) {
@@ -76,7 +79,6 @@ final class BlockedRowBuffer {
     put(batch, key -> taken.getOrDefault(key, nowMillis));
   }
 
-  /** Returns the row. */
   Batch remove(RowKey key) {
     taken.remove(key);
     return requireNonNull(entries.remove(key)).row;
@@ -86,7 +88,7 @@ final class BlockedRowBuffer {
     entries.keySet().retainAll(keys);
   }
 
-  /** Removes every row, to be tried again. One that is then added back keeps its date. */
+  /** Removes all rows for a retry. A row that is added back keeps its original waiting time. */
   List<Batch> takeAll() {
     List<Batch> all = batchesExcept(Set.of());
     taken.clear();
@@ -110,23 +112,23 @@ final class BlockedRowBuffer {
   }
 
   /**
-   * Makes overdue the rows that these letters are later changes of, and returns whether there were
-   * any. Such a row must be written, or become a letter itself, before its successor is stored.
+   * Makes overdue each row that has the key of one of these dead letters, and returns whether there
+   * were any. The older row must be written or rejected before the newer dead letter is stored.
    */
-  boolean makeOverdueFor(List<DeadLetter> letters, ZoneId sourceTimeZone) {
-    if (entries.isEmpty() || letters.isEmpty()) {
+  boolean makeOverdueFor(List<DeadLetter> deadLetters, ZoneId sourceTimeZone) {
+    if (entries.isEmpty() || deadLetters.isEmpty()) {
       return false;
     }
     BatchKeyReader keys = new BatchKeyReader(writer.statements(anyRow()), sourceTimeZone);
-    List<RowKey> followed =
-        letters.stream()
-            .flatMap(letter -> keys.ofLetter(letter).stream())
+    List<RowKey> matched =
+        deadLetters.stream()
+            .flatMap(deadLetter -> keys.ofLetter(deadLetter).stream())
             .filter(entries::containsKey)
             .toList();
-    followed.forEach(
+    matched.forEach(
         key ->
             entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, Long.MIN_VALUE)));
-    return !followed.isEmpty();
+    return !matched.isEmpty();
   }
 
   /** False if a key column has changed its type, so that equal keys would look different. */
@@ -137,7 +139,7 @@ final class BlockedRowBuffer {
             .allMatch(batch -> keyTypes(batch).equals(keyTypes(anyRow())));
   }
 
-  /** Takes in the changes to blocked keys, and returns what is left to write. */
+  /** Merges the changes to blocked keys into their rows, and returns what remains to be written. */
   List<Batch> absorb(List<Batch> batches) {
     List<Batch> left = new ArrayList<>();
     for (Batch batch : batches) {
@@ -175,7 +177,7 @@ final class BlockedRowBuffer {
         : batch.select(row -> !blocked.contains(keys.get(row)));
   }
 
-  /** Under soft_delete the row is still owed, as an inactive one. */
+  /** Under soft_delete the row must still be written, as an inactive one. */
   private void delete(RowKey key, Supplier<Batch> inactive) {
     if (writer.mode() != TableMode.SOFT_DELETE) {
       remove(key);
@@ -190,17 +192,29 @@ final class BlockedRowBuffer {
   }
 
   private static Batch deletion(Batch clear) {
-    SourcePosition origin = clear.origins().get(0);
+    SourcePosition position = clear.origins().get(0);
     Change nothing =
         new Change(
-            clear.table(), Op.DELETE, RowKey.NONE, clear.shape(), clear.tuples(), origin, 0, 0, 0);
+            clear.table(),
+            Op.DELETE,
+            RowKey.NONE,
+            clear.shape(),
+            clear.tuples(),
+            position,
+            0,
+            0,
+            0);
     Change flags =
-        new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC()).inactive(nothing, origin, 0);
+        new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC())
+            .inactive(nothing, position, 0);
     return new Batch(
         clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.origins());
   }
 
-  /** By name: a mode's own columns have no ordinal, and a restored table may have new ones. */
+  /**
+   * Merges fields by name: a mode's own columns have no ordinal, and a restore may renumber the
+   * rest.
+   */
   private void overlay(RowKey key, Batch later) {
     Entry earlier = requireNonNull(entries.get(key));
     Map<String, Map.Entry<RowShape.Field, ByteBuffer>> fields = new LinkedHashMap<>();

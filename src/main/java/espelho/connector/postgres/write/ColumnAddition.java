@@ -16,7 +16,7 @@ import java.util.Locale;
 /** Adds a source's new columns to a target table, for {@code schema_changes: add_columns}. */
 final class ColumnAddition {
 
-  /** PostgreSQL would cut a longer name, and the field would then never find its column. */
+  /** PostgreSQL truncates longer names, and the field would then never match its column. */
   private static final int MAX_NAME_BYTES = 63;
 
   private ColumnAddition() {}

@@ -22,9 +22,12 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Applies steps in one transaction: at full speed, and again with care if data is rejected. */
+/**
+ * Applies a commit's steps in one transaction. If PostgreSQL rejects some data, it rolls back and
+ * repeats the transaction with {@link BisectingWriter}.
+ */
 public final class CommitTransaction {
-  /** The transaction's last statement. */
+  /** Runs last in the transaction, for example to update the commit record. */
   public interface Ending {
 
     void with(Outcome outcome) throws SQLException;
@@ -36,7 +39,7 @@ public final class CommitTransaction {
   private final Set<TableName> sources = new TreeSet<>();
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final BlockedRowWait wait;
-  private final Ending ending;
+  private final Ending beforeCommit;
   private @Nullable TableName writing;
 
   public CommitTransaction(
@@ -45,12 +48,12 @@ public final class CommitTransaction {
       DeadLetterSink.@Nullable Factory sinkFactory,
       List<List<Batch>> steps,
       BlockedRowWait wait,
-      Ending ending) {
+      Ending beforeCommit) {
     this.sinkFactory = sinkFactory;
     this.session = session;
     this.tables = tables;
     this.wait = wait;
-    this.ending = ending;
+    this.beforeCommit = beforeCommit;
     this.steps = steps.stream().map(CommitTransaction::byTable).toList();
     this.steps.forEach(step -> sources.addAll(step.keySet()));
     sources.addAll(wait.rows().keySet());
@@ -73,7 +76,8 @@ public final class CommitTransaction {
   }
 
   /**
-   * A deferred constraint may come to light only once the rows that fail sooner are out of the way.
+   * A deferred constraint may show only once the rows that fail earlier have been set apart, which
+   * takes a second attempt.
    */
   private Outcome commitBisecting() throws SQLException {
     boolean failedAtCommit = writing == null;
@@ -93,14 +97,14 @@ public final class CommitTransaction {
         sources,
         () -> {
           if (failedAtCommit) {
-            // A deferred constraint must fail at its statement for the row to be found.
+            // To find the row, a deferred constraint must fail at its statement.
             session.execute("set constraints all immediate");
           }
           return new Attempt(true).write();
         });
   }
 
-  /** One try of the transaction, with all that must be forgotten if it is rolled back. */
+  /** One attempt at the transaction, holding the state that a rollback discards. */
   private final class Attempt {
     private final boolean bisecting;
     private final @Nullable DeadLetterSink deadLetters;
@@ -143,7 +147,7 @@ public final class CommitTransaction {
       }
       writing = null;
       Outcome outcome = new Outcome(written, blocked);
-      ending.with(outcome);
+      beforeCommit.with(outcome);
       return outcome;
     }
 
@@ -218,7 +222,7 @@ public final class CommitTransaction {
         .toList();
   }
 
-  /** Without the records that a source has refused. */
+  /** The batches that hold rows, without the records that the source rejected. */
   private List<Batch> rowsOf(List<Batch> batches) {
     Batch last = batches.isEmpty() ? null : batches.get(batches.size() - 1);
     if (last != null && last.kind() == Batch.Kind.REFUSED && sinkFactory == null) {

@@ -17,27 +17,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Deletes rows that are about to be inserted again, keeping the columns that the batch lacks. */
+/** Deletes rows that are about to be reinserted, preserving the columns that the batch lacks. */
 final class DeleteForReinsert {
   private DeleteForReinsert() {}
 
-  /** Returns the batch's rows: those that existed, with their other columns added, and the rest. */
+  /**
+   * Returns the batches to insert: the deleted rows with their preserved columns, and the new rows.
+   */
   static List<Batch> takeOut(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     List<CatalogTable.Column> absent = statements.absent();
 
-    Map<Integer, byte[]> carried = new HashMap<>();
+    Map<Integer, byte[]> preserved = new HashMap<>();
     statements
         .vacate()
         .query(session, batch, row -> Map.entry(row.getInt(1), fields(row, absent.size())))
-        .forEach(entry -> carried.put(entry.getKey(), entry.getValue()));
+        .forEach(entry -> preserved.put(entry.getKey(), entry.getValue()));
 
     RowShape shape = widened(batch.shape(), absent);
     BatchBuilder whole = new BatchBuilder(batch.table(), batch.kind(), shape);
     int start = 0;
     for (int row = 0; row < batch.rows(); row++) {
       int end = TupleLayout.end(batch.tuples(), start);
-      byte[] more = carried.get(row);
+      byte[] more = preserved.get(row);
       if (more != null) {
         byte[] tuple = new byte[end - start + more.length];
         ByteBuffer.wrap(tuple)
@@ -48,7 +50,7 @@ final class DeleteForReinsert {
       }
       start = end;
     }
-    return Stream.of(whole.build(), batch.select(row -> !carried.containsKey(row)))
+    return Stream.of(whole.build(), batch.select(row -> !preserved.containsKey(row)))
         .filter(part -> part.rows() > 0)
         .toList();
   }
@@ -60,7 +62,9 @@ final class DeleteForReinsert {
     return new RowShape(Stream.concat(shape.fields().stream(), added).toList());
   }
 
-  /** The columns after the row's number, in PostgreSQL's own text, as fields of a tuple. */
+  /**
+   * Encodes the result's columns after the row index as tuple fields, in PostgreSQL's text format.
+   */
   private static byte[] fields(ResultSet row, int count) throws SQLException {
     ByteArrayOutputStream fields = new ByteArrayOutputStream();
     for (int column = 2; column < 2 + count; column++) {

@@ -16,16 +16,17 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Numbers the logs that have fed a history table, in the order in which it met them. The table's
- * own positions are the only record of that, so it lasts as long as they do.
+ * Numbers the source logs (loads and topics) that have written to a history table, in order of
+ * first appearance. The number leads each {@code _position}, so that a later log sorts after an
+ * earlier one. It is stored nowhere else.
  */
 final class HistoryLogNumbers {
-  private static final int LAST_ERA = 9999;
+  private static final int MAX_NUMBER = 9999;
   private static final int POSITION_START = TupleLayout.HEADER_BYTES + Integer.BYTES;
 
   private final PostgresSession session;
   private final CatalogTable table;
-  private final Map<String, String> eraByLog = new HashMap<>();
+  private final Map<String, String> numberByLog = new HashMap<>();
   private int newest;
 
   private HistoryLogNumbers(PostgresSession session, CatalogTable table) {
@@ -33,7 +34,7 @@ final class HistoryLogNumbers {
     this.table = table;
   }
 
-  /** The batch with each row's era filled in. */
+  /** Returns the batch with the log number filled into each row's position. */
   static Batch fillIn(PostgresSession session, CatalogTable table, Batch batch)
       throws SQLException {
     HistoryLogNumbers logNumbers = new HistoryLogNumbers(session, table);
@@ -47,7 +48,7 @@ final class HistoryLogNumbers {
               HistoryPosition.LOG_DIGITS,
               StandardCharsets.US_ASCII);
       System.arraycopy(
-          logNumbers.of(log).getBytes(StandardCharsets.US_ASCII),
+          logNumbers.numberOf(log).getBytes(StandardCharsets.US_ASCII),
           0,
           tuples,
           start,
@@ -56,29 +57,29 @@ final class HistoryLogNumbers {
     return new Batch(batch.table(), batch.kind(), batch.shape(), tuples, batch.origins());
   }
 
-  /** Walks the index down from its end, one probe for each era. */
-  private String of(String log) throws SQLException {
+  /** Finds or assigns a log's number. Scans the index backwards, with one probe per log. */
+  private String numberOf(String log) throws SQLException {
     String below = "9".repeat(HistoryPosition.PREFIX_LENGTH);
-    while (!eraByLog.containsKey(log)) {
+    while (!numberByLog.containsKey(log)) {
       List<String> found = session.query(prefixBelow(), row -> row.getString(1), below);
       if (found.isEmpty()) {
-        eraByLog.put(log, next());
+        numberByLog.put(log, next());
       } else {
         below = found.get(0);
-        String era = below.substring(0, HistoryPosition.ERA_DIGITS);
-        newest = Math.max(newest, Integer.parseInt(era));
-        eraByLog.put(below.substring(HistoryPosition.ERA_DIGITS + 1), era);
+        String number = below.substring(0, HistoryPosition.ERA_DIGITS);
+        newest = Math.max(newest, Integer.parseInt(number));
+        numberByLog.put(below.substring(HistoryPosition.ERA_DIGITS + 1), number);
       }
     }
-    return requireNonNull(eraByLog.get(log));
+    return requireNonNull(numberByLog.get(log));
   }
 
   private String next() {
-    if (newest == LAST_ERA) {
+    if (newest == MAX_NUMBER) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The history %s has been fed from %d loads and topics, which is the limit. Map its source to a new table."
-              .formatted(table.name(), LAST_ERA));
+              .formatted(table.name(), MAX_NUMBER));
     }
     return HistoryPosition.era(++newest);
   }

@@ -32,8 +32,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The mapped tables as they are when the locks are taken. That may be long after the job was
- * submitted, so the start-up rules are applied again.
+ * The mapped tables' definitions, read once the advisory locks are held, and a {@link TableWriter}
+ * for each. That may be long after the job was submitted, so the start-up checks are repeated.
  */
 public final class LockedTables {
   private static final String FINGERPRINTS =
@@ -46,21 +46,21 @@ public final class LockedTables {
           + CatalogQueries.PARTITION_NAMES
           + " as partitions from pg_catalog.pg_class c where c.oid = ?::pg_catalog.oid";
 
-  private final Map<TableName, TableWriter> bySource;
+  private final Map<TableName, TableWriter> liveWriters;
   private final Map<TableName, TableBinding> bindings;
 
-  private volatile Map<TableName, TableWriter> aside = Map.of();
+  private volatile Map<TableName, TableWriter> stagingWriters = Map.of();
 
   /** The batch shapes whose columns are already marked as filled, by staged table. */
   private final Set<Map.Entry<TableName, RowShape>> filledShapes = new HashSet<>();
 
-  private LockedTables(Map<TableName, TableWriter> bySource, List<TableBinding> bindings) {
+  private LockedTables(Map<TableName, TableWriter> liveWriters, List<TableBinding> bindings) {
     this.bindings =
         bindings.stream().collect(Collectors.toMap(TableBinding::source, binding -> binding));
-    this.bySource = bySource;
+    this.liveWriters = liveWriters;
   }
 
-  /** Also makes the session a replica, if foreign keys call for it. */
+  /** Also sets {@code session_replication_role}, if foreign keys require it. */
   public static LockedTables read(PostgresSession session, List<TableBinding> bindings)
       throws SQLException {
     List<TableName> names = bindings.stream().map(TableBinding::target).toList();
@@ -89,15 +89,15 @@ public final class LockedTables {
     return new LockedTables(writers, bindings);
   }
 
-  /** Sends these tables' rows to their staged loads, and all others' to the tables themselves. */
+  /** Directs these tables' rows to their staging tables, and all other rows to the live tables. */
   public void writeAside(PostgresSession session, Set<TableName> sources, String controlSchema)
       throws SQLException {
-    if (!sources.equals(aside.keySet())) {
+    if (!sources.equals(stagingWriters.keySet())) {
       Map<TableName, TableWriter> writers = new HashMap<>();
       for (TableName source : sources) {
         writers.put(source, stagedLoad(session, source, controlSchema).writer());
       }
-      aside = writers;
+      stagingWriters = writers;
       filledShapes.clear();
     }
   }
@@ -106,7 +106,7 @@ public final class LockedTables {
   public void markFilledColumns(PostgresSession session, List<Batch> batches, String controlSchema)
       throws SQLException {
     for (Batch batch : batches) {
-      TableWriter staged = aside.get(batch.table());
+      TableWriter staged = stagingWriters.get(batch.table());
       if (staged != null && !filledShapes.contains(Map.entry(batch.table(), batch.shape()))) {
         stagedLoad(session, batch.table(), controlSchema).markFilled(staged.table(), batch.shape());
         filledShapes.add(Map.entry(batch.table(), batch.shape()));
@@ -114,7 +114,10 @@ public final class LockedTables {
     }
   }
 
-  /** Fails as transient if the tables have changed, here or elsewhere, and must be read again. */
+  /**
+   * Adds the missing columns. If that or anything else has altered a table, throws a transient
+   * failure so that the definitions are read again.
+   */
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
       PostgresSession session,
       List<TableBinding> bindings,
@@ -123,7 +126,7 @@ public final class LockedTables {
     Map<TableName, CatalogTable> live = new HashMap<>();
     wanted
         .keySet()
-        .forEach(source -> live.put(source, requireNonNull(bySource.get(source)).table()));
+        .forEach(source -> live.put(source, requireNonNull(liveWriters.get(source)).table()));
     requireUnchanged(session, List.copyOf(live.values()));
     for (TableBinding binding : bindings) {
       Set<SourceEvent.NewColumn> columns = wanted.getOrDefault(binding.source(), Set.of());
@@ -142,11 +145,11 @@ public final class LockedTables {
   }
 
   public StagedLoad stagedLoad(PostgresSession session, TableName source, String controlSchema) {
-    return new StagedLoad(session, requireNonNull(bySource.get(source)), controlSchema);
+    return new StagedLoad(session, requireNonNull(liveWriters.get(source)), controlSchema);
   }
 
   public TableWriter writer(TableName source) {
-    TableWriter writer = aside.getOrDefault(source, bySource.get(source));
+    TableWriter writer = stagingWriters.getOrDefault(source, liveWriters.get(source));
     if (writer == null) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
@@ -162,13 +165,13 @@ public final class LockedTables {
 
   public boolean needReplicaRole() {
     return ForeignKeyRules.needReplicaRole(
-        bySource.values().stream().map(TableWriter::table).toList());
+        liveWriters.values().stream().map(TableWriter::table).toList());
   }
 
   /**
-   * Commits the work only if the tables are still as they were read. Binary COPY would take an
-   * integer's bytes for a float's, and a new foreign key could cascade. The work's own locks keep
-   * the tables from changing between this test and the commit.
+   * Runs the work in a transaction that commits only if the tables' definitions are unchanged.
+   * Otherwise binary COPY could read an integer's bytes as a float, or a new foreign key could
+   * cascade. The work's own locks prevent changes between this test and the commit.
    */
   public <T> T transaction(
       PostgresSession session, Collection<TableName> sources, PostgresSession.Work<T> work)
@@ -213,7 +216,7 @@ public final class LockedTables {
     }
   }
 
-  /** Rows come and go with a partition, which the source knows nothing of. */
+  /** Attaching or detaching a partition adds or removes rows without the source's knowledge. */
   private static String partitionChanges(PostgresSession session, CatalogTable table)
       throws SQLException {
     StringBuilder changes = new StringBuilder();

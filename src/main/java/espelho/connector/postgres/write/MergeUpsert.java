@@ -10,18 +10,18 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * Upserts a large batch with {@code MERGE}, which neither locks a row before updating it nor
- * inserts on trial, as {@code ON CONFLICT} does.
+ * Upserts a large batch with {@code MERGE}, which avoids the row lock before each update and the
+ * speculative insert of {@code ON CONFLICT}.
  */
 final class MergeUpsert {
   private static final int FIRST_VERSION = 15;
 
-  /** A smaller batch has little to gain, and would still pay for the statements around it. */
+  /** A smaller batch gains too little to pay for the extra statements. */
   static final int LEAST_ROWS = 1000;
 
   /**
-   * Turned off, so that each row probes an index. Otherwise stale statistics could have the whole
-   * table read for each batch, or for each row.
+   * Planner settings that are turned off, so that each row probes the key's index. With stale
+   * statistics, the planner might scan the whole table for each batch, or for each row.
    */
   private static final List<String> OTHER_PLANS =
       List.of("enable_hashjoin", "enable_mergejoin", "enable_material", "enable_seqscan");
@@ -35,7 +35,7 @@ final class MergeUpsert {
         && session.majorVersion() >= FIRST_VERSION
         && statements.replacesWholeRows()
         && isPlain(table)
-        && findsItsIndex(statements.key());
+        && isSureToUseKeyIndex(statements.key());
   }
 
   /** In the first releases of PostgreSQL 15, MERGE could leave a generated column uncomputed. */
@@ -47,7 +47,7 @@ final class MergeUpsert {
    * A text key's index may have a collation that the join cannot use, and a key of several columns
    * could be looked up in another index, on just one of them.
    */
-  private static boolean findsItsIndex(List<BatchColumn> key) {
+  private static boolean isSureToUseKeyIndex(List<BatchColumn> key) {
     return key.size() == 1 && key.get(0).isNative() && key.get(0).wire() != WireType.TEXT;
   }
 

@@ -21,10 +21,13 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Spreads load batches over the first session and further ones, which it opens when needed. */
+/**
+ * Writes load batches in parallel, one transaction each, over the first session and extra ones that
+ * it opens on demand.
+ */
 public final class ParallelLoader implements AutoCloseable {
 
-  /** Opens one more session under the locks. */
+  /** Opens an extra session that shares the advisory locks. */
   public interface Joiner {
     /** Empty if the server will not take another connection. */
     Optional<PostgresSession> join();
@@ -105,7 +108,7 @@ public final class ParallelLoader implements AutoCloseable {
     return thread;
   }
 
-  /** What the sessions share during one call. */
+  /** The state that the sessions share during one {@link #load}. */
   private final class Run {
     private final BlockedRowWait wait;
     private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
@@ -118,7 +121,7 @@ public final class ParallelLoader implements AutoCloseable {
       blocked = new ConcurrentHashMap<>(wait.rows());
     }
 
-    /** A blocked row stands for its key, so another load row with that key is not written. */
+    /** A blocked row already represents its key, so load rows with the same key are dropped. */
     List<Batch> withoutBlockedKeys(List<Batch> all) {
       List<Batch> batches = new ArrayList<>(all);
       wait.rows()

@@ -14,13 +14,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row that PostgreSQL would not take.
+ * A row that PostgreSQL rejected.
  *
  * @param row a batch of one
  */
 public record RejectedRow(Batch row, String reason) {
 
-  /** What a batch of this kind does to a row; null for a history's events. */
+  /** The operation that a batch of this kind applies to its rows; null for a history's events. */
   public static @Nullable Op op(Batch.Kind kind) {
     return switch (kind) {
       case LOAD -> Op.READ;
@@ -30,42 +30,43 @@ public record RejectedRow(Batch row, String reason) {
     };
   }
 
-  /** The row was folded, so the letter holds every change that went into it. */
+  /** The row comes from the change buffer, so its dead letter holds every change merged into it. */
   public DeadLetter letter(PostgresSession session, BatchStatements statements, TableMode mode)
       throws SQLException {
     boolean deleted =
         mode == TableMode.SOFT_DELETE
             && row.kind() == Batch.Kind.UPSERT
             && !ModeColumnPrefix.isActive(row.tuples());
-    List<String> owed =
-        statements.slots().stream()
-            .filter(slot -> !statements.key().contains(slot))
-            .map(slot -> slot.column().name())
+    List<String> pendingColumns =
+        statements.fields().stream()
+            .filter(field -> !statements.key().contains(field))
+            .map(field -> field.column().name())
             .toList();
     return new DeadLetter(
         op(row.kind()),
         reason,
         json(session, statements.key()),
-        json(session, statements.slots()),
-        owed,
+        json(session, statements.fields()),
+        pendingColumns,
         deleted ? DeadLetter.Standing.OVERTAKEN : DeadLetter.Standing.WHOLE,
         "",
         0);
   }
 
-  /** In the types that the values travel as, which take whatever the encoder let through. */
-  private String json(PostgresSession session, List<BatchColumn> slots) throws SQLException {
+  /** Formats the values in their wire types, which accept whatever the encoder accepted. */
+  private String json(PostgresSession session, List<BatchColumn> fields) throws SQLException {
     String sql =
         "select pg_catalog.row_to_json(rejected.*) from (select %s) rejected"
-            .formatted(SqlNames.join(slots, ", ", slot -> printable(slot) + " as " + slot.name()));
-    return new BatchStatements.Bound(sql, slots, false)
+            .formatted(
+                SqlNames.join(fields, ", ", field -> printable(field) + " as " + field.name()));
+    return new BatchStatements.Bound(sql, fields, false)
         .query(session, row, result -> result.getString(1))
         .get(0);
   }
 
-  private static String printable(BatchColumn slot) {
-    String value = "(?::pg_catalog." + BinaryArrayParameter.typeName(slot.wire()) + "[])[1]";
-    return slot.wire() == WireType.BYTEA
+  private static String printable(BatchColumn field) {
+    String value = "(?::pg_catalog." + BinaryArrayParameter.typeName(field.wire()) + "[])[1]";
+    return field.wire() == WireType.BYTEA
         ? "pg_catalog.replace(pg_catalog.encode(" + value + ", 'base64'), pg_catalog.chr(10), '')"
         : value;
   }

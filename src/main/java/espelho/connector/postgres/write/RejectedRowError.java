@@ -10,7 +10,7 @@ import java.sql.SQLException;
 import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
 
-/** Says which row PostgreSQL rejected, for which column, and what to do. */
+/** Builds the error for a rejected row: its source position, the column at fault, and a remedy. */
 public final class RejectedRowError {
   private RejectedRowError() {}
 
@@ -25,7 +25,7 @@ public final class RejectedRowError {
     if (error instanceof RoundedValueException rounded) {
       column = Optional.of(withType(rounded.column()));
     } else if (column.isEmpty() && ofType) {
-      column = misfit(session, statements, row, PostgresErrors.state(error));
+      column = findBadColumn(session, statements, row, PostgresErrors.state(error));
     }
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
@@ -38,21 +38,21 @@ public final class RejectedRowError {
                 remedy(error, column.isPresent())));
   }
 
-  /** The server names no column when a value does not fit, so each one is tried alone. */
-  private static Optional<String> misfit(
+  /** The server does not name the column of a value that does not fit, so each is probed alone. */
+  private static Optional<String> findBadColumn(
       PostgresSession session, BatchStatements statements, Batch row, String state)
       throws SQLException {
-    for (BatchColumn slot : statements.slots()) {
+    for (BatchColumn field : statements.fields()) {
       try {
         String failedWith =
             session.savepoint(
                 () -> {
-                  statements.probe(slot).execute(session, row);
+                  statements.probe(field).execute(session, row);
                   return "";
                 },
                 PostgresErrors::state);
         if (failedWith.equals(state)) {
-          return Optional.of(withType(slot.column().target()));
+          return Optional.of(withType(field.column().target()));
         }
       } catch (SQLException e) {
         // The row's own error is the one to report.

@@ -11,26 +11,28 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Empties tables, each as its mode means that, and never any other. */
+/** Empties tables according to their modes, without cascading to any other table. */
 public final class TableTruncation {
   private TableTruncation() {}
 
   /**
-   * A table that is referenced from outside the set cannot be truncated, so its rows are deleted.
+   * Truncates the tables together. One that is referenced from outside the set cannot be truncated,
+   * so its rows are deleted.
    */
   public static int empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
-    List<TableWriter> together = new ArrayList<>(writers);
-    together.removeIf(writer -> writer.mode() != TableMode.UPSERT);
+    List<TableWriter> truncated = new ArrayList<>(writers);
+    truncated.removeIf(writer -> writer.mode() != TableMode.UPSERT);
     boolean shrunk = true;
     while (shrunk) {
-      Set<Long> oids = together.stream().map(w -> w.table().oid()).collect(Collectors.toSet());
-      shrunk = together.removeIf(writer -> isReferencedFromOutside(writer.table(), oids));
+      Set<Long> oids = truncated.stream().map(w -> w.table().oid()).collect(Collectors.toSet());
+      shrunk = truncated.removeIf(writer -> isReferencedFromOutside(writer.table(), oids));
     }
-    if (!together.isEmpty()) {
-      session.execute("truncate " + SqlNames.join(together, ", ", writer -> writer.table().only()));
+    if (!truncated.isEmpty()) {
+      session.execute(
+          "truncate " + SqlNames.join(truncated, ", ", writer -> writer.table().only()));
     }
     for (TableWriter writer : writers) {
-      if (!together.contains(writer)) {
+      if (!truncated.contains(writer)) {
         writer.clear(session);
       }
     }

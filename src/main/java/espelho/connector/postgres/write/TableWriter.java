@@ -12,7 +12,11 @@ import espelho.model.WriteCounts;
 import java.sql.SQLException;
 import java.util.List;
 
-/** Writes batches to one table, within the caller's transaction, and sees that they took effect. */
+/**
+ * Writes batches to one table within the caller's transaction, and verifies that no trigger or
+ * policy skipped a row. Streams, dead-letter replay and {@code verify --repair} all write through
+ * it.
+ */
 public final class TableWriter {
   private final CatalogTable table;
   private final List<TargetColumn> key;
@@ -59,7 +63,7 @@ public final class TableWriter {
     };
   }
 
-  /** Leaves no current row, without locking out readers. A history stays as it is. */
+  /** Deletes or deactivates every row, without blocking readers. A history table is left alone. */
   long clear(PostgresSession session) throws SQLException {
     if (mode == TableMode.HISTORY) {
       return 0;
@@ -87,16 +91,16 @@ public final class TableWriter {
           "Changes waiting for %s were read under another primary_key. Put that one back, or start over with a new group_id_suffix."
               .formatted(table.name()));
     }
-    for (BatchColumn slot : statements.slots()) {
-      if (!slot.keepsMeaning()) {
+    for (BatchColumn field : statements.fields()) {
+      if (!field.keepsMeaning()) {
         throw new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             "Changes waiting for %s hold the column %s as %s, and it is now %s. Change the type back until they are applied, or start over with a new group_id_suffix."
                 .formatted(
                     table.name(),
-                    slot.column().name(),
-                    BinaryArrayParameter.typeName(slot.wire()),
-                    slot.column().target().type().declared()));
+                    field.column().name(),
+                    BinaryArrayParameter.typeName(field.wire()),
+                    field.column().target().type().declared()));
       }
     }
     return statements;
@@ -158,7 +162,10 @@ public final class TableWriter {
     return new WriteCounts(0, 0, batch.rows(), 0);
   }
 
-  /** A row may rightly go uncounted, as when a trigger skips an update that changes nothing. */
+  /**
+   * Checks a batch whose row count fell short. That can be harmless, as when a trigger skips an
+   * update that changes nothing.
+   */
   private void verify(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     List<Integer> rows =

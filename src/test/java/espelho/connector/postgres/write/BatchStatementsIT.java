@@ -45,7 +45,7 @@ class BatchStatementsIT {
             + section(
                 "find a skipped row",
                 partial.firstUnapplied(Batch.Kind.UPSERT, TableMode.UPSERT).sql())
-            + section("try one column", partial.probe(partial.slots().get(1)).sql());
+            + section("try one column", partial.probe(partial.fields().get(1)).sql());
 
     Path snapshot = Path.of("src/test/resources/espelho/postgres/statements.sql");
     assertThat(actual.strip()).isEqualToNormalizingNewlines(Files.readString(snapshot).strip());
