@@ -78,7 +78,8 @@ class StatusIT extends ToolFixture {
         new PostgresTarget(
             read.target(),
             PostgresTargetCheck.run(read.target(), read.tables(), new Findings()).bindings(),
-            "test");
+            "test",
+            null);
     stuck.acquire("stuck");
 
     assertThat(PipelineTypes.resolve(read).status(Instant.now()).state())

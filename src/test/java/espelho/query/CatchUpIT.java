@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
-/** What a catch-up owes to the saved mark. */
+/** How a catch-up respects and moves the saved watermark. */
 class CatchUpIT extends QueryFixture {
   private static final String MARKED = "watermark_columns: [at]";
   private static final String FROM_MARK =
@@ -13,7 +13,7 @@ class CatchUpIT extends QueryFixture {
   private static final String FROM_START =
       "execution: {catchup: {interval: 1 day, start: '2026-04-29', end: '2026-05-01'}}";
 
-  private void givenAMarkAfter(String rows) {
+  private void givenAWatermarkAfter(String rows) {
     givenEvents("id int, at date");
     db.execute("insert into src.evt values " + rows);
     map(MARKED);
@@ -21,8 +21,8 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void aStartAfterTheMarkSkipsNoTie() {
-    givenAMarkAfter("(1, '2026-04-28')");
+  void aStartAfterTheWatermarkSkipsNoTie() {
+    givenAWatermarkAfter("(1, '2026-04-28')");
     db.execute(
         "insert into src.evt values (0, '2026-04-27'), (2, '2026-04-28'), (3, '2026-04-30')");
     map(MARKED + ", " + FROM_START);
@@ -33,8 +33,8 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void aStartAtTheMarkSkipsNoOverlap() {
-    givenAMarkAfter("(1, '2026-04-29')");
+  void aStartAtTheWatermarkSkipsNoOverlap() {
+    givenAWatermarkAfter("(1, '2026-04-29')");
     db.execute(
         "insert into src.evt values (0, '2026-04-26'), (2, '2026-04-27'), (3, '2026-04-30')");
     map(MARKED + ", overlap: 2 days, " + FROM_START);
@@ -44,8 +44,8 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void aLapsedMarkIsNotReplacedWhileRowsLieBeforeStart() {
-    givenAMarkAfter("(1, '2026-04-01'), (2, '2026-04-29')");
+  void aDiscardedWatermarkIsNotReplacedWhileRowsLieBeforeStart() {
+    givenAWatermarkAfter("(1, '2026-04-01'), (2, '2026-04-29')");
     db.execute("alter table src.evt add v int default 7; alter table evt add v int");
     map(MARKED + ", " + FROM_START);
     run().assertDone("a new column to fill", "rows before start are not read again");
@@ -56,8 +56,8 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void aLapsedMarkIsReplacedWhenStartLeavesNoRowOut() {
-    givenAMarkAfter("(1, '2026-04-29')");
+  void aDiscardedWatermarkIsReplacedWhenStartLeavesNoRowOut() {
+    givenAWatermarkAfter("(1, '2026-04-29')");
     map(MARKED + ", load_suffix: '2', " + FROM_START);
 
     run().assertDone("load_suffix has changed");
@@ -65,7 +65,7 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void rowsWithoutAMarkAreLoadedFirstAndReportedOnceLater() {
+  void rowsWithoutAWatermarkAreLoadedFirstAndReportedOnceLater() {
     givenEvents("id int, at date");
     db.execute("insert into src.evt values (1, null), (2, '2026-04-29')");
     map(MARKED + ", " + FROM_START);
@@ -77,8 +77,8 @@ class CatchUpIT extends QueryFixture {
   }
 
   @Test
-  void aMarkBeyondTheSourceIsReportedEvenWithoutAWindow() {
-    givenAMarkAfter("(1, '2026-04-28'), (2, '2999-01-01')");
+  void aWatermarkBeyondTheSourceIsReportedEvenWithoutAWindow() {
+    givenAWatermarkAfter("(1, '2026-04-28'), (2, '2999-01-01')");
     db.execute("delete from src.evt where id = 2");
     map(MARKED + ", " + FROM_MARK);
 

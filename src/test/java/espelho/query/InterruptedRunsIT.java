@@ -137,7 +137,8 @@ class InterruptedRunsIT extends QueryFixture {
         new PostgresTarget(
             read.target(),
             PostgresTargetCheck.run(read.target(), read.tables(), new Findings()).bindings(),
-            "main");
+            "main",
+            null);
     main.acquire("owner");
     try {
       run().assertRefused("Another copy is already writing");

@@ -42,7 +42,7 @@ class QualityIT extends QueryFixture {
   }
 
   @Test
-  void quarantinedRowsDoNotMoveTheMarkAndAreReplayedUnlessOvertaken() {
+  void quarantinedRowsDoNotMoveTheWatermarkAndAreReplayedUnlessSuperseded() {
     givenEvents("id int, total int, doc json, at timestamp");
     db.execute(
         "insert into src.evt values (1, -1, '{\"b\":  1}', '2026-01-01'), (2, -2, null, '2026-01-02'), (3, 3, null, '2026-01-03'), (4, null, null, '2026-02-01')");

@@ -129,7 +129,7 @@ class QueryOwnershipIT extends QueryFixture {
   }
 
   @Test
-  void theControlTablesOfTheFirstReleaseResumeFromTheirMark() {
+  void theControlTablesOfTheFirstReleaseResumeFromTheirWatermark() {
     events("watermark_columns: [id]");
     run().assertDone();
     asTheFirstReleaseLeftIt();

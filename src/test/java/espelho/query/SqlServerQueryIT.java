@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** These rest on the stand-in, not on a real SQL Server. */
+/** These run against the lab's SQL Server stand-in, not a real SQL Server. */
 class SqlServerQueryIT extends QueryFixture {
   private final SqlServerStandIn server = SqlServerStandIn.start();
   private final Database erp = server.createDatabase("my;erp");
@@ -51,7 +51,7 @@ class SqlServerQueryIT extends QueryFixture {
     "'decimal(38,1)',   9.5,                               12345678901234567890123456.1,      12345678901234567890123456.2, 12345678901234567890123456.2",
     "varchar(5),        a,                                 B,                                 c,                           c"
   })
-  void aMarkKeepsEveryDigitAndItsTies(
+  void aWatermarkKeepsEveryDigitAndItsTies(
       String type, String before, String mark, String after, String saved) {
     Table events = given(type, "");
     map("dbo.evt", "id", "watermark_columns: [at]");
@@ -87,7 +87,7 @@ class SqlServerQueryIT extends QueryFixture {
   }
 
   @Test
-  void aCompositeMarkSurvivesQuarantineAndAFailedRun() {
+  void aCompositeWatermarkSurvivesQuarantineAndAFailedRun() {
     Table events = given("datetime2(7)", " check (v <> 'bad')");
     map(
         "dbo.evt",

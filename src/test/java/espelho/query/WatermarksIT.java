@@ -30,7 +30,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void aCompositeMarkComparesAsATypedTupleAndTheNewestVersionWins() {
+  void aCompositeWatermarkComparesAsATypedTupleAndTheNewestVersionWins() {
     givenEvents("id int, v text, day date, n numeric");
     db.execute(
         "insert into src.evt values (1, 'old', '2026-01-01', 50), (1, 'new', '2026-01-02', 9.5), (1, 'mid', '2026-01-02', 8)");
@@ -45,7 +45,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void textMarksFollowTheSourcesCollation() {
+  void textWatermarksFollowTheSourcesCollation() {
     given(
         "create table src.evt (id int primary key, code text collate \"C\"); create table evt (id int primary key); insert into src.evt values (1, 'Z')");
     map("watermark_columns: [code]");
@@ -58,7 +58,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void rowsWithoutAMarkAreLoadedFirstAndReportedLater() {
+  void rowsWithoutAWatermarkAreLoadedFirstAndReportedLater() {
     givenEvents("id int, at timestamp");
     db.execute("insert into src.evt values (1, null), (2, 'infinity'), (3, '2026-01-01')");
     map("watermark_columns: [at]");
@@ -108,7 +108,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void aMarkLapsesWithItsFilterItsColumnsOrItsSuffix() {
+  void aWatermarkIsDiscardedWithItsFilterItsColumnsOrItsSuffix() {
     given(
         """
         create table src.evt (id int primary key, v int); create table evt (id int primary key);
@@ -194,7 +194,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void aTextMarkIsWarnedOfAndNeverGoesBack() {
+  void aTextWatermarkIsWarnedOfAndNeverGoesBack() {
     givenEvents("id int, code text");
     db.execute("insert into src.evt values (1, 'a'), (2, 'm')");
     map("watermark_columns: [code]");
@@ -209,7 +209,7 @@ class WatermarksIT extends QueryFixture {
   }
 
   @Test
-  void aQuarantinedRowDoesNotTakeTheTextOfAMarkBack() {
+  void aQuarantinedRowDoesNotTakeTheTextOfAWatermarkBack() {
     givenEvents("id int, v int, n int, code text");
     db.execute("insert into src.evt values (1, 1, 5, 'a'), (2, 1, 5, 'm')");
     map("watermark_columns: [n, code], overlap: 1, quality: {on_fail: quarantine, not_null: [v]}");

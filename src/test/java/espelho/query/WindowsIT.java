@@ -47,7 +47,7 @@ class WindowsIT extends QueryFixture {
   }
 
   @Test
-  void aCatchUpMovesTheMarkOnlyOverUnbrokenWindows() {
+  void aCatchUpMovesTheWatermarkOnlyOverUnbrokenWindows() {
     givenABadSecondDay();
     map("execution: {catchup: {enabled: true, on_failure: continue, " + DAYS + "}}");
     run().assertFailed("3 of 4 windows published, 1 failed");
@@ -60,7 +60,7 @@ class WindowsIT extends QueryFixture {
   }
 
   @Test
-  void aCatchUpStartsAtTheMarkAndNeverJumpsAGap() {
+  void aCatchUpStartsAtTheWatermarkAndNeverJumpsAGap() {
     givenEvents("id int, at timestamp");
     pipeline.set("source_time_zone", "America/Sao_Paulo");
     String catchUp =

@@ -24,14 +24,19 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The claims on a pipeline's tables, as the tools and a query source read and write them. */
+/**
+ * Reads and writes the claims on a pipeline's tables, in both {@code control_schema} and {@code
+ * state_dir}, for the tools and query sources.
+ */
 public final class PipelineClaims {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineClaims.class);
 
-  /** Shared by each transaction in which a tool writes. Every release must use the same key. */
+  /**
+   * Held shared by each transaction in which a tool writes. Every release must use the same key.
+   */
   private static final long TOOL_WRITES_LOCK = 0x657370656c686f32L;
 
-  /** Leaves each claim's relation alone: the table of that name may be another one by now. */
+  /** Keeps each claim's relation: the name may by now belong to a different table. */
   private static final String SET_SEALED =
       """
       update %s set sealed = ?, written_at = pg_catalog.now()
@@ -47,6 +52,8 @@ public final class PipelineClaims {
   private final ClaimStore files;
 
   /**
+   * Creates the claims of one pipeline.
+   *
    * @param lineage empty for a query source, and for a stream that has no marker
    * @param files the claims in {@code state_dir}
    */
@@ -65,7 +72,7 @@ public final class PipelineClaims {
     database = new ClaimTable(session, tables.schema());
   }
 
-  /** Those of both stores, so a table may have two. */
+  /** The claims of both stores, so a table may have two. */
   public List<TableClaim> read() {
     return Stream.concat(inDatabase().stream(), inFiles().stream()).toList();
   }
@@ -84,8 +91,8 @@ public final class PipelineClaims {
   }
 
   /**
-   * The last step of a transaction in which a tool writes. A cutover that seals the tables after
-   * this reading waits for the commit, and another pipeline's load waits for the rows' locks.
+   * Call it last in a transaction in which a tool writes. A cutover that seals the tables after
+   * this check waits for the commit, and another pipeline's load waits for the row locks.
    */
   public void requireWritable() throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock_shared(?)", TOOL_WRITES_LOCK);
@@ -94,14 +101,16 @@ public final class PipelineClaims {
     findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
   }
 
-  /** Returns once every tool that has yet to commit is bound to read the claims first. */
+  /**
+   * Waits for tool transactions that have passed {@link #requireWritable}. Later ones see the
+   * current claims.
+   */
   public void awaitToolWrites() throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock(?)", TOOL_WRITES_LOCK);
   }
 
   /**
-   * Makes the tables a query source's own, as they are now and without a seal. The caller holds
-   * their locks.
+   * Claims the tables for a query source, lifting any seal. The caller must hold their locks.
    *
    * @param relations each table's OID
    */
@@ -113,27 +122,29 @@ public final class PipelineClaims {
     if (!Set.copyOf(held).equals(Set.copyOf(ours(target -> relations.getOrDefault(target, 0L))))) {
       database.write(ours(target -> 0));
     }
-    List<TableClaim> filed = inFiles();
-    if (!Set.copyOf(filed).equals(Set.copyOf(ours(target -> 0)))) {
+    List<TableClaim> fromFiles = inFiles();
+    if (!Set.copyOf(fromFiles).equals(Set.copyOf(ours(target -> 0)))) {
       writeFiles(
-          ours(target -> 0), filed.stream().anyMatch(claim -> claim.sealed() || !isOurs(claim)));
+          ours(target -> 0),
+          fromFiles.stream().anyMatch(claim -> claim.sealed() || !isOurs(claim)));
     }
   }
 
-  /** Keeps each claim's owner, and claims a table that has none. */
+  /** Seals the tables. Keeps each claim's owner, and claims a table that has none. */
   public void seal() throws SQLException {
-    // A query source's state_dir may last no longer than one pass, so its seal cannot be left
-    // there.
+    // A query source's state_dir may last only one pass, so its seal must go in the database.
     if (isQuery() || pipeline.target().commitRecord() != CommitRecordMode.OFF) {
       createTables();
     }
     List<TableClaim> held = inDatabase();
-    List<TableClaim> filed = inFiles();
+    List<TableClaim> fromFiles = inFiles();
     Set<TableName> claimed = held.stream().map(TableClaim::target).collect(Collectors.toSet());
     boolean inDatabase = setSealed(true);
     database.write(
-        sealed(held, filed).stream().filter(claim -> !claimed.contains(claim.target())).toList());
-    writeFiles(sealed(held, filed), !isQuery() || !inDatabase);
+        sealed(held, fromFiles).stream()
+            .filter(claim -> !claimed.contains(claim.target()))
+            .toList());
+    writeFiles(sealed(held, fromFiles), !isQuery() || !inDatabase);
   }
 
   /** Lifts the seal, whichever pipeline's it is. */
@@ -149,7 +160,7 @@ public final class PipelineClaims {
     setSealed(false);
   }
 
-  /** A sealed claim for each table: the one in the first list, or the second, or a new one. */
+  /** A sealed claim for each table: taken from the first list, else from the second, else new. */
   private List<TableClaim> sealed(List<TableClaim> first, List<TableClaim> second) {
     Map<TableName, TableClaim> claims = new TreeMap<>();
     Stream.of(first, second, ours(target -> 0))
@@ -172,7 +183,7 @@ public final class PipelineClaims {
         .toList();
   }
 
-  /** Returns whether the role can use the table of claims. */
+  /** Returns whether the role can use {@code table_claims}. */
   private boolean setSealed(boolean sealed) throws SQLException {
     boolean ready = tables.access(session).ready();
     if (ready) {
@@ -196,7 +207,7 @@ public final class PipelineClaims {
     return mapped(database.read());
   }
 
-  /** A query source runs without a {@code state_dir}, and then shares none. */
+  /** A query source can run without a reachable {@code state_dir}. */
   private List<TableClaim> inFiles() {
     try {
       return mapped(files.read());

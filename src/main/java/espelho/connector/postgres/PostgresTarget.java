@@ -22,11 +22,11 @@ import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.CommitTransaction;
 import espelho.connector.postgres.write.StagedLoad;
 import espelho.connector.postgres.write.TableTruncation;
-import espelho.connector.postgres.write.TableWriter;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -69,11 +69,6 @@ public final class PostgresTarget
   private final TargetInspector inspector;
   private final @Nullable DeadLetterStore deadLetters;
   private @Nullable Held held;
-
-  public PostgresTarget(
-      PostgresSettings settings, List<TableBinding> bindings, String pipelineName) {
-    this(settings, bindings, pipelineName, null);
-  }
 
   /**
    * With a dead-letter store, rows that PostgreSQL rejects go there instead of stopping the job.
@@ -146,38 +141,25 @@ public final class PostgresTarget
 
   @Override
   public void truncate(Collection<TableName> tables) {
-    run(
+    runInTransaction(
         "emptying the tables",
+        tables,
         locked -> {
-          List<TableWriter> writers =
-              tables.stream().sorted().map(locked.tables()::writer).toList();
-          locked
-              .tables()
-              .transaction(
-                  locked.first(),
-                  tables,
-                  () -> {
-                    supersedeDeadLetters(locked, tables);
-                    return TableTruncation.empty(locked.first(), writers);
-                  });
+          supersedeDeadLetters(locked, tables);
+          TableTruncation.empty(
+              locked.first(), tables.stream().sorted().map(locked.tables()::writer).toList());
         });
   }
 
   @Override
   public void prepareAside(TableName table) {
-    run(
+    runInTransaction(
         "preparing the staged load of " + table,
-        locked ->
-            locked
-                .tables()
-                .transaction(
-                    locked.first(),
-                    List.of(table),
-                    () -> {
-                      supersedeDeadLetters(locked, List.of(table));
-                      stagedLoad(table).prepare();
-                      return true;
-                    }));
+        List.of(table),
+        locked -> {
+          supersedeDeadLetters(locked, List.of(table));
+          stagedLoad(table).prepare();
+        });
   }
 
   @Override
@@ -191,28 +173,21 @@ public final class PostgresTarget
   public void publish(Map<TableName, LoadPlan> tables) {
     // Switch to the live tables, so that the transaction checks their definitions.
     writeAside(Set.of());
-    run(
+    String doing =
         "publishing the staged load of "
-            + SqlNames.join(tables.keySet(), ", ", TableName::toString),
+            + SqlNames.join(tables.keySet(), ", ", TableName::toString);
+    Map<TableName, CatalogTable> staged = new TreeMap<>();
+    for (TableName table : tables.keySet()) {
+      staged.put(table, query(doing, locked -> stagedLoad(table).describe()));
+    }
+    runInTransaction(
+        doing,
+        staged.keySet(),
         locked -> {
-          Map<TableName, CatalogTable> staged = new TreeMap<>();
-          for (TableName table : tables.keySet()) {
-            staged.put(table, stagedLoad(table).describe());
+          for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
+            boolean allowEmpty = requireNonNull(tables.get(load.getKey())).allowEmpty();
+            stagedLoad(load.getKey()).publish(load.getValue(), allowEmpty);
           }
-          locked
-              .tables()
-              .transaction(
-                  locked.first(),
-                  staged.keySet(),
-                  () -> {
-                    for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
-                      stagedLoad(load.getKey())
-                          .publish(
-                              load.getValue(),
-                              requireNonNull(tables.get(load.getKey())).allowEmpty());
-                    }
-                    return true;
-                  });
         });
   }
 
@@ -299,6 +274,17 @@ public final class PostgresTarget
           action.run(locked);
           return true;
         });
+  }
+
+  /** Runs the action in a transaction that fails if these tables' definitions have changed. */
+  private void runInTransaction(String doing, Collection<TableName> tables, Action action) {
+    Held locked = held();
+    PostgresSession.Work<Boolean> work =
+        () -> {
+          action.run(locked);
+          return true;
+        };
+    run(doing, same -> locked.tables().transaction(locked.first(), tables, work));
   }
 
   private void markFilledColumns(List<Batch> batches) {

@@ -17,12 +17,12 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 
 /**
- * Turns a pipeline file and its bound tables into what the commit protocol is asked to go on with.
+ * Builds the commit protocol's {@link ResumeRequest} from a pipeline's settings and bound tables.
  */
 public final class ResumeRequests {
   private ResumeRequests() {}
 
-  /** A request that trusts nothing. */
+  /** A request with no trust overrides. */
   public static ResumeRequest of(
       PipelineSettings pipeline,
       List<TableBinding> bindings,

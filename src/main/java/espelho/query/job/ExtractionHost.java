@@ -3,9 +3,9 @@ package espelho.query.job;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** Where extraction jobs run, one after another. */
+/** The Flink cluster on which extraction jobs run, one after another. */
 public interface ExtractionHost extends AutoCloseable {
-  /** What each job is defined in. */
+  /** The environment in which each job is defined. */
   StreamExecutionEnvironment env();
 
   /** Submits what has been added to {@link #env()} since the last job. */

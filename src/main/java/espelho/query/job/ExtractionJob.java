@@ -22,8 +22,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 
 /**
- * Runs one job and waits for it. It takes no checkpoints and never restarts: staging is worth
- * nothing until it is published, and the next run repeats the interval.
+ * Runs one bounded Flink job that copies source rows into staging tables, and waits for it. It
+ * takes no checkpoints and never restarts: after a failure, the next run repeats the interval.
  */
 public final class ExtractionJob {
   private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
@@ -40,9 +40,9 @@ public final class ExtractionJob {
   }
 
   /**
-   * Returns a tally for each of the plan's reads.
+   * Returns the counts of each of the plan's reads.
    *
-   * @param progress is told now and then how many rows are staged
+   * @param progress periodically receives the number of rows staged
    */
   public List<ReadCounts> run(ExtractionPlan plan, LongConsumer progress) {
     try {
@@ -87,7 +87,7 @@ public final class ExtractionJob {
           .completeOnTimeout(true, PROGRESS_INTERVAL.toMillis(), TimeUnit.MILLISECONDS)
           .join();
       if (stop.isDone()) {
-        // It fails only if the job has ended by itself.
+        // Cancelling fails only if the job has already ended.
         job.cancel().exceptionally(failure -> null).join();
         break;
       } else if (!ended.isDone()) {

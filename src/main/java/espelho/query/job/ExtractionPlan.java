@@ -7,9 +7,9 @@ import java.time.ZoneId;
 import java.util.List;
 
 /**
- * All that one job needs. Its settings keep their references to secrets.
+ * The serializable description of one extraction job. Secrets in its settings stay unresolved.
  *
- * @param moment what its readers join
+ * @param moment identifies the source snapshot that the readers share
  */
 public record ExtractionPlan(
     String name,

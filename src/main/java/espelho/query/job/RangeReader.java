@@ -28,14 +28,14 @@ import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the connector's split reader for one range after another. A range that fails fails its own
- * read and not the job, so the tables and windows beside it can still be published.
+ * Runs flink-connector-jdbc's split reader on one key range after another. A failed range fails
+ * only its own read, so that the job's other tables and windows can still be published.
  */
 final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, JdbcSourceSplit> {
   static final TypeInformation<StagingBlock> BLOCKS = TypeInformation.of(StagingBlock.class);
 
   private final ExtractionPlan plan;
-  private final SourceConnectionProvider link;
+  private final SourceConnectionProvider connections;
   private final SourceReaderContext context;
   private final Deque<JdbcSourceSplit> waiting = new ArrayDeque<>();
   private final Set<Integer> failedReads;
@@ -44,12 +44,12 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
 
   RangeReader(
       ExtractionPlan plan,
-      SourceConnectionProvider link,
+      SourceConnectionProvider connections,
       Set<Integer> failedReads,
       SourceReaderContext context) {
     this.failedReads = failedReads;
     this.plan = plan;
-    this.link = link;
+    this.connections = connections;
     this.context = context;
   }
 
@@ -61,14 +61,14 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
     if (split == null) {
       return records.build();
     }
-    Object[] place = requireNonNull(split.getParameters());
-    int read = (Integer) place[0];
+    Object[] indexes = requireNonNull(split.getParameters());
+    int read = (Integer) indexes[0];
     if (failedReads.contains(read)) {
       return finish(records);
     }
     try {
       if (delegate == null) {
-        delegate = open(split.splitId(), read, (Integer) place[1]);
+        delegate = open(split.splitId(), read, (Integer) indexes[1]);
       }
       RecordsWithSplitIds<RecordAndOffset<StagingBlock>> fetched = delegate.fetch();
       if (fetched.nextSplit() != null) {
@@ -84,8 +84,8 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
           new RecordAndOffset<>(
               StagingBlock.failed(read, explain(e, plan.reads().get(read))), 0, 0));
       failedReads.add(read);
-      // The rest of the result goes with the connection, unread.
-      link.closeConnection();
+      // Closing the connection discards the rest of the result.
+      connections.closeConnection();
     }
     return finish(records);
   }
@@ -96,7 +96,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
     SqlCondition where = read.ranges().get(range);
     Configuration settings =
         new Configuration()
-            .set(JdbcSourceOptions.AUTO_COMMIT, link.prepare(read, where).getAutoCommit())
+            .set(JdbcSourceOptions.AUTO_COMMIT, connections.prepare(read, where).getAutoCommit())
             .set(JdbcSourceOptions.RESULTSET_FETCH_SIZE, FetchSize.FIRST)
             .set(JdbcSourceOptions.READER_FETCH_BATCH_SIZE, 1);
     JdbcSourceSplitReader<StagingBlock> reader =
@@ -104,11 +104,12 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
             context,
             settings,
             BLOCKS,
-            link,
+            connections,
             DeliveryGuarantee.AT_LEAST_ONCE,
             result -> {
               if (encoder == null) {
-                encoder = new StagingBlockEncoder(index, read, plan.zone(), link.origin(), result);
+                encoder =
+                    new StagingBlockEncoder(index, read, plan.zone(), connections.origin(), result);
               }
               return encoder.next(result);
             });
@@ -136,7 +137,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
         .or(
             () ->
                 ExceptionUtils.findThrowable(failure, SQLException.class)
-                    .map(error -> link.origin().explain(error, read.doing())))
+                    .map(error -> connections.origin().explain(error, read.doing())))
         .orElseThrow(() -> new IOException("Failed while " + read.doing(), failure));
   }
 
@@ -145,13 +146,13 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
     waiting.addAll(change.splits());
   }
 
-  /** A fetch ends after one block, or when its link is shut. */
+  /** A fetch ends after one block, or when the connection is shut down. */
   @Override
   public void wakeUp() {}
 
   /**
-   * Flink replaces an idle split reader while the next one starts, so the link is the source
-   * reader's to shut.
+   * Flink closes an idle split reader while the next one starts, so the source reader closes the
+   * shared connection instead.
    */
   @Override
   public void close() {}

@@ -24,8 +24,9 @@ import org.apache.flink.connector.jdbc.core.datastream.source.split.JdbcSourceSp
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
 /**
- * flink-connector-jdbc's source, put together from its parts. Its builder allows one query, keeps
- * the password in the job graph, and ignores a connection provider, which a shared snapshot needs.
+ * A Flink source built from flink-connector-jdbc's parts. That connector's builder allows only one
+ * query, keeps the password in the job graph, and ignores the connection provider that a shared
+ * snapshot needs.
  */
 final class RangeSource
     implements Source<StagingBlock, JdbcSourceSplit, JdbcSourceEnumeratorState> {
@@ -44,14 +45,16 @@ final class RangeSource
 
   @Override
   public SourceReader<StagingBlock, JdbcSourceSplit> createReader(SourceReaderContext context) {
-    SourceConnectionProvider link = new SourceConnectionProvider(plan);
+    SourceConnectionProvider connections = new SourceConnectionProvider(plan);
     Set<Integer> failedReads = ConcurrentHashMap.newKeySet();
     return new JdbcSourceReader<>(
-        () -> new RangeReader(plan, link, failedReads, context), new Configuration(), context) {
+        () -> new RangeReader(plan, connections, failedReads, context),
+        new Configuration(),
+        context) {
       @Override
       public void close() throws Exception {
-        // First, since a thread that waits for the source would hold up a cancellation.
-        link.shut();
+        // Disconnect first, since a thread that waits for the database would delay a cancellation.
+        connections.shut();
         super.close();
       }
     };
@@ -82,7 +85,8 @@ final class RangeSource
   }
 
   /**
-   * The connector logs its splits, so they only point into the plan, whose bounds are row values.
+   * Splits hold only indexes into the plan, since the connector logs them and range bounds are row
+   * values.
    */
   private static final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
     private static final long serialVersionUID = 1L;

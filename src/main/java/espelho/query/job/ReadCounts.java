@@ -5,14 +5,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a job did for one read. It comes back in accumulators, as the JDK's own types. */
+/**
+ * The result of one {@link TableRead}. The job returns it in accumulators, using only JDK types.
+ */
 public record ReadCounts(long rows, long removedNuls, Optional<EspelhoException> failure) {
   static final String ROWS = "rows of read ";
   static final String REMOVED_NULS = "NUL characters removed from read ";
   static final String RANGES = "ranges of read ";
   static final String FAILURES = "failures of read ";
 
-  /** A read counts only if each of its ranges was seen to end. */
+  /** A read fails unless every one of its ranges was seen to end. */
   static ReadCounts of(Map<String, Object> accumulators, int read, int ranges) {
     Optional<EspelhoException> failure =
         ((List<?>) accumulators.getOrDefault(FAILURES + read, List.of()))

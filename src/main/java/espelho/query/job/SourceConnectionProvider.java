@@ -9,8 +9,7 @@ import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProv
 import org.jspecify.annotations.Nullable;
 
 /**
- * One reader's connection to the source. It is made, and its secrets resolved, where the reader
- * runs.
+ * One reader's connection to the source. It connects, and resolves secrets, on the task manager.
  */
 final class SourceConnectionProvider implements JdbcConnectionProvider {
   private static final long serialVersionUID = 1L;
@@ -19,14 +18,14 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
   private transient @Nullable QuerySource source;
   private transient @Nullable Connection connection;
   private boolean snapshot;
-  private boolean shut;
+  private boolean closed;
 
   SourceConnectionProvider(ExtractionPlan plan) {
     this.plan = plan;
   }
 
   synchronized QuerySource origin() {
-    if (shut) {
+    if (closed) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The job is ending.");
     }
     if (source == null) {
@@ -35,7 +34,7 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
     return source;
   }
 
-  /** Readies the connection for one of this read's ranges. */
+  /** Prepares the connection to read one of this read's ranges. */
   Connection prepare(TableRead read, SqlCondition range) throws SQLException {
     snapshot = read.snapshot();
     Connection joined = getOrEstablishConnection();
@@ -74,9 +73,9 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
     }
   }
 
-  /** For good, from any thread. */
+  /** Closes the connection permanently. Any thread may call it. */
   synchronized void shut() {
-    shut = true;
+    closed = true;
     closeConnection();
   }
 }

@@ -3,8 +3,9 @@ package espelho.query.job;
 import espelho.model.EspelhoException;
 
 /**
- * What travels through the job: some encoded rows of a read, or how one of its ranges ended.
+ * The record of an extraction job: a block of encoded rows, the end of a key range, or a failure.
  *
+ * @param read the index of its {@link TableRead} in the plan
  * @param tuples the body of a binary COPY
  * @param failure empty, or as {@link ReadCounts#encode} wrote it
  */

@@ -16,7 +16,9 @@ import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Encodes the rows of one result in blocks, so that memory is bounded in bytes and not in rows. */
+/**
+ * Encodes a result set's rows into blocks of about 1 MiB, so that memory use is bounded in bytes.
+ */
 final class StagingBlockEncoder {
 
   private static final int BLOCK_BYTES = 1 << 20;
@@ -45,9 +47,7 @@ final class StagingBlockEncoder {
     System.arraycopy(read.stamps().toArray(), 0, values, readers.length, read.stamps().size());
   }
 
-  /**
-   * From the current row on. It leaves the result on the last row that it took, or past the end.
-   */
+  /** Encodes from the current row on. Leaves the cursor on the last row taken, or past the end. */
   StagingBlock next(ResultSet result) throws SQLException {
     tuples.reset();
     long removedNuls = 0;

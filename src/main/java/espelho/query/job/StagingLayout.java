@@ -6,10 +6,11 @@ import java.io.Serializable;
 import java.util.List;
 
 /**
- * How a source row becomes a staged one. The binding's columns are, in order: one for each of the
- * fields, the last of which are staged as their ranks, and then one for each of a read's stamps.
+ * How a source row becomes a staged row. The binding has one column for each field, and then one
+ * for each of {@link TableRead#stamps}.
  *
- * @param copied how many of the fields are staged as they are
+ * @param copied how many of the leading fields are staged unchanged; the rest are staged as
+ *     sortable ranks
  */
 public record StagingLayout(TableBinding binding, List<SourceColumn> fields, int copied)
     implements Serializable {}

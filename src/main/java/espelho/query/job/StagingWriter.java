@@ -10,7 +10,10 @@ import org.apache.flink.api.common.functions.RichFlatMapFunction;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/** Copies blocks into their staging tables, and tallies each read. It emits nothing. */
+/**
+ * The extraction job's sink: copies blocks into their staging tables, and reports each read's
+ * counts in accumulators. It emits nothing.
+ */
 final class StagingWriter extends RichFlatMapFunction<StagingBlock, Void> {
   private static final long serialVersionUID = 1L;
 

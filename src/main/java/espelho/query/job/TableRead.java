@@ -6,13 +6,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One interval of one table, bound for one staging table.
+ * One interval of one source table, to be copied into one staging table.
  *
  * @param select the query, without a WHERE clause
- * @param ranges between them they cover the interval, each row once
- * @param snapshot a row that is not read will count as gone
- * @param stamps values that every row gets
- * @param copy the statement that takes the rows
+ * @param ranges key ranges that together cover each row of the interval once
+ * @param snapshot a row that is not read will count as deleted
+ * @param stamps constant values appended to every row
+ * @param copy the COPY statement of the staging table
  */
 public record TableRead(
     StagingLayout layout,

@@ -9,8 +9,9 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * The tables in {@code control_schema}, which is named here, that hold marks, runs and quarantined
- * rows.
+ * The control tables of query sources, which hold watermarks, runs and quarantined rows.
+ *
+ * @param name the {@code control_schema}
  */
 public record ControlTables(String name) {
   private static final int FORMAT = 1;
@@ -48,7 +49,10 @@ public record ControlTables(String name) {
       create index on %1$s.ctrl_ingestion_quarantine (target_table)
       """;
 
-  /** Returns whether its tables are there and can be read. Changes nothing. */
+  /**
+   * Reports missing privileges, and returns whether the tables exist and can be read. Changes
+   * nothing.
+   */
   public boolean check(PostgresSession session, Findings findings) throws SQLException {
     ControlSchema schema = ControlSchema.inspect(session, name, ControlSchema.READ_WRITE, NAMES);
     boolean writable =
@@ -78,14 +82,13 @@ public record ControlTables(String name) {
   }
 
   public void create(PostgresSession session) throws SQLException {
-    session.transaction(
+    session.inTransaction(
         () -> {
           ControlSchema.create(session, name);
           if (!ControlSchema.hasTable(session, name, FORMAT_TABLE)) {
             session.execute(TABLES.formatted(SqlNames.quote(name), FORMAT));
           }
           new LoadRecordTable(session, this).create();
-          return true;
         });
   }
 

@@ -6,12 +6,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a pipeline last loaded into a target table, and into which relation.
+ * What a query pipeline last loaded into a target table. It shows later whether someone has
+ * recreated or truncated the table.
  *
  * @param suffix both {@code group_id_suffix} and {@code load_suffix}
  * @param usedSuffixes each {@code group_id_suffix} under which it has loaded the table, the latest
  *     last
- * @param basis null if release 0.1.0, which did not record it, loaded the table
+ * @param basis null if the table was loaded by release 0.1.0, which did not record it
  * @param unfilled the columns that earlier rows were written without
  */
 public record LoadRecord(
@@ -24,7 +25,7 @@ public record LoadRecord(
     List<String> unfilled,
     boolean truncated) {
 
-  /** Where the rows went, and the settings that give them their meaning. */
+  /** The table's storage, and the settings that the loaded rows depend on. */
   public record Basis(TableStorage storage, List<String> primaryKey, ZoneId zone) {}
 
   public boolean isReplacedBy(TableStorage now) {
@@ -35,7 +36,10 @@ public record LoadRecord(
     return truncated || (basis != null && now.isRewrittenSince(basis.storage));
   }
 
-  /** After a run that read every row. It fills the columns unless it leaves earlier rows alone. */
+  /**
+   * The record after a run that read every row. {@code filled} is false if it left existing rows
+   * alone.
+   */
   public LoadRecord reloaded(boolean filled) {
     return new LoadRecord(
         pipeline,
@@ -48,7 +52,7 @@ public record LoadRecord(
         false);
   }
 
-  /** Warns of what the table may lack. */
+  /** Warns of rows or values that the table may lack. */
   public void warn(TableStorage now, Findings findings) {
     if (isTruncatedIn(now)) {
       findings.warning(

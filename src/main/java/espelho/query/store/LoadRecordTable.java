@@ -16,14 +16,15 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /**
- * Reads and writes {@code ctrl_ingestion_targets}. Its rows have a format of their own, so that
- * release 0.1.0, which lacks the table, still accepts the other control tables.
+ * Reads and writes {@link LoadRecord}s in {@code ctrl_ingestion_targets}. Its rows have their own
+ * format number, so that release 0.1.0, which lacks this table, still accepts the other control
+ * tables.
  */
 public final class LoadRecordTable {
   static final String NAME = "ctrl_ingestion_targets";
   private static final int FORMAT = 1;
 
-  /** A dump writes a regclass as a name, so it survives a restore, and not DROP and CREATE. */
+  /** A dump writes a regclass as a name, so it survives a restore, but not DROP and CREATE. */
   private static final String DEFINITION =
       """
       create table %s (
@@ -33,15 +34,15 @@ public final class LoadRecordTable {
         unfilled text[] not null, truncated boolean not null, updated_at timestamptz not null,
         primary key (pipeline, target_table))""";
 
-  /** What the marks of release 0.1.0 tell, in the same columns. */
-  private static final String FROM_MARKS =
+  /** Derives load records from the watermarks that release 0.1.0 saved. */
+  private static final String FROM_WATERMARKS =
       """
       select pipeline, target_table, 1 as format, suffix, array[pg_catalog.split_part(suffix, '/', 1)] as used_suffixes, columns,
         null::pg_catalog.regclass as relation, null::text[] as files, null::text[] as primary_key, null as time_zone,
         '{}'::text[] as unfilled, false as truncated, updated_at
       from %s""";
 
-  /** Roles that shared the other control tables go on working. */
+  /** The roles that share the other control tables, and so need this one too. */
   private static final String GRANTEES =
       """
       select distinct case grantee when 0 then 'public' else grantee::pg_catalog.regrole::text end
@@ -58,7 +59,7 @@ public final class LoadRecordTable {
            excluded.primary_key, excluded.time_zone, excluded.unfilled, excluded.truncated, excluded.updated_at)
       """;
 
-  private static final String NOTE_WHOLE =
+  private static final String MARK_COMPLETE =
       """
       update %s set files = ?, unfilled = '{}', truncated = false
       where pipeline = ? and target_table = ? and relation = ?::pg_catalog.oid
@@ -69,18 +70,18 @@ public final class LoadRecordTable {
   private final ControlTables schema;
   private final String table;
 
-  /** The other control tables exist. */
+  /** Requires the other control tables to exist. */
   public LoadRecordTable(PostgresSession session, ControlTables schema) {
     this.session = session;
     this.schema = schema;
     table = schema.table(NAME);
   }
 
-  /** Within the transaction that makes the other control tables. */
+  /** Call it within the transaction that creates the other control tables. */
   void create() throws SQLException {
     if (!exists()) {
       session.execute(DEFINITION.formatted(table));
-      session.execute("insert into " + table + " " + fromMarks());
+      session.execute("insert into " + table + " " + fromWatermarks());
       for (String role :
           session.query(GRANTEES, row -> row.getString(1), schema.table("ctrl_ingestion_state"))) {
         session.execute("grant select, insert, update, delete on " + table + " to " + role);
@@ -92,7 +93,7 @@ public final class LoadRecordTable {
   public Map<String, List<LoadRecord>> read(Collection<TableName> targets) throws SQLException {
     String sql =
         "select *, relation::pg_catalog.oid as relation_oid from (%s) r where target_table = any (?::text[]) order by updated_at desc"
-            .formatted(exists() ? "table " + table : fromMarks());
+            .formatted(exists() ? "table " + table : fromWatermarks());
     return session
         .query(
             sql,
@@ -120,13 +121,15 @@ public final class LoadRecordTable {
         record.truncated());
   }
 
-  /** Withdraws the warnings about a table that was found whole while it had this storage. */
+  /**
+   * Clears the warnings about a table that {@code verify} found complete while it had this storage.
+   */
   public void noteWhole(String pipeline, TableName target, TableStorage storage)
       throws SQLException {
     if (exists()) {
       String[] files = array(storage.files());
       session.execute(
-          NOTE_WHOLE.formatted(table),
+          MARK_COMPLETE.formatted(table),
           files,
           pipeline,
           target.toString(),
@@ -157,8 +160,8 @@ public final class LoadRecordTable {
         row.getBoolean("truncated"));
   }
 
-  private String fromMarks() {
-    return FROM_MARKS.formatted(schema.table("ctrl_ingestion_state"));
+  private String fromWatermarks() {
+    return FROM_WATERMARKS.formatted(schema.table("ctrl_ingestion_state"));
   }
 
   private boolean exists() throws SQLException {

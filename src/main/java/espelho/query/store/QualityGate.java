@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 /** Applies a table's quality rules to its staged rows. */
 final class QualityGate {
 
-  /** A rule that single rows break: those, as {@code s}, for which the condition holds. */
+  /** A rule on single rows. A row {@code s} breaks it if the condition holds. */
   private record RowRule(String name, String brokenWhere, Object... parameters) {}
 
   private final RunStagingTable staging;
@@ -30,9 +30,9 @@ final class QualityGate {
   }
 
   /**
-   * Fails, adds to the warnings, or gives rows a reason, as {@code on_fail} says.
+   * Depending on {@code on_fail}, throws, adds warnings, or flags rows for quarantine.
    *
-   * @return how many rows are to be quarantined
+   * @return the number of rows flagged
    */
   long apply(long rows, List<String> warnings) throws SQLException {
     List<String> broken = new ArrayList<>();
@@ -64,7 +64,9 @@ final class QualityGate {
     return quarantined;
   }
 
-  /** Gives each row that breaks a rule its reason, and returns how many do. */
+  /**
+   * Sets the quarantine reason of each row that breaks a rule, and returns the number of such rows.
+   */
   long markRows() throws SQLException {
     long marked = 0;
     for (RowRule rule : rowRules()) {
@@ -79,7 +81,10 @@ final class QualityGate {
     return marked == 0 ? 0 : staging.count(RunStagingTable.REASON + " is not null");
   }
 
-  /** No single row is to blame for these, so quarantine cannot mend them. */
+  /**
+   * Checks {@code min_rows} and {@code max_null_ratio}. No single row breaks these, so quarantine
+   * cannot help.
+   */
   private void checkTotals(long passed, List<String> broken) throws SQLException {
     if (passed < rules.minRows()) {
       broken.add(
@@ -136,7 +141,7 @@ final class QualityGate {
     return all;
   }
 
-  /** A parameter that holds the values as text, read as an array of the column's type. */
+  /** SQL that casts a text array parameter to an array of the column's type. */
   static String acceptedValues(Column column) {
     return "?::pg_catalog.text[]::" + column.quotedBaseType() + "[]";
   }

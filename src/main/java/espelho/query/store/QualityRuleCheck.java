@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
- * Has PostgreSQL parse a table's SQL and rules at start-up. No row is involved, so its errors can
- * be quoted.
+ * At start-up, has PostgreSQL parse a table's {@code dedup_order_expr} and quality rules. No row is
+ * involved, so the errors are safe to quote.
  */
 public final class QualityRuleCheck {
   private static final Pattern COMMENT_OR_QUOTED =
@@ -95,7 +95,7 @@ public final class QualityRuleCheck {
     }
   }
 
-  /** The SQL without comments, and with a letter in place of whatever is quoted or in brackets. */
+  /** The SQL without comments, and with {@code x} in place of each quoted or bracketed part. */
   private static String outermost(String sql) {
     String rest =
         COMMENT_OR_QUOTED.matcher(sql).replaceAll(found -> found.group(1) == null ? "x" : " ");

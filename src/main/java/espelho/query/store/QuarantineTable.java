@@ -8,9 +8,9 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * A table's rows in {@code ctrl_ingestion_quarantine}, each value as PostgreSQL's own text. A key
- * has one entry at most, which goes when the key is read again in a version that is no older, so a
- * replay never undoes a newer row.
+ * A table's rows in {@code ctrl_ingestion_quarantine}, with each value in PostgreSQL's text format.
+ * A key has at most one entry, which is deleted when the same or a newer version of the row is
+ * read. So a replay never overwrites a newer row.
  */
 final class QuarantineTable {
   private final RunStagingTable staging;
@@ -26,31 +26,31 @@ final class QuarantineTable {
   }
 
   /**
-   * Forgets the entries that the staged rows overtake: in a snapshot, also those of keys that have
-   * vanished.
+   * Deletes the entries that the staged rows supersede. A snapshot also supersedes those of keys
+   * that it lacks.
    */
   void forget(RunScope scope) throws SQLException {
-    String mine = " q where q.target_table = ?";
+    String ofTable = " q where q.target_table = ?";
     String target = table.name().toString();
-    if (!session.exists(entries + mine, target)) {
+    if (!session.exists(entries + ofTable, target)) {
       return;
     }
-    String seniority = scope.wide() ? null : table.seniority();
-    String overtaken =
+    String versionOrder = scope.wide() ? null : table.seniority();
+    String superseded =
         scope.replaces()
             ? scope.condition(table, QuarantineTable::value)
             : "exists (select from "
                 + staging.quotedName()
                 + " s where "
                 + staging.sameKey(QuarantineTable::value)
-                + (seniority == null
+                + (versionOrder == null
                     ? ""
-                    : " and not " + staging.outrankedBy(QuarantineTable::value, seniority))
+                    : " and not " + staging.outrankedBy(QuarantineTable::value, versionOrder))
                 + ")";
-    session.execute("delete from " + entries + mine + " and " + overtaken, target);
+    session.execute("delete from " + entries + ofTable + " and " + superseded, target);
   }
 
-  /** Keeps the staged rows that have a reason, unless a newer version of their key is kept. */
+  /** Stores the flagged staged rows, unless a newer version of the same key is already stored. */
   void keep(RunLogEntry run) throws SQLException {
     List<Column> columns = table.columns().visible();
     session.execute(
@@ -77,8 +77,8 @@ final class QuarantineTable {
   }
 
   /**
-   * Stages the entries again, and returns how many. One that lacks a column would blank it, and
-   * stays.
+   * Copies the entries into staging, and returns how many. Skips an entry that lacks a written
+   * column, since it would set that column to null.
    */
   long stage() throws SQLException {
     List<Column> columns = table.columns().visible();

@@ -3,10 +3,11 @@ package espelho.query.store;
 import java.util.Locale;
 
 /**
- * What became of a run's rows.
+ * What happened to a run's rows.
  *
- * @param deduplicated lost to another version of their key, in staging or in the target
- * @param deleted removed from the target, or marked as deleted there
+ * @param deduplicated dropped in favour of another version of their key, in staging or in the
+ *     target
+ * @param deleted removed from the target, or soft-deleted there
  */
 public record RunCounts(
     long read, long deduplicated, long quarantined, long inserted, long updated, long deleted) {
@@ -31,7 +32,7 @@ public record RunCounts(
         + ifAny(quarantined, "quarantined");
   }
 
-  private static String ifAny(long rows, String fate) {
-    return rows == 0 ? "" : String.format(Locale.ROOT, ", %,d %s", rows, fate);
+  private static String ifAny(long rows, String label) {
+    return rows == 0 ? "" : String.format(Locale.ROOT, ", %,d %s", rows, label);
   }
 }

@@ -29,7 +29,7 @@ public final class RunLog {
            excluded.warnings, excluded.error, excluded.finished_at)
       """;
 
-  /** A window that was read before it had ended is not done with. */
+  /** A window that was read before its end does not count as finished. */
   private static final String FINISHED =
       """
       select idempotency_key, window_start, window_end from %s
@@ -38,7 +38,7 @@ public final class RunLog {
 
   private static final String RUNNING = "running";
 
-  /** The values between which a run reads. */
+  /** The watermarks between which a run reads. */
   public record Bounds(Optional<Watermark> lower, Optional<Watermark> upper) {
     public static final Bounds NONE = new Bounds(Optional.empty(), Optional.empty());
   }
@@ -67,7 +67,7 @@ public final class RunLog {
     write(run, "failed", bounds, counts, List.of(), why);
   }
 
-  /** Closes the books on runs that were killed. The caller holds these tables' locks. */
+  /** Marks runs that were killed as abandoned. The caller must hold these tables' locks. */
   public void abandon(Collection<TableName> targets) throws SQLException {
     session.execute(
         "update "
@@ -76,7 +76,7 @@ public final class RunLog {
         (Object) targets.stream().map(TableName::toString).toArray(String[]::new));
   }
 
-  /** Makes every window that has been published into this table due again. */
+  /** Invalidates every window published into this table, so that it is read again. */
   public void voidWindows(TableName target) throws SQLException {
     session.execute(
         "update "
@@ -86,7 +86,7 @@ public final class RunLog {
         target.toString());
   }
 
-  /** Those of the windows that an earlier run with this parent's key has read to their end. */
+  /** Those of the windows that an earlier run with the same idempotency key has finished. */
   public Set<TimeWindow> finished(RunLogEntry parent, List<TimeWindow> windows)
       throws SQLException {
     Set<List<Object>> found =

@@ -9,9 +9,9 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A row of {@code ctrl_ingestion_runs}, as far as it is known when the run begins.
+ * A row of {@code ctrl_ingestion_runs}, as known when the run begins.
  *
- * @param key the same for runs that do the same work
+ * @param key the idempotency key, equal for runs that do the same work
  */
 public record RunLogEntry(
     UUID id,
@@ -31,7 +31,9 @@ public record RunLogEntry(
     REPLAY
   }
 
-  /** A run without a parent; {@code work} is whatever makes it differ from others on the table. */
+  /**
+   * A run without a parent. {@code work} is whatever distinguishes it from other runs on the table.
+   */
   public static RunLogEntry of(TableName table, Kind kind, List<?> work, Instant now) {
     UUID digest =
         UUID.nameUUIDFromBytes(

@@ -15,15 +15,17 @@ import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
 
 /**
- * Takes a run's rows from staging into the target. It works in the session that holds the locks, so
- * a run that has lost them cannot commit.
+ * Deduplicates, checks and publishes a run's staged rows. It uses the session that holds the
+ * advisory locks, so a run that has lost them cannot commit.
  */
 public final class RunPublisher {
 
-  /** Writes whatever must be committed together with the rows. */
+  /** Writes the watermark and the run log, in the transaction that publishes the rows. */
   public interface Bookkeeping {
     /**
-     * @param reached the highest mark among the rows that passed
+     * Writes the run's result.
+     *
+     * @param reached the highest watermark among the rows that passed the quality rules
      */
     void write(RunCounts counts, Optional<Watermark> reached) throws SQLException;
   }
@@ -39,8 +41,8 @@ public final class RunPublisher {
   /**
    * Deduplicates, checks quality, and commits the rows with their bookkeeping.
    *
-   * @param read how many rows the job says that it staged
-   * @param ceiling the highest mark among them
+   * @param read how many rows the job reports having staged
+   * @param ceiling the run's upper watermark
    */
   public RunCounts publish(
       RunLogEntry run,
@@ -80,7 +82,7 @@ public final class RunPublisher {
     }
   }
 
-  /** Publishes the quarantined rows that now pass. The others stay, with today's reasons. */
+  /** Publishes the quarantined rows that now pass. The others stay, with updated reasons. */
   public RunCounts replay(
       RunLogEntry run, RunStagingTable staging, List<String> warnings, Bookkeeping bookkeeping) {
     try {
@@ -127,8 +129,9 @@ public final class RunPublisher {
   }
 
   /**
-   * Text may sort otherwise here than at the source, and then the mark is only lower than it could
-   * be. A run that replaces the table also reads above its ceiling, where the mark must not go.
+   * The highest watermark among the rows that passed, capped at the ceiling: a run that replaces
+   * the table also reads above it. If text sorts differently here than at the source, the result is
+   * only lower than it could be.
    */
   private static Optional<Watermark> highestPassed(
       RunStagingTable staging, RunScope scope, Optional<Watermark> ceiling) throws SQLException {

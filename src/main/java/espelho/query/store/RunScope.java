@@ -6,15 +6,15 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a run's rows stand for.
+ * Which part of the target a run's rows represent.
  *
- * @param wide they were read without a lower bound, so each key's newest version is among them
- * @param replaces a key that is not among them has vanished
- * @param period they are this period's copy, and say nothing of the others
+ * @param wide they were read without a lower bound, so they include each key's newest version
+ * @param replaces a key that is not among them has been deleted at the source
+ * @param period they are the snapshot of this period, and say nothing of other periods
  */
 public record RunScope(boolean wide, boolean replaces, @Nullable String period) {
 
-  /** Holds for the rows that they stand for, whose values the function spells. */
+  /** A condition: the row whose columns the function gives as SQL is in this scope. */
   String condition(QueryTable table, Function<Column, String> value) {
     Column column = table.columns().period();
     return column == null || period == null
@@ -22,7 +22,7 @@ public record RunScope(boolean wide, boolean replaces, @Nullable String period) 
         : column.equalTo(value.apply(column), literal(period) + "::" + column.quotedBaseType());
   }
 
-  /** Reads alike whatever {@code standard_conforming_strings} says. */
+  /** A string literal that does not depend on {@code standard_conforming_strings}. */
   static String literal(String text) {
     return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }

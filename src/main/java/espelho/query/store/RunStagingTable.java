@@ -18,15 +18,16 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * An unlogged table that holds one run's rows. No other run ever uses its name, so a job that
- * outlives a killed client can add to nothing that will be published.
+ * The unlogged staging table of one query run. Its name is unique to the run, so a Flink job that
+ * outlives a killed client cannot add rows to a later run.
  */
 public final class RunStagingTable extends StagingTable {
-  /** Null while a row has broken no rule. */
+  /** The column for a row's quarantine reason; null if it has broken no rule. */
   static final String REASON = "_espelho_reason";
 
   /**
-   * A name holds the key of its target's lock, and whoever made it holds that lock while it lives.
+   * Each name contains its target's advisory lock key. A run holds that lock while it lives, so a
+   * table whose lock is free is a leftover.
    */
   private static final String LEFTOVERS =
       """
@@ -41,7 +42,7 @@ public final class RunStagingTable extends StagingTable {
         and database = (select oid from pg_catalog.pg_database where datname = pg_catalog.current_database())
       """;
 
-  /** In a tie the source is right. The line break ends any comment in a user's order. */
+  /** In a tie the staged row wins. The line break ends any SQL comment in the user's order. */
   private static final String OUTRANKED =
       """
       (select _espelho_held from (select false as _espelho_held, %s union all select true, %s) s
@@ -56,7 +57,7 @@ public final class RunStagingTable extends StagingTable {
     this.table = table;
   }
 
-  /** Makes it in the form that the encoder's rows can be copied into. */
+  /** Creates the table with the column types of the encoder's binary COPY data. */
   public static RunStagingTable create(
       PostgresSession session, ControlTables schema, QueryTable table, RunLogEntry run)
       throws SQLException {
@@ -76,8 +77,8 @@ public final class RunStagingTable extends StagingTable {
   }
 
   /**
-   * Drops what killed runs have left. The tables are listed first, so none of a run that begins
-   * meanwhile is among them.
+   * Drops the tables of killed runs. Tables are listed before locks, so that the table of a run
+   * that begins meanwhile is not dropped.
    */
   public static void dropLeftovers(PostgresSession session, ControlTables schema)
       throws SQLException {
@@ -98,8 +99,8 @@ public final class RunStagingTable extends StagingTable {
   }
 
   /**
-   * Gives every column its target's type. The conversion is an assignment, which refuses what does
-   * not fit.
+   * Converts the columns that were staged as text to their target types. The conversion is an
+   * assignment, so it rejects values that do not fit.
    */
   void parseLiterals() throws SQLException {
     List<Column> literals =
@@ -157,11 +158,14 @@ public final class RunStagingTable extends StagingTable {
             + " silently skipped a write. Make it let Espelho's writes through, and run again.");
   }
 
-  /** Holds if another row, whose values the function spells, comes before the row {@code s}. */
-  String outrankedBy(Function<Column, String> other, String seniority) {
+  /**
+   * A condition: another row, whose columns the function gives as SQL, sorts before the row {@code
+   * s}.
+   */
+  String outrankedBy(Function<Column, String> other, String versionOrder) {
     List<Column> written = table.columns().written();
     return OUTRANKED.formatted(
-        Column.list(written, "s."), SqlNames.join(written, ", ", other), seniority);
+        Column.list(written, "s."), SqlNames.join(written, ", ", other), versionOrder);
   }
 
   QueryTable table() {

@@ -9,14 +9,11 @@ import java.util.List;
 import java.util.Locale;
 
 /**
- * Leaves one staged row for each key. A user's SQL ends with a line break, which ends any comment
- * in it.
+ * Reduces a run's staged rows to the newest version of each key. In these statements a line break
+ * follows the user's SQL, to end any comment in it.
  */
 final class StagingDeduplication {
-  /**
-   * Rows that the order does not tell apart are told by their content, so every run picks the same
-   * one.
-   */
+  /** Ties are broken by a hash of the row, so that every run keeps the same one. */
   private static final String KEEP_FIRST =
       """
       delete from %1$s where ctid = any (array(
@@ -35,7 +32,7 @@ final class StagingDeduplication {
     table = staging.table();
   }
 
-  /** Returns how many rows it removed. */
+  /** Removes duplicate keys, and returns the number of rows removed. */
   long withinStaging() throws SQLException {
     String key = CatalogTable.Column.list(table.columns().key(), "");
     long repeated =
@@ -66,8 +63,8 @@ final class StagingDeduplication {
 
   /** Removes the rows of which the target holds a newer version, and returns how many. */
   long againstTarget(List<String> warnings) throws SQLException {
-    String seniority = table.seniority();
-    if (seniority == null) {
+    String versionOrder = table.seniority();
+    if (versionOrder == null) {
       return 0;
     }
     long removed =
@@ -79,7 +76,7 @@ final class StagingDeduplication {
                         staging.quotedName(),
                         table.target().only(),
                         staging.sameKey(),
-                        staging.outrankedBy(column -> "t." + column.quoted(), seniority)));
+                        staging.outrankedBy(column -> "t." + column.quoted(), versionOrder)));
     if (removed > 0 && table.isRankedByWindow()) {
       warnings.add(
           String.format(

@@ -17,7 +17,10 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A table's row in {@code ctrl_ingestion_state}. A mark holds only for what it was taken under. */
+/**
+ * A table's saved watermark, in {@code ctrl_ingestion_state}. It is valid only under the suffix,
+ * definition and columns that it was saved with.
+ */
 public final class WatermarkStore {
   private static final String SAVE =
       """
@@ -28,7 +31,7 @@ public final class WatermarkStore {
            excluded.watermark_types, excluded.watermark_values, excluded.run_id, excluded.updated_at)
       """;
 
-  /** Stored in place of the definition, followed by the reason why the mark no longer holds. */
+  /** Stored in place of the definition, followed by the reason why the watermark is invalid. */
   private static final String VOID = "void: ";
 
   private static final String NEW_SUFFIX = "group_id_suffix or its load_suffix has changed";
@@ -43,7 +46,7 @@ public final class WatermarkStore {
   private @Nullable String lapse;
   private boolean newSuffix;
 
-  /** The state of a table that has had no run. */
+  /** Starts without a watermark, until {@link #load} finds one. */
   public WatermarkStore(PipelineSettings pipeline, QueryTable table) {
     suffix = pipeline.suffix() + "/" + table.loadSuffix();
     this.pipeline = pipeline;
@@ -87,7 +90,7 @@ public final class WatermarkStore {
     }
   }
 
-  /** The mark no longer holds, though nothing in the file has changed. */
+  /** Discards the watermark in memory, for a reason other than a change to the pipeline file. */
   public void dropMark(String reason) {
     if (mark != null) {
       mark = null;
@@ -95,7 +98,7 @@ public final class WatermarkStore {
     }
   }
 
-  /** Keeps the saved mark from being used again, even if this pass fails. */
+  /** Invalidates the saved watermark, so that it is not used again even if this pass fails. */
   public void voidSavedMark(PostgresSession session, String reason) throws SQLException {
     session.execute(
         "update " + stateTable() + " set definition = ? where target_table = ?",
@@ -103,7 +106,7 @@ public final class WatermarkStore {
         table.name().toString());
   }
 
-  /** The suffix is new to this pipeline, whatever the one that wrote last called its own. */
+  /** Treats the suffix as new, even if another pipeline saved the watermark under the same one. */
   public void startOver() {
     newSuffix = true;
     dropMark(NEW_SUFFIX);
@@ -119,7 +122,7 @@ public final class WatermarkStore {
                 .toList());
       }
     } catch (RuntimeException e) {
-      // The cause would quote the mark.
+      // No cause is attached, since it would quote the watermark, which is a row value.
       throw unreadable();
     }
     throw unreadable();
@@ -141,12 +144,12 @@ public final class WatermarkStore {
     return Optional.ofNullable(mark);
   }
 
-  /** Where the mark says to go on, overlap included. */
+  /** The lower bound of the next run: the watermark less the overlap. */
   public Optional<Watermark> resumption() {
     return mark().map(it -> it.resumption(table.settings().overlap(), pipeline.sourceTimeZone()));
   }
 
-  /** Why the mark that was saved no longer holds, if there was one. */
+  /** Why the saved watermark was discarded, if it was. */
   public Optional<String> lapse() {
     return Optional.ofNullable(lapse);
   }
@@ -156,7 +159,7 @@ public final class WatermarkStore {
     return newSuffix;
   }
 
-  /** Within the transaction that publishes the rows. The mark never goes back. */
+  /** Call it within the transaction that publishes the rows. The watermark never moves back. */
   public void save(PostgresSession session, UUID run, Optional<Watermark> reached)
       throws SQLException {
     Watermark next = reached.filter(it -> mark == null || !it.isSurelyBefore(mark)).orElse(mark);
@@ -175,7 +178,7 @@ public final class WatermarkStore {
     mark = next;
   }
 
-  /** The names of those that are written. */
+  /** The names of the columns that the source fills. */
   public List<String> columns() {
     return table.columns().written().stream().map(CatalogTable.Column::name).toList();
   }

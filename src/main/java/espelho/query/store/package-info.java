@@ -1,5 +1,5 @@
 /**
- * What a query source keeps in the target, and the SQL that takes rows from staging to publication.
+ * A query source's control tables, and the SQL that deduplicates, checks and publishes staged rows.
  */
 @NullMarked
 package espelho.query.store;

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Rows that a second unique index refuses for a while. */
+/** Rows that conflict on a second unique index for a while. */
 class BlockedRowsIT {
   private static final String TABLE =
       "create table t (id int primary key, code text unique, note text)";

@@ -35,7 +35,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Plays the job for one table {@code t}: encodes, folds and commits, on a real server. */
+/** Stands in for the job on one table {@code t}: encodes, buffers and commits to a real server. */
 final class ChangeFeeder implements AutoCloseable {
   static final TableName TABLE = TestReplica.source("t");
   static final String CONTROL_SCHEMA = "; create schema espelho authorization $ROLE";
@@ -133,7 +133,7 @@ final class ChangeFeeder implements AutoCloseable {
     return step;
   }
 
-  /** As after a crash that left it in doubt. */
+  /** Commits again, as after a crash that left the commit in doubt. */
   void repeatLastCommit() {
     if (last.stream().anyMatch(batch -> batch.kind() == Batch.Kind.CLEAR)) {
       Writes.apply(target, List.of(last));
@@ -152,7 +152,7 @@ final class ChangeFeeder implements AutoCloseable {
     target.truncate(List.of(TABLE));
   }
 
-  /** The job reads the catalogue again after this, and goes on encoding for the old types. */
+  /** The job reads the catalog again after this, but goes on encoding for the old types. */
   void alter(String sql) {
     database.execute(sql);
     target.acquire("owner");

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /**
- * The encoder refuses a value longer than three characters, and PostgreSQL one that begins with
+ * The encoder rejects a value longer than three characters, and PostgreSQL one that begins with
  * {@code !}.
  */
 @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -76,13 +76,13 @@ class DeadLettersIT {
    */
   @ParameterizedTest
   @EnumSource(names = {"UPSERT", "SOFT_DELETE"})
-  void onceAllIsReplayedTheTableIsAsIfNothingHadBeenRefused(TableMode mode) {
+  void onceAllIsReplayedTheTableIsAsIfNothingHadBeenRejected(TableMode mode) {
     given("id int primary key, is_active boolean, deleted_at timestamptz, " + COLUMNS, mode, 1000);
     Random random = new Random(11);
     Map<Integer, Map<String, String>> truth = new TreeMap<>();
     for (int round = 0; round < 40; round++) {
       for (int event = 0; event < 25; event++) {
-        // Keys go out of use, so that every round leaves letters that nothing overtakes.
+        // Keys go out of use, so that every round leaves dead letters that nothing supersedes.
         job.read(randomEvent(random, 4 * round + random.nextInt(10), truth));
       }
       if (round == 5) {
@@ -117,7 +117,7 @@ class DeadLettersIT {
                 .toList());
   }
 
-  /** A new row is whole, as a source's are. */
+  /** A new row has every column, as it would at a source. */
   private static String randomEvent(
       Random random, int id, Map<Integer, Map<String, String>> truth) {
     if (random.nextInt(6) == 0) {
@@ -139,7 +139,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aGoodChangeFoldedWithABadOneWaitsInItsLetter() {
+  void aGoodChangeMergedWithABadOneWaitsInItsDeadLetter() {
     given("id int primary key, " + COLUMNS);
     job.commit("c id=1 a=old b=old");
     job.commit("u id=1 a=new", "u id=1 b=!");
@@ -150,7 +150,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aSoftDeleteHoldsThoughTheRowFoldedWithItIsRejected() {
+  void aSoftDeleteHoldsThoughTheRowMergedWithItIsRejected() {
     given(
         "id int primary key, is_active boolean, deleted_at timestamptz, " + COLUMNS,
         TableMode.SOFT_DELETE,
@@ -162,7 +162,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aReloadOvertakesTheLettersOfItsTable() {
+  void aReloadSupersedesTheDeadLettersOfItsTable() {
     given("id int primary key, " + COLUMNS);
     job.commit("c id=1 a=long", "c id=2 a=!");
     job.startOver("first");
@@ -185,7 +185,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aKeyThatDidNotFitIsStillOvertakenOnceItsColumnIsWidened() {
+  void aKeyThatDidNotFitIsStillSupersededOnceItsColumnIsWidened() {
     given("id smallint primary key, " + COLUMNS);
     job.commit("c id=70000 a=old", "c id=80000 a=old", "c id=1 a=!");
     job.close();
@@ -219,7 +219,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aHistorysLettersAreNeverOvertakenAndReturnToTheirPlaces() {
+  void aHistorysDeadLettersAreNeverSupersededAndReturnToTheirPlaces() {
     given(
         "id int, _op text, _position text unique, _changed_at timestamptz, " + COLUMNS,
         TableMode.HISTORY,
@@ -265,7 +265,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aReplayWaitsForTheCommitThatIsOvertakingItsLetter() throws Exception {
+  void aReplayWaitsForTheCommitThatIsSupersedingItsDeadLetter() throws Exception {
     given("id int primary key, " + COLUMNS);
     job.commit("c id=1 a=!", "c id=2 a=ok");
     job.alter(MEND);
@@ -316,7 +316,7 @@ class DeadLettersIT {
   }
 
   @Test
-  void aLetterOfALaterFormatIsNotGuessedAt() {
+  void aDeadLetterOfALaterFormatIsNotGuessedAt() {
     given("id int primary key, " + COLUMNS);
     job.commit("c id=1 a=!");
     job.database.execute("update espelho.dead_letters set format = format + 1");

@@ -12,7 +12,7 @@ import espelho.model.SourcePosition;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** Every value that must stay out of messages contains the word that assertFails looks for. */
+/** Each value that must stay out of messages contains "secret", which assertFails looks for. */
 class RejectedDataIT extends ReplicaFixture {
   @Test
   void namesTheRowAndColumnOfValuesThatDoNotFitAndCutsNothing() {
@@ -179,7 +179,7 @@ class RejectedDataIT extends ReplicaFixture {
   }
 
   @Test
-  void refusesStoredValuesThatWouldChangeTheirMeaningInTheColumnsNewType() {
+  void rejectsStoredValuesThatWouldChangeTheirMeaningInTheColumnsNewType() {
     given("create table t (id int primary key, at timestamp, raw bytea)", "t id");
     Batch time = replica.upsert("t", "{'id':1,'at':'2026-01-02T03:04:05'}");
     Batch bytes = replica.upsert("t", "{'id':1,'raw':'AP8='}");

@@ -25,7 +25,7 @@ class StagedLoadIT {
   private PostgresTarget target;
 
   @BeforeEach
-  void stageBesideThreeRows() {
+  void beginAStagedLoad() {
     replica =
         new TestReplica(
             PostgresServer.shared()
@@ -55,7 +55,7 @@ class StagedLoadIT {
   }
 
   @Test
-  void rowsStayAsideUntilPublishedAndThoseAlreadyRightAreNotRewritten() {
+  void rowsStayInStagingUntilPublishedAndEqualRowsAreNotRewritten() {
     List<String> version = replica.database.rows("select xmin from item where id = 3");
     Writes.load(
         target,

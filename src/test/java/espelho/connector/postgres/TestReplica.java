@@ -77,7 +77,8 @@ public final class TestReplica implements AutoCloseable {
   }
 
   public PostgresTarget unconnected(PostgresSettings settings) {
-    PostgresTarget target = new PostgresTarget(settings, bindings, "a-pipeline-with-a-long-name");
+    PostgresTarget target =
+        new PostgresTarget(settings, bindings, "a-pipeline-with-a-long-name", null);
     targets.add(target);
     return target;
   }

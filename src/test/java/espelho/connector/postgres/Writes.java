@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Writes that let no row wait, and store no commit record. */
+/** Writes that reject blocked rows at once, and store no commit record. */
 final class Writes {
   private Writes() {}
 

@@ -205,7 +205,7 @@ class WritesIT extends ReplicaFixture {
   }
 
   @Test
-  void storedBatchesFitColumnsThatWereMendedSince() {
+  void storedBatchesFitColumnsThatWereAlteredSince() {
     given("create table t (id int primary key, a int, b varchar(3), c int, d int, e int)", "t id");
     Batch load =
         replica.load(

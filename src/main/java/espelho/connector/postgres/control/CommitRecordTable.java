@@ -65,14 +65,14 @@ public final class CommitRecordTable {
    * stay, to show that those suffixes have been used.
    */
   public void fence(PostgresSession session, CommitRecord record) throws SQLException {
-    session.transaction(
+    session.inTransaction(
         () -> {
           session.execute(
               "delete from %s where pipeline = ? and suffix = ? and lineage not in (select lineage from %s)"
                   .formatted(tables.records(), tables.claims()),
               pipeline,
               record.suffix());
-          return session.execute(
+          session.execute(
               FENCE.formatted(tables.records(), OwnershipTables.FORMAT),
               record.lineage(),
               pipeline,

@@ -74,12 +74,12 @@ public record OwnershipTables(String schema) {
 
   /** Creates what is missing. Safe when two pipelines that share the tables start together. */
   public void create(PostgresSession session) throws SQLException {
-    session.transaction(
+    session.inTransaction(
         () -> {
           ControlSchema.create(session, schema);
-          return inspect(session).tables().size() == 2
-              ? 0
-              : session.execute(DEFINITION.formatted(records(), claims()));
+          if (inspect(session).tables().size() < 2) {
+            session.execute(DEFINITION.formatted(records(), claims()));
+          }
         });
   }
 

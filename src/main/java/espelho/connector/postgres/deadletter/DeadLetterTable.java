@@ -85,13 +85,15 @@ public final class DeadLetterTable {
 
   /** Creates the table if it is missing. Safe when two pipelines that share it start together. */
   public void ensure(PostgresSession session) throws SQLException {
-    session.transaction(
+    session.inTransaction(
         () -> {
           session.execute("select pg_catalog.pg_advisory_xact_lock(?)", AdvisoryLocks.key(name));
           Findings findings = new Findings();
           boolean missing = check(session, findings);
           findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
-          return missing ? session.execute(definition()) : 0;
+          if (missing) {
+            session.execute(definition());
+          }
         });
   }
 

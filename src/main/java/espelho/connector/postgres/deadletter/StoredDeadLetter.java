@@ -35,7 +35,7 @@ record StoredDeadLetter(
               + " was stored by a later release of Espelho. Run that release.");
     }
     String code = row.getString("op");
-    DeadLetter letter =
+    DeadLetter parsed =
         new DeadLetter(
             Stream.of(Op.values()).filter(op -> op.code().equals(code)).findFirst().orElse(null),
             row.getString("reason"),
@@ -58,7 +58,7 @@ record StoredDeadLetter(
                 row.getBytes("row_data"),
                 List.of(SourcePosition.SNAPSHOT));
     return new StoredDeadLetter(
-        row.getLong("id"), source(row), row.getString("target_table"), letter, sent);
+        row.getLong("id"), source(row), row.getString("target_table"), parsed, sent);
   }
 
   static TableName source(ResultSet row) throws SQLException {

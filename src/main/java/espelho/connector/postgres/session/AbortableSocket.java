@@ -28,12 +28,12 @@ final class AbortableSocket {
   private static final ScheduledThreadPoolExecutor DEADLINES = deadlines();
 
   private final List<Socket> sockets = new ArrayList<>();
-  private volatile boolean cut;
+  private volatile boolean aborted;
   private volatile boolean timedOut;
 
   /** The driver asks for a second socket when it falls back to or from SSL. */
   synchronized Socket newSocket() throws IOException {
-    if (cut) {
+    if (aborted) {
       throw new IOException("The connection was given up.");
     }
     Socket socket = new Socket();
@@ -59,7 +59,7 @@ final class AbortableSocket {
   }
 
   synchronized void cut() {
-    cut = true;
+    aborted = true;
     for (Socket socket : sockets) {
       try {
         socket.close();
@@ -70,7 +70,7 @@ final class AbortableSocket {
   }
 
   boolean isCut() {
-    return cut;
+    return aborted;
   }
 
   private void expire() {

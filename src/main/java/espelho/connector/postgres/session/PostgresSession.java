@@ -39,6 +39,11 @@ public final class PostgresSession implements AutoCloseable {
     T run() throws SQLException;
   }
 
+  /** Work without a result. */
+  public interface Action {
+    void run() throws SQLException;
+  }
+
   /** Reads the current row of a result. */
   public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
@@ -170,6 +175,15 @@ public final class PostgresSession implements AutoCloseable {
     }
   }
 
+  /** As {@link #transaction}, for work without a result. */
+  public void inTransaction(Action action) throws SQLException {
+    transaction(
+        () -> {
+          action.run();
+          return true;
+        });
+  }
+
   /**
    * Runs the work under a savepoint. If the server rejects its data, rolls back to the savepoint
    * and runs the fallback, so that the transaction can go on. Other errors are thrown.
@@ -215,12 +229,7 @@ public final class PostgresSession implements AutoCloseable {
 
   @Override
   public void close() {
-    runOrAbort(
-        GRACE,
-        () -> {
-          connection.close();
-          return true;
-        });
+    runOrAbort(GRACE, connection::close);
     socket.cut();
     try {
       // Until it is closed, the driver keeps a thread alive, and with it a finished job's classes.
@@ -236,7 +245,6 @@ public final class PostgresSession implements AutoCloseable {
         () -> {
           connection.rollback();
           connection.setAutoCommit(true);
-          return true;
         });
   }
 
@@ -244,10 +252,15 @@ public final class PostgresSession implements AutoCloseable {
    * Rolls back or closes. If that fails, aborts the socket, which has the same effect on the
    * server.
    */
-  private void runOrAbort(Duration within, Work<Boolean> action) {
+  private void runOrAbort(Duration within, Action action) {
     try {
       if (!socket.isCut()) {
-        socket.within(within, action);
+        socket.within(
+            within,
+            () -> {
+              action.run();
+              return true;
+            });
       }
     } catch (SQLException e) {
       LOG.debug("Dropping a connection after SQLSTATE {}.", e.getSQLState());

@@ -118,14 +118,14 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
    * left to the assignment, which rejects values that a cast would truncate.
    */
   String values() {
-    String wireType = BinaryArrayParameter.typeName(wire);
-    String elements = "pg_catalog.unnest(?::pg_catalog." + wireType + "[])";
+    String sentAs = BinaryArrayParameter.typeName(wire);
+    String elements = "pg_catalog.unnest(?::pg_catalog." + sentAs + "[])";
     TableName base = column.baseType();
-    if (base.equals(new TableName("pg_catalog", wireType))) {
+    if (base.equals(new TableName("pg_catalog", sentAs))) {
       return elements;
     }
     // Cast through text: every type accepts it, and it fails where a direct cast would round.
-    return column.fromText(wireType.equals("text") ? elements : elements + "::pg_catalog.text");
+    return column.fromText(sentAs.equals("text") ? elements : elements + "::pg_catalog.text");
   }
 
   /** A condition that compares the table's row {@code t} with the batch's row {@code s}. */

@@ -21,14 +21,14 @@ final class ColumnAddition {
 
   private ColumnAddition() {}
 
-  /** Alters a table, and with it any that its staged load gathers in. */
-  static int add(
+  /** Alters a live table and, during a staged load, its staging table. */
+  static void add(
       PostgresSession session,
       List<CatalogTable> tables,
       ColumnNameRules rules,
       Collection<SourceEvent.NewColumn> wanted)
       throws SQLException {
-    int added = 0;
+
     for (CatalogTable table : tables) {
       for (SourceEvent.NewColumn column : wanted) {
         if (rules.candidates(column.field(), table.targetColumns()).isEmpty()) {
@@ -38,11 +38,9 @@ final class ColumnAddition {
                       SqlNames.quote(table.name()),
                       SqlNames.quote(name(column, rules)),
                       column.type()));
-          added++;
         }
       }
     }
-    return added;
   }
 
   private static String name(SourceEvent.NewColumn column, ColumnNameRules rules) {

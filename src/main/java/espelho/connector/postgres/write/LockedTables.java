@@ -135,7 +135,7 @@ public final class LockedTables {
             Stream.of(requireNonNull(live.get(binding.source())), writer(binding.source()).table())
                 .distinct()
                 .toList();
-        session.transaction(() -> ColumnAddition.add(session, both, binding.rules(), columns));
+        session.inTransaction(() -> ColumnAddition.add(session, both, binding.rules(), columns));
         requireUnchanged(session, both);
       }
     }

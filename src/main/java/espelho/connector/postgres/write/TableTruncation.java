@@ -19,7 +19,7 @@ public final class TableTruncation {
    * Truncates the tables together. One that is referenced from outside the set cannot be truncated,
    * so its rows are deleted.
    */
-  public static int empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
+  public static void empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
     List<TableWriter> truncated = new ArrayList<>(writers);
     truncated.removeIf(writer -> writer.mode() != TableMode.UPSERT);
     boolean shrunk = true;
@@ -36,7 +36,6 @@ public final class TableTruncation {
         writer.clear(session);
       }
     }
-    return writers.size();
   }
 
   private static boolean isReferencedFromOutside(CatalogTable table, Set<Long> oids) {

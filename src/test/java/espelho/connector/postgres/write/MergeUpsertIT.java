@@ -42,7 +42,7 @@ class MergeUpsertIT extends ReplicaFixture {
   }
 
   @Test
-  void aValueThatIsTooLongIsRefusedAndNotCut() {
+  void aValueThatIsTooLongIsRejectedAndNotCut() {
     given(WATCHED, "t id");
     Batch batch = rows(id -> id + ",'code':'" + (id == 700 ? "abc" : "ab") + "'");
     replica.database.execute("alter table t alter code type varchar(2)");
