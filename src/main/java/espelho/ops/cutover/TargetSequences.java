@@ -29,14 +29,17 @@ import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 
-/** The sequences that number the columns which the source fills, and have so far been bypassed. */
+/**
+ * Finds and advances the target's sequences for replicated columns. Replication writes explicit
+ * values, so they have not kept up with the keys.
+ */
 public final class TargetSequences {
   private static final Set<WireType> NUMBERS =
       Set.of(WireType.INT2, WireType.INT4, WireType.INT8, WireType.NUMERIC);
 
   /**
-   * Drawing is the one way to read a sequence that UPDATE allows. The number is put back, so no
-   * sequence goes backwards.
+   * nextval is the only way to read a sequence with the UPDATE privilege alone. The next value
+   * becomes the further of the drawn and the wanted one, so no sequence goes backwards.
    */
   private static final String MOVE =
       """
@@ -46,7 +49,7 @@ public final class TargetSequences {
       """;
 
   /**
-   * Where a sequence now stands.
+   * A sequence after it was moved.
    *
    * @param furthestKey the highest value in its columns; the lowest, if it counts down
    * @param sourceCounter the last number that the source gave out
@@ -57,7 +60,9 @@ public final class TargetSequences {
       Optional<BigInteger> sourceCounter,
       long next) {}
 
-  /** The field is the source's column; a topic has no catalogue to name it. */
+  /**
+   * A column that a sequence numbers. The field is its source column, unknown without a catalog.
+   */
   private record Use(
       ColumnSequence sequence, TableName source, Optional<String> field, CatalogTable table) {}
 
@@ -78,7 +83,7 @@ public final class TargetSequences {
     this.inspected = inspected;
   }
 
-  /** Finds them, and reports each grant that moving them would lack. Changes nothing. */
+  /** Finds the sequences, and reports each grant that is missing to move them. Changes nothing. */
   public static TargetSequences find(
       InspectedPipeline inspected,
       Optional<SourceCatalog.Factory> sourceCatalog,
@@ -158,7 +163,9 @@ public final class TargetSequences {
     }
   }
 
-  /** Moves each past all that either side has used; or, if one has no room left, none. */
+  /**
+   * Moves each sequence past every value used on either side. If one would overflow, none is moved.
+   */
   public List<Moved> move() {
     try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
