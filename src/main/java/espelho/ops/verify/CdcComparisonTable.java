@@ -159,7 +159,9 @@ final class CdcComparisonTable implements ComparisonTable {
                       .filter(lsn -> lsn.isAfter(after))
                       .orElse(after);
               ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
-              try (ResultCursor cursor = projection.queryChanges(session, after, last)) {
+              try (ResultCursor cursor =
+                  projection.queryChanges(
+                      session, after, last, "[__$start_lsn]", "[__$operation]")) {
                 emitChanges(cursor, projection, changes);
               }
               return last;
@@ -173,7 +175,7 @@ final class CdcComparisonTable implements ComparisonTable {
     Change before = null;
     while (cursor.next()) {
       Lsn lsn = Lsn.of(cursor.row().getBytes(1));
-      int operation = cursor.row().getInt(3);
+      int operation = cursor.row().getInt(2);
       Function<Op, Change> encoder = encoder(projection, cursor);
       boolean removesKey = operation == DELETED || operation == BEFORE_UPDATE;
       SourceRow row = removesKey ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);

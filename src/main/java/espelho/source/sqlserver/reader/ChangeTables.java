@@ -72,7 +72,14 @@ final class ChangeTables {
   private boolean read(int index, Lsn after, LsnRangeChanges range)
       throws SQLException, IOException {
     ColumnProjection projection = projections.get(index);
-    try (ResultCursor cursor = projection.queryChanges(session, after, range.last().lsn())) {
+    try (ResultCursor cursor =
+        projection.queryChanges(
+            session,
+            after,
+            range.last().lsn(),
+            "[__$start_lsn]",
+            "[__$seqval]",
+            "[__$operation]")) {
       ResultSet row = cursor.row();
       byte[] previous = null;
       while (cursor.next()) {

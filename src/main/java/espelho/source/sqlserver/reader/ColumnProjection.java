@@ -97,19 +97,18 @@ public final class ColumnProjection {
   }
 
   /**
-   * Queries the changes after one LSN and up to another, in order. Each row starts with {@code
-   * __$start_lsn}, {@code __$seqval} and {@code __$operation}.
+   * Queries the changes after one LSN and up to another, in order. Each row starts with the given
+   * metadata columns of the change table.
    */
-  public ResultCursor queryChanges(SqlServerSession session, Lsn after, Lsn last)
-      throws SQLException {
+  public ResultCursor queryChanges(
+      SqlServerSession session, Lsn after, Lsn last, String... metadata) throws SQLException {
     // The clustered index's order. CDC's query functions do not return __$command_id.
     String sql =
-        "SELECT [__$start_lsn], [__$seqval], [__$operation], "
-            + selectList()
+        ("SELECT " + String.join(", ", metadata) + ", " + selectList())
             + (" FROM " + captured.instance().changeTable())
             + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ?"
             + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
-    return bind(session.open(sql, after.bytes(), last.bytes()), 4);
+    return bind(session.open(sql, after.bytes(), last.bytes()), metadata.length + 1);
   }
 
   private ResultCursor bind(ResultCursor cursor, int firstColumn) throws SQLException {
