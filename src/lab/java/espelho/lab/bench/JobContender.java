@@ -14,10 +14,10 @@ abstract class JobContender implements Contender {
   /** Null until it is launched. */
   JobProcess job;
 
-  JobContender(BenchServers servers, StockJob.Tuning tuning, BenchTarget replica) {
+  JobContender(BenchServers servers, StockJob.Tuning tuning, BenchTarget target) {
     this.servers = servers;
     this.tuning = tuning;
-    this.replica = replica;
+    this.replica = target;
   }
 
   @Override
