@@ -19,7 +19,8 @@ final class BootstrapProbe {
   private static final int CONNECT_MILLIS = 5_000;
 
   /** An ApiVersions request of version 0, which every broker answers before any login. */
-  private static final byte[] GREETING = HexFormat.of().parseHex("0000000a0012000000000000ffff");
+  private static final byte[] API_VERSIONS_REQUEST =
+      HexFormat.of().parseHex("0000000a0012000000000000ffff");
 
   private static final int TLS_ALERT = 0x15;
 
@@ -29,11 +30,12 @@ final class BootstrapProbe {
   static boolean reaches(KafkaConnection brokers, Findings findings) {
     List<String> failures = new ArrayList<>();
     String protocol = brokers.securityProtocol();
-    for (String written : brokers.bootstrapServers().split(",", -1)) {
-      String address = written.strip();
+    for (String entry : brokers.bootstrapServers().split(",", -1)) {
+      String address = entry.strip();
       if (address.isEmpty()) {
         continue;
       }
+      // The client's internal parser, so that both agree. BootstrapProbeTest checks it.
       String host = Utils.getHost(address);
       if (host == null || !address.matches(".*:[0-9]{1,5}") || Utils.getPort(address) > 0xffff) {
         findings.problem(
@@ -70,7 +72,7 @@ final class BootstrapProbe {
   private static boolean answersWithTls(Socket socket) {
     try {
       socket.setSoTimeout(CONNECT_MILLIS);
-      socket.getOutputStream().write(GREETING);
+      socket.getOutputStream().write(API_VERSIONS_REQUEST);
       return socket.getInputStream().read() == TLS_ALERT;
     } catch (IOException e) {
       return false;

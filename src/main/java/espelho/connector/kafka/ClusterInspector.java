@@ -54,14 +54,14 @@ public final class ClusterInspector implements AutoCloseable {
 
   /** Empty if there is no such topic. */
   public Optional<TopicDescription> describe(String topic) {
-    return awaitDescription(topic, askAbout(List.of(topic)));
+    return awaitDescription(topic, requestDescriptions(List.of(topic)));
   }
 
   /** For topics that are known to have existed: throws if one has been deleted. */
   public List<TopicDescription> describeAll(List<String> topics) {
-    Map<String, KafkaFuture<TopicDescription>> answers = askAbout(topics);
+    Map<String, KafkaFuture<TopicDescription>> responses = requestDescriptions(topics);
     return topics.stream()
-        .map(topic -> awaitDescription(topic, answers).orElseThrow(() -> deleted(topic)))
+        .map(topic -> awaitDescription(topic, responses).orElseThrow(() -> deleted(topic)))
         .toList();
   }
 
@@ -107,16 +107,16 @@ public final class ClusterInspector implements AutoCloseable {
                         Collectors.toMap(Map.Entry::getKey, each -> each.getValue().offset())));
   }
 
-  private Map<String, KafkaFuture<TopicDescription>> askAbout(List<String> topics) {
+  private Map<String, KafkaFuture<TopicDescription>> requestDescriptions(List<String> topics) {
     return admin
         .describeTopics(topics, new DescribeTopicsOptions().includeAuthorizedOperations(true))
         .topicNameValues();
   }
 
   private Optional<TopicDescription> awaitDescription(
-      String topic, Map<String, KafkaFuture<TopicDescription>> answers) {
+      String topic, Map<String, KafkaFuture<TopicDescription>> responses) {
     try {
-      return Optional.of(get(Objects.requireNonNull(answers.get(topic))));
+      return Optional.of(get(Objects.requireNonNull(responses.get(topic))));
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         return Optional.empty();
@@ -127,9 +127,9 @@ public final class ClusterInspector implements AutoCloseable {
     }
   }
 
-  private <T> Optional<T> awaitUnless(Future<T> answer, Class<? extends Exception> expected) {
+  private <T> Optional<T> awaitUnless(Future<T> response, Class<? extends Exception> expected) {
     try {
-      return Optional.of(get(answer));
+      return Optional.of(get(response));
     } catch (ExecutionException e) {
       if (expected.isInstance(e.getCause())) {
         return Optional.empty();
@@ -138,17 +138,17 @@ public final class ClusterInspector implements AutoCloseable {
     }
   }
 
-  private <T> T waitFor(Future<T> answer) {
+  private <T> T waitFor(Future<T> response) {
     try {
-      return get(answer);
+      return get(response);
     } catch (ExecutionException e) {
       throw explain(e);
     }
   }
 
-  private static <T> T get(Future<T> answer) throws ExecutionException {
+  private static <T> T get(Future<T> response) throws ExecutionException {
     try {
-      return answer.get();
+      return response.get();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new ExecutionException(e);

@@ -31,7 +31,7 @@ public final class KafkaErrors {
   static EspelhoException explain(Throwable failure, KafkaConnection brokers) {
     String kafka = "Kafka at " + brokers.bootstrapServers();
     if (failure instanceof OffsetOutOfRangeException outOfRange) {
-      String places =
+      String offsets =
           outOfRange.offsetOutOfRangePartitions().entrySet().stream()
               .map(
                   at ->
@@ -42,7 +42,7 @@ public final class KafkaErrors {
       return new EspelhoException(
           LOST_POSITION,
           "Kafka no longer has the next message to read ("
-              + places
+              + offsets
               + "): retention has removed it, or the"
               + " log was cut back. Changes may have been lost. "
               + START_OVER);
@@ -116,8 +116,8 @@ public final class KafkaErrors {
   /** Never passes on Kafka's message, which quotes the invalid value and so may reveal a secret. */
   static EspelhoException explainConstruction(Throwable failure, KafkaConnection brokers) {
     Throwable root = rootOf(failure);
-    String words = String.valueOf(root.getMessage());
-    if (root instanceof ConfigException && words.contains("No resolvable bootstrap urls")) {
+    String message = String.valueOf(root.getMessage());
+    if (root instanceof ConfigException && message.contains("No resolvable bootstrap urls")) {
       return new EspelhoException(
           TRANSIENT,
           "No host in "
@@ -128,7 +128,7 @@ public final class KafkaErrors {
     }
     String named =
         brokers.properties().keySet().stream()
-            .filter(words::contains)
+            .filter(message::contains)
             .sorted()
             .collect(Collectors.joining(", "));
     String what;

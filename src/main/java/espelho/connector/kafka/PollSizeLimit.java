@@ -12,7 +12,6 @@ import org.apache.kafka.common.errors.SerializationException;
 import org.apache.kafka.common.header.Header;
 import org.apache.kafka.common.header.Headers;
 import org.apache.kafka.common.serialization.Deserializer;
-import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,8 +44,8 @@ public final class PollSizeLimit {
    */
   public Properties applyTo(Properties properties) {
     properties.put(PROPERTY, this);
-    properties.put("key.deserializer", Counting.class.getName());
-    properties.put("value.deserializer", Counting.class.getName());
+    properties.put("key.deserializer", LimitingDeserializer.class.getName());
+    properties.put("value.deserializer", LimitingDeserializer.class.getName());
     return properties;
   }
 
@@ -74,7 +73,7 @@ public final class PollSizeLimit {
     return polled;
   }
 
-  private void take(Headers headers, int bytes) {
+  private void admit(Headers headers, int bytes) {
     // A key and its value share one headers object, and are admitted together.
     if (headers != admitted) {
       if (polled >= allowed) {
@@ -98,7 +97,7 @@ public final class PollSizeLimit {
   /**
    * The deserializer that enforces the limit. Public, since the consumer instantiates it by name.
    */
-  public static final class Counting implements Deserializer<byte[]> {
+  public static final class LimitingDeserializer implements Deserializer<byte[]> {
     private @Nullable PollSizeLimit limit;
 
     @Override
@@ -113,8 +112,10 @@ public final class PollSizeLimit {
 
     @Override
     public byte[] deserialize(String topic, Headers headers, ByteBuffer data) {
-      Objects.requireNonNull(limit).take(headers, data.remaining());
-      return Utils.toArray(data);
+      Objects.requireNonNull(limit).admit(headers, data.remaining());
+      byte[] bytes = new byte[data.remaining()];
+      data.get(data.position(), bytes);
+      return bytes;
     }
   }
 }

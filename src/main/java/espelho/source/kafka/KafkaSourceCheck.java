@@ -59,7 +59,7 @@ final class KafkaSourceCheck {
 
   /** Returns the identity to store: the known topics, plus any new ones. */
   Map<String, String> run(List<String> topics) {
-    reporting(clients::watchInterval);
+    reportFailure(clients::watchInterval);
     for (String dropped : identity.topics()) {
       if (!topics.contains(dropped)) {
         findings.warning(
@@ -67,7 +67,7 @@ final class KafkaSourceCheck {
             "Listing it again resumes it where it stopped.");
       }
     }
-    reporting(
+    reportFailure(
         () -> {
           if (clients.brokers().canBeReached(findings)) {
             checkTopics(topics);
@@ -82,7 +82,7 @@ final class KafkaSourceCheck {
         ClusterInspector cluster = new ClusterInspector(clients)) {
       Set<String> existing = cluster.topicNames();
       for (String topic : topics) {
-        reporting(
+        reportFailure(
             () ->
                 cluster
                     .describe(topic)
@@ -116,42 +116,44 @@ final class KafkaSourceCheck {
     boolean fromState = restored && !isNew;
     if (!fromState
         && (resumeOffsets.loadsATable() || (isNew && !resumeOffsets.known().isEmpty()))) {
-      checkWhole(cluster, topic.name(), beginnings);
+      checkBeginningKept(cluster, topic.name(), beginnings);
     }
     List<LogPositions> reached = fromState ? List.of(applied) : resumeOffsets.known();
     Map<TopicPartition, Long> starts = new HashMap<>();
     for (TopicPartition partition : partitions) {
       long beginning = beginnings.getOrDefault(partition, 0L);
       long end = ends.getOrDefault(partition, 0L);
-      long unbegun = isNew ? beginning : identity.startOf(partition);
-      List<Long> owed =
+      long firstOffset = isNew ? beginning : identity.startOf(partition);
+      List<Long> nextOffsets =
           reached.stream()
-              .map(each -> ResumeOffsets.next(each, partition, unbegun))
+              .map(each -> ResumeOffsets.next(each, partition, firstOffset))
               .distinct()
               .sorted()
               .toList();
-      for (long next : owed) {
-        if (isThere(partition, next, beginning, end) && next > unbegun && next < end) {
+      for (long next : nextOffsets) {
+        if (checkOffsetExists(partition, next, beginning, end)
+            && next > firstOffset
+            && next < end) {
           checkDeletesKept(cluster, probe, partition, next);
         }
       }
       if (!fromState) {
-        starts.put(partition, resumeOffsets.readsEverything() ? beginning : owed.get(0));
+        starts.put(partition, resumeOffsets.readsEverything() ? beginning : nextOffsets.get(0));
       }
     }
     identity = identity.with(topic, starts);
   }
 
-  private boolean isThere(TopicPartition partition, long next, long beginning, long end) {
-    String place =
+  private boolean checkOffsetExists(TopicPartition partition, long next, long beginning, long end) {
+    String location =
         "Reading must go on at " + new KafkaOffset(partition.topic(), partition.partition(), next);
     if (next < beginning) {
       findings.problem(
-          place + ", but retention has removed everything before offset " + beginning + ".",
+          location + ", but retention has removed everything before offset " + beginning + ".",
           KafkaErrors.START_OVER);
     } else if (next > end) {
       findings.problem(
-          place
+          location
               + ", but the partition ends before that, at offset "
               + end
               + ": its log was cut back.",
@@ -160,9 +162,9 @@ final class KafkaSourceCheck {
     return next >= beginning && next <= end;
   }
 
-  private void checkWhole(
+  private void checkBeginningKept(
       ClusterInspector cluster, String topic, Map<TopicPartition, Long> beginnings) {
-    String cut =
+    String truncated =
         beginnings.entrySet().stream()
             .filter(each -> each.getValue() > 0)
             .sorted(Comparator.comparing(each -> each.getKey().partition()))
@@ -173,7 +175,7 @@ final class KafkaSourceCheck {
                         + " begins at offset "
                         + each.getValue())
             .collect(Collectors.joining(", "));
-    if (cut.isEmpty()) {
+    if (truncated.isEmpty()) {
       return;
     }
     Optional<String> policy = setting(cluster, topic, "cleanup.policy");
@@ -184,7 +186,7 @@ final class KafkaSourceCheck {
         "Retention has removed the beginning of topic "
             + topic
             + " ("
-            + cut
+            + truncated
             + "), so rows may be missing from it.";
     if (allowPartialHistory) {
       findings.warning(what, "It is read all the same, because of allow_partial_history.");
@@ -240,7 +242,7 @@ final class KafkaSourceCheck {
         .map(String::strip);
   }
 
-  private void reporting(Runnable step) {
+  private void reportFailure(Runnable step) {
     try {
       step.run();
     } catch (EspelhoException e) {

@@ -4,10 +4,10 @@ import espelho.config.KafkaSourceSettings;
 import espelho.connector.kafka.ClientProperties;
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.PartitionProbe;
-import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import espelho.model.TableName;
 import espelho.source.SourceBacklog;
+import espelho.source.kafka.format.ResumeOffsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -43,11 +43,7 @@ final class TopicBacklog {
         for (Map.Entry<TopicPartition, Long> beginning :
             cluster.beginnings(partitions).entrySet()) {
           TopicPartition partition = beginning.getKey();
-          long next =
-              applied.byLog().get(new KafkaOffset(topic, partition.partition(), 0).log())
-                      instanceof KafkaOffset reached
-                  ? reached.offset() + 1
-                  : beginning.getValue();
+          long next = ResumeOffsets.next(applied, partition, beginning.getValue());
           expired |= next < beginning.getValue();
           if (next < ends.getOrDefault(partition, next)) {
             probe

@@ -1,6 +1,7 @@
 package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.PollSizeLimit;
+import espelho.flink.compat.KafkaSplitReaderBase;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -11,7 +12,6 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +24,7 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
    * emitted.
    */
   static final class InFlight {
-    private static final long MOST_BYTES = 3 * PollSizeLimit.BYTES;
+    private static final long MAX_BYTES = 3 * PollSizeLimit.BYTES;
 
     private long bytes;
 
@@ -32,13 +32,13 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
     synchronized boolean awaitRoom(Duration timeout) {
       long deadline = System.nanoTime() + timeout.toNanos();
       try {
-        while (bytes >= MOST_BYTES && deadline - System.nanoTime() > 0) {
+        while (bytes >= MAX_BYTES && deadline - System.nanoTime() > 0) {
           TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
       }
-      return bytes < MOST_BYTES;
+      return bytes < MAX_BYTES;
     }
 
     private synchronized void add(long more) {
@@ -47,10 +47,10 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
     }
   }
 
-  private record Stretch(String split, List<ConsumerRecord<byte[], byte[]>> messages) {}
+  private record SplitRecords(String split, List<ConsumerRecord<byte[], byte[]>> messages) {}
 
   private final InFlight inFlight;
-  private final Queue<Stretch> stretches = new ArrayDeque<>();
+  private final Queue<SplitRecords> queue = new ArrayDeque<>();
   private final Set<String> released = new HashSet<>();
   private Iterator<ConsumerRecord<byte[], byte[]>> current = Collections.emptyIterator();
   private long bytes;
@@ -61,7 +61,7 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
 
   void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
     if (!messages.isEmpty()) {
-      stretches.add(new Stretch(KafkaPartitionSplit.toSplitId(partition), messages));
+      queue.add(new SplitRecords(KafkaSplitReaderBase.splitId(partition), messages));
     }
   }
 
@@ -72,18 +72,18 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
 
   /** Marks the partition's split as finished after these messages. */
   void release(TopicPartition partition) {
-    released.add(KafkaPartitionSplit.toSplitId(partition));
+    released.add(KafkaSplitReaderBase.splitId(partition));
   }
 
   /** Counts the batch as in flight until the reader recycles it. */
-  FetchedRecords seal() {
+  FetchedRecords markInFlight() {
     inFlight.add(bytes);
     return this;
   }
 
   @Override
   public @Nullable String nextSplit() {
-    Stretch next = stretches.poll();
+    SplitRecords next = queue.poll();
     current = next == null ? Collections.emptyIterator() : next.messages().iterator();
     return next == null ? null : next.split();
   }

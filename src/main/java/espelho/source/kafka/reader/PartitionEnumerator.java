@@ -14,9 +14,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -30,25 +30,24 @@ import org.slf4j.LoggerFactory;
  * Its whole topic then goes to one reader for a {@link TimestampMerge}, and is redistributed once
  * that reader releases it.
  */
-final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, EnumeratorState> {
+final class PartitionEnumerator<SplitT extends SourceSplit>
+    implements SplitEnumerator<SplitT, TopicIdentity> {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionEnumerator.class);
 
   private final TopicSource source;
-  private final SplitEnumeratorContext<KafkaPartitionSplit> context;
+  private final SplitEnumeratorContext<SplitT> context;
   private final Set<Integer> reported = new HashSet<>();
   private final Map<TopicPartition, Long> offsets = new HashMap<>();
   private final Map<TopicPartition, Integer> readers = new HashMap<>();
-  private TopicIdentity met;
+  private TopicIdentity knownTopics;
   private List<TopicPartition> discovered = List.of();
   private volatile @Nullable ClusterInspector cluster;
 
   PartitionEnumerator(
-      TopicSource source,
-      SplitEnumeratorContext<KafkaPartitionSplit> context,
-      EnumeratorState restored) {
+      TopicSource source, SplitEnumeratorContext<SplitT> context, TopicIdentity restored) {
     this.source = source;
     this.context = context;
-    met = restored.topics();
+    knownTopics = restored;
   }
 
   @Override
@@ -77,7 +76,7 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
    * again.
    */
   @Override
-  public void addSplitsBack(List<KafkaPartitionSplit> splits, int subtask) {
+  public void addSplitsBack(List<SplitT> splits, int subtask) {
     reported.clear();
     offsets.clear();
     readers.clear();
@@ -101,8 +100,8 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
   }
 
   @Override
-  public EnumeratorState snapshotState(long checkpointId) {
-    return new EnumeratorState(met);
+  public TopicIdentity snapshotState(long checkpointId) {
+    return knownTopics;
   }
 
   @Override
@@ -126,10 +125,10 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
       throw RestartSuppression.decide(explained);
     }
     for (TopicDescription topic : topics) {
-      if (met.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
+      if (knownTopics.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
         throw RestartSuppression.decide(KafkaErrors.recreated(topic.name()));
       }
-      met = met.with(topic, Map.of());
+      knownTopics = knownTopics.with(topic, Map.of());
     }
     discovered = ClusterInspector.partitionsOf(topics);
     assign();
@@ -140,37 +139,40 @@ final class PartitionEnumerator implements SplitEnumerator<KafkaPartitionSplit, 
     if (reported.size() < parallelism || context.registeredReaders().size() < parallelism) {
       return;
     }
-    Map<TopicPartition, Integer> homes = new HashMap<>();
-    discovered.forEach(partition -> homes.put(partition, homes.size() % parallelism));
-    Map<Integer, PartitionHandover.Assigned> news = new HashMap<>();
+    Map<TopicPartition, Integer> defaultReaders = new HashMap<>();
+    discovered.forEach(
+        partition -> defaultReaders.put(partition, defaultReaders.size() % parallelism));
+    Map<Integer, PartitionHandover.Assigned> assignments = new HashMap<>();
     for (List<TopicPartition> topic :
         discovered.stream().collect(Collectors.groupingBy(TopicPartition::topic)).values()) {
       List<TopicPartition> free =
           topic.stream().filter(each -> !readers.containsKey(each)).toList();
       Set<TopicPartition> unread = free.stream().filter(this::isUnread).collect(Collectors.toSet());
       if (topic.size() == 1 || unread.isEmpty()) {
-        free.forEach(each -> give(each, Objects.requireNonNull(homes.get(each)), news));
+        free.forEach(
+            each -> assignTo(each, Objects.requireNonNull(defaultReaders.get(each)), assignments));
       } else if (free.size() < topic.size()) {
         recall(topic);
       } else {
-        Integer reader = Objects.requireNonNull(homes.get(topic.get(0)));
+        Integer reader = Objects.requireNonNull(defaultReaders.get(topic.get(0)));
         Set<TopicPartition> kept =
             topic.stream()
-                .filter(each -> reader.equals(homes.get(each)))
+                .filter(each -> reader.equals(defaultReaders.get(each)))
                 .collect(Collectors.toSet());
-        topic.forEach(each -> give(each, reader, news));
-        Objects.requireNonNull(news.get(reader))
+        topic.forEach(each -> assignTo(each, reader, assignments));
+        Objects.requireNonNull(assignments.get(reader))
             .merges()
             .add(new PartitionHandover.Merge(topic, unread, kept));
       }
     }
-    news.forEach(context::sendEventToSourceReader);
+    assignments.forEach(context::sendEventToSourceReader);
   }
 
-  private void give(
-      TopicPartition partition, int reader, Map<Integer, PartitionHandover.Assigned> news) {
+  private void assignTo(
+      TopicPartition partition, int reader, Map<Integer, PartitionHandover.Assigned> assignments) {
     readers.put(partition, reader);
-    news.computeIfAbsent(
+    assignments
+        .computeIfAbsent(
             reader, first -> new PartitionHandover.Assigned(new HashMap<>(), new ArrayList<>()))
         .offsets()
         .put(partition, offsetOf(partition));

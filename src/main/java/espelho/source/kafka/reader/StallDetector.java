@@ -25,18 +25,18 @@ final class StallDetector {
   private static final Logger LOG = LoggerFactory.getLogger(StallDetector.class);
 
   /** A minute, at the default interval: longer than a healthy transaction stays open. */
-  private static final int ROUNDS_FOR_A_TRANSACTION = 12;
+  private static final int MAX_OPEN_TRANSACTION_CHECKS = 12;
 
   /** The offset of an open transaction, which a read_committed consumer cannot pass. */
-  private record Barrier(TopicPartition partition, long offset) {}
+  private record OpenTransaction(TopicPartition partition, long offset) {}
 
   private final ClusterInspector cluster;
   private final String servers;
   private final long intervalNanos;
-  private @Nullable CompletableFuture<Set<Barrier>> question;
-  private long nextQuestionAt = System.nanoTime();
-  private Map<Barrier, Integer> roundsSeen = Map.of();
-  private boolean reportedWell;
+  private @Nullable CompletableFuture<Set<OpenTransaction>> endsRequest;
+  private long nextRequestAt = System.nanoTime();
+  private Map<OpenTransaction, Integer> checksSeen = Map.of();
+  private boolean reportedHealthy;
 
   StallDetector(ClientProperties clients, ClusterInspector cluster) {
     intervalNanos = clients.watchInterval().toNanos();
@@ -49,46 +49,44 @@ final class StallDetector {
    * not masked by the healthy readers.
    */
   Optional<SourceEvent.Health> poll(Collection<TopicPartition> partitions) {
-    if (question == null && System.nanoTime() - nextQuestionAt >= 0) {
+    if (endsRequest == null && System.nanoTime() - nextRequestAt >= 0) {
       // Ask in this order, so that a message arriving in between is not mistaken for an open
       // transaction.
       List<TopicPartition> asked = List.copyOf(partitions);
-      question =
+      endsRequest =
           cluster
               .askForEnds(asked, IsolationLevel.READ_UNCOMMITTED)
               .thenCompose(
                   ends ->
                       cluster
                           .askForEnds(asked, IsolationLevel.READ_COMMITTED)
-                          .thenApply(readable -> barriers(ends, readable)));
+                          .thenApply(readable -> openTransactions(ends, readable)));
     }
-    if (question == null || !question.isDone()) {
+    if (endsRequest == null || !endsRequest.isDone()) {
       return Optional.empty();
     }
-    boolean stalled = isStalled(question);
-    question = null;
-    nextQuestionAt = System.nanoTime() + intervalNanos;
-    boolean news = stalled || !reportedWell;
-    reportedWell = !stalled;
-    return news ? Optional.of(new SourceEvent.Health(stalled, -1)) : Optional.empty();
+    boolean stalled = isStalled(endsRequest);
+    endsRequest = null;
+    nextRequestAt = System.nanoTime() + intervalNanos;
+    boolean report = stalled || !reportedHealthy;
+    reportedHealthy = !stalled;
+    return report ? Optional.of(new SourceEvent.Health(stalled, -1)) : Optional.empty();
   }
 
-  private boolean isStalled(CompletableFuture<Set<Barrier>> answer) {
-    if (answer.isCompletedExceptionally()) {
+  private boolean isStalled(CompletableFuture<Set<OpenTransaction>> response) {
+    if (response.isCompletedExceptionally()) {
       LOG.warn(
           "Kafka at {} does not answer for every partition, so changes may be waiting there.",
           servers);
       return true;
     }
-    Map<Barrier, Integer> before = roundsSeen;
-    roundsSeen =
-        answer.join().stream()
-            .collect(
-                Collectors.toMap(
-                    barrier -> barrier, barrier -> before.getOrDefault(barrier, 0) + 1));
+    Map<OpenTransaction, Integer> before = checksSeen;
+    checksSeen =
+        response.join().stream()
+            .collect(Collectors.toMap(open -> open, open -> before.getOrDefault(open, 0) + 1));
     boolean stalled = false;
-    for (Map.Entry<Barrier, Integer> seen : roundsSeen.entrySet()) {
-      if (seen.getValue() > ROUNDS_FOR_A_TRANSACTION) {
+    for (Map.Entry<OpenTransaction, Integer> seen : checksSeen.entrySet()) {
+      if (seen.getValue() > MAX_OPEN_TRANSACTION_CHECKS) {
         TopicPartition partition = seen.getKey().partition();
         LOG.warn(
             "An open transaction holds up reading at {}. Its producer must end it.",
@@ -99,11 +97,11 @@ final class StallDetector {
     return stalled;
   }
 
-  private static Set<Barrier> barriers(
+  private static Set<OpenTransaction> openTransactions(
       Map<TopicPartition, Long> ends, Map<TopicPartition, Long> readable) {
     return readable.entrySet().stream()
         .filter(each -> each.getValue() < ends.getOrDefault(each.getKey(), 0L))
-        .map(each -> new Barrier(each.getKey(), each.getValue()))
+        .map(each -> new OpenTransaction(each.getKey(), each.getValue()))
         .collect(Collectors.toSet());
   }
 }

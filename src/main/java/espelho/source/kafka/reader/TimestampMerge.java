@@ -42,34 +42,34 @@ final class TimestampMerge {
   private static final long SHORT_BACKLOG = 10_000;
 
   private static final long QUEUE_BYTES = 64 << 10;
-  private static final long ANSWER_MILLIS = 100;
+  private static final long ENDS_WAIT_MILLIS = 100;
 
-  private static final Comparator<Lane> OLDEST_FIRST =
-      Comparator.<Lane>comparingLong(lane -> lane.queue.element().timestamp())
-          .thenComparingInt(lane -> lane.partition.partition());
+  private static final Comparator<PartitionQueue> OLDEST_FIRST =
+      Comparator.<PartitionQueue>comparingLong(pending -> pending.messages.element().timestamp())
+          .thenComparingInt(pending -> pending.partition.partition());
 
   /** One partition's messages that are fetched but not yet emitted. */
-  private static final class Lane {
+  private static final class PartitionQueue {
     final TopicPartition partition;
-    final Queue<ConsumerRecord<byte[], byte[]>> queue = new ArrayDeque<>();
+    final Queue<ConsumerRecord<byte[], byte[]>> messages = new ArrayDeque<>();
     long queuedBytes;
     long fetchedUpTo;
     long end;
     @Nullable FetcherEventRecord progress;
 
-    Lane(TopicPartition partition) {
+    PartitionQueue(TopicPartition partition) {
       this.partition = partition;
     }
 
     long remaining() {
-      return Math.max(0, end - (queue.isEmpty() ? fetchedUpTo : queue.element().offset()));
+      return Math.max(0, end - (messages.isEmpty() ? fetchedUpTo : messages.element().offset()));
     }
 
     /** Emits the progress event last, since it covers every message before it. */
     void flush(FetchedRecords out) {
-      out.add(partition, List.copyOf(queue));
+      out.add(partition, List.copyOf(messages));
       out.addBytes(queuedBytes);
-      queue.clear();
+      messages.clear();
       queuedBytes = 0;
       if (progress != null) {
         out.add(partition, List.of(progress));
@@ -78,39 +78,39 @@ final class TimestampMerge {
     }
   }
 
-  private final PartitionHandover.Merge terms;
-  private final Supplier<CompletableFuture<Map<TopicPartition, Long>>> askForEnds;
-  private final Map<TopicPartition, Lane> lanes = new HashMap<>();
+  private final PartitionHandover.Merge request;
+  private final Supplier<CompletableFuture<Map<TopicPartition, Long>>> requestEnds;
+  private final Map<TopicPartition, PartitionQueue> queues = new HashMap<>();
   private final Set<TopicPartition> unread;
-  private @Nullable CompletableFuture<Map<TopicPartition, Long>> question;
+  private @Nullable CompletableFuture<Map<TopicPartition, Long>> endsRequest;
   private long earliestMillis = Long.MAX_VALUE;
-  private long lastUntilMillis = Long.MAX_VALUE;
+  private long mergeUntilMillis = Long.MAX_VALUE;
   private boolean longEnough;
 
   TimestampMerge(
-      PartitionHandover.Merge terms,
-      Supplier<CompletableFuture<Map<TopicPartition, Long>>> askForEnds) {
-    this.terms = terms;
-    this.askForEnds = askForEnds;
-    terms.partitions().forEach(partition -> lanes.put(partition, new Lane(partition)));
-    unread = new HashSet<>(terms.unread());
+      PartitionHandover.Merge request,
+      Supplier<CompletableFuture<Map<TopicPartition, Long>>> requestEnds) {
+    this.request = request;
+    this.requestEnds = requestEnds;
+    request.partitions().forEach(partition -> queues.put(partition, new PartitionQueue(partition)));
+    unread = new HashSet<>(request.unread());
   }
 
   Set<TopicPartition> partitions() {
-    return lanes.keySet();
+    return queues.keySet();
   }
 
   /** Queues a partition's next messages. The last one may be a progress event. */
-  void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
-    Lane lane = Objects.requireNonNull(lanes.get(partition));
-    for (ConsumerRecord<byte[], byte[]> message : messages) {
-      lane.fetchedUpTo = message.offset() + 1;
-      if (message instanceof FetcherEventRecord notice) {
-        lane.progress = notice;
+  void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> fetched) {
+    PartitionQueue pending = Objects.requireNonNull(queues.get(partition));
+    for (ConsumerRecord<byte[], byte[]> message : fetched) {
+      pending.fetchedUpTo = message.offset() + 1;
+      if (message instanceof FetcherEventRecord event) {
+        pending.progress = event;
       } else {
-        lane.progress = null;
-        lane.queue.add(message);
-        lane.queuedBytes += PollSizeLimit.sizeOf(message);
+        pending.progress = null;
+        pending.messages.add(message);
+        pending.queuedBytes += PollSizeLimit.sizeOf(message);
       }
     }
   }
@@ -118,12 +118,15 @@ final class TimestampMerge {
   /** Emits every message that is known to have no older one still to come. */
   void drainTo(FetchedRecords out) {
     continueRound(out);
-    if (remaining() == 0 && lanes.values().stream().anyMatch(lane -> !lane.queue.isEmpty())) {
+    if (remaining() == 0
+        && queues.values().stream().anyMatch(pending -> !pending.messages.isEmpty())) {
       beginRound();
       continueRound(out);
     }
     if (remaining() == 0) {
-      lanes.values().stream().filter(lane -> lane.queue.isEmpty()).forEach(lane -> lane.flush(out));
+      queues.values().stream()
+          .filter(pending -> pending.messages.isEmpty())
+          .forEach(pending -> pending.flush(out));
     }
   }
 
@@ -133,10 +136,12 @@ final class TimestampMerge {
    */
   List<TopicPartition> toPause() {
     boolean backlog = remaining() > SHORT_BACKLOG;
-    return lanes.values().stream()
+    return queues.values().stream()
         .filter(
-            lane -> lane.queuedBytes >= QUEUE_BYTES || (backlog && lane.fetchedUpTo >= lane.end))
-        .map(lane -> lane.partition)
+            pending ->
+                pending.queuedBytes >= QUEUE_BYTES
+                    || (backlog && pending.fetchedUpTo >= pending.end))
+        .map(pending -> pending.partition)
         .toList();
   }
 
@@ -147,35 +152,35 @@ final class TimestampMerge {
   /** Emits the queued messages of the partitions that the reader keeps, and returns the others. */
   Set<TopicPartition> finish(FetchedRecords out) {
     Set<TopicPartition> leaving = new HashSet<>();
-    for (Lane lane : lanes.values()) {
-      if (terms.kept().contains(lane.partition)) {
-        lane.flush(out);
+    for (PartitionQueue pending : queues.values()) {
+      if (request.kept().contains(pending.partition)) {
+        pending.flush(out);
       } else {
-        leaving.add(lane.partition);
+        leaving.add(pending.partition);
       }
     }
     return leaving;
   }
 
   private long remaining() {
-    return lanes.values().stream().mapToLong(Lane::remaining).sum();
+    return queues.values().stream().mapToLong(PartitionQueue::remaining).sum();
   }
 
   /**
    * Waits only once for each request, so that an outage does not block the reader's other topics.
    */
   private void beginRound() {
-    long patience = question == null ? ANSWER_MILLIS : 0;
-    if (question == null) {
-      question = askForEnds.get();
+    long waitMillis = endsRequest == null ? ENDS_WAIT_MILLIS : 0;
+    if (endsRequest == null) {
+      endsRequest = requestEnds.get();
     }
     try {
-      Map<TopicPartition, Long> ends = question.get(patience, TimeUnit.MILLISECONDS);
-      lanes.forEach((partition, lane) -> lane.end = ends.getOrDefault(partition, 0L));
-      question = null;
+      Map<TopicPartition, Long> ends = endsRequest.get(waitMillis, TimeUnit.MILLISECONDS);
+      queues.forEach((partition, pending) -> pending.end = ends.getOrDefault(partition, 0L));
+      endsRequest = null;
     } catch (ExecutionException e) {
       // StallDetector makes the same request, and reports its failure.
-      question = null;
+      endsRequest = null;
     } catch (TimeoutException e) {
       // The next fetch checks the request again.
     } catch (InterruptedException e) {
@@ -184,25 +189,25 @@ final class TimestampMerge {
   }
 
   private void continueRound(FetchedRecords out) {
-    Queue<Lane> heads = new PriorityQueue<>(OLDEST_FIRST);
-    for (Lane lane : lanes.values()) {
-      if (!offer(lane, heads)) {
+    Queue<PartitionQueue> heads = new PriorityQueue<>(OLDEST_FIRST);
+    for (PartitionQueue pending : queues.values()) {
+      if (!offer(pending, heads)) {
         return;
       }
     }
     while (!heads.isEmpty()) {
-      Lane lane = heads.remove();
-      Lane rival = heads.peek();
-      List<ConsumerRecord<byte[], byte[]>> stretch = new ArrayList<>();
-      long queuedBefore = lane.queuedBytes;
+      PartitionQueue pending = heads.remove();
+      PartitionQueue next = heads.peek();
+      List<ConsumerRecord<byte[], byte[]>> run = new ArrayList<>();
+      long queuedBefore = pending.queuedBytes;
       do {
-        stretch.add(take(lane));
-      } while (!lane.queue.isEmpty()
-          && lane.remaining() > 0
-          && (rival == null || OLDEST_FIRST.compare(lane, rival) < 0));
-      out.add(lane.partition, stretch);
-      out.addBytes(queuedBefore - lane.queuedBytes);
-      if (!offer(lane, heads)) {
+        run.add(take(pending));
+      } while (!pending.messages.isEmpty()
+          && pending.remaining() > 0
+          && (next == null || OLDEST_FIRST.compare(pending, next) < 0));
+      out.add(pending.partition, run);
+      out.addBytes(queuedBefore - pending.queuedBytes);
+      if (!offer(pending, heads)) {
         return;
       }
     }
@@ -212,23 +217,23 @@ final class TimestampMerge {
    * Adds the partition to the heap if it has a message ready. False if its next one in this round
    * is not fetched yet.
    */
-  private static boolean offer(Lane lane, Queue<Lane> heads) {
-    return lane.remaining() == 0 || (!lane.queue.isEmpty() && heads.add(lane));
+  private static boolean offer(PartitionQueue pending, Queue<PartitionQueue> heads) {
+    return pending.remaining() == 0 || (!pending.messages.isEmpty() && heads.add(pending));
   }
 
-  private ConsumerRecord<byte[], byte[]> take(Lane lane) {
-    ConsumerRecord<byte[], byte[]> message = lane.queue.remove();
-    lane.queuedBytes -= PollSizeLimit.sizeOf(message);
+  private ConsumerRecord<byte[], byte[]> take(PartitionQueue pending) {
+    ConsumerRecord<byte[], byte[]> message = pending.messages.remove();
+    pending.queuedBytes -= PollSizeLimit.sizeOf(message);
     long millis = message.timestamp();
     earliestMillis = Math.min(earliestMillis, millis);
-    if (unread.remove(lane.partition) && unread.isEmpty()) {
+    if (unread.remove(pending.partition) && unread.isEmpty()) {
       // For a topic read from its beginning, extend the merge by at most the topic's age, which is
       // almost nothing if all its partitions started together.
-      boolean fromBeginning = terms.unread().size() == lanes.size();
+      boolean fromBeginning = request.unread().size() == queues.size();
       long age = fromBeginning ? millis - earliestMillis : Long.MAX_VALUE;
-      lastUntilMillis = millis + Math.min(age, PRODUCER_DELAY_MILLIS);
+      mergeUntilMillis = millis + Math.min(age, PRODUCER_DELAY_MILLIS);
     }
-    longEnough |= millis >= lastUntilMillis;
+    longEnough |= millis >= mergeUntilMillis;
     return message;
   }
 }

@@ -2,6 +2,7 @@ package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.ClientProperties;
 import espelho.connector.kafka.ClusterInspector;
+import espelho.flink.compat.KafkaSourceReaderBase;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.format.MessageFormat;
@@ -11,111 +12,86 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
-import org.apache.flink.configuration.Configuration;
-import org.apache.flink.connector.base.source.reader.RecordEmitter;
-import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
-import org.apache.flink.connector.base.source.reader.synchronization.FutureCompletingBlockingQueue;
-import org.apache.flink.connector.kafka.source.metrics.KafkaSourceReaderMetrics;
-import org.apache.flink.connector.kafka.source.reader.KafkaSourceReader;
-import org.apache.flink.connector.kafka.source.reader.fetcher.KafkaSourceFetcherManager;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
-import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplitState;
 import org.apache.flink.metrics.Counter;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The connector's reader, which reads only what the enumerator hands it. It keeps the offsets of
- * every other partition that it has had, including those of topics that are not listed for now.
+ * Reads the partitions that the enumerator assigns, and turns their messages into events. Its state
+ * also keeps the offsets of every partition that it had before, even of topics that are not listed.
  */
-final class TopicReader extends KafkaSourceReader<SourceEvent> {
+final class TopicReader extends KafkaSourceReaderBase<SourceEvent> {
   private final MessageFormat format;
-  private final FetcherRequests orders;
-  private final Map<TopicPartition, Long> kept = new HashMap<>();
+  private final FetcherRequests requests;
+  private final Map<TopicPartition, Long> retained = new HashMap<>();
 
   /** Released since the last barrier. */
   private final Map<TopicPartition, Long> released = new HashMap<>();
 
   /**
-   * Released before a checkpoint's barrier. Only its completion puts this reader's messages ahead
-   * of all that another one reads next.
+   * Partitions released before each pending checkpoint. Only its completion orders this reader's
+   * messages before those of the partition's next reader.
    */
   private final NavigableMap<Long, Map<TopicPartition, Long>> awaitingCheckpoint = new TreeMap<>();
 
   private TopicReader(
-      FutureCompletingBlockingQueue<RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>>> queue,
-      KafkaSourceFetcherManager fetchers,
-      Emitter emitter,
       SourceReaderContext context,
-      KafkaSourceReaderMetrics metrics,
-      FetcherRequests orders) {
-    super(queue, fetchers, emitter, new Configuration(), context, metrics);
-    this.orders = orders;
-    format = emitter.format();
+      ClientProperties clients,
+      MessageFormat format,
+      FetcherRequests requests) {
+    super(
+        context,
+        metrics -> PartitionFetcher.open(context, metrics, clients, requests),
+        new Emitter(format, context.metricGroup().counter("skippedMessages")));
+    this.format = format;
+    this.requests = requests;
   }
 
   static TopicReader create(TopicSource source, SourceReaderContext context) {
-    var queue =
-        new FutureCompletingBlockingQueue<RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>>>();
-    var metrics = new PartitionFetcher.Metrics(context.metricGroup());
     ClientProperties clients = source.clients();
-    FetcherRequests orders = new FetcherRequests();
-    var fetchers =
-        new KafkaSourceFetcherManager(
-            queue, () -> PartitionFetcher.open(context, metrics, clients, orders), finished -> {}) {
-          /** The connector commits offsets through its first fetcher, so that one must stay. */
-          @Override
-          public boolean maybeShutdownFinishedFetchers() {
-            return false;
-          }
-        };
-    Emitter emitter =
-        new Emitter(
-            source.formats().open(topic -> partitionCount(clients, topic)),
-            context.metricGroup().counter("skippedMessages"));
-    return new TopicReader(queue, fetchers, emitter, context, metrics, orders);
+    MessageFormat format = source.formats().open(topic -> partitionCount(clients, topic));
+    return new TopicReader(context, clients, format, new FetcherRequests());
   }
 
-  /** Takes restored state. The enumerator assigns by {@link PartitionHandover}. */
   @Override
-  public void addSplits(List<KafkaPartitionSplit> splits) {
-    keepHighest(splits, kept);
+  protected void onRestored(Map<TopicPartition, Long> offsets) {
+    offsets.forEach((partition, offset) -> retained.merge(partition, offset, Math::max));
   }
 
   @Override
   public void start() {
-    context.sendSourceEventToCoordinator(new PartitionHandover.Released(Map.copyOf(kept)));
+    context.sendSourceEventToCoordinator(new PartitionHandover.Released(Map.copyOf(retained)));
   }
 
   @Override
   public void handleSourceEvents(org.apache.flink.api.connector.source.SourceEvent event) {
     if (event instanceof PartitionHandover.Assigned assigned) {
-      orders.add(assigned);
-      super.addSplits(splitsAt(assigned.offsets()));
+      requests.add(assigned);
+      startReading(assigned.offsets());
     } else if (event instanceof PartitionHandover.Recalled recalled) {
-      orders.add(recalled);
+      requests.add(recalled);
     }
   }
 
   @Override
-  protected void onSplitFinished(Map<String, KafkaPartitionSplitState> splits) {
-    splits
-        .values()
-        .forEach(split -> released.put(split.getTopicPartition(), split.getCurrentOffset()));
-    kept.putAll(released);
+  protected void onReleased(Map<TopicPartition, Long> offsets) {
+    released.putAll(offsets);
+    retained.putAll(released);
   }
 
   @Override
-  public List<KafkaPartitionSplit> snapshotState(long checkpointId) {
+  protected Map<TopicPartition, Long> snapshotOffsets(
+      long checkpointId, Map<TopicPartition, Long> reading) {
     if (!released.isEmpty()) {
       awaitingCheckpoint.put(checkpointId, Map.copyOf(released));
       released.clear();
     }
-    Map<TopicPartition, Long> offsets = new HashMap<>(kept);
-    keepHighest(super.snapshotState(checkpointId), offsets);
-    return splitsAt(offsets);
+    Map<TopicPartition, Long> offsets = new HashMap<>(retained);
+    reading.forEach((partition, offset) -> offsets.merge(partition, offset, Math::max));
+    return offsets;
   }
 
   @Override
@@ -134,18 +110,6 @@ final class TopicReader extends KafkaSourceReader<SourceEvent> {
     super.close();
   }
 
-  private static void keepHighest(
-      List<KafkaPartitionSplit> splits, Map<TopicPartition, Long> offsets) {
-    splits.forEach(
-        split -> offsets.merge(split.getTopicPartition(), split.getStartingOffset(), Math::max));
-  }
-
-  private static List<KafkaPartitionSplit> splitsAt(Map<TopicPartition, Long> offsets) {
-    return offsets.entrySet().stream()
-        .map(each -> new KafkaPartitionSplit(each.getKey(), each.getValue()))
-        .toList();
-  }
-
   private static int partitionCount(ClientProperties clients, String topic) {
     try (ClusterInspector cluster = new ClusterInspector(clients)) {
       return ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic))).size();
@@ -153,15 +117,11 @@ final class TopicReader extends KafkaSourceReader<SourceEvent> {
   }
 
   private record Emitter(MessageFormat format, Counter skipped)
-      implements RecordEmitter<
-          ConsumerRecord<byte[], byte[]>, SourceEvent, KafkaPartitionSplitState> {
+      implements BiConsumer<ConsumerRecord<byte[], byte[]>, SourceOutput<SourceEvent>> {
     @Override
-    public void emitRecord(
-        ConsumerRecord<byte[], byte[]> message,
-        SourceOutput<SourceEvent> output,
-        KafkaPartitionSplitState split) {
-      if (message instanceof FetcherEventRecord notice) {
-        output.collect(notice.event());
+    public void accept(ConsumerRecord<byte[], byte[]> message, SourceOutput<SourceEvent> output) {
+      if (message instanceof FetcherEventRecord eventRecord) {
+        output.collect(eventRecord.event());
       } else {
         KafkaOffset position =
             new KafkaOffset(message.topic(), message.partition(), message.offset());
@@ -174,7 +134,6 @@ final class TopicReader extends KafkaSourceReader<SourceEvent> {
           output.collect(new SourceEvent.Progress(position));
         }
       }
-      split.setCurrentOffset(Math.max(split.getCurrentOffset(), message.offset() + 1));
     }
   }
 }

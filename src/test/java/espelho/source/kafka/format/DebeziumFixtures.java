@@ -192,7 +192,8 @@ public final class DebeziumFixtures {
   }
 
   /** Refused, but under {@code on_bad_record: dead_letter} the job goes on. */
-  static void assertBecomesALetter(MessageFormat format, TestMessage message, String... mentions) {
+  static void assertBecomesADeadLetter(
+      MessageFormat format, TestMessage message, String... mentions) {
     assertRefused(format, message, mentions);
     assertThat(read(new DeadLetterFormat(format), message))
         .singleElement()

@@ -2,7 +2,7 @@ package espelho.source.kafka.format;
 
 import static espelho.source.kafka.format.DebeziumFixtures.HERE;
 import static espelho.source.kafka.format.DebeziumFixtures.ITEM;
-import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesALetter;
+import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesADeadLetter;
 import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
@@ -118,7 +118,7 @@ class DebeziumFormatTest {
   }
 
   @Test
-  void thePlaceholderLeavesAColumnAloneInEachOfItsSpellings() {
+  void thePlaceholderLeavesAColumnAloneInEachOfItsForms() {
     byte[] bytes = PLACEHOLDER.getBytes(UTF_8);
     for (String value :
         List.of(
@@ -155,7 +155,7 @@ class DebeziumFormatTest {
 
   @Test
   void aHistoryRefusesAnUpdateWithThePlaceholder() {
-    assertBecomesALetter(
+    assertBecomesADeadLetter(
         history(),
         event("u", "'after':{'ID':1,'A':'" + PLACEHOLDER + "'}"),
         "field A",

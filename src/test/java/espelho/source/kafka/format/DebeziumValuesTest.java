@@ -1,6 +1,6 @@
 package espelho.source.kafka.format;
 
-import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesALetter;
+import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesADeadLetter;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effect;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
@@ -133,8 +133,8 @@ class DebeziumValuesTest {
   }
 
   @Test
-  void aValueThatNoSettingWouldReadBecomesALetter() {
-    assertBecomesALetter(
+  void aValueThatNoSettingWouldReadBecomesADeadLetter() {
+    assertBecomesADeadLetter(
         format("varbit", ""),
         Formats.message(null, envelope("'BQE='")),
         "dbo.item.V",

@@ -88,7 +88,7 @@ class FlatFormatTest {
   }
 
   @Test
-  void aKeyThatIsSpelledDifferentlyOrOnlyPartitionsIsAccepted() {
+  void aKeyThatIsFormattedDifferentlyOrOnlyPartitionsIsAccepted() {
     for (String key : List.of("{\"id\":\"1\"}", "{\"TENANT\":7}", "tenant-7", "{broken", "")) {
       assertThat(effects(format, TestMessage.of("u dbo.item " + key + " " + ROW)))
           .containsExactly(effect(Op.UPDATE, ITEM, ROW));

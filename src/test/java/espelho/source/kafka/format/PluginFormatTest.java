@@ -1,6 +1,6 @@
 package espelho.source.kafka.format;
 
-import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesALetter;
+import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesADeadLetter;
 import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effect;
@@ -70,8 +70,8 @@ class PluginFormatTest {
   }
 
   @Test
-  void onlyADeliberateRefusalBecomesALetter() {
-    assertBecomesALetter(example(), message(null, "{'id':'secret'}"), "it is not an order");
+  void onlyADeliberateRefusalBecomesADeadLetter() {
+    assertBecomesADeadLetter(example(), message(null, "{'id':'secret'}"), "it is not an order");
     assertStops(example(), message(null, "secret"), "JsonParseException");
   }
 

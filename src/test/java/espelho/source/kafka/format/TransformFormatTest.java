@@ -1,7 +1,7 @@
 package espelho.source.kafka.format;
 
 import static espelho.source.kafka.format.DebeziumFixtures.ITEM;
-import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesALetter;
+import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesADeadLetter;
 import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
@@ -97,7 +97,7 @@ class TransformFormatTest {
     assertStops(format(UPSERTS), tombstone, "transform.tombstones");
     assertStops(
         format(UPSERTS.replace("constant: u", "header: kind")), tombstone, "transform.tombstones");
-    assertBecomesALetter(
+    assertBecomesADeadLetter(
         format(BY_FIELDS), message(null, "{'action':'INSERT'}"), "transform.table");
   }
 

@@ -8,11 +8,10 @@ import java.util.Map;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.junit.jupiter.api.Test;
 
-class EnumeratorStateTest {
-  private static final EnumeratorState STATE =
-      new EnumeratorState(new TopicIdentity(Map.of("topic/erp", "an id")));
+class EnumeratorStateSerializerTest {
+  private static final TopicIdentity STATE = new TopicIdentity(Map.of("topic/erp", "an id"));
 
-  private final EnumeratorState.Serializer serializer = new EnumeratorState.Serializer();
+  private final EnumeratorStateSerializer serializer = new EnumeratorStateSerializer();
 
   @Test
   void bothVersionsOpenAndALaterOneIsRefused() throws IOException {
