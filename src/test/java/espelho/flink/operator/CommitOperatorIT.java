@@ -169,8 +169,8 @@ class CommitOperatorIT extends CommitterFixture {
     startNewTable();
     upsert(0, 1, 10);
     OperatorSubtaskState older = barrier(1);
-    upsert(1, 1, 11);
-    upsert(2, 2, 20);
+    upsert(1, 2, 20);
+    upsert(2, 1, 11);
     barrier(2);
     delete(3, 2);
     barrier(3);
@@ -182,11 +182,11 @@ class CommitOperatorIT extends CommitterFixture {
     assertThat(rows()).containsExactly("1|-11");
 
     // The source replays from the snapshot, and the barriers fall elsewhere.
-    upsert(1, 1, 11);
+    upsert(1, 2, 20);
     barrier(4);
     complete(4);
-    upsert(2, 2, 20);
-    send(new StreamMessage.Flushed(TABLE));
+    assertThat(rows()).containsExactly("1|-11");
+    upsert(2, 1, 11);
     delete(3, 2);
     upsert(4, 3, 30);
     barrier(5);

@@ -30,7 +30,7 @@ class DigestJoinTest {
           List.of(ID),
           ColumnNameRules.AS_IS);
 
-  /** The smaller budgets deal the piles once, and twice. */
+  /** The smaller budgets force one level of partitioning, and two. */
   @ParameterizedTest
   @ValueSource(longs = {1 << 30, 1 << 20, 1 << 16})
   void findsExactlyTheKeysThatDifferInAnyOrderAndAnyMemory(long memoryBytes) {

@@ -18,7 +18,6 @@ import java.util.stream.Collectors;
  * replica}, as PostgreSQL's logical replication does.
  */
 public final class ForeignKeyRules {
-  private static final int MAX_NAMED = 5;
 
   private ForeignKeyRules() {}
 
@@ -67,16 +66,13 @@ public final class ForeignKeyRules {
       if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
         throw e;
       }
-      String named = String.join(", ", keys.subList(0, Math.min(keys.size(), MAX_NAMED)));
-      String more = keys.size() > MAX_NAMED ? " and " + (keys.size() - MAX_NAMED) + " more" : "";
       String grant =
           session.majorVersion() >= 15
               ? "GRANT SET ON PARAMETER session_replication_role TO %s;"
               : "ALTER ROLE %s SET session_replication_role = replica;";
       findings.problem(
           "Rows may arrive before the rows they reference, which foreign keys would refuse: "
-              + named
-              + more
+              + Findings.abbreviate(keys)
               + ".",
           "To let Espelho write as a replica, run: " + grant.formatted(SqlNames.quote(role)));
     }
