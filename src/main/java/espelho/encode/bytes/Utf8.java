@@ -10,7 +10,10 @@ import java.nio.charset.CoderResult;
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 
-/** Strict UTF-8: the JDK's shortcuts put a question mark where this refuses. */
+/**
+ * Operations on UTF-8 bytes. Invalid text is rejected, where {@link String} would silently replace
+ * it.
+ */
 public final class Utf8 {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -19,20 +22,11 @@ public final class Utf8 {
 
   private Utf8() {}
 
+  /** Runs the JDK's strict decoder in pieces, so that a large message is not held twice. */
   public static boolean isValid(byte[] bytes) {
-    int at = 0;
-    while (at + Long.BYTES <= bytes.length && ((long) WORDS.get(bytes, at) & HIGH_BITS) == 0) {
-      at += Long.BYTES;
-    }
-    while (at < bytes.length && bytes[at] >= 0) {
-      at++;
-    }
-    if (at == bytes.length) {
-      return true;
-    }
     CharsetDecoder decoder = StandardCharsets.UTF_8.newDecoder();
-    ByteBuffer rest = ByteBuffer.wrap(bytes, at, bytes.length - at);
-    CharBuffer discarded = CharBuffer.allocate(128);
+    ByteBuffer rest = ByteBuffer.wrap(bytes);
+    CharBuffer discarded = CharBuffer.allocate(Math.min(bytes.length, 4096));
     CoderResult result;
     do {
       result = decoder.decode(rest, discarded.clear(), true);
@@ -92,7 +86,7 @@ public final class Utf8 {
     out.put(bytes, start, to);
   }
 
-  /** Where the first quote, backslash or control character is, or else {@code to}. */
+  /** The index of the first quote, backslash or control character, or else {@code to}. */
   public static int endOfPlainText(byte[] bytes, int from, int to) {
     int at = from;
     for (; at + Long.BYTES <= to; at += Long.BYTES) {
@@ -109,12 +103,12 @@ public final class Utf8 {
     return at;
   }
 
-  /** Marks the first of eight bytes that is below the limit, and perhaps some after it. */
+  /** Sets the high bit of the first byte that is below the limit, and perhaps of later ones. */
   private static long below(long word, int limit) {
     return (word - ONES * limit) & ~word & HIGH_BITS;
   }
 
-  /** Where the text begins, past any white space. */
+  /** The index of the first byte that is not white space. */
   public static int trimmedStart(byte[] bytes, int from, int to) {
     int at = from;
     while (at < to && isSpace(bytes[at])) {
@@ -131,7 +125,7 @@ public final class Utf8 {
     return at;
   }
 
-  /** The text in lower case and trimmed, to be compared with keywords; empty if it is long. */
+  /** The trimmed, lower-case text, for matching keywords; empty if it is too long to be one. */
   public static String word(byte[] bytes, int from, int to) {
     int start = trimmedStart(bytes, from, to);
     int end = trimmedEnd(bytes, start, to);

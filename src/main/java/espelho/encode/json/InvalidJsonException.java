@@ -15,11 +15,11 @@ final class InvalidJsonException extends BadValueException {
   private final boolean overLimit;
   private final long offset;
 
-  InvalidJsonException(IOException failure) {
+  InvalidJsonException(IOException failure, int parserOffset) {
     this(
         failure instanceof StreamConstraintsException,
         failure instanceof JsonProcessingException invalid && invalid.getLocation() != null
-            ? invalid.getLocation().getByteOffset()
+            ? invalid.getLocation().getByteOffset() - parserOffset
             : -1);
   }
 

@@ -22,14 +22,29 @@ import org.jspecify.annotations.Nullable;
  * <p>{@link JsonRowReader} uses it to stream a row's fields, and {@link JsonSlice} for random
  * access.
  */
-public final class JsonReader implements JsonValue, AutoCloseable {
+public final class JsonReader implements AutoCloseable {
+
+  /** Encodes JSON values, which arrive as ranges of valid UTF-8. */
+  public interface ValueSink {
+    /** Writes the contents of a string, with its escapes decoded. */
+    void text(byte[] utf8, int from, int to, ByteOutput out);
+
+    /** Writes a number from its original digits. */
+    void number(byte[] utf8, int from, int to, ByteOutput out);
+
+    void bool(boolean value, ByteOutput out);
+
+    /** Writes an object or an array from its original text. */
+    void nested(byte[] utf8, int from, int to, ByteOutput out);
+  }
+
   public static final int MAX_MESSAGE_BYTES = 128 << 20;
   static final int MAX_DEPTH = 200;
   static final int MAX_NAME_BYTES = 64 << 10;
 
   private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
 
-  private static final JsonFactory FACTORY =
+  static final JsonFactory FACTORY =
       JsonFactory.builder()
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
@@ -49,15 +64,27 @@ public final class JsonReader implements JsonValue, AutoCloseable {
   private final int to;
   private final JsonParser parser;
 
+  /** How many bytes a reused parser read before this input. */
+  private final int parserOffset;
+
   public JsonReader(byte[] utf8, int from, int to) {
     this.utf8 = utf8;
     this.from = from;
     this.to = to;
+    parserOffset = 0;
     try {
       parser = FACTORY.createParser(utf8, from, to - from);
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
+  }
+
+  JsonReader(byte[] utf8, JsonParser parser, int parserOffset) {
+    this.utf8 = utf8;
+    from = 0;
+    to = utf8.length;
+    this.parser = parser;
+    this.parserOffset = parserOffset;
   }
 
   /** The index at which the JSON in this range starts, after any byte order mark. */
@@ -71,7 +98,7 @@ public final class JsonReader implements JsonValue, AutoCloseable {
     try {
       return parser.nextToken();
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
   }
 
@@ -84,7 +111,7 @@ public final class JsonReader implements JsonValue, AutoCloseable {
       }
       return name;
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
   }
 
@@ -93,37 +120,36 @@ public final class JsonReader implements JsonValue, AutoCloseable {
     try {
       parser.skipChildren();
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
   }
 
-  @Override
   public boolean isNull() {
     return parser.currentToken() == JsonToken.VALUE_NULL;
   }
 
-  @Override
-  public void write(Writer writer, ByteOutput out) {
+  /** Writes the current value, which must not be null, and moves to its last token. */
+  public void write(ValueSink sink, ByteOutput out) {
     int start = tokenStart();
     switch (parser.currentToken()) {
-      case VALUE_STRING -> writeString(start + 1, writer, out);
-      case VALUE_TRUE -> writer.bool(true, out);
-      case VALUE_FALSE -> writer.bool(false, out);
+      case VALUE_STRING -> writeString(start + 1, sink, out);
+      case VALUE_TRUE -> sink.bool(true, out);
+      case VALUE_FALSE -> sink.bool(false, out);
       case START_OBJECT, START_ARRAY -> {
         skip();
-        writer.nested(utf8, start, tokenStart() + 1, out);
+        sink.nested(utf8, start, tokenStart() + 1, out);
       }
-      default -> writer.number(utf8, start, literalEnd(start), out);
+      default -> sink.number(utf8, start, literalEnd(start), out);
     }
   }
 
-  private void writeString(int start, Writer writer, ByteOutput out) {
+  private void writeString(int start, ValueSink sink, ByteOutput out) {
     int end = Utf8.endOfPlainText(utf8, start, to);
     if (end < to && utf8[end] == '"') {
-      writer.text(utf8, start, end, out);
+      sink.text(utf8, start, end, out);
     } else {
       byte[] unescaped = Utf8.encode(string());
-      writer.text(unescaped, 0, unescaped.length, out);
+      sink.text(unescaped, 0, unescaped.length, out);
     }
   }
 
@@ -155,7 +181,7 @@ public final class JsonReader implements JsonValue, AutoCloseable {
     try {
       return parser.getText();
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
   }
 
@@ -174,13 +200,13 @@ public final class JsonReader implements JsonValue, AutoCloseable {
     try {
       parser.close();
     } catch (IOException e) {
-      throw new InvalidJsonException(e);
+      throw new InvalidJsonException(e, parserOffset);
     }
   }
 
   /** The index in the input at which the current token starts. */
   public int tokenStart() {
-    return from + (int) parser.currentTokenLocation().getByteOffset();
+    return from + (int) parser.currentTokenLocation().getByteOffset() - parserOffset;
   }
 
   /** An unterminated string is rejected when Jackson moves past it. */

@@ -1,6 +1,5 @@
 package espelho.encode.json;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.encode.Columns;
@@ -8,10 +7,11 @@ import espelho.encode.TableEncoder;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
-class FlatObjectScannerTest {
+class JsonRowReaderTest {
   private static final String MESSAGE =
       "{\"id\":-10,\"a\":\"São Paulo, a text of several words\", \"b\" : 0.50,\"c\":null,\"d\":true,\"e\":false}";
   private static final String TYPOS = "\"\\{}[],:-+.019eEntfIN \t\n\0\37\177éa";
@@ -20,30 +20,37 @@ class FlatObjectScannerTest {
       Columns.encoder("id int4 key", "a text", "b text", "c text", "d text", "e bool");
 
   @Test
-  void whatItAcceptsIsEncodedAsTheFullParserEncodesIt() {
+  void aReusedParserAcceptsAndRejectsExactlyWhatANewOneDoes() {
     Random random = new Random(11);
-    FlatObjectScanner plain = new FlatObjectScanner();
     int accepted = 0;
     for (int n = 0; n < 30_000; n++) {
       String json = mistyped(random);
-      if (plain.read(json.getBytes(UTF_8), (index, name, value) -> {})) {
-        accepted++;
-        // A byte order mark sends the same message to the full parser.
-        assertThat(outcome(json)).as(json).isEqualTo(outcome("\ufeff" + json));
-      }
+      String outcome = outcome(json);
+      // A byte order mark gives the same message a new parser.
+      assertThat(outcome).as(json).isEqualTo(outcome("\ufeff" + json));
+      accepted += outcome.contains("cannot be written") ? 0 : 1;
     }
     assertThat(accepted).isBetween(3000, 27_000);
-    assertThat(plain.read(("\ufeff" + MESSAGE).getBytes(UTF_8), (index, name, value) -> {}))
-        .isFalse();
   }
 
   @Test
-  void noBeginningOfAMessageIsAccepted() {
+  void noBeginningOfAMessageIsAcceptedOrAffectsTheNext() {
+    String whole = outcome(MESSAGE);
     for (int length = 0; length < MESSAGE.length(); length++) {
-      assertThat(
-              new FlatObjectScanner()
-                  .read(MESSAGE.substring(0, length).getBytes(UTF_8), (index, name, value) -> {}))
-          .isFalse();
+      assertThat(outcome(MESSAGE.substring(0, length))).contains("cannot be written");
+      assertThat(outcome(MESSAGE)).isEqualTo(whole);
+    }
+  }
+
+  @Test
+  void messagesOfEverySizeAndEndingAreReadAlikeForLongerThanAParserLasts() {
+    List<String> endings = List.of("", "\n", "\r", " \r\n");
+    for (int length = 0; length < ReusedParser.MAX_MESSAGE_BYTES + 100; length++) {
+      String json =
+          MESSAGE.replace("São", "x".repeat(length)) + endings.get(length % endings.size());
+      assertThat(outcome(json))
+          .isEqualTo(outcome("\ufeff" + json))
+          .doesNotContain("cannot be written");
     }
   }
 
