@@ -7,9 +7,16 @@ import static espelho.model.EspelhoException.Kind.MISCONFIGURED;
 import static espelho.model.EspelhoException.Kind.TRANSIENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.commit.store.TableIdentity;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.Batch;
 import espelho.model.TableName;
+import espelho.query.store.TableStorage;
+import java.sql.SQLException;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -103,6 +110,38 @@ class AlteredTablesIT extends ReplicaFixture {
     target.acquire("again");
     apply(target, row);
     assertThat(replica.rows("t")).containsExactly("1");
+  }
+
+  /** Markers and load records hold these values, so every release must read the same ones. */
+  @Test
+  void aTablesFilesAreReadInBothStoredForms() throws SQLException {
+    given(
+        """
+      create table t (id int primary key) partition by range (id);
+      create table mid partition of t default partition by range (id);
+      create table leaf partition of mid default;
+      create table plain (id int primary key);
+      create table heir () inherits (plain);
+      truncate t, plain
+      """,
+        "t id");
+    String relations = " from pg_class where relname in ('t', 'mid', 'leaf', 'plain') order by oid";
+    List<String> files = replica.database.rows("select oid || ':' || relfilenode" + relations);
+    List<Long> nodes =
+        replica.database.rows("select relfilenode" + relations).stream()
+            .map(Long::valueOf)
+            .toList();
+    List<TableName> tables =
+        Stream.of("t", "plain", "missing").map(name -> new TableName("public", name)).toList();
+
+    try (PostgresSession session = new SessionFactory(replica.database.settings()).open("test")) {
+      assertThat(TableStorage.of(session, tables).values())
+          .extracting(TableStorage::files)
+          .containsExactlyInAnyOrder(files.subList(0, 3), files.subList(3, 4));
+      assertThat(TableStorage.identities(session, tables).values())
+          .extracting(TableIdentity::files)
+          .containsExactlyInAnyOrder(Set.of(nodes.get(2)), Set.of(nodes.get(3)));
+    }
   }
 
   @Test
