@@ -31,9 +31,7 @@ import org.slf4j.LoggerFactory;
 public final class PipelineClaims {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineClaims.class);
 
-  /**
-   * Held shared by each transaction in which a tool writes. Every release must use the same key.
-   */
+  /** Held shared by each write transaction of a tool. Every release must use the same key. */
   private static final long TOOL_WRITES_LOCK = 0x657370656c686f32L;
 
   /** Keeps each claim's relation: the name may by now belong to a different table. */
@@ -101,10 +99,7 @@ public final class PipelineClaims {
     findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
   }
 
-  /**
-   * Waits for tool transactions that have passed {@link #requireWritable}. Later ones see the
-   * current claims.
-   */
+  /** Waits for the tool transactions that have already passed {@link #requireWritable}. */
   public void awaitToolWrites() throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock(?)", TOOL_WRITES_LOCK);
   }

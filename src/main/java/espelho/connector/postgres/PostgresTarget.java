@@ -70,9 +70,7 @@ public final class PostgresTarget
   private final @Nullable DeadLetterStore deadLetters;
   private @Nullable Held held;
 
-  /**
-   * With a dead-letter store, rows that PostgreSQL rejects go there instead of stopping the job.
-   */
+  /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
   public PostgresTarget(
       PostgresSettings settings,
       List<TableBinding> bindings,
@@ -308,10 +306,7 @@ public final class PostgresTarget
     }
   }
 
-  /**
-   * Splits large batches: those from a checkpoint may have been built under a larger {@code
-   * batch_rows}.
-   */
+  /** Splits large batches: restored ones may have been built under a larger batch_rows. */
   private List<Batch> sized(List<Batch> batches) {
     int maxRows = settings.batchRows();
     List<Batch> sized = new ArrayList<>();

@@ -16,9 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/**
- * Builds the commit protocol's {@link ResumeRequest} from a pipeline's settings and bound tables.
- */
+/** Builds a {@link ResumeRequest} from a pipeline's settings and bound tables. */
 public final class ResumeRequests {
   private ResumeRequests() {}
 

@@ -13,9 +13,7 @@ import java.util.Map;
 public final class TargetColumnReader {
   private TargetColumnReader() {}
 
-  /**
-   * Returns updated bindings. That of a missing table is unchanged, and the committer reports it.
-   */
+  /** Returns updated bindings. A missing table keeps its own, for the committer to report. */
   public static List<TableBinding> refresh(PostgresSettings settings, List<TableBinding> tables) {
     List<TableName> names = tables.stream().map(TableBinding::target).toList();
     Map<TableName, CatalogTable> live =

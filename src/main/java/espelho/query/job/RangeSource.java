@@ -84,10 +84,7 @@ final class RangeSource
     return new JdbcSourceEnumStateSerializer(getSplitSerializer());
   }
 
-  /**
-   * Splits hold only indexes into the plan, since the connector logs them and range bounds are row
-   * values.
-   */
+  /** The connector logs splits and bounds are row values, so splits only index into the plan. */
   private static final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
     private static final long serialVersionUID = 1L;
 

@@ -5,9 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * The result of one {@link TableRead}. The job returns it in accumulators, using only JDK types.
- */
+/** The result of one {@link TableRead}. It comes back in accumulators of JDK types. */
 public record ReadCounts(long rows, long removedNuls, Optional<EspelhoException> failure) {
   static final String ROWS = "rows of read ";
   static final String REMOVED_NULS = "NUL characters removed from read ";

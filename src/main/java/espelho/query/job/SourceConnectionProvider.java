@@ -8,9 +8,7 @@ import java.sql.SQLException;
 import org.apache.flink.connector.jdbc.datasource.connections.JdbcConnectionProvider;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One reader's connection to the source. It connects, and resolves secrets, on the task manager.
- */
+/** One reader's connection to the source. Its secrets are resolved on the task manager. */
 final class SourceConnectionProvider implements JdbcConnectionProvider {
   private static final long serialVersionUID = 1L;
 

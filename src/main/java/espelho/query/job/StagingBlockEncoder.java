@@ -16,9 +16,7 @@ import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Encodes a result set's rows into blocks of about 1 MiB, so that memory use is bounded in bytes.
- */
+/** Encodes a result set's rows into blocks of about 1 MiB, which bounds memory use. */
 final class StagingBlockEncoder {
 
   private static final int BLOCK_BYTES = 1 << 20;

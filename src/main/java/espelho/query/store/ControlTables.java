@@ -49,10 +49,7 @@ public record ControlTables(String name) {
       create index on %1$s.ctrl_ingestion_quarantine (target_table)
       """;
 
-  /**
-   * Reports missing privileges, and returns whether the tables exist and can be read. Changes
-   * nothing.
-   */
+  /** Reports missing privileges, and returns whether the tables exist and can be read. */
   public boolean check(PostgresSession session, Findings findings) throws SQLException {
     ControlSchema schema = ControlSchema.inspect(session, name, ControlSchema.READ_WRITE, NAMES);
     boolean writable =

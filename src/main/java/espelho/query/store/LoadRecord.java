@@ -36,10 +36,7 @@ public record LoadRecord(
     return truncated || (basis != null && now.isRewrittenSince(basis.storage));
   }
 
-  /**
-   * The record after a run that read every row. {@code filled} is false if it left existing rows
-   * alone.
-   */
+  /** The record after a full read. {@code filled} is false if existing rows were left alone. */
   public LoadRecord reloaded(boolean filled) {
     return new LoadRecord(
         pipeline,

@@ -121,9 +121,7 @@ public final class LoadRecordTable {
         record.truncated());
   }
 
-  /**
-   * Clears the warnings about a table that {@code verify} found complete while it had this storage.
-   */
+  /** Clears the warnings about a table that verify found complete with this storage. */
   public void noteWhole(String pipeline, TableName target, TableStorage storage)
       throws SQLException {
     if (exists()) {

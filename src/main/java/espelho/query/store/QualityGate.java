@@ -64,9 +64,7 @@ final class QualityGate {
     return quarantined;
   }
 
-  /**
-   * Sets the quarantine reason of each row that breaks a rule, and returns the number of such rows.
-   */
+  /** Sets the quarantine reason of each row that breaks a rule, and counts those rows. */
   long markRows() throws SQLException {
     long marked = 0;
     for (RowRule rule : rowRules()) {
@@ -81,10 +79,7 @@ final class QualityGate {
     return marked == 0 ? 0 : staging.count(RunStagingTable.REASON + " is not null");
   }
 
-  /**
-   * Checks {@code min_rows} and {@code max_null_ratio}. No single row breaks these, so quarantine
-   * cannot help.
-   */
+  /** No single row breaks min_rows or max_null_ratio, so quarantine cannot help. */
   private void checkTotals(long passed, List<String> broken) throws SQLException {
     if (passed < rules.minRows()) {
       broken.add(

@@ -25,10 +25,7 @@ final class QuarantineTable {
     entries = schema.table("ctrl_ingestion_quarantine");
   }
 
-  /**
-   * Deletes the entries that the staged rows supersede. A snapshot also supersedes those of keys
-   * that it lacks.
-   */
+  /** Deletes the entries that staged rows supersede, or whose keys a snapshot lacks. */
   void forget(RunScope scope) throws SQLException {
     String ofTable = " q where q.target_table = ?";
     String target = table.name().toString();

@@ -31,9 +31,7 @@ public record RunLogEntry(
     REPLAY
   }
 
-  /**
-   * A run without a parent. {@code work} is whatever distinguishes it from other runs on the table.
-   */
+  /** A run without a parent. {@code work} distinguishes it from other runs on the table. */
   public static RunLogEntry of(TableName table, Kind kind, List<?> work, Instant now) {
     UUID digest =
         UUID.nameUUIDFromBytes(

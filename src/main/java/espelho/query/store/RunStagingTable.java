@@ -158,10 +158,7 @@ public final class RunStagingTable extends StagingTable {
             + " silently skipped a write. Make it let Espelho's writes through, and run again.");
   }
 
-  /**
-   * A condition: another row, whose columns the function gives as SQL, sorts before the row {@code
-   * s}.
-   */
+  /** A condition: the row whose columns the function gives as SQL sorts before {@code s}. */
   String outrankedBy(Function<Column, String> other, String versionOrder) {
     List<Column> written = table.columns().written();
     return OUTRANKED.formatted(

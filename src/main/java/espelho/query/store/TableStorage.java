@@ -41,9 +41,7 @@ public record TableStorage(long relation, List<String> files) {
         row -> new TableStorage(row.getLong("oid"), ResultArrays.texts(row, "files")));
   }
 
-  /**
-   * As {@link #of}, in the form that a stream stores. A partitioned table has no file of its own.
-   */
+  /** As {@link #of}, in the form that a stream stores. Partitioned tables have no file. */
   public static Map<TableName, TableIdentity> identities(
       PostgresSession session, Collection<TableName> tables) throws SQLException {
     return read(

@@ -1,6 +1,4 @@
-/**
- * A query source's control tables, and the SQL that deduplicates, checks and publishes staged rows.
- */
+/** A query source's control tables, and the SQL that checks and publishes staged rows. */
 @NullMarked
 package espelho.query.store;
 

@@ -56,10 +56,7 @@ public final class CatalogQueries {
       """
           .formatted(PARTITIONS);
 
-  /**
-   * The CTE {@code family}: each given table as {@code root}, with itself and each partition as
-   * {@code member}.
-   */
+  /** A CTE that pairs each given table (root) with itself and its partitions (member). */
   public static final String FAMILY =
       """
       with recursive family (root, member) as (

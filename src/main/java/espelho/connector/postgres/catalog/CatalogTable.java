@@ -67,9 +67,7 @@ public record CatalogTable(
       return baseType.equals(new TableName("pg_catalog", "money"));
     }
 
-    /**
-     * SQL that compares two values as this column's index does. The right one has the base type.
-     */
+    /** SQL that compares two values as the column's index does. The right has the base type. */
     public String equalTo(String left, String right) {
       ColumnType type = target.type();
       if (type.isEnum()) {

@@ -72,9 +72,7 @@ final class TypeCatalog {
     return new ColumnType(nameOf(base), declared, modifier, base.isEnum(), element);
   }
 
-  /**
-   * Qualifies a user's type that has a built-in type's name, so that it is not encoded as that one.
-   */
+  /** Qualifies a user's type named like a built-in one, so that it is not encoded as that. */
   private static String nameOf(Type type) {
     String name = type.name().name();
     boolean shadowsBuiltIn =

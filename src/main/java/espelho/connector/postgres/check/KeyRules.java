@@ -11,10 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/**
- * Checks that a table's key has a usable unique index, and that PostgreSQL and the job agree on
- * which keys are equal.
- */
+/** Checks a key's unique index, and that PostgreSQL and the job agree on which keys are equal. */
 final class KeyRules {
   /** Equal values of these types can have different bytes, so only PostgreSQL can compare them. */
   private static final Set<WireType> WITHOUT_CANONICAL_FORM =

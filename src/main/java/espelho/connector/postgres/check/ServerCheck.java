@@ -26,9 +26,7 @@ public final class ServerCheck {
            where datname = pg_catalog.current_database())) as connections
       """;
 
-  /**
-   * The timeline comes from the WAL file's name, since the control file lags behind a promotion.
-   */
+  /** The timeline comes from the WAL file's name: the control file lags after a promotion. */
   private static final String POSITION =
       """
       select (pg_catalog.pg_control_system()).system_identifier, pg_catalog.current_database(),

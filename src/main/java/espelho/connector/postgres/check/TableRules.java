@@ -54,10 +54,7 @@ public final class TableRules {
     return true;
   }
 
-  /**
-   * Warns of defaults that need a forbidden sequence, unless the source is known to fill the
-   * column.
-   */
+  /** Warns of defaults that need a denied sequence, unless the source fills the column. */
   public void checkSequences(CatalogTable table, TableBinding binding) {
     Set<String> filled = new HashSet<>();
     binding.key().forEach(column -> filled.add(column.name()));

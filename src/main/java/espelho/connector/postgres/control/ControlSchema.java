@@ -76,9 +76,7 @@ public record ControlSchema(
     return !inspect(session, name, READ_WRITE, table).tables.isEmpty();
   }
 
-  /**
-   * Creates the schema if it is missing, and locks out other creators until the transaction ends.
-   */
+  /** Creates the schema if missing. Locks out other creators until the transaction ends. */
   public static void create(PostgresSession session, String name) throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock(?)", CREATION_LOCK);
     // CREATE SCHEMA IF NOT EXISTS needs the privilege even where it would do nothing.

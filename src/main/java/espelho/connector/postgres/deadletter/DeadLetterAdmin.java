@@ -13,10 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/**
- * Checks, lists, replays and dismisses a pipeline's dead letters, whether or not its job is
- * running.
- */
+/** Checks, lists, replays and dismisses a pipeline's dead letters, even while its job runs. */
 public final class DeadLetterAdmin {
 
   /**
@@ -113,9 +110,7 @@ public final class DeadLetterAdmin {
             .formatted(table.target()));
   }
 
-  /**
-   * Counts the open dead letters and lists the oldest. Empty if the table is missing or not usable.
-   */
+  /** Counts and lists open dead letters. Empty if the table is missing or not usable. */
   public Optional<Open> open(int limit) {
     return withSession(
         "listing dead letters",

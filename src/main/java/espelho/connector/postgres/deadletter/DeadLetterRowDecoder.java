@@ -23,9 +23,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 
-/**
- * Turns a dead letter back into a row to write, without the columns that later changes superseded.
- */
+/** Turns a dead letter back into a row to write, without its superseded columns. */
 final class DeadLetterRowDecoder {
   private DeadLetterRowDecoder() {}
 
@@ -82,10 +80,7 @@ final class DeadLetterRowDecoder {
         List.of(row.position()));
   }
 
-  /**
-   * Marks superseded columns as generated, so that the encoder skips their values, which need not
-   * fit.
-   */
+  /** Superseded values need not fit, so their columns pose as generated and are skipped. */
   private static TableBinding onlyPending(TableBinding binding, DeadLetter deadLetter) {
     List<TargetColumn> columns =
         binding.columns().stream()

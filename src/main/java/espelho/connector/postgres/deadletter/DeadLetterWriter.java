@@ -40,10 +40,7 @@ final class DeadLetterWriter implements DeadLetterSink {
     tablesWithOpen = new HashSet<>(store.countOpen(session).keySet());
   }
 
-  /**
-   * Fails as soon as the limit is passed, since isolating each rejected row takes several
-   * statements.
-   */
+  /** Fails as soon as the limit is passed: isolating each row takes several statements. */
   @Override
   public void reject(RejectedRow rejection) {
     rejections.add(rejection);

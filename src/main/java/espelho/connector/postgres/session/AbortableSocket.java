@@ -78,10 +78,7 @@ final class AbortableSocket {
     cut();
   }
 
-  /**
-   * The executor's thread ends when idle, so that it does not keep a finished job's class loader
-   * alive.
-   */
+  /** The thread ends when idle, so that it does not leak a finished job's class loader. */
   private static ScheduledThreadPoolExecutor deadlines() {
     ScheduledThreadPoolExecutor executor =
         new ScheduledThreadPoolExecutor(

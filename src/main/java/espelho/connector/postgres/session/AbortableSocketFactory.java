@@ -9,9 +9,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import javax.net.SocketFactory;
 
-/**
- * Gives the driver its sockets from an {@link AbortableSocket}. The driver instantiates it by name.
- */
+/** Creates the driver's sockets in an {@link AbortableSocket}. Instantiated by class name. */
 public final class AbortableSocketFactory extends SocketFactory {
   private static final ThreadLocal<AbortableSocket> CONNECTING = new ThreadLocal<>();
 

@@ -46,10 +46,7 @@ public final class AdvisoryLocks {
     keys = targets.stream().mapToLong(AdvisoryLocks::key).sorted().distinct().toArray();
   }
 
-  /**
-   * Derived from the name, so that it survives DROP and CREATE. Every release must derive the same
-   * key.
-   */
+  /** Based on the name, to survive DROP and CREATE. Every release must derive the same key. */
   public static long key(TableName table) {
     byte[] name = ("espelho " + SqlNames.quote(table)).getBytes(StandardCharsets.UTF_8);
     return UUID.nameUUIDFromBytes(name).getLeastSignificantBits();

@@ -93,10 +93,7 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
     return false;
   }
 
-  /**
-   * The driver uses this only if it does not send the bytes. A null would then silently write no
-   * rows.
-   */
+  /** Used only if the driver does not send the bytes. A null would silently write no rows. */
   @Override
   public String getValue() {
     return "(binary)";

@@ -11,10 +11,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/**
- * Explains why a connection failed. The server's message is safe to quote, as no row has been sent
- * yet.
- */
+/** Explains a failure to connect. No row has been sent yet, so messages are safe to quote. */
 final class ConnectionFailure {
   private ConnectionFailure() {}
 
@@ -88,10 +85,7 @@ final class ConnectionFailure {
         : misconfigured(text);
   }
 
-  /**
-   * The driver translates its messages and reuses one SQLSTATE, so only the throwing method tells
-   * these apart.
-   */
+  /** Driver messages are translated and share a SQLSTATE, so this goes by the stack trace. */
   private static boolean isFrom(SQLException error, String methodOrClass) {
     StackTraceElement[] stack = error.getStackTrace();
     return stack.length > 0

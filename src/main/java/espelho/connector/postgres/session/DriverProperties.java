@@ -11,9 +11,7 @@ import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /** Builds the JDBC driver's properties from the target's settings, resolving secrets. */
 final class DriverProperties {
-  /**
-   * Properties that locking, timeouts and exact values depend on, or that have their own setting.
-   */
+  /** Properties that locking, timeouts or exact values rely on, or that have a setting. */
   private static final Set<String> RESERVED =
       Set.of(
           "ApplicationName",

@@ -7,9 +7,7 @@ import java.sql.SQLException;
 final class PoolerProbe {
   private PoolerProbe() {}
 
-  /**
-   * Must run before any session setting is changed, since a pooler would pass it to other clients.
-   */
+  /** Must run before any setting is changed, which a pooler would pass to other clients. */
   static void refuseSharedSessions(
       PostgresSession first, PostgresSession.Work<PostgresSession> another) throws SQLException {
     int own = first.backend();

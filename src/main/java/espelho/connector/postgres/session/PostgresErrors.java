@@ -24,9 +24,7 @@ public final class PostgresErrors {
   private static final List<String> TRANSIENT =
       List.of("08", "25006", "25P03", "25P04", "40", "53", "55000", "55006", "55P03", "57", "58");
 
-  /**
-   * SQLSTATE prefixes: bad values, constraints, oversized index entries, and errors from triggers.
-   */
+  /** SQLSTATE prefixes: bad values, constraints, oversized index entries, trigger errors. */
   private static final List<String> DATA = List.of("22", "23", "44", "54000", "P0");
 
   /** SQLSTATE prefixes whose server messages name only objects, never values. */
@@ -65,10 +63,7 @@ public final class PostgresErrors {
     return isIn(error, List.of("23505", "23P01"));
   }
 
-  /**
-   * Not transient, since a retry needs as many locks. Translations of the hint keep the setting's
-   * name.
-   */
+  /** A retry would need as many locks. Translations of the hint keep the setting's name. */
   public static boolean isOutOfLocks(SQLException error) {
     return state(error).equals("53200")
         && field(error, ServerErrorMessage::getHint)

@@ -21,10 +21,7 @@ import org.slf4j.LoggerFactory;
 public final class PostgresSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PostgresSession.class);
 
-  /**
-   * Added to each deadline, so that the server's statement timeout fires first and the connection
-   * survives.
-   */
+  /** Lets the server's statement timeout fire before the deadline, sparing the connection. */
   private static final Duration GRACE = Duration.ofSeconds(1);
 
   private static final byte[] COPY_HEADER =
@@ -248,10 +245,7 @@ public final class PostgresSession implements AutoCloseable {
         });
   }
 
-  /**
-   * Rolls back or closes. If that fails, aborts the socket, which has the same effect on the
-   * server.
-   */
+  /** If a rollback or close fails, aborting the socket has the same effect on the server. */
   private void runOrAbort(Duration within, Action action) {
     try {
       if (!socket.isCut()) {

@@ -26,9 +26,7 @@ import org.jspecify.annotations.Nullable;
  * @param wire the format in which the field was encoded
  */
 record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
-  /**
-   * Matches by name, or else by ordinal. Omits fields whose column was dropped or became generated.
-   */
+  /** Matches by name, else by ordinal. Omits fields whose column is dropped or generated. */
   static List<BatchColumn> match(RowShape shape, CatalogTable table) {
     Map<String, CatalogTable.Column> unmatched = new HashMap<>();
     table.columns().forEach(column -> unmatched.put(column.name(), column));

@@ -11,17 +11,12 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Reads keys in the types that a batch was encoded in, since a key column may have been widened
- * later.
- */
+/** Reads keys in a batch's own types, since a key column may have been widened later. */
 public final class BatchKeyReader {
   private final EncodedKeyReader reader;
   private final int[] fields;
 
-  /**
-   * Reads batches of the statements' shape. The zone applies to dead letters, whose keys are JSON.
-   */
+  /** For batches of the statements' shape. The zone applies to dead letters' JSON keys. */
   public BatchKeyReader(BatchStatements statements, ZoneId sourceTimeZone) {
     reader =
         new EncodedKeyReader(

@@ -176,9 +176,7 @@ public final class BatchStatements {
         false);
   }
 
-  /**
-   * Deletes the rows, and returns each one's index in the batch and its {@link #absent} columns.
-   */
+  /** Deletes the rows, and returns each one's batch index and target-only columns. */
   Bound vacate() {
     String carried =
         SqlNames.join(

@@ -223,10 +223,7 @@ public final class BisectingWriter {
     return deadLetters == null ? 0 : deadLetters.limit();
   }
 
-  /**
-   * ON CONFLICT does not support deferrable indexes, and a row skipped by a trigger would look like
-   * a conflict.
-   */
+  /** ON CONFLICT fails on a deferrable index, and a trigger's skip looks like a conflict. */
   private boolean canSkipConflicts(Batch batch) throws SQLException {
     CatalogTable table = writer.table();
     return !table.maySkipRows()

@@ -51,9 +51,7 @@ final class BlockedRowBuffer {
   private final long overdueMillis;
   private final Map<RowKey, Entry> entries = new LinkedHashMap<>();
 
-  /**
-   * Since when each key has been blocked, kept while {@link #takeAll} has its row out for a retry.
-   */
+  /** When each key was first blocked, kept while its row is being retried. */
   private final Map<RowKey, Long> taken = new HashMap<>();
 
   BlockedRowBuffer(TableWriter writer, List<BlockedRows> blocked, BlockedRowWait wait) {
@@ -211,10 +209,7 @@ final class BlockedRowBuffer {
         clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.origins());
   }
 
-  /**
-   * Merges fields by name: a mode's own columns have no ordinal, and a restore may renumber the
-   * rest.
-   */
+  /** Merges by name: a mode's columns have no ordinal, and a restore may renumber the rest. */
   private void overlay(RowKey key, Batch later) {
     Entry earlier = requireNonNull(entries.get(key));
     Map<String, Map.Entry<RowShape.Field, ByteBuffer>> fields = new LinkedHashMap<>();

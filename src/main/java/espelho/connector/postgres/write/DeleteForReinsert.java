@@ -21,9 +21,7 @@ import java.util.stream.Stream;
 final class DeleteForReinsert {
   private DeleteForReinsert() {}
 
-  /**
-   * Returns the batches to insert: the deleted rows with their preserved columns, and the new rows.
-   */
+  /** Returns the rows to insert: the deleted ones with their preserved columns, and new ones. */
   static List<Batch> takeOut(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     List<CatalogTable.Column> absent = statements.absent();
@@ -62,9 +60,7 @@ final class DeleteForReinsert {
     return new RowShape(Stream.concat(shape.fields().stream(), added).toList());
   }
 
-  /**
-   * Encodes the result's columns after the row index as tuple fields, in PostgreSQL's text format.
-   */
+  /** Encodes the columns after the row index as tuple fields, in PostgreSQL's text format. */
   private static byte[] fields(ResultSet row, int count) throws SQLException {
     ByteArrayOutputStream fields = new ByteArrayOutputStream();
     for (int column = 2; column < 2 + count; column++) {

@@ -25,10 +25,7 @@ public final class SoftDeleteSql {
         ACTIVE);
   }
 
-  /**
-   * Overwrites inactive rows with load rows, which are ignored only where an active row has the
-   * key.
-   */
+  /** Overwrites inactive rows: a load row is ignored only if an active row has its key. */
   static BatchStatements.Bound revive(BatchStatements statements) {
     return statements.update(statements.updatable(), "not (" + ACTIVE + ")");
   }

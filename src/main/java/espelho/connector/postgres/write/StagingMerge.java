@@ -161,9 +161,7 @@ public final class StagingMerge {
                 .formatted(live.only(), assignments, staging.quotedName(), changedIn(settable)));
   }
 
-  /**
-   * Deletes and inserts the rows that differ in these columns, keeping their target-only values.
-   */
+  /** Deletes and inserts the rows that differ in these columns, keeping target-only values. */
   private long reinsert(List<Column> compared) throws SQLException {
     List<Column> columns = live.writableColumns();
     return session.execute(

@@ -56,9 +56,7 @@ public abstract class StagingTable {
     return sameKey(column -> "t." + column.quoted());
   }
 
-  /**
-   * A condition: another row, whose columns the function gives as SQL, has the key of {@code s}.
-   */
+  /** A condition: the row whose columns the function gives as SQL has the key of {@code s}. */
   public final String sameKey(Function<Column, String> other) {
     return SqlNames.join(
         key,
