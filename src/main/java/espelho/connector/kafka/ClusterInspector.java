@@ -13,7 +13,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
+import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.OffsetSpec;
@@ -65,12 +65,25 @@ public final class ClusterInspector implements AutoCloseable {
         .toList();
   }
 
-  /** Empty if the user lacks DESCRIBE_CONFIGS, which reading does not require. */
-  public Optional<Config> configOf(String topic) {
+  /**
+   * A topic's settings. Empty if the user lacks DESCRIBE_CONFIGS, which reading does not require.
+   */
+  public Map<String, String> configOf(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    return awaitUnless(
-            admin.describeConfigs(List.of(resource)).all(), TopicAuthorizationException.class)
-        .map(configs -> configs.get(resource));
+    try {
+      return get(
+              Objects.requireNonNull(
+                  admin.describeConfigs(List.of(resource)).values().get(resource)))
+          .entries()
+          .stream()
+          .filter(entry -> entry.value() != null)
+          .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof TopicAuthorizationException) {
+        return Map.of();
+      }
+      throw explain(e);
+    }
   }
 
   public Map<TopicPartition, Long> beginnings(Collection<TopicPartition> partitions) {
@@ -124,17 +137,6 @@ public final class ClusterInspector implements AutoCloseable {
       throw e.getCause() instanceof TopicAuthorizationException
           ? KafkaErrors.unreadable(topic)
           : explain(e);
-    }
-  }
-
-  private <T> Optional<T> awaitUnless(Future<T> response, Class<? extends Exception> expected) {
-    try {
-      return Optional.of(get(response));
-    } catch (ExecutionException e) {
-      if (expected.isInstance(e.getCause())) {
-        return Optional.empty();
-      }
-      throw explain(e);
     }
   }
 

@@ -21,7 +21,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
@@ -235,11 +234,7 @@ final class KafkaSourceCheck {
   }
 
   private static Optional<String> setting(ClusterInspector cluster, String topic, String name) {
-    return cluster
-        .configOf(topic)
-        .map(config -> config.get(name))
-        .map(ConfigEntry::value)
-        .map(String::strip);
+    return Optional.ofNullable(cluster.configOf(topic).get(name)).map(String::strip);
   }
 
   private void reportFailure(Runnable step) {

@@ -17,8 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.config.TopicConfig;
 
@@ -37,7 +35,7 @@ final class TopicBacklog {
       for (String topic : settings.topics()) {
         List<TopicPartition> partitions =
             ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
-        Optional<Duration> retention = cluster.configOf(topic).flatMap(TopicBacklog::retention);
+        Optional<Duration> retention = retention(cluster.configOf(topic));
         retention.ifPresent(headrooms::add);
         Map<TopicPartition, Long> ends = cluster.ends(partitions);
         for (Map.Entry<TopicPartition, Long> beginning :
@@ -69,16 +67,12 @@ final class TopicBacklog {
         false);
   }
 
-  private static Optional<Duration> retention(Config config) {
-    return value(config, TopicConfig.CLEANUP_POLICY_CONFIG)
+  private static Optional<Duration> retention(Map<String, String> config) {
+    return Optional.ofNullable(config.get(TopicConfig.CLEANUP_POLICY_CONFIG))
         .filter(policy -> policy.contains(TopicConfig.CLEANUP_POLICY_DELETE))
-        .flatMap(policy -> value(config, TopicConfig.RETENTION_MS_CONFIG))
+        .map(policy -> config.get(TopicConfig.RETENTION_MS_CONFIG))
         .map(Long::parseLong)
         .filter(millis -> millis >= 0)
         .map(Duration::ofMillis);
-  }
-
-  private static Optional<String> value(Config config, String name) {
-    return Optional.ofNullable(config.get(name)).map(ConfigEntry::value);
   }
 }
