@@ -1,6 +1,5 @@
 package espelho.lab;
 
-import espelho.lab.flink.CommandResult;
 import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -18,7 +18,7 @@ public final class InstallLock {
 
   private InstallLock() {}
 
-  public static synchronized <T> T holding(Supplier<T> findOrInstall) {
+  public static synchronized <T> T withLock(Supplier<T> findOrInstall) {
     if (FILE == null) {
       return findOrInstall.get();
     }

@@ -28,7 +28,7 @@ public record BufferPlan(int batchRows, int maxDeadLetters, Map<TableName, Table
   }
 
   /** Creates a buffer for one checkpoint. The clock dates changes that have no source time. */
-  public ChangeBuffer folder(TableName table, Clock clock, Consumer<Batch> output) {
+  public ChangeBuffer newBuffer(TableName table, Clock clock, Consumer<Batch> output) {
     Table plan = tables.getOrDefault(table, Table.PLAIN);
     ChangeBuffer rows =
         switch (plan.mode()) {

@@ -10,12 +10,12 @@ public interface ChangeBuffer {
   void add(Change change);
 
   /** Reserves and returns a rejected event's history position; empty in the other modes. */
-  default String reserve(Change rejected) {
+  default String reserveHistoryPosition(Change rejected) {
     return "";
   }
 
   /** Handles a truncation of the source table. */
-  void clear(SourcePosition position);
+  void truncate(SourcePosition position);
 
   /** Emits what is still buffered. The buffer must not be used afterwards. */
   SkippedCounts finish();

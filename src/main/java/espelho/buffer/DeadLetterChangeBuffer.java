@@ -62,8 +62,8 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public void clear(SourcePosition position) {
-    delegate.clear(position);
+  public void truncate(SourcePosition position) {
+    delegate.truncate(position);
     byKey.values().forEach(earlier -> supersede(earlier, Op.DELETE, List.of()));
   }
 
@@ -78,23 +78,24 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
 
   private void hold(Change change) {
     DeadLetter deadLetter =
-        DeadLetter.read(change.tuple(), 0).placed(change.op(), delegate.reserve(change));
+        DeadLetter.read(change.tuple(), 0)
+            .withOpAndPosition(change.op(), delegate.reserveHistoryPosition(change));
     // Failing before the checkpoint completes lets the next run read these records again.
     if (++open > limit) {
-      throw deadLetter.overLimit(limit);
+      throw deadLetter.overLimitError(limit);
     }
     Held held = new Held(change.position(), deadLetter);
     deadLetters.add(held);
     // A dead letter with a history position is never superseded: history keeps every event.
-    if (deadLetter.stamp().isEmpty()) {
+    if (deadLetter.historyPosition().isEmpty()) {
       byKey.computeIfAbsent(change.key(), key -> new ArrayList<>()).add(held);
     }
   }
 
   private void supersede(List<Held> earlier, Op op, List<String> columns) {
     int before = earlier.size();
-    earlier.forEach(held -> held.deadLetter = held.deadLetter.after(op, columns));
-    earlier.removeIf(held -> held.deadLetter.standing() == DeadLetter.Standing.OVERTAKEN);
+    earlier.forEach(held -> held.deadLetter = held.deadLetter.afterChange(op, columns));
+    earlier.removeIf(held -> held.deadLetter.status() == DeadLetter.Status.OVERTAKEN);
     open -= before - earlier.size();
   }
 }

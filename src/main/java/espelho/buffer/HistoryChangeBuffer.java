@@ -48,7 +48,7 @@ final class HistoryChangeBuffer implements ChangeBuffer {
 
   @Override
   public void add(Change change) {
-    skipped = skipped.counting(change);
+    skipped = skipped.plusSkippedIn(change);
     Change row = prefix.event(change, positions.next(change));
     // Only snapshot rows go in LOAD batches. Those are written in parallel, where two topics could
     // both take the next era.
@@ -62,12 +62,12 @@ final class HistoryChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public String reserve(Change rejected) {
+  public String reserveHistoryPosition(Change rejected) {
     return positions.next(rejected);
   }
 
   @Override
-  public void clear(SourcePosition position) {
+  public void truncate(SourcePosition position) {
     Change nothing =
         new Change(
             table,

@@ -60,7 +60,7 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
 
   @Override
   public void add(Change change) {
-    skipped = skipped.counting(change);
+    skipped = skipped.plusSkippedIn(change);
     Image image = images.get(change.key());
     if (change.op() == Op.DELETE) {
       delete(
@@ -74,7 +74,7 @@ final class SoftDeleteChangeBuffer implements ChangeBuffer {
   }
 
   @Override
-  public void clear(SourcePosition position) {
+  public void truncate(SourcePosition position) {
     loads.forEach(
         (key, loaded) -> {
           Image image = images.computeIfAbsent(key, unused -> new Image(loaded));

@@ -37,7 +37,7 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
 
   @Override
   public void add(Change change) {
-    skipped = skipped.counting(change);
+    skipped = skipped.plusSkippedIn(change);
     if (change.op() == Op.READ) {
       load(change);
       return;
@@ -57,7 +57,7 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
 
   /** Drops what is buffered. The CLEAR batch also cancels the batches already emitted. */
   @Override
-  public void clear(SourcePosition position) {
+  public void truncate(SourcePosition position) {
     changedKeys.clear();
     deletions.clear();
     rows.clear();

@@ -60,7 +60,7 @@ final class DeadLettersCommand extends PipelineCommand {
 
   /** Prints no keys or payloads: they are row values, and only for those who may read the table. */
   private void list(DeadLetterTool.Listing listing) {
-    DeadLetterAdmin.Open open = listing.open();
+    DeadLetterAdmin.OpenDeadLetters open = listing.open();
     if (open.total() == 0) {
       console.info("No dead letter is open.");
       return;
@@ -70,7 +70,7 @@ final class DeadLettersCommand extends PipelineCommand {
           "%d  %s  %s  %s%s"
               .formatted(
                   deadLetter.id(),
-                  deadLetter.refusedAt().truncatedTo(ChronoUnit.SECONDS),
+                  deadLetter.rejectedAt().truncatedTo(ChronoUnit.SECONDS),
                   name(deadLetter.source()),
                   deadLetter.position(),
                   deadLetter.replayable() ? "" : "  (cannot be replayed)"));

@@ -1,10 +1,10 @@
 package espelho.cli;
 
 import espelho.config.SourceSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.model.Findings;
 import espelho.ops.init.InitTool;
+import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
 import espelho.report.Outcome;
 import java.util.ArrayList;

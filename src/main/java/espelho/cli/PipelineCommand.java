@@ -1,9 +1,9 @@
 package espelho.cli;
 
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.model.Findings;
 import espelho.pipeline.Pipeline;
+import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
 import espelho.report.Outcome;
 import java.nio.file.Path;

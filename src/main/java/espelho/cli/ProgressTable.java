@@ -92,7 +92,7 @@ final class ProgressTable {
   }
 
   private static String deadLetters(ReplicaState replica) {
-    long open = replica.pace().openDeadLetters();
+    long open = replica.stats().openDeadLetters();
     return open == 0 ? "" : "; INCOMPLETE: " + Plural.count(open, "dead letter") + " open";
   }
 
@@ -102,13 +102,13 @@ final class ProgressTable {
   }
 
   private static String pace(ReplicaState replica, long nowMillis) {
-    ReplicaState.Pace pace = replica.pace();
+    ReplicaState.CommitStats pace = replica.stats();
     boolean recent = nowMillis - pace.committedAtMillis() < LAG_MAX_AGE.toMillis();
     if (pace.sourceStalled()) {
       return "; the source is STALLED";
     }
     if (!recent && pace.committedAtMillis() > 0) {
-      return (replica.frontier().isInDoubt()
+      return (replica.progress().isInDoubt()
               ? "; still writing, last commit at "
               : "; nothing new since ")
           + Instant.ofEpochMilli(pace.committedAtMillis()).truncatedTo(ChronoUnit.SECONDS);

@@ -61,7 +61,7 @@ final class ProgressView implements JobMonitor.Listener {
   public void finish(ReplicaState replica) {
     ProgressTable.lines(replica, Integer.MAX_VALUE).forEach(console::info);
     console.info(ProgressTable.summary(replica, clock.millis()));
-    long deadLetters = replica.pace().openDeadLetters();
+    long deadLetters = replica.stats().openDeadLetters();
     if (deadLetters > 0) {
       console.warn(
           "The replica is INCOMPLETE: "

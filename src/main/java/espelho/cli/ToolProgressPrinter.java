@@ -20,7 +20,7 @@ final class ToolProgressPrinter implements ProgressListener {
   }
 
   @Override
-  public synchronized void progress(String activity) {
+  public synchronized void report(String activity) {
     if (context.stop().requested().isDone()) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "Stopped before the end.");
     }

@@ -69,10 +69,10 @@ record VerifyReport(VerifyResult result) {
     if (table.repaired() > 0) {
       lines.add("Repaired " + Plural.count(table.repaired(), "row") + ".");
     }
-    if (table.overtaken() > 0) {
+    if (table.superseded() > 0) {
       lines.add(
           "Left "
-              + Plural.count(table.overtaken(), "row")
+              + Plural.count(table.superseded(), "row")
               + " to a newer change, which the job writes.");
     }
     if (table.pending() > 0) {
@@ -92,7 +92,7 @@ record VerifyReport(VerifyResult result) {
   }
 
   private String summary(boolean repairing) {
-    long left = result.sum(table -> table.differences() - table.repaired() - table.overtaken());
+    long left = result.sum(table -> table.differences() - table.repaired() - table.superseded());
     return switch (result.verdict()) {
       case DIFFERENT ->
           "Different: "
@@ -135,7 +135,7 @@ record VerifyReport(VerifyResult result) {
       Stream.of(RowDifference.Kind.values())
           .forEach(kind -> node.put(kind.label(), table.found(kind)));
       node.put("repaired", table.repaired())
-          .put("overtaken", table.overtaken())
+          .put("overtaken", table.superseded())
           .put("pending", table.pending())
           .put("outside_window", table.outsideWindow());
       ArrayNode listed = node.putArray("differences");

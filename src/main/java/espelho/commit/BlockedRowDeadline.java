@@ -40,13 +40,13 @@ final class BlockedRowDeadline {
   }
 
   /** Load rows are newer than the log position, so an end fetched before them is too early. */
-  void loadGoesOn() {
+  void onLoadRowsWritten() {
     loadedAtMillis = clock.millis();
     end = null;
   }
 
   /** Returns the cutoff: conflicts that arose then or earlier are overdue. Never blocks. */
-  long overdueMillis(OptionalLong oldestConflictMillis, LogPositions applied) {
+  long overdueCutoffMillis(OptionalLong oldestConflictMillis, LogPositions applied) {
     if (oldestConflictMillis.isEmpty()) {
       end = null;
       return NONE_OVERDUE;

@@ -7,6 +7,8 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsNewColumns;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.LogPosition;
@@ -104,20 +106,20 @@ public final class CommitProtocol {
    * {@code checkpointComplete(RESTORED)} to apply the restored committables.
    */
   public void begin(@Nullable CommitterState restored) {
-    lease.begin(
+    lease.takeOver(
         snapshots, replica -> state = RestoreRules.reconcile(restored, replica, submission));
     endByCheckpoint.put(RESTORED, state.end());
     if (lease.replica().isPresent()) {
-      writer.dropPublished();
+      writer.dropPublishedStagingTables();
     }
   }
 
   /** Phase one: adds what arrived before the barrier, and returns the state to checkpoint. */
-  public CommitterState seal(long checkpointId, CommittableBuilder received) {
+  public CommitterState prepareCommit(long checkpointId, CommittableBuilder received) {
     received
-        .seal(state.end())
-        .map(this::remainder)
-        .ifPresent(committable -> state = state.with(committable));
+        .build(state.end())
+        .map(this::withoutAppliedRows)
+        .ifPresent(committable -> state = state.withPending(committable));
     endByCheckpoint.put(checkpointId, state.end());
     return state;
   }
@@ -136,53 +138,53 @@ public final class CommitProtocol {
     int held = 0;
     while (held < state.distanceTo(covered.getValue())) {
       ReplicaState replica =
-          lease.replica().orElseGet(() -> lease.start(snapshots, state.lineage()));
+          lease.replica().orElseGet(() -> lease.startReplica(snapshots, state.lineage()));
       List<Committable> committables = state.pending().subList(0, held + 1);
-      if (held == 0 && replica.frontier().isPast(committables.get(0).end().positions())) {
+      if (held == 0 && replica.progress().isPast(committables.get(0).end().positions())) {
         // Restored from an older snapshot: the target already has all of this one.
-        state = state.settling(1);
+        state = state.withApplied(1);
       } else if (couldUndoCommitInDoubt(replica, committables)) {
         held++;
       } else {
-        writer.write(replica, committables.stream().map(this::remainder).toList());
-        state = state.settling(held + 1);
+        writer.write(replica, committables.stream().map(this::withoutAppliedRows).toList());
+        state = state.withApplied(held + 1);
         held = 0;
       }
     }
-    checkHeld(state.pending().subList(0, held));
+    checkHeldBytes(state.pending().subList(0, held));
     if (lease.replica().isPresent()) {
-      writer.settle();
+      writer.finishDeferredWork();
     }
   }
 
   /** Adds the wanted columns, and returns each table's columns; empty if the target has none. */
-  public Map<TableName, List<TargetColumn>> columnsAfterAdding(
+  public Map<TableName, List<TargetColumn>> addMissingColumns(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
     Function<CommitTarget, Map<TableName, List<TargetColumn>>> adding =
         target ->
             target instanceof SupportsNewColumns tables
-                ? tables.columnsAfterAdding(wanted)
+                ? tables.addMissingColumns(wanted)
                 : Map.of();
     return wanted.values().stream().allMatch(Set::isEmpty)
-        ? lease.attempt(adding)
-        : lease.alter(adding);
+        ? lease.withLocks(adding)
+        : lease.alterTables(adding);
   }
 
   /** Called while idle, to detect lost locks, a successor and replayed dead letters. */
   public void keepAlive() {
     lease.keepAlive();
-    long open = lease.openDeadLetters();
-    notePace(stats -> stats.withOpenDeadLetters(open));
+    long open = lease.countOpenDeadLetters();
+    updateStats(stats -> stats.withOpenDeadLetters(open));
   }
 
   /** Stores the savepoint's path for the next start, since stopping deletes the checkpoints. */
-  public void stoppingAt(String savepoint) {
-    snapshots = snapshots.stoppingAt(savepoint);
-    lease.replica().ifPresent(replica -> lease.write(replica.with(snapshots)));
+  public void recordStopSavepoint(String savepoint) {
+    snapshots = snapshots.withStopSavepoint(savepoint);
+    lease.replica().ifPresent(replica -> lease.writeMarker(replica.with(snapshots)));
   }
 
   public void reportStalled(boolean stalled) {
-    notePace(stats -> stats.withSourceStalled(stalled));
+    updateStats(stats -> stats.withSourceStalled(stalled));
   }
 
   public Optional<ReplicaState> replica() {
@@ -194,15 +196,15 @@ public final class CommitProtocol {
   }
 
   /** Writes the marker only if the statistics change, so that an idle pipeline writes nothing. */
-  private void notePace(UnaryOperator<ReplicaState.Pace> change) {
+  private void updateStats(UnaryOperator<ReplicaState.CommitStats> change) {
     lease
         .replica()
-        .filter(replica -> !change.apply(replica.pace()).equals(replica.pace()))
-        .ifPresent(replica -> lease.write(replica.with(change.apply(replica.pace()))));
+        .filter(replica -> !change.apply(replica.stats()).equals(replica.stats()))
+        .ifPresent(replica -> lease.writeMarker(replica.with(change.apply(replica.stats()))));
   }
 
-  private Committable remainder(Committable committable) {
-    return committable.remainder(
+  private Committable withoutAppliedRows(Committable committable) {
+    return committable.withoutAppliedRows(
         table -> lease.replica().map(replica -> replica.appliedTo(table)).orElse(LogPositions.NONE),
         submission.tables().keySet());
   }
@@ -213,7 +215,7 @@ public final class CommitProtocol {
   private static boolean couldUndoCommitInDoubt(
       ReplicaState replica, List<Committable> committables) {
     LogPositions reached = committables.get(committables.size() - 1).end().positions();
-    return !replica.applied().max(reached).covers(replica.frontier().attempted().positions())
+    return !replica.applied().max(reached).covers(replica.progress().attempted().positions())
         || committables.stream()
             .flatMap(Committable::batches)
             .anyMatch(batch -> couldUndoEarlierGeneration(replica, batch, reached));
@@ -223,7 +225,7 @@ public final class CommitProtocol {
   private static boolean couldUndoEarlierGeneration(
       ReplicaState replica, Batch batch, LogPositions reached) {
     TableProgress table = replica.tables().get(batch.table());
-    TableProgress.Carried carried = table == null ? null : table.carried();
+    TableProgress.CarriedPositions carried = table == null ? null : table.carried();
     if (carried == null) {
       return false;
     }
@@ -232,14 +234,14 @@ public final class CommitProtocol {
         .filter(inDoubt -> !known.covers(inDoubt))
         .anyMatch(
             inDoubt ->
-                batch.origins().stream()
+                batch.positions().stream()
                     .anyMatch(
                         position ->
                             position instanceof LogPosition logged
                                 && logged.log().equals(inDoubt.log())));
   }
 
-  private void checkHeld(List<Committable> held) {
+  private void checkHeldBytes(List<Committable> held) {
     if (held.stream().mapToLong(Committable::bytes).sum() > maxHeldBytes) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,

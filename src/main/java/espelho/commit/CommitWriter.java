@@ -7,6 +7,10 @@ import espelho.commit.resume.TableRequest;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsStagedLoads;
+import espelho.commit.target.SupportsTruncate;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
@@ -64,19 +68,19 @@ final class CommitWriter {
   /** Writes one committable, or several that must become visible together. */
   void write(ReplicaState before, List<Committable> committables) {
     ReplicaState replica =
-        before.with(before.frontier().attempting(committables.get(committables.size() - 1).end()));
+        before.with(before.progress().attempting(committables.get(committables.size() - 1).end()));
     Set<TableName> toEmpty = tablesToEmpty(replica, committables);
     List<List<Batch>> steps =
         committables.stream().flatMap(committable -> committable.steps().stream()).toList();
-    UnaryOperator<ReplicaState> finish = written -> finished(written, committables);
+    UnaryOperator<ReplicaState> finish = written -> afterCommit(written, committables);
     boolean markerOnly =
         toEmpty.isEmpty() && steps.isEmpty() && !isRecordDue(replica, finish.apply(replica));
     if (markerOnly) {
       replica = finish.apply(replica);
     } else {
-      lease.write(replica);
+      lease.writeMarker(replica);
       if (!toEmpty.isEmpty()) {
-        empty(toEmpty);
+        prepareForLoad(toEmpty);
       }
       boolean separateLoads =
           committables.size() == 1
@@ -84,7 +88,7 @@ final class CommitWriter {
               && ofKind(Batch.Kind.CLEAR, steps.get(0)).isEmpty();
       replica =
           separateLoads
-              ? loadThenChange(steps.get(0), finish)
+              ? loadThenApply(steps.get(0), finish)
               : apply(steps, BlockedRowDeadline.NONE_OVERDUE, finish);
       recordedAtMillis = clock.millis();
     }
@@ -92,21 +96,21 @@ final class CommitWriter {
     if (steps.stream()
         .flatMap(List::stream)
         .anyMatch(batch -> batch.kind() == Batch.Kind.LOAD && blocked.containsKey(batch.table()))) {
-      deadline.loadGoesOn();
+      deadline.onLoadRowsWritten();
     }
-    lease.write(replica.with(pace(replica.pace(), committables)));
+    lease.writeMarker(replica.with(statsAfter(replica.stats(), committables)));
     if (markerOnly) {
       // No write has proved that the locks are still held. Without them a successor might never see
       // this marker, and Flink's state must not get ahead of the marker that the successor reads.
-      lease.attempt(CommitTarget::position);
+      lease.withLocks(CommitTarget::position);
     }
     if (unpublishedSinceMillis.isEmpty()) {
-      publish(false);
+      publishStagedLoads(false);
     }
   }
 
   /** Retries or rejects overdue blocked rows, and publishes staged loads that have caught up. */
-  void settle() {
+  void finishDeferredWork() {
     ReplicaState replica = current();
     OptionalLong oldestRow =
         replica.blocked().values().stream()
@@ -114,29 +118,30 @@ final class CommitWriter {
             .mapToLong(BlockedRows::sinceMillis)
             .min();
     long overdue =
-        deadline.overdueMillis(
+        deadline.overdueCutoffMillis(
             LongStream.concat(oldestRow.stream(), unpublishedSinceMillis.stream()).min(),
             replica.applied());
     // A commit in doubt may have written newer images of these rows, and without a commit record
     // that cannot be ruled out.
-    if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.frontier().isInDoubt()) {
+    if (oldestRow.orElse(Long.MAX_VALUE) <= overdue && !replica.progress().isInDoubt()) {
       ReplicaState retried = apply(List.of(), overdue, UnaryOperator.identity());
-      lease.write(retried.with(retried.pace().withOpenDeadLetters(lease.openDeadLetters())));
+      lease.writeMarker(
+          retried.with(retried.stats().withOpenDeadLetters(lease.countOpenDeadLetters())));
     }
-    publish(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
+    publishStagedLoads(unpublishedSinceMillis.orElse(Long.MAX_VALUE) <= overdue);
   }
 
   /**
    * Drops the staging tables of published loads. They are kept until the marker records the
    * publication, so a crash can leave them behind.
    */
-  void dropPublished() {
+  void dropPublishedStagingTables() {
     Set<TableName> published = current().tablesAt(TableProgress.Stage.LIVE);
-    published.removeIf(source -> loadOf(source).method() != LoadPlan.Method.STAGED);
+    published.removeIf(source -> loadPlanOf(source).method() != LoadPlan.Method.STAGED);
     if (!published.isEmpty()) {
-      lease.attempt(
+      lease.withLocks(
           target -> {
-            staging(target).dropAside(published);
+            staging(target).dropStagingTables(published);
             return true;
           });
     }
@@ -146,22 +151,24 @@ final class CommitWriter {
    * Publishes the staged loads that have caught up. Staged rows may violate a unique index until
    * later changes arrive, so a rejection is fatal only once it is overdue.
    */
-  private void publish(boolean overdue) {
+  private void publishStagedLoads(boolean overdue) {
     Map<TableName, LoadPlan> due = new TreeMap<>();
     current()
         .tablesAt(TableProgress.Stage.PUBLISHING)
-        .forEach(source -> due.put(source, loadOf(source)));
+        .forEach(source -> due.put(source, loadPlanOf(source)));
     if (due.isEmpty()) {
       return;
     }
     try {
-      lease.write(
+      lease.writeMarker(
           lease.runThenRecord(
               target -> staging(target).publish(due),
               replica ->
                   replica.withEachTable(
                       (source, table) ->
-                          due.containsKey(source) ? table.at(TableProgress.Stage.LIVE) : table)));
+                          due.containsKey(source)
+                              ? table.withStage(TableProgress.Stage.LIVE)
+                              : table)));
     } catch (EspelhoException e) {
       if (overdue || e.kind() != EspelhoException.Kind.BAD_RECORD) {
         throw e;
@@ -174,7 +181,7 @@ final class CommitWriter {
       return;
     }
     unpublishedSinceMillis = OptionalLong.empty();
-    dropPublished();
+    dropPublishedStagingTables();
   }
 
   /**
@@ -182,18 +189,18 @@ final class CommitWriter {
    * needs each table's phase and a recent position; otherwise an idle job writes nothing.
    */
   private boolean isRecordDue(ReplicaState before, ReplicaState after) {
-    return lease.mayRecord()
+    return lease.canStoreRecord()
         && (before.applied().isEmpty() != after.applied().isEmpty()
             || clock.millis() - recordedAtMillis >= QUIET_RECORD_INTERVAL.toMillis()
             || !before.tablesWithoutCounts().equals(after.tablesWithoutCounts()));
   }
 
-  private static ReplicaState finished(ReplicaState written, List<Committable> committables) {
+  private static ReplicaState afterCommit(ReplicaState written, List<Committable> committables) {
     ReplicaState replica = written;
     for (Committable committable : committables) {
       replica = replica.withEachTable(committable::advance);
     }
-    return replica.with(replica.frontier().succeeded());
+    return replica.with(replica.progress().succeeded());
   }
 
   private static Set<TableName> tablesToEmpty(
@@ -207,7 +214,7 @@ final class CommitWriter {
                 return;
               }
               if (committables.stream()
-                  .noneMatch(committable -> committable.empties().contains(source))) {
+                  .noneMatch(committable -> committable.tablesToEmpty().contains(source))) {
                 throw new EspelhoException(
                     EspelhoException.Kind.LOST_POSITION,
                     "The job's state says that "
@@ -221,16 +228,16 @@ final class CommitWriter {
     return toEmpty;
   }
 
-  private void empty(Set<TableName> tables) {
+  private void prepareForLoad(Set<TableName> tables) {
     List<TableName> staged =
         tables.stream()
-            .filter(source -> loadOf(source).method() == LoadPlan.Method.STAGED)
+            .filter(source -> loadPlanOf(source).method() == LoadPlan.Method.STAGED)
             .toList();
     List<TableName> truncated = tables.stream().filter(source -> !staged.contains(source)).toList();
-    lease.write(
+    lease.writeMarker(
         lease.runThenRecord(
             target -> {
-              staged.forEach(source -> staging(target).prepareAside(source));
+              staged.forEach(source -> staging(target).createStagingTable(source));
               if (!truncated.isEmpty() && target instanceof SupportsTruncate database) {
                 database.truncate(truncated);
               }
@@ -240,25 +247,26 @@ final class CommitWriter {
                     (source, table) ->
                         !tables.contains(source)
                             ? table
-                            : table.at(
+                            : table.withStage(
                                 staged.contains(source)
                                     ? TableProgress.Stage.ASIDE
                                     : TableProgress.Stage.LIVE))));
   }
 
-  private ReplicaState loadThenChange(List<Batch> batches, UnaryOperator<ReplicaState> finish) {
+  private ReplicaState loadThenApply(List<Batch> batches, UnaryOperator<ReplicaState> finish) {
     List<Batch> loads =
-        current().frontier().attemptLoaded() ? List.of() : ofKind(Batch.Kind.LOAD, batches);
+        current().progress().attemptLoaded() ? List.of() : ofKind(Batch.Kind.LOAD, batches);
     List<Batch> changes =
         batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
     if (!loads.isEmpty()) {
-      BlockedRowWait wait = waitFor(BlockedRowDeadline.NONE_OVERDUE);
+      BlockedRowWait wait = blockedRowWait(BlockedRowDeadline.NONE_OVERDUE);
       Function<CommitTarget, CommitTarget.Outcome> load = target -> target.load(loads, wait);
       if (changes.isEmpty()) {
         return lease.writeThenRecord(load, finish);
       }
-      lease.write(
-          lease.writeThenRecord(load, replica -> replica.with(replica.frontier().loaded())));
+      lease.writeMarker(
+          lease.writeThenRecord(
+              load, replica -> replica.with(replica.progress().withLoadRowsApplied())));
     }
     return apply(
         changes.isEmpty() ? List.of() : List.of(changes), BlockedRowDeadline.NONE_OVERDUE, finish);
@@ -269,7 +277,7 @@ final class CommitWriter {
     if (steps.isEmpty() && overdueMillis == BlockedRowDeadline.NONE_OVERDUE) {
       return lease.runThenRecord(target -> {}, then);
     }
-    BlockedRowWait wait = waitFor(overdueMillis);
+    BlockedRowWait wait = blockedRowWait(overdueMillis);
     return lease.applyAndRecord(steps, wait, then);
   }
 
@@ -278,7 +286,7 @@ final class CommitWriter {
     return (SupportsStagedLoads) target;
   }
 
-  private BlockedRowWait waitFor(long overdueMillis) {
+  private BlockedRowWait blockedRowWait(long overdueMillis) {
     return new BlockedRowWait(current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
   }
 
@@ -286,11 +294,12 @@ final class CommitWriter {
     return lease.replica().orElseThrow();
   }
 
-  private LoadPlan loadOf(TableName source) {
+  private LoadPlan loadPlanOf(TableName source) {
     return requireNonNull(requests.get(source)).load();
   }
 
-  private ReplicaState.Pace pace(ReplicaState.Pace before, List<Committable> committables) {
+  private ReplicaState.CommitStats statsAfter(
+      ReplicaState.CommitStats before, List<Committable> committables) {
     long now = clock.millis();
     long lag =
         committables.stream()
@@ -299,7 +308,8 @@ final class CommitWriter {
             .map(millis -> Math.max(0, now - millis))
             .max()
             .orElse(-1);
-    return new ReplicaState.Pace(now, lag, before.sourceStalled(), lease.openDeadLetters());
+    return new ReplicaState.CommitStats(
+        now, lag, before.sourceStalled(), lease.countOpenDeadLetters());
   }
 
   private static List<Batch> ofKind(Batch.Kind kind, List<Batch> batches) {

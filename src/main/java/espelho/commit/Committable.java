@@ -20,7 +20,8 @@ import java.util.stream.Stream;
 /**
  * One checkpoint's batches, kept in {@link CommitterState} until they are in the target.
  *
- * @param empties the tables to empty first, unless the marker shows that they have been emptied
+ * @param tablesToEmpty the tables to empty first, unless the marker shows that they have been
+ *     emptied
  * @param steps applied in order, each with at most one change per key. There is more than one only
  *     if an earlier checkpoint was aborted
  * @param backfilled the tables whose backfill both began and ended within this checkpoint, which
@@ -29,11 +30,11 @@ import java.util.stream.Stream;
  */
 public record Committable(
     CommitPosition end,
-    Set<TableName> empties,
+    Set<TableName> tablesToEmpty,
     List<List<Batch>> steps,
     Map<TableName, LoadState> loadStates,
     Set<TableName> backfilled,
-    Map<TableName, SkippedCounts> tallies,
+    Map<TableName, SkippedCounts> skipped,
     long oldestSourceMillis) {
 
   public Stream<Batch> batches() {
@@ -50,27 +51,29 @@ public record Committable(
         loadStates.getOrDefault(source, table.load()),
         end.positions(),
         backfilled.contains(source),
-        tallies.getOrDefault(source, SkippedCounts.NOTHING));
+        skipped.getOrDefault(source, SkippedCounts.NOTHING));
   }
 
   boolean hasSnapshotRows() {
-    return batches().anyMatch(batch -> batch.origins().contains(SourcePosition.SNAPSHOT));
+    return batches().anyMatch(batch -> batch.positions().contains(SourcePosition.SNAPSHOT));
   }
 
   /**
    * Removes the rows that the target already has, and those of unmapped tables. A row reduced from
    * changes on both sides of the applied position is kept; writing it gives the right result.
    */
-  Committable remainder(Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
+  Committable withoutAppliedRows(
+      Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
     List<List<Batch>> left =
         steps.stream()
-            .map(step -> remainder(step, appliedTo, mapped))
+            .map(step -> withoutAppliedRows(step, appliedTo, mapped))
             .filter(step -> !step.isEmpty())
             .toList();
-    return new Committable(end, empties, left, loadStates, backfilled, tallies, oldestSourceMillis);
+    return new Committable(
+        end, tablesToEmpty, left, loadStates, backfilled, skipped, oldestSourceMillis);
   }
 
-  private static List<Batch> remainder(
+  private static List<Batch> withoutAppliedRows(
       List<Batch> batches, Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
     List<Batch> left = new ArrayList<>();
     for (Batch batch : batches) {
@@ -80,9 +83,9 @@ public record Committable(
       Predicate<SourcePosition> isNew =
           Predicate.not(new PositionCoverage(appliedTo.apply(batch.table()))::covers);
       Batch rest =
-          batch.origins().stream().allMatch(isNew)
+          batch.positions().stream().allMatch(isNew)
               ? batch
-              : batch.select(row -> isNew.test(batch.origins().get(row)));
+              : batch.select(row -> isNew.test(batch.positions().get(row)));
       if (rest.rows() > 0) {
         left.add(rest);
       }

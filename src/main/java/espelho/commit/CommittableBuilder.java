@@ -31,7 +31,7 @@ public final class CommittableBuilder {
   private LogPositions reached = LogPositions.NONE;
   private long oldestSourceMillis;
 
-  public void empty(TableName table) {
+  public void emptyTable(TableName table) {
     tablesToEmpty.add(table);
   }
 
@@ -53,25 +53,25 @@ public final class CommittableBuilder {
    * the same committable, because Flink can skip an aborted checkpoint's barrier here but not
    * upstream. A key may then get a second image, which must be applied after the first.
    */
-  public void flushed(TableName table) {
+  public void endStep(TableName table) {
     stepByTable.merge(table, 1, Integer::sum);
   }
 
-  public void report(TableName table, LoadState state) {
+  public void setLoadState(TableName table, LoadState state) {
     LoadState before = loadStates.put(table, state);
     if (before != null && before.backfilling() && !state.backfilling()) {
       backfilled.add(table);
     }
   }
 
-  public void count(TableName table, SkippedCounts skipped) {
+  public void addSkipped(TableName table, SkippedCounts skipped) {
     skippedByTable.merge(table, skipped, SkippedCounts::plus);
     if (skipped.droppedFields() > 0) {
       wantedColumns.putIfAbsent(table, new LinkedHashSet<>());
     }
   }
 
-  public void want(SourceEvent.NewColumn column) {
+  public void requestColumn(SourceEvent.NewColumn column) {
     wantedColumns.computeIfAbsent(column.table(), table -> new LinkedHashSet<>()).add(column);
   }
 
@@ -81,7 +81,7 @@ public final class CommittableBuilder {
   }
 
   /** Records how far the source has been read; {@code sourceMillis} is 0 if unknown. */
-  public void reach(LogPositions positions, long sourceMillis) {
+  public void advanceTo(LogPositions positions, long sourceMillis) {
     reached = reached.max(positions);
     if (sourceMillis > 0 && (oldestSourceMillis == 0 || sourceMillis < oldestSourceMillis)) {
       oldestSourceMillis = sourceMillis;
@@ -89,7 +89,7 @@ public final class CommittableBuilder {
   }
 
   /** Builds the committable that follows {@code previous}; empty if nothing has happened since. */
-  Optional<Committable> seal(CommitPosition previous) {
+  Optional<Committable> build(CommitPosition previous) {
     if (tablesToEmpty.isEmpty()
         && steps.isEmpty()
         && loadStates.isEmpty()

@@ -10,10 +10,11 @@ import java.util.stream.Stream;
  *
  * @param lineage a random id made when a suffix first starts, which tells this replica's snapshots
  *     from those of other replicas
- * @param settled the last commit known to be in the target
+ * @param lastApplied the last commit known to be in the target
  * @param pending the committables after it, oldest first
  */
-public record CommitterState(String lineage, CommitPosition settled, List<Committable> pending) {
+public record CommitterState(
+    String lineage, CommitPosition lastApplied, List<Committable> pending) {
 
   public CommitterState {
     pending = List.copyOf(pending);
@@ -25,16 +26,16 @@ public record CommitterState(String lineage, CommitPosition settled, List<Commit
 
   /** How far the source had been read when this state was taken. */
   CommitPosition end() {
-    return pending.isEmpty() ? settled : pending.get(pending.size() - 1).end();
+    return pending.isEmpty() ? lastApplied : pending.get(pending.size() - 1).end();
   }
 
-  CommitterState with(Committable committable) {
+  CommitterState withPending(Committable committable) {
     return new CommitterState(
-        lineage, settled, Stream.concat(pending.stream(), Stream.of(committable)).toList());
+        lineage, lastApplied, Stream.concat(pending.stream(), Stream.of(committable)).toList());
   }
 
   /** The state once the first {@code count} pending committables are in the target. */
-  CommitterState settling(int count) {
+  CommitterState withApplied(int count) {
     return count == 0
         ? this
         : new CommitterState(
@@ -47,7 +48,7 @@ public record CommitterState(String lineage, CommitPosition settled, List<Commit
    */
   int distanceTo(CommitPosition position) {
     List<String> ids =
-        Stream.concat(Stream.of(settled), pending.stream().map(Committable::end))
+        Stream.concat(Stream.of(lastApplied), pending.stream().map(Committable::end))
             .map(CommitPosition::commitId)
             .toList();
     return ids.indexOf(position.commitId());

@@ -22,12 +22,12 @@ final class RestoreRules {
       @Nullable CommitterState restored, @Nullable ReplicaState replica, JobSubmission submission) {
     String suffix = "group_id_suffix \"" + submission.suffix() + "\"";
     if (replica == null ? submission.generation() > 0 : !isAsPlanned(replica, submission)) {
-      throw lost(
+      throw lostPosition(
           "The marker in state_dir is gone, or no longer says what it did when this job was checked. Submit the pipeline again.");
     }
     if (restored == null) {
       if (replica != null && replica.hasCommits()) {
-        throw lost(
+        throw lostPosition(
             "The target has been written under "
                 + suffix
                 + ", but the job started without its state. "
@@ -38,8 +38,8 @@ final class RestoreRules {
           : new CommitterState(replica.lineage(), CommitPosition.START, List.of());
     }
     if (replica == null) {
-      if (!restored.settled().equals(CommitPosition.START)) {
-        throw lost(
+      if (!restored.lastApplied().equals(CommitPosition.START)) {
+        throw lostPosition(
             "The restored state has commits under "
                 + suffix
                 + ", but state_dir has no record of them, so the target may be"
@@ -50,28 +50,30 @@ final class RestoreRules {
       return restored;
     }
     if (!restored.lineage().equals(replica.lineage())) {
-      throw lost(
+      throw lostPosition(
           "The restored state belongs to another replica, although its name and "
               + suffix
               + " are the same. "
               + OTHER_STATE);
     }
-    if (restored.distanceTo(replica.frontier().attempted()) >= 0) {
-      return restored.settling(Math.max(0, restored.distanceTo(replica.frontier().applied())));
+    if (restored.distanceTo(replica.progress().attempted()) >= 0) {
+      return restored.withApplied(Math.max(0, restored.distanceTo(replica.progress().applied())));
     }
-    return apartFromTheMarker(restored, replica, submission);
+    return reconcileByPosition(restored, replica, submission);
   }
 
   private static boolean isAsPlanned(ReplicaState replica, JobSubmission submission) {
     return replica.generation() == submission.generation()
-        && GenerationPlanner.resuming(replica.tables()).keySet().equals(submission.resuming());
+        && GenerationPlanner.resumePositions(replica.tables())
+            .keySet()
+            .equals(submission.resuming());
   }
 
   /** State that does not contain the marker's commit id can be compared only by source position. */
-  private static CommitterState apartFromTheMarker(
+  private static CommitterState reconcileByPosition(
       CommitterState restored, ReplicaState replica, JobSubmission submission) {
-    if (!replica.applied().covers(restored.settled().positions())) {
-      throw lost(
+    if (!replica.applied().covers(restored.lastApplied().positions())) {
+      throw lostPosition(
           "The restored state has commits that state_dir has no record of, as if state_dir came from a backup."
               + " Put the current state_dir back, or "
               + MarkerRules.START_OVER
@@ -79,7 +81,7 @@ final class RestoreRules {
     }
     boolean loading = submission.request().loadsInChunks() && restored.end().positions().isEmpty();
     if (loading || restored.pending().stream().anyMatch(Committable::hasSnapshotRows)) {
-      throw lost(
+      throw lostPosition(
           "The restored state was taken during the initial load, and the target has moved on since. Loading those rows"
               + " again could bring deleted ones back. "
               + OTHER_STATE);
@@ -87,7 +89,7 @@ final class RestoreRules {
     return restored;
   }
 
-  private static EspelhoException lost(String message) {
+  private static EspelhoException lostPosition(String message) {
     return new EspelhoException(EspelhoException.Kind.LOST_POSITION, message);
   }
 }

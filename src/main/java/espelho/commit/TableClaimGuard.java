@@ -12,6 +12,8 @@ import espelho.commit.store.StateStore;
 import espelho.commit.store.TableClaim;
 import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TableProgress;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsTableClaims;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
@@ -52,7 +54,7 @@ final class TableClaimGuard {
   }
 
   Map<TableName, TableIdentity> readIdentities() {
-    return target instanceof SupportsTableClaims database ? database.identities() : Map.of();
+    return target instanceof SupportsTableClaims database ? database.tableIdentities() : Map.of();
   }
 
   boolean isSealed() {
@@ -63,7 +65,7 @@ final class TableClaimGuard {
   void requireUnsealed(boolean begun) {
     if (isSealed()) {
       observe(target.inspect(), begun);
-      sealFindings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+      sealFindings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
     }
   }
 
@@ -104,20 +106,21 @@ final class TableClaimGuard {
   }
 
   /** Records the physical identity of each table that has just become live. */
-  ReplicaState identify(ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
+  ReplicaState withIdentities(
+      ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
     if (replica.tables().values().stream().noneMatch(TableProgress::lacksIdentity)) {
       return replica;
     }
     knownTables = identities.get();
     return replica.withEachTable(
-        (source, table) -> table.identifiedAs(knownTables.get(table.target())));
+        (source, table) -> table.withIdentityIfMissing(knownTables.get(table.target())));
   }
 
   /**
    * Returns the replica with new partitions and outside truncations recorded. Fails as transient if
    * a table has been replaced, so that reconnecting checks it again.
    */
-  ReplicaState watch(ReplicaState replica) {
+  ReplicaState detectTableChanges(ReplicaState replica) {
     Map<TableName, TableIdentity> now = readIdentities();
     knownTables.forEach(
         (name, before) -> {
@@ -141,7 +144,8 @@ final class TableClaimGuard {
           }
           if (known.wasRewrittenTo(found)) {
             LOG.warn(
-                "{} Run status for the remedy.", ResumeRules.rewritten(List.of(table.target())));
+                "{} Run status for the remedy.",
+                ResumeRules.rewrittenMessage(List.of(table.target())));
           }
           TableRequest requested = requireNonNull(request.tables().get(source));
           return table.resumedUnder(

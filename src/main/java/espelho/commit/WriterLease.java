@@ -13,6 +13,11 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsCommitRecord;
+import espelho.commit.target.SupportsDeadLetters;
+import espelho.commit.target.SupportsStagedLoads;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -66,7 +71,7 @@ final class WriterLease {
     this.target = target;
     this.stateStore = stateStore;
     this.retryPolicy = retryPolicy;
-    strictRequest = submission.request().with(ResumeRequest.Trust.NOTHING);
+    strictRequest = submission.request().withTrust(ResumeRequest.Trust.NOTHING);
     markers = stateStore.markers();
     guard = new TableClaimGuard(strictRequest, target, stateStore);
     takeover = new WriterTakeover(submission, target, stateStore, markers, guard);
@@ -78,23 +83,23 @@ final class WriterLease {
    *
    * @param accept receives the replica to resume, or null if there is none, and throws to refuse it
    */
-  void begin(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
-    WriterTakeover.Result taken = retrying(() -> takeover.take(snapshots, accept));
+  void takeOver(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+    WriterTakeover.Result taken = retrying(() -> takeover.takeOver(snapshots, accept));
     marker = taken.marker();
     keepsRecord = taken.keepsRecord();
     locked = true;
   }
 
   /** Creates the replica's state for a new suffix, just before its first commit. */
-  ReplicaState start(SnapshotLocations snapshots, String lineage) {
+  ReplicaState startReplica(SnapshotLocations snapshots, String lineage) {
     marker =
-        attempt(
+        withLocks(
             unused -> {
               guard.requireUnsealed(replica().isPresent());
               TargetState now = target.inspect();
-              return takeover.claim(
+              return takeover.claimAndFence(
                   marker,
-                  guard.identify(
+                  guard.withIdentities(
                       submission.newReplica(snapshots, lineage, now.server()), now::tables),
                   now,
                   keepsRecord);
@@ -108,37 +113,37 @@ final class WriterLease {
   }
 
   /** Whether a commit without rows can store a commit record: not while the tables are sealed. */
-  boolean mayRecord() {
+  boolean canStoreRecord() {
     return keepsRecord && !guard.isSealed();
   }
 
-  void write(ReplicaState replica) {
-    Marker next = marker.with(replica);
+  void writeMarker(ReplicaState replica) {
+    Marker next = marker.withReplica(replica);
     marker =
-        attempt(
+        withLocks(
             unused -> {
               markers.write(next);
               return next;
             });
   }
 
-  /** Applies the steps and stores the commit record in one transaction. See {@link #step}. */
+  /** Applies the steps and stores the commit record in one transaction. See {@link #writeOnce}. */
   ReplicaState applyAndRecord(
       List<List<Batch>> steps, BlockedRowWait wait, UnaryOperator<ReplicaState> then) {
-    return step(recorder -> target.apply(steps, wait, recorder), then);
+    return writeOnce(recorder -> target.apply(steps, wait, recorder), then);
   }
 
   /**
    * Makes an idempotent write, and then stores the commit record in a transaction of its own: any
-   * backup that has the record has the write too. See {@link #step}.
+   * backup that has the record has the write too. See {@link #writeOnce}.
    */
   ReplicaState writeThenRecord(
       Function<CommitTarget, CommitTarget.Outcome> write, UnaryOperator<ReplicaState> then) {
-    return step(
+    return writeOnce(
         recorder ->
             recorder
                 .recordFor(write.apply(target))
-                .ifPresent(record -> ((SupportsCommitRecord) target).record(record)),
+                .ifPresent(record -> ((SupportsCommitRecord) target).updateRecord(record)),
         then);
   }
 
@@ -160,7 +165,7 @@ final class WriterLease {
    *
    * @param then the write's effect on the replica state, apart from counts and blocked rows
    */
-  private ReplicaState step(
+  private ReplicaState writeOnce(
       Consumer<CommitTarget.Recorder> write, UnaryOperator<ReplicaState> then) {
     ReplicaState before = replica().orElseThrow();
     long revision = keepsRecord ? before.nextRevision(marker.epoch()) : ReplicaState.UNRECORDED;
@@ -169,14 +174,14 @@ final class WriterLease {
         outcome -> {
           ReplicaState next =
               then.apply(before.afterWrite(outcome.written(), outcome.blocked()))
-                  .atRevision(revision);
+                  .withRevision(revision);
           after.set(next);
           return keepsRecord
               ? Optional.of(submission.commitRecord(next, marker.epoch()))
               : Optional.empty();
         };
     ReplicaState written =
-        attempt(
+        withLocks(
             unused -> {
               if (!keepsRecord || foundRevision != revision) {
                 guard.requireUnsealed(replica().isPresent());
@@ -185,16 +190,16 @@ final class WriterLease {
               // Read in the same attempt, so that the position is that of the server which took the
               // write.
               return guard
-                  .identify(requireNonNull(after.get()), guard::readIdentities)
+                  .withIdentities(requireNonNull(after.get()), guard::readIdentities)
                   .with(target.position());
             });
-    marker = marker.with(written);
+    marker = marker.withReplica(written);
     return written;
   }
 
-  /** Like {@link #attempt}, for DDL on the mapped tables, which a seal forbids. */
-  <T> T alter(Function<CommitTarget, T> change) {
-    return attempt(
+  /** Like {@link #withLocks}, for DDL on the mapped tables, which a seal forbids. */
+  <T> T alterTables(Function<CommitTarget, T> change) {
+    return withLocks(
         unused -> {
           guard.requireUnsealed(replica().isPresent());
           return change.apply(target);
@@ -203,26 +208,26 @@ final class WriterLease {
 
   /** Called while idle, to detect lost locks, a successor, and replaced or truncated tables. */
   void keepAlive() {
-    attempt(CommitTarget::position);
+    withLocks(CommitTarget::position);
     ReplicaState before = replica().orElse(null);
     if (before == null) {
       return;
     }
-    ReplicaState updated = attempt(unused -> guard.watch(before));
+    ReplicaState updated = withLocks(unused -> guard.detectTableChanges(before));
     if (!updated.equals(before)) {
       // Stored in the commit record too, because a dump shows no trace of a truncation.
-      write(runThenRecord(unused -> {}, same -> updated));
+      writeMarker(runThenRecord(unused -> {}, same -> updated));
     }
   }
 
-  long openDeadLetters() {
+  long countOpenDeadLetters() {
     return target instanceof SupportsDeadLetters deadLetters
-        ? attempt(unused -> deadLetters.openDeadLetters())
+        ? withLocks(unused -> deadLetters.countOpenDeadLetters())
         : 0;
   }
 
   /** Runs an idempotent call under the locks, reconnecting after transient failures. */
-  <T> T attempt(Function<CommitTarget, T> step) {
+  <T> T withLocks(Function<CommitTarget, T> step) {
     return retrying(
         () -> {
           if (!locked) {
@@ -235,7 +240,7 @@ final class WriterLease {
             locked = true;
           }
           if (target instanceof SupportsStagedLoads staging) {
-            staging.writeAside(
+            staging.routeToStaging(
                 replica()
                     .map(
                         replica ->
@@ -258,8 +263,8 @@ final class WriterLease {
       throw takeover.superseded();
     }
     Findings findings = new Findings();
-    new ResumeRules(strictRequest, stateStore, now).checkStillOurs(replica, findings);
-    findings.stopOnProblems(EspelhoException.Kind.LOST_POSITION);
+    new ResumeRules(strictRequest, stateStore, now).checkAfterReconnect(replica, findings);
+    findings.throwIfProblems(EspelhoException.Kind.LOST_POSITION);
     foundRevision = record == null ? ReplicaState.UNRECORDED : record.revision();
     if (record != null && record.epoch() < marker.epoch()) {
       // A failover lost this committer's fence but none of its commits.

@@ -13,6 +13,9 @@ import espelho.commit.store.ServerPosition;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsCommitRecord;
+import espelho.commit.target.SupportsStagedLoads;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
@@ -55,7 +58,7 @@ final class WriterTakeover {
   }
 
   /** Acquires the locks and a new epoch, and claims the tables if there is a replica to resume. */
-  Result take(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+  Result takeOver(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
     readUnlessSuperseded();
     target.acquire(submission.owner());
     Marker found = readUnlessSuperseded().orElseGet(this::blankMarker);
@@ -70,29 +73,29 @@ final class WriterTakeover {
       return new Result(owned, now.keepsRecord());
     }
     ReplicaState ours =
-        withReleasedPublications(replica, found)
+        detectLegacyPublications(replica, found)
             .takenOverBy(snapshots, submission.sourceIdentity(), now.server());
-    return new Result(claim(owned, ours, now, now.keepsRecord()), now.keepsRecord());
+    return new Result(claimAndFence(owned, ours, now, now.keepsRecord()), now.keepsRecord());
   }
 
   /**
    * Writes the claims, the marker and the commit record, in an order from which the next run can
    * resume after a crash between any two.
    */
-  Marker claim(Marker base, ReplicaState replica, TargetState now, boolean keepsRecord) {
+  Marker claimAndFence(Marker base, ReplicaState replica, TargetState now, boolean keepsRecord) {
     guard.claim(now, replica.lineage());
-    markers.write(base.with(replica));
+    markers.write(base.withReplica(replica));
     if (!keepsRecord) {
-      return base.with(replica);
+      return base.withReplica(replica);
     }
     boolean isNew = !replica.isRecorded();
     ReplicaState recorded =
-        isNew ? replica.atRevision(replica.nextRevision(base.epoch())) : replica;
+        isNew ? replica.withRevision(replica.nextRevision(base.epoch())) : replica;
     fence(recorded, base.epoch());
     if (isNew) {
-      markers.write(base.with(recorded));
+      markers.write(base.withReplica(recorded));
     }
-    return base.with(recorded);
+    return base.withReplica(recorded);
   }
 
   /** Stores the commit record under this epoch. Only for a target that keeps a record. */
@@ -122,21 +125,23 @@ final class WriterTakeover {
     // catching up after lost commits, which needs a new submission.
     boolean takingOver = !found.owner().equals(submission.owner());
     ResumeRequest request =
-        takingOver ? submission.request() : submission.request().with(ResumeRequest.Trust.NOTHING);
+        takingOver
+            ? submission.request()
+            : submission.request().withTrust(ResumeRequest.Trust.NOTHING);
     ResumeRules rules = new ResumeRules(request, stateStore, now);
     Findings findings = new Findings();
     ServerPosition trusted = submission.trustedServer();
     if (!takingOver) {
       found
           .replicaOf(submission.suffix())
-          .ifPresent(replica -> rules.checkStillOurs(replica, findings));
+          .ifPresent(replica -> rules.checkAfterReconnect(replica, findings));
     } else if (trusted != null) {
       MarkerRules.otherDatabase(trusted, now.server())
           .or(() -> MarkerRules.shorterHistory(trusted, now.server()))
           .ifPresent(reason -> findings.problem(reason, MarkerRules.SERVER_REMEDY));
     }
     ReplicaState replica = rules.plan(found, false, findings).replica();
-    findings.stopOnProblems(EspelhoException.Kind.LOST_POSITION);
+    findings.throwIfProblems(EspelhoException.Kind.LOST_POSITION);
     return replica;
   }
 
@@ -144,7 +149,7 @@ final class WriterTakeover {
    * Release 0.1.0, whose markers have no baselines, dropped a staging table while publishing it. If
    * it crashed just then, the missing table is the only sign that the load was published.
    */
-  private ReplicaState withReleasedPublications(ReplicaState replica, Marker found) {
+  private ReplicaState detectLegacyPublications(ReplicaState replica, Marker found) {
     Map<TableName, TableProgress> stored =
         found.replicaOf(submission.suffix()).map(ReplicaState::tables).orElse(Map.of());
     return replica.withEachTable(
@@ -154,8 +159,8 @@ final class WriterTakeover {
                   && before != null
                   && before.baseline() == null
                   && target instanceof SupportsStagedLoads staging
-                  && !staging.hasAside(source)
-              ? table.at(TableProgress.Stage.LIVE)
+                  && !staging.hasStagingTable(source)
+              ? table.withStage(TableProgress.Stage.LIVE)
               : table;
         });
   }

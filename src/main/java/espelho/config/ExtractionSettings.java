@@ -23,7 +23,7 @@ public record ExtractionSettings(
     @Nullable String dedupOrder,
     @Nullable String filter,
     QualitySettings quality,
-    @Nullable WindowSettings windowing,
+    @Nullable WindowSettings window,
     @Nullable Period period,
     boolean allowEmpty)
     implements Serializable {

@@ -29,13 +29,13 @@ public record PipelineSettings(
     boolean allowPartialHistory,
     int maxDeadLetters,
     SourceSettings source,
-    TargetSettings destination,
+    TargetSettings target,
     List<TableMapping> tables)
     implements Serializable {
 
   /** The target's settings, for code that needs PostgreSQL. Throws for any other target. */
-  public PostgresSettings target() {
-    return destination.requirePostgres(name);
+  public PostgresSettings postgres() {
+    return target.requirePostgres(name);
   }
 
   public List<TableName> sourceTables() {

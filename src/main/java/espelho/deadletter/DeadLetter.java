@@ -31,17 +31,17 @@ import org.jspecify.annotations.Nullable;
  * @param key JSON, by target column; null if the record has no complete key, and then it is never
  *     replayed
  * @param payload the row as flat JSON or, without a key, the record as received
- * @param owed the columns outside the key that it sets, and that no later change has set
- * @param stamp its {@code _position} in a history table, or empty
+ * @param pendingColumns the columns outside the key that it sets, and that no later change has set
+ * @param historyPosition its {@code _position} in a history table, or empty
  */
 public record DeadLetter(
     @Nullable Op op,
     String reason,
     @Nullable String key,
     String payload,
-    List<String> owed,
-    Standing standing,
-    String stamp,
+    List<String> pendingColumns,
+    Status status,
+    String historyPosition,
     long sourceMillis) {
 
   /** The table of a message that names none. No mapped table has an empty name. */
@@ -53,7 +53,7 @@ public record DeadLetter(
   private static final int VERSION = 1;
 
   /** How far later changes to its row have superseded it. Stored state holds these names. */
-  public enum Standing {
+  public enum Status {
     WHOLE,
     /** Only its pending columns may still be written. */
     PARTLY_OVERTAKEN,
@@ -61,35 +61,38 @@ public record DeadLetter(
   }
 
   public DeadLetter {
-    owed = List.copyOf(owed);
+    pendingColumns = List.copyOf(pendingColumns);
   }
 
   /** A dead letter for a record that has no key. */
   public static DeadLetter unreadable(String reason, String payload) {
-    return new DeadLetter(null, reason, null, payload, List.of(), Standing.WHOLE, "", 0);
+    return new DeadLetter(null, reason, null, payload, List.of(), Status.WHOLE, "", 0);
   }
 
   /** This dead letter after a later change to the same row, which set the given columns. */
-  public DeadLetter after(Op later, Collection<String> columns) {
+  public DeadLetter afterChange(Op later, Collection<String> columns) {
     if (later == Op.READ) {
       // A load row may be older than the dead letter, so it supersedes nothing. After a delete,
       // though, it may be a new row, and the delete cannot be replayed safely.
-      return op == Op.DELETE ? with(op, owed, Standing.PARTLY_OVERTAKEN, stamp) : this;
+      return op == Op.DELETE
+          ? with(op, pendingColumns, Status.PARTLY_OVERTAKEN, historyPosition)
+          : this;
     }
     List<String> rest =
         later == Op.DELETE || op == Op.DELETE
             ? List.of()
-            : owed.stream().filter(column -> !columns.contains(column)).toList();
-    return with(op, rest, rest.isEmpty() ? Standing.OVERTAKEN : Standing.PARTLY_OVERTAKEN, stamp);
+            : pendingColumns.stream().filter(column -> !columns.contains(column)).toList();
+    return with(
+        op, rest, rest.isEmpty() ? Status.OVERTAKEN : Status.PARTLY_OVERTAKEN, historyPosition);
   }
 
   /** With the operation and history position that the change buffer has determined. */
-  public DeadLetter placed(Op finalOp, String position) {
-    return with(op == null ? null : finalOp, owed, standing, position);
+  public DeadLetter withOpAndPosition(Op finalOp, String position) {
+    return with(op == null ? null : finalOp, pendingColumns, status, position);
   }
 
   private DeadLetter with(
-      @Nullable Op newOp, List<String> newPending, Standing newStatus, String newPosition) {
+      @Nullable Op newOp, List<String> newPending, Status newStatus, String newPosition) {
     return new DeadLetter(
         newOp, reason, key, payload, newPending, newStatus, newPosition, sourceMillis);
   }
@@ -113,15 +116,15 @@ public record DeadLetter(
               reason,
               key == null ? "" : key,
               payload,
-              standing.name(),
-              stamp)) {
+              status.name(),
+              historyPosition)) {
         byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
         out.writeInt(utf8.length);
         out.write(utf8);
       }
       out.writeLong(sourceMillis);
-      out.writeInt(owed.size());
-      for (String column : owed) {
+      out.writeInt(pendingColumns.size());
+      for (String column : pendingColumns) {
         out.writeUTF(column);
       }
     } catch (IOException e) {
@@ -147,7 +150,7 @@ public record DeadLetter(
       String reason = text(in);
       String key = text(in);
       String payload = text(in);
-      Standing status = Standing.valueOf(text(in));
+      Status status = Status.valueOf(text(in));
       String position = text(in);
       long millis = in.readLong();
       List<String> pending = new ArrayList<>();
@@ -169,7 +172,7 @@ public record DeadLetter(
   }
 
   /** The error that stops a job with more than {@code max_dead_letters} open. */
-  public EspelhoException overLimit(int limit) {
+  public EspelhoException overLimitError(int limit) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
         "There would be more than %d open dead letters (max_dead_letters), so the job has stopped; nothing is lost. Mend the cause and run dead-letters --replay, or raise max_dead_letters; then run again. The last refusal: %s"
@@ -179,7 +182,7 @@ public record DeadLetter(
   /** Keys and payloads are row values, which stay out of logs. */
   @Override
   public String toString() {
-    return "Letter[" + standing + ", " + reason + "]";
+    return "Letter[" + status + ", " + reason + "]";
   }
 
   private static String text(DataInputStream in) throws IOException {

@@ -69,7 +69,7 @@ public final class EncodedKeyReader {
       }
       key.clear();
       for (int column = 0; column < fields.length; column++) {
-        writers[column].key(
+        writers[column].appendKey(
             tuples, starts[fields[column]] + Integer.BYTES, starts[fields[column] + 1], key);
       }
       keys.add(new RowKey(key.toByteArray()));

@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
  * A row encoded for a Kafka target. It travels through the job, and is checkpointed, as a tuple of
  * three fields.
  *
- * @param spread the hash that picks the partition; equal for all keys that some target might treat
- *     as equal
+ * @param partitionHash the hash that picks the partition; equal for all keys that some target might
+ *     treat as equal
  * @param value null for a delete
  */
-public record FlatMessage(int spread, byte[] key, byte @Nullable [] value) {
+public record FlatMessage(int partitionHash, byte[] key, byte @Nullable [] value) {
   public static final RowShape SHAPE =
       new RowShape(
           List.of(
@@ -41,7 +41,7 @@ public record FlatMessage(int spread, byte[] key, byte @Nullable [] value) {
     tuple
         .putShort((short) SHAPE.size())
         .putInt(Integer.BYTES)
-        .putInt(spread)
+        .putInt(partitionHash)
         .putInt(key.length)
         .put(key);
     return (value == null ? tuple.putInt(-1) : tuple.putInt(value.length).put(value)).array();

@@ -82,7 +82,7 @@ public final class FlatMessageEncoder implements RowEncoder {
     }
     FlatMessage row =
         new FlatMessage(
-            FlatMessageKeys.spread(key),
+            FlatMessageKeys.partitionHash(key),
             json(values, key.size()),
             op == Op.DELETE ? null : json(values, order.length));
     return new Change(

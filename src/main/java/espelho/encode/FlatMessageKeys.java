@@ -43,7 +43,7 @@ final class FlatMessageKeys {
    * of a time are one row in some targets, so they must share a partition. Existing topics depend
    * on this function: never change it.
    */
-  static int spread(List<Object> key) {
+  static int partitionHash(List<Object> key) {
     CRC32C hash = new CRC32C();
     for (Object part : key) {
       hash.update(canonical(toMicroseconds(part), true).getBytes(StandardCharsets.UTF_8));

@@ -69,7 +69,7 @@ public final class NarrowedTypeCheck {
     return switch (wire) {
       case FLOAT4 -> NumberOutput.toString(ByteBuffer.wrap(bytes).getFloat(from), true);
       case FLOAT8 -> NumberOutput.toString(ByteBuffer.wrap(bytes).getDouble(from), true);
-      default -> format.literal(Arrays.copyOfRange(bytes, from, to), to - from);
+      default -> format.toLiteral(Arrays.copyOfRange(bytes, from, to), to - from);
     };
   }
 }

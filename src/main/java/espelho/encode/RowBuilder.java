@@ -80,7 +80,7 @@ final class RowBuilder {
       addNull(column);
     } else {
       begin(column);
-      writers[column].object(value, fields);
+      writers[column].writeObject(value, fields);
       end(column);
     }
   }
@@ -123,7 +123,7 @@ final class RowBuilder {
       }
       int start = starts[column];
       int end = TupleLayout.fieldEnd(fields.array(), start);
-      writers[column].key(fields.array(), start + Integer.BYTES, end, key);
+      writers[column].appendKey(fields.array(), start + Integer.BYTES, end, key);
     }
     return new RowKey(key.toByteArray());
   }

@@ -77,7 +77,7 @@ public final class RowDeadLetters {
   }
 
   /** The dead letter of a message that holds no readable row, and so cannot be replayed. */
-  public static Change unreadable(
+  public static Change ofUnreadableMessage(
       TableName table, SourcePosition position, EspelhoException rejection, Field... parts) {
     return DeadLetter.unreadable(String.valueOf(rejection.getMessage()), object(List.of(parts)))
         .asChange(table, RowKey.NONE, position);
@@ -87,7 +87,7 @@ public final class RowDeadLetters {
    * The dead letter of a rejected row, without its excluded fields. Rethrows the rejection if the
    * column mapping is at fault rather than the row.
    */
-  public Change letter(
+  public Change ofRow(
       Op op,
       List<Field> fields,
       SourcePosition position,
@@ -120,7 +120,7 @@ public final class RowDeadLetters {
             key,
             object(payload),
             pendingColumns,
-            DeadLetter.Standing.WHOLE,
+            DeadLetter.Status.WHOLE,
             "",
             sourceMillis);
     // Rows whose keys cannot be encoded still need distinct keys, to reduce a transaction.

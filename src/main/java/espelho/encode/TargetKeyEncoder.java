@@ -26,7 +26,7 @@ public final class TargetKeyEncoder {
     int start = TupleLayout.HEADER_BYTES;
     for (ValueWriter writer : writers) {
       int end = TupleLayout.fieldEnd(tuple, start);
-      writer.key(tuple, start + Integer.BYTES, end, key);
+      writer.appendKey(tuple, start + Integer.BYTES, end, key);
       start = end;
     }
     return new RowKey(key.toByteArray());

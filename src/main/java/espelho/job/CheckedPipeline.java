@@ -14,18 +14,18 @@ import java.util.Optional;
 /**
  * A change stream that has passed its start-up checks, with all that its job needs.
  *
- * @param records each table's progress as the job begins
+ * @param progress each table's progress as the job begins
  * @param catchesUp the target has lost commits, and the job resumes from the target's own position
  * @param commitRecord a sentence on whether the commit record is kept; empty for a topic
  */
 public record CheckedPipeline(
     PipelineSettings pipeline,
     StateDirectory stateDirectory,
-    ChangeSource input,
+    ChangeSource source,
     StreamTarget target,
     List<TableBinding> tables,
     JobSubmission submission,
     RestorePoint restorePoint,
-    Map<TableName, TableProgress> records,
+    Map<TableName, TableProgress> progress,
     boolean catchesUp,
     Optional<String> commitRecord) {}

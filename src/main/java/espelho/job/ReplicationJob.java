@@ -1,9 +1,8 @@
 package espelho.job;
 
 import espelho.commit.CommitProtocol;
-import espelho.commit.CommitTarget;
 import espelho.commit.resume.JobSubmission;
-import espelho.flink.host.FlinkSettings;
+import espelho.commit.target.CommitTarget;
 import espelho.flink.operator.CommitOperator;
 import espelho.flink.operator.CommitOperatorFactory;
 import espelho.flink.operator.EncodingFailureHandler;
@@ -56,7 +55,7 @@ public final class ReplicationJob {
     this.untilCaughtUp = untilCaughtUp;
     tables =
         checked.pipeline().maxDeadLetters() > 0
-            ? checked.tables().stream().map(TableBinding::keepingRefusedRows).toList()
+            ? checked.tables().stream().map(TableBinding::withDeadLetters).toList()
             : checked.tables();
     bindings = checked.stateDirectory().bindings(checked.submission().owner(), tables);
     encodingFailures = checked.target().encodingFailureHandler(checked.pipeline(), bindings);
@@ -89,7 +88,7 @@ public final class ReplicationJob {
   private DataStream<StreamMessage> addSource(
       StreamExecutionEnvironment env, LogPositions sourceEnd) {
     // The lambda below is serialized with what it captures, so it must not use a field.
-    ChangeSource source = checked.input();
+    ChangeSource source = checked.source();
     BindingsFile bindingsFile = bindings;
     Map<String, String> identity = checked.submission().sourceIdentity();
     StreamMessageTypeInfo messages = new StreamMessageTypeInfo();
@@ -136,7 +135,7 @@ public final class ReplicationJob {
             bindings,
             checked.restorePoint().path(),
             target,
-            checked.input()::currentEnd,
+            checked.source()::currentEnd,
             limits);
     batches
         .transform(

@@ -49,13 +49,13 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     if (replica == null || !resuming) {
       return new RestorePoint(null, named != null, false);
     }
-    Optional<String> found = directory.restorePoint(replica.job());
+    Optional<String> found = directory.restorePoint(replica.snapshots());
     if (found.isEmpty() && named == null) {
       findings.problem(
           "The target has been written under group_id_suffix \""
               + replica.suffix()
               + "\", but no checkpoint or savepoint of job "
-              + replica.job().jobId()
+              + replica.snapshots().jobId()
               + " is left in "
               + directory.root()
               + ".",
@@ -63,7 +63,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     }
     String path = found.orElse(null);
     if (path != null && named == null) {
-      path = newestUndamaged(path, replica.job(), findings);
+      path = newestUndamaged(path, replica.snapshots(), findings);
     }
     return new RestorePoint(path, named != null, true);
   }
@@ -75,7 +75,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
    */
   private static String newestUndamaged(String newest, SnapshotLocations job, Findings findings)
       throws IOException {
-    Optional<String> damage = SnapshotFiles.damage(newest);
+    Optional<String> damage = SnapshotFiles.findDamage(newest);
     if (damage.isEmpty()) {
       return newest;
     }
@@ -85,8 +85,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
             + ", cannot be restored: "
             + damage.get()
             + ".";
-    for (String earlier : SnapshotFiles.before(newest, job)) {
-      if (SnapshotFiles.damage(earlier).isEmpty()) {
+    for (String earlier : SnapshotFiles.olderThan(newest, job)) {
+      if (SnapshotFiles.findDamage(earlier).isEmpty()) {
         findings.warning(what, "The job resumes from " + earlier + " instead.");
         return earlier;
       }

@@ -53,7 +53,7 @@ final class SavepointCheck {
         findings.warning(savepoint + taken + ".", "Nothing is restored from it.");
       }
     } else {
-      SnapshotFiles.damage(path)
+      SnapshotFiles.findDamage(path)
           .ifPresent(
               damage ->
                   findings.problem(savepoint + " cannot be restored: " + damage + ".", REMEDY));

@@ -39,7 +39,7 @@ final class StartSummary {
   }
 
   private static String action(CheckedPipeline checked, TableBinding table) {
-    TableProgress known = requireNonNull(checked.records().get(table.source()));
+    TableProgress known = requireNonNull(checked.progress().get(table.source()));
     LoadPlan.Method method =
         requireNonNull(checked.submission().tables().get(table.source())).load().method();
     if (known.stage() != TableProgress.Stage.UNTOUCHED) {

@@ -16,7 +16,6 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.flink.host.FlinkHost;
-import espelho.flink.host.FlinkSettings;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -91,7 +90,7 @@ public final class StartupChecks {
     ResumeRequest request =
         targetType
             .resumeRequest(pipeline, target.bindings(), stateDir.location(), source.loadsInChunks())
-            .with(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
+            .withTrust(trustTarget ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING);
     TargetState state = target.state();
     Function<ResumeRequest, StartPlan> planner =
         asked ->
@@ -137,7 +136,7 @@ public final class StartupChecks {
             replica == null ? 0 : replica.generation(),
             UUID.randomUUID().toString(),
             marker == null ? null : marker.owner(),
-            Set.copyOf(GenerationPlanner.resuming(start.tables).keySet()),
+            Set.copyOf(GenerationPlanner.resumePositions(start.tables).keySet()),
             identity,
             trustTarget ? target.server() : null);
     return Optional.of(
@@ -161,23 +160,25 @@ public final class StartupChecks {
       ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
     Start start = planStart(request, planner, source);
     if (trustTarget && start.cannotCatchUp()) {
-      Start trusting = planStart(request.with(ResumeRequest.Trust.LOST_COMMITS), planner, source);
+      Start trusting =
+          planStart(request.withTrust(ResumeRequest.Trust.LOST_COMMITS), planner, source);
       // Checked once more, since the source may only have been unreachable the first time.
       start = planStart(request, planner, source);
       if (start.cannotCatchUp() && !trusting.sourceFindings.hasProblems()) {
         findings.warning(
-            ResumeRules.lostCommits(),
+            ResumeRules.lostCommitsMessage(),
             "The source cannot send them again, so --trust-target accepts it as it is. Run verify if you can.");
         return trusting;
       }
     }
     if (start.cannotCatchUp()) {
       findings.problem(
-          ResumeRules.lostCommits() + " It can catch up only if the source has every change since.",
+          ResumeRules.lostCommitsMessage()
+              + " It can catch up only if the source has every change since.",
           "If the source does not: " + ClaimRules.RELOAD_OR_TRUST);
     } else if (start.plan.rewound()) {
       findings.warning(
-          ResumeRules.lostCommits(), "This run catches up from the target's own position.");
+          ResumeRules.lostCommitsMessage(), "This run catches up from the target's own position.");
     }
     return start;
   }
@@ -187,9 +188,11 @@ public final class StartupChecks {
     StartPlan plan = planner.apply(request);
     ReplicaState replica = plan.replica();
     Map<TableName, TableProgress> tables =
-        replica == null ? GenerationPlanner.planned(request.tables()) : replica.tables();
+        replica == null ? GenerationPlanner.initialProgress(request.tables()) : replica.tables();
     ChangeSource resuming =
-        source.resuming(GenerationPlanner.resuming(tables)).verified(plan.verifiedFields());
+        source
+            .withResumePositions(GenerationPlanner.resumePositions(tables))
+            .withVerifiedColumns(plan.verifiedFields());
     Findings sourceFindings = new Findings();
     Map<String, String> identity =
         checkSource(resuming, replica, plan.rewound() && !trustTarget, sourceFindings);
@@ -204,7 +207,7 @@ public final class StartupChecks {
     return bindings.stream()
         .filter(
             table ->
-                GenerationPlanner.adopts(
+                GenerationPlanner.adoptsExistingRows(
                     known.get(table.source()), requireNonNull(plans.get(table.source()))))
         .toList();
   }

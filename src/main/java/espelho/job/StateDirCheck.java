@@ -68,7 +68,7 @@ final class StateDirCheck {
   }
 
   private boolean read(String suffix) throws IOException {
-    directory.probe();
+    directory.checkWritable();
     location = directory.location();
     marker = directory.markers().read().orElse(null);
     if (marker == null) {

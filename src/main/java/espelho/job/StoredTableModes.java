@@ -74,7 +74,7 @@ public final class StoredTableModes {
     Map<String, String> identity = checked.submission().sourceIdentity();
     Map<String, String> topicIds = new TreeMap<>();
     checked
-        .input()
+        .source()
         .topicIdentities(identity)
         .forEach((topic, id) -> topicIds.put(topic, HistoryPosition.logId(topic + " " + id)));
     Map<TableName, BufferPlan.Table> tables = new TreeMap<>();
@@ -85,7 +85,7 @@ public final class StoredTableModes {
             table.source(),
             new BufferPlan.Table(
                 table.mode(),
-                checked.input().loadsInChunks()
+                checked.source().loadsInChunks()
                     ? Map.of(Lsn.LOG, HistoryPosition.logId(load))
                     : topicIds));
       }

@@ -54,8 +54,8 @@ public final class StreamRunner {
     LogPositions sourceEnd;
     try {
       sourceEnd =
-          untilCaughtUp || !checked.input().loadsInChunks()
-              ? checked.input().currentEnd()
+          untilCaughtUp || !checked.source().loadsInChunks()
+              ? checked.source().currentEnd()
               : LogPositions.NONE;
     } catch (EspelhoException e) {
       reporter.error(FailureMessages.explain(e));

@@ -53,7 +53,7 @@ public interface StreamTarget {
   /** Decides whether a row that cannot be encoded ends the job. By default it does. */
   default EncodingFailureHandler encodingFailureHandler(
       PipelineSettings pipeline, BindingsFile bindings) {
-    return EncodingFailureHandler.FINAL;
+    return EncodingFailureHandler.FIXED_COLUMNS;
   }
 
   /**

@@ -10,10 +10,10 @@ import java.util.function.IntPredicate;
  *
  * @param table the source table
  * @param tuples the rows back to back, each as {@link Change#tuple()}: the body of a binary COPY
- * @param origins the source position of each row's last change
+ * @param positions the source position of each row's last change
  */
 public record Batch(
-    TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> origins) {
+    TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> positions) {
 
   /** What to do with the rows. One checkpoint's batches are applied in this order. */
   public enum Kind {
@@ -43,14 +43,14 @@ public record Batch(
   }
 
   public int rows() {
-    return origins.size();
+    return positions.size();
   }
 
   /** Splits into one batch per row. */
   public List<Batch> split() {
     List<Batch> rows = new ArrayList<>();
     int start = 0;
-    for (SourcePosition position : origins) {
+    for (SourcePosition position : positions) {
       int end = TupleLayout.end(tuples, start);
       rows.add(
           new Batch(table, kind, shape, Arrays.copyOfRange(tuples, start, end), List.of(position)));
@@ -66,7 +66,7 @@ public record Batch(
     for (int row = 0; row < rows(); row++) {
       int end = TupleLayout.end(tuples, start);
       if (wanted.test(row)) {
-        selected.add(tuples, start, end, origins.get(row));
+        selected.add(tuples, start, end, positions.get(row));
       }
       start = end;
     }

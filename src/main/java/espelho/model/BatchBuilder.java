@@ -47,6 +47,6 @@ public final class BatchBuilder {
   }
 
   public Batch build() {
-    return new Batch(table, kind, shape, Arrays.copyOf(tuples, length), positions.snapshot());
+    return new Batch(table, kind, shape, Arrays.copyOf(tuples, length), positions.immutableCopy());
   }
 }

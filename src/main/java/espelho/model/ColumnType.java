@@ -21,9 +21,10 @@ public record ColumnType(
    * encoder rounds silently, so values keep an exact encoding until they are written; a value that
    * the new type would round is rejected there.
    */
-  ColumnType succeeding(ColumnType earlier) {
+  ColumnType afterAlterFrom(ColumnType earlier) {
     if (element != null && earlier.element != null) {
-      return new ColumnType(name, declared, modifier, isEnum, element.succeeding(earlier.element));
+      return new ColumnType(
+          name, declared, modifier, isEnum, element.afterAlterFrom(earlier.element));
     }
     boolean isFloat = name.equals("float4") || name.equals("float8");
     if (!isFloat || earlier.name.equals(name) || earlier.name.equals("float4")) {

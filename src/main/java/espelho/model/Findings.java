@@ -49,7 +49,7 @@ public final class Findings {
   }
 
   /** Throws all problems as one failure, for checks that run inside the job. */
-  public void stopOnProblems(EspelhoException.Kind kind) {
+  public void throwIfProblems(EspelhoException.Kind kind) {
     if (hasProblems()) {
       throw new EspelhoException(
           kind, problems.stream().map(Finding::toString).collect(Collectors.joining("\n")));

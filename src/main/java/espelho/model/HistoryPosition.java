@@ -47,20 +47,20 @@ public final class HistoryPosition {
             .append('-')
             .append(logId)
             .append('-');
-    digits(place(text, position).append('-'), index, 9);
+    digits(sortKey(text, position).append('-'), index, 9);
     return (position instanceof KafkaOffset ? text : key(text.append('-'), key.bytes())).toString();
   }
 
   /** Text that sorts like the positions of one log, with a snapshot before all of them. */
-  public static String place(SourcePosition position) {
-    return place(new StringBuilder(), position).toString();
+  public static String sortKey(SourcePosition position) {
+    return sortKey(new StringBuilder(), position).toString();
   }
 
   public static String era(int number) {
     return digits(new StringBuilder(), number, ERA_DIGITS).toString();
   }
 
-  private static StringBuilder place(StringBuilder text, SourcePosition position) {
+  private static StringBuilder sortKey(StringBuilder text, SourcePosition position) {
     if (position instanceof KafkaOffset offset) {
       digits(text, offset.partition(), 6).append('-');
       return digits(text, offset.offset(), 19);

@@ -73,7 +73,7 @@ public final class PackedPositions extends AbstractList<SourcePosition> implemen
   }
 
   /** An immutable copy. */
-  List<SourcePosition> snapshot() {
+  List<SourcePosition> immutableCopy() {
     PackedPositions copy = new PackedPositions(0);
     copy.topics.addAll(topics);
     copy.words = Arrays.copyOf(words, 2 * size);

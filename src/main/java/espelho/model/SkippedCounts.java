@@ -11,7 +11,7 @@ public record SkippedCounts(long ignoredRows, long droppedFields, long removedNu
 
   public static final SkippedCounts ONE_IGNORED = new SkippedCounts(1, 0, 0);
 
-  public SkippedCounts counting(Change change) {
+  public SkippedCounts plusSkippedIn(Change change) {
     boolean nothingSkipped = change.droppedFields() == 0 && change.removedNuls() == 0;
     return nothingSkipped
         ? this

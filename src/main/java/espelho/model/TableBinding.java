@@ -11,7 +11,7 @@ import java.util.Optional;
  * @param target named as in the catalog
  * @param columns the target's columns by ordinal, without those that the mode fills
  * @param key the key's columns, in the order of the unique index
- * @param keepsRefusedRows the source turns a row that it cannot encode into a dead letter, instead
+ * @param usesDeadLetters the source turns a row that it cannot encode into a dead letter, instead
  *     of failing
  */
 public record TableBinding(
@@ -21,7 +21,7 @@ public record TableBinding(
     List<TargetColumn> key,
     ColumnNameRules rules,
     TableMode mode,
-    boolean keepsRefusedRows)
+    boolean usesDeadLetters)
     implements Serializable {
 
   public TableBinding {
@@ -39,7 +39,7 @@ public record TableBinding(
     this(source, target, columns, key, rules, TableMode.UPSERT, false);
   }
 
-  public TableBinding keepingRefusedRows() {
+  public TableBinding withDeadLetters() {
     return new TableBinding(source, target, columns, key, rules, mode, true);
   }
 
@@ -48,12 +48,12 @@ public record TableBinding(
     List<TargetColumn> now =
         all.stream()
             .filter(column -> !mode.owns(column.name()))
-            .map(column -> named(column.name(), columns).map(column::succeeding).orElse(column))
+            .map(column -> named(column.name(), columns).map(column::afterAlterFrom).orElse(column))
             .toList();
     List<TargetColumn> keyNow =
         key.stream().flatMap(column -> named(column.name(), now).stream()).toList();
     return keyNow.size() == key.size()
-        ? new TableBinding(source, target, now, keyNow, rules, mode, keepsRefusedRows)
+        ? new TableBinding(source, target, now, keyNow, rules, mode, usesDeadLetters)
         : this;
   }
 

@@ -23,8 +23,8 @@ public record TargetColumn(
   }
 
   /** The column to encode for, after it was altered from {@code earlier} under a running job. */
-  TargetColumn succeeding(TargetColumn earlier) {
-    return with(name, type.succeeding(earlier.type));
+  TargetColumn afterAlterFrom(TargetColumn earlier) {
+    return with(name, type.afterAlterFrom(earlier.type));
   }
 
   public RowShape.Field field() {

@@ -46,7 +46,7 @@ public enum ValueKind {
     return postgresType;
   }
 
-  public boolean canMark() {
+  public boolean canBeWatermark() {
     return this != FLOAT && this != BOOLEAN && this != OTHER;
   }
 

@@ -51,7 +51,7 @@ public final class InspectedPipeline implements AutoCloseable {
     this.state = state;
     this.claimFiles = claimFiles;
     this.tables = tables;
-    sessions = new SessionFactory(pipeline.target());
+    sessions = new SessionFactory(pipeline.postgres());
     session = connect();
   }
 
@@ -60,7 +60,7 @@ public final class InspectedPipeline implements AutoCloseable {
     try {
       StateStore state = StateDirLocator.of(pipeline);
       PostgresTargetCheck.Result target =
-          PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+          PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
       return Optional.ofNullable(target.server())
           .filter(server -> !findings.hasProblems())
           .map(
@@ -159,14 +159,15 @@ public final class InspectedPipeline implements AutoCloseable {
         return true;
       }
       long now = System.nanoTime();
-      if (!replica.map(ReplicaState::frontier).equals(seen.map(ReplicaState::frontier))) {
+      if (!replica.map(ReplicaState::progress).equals(seen.map(ReplicaState::progress))) {
         seen = replica;
         lastCommitAt = now;
       }
       if (isRunning()) {
         stoppedAt = now + RESTART_GRACE.toNanos();
       }
-      if (now - stoppedAt >= 0 || now - lastCommitAt > pipeline.target().queryTimeout().toNanos()) {
+      if (now - stoppedAt >= 0
+          || now - lastCommitAt > pipeline.postgres().queryTimeout().toNanos()) {
         return false;
       }
       listener.pause(POLL_INTERVAL, "waiting for the job to catch up");
@@ -174,7 +175,7 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** The finding for a pipeline that has no marker under its suffix. */
-  public static Findings.Finding noRecord(PipelineSettings pipeline) {
+  public static Findings.Finding noMarker(PipelineSettings pipeline) {
     return new Findings.Finding(
         "state_dir has no record of pipeline "
             + pipeline.name()

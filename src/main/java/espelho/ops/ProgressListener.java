@@ -9,10 +9,10 @@ public interface ProgressListener {
    * Says what the tool is doing. It is called often and from any thread, and throws to stop the
    * tool.
    */
-  void progress(String activity);
+  void report(String activity);
 
   default void pause(Duration length, String activity) {
-    progress(activity);
+    report(activity);
     LockSupport.parkNanos(length.toNanos());
   }
 }

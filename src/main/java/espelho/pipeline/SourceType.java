@@ -5,7 +5,7 @@ import espelho.config.SourceSettings;
 import espelho.config.yaml.SourceSection;
 import espelho.job.RunContext;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.ops.cutover.CatchUpCheck;
 import espelho.ops.status.PipelineStatus;
 import espelho.ops.verify.ComparisonSource;
@@ -33,7 +33,7 @@ public interface SourceType extends SourceSection {
   /**
    * Its catalog, if it has one. {@code init} needs it, and {@code cutover} reads counters there.
    */
-  default Optional<SourceCatalog.Factory> catalog(SourceSettings settings) {
+  default Optional<SourceInspector.Factory> catalog(SourceSettings settings) {
     return Optional.empty();
   }
 

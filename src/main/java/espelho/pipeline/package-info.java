@@ -1,6 +1,6 @@
 /**
  * The interfaces that each type of source and target implements. The implementations are in the
- * packages below {@code source} and {@code target}, and {@code registry} lists them.
+ * packages below {@code source} and {@code sink}, and {@code registry} lists them.
  */
 @NullMarked
 package espelho.pipeline;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.store.TableClaim;
 import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Findings;
 import espelho.query.plan.QueryTable;
@@ -12,7 +13,6 @@ import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunScope;
-import espelho.query.store.TableStorage;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.util.List;
@@ -86,7 +86,7 @@ final class LoadRecordCheck {
             kept != null && kept.isTruncatedIn(storage));
   }
 
-  WatermarkStore state() {
+  WatermarkStore watermarks() {
     return watermarks;
   }
 
@@ -118,7 +118,7 @@ final class LoadRecordCheck {
   }
 
   /** Whether the watermark and the finished windows are invalid for what the table holds. */
-  boolean isVoid() {
+  boolean isInvalidated() {
     return invalidReason != null;
   }
 
@@ -143,7 +143,7 @@ final class LoadRecordCheck {
       invalidReason = "another pipeline has loaded the table";
     }
     if (invalidReason != null) {
-      watermarks.dropMark(invalidReason);
+      watermarks.discard(invalidReason);
     } else if (!trusted && isResumed()) {
       checkSettings(findings);
     }
@@ -179,7 +179,7 @@ final class LoadRecordCheck {
    */
   private List<String> unfilled(LoadRecord kept) {
     boolean refilled =
-        table.windowField() == null
+        table.windowColumn() == null
             && table.settings().mode() != ExtractionSettings.Mode.APPEND
             && table.settings().mode() != ExtractionSettings.Mode.PERIOD_SNAPSHOT;
     return watermarks.columns().stream()
@@ -198,8 +198,8 @@ final class LoadRecordCheck {
   void begin(PostgresSession session, LoadRecordTable records, RunLog log, boolean idle)
       throws SQLException {
     if (invalidReason != null) {
-      watermarks.voidSavedMark(session, invalidReason);
-      log.voidWindows(table.name());
+      watermarks.invalidateSaved(session, invalidReason);
+      log.invalidateWindows(table.name());
     }
     if ((isResumed() || idle) && !next.equals(saved)) {
       records.save(next);
@@ -209,7 +209,7 @@ final class LoadRecordCheck {
 
   /** Updates the record, in the transaction that publishes a run's rows. */
   void published(LoadRecordTable records, RunScope scope) throws SQLException {
-    if (scope.wide() && scope.period() == null) {
+    if (scope.unbounded() && scope.period() == null) {
       next = next.reloaded(table.settings().mode() != ExtractionSettings.Mode.APPEND);
     }
     if (!next.equals(saved)) {

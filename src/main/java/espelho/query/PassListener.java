@@ -2,10 +2,10 @@ package espelho.query;
 
 /** Receives a pass's progress lines. No line holds row values. */
 public interface PassListener {
-  void say(String line);
+  void info(String line);
 
   void warn(String line);
 
   /** Reports why a run failed. */
-  void complain(String line);
+  void error(String line);
 }

@@ -6,6 +6,7 @@ import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.PipelineClaims;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -16,7 +17,6 @@ import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunScope;
-import espelho.query.store.TableStorage;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -50,7 +50,7 @@ final class QueryOwnership {
     this.request = request;
     this.session = session;
     this.claims = claims;
-    records = new LoadRecordTable(session, new ControlTables(pipeline.target().controlSchema()));
+    records = new LoadRecordTable(session, new ControlTables(pipeline.postgres().controlSchema()));
   }
 
   /** Reads each table's watermark and load records, if the control tables exist. */

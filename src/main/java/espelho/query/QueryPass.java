@@ -63,8 +63,8 @@ public final class QueryPass implements AutoCloseable {
   }
 
   /** The dry run's output: for each table one line, and then one for each of its windows. */
-  public List<List<String>> outline() {
-    return tablePasses.stream().map(TablePass::outline).toList();
+  public List<List<String>> describePlan() {
+    return tablePasses.stream().map(TablePass::describePlan).toList();
   }
 
   /**
@@ -132,11 +132,11 @@ public final class QueryPass implements AutoCloseable {
               warnings,
               (published, none) ->
                   context.log().succeeded(run, RunLog.Bounds.NONE, published, warnings));
-      listener.say(table.name() + ", from quarantine: " + counts + ".");
+      listener.info(table.name() + ", from quarantine: " + counts + ".");
       warnings.forEach(warning -> listener.warn("Warning: " + table.name() + ": " + warning));
       return true;
     } catch (EspelhoException e) {
-      listener.complain(table.name() + " failed. " + e.getMessage());
+      listener.error(table.name() + " failed. " + e.getMessage());
       context.log().failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
       return false;
     } finally {

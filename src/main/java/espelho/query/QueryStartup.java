@@ -77,8 +77,8 @@ public final class QueryStartup {
    */
   public Optional<QueryPass> check() {
     PostgresTargetCheck.Result target =
-        PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
-    if (pipeline.target().maxConnections() < 2) {
+        PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
+    if (pipeline.postgres().maxConnections() < 2) {
       findings.problem(
           "A query source needs two connections to the target: one holds the locks, and one copies.",
           "Raise target.max_connections.");
@@ -94,7 +94,7 @@ public final class QueryStartup {
       Map<TableName, SourceTable> sourceTables = describe(source);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
-        session = new SessionFactory(pipeline.target()).open(name);
+        session = new SessionFactory(pipeline.postgres()).open(name);
         if (request.writes() && !findings.hasProblems()) {
           new AdvisoryLocks(target.bindings().stream().map(TableBinding::target).toList())
               .acquire(session, name);
@@ -134,7 +134,7 @@ public final class QueryStartup {
       Map<TableName, SourceTable> sourceTables)
       throws SQLException {
     List<TableBinding> bindings = target.bindings();
-    ControlTables controlTables = new ControlTables(pipeline.target().controlSchema());
+    ControlTables controlTables = new ControlTables(pipeline.postgres().controlSchema());
     boolean hasControlTables = controlTables.check(session, findings);
     List<QueryTable> plans = plan(session, source, bindings, sourceTables);
     ZonedDateTime inPeriod = inPeriod();
@@ -142,7 +142,7 @@ public final class QueryStartup {
     if (server == null) {
       return Optional.empty();
     }
-    CommitRecordStatus record = CommitRecordStatus.of(session, pipeline.target());
+    CommitRecordStatus record = CommitRecordStatus.of(session, pipeline.postgres());
     record.checkRequired(findings);
 
     QueryOwnership ownership =
@@ -210,7 +210,7 @@ public final class QueryStartup {
         new QualityRuleCheck(session, table, findings).run();
         checkReadable(source, table);
         if (table.watermark().size() == table.settings().watermark().size()
-            && (table.windowField() == null) == (table.settings().windowing() == null)) {
+            && (table.windowColumn() == null) == (table.settings().window() == null)) {
           plans.add(table);
         }
       }
@@ -223,14 +223,14 @@ public final class QueryStartup {
         Stream.of(
                 table.layout().fields().stream(),
                 table.watermark().stream(),
-                Stream.ofNullable(table.windowField()))
+                Stream.ofNullable(table.windowColumn()))
             .flatMap(some -> some)
             .distinct()
             .toList();
     try {
       if (!fields.isEmpty()) {
         source
-            .objection(table.source(), fields, table.filter())
+            .probeError(table.source(), fields, table.filter())
             .ifPresent(
                 why ->
                     findings.problem(
@@ -252,12 +252,12 @@ public final class QueryStartup {
       boolean hasControlTables,
       ZonedDateTime inPeriod)
       throws SQLException {
-    WatermarkStore watermarks = loadCheck.state();
-    if (table.windowField() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
+    WatermarkStore watermarks = loadCheck.watermarks();
+    if (table.windowColumn() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
       return new SingleRunPass(table, watermarks, now, inPeriod);
     }
     WindowedPass runs = new WindowedPass(table, watermarks, now);
-    if (hasControlTables && !request.force() && !loadCheck.isVoid()) {
+    if (hasControlTables && !request.force() && !loadCheck.isInvalidated()) {
       runs.skipFinished(log);
     }
     return runs;
@@ -274,7 +274,7 @@ public final class QueryStartup {
           "--period is not a date or a time.", "Give one such as 2026-01-31 or 2026-01-31T06:00.");
     } else if (pipeline.tables().stream()
         .map(TableMapping::extraction)
-        .noneMatch(table -> table != null && table.period() != null && table.windowing() == null)) {
+        .noneMatch(table -> table != null && table.period() != null && table.window() == null)) {
       findings.problem(
           "--period is for period_snapshot tables without a window, and the file has none.",
           "Leave it out.");
@@ -303,7 +303,7 @@ public final class QueryStartup {
         "Unless each new value sorts last at the source, choose another watermark.");
     warn(
         upserted.stream()
-            .filter(table -> table.watermark().isEmpty() && table.windowField() == null)
+            .filter(table -> table.watermark().isEmpty() && table.windowColumn() == null)
             .toList(),
         "Every run reads all rows for %s, and mode upsert never deletes.",
         "Add watermark_columns to read less, or use mode full_refresh to follow deletes.");

@@ -112,7 +112,7 @@ final class RunGroup {
             new ExtractionPlan(
                 pass.name() + " copy",
                 (QuerySourceSettings) pipeline.source(),
-                pipeline.target(),
+                pipeline.postgres(),
                 pipeline.sourceTimeZone(),
                 snapshot.get(),
                 reading.stream().map(step -> requireNonNull(step.read)).toList());
@@ -120,14 +120,14 @@ final class RunGroup {
             job.run(
                 plan,
                 rows ->
-                    listener.say(
+                    listener.info(
                         String.format(Locale.ROOT, "Reading: %,d rows are staged.", rows)));
         for (int i = 0; i < counts.size(); i++) {
           reading.get(i).readCounts = counts.get(i);
         }
       }
     } finally {
-      source.thaw();
+      source.endSnapshot();
     }
   }
 
@@ -135,7 +135,8 @@ final class RunGroup {
     EspelhoException failure;
     try {
       return Optional.of(
-          source.freeze(steps.stream().map(this::query).distinct().toList(), lockFailures::put));
+          source.beginSnapshot(
+              steps.stream().map(this::query).distinct().toList(), lockFailures::put));
     } catch (SQLException e) {
       failure = source.explain(e, "taking a snapshot");
     } catch (EspelhoException e) {
@@ -164,12 +165,12 @@ final class RunGroup {
     RunInterval interval;
     List<SqlCondition> ranges;
     try {
-      interval = step.tablePass.fix(step.run, source);
+      interval = step.tablePass.resolveInterval(step.run, source);
       ranges =
           source.ranges(
               table.source(),
               interval.where(),
-              interval.scope().wide(),
+              interval.scope().unbounded(),
               interval.scope().replaces(),
               readers);
     } catch (SQLException e) {
@@ -205,8 +206,8 @@ final class RunGroup {
       publish(step);
       return true;
     } catch (EspelhoException e) {
-      listener.complain(
-          step.tablePass.ended(step.run, Optional.empty()) + " failed. " + e.getMessage());
+      listener.error(
+          step.tablePass.countEnded(step.run, Optional.empty()) + " failed. " + e.getMessage());
       pass.log().failed(step.run, bounds, read, String.valueOf(e.getMessage()));
       return false;
     }
@@ -234,15 +235,15 @@ final class RunGroup {
             interval.ceiling(),
             warnings,
             (published, reached) -> {
-              step.tablePass.advance(
+              step.tablePass.saveWatermark(
                   pass.session(),
                   step.run,
-                  reached.filter(watermark -> interval.vouchesFor(watermark, published)));
+                  reached.filter(watermark -> interval.maySave(watermark, published)));
               pass.ownership().published(step.tablePass.table(), interval.scope());
               pass.log().succeeded(step.run, interval.bounds(), published, warnings);
             });
-    String runName = step.tablePass.ended(step.run, Optional.of(counts));
-    listener.say(runName + ": " + counts + ".");
+    String runName = step.tablePass.countEnded(step.run, Optional.of(counts));
+    listener.info(runName + ": " + counts + ".");
     warnings.forEach(warning -> listener.warn("Warning: " + runName + ": " + warning));
   }
 }

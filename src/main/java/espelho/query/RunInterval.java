@@ -12,7 +12,7 @@ import java.util.Optional;
  * The source rows that one run reads.
  *
  * @param ceiling the highest watermark among them, if the run may advance the watermark
- * @param straddled the saved watermark, if some of the rows may lie below it
+ * @param overlappedWatermark the saved watermark, if some of the rows may lie below it
  * @param warnings what was noticed while determining the interval
  */
 record RunInterval(
@@ -20,15 +20,15 @@ record RunInterval(
     RunScope scope,
     RunLog.Bounds bounds,
     Optional<Watermark> ceiling,
-    Optional<Watermark> straddled,
+    Optional<Watermark> overlappedWatermark,
     List<String> warnings) {
 
   /**
    * Whether {@code reached} may be saved. With rows in quarantine the target picks it, and cannot
    * tell whether a text watermark went backwards in the source's order.
    */
-  boolean vouchesFor(Watermark reached, RunCounts counts) {
+  boolean maySave(Watermark reached, RunCounts counts) {
     return counts.quarantined() == 0
-        || straddled.map(saved -> saved.isSurelyBefore(reached)).orElse(true);
+        || overlappedWatermark.map(saved -> saved.isSurelyBefore(reached)).orElse(true);
   }
 }

@@ -7,7 +7,7 @@ import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.source.QuerySource;
-import espelho.query.source.QuerySource.Side;
+import espelho.query.source.QuerySource.Comparison;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
@@ -55,13 +55,13 @@ final class SingleRunPass implements TablePass {
   }
 
   @Override
-  public List<String> outline() {
+  public List<String> describePlan() {
     return List.of(
         "%s: %s of %s%s%s."
             .formatted(
                 table.name(),
                 table.settings().mode(),
-                watermarks.mark().isPresent() ? "the rows from its mark on" : "all rows",
+                watermarks.watermark().isPresent() ? "the rows from its mark on" : "all rows",
                 period == null ? "" : ", as period " + period,
                 replaces() && period == null ? ", in place of what it holds" : ""));
   }
@@ -82,31 +82,35 @@ final class SingleRunPass implements TablePass {
     RunLogEntry run =
         RunLogEntry.of(
             table.name(),
-            watermarks.mark().isPresent() ? RunLogEntry.Kind.INCREMENTAL : RunLogEntry.Kind.FULL,
+            watermarks.watermark().isPresent()
+                ? RunLogEntry.Kind.INCREMENTAL
+                : RunLogEntry.Kind.FULL,
             Arrays.asList(
-                table.definition(), period, watermarks.mark().map(saved -> List.of(saved.texts()))),
+                table.definition(),
+                period,
+                watermarks.watermark().map(saved -> List.of(saved.texts()))),
             startedAt);
     log.running(run);
     return run;
   }
 
   @Override
-  public RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException {
-    RunScope scope = new RunScope(watermarks.mark().isEmpty(), replaces(), period);
+  public RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
+    RunScope scope = new RunScope(watermarks.watermark().isEmpty(), replaces(), period);
     List<SourceColumn> fields = table.watermark();
     if (fields.isEmpty()) {
       return new RunInterval(
           table.filter(), scope, RunLog.Bounds.NONE, Optional.empty(), Optional.empty(), List.of());
     }
-    Optional<Watermark> saved = watermarks.mark();
+    Optional<Watermark> saved = watermarks.watermark();
     WatermarkProbe probe = new WatermarkProbe(table, saved, source);
     Optional<Watermark> ceiling = probe.ceiling(table.filter());
     List<String> warnings = new ArrayList<>();
     watermarks
-        .lapse()
+        .discardReason()
         .ifPresent(why -> warnings.add("All rows were read again, because " + why + "."));
-    warnings.addAll(probe.examine(ceiling, saved.isEmpty(), now));
-    Optional<Watermark> lower = watermarks.resumption();
+    warnings.addAll(probe.checkForMissedRows(ceiling, saved.isEmpty(), now));
+    Optional<Watermark> lower = watermarks.nextLowerBound();
     Optional<Watermark> upper = ceiling.or(() -> saved);
     SqlCondition where;
     if (scope.replaces()) {
@@ -115,15 +119,19 @@ final class SingleRunPass implements TablePass {
     } else if (lower.isEmpty()) {
       where =
           upper
-              .map(bound -> probe.compare(Side.AT_OR_BELOW, bound).or(source.unmarked(fields)))
-              .orElse(source.unmarked(fields));
+              .map(
+                  bound ->
+                      probe
+                          .compare(Comparison.AT_OR_BELOW, bound)
+                          .or(source.withoutWatermark(fields)))
+              .orElse(source.withoutWatermark(fields));
     } else {
       // Includes the watermark itself, since a row with an equal value may have been committed
       // later.
       where =
           probe
-              .compare(Side.AT_OR_ABOVE, lower.get())
-              .and(probe.compare(Side.AT_OR_BELOW, upper.orElseThrow()));
+              .compare(Comparison.AT_OR_ABOVE, lower.get())
+              .and(probe.compare(Comparison.AT_OR_BELOW, upper.orElseThrow()));
     }
     return new RunInterval(
         table.filter().and(where),
@@ -149,13 +157,13 @@ final class SingleRunPass implements TablePass {
   }
 
   @Override
-  public void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
+  public void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException {
     watermarks.save(session, run.id(), reached);
   }
 
   @Override
-  public String ended(RunLogEntry run, Optional<RunCounts> published) {
+  public String countEnded(RunLogEntry run, Optional<RunCounts> published) {
     return table.name() + (period == null ? "" : ", period " + period);
   }
 

@@ -17,7 +17,7 @@ sealed interface TablePass permits SingleRunPass, WindowedPass {
   QueryTable table();
 
   /** What it would do, as lines for a dry run. */
-  List<String> outline();
+  List<String> describePlan();
 
   /** Called before the first run, even if there is none. Returns whether the table may proceed. */
   boolean begin(QuerySource source, PassListener listener);
@@ -27,17 +27,17 @@ sealed interface TablePass permits SingleRunPass, WindowedPass {
   /** Starts the next run. Several may be started before the first one has ended. */
   RunLogEntry next(RunLog log, Instant now) throws SQLException;
 
-  RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException;
+  RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException;
 
   /** Whether a failure has cancelled the table's later runs. */
   boolean isHalted();
 
   /** Saves the watermark if appropriate, in the transaction that publishes the run's rows. */
-  void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
+  void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException;
 
   /** Counts a run as published or failed, and returns its name for the progress line. */
-  String ended(RunLogEntry run, Optional<RunCounts> published);
+  String countEnded(RunLogEntry run, Optional<RunCounts> published);
 
   /** Called after the table's last run. */
   void finish(RunLog log, PassListener listener) throws SQLException;

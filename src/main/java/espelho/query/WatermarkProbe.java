@@ -4,7 +4,7 @@ import espelho.model.EspelhoException;
 import espelho.model.ValueKind;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
-import espelho.query.source.QuerySource.Side;
+import espelho.query.source.QuerySource.Comparison;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import java.sql.SQLException;
@@ -38,7 +38,7 @@ final class WatermarkProbe {
   /** The watermark that reading these rows would reach. It is never below the saved one. */
   Optional<Watermark> ceiling(SqlCondition rows) throws SQLException {
     return highest(
-        saved.map(watermark -> rows.and(compare(Side.AT_OR_ABOVE, watermark))).orElse(rows));
+        saved.map(watermark -> rows.and(compare(Comparison.AT_OR_ABOVE, watermark))).orElse(rows));
   }
 
   /**
@@ -48,8 +48,8 @@ final class WatermarkProbe {
    * @param ceiling the highest watermark of all rows that pass the filter
    * @param readsNulls the rows without a watermark are about to be read
    */
-  List<String> examine(Optional<Watermark> ceiling, boolean readsNulls, ZonedDateTime now)
-      throws SQLException {
+  List<String> checkForMissedRows(
+      Optional<Watermark> ceiling, boolean readsNulls, ZonedDateTime now) throws SQLException {
     List<String> warnings = new ArrayList<>();
     if (saved.isPresent() && source.hasNotReached(saved.get())) {
       throw new EspelhoException(
@@ -60,7 +60,7 @@ final class WatermarkProbe {
     if (saved.isPresent()
         && saved.get().first().kind() != ValueKind.ROWVERSION
         && ceiling.isEmpty()
-        && highest(table.filter().and(compare(Side.BELOW, saved.get()))).isPresent()) {
+        && highest(table.filter().and(compare(Comparison.BELOW, saved.get()))).isPresent()) {
       warnings.add(
           "The source's highest watermark is below the saved mark. If its newest rows were only deleted, all is well. If it was"
               + " restored or renumbered, new rows are not seen. "
@@ -69,7 +69,8 @@ final class WatermarkProbe {
     long withoutWatermark =
         readsNulls
             ? 0
-            : source.count(table.source(), table.filter().and(source.unmarked(table.watermark())));
+            : source.count(
+                table.source(), table.filter().and(source.withoutWatermark(table.watermark())));
     if (withoutWatermark > 0) {
       warnings.add(
           String.format(
@@ -86,16 +87,16 @@ final class WatermarkProbe {
   }
 
   /** A condition that compares the table's watermark columns with a bound. */
-  SqlCondition compare(Side side, Watermark bound) {
+  SqlCondition compare(Comparison side, Watermark bound) {
     return source.compare(table.source(), table.watermark(), side, bound);
   }
 
   private Optional<Watermark> highest(SqlCondition rows) throws SQLException {
-    return source.highest(table.source(), table.watermark(), rows);
+    return source.highestWatermark(table.source(), table.watermark(), rows);
   }
 
   private static boolean isFarAhead(Watermark watermark, ZonedDateTime now) {
     return watermark.first().kind().isTime()
-        && watermark.moment(now.getZone()).isAfter(now.plus(FAR_AHEAD));
+        && watermark.toZonedDateTime(now.getZone()).isAfter(now.plus(FAR_AHEAD));
   }
 }

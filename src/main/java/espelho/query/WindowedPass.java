@@ -11,7 +11,7 @@ import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.plan.TimeWindow;
 import espelho.query.source.QuerySource;
-import espelho.query.source.QuerySource.Side;
+import espelho.query.source.QuerySource.Comparison;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
@@ -68,17 +68,17 @@ final class WindowedPass implements TablePass {
   WindowedPass(QueryTable table, WatermarkStore watermarks, ZonedDateTime now) {
     this.table = table;
     this.watermarks = watermarks;
-    windowing = requireNonNull(table.settings().windowing());
+    windowing = requireNonNull(table.settings().window());
     zone = now.getZone();
     this.now = now;
-    resumeFrom = watermarks.resumption().filter(saved -> windowing.catchUp());
+    resumeFrom = watermarks.nextLowerBound().filter(saved -> windowing.catchUp());
     ZonedDateTime configuredStart = windowing.start();
     ZonedDateTime start =
         configuredStart != null
             ? configuredStart
-            : resumeFrom.orElseThrow(this::noStart).moment(zone);
+            : resumeFrom.orElseThrow(this::noStart).toZonedDateTime(zone);
     windows =
-        TimeWindow.cut(
+        TimeWindow.split(
             table.name(),
             windowing,
             configuredStart != null ? configuredStart : windowing.interval().floor(start),
@@ -126,7 +126,7 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public List<String> outline() {
+  public List<String> describePlan() {
     Set<TimeWindow> due = Set.copyOf(pending);
     List<String> lines = new ArrayList<>();
     lines.add(
@@ -160,34 +160,35 @@ final class WindowedPass implements TablePass {
     }
     warnings.forEach(warning -> listener.warn("Warning: " + subject + ": " + warning));
     if (probeFailure != null) {
-      listener.complain(subject + " failed. " + probeFailure.getMessage());
+      listener.error(subject + " failed. " + probeFailure.getMessage());
       // The other tables need a new connection, if this one was lost.
-      source.thaw();
+      source.endSnapshot();
     }
     return probeFailure == null;
   }
 
   private void probeSource(QuerySource source) throws SQLException {
-    Optional<Watermark> saved = watermarks.mark();
+    Optional<Watermark> saved = watermarks.watermark();
     WatermarkProbe probe = new WatermarkProbe(table, saved, source);
     warnings.addAll(
-        probe.examine(probe.ceiling(table.filter()), saved.isEmpty() && firstPending != null, now));
+        probe.checkForMissedRows(
+            probe.ceiling(table.filter()), saved.isEmpty() && firstPending != null, now));
     if (firstPending != null
         && !startsAtWatermark(firstPending)
-        && (saved.isPresent() || watermarks.lapse().isPresent())) {
+        && (saved.isPresent() || watermarks.discardReason().isPresent())) {
       // If the saved watermark is invalid, every earlier row counts as unread.
       SqlCondition unread =
           saved
-              .map(watermark -> probe.compare(Side.AT_OR_BELOW, watermark).negated())
+              .map(watermark -> probe.compare(Comparison.AT_OR_BELOW, watermark).negated())
               .orElse(SqlCondition.ALWAYS)
-              .and(probe.compare(Side.BELOW, watermarkAt(firstPending.start())));
+              .and(probe.compare(Comparison.BELOW, watermarkAt(firstPending.start())));
       hasGap = source.count(table.source(), table.filter().and(unread)) > 0;
     }
-    if (watermarks.lapse().isPresent()) {
+    if (watermarks.discardReason().isPresent()) {
       warnings.add(
           "The saved mark no longer holds, because %s.%s"
               .formatted(
-                  watermarks.lapse().get(),
+                  watermarks.discardReason().get(),
                   hasGap
                       ? " The rows before start are not read again, so no new mark is saved. Run once without catchup, or give an earlier start."
                       : ""));
@@ -212,28 +213,30 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public RunInterval fix(RunLogEntry run, QuerySource source) throws SQLException {
+  public RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
     TimeWindow window = requireNonNull(run.window());
     List<SourceColumn> fields = windowing.catchUp() ? table.watermark() : List.of(field());
     Watermark lower = lower(window);
     Watermark upper = watermarkAt(window.end());
     SqlCondition within =
         source
-            .compare(table.source(), fields, Side.AT_OR_ABOVE, lower)
-            .and(source.compare(table.source(), fields, Side.BELOW, upper));
-    boolean firstRun = window.equals(firstPending) && watermarks.mark().isEmpty();
+            .compare(table.source(), fields, Comparison.AT_OR_ABOVE, lower)
+            .and(source.compare(table.source(), fields, Comparison.BELOW, upper));
+    boolean firstRun = window.equals(firstPending) && watermarks.watermark().isEmpty();
     SqlCondition where =
-        table.filter().and(firstRun ? within.or(source.unmarked(List.of(field()))) : within);
+        table
+            .filter()
+            .and(firstRun ? within.or(source.withoutWatermark(List.of(field()))) : within);
     String period = StampColumns.period(table, window.start(), window.label());
     return new RunInterval(
         where,
         new RunScope(false, period != null, period),
         new RunLog.Bounds(Optional.of(lower), Optional.of(upper)),
         windowing.catchUp()
-            ? new WatermarkProbe(table, watermarks.mark(), source)
+            ? new WatermarkProbe(table, watermarks.watermark(), source)
                 .ceiling(table.filter().and(within))
             : Optional.empty(),
-        watermarks.mark(),
+        watermarks.watermark(),
         List.of());
   }
 
@@ -257,7 +260,7 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public void advance(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
+  public void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
       throws SQLException {
     if (windowing.catchUp() && failed == 0 && !hasGap) {
       watermarks.save(session, run.id(), reached);
@@ -265,7 +268,7 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public String ended(RunLogEntry run, Optional<RunCounts> published) {
+  public String countEnded(RunLogEntry run, Optional<RunCounts> published) {
     if (published.isPresent()) {
       succeeded++;
       totals = totals.plus(published.get());
@@ -301,7 +304,7 @@ final class WindowedPass implements TablePass {
     } else {
       log.failed(parent, bounds, totals, summary + ".");
     }
-    listener.say("%s, %s: %s; %s.".formatted(table.name(), kindName(), summary, totals));
+    listener.info("%s, %s: %s; %s.".formatted(table.name(), kindName(), summary, totals));
   }
 
   private boolean startsAtWatermark(TimeWindow window) {
@@ -313,7 +316,7 @@ final class WindowedPass implements TablePass {
   }
 
   private SourceColumn field() {
-    return requireNonNull(table.windowField());
+    return requireNonNull(table.windowColumn());
   }
 
   private String kindName() {
@@ -326,6 +329,6 @@ final class WindowedPass implements TablePass {
         "The catch-up of %s has no start, and the table has no saved mark%s. Give it a start, or run once without catchup."
             .formatted(
                 table.name(),
-                watermarks.lapse().map(why -> " that holds, because " + why).orElse("")));
+                watermarks.discardReason().map(why -> " that holds, because " + why).orElse("")));
   }
 }

@@ -26,7 +26,7 @@ public interface ChangeSource extends Serializable {
    * @param identity what {@link #check} returned when the job was last submitted
    * @param applied the positions that the target has reached; empty while a snapshot is being read
    * @param restored the source will be given its checkpointed state. If not, a new generation is
-   *     starting, {@code applied} is empty, and the source starts from {@link #resuming}
+   *     starting, {@code applied} is empty, and the source starts from {@link #withResumePositions}
    * @param rewound the target has gone back to these positions and {@code --trust-target} was not
    *     given, so it is a problem if any later change may be gone
    */
@@ -38,12 +38,12 @@ public interface ChangeSource extends Serializable {
    * changes after the given positions; if those are empty, the age of its rows is unknown and it
    * receives every change that the source still has. Every other table is loaded.
    */
-  default ChangeSource resuming(Map<TableName, LogPositions> tables) {
+  default ChangeSource withResumePositions(Map<TableName, LogPositions> tables) {
     return this;
   }
 
   /** A copy that knows which source columns a clean {@code verify} found complete in the target. */
-  default ChangeSource verified(Map<TableName, Set<String>> columns) {
+  default ChangeSource withVerifiedColumns(Map<TableName, Set<String>> columns) {
     return this;
   }
 

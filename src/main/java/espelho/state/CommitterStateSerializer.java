@@ -21,7 +21,7 @@ final class CommitterStateSerializer {
   static void write(CommitterState state, DataOutput out) throws IOException {
     out.writeByte(VERSION);
     out.writeUTF(state.lineage());
-    writePosition(state.settled(), out);
+    writePosition(state.lastApplied(), out);
     ModelCodec.writeAll(state.pending(), out, CommitterStateSerializer::writeCommittable);
   }
 
@@ -36,14 +36,14 @@ final class CommitterStateSerializer {
 
   private static void writeCommittable(Committable committable, DataOutput out) throws IOException {
     writePosition(committable.end(), out);
-    ModelCodec.writeAll(committable.empties(), out, ModelCodec::writeTable);
+    ModelCodec.writeAll(committable.tablesToEmpty(), out, ModelCodec::writeTable);
     ModelCodec.writeAll(
         committable.steps(),
         out,
         (step, to) -> ModelCodec.writeAll(step, to, ModelCodec::writeBatch));
     writeByTable(committable.loadStates(), out, ModelCodec::writeLoadState);
     ModelCodec.writeAll(committable.backfilled(), out, ModelCodec::writeTable);
-    writeByTable(committable.tallies(), out, ModelCodec::writeTally);
+    writeByTable(committable.skipped(), out, ModelCodec::writeSkippedCounts);
     out.writeLong(committable.oldestSourceMillis());
   }
 
@@ -54,7 +54,7 @@ final class CommitterStateSerializer {
         ModelCodec.readAll(in, from -> ModelCodec.readAll(from, ModelCodec::readBatch)),
         readByTable(in, ModelCodec::readLoadState),
         version < 2 ? Set.of() : new TreeSet<>(ModelCodec.readAll(in, ModelCodec::readTable)),
-        readByTable(in, ModelCodec::readTally),
+        readByTable(in, ModelCodec::readSkippedCounts),
         in.readLong());
   }
 

@@ -104,7 +104,7 @@ public final class ModelCodec {
     out.writeUTF(batch.kind().name());
     writeShape(batch.shape(), out);
     writeBytes(batch.tuples(), out);
-    writeAll(batch.origins(), out, new PositionCodec()::write);
+    writeAll(batch.positions(), out, new PositionCodec()::write);
   }
 
   public static Batch readBatch(DataInput in) throws IOException {
@@ -145,13 +145,13 @@ public final class ModelCodec {
         in.readBoolean());
   }
 
-  public static void writeTally(SkippedCounts skipped, DataOutput out) throws IOException {
+  public static void writeSkippedCounts(SkippedCounts skipped, DataOutput out) throws IOException {
     out.writeLong(skipped.ignoredRows());
     out.writeLong(skipped.droppedFields());
     out.writeLong(skipped.removedNuls());
   }
 
-  public static SkippedCounts readTally(DataInput in) throws IOException {
+  public static SkippedCounts readSkippedCounts(DataInput in) throws IOException {
     return new SkippedCounts(in.readLong(), in.readLong(), in.readLong());
   }
 }

@@ -69,7 +69,7 @@ class UpsertChangeBufferTest {
   void nothingFromBeforeATruncateComesBack() {
     buffer.add(IntRows.change(Op.DELETE, 1, Map.of(), ANYWHERE));
     buffer.add(IntRows.change(Op.UPDATE, 2, Map.of("a", 1), ANYWHERE));
-    buffer.clear(ANYWHERE);
+    buffer.truncate(ANYWHERE);
     buffer.add(IntRows.change(Op.CREATE, 3, Map.of("b", 2), ANYWHERE));
     buffer.add(IntRows.change(Op.CREATE, 4, Map.of("b", 3), ANYWHERE));
     buffer.finish();

@@ -52,7 +52,7 @@ class ProgressTableTest {
             table(TablePhase.STREAMING, 5, 5),
             new TableName("dbo", "orders"),
             table(TablePhase.LOADING, 12_500, 50_000)),
-        new ReplicaState.Pace(COMMITTED_AT, 1250, stalled, 0),
+        new ReplicaState.CommitStats(COMMITTED_AT, 1250, stalled, 0),
         ReplicaState.UNRECORDED);
   }
 

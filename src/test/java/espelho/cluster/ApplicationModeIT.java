@@ -17,7 +17,7 @@ class ApplicationModeIT {
 
   @Test
   void aNewJobManagerCarriesOnWhereTheChecksWouldNowRefuse() throws IOException {
-    try (Scene scene = Scene.of(Feed.Kind.SQL_SERVER, folder)) {
+    try (ClusterPipeline scene = ClusterPipeline.of(ItemSource.Kind.SQL_SERVER, folder)) {
       String file = scene.pipeline().target("password", "${env:REPLICA_PASSWORD}").write();
       ClusterOptions options =
           ClusterOptions.DEFAULT
@@ -34,14 +34,14 @@ class ApplicationModeIT {
         scene.assertFollows();
 
         assertThat(scene.timesEmptied()).isEqualTo(1);
-        Passwords.assertNowhere(scene, cluster, job);
+        PasswordLeakCheck.assertNowhere(scene, cluster, job);
       }
     }
   }
 
   @Test
   void aRefusalEndsTheJobManagerAndIsInItsLog() {
-    try (Scene scene = Scene.of(Feed.Kind.SQL_SERVER, folder);
+    try (ClusterPipeline scene = ClusterPipeline.of(ItemSource.Kind.SQL_SERVER, folder);
         FlinkCluster cluster =
             FlinkCluster.application(
                 ClusterOptions.DEFAULT.withTaskManagers(0).withHighAvailability(),
@@ -50,7 +50,7 @@ class ApplicationModeIT {
                 "run",
                 scene.pipeline().write())) {
       FlinkProcess jobManager = cluster.jobManager();
-      Scene.eventually(() -> assertThat(jobManager.isAlive()).isFalse());
+      ClusterPipeline.eventually(() -> assertThat(jobManager.isAlive()).isFalse());
       assertThat(jobManager.exitStatus()).isNotZero();
       assertThat(jobManager.log()).contains("Nothing was changed", "absent does not exist");
     }

@@ -2,7 +2,7 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import espelho.lab.flink.FlinkProcess;
 import java.nio.file.Path;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** A session cluster loads the jar afresh for each job, and must be able to let it go. */
-class ClassLoadersIT extends SessionFixture {
+class ClassLoadersIT extends SessionClusterFixture {
 
   /**
    * Kafka's SASL provider keeps the first job's copy. Java 17's method handles for records keep
@@ -20,18 +20,19 @@ class ClassLoadersIT extends SessionFixture {
 
   @Test
   void theClassesOfEndedJobsDoNotPileUp() {
-    List<Scene> scenes = Stream.of(Feed.Kind.values()).map(this::scene).toList();
+    List<ClusterPipeline> scenes = Stream.of(ItemSource.Kind.values()).map(this::scene).toList();
     FlinkProcess taskManager = cluster.taskManagers().get(0);
     // So many that a leak of either source's jobs alone would show.
     for (int round = 0; round <= KEPT_BY_THE_JVM; round++) {
-      scenes.forEach(Session::start);
-      scenes.forEach(Scene::assertFollows);
+      scenes.forEach(SharedSessionCluster::start);
+      scenes.forEach(ClusterPipeline::assertFollows);
       assertThat(jobLoaders(taskManager)).isGreaterThanOrEqualTo(scenes.size());
-      Session.cancelAll();
+      SharedSessionCluster.cancelAll();
     }
 
     for (FlinkProcess process : List.of(taskManager, cluster.jobManager())) {
-      Scene.eventually(() -> assertThat(jobLoaders(process)).isLessThanOrEqualTo(KEPT_BY_THE_JVM));
+      ClusterPipeline.eventually(
+          () -> assertThat(jobLoaders(process)).isLessThanOrEqualTo(KEPT_BY_THE_JVM));
     }
   }
 

@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.Ports;
-import espelho.lab.flink.CommandResult;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.CommandResult;
+import espelho.lab.PortAllocator;
+import espelho.lab.ProjectPaths;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -12,31 +12,31 @@ import org.junit.jupiter.api.Timeout;
 
 /** Flink's own command line, and the scripts around it. */
 @Timeout(value = 180, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-class CommandLineIT extends SessionFixture {
+class CommandLineIT extends SessionClusterFixture {
 
   @Test
   void theScriptsUpgradeAPipelineAndADrainedJobResumes() {
-    Scene scene = scene(Feed.Kind.SQL_SERVER);
-    String first = Session.start(scene);
+    ClusterPipeline scene = scene(ItemSource.Kind.SQL_SERVER);
+    String first = SharedSessionCluster.start(scene);
     scene.assertFollows();
 
     CommandResult upgrade = script("upgrade", scene.pipeline().set("parallelism", 1).write());
     assertThat(upgrade.savepoint()).startsWith("file:" + scene.state().resolve("savepoints"));
     assertThat(rest.awaitEnd(first)).isEqualTo("FINISHED");
-    String second = Session.running(upgrade);
+    String second = SharedSessionCluster.running(upgrade);
     scene.assertFollows();
 
     scene.source().change();
     cluster.flink("stop", "--drain", second).orThrow();
     rest.awaitEnd(second);
-    Session.start(scene);
+    SharedSessionCluster.start(scene);
     scene.assertFollows();
     assertThat(scene.timesEmptied()).isEqualTo(1);
   }
 
   @Test
   void flinkRunEndsWithEspelhosExitStatus() {
-    Scene scene = scene(Feed.Kind.KAFKA);
+    ClusterPipeline scene = scene(ItemSource.Kind.KAFKA);
     String file = scene.pipeline().write();
     CommandResult done = cluster.run(List.of(), "run", file, "--until-caught-up");
     assertThat(done.orThrow().output()).contains("Caught up");
@@ -55,9 +55,9 @@ class CommandLineIT extends SessionFixture {
   void aClusterThatDoesNotAnswerIsNamedWithoutATrace() {
     CommandResult outcome =
         cluster.submit(
-            Map.of("rest.port", "" + Ports.free(), "rest.retry.max-attempts", "0"),
+            Map.of("rest.port", "" + PortAllocator.free(), "rest.retry.max-attempts", "0"),
             "run",
-            scene(Feed.Kind.SQL_SERVER).pipeline().write());
+            scene(ItemSource.Kind.SQL_SERVER).pipeline().write());
     assertRefused(outcome, "The Flink cluster does not answer");
   }
 

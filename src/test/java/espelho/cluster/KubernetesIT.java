@@ -10,10 +10,10 @@ import com.fasterxml.jackson.databind.introspect.Annotated;
 import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
-import espelho.lab.Programs;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ExternalPrograms;
+import espelho.lab.ProjectPaths;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -110,7 +110,7 @@ class KubernetesIT {
 
   /** By kind. */
   private static Map<String, JsonNode> render(String path) throws IOException {
-    String rendered = Programs.kustomize("build", path).orThrow().output();
+    String rendered = ExternalPrograms.kustomize("build", path).orThrow().output();
     return STRICT.readerFor(JsonNode.class).<JsonNode>readValues(rendered).readAll().stream()
         .collect(Collectors.toMap(object -> object.path("kind").asText(), object -> object));
   }

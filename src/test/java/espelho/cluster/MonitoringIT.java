@@ -3,8 +3,8 @@ package espelho.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.lab.Programs;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ExternalPrograms;
+import espelho.lab.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.sql.Connection;
@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** What Prometheus and the web UI are told. SQL Server here is the stand-in. */
-class MonitoringIT extends SessionFixture {
+class MonitoringIT extends SessionClusterFixture {
   private static final String OPERATOR = "flink_taskmanager_job_task_operator_";
 
   @Test
   void anIdlePipelineLooksHealthyAndAStuckOneDoesNot() throws Exception {
-    Scene scene = scene(Feed.Kind.SQL_SERVER);
-    String job = Session.start(scene);
-    Scene.eventually(() -> assertThat(metric(job, "table_phase")).isEqualTo(3));
+    ClusterPipeline scene = scene(ItemSource.Kind.SQL_SERVER);
+    String job = SharedSessionCluster.start(scene);
+    ClusterPipeline.eventually(() -> assertThat(metric(job, "table_phase")).isEqualTo(3));
     scene.assertFollows();
     assertIdleAfterFifteenCheckpoints(job);
     assertThat(Stream.of("Loaded", "Upserted", "Deleted", "Ignored"))
@@ -38,30 +38,35 @@ class MonitoringIT extends SessionFixture {
       reader.setAutoCommit(false);
       statement.execute("lock table item");
       scene.source().change();
-      Scene.eventually(
+      ClusterPipeline.eventually(
           () -> {
             assertThat(metric(job, "millisSinceLastCommit")).isGreaterThan(1500);
             assertThat(metric(job, "lagMillis")).isGreaterThan(1500);
             assertThat(metric(job, "pendingBytes")).isPositive();
           });
     }
-    Scene.eventually(() -> assertThat(metric(job, "currentSendTime")).isGreaterThan(1000));
+    ClusterPipeline.eventually(
+        () -> assertThat(metric(job, "currentSendTime")).isGreaterThan(1000));
 
     assertThat(metric(job, "sourceStalled")).isZero();
-    ((SqlServerFeed) scene.source()).stopCaptureAnHourAgo();
-    Scene.eventually(() -> assertThat(metric(job, "sourceStalled")).isOne());
+    ((SqlServerItemSource) scene.source()).stopCaptureAnHourAgo();
+    ClusterPipeline.eventually(() -> assertThat(metric(job, "sourceStalled")).isOne());
   }
 
   @Test
   void theAlertRulesPassTheirOwnTests() {
-    assertThat(Programs.promtool("test", "rules", "flink-conf/alerts-test.yaml").orThrow().output())
+    assertThat(
+            ExternalPrograms.promtool("test", "rules", "flink-conf/alerts-test.yaml")
+                .orThrow()
+                .output())
         .contains("SUCCESS");
   }
 
   private void assertIdleAfterFifteenCheckpoints(String job) {
     long before = rest.completedCheckpoints(job);
-    Scene.eventually(() -> assertThat(rest.completedCheckpoints(job)).isGreaterThan(before + 15));
-    Scene.eventually(
+    ClusterPipeline.eventually(
+        () -> assertThat(rest.completedCheckpoints(job)).isGreaterThan(before + 15));
+    ClusterPipeline.eventually(
         () -> {
           assertThat(metric(job, "millisSinceLastCommit")).isLessThan(1000);
           assertThat(metric(job, "lagMillis")).isZero();
@@ -69,7 +74,7 @@ class MonitoringIT extends SessionFixture {
         });
   }
 
-  private void assertTheRulesAndTheWebUiFindTheirMetrics(Scene scene, String job)
+  private void assertTheRulesAndTheWebUiFindTheirMetrics(ClusterPipeline scene, String job)
       throws IOException {
     String scraped = cluster.jobManager().scrape() + cluster.taskManagers().get(0).scrape();
     String rules = Files.readString(ProjectPaths.ROOT.resolve("flink-conf/alerts.yaml"));
@@ -88,7 +93,7 @@ class MonitoringIT extends SessionFixture {
     assertThat(vertices.findValuesAsText("name"))
         .endsWith("Track loads -> Fold changes", "Commit to PostgreSQL");
     String committer = "/jobs/" + job + "/vertices/" + vertices.get(2).path("id").asText();
-    Scene.eventually(
+    ClusterPipeline.eventually(
         () ->
             assertThat(rest.get(committer + "/metrics").findValuesAsText("id"))
                 .contains(

@@ -2,7 +2,7 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -23,36 +23,36 @@ class ReplacedTargetIT {
   @Test
   void aCopyThatLacksCommitsIsRefusedAndOneThatHasThemAllCarriesOn() throws IOException {
     try (PostgresServer primary = PostgresServer.start();
-        Scene scene = Scene.on(primary, Feed.Kind.SQL_SERVER, folder);
-        Copies copies = new Copies(scene.target())) {
+        ClusterPipeline scene = ClusterPipeline.on(primary, ItemSource.Kind.SQL_SERVER, folder);
+        PostgresCopies copies = new PostgresCopies(scene.target())) {
       PipelineYaml pipeline = scene.pipeline();
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       TestDatabase backup = copies.restored();
       TestDatabase behind = copies.standby();
       behind.server().stop();
       TestDatabase current = copies.standby();
       scene.source().change();
-      Run.catchUp(pipeline).assertDone();
-      Scene.eventually(() -> assertThat(rows(current)).isEqualTo(scene.source().rows()));
+      RunningCommand.catchUp(pipeline).assertDone();
+      ClusterPipeline.eventually(() -> assertThat(rows(current)).isEqualTo(scene.source().rows()));
       // A clean shutdown first sends its standbys all that it has.
       primary.stop();
 
-      Run.catchUp(pipeline.to(backup)).assertRefused(LACKS_COMMITS);
+      RunningCommand.catchUp(pipeline.to(backup)).assertRefused(LACKS_COMMITS);
       for (int segment = 0; segment < 8; segment++) {
         backup.execute("create table busy_" + segment + " (); select pg_switch_wal()");
       }
-      Run.catchUp(pipeline).assertRefused(LACKS_COMMITS);
+      RunningCommand.catchUp(pipeline).assertRefused(LACKS_COMMITS);
 
       behind.server().restart();
       behind.rows("select pg_promote()");
       for (int segment = 0; segment < 4; segment++) {
         behind.execute("create table busy_" + segment + " (); select pg_switch_wal()");
       }
-      Run.catchUp(pipeline.to(behind)).assertRefused(LACKS_COMMITS);
+      RunningCommand.catchUp(pipeline.to(behind)).assertRefused(LACKS_COMMITS);
 
       current.rows("select pg_promote()");
       scene.source().change();
-      Run.catchUp(pipeline.to(current)).assertDone("resumes");
+      RunningCommand.catchUp(pipeline.to(current)).assertDone("resumes");
       assertThat(rows(current)).isEqualTo(scene.source().rows());
       assertThat(current.rows("table emptied")).hasSize(1);
     }
@@ -61,20 +61,20 @@ class ReplacedTargetIT {
   @Test
   void withTheCommitRecordAStandbyThatWasBehindCatchesUpWithoutALoad() throws IOException {
     try (PostgresServer primary = PostgresServer.start();
-        Scene scene = Scene.on(primary, Feed.Kind.SQL_SERVER, folder);
-        Copies copies = new Copies(scene.target())) {
+        ClusterPipeline scene = ClusterPipeline.on(primary, ItemSource.Kind.SQL_SERVER, folder);
+        PostgresCopies copies = new PostgresCopies(scene.target())) {
       scene.target().execute("create schema espelho authorization $ROLE");
-      Run.catchUp(scene.pipeline()).assertDone();
+      RunningCommand.catchUp(scene.pipeline()).assertDone();
       TestDatabase behind = copies.standby();
       behind.server().stop();
       scene.source().change();
-      Run.catchUp(scene.pipeline()).assertDone();
+      RunningCommand.catchUp(scene.pipeline()).assertDone();
       primary.stop();
       behind.server().restart();
       behind.rows("select pg_promote()");
       scene.source().change();
 
-      Run.catchUp(scene.pipeline().to(behind)).assertDone("catches up");
+      RunningCommand.catchUp(scene.pipeline().to(behind)).assertDone("catches up");
 
       assertThat(rows(behind)).isEqualTo(scene.source().rows());
       assertThat(behind.rows("table emptied")).hasSize(1);
@@ -84,17 +84,19 @@ class ReplacedTargetIT {
 
   @Test
   void anotherDatabaseIsRefusedUntilTheUserVouchesForItOnce() {
-    try (Scene scene = Scene.of(Feed.Kind.SQL_SERVER, folder)) {
-      Run.catchUp(scene.pipeline()).assertDone();
-      TestDatabase moved = PostgresServer.shared().createDatabase(Scene.TARGET);
+    try (ClusterPipeline scene = ClusterPipeline.of(ItemSource.Kind.SQL_SERVER, folder)) {
+      RunningCommand.catchUp(scene.pipeline()).assertDone();
+      TestDatabase moved = PostgresServer.shared().createDatabase(ClusterPipeline.TARGET);
       moved.execute("insert into item select id, 1, 'x' from generate_series(1, 20) id");
       PipelineYaml pipeline = scene.pipeline().to(moved);
       scene.source().change();
 
-      Run.catchUp(pipeline).assertRefused("is not the database", "--trust-target");
-      Run.start("run", pipeline.write(), "--until-caught-up", "--trust-target").end().assertDone();
+      RunningCommand.catchUp(pipeline).assertRefused("is not the database", "--trust-target");
+      RunningCommand.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
+          .end()
+          .assertDone();
 
-      Run.start("check", pipeline.write()).end().assertDone("resumes");
+      RunningCommand.start("check", pipeline.write()).end().assertDone("resumes");
       assertThat(rows(moved)).isEqualTo(scene.source().rows());
       assertThat(moved.rows("table emptied")).isEmpty();
     }

@@ -2,7 +2,7 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import espelho.lab.flink.FlinkProcess;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,13 +14,13 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** Every way of stopping and starting, on a real cluster. SQL Server here is the stand-in. */
-class RestartsIT extends SessionFixture {
+class RestartsIT extends SessionClusterFixture {
 
   @ParameterizedTest
   @EnumSource
-  void everyRestartEndsEqualToTheSourceAndOnlyANewSuffixEmptiesTheTable(Feed.Kind kind)
+  void everyRestartEndsEqualToTheSourceAndOnlyANewSuffixEmptiesTheTable(ItemSource.Kind kind)
       throws IOException {
-    Scene scene = scene(kind);
+    ClusterPipeline scene = scene(kind);
     String duringLoad = stopDuringTheLoad(scene);
 
     String job = restoreAtParallelism(scene, duringLoad, 3);
@@ -37,7 +37,7 @@ class RestartsIT extends SessionFixture {
     job = restoreAtParallelism(scene, older, 2);
     assertThat(scene.target().rows("table went_back")).isEmpty();
     assertThat(scene.timesEmptied()).isEqualTo(1);
-    Passwords.assertNowhere(scene, cluster, job);
+    PasswordLeakCheck.assertNowhere(scene, cluster, job);
     rest.cancel(job);
 
     restoreFromTheLoadOnceItIsOver(scene, duringLoad, kind);
@@ -46,9 +46,9 @@ class RestartsIT extends SessionFixture {
 
   @Test
   void aSubmissionAfterTheWholeClusterCrashedResumes() {
-    List<Scene> scenes = Stream.of(Feed.Kind.values()).map(this::scene).toList();
-    scenes.forEach(Session::start);
-    scenes.forEach(Scene::assertFollows);
+    List<ClusterPipeline> scenes = Stream.of(ItemSource.Kind.values()).map(this::scene).toList();
+    scenes.forEach(SharedSessionCluster::start);
+    scenes.forEach(ClusterPipeline::assertFollows);
     scenes.forEach(scene -> scene.source().change());
 
     cluster.jobManager().restart();
@@ -56,17 +56,17 @@ class RestartsIT extends SessionFixture {
     cluster.awaitTaskManagers();
 
     assertThat(rest.jobs()).isEmpty();
-    scenes.forEach(Session::start);
-    scenes.forEach(Scene::assertFollows);
+    scenes.forEach(SharedSessionCluster::start);
+    scenes.forEach(ClusterPipeline::assertFollows);
     assertThat(scenes).allMatch(scene -> scene.timesEmptied() == 1);
   }
 
   /** The table is several budgets large, and a checkpoint carries one. */
-  private String stopDuringTheLoad(Scene scene) {
+  private String stopDuringTheLoad(ClusterPipeline scene) {
     scene.source().fill(2000, "x".repeat(4000));
     scene.committingOnRequest().pipeline().set("buffer_mb", 1);
-    String job = Session.start(scene);
-    Scene.eventually(
+    String job = SharedSessionCluster.start(scene);
+    ClusterPipeline.eventually(
         () -> {
           rest.checkpoint(job);
           assertThat(scene.rows()).isNotEmpty();
@@ -77,21 +77,22 @@ class RestartsIT extends SessionFixture {
     return savepoint;
   }
 
-  private String restoreAtParallelism(Scene scene, String savepoint, int parallelism) {
+  private String restoreAtParallelism(ClusterPipeline scene, String savepoint, int parallelism) {
     scene.source().change();
     scene.pipeline().set("parallelism", parallelism);
-    String job = Session.running(Session.restore(scene, savepoint));
+    String job = SharedSessionCluster.running(SharedSessionCluster.restore(scene, savepoint));
     scene.assertFollows();
     scene.assertFollows();
     return job;
   }
 
   /** The second job has claimed the first one's checkpoint, which is all that the third has. */
-  private String resubmitAfterACancelBeforeTheFirstCheckpoint(Scene scene) throws IOException {
-    String second = Session.start(scene.committingOnRequest());
+  private String resubmitAfterACancelBeforeTheFirstCheckpoint(ClusterPipeline scene)
+      throws IOException {
+    String second = SharedSessionCluster.start(scene.committingOnRequest());
     rest.cancel(second);
     assertThat(rest.completedCheckpoints(second)).isZero();
-    String third = Session.start(scene.committingOften());
+    String third = SharedSessionCluster.start(scene.committingOften());
     scene.assertFollows();
     try (Stream<Path> submissions = Files.list(scene.state().resolve("checkpoints"))) {
       assertThat(submissions).as("the claimed checkpoint's folder, and the new one").hasSize(2);
@@ -99,11 +100,12 @@ class RestartsIT extends SessionFixture {
     return third;
   }
 
-  private void restoreFromTheLoadOnceItIsOver(Scene scene, String savepoint, Feed.Kind kind) {
-    if (kind == Feed.Kind.KAFKA) {
+  private void restoreFromTheLoadOnceItIsOver(
+      ClusterPipeline scene, String savepoint, ItemSource.Kind kind) {
+    if (kind == ItemSource.Kind.KAFKA) {
       rest.cancel(restoreAtParallelism(scene, savepoint, 2));
     } else {
-      String job = Session.restore(scene, savepoint).jobId();
+      String job = SharedSessionCluster.restore(scene, savepoint).jobId();
       assertThat(rest.awaitEnd(job)).isEqualTo("FAILED");
       assertThat(rest.failures(job).get(0))
           .contains("taken during the initial load", "without naming a savepoint");
@@ -112,16 +114,17 @@ class RestartsIT extends SessionFixture {
     assertThat(scene.target().rows("table went_back")).isEmpty();
   }
 
-  private void startOverDespite(Scene scene, String savepoint) {
+  private void startOverDespite(ClusterPipeline scene, String savepoint) {
     scene.target().execute("insert into item values (-1, 1, 'not at the source')");
     scene.pipeline().set("group_id_suffix", "2");
-    CommandResult submission = Session.restore(scene, savepoint);
+    CommandResult submission = SharedSessionCluster.restore(scene, savepoint);
     assertThat(submission.output()).contains("Nothing is restored from it", "empties and loads");
-    String job = Session.running(submission);
+    String job = SharedSessionCluster.running(submission);
     scene.assertFollows();
     rest.cancel(job);
 
-    assertRefused(Session.restore(scene, savepoint), "taken under group_id_suffix \"1\"");
+    assertRefused(
+        SharedSessionCluster.restore(scene, savepoint), "taken under group_id_suffix \"1\"");
     assertThat(scene.timesEmptied()).isEqualTo(2);
   }
 }

@@ -2,9 +2,9 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.FlinkRest;
-import espelho.lab.flink.ProjectPaths;
-import espelho.lab.flink.TempWorkspace;
+import espelho.lab.ProjectPaths;
+import espelho.lab.TempWorkspace;
+import espelho.lab.flink.FlinkRestClient;
 import espelho.lab.postgres.PostgresServer;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -28,14 +28,14 @@ final class StoredFormats {
   private static final Pattern TOPIC_ID = Pattern.compile("\"topic/[^\"]+\":\"([^\"]+)");
 
   enum Case {
-    KAFKA_STREAMING(Feed.Kind.KAFKA, true),
-    SQLSERVER_LOADING(Feed.Kind.SQL_SERVER, false),
-    SQLSERVER_STREAMING(Feed.Kind.SQL_SERVER, true);
+    KAFKA_STREAMING(ItemSource.Kind.KAFKA, true),
+    SQLSERVER_LOADING(ItemSource.Kind.SQL_SERVER, false),
+    SQLSERVER_STREAMING(ItemSource.Kind.SQL_SERVER, true);
 
-    private final Feed.Kind kind;
+    private final ItemSource.Kind kind;
     final boolean loaded;
 
-    Case(Feed.Kind kind, boolean loaded) {
+    Case(ItemSource.Kind kind, boolean loaded) {
       this.kind = kind;
       this.loaded = loaded;
     }
@@ -45,11 +45,11 @@ final class StoredFormats {
     }
 
     /** The same every time, down to the source's positions. */
-    Scene scene(String release, Path parent) {
+    ClusterPipeline scene(String release, Path parent) {
       String name = "stored-" + release.replace('.', '_') + "-" + in(release).getFileName();
-      Feed source = kind.open(name);
+      ItemSource source = kind.open(name);
       source.fixCommitTimes();
-      return Scene.named(name, PostgresServer.shared(), source, parent);
+      return ClusterPipeline.named(name, PostgresServer.shared(), source, parent);
     }
   }
 
@@ -58,7 +58,7 @@ final class StoredFormats {
   public static void main(String[] arguments) throws IOException {
     try (TempWorkspace workspace = new TempWorkspace("espelho-formats-")) {
       for (Case each : Case.values()) {
-        try (Scene scene = each.scene(arguments[0], workspace.folder())) {
+        try (ClusterPipeline scene = each.scene(arguments[0], workspace.folder())) {
           store(each, scene, each.in(arguments[0]));
           System.out.println("Stored " + ProjectPaths.ROOT.relativize(each.in(arguments[0])));
         }
@@ -67,11 +67,11 @@ final class StoredFormats {
     System.exit(0);
   }
 
-  private static void store(Case each, Scene scene, Path into) throws IOException {
-    FlinkRest rest = Session.rest();
-    String job = Session.start(scene.committingOnRequest());
+  private static void store(Case each, ClusterPipeline scene, Path into) throws IOException {
+    FlinkRestClient rest = SharedSessionCluster.rest();
+    String job = SharedSessionCluster.start(scene.committingOnRequest());
     if (each.loaded) {
-      Scene.eventually(
+      ClusterPipeline.eventually(
           () -> {
             rest.checkpoint(job);
             assertThat(marker(scene)).contains("STREAMING");
@@ -81,12 +81,13 @@ final class StoredFormats {
     }
     FileUtils.deleteDirectory(into.toFile());
     Path metadata = Files.createDirectories(into.resolve("savepoint")).resolve("_metadata");
-    Scene.eventually(
+    ClusterPipeline.eventually(
         () -> {
           Path taken = Path.of(rest.savepoint(job).substring("file:".length()));
           assertThat(taken.toFile().list()).containsExactly("_metadata");
           String bytes = Files.readString(taken.resolve("_metadata"), StandardCharsets.ISO_8859_1);
-          assertThat(bytes).contains(each.loaded ? Feed.CHANGED_NOTE : Feed.LOADED_NOTE);
+          assertThat(bytes)
+              .contains(each.loaded ? ItemSource.CHANGED_NOTE : ItemSource.LOADED_NOTE);
           // Inline state is named after the folder, which is never opened. Lengths must stay.
           String folder = taken.getParent().toString();
           Files.writeString(
@@ -99,12 +100,12 @@ final class StoredFormats {
   }
 
   /** A topic's id is random. This one, of the same length, stands for a broker that gives none. */
-  private static String withoutTopicIds(String stored, Scene scene) throws IOException {
+  private static String withoutTopicIds(String stored, ClusterPipeline scene) throws IOException {
     Matcher id = TOPIC_ID.matcher(marker(scene));
     return id.find() ? stored.replace(id.group(1), Uuid.ZERO_UUID.toString()) : stored;
   }
 
-  private static String marker(Scene scene) throws IOException {
+  private static String marker(ClusterPipeline scene) throws IOException {
     try (Stream<Path> files = Files.list(scene.state().resolve("marker"))) {
       return Files.readString(
           files

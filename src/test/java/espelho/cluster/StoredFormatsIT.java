@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** State from every release still restores. SQL Server here is the stand-in. */
-class StoredFormatsIT extends SessionFixture {
+class StoredFormatsIT extends SessionClusterFixture {
 
   static Stream<Arguments> stored() {
     return Stream.of(StoredFormats.FOLDER.toFile().list())
@@ -24,7 +24,7 @@ class StoredFormatsIT extends SessionFixture {
   @ParameterizedTest
   @MethodSource("stored")
   void aStoredSavepointAndMarkerResume(String release, StoredFormats.Case each) throws IOException {
-    Scene scene = keep(each.scene(release, folder));
+    ClusterPipeline scene = keep(each.scene(release, folder));
     Path stored = each.in(release);
     Path markers = Files.createDirectories(scene.state().resolve("marker"));
     Files.copy(stored.resolve("marker.json"), markers.resolve("1-1.json"));
@@ -36,7 +36,7 @@ class StoredFormatsIT extends SessionFixture {
     scene.source().change();
 
     // The database that the marker names is long gone.
-    Session.running(
+    SharedSessionCluster.running(
         cluster.submit(
             Map.of("execution.state-recovery.path", stored.resolve("savepoint").toString()),
             "run",
@@ -46,6 +46,6 @@ class StoredFormatsIT extends SessionFixture {
     scene.assertFollows();
     assertThat(scene.timesEmptied()).isEqualTo(each.loaded ? 0 : 1);
     assertThat(scene.target().rows("select note from item where id = 10"))
-        .containsExactly(each.loaded ? "kept" : Feed.LOADED_NOTE);
+        .containsExactly(each.loaded ? "kept" : ItemSource.LOADED_NOTE);
   }
 }

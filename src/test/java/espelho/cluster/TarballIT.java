@@ -2,8 +2,8 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.CommandResult;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.CommandResult;
+import espelho.lab.ProjectPaths;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ class TarballIT {
                 .directory(bin.toFile()))
         .orThrow();
 
-    try (Scene scene = Scene.of(Feed.Kind.SQL_SERVER, folder)) {
+    try (ClusterPipeline scene = ClusterPipeline.of(ItemSource.Kind.SQL_SERVER, folder)) {
       String file = scene.pipeline().set("state_dir", null).write();
       ProcessBuilder command =
           new ProcessBuilder(bin + "/espelho", "run", file, "--until-caught-up");

@@ -2,7 +2,7 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,17 +12,17 @@ import org.apache.flink.util.FileUtils;
 import org.junit.jupiter.api.Test;
 
 /** State that is lost, or is another job's, stops the job with the way out and changes nothing. */
-class WrongStateIT extends SessionFixture {
+class WrongStateIT extends SessionClusterFixture {
   private static final String START_OVER = "change group_id_suffix";
   private static final String UNNAMED = "without naming a savepoint";
 
   @Test
   void aSavepointThatIsNotThisReplicasOrStateThatIsGoneStopsTheJob() throws IOException {
-    Scene scene = scene(Feed.Kind.KAFKA);
-    Scene other = scene(Feed.Kind.KAFKA);
+    ClusterPipeline scene = scene(ItemSource.Kind.KAFKA);
+    ClusterPipeline other = scene(ItemSource.Kind.KAFKA);
     other.pipeline().set("name", scene.name());
-    String job = Session.start(scene);
-    String otherJob = Session.start(other);
+    String job = SharedSessionCluster.start(scene);
+    String otherJob = SharedSessionCluster.start(other);
     scene.assertFollows();
     other.assertFollows();
     String own = rest.stop(job);
@@ -30,15 +30,19 @@ class WrongStateIT extends SessionFixture {
     List<String> rows = scene.rows();
     scene.source().change();
 
-    assertRefused(Session.restore(scene, folder + "/absent"), "does not exist", UNNAMED);
+    assertRefused(
+        SharedSessionCluster.restore(scene, folder + "/absent"), "does not exist", UNNAMED);
     Files.writeString(folder.resolve("_metadata"), "not a savepoint");
-    assertRefused(Session.restore(scene, folder.toString()), "cannot be read", UNNAMED);
+    assertRefused(
+        SharedSessionCluster.restore(scene, folder.toString()), "cannot be read", UNNAMED);
     other.pipeline().set("name", "renamed");
-    assertRefused(Session.restore(other, own), "is of pipeline " + scene.name(), UNNAMED);
-    assertStops(Session.restore(scene, namesakes), "belongs to another replica", UNNAMED);
+    assertRefused(
+        SharedSessionCluster.restore(other, own), "is of pipeline " + scene.name(), UNNAMED);
+    assertStops(
+        SharedSessionCluster.restore(scene, namesakes), "belongs to another replica", UNNAMED);
 
     scene.pipeline().set("state_dir", folder.resolve("elsewhere").toString());
-    assertStops(Session.restore(scene, own), "state_dir has no record", START_OVER);
+    assertStops(SharedSessionCluster.restore(scene, own), "state_dir has no record", START_OVER);
 
     scene.pipeline().set("state_dir", scene.pipeline().stateDir().toString());
     FileUtils.deleteDirectory(new File(own.substring("file:".length())));

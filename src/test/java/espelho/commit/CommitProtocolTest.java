@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CommitProtocolTest {
 
-  private final SimulatedWorld world = new SimulatedWorld();
+  private final SimulatedTargetAndState world = new SimulatedTargetAndState();
 
   private static Change upsert(int id, long offset) {
     return IntRows.change(
@@ -174,7 +174,7 @@ class CommitProtocolTest {
 
   @Test
   void lostForeignAndUnrecordedStateAllStopTheJob() {
-    SimulatedWorld elsewhere = new SimulatedWorld();
+    SimulatedTargetAndState elsewhere = new SimulatedTargetAndState();
     CommitterState foreign =
         new SimulatedJob(elsewhere.committer(elsewhere.submit("1", false)), null).checkpoint(1);
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
@@ -225,7 +225,7 @@ class CommitProtocolTest {
   @Test
   void aCommitterThatPausesAnywhereInItsStartNeverSharesAnEpochWithItsSuccessor() {
     for (int pause = 1; pause <= 9; pause++) {
-      SimulatedWorld raced = new SimulatedWorld();
+      SimulatedTargetAndState raced = new SimulatedTargetAndState();
       JobSubmission submission = raced.submit("1", false);
       CommitterState state =
           new SimulatedJob(raced.committer(submission), null).read(upsert(1, 0)).checkpoint(1);
@@ -252,14 +252,14 @@ class CommitProtocolTest {
     CommitterState state = job.barrier(1);
     world.afterTransaction =
         () -> {
-          throw new SimulatedWorld.Crash();
+          throw new SimulatedTargetAndState.Crash();
         };
-    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedWorld.Crash.class);
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedTargetAndState.Crash.class);
 
     submit("1", state).checkpoint(2);
 
     assertThat(world.applied).isOne();
-    assertThat(world.replica().orElseThrow().frontier().isInDoubt()).isFalse();
+    assertThat(world.replica().orElseThrow().progress().isInDoubt()).isFalse();
   }
 
   @Test
@@ -274,7 +274,7 @@ class CommitProtocolTest {
 
     world.nowMillis += Duration.ofHours(1).toMillis();
     job.read(new SourceEvent.Progress(new KafkaOffset("erp", 0, 6))).checkpoint(3);
-    assertThat(world.record.frontier().applied().positions().covers(new KafkaOffset("erp", 0, 6)))
+    assertThat(world.record.progress().applied().positions().covers(new KafkaOffset("erp", 0, 6)))
         .isTrue();
   }
 
@@ -310,9 +310,9 @@ class CommitProtocolTest {
     CommitterState state = job.barrier(1);
     world.afterTransaction =
         () -> {
-          throw new SimulatedWorld.Crash();
+          throw new SimulatedTargetAndState.Crash();
         };
-    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedWorld.Crash.class);
+    assertThatThrownBy(() -> job.complete(1)).isInstanceOf(SimulatedTargetAndState.Crash.class);
     world.afterTransaction = () -> {};
     world.staged = null;
 
@@ -327,10 +327,10 @@ class CommitProtocolTest {
     CommitterState savepoint = job.checkpoint(1);
     world.afterTransaction =
         () -> {
-          throw new SimulatedWorld.Crash();
+          throw new SimulatedTargetAndState.Crash();
         };
     assertThatThrownBy(() -> job.read(upsert(1, 0)).read(upsert(2, 1)).checkpoint(2))
-        .isInstanceOf(SimulatedWorld.Crash.class);
+        .isInstanceOf(SimulatedTargetAndState.Crash.class);
     world.cutConnections();
 
     SimulatedJob restored =

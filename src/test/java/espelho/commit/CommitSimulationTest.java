@@ -33,7 +33,7 @@ class CommitSimulationTest {
     for (int seed = 0; seed < SEEDS; seed++) {
       Random random = new Random(seed * 7919L);
       try {
-        new Simulation<>(random, sources.apply(random), recorded, happened).run();
+        new CommitSimulation<>(random, sources.apply(random), recorded, happened).run();
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("Seed " + seed + ": " + e.getMessage(), e);
       }

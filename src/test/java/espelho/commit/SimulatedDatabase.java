@@ -79,7 +79,7 @@ final class SimulatedDatabase implements SimulatedSource<SimulatedDatabase.Curso
                       "a",
                       ++lastValue,
                       "b",
-                      UniqueIndex.freeValue(state, random).orElse(++lastValue)),
+                      SimulatedUniqueIndex.freeValue(state, random).orElse(++lastValue)),
                   lsn));
       state.apply(transaction.get(transaction.size() - 1));
     }

@@ -40,10 +40,10 @@ final class SimulatedJob {
     protocol.begin(restored);
     protocol.checkpointComplete(CommitProtocol.RESTORED);
     if (restored == null
-        || (restored.pending().isEmpty() && restored.settled().equals(CommitPosition.START))) {
-      open.empty(IntRows.TABLE);
-      open.empty(SimulatedWorld.NEIGHBOUR);
-      open.report(IntRows.TABLE, new LoadState(TablePhase.LOADING, streamsAt, 0));
+        || (restored.pending().isEmpty() && restored.lastApplied().equals(CommitPosition.START))) {
+      open.emptyTable(IntRows.TABLE);
+      open.emptyTable(SimulatedTargetAndState.NEIGHBOUR);
+      open.setLoadState(IntRows.TABLE, new LoadState(TablePhase.LOADING, streamsAt, 0));
     }
   }
 
@@ -58,17 +58,18 @@ final class SimulatedJob {
             3,
             0,
             Map.of(
-                SimulatedWorld.NEIGHBOUR,
+                SimulatedTargetAndState.NEIGHBOUR,
                 new BufferPlan.Table(
                     TableMode.HISTORY, Map.of("erp", HistoryPosition.logId("erp")))))
-        .folder(SimulatedWorld.NEIGHBOUR, Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), output);
+        .newBuffer(
+            SimulatedTargetAndState.NEIGHBOUR, Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), output);
   }
 
   static void feed(ChangeBuffer buffer, SourceEvent event) {
     if (event instanceof Change change) {
       buffer.add(change);
     } else if (event instanceof SourceEvent.Truncated truncated) {
-      buffer.clear(truncated.position());
+      buffer.truncate(truncated.position());
     }
   }
 
@@ -82,10 +83,10 @@ final class SimulatedJob {
         read(new SourceEvent.Progress(offset));
       }
     } else if (event instanceof SourceEvent.Truncated truncated) {
-      buffer.clear(truncated.position());
+      buffer.truncate(truncated.position());
       read(new SourceEvent.Progress(truncated.position()));
     } else {
-      open.reach(LogPositions.of(List.of(((SourceEvent.Progress) event).position())), 0);
+      open.advanceTo(LogPositions.of(List.of(((SourceEvent.Progress) event).position())), 0);
     }
     return this;
   }
@@ -94,8 +95,8 @@ final class SimulatedJob {
   SimulatedJob flush() {
     buffer.finish();
     history.finish();
-    open.flushed(IntRows.TABLE);
-    open.flushed(SimulatedWorld.NEIGHBOUR);
+    open.endStep(IntRows.TABLE);
+    open.endStep(SimulatedTargetAndState.NEIGHBOUR);
     buffer = new UpsertChangeBuffer(IntRows.TABLE, 3, open::add);
     history = historyBuffer(open::add);
     return this;
@@ -103,7 +104,7 @@ final class SimulatedJob {
 
   CommitterState barrier(long checkpointId) {
     flush();
-    CommitterState state = protocol.seal(checkpointId, open);
+    CommitterState state = protocol.prepareCommit(checkpointId, open);
     reopen();
     return state;
   }

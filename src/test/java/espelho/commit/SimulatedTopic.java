@@ -123,7 +123,7 @@ final class SimulatedTopic implements SimulatedSource<List<Integer>> {
   }
 
   private Change next(int id, KafkaOffset offset) {
-    return UniqueIndex.freeValue(truth(), random)
+    return SimulatedUniqueIndex.freeValue(truth(), random)
         .filter(value -> random.nextBoolean())
         .map(
             value ->

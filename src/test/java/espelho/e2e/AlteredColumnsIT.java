@@ -16,7 +16,7 @@ class AlteredColumnsIT extends KafkaFixture {
   void widenedColumnsAndKeysTakeWholeValuesAndANarrowedFloatStopsTheJob() {
     replica.execute("alter table book add weight real, add price int not null default 0");
     topic.send(book("c", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
 
       // The encoder would not refuse this value, but round it.
@@ -42,8 +42,8 @@ class AlteredColumnsIT extends KafkaFixture {
   void aValueThatFitsAWidenedColumnIsNoDeadLetter() {
     replica.execute("create schema espelho authorization $ROLE");
     topic.send(book("c", 1, "Iracema"));
-    try (Run run =
-        Run.start(
+    try (RunningCommand run =
+        RunningCommand.start(
             "run",
             pipeline.set("on_bad_record", "dead_letter").set("max_dead_letters", 1).write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
@@ -77,8 +77,8 @@ class AlteredColumnsIT extends KafkaFixture {
       books.insert(1L, "Iracema");
       source.cdc().enable(books);
       PipelineYaml stream =
-          Run.pipeline(folder).from(server, source).to(replica).table(books, "book");
-      try (Run run = Run.start("run", stream.write())) {
+          RunningCommand.pipeline(folder).from(server, source).to(replica).table(books, "book");
+      try (RunningCommand run = RunningCommand.start("run", stream.write())) {
         run.awaitThat(() -> assertBooks("1|Iracema"));
         replica.execute("alter table book alter id type bigint, alter title type text");
         books.insert(5_000_000_000L, "x".repeat(30));

@@ -52,9 +52,9 @@ class BuiltJarIT extends KafkaFixture {
             .toString();
 
     topic.send(edition("r", 1), edition("r", 2), edition("c", 3));
-    try (Run run = Run.startJar("", "run", file)) {
+    try (RunningCommand run = RunningCommand.startJar("", "run", file)) {
       run.awaitThat(() -> assertThat(editions()).hasSize(3));
-      Rest rest = new Rest(run);
+      JobRestClient rest = new JobRestClient(run);
       for (String page : List.of("", "/config", "/plan", "/jobmanager/config")) {
         assertThat(rest.get(page).toString()).doesNotContain(replica.password());
       }
@@ -64,7 +64,7 @@ class BuiltJarIT extends KafkaFixture {
 
     replica.execute("delete from edição where número = 1");
     topic.send(edition("c", 4));
-    Run.start("run", file, "--until-caught-up").end().assertDone("resumes");
+    RunningCommand.start("run", file, "--until-caught-up").end().assertDone("resumes");
     assertThat(editions()).containsExactly("2|São João", "3|São João", "4|São João");
   }
 

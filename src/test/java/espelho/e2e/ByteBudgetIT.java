@@ -41,9 +41,10 @@ class ByteBudgetIT extends KafkaFixture {
         .set("buffer_mb", BUFFER_MIB)
         .source("properties", Map.of("max.partition.fetch.bytes", MIB));
 
-    try (Run run = Run.startJar("-Xmx" + HEAP_MIB + "m", "run", pipeline.write())) {
+    try (RunningCommand run =
+        RunningCommand.startJar("-Xmx" + HEAP_MIB + "m", "run", pipeline.write())) {
       run.awaitOutput("lib.Book: loading");
-      Rest rest = new Rest(run);
+      JobRestClient rest = new JobRestClient(run);
       String rowsRead = rowsReadPage(run, rest);
       followUntil(ROWS / 4, run, rest, rowsRead);
       long earlyHeap = run.liveHeapBytes();
@@ -72,7 +73,7 @@ class ByteBudgetIT extends KafkaFixture {
     }
   }
 
-  private void followUntil(int rows, Run run, Rest rest, String rowsRead) {
+  private void followUntil(int rows, RunningCommand run, JobRestClient rest, String rowsRead) {
     run.awaitThat(
         () -> {
           // Read first: whatever time passes between the two can only make the gap look smaller.
@@ -83,7 +84,7 @@ class ByteBudgetIT extends KafkaFixture {
         });
   }
 
-  private static String rowsReadPage(Run run, Rest rest) throws Exception {
+  private static String rowsReadPage(RunningCommand run, JobRestClient rest) throws Exception {
     String metrics =
         "/vertices/" + rest.get("").at("/vertices/0/id").asText() + "/subtasks/metrics";
     List<String> names = new ArrayList<>();

@@ -25,7 +25,8 @@ class CompressedBacklogIT extends KafkaFixture {
       }
     }
 
-    try (Run run = Run.startJar("-Xmx256m", "run", pipeline.write(), "--until-caught-up")) {
+    try (RunningCommand run =
+        RunningCommand.startJar("-Xmx256m", "run", pipeline.write(), "--until-caught-up")) {
       run.end().assertDone("Caught up");
     }
     assertThat(replica.rows("select count(*), max(id) from book"))

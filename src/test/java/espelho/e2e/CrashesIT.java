@@ -33,8 +33,8 @@ class CrashesIT extends KafkaFixture {
             Map.of("plugin", "crashing", "jar", pluginJar(), "options", Map.of("by", way)));
 
     String flags = "-Xmx256m -XX:ErrorFile=" + folder.resolve("crash.log");
-    try (Run run = Run.startJar(flags, "run", pipeline.write())) {
-      Outcome outcome = run.end();
+    try (RunningCommand run = RunningCommand.startJar(flags, "run", pipeline.write())) {
+      FinishedCommand outcome = run.end();
       assertThat(outcome.status()).as(outcome.output()).isEqualTo(1);
       assertThat(outcome.output()).contains(saying);
     }

@@ -22,7 +22,9 @@ class DamagedSnapshotIT extends KafkaFixture {
     topic.send(book("c", 1, "Iracema"));
     Configuration stateInFiles =
         new Configuration().set(CheckpointingOptions.FS_SMALL_FILE_THRESHOLD, MemorySize.ZERO);
-    Run.start(stateInFiles, "run", pipeline.write(), "--until-caught-up").end().assertDone();
+    RunningCommand.start(stateInFiles, "run", pipeline.write(), "--until-caught-up")
+        .end()
+        .assertDone();
     Path metadata = onlyMetadata();
     Path checkpoint = metadata.getParent();
     Path state;
@@ -47,16 +49,18 @@ class DamagedSnapshotIT extends KafkaFixture {
     Path next = Files.createDirectories(checkpoint.resolveSibling("chk-" + (number(metadata) + 1)));
     Files.write(next.resolve("_metadata"), Arrays.copyOf(Files.readAllBytes(metadata), 40));
     topic.send(book("c", 2, "Senhora"));
-    Run.catchUp(pipeline).assertDone(next.getFileName().toString());
+    RunningCommand.catchUp(pipeline).assertDone(next.getFileName().toString());
     assertBooks("1|Iracema", "2|Senhora");
   }
 
   private void assertRefused(Path checkpoint, Path file) {
     String name = file.getFileName().toString();
-    Run.start("check", pipeline.write()).end().assertRefused(name, "group_id_suffix");
+    RunningCommand.start("check", pipeline.write()).end().assertRefused(name, "group_id_suffix");
     Configuration named =
         new Configuration().set(StateRecoveryOptions.SAVEPOINT_PATH, checkpoint.toString());
-    Run.start(named, "run", pipeline.write()).end().assertRefused(name, "without naming");
+    RunningCommand.start(named, "run", pipeline.write())
+        .end()
+        .assertRefused(name, "without naming");
   }
 
   /** Cancelling can leave the checkpoint before the last, which would be resumed from. */

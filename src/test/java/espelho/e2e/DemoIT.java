@@ -17,7 +17,7 @@ class DemoIT {
       throws IOException {
     // Under root, PostgreSQL runs as another user, who must be able to reach its folder.
     Files.setPosixFilePermissions(temporary, PosixFilePermissions.fromString("rwxr-xr-x"));
-    try (Run demo = Run.startJar("-Djava.io.tmpdir=" + temporary, "demo")) {
+    try (RunningCommand demo = RunningCommand.startJar("-Djava.io.tmpdir=" + temporary, "demo")) {
       demo.awaitOutput("sales.Orders: streaming");
       assertThat(temporary).isNotEmptyDirectory();
 

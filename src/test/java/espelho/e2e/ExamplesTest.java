@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import espelho.config.yaml.PipelineFile;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -20,11 +20,11 @@ class GrownTopicIT extends KafkaFixture {
     topic.growTo(4);
     topic.send(3, delete(BACKLOG));
 
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertThat(lastBooks()).containsExactly("29998|old", "29999|old");
-    Run.catchUp(pipeline.set("group_id_suffix", "v2")).assertDone();
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "v2")).assertDone();
     assertThat(lastBooks()).containsExactly("29998|old", "29999|old");
-    Run.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
     assertThat(lastBooks()).containsExactly("29998|old", "29999|old");
   }
 
@@ -32,17 +32,17 @@ class GrownTopicIT extends KafkaFixture {
   void aBacklogMaySpanTheGrowthAndKeysMayMoveBetweenOldPartitions() {
     topic.send(0, book("c", -1, "first"));
     topic.send(1, book("c", -2, "first"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     sendBacklog(1);
     topic.growTo(3);
     topic.send(0, delete(BACKLOG));
 
-    Run.catchUp(pipeline).assertDone("resumes");
+    RunningCommand.catchUp(pipeline).assertDone("resumes");
     assertThat(lastBooks()).containsExactly("29998|old", "29999|old");
 
     topic.send(1, book("u", BACKLOG - 2, "new"));
     topic.send(2, book("u", BACKLOG - 1, "new"));
-    Run.catchUp(pipeline.set("parallelism", 3)).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.set("parallelism", 3)).assertDone("resumes");
     assertThat(lastBooks()).containsExactly("29998|new", "29999|new");
   }
 
@@ -50,7 +50,7 @@ class GrownTopicIT extends KafkaFixture {
   void aRunningJobThatIsBehindKeepsTheOrderWithoutARestart() {
     topic.send(0, book("c", -1, "first"));
     topic.send(1, book("c", -2, "first"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     replica.execute(
         """
         alter table book alter title type text;
@@ -69,7 +69,7 @@ class GrownTopicIT extends KafkaFixture {
         .set("buffer_mb", 1)
         .source("properties", Map.of("partition.discovery.interval.ms", 50));
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(
           () ->
               assertThat(replica.rows("select from pg_stat_activity where wait_event = 'PgSleep'"))
@@ -91,11 +91,11 @@ class GrownTopicIT extends KafkaFixture {
     topic.sendAll(
         IntStream.range(0, messages).mapToObj(id -> TestMessage.of(book("c", id, "old"))));
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(
           () ->
               assertThat(replica.rows("select count(*) from book")).containsExactly("" + messages));
-      Rest rest = new Rest(run);
+      JobRestClient rest = new JobRestClient(run);
       String page = "/vertices/" + rest.get("").at("/vertices/0/id").asText() + "/subtasks/metrics";
       run.awaitThat(
           () -> {

@@ -36,7 +36,7 @@ abstract class KafkaFixture {
   }
 
   PipelineYaml pipelineIn(Path place) {
-    return Run.pipeline(place)
+    return RunningCommand.pipeline(place)
         .from(KafkaBroker.shared(), topic)
         .to(replica)
         .table("lib.Book", "ID", "book")

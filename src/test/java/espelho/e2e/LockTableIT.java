@@ -27,7 +27,8 @@ class LockTableIT {
     try (PostgresServer server = PostgresServer.start(small)) {
       TestDatabase target = server.createDatabase("");
       TestTopic topic = KafkaBroker.shared().createTopic(1);
-      PipelineYaml pipeline = Run.pipeline(folder).from(KafkaBroker.shared(), topic).to(target);
+      PipelineYaml pipeline =
+          RunningCommand.pipeline(folder).from(KafkaBroker.shared(), topic).to(target);
       for (int n = 0; n < TABLES; n++) {
         target.execute(
             "create table t%1$d (id int primary key, v text unique); grant all on t%1$d to $ROLE"
@@ -35,13 +36,14 @@ class LockTableIT {
         pipeline.table("dbo.t" + n, "id", "t" + n);
         if (n == 50) {
           // More locks than the settings promise, and fewer than the server has room for.
-          Run.start("check", pipeline.write()).end().assertDone();
+          RunningCommand.start("check", pipeline.write()).end().assertDone();
         }
       }
       topic.send("c dbo.t1 {\"id\":1} {\"id\":1}");
 
       // For each table: itself, two indexes, TOAST and its index, and the advisory lock.
-      String refusal = Run.catchUp(pipeline).assertRefused(6 * TABLES + " locks").output();
+      String refusal =
+          RunningCommand.catchUp(pipeline).assertRefused(6 * TABLES + " locks").output();
       String remedy =
           Pattern.compile("ALTER SYSTEM SET max_locks_per_transaction = \\d+")
               .matcher(refusal)
@@ -50,11 +52,11 @@ class LockTableIT {
               .orElseThrow()
               .group();
       restartAfter(target, remedy);
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       assertThat(target.rows("select id from t1")).containsExactly("1");
 
       restartAfter(target, "alter system set max_locks_per_transaction = 10");
-      Run.start("check", pipeline.write()).end().assertDone();
+      RunningCommand.start("check", pipeline.write()).end().assertDone();
       target.execute(
           """
           create function greedy() returns trigger language plpgsql as
@@ -62,7 +64,7 @@ class LockTableIT {
           create trigger greedy after insert on t1 for each row execute function greedy();
           """);
       topic.send("c dbo.t1 {\"id\":2} {\"id\":2}");
-      Run.catchUp(pipeline).assertFailed("max_locks_per_transaction");
+      RunningCommand.catchUp(pipeline).assertFailed("max_locks_per_transaction");
     }
   }
 

@@ -39,7 +39,7 @@ class ModesAndLettersIT {
     TestTopic topic = KafkaBroker.shared().createTopic(2);
     TestDatabase target = PostgresServer.shared().createDatabase(HISTORY + SOFT);
     PipelineYaml pipeline =
-        withModes(Run.pipeline(folder).from(KafkaBroker.shared(), topic).to(target));
+        withModes(RunningCommand.pipeline(folder).from(KafkaBroker.shared(), topic).to(target));
     for (String table : List.of("dbo.log", "dbo.code")) {
       topic.send(
           0,
@@ -48,13 +48,13 @@ class ModesAndLettersIT {
           "d " + table + " {\"ID\":1}");
       topic.send(1, "r " + table + " {\"ID\":2} {\"ID\":2,\"A\":3}");
     }
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     topic.send(1, "u dbo.log {\"ID\":2} {\"ID\":2,\"A\":4}");
-    Run.catchUp(pipeline.set("group_id_suffix", "again")).assertDone("erasing nothing");
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "again")).assertDone("erasing nothing");
     assertThat(target.rows(EVENTS)).containsExactly("1|c1 u2 d", "2|r3 u4");
     assertThat(target.rows(CODES)).containsExactly("1|2|f", "2|3|t");
 
-    Run.catchUp(pipeline.tableSetting("dbo.code", "mode", "upsert"))
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.code", "mode", "upsert"))
         .assertRefused("was loaded in mode soft_delete", "load_suffix");
   }
 
@@ -79,8 +79,9 @@ class ModesAndLettersIT {
       }
       source.cdc().scan();
       TestDatabase target = PostgresServer.shared().createDatabase(HISTORY + SOFT);
-      PipelineYaml pipeline = withModes(Run.pipeline(folder).from(server, source).to(target));
-      Run.catchUp(pipeline).assertDone();
+      PipelineYaml pipeline =
+          withModes(RunningCommand.pipeline(folder).from(server, source).to(target));
+      RunningCommand.catchUp(pipeline).assertDone();
 
       source.transaction(
           tx ->
@@ -97,7 +98,7 @@ class ModesAndLettersIT {
                         row -> Map.of("id", (Integer) row.get("id") + 1),
                         KeyChangeOrder.INTERLEAVED);
                   }));
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       assertThat(target.rows(EVENTS))
           .containsExactly("1|r0 u1 u2 d", "2|r0", "3|c5 d", "11|r0 d", "12|r0 d c0", "13|c0");
       assertThat(target.rows(CODES))
@@ -108,7 +109,7 @@ class ModesAndLettersIT {
         table.delete(13);
       }
       source.cdc().scan();
-      Run.catchUp(pipeline.set("group_id_suffix", "again")).assertDone();
+      RunningCommand.catchUp(pipeline.set("group_id_suffix", "again")).assertDone();
       assertThat(target.rows(EVENTS))
           .containsExactly(
               "1|r0 u1 u2 d", "2|r0 r9", "3|c5 d", "11|r0 d", "12|r0 d c0 r0", "13|c0");
@@ -124,7 +125,7 @@ class ModesAndLettersIT {
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
     PipelineYaml pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item")
@@ -136,7 +137,7 @@ class ModesAndLettersIT {
         "c dbo.item {\"ID\":2} {\"ID\":2,",
         "c dbo.item {\"ID\":3} {\"ID\":3,\"CODE\":\"ok\"}");
     String file = pipeline.write();
-    try (Run run = Run.start("run", file)) {
+    try (RunningCommand run = RunningCommand.start("run", file)) {
       run.awaitThat(() -> assertThat(target.rows("select * from item")).containsExactly("3|ok"));
       run.awaitThat(
           () ->
@@ -148,14 +149,14 @@ class ModesAndLettersIT {
                       "item|{\"ID\":1,\"CODE\":\"private\"}",
                       "item|{\"key\":\"{\\\"ID\\\":2}\",\"value\":\"{\\\"ID\\\":2,\"}"));
       assertThat(
-              Run.start("dead-letters", file)
+              RunningCommand.start("dead-letters", file)
                   .end()
                   .assertDone(
                       "3 dead letters open", "offset 1", "column code", "cannot be replayed")
                   .output())
           .doesNotContain("private");
       target.execute("alter table item alter code type text");
-      Run.start("dead-letters", file, "--replay")
+      RunningCommand.start("dead-letters", file, "--replay")
           .end()
           .assertDone("Replayed 1 dead letter.", "2 dead letters open");
       assertThat(target.rows("select * from item order by id"))
@@ -164,7 +165,7 @@ class ModesAndLettersIT {
       topic.send("c dbo.other {\"ID\":1} {\"ID\":1}");
       run.end().assertFailed("is not mapped", "INCOMPLETE");
     }
-    Run.start("dead-letters", file, "--dismiss-all")
+    RunningCommand.start("dead-letters", file, "--dismiss-all")
         .end()
         .assertDone("Dismissed 2 dead letters.", "No dead letter is open.");
   }
@@ -176,23 +177,23 @@ class ModesAndLettersIT {
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
     PipelineYaml pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item")
             .tableSetting("dbo.item", "initial_load", "skip")
             .set("on_bad_record", "dead_letter");
     topic.send("c dbo.item {\"ID\":1} {\"ID\":1,\"CODE\":\"long\"}");
-    Run.catchUp(pipeline).assertDone("1 dead letter open");
-    Run.start("check", pipeline.write()).end().assertDone();
+    RunningCommand.catchUp(pipeline).assertDone("1 dead letter open");
+    RunningCommand.start("check", pipeline.write()).end().assertDone();
 
-    Run.catchUp(pipeline.tableSetting("dbo.item", "load_suffix", "2"))
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "load_suffix", "2"))
         .assertRefused("initial_load: skip", "open dead letters");
-    Run.catchUp(
+    RunningCommand.catchUp(
             pipeline.tableSetting("dbo.item", "load_suffix", null).set("group_id_suffix", "again"))
         .assertRefused("initial_load: skip", "open dead letters");
-    Run.start("dead-letters", pipeline.write(), "--dismiss-all").end().assertDone();
-    Run.start("check", pipeline.write()).end().assertDone();
+    RunningCommand.start("dead-letters", pipeline.write(), "--dismiss-all").end().assertDone();
+    RunningCommand.start("check", pipeline.write()).end().assertDone();
   }
 
   @Test
@@ -202,7 +203,7 @@ class ModesAndLettersIT {
         PostgresServer.shared()
             .createDatabase("create table item (id int primary key, code varchar(3));" + CONTROL);
     PipelineYaml pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item")
@@ -214,10 +215,10 @@ class ModesAndLettersIT {
                 id ->
                     TestMessage.of(
                         "c dbo.item {\"ID\":%d} {\"ID\":%1$d,\"CODE\":\"long\"}".formatted(id))));
-    Run.catchUp(pipeline).assertFailed("max_dead_letters", "column code");
+    RunningCommand.catchUp(pipeline).assertFailed("max_dead_letters", "column code");
     target.execute("alter table item alter code type text");
-    Run.catchUp(pipeline).assertDone();
-    Run.start("dead-letters", pipeline.write(), "--replay")
+    RunningCommand.catchUp(pipeline).assertDone();
+    RunningCommand.start("dead-letters", pipeline.write(), "--replay")
         .end()
         .assertDone("No dead letter is open.");
     assertThat(target.rows("select count(*) from item")).containsExactly("50");
@@ -247,17 +248,17 @@ class ModesAndLettersIT {
                   "create table item (id int primary key, n int, price numeric constraint positive check (price > 0), data bytea);"
                       + CONTROL);
       PipelineYaml pipeline =
-          Run.pipeline(folder)
+          RunningCommand.pipeline(folder)
               .from(server, source)
               .to(target)
               .table(item, "item")
               .set("on_bad_record", "dead_letter");
-      Run.catchUp(pipeline).assertDone("INCOMPLETE: 3 dead letters open");
+      RunningCommand.catchUp(pipeline).assertDone("INCOMPLETE: 3 dead letters open");
       item.delete(2);
       item.insert(4, 1L << 41, "4", null);
-      Run.catchUp(pipeline).assertDone("INCOMPLETE: 3 dead letters open");
+      RunningCommand.catchUp(pipeline).assertDone("INCOMPLETE: 3 dead letters open");
       target.execute("alter table item alter n type bigint, drop constraint positive");
-      Run.start("dead-letters", pipeline.write(), "--replay")
+      RunningCommand.start("dead-letters", pipeline.write(), "--replay")
           .end()
           .assertDone("Replayed 3 dead letters.");
       assertThat(RowComparison.of(item.rows(), target, "item")).matches(RowComparison::isEqual);

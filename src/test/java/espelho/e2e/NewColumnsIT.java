@@ -33,13 +33,13 @@ class NewColumnsIT {
         PostgresServer.shared().createDatabase("create table item (id int primary key)");
     TestTopic topic = KafkaBroker.shared().createTopic(1);
     PipelineYaml pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "id", "item");
     topic.send("c dbo.item {\"id\":1} {\"id\":1,\"size\":1}");
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertThat(target.rows("select * from item")).containsExactly("1"));
       target.execute("alter table item add size int");
       topic.send("c dbo.item {\"id\":2} {\"id\":2,\"size\":2}");
@@ -67,17 +67,17 @@ class NewColumnsIT {
           tx -> IntStream.range(0, ACCOUNTS).forEach(id -> tx.insert(accounts, id, 100)));
       bank.cdc().enable(accounts);
       PipelineYaml pipeline =
-          Run.pipeline(folder)
+          RunningCommand.pipeline(folder)
               .from(server, bank)
               .source("chunk_rows", 100)
               .to(target)
               .table(accounts, "account")
               .set("column_naming", "snake_case")
               .set("schema_changes", "add_columns");
-      Run.catchUp(pipeline).assertRefused("OWNER TO");
+      RunningCommand.catchUp(pipeline).assertRefused("OWNER TO");
       target.execute("alter table account owner to $ROLE");
 
-      try (Run run = Run.start("run", pipeline.write())) {
+      try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
         run.awaitOutput("dbo.account: streaming");
         accounts.addColumn("CreditLimit", "decimal(8,2)");
         bank.transaction(
@@ -93,7 +93,7 @@ class NewColumnsIT {
             "FROM \\[dbo\\]\\.\\[account\\] WHERE",
             () -> move(bank, accounts, moves.getAndIncrement()));
         bank.cdc().enable(accounts, "dbo_account_v2");
-        bank.cdc().idleEntry();
+        bank.cdc().addIdleEntry();
 
         run.awaitThat(
             () -> {
@@ -110,11 +110,11 @@ class NewColumnsIT {
         run.stop().assertDone();
         assertThat(moves).hasPositiveValue();
       }
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       assertThat(RowComparison.of(accounts.rows(), target, "account").differingRows()).isZero();
 
       List<String> versions = target.rows("select xmin from account order by id");
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       assertThat(target.rows("select xmin from account order by id"))
           .as("backfilled once")
           .isEqualTo(versions);

@@ -23,23 +23,23 @@ class OwnershipIT extends KafkaFixture {
   void aTableThatWasReplacedIsRefusedUntilItIsLoadedAgainOrTrusted(boolean recorded) {
     loadOneBook(recorded);
     replica.execute("drop table book; create table book (id int primary key, title varchar(20))");
-    Run.catchUp(pipeline)
+    RunningCommand.catchUp(pipeline)
         .assertRefused("public.book", "load_suffix", "group_id_suffix", "--trust-target");
     command("status").assertDone("dropped and created again", "Lag: unknown");
-    Run.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
     assertBooks("1|Iracema");
 
     replica.execute(
         "create table copy (like book including all); insert into copy table book; alter table book rename to old; alter table copy rename to book");
-    Run.catchUp(pipeline).assertRefused("public.book");
+    RunningCommand.catchUp(pipeline).assertRefused("public.book");
     command("run", "--until-caught-up", "--trust-target").assertDone("resumes");
-    Run.catchUp(pipeline).assertDone("resumes");
+    RunningCommand.catchUp(pipeline).assertDone("resumes");
   }
 
   @Test
   void aTableThatIsSwappedUnderARunningJobGetsNoRow() {
     topic.send(book("r", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       replica.execute("alter table book rename to old; create table book (like old including all)");
       topic.send(book("c", 2, "Helena"));
@@ -54,11 +54,12 @@ class OwnershipIT extends KafkaFixture {
     loadOneBook(recorded);
     PipelineYaml second =
         pipelineIn(recorded ? folder.resolve("elsewhere") : folder).set("name", "second");
-    Run.catchUp(second).assertDone("over from pipeline test");
+    RunningCommand.catchUp(second).assertDone("over from pipeline test");
 
-    Run.catchUp(pipeline).assertRefused("pipeline second", "load_suffix");
-    Run.catchUp(pipeline.set("group_id_suffix", "2")).assertDone("over from pipeline second");
-    Run.catchUp(second).assertRefused("pipeline test");
+    RunningCommand.catchUp(pipeline).assertRefused("pipeline second", "load_suffix");
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "2"))
+        .assertDone("over from pipeline second");
+    RunningCommand.catchUp(second).assertRefused("pipeline test");
   }
 
   @Test
@@ -66,15 +67,15 @@ class OwnershipIT extends KafkaFixture {
       throws IOException {
     loadOneBook(true);
     replica.execute("insert into book values (500, 'by hand')");
-    Run.catchUp(pipelineIn(folder.resolve("typo")))
+    RunningCommand.catchUp(pipelineIn(folder.resolve("typo")))
         .assertRefused(pipeline.stateDir().toString(), "group_id_suffix");
 
     FileUtils.deleteDirectory(pipeline.stateDir().resolve("test/marker").toFile());
-    Run.catchUp(pipeline).assertRefused("is gone", "group_id_suffix");
+    RunningCommand.catchUp(pipeline).assertRefused("is gone", "group_id_suffix");
     assertBooks("1|Iracema", BY_HAND);
 
     FileUtils.deleteDirectory(pipeline.stateDir().toFile());
-    Run.catchUp(pipeline).assertDone("Warning", "is gone", "empties and loads");
+    RunningCommand.catchUp(pipeline).assertDone("Warning", "is gone", "empties and loads");
     assertBooks("1|Iracema");
     assertThat(replica.rows("select count(*) from espelho.commit_record")).containsExactly("1");
   }
@@ -84,7 +85,7 @@ class OwnershipIT extends KafkaFixture {
     Path file = Path.of(pipeline.write());
     Files.writeString(file, Files.readString(file).replaceFirst("(?m)^.?state_dir.*\\n", ""));
 
-    Run.start("run", file.toString(), "--until-caught-up").end().assertDone();
+    RunningCommand.start("run", file.toString(), "--until-caught-up").end().assertDone();
 
     assertThat(file.resolveSibling("espelho-state/test/marker")).isDirectory();
   }
@@ -96,9 +97,9 @@ class OwnershipIT extends KafkaFixture {
     replica.execute("truncate book");
 
     command("status").assertDone("public.book, which someone truncated");
-    Run.catchUp(pipeline).assertDone("resumes", "truncated");
+    RunningCommand.catchUp(pipeline).assertDone("resumes", "truncated");
     command("status").assertDone("public.book, which someone truncated");
-    Run.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
     assertThat(command("status").output()).doesNotContain("truncated");
   }
 
@@ -106,7 +107,8 @@ class OwnershipIT extends KafkaFixture {
   void aKeyOrAZoneThatChangesTheMeaningOfRowsIsRefused() {
     replica.execute("create unique index on loan (book_id)");
     loadOneBook(false);
-    Run.catchUp(pipeline.set("source_time_zone", "America/Sao_Paulo")).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.set("source_time_zone", "America/Sao_Paulo"))
+        .assertDone("resumes");
 
     replica.execute("alter table loan add due timestamptz");
     command("check").assertDone();
@@ -116,22 +118,22 @@ class OwnershipIT extends KafkaFixture {
 
     pipeline.tableSetting("lib.Loan", "primary_key", "BOOK_ID");
     command("check").assertRefused("primary_key", "load_suffix");
-    Run.catchUp(pipeline.tableSetting("lib.Loan", "load_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("lib.Loan", "load_suffix", "2")).assertDone();
   }
 
   @Test
   void aColumnThatTheLoadDidNotWriteIsNamedWhileItIsWritten() {
     pipeline.tableSetting("lib.Book", "exclude_columns", List.of("TITLE"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     pipeline.tableSetting("lib.Book", "exclude_columns", List.of());
     command("check").assertDone("values of title");
-    Run.catchUp(pipeline).assertDone("values of title");
+    RunningCommand.catchUp(pipeline).assertDone("values of title");
     command("status").assertDone("values of title");
 
     pipeline.tableSetting("lib.Book", "columns", Map.of("TITLE", "shelf"));
-    Run.catchUp(pipeline).assertDone("values of shelf, which");
-    Run.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone("values of shelf, which");
+    RunningCommand.catchUp(pipeline.tableSetting("lib.Book", "load_suffix", "2")).assertDone();
     assertThat(command("status").output()).doesNotContain("values of");
   }
 
@@ -141,16 +143,16 @@ class OwnershipIT extends KafkaFixture {
     loadOneBook(false);
     command("check").assertDone("not kept", statement);
     command("status").assertDone("not kept", statement);
-    Run.catchUp(pipeline.target("commit_record", "required")).assertRefused(statement);
+    RunningCommand.catchUp(pipeline.target("commit_record", "required")).assertRefused(statement);
 
     replica.execute(statement);
-    Run.catchUp(pipeline.target("commit_record", "off")).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.target("commit_record", "off")).assertDone("resumes");
     assertThat(replica.rows("select from pg_tables where schemaname = 'espelho'")).isEmpty();
 
-    Run.catchUp(pipeline.target("commit_record", "required")).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.target("commit_record", "required")).assertDone("resumes");
     command("status").assertDone("The commit record is kept in espelho.");
     replica.execute("delete from espelho.commit_record");
-    Run.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
+    RunningCommand.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
   }
 
   @Test
@@ -158,19 +160,20 @@ class OwnershipIT extends KafkaFixture {
     loadOneBook(true);
     replica.execute("drop schema espelho cascade");
 
-    Run.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
-    Run.catchUp(pipeline.target("commit_record", "off")).assertRefused("no commit record");
+    RunningCommand.catchUp(pipeline).assertRefused("no commit record", "--trust-target");
+    RunningCommand.catchUp(pipeline.target("commit_record", "off"))
+        .assertRefused("no commit record");
     command("run", "--until-caught-up", "--trust-target").assertDone("resumes");
-    Run.catchUp(pipeline).assertDone("resumes");
+    RunningCommand.catchUp(pipeline).assertDone("resumes");
   }
 
   @Test
   void aTableThatSkippedItsLoadIsKnownBeforeItsFirstRow() {
     pipeline.withoutTable("lib.Loan").tableSetting("lib.Book", "initial_load", "skip");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     replica.execute("drop table book; create table book (id int primary key, title varchar(20))");
 
-    Run.catchUp(pipeline).assertRefused("public.book", "dropped and created again");
+    RunningCommand.catchUp(pipeline).assertRefused("public.book", "dropped and created again");
   }
 
   @Test
@@ -181,7 +184,7 @@ class OwnershipIT extends KafkaFixture {
         create table book (id int primary key, title varchar(20)) partition by range (id);
         create table book_low partition of book for values from (0) to (10)""");
     topic.send(book("r", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       replica.execute("create table book_high partition of book for values from (10) to (20)");
       String file = replica.rows("select pg_relation_filenode('book_high')").get(0);
@@ -201,18 +204,18 @@ class OwnershipIT extends KafkaFixture {
     loadOneBook(true);
     PipelineYaml laptop = pipeline;
     pipeline = pipelineIn(folder.resolve("server")).set("group_id_suffix", "2");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     command("cutover").assertDone("sealed");
     replica.execute("insert into book values (500, 'by hand')");
 
-    Run.start("run", laptop.write(), "--until-caught-up", "--trust-target")
+    RunningCommand.start("run", laptop.write(), "--until-caught-up", "--trust-target")
         .end()
         .assertRefused("has sealed");
     FileUtils.deleteDirectory(laptop.stateDir().toFile());
-    Run.catchUp(laptop).assertRefused("has sealed");
+    RunningCommand.catchUp(laptop).assertRefused("has sealed");
     assertBooks("1|Iracema", BY_HAND);
 
-    Run.catchUp(pipeline.set("group_id_suffix", "3")).assertDone();
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "3")).assertDone();
     assertBooks("1|Iracema");
   }
 
@@ -220,13 +223,13 @@ class OwnershipIT extends KafkaFixture {
   void twoPipelinesOfOneNameAndPathOnOtherTablesKeepARecordEach() throws IOException {
     replica.execute("create schema espelho authorization $ROLE");
     Path first = folder.resolve("first");
-    Run.catchUp(pipeline.withoutTable("lib.Loan")).assertDone();
+    RunningCommand.catchUp(pipeline.withoutTable("lib.Loan")).assertDone();
     Files.move(pipeline.stateDir(), first);
-    Run.catchUp(pipelineIn(folder).withoutTable("lib.Book")).assertDone();
+    RunningCommand.catchUp(pipelineIn(folder).withoutTable("lib.Book")).assertDone();
     FileUtils.deleteDirectory(pipeline.stateDir().toFile());
     Files.move(first, pipeline.stateDir());
 
-    Run.catchUp(pipeline).assertDone("resumes");
+    RunningCommand.catchUp(pipeline).assertDone("resumes");
   }
 
   private void loadOneBook(boolean recorded) {
@@ -234,11 +237,11 @@ class OwnershipIT extends KafkaFixture {
       replica.execute("create schema espelho authorization $ROLE");
     }
     topic.send(book("r", 1, "Iracema"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
   }
 
-  private Outcome command(String... words) {
-    return Run.start(
+  private FinishedCommand command(String... words) {
+    return RunningCommand.start(
             Stream.concat(Stream.of(words), Stream.of(pipeline.write())).toArray(String[]::new))
         .end();
   }

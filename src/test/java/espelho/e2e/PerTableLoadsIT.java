@@ -42,7 +42,9 @@ class PerTableLoadsIT {
   void fromATopic() {
     TestTopic topic = KafkaBroker.shared().createTopic(2);
     PipelineYaml pipeline =
-        Run.pipeline(folder).from(KafkaBroker.shared(), topic).set("unmapped_tables", "skip");
+        RunningCommand.pipeline(folder)
+            .from(KafkaBroker.shared(), topic)
+            .set("unmapped_tables", "skip");
 
     live(
         pipeline,
@@ -70,7 +72,7 @@ class PerTableLoadsIT {
       }
 
       live(
-          Run.pipeline(folder).from(server, database),
+          RunningCommand.pipeline(folder).from(server, database),
           (name, id, n) -> {
             Table table = tables.get(name);
             if (table.row(id).isPresent()) {
@@ -86,7 +88,7 @@ class PerTableLoadsIT {
     pipeline.to(target).table("dbo.item", "id", "item");
     source.put("item", 1, 1);
     source.put("rate", 1, 1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     // A row changed by hand shows whether its table was loaded, or its changes applied, again.
     target.execute("update item set n = 77");
@@ -97,7 +99,7 @@ class PerTableLoadsIT {
         .table("dbo.rate", "id", "rate")
         .table("dbo.seed", "id", "seed")
         .tableSetting("dbo.seed", "initial_load", "skip");
-    Run.catchUp(pipeline)
+    RunningCommand.catchUp(pipeline)
         .assertDone("adopts dbo.seed", "empties and loads dbo.rate", "resumes dbo.item");
     assertThat(rows("item")).containsExactly("1|77", "2|2");
     assertThat(rows("rate")).containsExactly("1|1", "2|2");
@@ -110,17 +112,17 @@ class PerTableLoadsIT {
         .withoutTable("dbo.seed")
         .tableSetting("dbo.item", "load_suffix", "2")
         .tableSetting("dbo.item", "initial_load", "staged");
-    Run.catchUp(pipeline).assertRefused("initial_load: staged", "CREATE SCHEMA");
+    RunningCommand.catchUp(pipeline).assertRefused("initial_load: staged", "CREATE SCHEMA");
     target.execute("create schema espelho authorization $ROLE");
     List<String> untouched = target.rows("select xmin from item where id = 2");
-    Run.catchUp(pipeline).assertDone("stages a load of dbo.item");
+    RunningCommand.catchUp(pipeline).assertDone("stages a load of dbo.item");
     assertThat(rows("item")).containsExactly("1|1", "2|2");
     assertThat(target.rows("select xmin from item where id = 2")).isEqualTo(untouched);
     assertThat(rows("rate")).containsExactly("1|88", "2|3");
     assertThat(rows("seed")).containsExactly("2|2", "90|0");
 
     source.put("item", 3, 3);
-    Run.catchUp(pipeline).assertDone("resumes 2 tables");
+    RunningCommand.catchUp(pipeline).assertDone("resumes 2 tables");
     assertThat(rows("item")).containsExactly("1|1", "2|2", "3|3");
   }
 

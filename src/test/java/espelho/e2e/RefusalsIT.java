@@ -17,7 +17,9 @@ class RefusalsIT extends KafkaFixture {
   void checkPassesASoundPipelineAndChangesNothing() {
     topic.send(book("r", 1, "Iracema"));
 
-    Run.start("check", pipeline.write()).end().assertDone("is ready", "empties and loads 2 tables");
+    RunningCommand.start("check", pipeline.write())
+        .end()
+        .assertDone("is ready", "empties and loads 2 tables");
 
     assertBooks(STALE_BOOK);
     assertThat(pipeline.stateDir()).doesNotExist();
@@ -32,7 +34,7 @@ class RefusalsIT extends KafkaFixture {
         .table("lib.Reader", "ID", "reader")
         .table("lib.Fine", "ID", "fine");
 
-    Run.start(command, pipeline.write())
+    RunningCommand.start(command, pipeline.write())
         .end()
         .assertRefused("Found 4 problems", "no-such-topic", "TRUNCATE", "UNIQUE INDEX", "fine");
 
@@ -47,7 +49,7 @@ class RefusalsIT extends KafkaFixture {
             "execution.checkpointing.unaligned.enabled", "true",
             "execution.runtime-mode", "BATCH");
 
-    Run.start(Configuration.fromMap(modes), "run", pipeline.write())
+    RunningCommand.start(Configuration.fromMap(modes), "run", pipeline.write())
         .end()
         .assertRefused(modes.keySet().toArray(String[]::new));
 
@@ -56,7 +58,7 @@ class RefusalsIT extends KafkaFixture {
 
   @Test
   void aWrongPasswordIsNamedAndNotShown() {
-    Outcome outcome = Run.catchUp(pipeline.target("password", "open-sesame"));
+    FinishedCommand outcome = RunningCommand.catchUp(pipeline.target("password", "open-sesame"));
 
     assertThat(outcome.assertRefused("password", replica.user()).output())
         .doesNotContain("open-sesame");
@@ -64,13 +66,16 @@ class RefusalsIT extends KafkaFixture {
 
   @Test
   void mistakesInTheFileOrOnTheCommandLineAreRefusedInPlainWords() {
-    Run.catchUp(pipeline.target("batch_row", 5)).assertRefused("batch_row", "batch_rows", "ine ");
-    Run.catchUp(pipelineIn(folder).source("properties", Map.of("group.id", "mine")))
+    RunningCommand.catchUp(pipeline.target("batch_row", 5))
+        .assertRefused("batch_row", "batch_rows", "ine ");
+    RunningCommand.catchUp(pipelineIn(folder).source("properties", Map.of("group.id", "mine")))
         .assertRefused("group.id");
-    Run.start("run", folder.resolve("absent.yaml").toString()).end().assertRefused("absent.yaml");
-    Run.start("run").end().assertRefused("FILE");
-    Run.start("mirror").end().assertRefused("mirror");
-    Run.start("--help").end().assertDone("demo", "check", "run", "Exit status");
+    RunningCommand.start("run", folder.resolve("absent.yaml").toString())
+        .end()
+        .assertRefused("absent.yaml");
+    RunningCommand.start("run").end().assertRefused("FILE");
+    RunningCommand.start("mirror").end().assertRefused("mirror");
+    RunningCommand.start("--help").end().assertDone("demo", "check", "run", "Exit status");
   }
 
   @Test
@@ -78,27 +83,29 @@ class RefusalsIT extends KafkaFixture {
     String title = "Memórias Póstumas de Brás Cubas";
     topic.send(1, book("r", 1, "Iracema"), book("c", 2, title), book("c", 3, "Senhora"));
 
-    Outcome stopped = Run.catchUp(pipeline).assertFailed("book", "title", topic.name(), "offset 1");
+    FinishedCommand stopped =
+        RunningCommand.catchUp(pipeline).assertFailed("book", "title", topic.name(), "offset 1");
     assertThat(stopped.output()).doesNotContain("Póstumas");
     assertThat(replica.rows("select id from book")).doesNotContain("2", "3");
 
     replica.execute("alter table book alter title type text");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertBooks("1|Iracema", "2|" + title, "3|Senhora");
   }
 
   @Test
   void anUnmappedTableStopsTheJobUnlessSkippedAndAMissingHeaderAlways() {
     topic.send(1, "c lib.Fine {\"ID\":1} {\"ID\":1}", book("c", 1, "Iracema"));
-    Run.catchUp(pipeline)
+    RunningCommand.catchUp(pipeline)
         .assertFailed("lib.Fine", topic.name(), "partition 1", "offset 0", "unmapped_tables");
 
-    Run.catchUp(pipeline.set("unmapped_tables", "skip")).assertDone();
+    RunningCommand.catchUp(pipeline.set("unmapped_tables", "skip")).assertDone();
     assertBooks("1|Iracema");
 
     topic.send(
         TestMessage.raw(Map.of("op", "d", "table", "Book"), "{\"ID\":1}", null).toPartition(1));
-    Run.catchUp(pipeline).assertFailed("schema", topic.name(), "partition 1", "offset 2");
+    RunningCommand.catchUp(pipeline)
+        .assertFailed("schema", topic.name(), "partition 1", "offset 2");
     assertBooks("1|Iracema");
   }
 }

@@ -25,22 +25,22 @@ class RestoredDumpIT extends KafkaFixture {
   @Test
   void eachDumpCatchesUpFromItsOwnPositionInWhateverOrderTheyAreRestored() {
     topic.send(book("r", 1, "Iracema"), book("r", 2, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     replica.execute("insert into book values (500, 'by hand')");
     Path older = dump("older");
     topic.send("d lib.Book {\"ID\":1}");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path newer = dump("newer");
     topic.send(book("u", 2, "Ubirajara"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     for (Path dump : List.of(older, newer, older)) {
       replica.restore(dump, replica.server());
-      Run.start("status", pipeline.write()).end().assertDone("lacks commits");
-      Run.catchUp(pipeline).assertDone("catches up 2 tables");
+      RunningCommand.start("status", pipeline.write()).end().assertDone("lacks commits");
+      RunningCommand.catchUp(pipeline).assertDone("catches up 2 tables");
       assertBooks("2|Ubirajara", BY_HAND);
     }
-    assertThat(Run.catchUp(pipeline).assertDone("resumes").output())
+    assertThat(RunningCommand.catchUp(pipeline).assertDone("resumes").output())
         .doesNotContain("Warning: Rows");
   }
 
@@ -55,13 +55,13 @@ class RestoredDumpIT extends KafkaFixture {
         .tableSetting("lib.Book", "mode", "soft_delete")
         .tableSetting("lib.Loan", "mode", "history");
     topic.send(0, book("r", 1, "Iracema"), "c lib.Loan {\"ID\":1} {\"ID\":1}");
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertThat(replica.rows("select _op from loan")).containsExactly("c"));
       Path dump = dump("dump");
       topic.send(0, "d lib.Book {\"ID\":1}", "d lib.Loan {\"ID\":1}");
       run.awaitThat(() -> assertThat(replica.rows("table loan")).hasSize(2));
       run.stop();
-      try (Run again = Run.start("run", pipeline.write())) {
+      try (RunningCommand again = RunningCommand.start("run", pipeline.write())) {
         again.awaitOutput("streaming");
         // What a restore does to the record, without ending the job's session.
         replica.execute("update espelho.commit_record set revision = revision - 1");
@@ -71,7 +71,7 @@ class RestoredDumpIT extends KafkaFixture {
       replica.restore(dump, replica.server());
     }
 
-    Run.catchUp(pipeline).assertDone("catches up");
+    RunningCommand.catchUp(pipeline).assertDone("catches up");
     assertThat(replica.rows("select id, is_active from book where id < 900 order by id"))
         .containsExactly("1|f", "2|t");
     assertThat(replica.rows("select _op from loan order by _position")).containsExactly("c", "d");
@@ -80,16 +80,16 @@ class RestoredDumpIT extends KafkaFixture {
   @Test
   void aDumpThatTheTopicNoLongerReachesIsRefusedUntilItIsTrusted() {
     topic.send(0, book("r", 1, "Iracema"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path dump = dump("dump");
     topic.send(0, book("c", 2, "Helena"), book("c", 3, "Diva"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     topic.expireBefore(0, 2);
     replica.restore(dump, replica.server());
 
-    Run.catchUp(pipeline).assertRefused("lacks commits", "retention", "--trust-target");
+    RunningCommand.catchUp(pipeline).assertRefused("lacks commits", "retention", "--trust-target");
     topic.send(0, book("c", 4, "Senhora"));
-    Run.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
+    RunningCommand.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
         .end()
         .assertDone("accepts it as it is");
     assertBooks("1|Iracema", "4|Senhora");
@@ -107,7 +107,7 @@ class RestoredDumpIT extends KafkaFixture {
       producer.send(
           new ProducerRecord<>(topic.name(), 0, lastWeek, old.key(), old.value(), old.headers()));
       producer.commitTransaction();
-      Run.catchUp(pipeline).assertDone();
+      RunningCommand.catchUp(pipeline).assertDone();
       dump("old");
       // To a reader, an aborted delete leaves the same gap as one that compaction has dropped.
       producer.beginTransaction();
@@ -116,17 +116,18 @@ class RestoredDumpIT extends KafkaFixture {
       producer.abortTransaction();
     }
     topic.send(0, book("c", 2, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path recent = dump("recent");
     topic.send(0, book("c", 3, "Diva"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     replica.restore(recent, replica.server());
-    Run.catchUp(pipeline).assertDone("catches up");
+    RunningCommand.catchUp(pipeline).assertDone("catches up");
 
     replica.restore(folder.resolve("old.sql"), replica.server());
-    Run.catchUp(pipeline).assertRefused("lacks commits", "delete.retention.ms", "--trust-target");
-    Run.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
+    RunningCommand.catchUp(pipeline)
+        .assertRefused("lacks commits", "delete.retention.ms", "--trust-target");
+    RunningCommand.start("run", pipeline.write(), "--until-caught-up", "--trust-target")
         .end()
         .assertDone("catches up");
     assertBooks("1|Iracema", "2|Helena", "3|Diva");
@@ -135,30 +136,32 @@ class RestoredDumpIT extends KafkaFixture {
   @Test
   void turningTheRecordOffHidesNoRestore() {
     topic.send(book("r", 1, "Iracema"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path dump = dump("dump");
     topic.send(book("c", 2, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     replica.restore(dump, replica.server());
 
-    Run.catchUp(pipeline.target("commit_record", "off")).assertDone("catches up");
+    RunningCommand.catchUp(pipeline.target("commit_record", "off")).assertDone("catches up");
     assertBooks("1|Iracema", "2|Helena");
-    Run.catchUp(pipeline).assertDone("resumes");
+    RunningCommand.catchUp(pipeline).assertDone("resumes");
   }
 
   @Test
   void rowsThatWaitedInTheDumpAreStillOwed() {
     replica.execute("create unique index on book (title)");
     topic.send(0, book("r", 1, "Iracema"), book("r", 2, "Iracema"));
-    Run.catchUp(pipeline).assertFailed("book_title_idx");
-    Run.start("status", pipeline.write()).end().assertDone("INCOMPLETE", "wait for a unique value");
+    RunningCommand.catchUp(pipeline).assertFailed("book_title_idx");
+    RunningCommand.start("status", pipeline.write())
+        .end()
+        .assertDone("INCOMPLETE", "wait for a unique value");
     Path dump = dump("dump");
     topic.send(0, book("u", 1, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertBooks("1|Helena", "2|Iracema");
 
     replica.restore(dump, replica.server());
-    Run.catchUp(pipeline).assertDone("catches up");
+    RunningCommand.catchUp(pipeline).assertDone("catches up");
     assertBooks("1|Helena", "2|Iracema");
   }
 
@@ -167,18 +170,18 @@ class RestoredDumpIT extends KafkaFixture {
     replica.execute("create unique index on book (title)");
     pipeline.tableSetting("lib.Book", "initial_load", "staged");
     topic.send(0, book("r", 1, "Iracema"), book("r", 2, "Iracema"));
-    Run.catchUp(pipeline).assertFailed("book_title_idx");
+    RunningCommand.catchUp(pipeline).assertFailed("book_title_idx");
     assertBooks(STALE_BOOK);
 
     topic.send(0, book("u", 1, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertBooks("1|Helena", "2|Iracema");
   }
 
   @Test
   void aTruncateUnderARunningJobIsStillNamedAfterARestore() {
     topic.send(book("r", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       replica.execute("truncate book");
       run.awaitThat(
@@ -188,10 +191,11 @@ class RestoredDumpIT extends KafkaFixture {
     }
     Path dump = dump("dump");
     topic.send(book("c", 2, "Helena"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     replica.restore(dump, replica.server());
 
-    Run.catchUp(pipeline).assertDone("catches up", "public.book, which someone truncated");
+    RunningCommand.catchUp(pipeline)
+        .assertDone("catches up", "public.book, which someone truncated");
   }
 
   private Path dump(String name) {

@@ -15,19 +15,20 @@ class ResumingIT extends KafkaFixture {
   @Test
   void theSameSuffixResumesANewOneStartsOverAndAReplacedOneIsRefused() {
     topic.send(book("r", 1, "Iracema"), book("r", 2, "Helena"));
-    Run.catchUp(pipeline.set("group_id_suffix", "a")).assertDone("empties and loads");
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "a")).assertDone("empties and loads");
     addARowByHand();
     replica.execute("delete from book where id = 2");
 
     topic.send(book("u", 1, "Ubirajara"));
-    Run.catchUp(pipeline.set("parallelism", 3)).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.set("parallelism", 3)).assertDone("resumes");
     assertBooks("1|Ubirajara", BY_HAND);
 
-    Run.catchUp(pipeline.set("group_id_suffix", "b")).assertDone("empties and loads");
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "b")).assertDone("empties and loads");
     assertBooks("1|Ubirajara", "2|Helena");
 
     addARowByHand();
-    Run.catchUp(pipeline.set("group_id_suffix", "a")).assertRefused("\"a\" was used before");
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "a"))
+        .assertRefused("\"a\" was used before");
     assertBooks("1|Ubirajara", "2|Helena", BY_HAND);
   }
 
@@ -35,9 +36,9 @@ class ResumingIT extends KafkaFixture {
   void withItsCheckpointsLostItIsRefusedUntilASavepointIsNamed() throws Exception {
     topic.send(book("r", 1, "Iracema"));
     Configuration fromSavepoint = new Configuration();
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
-      Rest rest = new Rest(run);
+      JobRestClient rest = new JobRestClient(run);
       String request = "/savepoints/" + rest.post("/savepoints").get("request-id").asText();
       run.awaitThat(
           () -> {
@@ -52,10 +53,12 @@ class ResumingIT extends KafkaFixture {
     topic.send(book("c", 2, "Helena"));
     FileUtils.deleteDirectory(pipeline.stateDir().resolve("test/checkpoints").toFile());
 
-    Run.catchUp(pipeline).assertRefused("no checkpoint", "group_id_suffix");
+    RunningCommand.catchUp(pipeline).assertRefused("no checkpoint", "group_id_suffix");
     assertBooks("1|after the savepoint", BY_HAND);
 
-    Run.start(fromSavepoint, "run", pipeline.write(), "--until-caught-up").end().assertDone();
+    RunningCommand.start(fromSavepoint, "run", pipeline.write(), "--until-caught-up")
+        .end()
+        .assertDone();
     assertBooks("1|after the savepoint", "2|Helena", BY_HAND);
   }
 
@@ -64,22 +67,22 @@ class ResumingIT extends KafkaFixture {
     topic.send(0, book("r", 1, "Iracema"), book("r", 2, "Helena"));
     topic.expireBefore(0, 1);
 
-    Run.catchUp(pipeline).assertRefused(topic.name(), "allow_partial_history");
+    RunningCommand.catchUp(pipeline).assertRefused(topic.name(), "allow_partial_history");
     assertBooks(STALE_BOOK);
 
-    Run.catchUp(pipeline.set("allow_partial_history", true)).assertDone();
+    RunningCommand.catchUp(pipeline.set("allow_partial_history", true)).assertDone();
     assertBooks("2|Helena");
   }
 
   @Test
   void aSecondCopyIsTurnedAwayAndTheFirstGoesOn() {
     topic.send(book("r", 1, "Iracema"));
-    try (Run first = Run.start("run", pipeline.write())) {
+    try (RunningCommand first = RunningCommand.start("run", pipeline.write())) {
       first.awaitThat(() -> assertBooks("1|Iracema"));
       addARowByHand();
 
-      Run.catchUp(pipeline).assertRefused("Another copy");
-      Run.catchUp(pipelineIn(folder.resolve("elsewhere")).set("name", "rival"))
+      RunningCommand.catchUp(pipeline).assertRefused("Another copy");
+      RunningCommand.catchUp(pipelineIn(folder.resolve("elsewhere")).set("name", "rival"))
           .assertRefused("Another copy");
 
       topic.send(book("c", 2, "Helena"));

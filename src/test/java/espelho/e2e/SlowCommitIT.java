@@ -62,7 +62,7 @@ class SlowCommitIT extends KafkaFixture {
   }
 
   private void assertAllArrive(String query) {
-    try (Run run = Run.start(impatient, "run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start(impatient, "run", pipeline.write())) {
       run.awaitThat(() -> assertThat(replica.rows(query)).hasSize(STATEMENTS));
       run.stop().assertDone();
     }

@@ -13,7 +13,7 @@ class TwoPhasesIT extends KafkaFixture {
   @Test
   void everyTableIsEmptiedOnceAndFromThenOnOnlyChangesTravel() {
     topic.send(book("r", 1, "Iracema"), book("r", 2, "Helena"), book("r", 3, "Senhora"));
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema", "2|Helena", "3|Senhora"));
       assertThat(replica.rows("select * from loan")).as("the silent table").isEmpty();
       run.awaitOutput("lib.Book: streaming", "lib.Loan: streaming");
@@ -49,7 +49,7 @@ class TwoPhasesIT extends KafkaFixture {
   @Test
   void aLoneChangeWaitsForFlushSecondsAndNotForALongerCheckpointInterval() {
     pipeline.set("checkpoint_interval", "1 hour").target("flush_seconds", 1);
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(this::assertBooks);
       topic.send(book("c", 1, "Iracema"));
       run.awaitThat(() -> assertBooks("1|Iracema"));
@@ -69,7 +69,7 @@ class TwoPhasesIT extends KafkaFixture {
     topic.send(IntStream.range(0, 400).mapToObj(id -> book("r", id, "x")).toArray(String[]::new));
     pipeline.set("parallelism", 4).target("batch_rows", 25).target("max_connections", 2);
 
-    Run.catchUp(pipeline).assertDone("Caught up");
+    RunningCommand.catchUp(pipeline).assertDone("Caught up");
 
     assertThat(
             replica.rows("select sum(size), max(size), count(distinct session) <= 2 from writes"))
@@ -85,11 +85,11 @@ class TwoPhasesIT extends KafkaFixture {
         "r lib.Loan {\"ID\":2} {\"ID\":2,\"BOOK_ID\":9}",
         book("c", 8, "Helena"),
         "d lib.Book {\"ID\":9}");
-    Run.catchUp(pipeline).assertRefused("session_replication_role");
+    RunningCommand.catchUp(pipeline).assertRefused("session_replication_role");
     assertBooks(STALE_BOOK);
 
     replica.execute("grant set on parameter session_replication_role to $ROLE");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     assertBooks("8|Helena");
     assertThat(replica.rows("select * from loan order by id")).containsExactly("1|8", "2|9");
@@ -118,7 +118,7 @@ class TwoPhasesIT extends KafkaFixture {
         .tableSetting("lib.Visit", "columns", Map.of("Dur", "minutes"))
         .tableSetting("lib.Visit", "exclude_columns", List.of("TaxId"));
 
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     assertThat(replica.rows("select * from archive.\"Visits\""))
         .containsExactly("7|2026-03-01|2026-03-01 12:30:00.123456+00|12345678901234567890.5|NULL");

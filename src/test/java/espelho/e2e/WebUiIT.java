@@ -25,7 +25,7 @@ class WebUiIT extends KafkaFixture {
     // By default all embedded clusters unpack their pages into one folder, and delete it as they
     // end.
     Configuration ownPages = new Configuration().set(WebOptions.TMP_DIR, folder.toString());
-    try (Run run = Run.start(ownPages, "run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start(ownPages, "run", pipeline.write())) {
       run.awaitThat(() -> assertBooks("1|Iracema"));
       URI job = run.restAddress();
       String host = "Host: " + job.getAuthority();
@@ -77,17 +77,17 @@ class WebUiIT extends KafkaFixture {
         create trigger refuse before insert on book for each statement execute function refuse();
         """);
     topic.send(book("c", 1, "Iracema"));
-    try (Run run = Run.start("run", pipeline.write(), "--until-caught-up")) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write(), "--until-caught-up")) {
       URI job = run.restAddress();
       if (throughFlink) {
-        Rest rest = new Rest(run);
+        JobRestClient rest = new JobRestClient(run);
         run.awaitThat(() -> assertThat(rest.get("").get("state").asText()).isEqualTo("RUNNING"));
         send(job, "GET " + job.getPath() + "/yarn-cancel", "Host: " + job.getAuthority());
       }
       (throughFlink ? run.end() : run.stop()).assertFailed("before it had caught up");
     }
     replica.execute("drop trigger refuse on book");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertBooks("1|Iracema");
   }
 

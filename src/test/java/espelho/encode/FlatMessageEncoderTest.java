@@ -32,7 +32,10 @@ class FlatMessageEncoderTest {
             List.of(7, 7L, new BigDecimal("7.00"), 7.0),
             List.of(0.0, -0.0),
             List.of(noon, noon.plusNanos(100).withOffsetSameInstant(ZoneOffset.ofHours(-3))))) {
-      assertThat(alike.stream().map(key -> row(FlatMessageEncoder.FIELD, key).spread()).distinct())
+      assertThat(
+              alike.stream()
+                  .map(key -> row(FlatMessageEncoder.FIELD, key).partitionHash())
+                  .distinct())
           .as("%s", alike)
           .hasSize(1);
     }
@@ -41,7 +44,7 @@ class FlatMessageEncoderTest {
   @Test
   void theSpreadOfAKeyNeverChanges() {
     // CRC-32C of the key's text and a zero byte, less its last bit.
-    assertThat(row(FlatMessageEncoder.FIELD, 42).spread()).isEqualTo(69980617);
+    assertThat(row(FlatMessageEncoder.FIELD, 42).partitionHash()).isEqualTo(69980617);
   }
 
   @Test

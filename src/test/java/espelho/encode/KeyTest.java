@@ -53,14 +53,15 @@ class KeyTest {
   @CsvSource({"text,ab,c,a,bc", "bytea,YWI=,Yw==,YQ==,YmM="})
   void thePartsOfACompositeKeyDoNotRunTogether(
       String type, String a, String b, String otherA, String otherB) {
-    TableEncoder encoder = Columns.encoder("a " + type + " key", "b " + type + " key");
+    TableEncoder encoder = TestColumns.encoder("a " + type + " key", "b " + type + " key");
     String row = "{\"a\":\"%s\",\"b\":\"%s\"}";
 
-    assertThat(Columns.encode(encoder, row.formatted(a, b)).key())
-        .isNotEqualTo(Columns.encode(encoder, row.formatted(otherA, otherB)).key());
+    assertThat(TestColumns.encode(encoder, row.formatted(a, b)).key())
+        .isNotEqualTo(TestColumns.encode(encoder, row.formatted(otherA, otherB)).key());
   }
 
   private static RowKey key(String type, String json) {
-    return Columns.encode(Columns.encoder("k " + type + " key"), "{\"k\":" + json + "}").key();
+    return TestColumns.encode(TestColumns.encoder("k " + type + " key"), "{\"k\":" + json + "}")
+        .key();
   }
 }

@@ -1,10 +1,10 @@
 package espelho.encode;
 
-import static espelho.encode.Columns.AT;
-import static espelho.encode.Columns.encode;
-import static espelho.encode.Columns.encodeOne;
-import static espelho.encode.Columns.encoder;
-import static espelho.encode.Columns.text;
+import static espelho.encode.TestColumns.AT;
+import static espelho.encode.TestColumns.encode;
+import static espelho.encode.TestColumns.encodeOne;
+import static espelho.encode.TestColumns.encoder;
+import static espelho.encode.TestColumns.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -68,7 +68,7 @@ class TableEncoderTest {
   void onlyFieldsThatTheTargetLacksCountAsDropped() {
     ColumnNameRules rules = new ColumnNameRules(true, Map.of("QTD", "quantidade"), List.of("CPF"));
     TableBinding binding =
-        Columns.binding(
+        TestColumns.binding(
             rules, "album_id int4 key", "quantidade int4", "cpf text", "total int4 generated");
     Change change =
         encode(

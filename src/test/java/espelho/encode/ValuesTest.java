@@ -87,7 +87,7 @@ class ValuesTest {
           int4[]         | 1                               | not a JSON array
           """)
   void whatWouldBeCutRoundedOrGuessedIsRefused(String type, String json, String reason) {
-    assertThatThrownBy(() -> Columns.encodeOne(type, json))
+    assertThatThrownBy(() -> TestColumns.encodeOne(type, json))
         .isInstanceOf(EspelhoException.class)
         .hasMessageContaining("column v (" + type + ")")
         .hasMessageContaining(reason);
@@ -129,7 +129,8 @@ class ValuesTest {
   @ParameterizedTest
   @MethodSource("javaValues")
   void aJavaValueIsWrittenAsItsJsonFormIs(String type, Object value, String json) {
-    assertThat(encodeValue(type, value).tuple()).isEqualTo(Columns.encodeOne(type, json).tuple());
+    assertThat(encodeValue(type, value).tuple())
+        .isEqualTo(TestColumns.encodeOne(type, json).tuple());
   }
 
   @Test
@@ -139,7 +140,7 @@ class ValuesTest {
   }
 
   private static Change encodeValue(String type, Object value) {
-    return Columns.encoder("id int4 key", "v " + type)
+    return TestColumns.encoder("id int4 key", "v " + type)
         .encodeValues(
             Op.READ, List.of("V", "ID"), new Object[] {value, 1}, SourcePosition.SNAPSHOT, 0);
   }

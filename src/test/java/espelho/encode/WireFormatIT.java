@@ -182,7 +182,7 @@ class WireFormatIT {
   private static List<String> differences(String type, List<String> jsons, List<String> meant)
       throws Exception {
     TableBinding binding =
-        Columns.binding(ColumnNameRules.AS_IS, "id int4 key", "v " + type, "meant text");
+        TestColumns.binding(ColumnNameRules.AS_IS, "id int4 key", "v " + type, "meant text");
     TableEncoder encoder = new TableEncoder(binding, ZoneId.of(ZONE));
     ByteArrayOutputStream copy = new ByteArrayOutputStream();
     copy.write(COPY_HEADER);
@@ -190,10 +190,10 @@ class WireFormatIT {
       String json =
           "{\"id\":%d,\"v\":%s,\"meant\":%s}"
               .formatted(row, jsons.get(row), new TextNode(meant.get(row)));
-      copy.write(Columns.encode(encoder, json).tuple());
+      copy.write(TestColumns.encode(encoder, json).tuple());
     }
     copy.write(new byte[] {-1, -1});
-    boolean literal = Columns.type(type).wireType() == WireType.LITERAL;
+    boolean literal = TestColumns.type(type).wireType() == WireType.LITERAL;
     execute(
         "drop table if exists t; create temp table t (id int, v %s, meant text)"
             .formatted(literal ? "text" : type));

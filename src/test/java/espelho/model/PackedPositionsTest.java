@@ -27,7 +27,7 @@ class PackedPositionsTest {
   void aSnapshotOutlivesChangesToItsList() {
     PackedPositions packedPositions = new PackedPositions(1);
     packedPositions.addAll(EXTREMES);
-    List<SourcePosition> snapshot = packedPositions.snapshot();
+    List<SourcePosition> snapshot = packedPositions.immutableCopy();
     packedPositions.set(0, new KafkaOffset("c", 1, 2));
     packedPositions.clear();
     packedPositions.add(SourcePosition.SNAPSHOT);

@@ -3,15 +3,15 @@ package espelho.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import espelho.config.yaml.PipelineFile;
-import espelho.e2e.Outcome;
-import espelho.e2e.Run;
+import espelho.e2e.FinishedCommand;
+import espelho.e2e.RunningCommand;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.ops.cutover.CatchUpCheck;
+import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,7 +53,7 @@ class CutoverIT extends ToolFixture {
         create table note (id int primary key default nextval('shared'))""");
     pipeline.table(bill, "bill").table(note, "note");
 
-    Outcome refused = tool("cutover");
+    FinishedCommand refused = tool("cutover");
     refused.assertRefused(
         "Found 3 problems", "GRANT UPDATE ON SEQUENCE \"public\".\"bill_id_seq\"");
     assertThat(target.rows("table bill")).isEmpty();
@@ -66,9 +66,10 @@ class CutoverIT extends ToolFixture {
     assertThat(target.rows("select is_called, last_value from bill_id_seq")).containsExactly("f|1");
 
     target.execute("alter sequence down no minvalue");
-    try (Run job = Run.start("run", pipeline.write())) {
+    try (RunningCommand job = RunningCommand.start("run", pipeline.write())) {
       job.awaitThat(() -> assertThat(tool("status").output()).contains(": running"));
-      try (Traffic traffic = new Traffic(n -> bill.update(List.of(1), Map.of("REF", n % 2)))) {
+      try (BackgroundTraffic traffic =
+          new BackgroundTraffic(n -> bill.update(List.of(1), Map.of("REF", n % 2)))) {
         tool("cutover").assertFailed("still being written");
         traffic.stop();
       }
@@ -125,7 +126,7 @@ class CutoverIT extends ToolFixture {
     pipeline.target("query_timeout_seconds", 3);
     topic.send(item("c", 1, 7), item("c", 2, 7));
 
-    try (Run job = Run.start("run", pipeline.write())) {
+    try (RunningCommand job = RunningCommand.start("run", pipeline.write())) {
       job.awaitThat(() -> assertThat(tool("status").output()).contains("wait for a unique value"));
       tool("cutover").assertFailed("is not catching up");
 
@@ -138,7 +139,7 @@ class CutoverIT extends ToolFixture {
   @Test
   void aTableWhoseChangesAreGoneIsNotTakenForOneThatStoodStill() {
     Table item = items(1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     item.insert(2, "purged", 0);
     item.insert(3, "late", 0);
     source.cdc().scan();
@@ -159,7 +160,7 @@ class CutoverIT extends ToolFixture {
     TestTopic topic = KafkaBroker.shared().createTopic(1);
     target = PostgresServer.shared().createDatabase(targetSchema);
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item");

@@ -2,8 +2,8 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Outcome;
-import espelho.e2e.Run;
+import espelho.e2e.FinishedCommand;
+import espelho.e2e.RunningCommand;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -12,16 +12,17 @@ class DoubtfulTablesIT extends ToolFixture {
   @Test
   void onlyACleanVerifyEndsThemAndItExcusesNothingLater() {
     items(5);
-    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY"))).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY")))
+        .assertDone();
     target.execute("truncate item");
-    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of()))
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of()))
         .assertDone("truncated", "values of qty");
 
     tool("verify").assertEnded(3);
     tool("status").assertDone("truncated", "values of qty");
     tool("verify", "--repair").assertDone();
     assertNoDoubt(tool("status"));
-    assertNoDoubt(Run.catchUp(pipeline));
+    assertNoDoubt(RunningCommand.catchUp(pipeline));
     assertNoDoubt(tool("check"));
 
     target.execute("truncate item");
@@ -33,10 +34,12 @@ class DoubtfulTablesIT extends ToolFixture {
     items(5);
     target.execute("alter table item owner to $ROLE");
     pipeline.set("schema_changes", "add_columns").set("checkpoint_interval", "1 s");
-    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY"))).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY")))
+        .assertDone();
 
-    try (Run run =
-        Run.start("run", pipeline.tableSetting("dbo.item", "exclude_columns", List.of()).write())) {
+    try (RunningCommand run =
+        RunningCommand.start(
+            "run", pipeline.tableSetting("dbo.item", "exclude_columns", List.of()).write())) {
       run.awaitOutput("values of qty");
       run.awaitThat(
           () -> assertThat(target.rows("select sum(qty) from item")).containsExactly("15"));
@@ -48,8 +51,10 @@ class DoubtfulTablesIT extends ToolFixture {
   void aVerifyDoesNotSpeakForADumpFromBeforeItsRepair() {
     items(5);
     target.execute("create schema espelho authorization $ROLE");
-    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY"))).assertDone();
-    Run.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of())).assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of("QTY")))
+        .assertDone();
+    RunningCommand.catchUp(pipeline.tableSetting("dbo.item", "exclude_columns", List.of()))
+        .assertDone();
     target.dump(folder.resolve("dump.sql"));
     tool("verify", "--repair").assertDone();
 
@@ -58,7 +63,7 @@ class DoubtfulTablesIT extends ToolFixture {
     tool("status").assertDone("values of qty");
   }
 
-  private static void assertNoDoubt(Outcome outcome) {
+  private static void assertNoDoubt(FinishedCommand outcome) {
     assertThat(outcome.assertDone().output())
         .doesNotContain("truncated")
         .doesNotContainIgnoringCase("qty");

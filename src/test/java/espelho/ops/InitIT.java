@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.lab.sqlserver.engine.TableBuilder;
@@ -155,7 +155,7 @@ class InitIT extends ToolFixture {
     assertThat(folder.resolve("pipeline.sql")).doesNotExist();
 
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .to(target)
             .source("type", "kafka")
             .source("bootstrap_servers", "127.0.0.1:" + server.port())

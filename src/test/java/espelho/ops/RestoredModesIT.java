@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.sqlserver.engine.Table;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,19 +20,19 @@ class RestoredModesIT extends ToolFixture {
     capture("grant create on schema public to $ROLE; create schema espelho authorization $ROLE");
     pipeline.table(item, "item").tableSetting("dbo.item", "mode", mode);
     tool("init", "--create-tables").assertDone();
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     item.insert(3, "before the dump", 0);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path dump = folder.resolve("dump.sql");
     target.dump(dump);
     item.insert(4, "after the dump", 0);
     item.delete(1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     List<String> whole = rows();
 
     target.restore(dump, target.server());
     assertThat(rows()).hasSize(3).isNotEqualTo(whole);
-    Run.catchUp(pipeline).assertDone("catches up");
+    RunningCommand.catchUp(pipeline).assertDone("catches up");
 
     assertThat(rows()).isEqualTo(whole);
   }

@@ -3,7 +3,7 @@ package espelho.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.connector.postgres.session.AdvisoryLocks;
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
@@ -110,7 +110,7 @@ class SealIT extends ToolFixture {
     target.execute("update item set v = 11");
     gateWrites();
     try (Connection gate = closedGate();
-        Run repair = Run.start("verify", pipeline.write(), "--repair")) {
+        RunningCommand repair = RunningCommand.start("verify", pipeline.write(), "--repair")) {
       awaitGate(repair);
       target.execute("update espelho.table_claims set sealed = true");
       open(gate);
@@ -124,13 +124,14 @@ class SealIT extends ToolFixture {
     TestTopic topic = streamed(CONTROL + "alter table item alter v type smallint");
     pipeline.set("on_bad_record", "dead_letter");
     topic.send("c dbo.item {\"ID\":2} {\"ID\":2,\"V\":100000}");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     tool("cutover").assertFailed("1 open dead letter");
     assertThat(target.rows("select sealed from espelho.table_claims")).containsExactly("f");
     target.execute("alter table item alter v type int");
     gateWrites();
     try (Connection gate = closedGate();
-        Run replay = Run.start("dead-letters", pipeline.write(), "--replay")) {
+        RunningCommand replay =
+            RunningCommand.start("dead-letters", pipeline.write(), "--replay")) {
       awaitGate(replay);
       target.execute("update espelho.table_claims set sealed = true");
       open(gate);
@@ -143,26 +144,26 @@ class SealIT extends ToolFixture {
   @ValueSource(strings = {"", CONTROL})
   void aRunningStreamWritesNothingAfterTheCutover(String control) {
     TestTopic topic = streamed(control);
-    try (Run job = Run.start("run", pipeline.write())) {
+    try (RunningCommand job = RunningCommand.start("run", pipeline.write())) {
       job.awaitThat(() -> assertThat(target.rows(ROWS)).containsExactly("1|10"));
       tool("cutover").assertDone("Ready to cut over");
       topic.send("u dbo.item {\"ID\":1} {\"ID\":1,\"V\":99}");
       job.awaitOutput("has sealed");
     }
-    Run.catchUp(pipeline).assertRefused("cutover --undo");
+    RunningCommand.catchUp(pipeline).assertRefused("cutover --undo");
     tool("dead-letters", "--replay").assertRefused("cutover --undo");
     tool("cutover").assertDone("already sealed");
     assertThat(target.rows(ROWS)).containsExactly("1|10");
 
     tool("cutover", "--undo").assertDone();
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertThat(target.rows(ROWS)).containsExactly("1|99");
   }
 
   @Test
   void aCutoverThatCannotEndTheJobsSessionLeavesNoSeal() throws SQLException {
     streamed(CONTROL);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     try (Connection superuser = target.connect();
         Statement statement = superuser.createStatement()) {
       statement.execute(
@@ -184,7 +185,7 @@ class SealIT extends ToolFixture {
     TestTopic topic = KafkaBroker.shared().createTopic(1);
     target = PostgresServer.shared().createDatabase(ITEM + ddl);
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item");
@@ -208,7 +209,7 @@ class SealIT extends ToolFixture {
     return gate;
   }
 
-  private void awaitGate(Run writer) {
+  private void awaitGate(RunningCommand writer) {
     writer.awaitThat(
         () ->
             assertThat(

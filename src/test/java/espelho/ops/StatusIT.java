@@ -7,17 +7,17 @@ import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.check.PostgresTargetCheck;
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
-import espelho.lab.sqlserver.engine.Backup;
+import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.ops.status.PipelineStatus;
+import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
 import espelho.state.directory.StateDirectory;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ class StatusIT extends ToolFixture {
     pipeline.target("flush_seconds", 1);
     tool("status").assertDone("not started", "waiting");
 
-    try (Run job = runUntilStreaming()) {
+    try (RunningCommand job = runUntilStreaming()) {
       assertThat(status().toString())
           .contains("\"state\":\"running\"", "\"phase\":\"streaming\",\"loaded\":3");
       source.cdc().pause();
@@ -67,7 +67,7 @@ class StatusIT extends ToolFixture {
   @Test
   void aJobThatHoldsItsLocksAndCommitsNothingIsStalled() throws Exception {
     Table item = items(1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     item.insert(2, "waiting", 0);
     source.cdc().scan();
     server.clock().advance(Duration.ofMinutes(5));
@@ -76,8 +76,8 @@ class StatusIT extends ToolFixture {
         PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
     PostgresTarget stuck =
         new PostgresTarget(
-            read.target(),
-            PostgresTargetCheck.run(read.target(), read.tables(), new Findings()).bindings(),
+            read.postgres(),
+            PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings()).bindings(),
             "test",
             null);
     stuck.acquire("stuck");
@@ -100,7 +100,7 @@ class StatusIT extends ToolFixture {
             .createDatabase(
                 "create table item (id serial primary key); grant update on sequence item_id_seq to $ROLE");
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item");
@@ -128,7 +128,7 @@ class StatusIT extends ToolFixture {
             .createDatabase(
                 "create table item (id serial primary key, code varchar(3)); grant update on sequence item_id_seq to $ROLE; create schema espelho authorization $ROLE");
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(KafkaBroker.shared(), topic)
             .to(target)
             .table("dbo.item", "ID", "item")
@@ -150,9 +150,9 @@ class StatusIT extends ToolFixture {
   void aRestoredSourceHasLostThePosition() {
     Table item = items(1);
     source.cdc().scan();
-    Backup backup = source.backUp();
+    DatabaseBackup backup = source.backUp();
     item.insert(2, "only in the replica", 0);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     backup.restore();
 
     tool("status").assertDone("position lost", "Lag: unknown");
@@ -163,7 +163,7 @@ class StatusIT extends ToolFixture {
     Table item = items(1);
     Table other = source.table("dbo", "other").column("ID", "int").primaryKey("ID").create();
     source.cdc().enable(other);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     // The same name now means another object, whose capture instance is old enough.
     MarkerStore markers = StateDirectory.of(pipeline.stateDir().toString(), "test").markers();
     ReplicaState replica = markers.read().orElseThrow().replica();
@@ -183,12 +183,12 @@ class StatusIT extends ToolFixture {
                 replica.suffix(),
                 replica.generation(),
                 replica.lineage(),
-                replica.job(),
+                replica.snapshots(),
                 identity,
-                replica.frontier(),
+                replica.progress(),
                 replica.server(),
                 replica.tables(),
-                replica.pace(),
+                replica.stats(),
                 ReplicaState.UNRECORDED)));
 
     assertThat(PipelineTypes.resolve(read).status(Instant.now()).tables().get(0).phase())
@@ -200,7 +200,7 @@ class StatusIT extends ToolFixture {
     items(0);
     target.execute("insert into item values (1); create schema espelho authorization $ROLE");
     pipeline.tableSetting("dbo.item", "initial_load", "staged");
-    Run.catchUp(pipeline).assertFailed("allow_empty");
+    RunningCommand.catchUp(pipeline).assertFailed("allow_empty");
 
     tool("status").assertDone("publishing", "Lag: unknown");
   }
@@ -208,7 +208,7 @@ class StatusIT extends ToolFixture {
   @Test
   void aTableThatIsMappedToAnotherTargetIsWaiting() {
     items(1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     target.execute("create table other (like item including all); grant all on other to $ROLE");
     pipeline.tableSetting("dbo.item", "target_table", "other");
 

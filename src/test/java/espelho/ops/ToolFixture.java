@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import espelho.e2e.Outcome;
-import espelho.e2e.Run;
+import espelho.e2e.FinishedCommand;
+import espelho.e2e.RunningCommand;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -45,7 +45,7 @@ abstract class ToolFixture {
 
   void capture(String targetDdl) {
     target = PostgresServer.shared().createDatabase(targetDdl);
-    pipeline = Run.pipeline(folder).from(server, source).to(target);
+    pipeline = RunningCommand.pipeline(folder).from(server, source).to(target);
   }
 
   /** Makes the source a PostgreSQL database that is read by query, and returns it. */
@@ -54,7 +54,7 @@ abstract class ToolFixture {
     target =
         PostgresServer.shared()
             .createDatabase("create schema espelho authorization $ROLE;" + targetDdl);
-    pipeline = Run.pipeline(folder).to(target);
+    pipeline = RunningCommand.pipeline(folder).to(target);
     pipeline
         .source("type", "query")
         .source("url", origin.jdbcUrl())
@@ -84,24 +84,24 @@ abstract class ToolFixture {
     return item;
   }
 
-  Outcome tool(String command, String... flags) {
+  FinishedCommand tool(String command, String... flags) {
     return on(pipeline.write(), command, flags);
   }
 
-  static Outcome on(String file, String command, String... flags) {
-    return Run.start(
+  static FinishedCommand on(String file, String command, String... flags) {
+    return RunningCommand.start(
             Stream.concat(Stream.of(command, file), Stream.of(flags)).toArray(String[]::new))
         .end();
   }
 
-  Run runUntilStreaming() {
-    Run job = Run.start("run", pipeline.write());
+  RunningCommand runUntilStreaming() {
+    RunningCommand job = RunningCommand.start("run", pipeline.write());
     job.awaitOutput(": streaming");
     return job;
   }
 
   /** Progress lines go to the other stream, which a test sees mixed in. */
-  static JsonNode json(Outcome outcome) {
+  static JsonNode json(FinishedCommand outcome) {
     try {
       return new ObjectMapper().readTree(outcome.output().substring(outcome.output().indexOf('{')));
     } catch (IOException e) {

@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.sqlserver.engine.Table;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -13,11 +13,11 @@ class TrustedTargetIT extends ToolFixture {
   void lostCommitsAreMadeAgainThoughTheSourceAtFirstDoesNotAnswer() {
     Table item = items(1);
     target.execute("create schema espelho authorization $ROLE");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     Path dump = folder.resolve("dump.sql");
     target.dump(dump);
     item.insert(2, "after the dump", 0);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     target.restore(dump, target.server());
 
     server.beforeNext("is_cdc_enabled", server::cutConnections);

@@ -3,10 +3,10 @@ package espelho.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.pipeline.RowComparison;
 import espelho.lab.sqlserver.RequestHook;
-import espelho.lab.sqlserver.engine.Backup;
+import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.Table;
 import java.time.Duration;
 import java.util.List;
@@ -27,7 +27,7 @@ class VerifyIT extends ToolFixture {
     items(25_000);
     pipeline.source("chunk_rows", 4_000);
     tool("verify").assertRefused("no record of pipeline test");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     tool("verify").assertDone("Equal: 25,000 rows in 1 table");
     target.execute(
         """
@@ -61,7 +61,7 @@ class VerifyIT extends ToolFixture {
   @Test
   void withTheJobStoppedItTellsDamageFromLagAndSaysWhatItCannotKnow() {
     Table item = items(10);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     item.update(List.of(1), Map.of("QTY", 100));
     item.delete(2);
     item.insert(11, "late", 0);
@@ -87,9 +87,9 @@ class VerifyIT extends ToolFixture {
   void aRestoredSourceIsNeverCopiedOverTheReplica() {
     Table item = items(1);
     source.cdc().scan();
-    Backup backup = source.backUp();
+    DatabaseBackup backup = source.backUp();
     item.insert(2, "only in the replica", 0);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     backup.restore();
 
     tool("verify", "--repair").assertFailed("restored from a backup");
@@ -101,9 +101,9 @@ class VerifyIT extends ToolFixture {
   void rowsThatNeverStandStillRaiseNoFalseAlarmAndHideNoDamage() {
     Table item = items(3_000);
     pipeline.source("chunk_rows", 500);
-    try (Run job = runUntilStreaming();
-        Traffic traffic =
-            new Traffic(
+    try (RunningCommand job = runUntilStreaming();
+        BackgroundTraffic traffic =
+            new BackgroundTraffic(
                 n ->
                     source.transaction(
                         tx -> {
@@ -142,7 +142,7 @@ class VerifyIT extends ToolFixture {
   @Test
   void aRepairNeverUndoesAChangeThatOvertakesItAtAnyPoint() {
     Table item = items(10);
-    try (Run job = runUntilStreaming()) {
+    try (RunningCommand job = runUntilStreaming()) {
       for (int reading = 1; reading <= 3; reading++) {
         int updated = 2 * reading;
         int deleted = updated + 1;
@@ -202,7 +202,7 @@ class VerifyIT extends ToolFixture {
         .table(log, "log")
         .tableSetting("dbo.log", "mode", "history");
     tool("init", "--create-tables").assertDone("Created 2 tables");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     target.execute(
         """
     insert into item values (7, 'gone', 0, false, now()), (8, 'stray', 0, true, null);
@@ -254,7 +254,7 @@ class VerifyIT extends ToolFixture {
         .table(tag, "tag")
         .tableSetting("dbo.Tag", "exclude_columns", List.of("Secret"))
         .source("chunk_rows", 25);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     target.execute("update tag set secret = 1");
     tool("verify").assertDone("Equal: 300 rows");
 

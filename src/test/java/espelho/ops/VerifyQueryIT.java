@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.postgres.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -110,7 +110,7 @@ class VerifyQueryIT extends ToolFixture {
         Statement statement = publisher.createStatement()) {
       statement.execute(
           "begin; delete from item where id = 2; update espelho.ctrl_ingestion_runs set status = 'x'");
-      Run repair = Run.start("verify", pipeline.write(), "--repair");
+      RunningCommand repair = RunningCommand.start("verify", pipeline.write(), "--repair");
       repair.awaitThat(
           () ->
               assertThat(

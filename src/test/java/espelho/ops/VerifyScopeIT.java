@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.engine.Table;
 import java.util.List;
@@ -93,9 +93,9 @@ class VerifyScopeIT extends ToolFixture {
     source.cdc().enable(item);
     capture("create table item (id int, code int primary key)");
     pipeline.table("dbo.item", "CODE", "item");
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     item.insert(2, 1);
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
 
     tool("verify").assertFailed("several source rows (1)", "Not sure of 1 table");
   }

@@ -2,7 +2,7 @@ package espelho.ops;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.pipeline.RowComparison;
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Table;
@@ -50,8 +50,8 @@ class WholeLifeIT extends ToolFixture {
     Table busiest = tables.get(0);
     Random random = new Random(3);
 
-    try (Traffic traffic =
-        new Traffic(
+    try (BackgroundTraffic traffic =
+        new BackgroundTraffic(
             n -> trade(n % 2 == 0 ? busiest : tables.get(random.nextInt(tables.size())), n))) {
       on(file, "init", "--tables", "dbo.*", "--create-tables")
           .assertDone("Added 200 tables", "Created 200 tables");
@@ -60,7 +60,7 @@ class WholeLifeIT extends ToolFixture {
       create("Latecomer");
       on(file, "init", "--tables", "dbo.Latecomer", "--create-tables")
           .assertDone("Added 1 table", "Created 1 table");
-      try (Run job = Run.start("run", file)) {
+      try (RunningCommand job = RunningCommand.start("run", file)) {
         job.awaitOutput("empties and loads dbo.Latecomer", "resumes 200 tables");
         awaitStreaming(job, file);
 
@@ -86,8 +86,9 @@ class WholeLifeIT extends ToolFixture {
                   "public.table0\n",
                   "public.table0\n    load_suffix: \"2\"\n    initial_load: staged\n"));
       Set<String> seen = ConcurrentHashMap.newKeySet();
-      try (Traffic reader = new Traffic(n -> seen.addAll(target.rows("table totals")));
-          Run job = Run.start("run", file)) {
+      try (BackgroundTraffic reader =
+              new BackgroundTraffic(n -> seen.addAll(target.rows("table totals")));
+          RunningCommand job = RunningCommand.start("run", file)) {
         job.awaitThat(
             () ->
                 assertThat(target.rows("select label from table0 where id = 17"))
@@ -154,7 +155,7 @@ class WholeLifeIT extends ToolFixture {
         });
   }
 
-  private void awaitStreaming(Run job, String file) {
+  private void awaitStreaming(RunningCommand job, String file) {
     job.awaitOutput("dbo.Table0: streaming", "dbo.Latecomer: streaming");
     job.awaitThat(
         () -> {

@@ -29,7 +29,7 @@ class CatchUpIT extends QueryFixture {
 
     run().assertDone();
     expectIds(1, 2, 3);
-    expectMark("2026-04-30");
+    expectWatermark("2026-04-30");
   }
 
   @Test

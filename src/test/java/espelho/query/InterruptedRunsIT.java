@@ -3,13 +3,13 @@ package espelho.query;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import espelho.commit.CommitTarget;
+import espelho.commit.target.CommitTarget;
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
@@ -74,7 +74,7 @@ class InterruptedRunsIT extends QueryFixture {
       expect(
           "select count(*) - 1, max(id), '" + step + "' from evt",
           published + "|" + published + "|" + step);
-      expectMark(published == 0 ? "0" : published + "1");
+      expectWatermark(published == 0 ? "0" : published + "1");
 
       db.execute("update step set name = 'none'");
       run().assertDone();
@@ -110,7 +110,8 @@ class InterruptedRunsIT extends QueryFixture {
         PipelineSettings read =
             PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
         assertThat(
-                PostgresTargetCheck.run(read.target(), read.tables(), new Findings()).lockHolder())
+                PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings())
+                    .lockHolder())
             .as("what turns the main job away")
             .isPresent();
       } finally {
@@ -135,8 +136,8 @@ class InterruptedRunsIT extends QueryFixture {
         PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
     CommitTarget main =
         new PostgresTarget(
-            read.target(),
-            PostgresTargetCheck.run(read.target(), read.tables(), new Findings()).bindings(),
+            read.postgres(),
+            PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings()).bindings(),
             "main",
             null);
     main.acquire("owner");

@@ -50,7 +50,7 @@ class QualityIT extends QueryFixture {
         "watermark_columns: [at], quality: {on_fail: quarantine, not_null: [total], expressions: ['total >= %s']}";
     map(rules.formatted(0));
     run().assertDone("1 inserted, 0 updated, 3 quarantined");
-    expectMark("2026-01-03T00:00:00");
+    expectWatermark("2026-01-03T00:00:00");
 
     db.execute("update src.evt set total = 2, at = '2026-01-04' where id = 2");
     run().assertDone();
@@ -62,7 +62,7 @@ class QualityIT extends QueryFixture {
     expect(
         "select id, total, doc from evt order by id", "1|-1|{\"b\":  1}", "2|2|NULL", "3|3|NULL");
     expect(QUARANTINE, "4|not_null(total)");
-    expectMark("2026-01-04T00:00:00");
+    expectWatermark("2026-01-04T00:00:00");
   }
 
   @Test

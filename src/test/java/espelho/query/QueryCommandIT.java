@@ -2,9 +2,9 @@ package espelho.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
+import espelho.lab.CommandResult;
 import espelho.lab.flink.ClusterOptions;
-import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkCluster;
 import java.sql.Connection;
 import java.sql.Statement;
@@ -18,16 +18,18 @@ class QueryCommandIT extends QueryFixture {
     givenEvents("id int, v int");
     db.execute("insert into src.evt values (1, null)");
     map("watermark_columns: [id], quality: {not_null: [v]}");
-    Run.start("check", pipeline.write())
+    RunningCommand.start("check", pipeline.write())
         .end()
         .assertDone("is ready", "An increasing id sees no updates");
-    Run.start("run", pipeline.write(), "--dry-run").end().assertDone("upsert of all rows");
-    Run.start("run", pipeline.write(), "--every", "1s", "--until-caught-up")
+    RunningCommand.start("run", pipeline.write(), "--dry-run")
+        .end()
+        .assertDone("upsert of all rows");
+    RunningCommand.start("run", pipeline.write(), "--every", "1s", "--until-caught-up")
         .end()
         .assertRefused("--every takes no other flag");
     expect("select tablename from pg_tables where schemaname = 'espelho'");
 
-    try (Run run = Run.start("run", pipeline.write(), "--every", "700ms")) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write(), "--every", "700ms")) {
       run.awaitOutput("public.evt failed");
       db.execute("update src.evt set v = 1");
       run.awaitThat(() -> expectIds(1));
@@ -47,7 +49,8 @@ class QueryCommandIT extends QueryFixture {
     try (Connection gate = db.connect();
         Statement statement = gate.createStatement()) {
       statement.execute("select pg_advisory_lock(1)");
-      try (Run run = Run.start("run", pipeline.write(), "--until-caught-up")) {
+      try (RunningCommand run =
+          RunningCommand.start("run", pipeline.write(), "--until-caught-up")) {
         run.awaitThat(
             () ->
                 expect(

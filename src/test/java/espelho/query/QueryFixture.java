@@ -4,16 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
-import espelho.e2e.Outcome;
+import espelho.e2e.FinishedCommand;
 import espelho.flink.host.FlinkHost;
-import espelho.job.ExtractionCluster;
 import espelho.job.StateDirLocator;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
+import espelho.pipeline.source.query.ExtractionCluster;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -72,15 +72,15 @@ abstract class QueryFixture {
     }
   }
 
-  Outcome run() {
+  FinishedCommand run() {
     return run(new PassRequest(PassRequest.Goal.RUN, false, null));
   }
 
-  Outcome run(PassRequest.Goal goal) {
+  FinishedCommand run(PassRequest.Goal goal) {
     return run(new PassRequest(goal, false, null));
   }
 
-  Outcome run(PassRequest request) {
+  FinishedCommand run(PassRequest request) {
     Findings findings = new Findings();
     Transcript said = new Transcript();
     PipelineSettings read = PipelineFile.read(Path.of(pipeline.write()), findings).orElse(null);
@@ -91,11 +91,11 @@ abstract class QueryFixture {
                 .check()
                 .orElse(null)) {
       Stream.concat(findings.warnings().stream(), findings.problems().stream())
-          .forEach(finding -> said.say(finding.toString()));
+          .forEach(finding -> said.info(finding.toString()));
       if (pass == null) {
         return said.outcome(2);
       } else if (!request.writes()) {
-        pass.outline().forEach(lines -> lines.forEach(said::say));
+        pass.describePlan().forEach(lines -> lines.forEach(said::info));
         return said.outcome(0);
       } else if (request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
         return said.outcome(pass.replayQuarantine(said) ? 0 : 1);
@@ -106,7 +106,7 @@ abstract class QueryFixture {
       return said.outcome(
           pass.run(cluster, cluster.readers(), said, new CompletableFuture<>()) ? 0 : 1);
     } catch (EspelhoException e) {
-      said.say(e.getMessage());
+      said.info(e.getMessage());
       return said.outcome(1);
     }
   }
@@ -129,7 +129,7 @@ abstract class QueryFixture {
         Stream.of(ids).map(String::valueOf).toArray(String[]::new));
   }
 
-  void expectMark(String mark) {
+  void expectWatermark(String mark) {
     expect(
         "select array_to_string(watermark_values, ', ') from espelho.ctrl_ingestion_state", mark);
   }
@@ -141,12 +141,12 @@ abstract class QueryFixture {
   private static final class Transcript implements PassListener {
     private final StringJoiner lines = new StringJoiner("\n");
 
-    Outcome outcome(int status) {
-      return new Outcome(status, lines.toString());
+    FinishedCommand outcome(int status) {
+      return new FinishedCommand(status, lines.toString());
     }
 
     @Override
-    public void say(String line) {
+    public void info(String line) {
       lines.add(line);
     }
 
@@ -156,7 +156,7 @@ abstract class QueryFixture {
     }
 
     @Override
-    public void complain(String line) {
+    public void error(String line) {
       lines.add(line);
     }
   }

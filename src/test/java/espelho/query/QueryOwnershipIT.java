@@ -2,8 +2,8 @@ package espelho.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Outcome;
-import espelho.e2e.Run;
+import espelho.e2e.FinishedCommand;
+import espelho.e2e.RunningCommand;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -171,8 +171,8 @@ class QueryOwnershipIT extends QueryFixture {
         "drop table espelho.ctrl_ingestion_targets, espelho.table_claims, espelho.commit_record");
   }
 
-  private Outcome command(String name, String... flags) {
-    return Run.start(
+  private FinishedCommand command(String name, String... flags) {
+    return RunningCommand.start(
             Stream.concat(Stream.of(name, pipeline.write()), Stream.of(flags))
                 .toArray(String[]::new))
         .end();

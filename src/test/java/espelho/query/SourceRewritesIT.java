@@ -2,7 +2,7 @@ package espelho.query;
 
 import static org.awaitility.Awaitility.await;
 
-import espelho.e2e.Outcome;
+import espelho.e2e.FinishedCommand;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
@@ -41,14 +41,14 @@ class SourceRewritesIT extends QueryFixture {
     expectIds(2);
   }
 
-  private Outcome reloadDuring(String filter) throws Exception {
+  private FinishedCommand reloadDuring(String filter) throws Exception {
     given(TABLES);
     map("src.first", "id", "watermark_columns: [id], filter: '" + filter + "'");
     map("mode: full_refresh, allow_empty: true");
     try (Connection gate = db.connect();
         Statement statement = gate.createStatement()) {
       statement.execute("select pg_advisory_lock(1)");
-      CompletableFuture<Outcome> pass = inBackground(this::run);
+      CompletableFuture<FinishedCommand> pass = inBackground(this::run);
       await().atMost(Duration.ofSeconds(60)).until(() -> isAwaited("advisory"));
       CompletableFuture<Boolean> reload =
           inBackground(

@@ -3,8 +3,8 @@ package espelho.query;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.sqlserver.SqlServerStandIn;
-import espelho.lab.sqlserver.engine.Backup;
 import espelho.lab.sqlserver.engine.Database;
+import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.OpenTransaction;
 import espelho.lab.sqlserver.engine.Table;
 import java.util.List;
@@ -63,7 +63,7 @@ class SqlServerQueryIT extends QueryFixture {
 
     run().assertDone("3 read");
     expectIds(1, 2, 3);
-    expectMark(saved);
+    expectWatermark(saved);
   }
 
   @Test
@@ -71,7 +71,7 @@ class SqlServerQueryIT extends QueryFixture {
     Table events = given("rowversion", ", at bigint");
     map("dbo.evt", "id", "watermark_columns: [at]");
     events.insert(1, "first");
-    Backup backup = erp.backUp();
+    DatabaseBackup backup = erp.backUp();
     OpenTransaction late = erp.begin();
     events.insert(3, "overtakes");
     run().assertDone();
@@ -98,7 +98,7 @@ class SqlServerQueryIT extends QueryFixture {
     events.insert(2, null, "2026-06-01T00:00:00");
     events.insert(3, "no mark", null);
     run().assertDone("1 quarantined");
-    expectMark("2026-01-01T00:00:00.0000001, 9");
+    expectWatermark("2026-01-01T00:00:00.0000001, 9");
 
     events.insert(8, "behind", "2026-01-01T00:00:00.0000001");
     events.insert(10, "bad", "2026-01-01T00:00:00.0000001");
@@ -128,7 +128,7 @@ class SqlServerQueryIT extends QueryFixture {
 
     map("dbo.evt", "id", "execution: {catchup: " + days + "}");
     run().assertDone();
-    expectMark("2026-01-02T20:59:59.9999999");
+    expectWatermark("2026-01-02T20:59:59.9999999");
   }
 
   @Test

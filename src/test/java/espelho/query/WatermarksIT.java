@@ -2,7 +2,7 @@ package espelho.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Outcome;
+import espelho.e2e.FinishedCommand;
 import org.junit.jupiter.api.Test;
 
 class WatermarksIT extends QueryFixture {
@@ -12,11 +12,11 @@ class WatermarksIT extends QueryFixture {
     givenEvents("id int, at timestamptz");
     map("watermark_columns: [at]");
     run().assertDone("No watermark sees deletes");
-    expectMark("NULL");
+    expectWatermark("NULL");
 
     db.execute("insert into src.evt values (2, '2026-01-01 10:01:00.000001Z')");
     run().assertDone();
-    expectMark("2026-01-01T10:01:00.000001Z");
+    expectWatermark("2026-01-01T10:01:00.000001Z");
     db.execute(
         "insert into src.evt select 3, at from src.evt union all values (1, '2026-01-01 10:00Z'::timestamptz), (0, '2026-01-01 09:00Z')");
     run().assertDone("2 read, 1 inserted, 0 updated");
@@ -26,7 +26,7 @@ class WatermarksIT extends QueryFixture {
     map("watermark_columns: [at], overlap: 5 minutes");
     run().assertDone("highest watermark is below the saved mark");
     expectIds(1, 2, 3);
-    expectMark("2026-01-01T10:01:00.000001Z");
+    expectWatermark("2026-01-01T10:01:00.000001Z");
   }
 
   @Test
@@ -41,7 +41,7 @@ class WatermarksIT extends QueryFixture {
     run().assertDone();
 
     expect("select id, v from evt order by id", "1|new", "2|ten", "3|next");
-    expectMark("2026-01-03, 1");
+    expectWatermark("2026-01-03, 1");
   }
 
   @Test
@@ -54,7 +54,7 @@ class WatermarksIT extends QueryFixture {
     run().assertDone();
 
     expectIds(1, 2);
-    expectMark("a");
+    expectWatermark("a");
   }
 
   @Test
@@ -201,8 +201,8 @@ class WatermarksIT extends QueryFixture {
     run().assertDone();
     db.execute("delete from src.evt where id = 2");
 
-    Outcome behind = run();
-    expectMark("m");
+    FinishedCommand behind = run();
+    expectWatermark("m");
     behind.assertDone("highest watermark is below the saved mark");
     run(PassRequest.Goal.CHECK)
         .assertDone("An increasing id sees no updates", "text or uuid sorts below the mark");
@@ -217,6 +217,6 @@ class WatermarksIT extends QueryFixture {
     db.execute("update src.evt set v = null where id = 2");
 
     run().assertDone("1 quarantined");
-    expectMark("5, m");
+    expectWatermark("5, m");
   }
 }

@@ -52,11 +52,11 @@ class WindowsIT extends QueryFixture {
     map("execution: {catchup: {enabled: true, on_failure: continue, " + DAYS + "}}");
     run().assertFailed("3 of 4 windows published, 1 failed");
     expectIds(1, 3, 4);
-    expectMark("2026-01-01T00:00:00Z");
+    expectWatermark("2026-01-01T00:00:00Z");
 
     db.execute("alter table evt alter v type text");
     run().assertDone();
-    expectMark("2026-01-04T11:59:00Z");
+    expectWatermark("2026-01-04T11:59:00Z");
   }
 
   @Test
@@ -75,12 +75,12 @@ class WindowsIT extends QueryFixture {
         "insert into src.evt values (0, '2026-04-28 09:00'), (2, '2026-04-29 12:00'), (3, '2026-04-30 23:59'), (4, '2026-05-01 00:00')");
     map(catchUp.formatted(", start: '2026-04-30'"));
     run().assertDone("unread rows between the saved mark and start");
-    expectMark("2026-04-28T10:00:00");
+    expectWatermark("2026-04-28T10:00:00");
 
     map(catchUp.formatted(""));
     run().assertDone("window 2026-04-28 (1 of 3)");
     expectIds(1, 2, 3);
-    expectMark("2026-04-30T23:59:00");
+    expectWatermark("2026-04-30T23:59:00");
   }
 
   @Test

@@ -48,7 +48,7 @@ public final class SampleState {
             new TableName("vendas", "Preço.1"),
             "2",
             TableProgress.Stage.ASIDE,
-            new TableProgress.Carried(OFFSETS, LSN),
+            new TableProgress.CarriedPositions(OFFSETS, LSN),
             new LoadState(TablePhase.CATCHING_UP, LSN, 9, true),
             new WriteCounts(1, 2, 3, 4),
             new SkippedCounts(5, 6, 7),
@@ -77,7 +77,7 @@ public final class SampleState {
                 new CommitPosition("a", OFFSETS), new CommitPosition("b", LSN), true),
             new ServerPosition("42", "replica", 2, 500, 100),
             Map.of(IntRows.TABLE, table),
-            new ReplicaState.Pace(1000, 250, true, 0),
+            new ReplicaState.CommitStats(1000, 250, true, 0),
             1L << 40));
   }
 

@@ -30,8 +30,8 @@ record BenchColumn(String name, Type type, int length) implements Serializable {
     AMOUNT("numeric", 1700, "decimal(12,2)"),
     COUNT("int4", 23, "int"),
     FLAG("bool", 16, "bit"),
-    DAY("date", 1082, "date"),
-    MOMENT("timestamptz", 1184, "datetimeoffset(6)"),
+    DATE("date", 1082, "date"),
+    TIMESTAMP("timestamptz", 1184, "datetimeoffset(6)"),
     GUID("uuid", 2950, "uniqueidentifier");
 
     final String postgres;
@@ -63,8 +63,9 @@ record BenchColumn(String name, Type type, int length) implements Serializable {
       case AMOUNT -> BigDecimal.valueOf(random.nextLong(100, 1_000_000), 2);
       case COUNT -> random.nextInt(1000);
       case FLAG -> random.nextBoolean();
-      case DAY -> LocalDate.ofEpochDay(random.nextInt(18_000, 21_000));
-      case MOMENT -> Instant.EPOCH.plus(event.micros(), ChronoUnit.MICROS).atOffset(ZoneOffset.UTC);
+      case DATE -> LocalDate.ofEpochDay(random.nextInt(18_000, 21_000));
+      case TIMESTAMP ->
+          Instant.EPOCH.plus(event.micros(), ChronoUnit.MICROS).atOffset(ZoneOffset.UTC);
       case GUID -> new UUID(random.nextLong(), random.nextLong());
     };
   }
@@ -90,8 +91,8 @@ record BenchColumn(String name, Type type, int length) implements Serializable {
       case AMOUNT -> writeAmount(((BigDecimal) value).unscaledValue().intValue(), out);
       case COUNT -> out.putInt((Integer) value);
       case FLAG -> out.put((byte) ((Boolean) value ? 1 : 0));
-      case DAY -> out.putInt((int) (((LocalDate) value).toEpochDay() - POSTGRES_EPOCH_DAY));
-      case MOMENT ->
+      case DATE -> out.putInt((int) (((LocalDate) value).toEpochDay() - POSTGRES_EPOCH_DAY));
+      case TIMESTAMP ->
           out.putLong(
               ChronoUnit.MICROS.between(POSTGRES_EPOCH, ((OffsetDateTime) value).toInstant()));
       case GUID ->

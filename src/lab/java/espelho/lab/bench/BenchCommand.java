@@ -1,6 +1,6 @@
 package espelho.lab.bench;
 
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -18,10 +18,10 @@ import picocli.CommandLine.Option;
     description =
         "Measures Espelho beside Flink's JDBC sink and PostgreSQL's limit, into target/bench.json.")
 public final class BenchCommand implements Callable<Integer> {
-  private static final List<BenchScenarios.Name> HEADLINES =
-      List.of(BenchScenarios.Name.ORDERS, BenchScenarios.Name.LAG);
+  private static final List<BenchScenarios.Scenario> HEADLINES =
+      List.of(BenchScenarios.Scenario.ORDERS, BenchScenarios.Scenario.LAG);
   private static final Set<String> CONTENDERS =
-      Set.of(Contender.ESPELHO, Contender.PEER, Contender.LIMIT);
+      Set.of(BenchContender.ESPELHO, BenchContender.PEER, BenchContender.LIMIT);
 
   @CommandLine.Spec private CommandLine.Model.CommandSpec command;
 
@@ -39,7 +39,7 @@ public final class BenchCommand implements Callable<Integer> {
       split = ",",
       paramLabel = "SCENARIO",
       description = "Of ${COMPLETION-CANDIDATES}.")
-  private List<BenchScenarios.Name> only;
+  private List<BenchScenarios.Scenario> only;
 
   @Option(
       names = "--contenders",
@@ -51,7 +51,7 @@ public final class BenchCommand implements Callable<Integer> {
   @Option(
       names = "--rows",
       description = "Rows in ORDERS (default 1000000); all else scales with it.")
-  private int rows = Workload.ORDERS.rows();
+  private int rows = BenchWorkload.ORDERS.rows();
 
   @Option(names = "--repeats", description = "Timed runs after the warm-up (default 3).")
   private int repeats = 3;
@@ -93,11 +93,11 @@ public final class BenchCommand implements Callable<Integer> {
               servers,
               results,
               contenders,
-              (double) rows / Workload.ORDERS.rows(),
+              (double) rows / BenchWorkload.ORDERS.rows(),
               repeats,
               tunings);
-      for (BenchScenarios.Name name :
-          only != null ? only : quick ? HEADLINES : List.of(BenchScenarios.Name.values())) {
+      for (BenchScenarios.Scenario name :
+          only != null ? only : quick ? HEADLINES : List.of(BenchScenarios.Scenario.values())) {
         scenarios.run(name);
         results.write(file, conditions());
       }

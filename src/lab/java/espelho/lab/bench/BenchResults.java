@@ -14,9 +14,9 @@ import java.util.stream.Collectors;
 /** Collects the timed runs by name and the figures derived from them; prints and writes them. */
 final class BenchResults {
   private final Map<String, Object> figures = new LinkedHashMap<>();
-  private final Map<String, List<RunTimer.Lap>> timings = new TreeMap<>();
+  private final Map<String, List<RunTimer.Timing>> timings = new TreeMap<>();
 
-  void add(String name, RunTimer.Lap timing) {
+  void add(String name, RunTimer.Timing timing) {
     timings.computeIfAbsent(name, unused -> new ArrayList<>()).add(timing);
     String cpu =
         timing.cpu().entrySet().stream()
@@ -39,7 +39,7 @@ final class BenchResults {
   }
 
   double seconds(String name) {
-    return median(timings.get(name).stream().map(RunTimer.Lap::seconds).toList());
+    return median(timings.get(name).stream().map(RunTimer.Timing::seconds).toList());
   }
 
   static double median(List<Double> values) {
@@ -56,7 +56,7 @@ final class BenchResults {
     new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(file.toFile(), document);
   }
 
-  private Map<String, Object> summary(String name, List<RunTimer.Lap> all) {
+  private Map<String, Object> summary(String name, List<RunTimer.Timing> all) {
     Map<String, Double> cpu = new TreeMap<>();
     for (String consumer : all.get(0).cpu().keySet()) {
       cpu.put(

@@ -1,8 +1,8 @@
 package espelho.lab.bench;
 
-import static espelho.lab.bench.Contender.ESPELHO;
-import static espelho.lab.bench.Contender.LIMIT;
-import static espelho.lab.bench.Contender.PEER;
+import static espelho.lab.bench.BenchContender.ESPELHO;
+import static espelho.lab.bench.BenchContender.LIMIT;
+import static espelho.lab.bench.BenchContender.PEER;
 
 import java.time.Duration;
 import java.util.ArrayList;
@@ -23,9 +23,10 @@ record BenchScenarios(
     int repeats,
     List<StockJob.Tuning> tunings) {
   private static final StockJob.Tuning BEST = new StockJob.Tuning(4, 10_000, 200);
-  private static final Workload SQL_SERVER = Workload.of(TableLayout.ORDERS, 200_000, 100_000);
+  private static final BenchWorkload SQL_SERVER =
+      BenchWorkload.of(TableLayout.ORDERS, 200_000, 100_000);
 
-  enum Name {
+  enum Scenario {
     ORDERS,
     LAG,
     HOT_KEYS,
@@ -38,34 +39,34 @@ record BenchScenarios(
     LAUNCH
   }
 
-  void run(Name scenario) throws Exception {
+  void run(Scenario scenario) throws Exception {
     switch (scenario) {
-      case ORDERS -> loadAndChanges("", Workload.ORDERS, BEST);
+      case ORDERS -> loadAndChanges("", BenchWorkload.ORDERS, BEST);
       case LAG -> lag();
       case HOT_KEYS ->
           loadAndChanges(
               "hot_keys_",
-              new Workload(TableLayout.ORDERS, 1000, 1_000_000, 1000, Duration.ZERO),
+              new BenchWorkload(TableLayout.ORDERS, 1000, 1_000_000, 1000, Duration.ZERO),
               new StockJob.Tuning(2, 200_000, 200));
       case MANY_TABLES ->
           loadAndChanges(
               "many_tables_",
-              Workload.of(TableLayout.MANY_TABLES, 400_000, 200_000),
+              BenchWorkload.of(TableLayout.MANY_TABLES, 400_000, 200_000),
               new StockJob.Tuning(2, 10_000, 0));
       case WIDE_ROWS ->
           loadAndChanges(
               "wide_rows_",
-              Workload.of(TableLayout.WIDE, 80_000, 40_000),
+              BenchWorkload.of(TableLayout.WIDE, 80_000, 40_000),
               new StockJob.Tuning(4, 1000, 200));
       case LARGE_VALUES ->
           loadAndChanges(
               "large_values_",
-              Workload.of(TableLayout.LARGE_VALUES, 300, 150),
+              BenchWorkload.of(TableLayout.LARGE_VALUES, 300, 150),
               new StockJob.Tuning(4, 16, 200));
       case ROUND_TRIP ->
           loadAndChanges(
               "round_trip_",
-              new Workload(TableLayout.ORDERS, 400_000, 200_000, 0, Duration.ofMillis(5)),
+              new BenchWorkload(TableLayout.ORDERS, 400_000, 200_000, 0, Duration.ofMillis(5)),
               BEST);
       case STAND_IN -> standIn();
       case SCALE -> scale();
@@ -73,18 +74,19 @@ record BenchScenarios(
     }
   }
 
-  private void loadAndChanges(String prefix, Workload full, StockJob.Tuning best) throws Exception {
-    Workload workload = full.times(size);
+  private void loadAndChanges(String prefix, BenchWorkload full, StockJob.Tuning best)
+      throws Exception {
+    BenchWorkload workload = full.scaledBy(size);
     if (tunings.size() > 1) {
       sweep(prefix, workload);
       return;
     }
     try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
       for (StockJob.Tuning job : jobs(best)) {
-        runs.enter(workload, job);
+        runs.add(workload, job);
       }
-      if (full == Workload.ORDERS && contenders.contains(LIMIT)) {
-        runs.enter(new SingleConnectionLimit(servers));
+      if (full == BenchWorkload.ORDERS && contenders.contains(LIMIT)) {
+        runs.add(new SingleConnectionContender(servers));
       }
       runs.warmUp(workload);
       runs.run(prefix, workload, repeats);
@@ -92,10 +94,10 @@ record BenchScenarios(
     recordRatios(prefix);
   }
 
-  private void sweep(String prefix, Workload workload) throws Exception {
+  private void sweep(String prefix, BenchWorkload workload) throws Exception {
     for (StockJob.Tuning tuning : tunings) {
       try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
-        runs.enter(workload, tuning);
+        runs.add(workload, tuning);
         runs.warmUp(workload);
         runs.run(prefix + tuning + ".", workload, repeats);
       }
@@ -103,26 +105,28 @@ record BenchScenarios(
   }
 
   private void lag() throws Exception {
-    Workload workload = Workload.ORDERS.times(size);
+    BenchWorkload workload = BenchWorkload.ORDERS.scaledBy(size);
     try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
-      KafkaContender contender = runs.enter(workload, null);
-      runs.warmUp(workload.times(0.1));
+      KafkaContender contender = runs.add(workload, null);
+      runs.warmUp(workload.scaledBy(0.1));
       new SteadyStateRun(new RunTimer(servers), results).lag(contender, workload, repeats);
     }
   }
 
   /** Runs a tenfold backlog and a tenfold load once each, in the same process as the usual size. */
   private void scale() throws Exception {
-    Workload usual = Workload.ORDERS.times(size);
+    BenchWorkload usual = BenchWorkload.ORDERS.scaledBy(size);
     RunTimer timer = new RunTimer(servers);
     try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
-      KafkaContender contender = runs.enter(usual, null);
+      KafkaContender contender = runs.add(usual, null);
       runs.warmUp(usual);
       runs.run("scale_usual_", usual, repeats);
       runs.run(
-          "scale_backlog_", Workload.of(TableLayout.ORDERS, usual.rows(), 10 * usual.changes()), 1);
-      EventGenerator generator = new EventGenerator(usual.times(10));
-      contender.replica().empty();
+          "scale_backlog_",
+          BenchWorkload.of(TableLayout.ORDERS, usual.rows(), 10 * usual.changes()),
+          1);
+      EventGenerator generator = new EventGenerator(usual.scaledBy(10));
+      contender.target().truncate();
       results.add("scale_tenfold_load.espelho", timer.time(contender, generator.load(), generator));
       results.figure(
           "tenfold_load_cost_per_row",
@@ -144,11 +148,11 @@ record BenchScenarios(
   private void launch() throws Exception {
     for (int repeat = 0; repeat < repeats; repeat++) {
       for (StockJob.Tuning job : jobs(BEST)) {
-        launch("launch.", Workload.ORDERS.times(0), job);
+        launch("launch.", BenchWorkload.ORDERS.scaledBy(0), job);
       }
     }
     for (StockJob.Tuning job : jobs(BEST)) {
-      launch("cold_load.", Workload.ORDERS.times(size), job);
+      launch("cold_load.", BenchWorkload.ORDERS.scaledBy(size), job);
     }
     if (contenders.contains(ESPELHO)) {
       results.figure("launch_to_first_commit_s", results.seconds("launch.espelho"));
@@ -156,10 +160,10 @@ record BenchScenarios(
     results.ratio("cold_load_vs_peer", "cold_load.espelho", "cold_load.peer");
   }
 
-  private void launch(String prefix, Workload workload, StockJob.Tuning job) throws Exception {
+  private void launch(String prefix, BenchWorkload workload, StockJob.Tuning job) throws Exception {
     try (KafkaContender contender = new KafkaContender(servers, workload, job)) {
       EventGenerator generator = new EventGenerator(workload);
-      contender.hold(generator.load()).go();
+      contender.prepare(generator.load()).run();
       results.add(
           prefix + contender.name(),
           new RunTimer(servers).timeLaunch(contender, contender::launch, generator));
@@ -172,7 +176,7 @@ record BenchScenarios(
   private void standIn() throws Exception {
     RunTimer timer = new RunTimer(servers);
     for (StockJob.Tuning job : jobs(new StockJob.Tuning(2, 10_000, 200))) {
-      EventGenerator generator = new EventGenerator(SQL_SERVER.times(size));
+      EventGenerator generator = new EventGenerator(SQL_SERVER.scaledBy(size));
       try (SqlServerContender contender = new SqlServerContender(servers, generator.load(), job)) {
         results.add(
             "stand_in_load." + contender.name(),
@@ -182,7 +186,7 @@ record BenchScenarios(
         }
         timer.time(contender, generator.changes(), generator);
         for (int repeat = 0; repeat < repeats; repeat++) {
-          contender.replica().vacuum();
+          contender.target().vacuum();
           results.add(
               "stand_in_changes." + contender.name(),
               timer.time(contender, generator.changes(), generator));

@@ -37,7 +37,7 @@ final class BenchTarget implements AutoCloseable {
     return database;
   }
 
-  void empty() throws SQLException {
+  void truncate() throws SQLException {
     execute("truncate " + String.join(", ", layout.tables));
   }
 
@@ -85,7 +85,7 @@ final class BenchTarget implements AutoCloseable {
     return sum;
   }
 
-  double number(String query) throws SQLException {
+  double queryNumber(String query) throws SQLException {
     try (Statement statement = connection.createStatement();
         ResultSet row = statement.executeQuery(query)) {
       row.next();

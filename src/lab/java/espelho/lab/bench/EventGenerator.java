@@ -19,14 +19,14 @@ final class EventGenerator {
 
   private record CacheKey(TableLayout layout, long digest) {}
 
-  private final Workload workload;
+  private final BenchWorkload workload;
   private final SplittableRandom random = new SplittableRandom(42);
   private long[] microsById = new long[1024];
   private int nextId;
   private long digest;
   private long micros = LOADED_AT_MICROS;
 
-  EventGenerator(Workload workload) {
+  EventGenerator(BenchWorkload workload) {
     this.workload = workload;
   }
 

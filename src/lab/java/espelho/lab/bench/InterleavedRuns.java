@@ -9,38 +9,38 @@ import java.util.List;
 final class InterleavedRuns implements AutoCloseable {
   private final RunTimer timer;
   private final BenchResults results;
-  private final List<Contender> contenders = new ArrayList<>();
+  private final List<BenchContender> contenders = new ArrayList<>();
 
   InterleavedRuns(BenchServers servers, BenchResults results) {
     timer = new RunTimer(servers);
     this.results = results;
   }
 
-  void enter(Contender contender) {
+  void add(BenchContender contender) {
     contenders.add(contender);
   }
 
   /** Launches a job, and waits until it has written a few rows. */
-  KafkaContender enter(Workload workload, StockJob.Tuning tuning) throws Exception {
+  KafkaContender add(BenchWorkload workload, StockJob.Tuning tuning) throws Exception {
     KafkaContender contender = new KafkaContender(timer.servers(), workload, tuning);
-    enter(contender);
+    add(contender);
     contender.launch();
-    EventGenerator generator = new EventGenerator(workload.times(0));
+    EventGenerator generator = new EventGenerator(workload.scaledBy(0));
     timer.time(contender, generator.load(), generator);
     return contender;
   }
 
-  void warmUp(Workload workload) throws Exception {
-    for (Contender contender : contenders) {
+  void warmUp(BenchWorkload workload) throws Exception {
+    for (BenchContender contender : contenders) {
       round(contender, workload);
     }
   }
 
   /** Records {@code <prefix>load.<contender>} and {@code <prefix>changes.<contender>}. */
-  void run(String prefix, Workload workload, int repeats) throws Exception {
+  void run(String prefix, BenchWorkload workload, int repeats) throws Exception {
     for (int repeat = 0; repeat < repeats; repeat++) {
-      for (Contender contender : contenders) {
-        List<RunTimer.Lap> timings = round(contender, workload);
+      for (BenchContender contender : contenders) {
+        List<RunTimer.Timing> timings = round(contender, workload);
         if (workload.hotKeys() == 0) {
           results.add(prefix + "load." + contender.name(), timings.get(0));
         }
@@ -49,17 +49,18 @@ final class InterleavedRuns implements AutoCloseable {
     }
   }
 
-  private List<RunTimer.Lap> round(Contender contender, Workload workload) throws Exception {
+  private List<RunTimer.Timing> round(BenchContender contender, BenchWorkload workload)
+      throws Exception {
     EventGenerator generator = new EventGenerator(workload);
-    contender.replica().empty();
-    RunTimer.Lap load = timer.time(contender, generator.load(), generator);
-    contender.replica().vacuum();
+    contender.target().truncate();
+    RunTimer.Timing load = timer.time(contender, generator.load(), generator);
+    contender.target().vacuum();
     return List.of(load, timer.time(contender, generator.changes(), generator));
   }
 
   @Override
   public void close() throws Exception {
-    for (Contender contender : contenders) {
+    for (BenchContender contender : contenders) {
       contender.close();
     }
   }

@@ -3,13 +3,13 @@ package espelho.lab.bench;
 import java.io.IOException;
 
 /** A contender that is a Flink job, in a process of its own. */
-abstract class JobContender implements Contender {
+abstract class JobContender implements BenchContender {
   final BenchServers servers;
 
   /** The peer's tuning, or null if this contender is Espelho. */
   final StockJob.Tuning tuning;
 
-  final BenchTarget replica;
+  final BenchTarget target;
 
   /** Null until it is launched. */
   JobProcess job;
@@ -17,7 +17,7 @@ abstract class JobContender implements Contender {
   JobContender(BenchServers servers, StockJob.Tuning tuning, BenchTarget target) {
     this.servers = servers;
     this.tuning = tuning;
-    this.replica = target;
+    this.target = target;
   }
 
   @Override
@@ -26,8 +26,8 @@ abstract class JobContender implements Contender {
   }
 
   @Override
-  public BenchTarget replica() {
-    return replica;
+  public BenchTarget target() {
+    return target;
   }
 
   @Override

@@ -1,6 +1,6 @@
 package espelho.lab.bench;
 
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
 import java.io.IOException;

@@ -22,7 +22,7 @@ final class KafkaContender extends JobContender {
   private final LatencyProxy latencyProxy;
 
   /** Espelho if {@code tuning} is null, and otherwise the peer. {@link #launch} starts it. */
-  KafkaContender(BenchServers servers, Workload workload, StockJob.Tuning tuning)
+  KafkaContender(BenchServers servers, BenchWorkload workload, StockJob.Tuning tuning)
       throws IOException, SQLException {
     super(servers, tuning, new BenchTarget(servers.postgres(), workload.layout()));
     layout = workload.layout();
@@ -48,13 +48,13 @@ final class KafkaContender extends JobContender {
           new StockJob.FromKafka(servers.broker().bootstrapServers(), topic.name());
       job =
           JobProcess.peer(
-              StockJob.Setup.of(source, layout, replica.database(), port, tuning), folder);
+              StockJob.Setup.of(source, layout, target.database(), port, tuning), folder);
       return;
     }
     PipelineYaml pipeline =
         new PipelineYaml("bench", folder)
             .from(servers.broker(), topic)
-            .to(replica.database())
+            .to(target.database())
             .target("port", port);
     layout.tables.forEach(
         table -> pipeline.table(TableLayout.SOURCE_SCHEMA + "." + table, "id", table));
@@ -70,7 +70,7 @@ final class KafkaContender extends JobContender {
   }
 
   @Override
-  public Start hold(Iterable<RowEvent> events) {
+  public Start prepare(Iterable<RowEvent> events) {
     producer.beginTransaction();
     events.forEach(event -> producer.send(layout.message(topic.name(), event)));
     producer.flush();
@@ -79,7 +79,7 @@ final class KafkaContender extends JobContender {
 
   @Override
   public void close() throws Exception {
-    try (replica;
+    try (target;
         latencyProxy;
         producer) {
       if (job != null) {

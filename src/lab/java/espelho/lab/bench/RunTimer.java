@@ -17,44 +17,45 @@ record RunTimer(BenchServers servers) {
    *
    * @param cpu CPU seconds by process or stage
    */
-  record Lap(double seconds, Map<String, Double> cpu) {}
+  record Timing(double seconds, Map<String, Double> cpu) {}
 
-  Lap time(Contender contender, Iterable<RowEvent> events, EventGenerator generator)
+  Timing time(BenchContender contender, Iterable<RowEvent> events, EventGenerator generator)
       throws Exception {
-    Contender.Start start = contender.hold(events);
+    BenchContender.Start start = contender.prepare(events);
     RowChecksum expected = generator.checksum();
-    settle(contender);
+    flushToDisk(contender);
     CpuUsage before = cpu(contender);
     Instant started = Instant.now();
-    start.go();
-    return finish(contender, started, before, expected);
+    start.run();
+    return awaitResult(contender, started, before, expected);
   }
 
-  Lap timeLaunch(Contender contender, Contender.Start launch, EventGenerator generator)
+  Timing timeLaunch(BenchContender contender, BenchContender.Start launch, EventGenerator generator)
       throws Exception {
     RowChecksum expected = generator.checksum();
-    settle(contender);
+    flushToDisk(contender);
     Instant started = Instant.now();
-    launch.go();
-    return finish(contender, started, cpu(contender), expected);
+    launch.run();
+    return awaitResult(contender, started, cpu(contender), expected);
   }
 
   /**
    * Flushes the dirty pages of earlier runs and of filling the topic, so that the next run does not
    * pay for them.
    */
-  void settle(Contender contender) throws Exception {
-    contender.replica().checkpoint();
+  void flushToDisk(BenchContender contender) throws Exception {
+    contender.target().checkpoint();
     new ProcessBuilder("sync").start().waitFor();
   }
 
-  CpuUsage cpu(Contender contender) throws Exception {
+  CpuUsage cpu(BenchContender contender) throws Exception {
     return new CpuUsage(contender.client(), servers.postmaster());
   }
 
-  Lap finish(Contender contender, Instant started, CpuUsage before, RowChecksum expected)
+  Timing awaitResult(
+      BenchContender contender, Instant started, CpuUsage before, RowChecksum expected)
       throws Exception {
-    BenchTarget target = contender.replica();
+    BenchTarget target = contender.target();
     Instant seen = started;
     Instant busy = Instant.now();
     RowChecksum found = null;
@@ -69,7 +70,7 @@ record RunTimer(BenchServers servers) {
         found = target.checksum();
         // A commit during the checksum would count in the checksum but not in the time.
         if (found.equals(expected) && target.activity().lastCommit().equals(seen)) {
-          return new Lap(Duration.between(started, seen).toNanos() / 1e9, cpu);
+          return new Timing(Duration.between(started, seen).toNanos() / 1e9, cpu);
         }
       }
       Thread.sleep(POLL.toMillis());

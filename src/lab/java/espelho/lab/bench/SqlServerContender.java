@@ -1,7 +1,7 @@
 package espelho.lab.bench;
 
-import espelho.lab.flink.CommandResult;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.CommandResult;
+import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
@@ -48,7 +48,7 @@ final class SqlServerContender extends JobContender {
     Path folder = servers.newFolder();
     if (tuning == null) {
       PipelineYaml pipeline =
-          new PipelineYaml("bench", folder).from(server, database).to(replica.database());
+          new PipelineYaml("bench", folder).from(server, database).to(target.database());
       servers.settings().forEach(pipeline::set);
       file = pipeline.table(table, table.name()).write();
       job = JobProcess.espelho(pipeline, folder);
@@ -57,21 +57,21 @@ final class SqlServerContender extends JobContender {
       job =
           JobProcess.peer(
               StockJob.Setup.of(
-                  source, LAYOUT, replica.database(), servers.postgres().port(), tuning),
+                  source, LAYOUT, target.database(), servers.postgres().port(), tuning),
               folder);
     }
   }
 
   /** Times {@code espelho verify} from launch to exit. It must find the tables equal. */
-  RunTimer.Lap verify() {
+  RunTimer.Timing verify() {
     long started = System.nanoTime();
     String script = ProjectPaths.ROOT.resolve("scripts/espelho").toString();
     CommandResult.of(new ProcessBuilder(script, "verify", file)).orThrow();
-    return new RunTimer.Lap((System.nanoTime() - started) / 1e9, Map.of());
+    return new RunTimer.Timing((System.nanoTime() - started) / 1e9, Map.of());
   }
 
   @Override
-  public Start hold(Iterable<RowEvent> events) {
+  public Start prepare(Iterable<RowEvent> events) {
     database.cdc().pause();
     write(events);
     return database.cdc()::resume;
@@ -103,7 +103,7 @@ final class SqlServerContender extends JobContender {
 
   @Override
   public void close() throws Exception {
-    try (replica;
+    try (target;
         server) {
       if (job != null) {
         job.close();

@@ -9,7 +9,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 
 /** Measures a running job's lag under a constant rate of changes, and its cost when idle. */
-record SteadyStateRun(RunTimer stopwatch, BenchResults results) {
+record SteadyStateRun(RunTimer timer, BenchResults results) {
   private static final int CHANGES_PER_SECOND = 10_000;
   private static final Duration STREAM_PERIOD = Duration.ofSeconds(8);
   private static final Duration DRAIN_PERIOD = Duration.ofSeconds(2);
@@ -24,16 +24,16 @@ record SteadyStateRun(RunTimer stopwatch, BenchResults results) {
           + " extract(epoch from pg_xact_commit_timestamp(xmin) - updated_at) * 1000)"
           + " from orders where updated_at >= '%s'";
 
-  void lag(KafkaContender contender, Workload workload, int repeats) throws Exception {
+  void lag(KafkaContender contender, BenchWorkload workload, int repeats) throws Exception {
     EventGenerator generator = new EventGenerator(workload);
-    contender.replica().empty();
-    stopwatch.time(contender, generator.load(), generator);
-    contender.replica().vacuum();
+    contender.target().truncate();
+    timer.time(contender, generator.load(), generator);
+    contender.target().vacuum();
     List<Double> medians = new ArrayList<>();
     List<Double> p99s = new ArrayList<>();
     for (int repeat = 0; repeat < repeats; repeat++) {
-      stopwatch.settle(contender);
-      CpuUsage before = stopwatch.cpu(contender);
+      timer.flushToDisk(contender);
+      CpuUsage before = timer.cpu(contender);
       Instant started = Instant.now();
       contender.send(
           () ->
@@ -47,9 +47,9 @@ record SteadyStateRun(RunTimer stopwatch, BenchResults results) {
       Thread.sleep(DRAIN_PERIOD.toMillis());
       results.add(
           "lag." + contender.name(),
-          stopwatch.finish(contender, started, before, generator.checksum()));
-      medians.add(contender.replica().number(LAG_MILLIS.formatted("0.5", started)));
-      p99s.add(contender.replica().number(LAG_MILLIS.formatted("0.99", started)));
+          timer.awaitResult(contender, started, before, generator.checksum()));
+      medians.add(contender.target().queryNumber(LAG_MILLIS.formatted("0.5", started)));
+      p99s.add(contender.target().queryNumber(LAG_MILLIS.formatted("0.99", started)));
     }
     results.figure("lag_p50_ms", BenchResults.median(medians));
     results.figure("lag_p99_ms", BenchResults.median(p99s));
@@ -57,21 +57,21 @@ record SteadyStateRun(RunTimer stopwatch, BenchResults results) {
   }
 
   void idle(KafkaContender contender) throws Exception {
-    BenchTarget target = contender.replica();
+    BenchTarget target = contender.target();
     // The JIT compiler keeps running for a while after the work has ended.
     Thread.sleep(IDLE_PERIOD.toMillis() / 3);
-    stopwatch.settle(contender);
-    double transactions = target.number(NEXT_XID);
-    double wal = target.number(WAL_BYTES);
-    CpuUsage before = stopwatch.cpu(contender);
+    timer.flushToDisk(contender);
+    double transactions = target.queryNumber(NEXT_XID);
+    double wal = target.queryNumber(WAL_BYTES);
+    CpuUsage before = timer.cpu(contender);
     Thread.sleep(IDLE_PERIOD.toMillis());
     contender.requireRunning();
-    RunTimer.Lap idle =
-        new RunTimer.Lap(IDLE_PERIOD.toSeconds(), stopwatch.cpu(contender).since(before));
+    RunTimer.Timing idle =
+        new RunTimer.Timing(IDLE_PERIOD.toSeconds(), timer.cpu(contender).since(before));
     results.add("idle." + contender.name(), idle);
     results.figure("idle_cpu_percent", 100 * idle.cpu().get("client") / idle.seconds());
-    results.figure("idle_write_transactions", target.number(NEXT_XID) - transactions);
-    results.figure("idle_wal_bytes", target.number(WAL_BYTES) - wal);
+    results.figure("idle_write_transactions", target.queryNumber(NEXT_XID) - transactions);
+    results.figure("idle_wal_bytes", target.queryNumber(WAL_BYTES) - wal);
   }
 
   private static long await(Instant due) {

@@ -53,7 +53,7 @@ record StockJobRow(String table, GenericRowData row) {
                 case AMOUNT -> json.getDecimalValue();
                 case COUNT -> json.getIntValue();
                 case FLAG -> json.getBooleanValue();
-                case TEXT, DAY, MOMENT, GUID -> json.getText();
+                case TEXT, DATE, TIMESTAMP, GUID -> json.getText();
               });
         }
       }
@@ -82,7 +82,7 @@ record StockJobRow(String table, GenericRowData row) {
         Object value = image.get(column.name());
         row.setField(
             index,
-            column.type() == BenchColumn.Type.DAY
+            column.type() == BenchColumn.Type.DATE
                 ? LocalDate.ofEpochDay((Integer) value).toString()
                 : value);
       }

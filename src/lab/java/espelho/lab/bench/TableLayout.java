@@ -106,8 +106,8 @@ enum TableLayout {
         new BenchColumn("status", Type.TEXT, 7),
         new BenchColumn("note", Type.TEXT, 52),
         new BenchColumn("paid", Type.FLAG),
-        new BenchColumn("created_on", Type.DAY),
-        new BenchColumn("updated_at", Type.MOMENT),
+        new BenchColumn("created_on", Type.DATE),
+        new BenchColumn("updated_at", Type.TIMESTAMP),
         new BenchColumn("ref", Type.GUID));
   }
 

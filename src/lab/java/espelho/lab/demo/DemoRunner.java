@@ -98,13 +98,13 @@ public final class DemoRunner implements Callable<Integer> {
     try (SqlServerStandIn sqlServer = SqlServerStandIn.start()) {
       ShopTables shop = ShopTables.create(sqlServer.createDatabase("Shop"));
       ShopTraffic traffic = new ShopTraffic(shop);
-      traffic.recallThePast();
+      traffic.insertInitialRows();
       try (PostgresServer postgres = starting.join();
           KafkaBroker kafka = broker.join()) {
         TestDatabase replica = createReplica(postgres);
         shop.tables().forEach(shop.database().cdc()::enable);
         List<PipelineYaml> pipelines = pipelines(folder, sqlServer, shop, kafka, replica);
-        status = shutdown.hasCome() ? 0 : replicate(pipelines, shop, traffic, replica);
+        status = shutdown.isRequested() ? 0 : replicate(pipelines, shop, traffic, replica);
       }
     } finally {
       FileUtils.deleteDirectory(folder.toFile());
@@ -157,7 +157,7 @@ public final class DemoRunner implements Callable<Integer> {
     print(
         "%nThe shop has %,d rows, and orders are being placed, paid and cancelled.",
         shop.rowCount());
-    print("To look inside the replica:%n  %s", replica.psqlLine());
+    print("To look inside the replica:%n  %s", replica.psqlCommand());
     print(
         seconds == null
             ? "Press Ctrl-C to close the shop and compare every row."
@@ -199,7 +199,7 @@ public final class DemoRunner implements Callable<Integer> {
     Instant closing = Instant.MAX;
     while (jobs.stream().allMatch(Process::isAlive)
         && Instant.now().isBefore(closing)
-        && !shutdown.comesWithin(STEP)) {
+        && !shutdown.awaitRequest(STEP)) {
       traffic.step();
       transactions++;
       if (seconds != null
@@ -242,7 +242,7 @@ public final class DemoRunner implements Callable<Integer> {
 
   private int reportFailure(Exception failure) {
     // Ctrl-C also kills the programs that set PostgreSQL up, which then looks like a failure.
-    if (shutdown.hasCome()) {
+    if (shutdown.isRequested()) {
       System.err.println("Interrupted before anything was compared.");
     } else {
       Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;

@@ -45,7 +45,7 @@ final class ShopTraffic {
   }
 
   /** Inserts the products, customers and past orders that the initial load copies. */
-  void recallThePast() {
+  void insertInitialRows() {
     OffsetDateTime now = OffsetDateTime.now(SHOP_ZONE);
     shop.database()
         .transaction(

@@ -24,12 +24,12 @@ final class ShutdownGuard {
                 "demo-interruption"));
   }
 
-  boolean hasCome() {
+  boolean isRequested() {
     return requested.getCount() == 0;
   }
 
   /** Waits up to the given time for Ctrl-C, and returns whether it was pressed. */
-  boolean comesWithin(Duration time) throws InterruptedException {
+  boolean awaitRequest(Duration time) throws InterruptedException {
     return requested.await(time.toNanos(), TimeUnit.NANOSECONDS);
   }
 

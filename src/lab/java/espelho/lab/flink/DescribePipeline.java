@@ -1,8 +1,8 @@
 package espelho.lab.flink;
 
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
 import espelho.state.directory.StateDirectory;
 import java.nio.file.Path;
 

@@ -5,8 +5,11 @@ import espelho.cli.Console;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
 import espelho.flink.host.FlinkHost;
+import espelho.lab.CommandResult;
 import espelho.lab.ExternalCommand;
-import espelho.lab.Ports;
+import espelho.lab.PortAllocator;
+import espelho.lab.ProjectPaths;
+import espelho.lab.TempWorkspace;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -31,7 +34,7 @@ public final class FlinkCluster implements AutoCloseable {
   private final Path jar = ProjectPaths.jar();
   private final TempWorkspace workspace = new TempWorkspace("espelho-flink-");
   private final List<FlinkProcess> processes = new ArrayList<>();
-  private final FlinkRest rest = FlinkRest.at(Ports.free());
+  private final FlinkRestClient rest = FlinkRestClient.at(PortAllocator.free());
   private final Map<String, String> environment = new TreeMap<>();
   private @Nullable EmbeddedZooKeeper zooKeeper;
 
@@ -71,7 +74,7 @@ public final class FlinkCluster implements AutoCloseable {
     return List.copyOf(processes.subList(1, processes.size()));
   }
 
-  public FlinkRest rest() {
+  public FlinkRestClient rest() {
     return rest;
   }
 
@@ -87,7 +90,7 @@ public final class FlinkCluster implements AutoCloseable {
 
   /** Waits until the JobManager responds and every TaskManager has registered. */
   public void awaitTaskManagers() {
-    FlinkRest.patiently()
+    FlinkRestClient.polling()
         .until(
             () -> {
               for (FlinkProcess process : processes) {
@@ -173,7 +176,7 @@ public final class FlinkCluster implements AutoCloseable {
               .with("high-availability.zookeeper.client.session-timeout", "5 s")
               .with("high-availability.storageDir", folder().resolve("ha").toUri().toString());
     }
-    Path conf = ConfFolder.write(folder(), rest.address().getPort(), options);
+    Path conf = FlinkConfWriter.write(folder(), rest.address().getPort(), options);
     environment.put("FLINK_HOME", flinkHome.toString());
     environment.put("FLINK_CONF_DIR", conf.toString());
     environment.put("FLINK_LOG_DIR", folder().resolve("log").toString());
@@ -198,7 +201,7 @@ public final class FlinkCluster implements AutoCloseable {
   }
 
   private void launch(String name, String script, List<String> arguments) {
-    int metricsPort = Ports.free();
+    int metricsPort = PortAllocator.free();
     List<String> commandLine =
         new ArrayList<>(
             List.of("start-foreground", "-D", "metrics.reporter.prom.port=" + metricsPort));

@@ -1,6 +1,7 @@
 package espelho.lab.flink;
 
 import espelho.lab.ExternalCommand;
+import espelho.lab.TempWorkspace;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
@@ -68,6 +69,6 @@ public final class FlinkProcess {
 
   /** The process's Prometheus metrics, if the cluster has the reporter. */
   public String scrape() {
-    return FlinkRest.at(metricsPort).text("/metrics");
+    return FlinkRestClient.at(metricsPort).text("/metrics");
   }
 }

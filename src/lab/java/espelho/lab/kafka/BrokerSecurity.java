@@ -1,6 +1,6 @@
 package espelho.lab.kafka;
 
-import espelho.lab.postgres.TestCertificates;
+import espelho.lab.TestCertificates;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package espelho.lab.kafka;
 
 import espelho.lab.ExternalCommand;
-import espelho.lab.Ports;
+import espelho.lab.PortAllocator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
@@ -44,10 +44,10 @@ public final class KafkaBroker implements AutoCloseable {
     home = Files.createTempDirectory("espelho-kafka-");
     Runtime.getRuntime().addShutdownHook(new Thread(this::remove, "kafka-cleanup"));
     security = new BrokerSecurity(home);
-    plainAddress = HOST + ":" + Ports.free();
-    secureAddress = HOST + ":" + Ports.free();
-    proxiedPort = Ports.free();
-    writeSettings(HOST + ":" + Ports.free(), proxyPort.orElse(proxiedPort));
+    plainAddress = HOST + ":" + PortAllocator.free();
+    secureAddress = HOST + ":" + PortAllocator.free();
+    proxiedPort = PortAllocator.free();
+    writeSettings(HOST + ":" + PortAllocator.free(), proxyPort.orElse(proxiedPort));
     launch();
   }
 
@@ -225,13 +225,13 @@ public final class KafkaBroker implements AutoCloseable {
     // A killed broker can register again only after its previous session has expired.
     settings.put("broker.heartbeat.interval.ms", "200");
     settings.put("broker.session.timeout.ms", "5000");
-    try (Writer writer = Files.newBufferedWriter(home.resolve(BrokerProcess.SETTINGS))) {
+    try (Writer writer = Files.newBufferedWriter(home.resolve(BrokerMain.SETTINGS))) {
       settings.store(writer, null);
     }
   }
 
   private void launch() throws IOException, InterruptedException {
-    Path ready = home.resolve(BrokerProcess.READY);
+    Path ready = home.resolve(BrokerMain.READY);
     Path log = home.resolve("broker.log");
     Files.deleteIfExists(ready);
     ProcessBuilder builder =
@@ -241,7 +241,7 @@ public final class KafkaBroker implements AutoCloseable {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
-                BrokerProcess.class.getName(),
+                BrokerMain.class.getName(),
                 home.toString())
             .redirectErrorStream(true)
             .redirectOutput(log.toFile());

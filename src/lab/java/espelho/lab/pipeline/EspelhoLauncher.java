@@ -1,6 +1,6 @@
 package espelho.lab.pipeline;
 
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import java.util.ArrayList;
 import java.util.List;
 

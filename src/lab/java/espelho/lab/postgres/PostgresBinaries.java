@@ -43,7 +43,7 @@ final class PostgresBinaries {
       }
       return Path.of(chosen).toAbsolutePath();
     }
-    return InstallLock.holding(() -> find().or(PostgresBinaries::install))
+    return InstallLock.withLock(() -> find().or(PostgresBinaries::install))
         .orElseThrow(PostgresBinaries::missing);
   }
 

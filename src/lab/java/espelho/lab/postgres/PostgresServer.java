@@ -1,7 +1,8 @@
 package espelho.lab.postgres;
 
 import espelho.lab.ExternalCommand;
-import espelho.lab.Ports;
+import espelho.lab.PortAllocator;
+import espelho.lab.TestCertificates;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -65,7 +66,7 @@ public final class PostgresServer implements AutoCloseable {
   private PostgresServer(String superuserPassword) throws IOException {
     this.superuserPassword = superuserPassword;
     folder = Files.createTempDirectory("espelho-postgres-");
-    port = Ports.free();
+    port = PortAllocator.free();
     List<String> commandLine =
         new ArrayList<>(List.of("sh", "-c", CLEANUP_SCRIPT, "sh", folder.toString()));
     commandLine.addAll(command("pg_ctl", "stop", "-m", "immediate"));
@@ -219,7 +220,7 @@ public final class PostgresServer implements AutoCloseable {
 
   private void initialize(Options options) throws IOException {
     Path password =
-        Files.writeString(folder.resolve("password"), StoredPassword.of(superuserPassword));
+        Files.writeString(folder.resolve("password"), ScramSecret.of(superuserPassword));
     List<String> lines = new ArrayList<>();
     lines.add("listen_addresses = '" + HOST + "'");
     lines.add("port = " + port);

@@ -98,7 +98,7 @@ public record TestDatabase(PostgresServer server, String name, String password) 
   }
 
   /** A shell line that opens this database as the job's role. */
-  public String psqlLine() {
+  public String psqlCommand() {
     return "%s postgresql://%s:%s@%s:%s/%s"
         .formatted(server.psql(), user(), password, PostgresServer.HOST, port(), name);
   }
@@ -137,7 +137,7 @@ public record TestDatabase(PostgresServer server, String name, String password) 
   }
 
   private String roleDefinition() {
-    return "create role $ROLE login password '" + StoredPassword.of(password) + "'";
+    return "create role $ROLE login password '" + ScramSecret.of(password) + "'";
   }
 
   private void executeIn(String database, String... scripts) {

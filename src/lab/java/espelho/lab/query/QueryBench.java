@@ -1,15 +1,15 @@
 package espelho.lab.query;
 
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
 import espelho.flink.host.FlinkHost;
-import espelho.job.ExtractionCluster;
 import espelho.job.StateDirLocator;
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
+import espelho.pipeline.source.query.ExtractionCluster;
 import espelho.query.PassListener;
 import espelho.query.PassRequest;
 import espelho.query.QueryPass;
@@ -216,7 +216,7 @@ public final class QueryBench implements PassListener {
   }
 
   @Override
-  public void say(String line) {}
+  public void info(String line) {}
 
   @Override
   public void warn(String line) {
@@ -224,7 +224,7 @@ public final class QueryBench implements PassListener {
   }
 
   @Override
-  public void complain(String line) {
+  public void error(String line) {
     System.err.println(line);
   }
 }

@@ -9,8 +9,8 @@ import java.util.Map;
  * @param code a unique column whose values move from one account to another
  * @param version the number of the last transaction that wrote the row
  */
-record AccountRow(AccountTable book, Object id, long code, long balance, long version) {
-  Map<String, Object> row() {
+record AccountRow(AccountTable table, Object id, long code, long balance, long version) {
+  Map<String, Object> toMap() {
     Map<String, Object> row = new LinkedHashMap<>();
     row.put("id", id);
     row.put("code", code);

@@ -21,12 +21,12 @@ enum AccountTable {
     this.targetKeyType = targetKeyType;
   }
 
-  String table() {
+  String tableName() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  String source() {
-    return "dbo." + table();
+  String sourceName() {
+    return "dbo." + tableName();
   }
 
   /** Returns a key that no other serial number gives, under any collation. */
@@ -34,11 +34,11 @@ enum AccountTable {
     return switch (this) {
       case NUMBERED -> serial;
       case CARDS -> new UUID(random.nextLong(), random.nextLong());
-      case NAMED -> inAnyCase((char) random.nextInt('a', 'z' + 1) + "cct" + serial, random);
+      case NAMED -> randomizeCase((char) random.nextInt('a', 'z' + 1) + "cct" + serial, random);
     };
   }
 
-  static String inAnyCase(String text, Random random) {
+  static String randomizeCase(String text, Random random) {
     StringBuilder mixed = new StringBuilder();
     for (char c : text.toCharArray()) {
       mixed.append(random.nextBoolean() ? Character.toUpperCase(c) : Character.toLowerCase(c));

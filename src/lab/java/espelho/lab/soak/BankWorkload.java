@@ -22,7 +22,7 @@ final class BankWorkload {
    */
   private static final int HOT_ACCOUNTS = 10;
 
-  private final int accountsPerBook;
+  private final int accountsPerTable;
   private final Random random;
   private final Map<AccountTable, List<AccountRow>> open = new EnumMap<>(AccountTable.class);
   private final Deque<AccountRow> closed = new ArrayDeque<>();
@@ -33,13 +33,13 @@ final class BankWorkload {
   private long version;
 
   BankWorkload(int rows, long seed) {
-    accountsPerBook = (rows - 1) / AccountTable.values().length + 1;
+    accountsPerTable = (rows - 1) / AccountTable.values().length + 1;
     random = new Random(seed);
     for (AccountTable table : AccountTable.values()) {
       open.put(table, new ArrayList<>());
       deletions.put(table, new HashMap<>());
       freedCodes.put(table, new ArrayDeque<>());
-      for (int i = 0; i < accountsPerBook; i++) {
+      for (int i = 0; i < accountsPerTable; i++) {
         Object id = table.key(++serial, random);
         open.get(table).add(new AccountRow(table, id, ++lastCode, OPENING_BALANCE, 0));
       }
@@ -47,17 +47,17 @@ final class BankWorkload {
   }
 
   /** The initial number of accounts. About as many are opened as closed, so it stays typical. */
-  int accountsPerBook() {
-    return accountsPerBook;
+  int accountsPerTable() {
+    return accountsPerTable;
   }
 
-  long total() {
-    return OPENING_BALANCE * accountsPerBook * AccountTable.values().length;
+  long totalBalance() {
+    return OPENING_BALANCE * accountsPerTable * AccountTable.values().length;
   }
 
   /** A chunk or batch size that splits a load of any size into many chunks. */
-  int rowsPerPiece() {
-    return Math.max(100, accountsPerBook / 50);
+  int rowsPerChunk() {
+    return Math.max(100, accountsPerTable / 50);
   }
 
   /** Maps each key that was ever deleted, as text, to the last transaction that deleted it. */
@@ -98,7 +98,7 @@ final class BankWorkload {
   private void openAccount(List<AccountChange> changes) {
     long deposit = random.nextInt(1, 500);
     AccountRow old = random.nextBoolean() ? closed.poll() : null;
-    AccountTable table = old == null ? anyTable() : old.book();
+    AccountTable table = old == null ? anyTable() : old.table();
     Object id = old == null ? table.key(++serial, random) : old.id();
     Long freed = freedCodes.get(table).poll();
     insert(
@@ -109,14 +109,14 @@ final class BankWorkload {
   private void closeAccount(List<AccountChange> changes) {
     AccountRow account = deleteAny(anyTable(), changes);
     closed.add(account);
-    freedCodes.get(account.book()).push(account.code());
+    freedCodes.get(account.table()).push(account.code());
     credit(account.balance(), changes);
   }
 
   /** Changes a key's letter case: the same key to SQL Server, but a different one to PostgreSQL. */
   private void changeKeyCase(List<AccountChange> changes) {
     AccountRow old = deleteAny(AccountTable.NAMED, changes);
-    String id = AccountTable.inAnyCase(old.id().toString(), random);
+    String id = AccountTable.randomizeCase(old.id().toString(), random);
     insert(new AccountRow(AccountTable.NAMED, id, old.code(), old.balance(), version), changes);
   }
 
@@ -148,12 +148,12 @@ final class BankWorkload {
       List<AccountRow> accounts, int index, long code, long amount, List<AccountChange> changes) {
     AccountRow old = accounts.get(index);
     accounts.set(
-        index, new AccountRow(old.book(), old.id(), code, old.balance() + amount, version));
+        index, new AccountRow(old.table(), old.id(), code, old.balance() + amount, version));
     changes.add(new AccountChange(Op.UPDATE, accounts.get(index)));
   }
 
   private void insert(AccountRow account, List<AccountChange> changes) {
-    open.get(account.book()).add(account);
+    open.get(account.table()).add(account);
     changes.add(new AccountChange(Op.CREATE, account));
   }
 

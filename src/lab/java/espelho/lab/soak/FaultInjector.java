@@ -1,6 +1,6 @@
 package espelho.lab.soak;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import espelho.lab.flink.FlinkProcess;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -27,19 +27,19 @@ final class FaultInjector {
       case KILL_TASKMANAGER -> taskManager(coinFlip).restart();
       case KILL_JOBMANAGER -> env.cluster.jobManager().restart();
       case FREEZE_TASKMANAGER -> freezeCommitter();
-      case CRASH_POSTGRESQL -> env.replica.crash(period);
-      case CRASH_DURING_COMMIT -> env.replica.crashDuringCommit(period);
-      case READ_ONLY -> env.replica.beReadOnly(period.plusSeconds(1));
-      case HOLD_LOCK -> env.replica.holdLock(table, pastTimeout.plusSeconds(1));
-      case CUT_TARGET -> env.replica.proxy.cut();
-      case HANG_TARGET -> env.replica.proxy.hang(pastTimeout);
+      case CRASH_POSTGRESQL -> env.target.crash(period);
+      case CRASH_DURING_COMMIT -> env.target.crashDuringCommit(period);
+      case READ_ONLY -> env.target.makeReadOnly(period.plusSeconds(1));
+      case HOLD_LOCK -> env.target.holdLock(table, pastTimeout.plusSeconds(1));
+      case CUT_TARGET -> env.target.proxy.cut();
+      case HANG_TARGET -> env.target.proxy.hang(pastTimeout);
       case CUT_SOURCE -> env.sourceProxies().forEach(FaultProxy::cut);
       case HANG_SOURCE -> env.sourceProxies().forEach(proxy -> proxy.hang(pastTimeout));
-      case RESTART_BROKER -> env.origin.broker().orElseThrow().restart();
+      case RESTART_BROKER -> env.source.broker().orElseThrow().restart();
       case UNWRITABLE_MARKER -> blockWrites(StateDirFault::ofMarker, period);
       case UNWRITABLE_CHECKPOINTS -> blockWrites(StateDirFault::ofCheckpoints, period);
       case FRESH_COPY -> env.jobs().forEach(this::submitSecondCopy);
-      case WOKEN_COPY -> ZombieJobFault.stage(env);
+      case WOKEN_COPY -> ZombieJobFault.inject(env);
       case RELOAD_TRUNCATE -> reload(table, true, coinFlip);
       case RELOAD_STAGED -> reload(table, false, coinFlip);
       case RESTORE_TARGET -> new LostCommitsFault(env, random).restoreDump();
@@ -50,7 +50,7 @@ final class FaultInjector {
   private FlinkProcess taskManager(boolean withCommitter) {
     env.cluster.awaitTaskManagers();
     List<FlinkProcess> both = env.cluster.taskManagers();
-    return both.get(JobThreads.commits(both.get(0)) == withCommitter ? 0 : 1);
+    return both.get(JobThreads.runsCommitter(both.get(0)) == withCommitter ? 0 : 1);
   }
 
   /**
@@ -75,7 +75,7 @@ final class FaultInjector {
 
   private void submitSecondCopy(SoakJob job) {
     env.awaitRecovery();
-    CommandResult second = job.offer();
+    CommandResult second = job.trySubmit();
     if (second.status() != SoakJob.REFUSED || !second.output().contains("Another copy")) {
       throw new IllegalStateException("A second copy was not turned away:\n" + second.output());
     }
@@ -87,6 +87,6 @@ final class FaultInjector {
     env.awaitRecovery();
     env.stopAndCheckForLeaks(withSavepoint);
     env.expectReload(table, truncate);
-    env.submitLoad(1, SoakEnvironment.RELOAD);
+    env.submitLoad(1, SoakEnvironment.RELOAD_DURATION);
   }
 }

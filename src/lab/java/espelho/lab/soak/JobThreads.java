@@ -1,7 +1,7 @@
 package espelho.lab.soak;
 
+import espelho.lab.CommandResult;
 import espelho.lab.ExternalCommand;
-import espelho.lab.flink.CommandResult;
 import espelho.lab.flink.FlinkProcess;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,7 +24,7 @@ final class JobThreads {
 
   private JobThreads() {}
 
-  static List<String> ofTheJob(FlinkProcess process) {
+  static List<String> namesIn(FlinkProcess process) {
     String jcmd = ExternalCommand.jdkProgram("jcmd");
     ProcessBuilder dump = new ProcessBuilder(jcmd, String.valueOf(process.pid()), "Thread.print");
     List<String> names =
@@ -38,7 +38,7 @@ final class JobThreads {
     return names;
   }
 
-  static boolean commits(FlinkProcess process) {
-    return ofTheJob(process).contains("espelho-committer");
+  static boolean runsCommitter(FlinkProcess process) {
+    return namesIn(process).contains("espelho-committer");
   }
 }

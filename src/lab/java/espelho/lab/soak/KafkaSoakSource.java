@@ -28,7 +28,7 @@ final class KafkaSoakSource extends TopicSoakSource {
   }
 
   @Override
-  public void describe(PipelineYaml pipeline) {
+  public void configure(PipelineYaml pipeline) {
     pipeline
         .from(broker, topic)
         .source("bootstrap_servers", proxyAddress())
@@ -57,9 +57,9 @@ final class KafkaSoakSource extends TopicSoakSource {
   private void send(String op, AccountRow account) {
     TestMessage message =
         TestMessage.raw(
-            Map.of("op", op, "schema", "dbo", "table", account.book().table()),
+            Map.of("op", op, "schema", "dbo", "table", account.table().tableName()),
             JSON.valueToTree(Map.of("id", account.id())).toString(),
-            op.equals("d") ? null : JSON.valueToTree(account.row()).toString());
+            op.equals("d") ? null : JSON.valueToTree(account.toMap()).toString());
     producer.send(
         message.toRecord(topic.name()), (sent, error) -> failure.compareAndSet(null, error));
   }

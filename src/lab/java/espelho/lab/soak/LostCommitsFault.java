@@ -1,6 +1,6 @@
 package espelho.lab.soak;
 
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import java.nio.file.Path;
@@ -22,17 +22,17 @@ final class LostCommitsFault {
   LostCommitsFault(SoakEnvironment env, Random random) {
     this.env = env;
     this.random = random;
-    target = env.replica;
+    target = env.target;
   }
 
   /** Restores a dump, either on a new server or over the original database. */
   void restoreDump() {
-    ReplicaAuditor.Memory beforeCopy = awaitLoadedTables();
+    ReplicaAuditor.SavedVersions beforeCopy = awaitLoadedTables();
     TestDatabase original = target.database();
     Path dump = env.workspace.folder().resolve("dump.sql");
     original.dump(dump);
     boolean inPlace = random.nextBoolean();
-    env.journal.note(inPlace ? "  in place" : "  on a new server");
+    env.log.progress(inPlace ? "  in place" : "  on a new server");
     PostgresServer server = inPlace ? original.server() : SoakTarget.newServer();
     env.awaitRecovery();
     replace(beforeCopy, () -> original.restore(dump, server), START_OF_WAL);
@@ -42,7 +42,7 @@ final class LostCommitsFault {
    * Disconnects a standby, lets the primary commit more, then crashes it and promotes the standby.
    */
   void failOver() {
-    ReplicaAuditor.Memory beforeCopy = awaitLoadedTables();
+    ReplicaAuditor.SavedVersions beforeCopy = awaitLoadedTables();
     TestDatabase primary = target.database();
     TestDatabase standby = primary.on(primary.server().standby());
     env.awaitRecovery();
@@ -63,10 +63,10 @@ final class LostCommitsFault {
   /**
    * Waits for loads to end: the job would rightly reload a table that was copied during its load.
    */
-  private ReplicaAuditor.Memory awaitLoadedTables() {
+  private ReplicaAuditor.SavedVersions awaitLoadedTables() {
     env.awaitStreaming();
     env.awaitRecovery();
-    return env.auditor.remember();
+    return env.auditor.saveVersions();
   }
 
   private static TestDatabase promote(TestDatabase standby, TestDatabase primary) {
@@ -78,11 +78,11 @@ final class LostCommitsFault {
   }
 
   private void replace(
-      ReplicaAuditor.Memory beforeCopy, Supplier<TestDatabase> copy, String oldWal) {
+      ReplicaAuditor.SavedVersions beforeCopy, Supplier<TestDatabase> copy, String oldWal) {
     boolean walMovesFirst = random.nextBoolean();
     target.proxy.refuseDuring(
         () -> {
-          env.auditor.goBack(beforeCopy, () -> target.replaceWith(copy.get()));
+          env.auditor.replaceTarget(beforeCopy, () -> target.replaceWith(copy.get()));
           if (env.commitRecord && walMovesFirst) {
             target.moveWalPast(oldWal);
           }
@@ -104,7 +104,7 @@ final class LostCommitsFault {
   }
 
   private void requireRefusal() {
-    CommandResult run = env.job.offer();
+    CommandResult run = env.job.trySubmit();
     if (run.status() != SoakJob.REFUSED) {
       throw new IllegalStateException(
           "A run on a target that lacks commits was not refused:\n" + run.output());
@@ -114,15 +114,15 @@ final class LostCommitsFault {
 
   private void loadEverything() {
     if (random.nextBoolean()) {
-      env.journal.note("  answered with group_id_suffix");
+      env.log.progress("  answered with group_id_suffix");
       env.expectStartOver();
     } else {
-      env.journal.note("  answered with every load_suffix");
+      env.log.progress("  answered with every load_suffix");
       for (AccountTable table : AccountTable.values()) {
         env.expectReload(table, true);
       }
     }
-    env.submitLoad(AccountTable.values().length, SoakEnvironment.RELOAD);
+    env.submitLoad(AccountTable.values().length, SoakEnvironment.RELOAD_DURATION);
   }
 
   private static void require(String output, String words, String failure) {

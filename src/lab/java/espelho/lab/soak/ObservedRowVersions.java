@@ -39,13 +39,13 @@ final class ObservedRowVersions {
   }
 
   /** Records a read of all rows. Returns a description of the violation, if any row reverted. */
-  Optional<String> follow(List<AccountRow> rows) {
+  Optional<String> observe(List<AccountRow> rows) {
     Set<Object> ids = rows.stream().map(AccountRow::id).collect(Collectors.toSet());
-    return follow(rows, present.keySet().stream().filter(id -> !ids.contains(id)).toList());
+    return observe(rows, present.keySet().stream().filter(id -> !ids.contains(id)).toList());
   }
 
   /** Records an incremental read: rows that are neither written nor deleted are unchanged. */
-  Optional<String> follow(List<AccountRow> written, Collection<?> deleted) {
+  Optional<String> observe(List<AccountRow> written, Collection<?> deleted) {
     for (Object id : deleted) {
       oldestAllowed.merge(id, present.remove(id).version() + 1, Math::max);
     }

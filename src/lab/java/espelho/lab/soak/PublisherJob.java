@@ -15,17 +15,17 @@ final class PublisherJob {
 
   private static final String NAME = "publisher";
 
-  private final PublishedSoakSource source;
+  private final ViaKafkaSoakSource source;
   private final SoakJob job;
   private Optional<LogPositions> endOfLoad = Optional.empty();
 
-  PublisherJob(FlinkCluster cluster, Path folder, PublishedSoakSource source) {
+  PublisherJob(FlinkCluster cluster, Path folder, ViaKafkaSoakSource source) {
     this.source = source;
     PipelineYaml pipeline =
         new PipelineYaml(NAME, folder.resolve(NAME))
             .set("parallelism", SoakEnvironment.PARALLELISM)
             .set("checkpoint_interval", "300 ms");
-    source.describePublisher(pipeline);
+    source.configurePublisher(pipeline);
     job = new SoakJob(cluster, NAME, pipeline, true);
   }
 
@@ -51,9 +51,9 @@ final class PublisherJob {
    * Whether the reading job has applied all that was published up to the end of the load. Changes
    * made during the load may legitimately revert a row.
    */
-  synchronized boolean hasLoadedInto(SoakJob reader) {
+  synchronized boolean isLoadAppliedBy(SoakJob reader) {
     if (endOfLoad.isEmpty() && job.isStreaming()) {
-      endOfLoad = source.end();
+      endOfLoad = source.lastOffsets();
     }
     return endOfLoad.filter(reader::hasReached).isPresent();
   }

@@ -27,7 +27,7 @@ final class ReplicaAuditor implements AutoCloseable {
   private final boolean wholeTransactions;
   private final BooleanSupplier jobStreams;
   private final SoakLog log;
-  private final Map<AccountTable, ObservedRowVersions> histories =
+  private final Map<AccountTable, ObservedRowVersions> versionsByTable =
       new EnumMap<>(AccountTable.class);
   private final Set<AccountTable> loading = EnumSet.allOf(AccountTable.class);
 
@@ -47,12 +47,12 @@ final class ReplicaAuditor implements AutoCloseable {
   private Connection connection;
   private volatile boolean streaming;
   private volatile long newestVersion;
-  private volatile int statesJudged;
+  private volatile int statesSeen;
   private volatile int reads;
   private volatile int tornReads;
 
   /** A copy of the row versions that the auditor had seen at some moment. */
-  record Memory(Map<AccountTable, ObservedRowVersions> histories) {}
+  record SavedVersions(Map<AccountTable, ObservedRowVersions> versionsByTable) {}
 
   ReplicaAuditor(
       BankWorkload bank,
@@ -72,7 +72,7 @@ final class ReplicaAuditor implements AutoCloseable {
     if (!streaming && jobStreams.getAsBoolean()) {
       streaming = true;
       loading.clear();
-      log.note("streaming");
+      log.progress("streaming");
     }
     try {
       checkSnapshot();
@@ -82,10 +82,10 @@ final class ReplicaAuditor implements AutoCloseable {
   }
 
   /** Saves the versions seen so far. Call it before starting to copy the target. */
-  synchronized Memory remember() {
+  synchronized SavedVersions saveVersions() {
     Map<AccountTable, ObservedRowVersions> copies = new EnumMap<>(AccountTable.class);
-    histories.forEach((table, versions) -> copies.put(table, versions.copy()));
-    return new Memory(copies);
+    versionsByTable.forEach((table, versions) -> copies.put(table, versions.copy()));
+    return new SavedVersions(copies);
   }
 
   /**
@@ -93,12 +93,12 @@ final class ReplicaAuditor implements AutoCloseable {
    * disconnected until this returns, so that the copy becomes the baseline for row versions and
    * relfilenodes.
    */
-  synchronized void goBack(Memory beforeCopy, Runnable replacement) {
+  synchronized void replaceTarget(SavedVersions beforeCopy, Runnable replacement) {
     try {
       checkSnapshot();
       close();
       replacement.run();
-      histories.putAll(beforeCopy.histories());
+      versionsByTable.putAll(beforeCopy.versionsByTable());
       filenodes.clear();
       checkSnapshot();
     } catch (SQLException e) {
@@ -114,7 +114,7 @@ final class ReplicaAuditor implements AutoCloseable {
     streaming = false;
     if (truncated) {
       loading.add(table);
-      histories.remove(table);
+      versionsByTable.remove(table);
       horizons.remove(table);
     }
   }
@@ -122,7 +122,7 @@ final class ReplicaAuditor implements AutoCloseable {
   /**
    * Truncating an empty table does not count: a job may repeat a step whose outcome is in doubt.
    */
-  synchronized int timesEmptied(AccountTable table) {
+  synchronized int truncationCount(AccountTable table) {
     return truncations.getOrDefault(table, 0);
   }
 
@@ -135,8 +135,8 @@ final class ReplicaAuditor implements AutoCloseable {
   }
 
   /** The number of reads, while streaming, that showed a newer state than any before. */
-  int statesJudged() {
-    return statesJudged;
+  int statesSeen() {
+    return statesSeen;
   }
 
   int reads() {
@@ -167,7 +167,7 @@ final class ReplicaAuditor implements AutoCloseable {
       long total = 0;
       long newest = newestVersion;
       for (AccountTable table : AccountTable.values()) {
-        snapshot.file(table).ifPresent(filenode -> recordFilenode(table, filenode));
+        snapshot.filenode(table).ifPresent(filenode -> recordFilenode(table, filenode));
         if (loading.contains(table)) {
           continue;
         }
@@ -177,15 +177,15 @@ final class ReplicaAuditor implements AutoCloseable {
         newest = scan.written().stream().mapToLong(AccountRow::version).reduce(newest, Math::max);
         // Not checked for Kafka: a table streams from its first change, while other partitions may
         // still be loading.
-        if (wholeTransactions && scan.rows() < bank.accountsPerBook() / 2) {
-          violations.add(table.table() + " has only " + scan.rows() + " rows");
+        if (wholeTransactions && scan.rows() < bank.accountsPerTable() / 2) {
+          violations.add(table.tableName() + " has only " + scan.rows() + " rows");
         }
       }
-      if (streaming && wholeTransactions && total != bank.total()) {
-        violations.add("the balances sum to " + total + " and not " + bank.total());
+      if (streaming && wholeTransactions && total != bank.totalBalance()) {
+        violations.add("the balances sum to " + total + " and not " + bank.totalBalance());
       }
       if (streaming && newest > newestVersion) {
-        statesJudged++;
+        statesSeen++;
       }
       newestVersion = newest;
       reads++;
@@ -207,17 +207,17 @@ final class ReplicaAuditor implements AutoCloseable {
   private ReplicaSnapshot.Scan checkTable(
       ReplicaSnapshot snapshot, AccountTable table, List<String> violations) throws SQLException {
     ObservedRowVersions versions =
-        histories.computeIfAbsent(table, first -> new ObservedRowVersions());
+        versionsByTable.computeIfAbsent(table, first -> new ObservedRowVersions());
     if (horizons.containsKey(table)) {
       ReplicaSnapshot.Scan scan = snapshot.scanSince(table, horizons.get(table));
       Optional<Set<String>> deleted = deleted(snapshot, table, versions, scan);
       if (deleted.isPresent()) {
-        versions.follow(scan.written(), deleted.get()).ifPresent(violations::add);
+        versions.observe(scan.written(), deleted.get()).ifPresent(violations::add);
         return scan;
       }
     }
     ReplicaSnapshot.Scan scan = snapshot.scan(table);
-    versions.follow(scan.written()).ifPresent(violations::add);
+    versions.observe(scan.written()).ifPresent(violations::add);
     return scan;
   }
 

@@ -29,7 +29,7 @@ final class ReplicaSnapshot implements AutoCloseable {
       """
           .formatted(
               Arrays.stream(AccountTable.values())
-                  .map(AccountTable::table)
+                  .map(AccountTable::tableName)
                   .collect(Collectors.joining(", ")));
 
   private static final String ROW = "concat_ws(' ', id, code, balance, version)";
@@ -54,8 +54,8 @@ final class ReplicaSnapshot implements AutoCloseable {
   }
 
   /** The table's relfilenode, or empty if it has no rows. */
-  Optional<String> file(AccountTable table) throws SQLException {
-    return column("select pg_relation_filenode(tableoid) from " + table.table() + " limit 1")
+  Optional<String> filenode(AccountTable table) throws SQLException {
+    return column("select pg_relation_filenode(tableoid) from " + table.tableName() + " limit 1")
         .stream()
         .findFirst();
   }
@@ -74,7 +74,7 @@ final class ReplicaSnapshot implements AutoCloseable {
     Set<String> absent = new HashSet<>(ids);
     String sql = "select id from %s where id = any(?::%s[])";
     try (PreparedStatement statement =
-        connection.prepareStatement(sql.formatted(table.table(), table.targetKeyType))) {
+        connection.prepareStatement(sql.formatted(table.tableName(), table.targetKeyType))) {
       statement.setArray(1, connection.createArrayOf("text", ids.toArray()));
       ResultSet rows = statement.executeQuery();
       while (rows.next()) {
@@ -92,7 +92,7 @@ final class ReplicaSnapshot implements AutoCloseable {
   private Scan scanWhere(AccountTable table, String condition) throws SQLException {
     String sql = "select count(*), sum(balance), string_agg(%s, ',') filter (where %s) from %s";
     try (Statement statement = connection.createStatement()) {
-      ResultSet result = statement.executeQuery(sql.formatted(ROW, condition, table.table()));
+      ResultSet result = statement.executeQuery(sql.formatted(ROW, condition, table.tableName()));
       result.next();
       String rows = result.getString(3);
       return new Scan(

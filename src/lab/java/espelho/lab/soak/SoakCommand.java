@@ -104,7 +104,7 @@ public final class SoakCommand implements Callable<Integer> {
     }
     Function<BankWorkload, SoakSource> newSource =
         viaKafka
-            ? PublishedSoakSource::new
+            ? ViaKafkaSoakSource::new
             : source == Source.KAFKA ? KafkaSoakSource::new : SqlServerSoakSource::new;
     Set<FaultKind> kinds = faults == null ? EnumSet.allOf(FaultKind.class) : EnumSet.copyOf(faults);
     try (SoakEnvironment env =

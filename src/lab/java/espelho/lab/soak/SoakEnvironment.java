@@ -1,9 +1,9 @@
 package espelho.lab.soak;
 
+import espelho.lab.TempWorkspace;
 import espelho.lab.flink.ClusterOptions;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.flink.FlinkProcess;
-import espelho.lab.flink.TempWorkspace;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.pipeline.RowComparison;
 import java.io.IOException;
@@ -24,7 +24,7 @@ import org.apache.commons.io.FileUtils;
 /** The servers, Flink cluster, jobs and auditor of one soak run, on which the faults act. */
 final class SoakEnvironment implements AutoCloseable {
   static final Duration QUERY_TIMEOUT = Duration.ofSeconds(3);
-  static final Duration RELOAD = Duration.ofSeconds(5);
+  static final Duration RELOAD_DURATION = Duration.ofSeconds(5);
   static final int PARALLELISM = 2;
 
   private static final String NAME = "soak";
@@ -41,11 +41,11 @@ final class SoakEnvironment implements AutoCloseable {
           .with("heartbeat.timeout", "10 s");
 
   final TempWorkspace workspace = new TempWorkspace("espelho-soak-");
-  final SoakLog journal;
+  final SoakLog log;
   final BankWorkload bank;
   final boolean commitRecord;
-  final SoakSource origin;
-  final SoakTarget replica;
+  final SoakSource source;
+  final SoakTarget target;
   final FlinkCluster cluster;
   final SoakJob job;
   final ReplicaAuditor auditor;
@@ -62,30 +62,30 @@ final class SoakEnvironment implements AutoCloseable {
       SoakLog log) {
     this.bank = bank;
     this.commitRecord = commitRecord;
-    this.journal = log;
+    this.log = log;
     CompletableFuture<FlinkCluster> starting =
         CompletableFuture.supplyAsync(() -> FlinkCluster.session(CLUSTER));
-    origin = newSource.apply(bank);
-    replica = new SoakTarget(workspace.folder());
+    source = newSource.apply(bank);
+    target = new SoakTarget(workspace.folder());
     cluster = starting.join();
     PipelineYaml pipeline =
         new PipelineYaml(NAME, workspace.folder())
             .set("parallelism", PARALLELISM)
             .set("checkpoint_interval", "300 ms")
-            .to(replica.database())
-            .target("port", replica.proxy.port())
-            .target("batch_rows", 2 * bank.rowsPerPiece())
+            .to(target.database())
+            .target("port", target.proxy.port())
+            .target("batch_rows", 2 * bank.rowsPerChunk())
             .target("commit_record", commitRecord ? null : "off")
             .target("query_timeout_seconds", QUERY_TIMEOUT.toSeconds());
-    origin.describe(pipeline);
+    source.configure(pipeline);
     job = new SoakJob(cluster, NAME, pipeline, false);
     publisher =
-        origin instanceof PublishedSoakSource published
+        source instanceof ViaKafkaSoakSource published
             ? Optional.of(new PublisherJob(cluster, workspace.folder(), published))
             : Optional.empty();
     auditor =
         new ReplicaAuditor(
-            bank, replica::database, origin.keepsTransactions(), this::isStreaming, log);
+            bank, target::database, source.keepsTransactions(), this::isStreaming, log);
     Arrays.stream(AccountTable.values()).forEach(table -> expectedTruncations.put(table, 1));
   }
 
@@ -94,12 +94,12 @@ final class SoakEnvironment implements AutoCloseable {
    * given period.
    */
   void submitLoad(int tables, Duration period) {
-    long bytes = (long) tables * bank.accountsPerBook() * BYTES_PER_ROW;
+    long bytes = (long) tables * bank.accountsPerTable() * BYTES_PER_ROW;
     long bytesPerSecond = 1_000 * bytes / PARALLELISM / period.toMillis();
     Duration atMost = period.plusSeconds(10);
     publisher.ifPresent(upstream -> upstream.submit(bytesPerSecond, atMost));
     job.submit();
-    origin.proxy().throttle(bytesPerSecond, atMost);
+    source.proxy().throttle(bytesPerSecond, atMost);
   }
 
   List<SoakJob> jobs() {
@@ -108,7 +108,7 @@ final class SoakEnvironment implements AutoCloseable {
 
   /** The proxies from the job to its source, and from the publisher to SQL Server. */
   List<FaultProxy> sourceProxies() {
-    return Stream.concat(Stream.of(origin.proxy()), publisher.map(PublisherJob::proxy).stream())
+    return Stream.concat(Stream.of(source.proxy()), publisher.map(PublisherJob::proxy).stream())
         .toList();
   }
 
@@ -117,7 +117,7 @@ final class SoakEnvironment implements AutoCloseable {
   }
 
   void expectReload(AccountTable table, boolean truncate) {
-    job.loadAgain(table, truncate ? "truncate" : "staged");
+    job.requestReload(table, truncate ? "truncate" : "staged");
     announceReload(table, truncate);
   }
 
@@ -132,8 +132,8 @@ final class SoakEnvironment implements AutoCloseable {
   void audit() {
     auditor.read();
     // In this order, because a reload is announced to the auditor before it is submitted.
-    if (job.isLoading() && auditor.seesStreaming() && journal.problems().isEmpty()) {
-      journal.problem("The job loads a table again, and nobody asked it to.");
+    if (job.isLoading() && auditor.seesStreaming() && log.problems().isEmpty()) {
+      log.problem("The job loads a table again, and nobody asked it to.");
     }
   }
 
@@ -166,17 +166,17 @@ final class SoakEnvironment implements AutoCloseable {
     jobs().forEach(each -> each.stop(withSavepoint));
     cluster.awaitTaskManagers();
     if (!BoundedWaits.within(CLEANUP_TIMEOUT, () -> leaks().isEmpty())) {
-      journal.problem("The stopped job left behind " + leaks() + ".");
+      log.problem("The stopped job left behind " + leaks() + ".");
     }
   }
 
-  void checkEmptyings() {
+  void checkTruncations() {
     expectedTruncations.forEach(
         (table, expected) -> {
-          int times = auditor.timesEmptied(table);
+          int times = auditor.truncationCount(table);
           if (times != expected) {
-            journal.problem(
-                table.table() + " was emptied " + times + " times, and not " + expected + ".");
+            log.problem(
+                table.tableName() + " was emptied " + times + " times, and not " + expected + ".");
           }
         });
   }
@@ -186,16 +186,16 @@ final class SoakEnvironment implements AutoCloseable {
         .map(
             table ->
                 RowComparison.of(
-                    bank.accounts(table).stream().map(AccountRow::row).toList(),
-                    replica.database(),
-                    table.table()))
+                    bank.accounts(table).stream().map(AccountRow::toMap).toList(),
+                    target.database(),
+                    table.tableName()))
         .toList();
   }
 
   /** Copies the logs and the job's state to a folder that outlives the soak. */
   void keepLogs(Path folder) throws IOException {
     FileUtils.copyDirectory(cluster.folder().resolve("log").toFile(), folder.toFile());
-    replica.keepLog();
+    target.keepLog();
     cluster.taskManagers().forEach(FlinkProcess::kill);
     cluster.jobManager().kill();
     FileUtils.copyDirectory(workspace.folder().toFile(), folder.toFile());
@@ -206,8 +206,8 @@ final class SoakEnvironment implements AutoCloseable {
     auditor.close();
     cluster.close();
     workspace.close();
-    replica.close();
-    origin.close();
+    target.close();
+    source.close();
   }
 
   private void announceReload(AccountTable table, boolean truncate) {
@@ -216,15 +216,16 @@ final class SoakEnvironment implements AutoCloseable {
   }
 
   private boolean isStreaming() {
-    return job.isStreaming() && publisher.map(upstream -> upstream.hasLoadedInto(job)).orElse(true);
+    return job.isStreaming()
+        && publisher.map(upstream -> upstream.isLoadAppliedBy(job)).orElse(true);
   }
 
   private List<String> leaks() {
     List<String> found = new ArrayList<>();
     Stream.concat(cluster.taskManagers().stream(), Stream.of(cluster.jobManager()))
-        .flatMap(process -> JobThreads.ofTheJob(process).stream())
+        .flatMap(process -> JobThreads.namesIn(process).stream())
         .forEach(thread -> found.add("the thread " + thread));
-    Map.of("source", sourceProxies(), "target", List.of(replica.proxy))
+    Map.of("source", sourceProxies(), "target", List.of(target.proxy))
         .forEach(
             (side, proxies) -> {
               long open = proxies.stream().mapToLong(FaultProxy::openConnections).sum();

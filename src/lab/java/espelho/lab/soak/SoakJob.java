@@ -3,7 +3,7 @@ package espelho.lab.soak;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.model.EspelhoException;
@@ -36,7 +36,7 @@ final class SoakJob {
     this.name = name;
     this.pipeline = pipeline.set("group_id_suffix", suffix);
     for (AccountTable table : AccountTable.values()) {
-      pipeline.table(table.source(), "id", publishes ? null : table.table());
+      pipeline.table(table.sourceName(), "id", publishes ? null : table.tableName());
       loads.put(table, 1);
     }
   }
@@ -51,13 +51,13 @@ final class SoakJob {
 
   /** Submits the job, and returns the command's output. */
   String submit() {
-    CommandResult result = offer();
+    CommandResult result = trySubmit();
     id = result.jobId();
     return result.output();
   }
 
   /** Submits the job without requiring that it is accepted. */
-  CommandResult offer() {
+  CommandResult trySubmit() {
     return cluster.submit(Map.of(), "run", file());
   }
 
@@ -73,10 +73,10 @@ final class SoakJob {
     id = null;
   }
 
-  void loadAgain(AccountTable table, String initialLoad) {
+  void requestReload(AccountTable table, String initialLoad) {
     pipeline
-        .tableSetting(table.source(), "load_suffix", loads.merge(table, 1, Integer::sum))
-        .tableSetting(table.source(), "initial_load", initialLoad);
+        .tableSetting(table.sourceName(), "load_suffix", loads.merge(table, 1, Integer::sum))
+        .tableSetting(table.sourceName(), "initial_load", initialLoad);
   }
 
   /** Sets a new {@code group_id_suffix}, so that the next run truncates and reloads every table. */
@@ -84,7 +84,7 @@ final class SoakJob {
     suffix = suffix + 1;
     pipeline.set("group_id_suffix", suffix);
     for (AccountTable table : AccountTable.values()) {
-      pipeline.tableSetting(table.source(), "initial_load", "truncate");
+      pipeline.tableSetting(table.sourceName(), "initial_load", "truncate");
     }
   }
 
@@ -112,7 +112,7 @@ final class SoakJob {
   }
 
   boolean hasCommittedSince(Instant time) {
-    return marker().filter(it -> it.pace().committedAtMillis() > time.toEpochMilli()).isPresent();
+    return marker().filter(it -> it.stats().committedAtMillis() > time.toEpochMilli()).isPresent();
   }
 
   boolean hasReached(LogPositions goal) {
@@ -128,7 +128,8 @@ final class SoakJob {
                     .allMatch(
                         table ->
                             streams(
-                                table, state.tables().get(new TableName("dbo", table.table())))))
+                                table,
+                                state.tables().get(new TableName("dbo", table.tableName())))))
         .isPresent();
   }
 

@@ -16,13 +16,13 @@ final class SoakLog {
     this.out = out;
   }
 
-  void note(String text) {
+  void progress(String text) {
     out.printf("%4d s  %s%n", Duration.between(start, Instant.now()).toSeconds(), text);
   }
 
   void problem(String text) {
     problems.add(text);
-    note("FAILED: " + text);
+    progress("FAILED: " + text);
   }
 
   void print(String line) {

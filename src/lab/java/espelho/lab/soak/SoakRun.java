@@ -1,6 +1,6 @@
 package espelho.lab.soak;
 
-import espelho.lab.flink.ProjectPaths;
+import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.RowComparison;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -37,10 +37,10 @@ final class SoakRun {
 
   SoakRun(SoakEnvironment env, Set<FaultKind> kinds, long seed) {
     this.env = env;
-    log = env.journal;
+    log = env.log;
     random = new Random(seed);
     kinds.forEach(kind -> counts.put(kind, 0));
-    if (env.origin.broker().isEmpty()) {
+    if (env.source.broker().isEmpty()) {
       counts.remove(FaultKind.RESTART_BROKER);
     }
   }
@@ -51,19 +51,19 @@ final class SoakRun {
     try (BackgroundLoop audits = new BackgroundLoop(BETWEEN_READS, env::audit)) {
       try (BackgroundLoop traffic =
           new BackgroundLoop(
-              BETWEEN_TRANSACTIONS, () -> env.origin.commit(env.bank.nextTransaction()))) {
+              BETWEEN_TRANSACTIONS, () -> env.source.commit(env.bank.nextTransaction()))) {
         injectFaults(length);
         env.awaitStreaming();
         env.awaitRecovery();
         BoundedWaits.until(
             "the reader to see " + MIN_STATES + " states while streaming",
-            () -> env.auditor.statesJudged() >= MIN_STATES);
+            () -> env.auditor.statesSeen() >= MIN_STATES);
       }
       BoundedWaits.within(
           TIME_TO_CATCH_UP, () -> env.compare().stream().allMatch(RowComparison::isEqual));
       env.requireAlive();
       env.stopAndCheckForLeaks(false);
-      env.checkEmptyings();
+      env.checkTruncations();
     } catch (RuntimeException e) {
       log.problem(ExceptionUtils.stringifyException(e));
     }
@@ -81,7 +81,7 @@ final class SoakRun {
       }
       FaultKind fault = round.remove();
       boolean loading = !env.auditor.seesStreaming() && !fault.awaitsStreaming();
-      log.note(fault + (loading ? ", during a load" : ""));
+      log.progress(fault + (loading ? ", during a load" : ""));
       Instant start = Instant.now();
       new FaultInjector(env, random).inject(fault);
       counts.merge(fault, 1, Integer::sum);
@@ -122,10 +122,7 @@ final class SoakRun {
     log.print(
         "transactions=%d faults_in_loads=%d reads=%d states_seen=%d"
             .formatted(
-                env.bank.version(),
-                faultsInLoads,
-                env.auditor.reads(),
-                env.auditor.statesJudged()));
+                env.bank.version(), faultsInLoads, env.auditor.reads(), env.auditor.statesSeen()));
     log.print(
         "faults=%d differing_rows=%d torn_reads=%d"
             .formatted(

@@ -8,7 +8,7 @@ import java.util.Optional;
 /** The system that the {@link BankWorkload} writes to and the job reads from. */
 interface SoakSource extends AutoCloseable {
   /** Sets the pipeline's source, which the job reaches through the proxy. */
-  void describe(PipelineYaml pipeline);
+  void configure(PipelineYaml pipeline);
 
   FaultProxy proxy();
 

@@ -36,7 +36,8 @@ final class SoakTarget implements AutoCloseable {
     this.logs = logs;
     StringBuilder ddl = new StringBuilder("create schema espelho authorization $ROLE;");
     for (AccountTable table : AccountTable.values()) {
-      ddl.append(TABLE.formatted(table.table(), table.targetKeyType, table.key(0, new Random(0))));
+      ddl.append(
+          TABLE.formatted(table.tableName(), table.targetKeyType, table.key(0, new Random(0))));
     }
     database = newServer().createDatabase("replica", ddl.toString());
   }
@@ -110,7 +111,7 @@ final class SoakTarget implements AutoCloseable {
     crash(downtime);
   }
 
-  void beReadOnly(Duration period) {
+  void makeReadOnly(Duration period) {
     set("default_transaction_read_only", "on");
     BoundedWaits.pause(period);
     set("default_transaction_read_only", "off");
@@ -121,7 +122,7 @@ final class SoakTarget implements AutoCloseable {
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       connection.setAutoCommit(false);
-      statement.execute("set lock_timeout = '60s'; lock " + table.table() + " in share mode");
+      statement.execute("set lock_timeout = '60s'; lock " + table.tableName() + " in share mode");
       BoundedWaits.pause(period);
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);

@@ -20,28 +20,28 @@ final class SqlServerSoakSource implements SoakSource {
   private final int chunkRows;
 
   SqlServerSoakSource(BankWorkload bank) {
-    chunkRows = bank.rowsPerPiece();
+    chunkRows = bank.rowsPerChunk();
     for (AccountTable table : AccountTable.values()) {
       Table sourceTable =
           database
-              .table("dbo", table.table())
+              .table("dbo", table.tableName())
               .column("id", table.sourceKeyType)
               .column("code", "bigint not null")
               .column("balance", "bigint not null")
               .column("version", "bigint not null")
               .column("note", "nvarchar(80) not null")
               .primaryKey("id")
-              .uniqueIndex(table.table() + "_code", "code")
+              .uniqueIndex(table.tableName() + "_code", "code")
               .create();
       database.transaction(
-          tx -> bank.accounts(table).forEach(a -> tx.insertNamed(sourceTable, a.row())));
+          tx -> bank.accounts(table).forEach(a -> tx.insertNamed(sourceTable, a.toMap())));
       database.cdc().enable(sourceTable);
       tables.put(table, sourceTable);
     }
   }
 
   @Override
-  public void describe(PipelineYaml pipeline) {
+  public void configure(PipelineYaml pipeline) {
     pipeline
         .from(server, database)
         .source("port", proxy.port())
@@ -77,11 +77,11 @@ final class SqlServerSoakSource implements SoakSource {
 
   private void apply(Transaction tx, AccountChange change) {
     AccountRow account = change.account();
-    Table sourceTable = tables.get(account.book());
+    Table sourceTable = tables.get(account.table());
     switch (change.op()) {
-      case UPDATE -> tx.update(sourceTable, List.of(account.id()), account.row());
+      case UPDATE -> tx.update(sourceTable, List.of(account.id()), account.toMap());
       case DELETE -> tx.delete(sourceTable, account.id());
-      default -> tx.insertNamed(sourceTable, account.row());
+      default -> tx.insertNamed(sourceTable, account.toMap());
     }
   }
 }

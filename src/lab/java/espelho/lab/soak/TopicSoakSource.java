@@ -15,7 +15,7 @@ abstract class TopicSoakSource implements SoakSource {
 
   /** A Kafka batch size that is small relative to the load, so that a throttled load is gradual. */
   static String batchBytes(BankWorkload bank) {
-    return String.valueOf(Math.min(40 * bank.rowsPerPiece(), 64 << 10));
+    return String.valueOf(Math.min(40 * bank.rowsPerChunk(), 64 << 10));
   }
 
   String proxyAddress() {

@@ -17,7 +17,7 @@ import java.time.Instant;
 final class ZombieJobFault {
   private ZombieJobFault() {}
 
-  static void stage(SoakEnvironment env) {
+  static void inject(SoakEnvironment env) {
     env.awaitRecovery();
     env.stopAndCheckForLeaks(false);
     env.publisher.map(PublisherJob::job).ifPresent(SoakJob::submit);
@@ -32,8 +32,8 @@ final class ZombieJobFault {
       throw new IllegalStateException("The embedded copy did not run:\n" + read(log));
     }
     ExternalCommand.signal("STOP", copy);
-    env.replica.proxy.cut();
-    BoundedWaits.until("the frozen copy's sessions to end", () -> !env.replica.isLocked());
+    env.target.proxy.cut();
+    BoundedWaits.until("the frozen copy's sessions to end", () -> !env.target.isLocked());
     env.job.submit();
     env.awaitRecovery();
     ExternalCommand.signal("CONT", copy);

@@ -28,7 +28,7 @@ public final class RequestHook implements AutoCloseable {
     active.set(false);
   }
 
-  void offer(String sql) {
+  void runIfMatches(String sql) {
     if (active.get() && pattern.matcher(sql).find() && active.compareAndSet(true, !once)) {
       try {
         action.run();

@@ -1,7 +1,7 @@
 package espelho.lab.sqlserver;
 
 import espelho.lab.sqlserver.engine.Database;
-import espelho.lab.sqlserver.engine.Databases;
+import espelho.lab.sqlserver.engine.DatabaseRegistry;
 import espelho.lab.sqlserver.engine.ServerClock;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.tds.TdsBackend;
@@ -35,7 +35,7 @@ public final class SqlServerStandIn implements AutoCloseable {
 
   private static final int CAPTURE_INTERVAL_MILLIS = 20;
 
-  private final Databases databases = new Databases();
+  private final DatabaseRegistry databases = new DatabaseRegistry();
   private final List<RequestHook> before = new CopyOnWriteArrayList<>();
   private final List<RequestHook> after = new CopyOnWriteArrayList<>();
   private final List<List<String>> recordings = new CopyOnWriteArrayList<>();
@@ -158,7 +158,7 @@ public final class SqlServerStandIn implements AutoCloseable {
 
   private final class Requests implements TdsBackend {
     @Override
-    public Databases databases() {
+    public DatabaseRegistry databases() {
       return databases;
     }
 
@@ -180,9 +180,9 @@ public final class SqlServerStandIn implements AutoCloseable {
     public void execute(String sql, Runnable statements) {
       try {
         recordings.forEach(recording -> recording.add(sql));
-        before.forEach(hook -> hook.offer(sql));
+        before.forEach(hook -> hook.runIfMatches(sql));
         statements.run();
-        after.forEach(hook -> hook.offer(sql));
+        after.forEach(hook -> hook.runIfMatches(sql));
       } catch (UncheckedIOException e) {
         throw e;
       } catch (RuntimeException e) {

@@ -38,7 +38,7 @@ public final class ClaimRules {
             (owner, tables) ->
                 findings.problem(
                     "The cutover of %s has sealed %s: the rows there belong to the application now."
-                        .formatted(owner, names(tables)),
+                        .formatted(owner, formatNames(tables)),
                     "To replicate again, run cutover --undo. To start a rehearsal over, give that pipeline a new group_id_suffix, which replaces those rows."));
   }
 
@@ -59,13 +59,13 @@ public final class ClaimRules {
             (owner, tables) ->
                 findings.problem(
                     "Since this pipeline last ran, %s has loaded %s."
-                        .formatted(owner, names(tables)),
+                        .formatted(owner, formatNames(tables)),
                     "Two sources cannot share a table. " + RELOAD_OR_TRUST));
     byOwner(foreign.stream().filter(claim -> !resumed.contains(claim.target())))
         .forEach(
             (owner, tables) ->
                 findings.warning(
-                    "This run takes %s over from %s.".formatted(names(tables), owner),
+                    "This run takes %s over from %s.".formatted(formatNames(tables), owner),
                     "That pipeline cannot resume there afterwards."));
   }
 
@@ -77,7 +77,7 @@ public final class ClaimRules {
   }
 
   /** Formats the first few table names, and the number of the rest. */
-  public static String names(Collection<TableName> tables) {
+  public static String formatNames(Collection<TableName> tables) {
     return Findings.abbreviate(tables.stream().sorted().toList());
   }
 

@@ -26,7 +26,7 @@ public final class GenerationPlanner {
    *
    * @param loadsInChunks the load is a snapshot, which cannot be resumed without Flink's state
    */
-  static ReplicaState follow(
+  static ReplicaState applyMapping(
       ReplicaState replica,
       Map<TableName, TableRequest> requests,
       boolean loadsInChunks,
@@ -35,7 +35,7 @@ public final class GenerationPlanner {
     requests.forEach(
         (source, request) -> {
           TableProgress known = replica.tables().get(source);
-          if (known == null || beginsAgain(known, request)) {
+          if (known == null || restartsLoad(known, request)) {
             return;
           }
           kept.put(source, known);
@@ -52,9 +52,9 @@ public final class GenerationPlanner {
           }
         });
     if (kept.size() == requests.size()) {
-      return replica.inGeneration(replica.generation(), replica.frontier(), kept);
+      return replica.withGeneration(replica.generation(), replica.progress(), kept);
     }
-    Map<TableName, TableProgress> next = planned(requests);
+    Map<TableName, TableProgress> next = initialProgress(requests);
     kept.forEach(
         (source, table) -> {
           if (table.stage() == TableProgress.Stage.UNTOUCHED) {
@@ -67,9 +67,9 @@ public final class GenerationPlanner {
                     + " is still being loaded, so no other table can be added or reloaded yet.",
                 "Let that load finish under the earlier file, or change this table's load_suffix too.");
           }
-          next.put(source, table.carriedPast(replica.frontier()));
+          next.put(source, table.carryOver(replica.progress()));
         });
-    return replica.inGeneration(replica.generation() + 1, CommitProgress.START, next);
+    return replica.withGeneration(replica.generation() + 1, CommitProgress.START, next);
   }
 
   /**
@@ -89,13 +89,13 @@ public final class GenerationPlanner {
             (source, table) -> {
               if (table.stage() != TableProgress.Stage.UNTOUCHED
                   && (table.carried() != null || !recorded.applied().isEmpty())) {
-                carried.put(source, table.carriedPast(recorded.frontier()).unverified());
+                carried.put(source, table.carryOver(recorded.progress()).unverified());
               }
             });
     requests.forEach(
         (source, request) -> {
-          if (adopts(carried.get(source), request)
-              && !adopts(known.tables().get(source), request)) {
+          if (adoptsExistingRows(carried.get(source), request)
+              && !adoptsExistingRows(known.tables().get(source), request)) {
             findings.problem(
                 "The target has gone back to before "
                     + source
@@ -103,7 +103,7 @@ public final class GenerationPlanner {
                 "Give it those rows again and change its load_suffix, or take initial_load: skip out to load it.");
           }
         });
-    return recorded.inGeneration(known.generation() + 1, CommitProgress.START, carried);
+    return recorded.withGeneration(known.generation() + 1, CommitProgress.START, carried);
   }
 
   /**
@@ -111,12 +111,12 @@ public final class GenerationPlanner {
    *
    * @param known the marker's entry for it under this suffix
    */
-  public static boolean adopts(@Nullable TableProgress known, TableRequest request) {
+  public static boolean adoptsExistingRows(@Nullable TableProgress known, TableRequest request) {
     return request.load().method() == LoadPlan.Method.SKIP
-        && (known == null || beginsAgain(known, request));
+        && (known == null || restartsLoad(known, request));
   }
 
-  private static boolean beginsAgain(TableProgress known, TableRequest request) {
+  private static boolean restartsLoad(TableProgress known, TableRequest request) {
     boolean nowSkipped =
         known.stage() == TableProgress.Stage.UNTOUCHED
             && request.load().method() == LoadPlan.Method.SKIP;
@@ -124,18 +124,19 @@ public final class GenerationPlanner {
   }
 
   /** The progress of each table before the replica's first commit. */
-  public static Map<TableName, TableProgress> planned(Map<TableName, TableRequest> requests) {
+  public static Map<TableName, TableProgress> initialProgress(
+      Map<TableName, TableRequest> requests) {
     Map<TableName, TableProgress> tables = new TreeMap<>();
     requests.forEach((source, request) -> tables.put(source, request.initialProgress()));
     return tables;
   }
 
   /** The tables that need no load in this generation, with the positions that they resume from. */
-  public static Map<TableName, LogPositions> resuming(Map<TableName, TableProgress> tables) {
+  public static Map<TableName, LogPositions> resumePositions(Map<TableName, TableProgress> tables) {
     Map<TableName, LogPositions> positions = new TreeMap<>();
     tables.forEach(
         (source, table) -> {
-          TableProgress.Carried carried = table.carried();
+          TableProgress.CarriedPositions carried = table.carried();
           if (carried != null) {
             positions.put(source, carried.applied());
           }

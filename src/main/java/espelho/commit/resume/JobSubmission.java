@@ -60,8 +60,8 @@ public record JobSubmission(
         sourceIdentity,
         CommitProgress.START,
         server,
-        GenerationPlanner.planned(tables()),
-        ReplicaState.Pace.UNKNOWN,
+        GenerationPlanner.initialProgress(tables()),
+        ReplicaState.CommitStats.UNKNOWN,
         ReplicaState.UNRECORDED);
   }
 
@@ -75,7 +75,7 @@ public record JobSubmission(
         epoch,
         replica.revision(),
         replica.generation(),
-        replica.frontier(),
+        replica.progress(),
         replica.sourceIdentity(),
         replica.tablesWithoutCounts());
   }

@@ -37,8 +37,8 @@ final class LostCommitRules {
   }
 
   /** Returns the replica as the target holds it, and reports a target that matches no state. */
-  ReplicaState place(ReplicaState known, Findings findings) {
-    ReplicaState unrecorded = known.atRevision(ReplicaState.UNRECORDED);
+  ReplicaState reconcile(ReplicaState known, Findings findings) {
+    ReplicaState unrecorded = known.withRevision(ReplicaState.UNRECORDED);
     if (!known.isRecorded()) {
       if (!request.isTrusting()) {
         checkServer(known, findings);
@@ -55,10 +55,10 @@ final class LostCommitRules {
     } else if (record != null
         && record.generation() == known.generation()
         && record
-            .frontier()
+            .progress()
             .attempted()
             .commitId()
-            .equals(known.frontier().attempted().commitId())) {
+            .equals(known.progress().attempted().commitId())) {
       // The write in doubt succeeded. Its rows go uncounted, which is cheaper than storing counts
       // in the record.
       return known.asRecorded(record);
@@ -83,7 +83,7 @@ final class LostCommitRules {
   private void checkServer(ReplicaState known, Findings findings) {
     String name =
         UUID.nameUUIDFromBytes(
-                (request.targetAddress() + " " + known.job().owner())
+                (request.targetAddress() + " " + known.snapshots().owner())
                     .getBytes(StandardCharsets.UTF_8))
             .toString();
     Optional<String> reason =

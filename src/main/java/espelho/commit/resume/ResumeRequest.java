@@ -31,7 +31,7 @@ public record ResumeRequest(
     LOST_COMMITS
   }
 
-  public ResumeRequest with(Trust other) {
+  public ResumeRequest withTrust(Trust other) {
     return new ResumeRequest(
         pipeline, suffix, stateDir, targetAddress, tables, loadsInChunks, other);
   }

@@ -63,18 +63,18 @@ public final class ResumeRules {
       return StartPlan.FIRST_LOAD;
     }
     Findings targetFindings = new Findings();
-    ReplicaState found = jobRunning ? known : lostCommitRules.place(known, targetFindings);
+    ReplicaState found = jobRunning ? known : lostCommitRules.reconcile(known, targetFindings);
     boolean rewound = found.generation() > known.generation();
     ReplicaState replica =
-        GenerationPlanner.follow(found, request.tables(), request.loadsInChunks(), findings);
+        GenerationPlanner.applyMapping(found, request.tables(), request.loadsInChunks(), findings);
     Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
     resumed
         .entrySet()
         .removeIf(
             table ->
                 table.getValue().stage() == TableProgress.Stage.UNTOUCHED
-                    || GenerationPlanner.adopts(
-                        found.tables().get(table.getKey()), planOf(table.getKey())));
+                    || GenerationPlanner.adoptsExistingRows(
+                        found.tables().get(table.getKey()), requestFor(table.getKey())));
     if (request.isTrusting()) {
       checkOwners(claims, known.lineage(), Map.of(), findings);
     } else {
@@ -104,11 +104,11 @@ public final class ResumeRules {
         replica.withEachTable(
             (source, table) ->
                 table.resumedUnder(
-                    planOf(source).settings(),
-                    planOf(source).columns(),
+                    requestFor(source).settings(),
+                    requestFor(source).columns(),
                     target.tables().get(table.target()),
                     verified.get(source)));
-    warnOfDoubts(replica, findings);
+    warnOfIncompleteTables(replica, findings);
     return new StartPlan(
         found, replica, rewound, !rewound && !targetFindings.hasProblems(), verifiedFields);
   }
@@ -126,7 +126,7 @@ public final class ResumeRules {
             known ->
                 new StartPlan(
                     known,
-                    GenerationPlanner.follow(
+                    GenerationPlanner.applyMapping(
                         known, request.tables(), request.loadsInChunks(), findings),
                     false,
                     true,
@@ -135,13 +135,14 @@ public final class ResumeRules {
   }
 
   /** The checks that a running job repeats after each reconnection. */
-  public void checkStillOurs(ReplicaState replica, Findings findings) {
+  public void checkAfterReconnect(ReplicaState replica, Findings findings) {
     if (lostCommitRules.lacksCommits(replica)) {
       findings.problem(
-          lostCommits(), "Run the pipeline again: it catches up from the target's own position.");
+          lostCommitsMessage(),
+          "Run the pipeline again: it catches up from the target's own position.");
       return;
     }
-    lostCommitRules.place(replica, findings);
+    lostCommitRules.reconcile(replica, findings);
     Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
     resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
     checkOwners(claims(), replica.lineage(), resumed, findings);
@@ -149,7 +150,7 @@ public final class ResumeRules {
   }
 
   /** The message for a target that has lost commits. */
-  public static String lostCommits() {
+  public static String lostCommitsMessage() {
     return "The target lacks commits, as after a restore from a backup or a failover to a standby that was behind.";
   }
 
@@ -243,14 +244,14 @@ public final class ResumeRules {
     if (!replaced.isEmpty()) {
       findings.problem(
           "The target no longer has what was loaded as "
-              + ClaimRules.names(replaced)
+              + ClaimRules.formatNames(replaced)
               + ": a table was dropped and created again, swapped by renaming, or restored from a dump.",
           ClaimRules.RELOAD_OR_TRUST);
     }
   }
 
   private void checkSettings(TableName source, TableProgress table, Findings findings) {
-    TableRequest requested = planOf(source);
+    TableRequest requested = requestFor(source);
     LoadSettings now = requested.settings();
     TableBaseline baseline = table.baseline();
     if (now == null || baseline == null) {
@@ -269,7 +270,7 @@ public final class ResumeRules {
                   now.keyColumns()),
           remedy);
     }
-    List<String> shifted = now.shiftedSince(before, requested.columns());
+    List<String> shifted = now.columnsAffectedByZoneChange(before, requested.columns());
     if (!shifted.isEmpty()) {
       findings.problem(
           "Table %s was loaded with source_time_zone %s and now has %s, so old and new values of %s would disagree."
@@ -279,7 +280,7 @@ public final class ResumeRules {
     }
   }
 
-  private static void warnOfDoubts(ReplicaState replica, Findings findings) {
+  private static void warnOfIncompleteTables(ReplicaState replica, Findings findings) {
     String remedy =
         "Change the table's load_suffix to load it again, or run verify --repair. This warning stands until then.";
     List<TableName> rewritten = new ArrayList<>();
@@ -296,13 +297,13 @@ public final class ResumeRules {
       }
     }
     if (!rewritten.isEmpty()) {
-      findings.warning(rewritten(rewritten), remedy);
+      findings.warning(rewrittenMessage(rewritten), remedy);
     }
   }
 
-  public static String rewritten(List<TableName> tables) {
+  public static String rewrittenMessage(List<TableName> tables) {
     return "Rows may be missing from "
-        + ClaimRules.names(tables)
+        + ClaimRules.formatNames(tables)
         + ", which someone truncated, or rewrote as VACUUM FULL and ALTER TABLE do.";
   }
 
@@ -310,7 +311,7 @@ public final class ResumeRules {
     return zone.equals(ZoneOffset.UTC) ? "UTC" : zone.getId();
   }
 
-  private TableRequest planOf(TableName source) {
+  private TableRequest requestFor(TableName source) {
     return requireNonNull(request.tables().get(source));
   }
 }

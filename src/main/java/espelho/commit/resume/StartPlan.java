@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param found what the target holds under this suffix; null if the suffix has not begun
  * @param replica the same, with the pipeline file's current mapping applied
  * @param rewound the target has lost commits, and must catch up from its own position
- * @param inPlace no check suggests that the tables differ from what the marker says
+ * @param targetMatchesMarker no check suggests that the tables differ from what the marker says
  * @param verifiedFields by table, the source columns that a clean verify has compared since the
  *     last start
  */
@@ -20,7 +20,7 @@ public record StartPlan(
     @Nullable ReplicaState found,
     @Nullable ReplicaState replica,
     boolean rewound,
-    boolean inPlace,
+    boolean targetMatchesMarker,
     Map<TableName, Set<String>> verifiedFields) {
   public static final StartPlan FIRST_LOAD = new StartPlan(null, null, false, true, Map.of());
 }

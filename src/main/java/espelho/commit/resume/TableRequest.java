@@ -33,7 +33,7 @@ public record TableRequest(
             target,
             load.suffix(),
             skip ? TableProgress.Stage.LIVE : TableProgress.Stage.UNTOUCHED,
-            skip ? TableProgress.Carried.NOTHING : null,
+            skip ? TableProgress.CarriedPositions.NOTHING : null,
             LoadState.WAITING,
             WriteCounts.NOTHING,
             SkippedCounts.NOTHING,

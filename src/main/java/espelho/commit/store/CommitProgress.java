@@ -30,7 +30,7 @@ public record CommitProgress(
         false);
   }
 
-  public CommitProgress loaded() {
+  public CommitProgress withLoadRowsApplied() {
     return new CommitProgress(applied, attempted, true);
   }
 

@@ -20,6 +20,6 @@ public record CommitRecord(
     long epoch,
     long revision,
     int generation,
-    CommitProgress frontier,
+    CommitProgress progress,
     Map<String, String> sourceIdentity,
     Map<TableName, TableProgress> tables) {}

@@ -36,7 +36,7 @@ public record LoadSettings(
   }
 
   /** The columns whose values depend on the time zone, if the zone's rules have changed. */
-  public List<String> shiftedSince(LoadSettings before, List<TargetColumn> columns) {
+  public List<String> columnsAffectedByZoneChange(LoadSettings before, List<TargetColumn> columns) {
     if (zone.getRules().equals(before.zone.getRules())) {
       return List.of();
     }
@@ -55,7 +55,7 @@ public record LoadSettings(
    * The columns that these settings fill and the other settings do not. A topic has no list of
    * fields, so only the fields that either one renames or excludes are compared.
    */
-  Set<String> columnsFilledUnlike(LoadSettings other, List<TargetColumn> columns) {
+  Set<String> columnsNotFilledBy(LoadSettings other, List<TargetColumn> columns) {
     return Stream.of(rules, other.rules)
         .flatMap(each -> Stream.concat(each.excluded().stream(), each.renames().keySet().stream()))
         .flatMap(

@@ -21,7 +21,7 @@ public record LoadState(
     this(phase, streamsAt, estimatedRows, false);
   }
 
-  public LoadState in(TablePhase next) {
+  public LoadState withPhase(TablePhase next) {
     return new LoadState(next, streamsAt, estimatedRows, backfilling);
   }
 
@@ -38,14 +38,14 @@ public record LoadState(
    * Whether the table has all rows. Snapshot chunks can miss a row whose key moved from one chunk
    * to another, until the change stream has passed the snapshot's end.
    */
-  boolean isWholeAt(LogPositions applied) {
+  boolean isCompleteAt(LogPositions applied) {
     return !backfilling
         && (streamsAt == null
             || !streamsAt.byLog().containsKey(Lsn.LOG)
             || applied.covers(streamsAt));
   }
 
-  LoadState after(LogPositions applied) {
+  LoadState afterApplying(LogPositions applied) {
     return streamsAt != null && applied.covers(streamsAt)
         ? STREAMING.backfilling(backfilling)
         : this;

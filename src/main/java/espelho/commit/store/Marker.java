@@ -23,7 +23,7 @@ public record Marker(
     return Optional.ofNullable(replica).filter(current -> current.suffix().equals(suffix));
   }
 
-  public Marker with(ReplicaState next) {
+  public Marker withReplica(ReplicaState next) {
     List<String> retired = new ArrayList<>(retiredSuffixes);
     if (replica != null && !replica.suffix().equals(next.suffix())) {
       retired.add(replica.suffix());

@@ -20,7 +20,7 @@ import java.util.stream.Collectors;
  *
  * @param generation increases when a single table is to be loaded, or the target has lost commits.
  *     Each generation starts without Flink state, and loaded tables resume from the positions here
- * @param frontier the commits of this generation
+ * @param progress the commits of this generation
  * @param server the server's position after the last write
  * @param tables by source name
  * @param revision the commit record's revision after the last write, or {@link #UNRECORDED}
@@ -29,12 +29,12 @@ public record ReplicaState(
     String suffix,
     int generation,
     String lineage,
-    SnapshotLocations job,
+    SnapshotLocations snapshots,
     Map<String, String> sourceIdentity,
-    CommitProgress frontier,
+    CommitProgress progress,
     ServerPosition server,
     Map<TableName, TableProgress> tables,
-    Pace pace,
+    CommitStats stats,
     long revision) {
 
   /** The revision of a replica whose target keeps no commit record. */
@@ -48,16 +48,16 @@ public record ReplicaState(
    * @param lagMillis from the source's commit to the target's, or -1 if unknown
    * @param openDeadLetters while there are any, the replica differs from its source
    */
-  public record Pace(
+  public record CommitStats(
       long committedAtMillis, long lagMillis, boolean sourceStalled, long openDeadLetters) {
-    public static final Pace UNKNOWN = new Pace(0, -1, false, 0);
+    public static final CommitStats UNKNOWN = new CommitStats(0, -1, false, 0);
 
-    public Pace withSourceStalled(boolean stalled) {
-      return new Pace(committedAtMillis, lagMillis, stalled, openDeadLetters);
+    public CommitStats withSourceStalled(boolean stalled) {
+      return new CommitStats(committedAtMillis, lagMillis, stalled, openDeadLetters);
     }
 
-    public Pace withOpenDeadLetters(long open) {
-      return new Pace(committedAtMillis, lagMillis, sourceStalled, open);
+    public CommitStats withOpenDeadLetters(long open) {
+      return new CommitStats(committedAtMillis, lagMillis, sourceStalled, open);
     }
   }
 
@@ -67,21 +67,21 @@ public record ReplicaState(
 
   /** The source positions up to which this generation's commits are in the target. */
   public LogPositions applied() {
-    return frontier.applied().positions();
+    return progress.applied().positions();
   }
 
   /** Whether this generation has attempted a commit, and so can resume only from Flink state. */
   public boolean hasCommits() {
-    return !frontier.attempted().equals(CommitPosition.START);
+    return !progress.attempted().equals(CommitPosition.START);
   }
 
   /** Whether the live tables hold everything that the source had at these positions. */
   public boolean hasReached(LogPositions goal) {
-    return !frontier.applied().equals(CommitPosition.START)
+    return !progress.applied().equals(CommitPosition.START)
         && applied().covers(goal)
         && blockedRows() == 0
         && tablesAt(TableProgress.Stage.LIVE).size() == tables.size()
-        && tables.values().stream().allMatch(table -> table.load().isWholeAt(applied()));
+        && tables.values().stream().allMatch(table -> table.load().isCompleteAt(applied()));
   }
 
   /** Counts the rows blocked by a unique index. The target lacks them despite its position. */
@@ -109,7 +109,7 @@ public record ReplicaState(
   /** The positions applied to one table, in this generation or an earlier one. */
   public LogPositions appliedTo(TableName source) {
     TableProgress table = tables.get(source);
-    TableProgress.Carried carried = table == null ? null : table.carried();
+    TableProgress.CarriedPositions carried = table == null ? null : table.carried();
     return carried == null ? applied() : applied().max(carried.applied());
   }
 
@@ -129,25 +129,25 @@ public record ReplicaState(
         lineage,
         nextSnapshots,
         nextSourceIdentity,
-        frontier,
+        progress,
         now,
         tables,
-        pace,
+        stats,
         UNRECORDED);
   }
 
-  public ReplicaState inGeneration(
+  public ReplicaState withGeneration(
       int next, CommitProgress nextProgress, Map<TableName, TableProgress> nextTables) {
     return new ReplicaState(
         suffix,
         next,
         lineage,
-        job,
+        snapshots,
         sourceIdentity,
         nextProgress,
         server,
         nextTables,
-        pace,
+        stats,
         revision);
   }
 
@@ -164,8 +164,8 @@ public record ReplicaState(
     return Math.max(revision, epoch << REVISION_BITS_PER_EPOCH) + 1;
   }
 
-  public ReplicaState atRevision(long next) {
-    return copy(job, server, pace, next);
+  public ReplicaState withRevision(long next) {
+    return copy(snapshots, server, stats, next);
   }
 
   /** Takes the position and the tables from the record, and keeps the marker's row counts. */
@@ -174,19 +174,19 @@ public record ReplicaState(
             suffix,
             record.generation(),
             lineage,
-            job,
+            snapshots,
             record.sourceIdentity(),
-            record.frontier(),
+            record.progress(),
             server,
             record.tables(),
-            pace,
+            stats,
             record.revision())
         .withEachTable(
             (source, table) -> {
               TableProgress counted = tables.get(source);
               return counted == null
                   ? table
-                  : table.withCounts(counted.written(), counted.leftOut());
+                  : table.withCounts(counted.written(), counted.skipped());
             });
   }
 
@@ -195,42 +195,42 @@ public record ReplicaState(
       Map<TableName, WriteCounts> written, Map<TableName, List<BlockedRows>> blocked) {
     return withEachTable(
         (source, table) ->
-            table.afterWriting(
+            table.afterWrite(
                 written.getOrDefault(source, WriteCounts.NOTHING),
                 blocked.getOrDefault(source, List.of())));
   }
 
   public ReplicaState with(SnapshotLocations next) {
-    return copy(next, server, pace, revision);
+    return copy(next, server, stats, revision);
   }
 
   public ReplicaState with(CommitProgress next) {
-    return inGeneration(generation, next, tables);
+    return withGeneration(generation, next, tables);
   }
 
   public ReplicaState with(ServerPosition next) {
-    return copy(job, next, pace, revision);
+    return copy(snapshots, next, stats, revision);
   }
 
-  public ReplicaState with(Pace next) {
-    return copy(job, server, next, revision);
+  public ReplicaState with(CommitStats next) {
+    return copy(snapshots, server, next, revision);
   }
 
   public ReplicaState withEachTable(BiFunction<TableName, TableProgress, TableProgress> change) {
     Map<TableName, TableProgress> changed = new TreeMap<>(tables);
     changed.replaceAll(change);
-    return inGeneration(generation, frontier, changed);
+    return withGeneration(generation, progress, changed);
   }
 
   private ReplicaState copy(
-      SnapshotLocations snapshots, ServerPosition server, Pace stats, long revision) {
+      SnapshotLocations snapshots, ServerPosition server, CommitStats stats, long revision) {
     return new ReplicaState(
         suffix,
         generation,
         lineage,
         snapshots,
         sourceIdentity,
-        frontier,
+        progress,
         server,
         tables,
         stats,

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public record SnapshotLocations(
     String owner, String jobId, @Nullable String stopSavepoint, @Nullable String restoredFrom) {
 
-  public SnapshotLocations stoppingAt(String savepoint) {
+  public SnapshotLocations withStopSavepoint(String savepoint) {
     return new SnapshotLocations(owner, jobId, savepoint, restoredFrom);
   }
 }

@@ -40,7 +40,7 @@ public record TableBaseline(
     return new TableBaseline(UUID.randomUUID().toString(), null, settings, false, Set.of());
   }
 
-  TableBaseline in(TableIdentity table) {
+  TableBaseline withIdentity(TableIdentity table) {
     return new TableBaseline(id, table, settings, rewritten, incompleteColumns);
   }
 
@@ -79,8 +79,8 @@ public record TableBaseline(
         !verified
             && (rewritten || (identity != null && now != null && identity.wasRewrittenTo(now)));
     Set<String> incomplete = new TreeSet<>(verified ? Set.of() : incompleteColumns);
-    incomplete.removeAll(settings.columnsFilledUnlike(nextSettings, columns));
-    incomplete.addAll(nextSettings.columnsFilledUnlike(settings, columns));
+    incomplete.removeAll(settings.columnsNotFilledBy(nextSettings, columns));
+    incomplete.addAll(nextSettings.columnsNotFilledBy(settings, columns));
     TableBaseline next = new TableBaseline(id, now, nextSettings, nowRewritten, incomplete);
     return next.equals(this) && !verified ? this : next.unverified();
   }

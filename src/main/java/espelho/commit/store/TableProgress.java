@@ -20,10 +20,10 @@ public record TableProgress(
     TableName target,
     String loadSuffix,
     Stage stage,
-    @Nullable Carried carried,
+    @Nullable CarriedPositions carried,
     LoadState load,
     WriteCounts written,
-    SkippedCounts leftOut,
+    SkippedCounts skipped,
     @Nullable TableBaseline baseline,
     List<BlockedRows> blocked) {
 
@@ -44,12 +44,13 @@ public record TableProgress(
    *
    * @param attempted changes up to here may be in the target
    */
-  public record Carried(LogPositions applied, LogPositions attempted) {
-    public static final Carried NOTHING = new Carried(LogPositions.NONE, LogPositions.NONE);
+  public record CarriedPositions(LogPositions applied, LogPositions attempted) {
+    public static final CarriedPositions NOTHING =
+        new CarriedPositions(LogPositions.NONE, LogPositions.NONE);
   }
 
   public long ignoredRows() {
-    return written.ignored() + leftOut.ignoredRows();
+    return written.ignored() + skipped.ignoredRows();
   }
 
   public long blockedRows() {
@@ -65,8 +66,10 @@ public record TableProgress(
     return stage == Stage.LIVE && baseline != null && baseline.identity() == null;
   }
 
-  public TableProgress identifiedAs(@Nullable TableIdentity identity) {
-    return identity != null && lacksIdentity() ? with(requireNonNull(baseline).in(identity)) : this;
+  public TableProgress withIdentityIfMissing(@Nullable TableIdentity identity) {
+    return identity != null && lacksIdentity()
+        ? with(requireNonNull(baseline).withIdentity(identity))
+        : this;
   }
 
   public boolean isVerifiedBy(
@@ -94,16 +97,16 @@ public record TableProgress(
   }
 
   /** The table in the next generation, which rereads the source and so has to catch up. */
-  public TableProgress carriedPast(CommitProgress progress) {
-    Carried before = carried != null ? carried : Carried.NOTHING;
-    Carried next =
-        new Carried(
+  public TableProgress carryOver(CommitProgress progress) {
+    CarriedPositions before = carried != null ? carried : CarriedPositions.NOTHING;
+    CarriedPositions next =
+        new CarriedPositions(
             before.applied.max(progress.applied().positions()),
             before.attempted.max(progress.attempted().positions()));
     return copy(stage, next, new LoadState(TablePhase.CATCHING_UP, null, 0), baseline);
   }
 
-  public TableProgress at(Stage next) {
+  public TableProgress withStage(Stage next) {
     return copy(next, carried, load, baseline);
   }
 
@@ -111,8 +114,8 @@ public record TableProgress(
     return withRows(nextWritten, nextSkipped, blocked);
   }
 
-  TableProgress afterWriting(WriteCounts more, List<BlockedRows> stillBlocked) {
-    return withRows(written.plus(more), leftOut, stillBlocked);
+  TableProgress afterWrite(WriteCounts more, List<BlockedRows> stillBlocked) {
+    return withRows(written.plus(more), skipped, stillBlocked);
   }
 
   /**
@@ -129,15 +132,15 @@ public record TableProgress(
     if (reported.phase() == TablePhase.LOADING
         ? carried != null
         : reported.phase() == TablePhase.STREAMING && stage == Stage.ASIDE) {
-      reported = reported.in(TablePhase.CATCHING_UP);
+      reported = reported.withPhase(TablePhase.CATCHING_UP);
     }
-    LoadState next = load.advancedTo(reported).after(end);
+    LoadState next = load.advancedTo(reported).afterApplying(end);
     Stage nextStage =
         stage == Stage.ASIDE && next.phase() == TablePhase.STREAMING ? Stage.PUBLISHING : stage;
     boolean backfilled = (load.backfilling() && !next.backfilling()) || wholeBackfill;
     TableBaseline nextBaseline = baseline != null && backfilled ? baseline.backfilled() : baseline;
     return copy(nextStage, carried, next, nextBaseline)
-        .withCounts(written, leftOut.plus(moreSkipped));
+        .withCounts(written, skipped.plus(moreSkipped));
   }
 
   private TableProgress with(TableBaseline next) {
@@ -145,9 +148,12 @@ public record TableProgress(
   }
 
   private TableProgress copy(
-      Stage stage, @Nullable Carried carried, LoadState load, @Nullable TableBaseline baseline) {
+      Stage stage,
+      @Nullable CarriedPositions carried,
+      LoadState load,
+      @Nullable TableBaseline baseline) {
     return new TableProgress(
-        target, loadSuffix, stage, carried, load, written, leftOut, baseline, blocked);
+        target, loadSuffix, stage, carried, load, written, skipped, baseline, blocked);
   }
 
   private TableProgress withRows(

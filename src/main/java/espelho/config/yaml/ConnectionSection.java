@@ -44,7 +44,7 @@ public final class ConnectionSection {
   }
 
   public static SecretText user(YamlSection section) {
-    return section.required("user").setting().orElse(new SecretText(""));
+    return section.required("user").secretText().orElse(new SecretText(""));
   }
 
   public static SecretText password(YamlSection section) {
@@ -65,7 +65,7 @@ public final class ConnectionSection {
       if (instead != null) {
         value.problem("cannot be set under properties.", instead);
       } else {
-        (SECRET_PROPERTY.matcher(value.key()).find() ? secret(value) : value.setting())
+        (SECRET_PROPERTY.matcher(value.key()).find() ? secret(value) : value.secretText())
             .ifPresent(setting -> properties.put(value.key(), setting));
       }
     }
@@ -77,10 +77,10 @@ public final class ConnectionSection {
   }
 
   private static Optional<SecretText> secret(YamlValue value) {
-    Optional<SecretText> secret = value.setting();
+    Optional<SecretText> secret = value.secretText();
     if (secret.isPresent() && secret.get().isWrittenInPlace()) {
       value
-          .report()
+          .problems()
           .warning(
               value.line(),
               value.key() + " is written in place, so it will be stored in Flink's job graph.",

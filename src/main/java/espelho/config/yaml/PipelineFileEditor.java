@@ -151,8 +151,8 @@ public final class PipelineFileEditor {
     return pipeline.source();
   }
 
-  public PostgresSettings target() {
-    return pipeline.target();
+  public PostgresSettings postgres() {
+    return pipeline.postgres();
   }
 
   public boolean snakeCase() {

@@ -60,7 +60,7 @@ public final class PipelineParser {
     YamlSection top =
         new YamlValue(reader, "the file", FileProblems.NO_LINE, root).section("at the top level");
     // As in Docker Compose files, keys that begin with x- are a place to define anchors.
-    top.tolerate(key -> key.startsWith("x-"));
+    top.ignoreKeys(key -> key.startsWith("x-"));
     Optional<PipelineSettings> pipeline = pipeline(top, folder);
     reader.reportUnknownKeys();
     return pipeline;
@@ -83,7 +83,7 @@ public final class PipelineParser {
     YamlValue sourceName = sourceKeys.required("type");
     Optional<SourceSection> sourceType = choose(sourceName, sources, SourceSection::type);
     if (sourceType.isEmpty()) {
-      sourceKeys.tolerate(anyKey -> true);
+      sourceKeys.ignoreKeys(anyKey -> true);
     }
     Optional<SourceSettings> source = sourceType.map(type -> type.read(sourceKeys));
     YamlSection alternative =
@@ -187,7 +187,7 @@ public final class PipelineParser {
       return interval;
     }
     value
-        .report()
+        .problems()
         .warning(
             value.line(),
             "checkpoint_interval is capped at flush_seconds, " + flushInterval.toSeconds() + " s.",

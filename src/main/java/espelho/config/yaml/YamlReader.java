@@ -23,12 +23,12 @@ import org.yaml.snakeyaml.nodes.Tag;
 final class YamlReader {
   private static final int MAX_MERGE_DEPTH = 50;
 
-  final FileProblems report;
+  final FileProblems problems;
   private final List<YamlSection> sections = new ArrayList<>();
   private final IdentityHashMap<Node, Map<String, NodeTuple>> merged = new IdentityHashMap<>();
 
   YamlReader(FileProblems problems) {
-    this.report = problems;
+    this.problems = problems;
   }
 
   YamlSection register(YamlSection section) {
@@ -58,7 +58,7 @@ final class YamlReader {
         if (base instanceof MappingNode settings && depth < MAX_MERGE_DEPTH) {
           entries(settings, depth + 1).forEach(entries::putIfAbsent);
         } else {
-          report.problem(
+          problems.problem(
               YamlDocument.line(merge.getKeyNode()),
               "<< takes an alias of a group of settings, at most " + MAX_MERGE_DEPTH + " deep.",
               "Write it as <<: *name.");
@@ -71,15 +71,15 @@ final class YamlReader {
   private void add(MappingNode mapping, NodeTuple entry, Map<String, NodeTuple> entries) {
     int line = YamlDocument.line(entry.getKeyNode());
     if (!(entry.getKeyNode() instanceof ScalarNode key)) {
-      report.problem(line, "a key is not a word.", "Quote a value that begins with { or [.");
+      problems.problem(line, "a key is not a word.", "Quote a value that begins with { or [.");
     } else if (mapping.getFlowStyle() == FlowStyle.FLOW && isBlank(entry.getValueNode())) {
       // The key is not named, since it may be the rest of a password that contains a comma.
-      report.problem(
+      problems.problem(
           line,
           "inside braces there is a key without a value.",
           "Put a space after each colon, and quote any value that has a comma.");
     } else if (entries.containsKey(key.getValue())) {
-      report.problem(line, key.getValue() + " is given twice.", "Keep one.");
+      problems.problem(line, key.getValue() + " is given twice.", "Keep one.");
     } else {
       entries.put(key.getValue(), entry);
     }
@@ -109,7 +109,7 @@ final class YamlReader {
           String places = String.join(" or ", placesOf.getOrDefault(anywhere, Set.of()));
           remedy += " If you mean " + anywhere + ", it belongs " + places + ".";
         }
-        report.problem(
+        problems.problem(
             unknown.line(), unknown.key() + " is not a known key " + section.place() + ".", remedy);
       }
     }

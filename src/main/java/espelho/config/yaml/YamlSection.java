@@ -35,13 +35,13 @@ public final class YamlSection {
 
   public YamlValue required(String key) {
     if (present && !values.containsKey(key)) {
-      owner.report().problem(owner.line(), key + " is missing " + place + ".", "Add it.");
+      owner.problems().problem(owner.line(), key + " is missing " + place + ".", "Add it.");
     }
     return optional(key);
   }
 
   /** Keeps these keys from being reported as unknown. */
-  void tolerate(Predicate<String> keys) {
+  void ignoreKeys(Predicate<String> keys) {
     tolerated = keys;
   }
 

@@ -53,8 +53,8 @@ public final class YamlValue {
     return line;
   }
 
-  FileProblems report() {
-    return reader.report;
+  FileProblems problems() {
+    return reader.problems;
   }
 
   public boolean isPresent() {
@@ -63,7 +63,7 @@ public final class YamlValue {
 
   /** Reports a problem. {@code what} follows the key's name, as in "is empty." */
   public void problem(String what, String remedy) {
-    report().problem(line, key + " " + what, remedy);
+    problems().problem(line, key + " " + what, remedy);
   }
 
   public <T> Optional<T> refuse(String what, String remedy) {
@@ -72,7 +72,7 @@ public final class YamlValue {
   }
 
   /** The text with its secret references unresolved. They are checked to be resolvable. */
-  public Optional<SecretText> setting() {
+  public Optional<SecretText> secretText() {
     return written().map(SecretText::new).filter(setting -> resolve(setting).isPresent());
   }
 
@@ -236,12 +236,12 @@ public final class YamlValue {
   /** Reports typographic quotes and invisible spaces in an unquoted scalar. */
   private boolean hasOrdinaryCharacters(ScalarNode scalar, int scalarLine) {
     if (scalar.isPlain() && SMART_QUOTE.matcher(scalar.getValue()).find()) {
-      report()
+      problems()
           .problem(scalarLine, "there are typographic quotes.", "Retype them as straight quotes.");
       return false;
     }
     if (scalar.isPlain() && ODD_SPACE.matcher(scalar.getValue()).find()) {
-      YamlDocument.reportOddSpace(scalarLine, report());
+      YamlDocument.reportOddSpace(scalarLine, problems());
       return false;
     }
     return true;

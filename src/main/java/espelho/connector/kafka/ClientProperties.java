@@ -23,7 +23,7 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
 
   private static final String API_TIMEOUT = "default.api.timeout.ms";
   private static final String REQUEST_TIMEOUT = "request.timeout.ms";
-  private static final String WATCH_INTERVAL = "partition.discovery.interval.ms";
+  private static final String DISCOVERY_INTERVAL = "partition.discovery.interval.ms";
   private static final String CLIENT_ID = "client.id";
 
   /** Properties that correctness depends on. Users cannot override them. */
@@ -56,8 +56,8 @@ public record ClientProperties(KafkaSourceSettings settings, String groupId)
   }
 
   /** How often the job looks for new partitions and checks for stalls. */
-  public Duration watchInterval() {
-    return brokers().millis(WATCH_INTERVAL, 5_000);
+  public Duration discoveryInterval() {
+    return brokers().millis(DISCOVERY_INTERVAL, 5_000);
   }
 
   public KafkaConnection brokers() {

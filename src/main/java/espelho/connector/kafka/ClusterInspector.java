@@ -86,15 +86,15 @@ public final class ClusterInspector implements AutoCloseable {
     }
   }
 
-  public Map<TopicPartition, Long> beginnings(Collection<TopicPartition> partitions) {
+  public Map<TopicPartition, Long> beginningOffsets(Collection<TopicPartition> partitions) {
     return waitFor(offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED));
   }
 
-  public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
-    return waitFor(askForEnds(partitions, IsolationLevel.READ_UNCOMMITTED));
+  public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
+    return waitFor(requestEndOffsets(partitions, IsolationLevel.READ_UNCOMMITTED));
   }
 
-  public CompletableFuture<Map<TopicPartition, Long>> askForEnds(
+  public CompletableFuture<Map<TopicPartition, Long>> requestEndOffsets(
       Collection<TopicPartition> partitions, IsolationLevel isolation) {
     return offsets(partitions, OffsetSpec.latest(), isolation);
   }
@@ -135,7 +135,7 @@ public final class ClusterInspector implements AutoCloseable {
         return Optional.empty();
       }
       throw e.getCause() instanceof TopicAuthorizationException
-          ? KafkaErrors.unreadable(topic)
+          ? KafkaErrors.readDenied(topic)
           : explain(e);
     }
   }

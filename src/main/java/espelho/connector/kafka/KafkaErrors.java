@@ -70,7 +70,7 @@ public final class KafkaErrors {
               + ".properties.");
     }
     if (failure instanceof TopicAuthorizationException denied) {
-      return unreadable(String.join(", ", new TreeSet<>(denied.unauthorizedTopics())));
+      return readDenied(String.join(", ", new TreeSet<>(denied.unauthorizedTopics())));
     }
     if (failure instanceof InvalidTopicException) {
       return new EspelhoException(
@@ -95,7 +95,7 @@ public final class KafkaErrors {
         TRANSIENT, kafka + " failed: " + failure + ". The broker's log may say more.", failure);
   }
 
-  public static EspelhoException unreadable(String topic) {
+  public static EspelhoException readDenied(String topic) {
     return new EspelhoException(
         MISCONFIGURED,
         "The Kafka user is not authorized to read topic "

@@ -30,7 +30,8 @@ final class LockingSessions {
   private static final int PIPELINE_NAME_CHARACTERS = 18;
 
   /** The sessions that hold the locks, and the table definitions read under them. */
-  record Held(PostgresSession first, int backend, LockedTables tables, ParallelLoader loader) {
+  record OpenSessions(
+      PostgresSession first, int backend, LockedTables tables, ParallelLoader loader) {
     void close() {
       loader.close();
       first.close();
@@ -57,11 +58,11 @@ final class LockingSessions {
     locks = new AdvisoryLocks(bindings.stream().map(TableBinding::target).toList());
   }
 
-  Held lock(String owner) {
+  OpenSessions lock(String owner) {
     int kept = Math.min(pipelineName.length(), PIPELINE_NAME_CHARACTERS);
     String name = "espelho " + pipelineName.substring(0, kept) + " " + owner;
     PostgresSession first = sessions.open(name);
-    Held held = null;
+    OpenSessions held = null;
     try {
       held = hold(first, name);
       return held;
@@ -74,25 +75,25 @@ final class LockingSessions {
     }
   }
 
-  void proveHeld(Held held) throws SQLException {
-    locks.proveHeld(held.first(), held.backend());
+  void requireHeld(OpenSessions held) throws SQLException {
+    locks.requireHeld(held.first(), held.backend());
   }
 
   void abort() {
     sessions.abort();
   }
 
-  private Held hold(PostgresSession first, String name) throws SQLException {
+  private OpenSessions hold(PostgresSession first, String name) throws SQLException {
     if (ServerCheck.isReadOnly(first)) {
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
           "The target is read-only. If this is no failover, point target.host at the primary.");
     }
     locks.acquire(first, name);
-    int backend = first.backend();
+    int backend = first.backendPid();
     LockedTables tables = LockedTables.read(first, bindings);
     if (deadLetters != null) {
-      deadLetters.table().ensure(first);
+      deadLetters.table().createIfMissing(first);
     }
     ParallelLoader loader =
         new ParallelLoader(
@@ -101,7 +102,7 @@ final class LockingSessions {
             deadLetters,
             settings.maxConnections(),
             () -> join(name, backend, tables));
-    return new Held(first, backend, tables, loader);
+    return new OpenSessions(first, backend, tables, loader);
   }
 
   private Optional<PostgresSession> join(String name, int firstBackend, LockedTables tables) {

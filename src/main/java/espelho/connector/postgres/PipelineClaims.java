@@ -66,7 +66,7 @@ public final class PipelineClaims {
     this.targets = new TreeSet<>(targets);
     this.session = session;
     this.files = files;
-    tables = new OwnershipTables(pipeline.target().controlSchema());
+    tables = new OwnershipTables(pipeline.postgres().controlSchema());
     database = new ClaimTable(session, tables.schema());
   }
 
@@ -96,7 +96,7 @@ public final class PipelineClaims {
     session.execute("select pg_catalog.pg_advisory_xact_lock_shared(?)", TOOL_WRITES_LOCK);
     Findings findings = new Findings();
     checkWritable(findings);
-    findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+    findings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
   }
 
   /** Waits for the tool transactions that have already passed {@link #requireWritable}. */
@@ -110,7 +110,7 @@ public final class PipelineClaims {
    * @param relations each table's OID
    */
   public void claim(Map<TableName, Long> relations) throws SQLException {
-    if (pipeline.target().commitRecord() != CommitRecordMode.OFF) {
+    if (pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
       createTables();
     }
     List<TableClaim> held = inDatabase();
@@ -128,7 +128,7 @@ public final class PipelineClaims {
   /** Seals the tables. Keeps each claim's owner, and claims a table that has none. */
   public void seal() throws SQLException {
     // A query source's state_dir may last only one pass, so its seal must go in the database.
-    if (isQuery() || pipeline.target().commitRecord() != CommitRecordMode.OFF) {
+    if (isQuery() || pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
       createTables();
     }
     List<TableClaim> held = inDatabase();

@@ -2,21 +2,21 @@ package espelho.connector.postgres;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget;
-import espelho.commit.SupportsCommitRecord;
-import espelho.commit.SupportsDeadLetters;
-import espelho.commit.SupportsNewColumns;
-import espelho.commit.SupportsStagedLoads;
-import espelho.commit.SupportsTableClaims;
-import espelho.commit.SupportsTruncate;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableIdentity;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget;
+import espelho.commit.target.SupportsCommitRecord;
+import espelho.commit.target.SupportsDeadLetters;
+import espelho.commit.target.SupportsNewColumns;
+import espelho.commit.target.SupportsStagedLoads;
+import espelho.commit.target.SupportsTableClaims;
+import espelho.commit.target.SupportsTruncate;
 import espelho.config.PostgresSettings;
-import espelho.connector.postgres.LockingSessions.Held;
+import espelho.connector.postgres.LockingSessions.OpenSessions;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ClaimTable;
@@ -56,11 +56,11 @@ public final class PostgresTarget
         SupportsNewColumns,
         SupportsDeadLetters {
   private interface Query<T> {
-    T query(Held locked) throws SQLException;
+    T query(OpenSessions locked) throws SQLException;
   }
 
   private interface Action {
-    void run(Held locked) throws SQLException;
+    void run(OpenSessions locked) throws SQLException;
   }
 
   private final PostgresSettings settings;
@@ -68,7 +68,7 @@ public final class PostgresTarget
   private final LockingSessions sessions;
   private final TargetInspector inspector;
   private final @Nullable DeadLetterStore deadLetters;
-  private @Nullable Held held;
+  private @Nullable OpenSessions held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
   public PostgresTarget(
@@ -94,7 +94,7 @@ public final class PostgresTarget
     return query(
         "reporting its position",
         locked -> {
-          sessions.proveHeld(locked);
+          sessions.requireHeld(locked);
           return ServerCheck.position(locked.first());
         });
   }
@@ -105,17 +105,17 @@ public final class PostgresTarget
         query(
             "reading its commit record",
             locked -> {
-              sessions.proveHeld(locked);
+              sessions.requireHeld(locked);
               return inspector.inspect(locked.first());
             });
     Findings findings = new Findings();
     report.record().checkRequired(findings);
-    findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
+    findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
     return report.state();
   }
 
   @Override
-  public Map<TableName, TableIdentity> identities() {
+  public Map<TableName, TableIdentity> tableIdentities() {
     return query("describing the tables", locked -> inspector.identities(locked.first()));
   }
 
@@ -133,7 +133,7 @@ public final class PostgresTarget
   }
 
   @Override
-  public void record(CommitRecord record) {
+  public void updateRecord(CommitRecord record) {
     run("writing its commit record", locked -> inspector.records().update(locked.first(), record));
   }
 
@@ -150,7 +150,7 @@ public final class PostgresTarget
   }
 
   @Override
-  public void prepareAside(TableName table) {
+  public void createStagingTable(TableName table) {
     runInTransaction(
         "preparing the staged load of " + table,
         List.of(table),
@@ -161,16 +161,16 @@ public final class PostgresTarget
   }
 
   @Override
-  public void writeAside(Set<TableName> tables) {
+  public void routeToStaging(Set<TableName> tables) {
     run(
         "finding the staged loads",
-        locked -> locked.tables().writeAside(locked.first(), tables, settings.controlSchema()));
+        locked -> locked.tables().routeToStaging(locked.first(), tables, settings.controlSchema()));
   }
 
   @Override
   public void publish(Map<TableName, LoadPlan> tables) {
     // Switch to the live tables, so that the transaction checks their definitions.
-    writeAside(Set.of());
+    routeToStaging(Set.of());
     String doing =
         "publishing the staged load of "
             + SqlNames.join(tables.keySet(), ", ", TableName::toString);
@@ -190,12 +190,12 @@ public final class PostgresTarget
   }
 
   @Override
-  public boolean hasAside(TableName table) {
+  public boolean hasStagingTable(TableName table) {
     return query("finding the staged load of " + table, locked -> stagedLoad(table).exists());
   }
 
   @Override
-  public void dropAside(Set<TableName> tables) {
+  public void dropStagingTables(Set<TableName> tables) {
     for (TableName table : tables) {
       run("dropping the published load of " + table, locked -> stagedLoad(table).drop());
     }
@@ -210,8 +210,8 @@ public final class PostgresTarget
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
     steps.forEach(this::markFilledColumns);
-    Held locked = held();
-    CommitTransaction.Ending ending =
+    OpenSessions locked = held();
+    CommitTransaction.BeforeCommit ending =
         outcome -> {
           CommitRecord record = recorder.recordFor(outcome).orElse(null);
           if (record != null) {
@@ -229,7 +229,7 @@ public final class PostgresTarget
   }
 
   @Override
-  public Map<TableName, List<TargetColumn>> columnsAfterAdding(
+  public Map<TableName, List<TargetColumn>> addMissingColumns(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
     return query(
         "looking for new columns",
@@ -237,7 +237,7 @@ public final class PostgresTarget
   }
 
   @Override
-  public long openDeadLetters() {
+  public long countOpenDeadLetters() {
     DeadLetterStore store = deadLetters;
     return store == null
         ? 0
@@ -276,7 +276,7 @@ public final class PostgresTarget
 
   /** Runs the action in a transaction that fails if these tables' definitions have changed. */
   private void runInTransaction(String doing, Collection<TableName> tables, Action action) {
-    Held locked = held();
+    OpenSessions locked = held();
     PostgresSession.Work<Boolean> work =
         () -> {
           action.run(locked);
@@ -296,12 +296,12 @@ public final class PostgresTarget
     return held().tables().stagedLoad(held().first(), table, settings.controlSchema());
   }
 
-  private void supersedeDeadLetters(Held locked, Collection<TableName> emptied)
+  private void supersedeDeadLetters(OpenSessions locked, Collection<TableName> emptied)
       throws SQLException {
     if (deadLetters != null) {
       deadLetters.lock(locked.first(), false);
       for (TableName source : emptied) {
-        deadLetters.emptied(locked.first(), locked.tables().binding(source));
+        deadLetters.supersedeAll(locked.first(), locked.tables().binding(source));
       }
     }
   }
@@ -321,7 +321,7 @@ public final class PostgresTarget
     return sized;
   }
 
-  private Held held() {
+  private OpenSessions held() {
     if (held == null) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The target is not connected.");
     }

@@ -44,7 +44,7 @@ public final class ResumeRequests {
                   table.rules()),
               table.columns()));
     }
-    PostgresSettings target = pipeline.target();
+    PostgresSettings target = pipeline.postgres();
     String address = target.host() + ":" + target.port() + "/" + target.database();
     return new ResumeRequest(
         pipeline.name(),

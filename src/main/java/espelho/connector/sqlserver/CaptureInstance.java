@@ -13,10 +13,10 @@ import org.jspecify.annotations.Nullable;
  * @param allowsSwitch partitions may be switched in or out, which capture does not see
  */
 public record CaptureInstance(
-    String name, @Nullable Lsn start, boolean allowsSwitch, List<Captured> columns) {
+    String name, @Nullable Lsn start, boolean allowsSwitch, List<CapturedColumn> columns) {
 
   /** A change table's column. It outlives a dropped source column, then receives only NULL. */
-  public record Captured(int sourceColumnId, String name, String type) {}
+  public record CapturedColumn(int sourceColumnId, String name, String type) {}
 
   /** The T-SQL that creates a capture instance; {@code options} is appended to its arguments. */
   public static String enableSql(TableName table, String options) {

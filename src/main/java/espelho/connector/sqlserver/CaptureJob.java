@@ -104,26 +104,26 @@ public final class CaptureJob {
   }
 
   /** Records the current time, to learn later which LSN covers everything committed before it. */
-  public Fence fence() throws SQLException {
-    return new Fence(now().toLocalDateTime().plus(ROUNDING));
+  public CatchUpPoint catchUpPoint() throws SQLException {
+    return new CatchUpPoint(now().toLocalDateTime().plus(ROUNDING));
   }
 
   /** A point in time that the asynchronous capture job has yet to catch up with. */
-  public final class Fence {
+  public final class CatchUpPoint {
     private final LocalDateTime moment;
     private @Nullable LocalDateTime firstLaterEnd;
 
-    private Fence(LocalDateTime moment) {
+    private CatchUpPoint(LocalDateTime moment) {
       this.moment = moment;
     }
 
     /** An LSN that covers every commit before that time; empty until capture has caught up. */
-    public Optional<Lsn> passed() throws SQLException {
+    public Optional<Lsn> coveringLsn() throws SQLException {
       List<Scan> scans = scans();
       Optional<SourceCommit> last = lastCommit();
       // When the clocks go back an hour, earlier events carry times that lie in the future.
       LocalDateTime latest = now().toLocalDateTime().plus(ROUNDING);
-      if (drained(scans, latest)) {
+      if (hasScannedPast(scans, latest)) {
         return Optional.of(last.map(SourceCommit::lsn).orElse(LsnArithmetic.LOWEST));
       }
       return last.filter(commit -> commit.time().isAfter(moment) && !commit.time().isAfter(latest))
@@ -131,7 +131,7 @@ public final class CaptureJob {
     }
 
     /** Whether a scan that began after the moment found nothing left to capture. */
-    private boolean drained(List<Scan> scans, LocalDateTime latest) {
+    private boolean hasScannedPast(List<Scan> scans, LocalDateTime latest) {
       // Consecutive empty scans share one row, whose start may be that of the first. But if an
       // earlier scan ended after the moment, a scan that ended later must have begun after it.
       LocalDateTime earlier = firstLaterEnd;

@@ -37,7 +37,7 @@ public final class KeySplitter {
         key.get(0).kind() == ValueKind.INTEGER
             ? evenBounds(table, key.get(0), (rows + rowsEach - 1) / rowsEach)
             : List.of();
-    return even.isEmpty() ? countedBounds(table, key, rowsEach) : even;
+    return even.isEmpty() ? rowNumberBounds(table, key, rowsEach) : even;
   }
 
   /** Equally spaced integer bounds; none if the key's values are too few or too sparse. */
@@ -67,7 +67,7 @@ public final class KeySplitter {
   }
 
   /** Every {@code rowsEach}-th key, from one pass over the index. */
-  private List<KeyBound> countedBounds(SourceTable table, List<SourceColumn> key, long rowsEach)
+  private List<KeyBound> rowNumberBounds(SourceTable table, List<SourceColumn> key, long rowsEach)
       throws SQLException {
     String names = SqlServerSession.quote(key);
     String sql =

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
 
-import espelho.connector.sqlserver.CaptureInstance.Captured;
+import espelho.connector.sqlserver.CaptureInstance.CapturedColumn;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.Findings;
@@ -34,7 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads SQL Server's catalog for streams, query sources and tools. Each method runs a fixed number
- * of statements, however many tables are mapped. Only {@link #read} needs change data capture.
+ * of statements, however many tables are mapped. Only {@link #readCaptured} needs change data
+ * capture.
  */
 public final class SqlServerCatalog {
   private static final String TABLES =
@@ -209,7 +210,7 @@ public final class SqlServerCatalog {
   }
 
   /** The mapped tables that are captured. Costs two statements while nothing has changed. */
-  public CaptureCatalog read() throws SQLException {
+  public CaptureCatalog readCaptured() throws SQLException {
     Version now = version();
     if (!now.equals(version)) {
       catalog = describeCaptured(now.instances());
@@ -270,7 +271,7 @@ public final class SqlServerCatalog {
                 .map(InstanceRow::changeTableId)
                 .sorted()
                 .toList(),
-            row -> new Captured(row.getInt(2), row.getString(3), row.getString(4)));
+            row -> new CapturedColumn(row.getInt(2), row.getString(3), row.getString(4)));
     Map<TableName, List<CaptureInstance>> instances = new HashMap<>();
     ids.forEach(
         (name, id) ->
@@ -309,7 +310,8 @@ public final class SqlServerCatalog {
     return tables;
   }
 
-  private static CaptureInstance instance(InstanceRow row, Map<Integer, List<Captured>> captured) {
+  private static CaptureInstance instance(
+      InstanceRow row, Map<Integer, List<CapturedColumn>> captured) {
     return new CaptureInstance(
         row.name(),
         row.start(),

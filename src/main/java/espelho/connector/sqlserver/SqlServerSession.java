@@ -95,7 +95,7 @@ public final class SqlServerSession implements AutoCloseable {
   }
 
   /** Runs statements in one round trip and discards their results. Throws if any fails. */
-  public void attempt(List<String> statements) throws SQLException {
+  public void execute(List<String> statements) throws SQLException {
     try (Statement statement = connection().createStatement()) {
       boolean rows = statement.execute(String.join(";\n", statements));
       while (rows || statement.getUpdateCount() != -1) {

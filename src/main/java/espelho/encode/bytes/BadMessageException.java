@@ -45,7 +45,7 @@ public final class BadMessageException extends RuntimeException {
    * The error that stops the job. Fixing the producer leaves the message in the topic, so this also
    * says how to get past it.
    */
-  public EspelhoException stoppingAt(KafkaOffset position) {
+  public EspelhoException toJobFailure(KafkaOffset position) {
     return blamesSettings
         ? at(position)
         : new EspelhoException(

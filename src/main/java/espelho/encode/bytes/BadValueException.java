@@ -20,7 +20,7 @@ public class BadValueException extends RuntimeException {
   }
 
   /** A value of the wrong kind for the column. */
-  public static BadValueException notA(String expected) {
+  public static BadValueException wrongKind(String expected) {
     return of(
         "the value is not " + expected,
         "Give the target column a type that holds it, such as text, or list the field under"

@@ -126,7 +126,7 @@ public final class Utf8 {
   }
 
   /** The trimmed, lower-case text, for matching keywords; empty if it is too long to be one. */
-  public static String word(byte[] bytes, int from, int to) {
+  public static String keyword(byte[] bytes, int from, int to) {
     int start = trimmedStart(bytes, from, to);
     int end = trimmedEnd(bytes, start, to);
     return end - start > 16 ? "" : decode(bytes, start, end).toLowerCase(Locale.ROOT);

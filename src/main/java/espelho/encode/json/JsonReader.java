@@ -27,15 +27,15 @@ public final class JsonReader implements AutoCloseable {
   /** Encodes JSON values, which arrive as ranges of valid UTF-8. */
   public interface ValueSink {
     /** Writes the contents of a string, with its escapes decoded. */
-    void text(byte[] utf8, int from, int to, ByteOutput out);
+    void writeText(byte[] utf8, int from, int to, ByteOutput out);
 
     /** Writes a number from its original digits. */
-    void number(byte[] utf8, int from, int to, ByteOutput out);
+    void writeNumber(byte[] utf8, int from, int to, ByteOutput out);
 
-    void bool(boolean value, ByteOutput out);
+    void writeBoolean(boolean value, ByteOutput out);
 
     /** Writes an object or an array from its original text. */
-    void nested(byte[] utf8, int from, int to, ByteOutput out);
+    void writeNested(byte[] utf8, int from, int to, ByteOutput out);
   }
 
   public static final int MAX_MESSAGE_BYTES = 128 << 20;
@@ -133,23 +133,23 @@ public final class JsonReader implements AutoCloseable {
     int start = tokenStart();
     switch (parser.currentToken()) {
       case VALUE_STRING -> writeString(start + 1, sink, out);
-      case VALUE_TRUE -> sink.bool(true, out);
-      case VALUE_FALSE -> sink.bool(false, out);
+      case VALUE_TRUE -> sink.writeBoolean(true, out);
+      case VALUE_FALSE -> sink.writeBoolean(false, out);
       case START_OBJECT, START_ARRAY -> {
         skip();
-        sink.nested(utf8, start, tokenStart() + 1, out);
+        sink.writeNested(utf8, start, tokenStart() + 1, out);
       }
-      default -> sink.number(utf8, start, literalEnd(start), out);
+      default -> sink.writeNumber(utf8, start, literalEnd(start), out);
     }
   }
 
   private void writeString(int start, ValueSink sink, ByteOutput out) {
     int end = Utf8.endOfPlainText(utf8, start, to);
     if (end < to && utf8[end] == '"') {
-      sink.text(utf8, start, end, out);
+      sink.writeText(utf8, start, end, out);
     } else {
       byte[] unescaped = Utf8.encode(string());
-      sink.text(unescaped, 0, unescaped.length, out);
+      sink.writeText(unescaped, 0, unescaped.length, out);
     }
   }
 

@@ -197,7 +197,7 @@ public final class JsonSlice {
     }
   }
 
-  public boolean isWrittenAs(JsonSlice other) {
+  public boolean hasSameBytes(JsonSlice other) {
     return Arrays.equals(bytes, from, to, other.bytes, other.from, other.to);
   }
 

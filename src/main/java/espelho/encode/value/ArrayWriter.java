@@ -35,7 +35,7 @@ final class ArrayWriter extends ValueWriter {
 
   /** A source that has no array type stores arrays as JSON text. */
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     try (JsonReader reader = new JsonReader(utf8, from, to)) {
       if (reader.next() != JsonToken.START_ARRAY) {
         throw wrongKind();
@@ -48,8 +48,8 @@ final class ArrayWriter extends ValueWriter {
   }
 
   @Override
-  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
-    text(utf8, from, to, out);
+  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
+    writeText(utf8, from, to, out);
   }
 
   /** Writes the array that has just been opened, and returns the length of each dimension. */
@@ -85,7 +85,7 @@ final class ArrayWriter extends ValueWriter {
     element.clear();
     reader.write(elements, element);
     out.countRemovedNuls(element.removedNuls());
-    String literal = elements.literal(element.array(), element.length());
+    String literal = elements.toLiteral(element.array(), element.length());
     out.put('"' + literal.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
     if (out.length() > MAX_ROW_BYTES) {
       throw badShape("is over " + (MAX_ROW_BYTES >> 20) + " MiB when written out");

@@ -12,20 +12,20 @@ final class BooleanWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
-    switch (Utf8.word(utf8, from, to)) {
-      case "true", "t", "yes", "y", "on" -> bool(true, out);
-      case "false", "f", "no", "n", "off" -> bool(false, out);
-      default -> number(utf8, from, to, out);
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
+    switch (Utf8.keyword(utf8, from, to)) {
+      case "true", "t", "yes", "y", "on" -> writeBoolean(true, out);
+      case "false", "f", "no", "n", "off" -> writeBoolean(false, out);
+      default -> writeNumber(utf8, from, to, out);
     }
   }
 
   @Override
-  public void number(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeNumber(byte[] utf8, int from, int to, ByteOutput out) {
     if (!decimal.read(utf8, from, to) || !(decimal.isZero() || isOne())) {
       throw wrongKind();
     }
-    bool(!decimal.isZero(), out);
+    writeBoolean(!decimal.isZero(), out);
   }
 
   private boolean isOne() {
@@ -36,12 +36,12 @@ final class BooleanWriter extends ValueWriter {
   }
 
   @Override
-  public void bool(boolean value, ByteOutput out) {
+  public void writeBoolean(boolean value, ByteOutput out) {
     out.putByte(value ? 1 : 0);
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return wire[0] == 0 ? "f" : "t";
   }
 }

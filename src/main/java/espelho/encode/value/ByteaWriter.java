@@ -12,7 +12,7 @@ final class ByteaWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     // Strip line breaks here: the JDK's MIME decoder would also ignore every other invalid
     // character.
     int start = from;
@@ -44,26 +44,26 @@ final class ByteaWriter extends ValueWriter {
 
   /** Rejected, although {@code 1234} and {@code true} happen to be valid base64. */
   @Override
-  public void number(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeNumber(byte[] utf8, int from, int to, ByteOutput out) {
     throw wrongKind();
   }
 
   @Override
-  public void bool(boolean value, ByteOutput out) {
+  public void writeBoolean(boolean value, ByteOutput out) {
     throw wrongKind();
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (value instanceof byte[] bytes) {
       out.put(bytes);
     } else {
-      super.object(value, out);
+      super.writeObject(value, out);
     }
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return "\\x" + HexFormat.of().formatHex(wire, 0, length);
   }
 }

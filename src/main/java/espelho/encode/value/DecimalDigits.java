@@ -24,7 +24,7 @@ final class DecimalDigits {
 
   /** Parses PostgreSQL's words for NaN and the infinities. Returns zero for any other text. */
   static double nonFinite(byte[] utf8, int from, int to) {
-    return switch (Utf8.word(utf8, from, to)) {
+    return switch (Utf8.keyword(utf8, from, to)) {
       case "nan" -> Double.NaN;
       case "infinity", "+infinity", "inf", "+inf" -> Double.POSITIVE_INFINITY;
       case "-infinity", "-inf" -> Double.NEGATIVE_INFINITY;

@@ -14,7 +14,7 @@ final class FloatWriter extends NumberWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     double value;
     if (decimal.read(utf8, from, to)) {
       String text = Utf8.decode(utf8, from, to).trim();
@@ -32,11 +32,11 @@ final class FloatWriter extends NumberWriter {
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (single ? value instanceof Float : value instanceof Double) {
       write(((Number) value).doubleValue(), out);
     } else {
-      super.object(value, out);
+      super.writeObject(value, out);
     }
   }
 
@@ -49,14 +49,14 @@ final class FloatWriter extends NumberWriter {
   }
 
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     // Adding zero turns -0 into 0.
     long bits = Double.doubleToLongBits(read(wire, from) + 0.0);
     key.putLong(bits < 0 ? ~bits : bits ^ Long.MIN_VALUE);
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return Double.toString(read(wire, 0));
   }
 

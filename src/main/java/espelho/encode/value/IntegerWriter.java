@@ -15,7 +15,7 @@ final class IntegerWriter extends NumberWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     long value = 0;
     int at = from;
     while (at < to && utf8[at] >= '0' && utf8[at] <= '9') {
@@ -47,11 +47,11 @@ final class IntegerWriter extends NumberWriter {
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (value instanceof Integer || value instanceof Long || value instanceof Short) {
       write(((Number) value).longValue(), out);
     } else {
-      super.object(value, out);
+      super.writeObject(value, out);
     }
   }
 
@@ -68,12 +68,12 @@ final class IntegerWriter extends NumberWriter {
   }
 
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     signedKey(wire, from, to, key);
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return new BigInteger(wire, 0, length).toString();
   }
 }

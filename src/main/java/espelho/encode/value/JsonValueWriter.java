@@ -23,7 +23,7 @@ final class JsonValueWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     if (binary) {
       out.putByte(JSONB_VERSION);
     }
@@ -34,14 +34,14 @@ final class JsonValueWriter extends ValueWriter {
   }
 
   @Override
-  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
-    text(utf8, from, to, out);
+  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
+    writeText(utf8, from, to, out);
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     boolean isJson = value instanceof String || value instanceof Number || value instanceof Boolean;
-    super.object(isJson ? value : '"' + JavaValueText.text(value) + '"', out);
+    super.writeObject(isJson ? value : '"' + JavaValueText.text(value) + '"', out);
   }
 
   private void validate(byte[] utf8, int from, int to) {
@@ -99,7 +99,7 @@ final class JsonValueWriter extends ValueWriter {
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return Utf8.decode(wire, binary ? 1 : 0, length);
   }
 }

@@ -25,7 +25,7 @@ final class LiteralWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     int start = out.length();
     Utf8.copyWithoutNuls(utf8, from, to, out);
     switch (type.name()) {
@@ -38,17 +38,17 @@ final class LiteralWriter extends ValueWriter {
   }
 
   @Override
-  public void bool(boolean value, ByteOutput out) {
+  public void writeBoolean(boolean value, ByteOutput out) {
     if (type.name().equals("bit") || type.name().equals("varbit")) {
       out.putByte(value ? '1' : '0');
     } else {
-      super.bool(value, out);
+      super.writeBoolean(value, out);
     }
   }
 
   @Override
-  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
-    text(utf8, from, to, out);
+  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
+    writeText(utf8, from, to, out);
   }
 
   private static String removeText(int start, ByteOutput out) {
@@ -67,7 +67,7 @@ final class LiteralWriter extends ValueWriter {
     DecimalDigits decimal = new DecimalDigits();
     byte[] utf8 = Utf8.encode(text);
     if (!decimal.read(utf8, 0, utf8.length)) {
-      throw BadValueException.notA("a number");
+      throw BadValueException.wrongKind("a number");
     }
     if (decimal.fractionDigits() > MONEY_DECIMALS || decimal.wholeDigits() > 17) {
       throw BadValueException.of(

@@ -13,16 +13,16 @@ abstract class NumberWriter extends ValueWriter {
   }
 
   @Override
-  public final void bool(boolean value, ByteOutput out) {
-    object(value ? 1 : 0, out);
+  public final void writeBoolean(boolean value, ByteOutput out) {
+    writeObject(value ? 1 : 0, out);
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (!(value instanceof byte[] bytes)) {
-      super.object(value, out);
+      super.writeObject(value, out);
     } else if (bytes.length == Long.BYTES) {
-      super.object(new BigInteger(1, bytes), out);
+      super.writeObject(new BigInteger(1, bytes), out);
     } else {
       throw wrongKind();
     }

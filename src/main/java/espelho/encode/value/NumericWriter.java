@@ -32,7 +32,7 @@ public final class NumericWriter extends NumberWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     if (!decimal.read(utf8, from, to)) {
       header(0, 0, nonFiniteSign(DecimalDigits.nonFinite(utf8, from, to)), 0, out);
       return;
@@ -88,7 +88,7 @@ public final class NumericWriter extends NumberWriter {
 
   /** Omits the display scale, so that 1.0 and 1.00 are the same key. */
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     key.put(wire, from + 4, from + 6);
     signedKey(wire, from + 2, from + 4, key);
     for (int at = from + HEADER_BYTES; at < to; at += 2) {
@@ -98,7 +98,7 @@ public final class NumericWriter extends NumberWriter {
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     ByteBuffer words = ByteBuffer.wrap(wire);
     int sign = words.getChar(4);
     if (sign >= NAN) {

@@ -42,7 +42,7 @@ final class TemporalWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     DateTimeParts parts = IsoTimeReader.read(utf8, from, to);
     if (parts != null) {
       write(parts, out);
@@ -59,12 +59,12 @@ final class TemporalWriter extends ValueWriter {
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     DateTimeParts parts = DateTimeParts.of(value);
     if (parts != null) {
       write(parts, out);
     } else {
-      super.object(value, out);
+      super.writeObject(value, out);
     }
   }
 
@@ -127,18 +127,18 @@ final class TemporalWriter extends ValueWriter {
   }
 
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     if (type == WireType.LITERAL) {
-      super.key(wire, from, to, key);
+      super.appendKey(wire, from, to, key);
     } else {
       signedKey(wire, from, to, key);
     }
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     if (type == WireType.LITERAL) {
-      return super.literal(wire, length);
+      return super.toLiteral(wire, length);
     }
     long value = new BigInteger(wire, 0, length).longValue();
     long infinity = type == WireType.DATE ? Integer.MAX_VALUE : Long.MAX_VALUE;

@@ -19,7 +19,7 @@ final class TextWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     int start = out.length();
     Utf8.copyWithoutNuls(utf8, from, to, out);
     if (out.length() - start <= maxCharacters) {
@@ -35,12 +35,12 @@ final class TextWriter extends ValueWriter {
   }
 
   @Override
-  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
-    text(utf8, from, to, out);
+  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
+    writeText(utf8, from, to, out);
   }
 
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     if (ignoresCase) {
       // Character by character, as PostgreSQL's lower() does; String.toLowerCase looks at context.
       int[] lower = Utf8.decode(wire, from, to).codePoints().map(Character::toLowerCase).toArray();

@@ -14,7 +14,7 @@ final class UuidWriter extends ValueWriter {
   }
 
   @Override
-  public void text(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
     int at = Utf8.trimmedStart(utf8, from, to);
     int end = Utf8.trimmedEnd(utf8, at, to);
     if (end - at > DIGITS && utf8[at] == '{' && utf8[end - 1] == '}') {
@@ -43,24 +43,24 @@ final class UuidWriter extends ValueWriter {
   }
 
   @Override
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (value instanceof UUID uuid) {
       out.putLong(uuid.getMostSignificantBits());
       out.putLong(uuid.getLeastSignificantBits());
     } else if (value instanceof String) {
-      super.object(value, out);
+      super.writeObject(value, out);
     } else {
       throw wrongKind();
     }
   }
 
   @Override
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     key.put(wire, from, to);
   }
 
   @Override
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return HexFormat.of().formatHex(wire, 0, length);
   }
 }

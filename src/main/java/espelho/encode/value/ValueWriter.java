@@ -52,33 +52,33 @@ public abstract class ValueWriter implements JsonReader.ValueSink {
   }
 
   @Override
-  public void number(byte[] utf8, int from, int to, ByteOutput out) {
-    text(utf8, from, to, out);
+  public void writeNumber(byte[] utf8, int from, int to, ByteOutput out) {
+    writeText(utf8, from, to, out);
   }
 
   @Override
-  public void bool(boolean value, ByteOutput out) {
+  public void writeBoolean(boolean value, ByteOutput out) {
     byte[] word = value ? TRUE : FALSE;
-    text(word, 0, word.length, out);
+    writeText(word, 0, word.length, out);
   }
 
   @Override
-  public void nested(byte[] utf8, int from, int to, ByteOutput out) {
+  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
     throw wrongKind();
   }
 
   /**
    * Writes a Java value by way of its JSON form. Subclasses override this with direct conversions.
    */
-  public void object(Object value, ByteOutput out) {
+  public void writeObject(Object value, ByteOutput out) {
     if (value instanceof Boolean flag) {
-      bool(flag, out);
+      writeBoolean(flag, out);
     } else if (value instanceof Number number) {
       byte[] digits = JavaValueText.text(number).getBytes(StandardCharsets.US_ASCII);
-      number(digits, 0, digits.length, out);
+      writeNumber(digits, 0, digits.length, out);
     } else {
       byte[] utf8 = Utf8.encode(JavaValueText.text(value));
-      text(utf8, 0, utf8.length, out);
+      writeText(utf8, 0, utf8.length, out);
     }
   }
 
@@ -86,18 +86,18 @@ public abstract class ValueWriter implements JsonReader.ValueSink {
    * Appends an encoded value to a canonical key. Values that are equal in PostgreSQL give the same
    * bytes, which are self-delimiting so that the parts of a composite key cannot be confused.
    */
-  public void key(byte[] wire, int from, int to, ByteOutput key) {
+  public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     key.putInt(to - from);
     key.put(wire, from, to);
   }
 
   /** Formats an encoded value in the type's input syntax, as needed in an array literal. */
-  public String literal(byte[] wire, int length) {
+  public String toLiteral(byte[] wire, int length) {
     return Utf8.decode(wire, 0, length);
   }
 
   final BadValueException wrongKind() {
-    return BadValueException.notA(expected);
+    return BadValueException.wrongKind(expected);
   }
 
   /** Flips the sign bit, so that two's complement numbers sort in byte order. */

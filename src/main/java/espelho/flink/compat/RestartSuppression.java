@@ -13,7 +13,7 @@ public final class RestartSuppression {
    * Returns the exception to throw: one that ends the job if the failure is a non-transient {@link
    * EspelhoException}, and otherwise one that lets Flink restart it.
    */
-  public static RuntimeException decide(Throwable failure) {
+  public static RuntimeException classify(Throwable failure) {
     Optional<EspelhoException> explained = EspelhoException.findIn(failure);
     if (explained.isPresent()) {
       return explained.get().isTransient()

@@ -29,7 +29,7 @@ final class ChangeBlockCodec {
   // Ordinals are safe because both ends of the network run the same jar. Encoders intern their
   // shapes, so an identity map finds them.
   @SuppressWarnings("EnumOrdinal")
-  static void write(StreamMessage.Block block, DataOutput out) throws IOException {
+  static void write(StreamMessage.ChangeBlock block, DataOutput out) throws IOException {
     ModelCodec.writeTable(block.table(), out);
     IdentityHashMap<RowShape, Integer> shapes = new IdentityHashMap<>(4);
     PositionCodec positions = new PositionCodec();
@@ -51,11 +51,11 @@ final class ChangeBlockCodec {
     }
   }
 
-  static StreamMessage.Block read(DataInput in) throws IOException {
+  static StreamMessage.ChangeBlock read(DataInput in) throws IOException {
     TableName table = ModelCodec.readTable(in);
     List<RowShape> shapes = new ArrayList<>();
     PositionCodec positions = new PositionCodec();
-    return new StreamMessage.Block(
+    return new StreamMessage.ChangeBlock(
         table,
         ModelCodec.readAll(
             in,

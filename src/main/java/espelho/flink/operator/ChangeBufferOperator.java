@@ -40,14 +40,14 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
 
   @Override
   public void processElement(StreamRecord<StreamMessage> element) {
-    if (element.getValue() instanceof StreamMessage.Block block) {
+    if (element.getValue() instanceof StreamMessage.ChangeBlock block) {
       try {
         block.changes().forEach(bufferOf(block.table())::add);
       } catch (EspelhoException tooManyDeadLetters) {
-        throw failureHandler.decide(tooManyDeadLetters);
+        throw failureHandler.classify(tooManyDeadLetters);
       }
     } else if (element.getValue() instanceof StreamMessage.Truncated truncated) {
-      bufferOf(truncated.table()).clear(truncated.position());
+      bufferOf(truncated.table()).truncate(truncated.position());
     } else {
       output.collect(element);
     }
@@ -59,9 +59,9 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
         (table, buffer) -> {
           SkippedCounts skipped = buffer.finish();
           if (!skipped.equals(SkippedCounts.NOTHING)) {
-            emit(new StreamMessage.LeftOut(table, skipped));
+            emit(new StreamMessage.Skipped(table, skipped));
           }
-          emit(new StreamMessage.Flushed(table));
+          emit(new StreamMessage.BufferFlushed(table));
         });
     buffers.clear();
   }
@@ -70,7 +70,8 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
     return buffers.computeIfAbsent(
         table,
         unused ->
-            plan.folder(table, Clock.systemUTC(), batch -> emit(new StreamMessage.Folded(batch))));
+            plan.newBuffer(
+                table, Clock.systemUTC(), batch -> emit(new StreamMessage.ReadyBatch(batch))));
   }
 
   private void emit(StreamMessage message) {

@@ -41,12 +41,12 @@ final class CheckpointPacer {
     this.timer = timer;
   }
 
-  synchronized void read(long bytes) {
+  synchronized void onBytesRead(long bytes) {
     waitingBytes += bytes;
     requestIfDue();
   }
 
-  synchronized void folded(long bytes) {
+  synchronized void onBytesBatched(long bytes) {
     batchedBytes += bytes;
   }
 
@@ -58,7 +58,7 @@ final class CheckpointPacer {
     requested = true;
   }
 
-  synchronized void barrier() {
+  synchronized void barrierPassed() {
     inBacklog = waitingBytes >= MIN_COMMIT_BYTES;
     batchedFraction = inBacklog ? Math.min(1, (double) batchedBytes / waitingBytes) : 1;
     waitingBytes = 0;

@@ -69,8 +69,8 @@ final class CommitMetrics {
       tableGauge(table, source, "rowsDeleted", progress -> progress.written().deleted());
       tableGauge(table, source, "rowsIgnored", TableProgress::ignoredRows);
       tableGauge(table, source, "rowsBlocked", TableProgress::blockedRows);
-      tableGauge(table, source, "droppedFields", progress -> progress.leftOut().droppedFields());
-      tableGauge(table, source, "removedNuls", progress -> progress.leftOut().removedNuls());
+      tableGauge(table, source, "droppedFields", progress -> progress.skipped().droppedFields());
+      tableGauge(table, source, "removedNuls", progress -> progress.skipped().removedNuls());
     }
   }
 
@@ -87,11 +87,11 @@ final class CommitMetrics {
             .filter(millis -> millis > 0)
             .min()
             .orElse(0);
-    protocol.replica().ifPresent(replica -> openDeadLetters = replica.pace().openDeadLetters());
+    protocol.replica().ifPresent(replica -> openDeadLetters = replica.stats().openDeadLetters());
     if (upToDateAtMillis == 0) {
       // Taken from the marker, so that a restart loop does not reset millisSinceLastCommit.
       long committedAt =
-          protocol.replica().map(replica -> replica.pace().committedAtMillis()).orElse(0L);
+          protocol.replica().map(replica -> replica.stats().committedAtMillis()).orElse(0L);
       upToDateAtMillis = committedAt > 0 ? committedAt : clock.millis();
     }
   }
@@ -105,15 +105,15 @@ final class CommitMetrics {
 
   /** Runs a commit and records its lag and duration. With nothing to write, the lag is zero. */
   void measure(CommitProtocol protocol, Runnable commit) {
-    Optional<ReplicaState.Pace> before = protocol.replica().map(ReplicaState::pace);
+    Optional<ReplicaState.CommitStats> before = protocol.replica().map(ReplicaState::stats);
     long start = clock.millis();
     commit.run();
-    Optional<ReplicaState.Pace> written =
+    Optional<ReplicaState.CommitStats> written =
         protocol
             .replica()
-            .map(ReplicaState::pace)
+            .map(ReplicaState::stats)
             .filter(pace -> !before.equals(Optional.of(pace)));
-    lastLagMillis = Math.max(0, written.map(ReplicaState.Pace::lagMillis).orElse(0L));
+    lastLagMillis = Math.max(0, written.map(ReplicaState.CommitStats::lagMillis).orElse(0L));
     if (written.isPresent()) {
       lastCommitDurationMillis = clock.millis() - start;
     }

@@ -3,11 +3,11 @@ package espelho.flink.operator;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.CommitProtocol;
-import espelho.commit.CommitTarget;
 import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.SnapshotLocations;
+import espelho.commit.target.CommitTarget;
 import espelho.flink.compat.AsyncTaskFailure;
 import espelho.flink.compat.StopSavepoint;
 import espelho.model.LogPositions;
@@ -139,30 +139,30 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
           committer.protocol.begin(restored);
           committer.metrics.observe(committer.protocol);
         });
-    committer.thread.start(() -> commit(committer, CommitProtocol.RESTORED));
+    committer.thread.runAsync(() -> commit(committer, CommitProtocol.RESTORED));
   }
 
   @Override
   public void processElement(StreamRecord<StreamMessage> element) {
     Committer committer = requireNonNull(running);
     StreamMessage message = element.getValue();
-    if (message instanceof StreamMessage.Folded ready) {
+    if (message instanceof StreamMessage.ReadyBatch ready) {
       committer.builder.add(ready.batch());
-      committer.columns.saw(ready.batch().table());
-      pacer.folded(ready.batch().tuples().length);
-    } else if (message instanceof StreamMessage.Reached progress) {
-      committer.builder.reach(progress.positions(), progress.oldestSourceMillis());
-      pacer.read(progress.bytes());
+      committer.columns.noteRows(ready.batch().table());
+      pacer.onBytesBatched(ready.batch().tuples().length);
+    } else if (message instanceof StreamMessage.ReaderProgress progress) {
+      committer.builder.advanceTo(progress.positions(), progress.oldestSourceMillis());
+      pacer.onBytesRead(progress.bytes());
     } else if (message instanceof StreamMessage.NewColumn newColumn) {
-      committer.builder.want(newColumn.column());
-    } else if (message instanceof StreamMessage.Flushed flushed) {
-      committer.builder.flushed(flushed.table());
-    } else if (message instanceof StreamMessage.Empty empty) {
-      committer.builder.empty(empty.table());
-    } else if (message instanceof StreamMessage.Load load) {
-      committer.builder.report(load.table(), load.state());
-    } else if (message instanceof StreamMessage.LeftOut skipped) {
-      committer.builder.count(skipped.table(), skipped.tally());
+      committer.builder.requestColumn(newColumn.column());
+    } else if (message instanceof StreamMessage.BufferFlushed flushed) {
+      committer.builder.endStep(flushed.table());
+    } else if (message instanceof StreamMessage.EmptyTable empty) {
+      committer.builder.emptyTable(empty.table());
+    } else if (message instanceof StreamMessage.LoadStateChanged load) {
+      committer.builder.setLoadState(load.table(), load.state());
+    } else if (message instanceof StreamMessage.Skipped skipped) {
+      committer.builder.addSkipped(skipped.table(), skipped.counts());
     } else {
       committer.metrics.observe((StreamMessage.Health) message);
     }
@@ -178,11 +178,11 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
         committer.thread.call(
             () -> {
               committer.columns.check(arrived, committer.protocol);
-              CommitterState state = committer.protocol.seal(checkpointId, arrived);
+              CommitterState state = committer.protocol.prepareCommit(checkpointId, arrived);
               committer.metrics.observe(committer.protocol);
               return state;
             });
-    pacer.barrier();
+    pacer.barrierPassed();
   }
 
   @Override
@@ -201,7 +201,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     if (savepoint.isPresent()) {
       Committer committer = requireNonNull(running);
       committer.stopSavepointId = checkpointId;
-      committer.thread.run(() -> committer.protocol.stoppingAt(savepoint.get()));
+      committer.thread.run(() -> committer.protocol.recordStopSavepoint(savepoint.get()));
     }
     return super.snapshotState(checkpointId, timestamp, options, streams);
   }
@@ -215,7 +215,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       committer.thread.run(() -> commit(committer, checkpointId));
     } else {
       pacer.commitStarted();
-      committer.thread.start(
+      committer.thread.runAsync(
           () -> {
             commit(committer, checkpointId);
             pacer.commitEnded();

@@ -2,8 +2,8 @@ package espelho.flink.operator;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.CommitTarget;
 import espelho.commit.RetryPolicy;
+import espelho.commit.target.CommitTarget;
 import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import java.time.Duration;
@@ -58,7 +58,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     try {
       return executor.submit(() -> callUnlessFailed(work::get)).get();
     } catch (ExecutionException e) {
-      throw RestartSuppression.decide(requireNonNull(e.getCause()));
+      throw RestartSuppression.classify(requireNonNull(e.getCause()));
     }
   }
 
@@ -71,7 +71,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
   }
 
   /** Runs work in the background; its failure fails the task. */
-  void start(Runnable work) {
+  void runAsync(Runnable work) {
     executor.execute(
         () -> {
           try {
@@ -93,7 +93,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     try {
       return work.call();
     } catch (Exception | Error e) {
-      RuntimeException classified = RestartSuppression.decide(e);
+      RuntimeException classified = RestartSuppression.classify(e);
       failure = classified;
       throw classified;
     }

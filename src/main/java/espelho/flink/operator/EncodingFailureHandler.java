@@ -16,10 +16,10 @@ import org.apache.flink.util.function.SerializableFunction;
 public interface EncodingFailureHandler extends Serializable {
 
   /** For a target whose columns cannot change: a rejected row always stops the job. */
-  EncodingFailureHandler FINAL = RestartSuppression::decide;
+  EncodingFailureHandler FIXED_COLUMNS = RestartSuppression::classify;
 
   /** Returns the exception that the task should throw. */
-  RuntimeException decide(Throwable failure);
+  RuntimeException classify(Throwable failure);
 
   /**
    * Stops the job for a rejected row only if the target's columns are still those that the row was
@@ -27,7 +27,7 @@ public interface EncodingFailureHandler extends Serializable {
    *
    * @param refresh reads the tables' current columns from the target
    */
-  static EncodingFailureHandler unlessAltered(
+  static EncodingFailureHandler recheckingColumns(
       BindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh) {
     return new ColumnRecheck(file, refresh);
   }
@@ -40,7 +40,7 @@ public interface EncodingFailureHandler extends Serializable {
     return this;
   }
 
-  /** See {@link #unlessAltered}. */
+  /** See {@link #recheckingColumns}. */
   record ColumnRecheck(
       BindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh)
       implements EncodingFailureHandler {
@@ -51,17 +51,17 @@ public interface EncodingFailureHandler extends Serializable {
     }
 
     @Override
-    public RuntimeException decide(Throwable failure) {
+    public RuntimeException classify(Throwable failure) {
       if (EspelhoException.findIn(failure)
           .filter(found -> found.kind() == EspelhoException.Kind.BAD_RECORD)
           .isEmpty()) {
-        return RestartSuppression.decide(failure);
+        return RestartSuppression.classify(failure);
       }
       try {
-        TargetColumnMonitor.rereadIfChanged(file, file.submitted(), currentColumns());
-        return RestartSuppression.decide(failure);
+        TargetColumnMonitor.restartIfChanged(file, file.submitted(), currentColumns());
+        return RestartSuppression.classify(failure);
       } catch (EspelhoException altered) {
-        return RestartSuppression.decide(altered);
+        return RestartSuppression.classify(altered);
       }
     }
 

@@ -72,27 +72,27 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
     ValueState<LoadState> load = requireNonNull(states).load;
     LoadState before = load.value();
     if (before == null) {
-      out.collect(new StreamMessage.Empty(forTable.table()));
+      out.collect(new StreamMessage.EmptyTable(forTable.table()));
     }
     LoadState after = before != null ? before : new LoadState(TablePhase.LOADING, logLoadEnd, 0);
-    if (message instanceof StreamMessage.Chunk chunk) {
+    if (message instanceof StreamMessage.ChunkLoaded chunk) {
       after = afterChunk(after, chunk.chunk()).backfilling(after.backfilling());
     } else if (message instanceof StreamMessage.Backfilling backfilling) {
       after = after.backfilling(backfilling.underWay());
-    } else if (!(message instanceof StreamMessage.Open)) {
-      after = endsLoad(after, message) ? after.in(TablePhase.STREAMING) : after;
+    } else if (!(message instanceof StreamMessage.TableAnnounced)) {
+      after = endsLoad(after, message) ? after.withPhase(TablePhase.STREAMING) : after;
       out.collect(message);
     }
     if (!after.equals(before)) {
       load.update(after);
-      out.collect(new StreamMessage.Load(forTable.table(), after));
+      out.collect(new StreamMessage.LoadStateChanged(forTable.table(), after));
     }
   }
 
   private boolean endsLoad(LoadState state, StreamMessage message) {
     return logLoadEnd != null
         && state.phase() == TablePhase.LOADING
-        && message instanceof StreamMessage.Block block
+        && message instanceof StreamMessage.ChangeBlock block
         && block.changes().stream().anyMatch(change -> change.op() != Op.READ);
   }
 

@@ -28,16 +28,16 @@ public sealed interface StreamMessage {
    * Announces a table. Readers send one for every table after every start, so that a table with no
    * rows is tracked too.
    */
-  record Open(TableName table) implements ForTable {}
+  record TableAnnounced(TableName table) implements ForTable {}
 
   /** Changes to one table, in source order. Rows cross the network in blocks, not one by one. */
-  record Block(TableName table, List<Change> changes) implements ForTable {}
+  record ChangeBlock(TableName table, List<Change> changes) implements ForTable {}
 
   /** The source table was truncated at this position. */
   record Truncated(TableName table, SourcePosition position) implements ForTable {}
 
   /** All rows of one snapshot chunk have been sent. */
-  record Chunk(SourceEvent.ChunkLoaded chunk) implements ForTable {
+  record ChunkLoaded(SourceEvent.ChunkLoaded chunk) implements ForTable {
     @Override
     public TableName table() {
       return chunk.table();
@@ -51,13 +51,13 @@ public sealed interface StreamMessage {
   record Backfilling(TableName table, boolean underWay) implements ForTable {}
 
   /** Tells the committer to empty a table before its load. */
-  record Empty(TableName table) implements ForTable {}
+  record EmptyTable(TableName table) implements ForTable {}
 
   /** The table's new load state, from {@link LoadTracker} to the committer. */
-  record Load(TableName table, LoadState state) implements ForTable {}
+  record LoadStateChanged(TableName table, LoadState state) implements ForTable {}
 
   /** A batch that is ready for the committer. */
-  record Folded(Batch batch) implements ForTable {
+  record ReadyBatch(Batch batch) implements ForTable {
     @Override
     public TableName table() {
       return batch.table();
@@ -65,16 +65,16 @@ public sealed interface StreamMessage {
   }
 
   /** The table's change buffer has emitted everything that it held, ahead of a barrier. */
-  record Flushed(TableName table) implements ForTable {}
+  record BufferFlushed(TableName table) implements ForTable {}
 
   /** Counts of what the table's change buffer skipped since the last barrier. */
-  record LeftOut(TableName table, SkippedCounts tally) implements ForTable {}
+  record Skipped(TableName table, SkippedCounts counts) implements ForTable {}
 
   /**
    * A reader's positions, with the oldest source timestamp and the size of the changes that it just
    * sent.
    */
-  record Reached(LogPositions positions, long oldestSourceMillis, long bytes)
+  record ReaderProgress(LogPositions positions, long oldestSourceMillis, long bytes)
       implements StreamMessage {}
 
   /** The source's health, as one of its readers sees it. */

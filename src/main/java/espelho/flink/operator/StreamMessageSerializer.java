@@ -39,20 +39,20 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
 
   @Override
   public void serialize(StreamMessage message, DataOutputView out) throws IOException {
-    if (message instanceof StreamMessage.Block block) {
+    if (message instanceof StreamMessage.ChangeBlock block) {
       ChangeBlockCodec.write(block, tagged(Tag.CHANGE_BLOCK, out));
-    } else if (message instanceof StreamMessage.Folded ready) {
+    } else if (message instanceof StreamMessage.ReadyBatch ready) {
       ModelCodec.writeBatch(ready.batch(), tagged(Tag.READY_BATCH, out));
-    } else if (message instanceof StreamMessage.Reached progress) {
+    } else if (message instanceof StreamMessage.ReaderProgress progress) {
       ModelCodec.writePositions(progress.positions(), tagged(Tag.READER_PROGRESS, out));
       out.writeLong(progress.oldestSourceMillis());
       out.writeLong(progress.bytes());
-    } else if (message instanceof StreamMessage.Open announced) {
+    } else if (message instanceof StreamMessage.TableAnnounced announced) {
       ModelCodec.writeTable(announced.table(), tagged(Tag.TABLE_ANNOUNCED, out));
     } else if (message instanceof StreamMessage.Truncated truncated) {
       ModelCodec.writeTable(truncated.table(), tagged(Tag.TRUNCATED, out));
       new PositionCodec().write(truncated.position(), out);
-    } else if (message instanceof StreamMessage.Chunk chunk) {
+    } else if (message instanceof StreamMessage.ChunkLoaded chunk) {
       writeChunk(chunk.chunk(), tagged(Tag.CHUNK_LOADED, out));
     } else if (message instanceof StreamMessage.NewColumn newColumn) {
       ModelCodec.writeTable(newColumn.column().table(), tagged(Tag.NEW_COLUMN, out));
@@ -61,16 +61,16 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
     } else if (message instanceof StreamMessage.Backfilling backfilling) {
       ModelCodec.writeTable(backfilling.table(), tagged(Tag.BACKFILLING, out));
       out.writeBoolean(backfilling.underWay());
-    } else if (message instanceof StreamMessage.Empty empty) {
+    } else if (message instanceof StreamMessage.EmptyTable empty) {
       ModelCodec.writeTable(empty.table(), tagged(Tag.EMPTY_TABLE, out));
-    } else if (message instanceof StreamMessage.Load load) {
+    } else if (message instanceof StreamMessage.LoadStateChanged load) {
       ModelCodec.writeTable(load.table(), tagged(Tag.LOAD_STATE_CHANGED, out));
       ModelCodec.writeLoadState(load.state(), out);
-    } else if (message instanceof StreamMessage.Flushed flushed) {
+    } else if (message instanceof StreamMessage.BufferFlushed flushed) {
       ModelCodec.writeTable(flushed.table(), tagged(Tag.BUFFER_FLUSHED, out));
-    } else if (message instanceof StreamMessage.LeftOut skipped) {
+    } else if (message instanceof StreamMessage.Skipped skipped) {
       ModelCodec.writeTable(skipped.table(), tagged(Tag.SKIPPED, out));
-      ModelCodec.writeTally(skipped.tally(), out);
+      ModelCodec.writeSkippedCounts(skipped.counts(), out);
     } else {
       StreamMessage.Health health = (StreamMessage.Health) message;
       tagged(Tag.HEALTH, out).writeInt(health.reader());
@@ -82,23 +82,26 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
   @Override
   public StreamMessage deserialize(DataInputView in) throws IOException {
     return switch (TAGS[in.readByte()]) {
-      case TABLE_ANNOUNCED -> new StreamMessage.Open(ModelCodec.readTable(in));
+      case TABLE_ANNOUNCED -> new StreamMessage.TableAnnounced(ModelCodec.readTable(in));
       case CHANGE_BLOCK -> ChangeBlockCodec.read(in);
       case TRUNCATED ->
           new StreamMessage.Truncated(ModelCodec.readTable(in), new PositionCodec().read(in));
-      case CHUNK_LOADED -> new StreamMessage.Chunk(readChunk(in));
+      case CHUNK_LOADED -> new StreamMessage.ChunkLoaded(readChunk(in));
       case NEW_COLUMN ->
           new StreamMessage.NewColumn(
               new SourceEvent.NewColumn(ModelCodec.readTable(in), in.readUTF(), in.readUTF()));
       case BACKFILLING -> new StreamMessage.Backfilling(ModelCodec.readTable(in), in.readBoolean());
-      case EMPTY_TABLE -> new StreamMessage.Empty(ModelCodec.readTable(in));
+      case EMPTY_TABLE -> new StreamMessage.EmptyTable(ModelCodec.readTable(in));
       case LOAD_STATE_CHANGED ->
-          new StreamMessage.Load(ModelCodec.readTable(in), ModelCodec.readLoadState(in));
-      case READY_BATCH -> new StreamMessage.Folded(ModelCodec.readBatch(in));
-      case BUFFER_FLUSHED -> new StreamMessage.Flushed(ModelCodec.readTable(in));
-      case SKIPPED -> new StreamMessage.LeftOut(ModelCodec.readTable(in), ModelCodec.readTally(in));
+          new StreamMessage.LoadStateChanged(
+              ModelCodec.readTable(in), ModelCodec.readLoadState(in));
+      case READY_BATCH -> new StreamMessage.ReadyBatch(ModelCodec.readBatch(in));
+      case BUFFER_FLUSHED -> new StreamMessage.BufferFlushed(ModelCodec.readTable(in));
+      case SKIPPED ->
+          new StreamMessage.Skipped(ModelCodec.readTable(in), ModelCodec.readSkippedCounts(in));
       case READER_PROGRESS ->
-          new StreamMessage.Reached(ModelCodec.readPositions(in), in.readLong(), in.readLong());
+          new StreamMessage.ReaderProgress(
+              ModelCodec.readPositions(in), in.readLong(), in.readLong());
       case HEALTH ->
           new StreamMessage.Health(
               in.readInt(), new SourceEvent.Health(in.readBoolean(), in.readLong()));

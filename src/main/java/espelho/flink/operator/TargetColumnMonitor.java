@@ -34,7 +34,7 @@ final class TargetColumnMonitor {
   }
 
   /** Notes a table that has rows or dead letters in the next checkpoint. */
-  void saw(TableName source) {
+  void noteRows(TableName source) {
     tablesWithRows.add(source);
   }
 
@@ -49,7 +49,7 @@ final class TargetColumnMonitor {
     if (toCheck.isEmpty()) {
       return;
     }
-    Map<TableName, List<TargetColumn>> columns = protocol.columnsAfterAdding(toCheck);
+    Map<TableName, List<TargetColumn>> columns = protocol.addMissingColumns(toCheck);
     List<TableBinding> current =
         inUse.stream()
             .map(
@@ -63,14 +63,14 @@ final class TargetColumnMonitor {
                       : table.withAlteredColumns(found);
                 })
             .toList();
-    rereadIfChanged(file, inUse, current);
+    restartIfChanged(file, inUse, current);
   }
 
   /**
    * If the two lists differ, stores the current one and throws a transient failure, which restarts
    * the job.
    */
-  static void rereadIfChanged(
+  static void restartIfChanged(
       BindingsFile file, List<TableBinding> inUse, List<TableBinding> current) {
     String changed =
         IntStream.range(0, current.size())

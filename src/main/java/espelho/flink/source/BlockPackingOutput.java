@@ -54,7 +54,7 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
       output.accept(new StreamMessage.Backfilling(backfilling.table(), backfilling.underWay()));
     } else if (event instanceof SourceEvent.ChunkLoaded chunk) {
       flush();
-      output.accept(new StreamMessage.Chunk(chunk));
+      output.accept(new StreamMessage.ChunkLoaded(chunk));
     } else {
       output.accept(new StreamMessage.Health(readerIndex, (SourceEvent.Health) event));
     }
@@ -65,10 +65,11 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
    * a barrier.
    */
   void flush() {
-    blocks.forEach((table, changes) -> output.accept(new StreamMessage.Block(table, changes)));
+    blocks.forEach(
+        (table, changes) -> output.accept(new StreamMessage.ChangeBlock(table, changes)));
     if (!positions.isEmpty() || bytes > 0) {
       output.accept(
-          new StreamMessage.Reached(LogPositions.of(positions), oldestSourceMillis, bytes));
+          new StreamMessage.ReaderProgress(LogPositions.of(positions), oldestSourceMillis, bytes));
     }
     blocks.clear();
     positions.clear();

@@ -50,7 +50,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
   public InputStatus pollNext(ReaderOutput<StreamMessage> downstream) throws Exception {
     output = downstream;
     // Announced together and before any row, so that one TRUNCATE can name every table.
-    unannounced.forEach(table -> downstream.collect(new StreamMessage.Open(table)));
+    unannounced.forEach(table -> downstream.collect(new StreamMessage.TableAnnounced(table)));
     unannounced = List.of();
     InputStatus status = InputStatus.MORE_AVAILABLE;
     try {
@@ -60,7 +60,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
         status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
       }
     } catch (Exception e) {
-      throw failureHandler.decide(e);
+      throw failureHandler.classify(e);
     }
     packer.flush();
     return status;

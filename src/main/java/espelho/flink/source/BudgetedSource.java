@@ -100,7 +100,7 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
       try {
         source = (Source<SourceEvent, S, E>) factory.get();
       } catch (RuntimeException e) {
-        throw RestartSuppression.decide(e);
+        throw RestartSuppression.classify(e);
       }
     }
     return source;

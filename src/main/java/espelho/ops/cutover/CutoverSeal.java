@@ -55,7 +55,7 @@ public final class CutoverSeal {
   public <T> T set(Supplier<T> confirmation) {
     Findings findings = new Findings();
     check(findings);
-    findings.stopOnProblems(EspelhoException.Kind.SUPERSEDED);
+    findings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
     try {
       try {
         claims.seal();
@@ -84,7 +84,7 @@ public final class CutoverSeal {
   public void stopWriters() {
     try {
       new LockHolders(inspected.session(), targets)
-          .end(inspected.pipeline().target().queryTimeout());
+          .terminate(inspected.pipeline().postgres().queryTimeout());
       claims.awaitToolWrites();
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "ending the sessions that write to its tables");

@@ -12,7 +12,7 @@ import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.ops.verify.ComparisonSource;
 import espelho.ops.verify.TableReport;
 import espelho.ops.verify.Verifier;
@@ -37,7 +37,7 @@ public final class CutoverTool {
    */
   public record Source(
       Function<InspectedPipeline, CatchUpCheck> catchUp,
-      Optional<SourceCatalog.Factory> catalog,
+      Optional<SourceInspector.Factory> catalog,
       Optional<ComparisonSource.Factory> comparison) {}
 
   /** Shows the results that are laid out as tables. */
@@ -112,7 +112,8 @@ public final class CutoverTool {
                         .map(TableClaim::owner)
                         .distinct()
                         .collect(Collectors.joining(" and ")),
-                    ClaimRules.names(lifted.stream().map(TableClaim::target).distinct().toList())));
+                    ClaimRules.formatNames(
+                        lifted.stream().map(TableClaim::target).distinct().toList())));
     return Outcome.DONE;
   }
 
@@ -138,11 +139,11 @@ public final class CutoverTool {
     long openDeadLetters = new DeadLetterAdmin(pipeline).countOpen();
     if (openDeadLetters > 0) {
       reporter.error(
-          DeadLetterAdmin.lack(openDeadLetters)
+          DeadLetterAdmin.describeOpen(openDeadLetters)
               + " No sequence was moved. Close them with dead-letters --replay or --dismiss-all, and run cutover again.");
       return Outcome.FAILED;
     }
-    progress.progress("verifying");
+    progress.report("verifying");
     CatchUpCheck catchUp = source.catchUp().apply(inspected);
     LogPositions caughtUpAt = inspected.applied();
     Outcome outcome = verify(inspected, skipVerify);
@@ -158,13 +159,13 @@ public final class CutoverTool {
     CutoverSeal seal = new CutoverSeal(inspected);
     seal.check(findings);
     TargetSequences sequences = TargetSequences.find(inspected, source.catalog(), findings);
-    findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
-    progress.progress("moving the sequences");
+    findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
+    progress.report("moving the sequences");
     // Moved before sealing, so that a cutover that is killed never leaves a seal with unmoved
     // sequences.
     sequences.move();
     boolean running = inspected.isRunning();
-    progress.progress("sealing the tables");
+    progress.report("sealing the tables");
     List<TargetSequences.Moved> moved =
         seal.set(
             () -> {
@@ -194,7 +195,7 @@ public final class CutoverTool {
         "\nReady to cut over. "
             + (running ? "Stop the job, point" : "Point")
             + " the application at "
-            + pipeline.target().database()
+            + pipeline.postgres().database()
             + ". The tables are sealed: no pipeline writes to them until cutover --undo.");
     return Outcome.DONE;
   }
@@ -247,7 +248,7 @@ public final class CutoverTool {
 
   private static boolean isWindowed(TableMapping table) {
     ExtractionSettings extraction = table.extraction();
-    return extraction != null && extraction.windowing() != null;
+    return extraction != null && extraction.window() != null;
   }
 
   private void warn(String what) {

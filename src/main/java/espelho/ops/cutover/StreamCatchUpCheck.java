@@ -45,7 +45,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
       }
       Findings.Finding finding =
           replica.isEmpty()
-              ? InspectedPipeline.noRecord(pipeline)
+              ? InspectedPipeline.noMarker(pipeline)
               : new Findings.Finding(
                   table.source() + " has not been loaded under this file's mapping.",
                   "Run the pipeline with this file first.");

@@ -15,7 +15,7 @@ import espelho.model.WireType;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.catalog.ColumnSequence;
 import espelho.ops.catalog.MappingCandidate;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.source.FieldMappingCheck;
 import java.math.BigInteger;
 import java.sql.SQLException;
@@ -73,12 +73,12 @@ public final class TargetSequences {
       BigInteger next) {}
 
   private final InspectedPipeline inspected;
-  private final Optional<SourceCatalog.Factory> sourceCatalog;
+  private final Optional<SourceInspector.Factory> sourceCatalog;
   private final Map<Long, List<Use>> bySequence = new LinkedHashMap<>();
   private final SequenceCoverage coverage = new SequenceCoverage();
 
   private TargetSequences(
-      InspectedPipeline inspected, Optional<SourceCatalog.Factory> sourceCatalog) {
+      InspectedPipeline inspected, Optional<SourceInspector.Factory> sourceCatalog) {
     this.sourceCatalog = sourceCatalog;
     this.inspected = inspected;
   }
@@ -86,10 +86,10 @@ public final class TargetSequences {
   /** Finds the sequences, and reports each grant that is missing to move them. Changes nothing. */
   public static TargetSequences find(
       InspectedPipeline inspected,
-      Optional<SourceCatalog.Factory> sourceCatalog,
+      Optional<SourceInspector.Factory> sourceCatalog,
       Findings findings) {
     TargetSequences sequences = new TargetSequences(inspected, sourceCatalog);
-    try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null)) {
+    try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null)) {
       sequences.find(catalog == null ? Map.of() : catalog.describe(sequences.sources()), findings);
       if (catalog != null) {
         sequences.coverage.check(
@@ -167,7 +167,7 @@ public final class TargetSequences {
    * Moves each sequence past every value used on either side. If one would overflow, none is moved.
    */
   public List<Moved> move() {
-    try (SourceCatalog catalog = sourceCatalog.map(SourceCatalog.Factory::open).orElse(null);
+    try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
       Map<TableName, Map<String, SourceCounter>> counters =
           catalog == null ? Map.of() : catalog.counters(numberedSources(), new Findings());
@@ -178,7 +178,7 @@ public final class TargetSequences {
       List<Moved> moved = new ArrayList<>();
       for (Goal goal : goals) {
         long next =
-            session.one(
+            session.queryOne(
                 MOVE,
                 row -> row.getLong(1),
                 goal.next.longValueExact(),
@@ -207,7 +207,7 @@ public final class TargetSequences {
                   SqlNames.quote(use.sequence.column()),
                   use.table.only());
       session
-          .one(sql, row -> Optional.ofNullable(row.getBigDecimal(1)))
+          .queryOne(sql, row -> Optional.ofNullable(row.getBigDecimal(1)))
           .ifPresent(value -> keys.add(value.toBigInteger()));
     }
     Optional<BigInteger> key = keys.stream().reduce(further);

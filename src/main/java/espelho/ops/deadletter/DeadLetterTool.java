@@ -27,7 +27,8 @@ public final class DeadLetterTool {
    * @param obstacles by id, why a replay left each one open
    * @param table where they are stored
    */
-  public record Listing(DeadLetterAdmin.Open open, Map<Long, String> obstacles, TableName table) {}
+  public record Listing(
+      DeadLetterAdmin.OpenDeadLetters open, Map<Long, String> obstacles, TableName table) {}
 
   private final Action action;
   private final Reporter reporter;
@@ -63,7 +64,7 @@ public final class DeadLetterTool {
   }
 
   private Outcome act(DeadLetterAdmin admin, @Nullable InspectedPipeline replaying) {
-    Optional<DeadLetterAdmin.Open> open = admin.open(MOST_LISTED);
+    Optional<DeadLetterAdmin.OpenDeadLetters> open = admin.listOpen(MOST_LISTED);
     if (open.isEmpty()) {
       reporter.info(
           "No dead letters: " + admin.table() + " does not exist, or this role may not use it.");
@@ -71,7 +72,7 @@ public final class DeadLetterTool {
     }
     Map<Long, String> obstacles = Map.of();
     if (replaying != null && open.get().total() > 0) {
-      DeadLetterAdmin.Replayed replayed =
+      DeadLetterAdmin.ReplayResult replayed =
           admin.replay(
               replaying.tables(),
               session -> replaying.claims(replaying.tables(), session).requireWritable());
@@ -85,7 +86,8 @@ public final class DeadLetterTool {
                   "dead letter")
               + ".");
     }
-    printer.accept(new Listing(admin.open(MOST_LISTED).orElseThrow(), obstacles, admin.table()));
+    printer.accept(
+        new Listing(admin.listOpen(MOST_LISTED).orElseThrow(), obstacles, admin.table()));
     return Outcome.DONE;
   }
 }

@@ -65,7 +65,8 @@ final class IdentityClauses {
     // An identity can be neither nullable nor numeric.
     TableName own =
         new TableName(
-            table.schema(), names.claim(UniqueNames.cut(table.name() + "_" + name, "_seq")));
+            table.schema(),
+            names.allocate(UniqueNames.truncate(table.name() + "_" + name, "_seq")));
     return sequenceDefault(
         own,
         "",

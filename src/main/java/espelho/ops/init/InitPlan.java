@@ -8,7 +8,7 @@ import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +21,7 @@ import java.util.Optional;
  * @param existing those of their target tables that already exist
  * @param ddl the statements that create the mapped tables that the target lacks
  * @param missing how many tables the target lacks
- * @param preparations the T-SQL that enables capture for the mapped tables
+ * @param captureSql the T-SQL that enables capture for the mapped tables
  * @param recordDdl the further statement that the commit record needs
  */
 public record InitPlan(
@@ -30,7 +30,7 @@ public record InitPlan(
     List<TableName> existing,
     List<String> ddl,
     int missing,
-    List<String> preparations,
+    List<String> captureSql,
     Optional<RecordDdl> recordDdl) {
 
   /**
@@ -49,18 +49,18 @@ public record InitPlan(
    */
   public static Optional<InitPlan> plan(
       PipelineFileEditor file,
-      Optional<SourceCatalog.Factory> source,
+      Optional<SourceInspector.Factory> source,
       List<String> patterns,
       boolean creating,
       Findings findings) {
-    try (SourceCatalog catalog = source.map(SourceCatalog.Factory::open).orElse(null)) {
+    try (SourceInspector catalog = source.map(SourceInspector.Factory::open).orElse(null)) {
       if (catalog == null) {
         findings.problem(
             "A topic has no catalogue, so init cannot know its tables or their columns.",
             "Write tables by hand; or run init on a file whose source is the database behind the topic, and copy its tables.");
         return Optional.empty();
       }
-      try (PostgresSession session = new SessionFactory(file.target()).open("espelho tools")) {
+      try (PostgresSession session = new SessionFactory(file.postgres()).open("espelho tools")) {
         return new InitPlanner(file, catalog, session, findings)
             .plan(patterns, creating)
             .filter(plan -> !findings.hasProblems());

@@ -12,7 +12,7 @@ import espelho.model.NameMatching;
 import espelho.model.SourceCounter;
 import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,13 +36,16 @@ final class InitPlanner {
   private static final String RELATION_NAMES = "select relname from pg_catalog.pg_class";
 
   private final PipelineFileEditor file;
-  private final SourceCatalog catalog;
+  private final SourceInspector catalog;
   private final PostgresSession session;
   private final Findings findings;
   private final Map<String, Set<String>> relations = new TreeMap<>();
 
   InitPlanner(
-      PipelineFileEditor file, SourceCatalog catalog, PostgresSession session, Findings findings) {
+      PipelineFileEditor file,
+      SourceInspector catalog,
+      PostgresSession session,
+      Findings findings) {
     this.file = file;
     this.catalog = catalog;
     this.session = session;
@@ -87,14 +90,14 @@ final class InitPlanner {
             existing,
             ddl,
             missing.size(),
-            catalog.preparations(candidates.values().stream().map(MappingCandidate::name).toList()),
+            catalog.captureSql(candidates.values().stream().map(MappingCandidate::name).toList()),
             recordDdl(schemas)));
   }
 
   /** {@code schemas} are those that the other DDL creates if they are missing. */
   private Optional<InitPlan.RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
-    String control = file.target().controlSchema();
-    if (file.target().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
+    String control = file.postgres().controlSchema();
+    if (file.postgres().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
       return Optional.empty();
     }
     String remedy = new OwnershipTables(control).access(session).remedy();
@@ -155,13 +158,13 @@ final class InitPlanner {
     Map<TableName, TableName> shared = sharedSequences(counters);
     UniqueNames names =
         new UniqueNames(session.query(RELATION_NAMES, row -> row.getString(1)), List.of());
-    missing.forEach(mapping -> names.claim(target(mapping).name()));
+    missing.forEach(mapping -> names.allocate(target(mapping).name()));
     TargetDdl ddl =
         new TargetDdl(role, new IdentityClauses(shared, names, role, findings), findings);
     shared.values().forEach(sequence -> schemas.add(sequence.schema()));
     missing.forEach(mapping -> schemas.add(target(mapping).schema()));
     schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
-    String control = file.target().controlSchema();
+    String control = file.postgres().controlSchema();
     if (!file.source().hasChangeLog() && !relations.containsKey(control) && schemas.add(control)) {
       ddl.controlSchema(control);
     }
@@ -177,7 +180,7 @@ final class InitPlanner {
       }
     }
     for (String schema : creating ? schemas : Set.<String>of()) {
-      if (!session.one(MAY_CREATE, row -> row.getBoolean(1), schema)) {
+      if (!session.queryOne(MAY_CREATE, row -> row.getBoolean(1), schema)) {
         boolean there = relations.containsKey(schema);
         findings.problem(
             "The role "
@@ -207,7 +210,7 @@ final class InitPlanner {
     if (wanted.isEmpty()) {
       return shared;
     }
-    String schema = exactName(file.target().defaultSchema(), relations.keySet());
+    String schema = exactName(file.postgres().defaultSchema(), relations.keySet());
     Set<TableName> seen = new TreeSet<>();
     // The warnings are discarded: those about the mapped tables have already been reported.
     for (TableName sequence :
@@ -218,7 +221,7 @@ final class InitPlanner {
                 + sequence.name();
         shared.put(
             sequence,
-            new TableName(schema, UniqueNames.cut(NameMatching.snakeCase(stem), "_shared")));
+            new TableName(schema, UniqueNames.truncate(NameMatching.snakeCase(stem), "_shared")));
       }
     }
     return shared;

@@ -2,7 +2,7 @@ package espelho.ops.init;
 
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.model.Findings;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.report.Outcome;
 import espelho.report.Plural;
 import espelho.report.Reporter;
@@ -37,7 +37,7 @@ public final class InitTool {
    * @param findings the pipeline file's warnings
    */
   public Outcome run(
-      PipelineFileEditor editor, Optional<SourceCatalog.Factory> catalog, Findings findings) {
+      PipelineFileEditor editor, Optional<SourceInspector.Factory> catalog, Findings findings) {
     Path file = editor.file();
     InitPlan plan = InitPlan.plan(editor, catalog, patterns, createTables, findings).orElse(null);
     if (plan != null
@@ -92,14 +92,14 @@ public final class InitTool {
             reporter.info(
                 "The DDL for " + Plural.count(plan.missing(), "table") + " is in " + path + "."));
     if (createTables) {
-      plan.createTables(editor.target());
+      plan.createTables(editor.postgres());
     }
     if (createTables && script.isPresent()) {
       reporter.info(
           "Created "
               + Plural.count(plan.missing(), "table")
               + " in "
-              + editor.target().database()
+              + editor.postgres().database()
               + ".");
     }
     plan.recordDdl()
@@ -109,10 +109,10 @@ public final class InitTool {
                 reporter.info(
                     "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
                         + record.statement()));
-    if (!plan.preparations().isEmpty()) {
+    if (!plan.captureSql().isEmpty()) {
       reporter.info(
           "\nChange data capture is off for some of the mapped tables. Run at the source (the database needs a sysadmin, a table db_owner):");
-      plan.preparations().forEach(statement -> reporter.info("  " + statement));
+      plan.captureSql().forEach(statement -> reporter.info("  " + statement));
     }
     reporter.info(
         script.isPresent() && !createTables

@@ -50,14 +50,14 @@ final class MappingProposal {
       String name =
           schemas
               .computeIfAbsent(schema(source), schema -> namespace(schema, tables))
-              .claim(wanted);
+              .allocate(wanted);
       TableName target = new TableName(schema(source), name);
       if (!name.equals(wanted)) {
         findings.warning(
             "The name of "
                 + source.name()
                 + " "
-                + UniqueNames.flaw(wanted)
+                + UniqueNames.renameReason(wanted)
                 + ", so its target is "
                 + target
                 + ".",
@@ -119,14 +119,14 @@ final class MappingProposal {
         continue;
       }
       String wanted = styled(column.name());
-      String name = names.claim(wanted);
+      String name = names.allocate(wanted);
       if (!name.equals(wanted)) {
         renames.put(column.name(), name);
         findings.warning(
             "The name of column "
                 + subject
                 + " "
-                + UniqueNames.flaw(wanted)
+                + UniqueNames.renameReason(wanted)
                 + ", so its target is "
                 + name
                 + ".",
@@ -146,8 +146,8 @@ final class MappingProposal {
   private String schema(MappingCandidate source) {
     String schema = source.name().schema();
     return schema.equals(sourceDefaultSchema)
-        ? TargetDdl.unquoted(file.target().defaultSchema())
-        : UniqueNames.cut(styled(schema), "");
+        ? TargetDdl.unquoted(file.postgres().defaultSchema())
+        : UniqueNames.truncate(styled(schema), "");
   }
 
   private String styled(String name) {

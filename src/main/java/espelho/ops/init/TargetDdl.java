@@ -124,7 +124,7 @@ final class TargetDdl {
                         + ", for "
                         + mapping.source()
                         + ", "
-                        + UniqueNames.flaw(tooLong)
+                        + UniqueNames.renameReason(tooLong)
                         + ".",
                     "Give a shorter one under target_table or columns."));
     parts.add(

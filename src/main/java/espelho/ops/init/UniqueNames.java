@@ -19,12 +19,12 @@ final class UniqueNames {
   }
 
   /** The name itself if it is free and short enough; otherwise a shortened or numbered form. */
-  String claim(String name) {
-    String candidate = cut(name, "");
+  String allocate(String name) {
+    String candidate = truncate(name, "");
     for (int number = 2;
         taken.contains(candidate) || (!candidate.equals(name) && wanted.contains(candidate));
         number++) {
-      candidate = cut(name, "_" + number);
+      candidate = truncate(name, "_" + number);
     }
     taken.add(candidate);
     return candidate;
@@ -35,13 +35,13 @@ final class UniqueNames {
   }
 
   /** Why a name had to be changed, as the end of a sentence that begins "The name". */
-  static String flaw(String name) {
+  static String renameReason(String name) {
     return isTooLong(name)
         ? "is over PostgreSQL's " + MAX_BYTES + " bytes"
         : "collides with another";
   }
 
-  static String cut(String name, String suffix) {
+  static String truncate(String name, String suffix) {
     String stem = name;
     while (isTooLong(stem + suffix)) {
       stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));

@@ -33,7 +33,7 @@ public final class PostgresStatus implements TargetStatus {
   PostgresStatus(PipelineSettings pipeline) {
     this.pipeline = pipeline;
     Findings findings = new Findings();
-    checked = PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+    checked = PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     findings.problems().forEach(problem -> notes.add(problem.toString()));
     checked.bindings().forEach(table -> targetBySource.put(table.source(), table.target()));
   }
@@ -54,7 +54,7 @@ public final class PostgresStatus implements TargetStatus {
   private void compareWith(
       @Nullable Marker marker, StateStore store, String stateDir, boolean loadsInChunks) {
     TargetInspector.Report report =
-        new TargetInspector(pipeline.target(), checked.bindings(), pipeline.name()).report();
+        new TargetInspector(pipeline.postgres(), checked.bindings(), pipeline.name()).report();
     ResumeRequest request =
         ResumeRequests.of(pipeline, checked.bindings(), stateDir, loadsInChunks);
     Findings findings = new Findings();
@@ -63,13 +63,14 @@ public final class PostgresStatus implements TargetStatus {
             .plan(marker, checked.lockHolder().isPresent(), findings);
     if (plan.rewound()) {
       findings.problem(
-          ResumeRules.lostCommits(), "The next run catches up from the target's own position.");
+          ResumeRules.lostCommitsMessage(),
+          "The next run catches up from the target's own position.");
     }
     Stream.concat(findings.problems().stream(), findings.warnings().stream())
         .map(Findings.Finding::toString)
         .forEach(notes::add);
     notes.add(report.record().summary());
-    matchesMarker = plan.inPlace();
+    matchesMarker = plan.targetMatchesMarker();
   }
 
   @Override

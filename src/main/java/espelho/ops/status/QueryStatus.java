@@ -3,6 +3,7 @@ package espelho.ops.status;
 import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.CommitRecordStatus;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -14,7 +15,6 @@ import espelho.model.WriteCounts;
 import espelho.query.store.ControlTables;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
-import espelho.query.store.TableStorage;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -115,9 +115,9 @@ public final class QueryStatus {
   }
 
   private static Map<String, Runs> runs(PipelineSettings pipeline) {
-    ControlTables schema = new ControlTables(pipeline.target().controlSchema());
+    ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
     Map<String, Runs> byTarget = new HashMap<>();
-    try (PostgresSession session = new SessionFactory(pipeline.target()).open("espelho tools")) {
+    try (PostgresSession session = new SessionFactory(pipeline.postgres()).open("espelho tools")) {
       if (schema.check(session, new Findings())) {
         session
             .query(
@@ -141,10 +141,10 @@ public final class QueryStatus {
   }
 
   private static List<String> ownership(PipelineSettings pipeline, Collection<TableName> targets) {
-    ControlTables schema = new ControlTables(pipeline.target().controlSchema());
+    ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
     Findings findings = new Findings();
-    try (PostgresSession session = new SessionFactory(pipeline.target()).open("espelho tools")) {
-      String recordNote = CommitRecordStatus.of(session, pipeline.target()).summary();
+    try (PostgresSession session = new SessionFactory(pipeline.postgres()).open("espelho tools")) {
+      String recordNote = CommitRecordStatus.of(session, pipeline.postgres()).summary();
       List<TableClaim> claims =
           new ClaimTable(session, schema.name())
               .read().stream().filter(claim -> targets.contains(claim.target())).toList();

@@ -48,7 +48,7 @@ public final class StreamStatus {
     ReplicaState replica =
         markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix())).orElse(null);
     if (replica == null) {
-      notes.add(InspectedPipeline.noRecord(pipeline).toString());
+      notes.add(InspectedPipeline.noMarker(pipeline).toString());
       return new PipelineStatus(
           state == PipelineStatus.State.STOPPED ? PipelineStatus.State.NOT_STARTED : state,
           Optional.empty(),
@@ -60,7 +60,7 @@ public final class StreamStatus {
     }
     Optional<SourceBacklog> backlog = target.matchesMarker() ? backlog(replica) : Optional.empty();
     Optional<Instant> lastCommit =
-        Optional.of(replica.pace().committedAtMillis())
+        Optional.of(replica.stats().committedAtMillis())
             .filter(millis -> millis > 0)
             .map(Instant::ofEpochMilli);
     List<PipelineStatus.Row> rows =
@@ -94,7 +94,7 @@ public final class StreamStatus {
     if (openDeadLetters > 0) {
       notes.add(
           "INCOMPLETE. "
-              + DeadLetterAdmin.lack(openDeadLetters)
+              + DeadLetterAdmin.describeOpen(openDeadLetters)
               + " Run dead-letters to see them.");
     }
     return new PipelineStatus(
@@ -131,10 +131,10 @@ public final class StreamStatus {
           "SQL Server's capture job is not running, so the lag is not known. Start SQL Server Agent and run EXEC sys.sp_cdc_start_job;");
     } else if (state != PipelineStatus.State.RUNNING) {
       return Optional.empty();
-    } else if (replica.pace().sourceStalled()) {
+    } else if (replica.stats().sourceStalled()) {
       return Optional.of("The job reports that it cannot read its source. See its log.");
     }
-    Duration stallAfter = pipeline.target().flushInterval().multipliedBy(FLUSHES_BEFORE_STALL);
+    Duration stallAfter = pipeline.postgres().flushInterval().multipliedBy(FLUSHES_BEFORE_STALL);
     boolean overdue =
         backlog.isEmpty()
             || backlog.get().waiting().values().stream()

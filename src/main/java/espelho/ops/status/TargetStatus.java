@@ -34,6 +34,6 @@ public interface TargetStatus {
 
   /** By default the marker's count, which is as old as the last commit. */
   default long openDeadLetters(ReplicaState replica) {
-    return replica.pace().openDeadLetters();
+    return replica.stats().openDeadLetters();
   }
 }

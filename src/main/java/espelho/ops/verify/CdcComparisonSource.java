@@ -7,6 +7,7 @@ import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.config.SqlServerSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.KeyBound;
@@ -25,7 +26,6 @@ import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
-import espelho.query.store.TableStorage;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.source.sqlserver.reader.CapturedTable;
 import espelho.source.sqlserver.reader.RetentionCheck;
@@ -51,7 +51,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   private static final Logger LOG = LoggerFactory.getLogger(CdcComparisonSource.class);
 
   /** A read on a session that no other thread is using. */
-  interface Reading<T> {
+  interface SessionRead<T> {
     T with(SqlServerSession session, RowEncoderCache encoders) throws SQLException;
   }
 
@@ -61,7 +61,7 @@ public final class CdcComparisonSource implements ComparisonSource {
    * @param applied the target had every change up to here before its rows were read again
    * @param caughtUp whether that covers everything the source had when it was scanned
    */
-  record Passage(Lsn applied, boolean caughtUp) {}
+  record TargetPosition(Lsn applied, boolean caughtUp) {}
 
   private record Reader(SqlServerSession session, RowEncoderCache encoders) {}
 
@@ -78,7 +78,7 @@ public final class CdcComparisonSource implements ComparisonSource {
    */
   private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
 
-  private Optional<Passage> passage = Optional.empty();
+  private Optional<TargetPosition> targetPosition = Optional.empty();
   private String whyNoPosition = "";
   private boolean gaveUpOnJob;
 
@@ -94,7 +94,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public Optional<String> incomparable(TableBinding table) {
+  public Optional<String> reasonToSkip(TableBinding table) {
     return table.mode() == TableMode.HISTORY
         ? Optional.of("Mode history keeps events, so the source has nothing to compare it with.")
         : Optional.empty();
@@ -106,11 +106,11 @@ public final class CdcComparisonSource implements ComparisonSource {
     ReplicaState replica = requireStreaming(table);
     Lsn applied = applied(replica);
     CapturedTable captured =
-        CapturedTable.best(
+        CapturedTable.choose(
                 table, checkedCatalog(table, replica, applied), it -> it.holdsAfter(applied))
             .orElseThrow();
-    for (SourceColumn column : captured.missed()) {
-      report.doubt(
+    for (SourceColumn column : captured.uncapturedColumns()) {
+      report.noteInconclusive(
           "Column "
               + column.name()
               + " is not captured, so it was not compared. Run check for the remedy.");
@@ -126,7 +126,9 @@ public final class CdcComparisonSource implements ComparisonSource {
           new TableBaseline.Verification(
               baseline.id(),
               identity.files(),
-              captured.written().stream().map(SourceColumn::name).collect(Collectors.toSet())));
+              captured.writtenColumns().stream()
+                  .map(SourceColumn::name)
+                  .collect(Collectors.toSet())));
     }
     List<KeyBound> bounds =
         read(
@@ -136,8 +138,8 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public void letReplicaPass() {
-    listener.progress("waiting for the capture job");
+  public void awaitTargetCaughtUp() {
+    listener.report("waiting for the capture job");
     LogPositions end;
     try {
       end =
@@ -145,23 +147,23 @@ public final class CdcComparisonSource implements ComparisonSource {
                   settings, inspected.tables(), inspected.pipeline().sourceTimeZone())
               .currentEnd();
     } catch (EspelhoException e) {
-      passage = Optional.empty();
+      targetPosition = Optional.empty();
       whyNoPosition =
           "Some rows do not match, and nothing tells whether that is lag. " + e.getMessage();
       return;
     }
     gaveUpOnJob =
         gaveUpOnJob || !inspected.awaitJob(replica -> replica.applied().covers(end), listener);
-    passage =
+    targetPosition =
         inspected
             .replica()
             .filter(replica -> !replica.applied().isEmpty())
-            .map(replica -> new Passage(applied(replica), replica.applied().covers(end)));
+            .map(replica -> new TargetPosition(applied(replica), replica.applied().covers(end)));
     whyNoPosition = "The job began a load during the comparison. Verify again once it has ended.";
   }
 
   @Override
-  public void noteWhole(List<TableReport> tables) {
+  public void recordVerified(List<TableReport> tables) {
     Map<TableName, TableBaseline.Verification> clean = new HashMap<>(compared);
     clean.keySet().retainAll(tables.stream().map(TableReport::source).collect(Collectors.toSet()));
     try {
@@ -174,8 +176,8 @@ public final class CdcComparisonSource implements ComparisonSource {
     }
   }
 
-  Passage passage() {
-    return passage.orElseThrow(() -> new InconclusiveException(whyNoPosition));
+  TargetPosition targetPosition() {
+    return targetPosition.orElseThrow(() -> new InconclusiveException(whyNoPosition));
   }
 
   /**
@@ -202,7 +204,7 @@ public final class CdcComparisonSource implements ComparisonSource {
     }
   }
 
-  <T> T read(Reading<T> reading) {
+  <T> T read(SessionRead<T> reading) {
     Reader reader =
         Optional.ofNullable(idleReaders.poll())
             .orElseGet(
@@ -226,7 +228,7 @@ public final class CdcComparisonSource implements ComparisonSource {
             .orElseThrow(
                 () ->
                     new InconclusiveException(
-                        InspectedPipeline.noRecord(inspected.pipeline()).toString()));
+                        InspectedPipeline.noMarker(inspected.pipeline()).toString()));
     TableProgress known = replica.tables().get(table.source());
     if (known == null
         || !known.target().equals(table.target())
@@ -250,9 +252,9 @@ public final class CdcComparisonSource implements ComparisonSource {
    */
   private CaptureCatalog checkedCatalog(TableBinding binding, ReplicaState replica, Lsn after) {
     try {
-      CaptureCatalog catalog = catalogs.read();
+      CaptureCatalog catalog = catalogs.readCaptured();
       Optional<Findings.Finding> breach =
-          RetentionCheck.breach(
+          RetentionCheck.findGap(
               binding.source(), catalog, new SourceIdentity(replica.sourceIdentity()), after);
       if (breach.isPresent()
           || RetentionCheck.isUnknown(after, catalog, new CaptureJob(catalogSession))) {

@@ -61,7 +61,7 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public List<String> fields() {
-    return captured.written().stream().map(SourceColumn::name).toList();
+    return captured.writtenColumns().stream().map(SourceColumn::name).toList();
   }
 
   @Override
@@ -70,7 +70,7 @@ final class CdcComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public int parts() {
+  public int rangeCount() {
     return bounds.size() + 1;
   }
 
@@ -92,7 +92,7 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
-    CdcComparisonSource.Passage position = source.passage();
+    CdcComparisonSource.TargetPosition position = source.targetPosition();
     Map<SuspectKey, Lsn> lastApplied = new HashMap<>();
     DigestBuffer buffer = new DigestBuffer(digester);
     readTo = start;
@@ -103,7 +103,7 @@ final class CdcComparisonTable implements ComparisonTable {
             return;
           }
           if (lsn.isAfter(position.applied())) {
-            suspect.overtaken = true;
+            suspect.superseded = true;
             // Unless the job has caught up with the scan, the row's image before this change is
             // unknown.
             suspect.pending = !position.caughtUp() && !suspect.rewritten;
@@ -112,9 +112,9 @@ final class CdcComparisonTable implements ComparisonTable {
             lastApplied.put(suspect, lsn);
           }
           if (row != null) {
-            buffer.add(row, (same, digest) -> suspect.see(digest, lsn));
+            buffer.add(row, (same, digest) -> suspect.noteSourceImage(digest, lsn));
           } else {
-            suspect.see(RowDigest.ABSENT, lsn);
+            suspect.noteSourceImage(RowDigest.ABSENT, lsn);
           }
         });
     buffer.flush();
@@ -128,12 +128,12 @@ final class CdcComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public void markOvertaken(Map<RowKey, SuspectKey> suspects) {
+  public void flagSuperseded(Map<RowKey, SuspectKey> suspects) {
     readChanges(
         (lsn, key, row) -> {
           SuspectKey suspect = suspects.get(key);
           if (suspect != null) {
-            suspect.overtaken = true;
+            suspect.superseded = true;
           }
         });
   }

@@ -19,7 +19,7 @@ public interface ComparisonSource extends AutoCloseable {
   }
 
   /** Why this target table is not meant to equal its source, if it is not. */
-  Optional<String> incomparable(TableBinding table);
+  Optional<String> reasonToSkip(TableBinding table);
 
   /**
    * Begins a table's comparison.
@@ -31,13 +31,13 @@ public interface ComparisonSource extends AutoCloseable {
       throws SQLException;
 
   /** If a job is running, waits until the target has everything that the source has now. */
-  void letReplicaPass();
+  void awaitTargetCaughtUp();
 
   /**
    * Records that these tables are complete, which clears earlier warnings that they may lack rows
    * or values.
    */
-  void noteWhole(List<TableReport> tables) throws SQLException;
+  void recordVerified(List<TableReport> tables) throws SQLException;
 
   @Override
   void close();

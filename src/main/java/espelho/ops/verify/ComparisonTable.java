@@ -15,14 +15,14 @@ interface ComparisonTable {
   long estimatedRows();
 
   /** The number of key ranges that the table is read in. */
-  int parts();
+  int rangeCount();
 
   /** Reads one key range. Any number of threads may call this at once. */
   void read(int part, Consumer<SourceRow> rows);
 
   /**
    * Updates each suspect with what has happened to its source row since the scan. The target's rows
-   * have just been read again, after {@link ComparisonSource#letReplicaPass}.
+   * have just been read again, after {@link ComparisonSource#awaitTargetCaughtUp}.
    *
    * @throws InconclusiveException if that cannot be known
    */
@@ -34,7 +34,7 @@ interface ComparisonTable {
    *
    * @throws InconclusiveException if that cannot be known
    */
-  void markOvertaken(Map<RowKey, SuspectKey> suspects);
+  void flagSuperseded(Map<RowKey, SuspectKey> suspects);
 
   /** Whether the target keeps deleted rows, flagged as inactive. */
   boolean deletesSoftly();
@@ -45,12 +45,12 @@ interface ComparisonTable {
   }
 
   /** Why a repair must not delete the target's extra rows, if it must not. */
-  default Optional<String> keepsExtras() {
+  default Optional<String> reasonToKeepExtras() {
     return Optional.empty();
   }
 
   /** Why the table must not be repaired, if it must not. Called after the scan. */
-  default Optional<String> unrepairable() {
+  default Optional<String> reasonNotToRepair() {
     return Optional.empty();
   }
 }

@@ -24,7 +24,7 @@ final class DigestBuffer {
   void add(SourceRow row, BiConsumer<SourceRow, RowDigest> callback) {
     rows.add(row);
     callbacks.add(callback);
-    bytes += row.keyed().weight();
+    bytes += row.requireChange().weight();
     if (rows.size() >= MAX_ROWS || bytes >= MAX_BYTES) {
       flush();
     }

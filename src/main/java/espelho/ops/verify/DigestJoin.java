@@ -38,12 +38,12 @@ final class DigestJoin {
   }
 
   /** Joins the spools, and returns the number of keys that have more than one source row. */
-  long pair(DigestSpool source, DigestSpool target) {
-    pair(source, target, 0);
+  long join(DigestSpool source, DigestSpool target) {
+    join(source, target, 0);
     return duplicateKeys;
   }
 
-  private void pair(DigestSpool source, DigestSpool target, int depth) {
+  private void join(DigestSpool source, DigestSpool target, int depth) {
     long weight =
         2 * (source.bytes() + target.bytes()) + OVERHEAD_BYTES * (source.count() + target.count());
     if (weight <= memoryBytes || depth == MAX_DEPTH) {
@@ -56,7 +56,7 @@ final class DigestJoin {
       source.drain(entry -> partitions.get(partitionOf(entry, depth, count)).add(entry));
       target.drain(entry -> partitions.get(count + partitionOf(entry, depth, count)).add(entry));
       for (int i = 0; i < count; i++) {
-        pair(partitions.get(i), partitions.get(count + i), depth + 1);
+        join(partitions.get(i), partitions.get(count + i), depth + 1);
       }
     } finally {
       partitions.forEach(DigestSpool::close);

@@ -51,7 +51,7 @@ final class DigestScan implements AutoCloseable {
     List<Runnable> tasks =
         new ArrayList<>(
             Collections.nCopies(
-                Math.min(readers, comparison.original().parts()), this::readSource));
+                Math.min(readers, comparison.sourceTable().rangeCount()), this::readSource));
     tasks.add(() -> readTarget(new TargetRowReader(comparison.compared(), scanning)));
     try {
       CompletableFuture.allOf(
@@ -69,26 +69,26 @@ final class DigestScan implements AutoCloseable {
   }
 
   private void readSource() {
-    DigestBuffer buffer = new DigestBuffer(comparison.digests());
+    DigestBuffer buffer = new DigestBuffer(comparison.newDigester());
     for (int next = nextPart.getAndIncrement();
-        next < comparison.original().parts() && !failed.get();
+        next < comparison.sourceTable().rangeCount() && !failed.get();
         next = nextPart.getAndIncrement()) {
       int part = next;
       BiConsumer<SourceRow, RowDigest> addToSpool =
           (row, digest) -> {
-            if (source.add(new DigestSpool.Entry(keyTuple(row.keyed()), digest, part))
+            if (source.add(new DigestSpool.Entry(keyTuple(row.requireChange()), digest, part))
                     % PROGRESS_ROWS
                 == 0) {
               showProgress();
             }
           };
       comparison
-          .original()
+          .sourceTable()
           .read(
               part,
               row -> {
-                if (row.refusal() != null) {
-                  comparison.report().note(row.refusal());
+                if (row.rejection() != null) {
+                  comparison.report().note(row.rejection());
                 }
                 if (row.change() == null) {
                   comparison.report().count(RowDifference.Kind.UNFIT, 1);
@@ -117,8 +117,8 @@ final class DigestScan implements AutoCloseable {
   }
 
   private void showProgress() {
-    long estimate = comparison.original().estimatedRows();
-    listener.progress(
+    long estimate = comparison.sourceTable().estimatedRows();
+    listener.report(
         String.format(
                 Locale.ROOT,
                 "%s: read %,d source rows and %,d target rows",

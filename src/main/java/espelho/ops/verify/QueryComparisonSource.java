@@ -3,6 +3,7 @@ package espelho.ops.verify;
 import espelho.config.ExtractionSettings;
 import espelho.config.QuerySourceSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.encode.TableEncoder;
 import espelho.model.Findings;
@@ -21,7 +22,6 @@ import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.ControlTables;
 import espelho.query.store.LoadRecordTable;
-import espelho.query.store.TableStorage;
 import espelho.query.store.WatermarkStore;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -60,11 +60,11 @@ public final class QueryComparisonSource implements ComparisonSource {
     this.settings = settings;
     this.listener = listener;
     leader = QuerySource.of(settings);
-    controlTables = new ControlTables(inspected.pipeline().target().controlSchema());
+    controlTables = new ControlTables(inspected.pipeline().postgres().controlSchema());
   }
 
   @Override
-  public Optional<String> incomparable(TableBinding table) {
+  public Optional<String> reasonToSkip(TableBinding table) {
     ExtractionSettings.Mode mode = extraction(table).mode();
     return mode == ExtractionSettings.Mode.APPEND || mode == ExtractionSettings.Mode.PERIOD_SNAPSHOT
         ? Optional.of(
@@ -77,7 +77,7 @@ public final class QueryComparisonSource implements ComparisonSource {
       throws SQLException {
     Findings findings = new Findings();
     SourceTable sourceTable =
-        ask(source -> source.describe(List.of(binding.source()), findings), binding)
+        call(source -> source.describe(List.of(binding.source()), findings), binding)
             .get(binding.source());
     QueryTable plan =
         sourceTable == null
@@ -88,7 +88,7 @@ public final class QueryComparisonSource implements ComparisonSource {
     if (plan == null || findings.hasProblems()) {
       throw new InconclusiveException(findings.problems().get(0).toString());
     }
-    if (!controlTables.check(inspected.session(), new Findings()) || publications(plan) == 0) {
+    if (!controlTables.check(inspected.session(), new Findings()) || succeededRuns(plan) == 0) {
       throw new InconclusiveException(
           "No run has published this table yet. Run the pipeline first.");
     }
@@ -99,17 +99,17 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   /** Waits only for a pass in progress, since nothing says when the next one is due. */
   @Override
-  public void letReplicaPass() {
+  public void awaitTargetCaughtUp() {
     while (inspected.isRunning()) {
       listener.pause(POLL_INTERVAL, "waiting for the pass under way");
     }
   }
 
   @Override
-  public void noteWhole(List<TableReport> tables) throws SQLException {
+  public void recordVerified(List<TableReport> tables) throws SQLException {
     LoadRecordTable loads = new LoadRecordTable(inspected.session(), controlTables);
     for (TableReport table : tables) {
-      loads.noteWhole(
+      loads.markComplete(
           inspected.pipeline().name(),
           table.target(),
           Objects.requireNonNull(compared.get(table.target())));
@@ -119,11 +119,11 @@ public final class QueryComparisonSource implements ComparisonSource {
   /**
    * The number of successful runs, which rises in the same transaction that writes a run's rows.
    */
-  long publications(QueryTable table) {
+  long succeededRuns(QueryTable table) {
     try {
       return inspected
           .session()
-          .one(
+          .queryOne(
               "select pg_catalog.count(*) from "
                   + controlTables.table("ctrl_ingestion_runs")
                   + " where target_table = ? and status = 'succeeded'",
@@ -134,18 +134,18 @@ public final class QueryComparisonSource implements ComparisonSource {
     }
   }
 
-  Optional<Watermark> mark(QueryTable table) {
+  Optional<Watermark> savedWatermark(QueryTable table) {
     WatermarkStore watermarks = new WatermarkStore(inspected.pipeline(), table);
     try {
       watermarks.load(inspected.session());
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading the saved marks");
     }
-    if (watermarks.startsOver() || watermarks.lapse().isPresent()) {
+    if (watermarks.startsOver() || watermarks.discardReason().isPresent()) {
       throw new InconclusiveException(
           "The next run reads this table afresh. Run the pipeline first.");
     }
-    return watermarks.mark();
+    return watermarks.watermark();
   }
 
   ZoneId zone() {
@@ -153,13 +153,13 @@ public final class QueryComparisonSource implements ComparisonSource {
   }
 
   /** A call on the shared source connection. */
-  interface Question<T> {
-    T of(QuerySource source) throws SQLException;
+  interface SourceCall<T> {
+    T apply(QuerySource source) throws SQLException;
   }
 
-  synchronized <T> T ask(Question<T> call, TableBinding table) {
+  synchronized <T> T call(SourceCall<T> call, TableBinding table) {
     try {
-      return call.of(leader);
+      return call.apply(leader);
     } catch (SQLException e) {
       throw leader.explain(e, "reading " + table.source());
     }
@@ -172,13 +172,13 @@ public final class QueryComparisonSource implements ComparisonSource {
       List<SourceColumn> fields,
       SqlCondition where,
       Consumer<SourceRow> rows) {
-    String sql = ask(source -> source.select(table, fields), binding) + where.where();
+    String sql = call(source -> source.select(table, fields), binding) + where.where();
     try (QuerySource reader = QuerySource.of(settings);
-        PreparedStatement statement = ask(source -> join(reader), binding).prepareStatement(sql)) {
+        PreparedStatement statement = call(source -> join(reader), binding).prepareStatement(sql)) {
       for (int i = 0; i < where.parameters().size(); i++) {
         statement.setString(i + 1, where.parameters().get(i));
       }
-      statement.setFetchSize(FetchSize.FIRST);
+      statement.setFetchSize(FetchSize.INITIAL);
       ResultSet result = statement.executeQuery();
       List<QuerySource.Reader> readers = new ArrayList<>();
       for (SourceColumn field : fields) {
@@ -194,7 +194,7 @@ public final class QueryComparisonSource implements ComparisonSource {
         }
         SourceRow row =
             SourceRow.of(op -> encoder.encodeValues(op, names, values, SourcePosition.SNAPSHOT, 0));
-        fetchSize.fit(result, row.change() == null ? 0 : row.keyed().tuple().length);
+        fetchSize.adjust(result, row.change() == null ? 0 : row.requireChange().tuple().length);
         rows.accept(row);
       }
     } catch (SQLException e) {
@@ -204,9 +204,9 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   private Connection join(QuerySource reader) throws SQLException {
     try {
-      return reader.join(leader.freeze(), true);
+      return reader.joinSnapshot(leader.beginSnapshot(), true);
     } finally {
-      leader.thaw();
+      leader.endSnapshot();
     }
   }
 

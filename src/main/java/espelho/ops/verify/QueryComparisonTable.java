@@ -51,7 +51,7 @@ final class QueryComparisonTable implements ComparisonTable {
             .filter(field -> routes.containsValue(field.name()))
             .toList();
     ranges =
-        source.ask(
+        source.call(
             query -> query.ranges(plan.source(), plan.filter(), true, true, READERS), binding);
   }
 
@@ -66,7 +66,7 @@ final class QueryComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public int parts() {
+  public int rangeCount() {
     return ranges.size();
   }
 
@@ -77,8 +77,8 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
-    publications = source.publications(plan);
-    Optional<Watermark> watermark = source.mark(plan);
+    publications = source.succeededRuns(plan);
+    Optional<Watermark> watermark = source.savedWatermark(plan);
     Set<SuspectKey> unchanged = new HashSet<>();
     Set<SuspectKey> present = new HashSet<>();
     DigestBuffer buffer = new DigestBuffer(digester);
@@ -109,7 +109,7 @@ final class QueryComparisonTable implements ComparisonTable {
     if (watermark.isPresent()) {
       readSuspects(
           suspects,
-          compare(plan.watermark(), QuerySource.Side.AT_OR_BELOW, watermark.get()).negated(),
+          compare(plan.watermark(), QuerySource.Comparison.AT_OR_BELOW, watermark.get()).negated(),
           (suspect, row) -> suspect.pending = true);
     }
     outsideWindows()
@@ -154,8 +154,8 @@ final class QueryComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public void markOvertaken(Map<RowKey, SuspectKey> suspects) {
-    if (source.publications(plan) != publications) {
+  public void flagSuperseded(Map<RowKey, SuspectKey> suspects) {
+    if (source.succeededRuns(plan) != publications) {
       throw new InconclusiveException(
           "A run published this table during the repair, which therefore stopped. Verify again.");
     }
@@ -168,19 +168,19 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public boolean deduplicates() {
-    return plan.order() != null;
+    return plan.dedupOrder() != null;
   }
 
   @Override
-  public Optional<String> keepsExtras() {
-    return plan.settings().windowing() == null
+  public Optional<String> reasonToKeepExtras() {
+    return plan.settings().window() == null
         ? Optional.empty()
         : Optional.of(
             "Extra rows were not deleted, because they may lie outside the execution window.");
   }
 
   @Override
-  public Optional<String> unrepairable() {
+  public Optional<String> reasonNotToRepair() {
     QualitySettings rules = plan.settings().quality();
     if (report.sourceRows() == 0 && !plan.settings().allowEmpty()) {
       return Optional.of(
@@ -225,18 +225,18 @@ final class QueryComparisonTable implements ComparisonTable {
 
   /** The rows outside the configured time windows, which no run of this pipeline reads. */
   private Optional<SqlCondition> outsideWindows() {
-    WindowSettings windows = plan.settings().windowing();
-    SourceColumn field = plan.windowField();
+    WindowSettings windows = plan.settings().window();
+    SourceColumn field = plan.windowColumn();
     if (windows == null || field == null) {
       return Optional.empty();
     }
-    SqlCondition outside = source.ask(query -> query.unmarked(List.of(field)), binding);
+    SqlCondition outside = source.call(query -> query.withoutWatermark(List.of(field)), binding);
     if (windows.start() != null) {
       outside =
           outside.or(
               compare(
                   List.of(field),
-                  QuerySource.Side.BELOW,
+                  QuerySource.Comparison.BELOW,
                   Watermark.at(windows.start(), field.kind(), source.zone())));
     }
     if (windows.end() != null) {
@@ -244,14 +244,14 @@ final class QueryComparisonTable implements ComparisonTable {
           outside.or(
               compare(
                   List.of(field),
-                  QuerySource.Side.AT_OR_ABOVE,
+                  QuerySource.Comparison.AT_OR_ABOVE,
                   Watermark.at(windows.end(), field.kind(), source.zone())));
     }
     return Optional.of(outside);
   }
 
   private SqlCondition compare(
-      List<SourceColumn> columns, QuerySource.Side side, Watermark watermark) {
-    return source.ask(query -> query.compare(plan.source(), columns, side, watermark), binding);
+      List<SourceColumn> columns, QuerySource.Comparison side, Watermark watermark) {
+    return source.call(query -> query.compare(plan.source(), columns, side, watermark), binding);
   }
 }

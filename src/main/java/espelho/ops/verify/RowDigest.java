@@ -7,7 +7,7 @@ record RowDigest(long high, long low) {
   static final RowDigest ABSENT = new RowDigest(0, 0);
 
   /** Stands for a rejected source row. It equals no target row's digest. */
-  static final RowDigest UNFIT = new RowDigest(0, 1);
+  static final RowDigest REJECTED = new RowDigest(0, 1);
 
   static RowDigest of(byte[] sha256) {
     ByteBuffer bytes = ByteBuffer.wrap(sha256);

@@ -11,16 +11,16 @@ import org.jspecify.annotations.Nullable;
  * A source row, encoded as the job would write it.
  *
  * @param change only the key if the row was rejected, and null if the key was too
- * @param refusal why the target cannot store the row
+ * @param rejection why the target cannot store the row
  */
-record SourceRow(@Nullable Change change, @Nullable String refusal) {
+record SourceRow(@Nullable Change change, @Nullable String rejection) {
 
   /** Encodes the whole row or, if that is rejected, its key. */
   static SourceRow of(Function<Op, Change> encoder) {
     SourceRow whole = attempt(encoder, Op.READ);
-    return whole.refusal == null
+    return whole.rejection == null
         ? whole
-        : new SourceRow(attempt(encoder, Op.DELETE).change, whole.refusal);
+        : new SourceRow(attempt(encoder, Op.DELETE).change, whole.rejection);
   }
 
   static SourceRow attempt(Function<Op, Change> encoder, Op op) {
@@ -34,7 +34,7 @@ record SourceRow(@Nullable Change change, @Nullable String refusal) {
     }
   }
 
-  Change keyed() {
+  Change requireChange() {
     return Objects.requireNonNull(change);
   }
 }

@@ -77,7 +77,7 @@ final class SourceRowDigester {
     for (byte[] tuple : canonical(rows)) {
       digests.add(
           tuple.length == 0
-              ? RowDigest.UNFIT
+              ? RowDigest.REJECTED
               : digest(tuple, TupleLayout.HEADER_BYTES, 0, types.length));
     }
     return digests;
@@ -126,11 +126,14 @@ final class SourceRowDigester {
    */
   private List<byte[]> canonical(List<SourceRow> rows) {
     List<byte[]> accepted =
-        rows.stream().filter(row -> row.refusal() == null).map(row -> row.keyed().tuple()).toList();
+        rows.stream()
+            .filter(row -> row.rejection() == null)
+            .map(row -> row.requireChange().tuple())
+            .toList();
     Iterator<byte[]> tuples =
         (normalizedColumns.length == 0 || accepted.isEmpty() ? accepted : normalize(accepted))
             .iterator();
-    return rows.stream().map(row -> row.refusal() == null ? tuples.next() : new byte[0]).toList();
+    return rows.stream().map(row -> row.rejection() == null ? tuples.next() : new byte[0]).toList();
   }
 
   private List<byte[]> normalize(List<byte[]> tuples) {
@@ -157,7 +160,7 @@ final class SourceRowDigester {
             Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
       }
     } catch (SQLException e) {
-      if (!PostgresErrors.isData(e)) {
+      if (!PostgresErrors.isDataError(e)) {
         throw PostgresErrors.explain(e, "reading values for " + compared.binding().target());
       }
       int half = tuples.size() / 2;

@@ -27,7 +27,7 @@ final class SuspectKey {
   boolean matches;
 
   /** The source has a newer change, which the job had not yet applied. */
-  boolean overtaken;
+  boolean superseded;
 
   /** The job wrote the row during the comparison, so {@link #source} may be out of date. */
   boolean rewritten;
@@ -49,14 +49,14 @@ final class SuspectKey {
   }
 
   /** Notes one image that the source row has had. Images may come in any order. */
-  void see(RowDigest image, Lsn at) {
+  void noteSourceImage(RowDigest image, Lsn at) {
     if (image.equals(target) && (matchedAt == null || at.isAfter(matchedAt))) {
       matchedAt = at;
     }
   }
 
   RowDifference.Kind kind() {
-    if (source.equals(RowDigest.UNFIT)) {
+    if (source.equals(RowDigest.REJECTED)) {
       return RowDifference.Kind.UNFIT;
     } else if (target.equals(RowDigest.ABSENT)) {
       return RowDifference.Kind.MISSING;

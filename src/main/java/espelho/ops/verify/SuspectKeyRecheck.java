@@ -35,7 +35,7 @@ final class SuspectKeyRecheck {
     list(differing.subList(0, Math.min(differing.size(), maxListed - report.listed().size())));
     if (repairs != null && !differing.isEmpty()) {
       TableRepair repair = new TableRepair(comparison, repairs, differing);
-      List<SuspectKey> repairable = repair.mendable();
+      List<SuspectKey> repairable = repair.repairable();
       // Deletes go first, since an extra row may hold a unique value that a missing one needs.
       repair.delete(
           repairable.stream()
@@ -59,7 +59,7 @@ final class SuspectKeyRecheck {
     }
     List<SuspectKey> open = suspects.stream().filter(suspect -> !suspect.matches).toList();
     if (!open.isEmpty()) {
-      comparison.original().recheck(SuspectKey.byKey(open), comparison.digests());
+      comparison.sourceTable().recheck(SuspectKey.byKey(open), comparison.newDigester());
     }
     report.countPending(
         open.stream().filter(suspect -> !suspect.matches && suspect.pending).count());
@@ -74,13 +74,13 @@ final class SuspectKeyRecheck {
       return;
     }
     Map<SuspectKey, List<RowDigest>> wanted = new HashMap<>();
-    SourceRowDigester digester = comparison.digests();
+    SourceRowDigester digester = comparison.newDigester();
     readAgain(
         suspects.stream()
             .filter(suspect -> suspect.kind() == RowDifference.Kind.DIFFERENT)
             .toList(),
         (suspect, row) -> wanted.put(suspect, digester.ofColumns(row)));
-    List<Map<String, String>> keys = target.print(suspects);
+    List<Map<String, String>> keys = target.formatKeys(suspects);
     for (int i = 0; i < suspects.size(); i++) {
       SuspectKey suspect = suspects.get(i);
       List<RowDigest> columns = wanted.get(suspect);
@@ -98,12 +98,12 @@ final class SuspectKeyRecheck {
    */
   private void readAgain(List<SuspectKey> suspects, BiConsumer<SuspectKey, SourceRow> consumer) {
     Map<RowKey, SuspectKey> wanted = SuspectKey.byKey(suspects);
-    DigestBuffer buffer = new DigestBuffer(comparison.digests());
+    DigestBuffer buffer = new DigestBuffer(comparison.newDigester());
     for (int part :
         suspects.stream().mapToInt(suspect -> suspect.part).distinct().sorted().toArray()) {
-      listener.progress(report.source() + ": reading the rows that differ");
+      listener.report(report.source() + ": reading the rows that differ");
       comparison
-          .original()
+          .sourceTable()
           .read(
               part,
               row -> {

@@ -4,7 +4,7 @@ import espelho.connector.postgres.session.PostgresSession;
 
 /** The source table, target columns, session and report of one table's comparison. */
 record TableComparison(
-    ComparisonTable original,
+    ComparisonTable sourceTable,
     ComparedColumns compared,
     PostgresSession session,
     TableReport report) {
@@ -14,7 +14,7 @@ record TableComparison(
   }
 
   /** A new digester, for use by one thread. */
-  SourceRowDigester digests() {
+  SourceRowDigester newDigester() {
     return new SourceRowDigester(compared, session);
   }
 }

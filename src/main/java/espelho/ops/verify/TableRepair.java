@@ -71,8 +71,8 @@ final class TableRepair {
    * The differences that the scanned source row can repair. The report says why the others are
    * left.
    */
-  List<SuspectKey> mendable() {
-    Optional<String> reason = comparison.original().unrepairable();
+  List<SuspectKey> repairable() {
+    Optional<String> reason = comparison.sourceTable().reasonNotToRepair();
     if (reason.isPresent() || report.repaired() >= MAX_ROWS) {
       report.note(
           reason.orElse("A repair stops after a million rows. Load the table again instead."));
@@ -85,7 +85,7 @@ final class TableRepair {
     if (differing.stream().anyMatch(suspect -> suspect.sourceRows > 1)) {
       report.note("Keys that have several source rows were not repaired.");
     }
-    Optional<String> keepsExtras = comparison.original().keepsExtras();
+    Optional<String> keepsExtras = comparison.sourceTable().reasonToKeepExtras();
     if (differing.stream().anyMatch(suspect -> suspect.kind() == RowDifference.Kind.EXTRA)) {
       keepsExtras.ifPresent(report::note);
     }
@@ -94,7 +94,7 @@ final class TableRepair {
         .filter(
             suspect ->
                 !suspect.rewritten
-                    && !suspect.overtaken
+                    && !suspect.superseded
                     && suspect.sourceRows <= 1
                     && suspect.kind() != RowDifference.Kind.UNFIT)
         .toList();
@@ -124,8 +124,8 @@ final class TableRepair {
   }
 
   void write(SuspectKey suspect, SourceRow row) {
-    waiting.add(new RowFix(suspect, row.keyed()));
-    waitingBytes += row.keyed().tuple().length;
+    waiting.add(new RowFix(suspect, row.requireChange()));
+    waitingBytes += row.requireChange().tuple().length;
     if (waiting.size() >= WRITE_ROWS || waitingBytes >= WRITE_BYTES) {
       flush();
     }
@@ -134,11 +134,11 @@ final class TableRepair {
   void finish() {
     flush();
     if (!unrepaired.isEmpty()) {
-      comparison.original().markOvertaken(unrepaired);
+      comparison.sourceTable().flagSuperseded(unrepaired);
     }
-    report.countOvertaken(
+    report.countSuperseded(
         unrepaired.values().stream()
-            .filter(suspect -> suspect.overtaken && !suspect.rewritten)
+            .filter(suspect -> suspect.superseded && !suspect.rewritten)
             .count());
   }
 
@@ -157,7 +157,7 @@ final class TableRepair {
   private void apply(List<RowFix> fixes) {
     try {
       // Reading the changes so far before locking leaves little to read while the job waits.
-      comparison.original().markOvertaken(unrepaired);
+      comparison.sourceTable().flagSuperseded(unrepaired);
       List<SuspectKey> repaired = writes.commit(compared.binding(), () -> writeUnderLock(fixes));
       repaired.forEach(suspect -> unrepaired.remove(suspect.key));
       report.countRepaired(repaired.size());
@@ -184,8 +184,8 @@ final class TableRepair {
         "set local lock_timeout = '%1$s'; set local idle_in_transaction_session_timeout = '%1$s'"
             .formatted(LOCK_TIMEOUT));
     session.execute("lock table " + compared.table().only() + " in share row exclusive mode");
-    comparison.original().markOvertaken(unrepaired);
-    List<RowFix> due = fixes.stream().filter(fix -> !fix.suspect.overtaken).toList();
+    comparison.sourceTable().flagSuperseded(unrepaired);
+    List<RowFix> due = fixes.stream().filter(fix -> !fix.suspect.superseded).toList();
     if (due.isEmpty()) {
       return List.of();
     }

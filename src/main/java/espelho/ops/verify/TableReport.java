@@ -35,7 +35,7 @@ public final class TableReport {
   private long sourceRows;
   private long targetRows;
   private long repaired;
-  private long overtaken;
+  private long superseded;
   private long pending;
   private long outsideWindow;
 
@@ -52,7 +52,7 @@ public final class TableReport {
   }
 
   public Verdict verdict() {
-    if (differences() > repaired + overtaken) {
+    if (differences() > repaired + superseded) {
       return Verdict.DIFFERENT;
     } else if (inconclusive || pending > 0) {
       return Verdict.UNSURE;
@@ -63,7 +63,7 @@ public final class TableReport {
   }
 
   /** Whether the target is now known to hold every row and value of the source. */
-  public boolean provesWhole() {
+  public boolean provesComplete() {
     return (verdict() == Verdict.EQUAL || verdict() == Verdict.REPAIRED) && outsideWindow == 0;
   }
 
@@ -88,8 +88,8 @@ public final class TableReport {
   }
 
   /** Differences that were not repaired because the job will write a newer change. */
-  public long overtaken() {
-    return overtaken;
+  public long superseded() {
+    return superseded;
   }
 
   /** Rows that have changed at the source, and that the job has not reached. */
@@ -117,7 +117,7 @@ public final class TableReport {
     note(reason);
   }
 
-  void doubt(String reason) {
+  void noteInconclusive(String reason) {
     inconclusive = true;
     note(reason);
   }
@@ -164,8 +164,8 @@ public final class TableReport {
     repaired += rows;
   }
 
-  void countOvertaken(long rows) {
-    overtaken += rows;
+  void countSuperseded(long rows) {
+    superseded += rows;
   }
 
   void countOutsideWindow(long rows) {

@@ -93,13 +93,13 @@ final class TargetRowReader {
    * Counts rows with a NULL in their key. A unique index admits any number of them, and none comes
    * from the source.
    */
-  long countKeyless() throws SQLException {
+  long countNullKeys() throws SQLException {
     return key.stream().allMatch(column -> column.target().notNull())
         ? 0
-        : session.one("select pg_catalog.count(*) " + keyless(), row -> row.getLong(1));
+        : session.queryOne("select pg_catalog.count(*) " + keyless(), row -> row.getLong(1));
   }
 
-  long deleteKeyless() throws SQLException {
+  long deleteNullKeys() throws SQLException {
     return session.execute("delete " + keyless());
   }
 
@@ -132,7 +132,7 @@ final class TargetRowReader {
   }
 
   /** Each suspect's key as PostgreSQL prints it. */
-  List<Map<String, String>> print(List<SuspectKey> suspects) throws SQLException {
+  List<Map<String, String>> formatKeys(List<SuspectKey> suspects) throws SQLException {
     String elements =
         SqlNames.join(
             key,

@@ -27,9 +27,9 @@ public final class Verifier {
   /**
    * What to do besides comparing.
    *
-   * @param mostListed the maximum number of differences to describe for each table
+   * @param maxListed the maximum number of differences to describe for each table
    */
-  public record Options(boolean repair, int mostListed) {}
+  public record Options(boolean repair, int maxListed) {}
 
   private static final int MAX_READERS = 8;
   private static final long MEMORY_BYTES = 64 << 20;
@@ -74,7 +74,7 @@ public final class Verifier {
   /** Reports a problem if the pipeline cannot be verified at all. */
   public static void check(InspectedPipeline inspected, Findings findings) {
     if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
-      Findings.Finding none = InspectedPipeline.noRecord(inspected.pipeline());
+      Findings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
       findings.problem(none.what(), none.remedy());
     }
   }
@@ -95,10 +95,10 @@ public final class Verifier {
         String prefix = "table " + (reports.size() + 1) + " of " + tables.size() + ", ";
         reports.add(
             verifier.compare(
-                table, threads, scanning, activity -> listener.progress(prefix + activity)));
+                table, threads, scanning, activity -> listener.report(prefix + activity)));
       }
       verifier.recheckBacklog();
-      source.noteWhole(reports.stream().filter(TableReport::provesWhole).toList());
+      source.recordVerified(reports.stream().filter(TableReport::provesComplete).toList());
       return reports;
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "being compared");
@@ -114,7 +114,7 @@ public final class Verifier {
       ProgressListener tableListener)
       throws SQLException {
     TableReport report = new TableReport(table);
-    Optional<String> incomparable = source.incomparable(table);
+    Optional<String> incomparable = source.reasonToSkip(table);
     if (incomparable.isPresent()) {
       report.skip(incomparable.get());
       return report;
@@ -127,14 +127,14 @@ public final class Verifier {
           new TableComparison(sourceTable, compared, inspected.session(), report);
       try (DigestScan scan = new DigestScan(comparison, tableListener)) {
         scan.run(threads, readers, scanning);
-        long keyless = comparison.target().countKeyless();
+        long keyless = comparison.target().countNullKeys();
         report.scanned(scan.source.count(), scan.target.count() + keyless);
         handleNullKeys(comparison, keyless);
         long duplicateKeys =
             new DigestJoin(table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
-                .pair(scan.source, scan.target);
+                .join(scan.source, scan.target);
         if (duplicateKeys > 0 && !sourceTable.deduplicates()) {
-          report.doubt(
+          report.noteInconclusive(
               "Some keys have several source rows ("
                   + duplicateKeys
                   + "), and the target can hold only one of each. Correct primary_key, or the type of the target's key.");
@@ -146,7 +146,7 @@ public final class Verifier {
         }
       }
     } catch (InconclusiveException e) {
-      report.doubt(e.reason());
+      report.noteInconclusive(e.reason());
     }
     if (suspects > 0 && System.nanoTime() - backlogSince > MAX_BACKLOG_AGE.toNanos()) {
       recheckBacklog();
@@ -165,13 +165,14 @@ public final class Verifier {
           .report()
           .note("Rows with a NULL in their key (" + rows + ") count as extra, and are not listed.");
       if (options.repair()) {
-        ComparisonTable sourceTable = comparison.original();
-        Optional<String> reason = sourceTable.unrepairable().or(sourceTable::keepsExtras);
+        ComparisonTable sourceTable = comparison.sourceTable();
+        Optional<String> reason =
+            sourceTable.reasonNotToRepair().or(sourceTable::reasonToKeepExtras);
         if (reason.isPresent()) {
           comparison.report().note(reason.get());
         } else {
           long deleted =
-              writes.commit(comparison.compared().binding(), comparison.target()::deleteKeyless);
+              writes.commit(comparison.compared().binding(), comparison.target()::deleteNullKeys);
           comparison.report().countRepaired(Math.min(rows, deleted));
         }
       }
@@ -190,15 +191,15 @@ public final class Verifier {
 
   private void recheckBacklog() {
     if (suspects > 0) {
-      source.letReplicaPass();
+      source.awaitTargetCaughtUp();
     }
     backlog.forEach(
         (comparison, keys) -> {
           try {
-            new SuspectKeyRecheck(comparison, options.mostListed(), listener)
+            new SuspectKeyRecheck(comparison, options.maxListed(), listener)
                 .run(keys, options.repair() ? writes : null);
           } catch (InconclusiveException e) {
-            comparison.report().doubt(e.reason());
+            comparison.report().noteInconclusive(e.reason());
           } catch (SQLException e) {
             throw PostgresErrors.explain(e, "reading " + comparison.report().target());
           }

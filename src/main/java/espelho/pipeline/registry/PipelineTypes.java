@@ -6,11 +6,11 @@ import espelho.config.yaml.PipelineParser;
 import espelho.pipeline.Pipeline;
 import espelho.pipeline.SourceType;
 import espelho.pipeline.TargetType;
+import espelho.pipeline.sink.kafka.KafkaTargetType;
+import espelho.pipeline.sink.postgres.PostgresTargetType;
 import espelho.pipeline.source.kafka.KafkaSourceType;
 import espelho.pipeline.source.query.QuerySourceType;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
-import espelho.pipeline.target.kafka.KafkaTargetType;
-import espelho.pipeline.target.postgres.PostgresTargetType;
 import java.util.List;
 
 /** The registry: every type of source and target. A new type is added to one of the two lists. */
@@ -34,7 +34,7 @@ public final class PipelineTypes {
         settings,
         sourceOf(settings.source()),
         TARGETS.stream()
-            .filter(target -> target.section().type().equals(settings.destination().type()))
+            .filter(target -> target.section().type().equals(settings.target().type()))
             .findAny()
             .orElseThrow());
   }

@@ -9,14 +9,14 @@ import java.util.List;
 /**
  * The serializable description of one extraction job. Secrets in its settings stay unresolved.
  *
- * @param moment identifies the source snapshot that the readers share
+ * @param snapshotId identifies the source snapshot that the readers share
  */
 public record ExtractionPlan(
     String name,
     QuerySourceSettings source,
     PostgresSettings target,
     ZoneId zone,
-    String moment,
+    String snapshotId,
     List<TableRead> reads)
     implements Serializable {
 

@@ -97,7 +97,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
     Configuration settings =
         new Configuration()
             .set(JdbcSourceOptions.AUTO_COMMIT, connections.prepare(read, where).getAutoCommit())
-            .set(JdbcSourceOptions.RESULTSET_FETCH_SIZE, FetchSize.FIRST)
+            .set(JdbcSourceOptions.RESULTSET_FETCH_SIZE, FetchSize.INITIAL)
             .set(JdbcSourceOptions.READER_FETCH_BATCH_SIZE, 1);
     JdbcSourceSplitReader<StagingBlock> reader =
         new JdbcSourceSplitReader<>(
@@ -109,7 +109,8 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
             result -> {
               if (encoder == null) {
                 encoder =
-                    new StagingBlockEncoder(index, read, plan.zone(), connections.origin(), result);
+                    new StagingBlockEncoder(
+                        index, read, plan.zone(), connections.querySource(), result);
               }
               return encoder.next(result);
             });
@@ -137,7 +138,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
         .or(
             () ->
                 ExceptionUtils.findThrowable(failure, SQLException.class)
-                    .map(error -> connections.origin().explain(error, read.doing())))
+                    .map(error -> connections.querySource().explain(error, read.doing())))
         .orElseThrow(() -> new IOException("Failed while " + read.doing(), failure));
   }
 

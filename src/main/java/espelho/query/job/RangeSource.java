@@ -54,7 +54,7 @@ final class RangeSource
       @Override
       public void close() throws Exception {
         // Disconnect first, since a thread that waits for the database would delay a cancellation.
-        connections.shut();
+        connections.shutDown();
         super.close();
       }
     };

@@ -22,7 +22,7 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
     this.plan = plan;
   }
 
-  synchronized QuerySource origin() {
+  synchronized QuerySource querySource() {
     if (closed) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The job is ending.");
     }
@@ -36,7 +36,7 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
   Connection prepare(TableRead read, SqlCondition range) throws SQLException {
     snapshot = read.snapshot();
     Connection joined = getOrEstablishConnection();
-    origin().claim(read.select(), range);
+    querySource().lockTables(read.select(), range);
     return joined;
   }
 
@@ -52,7 +52,7 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
 
   @Override
   public Connection getOrEstablishConnection() throws SQLException {
-    Connection joined = origin().join(plan.moment(), snapshot);
+    Connection joined = querySource().joinSnapshot(plan.snapshotId(), snapshot);
     connection = joined;
     return joined;
   }
@@ -72,7 +72,7 @@ final class SourceConnectionProvider implements JdbcConnectionProvider {
   }
 
   /** Closes the connection permanently. Any thread may call it. */
-  synchronized void shut() {
+  synchronized void shutDown() {
     closed = true;
     closeConnection();
   }

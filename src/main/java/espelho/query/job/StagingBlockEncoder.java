@@ -56,7 +56,7 @@ final class StagingBlockEncoder {
       Change row = encoder.encodeValues(Op.READ, names, values, SourcePosition.SNAPSHOT, 0);
       tuples.writeBytes(row.tuple());
       removedNuls += row.removedNuls();
-      fetchSize.fit(result, row.tuple().length);
+      fetchSize.adjust(result, row.tuple().length);
     } while (tuples.size() < BLOCK_BYTES && result.next());
     return new StagingBlock(index, tuples.toByteArray(), removedNuls, false, "");
   }

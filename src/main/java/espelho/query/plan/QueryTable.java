@@ -19,10 +19,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * The plan for one table of a query source, checked against the source's and the target's catalogs.
  *
- * @param windowField present exactly when the table is read in windows
- * @param order an ORDER BY list over the staged columns that sorts the row to keep first; null if
- *     duplicates are an error
- * @param seniority the same order over the target's columns, if an older version of a row may be
+ * @param windowColumn present exactly when the table is read in windows
+ * @param dedupOrder an ORDER BY list over the staged columns that sorts the row to keep first; null
+ *     if duplicates are an error
+ * @param versionOrder the same order over the target's columns, if an older version of a row may be
  *     read after a newer one
  * @param uniqueKeys no two rows that are read can have the same key
  * @param definition identifies the query that a watermark or a finished window is valid for; it is
@@ -36,9 +36,9 @@ public record QueryTable(
     Columns columns,
     StagingLayout layout,
     List<SourceColumn> watermark,
-    @Nullable SourceColumn windowField,
-    @Nullable String order,
-    @Nullable String seniority,
+    @Nullable SourceColumn windowColumn,
+    @Nullable String dedupOrder,
+    @Nullable String versionOrder,
     boolean uniqueKeys,
     String definition) {
 
@@ -75,9 +75,9 @@ public record QueryTable(
 
   /** Whether only the window's column decides which version of a key is newer. */
   public boolean isRankedByWindow() {
-    return windowField != null
+    return windowColumn != null
         && settings.dedupOrder() == null
-        && watermark.stream().allMatch(windowField::equals);
+        && watermark.stream().allMatch(windowColumn::equals);
   }
 
   /** The written columns whose values depend on {@code source_time_zone}. */

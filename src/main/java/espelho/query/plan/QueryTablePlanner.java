@@ -68,7 +68,7 @@ public final class QueryTablePlanner {
 
   /** If it reports a problem, the returned plan is only fit for further checks. */
   public QueryTable plan(QuerySource database) {
-    WatermarkFields watermarkFields = new WatermarkFields(settings, source, findings);
+    WatermarkColumns watermarkFields = new WatermarkColumns(settings, source, findings);
     List<SourceColumn> watermark = watermarkFields.watermark();
     SourceColumn window = watermarkFields.window();
     List<Column> stamps = StampColumns.find(settings, target, findings);
@@ -77,7 +77,7 @@ public final class QueryTablePlanner {
     route(stamps, window, ordering);
     Map<TargetColumn, SourceColumn> byTarget = new LinkedHashMap<>();
     copied.forEach((column, field) -> byTarget.put(column.target(), field));
-    database.advise(source, binding, byTarget, settings.mode().isSnapshot(), findings);
+    database.addWarnings(source, binding, byTarget, settings.mode().isSnapshot(), findings);
 
     List<Column> key =
         target.columns().stream()
@@ -87,7 +87,7 @@ public final class QueryTablePlanner {
     boolean oneRowPerKey = source.uniqueKeys().stream().anyMatch(keyFields::containsAll);
     boolean uniqueKeys =
         oneRowPerKey
-            && database.sharesItsMoment()
+            && database.sharesSnapshot()
             && key.stream().allMatch(this::preservesDistinctValues);
     boolean newestWins =
         settings.dedupOrder() == null
@@ -211,7 +211,7 @@ public final class QueryTablePlanner {
     SourceColumn field = copied.get(column);
     String type = column.target().type().name();
     return field == null
-        || (field.kind().canMark() && field.type().equals(type))
+        || (field.kind().canBeWatermark() && field.type().equals(type))
         || (field.kind() == ValueKind.INTEGER && type.matches("int[248]"));
   }
 
@@ -221,7 +221,7 @@ public final class QueryTablePlanner {
    */
   private @Nullable String versionOrder(List<SourceColumn> ordering) {
     String written = settings.dedupOrder();
-    if (written == null && settings.windowing() == null) {
+    if (written == null && settings.window() == null) {
       return null;
     }
     List<Column> columns =

@@ -12,14 +12,14 @@ import java.util.Set;
 
 /** A time range from {@code start}, inclusive, to {@code end}, exclusive. */
 public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
-  static final int MOST = 100_000;
+  static final int MAX_WINDOWS = 100_000;
 
   /**
    * Splits [start, end) at every interval after the anchor; the last window may be shorter.
    *
    * @param anchor the start, or a round time less than one interval before it
    */
-  public static List<TimeWindow> cut(
+  public static List<TimeWindow> split(
       TableName table,
       WindowSettings windowing,
       ZonedDateTime anchor,
@@ -30,13 +30,13 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
     for (ZonedDateTime from = start;
         from.isBefore(end);
         from = windows.get(windows.size() - 1).end()) {
-      if (windows.size() == MOST) {
+      if (windows.size() == MAX_WINDOWS) {
         throw misconfigured(
             String.format(
                 Locale.ROOT,
                 "The range of %s has more than %,d windows. Give a longer interval or a shorter range.",
                 table,
-                MOST));
+                MAX_WINDOWS));
       }
       String label = windowing.labels().format(windowing.interval().after(anchor, windows.size()));
       if (!labels.add(label)) {

@@ -6,14 +6,14 @@ import java.sql.SQLException;
 /** Adjusts the JDBC fetch size to the widest row seen, so that each fetch is bounded in bytes. */
 public final class FetchSize {
   /** The initial fetch size, which is small because the width of the rows is still unknown. */
-  public static final int FIRST = 16;
+  public static final int INITIAL = 16;
 
   private static final int BYTES = 2 << 20;
   private static final int MAX_ROWS = 4096;
 
   private int widestRow;
 
-  public void fit(ResultSet result, int rowBytes) throws SQLException {
+  public void adjust(ResultSet result, int rowBytes) throws SQLException {
     if (rowBytes > widestRow) {
       widestRow = rowBytes;
       result.setFetchSize(Math.max(1, Math.min(MAX_ROWS, BYTES / widestRow)));

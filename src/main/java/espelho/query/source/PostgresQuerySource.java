@@ -66,7 +66,7 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public void advise(
+  public void addWarnings(
       SourceTable table,
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
@@ -82,7 +82,7 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public Optional<String> objection(
+  public Optional<String> probeError(
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     try {
       session().execute(select(table, columns) + where.where() + " LIMIT 0");
@@ -98,18 +98,18 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
+  public String beginSnapshot(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
       throws SQLException {
     PostgresSourceLocks.begin(session(), queries, onLockFailure);
     inSnapshot = true;
     String snapshot =
-        session().one("select pg_catalog.pg_export_snapshot()", row -> row.getString(1));
+        session().queryOne("select pg_catalog.pg_export_snapshot()", row -> row.getString(1));
     session().execute("savepoint frozen");
     return snapshot;
   }
 
   @Override
-  public void thaw() {
+  public void endSnapshot() {
     inSnapshot = false;
     try {
       if (session != null) {
@@ -122,14 +122,14 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public boolean sharesItsMoment() {
+  public boolean sharesSnapshot() {
     return true;
   }
 
   @Override
-  public Optional<Watermark> highest(
+  public Optional<Watermark> highestWatermark(
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
-    SqlCondition comparable = where.and(unmarked(columns).negated());
+    SqlCondition comparable = where.and(withoutWatermark(columns).negated());
     // Unqualified, the name would refer to the result column, which may have been cast to text.
     String order =
         SqlNames.join(
@@ -161,11 +161,11 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark) {
+      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark) {
     return compare(columns.subList(0, watermark.parts().size()), side, List.of(watermark.texts()));
   }
 
-  static SqlCondition compare(List<SourceColumn> columns, Side side, List<String> values) {
+  static SqlCondition compare(List<SourceColumn> columns, Comparison side, List<String> values) {
     String operator =
         switch (side) {
           case AT_OR_ABOVE -> ">=";
@@ -189,8 +189,9 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public SqlCondition unmarked(List<SourceColumn> columns) {
-    return new SqlCondition(SqlNames.join(columns, " OR ", PostgresValues::unmarked), List.of());
+  public SqlCondition withoutWatermark(List<SourceColumn> columns) {
+    return new SqlCondition(
+        SqlNames.join(columns, " OR ", PostgresValues::withoutWatermark), List.of());
   }
 
   @Override
@@ -203,13 +204,13 @@ final class PostgresQuerySource implements QuerySource {
   @Override
   public String select(SourceTable table, List<SourceColumn> columns) {
     return "SELECT "
-        + SqlNames.join(columns, ", ", PostgresValues::selected)
+        + SqlNames.join(columns, ", ", PostgresValues::selectExpression)
         + " FROM "
         + SqlNames.quote(table.name());
   }
 
   @Override
-  public Connection join(String snapshotId, boolean snapshot) throws SQLException {
+  public Connection joinSnapshot(String snapshotId, boolean snapshot) throws SQLException {
     Connection connection = session().connection();
     if (!inSnapshot) {
       if (!SNAPSHOT_ID.matcher(snapshotId).matches()) {
@@ -231,8 +232,8 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public void claim(String select, SqlCondition where) throws SQLException {
-    PostgresSourceLocks.claim(session(), select, where);
+  public void lockTables(String select, SqlCondition where) throws SQLException {
+    PostgresSourceLocks.lockOrFail(session(), select, where);
   }
 
   @Override
@@ -243,7 +244,7 @@ final class PostgresQuerySource implements QuerySource {
   @Override
   public EspelhoException explain(SQLException error, String doing) {
     boolean isTransient = PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT;
-    return SourceUrl.reworded(
+    return SourceUrl.withQuerySettingNames(
         new EspelhoException(
             isTransient ? EspelhoException.Kind.TRANSIENT : EspelhoException.Kind.MISCONFIGURED,
             "The source failed while "
@@ -282,7 +283,7 @@ final class PostgresQuerySource implements QuerySource {
       try {
         session = sessions.open("espelho source");
       } catch (EspelhoException e) {
-        throw SourceUrl.reworded(e);
+        throw SourceUrl.withQuerySettingNames(e);
       }
     }
     return session;

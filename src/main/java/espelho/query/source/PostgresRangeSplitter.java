@@ -32,7 +32,7 @@ final class PostgresRangeSplitter {
     Optional<SourceColumn> key =
         table.uniqueKeys().stream()
             .map(fields -> fields.get(0))
-            .filter(column -> column.kind().canMark() && !column.nullable())
+            .filter(column -> column.kind().canBeWatermark() && !column.nullable())
             .findFirst();
     long rows = key.isEmpty() || readers == 1 ? 0 : estimate(where);
     long count = Math.min(rows / chunkRows, (long) RANGES_PER_READER * readers);
@@ -45,8 +45,10 @@ final class PostgresRangeSplitter {
     for (String bound :
         quantiles(fields.get(0), where, count, Math.min(100, 100.0 * SAMPLE_ROWS / rows))) {
       ranges.add(
-          from.and(PostgresQuerySource.compare(fields, QuerySource.Side.BELOW, List.of(bound))));
-      from = PostgresQuerySource.compare(fields, QuerySource.Side.AT_OR_ABOVE, List.of(bound));
+          from.and(
+              PostgresQuerySource.compare(fields, QuerySource.Comparison.BELOW, List.of(bound))));
+      from =
+          PostgresQuerySource.compare(fields, QuerySource.Comparison.AT_OR_ABOVE, List.of(bound));
     }
     ranges.add(from);
     return ranges;

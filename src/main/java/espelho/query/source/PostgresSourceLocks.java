@@ -63,9 +63,9 @@ final class PostgresSourceLocks {
    * waits for the snapshot's exporter, which waits for the reader. The server cannot detect that
    * deadlock, and every other user of the table would queue too.
    */
-  static void claim(PostgresSession session, String select, SqlCondition where)
+  static void lockOrFail(PostgresSession session, String select, SqlCondition where)
       throws SQLException {
-    String usual = session.one("show lock_timeout", row -> row.getString(1));
+    String usual = session.queryOne("show lock_timeout", row -> row.getString(1));
     session.execute("set local lock_timeout = '1s'");
     try {
       session.execute(select + where.where() + " LIMIT 0", where.arguments());

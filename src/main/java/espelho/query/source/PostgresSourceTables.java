@@ -91,7 +91,7 @@ public final class PostgresSourceTables {
         relation.targetColumns().stream().map(column -> column(column, types)).toList();
     // An index does not cover the rows of inheriting tables.
     List<List<SourceColumn>> keys =
-        relation.hasHeirs() ? List.of() : uniqueIndexes(relation, columns);
+        relation.hasInheritors() ? List.of() : uniqueIndexes(relation, columns);
     return new SourceTable(
         relation.name(), (int) relation.oid(), columns, keys, 0, relation.kind() == 'p');
   }

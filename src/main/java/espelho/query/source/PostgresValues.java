@@ -14,7 +14,7 @@ final class PostgresValues {
   private PostgresValues() {}
 
   /** The select-list expression. Types that the driver would convert are fetched as text. */
-  static String selected(SourceColumn field) {
+  static String selectExpression(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     return switch (field.type()) {
       case PostgresSourceTables.ARRAY -> "pg_catalog.to_json(" + column + ")";
@@ -39,7 +39,7 @@ final class PostgresValues {
   }
 
   /** Matches the values that cannot be a watermark: NULL, NaN and the infinities. */
-  static String unmarked(SourceColumn field) {
+  static String withoutWatermark(SourceColumn field) {
     String column = SqlNames.quote(field.name());
     if (field.kind().isTime()) {
       return "%1$s IS NULL OR %1$s IN ('infinity', '-infinity')".formatted(column);

@@ -25,7 +25,7 @@ public sealed interface QuerySource extends AutoCloseable
     permits PostgresQuerySource, SqlServerQuerySource {
 
   /** How a row's columns compare with a watermark. */
-  enum Side {
+  enum Comparison {
     AT_OR_ABOVE,
     BELOW,
     AT_OR_BELOW
@@ -51,7 +51,7 @@ public sealed interface QuerySource extends AutoCloseable
       throws SQLException;
 
   /** Adds the warnings specific to this server, given the source column of each target column. */
-  void advise(
+  void addWarnings(
       SourceTable table,
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
@@ -59,38 +59,41 @@ public sealed interface QuerySource extends AutoCloseable
       Findings findings);
 
   /** The server's error for selecting these columns under this condition, if any. Reads no rows. */
-  Optional<String> objection(SourceTable table, List<SourceColumn> columns, SqlCondition where)
+  Optional<String> probeError(SourceTable table, List<SourceColumn> columns, SqlCondition where)
       throws SQLException;
 
   /**
-   * Begins a snapshot that this connection shares with those that {@link #join} it, if the server
-   * supports that.
+   * Begins a snapshot that this connection shares with those that {@link #joinSnapshot} it, if the
+   * server supports that.
    *
-   * @param queries their tables cannot be truncated or rewritten until {@link #thaw}
+   * @param queries their tables cannot be truncated or rewritten until {@link #endSnapshot}
    * @param onLockFailure receives each query whose tables could not be locked, which must then not
    *     be run
-   * @return the snapshot id to pass to {@link #join}
+   * @return the snapshot id to pass to {@link #joinSnapshot}
    */
-  String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
+  String beginSnapshot(List<String> queries, BiConsumer<String, SQLException> onLockFailure)
       throws SQLException;
 
   /** Begins a snapshot without locking any table. */
-  default String freeze() throws SQLException {
-    return freeze(List.of(), (query, error) -> {});
+  default String beginSnapshot() throws SQLException {
+    return beginSnapshot(List.of(), (query, error) -> {});
   }
 
   /** Ends the snapshot. */
-  void thaw();
+  void endSnapshot();
 
-  /** Whether connections that {@link #join} see the same rows as this one, each exactly once. */
-  boolean sharesItsMoment();
+  /**
+   * Whether connections that {@link #joinSnapshot} see the same rows as this one, each exactly
+   * once.
+   */
+  boolean sharesSnapshot();
 
   /**
    * The highest watermark among the matching rows, staying below any value that an open transaction
    * is known to be using.
    */
-  Optional<Watermark> highest(SourceTable table, List<SourceColumn> columns, SqlCondition where)
-      throws SQLException;
+  Optional<Watermark> highestWatermark(
+      SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException;
 
   /** Whether the watermark is beyond what this server has issued, as after a restore. */
   boolean hasNotReached(Watermark watermark) throws SQLException;
@@ -99,10 +102,10 @@ public sealed interface QuerySource extends AutoCloseable
 
   /** A tuple comparison with the watermark, over as many leading columns as it has parts. */
   SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark);
+      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark);
 
   /** The condition that matches rows which cannot be compared with a watermark, such as NULLs. */
-  SqlCondition unmarked(List<SourceColumn> columns);
+  SqlCondition withoutWatermark(List<SourceColumn> columns);
 
   /**
    * Splits a read into ranges: every row satisfies exactly one of the returned conditions.
@@ -118,10 +121,13 @@ public sealed interface QuerySource extends AutoCloseable
   String select(SourceTable table, List<SourceColumn> columns);
 
   /** Joins a snapshot, and returns the connection, ready to stream a range. */
-  Connection join(String snapshotId, boolean snapshot) throws SQLException;
+  Connection joinSnapshot(String snapshotId, boolean snapshot) throws SQLException;
 
-  /** Locks a read's tables after {@link #join}. Fails instead of waiting for the snapshot's end. */
-  void claim(String select, SqlCondition where) throws SQLException;
+  /**
+   * Locks a read's tables after {@link #joinSnapshot}. Fails instead of waiting for the snapshot's
+   * end.
+   */
+  void lockTables(String select, SqlCondition where) throws SQLException;
 
   /** The reader for one column of a {@link #select} result. */
   Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException;

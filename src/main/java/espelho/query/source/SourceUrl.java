@@ -107,7 +107,7 @@ public final class SourceUrl {
   }
 
   /** Rewrites the setting names in a connector's error message to those of a query source. */
-  public static EspelhoException reworded(EspelhoException failure) {
+  public static EspelhoException withQuerySettingNames(EspelhoException failure) {
     String message =
         IN_URL
             .matcher(String.valueOf(failure.getMessage()))

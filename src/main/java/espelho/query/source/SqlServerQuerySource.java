@@ -67,7 +67,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public void advise(
+  public void addWarnings(
       SourceTable table,
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
@@ -85,7 +85,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public Optional<String> objection(
+  public Optional<String> probeError(
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     try {
       session.list("SELECT TOP (0) " + from(table, columns) + where.where(), row -> true);
@@ -99,27 +99,28 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public String freeze(List<String> queries, BiConsumer<String, SQLException> onLockFailure) {
+  public String beginSnapshot(
+      List<String> queries, BiConsumer<String, SQLException> onLockFailure) {
     return versioning.name();
   }
 
   @Override
-  public void thaw() {
+  public void endSnapshot() {
     // The connection would sit idle while the rows are published, and might be dropped meanwhile.
     session.disconnect();
   }
 
   @Override
-  public boolean sharesItsMoment() {
+  public boolean sharesSnapshot() {
     return false;
   }
 
   @Override
-  public Optional<Watermark> highest(
+  public Optional<Watermark> highestWatermark(
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
-    SqlCondition comparable = where.and(unmarked(columns).negated());
+    SqlCondition comparable = where.and(withoutWatermark(columns).negated());
     if (columns.get(0).kind() == ValueKind.ROWVERSION) {
-      comparable = comparable.and(compare(table, columns, Side.BELOW, lowestOpenVersion()));
+      comparable = comparable.and(compare(table, columns, Comparison.BELOW, lowestOpenVersion()));
     }
     String order =
         columns.stream()
@@ -160,7 +161,7 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Side side, Watermark watermark) {
+      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark) {
     List<Object> values = new ArrayList<>();
     for (Watermark.Part part : watermark.parts()) {
       // A datetime counts thirds of a millisecond, but its literal may have only three digits.
@@ -173,7 +174,7 @@ final class SqlServerQuerySource implements QuerySource {
     return compare(new KeyBound(columns.subList(0, values.size()), values, true), side);
   }
 
-  private static SqlCondition compare(KeyBound bound, Side side) {
+  private static SqlCondition compare(KeyBound bound, Comparison side) {
     List<String> parameters = new ArrayList<>();
     String sql =
         switch (side) {
@@ -185,7 +186,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public SqlCondition unmarked(List<SourceColumn> columns) {
+  public SqlCondition withoutWatermark(List<SourceColumn> columns) {
     return new SqlCondition(
         columns.stream()
             .map(column -> SqlServerSession.quote(column.name()) + " IS NULL")
@@ -201,8 +202,8 @@ final class SqlServerQuerySource implements QuerySource {
     SqlCondition from = SqlCondition.ALWAYS;
     if (unbounded && !(snapshot && versioning != RowVersioning.NONE)) {
       for (KeyBound bound : new KeySplitter(session, settings.chunkRows()).bounds(table)) {
-        ranges.add(from.and(compare(bound, Side.BELOW)));
-        from = compare(bound, Side.AT_OR_ABOVE);
+        ranges.add(from.and(compare(bound, Comparison.BELOW)));
+        from = compare(bound, Comparison.AT_OR_ABOVE);
       }
     }
     ranges.add(from);
@@ -219,10 +220,10 @@ final class SqlServerQuerySource implements QuerySource {
    * for a locked row picks up a late commit.
    */
   @Override
-  public Connection join(String snapshotId, boolean snapshot) throws SQLException {
+  public Connection joinSnapshot(String snapshotId, boolean snapshot) throws SQLException {
     boolean wanted = snapshot && RowVersioning.valueOf(snapshotId) == RowVersioning.SNAPSHOT;
     if (wanted != inSnapshotIsolation) {
-      session.attempt(
+      session.execute(
           List.of("SET TRANSACTION ISOLATION LEVEL " + (wanted ? "SNAPSHOT" : "READ COMMITTED")));
       inSnapshotIsolation = wanted;
     }
@@ -230,7 +231,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public void claim(String select, SqlCondition where) {}
+  public void lockTables(String select, SqlCondition where) {}
 
   @Override
   public Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException {
@@ -239,7 +240,8 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public EspelhoException explain(SQLException error, String doing) {
-    EspelhoException explained = SourceUrl.reworded(SqlServerErrors.explain(settings, error));
+    EspelhoException explained =
+        SourceUrl.withQuerySettingNames(SqlServerErrors.explain(settings, error));
     return new EspelhoException(explained.kind(), "While " + doing + ": " + explained.getMessage());
   }
 

@@ -80,7 +80,7 @@ public record Watermark(List<Part> parts) {
   }
 
   /** The first column's time in a zone. An ambiguous local time resolves to the earlier one. */
-  public ZonedDateTime moment(ZoneId sourceZone) {
+  public ZonedDateTime toZonedDateTime(ZoneId sourceZone) {
     Object value = first().value();
     if (value instanceof LocalDate date) {
       return date.atStartOfDay(sourceZone);
@@ -94,15 +94,15 @@ public record Watermark(List<Part> parts) {
    * The next run's lower bound: this watermark less the overlap. An hour repeated by a clock change
    * is read from its start, since rows are written into it twice.
    */
-  public Watermark resumption(ExtractionSettings.@Nullable Overlap overlap, ZoneId sourceZone) {
-    Watermark lower = less(overlap);
+  public Watermark nextLowerBound(ExtractionSettings.@Nullable Overlap overlap, ZoneId sourceZone) {
+    Watermark lower = minus(overlap);
     return lower
-        .startOfRepeat(sourceZone)
-        .or(() -> startOfRepeat(sourceZone).filter(start -> start.isSurelyBefore(lower)))
+        .startOfRepeatedHour(sourceZone)
+        .or(() -> startOfRepeatedHour(sourceZone).filter(start -> start.isSurelyBefore(lower)))
         .orElse(lower);
   }
 
-  private Optional<Watermark> startOfRepeat(ZoneId sourceZone) {
+  private Optional<Watermark> startOfRepeatedHour(ZoneId sourceZone) {
     return first().value() instanceof LocalDateTime time
         ? Optional.ofNullable(sourceZone.getRules().getTransition(time))
             .filter(ZoneOffsetTransition::isOverlap)
@@ -111,7 +111,7 @@ public record Watermark(List<Part> parts) {
   }
 
   /** Subtracts the overlap from the first column, and drops the other columns. */
-  public Watermark less(ExtractionSettings.@Nullable Overlap overlap) {
+  public Watermark minus(ExtractionSettings.@Nullable Overlap overlap) {
     return overlap != null && first().rank() instanceof BigDecimal rank
         ? new Watermark(List.of(new Part(first().kind(), rank.subtract(overlap.amount()))))
         : this;

@@ -1,5 +1,6 @@
 package espelho.query.store;
 
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.model.Findings;
 import java.time.ZoneId;
 import java.util.List;

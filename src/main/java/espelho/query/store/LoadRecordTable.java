@@ -2,6 +2,7 @@ package espelho.query.store;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
@@ -122,7 +123,7 @@ public final class LoadRecordTable {
   }
 
   /** Clears the warnings about a table that verify found complete with this storage. */
-  public void noteWhole(String pipeline, TableName target, TableStorage storage)
+  public void markComplete(String pipeline, TableName target, TableStorage storage)
       throws SQLException {
     if (exists()) {
       String[] files = array(storage.files());

@@ -38,7 +38,7 @@ final class QualityGate {
     List<String> broken = new ArrayList<>();
     long quarantined = 0;
     if (rules.onFail() == QualitySettings.OnFail.QUARANTINE) {
-      quarantined = markRows();
+      quarantined = flagRows();
     } else {
       for (RowRule rule : rowRules()) {
         long breaking = staging.count(rule.brokenWhere(), rule.parameters());
@@ -65,7 +65,7 @@ final class QualityGate {
   }
 
   /** Sets the quarantine reason of each row that breaks a rule, and counts those rows. */
-  long markRows() throws SQLException {
+  long flagRows() throws SQLException {
     long marked = 0;
     for (RowRule rule : rowRules()) {
       marked +=

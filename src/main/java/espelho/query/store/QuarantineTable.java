@@ -26,13 +26,13 @@ final class QuarantineTable {
   }
 
   /** Deletes the entries that staged rows supersede, or whose keys a snapshot lacks. */
-  void forget(RunScope scope) throws SQLException {
+  void deleteSuperseded(RunScope scope) throws SQLException {
     String ofTable = " q where q.target_table = ?";
     String target = table.name().toString();
     if (!session.exists(entries + ofTable, target)) {
       return;
     }
-    String versionOrder = scope.wide() ? null : table.seniority();
+    String versionOrder = scope.unbounded() ? null : table.versionOrder();
     String superseded =
         scope.replaces()
             ? scope.condition(table, QuarantineTable::value)
@@ -48,7 +48,7 @@ final class QuarantineTable {
   }
 
   /** Stores the flagged staged rows, unless a newer version of the same key is already stored. */
-  void keep(RunLogEntry run) throws SQLException {
+  void storeFlagged(RunLogEntry run) throws SQLException {
     List<Column> columns = table.columns().visible();
     session.execute(
         """

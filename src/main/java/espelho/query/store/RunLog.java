@@ -77,7 +77,7 @@ public final class RunLog {
   }
 
   /** Invalidates every window published into this table, so that it is read again. */
-  public void voidWindows(TableName target) throws SQLException {
+  public void invalidateWindows(TableName target) throws SQLException {
     session.execute(
         "update "
             + table

@@ -64,7 +64,7 @@ public final class RunPublisher {
       StagingDeduplication deduplication = new StagingDeduplication(staging);
       long deduplicated =
           deduplication.withinStaging()
-              + (scope.wide() ? 0 : deduplication.againstTarget(warnings));
+              + (scope.unbounded() ? 0 : deduplication.againstTarget(warnings));
       doing = "checking quality";
       long quarantined = new QualityGate(staging).apply(read - deduplicated, warnings);
       Optional<Watermark> reached =
@@ -96,7 +96,7 @@ public final class RunPublisher {
       StagingDeduplication deduplication = new StagingDeduplication(staging);
       long deduplicated = deduplication.withinStaging() + deduplication.againstTarget(warnings);
       RunCounts prepared =
-          new RunCounts(read, deduplicated, new QualityGate(staging).markRows(), 0, 0, 0);
+          new RunCounts(read, deduplicated, new QualityGate(staging).flagRows(), 0, 0, 0);
       return commit(
           run, staging, new RunScope(false, false, null), prepared, bookkeeping, Optional.empty());
     } catch (SQLException e) {
@@ -119,9 +119,9 @@ public final class RunPublisher {
         () -> {
           RunCounts counts = staging.merge(scope, prepared);
           QuarantineTable quarantine = new QuarantineTable(staging, schema);
-          quarantine.forget(scope);
+          quarantine.deleteSuperseded(scope);
           if (prepared.quarantined() > 0) {
-            quarantine.keep(run);
+            quarantine.storeFlagged(run);
           }
           bookkeeping.write(counts, reached);
           return counts;

@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Which part of the target a run's rows represent.
  *
- * @param wide they were read without a lower bound, so they include each key's newest version
+ * @param unbounded they were read without a lower bound, so they include each key's newest version
  * @param replaces a key that is not among them has been deleted at the source
  * @param period they are the snapshot of this period, and say nothing of other periods
  */
-public record RunScope(boolean wide, boolean replaces, @Nullable String period) {
+public record RunScope(boolean unbounded, boolean replaces, @Nullable String period) {
 
   /** A condition: the row whose columns the function gives as SQL is in this scope. */
   String condition(QueryTable table, Function<Column, String> value) {

@@ -46,7 +46,7 @@ final class StagingDeduplication {
     if (repeated == 0) {
       return 0;
     }
-    if (table.order() == null) {
+    if (table.dedupOrder() == null) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           String.format(
@@ -58,12 +58,12 @@ final class StagingDeduplication {
     }
     return staging
         .session()
-        .execute(KEEP_FIRST.formatted(staging.quotedName(), key, table.order()));
+        .execute(KEEP_FIRST.formatted(staging.quotedName(), key, table.dedupOrder()));
   }
 
   /** Removes the rows of which the target holds a newer version, and returns how many. */
   long againstTarget(List<String> warnings) throws SQLException {
-    String versionOrder = table.seniority();
+    String versionOrder = table.versionOrder();
     if (versionOrder == null) {
       return 0;
     }

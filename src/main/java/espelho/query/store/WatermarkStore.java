@@ -42,8 +42,8 @@ public final class WatermarkStore {
   private final PipelineSettings pipeline;
   private final QueryTable table;
   private final String suffix;
-  private @Nullable Watermark mark;
-  private @Nullable String lapse;
+  private @Nullable Watermark watermark;
+  private @Nullable String discardReason;
   private boolean newSuffix;
 
   /** Starts without a watermark, until {@link #load} finds one. */
@@ -69,37 +69,37 @@ public final class WatermarkStore {
   private void adopt(Saved saved) {
     newSuffix = !saved.suffix().equals(suffix);
     if (newSuffix) {
-      lapse = NEW_SUFFIX;
+      discardReason = NEW_SUFFIX;
     } else if (saved.definition().startsWith(VOID)) {
-      lapse = saved.definition().substring(VOID.length());
+      discardReason = saved.definition().substring(VOID.length());
     } else if (!saved.definition().equals(table.definition())) {
-      lapse = "its source, watermark_columns or filter has changed";
+      discardReason = "its source, watermark_columns or filter has changed";
     } else if (table.settings().mode() == ExtractionSettings.Mode.UPSERT
         && !saved.columns().containsAll(columns())) {
-      lapse =
+      discardReason =
           "it has a new column to fill (%s)"
               .formatted(
                   String.join(
                       ", ",
                       columns().stream().filter(name -> !saved.columns().contains(name)).toList()));
     } else if (!saved.values().isEmpty()) {
-      mark = parse(saved.values());
+      watermark = parse(saved.values());
     }
     if (saved.values().isEmpty()) {
-      lapse = null;
+      discardReason = null;
     }
   }
 
   /** Discards the watermark in memory, for a reason other than a change to the pipeline file. */
-  public void dropMark(String reason) {
-    if (mark != null) {
-      mark = null;
-      lapse = reason;
+  public void discard(String reason) {
+    if (watermark != null) {
+      watermark = null;
+      discardReason = reason;
     }
   }
 
   /** Invalidates the saved watermark, so that it is not used again even if this pass fails. */
-  public void voidSavedMark(PostgresSession session, String reason) throws SQLException {
+  public void invalidateSaved(PostgresSession session, String reason) throws SQLException {
     session.execute(
         "update " + stateTable() + " set definition = ? where target_table = ?",
         VOID + reason,
@@ -109,7 +109,7 @@ public final class WatermarkStore {
   /** Treats the suffix as new, even if another pipeline saved the watermark under the same one. */
   public void startOver() {
     newSuffix = true;
-    dropMark(NEW_SUFFIX);
+    discard(NEW_SUFFIX);
   }
 
   private Watermark parse(List<String> values) {
@@ -140,18 +140,19 @@ public final class WatermarkStore {
     return suffix;
   }
 
-  public Optional<Watermark> mark() {
-    return Optional.ofNullable(mark);
+  public Optional<Watermark> watermark() {
+    return Optional.ofNullable(watermark);
   }
 
   /** The lower bound of the next run: the watermark less the overlap. */
-  public Optional<Watermark> resumption() {
-    return mark().map(it -> it.resumption(table.settings().overlap(), pipeline.sourceTimeZone()));
+  public Optional<Watermark> nextLowerBound() {
+    return watermark()
+        .map(it -> it.nextLowerBound(table.settings().overlap(), pipeline.sourceTimeZone()));
   }
 
   /** Why the saved watermark was discarded, if it was. */
-  public Optional<String> lapse() {
-    return Optional.ofNullable(lapse);
+  public Optional<String> discardReason() {
+    return Optional.ofNullable(discardReason);
   }
 
   /** Whether the table was last written under another suffix. */
@@ -162,7 +163,8 @@ public final class WatermarkStore {
   /** Call it within the transaction that publishes the rows. The watermark never moves back. */
   public void save(PostgresSession session, UUID run, Optional<Watermark> reached)
       throws SQLException {
-    Watermark next = reached.filter(it -> mark == null || !it.isSurelyBefore(mark)).orElse(mark);
+    Watermark next =
+        reached.filter(it -> watermark == null || !it.isSurelyBefore(watermark)).orElse(watermark);
     Object[] values = {
       table.name().toString(),
       pipeline.name(),
@@ -175,7 +177,7 @@ public final class WatermarkStore {
       run
     };
     session.execute(SAVE.formatted(stateTable()), values);
-    mark = next;
+    watermark = next;
   }
 
   /** The names of the columns that the source fills. */
@@ -184,7 +186,7 @@ public final class WatermarkStore {
   }
 
   private String stateTable() {
-    return new ControlTables(pipeline.target().controlSchema()).table("ctrl_ingestion_state");
+    return new ControlTables(pipeline.postgres().controlSchema()).table("ctrl_ingestion_state");
   }
 
   private static List<String> texts(ResultSet row, int column) throws SQLException {

@@ -2,13 +2,13 @@ package espelho.sink.kafka;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.ServerPosition;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget;
 import espelho.config.KafkaTargetSettings;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
@@ -47,7 +47,7 @@ public final class KafkaTarget implements CommitTarget {
     clients = new PublisherClients(settings);
     this.submission = submission;
     this.markers = markers;
-    identity = PublishedTopicIdentity.in(submission.sourceIdentity()).orElseThrow();
+    identity = PublishedTopicIdentity.fromEntries(submission.sourceIdentity()).orElseThrow();
   }
 
   @Override
@@ -58,7 +58,7 @@ public final class KafkaTarget implements CommitTarget {
     TargetTopicInspector inspector = new TargetTopicInspector(clients);
     topic = inspector;
     TopicOwnershipCheck.requireSameTopic(identity, TargetTopicInspector.idOf(inspector.describe()));
-    Optional<String> rival = inspector.rival(member);
+    Optional<String> rival = inspector.otherPublisher(member);
     if (rival.isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
@@ -75,7 +75,8 @@ public final class KafkaTarget implements CommitTarget {
     transactions = producer;
     producer.fence();
     TransactionReceipt found =
-        TopicOwnershipCheck.of(identity, replica().orElse(null), inspector, isTrusted(owner));
+        TopicOwnershipCheck.checkReceipt(
+            identity, replica().orElse(null), inspector, isTrusted(owner));
     if (found.commitId().isEmpty()) {
       // Store a first receipt, so that a missing one always means that it was lost.
       producer.commit(Stream.empty(), found);
@@ -163,7 +164,7 @@ public final class KafkaTarget implements CommitTarget {
       requireNonNull(transactions)
           .commit(
               batches.stream()
-                  .flatMap(batch -> MessageEnvelope.in(batch).stream())
+                  .flatMap(batch -> MessageEnvelope.readAll(batch).stream())
                   .filter(message -> !last.covers(message.position())),
               next);
       receipt = next;
@@ -179,7 +180,9 @@ public final class KafkaTarget implements CommitTarget {
       return new WriteCounts(batch.rows(), 0, 0, 0);
     }
     long deletes =
-        MessageEnvelope.in(batch).stream().filter(message -> message.row().value() == null).count();
+        MessageEnvelope.readAll(batch).stream()
+            .filter(message -> message.row().value() == null)
+            .count();
     return new WriteCounts(0, 0, batch.rows() - deletes, deletes);
   }
 

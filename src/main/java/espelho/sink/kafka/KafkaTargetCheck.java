@@ -46,7 +46,7 @@ public final class KafkaTargetCheck {
   private final @Nullable ReplicaState replica;
   private final boolean trusted;
   private final Findings findings;
-  private final SelfBoundTables sources;
+  private final SourceTableBinder sources;
   private final List<TableBinding> bindings;
 
   private Map<String, String> facts = Map.of();
@@ -66,7 +66,7 @@ public final class KafkaTargetCheck {
     this.findings = findings;
     clients = new PublisherClients(settings);
     topic = settings.topic();
-    sources = new SelfBoundTables(source, pipeline.sourceTables(), replica, findings);
+    sources = new SourceTableBinder(source, pipeline.sourceTables(), replica, findings);
     bindings = pipeline.tables().stream().map(sources::bind).toList();
   }
 
@@ -95,11 +95,11 @@ public final class KafkaTargetCheck {
     reportFailureOf(() -> tryTransactions(inspector));
     PublishedTopicIdentity identity = topicIdentity(description);
     checkTables(identity);
-    rival = inspector.rival("");
+    rival = inspector.otherPublisher("");
     if (rival.isEmpty()) {
-      TopicOwnershipCheck.of(identity, replica, inspector, trusted);
+      TopicOwnershipCheck.checkReceipt(identity, replica, inspector, trusted);
     }
-    facts = identity.with(bindings).facts();
+    facts = identity.withTables(bindings).toEntries();
   }
 
   private void checkSettings(TargetTopicInspector inspector) {
@@ -159,7 +159,7 @@ public final class KafkaTargetCheck {
           Map.of());
     }
     PublishedTopicIdentity known =
-        PublishedTopicIdentity.in(replica.sourceIdentity())
+        PublishedTopicIdentity.fromEntries(replica.sourceIdentity())
             .filter(found -> found.topic().equals(topic))
             .orElseThrow(
                 () ->

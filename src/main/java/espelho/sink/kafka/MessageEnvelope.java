@@ -49,7 +49,7 @@ record MessageEnvelope(
         .array();
   }
 
-  static List<MessageEnvelope> in(Batch batch) {
+  static List<MessageEnvelope> readAll(Batch batch) {
     if (!batch.shape().equals(SHAPE)) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
@@ -57,7 +57,7 @@ record MessageEnvelope(
     }
     ByteBuffer tuples = ByteBuffer.wrap(batch.tuples());
     List<MessageEnvelope> envelopes = new ArrayList<>(batch.rows());
-    for (SourcePosition position : batch.origins()) {
+    for (SourcePosition position : batch.positions()) {
       byte op = tuples.position(tuples.position() + TupleLayout.HEADER_BYTES + Integer.BYTES).get();
       long millis = tuples.position(tuples.position() + Integer.BYTES).getLong();
       envelopes.add(

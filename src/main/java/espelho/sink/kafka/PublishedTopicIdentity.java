@@ -35,12 +35,12 @@ public record PublishedTopicIdentity(
     keys = Map.copyOf(keys);
   }
 
-  public static boolean isFact(String name) {
+  public static boolean isEntry(String name) {
     return name.startsWith(PREFIX);
   }
 
   /** Parses the marker's entries; empty for a pipeline with another kind of target. */
-  public static Optional<PublishedTopicIdentity> in(Map<String, String> entries) {
+  public static Optional<PublishedTopicIdentity> fromEntries(Map<String, String> entries) {
     String text = entries.get(TOPIC);
     if (text == null) {
       return Optional.empty();
@@ -58,7 +58,7 @@ public record PublishedTopicIdentity(
             fields.get(1), fields.get(2), fields.get(3), Integer.parseInt(fields.get(4)), keys));
   }
 
-  Map<String, String> facts() {
+  Map<String, String> toEntries() {
     Map<String, String> entries = new TreeMap<>(keys);
     entries.put(TOPIC, String.join(" ", VERSION, id, topic, topicId, String.valueOf(partitions)));
     return entries;
@@ -73,7 +73,7 @@ public record PublishedTopicIdentity(
     return has(table) && !keyOf(table).equals(keys.get(keyEntry(table)));
   }
 
-  PublishedTopicIdentity with(List<TableBinding> tables) {
+  PublishedTopicIdentity withTables(List<TableBinding> tables) {
     Map<String, String> more = new TreeMap<>(keys);
     tables.forEach(table -> more.put(keyEntry(table), keyOf(table)));
     return new PublishedTopicIdentity(id, topic, topicId, partitions, more);

@@ -103,7 +103,7 @@ final class TargetTopicInspector implements AutoCloseable {
   }
 
   /** Describes another publisher in the group, after waiting for a killed one to time out. */
-  Optional<String> rival(String own) {
+  Optional<String> otherPublisher(String own) {
     long deadline =
         System.nanoTime() + clients.sessionTimeout().multipliedBy(3).dividedBy(2).toNanos();
     while (true) {

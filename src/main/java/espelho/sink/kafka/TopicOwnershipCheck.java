@@ -28,7 +28,7 @@ final class TopicOwnershipCheck {
    * @param replica null for a suffix that has not begun
    * @param trusted the user accepts that a commit in doubt may be published twice
    */
-  static TransactionReceipt of(
+  static TransactionReceipt checkReceipt(
       PublishedTopicIdentity identity,
       @Nullable ReplicaState replica,
       TargetTopicInspector topic,
@@ -55,7 +55,7 @@ final class TopicOwnershipCheck {
       }
       return TransactionReceipt.first(identity.id());
     }
-    if (!receipt.publication().equals(identity.id())) {
+    if (!receipt.publisherId().equals(identity.id())) {
       throw lost(
           "Another pipeline has published to topic "
               + identity.topic()
@@ -73,7 +73,7 @@ final class TopicOwnershipCheck {
   }
 
   private static boolean isInDoubt(ReplicaState replica) {
-    return replica.frontier().isInDoubt()
+    return replica.progress().isInDoubt()
         || replica.tables().values().stream()
             .flatMap(table -> Stream.ofNullable(table.carried()))
             .anyMatch(

@@ -12,14 +12,14 @@ import java.util.List;
  * Describes the last Kafka transaction. It is committed in that transaction, as the metadata of a
  * consumer group offset, so it shows what the marker cannot: whether a commit in doubt succeeded.
  *
- * @param publication the publisher's {@link PublishedTopicIdentity#id}
+ * @param publisherId the publisher's {@link PublishedTopicIdentity#id}
  * @param commitId the commit whose load rows are published
- * @param whole that commit's changes are published too
+ * @param changesPublished that commit's changes are published too
  * @param through every source transaction up to this LSN is published
  * @param generation the generation that reached {@code through}
  */
 record TransactionReceipt(
-    String publication, String commitId, boolean whole, Lsn through, int generation) {
+    String publisherId, String commitId, boolean changesPublished, Lsn through, int generation) {
   private static final String VERSION = "espelho-1";
   private static final Lsn NO_LSN = new Lsn(0, 0);
 
@@ -46,25 +46,25 @@ record TransactionReceipt(
     return String.join(
         " ",
         VERSION,
-        publication,
+        publisherId,
         commitId,
-        String.valueOf(whole),
+        String.valueOf(changesPublished),
         HexFormat.of().formatHex(through.bytes()),
         String.valueOf(generation));
   }
 
   /** The receipt for the load rows of the commit that is being attempted, or for all of it. */
   TransactionReceipt next(ReplicaState replica, boolean withChanges) {
-    CommitPosition commit = replica.frontier().attempted();
+    CommitPosition commit = replica.progress().attempted();
     return withChanges
             && commit.positions().byLog().get(Lsn.LOG) instanceof Lsn end
             && end.isAfter(through)
-        ? new TransactionReceipt(publication, commit.commitId(), true, end, replica.generation())
-        : new TransactionReceipt(publication, commit.commitId(), withChanges, through, generation);
+        ? new TransactionReceipt(publisherId, commit.commitId(), true, end, replica.generation())
+        : new TransactionReceipt(publisherId, commit.commitId(), withChanges, through, generation);
   }
 
   boolean covers(TransactionReceipt next) {
-    return commitId.equals(next.commitId) && (whole || !next.whole);
+    return commitId.equals(next.commitId) && (changesPublished || !next.changesPublished);
   }
 
   boolean covers(SourcePosition position) {
@@ -74,7 +74,7 @@ record TransactionReceipt(
   /** Whether the topic has changes beyond the marker's last attempted commit. */
   boolean isAheadOf(ReplicaState replica) {
     return generation == replica.generation()
-        ? !through.equals(NO_LSN) && !replica.frontier().attempted().positions().covers(through)
+        ? !through.equals(NO_LSN) && !replica.progress().attempted().positions().covers(through)
         : generation > replica.generation();
   }
 }

@@ -112,7 +112,7 @@ final class TransactionalProducer implements AutoCloseable {
               maxMessageBytes,
               TableEncoder.MAX_MESSAGE_BYTES >> 20));
     }
-    int partition = row.spread() % identity.partitions();
+    int partition = row.partitionHash() % identity.partitions();
     producer.send(
         new ProducerRecord<>(identity.topic(), partition, row.key(), row.value(), headers(message)),
         partition == 0

@@ -42,7 +42,7 @@ public final class KafkaChangeSource implements ChangeSource {
   }
 
   @Override
-  public ChangeSource resuming(Map<TableName, LogPositions> tables) {
+  public ChangeSource withResumePositions(Map<TableName, LogPositions> tables) {
     return new KafkaChangeSource(
         new MessageFormatFactory(pipeline, settings, formats.bindings(), Map.copyOf(tables)));
   }
@@ -62,7 +62,7 @@ public final class KafkaChangeSource implements ChangeSource {
   public Map<String, String> check(@Nullable History history, Findings findings) {
     formats.check(findings);
     return new KafkaSourceCheck(
-            clients(), pipeline.allowPartialHistory(), formats.holdings(), history, findings)
+            clients(), pipeline.allowPartialHistory(), formats.resumeOffsets(), history, findings)
         .run(settings.topics());
   }
 

@@ -58,7 +58,7 @@ final class KafkaSourceCheck {
 
   /** Returns the identity to store: the known topics, plus any new ones. */
   Map<String, String> run(List<String> topics) {
-    reportFailure(clients::watchInterval);
+    reportFailure(clients::discoveryInterval);
     for (String dropped : identity.topics()) {
       if (!topics.contains(dropped)) {
         findings.warning(
@@ -72,7 +72,7 @@ final class KafkaSourceCheck {
             checkTopics(topics);
           }
         });
-    return identity.facts();
+    return identity.entries();
   }
 
   private void checkTopics(List<String> topics) {
@@ -103,14 +103,14 @@ final class KafkaSourceCheck {
   private void checkTopic(ClusterInspector cluster, PartitionProbe probe, TopicDescription topic) {
     Set<AclOperation> allowed = topic.authorizedOperations();
     if (allowed != null && !allowed.isEmpty() && !allowed.contains(AclOperation.READ)) {
-      throw KafkaErrors.unreadable(topic.name());
+      throw KafkaErrors.readDenied(topic.name());
     }
     if (identity.wasReplacedBy(topic)) {
       throw KafkaErrors.recreated(topic.name());
     }
     List<TopicPartition> partitions = ClusterInspector.partitionsOf(List.of(topic));
-    Map<TopicPartition, Long> beginnings = cluster.beginnings(partitions);
-    Map<TopicPartition, Long> ends = cluster.ends(partitions);
+    Map<TopicPartition, Long> beginnings = cluster.beginningOffsets(partitions);
+    Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
     boolean isNew = !identity.knows(topic.name());
     boolean fromState = restored && !isNew;
     if (!fromState

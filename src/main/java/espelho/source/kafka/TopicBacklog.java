@@ -37,9 +37,9 @@ final class TopicBacklog {
             ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
         Optional<Duration> retention = retention(cluster.configOf(topic));
         retention.ifPresent(headrooms::add);
-        Map<TopicPartition, Long> ends = cluster.ends(partitions);
+        Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
         for (Map.Entry<TopicPartition, Long> beginning :
-            cluster.beginnings(partitions).entrySet()) {
+            cluster.beginningOffsets(partitions).entrySet()) {
           TopicPartition partition = beginning.getKey();
           long next = ResumeOffsets.next(applied, partition, beginning.getValue());
           expired |= next < beginning.getValue();

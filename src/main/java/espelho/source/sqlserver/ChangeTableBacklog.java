@@ -53,7 +53,7 @@ final class ChangeTableBacklog {
   private static SourceBacklog captured(
       SqlServerSession session, List<TableName> tables, SourceIdentity baseline, Lsn applied)
       throws SQLException {
-    CaptureCatalog catalog = new SqlServerCatalog(session, tables).read();
+    CaptureCatalog catalog = new SqlServerCatalog(session, tables).readCaptured();
     CaptureJob capture = new CaptureJob(session);
     boolean restored = RetentionCheck.isUnknown(applied, catalog, capture);
     Set<TableName> lost = new TreeSet<>();
@@ -65,7 +65,7 @@ final class ChangeTableBacklog {
               .findFirst();
       if (restored
           || instance.isEmpty()
-          || RetentionCheck.breach(tables.get(i), catalog, baseline, applied).isPresent()) {
+          || RetentionCheck.findGap(tables.get(i), catalog, baseline, applied).isPresent()) {
         lost.add(tables.get(i));
       } else {
         // A literal, since a statement takes only 2,100 parameters.

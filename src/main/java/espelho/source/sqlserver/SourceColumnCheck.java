@@ -34,7 +34,7 @@ final class SourceColumnCheck {
     FieldMappingCheck fields =
         new FieldMappingCheck(binding, List.copyOf(byName.keySet()), findings);
     fields.checkNamedFields(resumes);
-    captured.missed().forEach(this::reportUncaptured);
+    captured.uncapturedColumns().forEach(this::reportUncaptured);
     Map<TargetColumn, SourceColumn> sources = new LinkedHashMap<>();
     fields
         .route()

@@ -40,7 +40,7 @@ public final class SqlServerChangeSource implements ChangeSource {
   private static final Duration CAPTURE_TIMEOUT = Duration.ofMinutes(30);
 
   private final ReaderSettings readerSettings;
-  private final Map<TableName, Set<String>> verified;
+  private final Map<TableName, Set<String>> withVerifiedColumns;
 
   public SqlServerChangeSource(
       SqlServerSettings settings, List<TableBinding> bindings, ZoneId sourceTimeZone) {
@@ -62,27 +62,27 @@ public final class SqlServerChangeSource implements ChangeSource {
   private SqlServerChangeSource(
       ReaderSettings readerSettings, Map<TableName, Set<String>> verified) {
     this.readerSettings = readerSettings;
-    this.verified = verified;
+    this.withVerifiedColumns = verified;
   }
 
   @Override
-  public ChangeSource verified(Map<TableName, Set<String>> columns) {
+  public ChangeSource withVerifiedColumns(Map<TableName, Set<String>> columns) {
     return new SqlServerChangeSource(readerSettings, Map.copyOf(columns));
   }
 
   @Override
-  public ChangeSource resuming(Map<TableName, LogPositions> tables) {
-    return new SqlServerChangeSource(readerSettings.withResumed(tables), verified);
+  public ChangeSource withResumePositions(Map<TableName, LogPositions> tables) {
+    return new SqlServerChangeSource(readerSettings.withResumed(tables), withVerifiedColumns);
   }
 
   @Override
   public ChangeSource withTables(List<TableBinding> tables) {
-    return new SqlServerChangeSource(readerSettings.withBindings(tables), verified);
+    return new SqlServerChangeSource(readerSettings.withBindings(tables), withVerifiedColumns);
   }
 
   @Override
   public String description() {
-    return "SQL Server " + readerSettings.settings().database();
+    return "SQL Server " + readerSettings.connection().database();
   }
 
   @Override
@@ -90,11 +90,13 @@ public final class SqlServerChangeSource implements ChangeSource {
     History known =
         history == null ? new History(Map.of(), LogPositions.NONE, true, false) : history;
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
-    try (SqlServerSession session = new SqlServerSession(readerSettings.settings())) {
-      ReaderSettings checked = readerSettings.withBaseline(baseline(known));
-      return new SqlServerSourceCheck(checked, session, applied, findings).run(verified).identity();
+    try (SqlServerSession session = new SqlServerSession(readerSettings.connection())) {
+      ReaderSettings checked = readerSettings.withSourceIdentity(storedIdentity(known));
+      return new SqlServerSourceCheck(checked, session, applied, findings)
+          .run(withVerifiedColumns)
+          .identity();
     } catch (SQLException e) {
-      Finding finding = SqlServerErrors.describe(readerSettings.settings(), e);
+      Finding finding = SqlServerErrors.describe(readerSettings.connection(), e);
       findings.problem(finding.what(), finding.remedy());
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
@@ -106,11 +108,11 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public LogPositions currentEnd() {
-    try (SqlServerSession session = new SqlServerSession(readerSettings.settings())) {
+    try (SqlServerSession session = new SqlServerSession(readerSettings.connection())) {
       CaptureJob capture = new CaptureJob(session);
-      CaptureJob.Fence now = capture.fence();
+      CaptureJob.CatchUpPoint now = capture.catchUpPoint();
       Instant deadline = Instant.now().plus(CAPTURE_TIMEOUT);
-      Optional<Lsn> end = now.passed();
+      Optional<Lsn> end = now.coveringLsn();
       while (end.isEmpty()) {
         if (capture.staysStalled() || Instant.now().isAfter(deadline)) {
           throw new EspelhoException(
@@ -120,11 +122,11 @@ public final class SqlServerChangeSource implements ChangeSource {
                   + SqlServerSourceCheck.START_CAPTURE);
         }
         Thread.sleep(readerSettings.pollInterval().toMillis());
-        end = now.passed();
+        end = now.coveringLsn();
       }
       return LogPositions.of(List.of(end.get()));
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(readerSettings.settings(), e);
+      throw SqlServerErrors.explain(readerSettings.connection(), e);
     } catch (InterruptedException e) {
       throw interrupted(e);
     }
@@ -134,7 +136,7 @@ public final class SqlServerChangeSource implements ChangeSource {
   public SourceBacklog backlog(
       List<TableName> tables, LogPositions applied, Map<String, String> identity) {
     return ChangeTableBacklog.after(
-        applied, readerSettings.settings(), tables, new SourceIdentity(identity));
+        applied, readerSettings.connection(), tables, new SourceIdentity(identity));
   }
 
   @Override
@@ -144,11 +146,11 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public Source<SourceEvent, ?, ?> createSource(Map<String, String> identity) {
-    return new SqlServerCdcSource(readerSettings.withBaseline(new SourceIdentity(identity)));
+    return new SqlServerCdcSource(readerSettings.withSourceIdentity(new SourceIdentity(identity)));
   }
 
   /** The stored identity. Without restored state, only tables with a position keep theirs. */
-  private SourceIdentity baseline(History history) {
+  private SourceIdentity storedIdentity(History history) {
     return new SourceIdentity(history.identity())
         .without(
             readerSettings.tables().stream()

@@ -60,22 +60,22 @@ final class SqlServerSourceCheck {
     boolean enabled = catalogReader.isCaptureEnabled();
     if (!enabled) {
       findings.problem(
-          "Change data capture is off for the database " + settings.settings().database() + ".",
+          "Change data capture is off for the database " + settings.connection().database() + ".",
           "Run in it, as a sysadmin: EXEC sys.sp_cdc_enable_db;"
               + (settings.tables().stream().anyMatch(this::resumes)
                   ? " Then change group_id_suffix to load afresh."
                   : ""));
     }
-    CaptureCatalog catalog = enabled ? catalogReader.read() : CaptureCatalog.EMPTY;
+    CaptureCatalog catalog = enabled ? catalogReader.readCaptured() : CaptureCatalog.EMPTY;
     List<TableName> visible = catalogReader.visibleTables();
     List<CapturedTable> capturedTables = new ArrayList<>();
     for (TableBinding binding : settings.bindings()) {
       checkTable(binding, visible, catalog).ifPresent(capturedTables::add);
     }
-    SourceIdentity next = settings.baseline().next(capturedTables, catalog, verified);
+    SourceIdentity next = settings.sourceIdentity().next(capturedTables, catalog, verified);
     for (CapturedTable captured : capturedTables) {
       new SourceColumnCheck(captured, resumes(captured.binding().source()), findings).run();
-      SchemaDriftCheck.lasting(captured, next)
+      SchemaDriftCheck.persistentDrift(captured, next)
           .forEach(drift -> findings.warning(drift.what(), drift.remedy()));
     }
     checkAccess(capturedTables);
@@ -86,7 +86,7 @@ final class SqlServerSourceCheck {
   }
 
   private boolean resumes(TableName table) {
-    return settings.baseline().knows(table);
+    return settings.sourceIdentity().knows(table);
   }
 
   /** The position that the target table has reached; empty while it is being loaded. */
@@ -117,14 +117,15 @@ final class SqlServerSourceCheck {
       return Optional.empty();
     }
     Lsn neededAfter =
-        reached(name).map(lsn -> settings.baseline().neededAfter(name, lsn)).orElse(null);
-    Optional<Finding> gap = RetentionCheck.breach(name, catalog, settings.baseline(), neededAfter);
+        reached(name).map(lsn -> settings.sourceIdentity().neededAfter(name, lsn)).orElse(null);
+    Optional<Finding> gap =
+        RetentionCheck.findGap(name, catalog, settings.sourceIdentity(), neededAfter);
     if (gap.isPresent()) {
       findings.problem(gap.get().what(), gap.get().remedy());
       return Optional.empty();
     }
     Optional<CapturedTable> captured =
-        CapturedTable.best(binding, catalog, instance -> instance.start() != null);
+        CapturedTable.choose(binding, catalog, instance -> instance.start() != null);
     if (captured.isEmpty()) {
       findings.problem("The capture job has not yet taken up " + name + ".", START_CAPTURE);
     } else if (table.get().partitioned() && captured.get().instance().allowsSwitch()) {
@@ -176,7 +177,7 @@ final class SqlServerSourceCheck {
 
   private Optional<SQLException> probeError(List<String> statements) throws SQLException {
     try {
-      session.attempt(statements);
+      session.execute(statements);
       return Optional.empty();
     } catch (SQLException e) {
       if (SqlServerErrors.isDenied(e) || e.getErrorCode() == SqlServerErrors.INVALID_COLUMN) {

@@ -19,7 +19,7 @@ public final class SnapshotFiles {
    * Describes why a snapshot cannot be restored, if it cannot. State files are checked for
    * existence and length only.
    */
-  public static Optional<String> damage(String snapshot) {
+  public static Optional<String> findDamage(String snapshot) {
     try {
       for (SnapshotMetadata.StateFile file : SnapshotMetadata.read(snapshot).stateFiles()) {
         Path path = file.path();
@@ -37,7 +37,7 @@ public final class SnapshotFiles {
   }
 
   /** The job's snapshots that may precede {@code newest}, latest first. */
-  public static List<String> before(String newest, SnapshotLocations job) throws IOException {
+  public static List<String> olderThan(String newest, SnapshotLocations job) throws IOException {
     Path folder = StateDirectory.isCheckpoint(newest) ? new Path(newest).getParent() : null;
     List<String> found = StateDirectory.restoreCandidates(folder, job);
     return found.subList(found.indexOf(newest) + 1, found.size());

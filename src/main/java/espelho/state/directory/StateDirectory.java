@@ -149,7 +149,7 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   }
 
   /** Checks that files can be created here, and leaves none behind. */
-  public void probe() throws IOException {
+  public void checkWritable() throws IOException {
     FileSystem files = root.getFileSystem();
     Path existing = root;
     while (!files.exists(existing) && existing.getParent() != null && !files.isDistributedFS()) {

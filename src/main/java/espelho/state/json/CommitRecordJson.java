@@ -15,7 +15,7 @@ public final class CommitRecordJson {
   /** The column that changes with every commit. */
   public static String position(CommitRecord record) {
     return MarkerWriter.putProgress(
-            record.frontier(), JSON.createObjectNode().put("generation", record.generation()))
+            record.progress(), JSON.createObjectNode().put("generation", record.generation()))
         .toString();
   }
 

@@ -75,7 +75,7 @@ public final class MarkerReader {
             number(server, "wal_position"),
             number(server, "replayed_to")),
         tables(json),
-        new ReplicaState.Pace(
+        new ReplicaState.CommitStats(
             number(json, "committed_at_ms"),
             number(json, "lag_ms"),
             json.required("source_stalled").asBoolean(),
@@ -108,7 +108,7 @@ public final class MarkerReader {
         text(json, "load_suffix"),
         TableProgress.Stage.valueOf(text(json, "stage")),
         json.has("carried_applied")
-            ? new TableProgress.Carried(
+            ? new TableProgress.CarriedPositions(
                 positions(json.required("carried_applied")),
                 positions(json.required("carried_attempted")))
             : null,

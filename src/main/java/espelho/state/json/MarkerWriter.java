@@ -53,21 +53,21 @@ public final class MarkerWriter {
             .put("lineage", replica.lineage())
             .put("revision", replica.revision());
     json.putObject("job")
-        .put("owner", replica.job().owner())
-        .put("id", replica.job().jobId())
-        .put("stop_savepoint", replica.job().stopSavepoint())
-        .put("restored_from", replica.job().restoredFrom());
-    putProgress(replica.frontier(), json);
+        .put("owner", replica.snapshots().owner())
+        .put("id", replica.snapshots().jobId())
+        .put("stop_savepoint", replica.snapshots().stopSavepoint())
+        .put("restored_from", replica.snapshots().restoredFrom());
+    putProgress(replica.progress(), json);
     json.putObject("server")
         .put("system_id", replica.server().systemId())
         .put("database", replica.server().database())
         .put("timeline", replica.server().timeline())
         .put("wal_position", replica.server().walPosition())
         .put("replayed_to", replica.server().replayedTo());
-    json.put("committed_at_ms", replica.pace().committedAtMillis())
-        .put("lag_ms", replica.pace().lagMillis())
-        .put("source_stalled", replica.pace().sourceStalled())
-        .put("open_dead_letters", replica.pace().openDeadLetters());
+    json.put("committed_at_ms", replica.stats().committedAtMillis())
+        .put("lag_ms", replica.stats().lagMillis())
+        .put("source_stalled", replica.stats().sourceStalled())
+        .put("open_dead_letters", replica.stats().openDeadLetters());
     return putTables(replica.sourceIdentity(), replica.tables(), json);
   }
 
@@ -89,7 +89,7 @@ public final class MarkerWriter {
     ObjectNode json = JSON.objectNode();
     JsonFields.putTableName(json, "source", source);
     JsonFields.putTableName(json, "target", table.target());
-    TableProgress.Carried carried = table.carried();
+    TableProgress.CarriedPositions carried = table.carried();
     if (carried != null) {
       json.set("carried_applied", positions(carried.applied()));
       json.set("carried_attempted", positions(carried.attempted()));
@@ -119,9 +119,9 @@ public final class MarkerWriter {
         .put("already_there", table.written().ignored())
         .put("upserted", table.written().upserted())
         .put("deleted", table.written().deleted())
-        .put("repeated", table.leftOut().ignoredRows())
-        .put("dropped_fields", table.leftOut().droppedFields())
-        .put("removed_nuls", table.leftOut().removedNuls());
+        .put("repeated", table.skipped().ignoredRows())
+        .put("dropped_fields", table.skipped().droppedFields())
+        .put("removed_nuls", table.skipped().removedNuls());
   }
 
   /** Empty and false fields are omitted, since every baseline is written twice per commit. */

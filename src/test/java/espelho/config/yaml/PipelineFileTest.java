@@ -14,6 +14,7 @@ import espelho.config.TableMapping;
 import espelho.model.ColumnNameRules;
 import espelho.model.Findings;
 import espelho.model.TableName;
+import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -225,7 +226,7 @@ class PipelineFileTest {
     Path secret = Files.writeString(folder.resolve("a secret"), "\ufeffs3cret\r\n");
     String reference = "${file:" + secret + "}";
     PostgresSettings target =
-        read(MINIMAL.replace("replica-db", reference + "\n  password: " + reference)).target();
+        read(MINIMAL.replace("replica-db", reference + "\n  password: " + reference)).postgres();
 
     assertThat(target.host()).isEqualTo("s3cret");
     assertThat(target.password().written()).isEqualTo(reference);

@@ -9,6 +9,7 @@ import espelho.config.QualitySettings;
 import espelho.config.QuerySourceSettings;
 import espelho.config.SecretText;
 import espelho.model.Findings;
+import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -87,7 +88,7 @@ class QueryFileTest {
                 .tables()
                 .get(0)
                 .extraction()
-                .windowing())
+                .window())
         .isNull();
   }
 

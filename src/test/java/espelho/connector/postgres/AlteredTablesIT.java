@@ -8,11 +8,11 @@ import static espelho.model.EspelhoException.Kind.TRANSIENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.TableIdentity;
+import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.Batch;
 import espelho.model.TableName;
-import espelho.query.store.TableStorage;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
@@ -152,15 +152,15 @@ class AlteredTablesIT extends ReplicaFixture {
         "t id");
     Set<TableName> staged = Set.of(ChangeFeeder.TABLE);
     PostgresTarget target = replica.acquire();
-    target.prepareAside(ChangeFeeder.TABLE);
+    target.createStagingTable(ChangeFeeder.TABLE);
     replica.database.execute("alter table t alter v type numeric(12,6), alter v drop not null");
     target.acquire("again");
-    target.writeAside(staged);
+    target.routeToStaging(staged);
     TestReplica wider = new TestReplica(replica.database, "t id");
     apply(target, wider.upsert("t", "{'id':1,'v':1.234567}", "{'id':2,'v':null}"));
 
     replica.database.execute("alter table t alter v type numeric(10,2)");
     target.acquire("again");
-    assertFails(() -> target.writeAside(staged), MISCONFIGURED, "column v", "load_suffix");
+    assertFails(() -> target.routeToStaging(staged), MISCONFIGURED, "column v", "load_suffix");
   }
 }

@@ -2,8 +2,8 @@ package espelho.connector.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.commit.BlockedRowWait;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.target.BlockedRowWait;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
@@ -81,8 +81,8 @@ class BlockedRowsIT {
     List<List<Batch>> steps =
         List.of(feeder.fold("c id=1 code=a"), feeder.fold("u id=1 code=b", "c id=2 code=a"));
 
-    Writes.apply(feeder.target, steps);
-    Writes.apply(feeder.target, steps);
+    PlainTargetWrites.apply(feeder.target, steps);
+    PlainTargetWrites.apply(feeder.target, steps);
 
     assertThat(feeder.rows("id, code")).containsExactly("1|b", "2|a");
   }
@@ -157,15 +157,15 @@ class BlockedRowsIT {
             10);
     commit("c id=1 code=a");
     commit("c id=2 code=a", "c id=3 code=a");
-    assertThat(feeder.letters("id")).isEmpty();
+    assertThat(feeder.deadLetters("id")).isEmpty();
 
     commit("u id=2 n=many");
-    assertThat(feeder.letters("row_key::json ->> 'id', row_kind"))
+    assertThat(feeder.deadLetters("row_key::json ->> 'id', row_kind"))
         .containsExactly("2|UPSERT", "2|NULL");
 
     apply(List.of(), Long.MAX_VALUE);
     assertThat(waiting()).isZero();
-    assertThat(feeder.letters("id")).hasSize(3);
+    assertThat(feeder.deadLetters("id")).hasSize(3);
   }
 
   /** A change that the source, with the same index, would allow. Updates leave columns out. */

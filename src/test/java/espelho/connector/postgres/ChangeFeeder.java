@@ -63,7 +63,7 @@ final class ChangeFeeder implements AutoCloseable {
     binding = bind();
     target =
         new PostgresTarget(
-            pipeline.target(),
+            pipeline.postgres(),
             List.of(binding),
             "erp",
             maxDeadLetters > 0 ? new DeadLetterStore(pipeline) : null);
@@ -101,7 +101,7 @@ final class ChangeFeeder implements AutoCloseable {
   static Findings check(TestDatabase database, TableMode mode, int maxDeadLetters) {
     Findings findings = new Findings();
     PipelineSettings pipeline = pipeline(database, mode, maxDeadLetters);
-    PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings);
+    PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     new DeadLetterAdmin(pipeline).check(findings);
     return findings;
   }
@@ -111,7 +111,7 @@ final class ChangeFeeder implements AutoCloseable {
     for (String event : events) {
       KafkaOffset position = new KafkaOffset("erp", 0, offset++);
       if (event.equals("t")) {
-        buffer.clear(position);
+        buffer.truncate(position);
       } else {
         buffer.add(change(event.split(" "), position));
       }
@@ -136,12 +136,13 @@ final class ChangeFeeder implements AutoCloseable {
   /** Commits again, as after a crash that left the commit in doubt. */
   void repeatLastCommit() {
     if (last.stream().anyMatch(batch -> batch.kind() == Batch.Kind.CLEAR)) {
-      Writes.apply(target, List.of(last));
+      PlainTargetWrites.apply(target, List.of(last));
       return;
     }
-    Writes.load(target, last.stream().filter(batch -> batch.kind() == Batch.Kind.LOAD).toList());
+    PlainTargetWrites.load(
+        target, last.stream().filter(batch -> batch.kind() == Batch.Kind.LOAD).toList());
     last = last.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
-    Writes.apply(target, List.of(last));
+    PlainTargetWrites.apply(target, List.of(last));
   }
 
   /** Reads the topic, or another of the same name, from its beginning. */
@@ -158,7 +159,7 @@ final class ChangeFeeder implements AutoCloseable {
     target.acquire("owner");
   }
 
-  DeadLetterAdmin.Replayed replay() {
+  DeadLetterAdmin.ReplayResult replay() {
     return new DeadLetterAdmin(pipeline).replay(List.of(bind()), session -> {});
   }
 
@@ -166,7 +167,7 @@ final class ChangeFeeder implements AutoCloseable {
     return database.rows("select " + columns + " from t order by 1");
   }
 
-  List<String> letters(String columns) {
+  List<String> deadLetters(String columns) {
     return database.rows("select " + columns + " from espelho.dead_letters order by id");
   }
 
@@ -178,7 +179,7 @@ final class ChangeFeeder implements AutoCloseable {
   private TableBinding bind() {
     Findings findings = new Findings();
     List<TableBinding> bindings =
-        PostgresTargetCheck.run(pipeline.target(), pipeline.tables(), findings).bindings();
+        PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings).bindings();
     assertThat(findings.problems()).isEmpty();
     return bindings.get(0);
   }
@@ -197,7 +198,7 @@ final class ChangeFeeder implements AutoCloseable {
           .encodeValues(op, names, values, position, millis);
     } catch (EspelhoException refusal) {
       return new RowDeadLetters(binding, ZoneOffset.UTC)
-          .letter(op, RowDeadLetters.fields(names, values), position, millis, refusal);
+          .ofRow(op, RowDeadLetters.fields(names, values), position, millis, refusal);
     }
   }
 
@@ -207,6 +208,6 @@ final class ChangeFeeder implements AutoCloseable {
         new BufferPlan.Table(binding.mode(), Map.of("erp", HistoryPosition.logId(topicId)));
     buffer =
         new BufferPlan(4, pipeline.maxDeadLetters(), Map.of(TABLE, plan))
-            .folder(TABLE, Clock.systemUTC(), batches::add);
+            .newBuffer(TABLE, Clock.systemUTC(), batches::add);
   }
 }

@@ -60,13 +60,13 @@ class DeadLettersIT {
     job.repeatLastCommit();
     assertThat(job.rows("id")).containsExactly("2", "5");
     assertThat(
-            job.letters(
+            job.deadLetters(
                 "state, source_table, target_table, position, op, payload, reason ~ 'strict|longer|long'"))
         .containsExactly(
             "open|t|public.t|topic erp, partition 0, offset 0|r|{\"id\":1,\"a\":\"!\"}|t",
             "open|t|public.t|topic erp, partition 0, offset 3|u|{\"id\":4,\"a\":\"!\",\"b\":\"ok\"}|t",
             "open|t|public.t|topic erp, partition 0, offset 2|c|{\"id\":\"3\",\"a\":\"long\"}|t");
-    assertThat(job.target.openDeadLetters()).isEqualTo(3);
+    assertThat(job.target.countOpenDeadLetters()).isEqualTo(3);
     assertThat(job.replay().kept()).hasSize(3);
   }
 
@@ -100,7 +100,7 @@ class DeadLettersIT {
         job.repeatLastCommit();
       }
     }
-    assertThat(job.letters("state, partly_overtaken"))
+    assertThat(job.deadLetters("state, partly_overtaken"))
         .contains("open|t", "open|f", "overtaken|f", "replayed|f");
     job.alter(MEND);
     assertThat(job.replay().kept()).isEmpty();
@@ -144,7 +144,7 @@ class DeadLettersIT {
     job.commit("c id=1 a=old b=old");
     job.commit("u id=1 a=new", "u id=1 b=!");
     job.commit("u id=1 b=new");
-    assertThat(job.letters("state, owed_columns")).containsExactly("open|{a}");
+    assertThat(job.deadLetters("state, owed_columns")).containsExactly("open|{a}");
     assertThat(job.replay().applied()).isEqualTo(1);
     assertThat(job.rows("*")).containsExactly("1|new|new");
   }
@@ -158,7 +158,7 @@ class DeadLettersIT {
     job.commit("c id=1 a=ok");
     job.commit("u id=1 a=!", "d id=1");
     assertThat(job.rows("a, is_active")).containsExactly("ok|f");
-    assertThat(job.letters("state")).containsExactly("overtaken");
+    assertThat(job.deadLetters("state")).containsExactly("overtaken");
   }
 
   @Test
@@ -166,9 +166,9 @@ class DeadLettersIT {
     given("id int primary key, " + COLUMNS);
     job.commit("c id=1 a=long", "c id=2 a=!");
     job.startOver("first");
-    assertThat(job.letters("state")).containsExactly("overtaken", "overtaken");
+    assertThat(job.deadLetters("state")).containsExactly("overtaken", "overtaken");
     job.commit("c id=1 a=long");
-    assertThat(job.letters("state, row_key"))
+    assertThat(job.deadLetters("state, row_key"))
         .containsExactly("overtaken|{\"id\":2}", "open|{\"id\":\"1\"}");
   }
 
@@ -178,10 +178,10 @@ class DeadLettersIT {
     job.commit("c id=1 a=long", "c id=2 a=!");
     new DeadLetterAdmin(job.pipeline).dismissAll();
     job.repeatLastCommit();
-    assertThat(job.letters("state")).containsExactly("dismissed", "dismissed");
+    assertThat(job.deadLetters("state")).containsExactly("dismissed", "dismissed");
     job.startOver("first");
     job.commit("c id=1 a=long", "c id=2 a=!");
-    assertThat(job.letters("state")).containsExactly("open", "open");
+    assertThat(job.deadLetters("state")).containsExactly("open", "open");
   }
 
   @Test
@@ -203,7 +203,7 @@ class DeadLettersIT {
     job.commit("c id=1 a=p", "c id=2 a=q", "c id=3 a=r", "c id=4 a=s", "c id=5 a=t");
     job.commit("u id=1 a=q", "u id=2 a=p", "u id=3 a=s", "u id=5 a=r");
     assertThat(job.rows("*")).containsExactly("1|q", "2|p", "3|r", "4|s", "5|t");
-    assertThat(job.letters("row_key")).containsExactlyInAnyOrder("{\"id\":3}", "{\"id\":5}");
+    assertThat(job.deadLetters("row_key")).containsExactlyInAnyOrder("{\"id\":3}", "{\"id\":5}");
     job.commit("d id=4");
     assertThat(job.replay().applied()).isEqualTo(2);
     assertThat(job.rows("*")).containsExactly("1|q", "2|p", "3|s", "5|r");
@@ -215,7 +215,7 @@ class DeadLettersIT {
     job.commit("c id=1 c=1");
     job.commit("c id=2 a=! c=2", "c id=3 c=1", "c id=4 c=4");
     assertThat(job.rows("id")).containsExactly("1", "4");
-    assertThat(job.letters("state")).hasSize(2);
+    assertThat(job.deadLetters("state")).hasSize(2);
   }
 
   @Test
@@ -243,7 +243,7 @@ class DeadLettersIT {
         "max_dead_letters",
         "strict");
     assertThat(job.rows("id")).isEmpty();
-    assertThat(job.letters("id")).hasSize(2);
+    assertThat(job.deadLetters("id")).hasSize(2);
     TestReplica.assertFails(
         () -> job.read("c id=5 a=long", "c id=6 a=long", "c id=7 a=long"),
         EspelhoException.Kind.BAD_RECORD,
@@ -261,7 +261,7 @@ class DeadLettersIT {
     job.alter("drop trigger die on t");
     job.database.execute("revoke insert on t from $ROLE");
     TestReplica.assertFails(() -> job.commit("c id=3 a=ok"), EspelhoException.Kind.MISCONFIGURED);
-    assertThat(job.letters("id")).isEmpty();
+    assertThat(job.deadLetters("id")).isEmpty();
   }
 
   @Test
@@ -277,7 +277,7 @@ class DeadLettersIT {
           CompletableFuture.runAsync(
               () -> job.commit("d id=1", "u id=2 a=new"), work -> new Thread(work).start());
       awaitWaiting("transactionid");
-      CompletableFuture<DeadLetterAdmin.Replayed> replay =
+      CompletableFuture<DeadLetterAdmin.ReplayResult> replay =
           CompletableFuture.supplyAsync(job::replay, work -> new Thread(work).start());
       awaitWaiting("advisory");
       blocker.rollback();

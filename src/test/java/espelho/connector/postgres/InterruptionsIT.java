@@ -30,11 +30,12 @@ class InterruptionsIT extends ReplicaFixture {
   void queryTimeoutEndsWritesThatWaitForLocks() throws Exception {
     PostgresTarget target =
         replica.acquire(
-            TunedSettings.settings(replica.database, s -> s.queryTimeout = Duration.ofSeconds(1)));
+            TestSettingsBuilder.settings(
+                replica.database, s -> s.queryTimeout = Duration.ofSeconds(1)));
 
     Connection blocker = replica.holding("lock t");
     assertFails(
-        () -> Writes.load(target, List.of(replica.load("t", "{'id':1}"))),
+        () -> PlainTargetWrites.load(target, List.of(replica.load("t", "{'id':1}"))),
         TRANSIENT,
         "query_timeout_seconds");
     replica.awaitSessions(0, "state <> 'idle'");
@@ -60,10 +61,11 @@ class InterruptionsIT extends ReplicaFixture {
 
   @Test
   void abortEndsConnectingToSilentServers() throws Exception {
-    try (Relay relay = new Relay(replica.database.port())) {
+    try (FreezableProxy relay = new FreezableProxy(replica.database.port())) {
       relay.freezeAfter(0);
       PostgresTarget target =
-          replica.unconnected(TunedSettings.settings(replica.database, s -> s.port = relay.port()));
+          replica.unconnected(
+              TestSettingsBuilder.settings(replica.database, s -> s.port = relay.port()));
       CompletableFuture<?> connect =
           CompletableFuture.runAsync(() -> assertFails(() -> target.acquire("a"), TRANSIENT));
       relay.awaitFrozen();

@@ -39,7 +39,7 @@ class LocksIT extends ReplicaFixture {
     String owner = UUID.randomUUID().toString();
     PostgresTarget first = replica.unconnected(replica.database.settings());
     first.acquire(owner);
-    Writes.load(first, batches(2));
+    PlainTargetWrites.load(first, batches(2));
     replica.database.execute(END_OLDEST_SESSION);
 
     assertThat(lockHolder()).hasValue("espelho a-pipeline-with-a- " + owner);
@@ -57,7 +57,7 @@ class LocksIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
     replica.database.execute(END_OLDEST_SESSION);
 
-    assertFails(() -> Writes.load(target, batches(8)), TRANSIENT);
+    assertFails(() -> PlainTargetWrites.load(target, batches(8)), TRANSIENT);
 
     assertThat(replica.rows("t")).isEmpty();
     replica.awaitSessions(0, "true");
@@ -68,7 +68,7 @@ class LocksIT extends ReplicaFixture {
     String owner = UUID.randomUUID().toString();
     PostgresTarget left = replica.unconnected(replica.database.settings());
     left.acquire(owner);
-    Writes.load(left, batches(3));
+    PlainTargetWrites.load(left, batches(3));
 
     replica.unconnected(replica.database.settings()).acquire(owner);
 
@@ -81,11 +81,13 @@ class LocksIT extends ReplicaFixture {
   void loadsOverAsManyConnectionsAsAreAllowed(int wanted, int limit, int used) throws Exception {
     replica.database.execute("alter role $ROLE connection limit " + limit);
     PostgresTarget target =
-        replica.acquire(TunedSettings.settings(replica.database, s -> s.maxConnections = wanted));
+        replica.acquire(
+            TestSettingsBuilder.settings(replica.database, s -> s.maxConnections = wanted));
     List<Batch> batches = batches(6);
 
     Connection blocker = replica.holding("lock t");
-    CompletableFuture<?> load = CompletableFuture.supplyAsync(() -> Writes.load(target, batches));
+    CompletableFuture<?> load =
+        CompletableFuture.supplyAsync(() -> PlainTargetWrites.load(target, batches));
     replica.awaitSessions(used, "wait_event_type = 'Lock'");
     blocker.close();
     load.get();

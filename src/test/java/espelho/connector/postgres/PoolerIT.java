@@ -5,9 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.check.PostgresTargetCheck;
-import espelho.lab.Ports;
-import espelho.lab.Programs;
-import espelho.lab.flink.CommandResult;
+import espelho.lab.CommandResult;
+import espelho.lab.ExternalPrograms;
+import espelho.lab.PortAllocator;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.EspelhoException;
@@ -30,7 +30,7 @@ class PoolerIT extends ReplicaFixture {
 
   @BeforeEach
   void createTable() {
-    CommandResult.of(Programs.pgbouncer("--version")).orThrow();
+    CommandResult.of(ExternalPrograms.pgbouncer("--version")).orThrow();
     given("create table t (id int primary key)", "t id");
   }
 
@@ -60,7 +60,8 @@ class PoolerIT extends ReplicaFixture {
   void worksInSessionMode() throws IOException {
     PostgresTarget target = replica.acquire(through("session"));
 
-    Writes.load(target, List.of(replica.load("t", "{'id':1}"), replica.load("t", "{'id':2}")));
+    PlainTargetWrites.load(
+        target, List.of(replica.load("t", "{'id':1}"), replica.load("t", "{'id':2}")));
     TestReplica.apply(target, replica.delete("t", "{'id':1}"));
 
     assertThat(target.position().database()).isEqualTo(replica.database.name());
@@ -70,7 +71,7 @@ class PoolerIT extends ReplicaFixture {
   private PostgresSettings through(String mode) throws IOException {
     TestDatabase database = replica.database;
     InetAddress loopback = InetAddress.getByName(PostgresServer.HOST);
-    int port = Ports.free();
+    int port = PortAllocator.free();
     String config =
         """
         [databases]
@@ -91,8 +92,8 @@ class PoolerIT extends ReplicaFixture {
                 mode,
                 System.getProperty("user.name").equals("root") ? "user = nobody" : "");
     Path file = Files.writeString(folder.resolve("pgbouncer.ini"), config);
-    pooler = Programs.pgbouncer("-q", file.toString()).start();
+    pooler = ExternalPrograms.pgbouncer("-q", file.toString()).start();
     await().ignoreExceptions().untilAsserted(() -> new Socket(loopback, port).close());
-    return TunedSettings.settings(database, s -> s.port = port);
+    return TestSettingsBuilder.settings(database, s -> s.port = port);
   }
 }

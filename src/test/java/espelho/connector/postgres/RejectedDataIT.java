@@ -31,7 +31,7 @@ class RejectedDataIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     assertFails(
-        () -> Writes.load(target, List.of(tooLong)),
+        () -> PlainTargetWrites.load(target, List.of(tooLong)),
         BAD_RECORD,
         "offset 1",
         "public.t",
@@ -64,7 +64,9 @@ class RejectedDataIT extends ReplicaFixture {
         "offset 1",
         "one_code");
     assertFails(
-        () -> Writes.load(target, List.of(replica.load("t", "{'id':2,'code':'secret','must':0}"))),
+        () ->
+            PlainTargetWrites.load(
+                target, List.of(replica.load("t", "{'id':2,'code':'secret','must':0}"))),
         BAD_RECORD,
         "offset 2",
         "one_code");
@@ -103,7 +105,7 @@ class RejectedDataIT extends ReplicaFixture {
 
     assertFails(
         () ->
-            Writes.load(
+            PlainTargetWrites.load(
                 target, List.of(replica.load("t", "{'id':2,'v':'welcome'}", "{'id':3,'v':'x'}"))),
         BAD_RECORD,
         "skipped",
@@ -161,7 +163,7 @@ class RejectedDataIT extends ReplicaFixture {
         "t id");
     PostgresTarget target = replica.acquire();
 
-    Writes.load(target, List.of(replica.load("t", "{'id':1,'v':1}")));
+    PlainTargetWrites.load(target, List.of(replica.load("t", "{'id':1,'v':1}")));
 
     assertFails(
         () -> apply(target, replica.upsert("t", "{'id':1,'v':2}")),

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.lab.TestCertificates;
 import espelho.lab.postgres.PostgresServer;
-import espelho.lab.postgres.TestCertificates;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
@@ -79,11 +79,11 @@ class SslIT {
   /** Here, because closing a TLS socket would wait for the blocked writer. */
   @Test
   void queryTimeoutEndsCopyOverTlsWhenTheNetworkHangs() throws Exception {
-    try (Relay relay = new Relay(server.port());
+    try (FreezableProxy relay = new FreezableProxy(server.port());
         TestReplica replica = new TestReplica(withTls, "t id")) {
       PostgresTarget target =
           replica.acquire(
-              TunedSettings.settings(
+              TestSettingsBuilder.settings(
                   withTls,
                   s -> {
                     s.port = relay.port();
@@ -94,7 +94,7 @@ class SslIT {
       relay.freezeAfter(100_000);
 
       TestReplica.assertFails(
-          () -> Writes.load(target, List.of(large)),
+          () -> PlainTargetWrites.load(target, List.of(large)),
           EspelhoException.Kind.TRANSIENT,
           "query_timeout_seconds");
     }
@@ -102,7 +102,7 @@ class SslIT {
 
   private static String outcome(TestDatabase database, String mode, String authority, String host) {
     PostgresSettings settings =
-        TunedSettings.settings(
+        TestSettingsBuilder.settings(
             database,
             s -> {
               s.host = host;
@@ -117,7 +117,7 @@ class SslIT {
                   };
             });
     try (PostgresSession session = new SessionFactory(settings).open("test")) {
-      return session.one(
+      return session.queryOne(
           "select ssl from pg_stat_ssl where pid = pg_backend_pid()",
           row -> row.getBoolean(1) ? "encrypted" : "plain");
     } catch (SQLException e) {

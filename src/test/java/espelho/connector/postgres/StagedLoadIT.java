@@ -40,8 +40,8 @@ class StagedLoadIT {
         """),
             "item id");
     target = replica.acquire();
-    target.prepareAside(source("item"));
-    target.writeAside(ITEM);
+    target.createStagingTable(source("item"));
+    target.routeToStaging(ITEM);
   }
 
   @AfterEach
@@ -50,14 +50,14 @@ class StagedLoadIT {
   }
 
   private void publish(Map<TableName, LoadPlan> plan) {
-    target.writeAside(Set.of());
+    target.routeToStaging(Set.of());
     target.publish(plan);
   }
 
   @Test
   void rowsStayInStagingUntilPublishedAndEqualRowsAreNotRewritten() {
     List<String> version = replica.database.rows("select xmin from item where id = 3");
-    Writes.load(
+    PlainTargetWrites.load(
         target,
         List.of(
             replica.load(
@@ -74,7 +74,7 @@ class StagedLoadIT {
 
     assertThat(replica.rows("codes")).containsExactly("1|B", "2|A", "3|C", "9|NEW");
     assertThat(replica.database.rows("select xmin from item where id = 3")).isEqualTo(version);
-    target.dropAside(ITEM);
+    target.dropStagingTables(ITEM);
     assertThat(
             replica.database.rows("select tablename from pg_tables where schemaname = 'espelho'"))
         .isEmpty();
@@ -87,7 +87,7 @@ class StagedLoadIT {
       alter table item add note text default 'new', add serial int generated always as identity unique;
       update item set note = 'note ' || id, doc = '[]'
       """);
-    Writes.load(
+    PlainTargetWrites.load(
         target,
         List.of(
             replica.load(
@@ -116,7 +116,7 @@ class StagedLoadIT {
   @Test
   void aStagingTableOfAnEarlierReleaseReplacesEveryColumn() {
     restartLoadAfter("update item set doc = to_json(id)");
-    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    PlainTargetWrites.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
     String staging =
         replica
             .database
@@ -136,7 +136,7 @@ class StagedLoadIT {
       create function keep() returns trigger language plpgsql as 'begin return null; end';
       create trigger keep before update or delete on item for each row when (old.id = 1) execute function keep()
       """);
-    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'z'}")));
+    PlainTargetWrites.load(target, List.of(replica.load("item", "{'id':1,'code':'z'}")));
 
     assertFails(() -> publish(PLAN), EspelhoException.Kind.MISCONFIGURED, "a trigger or policy");
     assertThat(replica.rows("item")).hasSize(4);
@@ -145,8 +145,8 @@ class StagedLoadIT {
   private void restartLoadAfter(String sql) {
     replica.database.execute(sql);
     target.acquire("again");
-    target.prepareAside(source("item"));
-    target.writeAside(ITEM);
+    target.createStagingTable(source("item"));
+    target.routeToStaging(ITEM);
   }
 
   @Test
@@ -161,7 +161,7 @@ class StagedLoadIT {
 
   @Test
   void aLoadThatBreaksAConstraintLeavesTheTableAsItWas() {
-    Writes.load(
+    PlainTargetWrites.load(
         target,
         List.of(replica.load("item", "{'id':1,'code':'secret'}", "{'id':2,'code':'secret'}")));
 
@@ -171,7 +171,7 @@ class StagedLoadIT {
 
   @Test
   void aColumnAddedDuringTheLoadIsNotPublishedEmpty() {
-    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    PlainTargetWrites.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
     replica.database.execute("alter table item add price int");
     target.release();
     target = replica.acquire();
@@ -182,7 +182,7 @@ class StagedLoadIT {
 
   @Test
   void aStagingTableThatSomeoneDroppedDoesNotCountAsPublished() {
-    Writes.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
+    PlainTargetWrites.load(target, List.of(replica.load("item", "{'id':1,'code':'a'}")));
     replica.database.execute("drop schema espelho cascade");
 
     assertFails(
@@ -196,7 +196,7 @@ class StagedLoadIT {
     target = replica.acquire();
 
     assertFails(
-        () -> target.writeAside(ITEM),
+        () -> target.routeToStaging(ITEM),
         EspelhoException.Kind.LOST_POSITION,
         "public.item",
         "load_suffix");

@@ -161,7 +161,7 @@ class TargetCheckIT {
         .execute(
             "create extension citext; create table t (id citext primary key); grant all on t to public");
 
-    check(TunedSettings.settings(database, s -> s.database = latin), mappings("t id"));
+    check(TestSettingsBuilder.settings(database, s -> s.database = latin), mappings("t id"));
 
     assertProblems("encoding LATIN1", "LC_CTYPE");
   }
@@ -216,8 +216,9 @@ class TargetCheckIT {
     assertRefused(s -> {}, "GRANT CONNECT");
   }
 
-  private void assertRefused(Consumer<TunedSettings> change, String mention) {
-    assertThat(check(TunedSettings.settings(database, change), mappings("t id")).server()).isNull();
+  private void assertRefused(Consumer<TestSettingsBuilder> change, String mention) {
+    assertThat(check(TestSettingsBuilder.settings(database, change), mappings("t id")).server())
+        .isNull();
     assertThat(findings.problems())
         .singleElement()
         .asString()

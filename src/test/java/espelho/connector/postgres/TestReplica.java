@@ -94,7 +94,7 @@ public final class TestReplica implements AutoCloseable {
   }
 
   public static Map<TableName, WriteCounts> apply(PostgresTarget target, Batch... step) {
-    return Writes.apply(target, List.of(List.of(step)));
+    return PlainTargetWrites.apply(target, List.of(List.of(step)));
   }
 
   /** Rows are JSON of one shape, with single quotes. Offsets count up from 0 across batches. */

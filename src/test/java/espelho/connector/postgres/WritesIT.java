@@ -26,9 +26,9 @@ class WritesIT extends ReplicaFixture {
     given("create table t (id int primary key, v text);" + LOG_STATEMENTS, "t ID");
     PostgresTarget target = replica.acquire();
 
-    Writes.load(target, List.of(replica.load("t", "{'id':1,'v':'first'}")));
+    PlainTargetWrites.load(target, List.of(replica.load("t", "{'id':1,'v':'first'}")));
     var written =
-        Writes.load(
+        PlainTargetWrites.load(
             target, List.of(replica.load("t", "{'id':1,'v':'again'}", "{'id':2,'v':null}")));
 
     assertThat(written).containsEntry(source("t"), new WriteCounts(1, 1, 0, 0));
@@ -40,7 +40,7 @@ class WritesIT extends ReplicaFixture {
   void writesAtMostBatchRowsInOneStatement() {
     given("create table t (id int primary key);" + LOG_STATEMENTS, "t id");
     PostgresTarget target =
-        replica.acquire(TunedSettings.settings(replica.database, s -> s.batchRows = 2));
+        replica.acquire(TestSettingsBuilder.settings(replica.database, s -> s.batchRows = 2));
 
     apply(target, replica.upsert("t", "{'id':1}", "{'id':2}", "{'id':3}", "{'id':4}", "{'id':5}"));
 
@@ -67,8 +67,8 @@ class WritesIT extends ReplicaFixture {
     String literal = ",'s':['ab',null],'u':'1 day','v':'101','w':1.5,'x':'<a/>'";
     PostgresTarget target = replica.acquire();
 
-    Writes.load(target, List.of(replica.load("t", "{'id':1," + binary + "}")));
-    Writes.load(target, List.of(replica.load("t", "{'id':2," + binary + literal + "}")));
+    PlainTargetWrites.load(target, List.of(replica.load("t", "{'id':1," + binary + "}")));
+    PlainTargetWrites.load(target, List.of(replica.load("t", "{'id':2," + binary + literal + "}")));
     apply(
         target,
         replica.upsert("t", "{'id':1" + literal + "}"),
@@ -113,7 +113,8 @@ class WritesIT extends ReplicaFixture {
             Batch.clear(source("t"), SourcePosition.SNAPSHOT));
 
     var written =
-        Writes.apply(replica.acquire(), List.of(first, List.of(replica.delete("t", "{'id':3}"))));
+        PlainTargetWrites.apply(
+            replica.acquire(), List.of(first, List.of(replica.delete("t", "{'id':3}"))));
 
     assertThat(replica.rows("t")).containsExactly("1|0");
     assertThat(written).containsEntry(source("t"), new WriteCounts(3, 0, 1, 4));
@@ -221,7 +222,7 @@ class WritesIT extends ReplicaFixture {
         """);
     PostgresTarget target = replica.acquire();
 
-    Writes.load(target, List.of(load));
+    PlainTargetWrites.load(target, List.of(load));
     apply(target, upsert, delete);
 
     assertThat(replica.rows("t")).containsExactly("1|1|x|1|1", "2|2|y|2|2");
@@ -235,9 +236,9 @@ class WritesIT extends ReplicaFixture {
     replica.database.execute("alter table t alter v type real");
 
     TestReplica.assertFails(
-        () -> Writes.load(target, load), EspelhoException.Kind.TRANSIENT, "public.t");
+        () -> PlainTargetWrites.load(target, load), EspelhoException.Kind.TRANSIENT, "public.t");
     target.acquire("again");
-    Writes.load(target, load);
+    PlainTargetWrites.load(target, load);
 
     assertThat(replica.rows("t")).containsExactly("1|5");
   }
@@ -257,7 +258,8 @@ class WritesIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     target.truncate(List.of(source("parts"), source("t")));
-    Writes.load(target, List.of(replica.load("parts", "{'id':1,'v':1}", "{'id':2,'v':1}")));
+    PlainTargetWrites.load(
+        target, List.of(replica.load("parts", "{'id':1,'v':1}", "{'id':2,'v':1}")));
     apply(target, replica.upsert("parts", "{'id':1,'v':5}"), replica.delete("parts", "{'id':2}"));
     apply(target, replica.upsert("t", "{'id':1,'v':5}"), replica.delete("t", "{'id':2}"));
 
@@ -280,7 +282,7 @@ class WritesIT extends ReplicaFixture {
     PostgresTarget target = replica.acquire();
 
     target.truncate(List.of(source("head")));
-    Writes.load(
+    PlainTargetWrites.load(
         target,
         IntStream.range(2, 60)
             .mapToObj(n -> replica.load("line", "{'id':" + n + ",'head':7}"))

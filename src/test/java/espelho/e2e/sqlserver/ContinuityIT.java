@@ -2,23 +2,23 @@ package espelho.e2e.sqlserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** What happens to the source between runs, and to its capture. */
-class ContinuityIT extends Scenario {
-  private Relation parts;
+class ContinuityIT extends ScenarioFixture {
+  private TestTableDefinition parts;
 
   @BeforeEach
   void loadTwoParts() {
     parts =
         mirror(
-            Relation.of("dbo.Parts", "Id", "Id: int", "Name: varchar(9)"),
+            TestTableDefinition.of("dbo.Parts", "Id", "Id: int", "Name: varchar(9)"),
             "parts",
             "id int primary key, name text");
     commit(parts.insert(1, "bolt"), parts.insert(2, "nut"));
-    Run.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone();
     assertRows("parts", "1|bolt", "2|nut");
   }
 
@@ -26,15 +26,15 @@ class ContinuityIT extends Scenario {
   void changesMadeWhileStoppedArriveUnlessCleanupTookThemAndThenOnlyALoadHelps() {
     replica.execute("insert into parts values (99, 'by hand')");
     commit(parts.delete(1), parts.set("Name", "wingnut", 2));
-    Run.catchUp(pipeline.set("parallelism", 1)).assertDone("resumes");
+    RunningCommand.catchUp(pipeline.set("parallelism", 1)).assertDone("resumes");
     assertRows("parts", "2|wingnut", "99|by hand");
 
     commit(parts.insert(3, "purged"));
     source.commitAndPurgeAllBefore(parts.insert(4, "kept"), "parts");
-    Run.catchUp(pipeline).assertRefused("dbo.Parts", "purged", "_suffix");
+    RunningCommand.catchUp(pipeline).assertRefused("dbo.Parts", "purged", "_suffix");
     assertRows("parts", "2|wingnut", "99|by hand");
 
-    Run.catchUp(pipeline.set("group_id_suffix", "2")).assertDone();
+    RunningCommand.catchUp(pipeline.set("group_id_suffix", "2")).assertDone();
     assertRows("parts", "2|wingnut", "3|purged", "4|kept");
   }
 
@@ -46,7 +46,7 @@ class ContinuityIT extends Scenario {
     source.capture(parts, "parts_v2");
     commit(parts.set("Size", 8, 2));
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitThat(() -> assertRows("parts", "1|bolt|NULL", "2|nut|8", "3|washer|NULL"));
       assertThat(run.output()).contains("Column Size of dbo.Parts", "missed");
 

@@ -3,7 +3,7 @@ package espelho.e2e.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Every SQL Server type at an awkward value, through the built jar, as PostgreSQL prints it. */
-class EveryTypeIT extends Scenario {
+class EveryTypeIT extends ScenarioFixture {
 
   /** Samoa skipped 30 December 2011, and Turkish has a dotless i. */
   private static final String AWKWARD_JVM =
@@ -87,8 +87,16 @@ class EveryTypeIT extends Scenario {
               hex("e6100000010c00000000000020c000000000008041c0"),
               "text",
               "POINT(-35 -8)"),
-          new Case("sql_variant", new Edit.Typed("decimal(9,3)", "1.250"), "text", "1.250"),
-          new Case("sql_variant", new Edit.Typed("date", "1582-10-10"), "text", "1582-10-10"));
+          new Case(
+              "sql_variant",
+              new DmlStatement.VariantValue("decimal(9,3)", "1.250"),
+              "text",
+              "1.250"),
+          new Case(
+              "sql_variant",
+              new DmlStatement.VariantValue("date", "1582-10-10"),
+              "text",
+              "1582-10-10"));
 
   @Test
   void loadAndStreamGiveTheSameExactValuesWhateverTheJvmsZoneAndLanguage() throws IOException {
@@ -99,15 +107,15 @@ class EveryTypeIT extends Scenario {
       target.append(", item").append(i).append(' ').append(CASES.get(i).targetType());
     }
     columns.add("VERSION: rowversion");
-    Relation types =
+    TestTableDefinition types =
         mirror(
-            Relation.of("dbo.TYPES", "ID", columns.toArray(String[]::new)),
+            TestTableDefinition.of("dbo.TYPES", "ID", columns.toArray(String[]::new)),
             "types",
             target.toString());
     pipeline.set("source_time_zone", "America/Recife");
     commit(types.insert(fullRow(1)), types.insert(-1), types.insert(fullRow(3)));
 
-    try (Run run = Run.startJar(AWKWARD_JVM, "run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.startJar(AWKWARD_JVM, "run", pipeline.write())) {
       run.awaitOutput("dbo.TYPES: streaming");
       commit(types.insert(fullRow(2)), types.insert(-2), types.set("ITEM0", 1, 3));
       run.awaitThat(() -> assertThat(replica.rows("select 1 from types")).hasSize(5));

@@ -5,7 +5,8 @@ import java.util.List;
 import java.util.UUID;
 
 /** A new, empty database with capture enabled: all that a scenario may ask of SQL Server. */
-sealed interface SourceDatabase extends AutoCloseable permits StandInDatabase, RealDatabase {
+sealed interface SourceDatabase extends AutoCloseable
+    permits StandInDatabase, RealSqlServerDatabase {
 
   /** A JDBC URL with a sysadmin's user and password. */
   String URL_VARIABLE = "ESPELHO_TEST_SQLSERVER_URL";
@@ -14,25 +15,25 @@ sealed interface SourceDatabase extends AutoCloseable permits StandInDatabase, R
   static SourceDatabase open() {
     String name = "espelho-test-" + UUID.randomUUID().toString().substring(0, 8);
     String url = System.getenv().getOrDefault(URL_VARIABLE, "");
-    return url.isBlank() ? new StandInDatabase(name) : new RealDatabase(url, name);
+    return url.isBlank() ? new StandInDatabase(name) : new RealSqlServerDatabase(url, name);
   }
 
   void becomeSourceOf(PipelineYaml pipeline);
 
-  void create(Relation table);
+  void create(TestTableDefinition table);
 
-  void addColumn(Relation table, String column, String type);
+  void addColumn(TestTableDefinition table, String column, String type);
 
   /** Makes a capture instance with all the columns that the table has now. */
-  void capture(Relation table, String instance);
+  void capture(TestTableDefinition table, String instance);
 
-  void dropCapture(Relation table, String instance);
+  void dropCapture(TestTableDefinition table, String instance);
 
   /** One transaction. */
-  void commit(List<Edit> edits);
+  void commit(List<DmlStatement> edits);
 
   /** Commits, and then does to all the instance's earlier changes what the cleanup job would. */
-  void commitAndPurgeAllBefore(Edit edit, String instance);
+  void commitAndPurgeAllBefore(DmlStatement edit, String instance);
 
   @Override
   void close();

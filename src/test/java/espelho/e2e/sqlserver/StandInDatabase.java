@@ -31,34 +31,34 @@ final class StandInDatabase implements SourceDatabase {
   }
 
   @Override
-  public void create(Relation table) {
+  public void create(TestTableDefinition table) {
     TableBuilder definition = database.table(table.schema(), table.name());
     table.columns().forEach(definition::column);
     definition.primaryKey(table.key().toArray(String[]::new)).create();
   }
 
   @Override
-  public void addColumn(Relation table, String column, String type) {
+  public void addColumn(TestTableDefinition table, String column, String type) {
     find(table).addColumn(column, type);
   }
 
   @Override
-  public void capture(Relation table, String instance) {
+  public void capture(TestTableDefinition table, String instance) {
     database.cdc().enable(find(table), instance);
   }
 
   @Override
-  public void dropCapture(Relation table, String instance) {
+  public void dropCapture(TestTableDefinition table, String instance) {
     database.cdc().disable(instance);
   }
 
   @Override
-  public void commit(List<Edit> edits) {
+  public void commit(List<DmlStatement> edits) {
     database.transaction(tx -> edits.forEach(edit -> apply(edit, tx)));
   }
 
   @Override
-  public void commitAndPurgeAllBefore(Edit edit, String instance) {
+  public void commitAndPurgeAllBefore(DmlStatement edit, String instance) {
     commit(List.of(edit));
     database.cdc().scan();
     database.cdc().cleanup(instance, database.cdc().maxLsn());
@@ -70,14 +70,14 @@ final class StandInDatabase implements SourceDatabase {
     assertThat(server.unknownStatements()).isEmpty();
   }
 
-  private void apply(Edit edit, Transaction tx) {
+  private void apply(DmlStatement edit, Transaction tx) {
     Table table = find(edit.table());
-    if (edit instanceof Edit.Insert insert) {
+    if (edit instanceof DmlStatement.Insert insert) {
       tx.insertNamed(table, stored(insert.row()));
-    } else if (edit instanceof Edit.Update update) {
+    } else if (edit instanceof DmlStatement.Update update) {
       tx.update(
           table, update.key(), stored(Collections.singletonMap(update.column(), update.value())));
-    } else if (edit instanceof Edit.Add add) {
+    } else if (edit instanceof DmlStatement.Add add) {
       tx.updateWhere(
           table,
           row -> true,
@@ -85,7 +85,7 @@ final class StandInDatabase implements SourceDatabase {
           // A real server picks the order of the change rows. Here the direction does.
           add.amount() > 0 ? KeyChangeOrder.INTERLEAVED : KeyChangeOrder.DELETES_FIRST);
     } else {
-      tx.delete(table, ((Edit.Delete) edit).key().toArray());
+      tx.delete(table, ((DmlStatement.Delete) edit).key().toArray());
     }
   }
 
@@ -93,11 +93,13 @@ final class StandInDatabase implements SourceDatabase {
     Map<String, Object> row = new LinkedHashMap<>(values);
     row.replaceAll(
         (column, value) ->
-            value instanceof Edit.Typed typed ? SqlVariant.of(typed.type(), typed.text()) : value);
+            value instanceof DmlStatement.VariantValue typed
+                ? SqlVariant.of(typed.type(), typed.text())
+                : value);
     return row;
   }
 
-  private Table find(Relation table) {
+  private Table find(TestTableDefinition table) {
     return database.findTable(table.schema(), table.name()).orElseThrow();
   }
 }

@@ -2,19 +2,19 @@ package espelho.e2e.sqlserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** The names, keys and transactions of an ordinary ERP. */
-class TablesAndKeysIT extends Scenario {
+class TablesAndKeysIT extends ScenarioFixture {
   private static final String GUID = "00000000-0000-0000-0000-00000000000";
 
   @Test
   void awkwardNamesAndEveryKindOfKeyLoadAndStreamAndAnEmptyTableStreamsToo() {
-    Relation details =
+    TestTableDefinition details =
         mirror(
-            Relation.of(
+            TestTableDefinition.of(
                 "dbo.Order Details",
                 "Order ID, Line",
                 "Order ID: int",
@@ -22,24 +22,25 @@ class TablesAndKeysIT extends Scenario {
                 "Qty: int"),
             "details",
             "\"Order ID\" int, line smallint, qty int, primary key (\"Order ID\", line)");
-    Relation items =
+    TestTableDefinition items =
         mirror(
-            Relation.of("nav.CRONUS$Item", "No_", "No_: nvarchar(20)", "Descrição: nvarchar(20)"),
+            TestTableDefinition.of(
+                "nav.CRONUS$Item", "No_", "No_: nvarchar(20)", "Descrição: nvarchar(20)"),
             "items",
             "no_ text primary key, descrição text");
-    Relation parties =
+    TestTableDefinition parties =
         mirror(
-            Relation.of("dbo.User", "Id", "Id: uniqueidentifier", "Group: int"),
+            TestTableDefinition.of("dbo.User", "Id", "Id: uniqueidentifier", "Group: int"),
             "parties",
             "id uuid primary key, \"group\" int");
-    mirror(Relation.of("dbo.Unused", "Id", "Id: int"), "unused", "id int primary key");
+    mirror(TestTableDefinition.of("dbo.Unused", "Id", "Id: int"), "unused", "id int primary key");
     replica.execute("insert into unused values (1)");
     for (int i = 1; i <= 3; i++) {
       commit(details.insert(10, i, 5), items.insert("Ç-" + i, "peça"), parties.insert(GUID + i, 0));
     }
     pipeline.source("chunk_rows", 2);
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitOutput(
           "dbo.Order Details: streaming, 3 rows",
           "nav.CRONUS$Item: streaming, 3 rows",
@@ -61,21 +62,23 @@ class TablesAndKeysIT extends Scenario {
 
   @Test
   void keysThatAreUpdatedShiftedOrRespeltEndAsTheSourceHasThem() {
-    Relation up = numbered("up");
-    Relation down = numbered("down");
-    Relation codes =
+    TestTableDefinition up = numbered("up");
+    TestTableDefinition down = numbered("down");
+    TestTableDefinition codes =
         mirror(
-            Relation.of("dbo.codes", "code", "code: varchar(9)"), "codes", "code text primary key");
-    Relation seats =
+            TestTableDefinition.of("dbo.codes", "code", "code: varchar(9)"),
+            "codes",
+            "code text primary key");
+    TestTableDefinition seats =
         mirror(
-            Relation.of("dbo.seats", "id", "id: int", "seat: int"),
+            TestTableDefinition.of("dbo.seats", "id", "id: int", "seat: int"),
             "seats",
             "id int, seat int primary key");
     pipeline.tableSetting("dbo.seats", "primary_key", "seat");
     commit(codes.insert("abc"), codes.insert("pad"));
     commit(seats.insert(1, 11), seats.insert(2, 12), seats.insert(3, 13));
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitOutput("dbo.seats: streaming");
       commit(up.addToEvery("n", 1), down.addToEvery("n", -1), seats.addToEvery("seat", 1));
       commit(up.set("n", 9, 2), seats.set("id", 5, 1));
@@ -89,11 +92,11 @@ class TablesAndKeysIT extends Scenario {
 
   @Test
   void noCommitInPostgresShowsHalfATransfer() {
-    Relation checking = accounts("checking");
-    Relation savings = accounts("savings");
+    TestTableDefinition checking = accounts("checking");
+    TestTableDefinition savings = accounts("savings");
     pipeline.set("checkpoint_interval", "10 ms").target("batch_rows", 100);
 
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitOutput("dbo.checking: streaming", "dbo.savings: streaming");
       // A deferred trigger sees exactly what its commit is about to show to readers.
       replica.execute(
@@ -121,20 +124,20 @@ class TablesAndKeysIT extends Scenario {
     assertThat(replica.rows("select total from seen")).hasSizeGreaterThan(4).containsOnly("400000");
   }
 
-  private Relation numbered(String name) {
-    Relation table =
+  private TestTableDefinition numbered(String name) {
+    TestTableDefinition table =
         mirror(
-            Relation.of("dbo." + name, "n", "n: int", "label: char(1)"),
+            TestTableDefinition.of("dbo." + name, "n", "n: int", "label: char(1)"),
             name,
             "n int primary key, label text unique");
     commit(table.insert(1, "a"), table.insert(2, "b"), table.insert(3, "c"));
     return table;
   }
 
-  private Relation accounts(String name) {
-    Relation table =
+  private TestTableDefinition accounts(String name) {
+    TestTableDefinition table =
         mirror(
-            Relation.of("dbo." + name, "id", "id: int", "balance: int"),
+            TestTableDefinition.of("dbo." + name, "id", "id: int", "balance: int"),
             name,
             "id int primary key, balance int");
     source.commit(IntStream.range(0, 2_000).mapToObj(id -> table.insert(id, 100)).toList());

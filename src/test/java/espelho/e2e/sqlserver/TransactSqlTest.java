@@ -10,14 +10,18 @@ class TransactSqlTest {
 
   @Test
   void editsBecomeOneTransactionWithNamesAndValuesQuoted() {
-    Relation table =
-        Relation.of(
+    TestTableDefinition table =
+        TestTableDefinition.of(
             "dbo.A [b]", "k, n", "k: nvarchar(9)", "n: int", "v: sql_variant", "p: geometry");
 
     assertThat(
-            TransactSql.transaction(
+            TransactSqlBatches.transaction(
                 List.of(
-                    table.insert("d'água", 1, new Edit.Typed("money", "1.5"), new byte[] {1, -1}),
+                    table.insert(
+                        "d'água",
+                        1,
+                        new DmlStatement.VariantValue("money", "1.5"),
+                        new byte[] {1, -1}),
                     table.set("v", null, "x", 2),
                     table.addToEvery("n", -1),
                     table.delete("x", 3))))

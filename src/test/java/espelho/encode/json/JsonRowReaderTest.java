@@ -2,8 +2,8 @@ package espelho.encode.json;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.encode.Columns;
 import espelho.encode.TableEncoder;
+import espelho.encode.TestColumns;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import java.util.HexFormat;
@@ -17,7 +17,7 @@ class JsonRowReaderTest {
   private static final String TYPOS = "\"\\{}[],:-+.019eEntfIN \t\n\0\37\177éa";
 
   private final TableEncoder encoder =
-      Columns.encoder("id int4 key", "a text", "b text", "c text", "d text", "e bool");
+      TestColumns.encoder("id int4 key", "a text", "b text", "c text", "d text", "e bool");
 
   @Test
   void aReusedParserAcceptsAndRejectsExactlyWhatANewOneDoes() {
@@ -66,7 +66,7 @@ class JsonRowReaderTest {
 
   private String outcome(String json) {
     try {
-      Change change = Columns.encode(encoder, json);
+      Change change = TestColumns.encode(encoder, json);
       return change.shape() + HexFormat.of().formatHex(change.tuple()) + change.droppedFields();
     } catch (EspelhoException refusal) {
       return refusal.getMessage();

@@ -210,7 +210,7 @@ class EmbeddedFlinkIT {
     env.fromSequence(1, 1)
         .<Long>map(
             number -> {
-              throw RestartSuppression.decide(failure);
+              throw RestartSuppression.classify(failure);
             },
             Types.LONG);
     return FLINK.submit(env);

@@ -28,7 +28,7 @@ class ChangeBufferOperatorTest {
     harness =
         new OneInputStreamOperatorTestHarness<>(
             new ChangeBufferOperator(
-                new BufferPlan(100, 0, Map.of()), EncodingFailureHandler.FINAL));
+                new BufferPlan(100, 0, Map.of()), EncodingFailureHandler.FIXED_COLUMNS));
     harness.setup(new StreamMessageSerializer());
     harness.open();
   }
@@ -98,7 +98,7 @@ class ChangeBufferOperatorTest {
 
   @Test
   void otherMessagesPassThroughAtOnce() throws Exception {
-    StreamMessage empty = new StreamMessage.Empty(ITEM);
+    StreamMessage empty = new StreamMessage.EmptyTable(ITEM);
 
     harness.processElement(empty, 0);
 
@@ -111,7 +111,7 @@ class ChangeBufferOperatorTest {
 
   private void update(TableName table, int id, int a) throws Exception {
     Change change = IntRows.change(table, Op.UPDATE, id, Map.of("a", a), nextPosition());
-    harness.processElement(new StreamMessage.Block(table, List.of(change)), 0);
+    harness.processElement(new StreamMessage.ChangeBlock(table, List.of(change)), 0);
   }
 
   private List<String> drain() {
@@ -122,8 +122,8 @@ class ChangeBufferOperatorTest {
   }
 
   private static String describe(StreamMessage message) {
-    return message instanceof StreamMessage.Folded ready
+    return message instanceof StreamMessage.ReadyBatch ready
         ? ready.table().name() + " " + ready.batch().kind() + " " + IntRows.rows(ready.batch())
-        : ((StreamMessage.Flushed) message).table().name() + " flushed";
+        : ((StreamMessage.BufferFlushed) message).table().name() + " flushed";
   }
 }

@@ -17,8 +17,8 @@ class CheckpointPacerTest {
   @Test
   void aTrickleKeepsToTheInterval() {
     for (int checkpoint = 0; checkpoint < 10; checkpoint++) {
-      pacer.read(3 * MIB);
-      pacer.barrier();
+      pacer.onBytesRead(3 * MIB);
+      pacer.barrierPassed();
       pacer.commitStarted();
       pacer.commitEnded();
     }
@@ -28,17 +28,17 @@ class CheckpointPacerTest {
 
   @Test
   void anIdleTargetAsksOnceForEachBarrier() {
-    pacer.read(5 * MIB);
-    pacer.read(50 * MIB);
+    pacer.onBytesRead(5 * MIB);
+    pacer.onBytesRead(50 * MIB);
     assertThat(requests).isEqualTo(1);
   }
 
   @Test
   void rowsGatherWhileTheTargetIsBusy() {
-    pacer.barrier();
-    pacer.read(5 * MIB);
+    pacer.barrierPassed();
+    pacer.onBytesRead(5 * MIB);
     pacer.commitStarted();
-    pacer.read(5 * MIB);
+    pacer.onBytesRead(5 * MIB);
     assertThat(requests).isZero();
     pacer.commitEnded();
     assertThat(requests).isEqualTo(1);
@@ -47,7 +47,7 @@ class CheckpointPacerTest {
   @Test
   void aCheckpointThatWaitsForTheCommitIsNotAskedForAgain() {
     pacer.commitStarted();
-    pacer.read(5 * MIB);
+    pacer.onBytesRead(5 * MIB);
     pacer.barrierArrived();
     pacer.commitEnded();
     assertThat(requests).isZero();
@@ -55,10 +55,10 @@ class CheckpointPacerTest {
 
   @Test
   void theEndOfABacklogDoesNotWaitForTheInterval() {
-    pacer.read(5 * MIB);
-    pacer.barrier();
+    pacer.onBytesRead(5 * MIB);
+    pacer.barrierPassed();
     pacer.commitStarted();
-    pacer.read(1);
+    pacer.onBytesRead(1);
     pacer.commitEnded();
     timers.remove().run();
     assertThat(requests).isEqualTo(2);
@@ -66,13 +66,13 @@ class CheckpointPacerTest {
 
   @Test
   void changesThatFoldAwayGatherUntilReadingPauses() {
-    pacer.read(5 * MIB);
-    pacer.folded(MIB / 8);
-    pacer.barrier();
+    pacer.onBytesRead(5 * MIB);
+    pacer.onBytesBatched(MIB / 8);
+    pacer.barrierPassed();
     pacer.commitStarted();
     pacer.commitEnded();
-    pacer.read(5 * MIB);
-    pacer.read(5 * MIB);
+    pacer.onBytesRead(5 * MIB);
+    pacer.onBytesRead(5 * MIB);
     timers.remove().run();
     assertThat(requests).isEqualTo(1);
     timers.remove().run();
@@ -82,19 +82,19 @@ class CheckpointPacerTest {
 
   @Test
   void changesThatAllReachTheTargetDoNotWaitForAPause() {
-    pacer.read(5 * MIB);
-    pacer.folded(5 * MIB);
-    pacer.barrier();
+    pacer.onBytesRead(5 * MIB);
+    pacer.onBytesBatched(5 * MIB);
+    pacer.barrierPassed();
     pacer.commitStarted();
     pacer.commitEnded();
-    pacer.read(5 * MIB);
+    pacer.onBytesRead(5 * MIB);
     assertThat(requests).isEqualTo(2);
   }
 
   @Test
   void aSpentBudgetDoesNotWaitForTheTarget() {
     pacer.commitStarted();
-    pacer.read(32 * MIB);
+    pacer.onBytesRead(32 * MIB);
     assertThat(requests).isEqualTo(1);
   }
 }

@@ -98,7 +98,7 @@ class CommitOperatorIT extends CommitterFixture {
     startNewTable();
     upsert(0, 1, 10);
     upsert(1, 2, 20);
-    send(new StreamMessage.Flushed(TABLE));
+    send(new StreamMessage.BufferFlushed(TABLE));
     // Within one step, deletes are applied before upserts.
     delete(2, 1);
     barrier(2);
@@ -305,7 +305,7 @@ class CommitOperatorIT extends CommitterFixture {
   @Test
   void aBacklogRequestsACheckpointAgainAfterEachCommit() throws Exception {
     startNewTable();
-    StreamMessage backlog = new StreamMessage.Reached(LogPositions.NONE, 0, 32 << 20);
+    StreamMessage backlog = new StreamMessage.ReaderProgress(LogPositions.NONE, 0, 32 << 20);
     send(backlog);
     send(backlog);
     assertThat(checkpointRequests).hasValue(1);
@@ -328,7 +328,7 @@ class CommitOperatorIT extends CommitterFixture {
   }
 
   private String recordedStopSavepoint() {
-    return stateDirectory.markers().read().orElseThrow().replica().job().stopSavepoint();
+    return stateDirectory.markers().read().orElseThrow().replica().snapshots().stopSavepoint();
   }
 
   private static void assertStopsTheJob(ThrowingCallable action, String message) {

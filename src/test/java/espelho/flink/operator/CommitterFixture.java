@@ -113,8 +113,10 @@ abstract class CommitterFixture extends ReplicaFixture {
   /** Starts without state, and sends what {@link LoadTracker} sends for a new table. */
   void startNewTable() throws Exception {
     startTask(null);
-    send(new StreamMessage.Empty(TABLE));
-    send(new StreamMessage.Load(TABLE, new LoadState(TablePhase.STREAMING, LogPositions.NONE, 0)));
+    send(new StreamMessage.EmptyTable(TABLE));
+    send(
+        new StreamMessage.LoadStateChanged(
+            TABLE, new LoadState(TablePhase.STREAMING, LogPositions.NONE, 0)));
   }
 
   @AfterEach
@@ -143,8 +145,8 @@ abstract class CommitterFixture extends ReplicaFixture {
     Change change = IntRows.change(op, id, values, position);
     BatchBuilder batch = new BatchBuilder(TABLE, kind, change.shape());
     batch.add(change.tuple(), position);
-    send(new StreamMessage.Folded(batch.build()));
-    send(new StreamMessage.Reached(LogPositions.of(List.of(position)), 0, change.weight()));
+    send(new StreamMessage.ReadyBatch(batch.build()));
+    send(new StreamMessage.ReaderProgress(LogPositions.of(List.of(position)), 0, change.weight()));
   }
 
   /** Passes a checkpoint's barrier, and returns the state that it stores. */

@@ -66,46 +66,48 @@ class LoadTrackerTest {
   }
 
   private static StreamMessage chunk(String from, String to, long lsn) {
-    return new StreamMessage.Chunk(
+    return new StreamMessage.ChunkLoaded(
         new SourceEvent.ChunkLoaded(TABLE, from, to, new Lsn(0, lsn), 50));
   }
 
   private static StreamMessage load(TablePhase phase, long lsn) {
-    return new StreamMessage.Load(
+    return new StreamMessage.LoadStateChanged(
         TABLE, new LoadState(phase, LogPositions.of(List.of(new Lsn(0, lsn))), 50));
   }
 
   @Test
   void aTableIsOrderedEmptiedOnceEvenAcrossARestore() throws Exception {
     start(null, null);
-    assertThat(send(new StreamMessage.Open(TABLE))).contains(new StreamMessage.Empty(TABLE));
+    assertThat(send(new StreamMessage.TableAnnounced(TABLE)))
+        .contains(new StreamMessage.EmptyTable(TABLE));
     OperatorSubtaskState state = harness.snapshot(1, 0);
 
     start(null, state);
 
-    assertThat(send(new StreamMessage.Open(TABLE))).isEmpty();
+    assertThat(send(new StreamMessage.TableAnnounced(TABLE))).isEmpty();
   }
 
   @Test
   void aTableIsOrderedEmptiedOnceThoughEveryReaderAnnouncesIt() throws Exception {
     start(LogPositions.NONE, null);
     StreamMessage row =
-        new StreamMessage.Block(
+        new StreamMessage.ChangeBlock(
             TABLE, List.of(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT)));
 
-    assertThat(send(row)).startsWith(new StreamMessage.Empty(TABLE), row);
-    assertThat(send(new StreamMessage.Open(TABLE))).isEmpty();
+    assertThat(send(row)).startsWith(new StreamMessage.EmptyTable(TABLE), row);
+    assertThat(send(new StreamMessage.TableAnnounced(TABLE))).isEmpty();
   }
 
   @Test
   void aTableThatTheRestoredSnapshotHasNotSeenIsOrderedEmptiedAgain() throws Exception {
     start(null, null);
     OperatorSubtaskState state = harness.snapshot(1, 0);
-    send(new StreamMessage.Open(TABLE));
+    send(new StreamMessage.TableAnnounced(TABLE));
 
     start(null, state);
 
-    assertThat(send(new StreamMessage.Open(TABLE))).contains(new StreamMessage.Empty(TABLE));
+    assertThat(send(new StreamMessage.TableAnnounced(TABLE)))
+        .contains(new StreamMessage.EmptyTable(TABLE));
   }
 
   @Test
@@ -125,7 +127,7 @@ class LoadTrackerTest {
     List<StreamMessage> announcements =
         IntStream.range(0, 20)
             .<StreamMessage>mapToObj(
-                number -> new StreamMessage.Open(new TableName("dbo", "t" + number)))
+                number -> new StreamMessage.TableAnnounced(new TableName("dbo", "t" + number)))
             .toList();
     List<StreamMessage> output = new ArrayList<>();
     OperatorSubtaskState state = null;
@@ -153,7 +155,7 @@ class LoadTrackerTest {
     }
 
     assertThat(output)
-        .filteredOn(StreamMessage.Empty.class::isInstance)
+        .filteredOn(StreamMessage.EmptyTable.class::isInstance)
         .hasSameSizeAs(announcements)
         .doesNotHaveDuplicates();
   }
@@ -161,7 +163,7 @@ class LoadTrackerTest {
   @Test
   void aTableIsLoadedWhenItsChunksJoinUpInAnyOrder() throws Exception {
     start(null, null);
-    send(new StreamMessage.Open(TABLE));
+    send(new StreamMessage.TableAnnounced(TABLE));
 
     assertThat(send(chunk("2", null, 5))).containsExactly(load(TablePhase.LOADING, 5));
     assertThat(send(chunk(null, "1", 7))).containsExactly(load(TablePhase.LOADING, 7));
@@ -183,19 +185,19 @@ class LoadTrackerTest {
   @Test
   void aTopicsTableIsStreamingFromItsFirstChange() throws Exception {
     start(LogPositions.NONE, null);
-    send(new StreamMessage.Open(TABLE));
+    send(new StreamMessage.TableAnnounced(TABLE));
     StreamMessage loadRow =
-        new StreamMessage.Block(
+        new StreamMessage.ChangeBlock(
             TABLE, List.of(IntRows.change(Op.READ, 1, Map.of(), SourcePosition.SNAPSHOT)));
     StreamMessage change =
-        new StreamMessage.Block(
+        new StreamMessage.ChangeBlock(
             TABLE, List.of(IntRows.change(Op.DELETE, 1, Map.of(), SourcePosition.SNAPSHOT)));
 
     assertThat(send(loadRow)).containsExactly(loadRow);
     assertThat(send(change))
         .containsExactly(
             change,
-            new StreamMessage.Load(
+            new StreamMessage.LoadStateChanged(
                 TABLE, new LoadState(TablePhase.STREAMING, LogPositions.NONE, 0)));
   }
 }

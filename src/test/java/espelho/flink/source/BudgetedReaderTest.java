@@ -45,7 +45,7 @@ class BudgetedReaderTest {
     reader.pollNext(downstream);
 
     List<StreamMessage> announcements =
-        List.of(new StreamMessage.Open(ITEM), new StreamMessage.Open(SILENT));
+        List.of(new StreamMessage.TableAnnounced(ITEM), new StreamMessage.TableAnnounced(SILENT));
     assertThat(downstream.messages.subList(0, 2)).isEqualTo(announcements);
     assertThat(downstream.messages).containsOnlyOnceElementsOf(announcements);
   }
@@ -92,7 +92,7 @@ class BudgetedReaderTest {
         .containsExactly("next " + downstream.rows());
     assertThat(downstream.messages)
         .last()
-        .extracting(message -> ((StreamMessage.Reached) message).positions())
+        .extracting(message -> ((StreamMessage.ReaderProgress) message).positions())
         .isEqualTo(LogPositions.of(List.of(position(downstream.rows() - 1))));
   }
 
@@ -124,7 +124,11 @@ class BudgetedReaderTest {
 
   private BudgetedReader<SourceSplit> withBudgetOf(long rows) {
     return new BudgetedReader<>(
-        source, 0, rows * change(0).weight(), List.of(ITEM, SILENT), EncodingFailureHandler.FINAL);
+        source,
+        0,
+        rows * change(0).weight(),
+        List.of(ITEM, SILENT),
+        EncodingFailureHandler.FIXED_COLUMNS);
   }
 
   /** Polls once, and returns the number of rows emitted since the start. */
@@ -136,7 +140,8 @@ class BudgetedReaderTest {
   private static int rowsIn(List<StreamMessage> messages) {
     return messages.stream()
         .mapToInt(
-            message -> message instanceof StreamMessage.Block block ? block.changes().size() : 0)
+            message ->
+                message instanceof StreamMessage.ChangeBlock block ? block.changes().size() : 0)
         .sum();
   }
 

@@ -44,7 +44,8 @@ class BankWorkloadTest {
 
     assertThat(moves.get(Op.UPDATE)).isGreaterThan(200);
     assertThat(moves.get(Op.CREATE)).isGreaterThan(100);
-    assertThat(accounts().stream().mapToLong(AccountRow::balance).sum()).isEqualTo(bank.total());
+    assertThat(accounts().stream().mapToLong(AccountRow::balance).sum())
+        .isEqualTo(bank.totalBalance());
   }
 
   private List<AccountRow> accounts() {

@@ -10,19 +10,19 @@ class ObservedRowVersionsTest {
 
   @Test
   void aRowMayStayOrGoForwardsButNotBack() {
-    assertThat(versions.follow(at(5))).isEmpty();
-    assertThat(versions.follow(at(5))).isEmpty();
-    assertThat(versions.follow(at(7))).isEmpty();
-    assertThat(versions.follow(at(6))).isPresent();
+    assertThat(versions.observe(at(5))).isEmpty();
+    assertThat(versions.observe(at(5))).isEmpty();
+    assertThat(versions.observe(at(7))).isEmpty();
+    assertThat(versions.observe(at(6))).isPresent();
   }
 
   @Test
   void aDeletedRowMayReturnOnlyFromALaterTransaction() {
-    versions.follow(at(5));
-    versions.follow(List.of());
+    versions.observe(at(5));
+    versions.observe(List.of());
 
-    assertThat(versions.follow(at(5))).isPresent();
-    assertThat(versions.follow(at(6))).isEmpty();
+    assertThat(versions.observe(at(5))).isPresent();
+    assertThat(versions.observe(at(6))).isEmpty();
   }
 
   private static List<AccountRow> at(long version) {

@@ -54,7 +54,7 @@ class ReplicaAuditorIT {
     }
 
     assertThat(log.problems()).isEmpty();
-    assertThat(auditor.statesJudged()).isEqualTo(10);
+    assertThat(auditor.statesSeen()).isEqualTo(10);
     assertThat(auditor.newestVersion()).isEqualTo(bank.version());
   }
 
@@ -92,7 +92,7 @@ class ReplicaAuditorIT {
     } while (closing.get(0).op() != Op.DELETE || closing.get(1).op() != Op.UPDATE);
     AccountRow gone = closing.get(0).account();
 
-    commit(insert(new AccountRow(gone.book(), gone.id(), gone.code(), 0, gone.version())));
+    commit(insert(new AccountRow(gone.table(), gone.id(), gone.code(), 0, gone.version())));
 
     assertTornOnce("1 rows went back");
   }
@@ -100,14 +100,14 @@ class ReplicaAuditorIT {
   @Test
   void rowsMayGoBackToARestoredDumpAndNoFurther() {
     commit(setVersion(3));
-    ReplicaAuditor.Memory beforeDump = auditor.remember();
+    ReplicaAuditor.SavedVersions beforeDump = auditor.saveVersions();
     commit(setVersion(5));
     database.dump(folder.resolve("dump"));
     commit(setVersion(9));
 
-    auditor.goBack(beforeDump, this::restore);
+    auditor.replaceTarget(beforeDump, this::restore);
     assertThat(log.problems()).isEmpty();
-    assertThat(auditor.timesEmptied(AccountTable.NUMBERED)).isZero();
+    assertThat(auditor.truncationCount(AccountTable.NUMBERED)).isZero();
 
     commit(setVersion(4));
     assertTornOnce("older than version 5");
@@ -118,7 +118,7 @@ class ReplicaAuditorIT {
     database.dump(folder.resolve("dump"));
     commit(setVersion(3));
 
-    auditor.goBack(auditor.remember(), this::restore);
+    auditor.replaceTarget(auditor.saveVersions(), this::restore);
 
     assertTornOnce("older than version 3");
   }
@@ -126,11 +126,11 @@ class ReplicaAuditorIT {
   @Test
   void anEmptyingAfterARestoreIsCounted() {
     database.dump(folder.resolve("dump"));
-    auditor.goBack(auditor.remember(), this::restore);
+    auditor.replaceTarget(auditor.saveVersions(), this::restore);
 
     commit("create temp table kept as table cards; truncate cards; insert into cards table kept");
 
-    assertThat(auditor.timesEmptied(AccountTable.CARDS)).isOne();
+    assertThat(auditor.truncationCount(AccountTable.CARDS)).isOne();
   }
 
   private void restore() {
@@ -149,7 +149,7 @@ class ReplicaAuditorIT {
 
   private String initialRowsSql(AccountTable table) {
     return "create table %s (id %s primary key, code int8 unique, balance int8, version int8);"
-            .formatted(table.table(), table.targetKeyType)
+            .formatted(table.tableName(), table.targetKeyType)
         + bank.accounts(table).stream().map(ReplicaAuditorIT::insert).collect(Collectors.joining());
   }
 
@@ -159,12 +159,12 @@ class ReplicaAuditorIT {
 
   private static String statements(AccountChange change) {
     AccountRow account = change.account();
-    return "delete from %s where id = '%s';".formatted(account.book().table(), account.id())
+    return "delete from %s where id = '%s';".formatted(account.table().tableName(), account.id())
         + (change.op() == Op.DELETE ? "" : insert(account));
   }
 
   private static String insert(AccountRow row) {
     return "insert into %s values ('%s', %d, %d, %d);"
-        .formatted(row.book().table(), row.id(), row.code(), row.balance(), row.version());
+        .formatted(row.table().tableName(), row.id(), row.code(), row.balance(), row.version());
   }
 }

@@ -3,7 +3,7 @@ package espelho.lab.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import espelho.lab.sqlserver.engine.Backup;
+import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Lsn;
 import espelho.lab.sqlserver.engine.Table;
@@ -156,7 +156,7 @@ class ChangeCaptureIT extends DriverFixture {
   void aRestoreForgetsLaterHistoryAndReusesItsLsns() throws SQLException {
     Table table = numbers(1);
     db.cdc().enable(table);
-    Backup backup = db.backUp();
+    DatabaseBackup backup = db.backUp();
     Lsn forgotten = table.insert(2, 2);
     db.cdc().scan();
     backup.restore();

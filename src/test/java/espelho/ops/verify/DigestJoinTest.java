@@ -50,7 +50,7 @@ class DigestJoinTest {
                   TABLE,
                   memoryBytes,
                   suspect -> found.put(ByteBuffer.wrap(suspect.keyTuple).getInt(6), suspect.kind()))
-              .pair(source, target);
+              .join(source, target);
 
       assertThat(shared).isEqualTo(1);
     }

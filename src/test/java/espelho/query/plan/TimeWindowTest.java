@@ -23,7 +23,7 @@ class TimeWindowTest {
   private static List<TimeWindow> cut(String start, String end, CalendarInterval cadence) {
     ZonedDateTime from = WindowSettings.parseTime(start, NEW_YORK).orElseThrow();
     ZonedDateTime to = WindowSettings.parseTime(end, NEW_YORK).orElseThrow();
-    return TimeWindow.cut(
+    return TimeWindow.split(
         TABLE,
         new WindowSettings(false, "at", from, to, cadence, StrftimeFormat.standard(cadence), false),
         from,

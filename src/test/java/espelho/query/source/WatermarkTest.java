@@ -40,7 +40,7 @@ class WatermarkTest {
                 Watermark.Part.parse(ValueKind.DATE, "2026-01-02"),
                 Watermark.Part.parse(ValueKind.INTEGER, "7")));
 
-    assertThat(mark.less(new ExtractionSettings.Overlap(BigDecimal.ONE, true)).texts())
+    assertThat(mark.minus(new ExtractionSettings.Overlap(BigDecimal.ONE, true)).texts())
         .containsExactly("2026-01-01");
   }
 }

@@ -2,7 +2,7 @@ package espelho.sink.kafka;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.e2e.Run;
+import espelho.e2e.RunningCommand;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
@@ -28,7 +28,7 @@ class BothRoutesIT {
   private static final int ROWS = 40;
 
   /** A source type, bound for one of the PostgreSQL types that can take it. */
-  private record Column(String name, SourceType source, String target) {}
+  private record Column(String name, SqlServerTypeSample source, String target) {}
 
   @TempDir Path folder;
 
@@ -37,7 +37,7 @@ class BothRoutesIT {
 
   @Test
   void everyTypeReachesPostgresAsByTheDirectRouteInLoadAndStream() throws Exception {
-    for (SourceType type : SourceType.ALL) {
+    for (SqlServerTypeSample type : SqlServerTypeSample.ALL) {
       type.targets().forEach(target -> columns.add(new Column("c" + columns.size(), type, target)));
     }
     String ddl =
@@ -68,10 +68,13 @@ class BothRoutesIT {
       }
       List.of(types, codes).forEach(database.cdc()::enable);
       PipelineYaml oneJob =
-          Run.pipeline(folder.resolve("direct")).from(server, database).to(direct);
+          RunningCommand.pipeline(folder.resolve("direct")).from(server, database).to(direct);
       PipelineYaml publisher =
-          Run.pipeline(folder.resolve("publisher")).from(server, database).to(broker, topic);
-      PipelineYaml reader = Run.pipeline(folder.resolve("reader")).from(broker, topic).to(relayed);
+          RunningCommand.pipeline(folder.resolve("publisher"))
+              .from(server, database)
+              .to(broker, topic);
+      PipelineYaml reader =
+          RunningCommand.pipeline(folder.resolve("reader")).from(broker, topic).to(relayed);
       for (PipelineYaml writer : List.of(oneJob, reader)) {
         writer
             .set("source_time_zone", "America/Sao_Paulo")
@@ -84,9 +87,9 @@ class BothRoutesIT {
           .table(codes, null)
           .tableSetting("dbo.types", "exclude_columns", List.of("hidden", "twice"));
 
-      try (Run one = Run.start("run", oneJob.write());
-          Run publishing = Run.start("run", publisher.write())) {
-        for (Run run : List.of(one, publishing)) {
+      try (RunningCommand one = RunningCommand.start("run", oneJob.write());
+          RunningCommand publishing = RunningCommand.start("run", publisher.write())) {
+        for (RunningCommand run : List.of(one, publishing)) {
           run.awaitOutput("dbo.types: streaming", "dbo.codes: streaming");
         }
         for (int id = ROWS; id < 2 * ROWS; id++) {
@@ -107,9 +110,9 @@ class BothRoutesIT {
                 assertThat(direct.rows("select count(*) from codes where code::text like 'KEY%'"))
                     .containsExactly("" + ROWS));
         publishing.awaitThat(
-            () -> assertThat(Published.lines(topic)).anyMatch(line -> line.contains("KEY")));
+            () -> assertThat(ConsumedMessage.lines(topic)).anyMatch(line -> line.contains("KEY")));
       }
-      Run.catchUp(reader).assertDone();
+      RunningCommand.catchUp(reader).assertDone();
     }
 
     assertSameValues(direct, relayed);

@@ -7,7 +7,7 @@ import static org.awaitility.Awaitility.await;
 import espelho.commit.CommitProtocol;
 import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
-import espelho.commit.MemoryState;
+import espelho.commit.InMemoryStateStore;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.TableRequest;
@@ -69,7 +69,7 @@ class KafkaTargetIT {
               new SecretText("10")));
   private final List<KafkaTarget> targets = new ArrayList<>();
   private final List<String> retried = new ArrayList<>();
-  private final MemoryState stateDir = new MemoryState();
+  private final InMemoryStateStore stateDir = new InMemoryStateStore();
   private final MarkerStore markers = stateDir.markers();
   private boolean trusted;
 
@@ -80,7 +80,7 @@ class KafkaTargetIT {
 
   @Test
   void nothingIsSentBeforeItsCheckpointIsCompleteAndACrashThenLosesNothing() {
-    CommitterState checkpoint = start(null).seal(1, loading(1, 2));
+    CommitterState checkpoint = start(null).prepareCommit(1, loading(1, 2));
     assertThat(topic.endOffset(0)).isZero();
 
     restart(checkpoint);
@@ -105,7 +105,7 @@ class KafkaTargetIT {
     CommitProtocol first = start(null);
     commit(first, 1, loading(1));
     commit(first, 2, changing(2));
-    CommitterState savepoint = first.seal(3, new CommittableBuilder());
+    CommitterState savepoint = first.prepareCommit(3, new CommittableBuilder());
     commit(first, 4, changing(3));
     dieAfterCommitting(first, 5, changing(4, 5));
 
@@ -119,10 +119,10 @@ class KafkaTargetIT {
   @Test
   void aTransactionThatTimesOutIsMadeAgainFromTheCheckpoint() {
     properties.put("transaction.timeout.ms", new SecretText("1000"));
-    properties.put("interceptor.classes", new SecretText(SlowSender.class.getName()));
+    properties.put("interceptor.classes", new SecretText(BeforeSendInterceptor.class.getName()));
     CommitProtocol protocol = start(null);
-    SlowSender.STEPS.add(() -> {});
-    SlowSender.STEPS.add(
+    BeforeSendInterceptor.STEPS.add(() -> {});
+    BeforeSendInterceptor.STEPS.add(
         () ->
             await()
                 .until(
@@ -171,7 +171,7 @@ class KafkaTargetIT {
   void aRowOverTheTopicsLimitStopsTheJobAndIsPublishedOnceTheLimitIsRaised() {
     topic.configure("max.message.bytes", "1030");
     CommitProtocol protocol = start(null);
-    CommitterState checkpoint = protocol.seal(1, loading(1));
+    CommitterState checkpoint = protocol.prepareCommit(1, loading(1));
 
     assertStops(
         () -> protocol.checkpointComplete(1),
@@ -250,7 +250,8 @@ class KafkaTargetIT {
             owner,
             markers.read().map(Marker::owner).orElse(null),
             Set.of(),
-            new PublishedTopicIdentity("publication", topic.name(), topicId, 1, Map.of()).facts(),
+            new PublishedTopicIdentity("publication", topic.name(), topicId, 1, Map.of())
+                .toEntries(),
             trusted ? KafkaTarget.POSITION : null);
     KafkaTarget target = new KafkaTarget(settings, submission, markers);
     targets.add(target);
@@ -271,17 +272,17 @@ class KafkaTargetIT {
 
   private static CommitterState commit(
       CommitProtocol protocol, long checkpoint, CommittableBuilder arrived) {
-    CommitterState state = protocol.seal(checkpoint, arrived);
+    CommitterState state = protocol.prepareCommit(checkpoint, arrived);
     protocol.checkpointComplete(checkpoint);
     return state;
   }
 
   private CommitterState dieAfterCommitting(
       CommitProtocol protocol, long checkpoint, CommittableBuilder arrived) {
-    CommitterState state = protocol.seal(checkpoint, arrived);
+    CommitterState state = protocol.prepareCommit(checkpoint, arrived);
     stateDir.beforeWrite =
         next -> {
-          if (next.replica().hasCommits() && !next.replica().frontier().isInDoubt()) {
+          if (next.replica().hasCommits() && !next.replica().progress().isInDoubt()) {
             stateDir.beforeWrite = any -> {};
             throw new IllegalStateException("killed");
           }
@@ -292,7 +293,7 @@ class KafkaTargetIT {
 
   private static CommittableBuilder loading(int... ids) {
     CommittableBuilder commit = new CommittableBuilder();
-    commit.empty(ITEM);
+    commit.emptyTable(ITEM);
     Arrays.stream(ids).forEach(id -> add(commit, Op.READ, id, SourcePosition.SNAPSHOT));
     return commit;
   }
@@ -302,7 +303,7 @@ class KafkaTargetIT {
     CommittableBuilder commit = new CommittableBuilder();
     for (int id : ids) {
       add(commit, Op.CREATE, id, new Lsn(1, id));
-      commit.reach(LogPositions.of(List.of(new Lsn(1, id))), 0);
+      commit.advanceTo(LogPositions.of(List.of(new Lsn(1, id))), 0);
     }
     return commit;
   }
@@ -312,13 +313,13 @@ class KafkaTargetIT {
         RowEncoder.of(BINDING, ZoneOffset.UTC)
             .encodeValues(op, List.of("id"), new Object[] {id}, position, 0);
     List<StreamMessage> packed = new ArrayList<>();
-    new MessageBatchOperator()
-        .flatMap(new StreamMessage.Block(ITEM, List.of(change)), new ListCollector<>(packed));
-    packed.forEach(message -> commit.add(((StreamMessage.Folded) message).batch()));
+    new MessageBatchFunction()
+        .flatMap(new StreamMessage.ChangeBlock(ITEM, List.of(change)), new ListCollector<>(packed));
+    packed.forEach(message -> commit.add(((StreamMessage.ReadyBatch) message).batch()));
   }
 
   private List<String> published() {
-    return Published.in(topic).stream()
+    return ConsumedMessage.in(topic).stream()
         .map(message -> message.headers().get("op") + message.key().replaceAll("\\D", ""))
         .toList();
   }

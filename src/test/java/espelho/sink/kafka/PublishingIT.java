@@ -3,9 +3,8 @@ package espelho.sink.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.PipelineSettings;
-import espelho.config.yaml.PipelineFile;
-import espelho.e2e.Outcome;
-import espelho.e2e.Run;
+import espelho.e2e.FinishedCommand;
+import espelho.e2e.RunningCommand;
 import espelho.flink.host.FlinkHost;
 import espelho.job.CheckedPipeline;
 import espelho.job.ReplicationJob;
@@ -19,8 +18,9 @@ import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
+import espelho.pipeline.registry.PipelineFile;
+import espelho.pipeline.sink.kafka.KafkaTargetType;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
-import espelho.pipeline.target.kafka.KafkaTargetType;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -66,7 +66,7 @@ class PublishingIT {
     item.insert(1, "a", 7);
     database.cdc().enable(item);
     pipeline =
-        Run.pipeline(folder)
+        RunningCommand.pipeline(folder)
             .from(server, database)
             .to(broker, topic)
             .target("properties", Map.of("session.timeout.ms", 600))
@@ -81,12 +81,12 @@ class PublishingIT {
 
   @Test
   void eachKeysMessagesAreInOnePartitionOnceAndInOrderThroughStopsGrowthAndAnAddedTable() {
-    try (Run run = Run.start("run", pipeline.write())) {
+    try (RunningCommand run = RunningCommand.start("run", pipeline.write())) {
       run.awaitOutput("publishes a load of dbo.item", "dbo.item: streaming");
       check().assertRefused("Another copy is already running");
       item.update(List.of("a"), Map.of("N", 2));
       item.update(List.of("a"), Map.of("N", 3));
-      run.awaitThat(() -> assertThat(Published.in(topic)).hasSize(3));
+      run.awaitThat(() -> assertThat(ConsumedMessage.in(topic)).hasSize(3));
       run.stop().assertDone("Stopped.");
     }
     topic.growTo(7);
@@ -96,14 +96,15 @@ class PublishingIT {
     other.insert(5);
     database.cdc().enable(other);
 
-    Run.catchUp(pipeline.table(other, null)).assertDone("Only the first 3 are used", "Caught up");
+    RunningCommand.catchUp(pipeline.table(other, null))
+        .assertDone("Only the first 3 are used", "Caught up");
 
-    Map<String, List<Published>> bySchema =
-        Published.in(topic).stream()
+    Map<String, List<ConsumedMessage>> bySchema =
+        ConsumedMessage.in(topic).stream()
             .collect(Collectors.groupingBy(message -> message.headers().get("schema")));
-    List<Published> items = bySchema.get("dbo");
+    List<ConsumedMessage> items = bySchema.get("dbo");
     assertThat(items)
-        .extracting(Published::line)
+        .extracting(ConsumedMessage::line)
         .containsExactly(
             "r dbo.Item {'Code':'a'} {'Code':'a','N':1}",
             "u dbo.Item {'Code':'a'} {'Code':'a','N':2}",
@@ -111,13 +112,13 @@ class PublishingIT {
             "d dbo.Item {'Code':'a'} null",
             "c dbo.Item {'Code':'A'} {'Code':'A','N':3}",
             "d dbo.Item {'Code':'A'} null");
-    assertThat(items).extracting(Published::partition).containsOnly(items.get(0).partition());
+    assertThat(items).extracting(ConsumedMessage::partition).containsOnly(items.get(0).partition());
     assertThat(items.get(0).headers()).containsOnlyKeys("op", "schema", "table");
     assertThat("LSN " + items.get(5).headers().get("source_position")).isEqualTo(last.toString());
     assertThat(Instant.ofEpochMilli(Long.parseLong(items.get(5).headers().get("source_commit_ms"))))
         .isBetween(Instant.now().minus(Duration.ofHours(1)), Instant.now());
     assertThat(bySchema.get("sales"))
-        .extracting(Published::line)
+        .extracting(ConsumedMessage::line)
         .containsExactly("r sales.item {'id':5} {'id':5}");
 
     pipeline.tableSetting("dbo.item", "load_suffix", "2");
@@ -190,8 +191,8 @@ class PublishingIT {
         new ResourcePattern(ResourceType.TRANSACTIONAL_ID, name, PatternType.PREFIXED));
     topic.grant(
         AclOperation.READ, new ResourcePattern(ResourceType.GROUP, name, PatternType.LITERAL));
-    Run.catchUp(pipeline).assertDone();
-    assertThat(Published.lines(topic))
+    RunningCommand.catchUp(pipeline).assertDone();
+    assertThat(ConsumedMessage.lines(topic))
         .containsExactly("r dbo.Item {'Code':'a'} {'Code':'a','N':1}");
 
     Findings findings = new Findings();
@@ -225,7 +226,7 @@ class PublishingIT {
         .tableSetting("dbo.item", "mode", "history")
         .tableSetting("dbo.item", "initial_load", "staged");
 
-    Outcome refused =
+    FinishedCommand refused =
         check().assertRefused("acks cannot be set", "Set it in the pipeline that reads the topic");
 
     for (String key :
@@ -241,7 +242,7 @@ class PublishingIT {
     check().assertRefused("type must be sqlserver_cdc");
   }
 
-  private Outcome check() {
-    return Run.start("check", pipeline.write()).end();
+  private FinishedCommand check() {
+    return RunningCommand.start("check", pipeline.write()).end();
   }
 }

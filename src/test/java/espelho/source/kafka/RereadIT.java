@@ -38,13 +38,15 @@ class RereadIT {
       new KafkaChangeSource(
           DebeziumFixtures.pipeline(settings, false), settings, List.of(ITEM, ADDED));
   private final ChangeSource.History stateless =
-      new ChangeSource.History(SourceJob.identityOf(input), LogPositions.NONE, false, false);
+      new ChangeSource.History(
+          CollectingSourceJob.identityOf(input), LogPositions.NONE, false, false);
 
   @Test
   void aLoadedTableGetsEverythingAndTheOthersOnlyWhatFollowsTheirOffsets() throws Exception {
     topic.send(inserts(1)[0], "c dbo.added {} {\"ID\":10}", "c dbo.item {} broken");
     topic.send(inserts(2));
-    try (SourceJob job = start(input.resuming(Map.of(ITEM.source(), upTo(2))))) {
+    try (CollectingSourceJob job =
+        start(input.withResumePositions(Map.of(ITEM.source(), upTo(2))))) {
       job.awaitRows(10, 2);
     }
   }
@@ -80,8 +82,8 @@ class RereadIT {
     topic.send(TestMessage.raw(Map.of(), null, "no headers"));
     topic.send(inserts(1));
 
-    try (SourceJob job =
-        start(input.resuming(Map.of(ITEM.source(), upTo(0), ADDED.source(), upTo(0))))) {
+    try (CollectingSourceJob job =
+        start(input.withResumePositions(Map.of(ITEM.source(), upTo(0), ADDED.source(), upTo(0))))) {
       job.awaitRows(1);
     }
   }
@@ -112,8 +114,8 @@ class RereadIT {
   @Test
   void withNothingToLoadOrToReadTheEndIsStillReached() throws Exception {
     topic.send(inserts(1, 2));
-    try (SourceJob job =
-        start(input.resuming(Map.of(ITEM.source(), upTo(1), ADDED.source(), upTo(1))))) {
+    try (CollectingSourceJob job =
+        start(input.withResumePositions(Map.of(ITEM.source(), upTo(1), ADDED.source(), upTo(1))))) {
       job.awaitEvent(new SourceEvent.Progress(new KafkaOffset(topic.name(), 0, 1)));
       assertThat(job.all(SourceEvent.Progress.class)).hasSize(1);
       topic.send(inserts(3));
@@ -121,13 +123,14 @@ class RereadIT {
     }
   }
 
-  private SourceJob start(ChangeSource resuming) throws Exception {
-    return new SourceJob(resuming, resuming.check(stateless, new Findings()), 1, Map.of());
+  private CollectingSourceJob start(ChangeSource resuming) throws Exception {
+    return new CollectingSourceJob(
+        resuming, resuming.check(stateless, new Findings()), 1, Map.of());
   }
 
   private List<Findings.Finding> problems(Map<TableName, LogPositions> held) {
     Findings findings = new Findings();
-    input.resuming(held).check(stateless, findings);
+    input.withResumePositions(held).check(stateless, findings);
     return findings.problems();
   }
 

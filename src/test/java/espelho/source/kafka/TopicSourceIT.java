@@ -1,7 +1,7 @@
 package espelho.source.kafka;
 
-import static espelho.source.kafka.SourceJob.identityOf;
-import static espelho.source.kafka.SourceJob.soon;
+import static espelho.source.kafka.CollectingSourceJob.identityOf;
+import static espelho.source.kafka.CollectingSourceJob.soon;
 import static espelho.source.kafka.format.DebeziumFixtures.begin;
 import static espelho.source.kafka.format.DebeziumFixtures.input;
 import static espelho.source.kafka.format.DebeziumFixtures.inserts;
@@ -21,7 +21,7 @@ import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.source.ChangeSource;
 import espelho.source.kafka.format.DebeziumFixtures;
-import espelho.source.kafka.format.Formats;
+import espelho.source.kafka.format.TestFormats;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -53,7 +53,7 @@ class TopicSourceIT {
     topic.send(0, inserts(1, 2));
     topic.send(1, inserts(3));
     TopicPartition first = new TopicPartition(topic.name(), 0);
-    try (SourceJob job = SourceJob.start(input(topic))) {
+    try (CollectingSourceJob job = CollectingSourceJob.start(input(topic))) {
       job.awaitRows(1, 2, 3);
       topic.growTo(3);
       topic.send(2, inserts(4));
@@ -76,7 +76,7 @@ class TopicSourceIT {
                           .offset()
                       == 2);
     }
-    try (SourceJob again = SourceJob.start(input(topic))) {
+    try (CollectingSourceJob again = CollectingSourceJob.start(input(topic))) {
       again.awaitRows(1, 2, 3, 4);
     }
   }
@@ -89,17 +89,18 @@ class TopicSourceIT {
     first.send(inserts(1, 2, 3));
     second.send(inserts(10));
     Map<String, String> resume;
-    try (SourceJob job = new SourceJob(input(first), identity, 2, Map.of())) {
+    try (CollectingSourceJob job = new CollectingSourceJob(input(first), identity, 2, Map.of())) {
       job.awaitRows(1, 2, 3);
       resume = job.stop(folder);
     }
     first.send(inserts(4));
-    try (SourceJob job = new SourceJob(input(second), identity, 1, resume)) {
+    try (CollectingSourceJob job = new CollectingSourceJob(input(second), identity, 1, resume)) {
       job.awaitRows(10);
       resume = job.stop(folder);
     }
     second.send(inserts(11));
-    try (SourceJob job = new SourceJob(input(first, second), identity, 2, resume)) {
+    try (CollectingSourceJob job =
+        new CollectingSourceJob(input(first, second), identity, 2, resume)) {
       job.awaitRows(4, 11);
     }
   }
@@ -110,7 +111,7 @@ class TopicSourceIT {
     Map<String, String> identity = identityOf(input(topic));
     Map<String, String> resume;
     try (var producer = transactionalProducer();
-        SourceJob job = new SourceJob(input(topic), identity, 1, Map.of())) {
+        CollectingSourceJob job = new CollectingSourceJob(input(topic), identity, 1, Map.of())) {
       begin(producer, topic, 1);
       job.awaitHealth(true);
       producer.abortTransaction();
@@ -123,7 +124,7 @@ class TopicSourceIT {
     }
     topic.expireBefore(0, 4);
     topic.send(inserts(3));
-    try (SourceJob job = new SourceJob(input(topic), identity, 1, resume)) {
+    try (CollectingSourceJob job = new CollectingSourceJob(input(topic), identity, 1, resume)) {
       job.awaitRows(3);
     }
   }
@@ -134,7 +135,7 @@ class TopicSourceIT {
     topic.send(inserts(1, 2));
     Map<String, String> identity = identityOf(input(topic));
     topic.expireBefore(0, 1);
-    try (SourceJob job = new SourceJob(input(topic), identity, 1, Map.of())) {
+    try (CollectingSourceJob job = new CollectingSourceJob(input(topic), identity, 1, Map.of())) {
       assertExplained(
           job.failure(),
           EspelhoException.Kind.LOST_POSITION,
@@ -148,14 +149,15 @@ class TopicSourceIT {
   void aTopicCreatedAgainStopsTheJobWithoutRestarts() throws Exception {
     TestTopic topic = broker.createTopic(1);
     Map<String, String> resume;
-    try (SourceJob job = SourceJob.start(input(topic))) {
+    try (CollectingSourceJob job = CollectingSourceJob.start(input(topic))) {
       job.awaitHealth(false);
       resume = new HashMap<>(job.stop(folder));
     }
     topic.delete();
     broker.createTopic(topic.name(), 1, Map.of());
     resume.put("restart-strategy.type", "exponential-delay");
-    try (SourceJob job = new SourceJob(input(topic), identityOf(input(topic)), 1, resume)) {
+    try (CollectingSourceJob job =
+        new CollectingSourceJob(input(topic), identityOf(input(topic)), 1, resume)) {
       assertExplained(job.failure(), EspelhoException.Kind.LOST_POSITION, "created again");
     }
   }
@@ -164,7 +166,7 @@ class TopicSourceIT {
   void aRefusedMessageFailsTheJobWithItsPlaceAndWithoutItsValues() throws Exception {
     TestTopic topic = broker.createTopic(1);
     topic.send(inserts(1)[0], "c dbo.item {} {\"ID\":\"secret\"}");
-    try (SourceJob job = SourceJob.start(input(topic))) {
+    try (CollectingSourceJob job = CollectingSourceJob.start(input(topic))) {
       Throwable failure = job.failure();
       assertExplained(
           failure, EspelhoException.Kind.BAD_RECORD, topic.name() + ", partition 0, offset 1");
@@ -184,7 +186,7 @@ class TopicSourceIT {
     properties.put("sasl.jaas.config", "${file:" + login + "}");
     KafkaChangeSource input =
         input(settings(broker.secureBootstrapServers(), properties, topic.name()), true);
-    try (SourceJob job = SourceJob.start(input)) {
+    try (CollectingSourceJob job = CollectingSourceJob.start(input)) {
       job.awaitEvent(new SourceEvent.Progress(new KafkaOffset(topic.name(), 0, 2)));
       topic.send(inserts(3));
       job.awaitRows(2, 3);
@@ -201,7 +203,8 @@ class TopicSourceIT {
             settings(
                 broker.bootstrapServers(), Map.of("default.api.timeout.ms", "1500"), topic.name()),
             false);
-    try (SourceJob job = new SourceJob(impatient, identityOf(input(topic)), 1, Map.of())) {
+    try (CollectingSourceJob job =
+        new CollectingSourceJob(impatient, identityOf(input(topic)), 1, Map.of())) {
       job.awaitRows(1);
       job.awaitHealth(false);
       broker.whileFrozen(() -> job.awaitHealth(true));
@@ -214,7 +217,7 @@ class TopicSourceIT {
   @Test
   void aDebeziumTruncateIsRefusedOnceItsTopicHasGrown() throws Exception {
     TestTopic topic = broker.createTopic(1);
-    PipelineSettings file = new Formats(folder).of("format: debezium").pipeline();
+    PipelineSettings file = new TestFormats(folder).of("format: debezium").pipeline();
     KafkaSourceSettings settings =
         new KafkaSourceSettings(
             broker.bootstrapServers(),
@@ -222,9 +225,10 @@ class TopicSourceIT {
             Map.of(),
             ((KafkaSourceSettings) file.source()).format());
     TestMessage truncate =
-        Formats.message(null, "{'op':'t','source':{'schema':'dbo','table':'item'}}").toPartition(0);
+        TestFormats.message(null, "{'op':'t','source':{'schema':'dbo','table':'item'}}")
+            .toPartition(0);
     topic.send(truncate);
-    try (SourceJob job = SourceJob.start(input(settings, false))) {
+    try (CollectingSourceJob job = CollectingSourceJob.start(input(settings, false))) {
       job.awaitEvent(
           new SourceEvent.Truncated(
               DebeziumFixtures.ITEM.source(), new KafkaOffset(topic.name(), 0, 0)));

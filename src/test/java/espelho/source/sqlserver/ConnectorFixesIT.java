@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * then with Espelho's source, which must not.
  */
 class ConnectorFixesIT extends SourceFixture {
-  private StockSource stock;
+  private StockCdcSource stock;
 
   @AfterEach
   void closeStock() throws Exception {
@@ -47,7 +47,7 @@ class ConnectorFixesIT extends SourceFixture {
   }
 
   private void startStock(String... tables) throws Exception {
-    stock = new StockSource(server, db.name(), chunkRows, tables).start();
+    stock = new StockCdcSource(server, db.name(), chunkRows, tables).start();
   }
 
   /** Both sources have loaded {@code items} and have streamed one change. */
@@ -263,7 +263,7 @@ class ConnectorFixesIT extends SourceFixture {
           i < 7 ? "a" : "b");
     }
     db.cdc().scan();
-    stock = new StockSource(server, database, chunkRows, "dbo." + name);
+    stock = new StockCdcSource(server, database, chunkRows, "dbo." + name);
 
     assertThatThrownBy(
             () -> {
@@ -281,7 +281,7 @@ class ConnectorFixesIT extends SourceFixture {
   @Test
   void thePasswordIsInNeitherTheJobGraphNorTheState(@TempDir Path folder) throws Exception {
     items("items", 1);
-    stock = new StockSource(server, "shop", 1, "dbo.items");
+    stock = new StockCdcSource(server, "shop", 1, "dbo.items");
     assertThat(text(InstantiationUtil.serializeObject(stock.source)))
         .contains(SqlServerStandIn.PASSWORD);
 

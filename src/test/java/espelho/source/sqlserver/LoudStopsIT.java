@@ -3,7 +3,7 @@ package espelho.source.sqlserver;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import espelho.lab.sqlserver.engine.Backup;
+import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.EspelhoException;
@@ -43,7 +43,7 @@ class LoudStopsIT extends SourceFixture {
     switch (mishap) {
       case PURGED -> {
         items.insert(7, 70);
-        db.cdc().cleanup("dbo_items", db.cdc().idleEntry());
+        db.cdc().cleanup("dbo_items", db.cdc().addIdleEntry());
       }
       case INSTANCE_DROPPED -> db.cdc().disable(items);
       case INSTANCE_MADE_AGAIN -> {
@@ -125,7 +125,7 @@ class LoudStopsIT extends SourceFixture {
   @Test
   void aRestoredDatabaseIsNoticedEvenOnceItHasReusedTheLsn() throws Exception {
     load();
-    Backup backup = db.backUp();
+    DatabaseBackup backup = db.backUp();
     var lost = items.insert(2, 20);
     catchUp();
     stop();
@@ -144,7 +144,7 @@ class LoudStopsIT extends SourceFixture {
     load();
     for (int day = 0; day < 5; day++) {
       server.clock().advance(Duration.ofDays(1));
-      var idle = db.cdc().idleEntry();
+      var idle = db.cdc().addIdleEntry();
       catchUp();
       db.cdc().cleanup(idle);
     }

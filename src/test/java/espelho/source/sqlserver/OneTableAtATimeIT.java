@@ -111,7 +111,7 @@ class OneTableAtATimeIT extends SourceFixture {
     kept.insert(3, 30);
     items("other", 1);
     server.beforeNext(
-        "SELECT \\[id], \\[v] FROM", () -> db.cdc().cleanup("dbo_kept", db.cdc().idleEntry()));
+        "SELECT \\[id], \\[v] FROM", () -> db.cdc().cleanup("dbo_kept", db.cdc().addIdleEntry()));
     startWithoutState(Map.of(KEPT, reached));
     assertPositionLost("dbo.kept", "purged", "load_suffix");
     assertThat(problems()).contains("dbo.kept", "purged");

@@ -133,7 +133,7 @@ public abstract class SourceFixture {
   }
 
   ChangeSource input() {
-    return new SqlServerChangeSource(replication()).resuming(resumed);
+    return new SqlServerChangeSource(replication()).withResumePositions(resumed);
   }
 
   protected ReaderSettings replication() {

@@ -91,7 +91,7 @@ class StateDirectoryTest {
 
   @Test
   void probingLeavesNothingBehind() throws IOException {
-    directory.probe();
+    directory.checkWritable();
 
     assertThat(temporary).isEmptyDirectory();
   }

@@ -100,7 +100,7 @@ public final class CaptureInstance {
   }
 
   /** Applies the source table's current column types to the change table; true if any changed. */
-  boolean followTypes() {
+  boolean updateColumnTypes() {
     List<Column> columns = new ArrayList<>(changeTable.columns());
     for (int i = 0; i < sourceColumns.size(); i++) {
       int position = positionOf(sourceColumns.get(i), source.columns());
@@ -127,7 +127,7 @@ public final class CaptureInstance {
   void cleanup(Lsn lowWaterMark) {
     if (lowWaterMark.compareTo(startLsn) > 0) {
       startLsn = lowWaterMark;
-      ChangeCapture.deleteBelow(changeTable, lowWaterMark);
+      ChangeDataCapture.deleteBelow(changeTable, lowWaterMark);
     }
   }
 

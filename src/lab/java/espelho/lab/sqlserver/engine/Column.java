@@ -72,7 +72,7 @@ public record Column(
     return new Column(id, name, newType, newNullable, identity, defaultLiteral, formula);
   }
 
-  @Nullable Object accept(@Nullable Object value) {
+  @Nullable Object toStoredValue(@Nullable Object value) {
     if (value == null && !nullable) {
       throw new SqlError(515, "Cannot insert the value NULL into column '" + name + "'.");
     }

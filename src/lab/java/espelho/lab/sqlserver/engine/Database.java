@@ -39,7 +39,7 @@ public final class Database {
       new CopyOnWriteArrayList<>(List.of("dbo", "guest", "INFORMATION_SCHEMA", "sys"));
   private final AtomicInteger lastObjectId = new AtomicInteger(1_000_000);
   private final NavigableSet<Long> activeRowVersions = new TreeSet<>();
-  private final ChangeCapture cdc = new ChangeCapture(this);
+  private final ChangeDataCapture cdc = new ChangeDataCapture(this);
   private long lastLsn = 0x2A_0000_0100_0000L;
   private long lastRowVersion = 2000;
   private volatile boolean snapshotIsolation;
@@ -63,7 +63,7 @@ public final class Database {
     return created;
   }
 
-  public ChangeCapture cdc() {
+  public ChangeDataCapture cdc() {
     return cdc;
   }
 
@@ -97,7 +97,7 @@ public final class Database {
   }
 
   /** A full backup of tables, rows, capture and the log's position. */
-  public synchronized Backup backUp() {
+  public synchronized DatabaseBackup backUp() {
     List<Table> tables = List.copyOf(tables());
     List<Runnable> parts =
         Stream.concat(tables.stream().map(Table::backUp), Stream.of(cdc.backUp())).toList();
@@ -196,7 +196,7 @@ public final class Database {
       throw e;
     }
     Lsn commit = nextLsn();
-    cdc.committed(begin, commit, transaction.changes());
+    cdc.onCommit(begin, commit, transaction.changes());
     return commit;
   }
 

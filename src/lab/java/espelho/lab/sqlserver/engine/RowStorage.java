@@ -124,7 +124,7 @@ public final class RowStorage {
     otherIndexes.forEach(index -> index.remove(row));
   }
 
-  Map<String, Object> named(Object[] row) {
+  Map<String, Object> toMap(Object[] row) {
     Map<String, Object> values = new LinkedHashMap<>();
     for (int i = 0; i < columns.size(); i++) {
       values.put(columns.get(i).name(), row[i]);

@@ -19,7 +19,7 @@ public final class ServerClock {
   }
 
   /** Runs the work with the clock frozen at the instant. */
-  public void at(Instant instant, Runnable work) {
+  public void runAt(Instant instant, Runnable work) {
     base = InstantSource.fixed(instant);
     try {
       work.run();

@@ -82,13 +82,13 @@ public final class Table {
   /** A consistent snapshot of all rows, in key order. */
   public List<Map<String, Object>> rows() {
     synchronized (database) {
-      return storage.scan().map(storage::named).toList();
+      return storage.scan().map(storage::toMap).toList();
     }
   }
 
   public Optional<Map<String, Object>> row(Object... key) {
     RowStorage current = storage;
-    return current.find(Arrays.asList(key)).map(current::named);
+    return current.find(Arrays.asList(key)).map(current::toMap);
   }
 
   public Lsn insert(Object... values) {
@@ -139,7 +139,7 @@ public final class Table {
       List<Column> columns = new ArrayList<>(columns());
       change.accept(columns);
       rebuild(columns);
-      database.cdc().altered(this, "ALTER TABLE [" + schema + "].[" + name + "] " + clause);
+      database.cdc().onAlterTable(this, "ALTER TABLE [" + schema + "].[" + name + "] " + clause);
     }
   }
 
@@ -155,7 +155,7 @@ public final class Table {
                 Column column = columns.get(i);
                 int from = oldIds.indexOf(column.id());
                 row[i] =
-                    column.accept(
+                    column.toStoredValue(
                         from >= 0 ? old[from] : column.nullable() ? null : column.defaultValue());
               }
               row[columns.size()] = old[old.length - 1];

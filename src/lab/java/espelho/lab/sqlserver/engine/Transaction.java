@@ -101,7 +101,7 @@ public final class Transaction {
     RowStorage storage = table.storage();
     List<Object[]> after =
         before.stream()
-            .map(row -> assign(table, row.clone(), set.apply(storage.named(row))))
+            .map(row -> assign(table, row.clone(), set.apply(storage.toMap(row))))
             .toList();
     before.forEach(row -> remove(storage, row));
     after.forEach(row -> add(storage, row));
@@ -146,7 +146,7 @@ public final class Transaction {
 
   private static List<Object[]> matching(Table table, Predicate<Map<String, Object>> where) {
     RowStorage storage = table.storage();
-    return storage.scan().filter(row -> where.test(storage.named(row))).toList();
+    return storage.scan().filter(row -> where.test(storage.toMap(row))).toList();
   }
 
   private static Object[] newRow(Table table) {
@@ -171,14 +171,14 @@ public final class Transaction {
       Column column = columns.get(i);
       if (!column.computed()) {
         row[i] =
-            column.accept(
+            column.toStoredValue(
                 column.type().kind() == TypeKind.TIMESTAMP ? (Object) nextRowVersion() : row[i]);
       }
     }
     for (int i = 0; i < columns.size(); i++) {
       Column column = columns.get(i);
       if (column.computed()) {
-        row[i] = column.accept(column.formula().apply(table.storage().named(row)));
+        row[i] = column.toStoredValue(column.formula().apply(table.storage().toMap(row)));
       }
     }
     return row;

@@ -68,12 +68,12 @@ final class BatchParser {
   }
 
   private ParsedStatement select() {
-    List<SyntaxTree.Derived> commonTables =
+    List<SyntaxTree.DerivedTable> commonTables =
         tokens.accept("WITH") ? tokens.list(queries::commonTable) : List.of();
     SyntaxTree.Query query = queries.query();
     return (context, results) -> {
       StatementContext inner = context;
-      for (SyntaxTree.Derived commonTable : commonTables) {
+      for (SyntaxTree.DerivedTable commonTable : commonTables) {
         inner = inner.with(commonTable);
       }
       new QueryPlanner(inner, null).plan(query).sendTo(results);
@@ -115,7 +115,9 @@ final class BatchParser {
     tokens.expect("=");
     SyntaxTree.Expr value = queries.expressions().sum();
     return (context, results) ->
-        context.variables().put(name, context.evaluate(value).as(context.variable(name).type()));
+        context
+            .variables()
+            .put(name, context.evaluate(value).castTo(context.variable(name).type()));
   }
 
   private ParsedStatement execute() {

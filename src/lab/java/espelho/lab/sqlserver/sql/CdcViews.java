@@ -3,7 +3,7 @@ package espelho.lab.sqlserver.sql;
 import static espelho.lab.sqlserver.sql.Relation.row;
 
 import espelho.lab.sqlserver.engine.CaptureInstance;
-import espelho.lab.sqlserver.engine.ChangeCapture;
+import espelho.lab.sqlserver.engine.ChangeDataCapture;
 import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Lsn;
@@ -30,12 +30,12 @@ final class CdcViews {
 
   private CdcViews() {}
 
-  static void register(RelationLookup catalog) {
+  static void register(RelationResolver catalog) {
     instances(catalog);
     history(catalog);
   }
 
-  private static void instances(RelationLookup catalog) {
+  private static void instances(RelationResolver catalog) {
     catalog.view(
         "cdc.change_tables",
         """
@@ -112,7 +112,7 @@ final class CdcViews {
                                                     column.id())))));
   }
 
-  private static void history(RelationLookup catalog) {
+  private static void history(RelationResolver catalog) {
     catalog.view(
         "cdc.ddl_history",
         "source_object_id int, object_id int, required_column_update bit, ddl_command nvarchar(max), ddl_lsn binary(10), ddl_time datetime",
@@ -154,8 +154,8 @@ final class CdcViews {
       throw SqlError.unsupported(
           "the function " + name + " with " + arguments.size() + " arguments");
     }
-    RelationLookup.requirePermission(context.databaseOf(name), name);
-    ChangeCapture cdc = context.databaseOf(name).cdc();
+    RelationResolver.requirePermission(context.databaseOf(name), name);
+    ChangeDataCapture cdc = context.databaseOf(name).cdc();
     CaptureInstance instance =
         cdc.findInstance(name.key().substring(ALL_CHANGES.length()))
             .orElseThrow(() -> new SqlError(208, "Invalid object name '" + name + "'."));
@@ -169,10 +169,10 @@ final class CdcViews {
         fields,
         outer -> {
           RowFrame frame = new RowFrame(new Object[0], outer);
-          Object from = arguments.get(0).as(SqlType.LSN).in(frame);
-          Object to = arguments.get(1).as(SqlType.LSN).in(frame);
+          Object from = arguments.get(0).castTo(SqlType.LSN).evaluate(frame);
+          Object to = arguments.get(1).castTo(SqlType.LSN).evaluate(frame);
           String option =
-              String.valueOf(arguments.get(2).in(frame)).strip().toLowerCase(Locale.ROOT);
+              String.valueOf(arguments.get(2).evaluate(frame)).strip().toLowerCase(Locale.ROOT);
           if (!option.matches("all( update old)?") || !isValid(from, to, instance, cdc)) {
             throw new SqlError(
                 313,
@@ -191,7 +191,7 @@ final class CdcViews {
   }
 
   private static boolean isValid(
-      @Nullable Object from, @Nullable Object to, CaptureInstance instance, ChangeCapture cdc) {
+      @Nullable Object from, @Nullable Object to, CaptureInstance instance, ChangeDataCapture cdc) {
     Lsn max = cdc.maxLsn();
     return max != null
         && ValueOrdering.compare(instance.startLsn().bytes(), from) <= 0

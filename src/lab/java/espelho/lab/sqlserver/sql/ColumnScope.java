@@ -69,7 +69,7 @@ final class ColumnScope {
       throw new SqlError(207, "Invalid column name '" + name.last() + "'.");
     }
     CompiledExpression value = outer.column(name);
-    return new CompiledExpression(value.type(), frame -> value.in(frame.outer()));
+    return new CompiledExpression(value.type(), frame -> value.evaluate(frame.outer()));
   }
 
   CompiledExpression column(int position) {

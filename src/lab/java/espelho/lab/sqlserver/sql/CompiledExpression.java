@@ -19,22 +19,23 @@ record CompiledExpression(SqlType type, Function<RowFrame, Object> evaluator) {
     return new CompiledExpression(constant.type(), new Constant(constant.value()));
   }
 
-  @Nullable Object in(RowFrame frame) {
+  @Nullable Object evaluate(RowFrame frame) {
     return evaluator.apply(frame);
   }
 
   /** Casts the expression. A constant is converted once, not for every row. */
-  CompiledExpression as(SqlType wanted) {
+  CompiledExpression castTo(SqlType wanted) {
     if (evaluator instanceof Constant fixed) {
-      return constant(new TypedValue(type, fixed.value()).as(wanted));
+      return constant(new TypedValue(type, fixed.value()).castTo(wanted));
     }
     return wanted.equals(type)
         ? this
-        : new CompiledExpression(wanted, frame -> TypeConversions.cast(in(frame), type, wanted));
+        : new CompiledExpression(
+            wanted, frame -> TypeConversions.cast(evaluate(frame), type, wanted));
   }
 
   /** Throws if SQL Server cannot compare, sort or group values of this type. */
-  CompiledExpression comparable() {
+  CompiledExpression requireComparable() {
     if (!type.kind().isComparable()) {
       throw new SqlError(
           306, "The " + type.kind().sqlName() + " data type cannot be compared or sorted.");

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Compiles expressions. Conditions yield true, false, or null for unknown. */
 record ExpressionCompiler(StatementContext context, ColumnScope scope) {
-  CompiledExpression value(Expr expression) {
+  CompiledExpression compile(Expr expression) {
     if (expression instanceof SyntaxTree.Literal literal) {
       return CompiledExpression.constant(literal.constant());
     } else if (expression instanceof SyntaxTree.Variable variable) {
@@ -27,14 +27,14 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
     } else if (expression instanceof SyntaxTree.Name name) {
       return scope.column(name);
     } else if (expression instanceof SyntaxTree.Cast cast) {
-      CompiledExpression operand = value(cast.operand());
+      CompiledExpression operand = compile(cast.operand());
       return cast.style() == null
-          ? operand.as(cast.type())
+          ? operand.castTo(cast.type())
           : new CompiledExpression(
               cast.type(),
               frame ->
                   TypeConversions.cast(
-                      operand.in(frame), operand.type(), cast.type(), cast.style()));
+                      operand.evaluate(frame), operand.type(), cast.type(), cast.style()));
     } else if (expression instanceof SyntaxTree.Case choice) {
       return choice(choice);
     } else if (expression instanceof SyntaxTree.Call call) {
@@ -57,14 +57,14 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
 
   /** Compiles the expressions and casts them to their common type, which ignores bare NULLs. */
   List<CompiledExpression> withCommonType(List<Expr> expressions) {
-    List<CompiledExpression> values = expressions.stream().map(this::value).toList();
+    List<CompiledExpression> values = expressions.stream().map(this::compile).toList();
     SqlType common =
         IntStream.range(0, values.size())
             .filter(i -> expressions.get(i) != SyntaxTree.NULL)
             .mapToObj(i -> values.get(i).type())
             .reduce(SqlType::common)
             .orElse(SqlType.INT);
-    return values.stream().map(value -> value.as(common)).toList();
+    return values.stream().map(value -> value.castTo(common)).toList();
   }
 
   ExpressionCompiler fresh() {
@@ -72,20 +72,20 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
   }
 
   /** Whether the expression uses none of this query's own columns. */
-  boolean isFixed(Expr expression) {
+  boolean isRowIndependent(Expr expression) {
     ExpressionCompiler probe = fresh();
-    probe.value(expression);
+    probe.compile(expression);
     return probe.scope.references().isEmpty();
   }
 
   private CompiledExpression call(SyntaxTree.Call call) {
-    if (Aggregate.isAggregate(call)) {
-      return scope.derive(call, Aggregate.of(call, fresh()).type());
+    if (AggregateCall.isAggregate(call)) {
+      return scope.derive(call, AggregateCall.of(call, fresh()).type());
     } else if (call.name().key().equals("coalesce")) {
       return ScalarFunctions.firstNotNull(withCommonType(call.arguments()));
     }
     return ScalarFunctions.compile(
-        context, call.name(), call.arguments().stream().map(this::value).toList());
+        context, call.name(), call.arguments().stream().map(this::compile).toList());
   }
 
   private CompiledExpression choice(SyntaxTree.Case choice) {
@@ -98,7 +98,7 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
           while (chosen < conditions.size() && !conditions.get(chosen).test(frame)) {
             chosen++;
           }
-          return results.get(chosen).in(frame);
+          return results.get(chosen).evaluate(frame);
         });
   }
 
@@ -153,16 +153,16 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
       case "OR" -> junction(operands, true);
       case "NOT" ->
           condition(operands.get(0)).andThen(truth -> truth == null ? null : (Boolean) !truth);
-      case "IS NULL" -> value(operands.get(0)).evaluator().andThen(Objects::isNull);
+      case "IS NULL" -> compile(operands.get(0)).evaluator().andThen(Objects::isNull);
       case "EXISTS" ->
           subquery((SyntaxTree.Query) operands.get(0), 1)
               .rows()
               .andThen(rows -> rows.findAny().isPresent());
       case "IN" ->
           in(
-              value(operands.get(0)),
+              compile(operands.get(0)),
               singleColumn((SyntaxTree.Query) operands.get(1), Long.MAX_VALUE));
-      case "LIKE" -> like(value(operands.get(0)), value(operands.get(1)));
+      case "LIKE" -> like(compile(operands.get(0)), compile(operands.get(1)));
       case "=" -> comparison(operands, order -> order == 0);
       case "<" -> comparison(operands, order -> order < 0);
       case "<=" -> comparison(operands, order -> order <= 0);
@@ -191,11 +191,11 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
 
   private Function<RowFrame, Boolean> comparison(List<Expr> operands, IntPredicate accepted) {
     List<CompiledExpression> values = withCommonType(operands);
-    CompiledExpression left = values.get(0).comparable();
+    CompiledExpression left = values.get(0).requireComparable();
     CompiledExpression right = values.get(1);
     return frame -> {
-      Object a = left.in(frame);
-      Object b = right.in(frame);
+      Object a = left.evaluate(frame);
+      Object b = right.evaluate(frame);
       return a == null || b == null ? null : (Boolean) accepted.test(ValueOrdering.compare(a, b));
     };
   }
@@ -204,19 +204,19 @@ record ExpressionCompiler(StatementContext context, ColumnScope scope) {
       CompiledExpression text, CompiledExpression pattern) {
     Map<Object, Predicate<String>> compiled = new HashMap<>();
     return frame ->
-        text.in(frame) == null || pattern.in(frame) == null
+        text.evaluate(frame) == null || pattern.evaluate(frame) == null
             ? null
             : (Boolean)
                 compiled
-                    .computeIfAbsent(pattern.in(frame), key -> Collation.like((String) key))
-                    .test(text.in(frame).toString());
+                    .computeIfAbsent(pattern.evaluate(frame), key -> Collation.like((String) key))
+                    .test(text.evaluate(frame).toString());
   }
 
   private static Function<RowFrame, Boolean> in(CompiledExpression operand, Relation subquery) {
     SqlType type = subquery.fields().get(0).type();
-    CompiledExpression wanted = operand.as(operand.type().common(type)).comparable();
+    CompiledExpression wanted = operand.castTo(operand.type().common(type)).requireComparable();
     return frame -> {
-      Object value = wanted.in(frame);
+      Object value = wanted.evaluate(frame);
       Boolean result = false;
       for (Object[] row : subquery.rows().apply(frame).toList()) {
         if (value == null || row[0] == null) {

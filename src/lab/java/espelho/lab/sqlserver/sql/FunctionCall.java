@@ -8,29 +8,29 @@ import java.util.List;
 import java.util.function.Function;
 
 /** A function call being compiled. {@code database} qualifies its name, or is the current one. */
-record FunctionCall(SessionState session, Database database, List<CompiledExpression> arguments) {
+record FunctionCall(ClientSession session, Database database, List<CompiledExpression> arguments) {
   SqlType type(int argument) {
     return arguments.get(argument).type();
   }
 
   /** A function that is NULL if any argument is. The body's result is converted to the type. */
-  CompiledExpression returning(SqlType type, Function<Object[], Object> body) {
-    return tolerant(
+  CompiledExpression nullOnNullInput(SqlType type, Function<Object[], Object> body) {
+    return calledOnNullInput(
         type, values -> Arrays.asList(values).contains(null) ? null : body.apply(values));
   }
 
-  CompiledExpression tolerant(SqlType type, Function<Object[], Object> body) {
+  CompiledExpression calledOnNullInput(SqlType type, Function<Object[], Object> body) {
     return new CompiledExpression(
         type,
         frame -> {
           Object[] values = new Object[arguments.size()];
-          Arrays.setAll(values, i -> arguments.get(i).in(frame));
+          Arrays.setAll(values, i -> arguments.get(i).evaluate(frame));
           return TypeConversions.store(body.apply(values), type);
         });
   }
 
   FunctionCall withArgumentsAs(SqlType type) {
     return new FunctionCall(
-        session, database, arguments.stream().map(argument -> argument.as(type)).toList());
+        session, database, arguments.stream().map(argument -> argument.castTo(type)).toList());
   }
 }

@@ -35,12 +35,12 @@ record KeyRange(@Nullable Object low, @Nullable Object high) {
     if (operator.matches("=|[<>]=?")) {
       for (int side = 0; side < 2; side++) {
         if (expressions.scope().find(operands.get(side)) == keyColumn
-            && expressions.isFixed(operands.get(1 - side))) {
+            && expressions.isRowIndependent(operands.get(1 - side))) {
           boolean isLow = operator.startsWith(side == 0 ? ">" : "<");
-          CompiledExpression bound = expressions.fresh().value(operands.get(1 - side));
+          CompiledExpression bound = expressions.fresh().compile(operands.get(1 - side));
           SqlType keyType = expressions.scope().fields().get(keyColumn).type();
           return frame -> {
-            Object value = asKey(bound.in(frame), bound.type(), keyType);
+            Object value = asKey(bound.evaluate(frame), bound.type(), keyType);
             return operator.equals("=")
                 ? new KeyRange(value, value)
                 : isLow ? new KeyRange(value, null) : new KeyRange(null, value);

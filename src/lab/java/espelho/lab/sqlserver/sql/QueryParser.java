@@ -3,17 +3,17 @@ package espelho.lab.sqlserver.sql;
 import espelho.lab.sqlserver.engine.SqlError;
 import espelho.lab.sqlserver.engine.SqlType;
 import espelho.lab.sqlserver.sql.SyntaxTree.Expr;
-import espelho.lab.sqlserver.sql.SyntaxTree.Item;
 import espelho.lab.sqlserver.sql.SyntaxTree.Order;
 import espelho.lab.sqlserver.sql.SyntaxTree.Query;
 import espelho.lab.sqlserver.sql.SyntaxTree.Select;
+import espelho.lab.sqlserver.sql.SyntaxTree.SelectItem;
 import espelho.lab.sqlserver.sql.SyntaxTree.Source;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Parses SELECT. Table hints and OPTION are read and have no effect. */
 final class QueryParser {
-  private static final List<Item> STAR = List.of(new Item(null, ""));
+  private static final List<SelectItem> STAR = List.of(new SelectItem(null, ""));
 
   private final TokenStream tokens;
   private final ExpressionParser expressions;
@@ -35,7 +35,7 @@ final class QueryParser {
       do {
         parts.add(select());
       } while (!distinct && tokens.accept("UNION", "ALL"));
-      Source both = new SyntaxTree.Derived(new SyntaxTree.Concatenation(parts), "", List.of());
+      Source both = new SyntaxTree.DerivedTable(new SyntaxTree.UnionAll(parts), "", List.of());
       query = new Select(distinct, null, STAR, both, null, List.of(), null, List.of());
     }
     List<Order> order = tokens.at("ORDER") ? orderBy() : List.of();
@@ -63,11 +63,11 @@ final class QueryParser {
     return query;
   }
 
-  SyntaxTree.Derived commonTable() {
+  SyntaxTree.DerivedTable commonTable() {
     String name = tokens.identifier();
     List<String> columns = columnNames();
     tokens.expect("AS");
-    return new SyntaxTree.Derived(tokens.parenthesized(this::subquery), name, columns);
+    return new SyntaxTree.DerivedTable(tokens.parenthesized(this::subquery), name, columns);
   }
 
   List<Order> orderBy() {
@@ -78,13 +78,15 @@ final class QueryParser {
 
   /** The rows after VALUES. */
   Query values() {
-    return new SyntaxTree.Concatenation(
+    return new SyntaxTree.UnionAll(
         tokens.list(
             () ->
                 new Select(
                     false,
                     null,
-                    expressions.arguments().stream().map(value -> new Item(value, "")).toList(),
+                    expressions.arguments().stream()
+                        .map(value -> new SelectItem(value, ""))
+                        .toList(),
                     null,
                     null,
                     List.of(),
@@ -100,7 +102,7 @@ final class QueryParser {
     tokens.expect("SELECT");
     boolean distinct = tokens.accept("DISTINCT");
     Expr top = tokens.accept("TOP") ? top() : null;
-    List<Item> items = tokens.list(this::item);
+    List<SelectItem> items = tokens.list(this::item);
     Source from = tokens.accept("FROM") ? joins() : null;
     Expr where = tokens.accept("WHERE") ? expressions.expression() : null;
     List<Expr> groupBy =
@@ -115,7 +117,7 @@ final class QueryParser {
         : tokens.parenthesized(expressions::expression);
   }
 
-  private Item item() {
+  private SelectItem item() {
     if (tokens.accept("*")) {
       return STAR.get(0);
     }
@@ -125,14 +127,14 @@ final class QueryParser {
         && tokens.peek(2).equals(new TokenStream.Token(TokenStream.Kind.SYMBOL, "*"))) {
       String source = tokens.identifier();
       tokens.expect(".", "*");
-      return new Item(null, source);
+      return new SelectItem(null, source);
     } else if (tokens.atIdentifier() && second.equals("=")) {
       String name = tokens.identifier();
       tokens.expect("=");
-      return new Item(expressions.sum(), name);
+      return new SelectItem(expressions.sum(), name);
     }
     Expr expression = expressions.sum();
-    return new Item(
+    return new SelectItem(
         expression, alias(expression instanceof SyntaxTree.Name column ? column.last() : ""));
   }
 
@@ -165,11 +167,11 @@ final class QueryParser {
     if (tokens.at("(")) {
       Query query = tokens.parenthesized(() -> tokens.accept("VALUES") ? values() : subquery());
       tokens.accept("AS");
-      return new SyntaxTree.Derived(query, tokens.identifier(), columnNames());
+      return new SyntaxTree.DerivedTable(query, tokens.identifier(), columnNames());
     }
     SyntaxTree.Name name = tokens.name();
     Source source =
-        new SyntaxTree.Named(
+        new SyntaxTree.TableReference(
             name, tokens.at("(") ? expressions.arguments() : null, alias(name.last()));
     if (tokens.accept("WITH")) {
       skipHints();

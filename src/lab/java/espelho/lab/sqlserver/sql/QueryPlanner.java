@@ -22,7 +22,7 @@ record QueryPlanner(StatementContext context, @Nullable ColumnScope outer) {
               : source(select.from());
       return new SelectPlan(select, from, over(from.fields())).relation();
     }
-    return concatenate(((SyntaxTree.Concatenation) query).parts());
+    return concatenate(((SyntaxTree.UnionAll) query).parts());
   }
 
   private ExpressionCompiler over(List<ResultColumn> fields) {
@@ -82,28 +82,28 @@ record QueryPlanner(StatementContext context, @Nullable ColumnScope outer) {
   private Relation source(SyntaxTree.Source source) {
     if (source instanceof SyntaxTree.Join join) {
       return join(join);
-    } else if (source instanceof SyntaxTree.Derived derived) {
+    } else if (source instanceof SyntaxTree.DerivedTable derived) {
       return derived(derived);
     }
-    SyntaxTree.Named named = (SyntaxTree.Named) source;
-    SyntaxTree.Derived commonTable = context.commonTables().get(named.name().key());
+    SyntaxTree.TableReference named = (SyntaxTree.TableReference) source;
+    SyntaxTree.DerivedTable commonTable = context.commonTables().get(named.name().key());
     Relation relation;
     if (named.arguments() != null) {
       relation =
           CdcViews.changeFunction(
               context,
               named.name(),
-              named.arguments().stream().map(over(List.of())::value).toList());
+              named.arguments().stream().map(over(List.of())::compile).toList());
     } else {
       relation =
           commonTable != null
               ? derived(commonTable)
-              : RelationLookup.relation(context, named.name());
+              : RelationResolver.relation(context, named.name());
     }
-    return relation.named(named.alias());
+    return relation.withAlias(named.alias());
   }
 
-  private Relation derived(SyntaxTree.Derived derived) {
+  private Relation derived(SyntaxTree.DerivedTable derived) {
     Relation relation = plan(derived.query());
     List<ResultColumn> fields = new ArrayList<>();
     for (ResultColumn field : relation.fields()) {
@@ -163,7 +163,7 @@ record QueryPlanner(StatementContext context, @Nullable ColumnScope outer) {
                     Stream<Object[]> candidates =
                         join.lateral()
                             ? right.rows().apply(current)
-                            : index.getOrDefault(probe.in(current), List.of()).stream()
+                            : index.getOrDefault(probe.evaluate(current), List.of()).stream()
                                 .map(RowFrame::row);
                     List<Object[]> matches =
                         candidates
@@ -193,8 +193,8 @@ record QueryPlanner(StatementContext context, @Nullable ColumnScope outer) {
         int b = right.find(condition.operands().get(1 - side));
         if (a >= 0 && b >= 0) {
           SqlType common = left.column(a).type().common(right.column(b).type());
-          leftKey.add(left.column(a).as(common));
-          rightKey.add(right.column(b).as(common));
+          leftKey.add(left.column(a).castTo(common));
+          rightKey.add(right.column(b).castTo(common));
         }
       }
     }

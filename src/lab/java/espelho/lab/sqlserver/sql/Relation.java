@@ -45,7 +45,7 @@ record Relation(
     return values;
   }
 
-  Relation named(String alias) {
+  Relation withAlias(String alias) {
     return new Relation(
         fields.stream()
             .map(field -> new ResultColumn(alias, field.name(), field.type(), field.nullable()))

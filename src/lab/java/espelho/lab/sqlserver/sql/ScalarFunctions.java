@@ -37,7 +37,8 @@ final class ScalarFunctions {
         "nullif",
         call ->
             call.withArgumentsAs(call.type(0).common(call.type(1)))
-                .tolerant(call.type(0), v -> ValueOrdering.compare(v[0], v[1]) == 0 ? null : v[0]));
+                .calledOnNullInput(
+                    call.type(0), v -> ValueOrdering.compare(v[0], v[1]) == 0 ? null : v[0]));
     SystemFunctions.register(ALL);
   }
 
@@ -57,7 +58,7 @@ final class ScalarFunctions {
         values.get(0).type(),
         frame ->
             values.stream()
-                .map(value -> value.in(frame))
+                .map(value -> value.evaluate(frame))
                 .filter(Objects::nonNull)
                 .findFirst()
                 .orElse(null));
@@ -68,7 +69,7 @@ final class ScalarFunctions {
         "+",
         call ->
             call.type(0).common(call.type(1)).kind().family() == TypeKind.Family.TEXT
-                ? call.returning(textType(call), v -> (String) v[0] + v[1])
+                ? call.nullOnNullInput(textType(call), v -> (String) v[0] + v[1])
                 : arithmetic(call, BigDecimal::add));
     ALL.put("-", call -> arithmetic(call, BigDecimal::subtract));
     ALL.put("*", call -> arithmetic(call, BigDecimal::multiply));
@@ -80,30 +81,34 @@ final class ScalarFunctions {
         "|", call -> arithmetic(call, (a, b) -> BigDecimal.valueOf(a.longValue() | b.longValue())));
     ALL.put(
         "negate",
-        call -> call.returning(call.type(0), v -> TypeConversions.decimal(v[0]).negate()));
-    ALL.put("abs", call -> call.returning(call.type(0), v -> TypeConversions.decimal(v[0]).abs()));
+        call -> call.nullOnNullInput(call.type(0), v -> TypeConversions.decimal(v[0]).negate()));
+    ALL.put(
+        "abs",
+        call -> call.nullOnNullInput(call.type(0), v -> TypeConversions.decimal(v[0]).abs()));
   }
 
   private static void text() {
     ALL.put(
         "upper",
-        call -> call.returning(call.type(0), v -> ((String) v[0]).toUpperCase(Locale.ROOT)));
+        call -> call.nullOnNullInput(call.type(0), v -> ((String) v[0]).toUpperCase(Locale.ROOT)));
     ALL.put(
         "lower",
-        call -> call.returning(call.type(0), v -> ((String) v[0]).toLowerCase(Locale.ROOT)));
+        call -> call.nullOnNullInput(call.type(0), v -> ((String) v[0]).toLowerCase(Locale.ROOT)));
     ALL.put(
         "rtrim",
-        call -> call.returning(textType(call), v -> ((String) v[0]).replaceFirst(" +\\z", "")));
+        call ->
+            call.nullOnNullInput(textType(call), v -> ((String) v[0]).replaceFirst(" +\\z", "")));
     ALL.put(
         "ltrim",
-        call -> call.returning(textType(call), v -> ((String) v[0]).replaceFirst("^ +", "")));
+        call -> call.nullOnNullInput(textType(call), v -> ((String) v[0]).replaceFirst("^ +", "")));
     ALL.put(
         "len",
-        call -> call.returning(SqlType.INT, v -> Collation.lengthWithoutBlanks(v[0].toString())));
+        call ->
+            call.nullOnNullInput(SqlType.INT, v -> Collation.lengthWithoutBlanks(v[0].toString())));
     ALL.put(
         "datalength",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.INT,
                 v ->
                     v[0] instanceof String text
@@ -111,12 +116,12 @@ final class ScalarFunctions {
                         : v[0] instanceof byte[] bytes ? bytes.length : call.type(0).maxLength()));
     ALL.put(
         "quotename",
-        call -> call.returning(TEXT, v -> "[" + ((String) v[0]).replace("]", "]]") + "]"));
+        call -> call.nullOnNullInput(TEXT, v -> "[" + ((String) v[0]).replace("]", "]]") + "]"));
     ALL.put(
         "concat",
         call ->
             call.withArgumentsAs(textType(call))
-                .tolerant(
+                .calledOnNullInput(
                     textType(call),
                     v ->
                         Arrays.stream(v)
@@ -134,7 +139,7 @@ final class ScalarFunctions {
     ALL.put(
         "todatetimeoffset",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.of(TypeKind.DATETIMEOFFSET, call.type(0).scale(), 0),
                 v ->
                     DateTimeTypes.withOffset(v[0])
@@ -145,19 +150,21 @@ final class ScalarFunctions {
     ALL.put(
         "datepart",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.INT, v -> datePart((String) v[0], DateTimeTypes.withOffset(v[1]))));
     ALL.put(
         "dateadd",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 call.type(2).kind().hasLength() ? SqlType.DATETIME : call.type(2),
                 v ->
                     DateTimeTypes.withOffset(v[2])
                         .plus(((Number) v[1]).longValue(), unit((String) v[0]))));
-    ALL.put("datediff", call -> call.returning(SqlType.INT, ScalarFunctions::boundariesCrossed));
     ALL.put(
-        "datediff_big", call -> call.returning(SqlType.BIGINT, ScalarFunctions::boundariesCrossed));
+        "datediff", call -> call.nullOnNullInput(SqlType.INT, ScalarFunctions::boundariesCrossed));
+    ALL.put(
+        "datediff_big",
+        call -> call.nullOnNullInput(SqlType.BIGINT, ScalarFunctions::boundariesCrossed));
   }
 
   /** The clock is read once a statement. */
@@ -184,7 +191,7 @@ final class ScalarFunctions {
     } else if (type.kind() == TypeKind.DECIMAL || type.kind() == TypeKind.NUMERIC) {
       type = SqlType.of(type.kind(), 38, Math.min(38, call.type(0).scale() + call.type(1).scale()));
     }
-    return call.returning(
+    return call.nullOnNullInput(
         type, v -> operation.apply(TypeConversions.decimal(v[0]), TypeConversions.decimal(v[1])));
   }
 

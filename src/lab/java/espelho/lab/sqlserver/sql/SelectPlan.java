@@ -52,7 +52,8 @@ final class SelectPlan {
     SortKey order = SortKey.of(select.orderBy(), this::sortValue);
     Predicate<RowFrame> having = expressions.filter(select.having());
     boolean grouped =
-        !select.groupBy().isEmpty() || scope.derived().stream().anyMatch(Aggregate::isAggregate);
+        !select.groupBy().isEmpty()
+            || scope.derived().stream().anyMatch(AggregateCall::isAggregate);
     boolean presorted =
         select.orderBy().isEmpty()
             || (!grouped && scope.derived().isEmpty() && isInKeyOrder(select.orderBy()));
@@ -61,7 +62,9 @@ final class SelectPlan {
     Function<RowFrame, Stream<RowFrame>> input =
         grouped ? groups() : numbered(outer -> scan(outer, backwards));
     CompiledExpression top =
-        select.top() == null ? null : expressions.fresh().value(select.top()).as(SqlType.BIGINT);
+        select.top() == null
+            ? null
+            : expressions.fresh().compile(select.top()).castTo(SqlType.BIGINT);
     SortKey distinct = select.distinct() ? SortKey.ascending(outputs) : null;
     CompiledExpression[] columns = outputs.toArray(CompiledExpression[]::new);
     return new Relation(
@@ -73,13 +76,15 @@ final class SelectPlan {
           if (distinct != null) {
             rows = rows.filter(new TreeSet<>(distinct)::add);
           }
-          return top == null ? rows : rows.limit((Long) top.in(new RowFrame(new Object[0], outer)));
+          return top == null
+              ? rows
+              : rows.limit((Long) top.evaluate(new RowFrame(new Object[0], outer)));
         });
   }
 
-  private void addOutput(SyntaxTree.Item item) {
+  private void addOutput(SyntaxTree.SelectItem item) {
     if (item.expression() != null) {
-      CompiledExpression value = expressions.value(item.expression());
+      CompiledExpression value = expressions.compile(item.expression());
       int column = scope.find(item.expression());
       outputs.add(value);
       fields.add(
@@ -117,7 +122,7 @@ final class SelectPlan {
                     && name.last().equalsIgnoreCase(fields.get(i).name()))
         .mapToObj(outputs::get)
         .findFirst()
-        .orElseGet(() -> expressions.value(expression));
+        .orElseGet(() -> expressions.compile(expression));
   }
 
   private boolean isInKeyOrder(List<SyntaxTree.Order> order) {
@@ -150,7 +155,7 @@ final class SelectPlan {
 
   private Function<RowFrame, Stream<RowFrame>> groups() {
     ExpressionCompiler grouping = expressions.fresh();
-    SortKey groupKey = SortKey.ascending(select.groupBy().stream().map(grouping::value).toList());
+    SortKey groupKey = SortKey.ascending(select.groupBy().stream().map(grouping::compile).toList());
     for (int column : scope.references()) {
       if (!grouping.scope().references().contains(column)) {
         throw new SqlError(
@@ -160,12 +165,12 @@ final class SelectPlan {
                 + "' is not contained in either an aggregate function or the GROUP BY clause.");
       }
     }
-    if (!scope.derived().stream().allMatch(Aggregate::isAggregate)) {
+    if (!scope.derived().stream().allMatch(AggregateCall::isAggregate)) {
       throw SqlError.unsupported("ROW_NUMBER over groups");
     }
-    List<Aggregate> aggregates =
+    List<AggregateCall> aggregates =
         scope.derived().stream()
-            .map(call -> Aggregate.of((SyntaxTree.Call) call, expressions.fresh()))
+            .map(call -> AggregateCall.of((SyntaxTree.Call) call, expressions.fresh()))
             .toList();
     boolean onlyKeyBounds =
         scope.derived().stream().allMatch(call -> isMinOrMaxOfKey((SyntaxTree.Call) call));
@@ -187,7 +192,7 @@ final class SelectPlan {
                         group.isEmpty() ? new Object[0] : group.get(0).row(),
                         width + aggregates.size());
                 for (int i = 0; i < aggregates.size(); i++) {
-                  row[width + i] = aggregates.get(i).over(group);
+                  row[width + i] = aggregates.get(i).evaluate(group);
                 }
                 return new RowFrame(row, outer);
               });
@@ -232,8 +237,8 @@ final class SelectPlan {
     for (Expr expression : scope.derived()) {
       SyntaxTree.RowNumber window = (SyntaxTree.RowNumber) expression;
       SortKey partition =
-          SortKey.ascending(window.partition().stream().map(expressions.fresh()::value).toList());
-      SortKey order = SortKey.of(window.order(), expressions.fresh()::value);
+          SortKey.ascending(window.partition().stream().map(expressions.fresh()::compile).toList());
+      SortKey order = SortKey.of(window.order(), expressions.fresh()::compile);
       int slot = width + windows.size();
       windows.add(
           frames ->
@@ -259,7 +264,7 @@ final class SelectPlan {
   private static Object[] project(CompiledExpression[] columns, RowFrame frame) {
     Object[] row = new Object[columns.length];
     for (int i = 0; i < columns.length; i++) {
-      row[i] = columns[i].in(frame);
+      row[i] = columns[i].evaluate(frame);
     }
     return row;
   }

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 record SortKey(List<CompiledExpression> values, List<Boolean> descending)
     implements Comparator<Object[]> {
   SortKey {
-    values.forEach(CompiledExpression::comparable);
+    values.forEach(CompiledExpression::requireComparable);
   }
 
   static SortKey ascending(List<CompiledExpression> values) {
@@ -29,22 +29,22 @@ record SortKey(List<CompiledExpression> values, List<Boolean> descending)
         order.stream().map(SyntaxTree.Order::descending).toList());
   }
 
-  Object[] in(RowFrame frame) {
+  Object[] evaluate(RowFrame frame) {
     Object[] key = new Object[values.size()];
-    Arrays.setAll(key, i -> values.get(i).in(frame));
+    Arrays.setAll(key, i -> values.get(i).evaluate(frame));
     return key;
   }
 
   Stream<RowFrame> sort(Stream<RowFrame> frames) {
     return frames
-        .map(frame -> Map.entry(in(frame), frame))
+        .map(frame -> Map.entry(evaluate(frame), frame))
         .sorted(Map.Entry.comparingByKey(this))
         .map(Map.Entry::getValue);
   }
 
   Map<Object[], List<RowFrame>> group(Stream<RowFrame> frames) {
     return frames.collect(
-        Collectors.groupingBy(this::in, () -> new TreeMap<>(this), Collectors.toList()));
+        Collectors.groupingBy(this::evaluate, () -> new TreeMap<>(this), Collectors.toList()));
   }
 
   @Override

@@ -9,9 +9,9 @@ import java.util.Map;
 
 /** The session, variables and common table expressions that a statement can refer to. */
 record StatementContext(
-    SessionState session,
+    ClientSession session,
     Map<String, TypedValue> variables,
-    Map<String, SyntaxTree.Derived> commonTables) {
+    Map<String, SyntaxTree.DerivedTable> commonTables) {
   TypedValue variable(String name) {
     TypedValue variable = variables.get(name);
     if (variable == null) {
@@ -20,8 +20,8 @@ record StatementContext(
     return variable;
   }
 
-  StatementContext with(SyntaxTree.Derived commonTable) {
-    Map<String, SyntaxTree.Derived> all = new HashMap<>(commonTables);
+  StatementContext with(SyntaxTree.DerivedTable commonTable) {
+    Map<String, SyntaxTree.DerivedTable> all = new HashMap<>(commonTables);
     all.put(commonTable.alias().toLowerCase(Locale.ROOT), commonTable);
     return new StatementContext(session, variables, all);
   }
@@ -38,7 +38,7 @@ record StatementContext(
 
   TypedValue evaluate(SyntaxTree.Expr expression) {
     CompiledExpression value =
-        new ExpressionCompiler(this, new ColumnScope(List.of(), null)).value(expression);
-    return new TypedValue(value.type(), value.in(new RowFrame(new Object[0], null)));
+        new ExpressionCompiler(this, new ColumnScope(List.of(), null)).compile(expression);
+    return new TypedValue(value.type(), value.evaluate(new RowFrame(new Object[0], null)));
   }
 }

@@ -69,7 +69,7 @@ interface SyntaxTree {
   record Select(
       boolean distinct,
       @Nullable Expr top,
-      List<Item> items,
+      List<SelectItem> items,
       @Nullable Source from,
       @Nullable Expr where,
       List<Expr> groupBy,
@@ -78,19 +78,20 @@ interface SyntaxTree {
       implements Query {}
 
   /** UNION ALL, or the rows of a VALUES list. */
-  record Concatenation(List<Query> parts) implements Query {}
+  record UnionAll(List<Query> parts) implements Query {}
 
   /** A select-list item. A null expression is {@code *}, and {@code name} is then its qualifier. */
-  record Item(@Nullable Expr expression, String name) {}
+  record SelectItem(@Nullable Expr expression, String name) {}
 
   record Order(Expr expression, boolean descending) {}
 
   sealed interface Source {}
 
   /** A table or view; with arguments, a table-valued function. */
-  record Named(Name name, @Nullable List<Expr> arguments, String alias) implements Source {}
+  record TableReference(Name name, @Nullable List<Expr> arguments, String alias)
+      implements Source {}
 
-  record Derived(Query query, String alias, List<String> columns) implements Source {}
+  record DerivedTable(Query query, String alias, List<String> columns) implements Source {}
 
   /** {@code lateral} is APPLY, whose right side sees the left's columns. */
   record Join(Source left, Source right, boolean outer, boolean lateral, @Nullable Expr on)

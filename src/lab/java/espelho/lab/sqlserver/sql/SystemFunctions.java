@@ -24,20 +24,23 @@ final class SystemFunctions {
   private SystemFunctions() {}
 
   static void register(Map<String, Function<FunctionCall, CompiledExpression>> all) {
-    all.put("@@trancount", call -> call.returning(SqlType.INT, v -> 0));
+    all.put("@@trancount", call -> call.nullOnNullInput(SqlType.INT, v -> 0));
     all.put(
         "@@version",
-        call -> call.returning(SqlType.SYSNAME, v -> "A stand-in for Microsoft SQL Server 2022"));
-    all.put("@@dbts", call -> call.returning(ROW_VERSION, v -> call.database().lastRowVersion()));
+        call ->
+            call.nullOnNullInput(SqlType.SYSNAME, v -> "A stand-in for Microsoft SQL Server 2022"));
+    all.put(
+        "@@dbts", call -> call.nullOnNullInput(ROW_VERSION, v -> call.database().lastRowVersion()));
     all.put(
         "min_active_rowversion",
-        call -> call.returning(ROW_VERSION, v -> call.database().minActiveRowVersion()));
-    all.put("system_user", call -> call.returning(SqlType.SYSNAME, v -> call.session().user()));
+        call -> call.nullOnNullInput(ROW_VERSION, v -> call.database().minActiveRowVersion()));
+    all.put(
+        "system_user", call -> call.nullOnNullInput(SqlType.SYSNAME, v -> call.session().user()));
     all.put("suser_sname", all.get("system_user"));
     all.put(
         "has_perms_by_name",
         call ->
-            call.tolerant(
+            call.calledOnNullInput(
                 SqlType.INT,
                 v ->
                     "OBJECT".equalsIgnoreCase((String) v[1])
@@ -48,11 +51,13 @@ final class SystemFunctions {
                                 .isEmpty()
                         ? 0
                         : 1));
-    all.put("serverproperty", call -> call.returning(VARIANT, v -> serverProperty((String) v[0])));
+    all.put(
+        "serverproperty",
+        call -> call.nullOnNullInput(VARIANT, v -> serverProperty((String) v[0])));
     all.put(
         "sql_variant_property",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 VARIANT,
                 v ->
                     variantProperty(
@@ -66,7 +71,7 @@ final class SystemFunctions {
     all.put(
         "db_id",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.INT,
                 v ->
                     v.length == 0
@@ -79,30 +84,33 @@ final class SystemFunctions {
     all.put(
         "db_name",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.SYSNAME, v -> database(call, v, 0).map(Database::name).orElse(null)));
     all.put(
         "object_id",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.INT, v -> table(call, (String) v[0]).map(Table::objectId).orElse(null)));
     all.put(
         "object_name",
-        call -> call.returning(SqlType.SYSNAME, v -> table(call, v).map(Table::name).orElse(null)));
+        call ->
+            call.nullOnNullInput(
+                SqlType.SYSNAME, v -> table(call, v).map(Table::name).orElse(null)));
     all.put(
         "object_schema_name",
         call ->
-            call.returning(SqlType.SYSNAME, v -> table(call, v).map(Table::schema).orElse(null)));
+            call.nullOnNullInput(
+                SqlType.SYSNAME, v -> table(call, v).map(Table::schema).orElse(null)));
     all.put(
         "schema_name",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.SYSNAME,
                 v -> call.database().schemas().get(v.length == 0 ? 0 : (Integer) v[0] - 1)));
     all.put(
         "schema_id",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.INT,
                 v ->
                     Optional.of(call.database().schemaId(v.length == 0 ? "dbo" : (String) v[0]))
@@ -111,7 +119,7 @@ final class SystemFunctions {
     all.put(
         "type_name",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.SYSNAME,
                 v ->
                     Arrays.stream(TypeKind.values())
@@ -122,7 +130,7 @@ final class SystemFunctions {
     all.put(
         "object_definition",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.of("nvarchar(max)"),
                 v -> SystemViews.defaultDefinition(call.database(), (Integer) v[0])));
   }
@@ -132,7 +140,7 @@ final class SystemFunctions {
     all.put(
         "sys.fn_cdc_get_max_lsn",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.LSN,
                 v ->
                     Optional.ofNullable(call.database().cdc().maxLsn())
@@ -142,7 +150,7 @@ final class SystemFunctions {
     all.put(
         "sys.fn_cdc_get_min_lsn",
         call ->
-            call.tolerant(
+            call.calledOnNullInput(
                 SqlType.LSN,
                 v ->
                     Optional.ofNullable((String) v[0])
@@ -152,20 +160,23 @@ final class SystemFunctions {
     all.put(
         "sys.fn_cdc_increment_lsn",
         call ->
-            call.withArgumentsAs(SqlType.LSN).returning(SqlType.LSN, v -> plus((byte[]) v[0], 1)));
+            call.withArgumentsAs(SqlType.LSN)
+                .nullOnNullInput(SqlType.LSN, v -> plus((byte[]) v[0], 1)));
     all.put(
         "sys.fn_cdc_decrement_lsn",
         call ->
-            call.withArgumentsAs(SqlType.LSN).returning(SqlType.LSN, v -> plus((byte[]) v[0], -1)));
+            call.withArgumentsAs(SqlType.LSN)
+                .nullOnNullInput(SqlType.LSN, v -> plus((byte[]) v[0], -1)));
     all.put(
         "sys.fn_cdc_map_lsn_to_time",
         call ->
             call.withArgumentsAs(SqlType.LSN)
-                .returning(SqlType.DATETIME, v -> call.database().cdc().timeOf((byte[]) v[0])));
+                .nullOnNullInput(
+                    SqlType.DATETIME, v -> call.database().cdc().timeOf((byte[]) v[0])));
     all.put(
         "sys.fn_cdc_is_bit_set",
         call ->
-            call.returning(
+            call.nullOnNullInput(
                 SqlType.BIT,
                 v -> new BigInteger(1, (byte[]) v[1]).testBit(((Number) v[0]).intValue() - 1)));
   }
@@ -199,7 +210,7 @@ final class SystemFunctions {
         name.database().isEmpty()
             ? Optional.of(call.database())
             : call.session().databases().find(name.database());
-    return database.flatMap(found -> RelationLookup.table(found, name));
+    return database.flatMap(found -> RelationResolver.table(found, name));
   }
 
   private static SqlVariant serverProperty(String property) {

@@ -25,7 +25,7 @@ final class SystemViews {
 
   private SystemViews() {}
 
-  static void register(RelationLookup catalog) {
+  static void register(RelationResolver catalog) {
     catalog.serverView(
         "sys.databases",
         """
@@ -77,7 +77,7 @@ final class SystemViews {
     counters(catalog);
   }
 
-  private static void counters(RelationLookup catalog) {
+  private static void counters(RelationResolver catalog) {
     catalog.view(
         "sys.identity_columns",
         "object_id int, column_id int, increment_value sql_variant, last_value sql_variant",
@@ -128,7 +128,7 @@ final class SystemViews {
         .orElse(null);
   }
 
-  private static void columns(RelationLookup catalog) {
+  private static void columns(RelationResolver catalog) {
     catalog.view(
         "sys.columns",
         """
@@ -206,7 +206,7 @@ final class SystemViews {
                 }));
   }
 
-  private static void indexes(RelationLookup catalog) {
+  private static void indexes(RelationResolver catalog) {
     catalog.view(
         "sys.indexes",
         """

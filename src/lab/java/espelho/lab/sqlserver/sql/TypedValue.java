@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A value with its type: a literal, a parameter or a variable. */
 public record TypedValue(SqlType type, @Nullable Object value) {
-  TypedValue as(SqlType wanted) {
+  TypedValue castTo(SqlType wanted) {
     return new TypedValue(wanted, TypeConversions.cast(value, type, wanted));
   }
 }

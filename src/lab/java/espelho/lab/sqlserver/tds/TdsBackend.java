@@ -1,10 +1,10 @@
 package espelho.lab.sqlserver.tds;
 
-import espelho.lab.sqlserver.engine.Databases;
+import espelho.lab.sqlserver.engine.DatabaseRegistry;
 
 /** What a connection needs from the server behind it. */
 public interface TdsBackend {
-  Databases databases();
+  DatabaseRegistry databases();
 
   boolean accepts(String user, String password);
 

@@ -2,8 +2,8 @@ package espelho.lab.sqlserver.tds;
 
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.SqlError;
+import espelho.lab.sqlserver.sql.ClientSession;
 import espelho.lab.sqlserver.sql.PreparedSql;
-import espelho.lab.sqlserver.sql.SessionState;
 import espelho.lab.sqlserver.sql.TypedValue;
 import java.io.IOException;
 import java.net.Socket;
@@ -39,11 +39,11 @@ final class TdsConnection {
   private static final byte[] PRELOGIN_RESPONSE =
       HexFormat.of().parseHex("00000b0006" + "0100110001" + "ff" + "100003e80000" + "02");
 
-  private final TdsPackets packets;
+  private final TdsPacketStream packets;
   private final TdsBackend backend;
 
   TdsConnection(Socket socket, TdsBackend backend) throws IOException {
-    this.packets = new TdsPackets(socket);
+    this.packets = new TdsPacketStream(socket);
     this.backend = backend;
   }
 
@@ -53,23 +53,23 @@ final class TdsConnection {
     }
     packets.out().raw(PRELOGIN_RESPONSE);
     packets.endMessage();
-    SessionState session = logIn(LoginRequest.read(next().body()));
+    ClientSession session = logIn(LoginRequest.read(next().body()));
     while (session != null) {
       respond(session, next());
       packets.endMessage();
     }
   }
 
-  private TdsPackets.Message next() throws IOException {
-    TdsPackets.Message message = packets.read();
+  private TdsPacketStream.Message next() throws IOException {
+    TdsPacketStream.Message message = packets.read();
     backend.roundTrip();
     return message;
   }
 
-  private @Nullable SessionState logIn(LoginRequest login) throws IOException {
+  private @Nullable ClientSession logIn(LoginRequest login) throws IOException {
     TdsResponse response = new TdsResponse(packets, false);
     Optional<Database> database = backend.databases().find(login.database());
-    SessionState session = null;
+    ClientSession session = null;
     if (!backend.accepts(login.user(), login.password())) {
       response.error(18456, "Login failed for user '" + login.user() + "'.");
     } else if (database.isEmpty()) {
@@ -80,7 +80,7 @@ final class TdsConnection {
               + "\" requested by the login. The login failed.");
     } else {
       response.loggedIn(database.get().name(), login.packetSize());
-      session = new SessionState(backend.databases(), database.get(), login.user());
+      session = new ClientSession(backend.databases(), database.get(), login.user());
     }
     response.endBatch();
     packets.endMessage();
@@ -88,12 +88,12 @@ final class TdsConnection {
     return session;
   }
 
-  private void respond(SessionState session, TdsPackets.Message message) {
+  private void respond(ClientSession session, TdsPacketStream.Message message) {
     TdsResponse response = new TdsResponse(packets, message.type() == RPC);
     ByteBuffer body = message.body();
     if (message.type() == ATTENTION) {
       response.acknowledgeAttention();
-    } else if (message.withdrawn()) {
+    } else if (message.cancelled()) {
       response.cancelled();
       response.endBatch();
     } else if (message.type() == RPC) {
@@ -109,7 +109,7 @@ final class TdsConnection {
     }
   }
 
-  private void calls(SessionState session, ByteBuffer body, TdsResponse response) {
+  private void calls(ClientSession session, ByteBuffer body, TdsResponse response) {
     ParameterReader reader = new ParameterReader(body);
     while (body.hasRemaining()) {
       int nameLength = body.getShort();
@@ -133,7 +133,7 @@ final class TdsConnection {
 
   /** Returns the handle of the statement that the call prepared, if any. */
   private @Nullable Integer call(
-      SessionState session, String name, List<TypedValue> arguments, TdsResponse response) {
+      ClientSession session, String name, List<TypedValue> arguments, TdsResponse response) {
     switch (name) {
       case "sp_executesql" ->
           run(
@@ -156,7 +156,7 @@ final class TdsConnection {
   }
 
   private void run(
-      SessionState session,
+      ClientSession session,
       PreparedSql statement,
       List<TypedValue> arguments,
       TdsResponse response) {

@@ -26,14 +26,14 @@ final class TdsResponse implements ResultSink {
     private static final long serialVersionUID = 1L;
   }
 
-  private final TdsPackets packets;
+  private final TdsPacketStream packets;
   private final TdsBuffer out;
   private final boolean procedure;
   private int status;
   private int command;
   private long rowCount;
 
-  TdsResponse(TdsPackets packets, boolean procedure) {
+  TdsResponse(TdsPacketStream packets, boolean procedure) {
     this.packets = packets;
     this.out = packets.out();
     this.procedure = procedure;

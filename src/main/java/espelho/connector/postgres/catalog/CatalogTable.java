@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * unlogged} also cover its partitions.
  *
  * @param kind its {@code relkind}
- * @param hasHeirs other tables inherit from it
+ * @param hasInheritors other tables inherit from it
  * @param ancestors the oids of the partitioned tables that it is a partition of
  * @param partitions their names, at every level
  * @param missingPrivileges which of SELECT, INSERT, UPDATE, DELETE and TRUNCATE the role lacks
- * @param closedSchemas the schemas of the table and its types on which the role lacks USAGE
+ * @param deniedSchemas the schemas of the table and its types on which the role lacks USAGE
  * @param restrictedCommands the commands that row-level security keeps from reaching every row
  */
 public record CatalogTable(
@@ -25,12 +25,12 @@ public record CatalogTable(
     char kind,
     long fingerprint,
     boolean unlogged,
-    boolean hasHeirs,
+    boolean hasInheritors,
     boolean rowSecurity,
     List<Long> ancestors,
     List<String> partitions,
     List<String> missingPrivileges,
-    List<String> closedSchemas,
+    List<String> deniedSchemas,
     List<String> restrictedCommands,
     List<String> rules,
     List<Column> columns,
@@ -42,14 +42,14 @@ public record CatalogTable(
    * A column, with the details needed to generate SQL for it.
    *
    * @param baseType the type without domain or size, so that a cast to it never truncates
-   * @param fixedIdentity GENERATED ALWAYS AS IDENTITY, which no UPDATE can set
-   * @param closedSequence a sequence that its default needs and the role may not use, quoted
+   * @param alwaysIdentity GENERATED ALWAYS AS IDENTITY, which no UPDATE can set
+   * @param deniedSequence a sequence that its default needs and the role may not use, quoted
    */
   public record Column(
       TargetColumn target,
       TableName baseType,
-      boolean fixedIdentity,
-      @Nullable String closedSequence) {
+      boolean alwaysIdentity,
+      @Nullable String deniedSequence) {
     public String name() {
       return target.name();
     }
@@ -95,7 +95,8 @@ public record CatalogTable(
    *
    * @param ordinals its key columns, with 0 for an expression
    * @param plainEquality it compares as the columns' types do, with deterministic collations
-   * @param foldsOddly it has a citext column, and the database does not fold case as Unicode does
+   * @param nonUnicodeCaseFolding it has a citext column, and the database does not fold case as
+   *     Unicode does
    */
   public record UniqueIndex(
       String name,
@@ -104,7 +105,7 @@ public record CatalogTable(
       boolean partial,
       boolean deferrable,
       boolean plainEquality,
-      boolean foldsOddly) {}
+      boolean nonUnicodeCaseFolding) {}
 
   /**
    * A foreign key from or to the table.

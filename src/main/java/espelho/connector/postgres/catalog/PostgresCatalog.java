@@ -21,8 +21,8 @@ import java.util.stream.Stream;
 /** Reads table definitions from one snapshot, in a few queries however many tables there are. */
 public final class PostgresCatalog {
   /** Work that reads the catalog within one snapshot. */
-  public interface Reading<T> {
-    T from(PostgresCatalog catalog) throws SQLException;
+  public interface CatalogWork<T> {
+    T run(PostgresCatalog catalog) throws SQLException;
   }
 
   private record ColumnRow(CatalogTable.Column column, TypeCatalog.Type base) {}
@@ -35,13 +35,13 @@ public final class PostgresCatalog {
     session.query(CatalogQueries.NAMES, this::addRelation);
   }
 
-  public static <T> T read(PostgresSession session, Reading<T> reading) throws SQLException {
+  public static <T> T read(PostgresSession session, CatalogWork<T> reading) throws SQLException {
     return session.transaction(
         () -> {
           session.execute(
               "set transaction isolation level repeatable read, read only;"
                   + " set local search_path = pg_catalog");
-          return reading.from(new PostgresCatalog(session));
+          return reading.run(new PostgresCatalog(session));
         });
   }
 

@@ -99,7 +99,7 @@ final class KeyRules {
                 .formatted(SqlNames.quote(table.name()), SqlNames.quote(index.name()), create));
         return Optional.empty();
       }
-      if (index.foldsOddly()) {
+      if (index.nonUnicodeCaseFolding()) {
         findings.problem(
             subject
                 + " is on citext, and this database's LC_CTYPE does not fold case as Unicode does.",

@@ -66,7 +66,7 @@ public final class LockCapacityCheck {
       List<TableBinding> emptied,
       Findings findings) {
     try (PostgresSession session = new SessionFactory(settings).open("espelho check")) {
-      Size size = session.one(SIZE, row -> new Size(row.getInt(1), row.getInt(2)));
+      Size size = session.queryOne(SIZE, row -> new Size(row.getInt(1), row.getInt(2)));
       int locks = tables.size() + relations(session, emptied);
       int holders = emptied.isEmpty() ? 0 : tables.size() * settings.maxConnections();
       int needed = locks + Math.max(0, holders - locks) / HOLDERS_PER_LOCK + OTHER_LOCKS;
@@ -103,7 +103,8 @@ public final class LockCapacityCheck {
                             .map(TableBinding::target)
                             .toList());
                 count +=
-                    session.one(RELATIONS, row -> row.getInt(1), oids, mode == TableMode.UPSERT);
+                    session.queryOne(
+                        RELATIONS, row -> row.getInt(1), oids, mode == TableMode.UPSERT);
               }
               return count;
             });

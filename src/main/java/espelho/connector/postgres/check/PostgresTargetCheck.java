@@ -7,7 +7,6 @@ import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.catalog.TableBinder;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;

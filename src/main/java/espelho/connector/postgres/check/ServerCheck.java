@@ -96,7 +96,7 @@ public final class ServerCheck {
   }
 
   public static ServerPosition position(PostgresSession session) throws SQLException {
-    return session.one(
+    return session.queryOne(
         POSITION,
         row ->
             new ServerPosition(
@@ -108,7 +108,7 @@ public final class ServerCheck {
   }
 
   private static Facts facts(PostgresSession session) throws SQLException {
-    return session.one(
+    return session.queryOne(
         FACTS,
         row ->
             new Facts(

@@ -46,7 +46,7 @@ public final class TableRules {
               ? "Run ALTER TABLE ... SET LOGGED on each of its unlogged partitions."
               : "Run: ALTER TABLE " + SqlNames.quote(table.name()) + " SET LOGGED;");
     }
-    if (table.hasHeirs()) {
+    if (table.hasInheritors()) {
       findings.warning(
           "Other tables inherit from " + table.name() + "; Espelho never empties or writes them.",
           "Read it as ONLY " + SqlNames.quote(table.name()) + " to see just the replica's rows.");
@@ -62,11 +62,11 @@ public final class TableRules {
       binding.rules().candidates(field, binding.columns()).forEach(c -> filled.add(c.name()));
     }
     for (CatalogTable.Column column : table.columns()) {
-      if (column.closedSequence() != null && !filled.contains(column.name())) {
+      if (column.deniedSequence() != null && !filled.contains(column.name())) {
         findings.warning(
             "The default of %s in %s needs a sequence that %s may not use, so a row without that column would be refused."
                 .formatted(column.name(), table.name(), role),
-            "Run: GRANT USAGE ON SEQUENCE " + column.closedSequence() + " TO " + role + ";");
+            "Run: GRANT USAGE ON SEQUENCE " + column.deniedSequence() + " TO " + role + ";");
       }
     }
   }
@@ -85,7 +85,7 @@ public final class TableRules {
   }
 
   private void checkPrivileges(CatalogTable table) {
-    for (String schema : table.closedSchemas()) {
+    for (String schema : table.deniedSchemas()) {
       findings.problem(
           "The role " + role + " may not use the schema " + schema + ".",
           "Run: GRANT USAGE ON SCHEMA " + SqlNames.quote(schema) + " TO " + role + ";");

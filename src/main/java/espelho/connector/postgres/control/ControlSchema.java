@@ -54,7 +54,7 @@ public record ControlSchema(
   public static ControlSchema inspect(
       PostgresSession session, String name, String privileges, String... tables)
       throws SQLException {
-    return session.one(
+    return session.queryOne(
         INSPECT,
         row ->
             new ControlSchema(

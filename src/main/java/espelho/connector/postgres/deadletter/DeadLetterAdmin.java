@@ -21,14 +21,14 @@ public final class DeadLetterAdmin {
    *
    * @param kept by id, why each remaining dead letter is still open
    */
-  public record Replayed(long applied, Map<Long, String> kept) {}
+  public record ReplayResult(long applied, Map<Long, String> kept) {}
 
   /**
    * The open dead letters.
    *
    * @param counts by source table
    */
-  public record Open(Map<TableName, Long> counts, List<DeadLetterSummary> oldest) {
+  public record OpenDeadLetters(Map<TableName, Long> counts, List<DeadLetterSummary> oldest) {
     public long total() {
       return counts.values().stream().mapToLong(Long::longValue).sum();
     }
@@ -63,10 +63,10 @@ public final class DeadLetterAdmin {
                 return store.table().isUsable(session) ? store.totalOpen(session) : 0;
               });
       if (open > 0 && pipeline.maxDeadLetters() > 0) {
-        findings.warning(lack(open), "Run dead-letters to see them.");
+        findings.warning(describeOpen(open), "Run dead-letters to see them.");
       } else if (open > 0) {
         findings.problem(
-            lack(open),
+            describeOpen(open),
             "Close them with dead-letters --replay or --dismiss-all, or keep on_bad_record: dead_letter.");
       }
     } catch (EspelhoException e) {
@@ -91,7 +91,7 @@ public final class DeadLetterAdmin {
             if (store.table().isUsable(session)) {
               for (TableBinding table : overwritable) {
                 store
-                    .pipelinesOwing(session, table)
+                    .pipelinesWithOpen(session, table)
                     .forEach(name -> refuseAdoption(table, name, findings));
               }
             }
@@ -111,22 +111,23 @@ public final class DeadLetterAdmin {
   }
 
   /** Counts and lists open dead letters. Empty if the table is missing or not usable. */
-  public Optional<Open> open(int limit) {
+  public Optional<OpenDeadLetters> listOpen(int limit) {
     return withSession(
         "listing dead letters",
         session ->
             store.table().isUsable(session)
-                ? Optional.of(new Open(store.countOpen(session), store.list(session, limit)))
+                ? Optional.of(
+                    new OpenDeadLetters(store.countOpen(session), store.list(session, limit)))
                 : Optional.empty());
   }
 
   /** Zero if the table is missing, or the role may not use it. */
   public long countOpen() {
-    return open(0).map(Open::total).orElse(0L);
+    return listOpen(0).map(OpenDeadLetters::total).orElse(0L);
   }
 
   /** The sentence that reports this many open dead letters. */
-  public static String lack(long open) {
+  public static String describeOpen(long open) {
     return "The replica lacks what is in "
         + open
         + " open dead "
@@ -137,7 +138,7 @@ public final class DeadLetterAdmin {
     return store.table().name();
   }
 
-  public Replayed replay(List<TableBinding> bindings, Guard guard) {
+  public ReplayResult replay(List<TableBinding> bindings, Guard guard) {
     return withSession(
         "replaying dead letters",
         session -> new DeadLetterReplay(session, store, bindings).run(guard));
@@ -154,6 +155,6 @@ public final class DeadLetterAdmin {
   }
 
   private <T> T withSession(String doing, SessionFactory.SessionWork<T> work) {
-    return SessionFactory.withSession(pipeline.target(), "espelho dead-letters", doing, work);
+    return SessionFactory.withSession(pipeline.postgres(), "espelho dead-letters", doing, work);
   }
 }

@@ -49,7 +49,7 @@ final class DeadLetterReplay {
     bindings.forEach(binding -> this.bindings.put(binding.source(), binding));
   }
 
-  DeadLetterAdmin.Replayed run(DeadLetterAdmin.Guard guard) throws SQLException {
+  DeadLetterAdmin.ReplayResult run(DeadLetterAdmin.Guard guard) throws SQLException {
     // Repeat while there is progress: one dead letter may free a unique value that an earlier one
     // needs.
     for (long before = -1; replayed > before && (before < 0 || !kept.isEmpty()); ) {
@@ -70,7 +70,7 @@ final class DeadLetterReplay {
                 });
       }
     }
-    return new DeadLetterAdmin.Replayed(replayed, kept);
+    return new DeadLetterAdmin.ReplayResult(replayed, kept);
   }
 
   private boolean replaySome() throws SQLException {
@@ -91,14 +91,14 @@ final class DeadLetterReplay {
   }
 
   private Optional<String> reasonToKeep(StoredDeadLetter stored) throws SQLException {
-    DeadLetter deadLetter = stored.letter();
+    DeadLetter deadLetter = stored.deadLetter();
     TableBinding binding = bindings.get(stored.source());
     if (deadLetter.key() == null) {
       return Optional.of(
           "It names no row, so nothing shows whether it has been overtaken. Send it again, and dismiss this one.");
     } else if (binding == null || !binding.target().toString().equals(stored.target())) {
       return Optional.of(stored.source() + " is no longer mapped to " + stored.target() + ".");
-    } else if (deadLetter.op() == Op.DELETE && deadLetter.standing() != DeadLetter.Standing.WHOLE) {
+    } else if (deadLetter.op() == Op.DELETE && deadLetter.status() != DeadLetter.Status.WHOLE) {
       return Optional.of(
           "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");
     } else if (tables
@@ -119,7 +119,7 @@ final class DeadLetterReplay {
       row = DeadLetterRowDecoder.of(stored, binding, store.sourceTimeZone());
       if (binding.mode() != TableMode.HISTORY
           && new EncodedKeyReader(binding.key(), store.sourceTimeZone())
-              .ofJson(requireNonNull(stored.letter().key()))
+              .ofJson(requireNonNull(stored.deadLetter().key()))
               .isEmpty()) {
         return Optional.of(
             "Its key does not fit the key of "
@@ -143,8 +143,8 @@ final class DeadLetterReplay {
     replayed++;
     if (tablesWithKept.contains(stored.source())) {
       new SupersededDeadLetters(
-              session, store, writer, store.keyed(session, stored.source(), stored.id()))
-          .by(row, List.of());
+              session, store, writer, store.openWithKeys(session, stored.source(), stored.id()))
+          .apply(row, List.of());
     }
     return Optional.empty();
   }

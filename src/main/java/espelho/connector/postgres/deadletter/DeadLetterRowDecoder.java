@@ -29,9 +29,9 @@ final class DeadLetterRowDecoder {
 
   /** Throws the encoder's error if the row still does not fit. */
   static Batch of(StoredDeadLetter stored, TableBinding binding, ZoneId sourceTimeZone) {
-    DeadLetter deadLetter = stored.letter();
+    DeadLetter deadLetter = stored.deadLetter();
     Batch row = stored.row() != null ? stored.row() : encode(deadLetter, binding, sourceTimeZone);
-    if (deadLetter.standing() == DeadLetter.Standing.WHOLE) {
+    if (deadLetter.status() == DeadLetter.Status.WHOLE) {
       return row;
     }
     // A later change has written the row, so update only the pending columns, and do not reactivate
@@ -39,7 +39,7 @@ final class DeadLetterRowDecoder {
     return project(
         row,
         name ->
-            deadLetter.owed().contains(name)
+            deadLetter.pendingColumns().contains(name)
                 || binding.key().stream().anyMatch(column -> column.name().equals(name)));
   }
 
@@ -47,7 +47,7 @@ final class DeadLetterRowDecoder {
     Op op = requireNonNull(deadLetter.op());
     Change change =
         new TableEncoder(
-                deadLetter.standing() == DeadLetter.Standing.WHOLE
+                deadLetter.status() == DeadLetter.Status.WHOLE
                     ? binding
                     : onlyPending(binding, deadLetter),
                 sourceTimeZone)
@@ -64,7 +64,7 @@ final class DeadLetterRowDecoder {
               op == Op.DELETE
                   ? rows.inactive(change, change.position(), change.sourceMillis())
                   : rows.active(change);
-          case HISTORY -> rows.event(change, deadLetter.stamp());
+          case HISTORY -> rows.event(change, deadLetter.historyPosition());
         };
     Batch.Kind kind =
         switch (op) {
@@ -86,7 +86,8 @@ final class DeadLetterRowDecoder {
         binding.columns().stream()
             .map(
                 column ->
-                    binding.key().contains(column) || deadLetter.owed().contains(column.name())
+                    binding.key().contains(column)
+                            || deadLetter.pendingColumns().contains(column.name())
                         ? column
                         : new TargetColumn(
                             column.ordinal(),
@@ -118,6 +119,6 @@ final class DeadLetterRowDecoder {
         Batch.Kind.UPSERT,
         new RowShape(fields),
         Arrays.copyOf(tuple.array(), tuple.position()),
-        row.origins());
+        row.positions());
   }
 }

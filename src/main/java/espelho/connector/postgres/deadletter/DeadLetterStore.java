@@ -64,7 +64,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   private final int limit;
 
   public DeadLetterStore(PipelineSettings pipeline) {
-    controlSchema = pipeline.target().controlSchema();
+    controlSchema = pipeline.postgres().controlSchema();
     quoted = SqlNames.quote(new DeadLetterTable(controlSchema).name());
     this.pipeline = pipeline.name();
     sourceTimeZone = pipeline.sourceTimeZone();
@@ -126,7 +126,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
       DeadLetter deadLetter,
       @Nullable Batch row)
       throws SQLException {
-    boolean superseded = deadLetter.standing() == DeadLetter.Standing.OVERTAKEN;
+    boolean superseded = deadLetter.status() == DeadLetter.Status.OVERTAKEN;
     String op = deadLetter.op() == null ? "" : deadLetter.op().code();
     byte[] data = row == null ? new byte[0] : row.tuples();
     session.execute(
@@ -148,12 +148,12 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
             SqlNames.quote(source),
             position.toString(),
             op,
-            deadLetter.stamp(),
+            deadLetter.historyPosition(),
             deadLetter.payload()),
         data,
-        deadLetter.standing() == DeadLetter.Standing.PARTLY_OVERTAKEN,
-        deadLetter.owed().toArray(String[]::new),
-        deadLetter.stamp(),
+        deadLetter.status() == DeadLetter.Status.PARTLY_OVERTAKEN,
+        deadLetter.pendingColumns().toArray(String[]::new),
+        deadLetter.historyPosition(),
         deadLetter.sourceMillis(),
         row == null ? "" : row.kind().name(),
         row == null ? new String[0] : StoredDeadLetter.fields(row.shape()),
@@ -161,7 +161,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   /** A table's open dead letters that have a key, without their payloads. */
-  List<StoredDeadLetter> keyed(PostgresSession session, TableName source, long beforeId)
+  List<StoredDeadLetter> openWithKeys(PostgresSession session, TableName source, long beforeId)
       throws SQLException {
     return session.query(
         "select "
@@ -215,12 +215,12 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
 
   /** Records that a later change has superseded a dead letter, wholly or in part. */
   void update(PostgresSession session, long id, DeadLetter updated) throws SQLException {
-    if (updated.standing() == DeadLetter.Standing.OVERTAKEN) {
+    if (updated.status() == DeadLetter.Status.OVERTAKEN) {
       close(session, "overtaken", List.of(id));
     } else {
       session.execute(
           "update " + quoted + " set partly_overtaken = true, owed_columns = ? where id = ?",
-          updated.owed().toArray(String[]::new),
+          updated.pendingColumns().toArray(String[]::new),
           id);
     }
   }
@@ -241,7 +241,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
    * Closes the dead letters of a table that is being emptied. That includes dismissed ones, which
    * would keep the following load from reporting the same rows.
    */
-  public void emptied(PostgresSession session, TableBinding binding) throws SQLException {
+  public void supersedeAll(PostgresSession session, TableBinding binding) throws SQLException {
     if (binding.mode() != TableMode.HISTORY) {
       session.execute(
           closing() + " where state in ('open', 'dismissed')" + OF_BINDING,
@@ -254,7 +254,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   /** The names of the pipelines that have open dead letters for a table. */
-  List<String> pipelinesOwing(PostgresSession session, TableBinding binding) throws SQLException {
+  List<String> pipelinesWithOpen(PostgresSession session, TableBinding binding)
+      throws SQLException {
     return session.query(
         "select distinct pipeline from "
             + quoted

@@ -15,4 +15,4 @@ public record DeadLetterSummary(
     String position,
     boolean replayable,
     String reason,
-    Instant refusedAt) {}
+    Instant rejectedAt) {}

@@ -84,13 +84,13 @@ public final class DeadLetterTable {
   }
 
   /** Creates the table if it is missing. Safe when two pipelines that share it start together. */
-  public void ensure(PostgresSession session) throws SQLException {
+  public void createIfMissing(PostgresSession session) throws SQLException {
     session.inTransaction(
         () -> {
           session.execute("select pg_catalog.pg_advisory_xact_lock(?)", AdvisoryLocks.key(name));
           Findings findings = new Findings();
           boolean missing = check(session, findings);
-          findings.stopOnProblems(EspelhoException.Kind.MISCONFIGURED);
+          findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
           if (missing) {
             session.execute(definition());
           }

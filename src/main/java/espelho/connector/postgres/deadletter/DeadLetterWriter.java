@@ -45,7 +45,7 @@ final class DeadLetterWriter implements DeadLetterSink {
   public void reject(RejectedRow rejection) {
     rejections.add(rejection);
     if (rejections.size() > store.limit()) {
-      throw DeadLetter.unreadable(rejection.reason(), "").overLimit(store.limit());
+      throw DeadLetter.unreadable(rejection.reason(), "").overLimitError(store.limit());
     }
   }
 
@@ -60,7 +60,7 @@ final class DeadLetterWriter implements DeadLetterSink {
         continue;
       }
       switch (kind) {
-        case CLEAR -> store.emptied(session, tables.binding(source));
+        case CLEAR -> store.supersedeAll(session, tables.binding(source));
         case REFUSED -> storeRejectedBySource(source, ofKind);
         default -> supersedeAndStore(source, ofKind, rejected);
       }
@@ -82,7 +82,7 @@ final class DeadLetterWriter implements DeadLetterSink {
   @Override
   public void checkLimit() throws SQLException {
     if (lastOpened != null && store.totalOpen(session) > store.limit()) {
-      throw lastOpened.overLimit(store.limit());
+      throw lastOpened.overLimitError(store.limit());
     }
   }
 
@@ -92,17 +92,17 @@ final class DeadLetterWriter implements DeadLetterSink {
     if (tablesWithOpen.contains(source) && writer.mode() != TableMode.HISTORY) {
       SupersededDeadLetters superseded =
           new SupersededDeadLetters(
-              session, store, writer, store.keyed(session, source, Long.MAX_VALUE));
+              session, store, writer, store.openWithKeys(session, source, Long.MAX_VALUE));
       for (Batch batch : batches) {
-        superseded.by(batch, rejected.stream().map(RejectedRow::row).toList());
+        superseded.apply(batch, rejected.stream().map(RejectedRow::row).toList());
       }
     }
     for (RejectedRow rejection : rejected) {
       Batch row = rejection.row();
       store(
           source,
-          row.origins().get(0),
-          rejection.letter(session, writer.statements(row), writer.mode()),
+          row.positions().get(0),
+          rejection.toDeadLetter(session, writer.statements(row), writer.mode()),
           row);
     }
   }
@@ -111,7 +111,7 @@ final class DeadLetterWriter implements DeadLetterSink {
   private void storeRejectedBySource(TableName source, List<Batch> batches) throws SQLException {
     for (Batch batch : batches) {
       int start = 0;
-      for (SourcePosition position : batch.origins()) {
+      for (SourcePosition position : batch.positions()) {
         store(source, position, DeadLetter.read(batch.tuples(), start), null);
         start = TupleLayout.end(batch.tuples(), start);
       }
@@ -124,7 +124,7 @@ final class DeadLetterWriter implements DeadLetterSink {
     String target =
         source.equals(DeadLetter.NO_TABLE) ? "" : tables.binding(source).target().toString();
     store.store(session, source, target, position, deadLetter, row);
-    if (deadLetter.standing() != DeadLetter.Standing.OVERTAKEN) {
+    if (deadLetter.status() != DeadLetter.Status.OVERTAKEN) {
       tablesWithOpen.add(source);
       lastOpened = deadLetter;
     }

@@ -22,7 +22,11 @@ import org.jspecify.annotations.Nullable;
  *     the payload
  */
 record StoredDeadLetter(
-    long id, TableName source, @Nullable String target, DeadLetter letter, @Nullable Batch row) {
+    long id,
+    TableName source,
+    @Nullable String target,
+    DeadLetter deadLetter,
+    @Nullable Batch row) {
   static final String COLUMNS =
       "id, format, source_schema, source_table, target_table, op, row_key, reason, partly_overtaken, owed_columns, history_position, source_millis";
 
@@ -43,8 +47,8 @@ record StoredDeadLetter(
             row.getString("payload"),
             ResultArrays.texts(row, "owed_columns"),
             row.getBoolean("partly_overtaken")
-                ? DeadLetter.Standing.PARTLY_OVERTAKEN
-                : DeadLetter.Standing.WHOLE,
+                ? DeadLetter.Status.PARTLY_OVERTAKEN
+                : DeadLetter.Status.WHOLE,
             row.getString("history_position"),
             row.getLong("source_millis"));
     String kind = row.getString("row_kind");

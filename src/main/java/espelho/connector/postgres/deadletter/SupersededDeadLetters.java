@@ -33,7 +33,7 @@ final class SupersededDeadLetters {
     this.session = session;
     this.store = store;
     this.writer = writer;
-    deadLetters.forEach(stored -> open.put(stored.id(), stored.letter()));
+    deadLetters.forEach(stored -> open.put(stored.id(), stored.deadLetter()));
   }
 
   /**
@@ -41,7 +41,7 @@ final class SupersededDeadLetters {
    *
    * @param rejected rows of the batch's kind that were not written
    */
-  void by(Batch batch, List<Batch> rejected) throws SQLException {
+  void apply(Batch batch, List<Batch> rejected) throws SQLException {
     Op op = RejectedRow.op(batch.kind());
     if (op == null || open.isEmpty()) {
       return;
@@ -55,22 +55,26 @@ final class SupersededDeadLetters {
       }
     }
     Set<String> untouched =
-        statements.absent().stream().map(CatalogTable.Column::name).collect(Collectors.toSet());
+        statements.absentColumns().stream()
+            .map(CatalogTable.Column::name)
+            .collect(Collectors.toSet());
     for (Map.Entry<Long, DeadLetter> entry : open.entrySet()) {
       DeadLetter deadLetter = entry.getValue();
-      if (keys.ofLetter(deadLetter).filter(written::contains).isPresent()) {
+      if (keys.ofDeadLetter(deadLetter).filter(written::contains).isPresent()) {
         // A pending name that the table lacks may be a renamed column that was just written, so it
         // counts as superseded too.
         DeadLetter updated =
-            deadLetter.after(
+            deadLetter.afterChange(
                 op,
-                deadLetter.owed().stream().filter(column -> !untouched.contains(column)).toList());
+                deadLetter.pendingColumns().stream()
+                    .filter(column -> !untouched.contains(column))
+                    .toList());
         if (!updated.equals(deadLetter)) {
           store.update(session, entry.getKey(), updated);
           entry.setValue(updated);
         }
       }
     }
-    open.values().removeIf(deadLetter -> deadLetter.standing() == DeadLetter.Standing.OVERTAKEN);
+    open.values().removeIf(deadLetter -> deadLetter.status() == DeadLetter.Status.OVERTAKEN);
   }
 }

@@ -47,7 +47,7 @@ final class AbortableSocket {
   }
 
   /** Runs the work, and aborts the connection if the time limit passes. */
-  <T> T within(Duration limit, PostgresSession.Work<T> work) throws SQLException {
+  <T> T withDeadline(Duration limit, PostgresSession.Work<T> work) throws SQLException {
     Future<?> deadline = DEADLINES.schedule(this::expire, limit.toMillis(), TimeUnit.MILLISECONDS);
     try {
       return work.run();
@@ -58,7 +58,7 @@ final class AbortableSocket {
     }
   }
 
-  synchronized void cut() {
+  synchronized void abort() {
     aborted = true;
     for (Socket socket : sockets) {
       try {
@@ -69,13 +69,13 @@ final class AbortableSocket {
     }
   }
 
-  boolean isCut() {
+  boolean isAborted() {
     return aborted;
   }
 
   private void expire() {
     timedOut = true;
-    cut();
+    abort();
   }
 
   /** The thread ends when idle, so that it does not leak a finished job's class loader. */

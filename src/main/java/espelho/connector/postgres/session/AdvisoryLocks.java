@@ -84,15 +84,15 @@ public final class AdvisoryLocks {
     if (!callForAllKeys(another, "pg_try_advisory_lock_shared")) {
       throw lost();
     }
-    proveHeld(another, firstBackend);
+    requireHeld(another, firstBackend);
   }
 
-  public void proveHeld(PostgresSession session, int backend) throws SQLException {
+  public void requireHeld(PostgresSession session, int backend) throws SQLException {
     String sql =
         "select pg_catalog.count(*) "
             + HELD
             + " and pid = ? and a.application_name = pg_catalog.current_setting('application_name')";
-    if (session.one(sql, row -> row.getInt(1), keys, backend) != keys.length) {
+    if (session.queryOne(sql, row -> row.getInt(1), keys, backend) != keys.length) {
       throw lost();
     }
   }

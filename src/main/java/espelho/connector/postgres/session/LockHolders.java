@@ -23,7 +23,7 @@ public final class LockHolders {
   }
 
   /** Returns once no session can write without acquiring the locks again. */
-  public void end(Duration timeout) throws SQLException {
+  public void terminate(Duration timeout) throws SQLException {
     // A session may join while the first ones are terminating, but not once they have gone.
     terminateCurrent(timeout);
     terminateCurrent(timeout);

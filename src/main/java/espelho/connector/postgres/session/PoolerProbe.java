@@ -10,16 +10,16 @@ final class PoolerProbe {
   /** Must run before any setting is changed, which a pooler would pass to other clients. */
   static void refuseSharedSessions(
       PostgresSession first, PostgresSession.Work<PostgresSession> another) throws SQLException {
-    int own = first.backend();
-    if (own == first.announcedBackend()) {
+    int own = first.backendPid();
+    if (own == first.announcedBackendPid()) {
       return;
     }
     // Only a proxy announces a different process id. One that shares sessions gives both clients
     // the same backend, or moves a client between backends.
     try (PostgresSession second = another.run()) {
-      boolean steady = first.backend() == own;
-      int other = second.backend();
-      if (!steady || other == own || second.backend() != other || first.backend() != own) {
+      boolean steady = first.backendPid() == own;
+      int other = second.backendPid();
+      if (!steady || other == own || second.backendPid() != other || first.backendPid() != own) {
         throw refusal();
       }
     }

@@ -43,7 +43,7 @@ public final class PostgresErrors {
   }
 
   /** Whether a row's data caused the error, so that the other rows could still be written. */
-  public static boolean isData(SQLException error) {
+  public static boolean isDataError(SQLException error) {
     return kind(error) == Kind.BAD_RECORD;
   }
 

@@ -63,7 +63,7 @@ public final class PostgresSession implements AutoCloseable {
 
   public <T> List<T> query(String sql, RowReader<T> reader, Object... parameters)
       throws SQLException {
-    return socket.within(
+    return socket.withDeadline(
         limit,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(sql)) {
@@ -79,23 +79,24 @@ public final class PostgresSession implements AutoCloseable {
         });
   }
 
-  public <T> T one(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
+  public <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
     return query(sql, reader, parameters).get(0);
   }
 
   /** Counts the rows of a FROM clause, which may end with a WHERE clause. */
   public long count(String from, Object... parameters) throws SQLException {
-    return one("select pg_catalog.count(*) from " + from, row -> row.getLong(1), parameters);
+    return queryOne("select pg_catalog.count(*) from " + from, row -> row.getLong(1), parameters);
   }
 
   /** Whether a FROM clause, which may end with a WHERE clause, has any row. */
   public boolean exists(String from, Object... parameters) throws SQLException {
-    return one("select exists (select from " + from + ")", row -> row.getBoolean(1), parameters);
+    return queryOne(
+        "select exists (select from " + from + ")", row -> row.getBoolean(1), parameters);
   }
 
   /** Runs any statement, and returns how many rows it wrote or selected. */
   public long execute(String sql, Object... parameters) throws SQLException {
-    return socket.within(
+    return socket.withDeadline(
         limit,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(sql)) {
@@ -107,7 +108,7 @@ public final class PostgresSession implements AutoCloseable {
 
   /** Runs statements that select nothing, and returns how many rows they wrote in all. */
   public long executeScript(String sql, Object... parameters) throws SQLException {
-    return socket.within(
+    return socket.withDeadline(
         limit,
         () -> {
           try (PreparedStatement statement = connection.prepareStatement(sql)) {
@@ -128,9 +129,9 @@ public final class PostgresSession implements AutoCloseable {
     return "copy %s (%s) from stdin (format binary)".formatted(table, columns);
   }
 
-  /** Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link Batch#tuples()}. */
+  /** Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link espelho.model.Batch#tuples()}. */
   public long copy(String sql, byte[] tuples) throws SQLException {
-    return socket.within(
+    return socket.withDeadline(
         limit,
         () -> {
           CopyIn copy = connection.unwrap(PGConnection.class).getCopyAPI().copyIn(sql);
@@ -144,7 +145,7 @@ public final class PostgresSession implements AutoCloseable {
           } catch (SQLException e) {
             if (copy.isActive()) {
               // The driver would make every later call wait for this COPY to end.
-              socket.cut();
+              socket.abort();
             }
             throw e;
           }
@@ -153,13 +154,13 @@ public final class PostgresSession implements AutoCloseable {
 
   /** Commits the work, or rolls it back if it fails. */
   public <T> T transaction(Work<T> work) throws SQLException {
-    if (socket.isCut()) {
+    if (socket.isAborted()) {
       throw new SQLException("The connection is closed", PostgresErrors.CONNECTION_LOST);
     }
     connection.setAutoCommit(false);
     try {
       T result = work.run();
-      return socket.within(
+      return socket.withDeadline(
           limit,
           () -> {
             connection.commit();
@@ -192,7 +193,7 @@ public final class PostgresSession implements AutoCloseable {
       execute("release attempt");
       return result;
     } catch (SQLException e) {
-      if (!PostgresErrors.isData(e)) {
+      if (!PostgresErrors.isDataError(e)) {
         throw e;
       }
       execute("rollback to attempt; release attempt");
@@ -202,7 +203,7 @@ public final class PostgresSession implements AutoCloseable {
 
   /** The connected role, unquoted. */
   public String role() throws SQLException {
-    return one("select current_user", row -> row.getString(1));
+    return queryOne("select current_user", row -> row.getString(1));
   }
 
   /** The raw connection, for streaming a result. Calls on it have no deadline. */
@@ -215,19 +216,19 @@ public final class PostgresSession implements AutoCloseable {
   }
 
   /** The id of the server process that runs the next statement. */
-  public int backend() throws SQLException {
-    return one("select pg_catalog.pg_backend_pid()", row -> row.getInt(1));
+  public int backendPid() throws SQLException {
+    return queryOne("select pg_catalog.pg_backend_pid()", row -> row.getInt(1));
   }
 
   /** The process id that the server, or a proxy, announced at connection time. */
-  int announcedBackend() throws SQLException {
+  int announcedBackendPid() throws SQLException {
     return connection.unwrap(PGConnection.class).getBackendPID();
   }
 
   @Override
   public void close() {
     runOrAbort(GRACE, connection::close);
-    socket.cut();
+    socket.abort();
     try {
       // Until it is closed, the driver keeps a thread alive, and with it a finished job's classes.
       connection.close();
@@ -248,8 +249,8 @@ public final class PostgresSession implements AutoCloseable {
   /** If a rollback or close fails, aborting the socket has the same effect on the server. */
   private void runOrAbort(Duration within, Action action) {
     try {
-      if (!socket.isCut()) {
-        socket.within(
+      if (!socket.isAborted()) {
+        socket.withDeadline(
             within,
             () -> {
               action.run();
@@ -258,7 +259,7 @@ public final class PostgresSession implements AutoCloseable {
       }
     } catch (SQLException e) {
       LOG.debug("Dropping a connection after SQLSTATE {}.", e.getSQLState());
-      socket.cut();
+      socket.abort();
     }
   }
 

@@ -78,27 +78,27 @@ public final class SessionFactory {
   /** Fails every current and later call, including connection attempts. */
   public void abort() {
     aborted = true;
-    sockets.forEach(AbortableSocket::cut);
+    sockets.forEach(AbortableSocket::abort);
   }
 
   private PostgresSession connect(String applicationName) throws SQLException {
     Properties properties = DriverProperties.of(settings, applicationName);
     AbortableSocket socket = new AbortableSocket();
-    sockets.removeIf(AbortableSocket::isCut);
+    sockets.removeIf(AbortableSocket::isAborted);
     sockets.add(socket);
     if (aborted) {
-      socket.cut();
+      socket.abort();
     }
     try {
       Connection connection =
-          socket.within(
+          socket.withDeadline(
               CONNECT_LIMIT,
               () ->
                   AbortableSocketFactory.connect(
                       socket, () -> new Driver().connect(url(), properties)));
       return new PostgresSession(connection, socket, settings.queryTimeout());
     } catch (SQLException e) {
-      socket.cut();
+      socket.abort();
       throw e;
     }
   }

@@ -23,9 +23,9 @@ import org.jspecify.annotations.Nullable;
  * predate an ALTER TABLE.
  *
  * @param position the field's index in each tuple
- * @param wire the format in which the field was encoded
+ * @param wireType the format in which the field was encoded
  */
-record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
+record BatchColumn(int position, WireType wireType, CatalogTable.Column column) {
   /** Matches by name, else by ordinal. Omits fields whose column is dropped or generated. */
   static List<BatchColumn> match(RowShape shape, CatalogTable table) {
     Map<String, CatalogTable.Column> unmatched = new HashMap<>();
@@ -57,7 +57,7 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
       TargetColumn target = batchColumn.column().target();
       targets[batchColumn.position()] = target;
       tests[batchColumn.position()] =
-          NarrowedTypeCheck.of(batchColumn.wire(), target.type()).orElse(null);
+          NarrowedTypeCheck.of(batchColumn.wireType(), target.type()).orElse(null);
       any |= tests[batchColumn.position()] != null;
     }
     byte[] tuples = batch.tuples();
@@ -84,7 +84,7 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
 
   /** Whether the encoded bytes are in the column's own binary format. */
   boolean isNative() {
-    return wire != WireType.LITERAL && wire == column.target().type().wireType();
+    return wireType != WireType.LITERAL && wireType == column.target().type().wireType();
   }
 
   /**
@@ -92,14 +92,14 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
    * (which needs the source's zone), to date or time (which cut a timestamp), or between bytea and
    * other types.
    */
-  boolean keepsMeaning() {
+  boolean isCastSafe() {
     WireType now = column.target().type().wireType();
-    if (wire == now || wire == WireType.LITERAL) {
+    if (wireType == now || wireType == WireType.LITERAL) {
       return true;
     }
     return switch (now) {
       case TIMESTAMPTZ, DATE, TIME, BYTEA -> false;
-      default -> wire != WireType.BYTEA;
+      default -> wireType != WireType.BYTEA;
     };
   }
 
@@ -116,7 +116,7 @@ record BatchColumn(int position, WireType wire, CatalogTable.Column column) {
    * left to the assignment, which rejects values that a cast would truncate.
    */
   String values() {
-    String sentAs = BinaryArrayParameter.typeName(wire);
+    String sentAs = BinaryArrayParameter.typeName(wireType);
     String elements = "pg_catalog.unnest(?::pg_catalog." + sentAs + "[])";
     TableName base = column.baseType();
     if (base.equals(new TableName("pg_catalog", sentAs))) {

@@ -29,13 +29,13 @@ public final class BatchKeyReader {
   }
 
   /** Empty if the dead letter has no key, or one that does not fit the key's types. */
-  public Optional<RowKey> ofLetter(DeadLetter deadLetter) {
+  public Optional<RowKey> ofDeadLetter(DeadLetter deadLetter) {
     return Optional.ofNullable(deadLetter.key()).flatMap(reader::ofJson);
   }
 
   private static TargetColumn asEncoded(BatchColumn field) {
     TargetColumn column = field.column().target();
-    String wire = BinaryArrayParameter.typeName(field.wire());
+    String wire = BinaryArrayParameter.typeName(field.wireType());
     return field.isNative()
         ? column
         : new TargetColumn(

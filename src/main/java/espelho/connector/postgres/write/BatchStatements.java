@@ -26,7 +26,7 @@ public final class BatchStatements {
    *
    * @param numbered the batch's row count is one more parameter, used to number the rows from 0
    */
-  record Bound(String sql, List<BatchColumn> fields, boolean numbered) {
+  record BoundStatement(String sql, List<BatchColumn> fields, boolean numbered) {
     Object[] parameters(Batch batch) {
       List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch);
       Stream<Object> values = fields.stream().map(field -> arrays.get(field.position()));
@@ -65,7 +65,7 @@ public final class BatchStatements {
   }
 
   /** The writable columns that the shape lacks. */
-  public List<CatalogTable.Column> absent() {
+  public List<CatalogTable.Column> absentColumns() {
     Set<String> present = fields.stream().map(s -> s.column().name()).collect(Collectors.toSet());
     return table.writableColumns().stream()
         .filter(column -> !present.contains(column.name()))
@@ -73,8 +73,8 @@ public final class BatchStatements {
   }
 
   /** GENERATED ALWAYS identity columns outside the key, which only an insert can write. */
-  List<BatchColumn> fixed() {
-    return fields.stream().filter(s -> s.column().fixedIdentity() && !key.contains(s)).toList();
+  List<BatchColumn> identityFields() {
+    return fields.stream().filter(s -> s.column().alwaysIdentity() && !key.contains(s)).toList();
   }
 
   boolean canCopy() {
@@ -87,45 +87,47 @@ public final class BatchStatements {
     return PostgresSession.copyStatement(SqlNames.quote(table.name()), names(fields));
   }
 
-  Bound insertAbsent() {
-    return new Bound(insertOnConflict() + " do nothing", fields, false);
+  BoundStatement insertNewKeys() {
+    return new BoundStatement(insertOnConflict() + " do nothing", fields, false);
   }
 
   /** Skips every row that would violate a unique index or an exclusion constraint. */
-  Bound insertUnlessConflict() {
-    return new Bound(
+  BoundStatement insertUnlessConflict() {
+    return new BoundStatement(
         "%s from (%s) s\non conflict do nothing".formatted(insert(), source(fields)),
         fields,
         false);
   }
 
   /** Selects the index of each batch row whose key is not in the table. */
-  Bound missing() {
+  BoundStatement selectMissing() {
     String sql = "select s.n from (%s) s\nwhere not exists (select from %s t where %s)";
-    return new Bound(sql.formatted(numbered(key), table.only(), matches(key)), key, true);
+    return new BoundStatement(sql.formatted(numbered(key), table.only(), matches(key)), key, true);
   }
 
-  Bound delete() {
+  BoundStatement delete() {
     String sql = "delete from %s t using (%s) s\nwhere %s";
-    return new Bound(sql.formatted(table.only(), source(key), matches(key)), key, false);
+    return new BoundStatement(sql.formatted(table.only(), source(key), matches(key)), key, false);
   }
 
   /** The statement's row count is the number of rows inserted or updated. */
-  Bound upsert() {
+  BoundStatement upsert() {
     List<BatchColumn> set = updatable();
     // ON CONFLICT first builds the row to insert: absent columns would break constraints and draw
     // from sequences, and insert triggers would fire, even for a row that exists.
     if (replacesWholeRows()) {
       String assignments = SqlNames.join(set, ", ", s -> s.name() + " = excluded." + s.name());
-      return new Bound(insertOnConflict() + " do update set " + assignments, fields, false);
+      return new BoundStatement(
+          insertOnConflict() + " do update set " + assignments, fields, false);
     }
     // A row whose identity column differs matches nothing, so its insert raises a conflict.
-    String same = matches(Stream.concat(key.stream(), fixed().stream()).toList());
+    String same = matches(Stream.concat(key.stream(), identityFields().stream()).toList());
     String insert =
         "%s from s\nwhere not exists (select from %s t where %s)"
             .formatted(insert(), table.only(), same);
     if (set.isEmpty()) {
-      return new Bound("with s as (%s)\n%s".formatted(source(fields), insert), fields, false);
+      return new BoundStatement(
+          "with s as (%s)\n%s".formatted(source(fields), insert), fields, false);
     }
     String sql =
         """
@@ -134,12 +136,12 @@ public final class BatchStatements {
         inserted as (%s returning 1)
         select from updated union all select from inserted"""
             .formatted(source(fields), table.only(), assignments(set), same, insert);
-    return new Bound(sql, fields, false);
+    return new BoundStatement(sql, fields, false);
   }
 
   boolean replacesWholeRows() {
-    return absent().isEmpty()
-        && fixed().isEmpty()
+    return absentColumns().isEmpty()
+        && identityFields().isEmpty()
         && !table.maySkipRows()
         && !updatable().isEmpty();
   }
@@ -151,7 +153,7 @@ public final class BatchStatements {
   }
 
   /** Equivalent to {@link #upsert} when {@link #replacesWholeRows} is true. */
-  Bound merge() {
+  BoundStatement merge() {
     String sql =
         """
         merge into %s t using (%s) s on %s
@@ -164,29 +166,32 @@ public final class BatchStatements {
                 assignments(updatable()),
                 names(fields),
                 SqlNames.join(fields, ", ", field -> "s." + field.alias()));
-    return new Bound(sql, fields, false);
+    return new BoundStatement(sql, fields, false);
   }
 
   /** Sets these fields in the rows that exist and meet a condition on {@code t}. */
-  Bound update(List<BatchColumn> set, String condition) {
+  BoundStatement update(List<BatchColumn> set, String condition) {
     String sql = "update %s t set %s from (%s) s\nwhere %s and %s";
-    return new Bound(
+    return new BoundStatement(
         sql.formatted(table.only(), assignments(set), source(fields), matches(key), condition),
         fields,
         false);
   }
 
   /** Deletes the rows, and returns each one's batch index and target-only columns. */
-  Bound vacate() {
+  BoundStatement deleteReturningAbsent() {
     String carried =
         SqlNames.join(
-            absent(), "", c -> ", t." + c.quoted() + (c.isMoney() ? "::pg_catalog.numeric" : ""));
+            absentColumns(),
+            "",
+            c -> ", t." + c.quoted() + (c.isMoney() ? "::pg_catalog.numeric" : ""));
     String sql = "delete from %s t using (%s) s\nwhere %s returning s.n%s";
-    return new Bound(sql.formatted(table.only(), numbered(key), matches(key), carried), key, true);
+    return new BoundStatement(
+        sql.formatted(table.only(), numbered(key), matches(key), carried), key, true);
   }
 
   /** Selects the index of the first batch row that the table does not reflect, if there is one. */
-  Bound firstUnapplied(Batch.Kind kind, TableMode mode) {
+  BoundStatement firstUnapplied(Batch.Kind kind, TableMode mode) {
     List<BatchColumn> compared = kind == Batch.Kind.UPSERT ? fields : key;
     String condition = matches(key);
     if (kind == Batch.Kind.UPSERT) {
@@ -207,21 +212,21 @@ public final class BatchStatements {
                 kind == Batch.Kind.DELETE ? "exists" : "not exists",
                 table.only(),
                 condition);
-    return new Bound(sql, compared, true);
+    return new BoundStatement(sql, compared, true);
   }
 
   /** Fails if a value of this one field does not fit its column, and writes nothing. */
-  Bound probe(BatchColumn field) {
+  BoundStatement probe(BatchColumn field) {
     String sql =
         "select r.v from (%s) s, pg_catalog.json_to_record(pg_catalog.json_build_object('v', s.%s::pg_catalog.text)) r (v %s)"
             .formatted(source(List.of(field)), field.alias(), declared(field));
-    return new Bound(sql, List.of(field), false);
+    return new BoundStatement(sql, List.of(field), false);
   }
 
   /** Includes key columns whose equal values can differ in form, such as 1.0 and 1.00. */
   List<BatchColumn> updatable() {
     return fields.stream()
-        .filter(field -> !field.column().fixedIdentity())
+        .filter(field -> !field.column().alwaysIdentity())
         .filter(
             field -> !key.contains(field) || equalValuesCanDiffer(field.column().target().type()))
         .toList();

@@ -1,6 +1,6 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.BlockedRowWait;
+import espelho.commit.target.BlockedRowWait;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -121,7 +121,7 @@ public final class BisectingWriter {
   private boolean mayFitLater(Batch batch, SQLException error) {
     return switch (batch.kind()) {
       case UPSERT ->
-          PostgresErrors.isConflict(error) || !writer.statements(batch).fixed().isEmpty();
+          PostgresErrors.isConflict(error) || !writer.statements(batch).identityFields().isEmpty();
       case LOAD -> PostgresErrors.isConflict(error) && writer.mode() != TableMode.HISTORY;
       default -> false;
     };
@@ -146,7 +146,7 @@ public final class BisectingWriter {
         deleted.addAll(
             batch.kind() == Batch.Kind.LOAD
                 ? List.of(batch)
-                : DeleteForReinsert.takeOut(session, writer.statements(batch), batch));
+                : DeleteForReinsert.deleteAndPreserve(session, writer.statements(batch), batch));
       }
       List<Failure> failures = new ArrayList<>();
       errorsProvoked = 0;
@@ -200,7 +200,7 @@ public final class BisectingWriter {
     BatchColumn.rejectRounding(batch, statements.fields());
     long inserted = statements.insertUnlessConflict().execute(session, batch);
     Set<Integer> numbers =
-        Set.copyOf(statements.missing().query(session, batch, row -> row.getInt(1)));
+        Set.copyOf(statements.selectMissing().query(session, batch, row -> row.getInt(1)));
     Batch left = batch.select(numbers::contains);
     WriteCounts written =
         batch.kind() == Batch.Kind.LOAD

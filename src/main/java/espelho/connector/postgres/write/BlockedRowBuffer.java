@@ -3,8 +3,8 @@ package espelho.connector.postgres.write;
 import static java.util.Objects.requireNonNull;
 
 import espelho.buffer.ModeColumnPrefix;
-import espelho.commit.BlockedRowWait;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.target.BlockedRowWait;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
@@ -120,7 +120,7 @@ final class BlockedRowBuffer {
     BatchKeyReader keys = new BatchKeyReader(writer.statements(anyRow()), sourceTimeZone);
     List<RowKey> matched =
         deadLetters.stream()
-            .flatMap(deadLetter -> keys.ofLetter(deadLetter).stream())
+            .flatMap(deadLetter -> keys.ofDeadLetter(deadLetter).stream())
             .filter(entries::containsKey)
             .toList();
     matched.forEach(
@@ -190,7 +190,7 @@ final class BlockedRowBuffer {
   }
 
   private static Batch deletion(Batch clear) {
-    SourcePosition position = clear.origins().get(0);
+    SourcePosition position = clear.positions().get(0);
     Change nothing =
         new Change(
             clear.table(),
@@ -206,7 +206,7 @@ final class BlockedRowBuffer {
         new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC())
             .inactive(nothing, position, 0);
     return new Batch(
-        clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.origins());
+        clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.positions());
   }
 
   /** Merges by name: a mode's columns have no ordinal, and a restore may renumber the rest. */
@@ -234,7 +234,7 @@ final class BlockedRowBuffer {
     entries.put(
         key,
         new Entry(
-            new Batch(later.table(), Batch.Kind.UPSERT, shape, tuple.array(), later.origins()),
+            new Batch(later.table(), Batch.Kind.UPSERT, shape, tuple.array(), later.positions()),
             earlier.sinceMillis));
   }
 
@@ -248,7 +248,7 @@ final class BlockedRowBuffer {
   }
 
   private List<WireType> keyTypes(Batch batch) {
-    return writer.statements(batch).key().stream().map(BatchColumn::wire).toList();
+    return writer.statements(batch).key().stream().map(BatchColumn::wireType).toList();
   }
 
   private static List<BlockedRows> pack(Stream<Entry> rows) {
@@ -261,7 +261,7 @@ final class BlockedRowBuffer {
           BatchBuilder builder =
               open.computeIfAbsent(
                   group, absent -> new BatchBuilder(row.table(), row.kind(), row.shape()));
-          builder.add(row.tuples(), row.origins().get(0));
+          builder.add(row.tuples(), row.positions().get(0));
           if (builder.rows() >= BATCH_ROWS || builder.bytes() >= BATCH_BYTES) {
             packed.add(new BlockedRows(builder.build(), entry.sinceMillis));
             open.remove(group);

@@ -1,8 +1,8 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget.Outcome;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.deadletter.DeadLetter;
@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommitTransaction {
   /** Runs last in the transaction, for example to update the commit record. */
-  public interface Ending {
+  public interface BeforeCommit {
 
-    void with(Outcome outcome) throws SQLException;
+    void accept(Outcome outcome) throws SQLException;
   }
 
   private final PostgresSession session;
@@ -39,7 +39,7 @@ public final class CommitTransaction {
   private final Set<TableName> sources = new TreeSet<>();
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final BlockedRowWait wait;
-  private final Ending beforeCommit;
+  private final BeforeCommit beforeCommit;
   private @Nullable TableName writing;
 
   public CommitTransaction(
@@ -48,7 +48,7 @@ public final class CommitTransaction {
       DeadLetterSink.@Nullable Factory sinkFactory,
       List<List<Batch>> steps,
       BlockedRowWait wait,
-      Ending beforeCommit) {
+      BeforeCommit beforeCommit) {
     this.sinkFactory = sinkFactory;
     this.session = session;
     this.tables = tables;
@@ -65,7 +65,7 @@ public final class CommitTransaction {
       try {
         return tables.transaction(session, sources, () -> new Attempt(false).write());
       } catch (SQLException e) {
-        if (!PostgresErrors.isData(e)) {
+        if (!PostgresErrors.isDataError(e)) {
           throw e;
         }
         return commitBisecting();
@@ -84,7 +84,7 @@ public final class CommitTransaction {
     try {
       return commitBisecting(failedAtCommit);
     } catch (SQLException e) {
-      if (failedAtCommit || writing != null || !PostgresErrors.isData(e)) {
+      if (failedAtCommit || writing != null || !PostgresErrors.isDataError(e)) {
         throw e;
       }
       return commitBisecting(true);
@@ -139,7 +139,7 @@ public final class CommitTransaction {
           write(table.getKey(), List.of(), true, false);
         }
       }
-      if (wait.with(blocked).isOverLimit()) {
+      if (wait.withRows(blocked).isOverLimit()) {
         rejectAllBlocked();
       }
       if (deadLetters != null) {
@@ -147,7 +147,7 @@ public final class CommitTransaction {
       }
       writing = null;
       Outcome outcome = new Outcome(written, blocked);
-      beforeCommit.with(outcome);
+      beforeCommit.accept(outcome);
       return outcome;
     }
 
@@ -229,7 +229,7 @@ public final class CommitTransaction {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The job's state holds a record from %s that was refused, and is waiting to become a dead letter. Set on_bad_record: dead_letter for one more run."
-              .formatted(last.origins().get(0)));
+              .formatted(last.positions().get(0)));
     }
     return batches.stream().filter(batch -> batch.kind() != Batch.Kind.REFUSED).toList();
   }

@@ -22,13 +22,13 @@ final class DeleteForReinsert {
   private DeleteForReinsert() {}
 
   /** Returns the rows to insert: the deleted ones with their preserved columns, and new ones. */
-  static List<Batch> takeOut(PostgresSession session, BatchStatements statements, Batch batch)
-      throws SQLException {
-    List<CatalogTable.Column> absent = statements.absent();
+  static List<Batch> deleteAndPreserve(
+      PostgresSession session, BatchStatements statements, Batch batch) throws SQLException {
+    List<CatalogTable.Column> absent = statements.absentColumns();
 
     Map<Integer, byte[]> preserved = new HashMap<>();
     statements
-        .vacate()
+        .deleteReturningAbsent()
         .query(session, batch, row -> Map.entry(row.getInt(1), fields(row, absent.size())))
         .forEach(entry -> preserved.put(entry.getKey(), entry.getValue()));
 
@@ -44,7 +44,7 @@ final class DeleteForReinsert {
             .put(batch.tuples(), start, end - start)
             .put(more)
             .putShort(0, (short) shape.size());
-        whole.add(tuple, batch.origins().get(row));
+        whole.add(tuple, batch.positions().get(row));
       }
       start = end;
     }

@@ -54,7 +54,7 @@ final class HistoryLogNumbers {
           start,
           HistoryPosition.ERA_DIGITS);
     }
-    return new Batch(batch.table(), batch.kind(), batch.shape(), tuples, batch.origins());
+    return new Batch(batch.table(), batch.kind(), batch.shape(), tuples, batch.positions());
   }
 
   /** Finds or assigns a log's number. Scans the index backwards, with one probe per log. */

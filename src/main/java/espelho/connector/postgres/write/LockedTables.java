@@ -90,7 +90,7 @@ public final class LockedTables {
   }
 
   /** Directs these tables' rows to their staging tables, and all other rows to the live tables. */
-  public void writeAside(PostgresSession session, Set<TableName> sources, String controlSchema)
+  public void routeToStaging(PostgresSession session, Set<TableName> sources, String controlSchema)
       throws SQLException {
     if (!sources.equals(stagingWriters.keySet())) {
       Map<TableName, TableWriter> writers = new HashMap<>();

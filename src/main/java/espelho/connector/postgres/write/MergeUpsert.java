@@ -17,7 +17,7 @@ final class MergeUpsert {
   private static final int FIRST_VERSION = 15;
 
   /** A smaller batch gains too little to pay for the extra statements. */
-  static final int LEAST_ROWS = 1000;
+  static final int MIN_ROWS = 1000;
 
   /**
    * Planner settings that are turned off, so that each row probes the key's index. With stale
@@ -28,10 +28,10 @@ final class MergeUpsert {
 
   private MergeUpsert() {}
 
-  static boolean suits(
+  static boolean isApplicable(
       PostgresSession session, CatalogTable table, BatchStatements statements, Batch batch)
       throws SQLException {
-    return batch.rows() >= LEAST_ROWS
+    return batch.rows() >= MIN_ROWS
         && session.majorVersion() >= FIRST_VERSION
         && statements.replacesWholeRows()
         && isPlain(table)
@@ -48,13 +48,13 @@ final class MergeUpsert {
    * could be looked up in another index, on just one of them.
    */
   private static boolean isSureToUseKeyIndex(List<BatchColumn> key) {
-    return key.size() == 1 && key.get(0).isNative() && key.get(0).wire() != WireType.TEXT;
+    return key.size() == 1 && key.get(0).isNative() && key.get(0).wireType() != WireType.TEXT;
   }
 
   /** Takes one round trip, and returns how many rows it wrote. */
   static long upsert(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
-    BatchStatements.Bound merge = statements.merge();
+    BatchStatements.BoundStatement merge = statements.merge();
     String script =
         String.join(";", statements.requireKeyIndex(), plans("off"), merge.sql(), plans("default"));
     return session.executeScript(script, merge.parameters(batch));

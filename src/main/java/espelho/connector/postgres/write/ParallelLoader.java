@@ -1,8 +1,8 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.BlockedRowWait;
-import espelho.commit.CommitTarget.Outcome;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
 import espelho.model.TableName;
@@ -28,16 +28,16 @@ import org.jspecify.annotations.Nullable;
 public final class ParallelLoader implements AutoCloseable {
 
   /** Opens an extra session that shares the advisory locks. */
-  public interface Joiner {
+  public interface SessionOpener {
     /** Empty if the server will not take another connection. */
-    Optional<PostgresSession> join();
+    Optional<PostgresSession> open();
   }
 
   private final PostgresSession first;
   private final LockedTables tables;
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final int maxConnections;
-  private final Joiner joiner;
+  private final SessionOpener joiner;
   private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
   private final ExecutorService threads = Executors.newCachedThreadPool(ParallelLoader::thread);
 
@@ -46,7 +46,7 @@ public final class ParallelLoader implements AutoCloseable {
       LockedTables tables,
       DeadLetterSink.@Nullable Factory sinkFactory,
       int maxConnections,
-      Joiner joiner) {
+      SessionOpener joiner) {
     this.sinkFactory = sinkFactory;
     this.first = first;
     this.tables = tables;
@@ -72,8 +72,8 @@ public final class ParallelLoader implements AutoCloseable {
       throw failure;
     }
     Map<TableName, List<BlockedRows>> blocked = Map.copyOf(run.blocked);
-    if (wait.with(blocked).isOverLimit()) {
-      Outcome rest = commit(first, List.of(), wait.with(blocked));
+    if (wait.withRows(blocked).isOverLimit()) {
+      Outcome rest = commit(first, List.of(), wait.withRows(blocked));
       run.count(rest);
       blocked = rest.blocked();
     }
@@ -91,7 +91,7 @@ public final class ParallelLoader implements AutoCloseable {
   }
 
   private void drainInExtraSession(Run run) {
-    Optional<PostgresSession> session = Optional.ofNullable(idle.poll()).or(joiner::join);
+    Optional<PostgresSession> session = Optional.ofNullable(idle.poll()).or(joiner::open);
     if (session.isEmpty()) {
       return;
     }
@@ -136,7 +136,7 @@ public final class ParallelLoader implements AutoCloseable {
                     batches.addAll(table.absorb(own));
                     blocked.put(source, table.rows());
                   } else {
-                    BlockedRowWait overdue = BlockedRowWait.NONE.with(Map.of(source, rows));
+                    BlockedRowWait overdue = BlockedRowWait.NONE.withRows(Map.of(source, rows));
                     count(commit(first, List.of(), overdue));
                     batches.addAll(own);
                     blocked.remove(source);
@@ -148,7 +148,7 @@ public final class ParallelLoader implements AutoCloseable {
 
     void drain(PostgresSession session) {
       for (Batch batch = waiting.poll(); batch != null; batch = waiting.poll()) {
-        Outcome outcome = commit(session, List.of(List.of(batch)), wait.with(Map.of()));
+        Outcome outcome = commit(session, List.of(List.of(batch)), wait.withRows(Map.of()));
         count(outcome);
         outcome
             .blocked()

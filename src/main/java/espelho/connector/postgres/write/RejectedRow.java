@@ -31,8 +31,8 @@ public record RejectedRow(Batch row, String reason) {
   }
 
   /** The row comes from the change buffer, so its dead letter holds every change merged into it. */
-  public DeadLetter letter(PostgresSession session, BatchStatements statements, TableMode mode)
-      throws SQLException {
+  public DeadLetter toDeadLetter(
+      PostgresSession session, BatchStatements statements, TableMode mode) throws SQLException {
     boolean deleted =
         mode == TableMode.SOFT_DELETE
             && row.kind() == Batch.Kind.UPSERT
@@ -48,7 +48,7 @@ public record RejectedRow(Batch row, String reason) {
         json(session, statements.key()),
         json(session, statements.fields()),
         pendingColumns,
-        deleted ? DeadLetter.Standing.OVERTAKEN : DeadLetter.Standing.WHOLE,
+        deleted ? DeadLetter.Status.OVERTAKEN : DeadLetter.Status.WHOLE,
         "",
         0);
   }
@@ -59,14 +59,14 @@ public record RejectedRow(Batch row, String reason) {
         "select pg_catalog.row_to_json(rejected.*) from (select %s) rejected"
             .formatted(
                 SqlNames.join(fields, ", ", field -> printable(field) + " as " + field.name()));
-    return new BatchStatements.Bound(sql, fields, false)
+    return new BatchStatements.BoundStatement(sql, fields, false)
         .query(session, row, result -> result.getString(1))
         .get(0);
   }
 
   private static String printable(BatchColumn field) {
-    String value = "(?::pg_catalog." + BinaryArrayParameter.typeName(field.wire()) + "[])[1]";
-    return field.wire() == WireType.BYTEA
+    String value = "(?::pg_catalog." + BinaryArrayParameter.typeName(field.wireType()) + "[])[1]";
+    return field.wireType() == WireType.BYTEA
         ? "pg_catalog.replace(pg_catalog.encode(" + value + ", 'base64'), pg_catalog.chr(10), '')"
         : value;
   }

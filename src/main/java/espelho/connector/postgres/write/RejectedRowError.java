@@ -31,7 +31,7 @@ public final class RejectedRowError {
         EspelhoException.Kind.BAD_RECORD,
         "PostgreSQL rejected the row from %s in table %s%s: %s. %s, and run again: nothing is lost."
             .formatted(
-                row.origins().get(0),
+                row.positions().get(0),
                 writer.table().name(),
                 column.map(name -> ", column " + name).orElse(""),
                 PostgresErrors.describe(error),

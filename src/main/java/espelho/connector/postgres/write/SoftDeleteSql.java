@@ -19,14 +19,14 @@ public final class SoftDeleteSql {
   }
 
   /** For a batch of keys and deletion times. A row that is already inactive keeps its time. */
-  static BatchStatements.Bound deactivate(BatchStatements statements) {
+  static BatchStatements.BoundStatement deactivate(BatchStatements statements) {
     return statements.update(
         statements.fields().stream().filter(field -> !statements.key().contains(field)).toList(),
         ACTIVE);
   }
 
   /** Overwrites inactive rows: a load row is ignored only if an active row has its key. */
-  static BatchStatements.Bound revive(BatchStatements statements) {
+  static BatchStatements.BoundStatement reactivate(BatchStatements statements) {
     return statements.update(statements.updatable(), "not (" + ACTIVE + ")");
   }
 }

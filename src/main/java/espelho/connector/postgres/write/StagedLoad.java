@@ -66,7 +66,7 @@ public final class StagedLoad extends StagingTable {
   /** Unlike {@link #describe}, this works within a transaction. */
   public boolean exists() throws SQLException {
     return session()
-        .one(
+        .queryOne(
             "select pg_catalog.to_regclass(?) is not null", row -> row.getBoolean(1), quotedName());
   }
 

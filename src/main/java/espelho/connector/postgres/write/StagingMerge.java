@@ -146,10 +146,10 @@ public final class StagingMerge {
   private long updateInPlace() throws SQLException {
     List<Column> identities =
         written.stream()
-            .filter(column -> column.fixedIdentity() && !staging.key().contains(column))
+            .filter(column -> column.alwaysIdentity() && !staging.key().contains(column))
             .toList();
     long reinserted = identities.isEmpty() ? 0 : reinsert(identities);
-    List<Column> settable = written.stream().filter(column -> !column.fixedIdentity()).toList();
+    List<Column> settable = written.stream().filter(column -> !column.alwaysIdentity()).toList();
     if (settable.isEmpty()) {
       return reinserted;
     }

@@ -49,9 +49,7 @@ public final class TableWriter {
   public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
     BatchColumn.rejectRounding(
         batch,
-        BatchColumn.match(batch.shape(), table).stream()
-            .filter(BatchColumn::keepsMeaning)
-            .toList());
+        BatchColumn.match(batch.shape(), table).stream().filter(BatchColumn::isCastSafe).toList());
     return switch (batch.kind()) {
       case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
@@ -92,14 +90,14 @@ public final class TableWriter {
               .formatted(table.name()));
     }
     for (BatchColumn field : statements.fields()) {
-      if (!field.keepsMeaning()) {
+      if (!field.isCastSafe()) {
         throw new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             "Changes waiting for %s hold the column %s as %s, and it is now %s. Change the type back until they are applied, or start over with a new group_id_suffix."
                 .formatted(
                     table.name(),
                     field.column().name(),
-                    BinaryArrayParameter.typeName(field.wire()),
+                    BinaryArrayParameter.typeName(field.wireType()),
                     field.column().target().type().declared()));
       }
     }
@@ -111,7 +109,7 @@ public final class TableWriter {
     BatchStatements statements = statements(batch);
     long loaded = copyOrInsert(session, statements, batch);
     if (loaded < batch.rows() && mode == TableMode.SOFT_DELETE) {
-      loaded += SoftDeleteSql.revive(statements).execute(session, batch);
+      loaded += SoftDeleteSql.reactivate(statements).execute(session, batch);
     }
     if (loaded < batch.rows()) {
       verify(session, statements, batch);
@@ -127,7 +125,7 @@ public final class TableWriter {
   private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     if (!statements.canCopy()) {
-      return statements.insertAbsent().execute(session, batch);
+      return statements.insertNewKeys().execute(session, batch);
     }
     return session.savepoint(
         () -> session.copy(statements.copy(), batch.tuples()),
@@ -135,13 +133,13 @@ public final class TableWriter {
           if (!PostgresErrors.isConflict(error)) {
             throw error;
           }
-          return statements.insertAbsent().execute(session, batch);
+          return statements.insertNewKeys().execute(session, batch);
         });
   }
 
   private WriteCounts delete(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
-    BatchStatements.Bound delete =
+    BatchStatements.BoundStatement delete =
         mode == TableMode.SOFT_DELETE ? SoftDeleteSql.deactivate(statements) : statements.delete();
     long deleted = delete.execute(session, batch);
     if (deleted < batch.rows() && table.maySkipRows()) {
@@ -153,7 +151,7 @@ public final class TableWriter {
   private WriteCounts upsert(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
     long written =
-        MergeUpsert.suits(session, table, statements, batch)
+        MergeUpsert.isApplicable(session, table, statements, batch)
             ? MergeUpsert.upsert(session, statements, batch)
             : statements.upsert().execute(session, batch);
     if (written < batch.rows()) {
@@ -174,7 +172,7 @@ public final class TableWriter {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           "A trigger or row-level security policy on %s silently skipped the change from %s. Make it let Espelho's writes through, and run again."
-              .formatted(table.name(), batch.origins().get(rows.get(0))));
+              .formatted(table.name(), batch.positions().get(rows.get(0))));
     }
   }
 }

@@ -111,7 +111,7 @@ final class FormatSection {
           .optional("options")
           .entries()
           .forEach(
-              (name, value) -> value.setting().ifPresent(setting -> options.put(name, setting)));
+              (name, value) -> value.secretText().ifPresent(setting -> options.put(name, setting)));
       return new KafkaFormat.Plugin(
           plugin.text().orElse(""), section.optional("jar").text().orElse(null), options);
     }

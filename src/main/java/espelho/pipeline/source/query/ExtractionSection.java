@@ -144,7 +144,7 @@ final class ExtractionSection {
                 accepted.put(
                     column,
                     values.notEmpty().items().stream()
-                        .flatMap(item -> item.setting().stream())
+                        .flatMap(item -> item.secretText().stream())
                         .map(SecretText::resolve)
                         .toList()));
     Map<String, BigDecimal> ratios = new LinkedHashMap<>();

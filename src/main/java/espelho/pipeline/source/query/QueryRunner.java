@@ -1,7 +1,6 @@
 package espelho.pipeline.source.query;
 
 import espelho.config.PipelineSettings;
-import espelho.job.ExtractionCluster;
 import espelho.job.FailureMessages;
 import espelho.job.RunContext;
 import espelho.job.StateDirLocator;
@@ -59,7 +58,7 @@ final class QueryRunner implements PassListener {
 
       Outcome outcome = every == null ? pass(request, cluster) : repeat(request, cluster, every);
       if (every == null && outcome == Outcome.FAILED && context.isStopRequested()) {
-        complain("Stopped before the pass was complete. Run it again to resume.");
+        error("Stopped before the pass was complete. Run it again to resume.");
       }
       return outcome;
     }
@@ -74,7 +73,7 @@ final class QueryRunner implements PassListener {
       if (first && outcome == Outcome.REFUSED) {
         return outcome;
       } else if (failures == MOST_FAILURES_IN_A_ROW) {
-        complain("Giving up after " + failures + " failed passes in a row.");
+        error("Giving up after " + failures + " failed passes in a row.");
         return Outcome.FAILED;
       }
       context
@@ -84,7 +83,7 @@ final class QueryRunner implements PassListener {
           .completeOnTimeout(null, due - System.nanoTime(), TimeUnit.NANOSECONDS)
           .join();
     }
-    say("Stopped. Run it again to resume.");
+    info("Stopped. Run it again to resume.");
     return Outcome.DONE;
   }
 
@@ -99,7 +98,7 @@ final class QueryRunner implements PassListener {
               : pass.run(cluster, cluster.readers(), this, context.stop().get());
       return complete ? Outcome.DONE : Outcome.FAILED;
     } catch (EspelhoException e) {
-      complain(FailureMessages.explain(e));
+      error(FailureMessages.explain(e));
       return Outcome.FAILED;
     }
   }
@@ -109,7 +108,7 @@ final class QueryRunner implements PassListener {
       if (pass == null) {
         return Outcome.REFUSED;
       }
-      pass.outline().stream()
+      pass.describePlan().stream()
           .flatMap(lines -> lines.stream().limit(linesPerTable))
           .forEach(context.reporter()::info);
       context.reporter().info(pass.recordNote());
@@ -139,7 +138,7 @@ final class QueryRunner implements PassListener {
   }
 
   @Override
-  public void say(String line) {
+  public void info(String line) {
     context.reporter().info(Instant.now().truncatedTo(ChronoUnit.SECONDS) + " " + line);
   }
 
@@ -149,7 +148,7 @@ final class QueryRunner implements PassListener {
   }
 
   @Override
-  public void complain(String line) {
+  public void error(String line) {
     context.reporter().error(line);
   }
 }

@@ -10,7 +10,7 @@ import espelho.config.yaml.YamlSection;
 import espelho.config.yaml.YamlValue;
 import espelho.job.RunContext;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.ops.cutover.CatchUpCheck;
 import espelho.ops.cutover.QueryCatchUpCheck;
 import espelho.ops.status.PipelineStatus;
@@ -59,7 +59,7 @@ public final class QuerySourceType implements SourceType {
   @Override
   public SourceSettings read(YamlSection source) {
     YamlValue written = source.required("url");
-    Optional<SecretText> url = written.setting();
+    Optional<SecretText> url = written.secretText();
     url.map(SecretText::resolve)
         .map(String::strip)
         .ifPresent(
@@ -110,8 +110,8 @@ public final class QuerySourceType implements SourceType {
   }
 
   @Override
-  public Optional<SourceCatalog.Factory> catalog(SourceSettings settings) {
-    return Optional.of(() -> SourceCatalog.of((QuerySourceSettings) settings));
+  public Optional<SourceInspector.Factory> catalog(SourceSettings settings) {
+    return Optional.of(() -> SourceInspector.of((QuerySourceSettings) settings));
   }
 
   @Override

@@ -5,7 +5,7 @@ import espelho.config.SourceSettings;
 import espelho.config.SqlServerSettings;
 import espelho.config.yaml.ConnectionSection;
 import espelho.config.yaml.YamlSection;
-import espelho.ops.catalog.SourceCatalog;
+import espelho.ops.catalog.SourceInspector;
 import espelho.ops.verify.CdcComparisonSource;
 import espelho.ops.verify.ComparisonSource;
 import espelho.pipeline.StreamSourceType;
@@ -57,8 +57,8 @@ public final class SqlServerSourceType implements StreamSourceType {
   }
 
   @Override
-  public Optional<SourceCatalog.Factory> catalog(SourceSettings settings) {
-    return Optional.of(() -> SourceCatalog.of((SqlServerSettings) settings));
+  public Optional<SourceInspector.Factory> catalog(SourceSettings settings) {
+    return Optional.of(() -> SourceInspector.of((SqlServerSettings) settings));
   }
 
   @Override

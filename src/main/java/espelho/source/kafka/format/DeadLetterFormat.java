@@ -26,7 +26,7 @@ record DeadLetterFormat(MessageFormat format) implements MessageFormat {
           Stream.of(message.record().headers().toArray())
               .map(header -> Field.ofBytes(header.key(), header.value()));
       return List.of(
-          RowDeadLetters.unreadable(
+          RowDeadLetters.ofUnreadableMessage(
               DeadLetter.NO_TABLE,
               message.position(),
               rejection.at(message.position()),

@@ -31,7 +31,7 @@ final class DebeziumKeys {
         .toList();
   }
 
-  boolean isWholeIn(JsonSlice image) {
+  boolean isCompleteIn(JsonSlice image) {
     return fieldsIn(image).size() >= table.key().size();
   }
 
@@ -39,13 +39,13 @@ final class DebeziumKeys {
    * The message key, for an event whose {@code before} lacks the key. Throws unless it has exactly
    * the {@code primary_key} columns.
    */
-  ConnectJson.Document requireMapped(Supplier<ConnectJson.Document> messageKey, String verb) {
+  ConnectJson.Document requirePrimaryKey(Supplier<ConnectJson.Document> messageKey, String verb) {
     ConnectJson.Document key = keyOrMissing(messageKey);
     long fields =
         key.payload().children().stream()
             .filter(field -> !field.name().equals(ROUTED_FROM))
             .count();
-    if (fields != table.key().size() || !isWholeIn(key.payload())) {
+    if (fields != table.key().size() || !isCompleteIn(key.payload())) {
       throw BadMessageException.bySettings(
           "it "
               + verb

@@ -45,7 +45,7 @@ final class DebeziumLogicalTypes {
   }
 
   /** Infers the logical type of a struct without a schema from its fields and its target column. */
-  static String byShape(JsonSlice struct, ColumnType column) {
+  static String inferFromFields(JsonSlice struct, ColumnType column) {
     return switch (column.name()) {
       case "numeric", "float4", "float8", "int2", "int4", "int8" -> "VariableScaleDecimal";
       case "geometry", "geography", "point", "bytea" -> "Geometry";

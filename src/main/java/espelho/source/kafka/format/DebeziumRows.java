@@ -50,8 +50,8 @@ final class DebeziumRows {
     // A history row is always new, so it has no old value to keep for an unavailable one.
     Change updated = write(Op.UPDATE, event, !table.keepsHistory());
     JsonSlice before = event.image("before").payload();
-    if (!keys.isWholeIn(before)) {
-      keys.requireMapped(key, "updates");
+    if (!keys.isCompleteIn(before)) {
+      keys.requirePrimaryKey(key, "updates");
       return List.of(updated);
     }
     if (hasSameKeyBytes(before, event.image("after").payload())) {
@@ -65,8 +65,8 @@ final class DebeziumRows {
 
   Change delete(Event event, Supplier<ConnectJson.Document> key) {
     ConnectJson.Document image = event.image("before");
-    if (!keys.isWholeIn(image.payload())) {
-      image = keys.requireMapped(key, "deletes from");
+    if (!keys.isCompleteIn(image.payload())) {
+      image = keys.requirePrimaryKey(key, "deletes from");
     } else if (event.isFromPostgres()) {
       keys.requireNoFiller(image.payload(), key);
     }
@@ -81,7 +81,7 @@ final class DebeziumRows {
     }
     FlatJsonBuilder flat = new FlatJsonBuilder(64);
     key.forEach(field -> add(field, image, flat, false));
-    return Optional.of(table.change(Op.DELETE, flat.finish(), null, position, millis));
+    return Optional.of(table.encodeMessage(Op.DELETE, flat.finish(), null, position, millis));
   }
 
   private Change write(Op op, Event event, boolean mayBePartial) {
@@ -94,7 +94,7 @@ final class DebeziumRows {
     for (JsonSlice field : after.payload().children()) {
       add(field, after, flat, mayBePartial);
     }
-    return table.change(op, null, flat.finish(), event.position(), event.millis());
+    return table.encodeMessage(op, null, flat.finish(), event.position(), event.millis());
   }
 
   private void add(
@@ -120,7 +120,7 @@ final class DebeziumRows {
 
   private boolean hasSameKeyBytes(JsonSlice before, JsonSlice after) {
     for (JsonSlice field : before.children()) {
-      if (table.isKey(field.name()) && !field.isWrittenAs(after.get(field.name()))) {
+      if (table.isKey(field.name()) && !field.hasSameBytes(after.get(field.name()))) {
         return false;
       }
     }

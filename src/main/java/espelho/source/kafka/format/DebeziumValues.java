@@ -116,7 +116,7 @@ final class DebeziumValues {
       return "";
     }
     if (value.isObject()) {
-      return DebeziumLogicalTypes.byShape(value, column);
+      return DebeziumLogicalTypes.inferFromFields(value, column);
     }
     if (value.isInteger()) {
       return integer(field, value, column);

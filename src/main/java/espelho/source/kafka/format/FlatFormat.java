@@ -62,7 +62,9 @@ final class FlatFormat implements MessageFormat {
           "Correct its producer, or translate the header with format: custom.");
     }
     return List.of(
-        mapped.get().change(parsed, message.key(), message.value(), message.position(), millis));
+        mapped
+            .get()
+            .encodeMessage(parsed, message.key(), message.value(), message.position(), millis));
   }
 
   /** The header is optional, so an invalid one is ignored. */

@@ -45,7 +45,7 @@ final class MessageEncoder {
     this.binding = binding;
     this.sourceTimeZone = sourceTimeZone;
     encoder = new TableEncoder(binding, sourceTimeZone);
-    deadLetters = binding.keepsRefusedRows() ? new RowDeadLetters(binding, sourceTimeZone) : null;
+    deadLetters = binding.usesDeadLetters() ? new RowDeadLetters(binding, sourceTimeZone) : null;
     topicSuffix = ("." + binding.source()).replace("\"", "").replaceAll("[^A-Za-z0-9._-]", "_");
   }
 
@@ -69,7 +69,7 @@ final class MessageEncoder {
    * Whether the topic is named {@code prefix.schema.table} after this table, as Debezium names
    * them.
    */
-  boolean givesNameTo(String topic) {
+  boolean matchesTopicName(String topic) {
     return topic.regionMatches(
         true, topic.length() - topicSuffix.length(), topicSuffix, 0, topicSuffix.length());
   }
@@ -98,7 +98,7 @@ final class MessageEncoder {
    * Encodes a delete from the key, and anything else from the row plus any key columns that it
    * lacks. Returns a dead letter for a rejected message if the table keeps them.
    */
-  Change change(
+  Change encodeMessage(
       Op op, byte @Nullable [] key, byte @Nullable [] row, KafkaOffset position, long millis) {
     if (deadLetters == null) {
       return encode(op, key, row, position, millis);
@@ -112,7 +112,7 @@ final class MessageEncoder {
       byte[] whole = key == null ? flat : withKeyColumns(key, flat).orElse(flat);
       JsonSlice object = Utf8.isValid(whole) ? JsonSlice.objectOrMissing(whole) : JsonSlice.MISSING;
       return object.exists()
-          ? deadLetters.letter(op, RowDeadLetters.fields(object), position, millis, rejection)
+          ? deadLetters.ofRow(op, RowDeadLetters.fields(object), position, millis, rejection)
           : unreadable(key, row, position, rejection);
     }
   }
@@ -122,7 +122,7 @@ final class MessageEncoder {
       byte @Nullable [] row,
       KafkaOffset position,
       EspelhoException rejection) {
-    return RowDeadLetters.unreadable(
+    return RowDeadLetters.ofUnreadableMessage(
         source(), position, rejection, Field.ofBytes("key", key), Field.ofBytes("value", row));
   }
 

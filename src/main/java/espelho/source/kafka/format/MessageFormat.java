@@ -18,7 +18,7 @@ public interface MessageFormat {
     try {
       return eventsOf(new ReceivedMessage(message, position));
     } catch (BadMessageException rejection) {
-      throw rejection.stoppingAt(position);
+      throw rejection.toJobFailure(position);
     }
   }
 }

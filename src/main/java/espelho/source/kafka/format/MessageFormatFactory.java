@@ -28,13 +28,13 @@ public record MessageFormatFactory(
    */
   public MessageFormat open(ToIntFunction<String> partitionCount) {
     MessageFormat format =
-        holdings().known().isEmpty()
+        resumeOffsets().known().isEmpty()
             ? open(partitionCount, table -> true)
-            : new RereadFilter(holdings(), wanted -> open(partitionCount, wanted));
+            : new RereadFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
     return pipeline.maxDeadLetters() > 0 ? new DeadLetterFormat(format) : format;
   }
 
-  public ResumeOffsets holdings() {
+  public ResumeOffsets resumeOffsets() {
     return new ResumeOffsets(bindings.stream().map(TableBinding::source).toList(), resumed);
   }
 

@@ -78,7 +78,8 @@ final class MessageRouter {
 
   /** The one table that a topic is named after, if there is one. */
   Optional<MessageEncoder> ofTopic(String topic) {
-    List<MessageEncoder> named = tables.stream().filter(table -> table.givesNameTo(topic)).toList();
+    List<MessageEncoder> named =
+        tables.stream().filter(table -> table.matchesTopicName(topic)).toList();
     return named.size() == 1 ? Optional.of(named.get(0)).filter(wanted) : Optional.empty();
   }
 

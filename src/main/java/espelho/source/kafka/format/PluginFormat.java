@@ -82,7 +82,7 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
           .ifPresent(
               table ->
                   events.add(
-                      table.change(
+                      table.encodeMessage(
                           change.op(),
                           null,
                           MessageEncoder.rowBytes(change.json()),

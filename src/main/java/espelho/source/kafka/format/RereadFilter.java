@@ -42,7 +42,7 @@ final class RereadFilter implements MessageFormat {
       return format.eventsOf(message);
     } catch (BadMessageException rejection) {
       // It may belong to the table being loaded, which would silently miss it.
-      if (!resumeOffsets.isHeldByAll(position)) {
+      if (!resumeOffsets.isReceivedByAll(position)) {
         throw rejection;
       }
       if (!warned) {
@@ -62,6 +62,6 @@ final class RereadFilter implements MessageFormat {
   }
 
   private boolean needsCurrentMessage(MessageEncoder table) {
-    return !resumeOffsets.holds(table.source(), Objects.requireNonNull(current));
+    return !resumeOffsets.hasReceived(table.source(), Objects.requireNonNull(current));
   }
 }

@@ -34,13 +34,13 @@ public record ResumeOffsets(List<TableName> mapped, Map<TableName, LogPositions>
     return byTable.values().stream().filter(positions -> !positions.isEmpty()).toList();
   }
 
-  boolean holds(TableName table, KafkaOffset position) {
+  boolean hasReceived(TableName table, KafkaOffset position) {
     LogPositions reached = byTable.get(table);
     return reached != null && reached.covers(position);
   }
 
   /** Whether an earlier run has processed the message, whichever table it belongs to. */
-  boolean isHeldByAll(KafkaOffset position) {
-    return mapped.stream().allMatch(table -> holds(table, position));
+  boolean isReceivedByAll(KafkaOffset position) {
+    return mapped.stream().allMatch(table -> hasReceived(table, position));
   }
 }

@@ -63,7 +63,7 @@ final class TransformFormat implements MessageFormat {
             ? ownKey(message.key(), rowJson, mapped.get())
             : keyOf(key.get().json(parsed), mapped.get());
     return List.of(
-        mapped.get().change(effect, keyJson, rowJson, message.position(), message.millis()));
+        mapped.get().encodeMessage(effect, keyJson, rowJson, message.position(), message.millis()));
   }
 
   /**

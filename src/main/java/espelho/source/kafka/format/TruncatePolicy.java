@@ -19,7 +19,7 @@ record TruncatePolicy(boolean skipped, List<String> topics, ToIntFunction<String
     }
     String topic = position.topic();
     if (topics.size() > 1
-        && !topics.stream().filter(table::givesNameTo).toList().equals(List.of(topic))) {
+        && !topics.stream().filter(table::matchesTopicName).toList().equals(List.of(topic))) {
       throw rejection(table, "other topics of this pipeline may also hold changes to that table");
     }
     int partitions = partitionCount.applyAsInt(topic);

@@ -28,8 +28,8 @@ final class EnumeratorStateSerializer implements SimpleVersionedSerializer<Topic
   public byte[] serialize(TopicIdentity topics) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     DataOutputStream out = new DataOutputStream(bytes);
-    out.writeInt(topics.facts().size());
-    for (Map.Entry<String, String> entry : topics.facts().entrySet()) {
+    out.writeInt(topics.entries().size());
+    for (Map.Entry<String, String> entry : topics.entries().entrySet()) {
       out.writeUTF(entry.getKey());
       out.writeUTF(entry.getValue());
     }

@@ -9,7 +9,7 @@ import org.apache.kafka.common.TopicPartition;
  * Its offset is the last one that the fetcher has passed.
  */
 final class FetcherEventRecord extends ConsumerRecord<byte[], byte[]> {
-  static final long NOTHING_PASSED = -1;
+  static final long NO_PROGRESS = -1;
 
   private static final byte[] NOTHING = new byte[0];
 

@@ -54,10 +54,10 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
   public void start() {
     Duration interval;
     try {
-      interval = source.clients().watchInterval();
+      interval = source.clients().discoveryInterval();
       cluster = new ClusterInspector(source.clients());
     } catch (EspelhoException e) {
-      throw RestartSuppression.decide(e);
+      throw RestartSuppression.classify(e);
     }
     context.callAsync(
         () -> Objects.requireNonNull(cluster).describeAll(source.topics()),
@@ -122,11 +122,11 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
         LOG.warn("Could not look for new partitions. {}", explained.getMessage());
         return;
       }
-      throw RestartSuppression.decide(explained);
+      throw RestartSuppression.classify(explained);
     }
     for (TopicDescription topic : topics) {
       if (knownTopics.wasReplacedBy(topic) || source.identity().wasReplacedBy(topic)) {
-        throw RestartSuppression.decide(KafkaErrors.recreated(topic.name()));
+        throw RestartSuppression.classify(KafkaErrors.recreated(topic.name()));
       }
       knownTopics = knownTopics.with(topic, Map.of());
     }

@@ -93,7 +93,8 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
           request.partitions().get(0).topic(),
           new TimestampMerge(
               request,
-              () -> cluster.askForEnds(request.partitions(), IsolationLevel.READ_COMMITTED)));
+              () ->
+                  cluster.requestEndOffsets(request.partitions(), IsolationLevel.READ_COMMITTED)));
     }
   }
 
@@ -111,8 +112,7 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
                 TopicPartition any = nextOffsets.keySet().iterator().next();
                 fetched.add(
                     any,
-                    List.of(
-                        new FetcherEventRecord(any, FetcherEventRecord.NOTHING_PASSED, health)));
+                    List.of(new FetcherEventRecord(any, FetcherEventRecord.NO_PROGRESS, health)));
               });
       release(fetched);
       pauseForMerges();

@@ -39,7 +39,7 @@ final class StallDetector {
   private boolean reportedHealthy;
 
   StallDetector(ClientProperties clients, ClusterInspector cluster) {
-    intervalNanos = clients.watchInterval().toNanos();
+    intervalNanos = clients.discoveryInterval().toNanos();
     servers = clients.settings().bootstrapServers();
     this.cluster = cluster;
   }
@@ -55,11 +55,11 @@ final class StallDetector {
       List<TopicPartition> asked = List.copyOf(partitions);
       endsRequest =
           cluster
-              .askForEnds(asked, IsolationLevel.READ_UNCOMMITTED)
+              .requestEndOffsets(asked, IsolationLevel.READ_UNCOMMITTED)
               .thenCompose(
                   ends ->
                       cluster
-                          .askForEnds(asked, IsolationLevel.READ_COMMITTED)
+                          .requestEndOffsets(asked, IsolationLevel.READ_COMMITTED)
                           .thenApply(readable -> openTransactions(ends, readable)));
     }
     if (endsRequest == null || !endsRequest.isDone()) {

@@ -16,7 +16,7 @@ import org.apache.kafka.common.Uuid;
  * The IDs of the topics that a suffix has read, and each partition's offset at the last start
  * without Flink state. It is stored between runs, so the map's keys must not change.
  */
-public record TopicIdentity(Map<String, String> facts) implements Serializable {
+public record TopicIdentity(Map<String, String> entries) implements Serializable {
   public static final TopicIdentity NONE = new TopicIdentity(Map.of());
 
   /** Brokers before Kafka 2.8 give topics no id. */
@@ -25,11 +25,11 @@ public record TopicIdentity(Map<String, String> facts) implements Serializable {
   private static final String TOPIC = "topic/";
 
   public TopicIdentity {
-    facts = Collections.unmodifiableMap(new TreeMap<>(facts));
+    entries = Collections.unmodifiableMap(new TreeMap<>(entries));
   }
 
   public List<String> topics() {
-    return facts.keySet().stream()
+    return entries.keySet().stream()
         .filter(name -> name.startsWith(TOPIC))
         .map(name -> name.substring(TOPIC.length()))
         .toList();
@@ -38,16 +38,16 @@ public record TopicIdentity(Map<String, String> facts) implements Serializable {
   public Map<String, String> ids() {
     return topics().stream()
         .collect(
-            Collectors.toMap(topic -> topic, topic -> facts.getOrDefault(TOPIC + topic, NO_ID)));
+            Collectors.toMap(topic -> topic, topic -> entries.getOrDefault(TOPIC + topic, NO_ID)));
   }
 
   public boolean knows(String topic) {
-    return facts.containsKey(TOPIC + topic);
+    return entries.containsKey(TOPIC + topic);
   }
 
   /** Whether a known topic was deleted and recreated under the same name. */
   public boolean wasReplacedBy(TopicDescription topic) {
-    String known = facts.getOrDefault(TOPIC + topic.name(), NO_ID);
+    String known = entries.getOrDefault(TOPIC + topic.name(), NO_ID);
     return !known.equals(NO_ID) && !idOf(topic).equals(NO_ID) && !known.equals(idOf(topic));
   }
 
@@ -56,18 +56,18 @@ public record TopicIdentity(Map<String, String> facts) implements Serializable {
    * meantime.
    */
   public long startOf(TopicPartition partition) {
-    return Long.parseLong(facts.getOrDefault(startFact(partition), "0"));
+    return Long.parseLong(entries.getOrDefault(startKey(partition), "0"));
   }
 
   public TopicIdentity with(TopicDescription topic, Map<TopicPartition, Long> starts) {
-    Map<String, String> more = new HashMap<>(facts);
+    Map<String, String> more = new HashMap<>(entries);
     more.put(TOPIC + topic.name(), idOf(topic));
     starts.forEach(
         (partition, start) -> {
           if (start > 0) {
-            more.put(startFact(partition), start.toString());
+            more.put(startKey(partition), start.toString());
           } else {
-            more.remove(startFact(partition));
+            more.remove(startKey(partition));
           }
         });
     return new TopicIdentity(more);
@@ -77,7 +77,7 @@ public record TopicIdentity(Map<String, String> facts) implements Serializable {
     return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID).toString();
   }
 
-  private static String startFact(TopicPartition partition) {
+  private static String startKey(TopicPartition partition) {
     return "start/" + partition.topic() + "/" + partition.partition();
   }
 }

@@ -69,7 +69,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
 
   @Override
   public InputStatus pollNext(ReaderOutput<SourceEvent> output) throws Exception {
-    if (reader.isUnanswered() != reportedUnresponsive) {
+    if (reader.isUnresponsive() != reportedUnresponsive) {
       reportedUnresponsive = !reportedUnresponsive;
       output.collect(new SourceEvent.Health(reportedUnresponsive, -1));
     }
@@ -79,9 +79,9 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
   @Override
   public List<SourceSplitBase> snapshotState(long checkpointId) {
     if (getNumberOfCurrentlyAssignedSplits() == 0) {
-      reader.rest();
+      reader.disconnect();
     }
-    if (reader.isUnanswered() != reportedUnresponsive) {
+    if (reader.isUnresponsive() != reportedUnresponsive) {
       // Flink polls a reader only after it has signalled that data is available.
       fetches.notifyAvailable();
     }

@@ -58,7 +58,7 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     this.settings = settings;
     this.dialect = dialect;
     this.unplanned = unplanned;
-    session = new SqlServerSession(settings.settings());
+    session = new SqlServerSession(settings.connection());
     planned = unplanned.isEmpty();
   }
 
@@ -66,7 +66,7 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
   public void start() {
     super.start();
     if (!planned) {
-      context.callAsync(this::plan, this::adopt);
+      context.callAsync(this::plan, this::onPlanned);
     }
   }
 
@@ -137,11 +137,11 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     try (session) {
       return new ChunkPlanner(settings, session).plan(unplanned);
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(settings.settings(), e);
+      throw SqlServerErrors.explain(settings.connection(), e);
     }
   }
 
-  private void adopt(Map<TableName, List<SnapshotChunk>> plans, @Nullable Throwable failure) {
+  private void onPlanned(Map<TableName, List<SnapshotChunk>> plans, @Nullable Throwable failure) {
     if (closed) {
       return;
     }
@@ -149,10 +149,10 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
       boolean permanent =
           EspelhoException.findIn(failure).filter(e -> !e.isTransient()).isPresent();
       throw permanent
-          ? RestartSuppression.decide(failure)
+          ? RestartSuppression.classify(failure)
           : new IllegalStateException("The load could not be planned.", failure);
     }
-    dialect.adopt(plans);
+    dialect.addPlans(plans);
     planned = true;
     assignSplits();
   }

@@ -107,7 +107,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
 
   private ChangeEventRecords stream(SourceSplitBase split) {
     List<EventGroup> groups =
-        reader.follow(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
+        reader.pollStream(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
     idle = groups.isEmpty();
     return ChangeEventRecords.forRecords(split.splitId(), records(groups));
   }

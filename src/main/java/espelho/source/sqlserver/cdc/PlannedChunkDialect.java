@@ -43,7 +43,7 @@ final class PlannedChunkDialect extends SqlServerDialect {
     this.tables = tables;
   }
 
-  void adopt(Map<TableName, List<SnapshotChunk>> planned) {
+  void addPlans(Map<TableName, List<SnapshotChunk>> planned) {
     plans.putAll(planned);
   }
 

@@ -86,9 +86,9 @@ public final class SqlServerCdcSource extends SqlServerIncrementalSource<SourceE
   private static SqlServerSourceConfigFactory configFactory(ReaderSettings settings) {
     SqlServerSourceConfigFactory factory = new SqlServerSourceConfigFactory();
     factory
-        .hostname(settings.settings().host())
-        .port(settings.settings().port())
-        .databaseList(settings.settings().database())
+        .hostname(settings.connection().host())
+        .port(settings.connection().port())
+        .databaseList(settings.connection().database())
         .username("")
         .password("");
     return factory;

@@ -17,13 +17,15 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
    * Chooses the qualifying instance that has most of the wanted columns, the newer one in a tie. A
    * narrower instance made for another consumer is therefore ignored.
    */
-  public static Optional<CapturedTable> best(
+  public static Optional<CapturedTable> choose(
       TableBinding binding, CaptureCatalog catalog, Predicate<CaptureInstance> qualifies) {
     SourceTable table = catalog.table(binding.source()).orElseThrow();
     return catalog.instances(binding.source()).stream()
         .filter(qualifies)
         .map(instance -> new CapturedTable(binding, table, instance))
-        .reduce((older, newer) -> older.written().size() > newer.written().size() ? older : newer);
+        .reduce(
+            (older, newer) ->
+                older.writtenColumns().size() > newer.writtenColumns().size() ? older : newer);
   }
 
   /** The target columns that a source column's name maps to. */
@@ -42,21 +44,21 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
   }
 
   /** The source columns that are captured and written to the target. */
-  public List<SourceColumn> written() {
+  public List<SourceColumn> writtenColumns() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && instance.captures(column))
         .toList();
   }
 
   /** The source columns that the target needs and the capture instance lacks. */
-  public List<SourceColumn> missed() {
+  public List<SourceColumn> uncapturedColumns() {
     return table.columns().stream()
         .filter(column -> isWanted(column.name()) && !instance.captures(column))
         .toList();
   }
 
   /** The change table's columns that the target wants and the source table has dropped. */
-  List<CaptureInstance.Captured> droppedColumns() {
+  List<CaptureInstance.CapturedColumn> droppedColumns() {
     return instance.columns().stream()
         .filter(
             column -> table.column(column.sourceColumnId()).isEmpty() && isWanted(column.name()))
@@ -64,7 +66,7 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
   }
 
   /** The captured source columns that the target has no column for, and that are not excluded. */
-  List<SourceColumn> unmatched() {
+  List<SourceColumn> unmappedColumns() {
     return table.columns().stream()
         .filter(instance::captures)
         .filter(

@@ -49,7 +49,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   private StreamPosition position;
   private boolean announced;
-  private CaptureJob.@Nullable Fence endOfLoad;
+  private CaptureJob.@Nullable CatchUpPoint endOfLoad;
   private CaptureCatalog catalog = CaptureCatalog.EMPTY;
   private ZoneOffset serverOffset = ZoneOffset.UTC;
   private int commitsPerRange = 256;
@@ -75,9 +75,9 @@ final class ChangeStreamReader implements AutoCloseable {
     position = start;
     catalogReader = new SqlServerCatalog(session, settings.tables());
     capture = new CaptureJob(session);
-    drift = new SchemaDriftCheck(settings.baseline(), drifts);
+    drift = new SchemaDriftCheck(settings.sourceIdentity(), drifts);
     newColumns = new NewColumnTracker(settings, backfillSession, capture, encoders);
-    recheck = new RateLimiter(settings.watchInterval());
+    recheck = new RateLimiter(settings.healthInterval());
   }
 
   Lsn lsn() {
@@ -86,7 +86,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   /** The next event groups; empty if there is nothing new. */
   List<EventGroup> poll() throws SQLException, IOException {
-    List<EventGroup> groups = newColumns.accompany(changes());
+    List<EventGroup> groups = newColumns.withNotices(changes());
     if (announced && range == null) {
       newColumns
           .backfillAt(position)
@@ -102,13 +102,13 @@ final class ChangeStreamReader implements AutoCloseable {
   private List<EventGroup> changes() throws SQLException, IOException {
     while (range == null) {
       try {
-        if (recheck.isDue()) {
+        if (recheck.tryAcquire()) {
           refreshCatalog();
           serverOffset = capture.now().getOffset();
         }
         List<SourceCommit> commits = nextCommits();
         if (!announced) {
-          return announce();
+          return emitStartPosition();
         } else if (commits.isEmpty()) {
           return List.of();
         }
@@ -144,7 +144,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   /** Reads the catalog again, and returns whether it has changed. */
   private boolean refreshCatalog() throws SQLException, IOException {
-    CaptureCatalog now = catalogReader.read();
+    CaptureCatalog now = catalogReader.readCaptured();
     if (now.equals(catalog) && !now.tables().isEmpty()) {
       return false;
     }
@@ -157,7 +157,7 @@ final class ChangeStreamReader implements AutoCloseable {
 
   /** Reports schema drift at once, without waiting for the next change. */
   private void reportDrift() throws IOException {
-    if (position.loadClosed()) {
+    if (position.loadFinished()) {
       changeTablesFrom(LsnArithmetic.next(position.lsn()));
     }
   }
@@ -169,7 +169,7 @@ final class ChangeStreamReader implements AutoCloseable {
       refreshCatalog();
       // Cleanup may have removed exactly the commits that were already read.
       if (catalog.starts().anyMatch(start -> !start.isAfter(lsn))) {
-        throw RetentionCheck.lost(RetentionCheck.restored(lsn));
+        throw RetentionCheck.lostPosition(RetentionCheck.restored(lsn));
       }
     }
     return commits.stream()
@@ -182,11 +182,11 @@ final class ChangeStreamReader implements AutoCloseable {
    * Emits the stream's start position. After a load it also emits the LSN from which the snapshot
    * is consistent, which is known only once capture has caught up with the end of the load.
    */
-  private List<EventGroup> announce() throws SQLException, IOException {
+  private List<EventGroup> emitStartPosition() throws SQLException, IOException {
     List<SourceEvent> events = new ArrayList<>();
-    if (!position.loadClosed()) {
-      endOfLoad = endOfLoad == null ? capture.fence() : endOfLoad;
-      Optional<Lsn> consistentAt = endOfLoad.passed();
+    if (!position.loadFinished()) {
+      endOfLoad = endOfLoad == null ? capture.catchUpPoint() : endOfLoad;
+      Optional<Lsn> consistentAt = endOfLoad.coveringLsn();
       if (consistentAt.isEmpty()) {
         return List.of();
       }
@@ -195,7 +195,7 @@ final class ChangeStreamReader implements AutoCloseable {
         events.add(new ChunkLoaded(table, null, null, consistentAt.get(), rows));
       }
       refreshCatalog();
-      position = position.closeLoad(settings, catalog);
+      position = position.finishLoad(settings, catalog);
       RetentionCheck.require(settings, catalog, position);
       reportDrift();
     }
@@ -211,7 +211,10 @@ final class ChangeStreamReader implements AutoCloseable {
         candidates.stream().takeWhile(commit -> !reachesNextStart(commit.lsn())).toList();
     LsnRangeChanges next =
         new LsnRangeChanges(
-            commits, serverOffset, settings.settings().maxTransactionBytes(), settings.unnetted());
+            commits,
+            serverOffset,
+            settings.connection().maxTransactionBytes(),
+            settings.tablesKeepingEveryStep());
     boolean keep = false;
     try {
       if (!tables.read(position.lsn(), next)) {
@@ -254,10 +257,11 @@ final class ChangeStreamReader implements AutoCloseable {
                           position.ahead().getOrDefault(binding.source(), LsnArithmetic.LOWEST)))
               .map(
                   binding ->
-                      RetentionCheck.feed(settings, binding, catalog, it -> it.holdsFrom(first)))
+                      RetentionCheck.capturedTable(
+                          settings, binding, catalog, it -> it.holdsFrom(first)))
               .toList();
       capturedTables.forEach(drift::observe);
-      position = newColumns.follow(capturedTables, position);
+      position = newColumns.update(capturedTables, position);
       startsAhead =
           Stream.concat(
                   catalog.starts(), position.ahead().values().stream().map(LsnArithmetic::next))

@@ -26,11 +26,11 @@ public final class ChunkPlanner {
   }
 
   public Map<TableName, List<SnapshotChunk>> plan(List<TableName> tables) throws SQLException {
-    CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).read();
+    CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).readCaptured();
     StreamPosition start =
         StreamPosition.beforeSnapshot(catalog, new CaptureJob(session).lastCommit());
     RetentionCheck.require(settings, catalog, start);
-    KeySplitter keys = new KeySplitter(session, settings.settings().chunkRows());
+    KeySplitter keys = new KeySplitter(session, settings.connection().chunkRows());
     Map<TableName, List<SnapshotChunk>> plans = new HashMap<>();
     for (TableName name : tables) {
       Optional<SourceTable> table = catalog.table(name).filter(unused -> settings.loads(name));

@@ -36,7 +36,7 @@ final class ChunkReader {
     this.settings = settings;
     this.session = session;
     catalogReader = new SqlServerCatalog(session, settings.tables());
-    recheck = new RateLimiter(settings.watchInterval());
+    recheck = new RateLimiter(settings.healthInterval());
   }
 
   /** The next piece of the chunk. Only the last piece has a position. */
@@ -75,12 +75,13 @@ final class ChunkReader {
   }
 
   private Scan open(SnapshotChunk chunk, TableBinding binding) throws SQLException {
-    if (recheck.isDue()) {
+    if (recheck.tryAcquire()) {
       // If the changes since the load began are gone, stop now instead of at the end of the load.
-      catalog = catalogReader.read();
+      catalog = catalogReader.readCaptured();
       RetentionCheck.require(settings, catalog, chunk.streamStart());
     }
-    CapturedTable captured = RetentionCheck.feed(settings, binding, catalog, instance -> true);
+    CapturedTable captured =
+        RetentionCheck.capturedTable(settings, binding, catalog, instance -> true);
     ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
     ResultCursor cursor = projection.queryTable(session, chunk.condition(), chunk.parameters());
     return new Scan(cursor, projection, captured.table().estimatedRows());

@@ -45,7 +45,7 @@ final class ColumnBackfill implements AutoCloseable {
   /** Non-null while a chunk is open, whose remaining rows the server may have read long ago. */
   private @Nullable ChangedKeyFile changedInChunk;
 
-  private CaptureJob.@Nullable Fence readAt;
+  private CaptureJob.@Nullable CatchUpPoint readAt;
   private @Nullable Lsn due;
 
   /** A chunk may stay open between pieces, so nothing else may use {@code ownSession}. */
@@ -91,8 +91,8 @@ final class ColumnBackfill implements AutoCloseable {
 
   /** The rows that may be written at this stream position, which lies between transactions. */
   List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
-    CaptureJob.Fence readPoint = readAt != null ? readAt : read(position);
-    due = due != null ? due : readPoint.passed().orElse(null);
+    CaptureJob.CatchUpPoint readPoint = readAt != null ? readAt : read(position);
+    due = due != null ? due : readPoint.coveringLsn().orElse(null);
     if (due == null || due.isAfter(position.lsn())) {
       return List.of();
     }
@@ -108,7 +108,7 @@ final class ColumnBackfill implements AutoCloseable {
     return rows;
   }
 
-  private CaptureJob.Fence read(StreamPosition position) throws SQLException, IOException {
+  private CaptureJob.CatchUpPoint read(StreamPosition position) throws SQLException, IOException {
     long bytes = 0;
     while (bytes < PIECE_BYTES && !chunks.isEmpty()) {
 
@@ -130,7 +130,7 @@ final class ColumnBackfill implements AutoCloseable {
         changedInChunk = new ChangedKeyFile();
       }
     }
-    readAt = capture.fence();
+    readAt = capture.catchUpPoint();
     return readAt;
   }
 

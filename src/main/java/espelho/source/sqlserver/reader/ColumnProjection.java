@@ -49,7 +49,7 @@ public final class ColumnProjection {
     names = fields.stream().map(Field::name).toList();
     anyDropped = fields.stream().anyMatch(Field::dropped);
     encoder = encoders.of(captured.binding());
-    deadLetters = encoders.refusedRowsOf(captured.binding());
+    deadLetters = encoders.deadLettersOf(captured.binding());
   }
 
   /** For the table itself. Uncaptured columns are not loaded, since no change would update them. */
@@ -60,7 +60,7 @@ public final class ColumnProjection {
   /** For the change table. Adds the source's own key, even if excluded, to tell rows apart. */
   public static ColumnProjection ofChanges(CapturedTable captured, RowEncoderCache encoders) {
     List<Field> fields = new ArrayList<>(present(captured, captured.table().rowIdentity()));
-    for (CaptureInstance.Captured column : captured.droppedColumns()) {
+    for (CaptureInstance.CapturedColumn column : captured.droppedColumns()) {
       fields.add(
           new Field(column.name(), column.type(), captured.isKey(column.name()), true, true));
     }
@@ -167,7 +167,7 @@ public final class ColumnProjection {
       if (deadLetters == null) {
         throw rejection;
       }
-      return deadLetters.letter(
+      return deadLetters.ofRow(
           op, RowDeadLetters.fields(named, values), position, sourceMillis, rejection);
     }
   }

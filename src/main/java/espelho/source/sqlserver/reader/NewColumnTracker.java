@@ -53,7 +53,7 @@ final class NewColumnTracker {
    *
    * @return the position, without the finished backfills of columns that are no longer replicated
    */
-  StreamPosition follow(List<CapturedTable> capturedTables, StreamPosition position)
+  StreamPosition update(List<CapturedTable> capturedTables, StreamPosition position)
       throws IOException {
     Set<Long> backfilled = new HashSet<>(position.backfilled());
     for (CapturedTable captured : capturedTables) {
@@ -61,11 +61,11 @@ final class NewColumnTracker {
       backfilled.removeIf(
           column ->
               column >> Integer.SIZE == captured.table().objectId()
-                  && !idsOf(captured.table(), captured.written()).contains(column));
+                  && !idsOf(captured.table(), captured.writtenColumns()).contains(column));
       boolean adds = captured.binding().rules().addsColumns();
       if (adds) {
         captured
-            .unmatched()
+            .unmappedColumns()
             .forEach(
                 column ->
                     notices.add(
@@ -80,15 +80,15 @@ final class NewColumnTracker {
       pending.compute(table, (name, before) -> needsBackfill ? captured : null);
       if (backfill != null
           && backfill.table().equals(table)
-          && !backfill.captured().written().equals(captured.written())) {
-        abandon();
+          && !backfill.captured().writtenColumns().equals(captured.writtenColumns())) {
+        closeBackfill();
       }
     }
     return position.withBackfilled(backfilled);
   }
 
   /** Prepends any pending notices to the stream's groups, which a running backfill observes. */
-  List<EventGroup> accompany(List<EventGroup> streamed) throws IOException {
+  List<EventGroup> withNotices(List<EventGroup> streamed) throws IOException {
     List<EventGroup> groups = new ArrayList<>();
     if (!notices.isEmpty()) {
       groups.add(new EventGroup(List.copyOf(notices), null));
@@ -114,7 +114,7 @@ final class NewColumnTracker {
     if (!running.isDone()) {
       return events.isEmpty() ? Optional.empty() : Optional.of(new EventGroup(events, null));
     }
-    abandon();
+    closeBackfill();
     pending.remove(running.table());
     events.add(new SourceEvent.Backfilling(running.table(), false));
     Set<Long> backfilled = new HashSet<>(position.backfilled());
@@ -134,14 +134,14 @@ final class NewColumnTracker {
     }
   }
 
-  private void abandon() throws IOException {
+  private void closeBackfill() throws IOException {
     releaseFiles();
     backfill = null;
     session.disconnect();
   }
 
   private Set<Long> incomplete(CapturedTable captured) {
-    return idsOf(captured.table(), settings.baseline().incomplete(captured));
+    return idsOf(captured.table(), settings.sourceIdentity().incompleteColumns(captured));
   }
 
   private static Set<Long> idsOf(SourceTable table, List<SourceColumn> columns) {

@@ -11,7 +11,7 @@ final class RateLimiter {
     intervalNanos = interval.toNanos();
   }
 
-  boolean isDue() {
+  boolean tryAcquire() {
     long now = System.nanoTime();
     if (now - next < 0) {
       return false;

@@ -20,16 +20,16 @@ import java.util.stream.Collectors;
  *
  * @param resumed the tables that need no load, each with its position if that is known
  * @param pollInterval the pause after finding no new commit
- * @param watchInterval how often health is reported, and the catalog is read while idle
+ * @param healthInterval how often health is reported, and the catalog is read while idle
  */
 public record ReaderSettings(
-    SqlServerSettings settings,
+    SqlServerSettings connection,
     List<TableBinding> bindings,
     ZoneId sourceTimeZone,
-    SourceIdentity baseline,
+    SourceIdentity sourceIdentity,
     Map<TableName, LogPositions> resumed,
     Duration pollInterval,
-    Duration watchInterval)
+    Duration healthInterval)
     implements Serializable {
 
   public List<TableName> tables() {
@@ -43,23 +43,23 @@ public record ReaderSettings(
 
   public ReaderSettings withBindings(List<TableBinding> tables) {
     return new ReaderSettings(
-        settings, tables, sourceTimeZone, baseline, resumed, pollInterval, watchInterval);
+        connection, tables, sourceTimeZone, sourceIdentity, resumed, pollInterval, healthInterval);
   }
 
-  public ReaderSettings withBaseline(SourceIdentity other) {
+  public ReaderSettings withSourceIdentity(SourceIdentity other) {
     return new ReaderSettings(
-        settings, bindings, sourceTimeZone, other, resumed, pollInterval, watchInterval);
+        connection, bindings, sourceTimeZone, other, resumed, pollInterval, healthInterval);
   }
 
   public ReaderSettings withResumed(Map<TableName, LogPositions> tables) {
     return new ReaderSettings(
-        settings,
+        connection,
         bindings,
         sourceTimeZone,
-        baseline,
+        sourceIdentity,
         Map.copyOf(tables),
         pollInterval,
-        watchInterval);
+        healthInterval);
   }
 
   boolean loads(TableName table) {
@@ -67,7 +67,7 @@ public record ReaderSettings(
   }
 
   /** The tables whose mode needs every step of a transaction, not only its net effect. */
-  Set<TableName> unnetted() {
+  Set<TableName> tablesKeepingEveryStep() {
     return bindings.stream()
         .filter(binding -> binding.mode() != TableMode.UPSERT)
         .map(TableBinding::source)

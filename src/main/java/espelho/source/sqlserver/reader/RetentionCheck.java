@@ -28,11 +28,11 @@ public final class RetentionCheck {
    *
    * @param position the LSN after which the table needs its changes, or null if unknown
    */
-  public static Optional<Finding> breach(
+  public static Optional<Finding> findGap(
       TableName name, CaptureCatalog catalog, SourceIdentity baseline, @Nullable Lsn position) {
     SourceTable table = catalog.table(name).orElse(null);
     if (baseline.wasUnmapped(name)) {
-      return breach(name + " was left out of an earlier run, which skipped its changes.");
+      return findGap(name + " was left out of an earlier run, which skipped its changes.");
     }
     if (table == null) {
       return Optional.of(
@@ -46,7 +46,7 @@ public final class RetentionCheck {
                   + RELOAD_TABLE));
     }
     if (baseline.isAnotherTable(name, table)) {
-      return breach(
+      return findGap(
           name
               + " is not the table that was loaded: it was replaced, or this is another database.");
     }
@@ -96,28 +96,28 @@ public final class RetentionCheck {
   static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
     for (TableName table : settings.tables()) {
       Optional<Finding> gap =
-          breach(
+          findGap(
               table,
               catalog,
-              settings.baseline(),
-              position.owedAfter(table, settings).orElse(null));
+              settings.sourceIdentity(),
+              position.neededAfter(table, settings).orElse(null));
       if (gap.isPresent()) {
-        throw lost(gap.get());
+        throw lostPosition(gap.get());
       }
     }
   }
 
   /** Chooses a table's capture instance. Stops the job if that lacks a column replicated so far. */
-  static CapturedTable feed(
+  static CapturedTable capturedTable(
       ReaderSettings settings,
       TableBinding binding,
       CaptureCatalog catalog,
       Predicate<CaptureInstance> usable) {
     TableName name = binding.source();
-    CapturedTable captured = CapturedTable.best(binding, catalog, usable).orElseThrow();
-    for (SourceColumn column : captured.missed()) {
-      if (settings.baseline().isWhole(name, column)) {
-        throw lost(
+    CapturedTable captured = CapturedTable.choose(binding, catalog, usable).orElseThrow();
+    for (SourceColumn column : captured.uncapturedColumns()) {
+      if (settings.sourceIdentity().isComplete(name, column)) {
+        throw lostPosition(
             new Finding(
                 String.format(
                     "Column %s of %s is no longer captured: instance %s lacks it.",
@@ -131,11 +131,11 @@ public final class RetentionCheck {
     return captured;
   }
 
-  static EspelhoException lost(Finding finding) {
+  static EspelhoException lostPosition(Finding finding) {
     return new EspelhoException(Kind.LOST_POSITION, finding.toString());
   }
 
-  private static Optional<Finding> breach(String what) {
+  private static Optional<Finding> findGap(String what) {
     return Optional.of(new Finding(what, RELOAD_TABLE));
   }
 }

@@ -18,8 +18,8 @@ public final class RowEncoderCache {
     this.zone = zone;
   }
 
-  @Nullable RowDeadLetters refusedRowsOf(TableBinding binding) {
-    return binding.keepsRefusedRows() ? new RowDeadLetters(binding, zone) : null;
+  @Nullable RowDeadLetters deadLettersOf(TableBinding binding) {
+    return binding.usesDeadLetters() ? new RowDeadLetters(binding, zone) : null;
   }
 
   RowEncoder of(TableBinding binding) {

@@ -31,11 +31,11 @@ public final class SchemaDriftCheck {
   }
 
   /** The drift that lasts until the user acts: columns with missed values, and dropped columns. */
-  public static List<Finding> lasting(CapturedTable captured, SourceIdentity baseline) {
+  public static List<Finding> persistentDrift(CapturedTable captured, SourceIdentity baseline) {
     TableName table = captured.binding().source();
     List<Finding> found = new ArrayList<>();
     if (!captured.binding().rules().addsColumns()) {
-      for (SourceColumn column : baseline.incomplete(captured)) {
+      for (SourceColumn column : baseline.incompleteColumns(captured)) {
         found.add(
             new Finding(
                 String.format(
@@ -45,7 +45,7 @@ public final class SchemaDriftCheck {
                 "Change the table's load_suffix, or set schema_changes: add_columns to have it backfilled."));
       }
     }
-    for (CaptureInstance.Captured column : captured.droppedColumns()) {
+    for (CaptureInstance.CapturedColumn column : captured.droppedColumns()) {
       found.add(
           new Finding(
               String.format(
@@ -59,8 +59,8 @@ public final class SchemaDriftCheck {
   /** Logs and counts each finding about a table the first time that it occurs. */
   void observe(CapturedTable captured) {
     TableName table = captured.binding().source();
-    List<Finding> found = lasting(captured, baseline);
-    for (SourceColumn column : captured.missed()) {
+    List<Finding> found = persistentDrift(captured, baseline);
+    for (SourceColumn column : captured.uncapturedColumns()) {
       found.add(
           new Finding(
               String.format(

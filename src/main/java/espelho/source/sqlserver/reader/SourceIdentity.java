@@ -87,11 +87,11 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
               since(table)
                   .or(() -> catalog.starts(table).max(LsnArithmetic.ORDER))
                   .orElse(LsnArithmetic.LOWEST),
-              captured.written().stream()
+              captured.writtenColumns().stream()
                   .filter(
                       column ->
                           !knows(table)
-                              || isWhole(table, column)
+                              || isComplete(table, column)
                               || verified.getOrDefault(table, Set.of()).contains(column.name()))
                   .map(SourceColumn::id)
                   .toList());
@@ -126,14 +126,14 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   }
 
   /** The columns that are written now, but have not been written ever since the load. */
-  List<SourceColumn> incomplete(CapturedTable captured) {
+  List<SourceColumn> incompleteColumns(CapturedTable captured) {
     TableName table = captured.binding().source();
-    return captured.written().stream()
-        .filter(column -> knows(table) && !isWhole(table, column))
+    return captured.writtenColumns().stream()
+        .filter(column -> knows(table) && !isComplete(table, column))
         .toList();
   }
 
-  boolean isWhole(TableName table, SourceColumn column) {
+  boolean isComplete(TableName table, SourceColumn column) {
     return entry(table).filter(entry -> entry.columns().contains(column.id())).isPresent();
   }
 

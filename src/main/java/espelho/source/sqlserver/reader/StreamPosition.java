@@ -22,13 +22,17 @@ import java.util.Set;
  * The stream's checkpointed position, which always lies between transactions.
  *
  * @param lsn every change up to and including it has been emitted, or is in the snapshot
- * @param stamp the commit's time, to tell it from one that reuses the LSN after a restore
- * @param loadClosed the LSN at which the snapshot is consistent has been emitted
+ * @param commitStamp the commit's time, to tell it from one that reuses the LSN after a restore
+ * @param loadFinished the LSN at which the snapshot is consistent has been emitted
  * @param ahead the tables that join the stream later, each after its own LSN
  * @param backfilled the columns whose backfill is done, each as a 32-bit table id and column id
  */
 public record StreamPosition(
-    Lsn lsn, long stamp, boolean loadClosed, Map<TableName, Lsn> ahead, Set<Long> backfilled)
+    Lsn lsn,
+    long commitStamp,
+    boolean loadFinished,
+    Map<TableName, Lsn> ahead,
+    Set<Long> backfilled)
     implements Serializable {
 
   /** The stamp of an LSN that may not be a commit's, such as the start of a capture instance. */
@@ -42,7 +46,7 @@ public record StreamPosition(
   }
 
   StreamPosition withBackfilled(Set<Long> columns) {
-    return new StreamPosition(lsn, stamp, loadClosed, ahead, columns);
+    return new StreamPosition(lsn, commitStamp, loadFinished, ahead, columns);
   }
 
   /**
@@ -57,28 +61,30 @@ public record StreamPosition(
   }
 
   /** The LSN after which a table needs its changes; empty if it needs all that the source has. */
-  Optional<Lsn> owedAfter(TableName table, ReaderSettings settings) {
-    if (loadClosed) {
+  Optional<Lsn> neededAfter(TableName table, ReaderSettings settings) {
+    if (loadFinished) {
       return Optional.of(ahead.getOrDefault(table, lsn));
     }
     return settings.loads(table)
         ? Optional.of(lsn)
-        : settings.resumesAfter(table).map(after -> settings.baseline().neededAfter(table, after));
+        : settings
+            .resumesAfter(table)
+            .map(after -> settings.sourceIdentity().neededAfter(table, after));
   }
 
   /** Ends the load: the stream begins at the oldest change that any table needs. */
-  StreamPosition closeLoad(ReaderSettings settings, CaptureCatalog catalog) {
+  StreamPosition finishLoad(ReaderSettings settings, CaptureCatalog catalog) {
     Map<TableName, Lsn> neededAfter = new HashMap<>();
     for (TableName table : settings.tables()) {
       Optional<Lsn> oldest = catalog.starts(table).min(LsnArithmetic.ORDER);
       neededAfter.put(
           table,
-          owedAfter(table, settings).or(() -> oldest.map(LsnArithmetic::previous)).orElse(lsn));
+          neededAfter(table, settings).or(() -> oldest.map(LsnArithmetic::previous)).orElse(lsn));
     }
     Lsn first = Collections.min(neededAfter.values(), LsnArithmetic.ORDER);
     return new StreamPosition(
         first,
-        first.equals(lsn) ? stamp : NO_COMMIT,
+        first.equals(lsn) ? commitStamp : NO_COMMIT,
         true,
         stillAhead(neededAfter, first),
         backfilled);
@@ -91,10 +97,10 @@ public record StreamPosition(
 
   /** Whether the source's commits from this LSN start with the same commit: no restore. */
   boolean isConfirmedBy(List<SourceCommit> commits) {
-    return stamp == NO_COMMIT
+    return commitStamp == NO_COMMIT
         || (!commits.isEmpty()
             && commits.get(0).lsn().equals(lsn)
-            && stampOf(commits.get(0)) == stamp);
+            && stampOf(commits.get(0)) == commitStamp);
   }
 
   private static Map<TableName, Lsn> stillAhead(Map<TableName, Lsn> tables, Lsn reached) {
@@ -120,8 +126,8 @@ public record StreamPosition(
       out.writeLong(column);
     }
     out.write(lsn.bytes());
-    out.writeLong(stamp);
-    out.writeBoolean(loadClosed);
+    out.writeLong(commitStamp);
+    out.writeBoolean(loadFinished);
   }
 
   public static StreamPosition read(DataInput in) throws IOException {

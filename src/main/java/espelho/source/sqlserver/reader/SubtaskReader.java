@@ -43,12 +43,12 @@ public final class SubtaskReader {
     reportsHealthOfLoad = context.getIndexOfSubtask() == 0;
     splitTransactions = context.metricGroup().counter("splitTransactions");
     schemaDrifts = context.metricGroup().counter("schemaDrifts");
-    session = new SqlServerSession(settings.settings());
+    session = new SqlServerSession(settings.connection());
     encoders = new RowEncoderCache(settings.sourceTimeZone());
     chunks = new ChunkReader(settings, session, encoders);
-    healthReports = new RateLimiter(settings.watchInterval());
-    healthSession = new SqlServerSession(settings.settings());
-    backfillSession = new SqlServerSession(settings.settings());
+    healthReports = new RateLimiter(settings.healthInterval());
+    healthSession = new SqlServerSession(settings.connection());
+    backfillSession = new SqlServerSession(settings.connection());
     capture = new CaptureJob(healthSession);
   }
 
@@ -63,14 +63,14 @@ public final class SubtaskReader {
       groups.add(piece);
       return groups;
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(settings.settings(), e);
+      throw SqlServerErrors.explain(settings.connection(), e);
     } finally {
       readingSinceNanos = null;
     }
   }
 
   /** The stream's next event groups; empty if it is idle. */
-  public List<EventGroup> follow(StreamPosition start) {
+  public List<EventGroup> pollStream(StreamPosition start) {
     if (stream == null) {
       stream =
           new ChangeStreamReader(
@@ -82,7 +82,7 @@ public final class SubtaskReader {
       groups.addAll(health(stream.lsn()));
       return groups;
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(settings.settings(), e);
+      throw SqlServerErrors.explain(settings.connection(), e);
     } catch (IOException e) {
       throw new EspelhoException(
           Kind.MISCONFIGURED,
@@ -95,15 +95,15 @@ public final class SubtaskReader {
   }
 
   /** Whether a read has waited too long for the server. Called from outside the blocked thread. */
-  public boolean isUnanswered() {
+  public boolean isUnresponsive() {
     Long since = readingSinceNanos;
     return since != null
         && System.nanoTime() - since
-            > settings.watchInterval().toNanos() * INTERVALS_UNTIL_UNRESPONSIVE;
+            > settings.healthInterval().toNanos() * INTERVALS_UNTIL_UNRESPONSIVE;
   }
 
   /** Drops the connections until the next read. */
-  public void rest() {
+  public void disconnect() {
     session.disconnect();
     healthSession.disconnect();
     backfillSession.disconnect();
@@ -125,7 +125,7 @@ public final class SubtaskReader {
 
   private List<EventGroup> health(Lsn position) throws SQLException {
     List<EventGroup> groups = new ArrayList<>();
-    if (healthReports.isDue()) {
+    if (healthReports.tryAcquire()) {
       groups.add(new EventGroup(List.of(capture.health(position)), null));
     }
     return groups;

@@ -35,13 +35,13 @@ class BatchStatementsIT {
 
     String actual =
         section("load", partial.copy())
-            + section("load where COPY cannot", full.insertAbsent().sql())
+            + section("load where COPY cannot", full.insertNewKeys().sql())
             + section("delete", statements(table, 1).delete().sql())
             + section("upsert of whole rows", full.upsert().sql())
             + section("the same for a large batch", full.merge().sql())
             + section("upsert of partial rows", partial.upsert().sql())
             + section("upsert of keys alone", statements(table, 1).upsert().sql())
-            + section("take rows out of each other's way", partial.vacate().sql())
+            + section("take rows out of each other's way", partial.deleteReturningAbsent().sql())
             + section(
                 "find a skipped row",
                 partial.firstUnapplied(Batch.Kind.UPSERT, TableMode.UPSERT).sql())

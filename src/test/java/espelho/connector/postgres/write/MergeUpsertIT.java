@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class MergeUpsertIT extends ReplicaFixture {
-  private static final int ROWS = MergeUpsert.LEAST_ROWS;
+  private static final int ROWS = MergeUpsert.MIN_ROWS;
 
   /** A trigger on the table would rule MERGE out, so a constraint is what sees the statement. */
   private static final String WATCHED =

@@ -1,6 +1,6 @@
 package espelho.source.kafka.format;
 
-import static espelho.source.kafka.format.Formats.json;
+import static espelho.source.kafka.format.TestFormats.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.TestMessage;
@@ -59,7 +59,7 @@ class DamagedMessagesTest {
         "format: custom, transform: {op: {field: /op}, schema: {constant: dbo}, table: {field: /source/table}, row: {field: /before}, key: {key_field: /ID}}"
       })
   void aDamagedMessageIsReadOrRefusedWithoutItsValues(String settings) {
-    MessageFormat format = new Formats(folder).open(settings, TABLE);
+    MessageFormat format = new TestFormats(folder).open(settings, TABLE);
     List<String> values =
         List.of("{'S':'secret'}", ENVELOPE, "{'schema':" + SCHEMA + ",'payload':" + ENVELOPE + "}");
     Random random = new Random(1);

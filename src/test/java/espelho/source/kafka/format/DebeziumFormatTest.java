@@ -7,8 +7,8 @@ import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
 import static espelho.source.kafka.format.DebeziumFixtures.table;
-import static espelho.source.kafka.format.Formats.json;
-import static espelho.source.kafka.format.Formats.message;
+import static espelho.source.kafka.format.TestFormats.json;
+import static espelho.source.kafka.format.TestFormats.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -41,12 +41,12 @@ class DebeziumFormatTest {
           TableMode.HISTORY,
           false);
 
-  private Formats formats;
+  private TestFormats formats;
   private MessageFormat format;
 
   @BeforeEach
   void open(@TempDir Path folder) {
-    formats = new Formats(folder);
+    formats = new TestFormats(folder);
     format = formats.open("format: debezium", ITEM);
   }
 

@@ -5,7 +5,7 @@ import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effect;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
 import static espelho.source.kafka.format.DebeziumFixtures.table;
-import static espelho.source.kafka.format.Formats.json;
+import static espelho.source.kafka.format.TestFormats.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.TestMessage;
@@ -69,7 +69,7 @@ class DebeziumValuesTest {
     assertMeans(
         column,
         "",
-        Formats.message(null, "{'schema':" + schema + ",'payload':" + envelope(sent) + "}"),
+        TestFormats.message(null, "{'schema':" + schema + ",'payload':" + envelope(sent) + "}"),
         meant);
   }
 
@@ -103,7 +103,7 @@ class DebeziumValuesTest {
       """)
   void withoutASchemaTheSettingsOrTheOnlyPossibleReadingDecide(
       String column, String settings, String sent, String meant) {
-    assertMeans(column, settings, Formats.message(null, envelope(sent)), meant);
+    assertMeans(column, settings, TestFormats.message(null, envelope(sent)), meant);
   }
 
   @ParameterizedTest
@@ -129,14 +129,14 @@ class DebeziumValuesTest {
   void whatIsAmbiguousOrMalformedIsRefusedWithTheSettingThatHelps(
       String column, String settings, String sent, String remedy) {
     assertStops(
-        format(column, settings), Formats.message(null, envelope(sent)), "dbo.item.V", remedy);
+        format(column, settings), TestFormats.message(null, envelope(sent)), "dbo.item.V", remedy);
   }
 
   @Test
   void aValueThatNoSettingWouldReadBecomesADeadLetter() {
     assertBecomesADeadLetter(
         format("varbit", ""),
-        Formats.message(null, envelope("'BQE='")),
+        TestFormats.message(null, envelope("'BQE='")),
         "dbo.item.V",
         "not a valid value");
   }
@@ -151,7 +151,7 @@ class DebeziumValuesTest {
   }
 
   private MessageFormat format(String column, String settings) {
-    return new Formats(folder)
+    return new TestFormats(folder)
         .open(
             "format: debezium, debezium: {" + settings + "}",
             table("dbo.item", "id int4", "v " + column));

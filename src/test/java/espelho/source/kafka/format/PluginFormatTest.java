@@ -6,8 +6,8 @@ import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effect;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
 import static espelho.source.kafka.format.DebeziumFixtures.table;
-import static espelho.source.kafka.format.Formats.json;
-import static espelho.source.kafka.format.Formats.message;
+import static espelho.source.kafka.format.TestFormats.json;
+import static espelho.source.kafka.format.TestFormats.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.model.Op;
@@ -77,7 +77,7 @@ class PluginFormatTest {
 
   @Test
   void theCheckFindsAWrongJarNameOrOption() {
-    Formats formats = new Formats(folder);
+    TestFormats formats = new TestFormats(folder);
     assertThat(formats.problems(settings("orders-with-lines", "absent.jar", "")))
         .contains("absent.jar cannot be read");
     assertThat(formats.problems(settings("orders", "example.jar", "")))
@@ -89,7 +89,7 @@ class PluginFormatTest {
   }
 
   private static MessageFormat example() {
-    return new Formats(folder)
+    return new TestFormats(folder)
         .open(settings("orders-with-lines", "example.jar", "schema: vendas"), ORDERS, LINES);
   }
 

@@ -5,8 +5,8 @@ import static espelho.source.kafka.format.DebeziumFixtures.assertBecomesADeadLet
 import static espelho.source.kafka.format.DebeziumFixtures.assertRefused;
 import static espelho.source.kafka.format.DebeziumFixtures.assertStops;
 import static espelho.source.kafka.format.DebeziumFixtures.effects;
-import static espelho.source.kafka.format.Formats.json;
-import static espelho.source.kafka.format.Formats.message;
+import static espelho.source.kafka.format.TestFormats.json;
+import static espelho.source.kafka.format.TestFormats.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.kafka.TestMessage;
@@ -122,7 +122,7 @@ class TransformFormatTest {
   @Test
   void wrongSettingsAreAllNamed() {
     assertThat(
-            new Formats(folder)
+            new TestFormats(folder)
                 .problems(
                     "format: custom, transform: {op: {field: action, values: {A: x}}, schema: {topic: '(a'}, key: {field: /a, header: b}}"))
         .contains(
@@ -131,11 +131,11 @@ class TransformFormatTest {
             "regular expression",
             "table is missing",
             "key must come from one place");
-    assertThat(new Formats(folder).problems("format: custom")).contains("transform is missing");
+    assertThat(new TestFormats(folder).problems("format: custom")).contains("transform is missing");
   }
 
   private MessageFormat format(String transform) {
-    return new Formats(folder).open("format: custom, transform: {" + transform + "}", ITEM);
+    return new TestFormats(folder).open("format: custom, transform: {" + transform + "}", ITEM);
   }
 
   private static String effect(Op op, String row) {

@@ -45,7 +45,7 @@ class UpstreamContractTest {
     factory.hostname("127.0.0.1").databaseList("shop").username("").password("");
     SqlServerSourceConfig config = factory.create(0);
     PlannedChunkDialect dialect = new PlannedChunkDialect(config, List.of(TABLE));
-    dialect.adopt(Map.of(TABLE, CHUNKS));
+    dialect.addPlans(Map.of(TABLE, CHUNKS));
     assigner = new ReplayingSplitAssigner(config, dialect.discoverDataCollections(config), dialect);
     assigner.open();
   }

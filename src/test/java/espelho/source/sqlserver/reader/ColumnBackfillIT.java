@@ -40,11 +40,12 @@ class ColumnBackfillIT extends SourceFixture {
     db.cdc().scan();
     ReaderSettings settings = replication();
     TableBinding binding = settings.bindings().get(0);
-    try (SqlServerSession session = new SqlServerSession(settings.settings());
-        SqlServerSession own = new SqlServerSession(settings.settings())) {
+    try (SqlServerSession session = new SqlServerSession(settings.connection());
+        SqlServerSession own = new SqlServerSession(settings.connection())) {
       CaptureJob capture = new CaptureJob(session);
-      CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).read();
-      CapturedTable captured = RetentionCheck.feed(settings, binding, catalog, instance -> true);
+      CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).readCaptured();
+      CapturedTable captured =
+          RetentionCheck.capturedTable(settings, binding, catalog, instance -> true);
       RowEncoderCache encoders = new RowEncoderCache(ZoneOffset.UTC);
       ColumnBackfill backfill = new ColumnBackfill(settings, captured, own, capture, encoders);
       StreamPosition behind = position(capture);

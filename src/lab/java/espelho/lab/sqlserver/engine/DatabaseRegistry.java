@@ -1,0 +1,43 @@
+package espelho.lab.sqlserver.engine;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** The databases of one server. */
+public final class DatabaseRegistry {
+  private final List<Database> all = new CopyOnWriteArrayList<>();
+
+  private final ServerClock clock = new ServerClock();
+
+  public DatabaseRegistry() {
+    List.of("master", "tempdb", "model", "msdb").forEach(this::create);
+  }
+
+  public synchronized Database create(String name) {
+    if (find(name).isPresent()) {
+      throw new SqlError(1801, "Database '" + name + "' already exists.");
+    }
+    Database database = new Database(all.size() + 1, name, clock);
+    all.add(database);
+    return database;
+  }
+
+  public Optional<Database> find(String name) {
+    return all.stream().filter(database -> database.name().equalsIgnoreCase(name)).findFirst();
+  }
+
+  public List<Database> all() {
+    return Collections.unmodifiableList(all);
+  }
+
+  /** Runs every database's capture job once. */
+  public void runCaptureJobs() {
+    all.forEach(database -> database.cdc().runJob());
+  }
+
+  public ServerClock clock() {
+    return clock;
+  }
+}

@@ -1,0 +1,93 @@
+package espelho.lab.sqlserver.sql;
+
+import espelho.lab.sqlserver.engine.Database;
+import espelho.lab.sqlserver.engine.DatabaseRegistry;
+import espelho.lab.sqlserver.engine.SqlError;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** One connection's session: holds its database and prepared statements, and runs its batches. */
+public final class ClientSession {
+  private static final int INVALID_COLUMN = 207;
+  private static final Pattern READS_CATALOG =
+      Pattern.compile("(?i)\\b(sys|information_schema|msdb|cdc)\\.(?!fn_|\\[)");
+
+  private final DatabaseRegistry databases;
+  private final String user;
+  private final Map<Integer, PreparedSql> prepared = new HashMap<>();
+  private Database database;
+  private int lastHandle;
+
+  public ClientSession(DatabaseRegistry databases, Database database, String user) {
+    this.databases = databases;
+    this.database = database;
+    this.user = user;
+  }
+
+  public void execute(String sql, ResultSink results) {
+    execute(new PreparedSql(sql, ""), List.of(), results);
+  }
+
+  public void execute(PreparedSql statement, List<TypedValue> arguments, ResultSink results) {
+    StatementContext context = new StatementContext(this, statement.bind(arguments), Map.of());
+    Optional<String> wrapper = MetadataProcedures.wrapperIn(statement.sql());
+    if (wrapper.isPresent()) {
+      call(wrapper.get(), arguments, results);
+    } else {
+      try {
+        new BatchParser(statement.sql()).parse().forEach(parsed -> parsed.run(context, results));
+      } catch (SqlError e) {
+        // The catalog views have only some of a real server's columns.
+        throw e.number() == INVALID_COLUMN && READS_CATALOG.matcher(statement.sql()).find()
+            ? SqlError.unknown(e.number(), e.getMessage())
+            : e;
+      }
+    }
+  }
+
+  /** Calls a system procedure. */
+  public void call(String procedure, List<TypedValue> arguments, ResultSink results) {
+    if (procedure.equalsIgnoreCase("sp_unprepare")) {
+      prepared.remove((Integer) arguments.get(0).value());
+    } else {
+      MetadataProcedures.call(procedure, database, arguments).sendTo(results);
+    }
+  }
+
+  public int prepare(PreparedSql statement) {
+    prepared.put(++lastHandle, statement);
+    return lastHandle;
+  }
+
+  public PreparedSql prepared(TypedValue handle) {
+    PreparedSql statement = prepared.get((Integer) handle.value());
+    if (statement == null) {
+      throw new SqlError(
+          8179, "Could not find prepared statement with handle " + handle.value() + ".");
+    }
+    return statement;
+  }
+
+  void use(String name, ResultSink results) {
+    database =
+        databases
+            .find(name)
+            .orElseThrow(() -> new SqlError(911, "Database '" + name + "' does not exist."));
+    results.databaseChanged(database.name());
+  }
+
+  DatabaseRegistry databases() {
+    return databases;
+  }
+
+  Database database() {
+    return database;
+  }
+
+  String user() {
+    return user;
+  }
+}

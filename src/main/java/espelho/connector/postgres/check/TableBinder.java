@@ -1,0 +1,122 @@
+package espelho.connector.postgres.check;
+
+import espelho.config.SpellingSuggestion;
+import espelho.config.TableMapping;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.PostgresCatalog;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.ColumnNameRules;
+import espelho.model.Findings;
+import espelho.model.NameMatching;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Resolves the pipeline file's table and column names against the catalog, and reports those that
+ * match nothing or are ambiguous.
+ */
+public final class TableBinder {
+  private final Findings findings;
+
+  public TableBinder(Findings findings) {
+    this.findings = findings;
+  }
+
+  /** The exact name of a mapping's target table. */
+  public Optional<TableName> findTable(TableMapping mapping, PostgresCatalog catalog) {
+    TableName written = mapping.target();
+    String of = ", the target of " + mapping.source() + ",";
+    String remedy = "Create it, or correct target_table.";
+    return find(written.schema(), catalog.schemas(), "The schema of " + written + of, remedy)
+        .flatMap(
+            schema ->
+                find(written.name(), catalog.relations(schema), "The table " + written + of, remedy)
+                    .map(name -> new TableName(schema, name)));
+  }
+
+  /** Empty if the key cannot be used. */
+  public Optional<TableBinding> bind(TableMapping mapping, CatalogTable table) {
+    List<String> names = table.columns().stream().map(CatalogTable.Column::name).toList();
+    mapping
+        .columns()
+        .renames()
+        .forEach(
+            (field, column) ->
+                find(
+                    column,
+                    names,
+                    "The column %s of %s, to which %s is renamed,"
+                        .formatted(column, table.name(), field),
+                    "Add it, or correct columns."));
+    ModeRules mode = new ModeRules(table, mapping.mode(), findings);
+    List<TargetColumn> key =
+        mapping.primaryKey().stream()
+            .flatMap(
+                field -> keyColumn(field, mapping.columns(), table, mode.sourceColumns()).stream())
+            .toList();
+    if (key.size() < mapping.primaryKey().size()) {
+      return Optional.empty();
+    }
+    return mode.sourceKey(key)
+        .map(
+            ordered ->
+                new TableBinding(
+                    mapping.source(),
+                    table.name(),
+                    mode.sourceColumns(),
+                    ordered,
+                    mapping.columns(),
+                    mapping.mode(),
+                    false));
+  }
+
+  private Optional<TargetColumn> keyColumn(
+      String field, ColumnNameRules rules, CatalogTable table, List<TargetColumn> columns) {
+    String subject = "The key column " + field + " of " + table.name();
+    List<TargetColumn> found = rules.candidates(field, columns);
+    if (rules.excludes(field)) {
+      findings.problem(subject + " is excluded.", "Take it out of exclude_columns.");
+    } else if (found.isEmpty()) {
+      List<String> names = columns.stream().map(TargetColumn::name).toList();
+      findings.problem(
+          subject + " does not exist.",
+          suggestion(field, names) + "Correct primary_key, or name its column under columns.");
+    } else if (found.size() > 1) {
+      findings.problem(
+          subject
+              + " could be "
+              + SqlNames.join(found, " or ", c -> SqlNames.quote(c.name()))
+              + ".",
+          "Name one under columns, in double quotes.");
+    } else {
+      return Optional.of(found.get(0));
+    }
+    return Optional.empty();
+  }
+
+  private Optional<String> find(
+      String written, Collection<String> names, String subject, String remedy) {
+    List<String> found = NameMatching.matching(written, names, name -> name);
+    if (found.size() == 1) {
+      return Optional.of(found.get(0));
+    }
+    if (found.isEmpty()) {
+      findings.problem(subject + " does not exist.", suggestion(written, names) + remedy);
+    } else {
+      findings.problem(
+          subject + " could be " + SqlNames.join(found, " or ", SqlNames::quote) + ".",
+          "Write the one you mean in double quotes.");
+    }
+    return Optional.empty();
+  }
+
+  private static String suggestion(String written, Collection<String> names) {
+    return SpellingSuggestion.closeTo(written, names)
+        .map(name -> "Did you mean " + name + "? ")
+        .orElse("");
+  }
+}

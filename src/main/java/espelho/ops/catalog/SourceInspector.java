@@ -1,0 +1,57 @@
+package espelho.ops.catalog;
+
+import espelho.config.QuerySourceSettings;
+import espelho.config.SqlServerSettings;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.SourceCounter;
+import espelho.model.TableName;
+import espelho.query.source.SourceUrl;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Inspects a source database for {@code init} and {@code cutover}. Every failure is an {@link
+ * EspelhoException}.
+ */
+public interface SourceInspector extends AutoCloseable {
+
+  /** Connects to a pipeline's source. Each type of source that has a catalog supplies one. */
+  @FunctionalInterface
+  interface Factory {
+    SourceInspector open();
+  }
+
+  /** For a query source, whose URL names either kind of database. */
+  static SourceInspector of(QuerySourceSettings query) {
+    String url = query.url().resolve().strip();
+    return url.startsWith(SourceUrl.SQL_SERVER)
+        ? new SqlServerSourceInspector(SourceUrl.sqlServer(url, query), false)
+        : new PostgresSourceInspector(SourceUrl.postgres(url, query));
+  }
+
+  /** For a source that is read through change data capture. */
+  static SourceInspector of(SqlServerSettings capture) {
+    return new SqlServerSourceInspector(capture, true);
+  }
+
+  /** The server's default schema, whose tables are mapped into the target's default schema. */
+  String defaultSchema();
+
+  /** The user-created tables that the login can see. */
+  List<TableName> tables();
+
+  /** The tables that exist, by their names as written in the pipeline file. */
+  Map<TableName, MappingCandidate> describe(List<TableName> written);
+
+  /** The identities and sequences, by table as written and column. Warns of unreadable ones. */
+  Map<TableName, Map<String, SourceCounter>> counters(List<TableName> written, Findings findings);
+
+  /** The T-SQL that enables capture for those of these exactly named tables that lack it. */
+  default List<String> captureSql(List<TableName> tables) {
+    return List.of();
+  }
+
+  @Override
+  void close();
+}

@@ -1,0 +1,142 @@
+package espelho.ops.catalog;
+
+import espelho.config.SqlServerSettings;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.sqlserver.CaptureCatalog;
+import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.SqlServerCatalog;
+import espelho.connector.sqlserver.SqlServerErrors;
+import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceCounter;
+import espelho.model.SourceTable;
+import espelho.model.TableName;
+import espelho.query.source.SourceUrl;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Inspects a SQL Server source for {@code init} and {@code cutover}. */
+final class SqlServerSourceInspector implements SourceInspector {
+  private final SqlServerSettings settings;
+  private final boolean captured;
+  private final SqlServerSession session;
+
+  /** With {@code captured}, the job reads change tables, which may lack some columns. */
+  SqlServerSourceInspector(SqlServerSettings settings, boolean captured) {
+    this.settings = settings;
+    this.captured = captured;
+    session = new SqlServerSession(settings);
+  }
+
+  @Override
+  public String defaultSchema() {
+    return "dbo";
+  }
+
+  @Override
+  public List<TableName> tables() {
+    return explained(() -> catalog(List.of()).userTables());
+  }
+
+  @Override
+  public Map<TableName, MappingCandidate> describe(List<TableName> written) {
+    return explained(
+        () -> {
+          SqlServerCatalog catalog = catalog(written);
+          Map<Integer, List<Integer>> primaryKeys = catalog.primaryKeys();
+          CaptureCatalog capture =
+              captured && catalog.isCaptureEnabled()
+                  ? catalog.readCaptured()
+                  : CaptureCatalog.EMPTY;
+          Map<TableName, MappingCandidate> candidates = new LinkedHashMap<>();
+          catalog
+              .tables()
+              .forEach(
+                  (name, table) ->
+                      candidates.put(
+                          name,
+                          candidate(
+                              table,
+                              capture.instances(name),
+                              primaryKeys.getOrDefault(table.objectId(), List.of()))));
+          return candidates;
+        });
+  }
+
+  private MappingCandidate candidate(
+      SourceTable table, List<CaptureInstance> instances, List<Integer> primaryKeyIds) {
+    Optional<CaptureInstance> widest =
+        instances.stream()
+            .max(
+                Comparator.comparingLong(
+                    instance -> table.columns().stream().filter(instance::captures).count()));
+    Map<SourceColumn, String> unreadable = new HashMap<>();
+    for (SourceColumn column : table.columns()) {
+      if (captured && column.computed()) {
+        unreadable.put(column, "computed, and SQL Server captures only NULL for it");
+      } else if (widest.isPresent() && !widest.get().captures(column)) {
+        unreadable.put(column, "not in capture instance " + widest.get().name());
+      }
+    }
+    List<SourceColumn> primaryKey =
+        primaryKeyIds.stream().flatMap(id -> table.column(id).stream()).toList();
+    return MappingCandidate.of(
+        table,
+        Stream.concat(Stream.of(primaryKey), table.uniqueKeys().stream()).toList(),
+        unreadable);
+  }
+
+  @Override
+  public Map<TableName, Map<String, SourceCounter>> counters(
+      List<TableName> written, Findings findings) {
+    return explained(() -> catalog(written).counters(findings));
+  }
+
+  @Override
+  public List<String> captureSql(List<TableName> tables) {
+    if (!captured) {
+      return List.of();
+    }
+    return explained(
+        () -> {
+          List<String> statements = new ArrayList<>();
+          SqlServerCatalog catalog = catalog(tables);
+          boolean enabled = catalog.isCaptureEnabled();
+          if (!enabled) {
+            statements.add("EXEC sys.sp_cdc_enable_db;");
+          }
+          CaptureCatalog capture = enabled ? catalog.readCaptured() : CaptureCatalog.EMPTY;
+          tables.stream()
+              .filter(table -> capture.table(table).isEmpty())
+              .forEach(table -> statements.add(CaptureInstance.enableSql(table, "")));
+          return statements;
+        });
+  }
+
+  private SqlServerCatalog catalog(List<TableName> mapped) {
+    return new SqlServerCatalog(session, mapped);
+  }
+
+  private <T> T explained(PostgresSession.Work<T> work) {
+    try {
+      return work.run();
+    } catch (SQLException e) {
+      EspelhoException failure = SqlServerErrors.explain(settings, e);
+      throw captured ? failure : SourceUrl.withQuerySettingNames(failure);
+    }
+  }
+
+  @Override
+  public void close() {
+    session.close();
+  }
+}

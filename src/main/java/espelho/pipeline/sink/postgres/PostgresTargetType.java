@@ -1,0 +1,153 @@
+package espelho.pipeline.sink.postgres;
+
+import espelho.buffer.BufferPlan;
+import espelho.commit.resume.ClaimRules;
+import espelho.commit.resume.ResumeRequest;
+import espelho.commit.store.StateStore;
+import espelho.config.PipelineSettings;
+import espelho.config.PostgresSettings;
+import espelho.config.yaml.TargetSection;
+import espelho.connector.postgres.PostgresTarget;
+import espelho.connector.postgres.ResumeRequests;
+import espelho.connector.postgres.TargetColumnReader;
+import espelho.connector.postgres.TargetInspector;
+import espelho.connector.postgres.check.LockCapacityCheck;
+import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.flink.operator.ChangeBufferOperator;
+import espelho.flink.operator.EncodingFailureHandler;
+import espelho.flink.operator.StreamMessage;
+import espelho.flink.operator.StreamMessageTypeInfo;
+import espelho.job.CheckedTarget;
+import espelho.job.ReplicationJob;
+import espelho.job.StoredTableModes;
+import espelho.model.EspelhoException;
+import espelho.model.Findings;
+import espelho.model.LoadPlan;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
+import espelho.ops.status.PostgresStatus;
+import espelho.ops.status.TargetStatus;
+import espelho.pipeline.TargetType;
+import espelho.state.directory.BindingsFile;
+import espelho.state.directory.StateDirectory;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.flink.streaming.api.datastream.DataStream;
+
+/** The target type {@code postgres}: tables that each checkpoint updates in one transaction. */
+public final class PostgresTargetType implements TargetType {
+  @Override
+  public TargetSection section() {
+    return new PostgresTargetSection();
+  }
+
+  @Override
+  public CheckedTarget check(
+      PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
+    PostgresTargetCheck.Result result =
+        PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
+    result.lockHolder().ifPresent(holder -> ClaimRules.refuseSecondWriter(holder, findings));
+    Optional<TargetInspector.Report> report =
+        result.server() == null ? Optional.empty() : inspect(pipeline, result.bindings(), findings);
+    return new CheckedTarget(
+        result.bindings(),
+        result.server(),
+        report.map(TargetInspector.Report::state).orElse(null),
+        result.lockHolder().isPresent(),
+        Map.of(),
+        report.map(found -> found.record().summary()));
+  }
+
+  private static Optional<TargetInspector.Report> inspect(
+      PipelineSettings pipeline, List<TableBinding> tables, Findings findings) {
+    try {
+      TargetInspector.Report report =
+          new TargetInspector(pipeline.postgres(), tables, pipeline.name()).report();
+      report.record().checkRequired(findings);
+      return Optional.of(report);
+    } catch (EspelhoException e) {
+      findings.problem(e);
+      return Optional.empty();
+    }
+  }
+
+  @Override
+  public ResumeRequest resumeRequest(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      String stateDir,
+      boolean loadsInChunks) {
+    return ResumeRequests.of(pipeline, tables, stateDir, loadsInChunks);
+  }
+
+  @Override
+  public void checkDeadLetters(
+      PipelineSettings pipeline, List<TableBinding> adopted, Findings findings) {
+    DeadLetterAdmin admin = new DeadLetterAdmin(pipeline);
+    admin.check(findings);
+    admin.checkAdopted(adopted, findings);
+  }
+
+  @Override
+  public void checkCapacity(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      List<TableBinding> toLoad,
+      Findings findings) {
+    LockCapacityCheck.check(pipeline.postgres(), tables, toLoad, findings);
+  }
+
+  @Override
+  public String describeLoad(TableMode mode, LoadPlan.Method method) {
+    if (mode != TableMode.UPSERT) {
+      return "loads, erasing nothing,";
+    }
+    return method == LoadPlan.Method.STAGED ? "stages a load of" : "empties and loads";
+  }
+
+  @Override
+  public EncodingFailureHandler encodingFailureHandler(
+      PipelineSettings pipeline, BindingsFile bindings) {
+    PostgresSettings settings = pipeline.postgres();
+    return EncodingFailureHandler.recheckingColumns(
+        bindings, known -> TargetColumnReader.refresh(settings, known));
+  }
+
+  @Override
+  public void addOperators(ReplicationJob job, DataStream<StreamMessage> changes) {
+    PipelineSettings pipeline = job.checked().pipeline();
+    PostgresSettings settings = pipeline.postgres();
+    String name = pipeline.name();
+    List<TableBinding> tables = job.tables();
+    DeadLetterStore deadLetters =
+        pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
+    BufferPlan plan = StoredTableModes.bufferPlan(job.checked(), settings.batchRows());
+    job.addCommitter(
+        changes
+            .transform(
+                "Fold changes",
+                new StreamMessageTypeInfo(),
+                new ChangeBufferOperator(plan, job.encodingFailures()))
+            .setDescription("Reduces each checkpoint's changes to one image per key")
+            .uid(job.uid("folder")),
+        "Commit to PostgreSQL",
+        "Applies each completed checkpoint to database "
+            + settings.database()
+            + " on "
+            + settings.host(),
+        "committer",
+        () -> new PostgresTarget(settings, tables, name, deadLetters));
+  }
+
+  @Override
+  public TargetStatus status(
+      PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
+    return PostgresStatus.ofStream(pipeline, store, stateDir, loadsInChunks);
+  }
+
+  @Override
+  public void requireDeadLetters(PipelineSettings pipeline, Findings findings) {}
+}

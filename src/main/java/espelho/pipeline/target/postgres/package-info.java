@@ -1,5 +1,0 @@
-/** The target type {@code postgres}: its settings and its wiring. */
-@NullMarked
-package espelho.pipeline.target.postgres;
-
-import org.jspecify.annotations.NullMarked;

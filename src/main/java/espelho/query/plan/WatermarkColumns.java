@@ -1,0 +1,105 @@
+package espelho.query.plan;
+
+import espelho.config.ExtractionSettings;
+import espelho.config.SpellingSuggestion;
+import espelho.config.WindowSettings;
+import espelho.model.Findings;
+import espelho.model.SourceColumn;
+import espelho.model.SourceTable;
+import espelho.model.ValueKind;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the source columns named for the watermark and the window, and checks their types. */
+final class WatermarkColumns {
+  private final ExtractionSettings settings;
+  private final SourceTable source;
+  private final Findings findings;
+
+  WatermarkColumns(ExtractionSettings settings, SourceTable source, Findings findings) {
+    this.settings = settings;
+    this.source = source;
+    this.findings = findings;
+  }
+
+  List<SourceColumn> watermark() {
+    List<SourceColumn> fields =
+        settings.watermark().stream()
+            .flatMap(
+                name ->
+                    find(
+                        name,
+                        "watermark_columns",
+                        ValueKind::canBeWatermark,
+                        "a whole or decimal number, a date, a timestamp, text, a uuid or a rowversion")
+                        .stream())
+            .toList();
+    ExtractionSettings.Overlap overlap = settings.overlap();
+    if (overlap != null && fields.size() == settings.watermark().size()) {
+      checkOverlap(overlap, fields.get(0));
+    }
+    return fields;
+  }
+
+  @Nullable SourceColumn window() {
+    WindowSettings windowing = settings.window();
+    if (windowing == null) {
+      return null;
+    }
+    SourceColumn field =
+        find(windowing.column(), "a window", ValueKind::isTime, "a date or a timestamp")
+            .orElse(null);
+    if (field != null && field.kind() == ValueKind.DATE && !windowing.interval().isWholeDays()) {
+      findings.problem(
+          subject(field.name()) + " is a date, and its windows are not whole days.",
+          "Give an interval in days, weeks or months.");
+    }
+    return field;
+  }
+
+  private void checkOverlap(ExtractionSettings.Overlap overlap, SourceColumn first) {
+    boolean numeric = first.kind() == ValueKind.INTEGER || first.kind() == ValueKind.DECIMAL;
+    if (overlap.isTime() ? !first.kind().isTime() : !numeric) {
+      findings.problem(
+          subject(first.name())
+              + " has type "
+              + first.type()
+              + ", which its overlap does not suit.",
+          first.kind().isTime()
+              ? "Give a length of time, such as 5 minutes."
+              : numeric
+                  ? "Give a number without a unit, such as 1000."
+                  : first.kind() == ValueKind.ROWVERSION
+                      ? "Remove it: a rowversion misses no late commit."
+                      : "Remove it.");
+    }
+  }
+
+  private Optional<SourceColumn> find(
+      String name, String use, Predicate<ValueKind> suits, String suitable) {
+    Optional<SourceColumn> field = source.column(name);
+    if (field.isEmpty()) {
+      findings.problem(
+          subject(name) + ", named for " + use + ", does not exist at the source.",
+          SpellingSuggestion.closeTo(name, source.columnNames())
+              .map(near -> "Did you mean " + near + "?")
+              .orElse("Use the source's name for it."));
+    } else if (!suits.test(field.get().kind())) {
+      findings.problem(
+          subject(name)
+              + " has type "
+              + field.get().type()
+              + ", which cannot be used for "
+              + use
+              + ".",
+          "Choose " + suitable + ".");
+    }
+    return field.filter(found -> suits.test(found.kind()));
+  }
+
+  private String subject(String name) {
+    return "Column " + name + " of " + source.name();
+  }
+}
