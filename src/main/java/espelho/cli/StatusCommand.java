@@ -49,12 +49,8 @@ final class StatusCommand extends PipelineCommand {
   private static List<String> lines(PipelineSettings pipeline, PipelineStatus status) {
     List<String> lines = new ArrayList<>();
     lines.add(
-        "Pipeline "
-            + pipeline.name()
-            + " (group_id_suffix \""
-            + pipeline.suffix()
-            + "\"): "
-            + status.state().label());
+        "Pipeline %s (group_id_suffix \"%s\"): %s"
+            .formatted(pipeline.name(), pipeline.suffix(), status.state().label()));
     lines.add(
         "Last commit: "
             + status

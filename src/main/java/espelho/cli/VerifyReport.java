@@ -102,11 +102,10 @@ record VerifyReport(VerifyResult result) {
               + (repairing ? " could not be repaired." : ". verify --repair mends them.");
       case UNSURE -> "Not sure of " + tablesThatAre(Verdict.UNSURE) + ". The others are equal.";
       case REPAIRED ->
-          "Repaired "
-              + Plural.count(result.sum(TableReport::repaired), "row")
-              + " in "
-              + tablesThatAre(Verdict.REPAIRED)
-              + ". The rest is equal.";
+          "Repaired %s in %s. The rest is equal."
+              .formatted(
+                  Plural.count(result.sum(TableReport::repaired), "row"),
+                  tablesThatAre(Verdict.REPAIRED));
       case EQUAL ->
           "Equal: "
               + Plural.count(result.sum(table -> table.sourceRows() - table.outsideWindow()), "row")

@@ -217,11 +217,8 @@ final class CommitWriter {
                   .noneMatch(committable -> committable.tablesToEmpty().contains(source))) {
                 throw new EspelhoException(
                     EspelhoException.Kind.LOST_POSITION,
-                    "The job's state says that "
-                        + table.target()
-                        + " has been emptied, and state_dir says that it has not. To be sure of its rows, "
-                        + MarkerRules.START_OVER
-                        + ".");
+                    "The job's state says that %s has been emptied, and state_dir says that it has not. To be sure of its rows, %s."
+                        .formatted(table.target(), MarkerRules.START_OVER));
               }
               toEmpty.add(source);
             });

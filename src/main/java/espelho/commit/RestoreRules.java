@@ -28,10 +28,8 @@ final class RestoreRules {
     if (restored == null) {
       if (replica != null && replica.hasCommits()) {
         throw lostPosition(
-            "The target has been written under "
-                + suffix
-                + ", but the job started without its state. "
-                + OTHER_STATE);
+            "The target has been written under %s, but the job started without its state. %s"
+                .formatted(suffix, OTHER_STATE));
       }
       return replica == null
           ? CommitterState.fresh()
@@ -51,10 +49,8 @@ final class RestoreRules {
     }
     if (!restored.lineage().equals(replica.lineage())) {
       throw lostPosition(
-          "The restored state belongs to another replica, although its name and "
-              + suffix
-              + " are the same. "
-              + OTHER_STATE);
+          "The restored state belongs to another replica, although its name and %s are the same. %s"
+              .formatted(suffix, OTHER_STATE));
     }
     if (restored.distanceTo(replica.progress().attempted()) >= 0) {
       return restored.withApplied(Math.max(0, restored.distanceTo(replica.progress().applied())));

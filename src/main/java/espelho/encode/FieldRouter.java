@@ -69,11 +69,8 @@ final class FieldRouter {
   BadValueException ambiguity(String field) {
     if (binding.collidesWithMode(field)) {
       return BadValueException.of(
-          "the field "
-              + printable(field)
-              + " is bound for a column that mode "
-              + binding.mode()
-              + " fills",
+          "the field %s is bound for a column that mode %s fills"
+              .formatted(printable(field), binding.mode()),
           "Give it another column under the table's columns setting, or list it under exclude_columns.");
     }
     return BadValueException.of(

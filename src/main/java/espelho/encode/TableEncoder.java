@@ -107,10 +107,9 @@ public final class TableEncoder implements RowEncoder {
     }
     if (row.has(column)) {
       throw BadValueException.of(
-          "the field "
-              + BadMessageException.printable(field)
-              + " is the second one bound for the column "
-              + binding.columns().get(column).name(),
+          "the field %s is the second one bound for the column %s"
+              .formatted(
+                  BadMessageException.printable(field), binding.columns().get(column).name()),
           "Send each field once; of two different fields, rename or exclude one.");
     }
     return column;

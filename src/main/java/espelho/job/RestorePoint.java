@@ -52,13 +52,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     Optional<String> found = directory.restorePoint(replica.snapshots());
     if (found.isEmpty() && named == null) {
       findings.problem(
-          "The target has been written under group_id_suffix \""
-              + replica.suffix()
-              + "\", but no checkpoint or savepoint of job "
-              + replica.snapshots().jobId()
-              + " is left in "
-              + directory.root()
-              + ".",
+          "The target has been written under group_id_suffix \"%s\", but no checkpoint or savepoint of job %s is left in %s."
+              .formatted(replica.suffix(), replica.snapshots().jobId(), directory.root()),
           "Name a savepoint of this pipeline, or " + MarkerRules.START_OVER + ".");
     }
     String path = found.orElse(null);
@@ -80,11 +75,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
       return newest;
     }
     String what =
-        "The job's last checkpoint or savepoint, "
-            + newest
-            + ", cannot be restored: "
-            + damage.get()
-            + ".";
+        "The job's last checkpoint or savepoint, %s, cannot be restored: %s."
+            .formatted(newest, damage.get());
     for (String earlier : SnapshotFiles.olderThan(newest, job)) {
       if (SnapshotFiles.findDamage(earlier).isEmpty()) {
         findings.warning(what, "The job resumes from " + earlier + " instead.");

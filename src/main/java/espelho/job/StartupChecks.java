@@ -225,11 +225,8 @@ public final class StartupChecks {
         history = new ChangeSource.History(known, replica.applied(), replica.hasCommits(), rewound);
       } else {
         findings.problem(
-            "The tables were loaded from a "
-                + knownType
-                + " source, and the file now names a "
-                + type
-                + " one.",
+            "The tables were loaded from a %s source, and the file now names a %s one."
+                .formatted(knownType, type),
             "Put it back, or " + MarkerRules.START_OVER + ".");
       }
     }

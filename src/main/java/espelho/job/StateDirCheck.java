@@ -79,11 +79,8 @@ final class StateDirCheck {
           .ifPresent(
               snapshot ->
                   findings.problem(
-                      "The marker in "
-                          + directory.root()
-                          + " is gone, although "
-                          + snapshot
-                          + " remains, so nothing says what the target holds.",
+                      "The marker in %s is gone, although %s remains, so nothing says what the target holds."
+                          .formatted(directory.root(), snapshot),
                       "Put the marker's folder back. To load the tables again, change group_id_suffix, or delete the checkpoints and savepoints there."));
     }
     return true;

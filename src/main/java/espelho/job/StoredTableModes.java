@@ -49,13 +49,8 @@ public final class StoredTableModes {
         String was = fact.replaceFirst(" .*", "");
         if (!was.equals(table.mode().toString())) {
           findings.problem(
-              "Table "
-                  + table.source()
-                  + " was loaded in mode "
-                  + was
-                  + ", and now has mode "
-                  + table.mode()
-                  + ".",
+              "Table %s was loaded in mode %s, and now has mode %s."
+                  .formatted(table.source(), was, table.mode()),
               "Put the mode back, or change its load_suffix to load it again.");
         }
       }

@@ -34,11 +34,8 @@ public final class StreamRunner {
       return Outcome.REFUSED;
     }
     reporter.info(
-        "Pipeline "
-            + checked.pipeline().name()
-            + " is ready. Running it "
-            + StartSummary.of(checked)
-            + ".");
+        "Pipeline %s is ready. Running it %s."
+            .formatted(checked.pipeline().name(), StartSummary.of(checked)));
     checked.commitRecord().ifPresent(reporter::info);
     return Outcome.DONE;
   }

@@ -177,11 +177,8 @@ public final class InspectedPipeline implements AutoCloseable {
   /** The finding for a pipeline that has no marker under its suffix. */
   public static Findings.Finding noMarker(PipelineSettings pipeline) {
     return new Findings.Finding(
-        "state_dir has no record of pipeline "
-            + pipeline.name()
-            + " under group_id_suffix \""
-            + pipeline.suffix()
-            + "\".",
+        "state_dir has no record of pipeline %s under group_id_suffix \"%s\"."
+            .formatted(pipeline.name(), pipeline.suffix()),
         "Run it first. If it has run, set state_dir to the folder that the job uses.");
   }
 

@@ -58,13 +58,8 @@ public final class FieldMappingCheck {
       } else if (targets.size() > 1
           || (targets.size() == 1 && sources.containsKey(targets.get(0)))) {
         findings.problem(
-            "Column "
-                + field
-                + " of "
-                + binding.source()
-                + " has no column of its own in "
-                + binding.target()
-                + ".",
+            "Column %s of %s has no column of its own in %s."
+                .formatted(field, binding.source(), binding.target()),
             "Name its target under columns, in double quotes, or add it to exclude_columns.");
       } else if (targets.size() == 1) {
         sources.put(targets.get(0), field);
@@ -80,13 +75,8 @@ public final class FieldMappingCheck {
       if (!filled.contains(target)
           && (key || (target.notNull() && !target.hasDefault() && !target.generated()))) {
         findings.problem(
-            "No column of "
-                + binding.source()
-                + " fills "
-                + binding.target()
-                + "."
-                + target.name()
-                + ", which needs a value.",
+            "No column of %s fills %s.%s, which needs a value."
+                .formatted(binding.source(), binding.target(), target.name()),
             key
                 ? "Check primary_key, columns and exclude_columns."
                 : "Map one under columns, or give the target's column a default.");

@@ -17,12 +17,8 @@ public abstract class ImmutableSerializer<T> extends TypeSerializerSingleton<T> 
     if (found > known) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
-          what
-              + " has format version "
-              + found
-              + ", and this release reads up to version "
-              + known
-              + ". Run the release that wrote it, or a later one.");
+          "%s has format version %s, and this release reads up to version %s. Run the release that wrote it, or a later one."
+              .formatted(what, found, known));
     }
   }
 

@@ -41,13 +41,8 @@ public final class GenerationPlanner {
           kept.put(source, known);
           if (!known.target().equals(request.target())) {
             findings.problem(
-                "Table "
-                    + source
-                    + " was loaded into "
-                    + known.target()
-                    + " and is now mapped to "
-                    + request.target()
-                    + ".",
+                "Table %s was loaded into %s and is now mapped to %s."
+                    .formatted(source, known.target(), request.target()),
                 "Map it back, or change its load_suffix to load it there.");
           }
         });

@@ -150,15 +150,8 @@ final class TablesSection {
           "maps " + source + ", as line " + sameSource + " does.", "Map each source table once.");
     } else if (sameTarget != null) {
       entry.problem(
-          "writes "
-              + source
-              + " to "
-              + target
-              + ", where line "
-              + sourceLines.get(sameTarget.toString())
-              + " writes "
-              + sameTarget
-              + ".",
+          "writes %s to %s, where line %s writes %s."
+              .formatted(source, target, sourceLines.get(sameTarget.toString()), sameTarget),
           "Give each source table a target_table of its own.");
     }
   }

@@ -164,9 +164,7 @@ public final class ClusterInspector implements AutoCloseable {
   private static EspelhoException deleted(String topic) {
     return new EspelhoException(
         EspelhoException.Kind.LOST_POSITION,
-        "Topic "
-            + topic
-            + " no longer exists, and messages may have gone with it. "
-            + KafkaErrors.START_OVER);
+        "Topic %s no longer exists, and messages may have gone with it. %s"
+            .formatted(topic, KafkaErrors.START_OVER));
   }
 }

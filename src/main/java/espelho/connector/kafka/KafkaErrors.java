@@ -41,11 +41,8 @@ public final class KafkaErrors {
               .collect(Collectors.joining("; "));
       return new EspelhoException(
           LOST_POSITION,
-          "Kafka no longer has the next message to read ("
-              + offsets
-              + "): retention has removed it, or the"
-              + " log was cut back. Changes may have been lost. "
-              + START_OVER);
+          "Kafka no longer has the next message to read (%s): retention has removed it, or the log was cut back. Changes may have been lost. %s"
+              .formatted(offsets, START_OVER));
     }
     if (failure instanceof SslAuthenticationException) {
       return new EspelhoException(
@@ -62,12 +59,8 @@ public final class KafkaErrors {
     if (failure instanceof AuthenticationException) {
       return new EspelhoException(
           MISCONFIGURED,
-          kafka
-              + " refused the SASL login: "
-              + failure.getMessage()
-              + ". Check security.protocol, sasl.mechanism and sasl.jaas.config in "
-              + brokers.section()
-              + ".properties.");
+          "%s refused the SASL login: %s. Check security.protocol, sasl.mechanism and sasl.jaas.config in %s.properties."
+              .formatted(kafka, failure.getMessage(), brokers.section()));
     }
     if (failure instanceof TopicAuthorizationException denied) {
       return readDenied(String.join(", ", new TreeSet<>(denied.unauthorizedTopics())));
@@ -75,11 +68,8 @@ public final class KafkaErrors {
     if (failure instanceof InvalidTopicException) {
       return new EspelhoException(
           MISCONFIGURED,
-          "A topic's name is not valid: "
-              + failure.getMessage()
-              + " Correct it under "
-              + brokers.section()
-              + ".");
+          "A topic's name is not valid: %s Correct it under %s."
+              .formatted(failure.getMessage(), brokers.section()));
     }
     if (failure instanceof TimeoutException) {
       return new EspelhoException(
@@ -106,11 +96,8 @@ public final class KafkaErrors {
   public static EspelhoException recreated(String topic) {
     return new EspelhoException(
         LOST_POSITION,
-        "Topic "
-            + topic
-            + " is not the one that this pipeline has been reading: it was deleted and"
-            + " created again, or this is another cluster. "
-            + START_OVER);
+        "Topic %s is not the one that this pipeline has been reading: it was deleted and created again, or this is another cluster. %s"
+            .formatted(topic, START_OVER));
   }
 
   /** Never passes on Kafka's message, which quotes the invalid value and so may reveal a secret. */
@@ -120,11 +107,8 @@ public final class KafkaErrors {
     if (root instanceof ConfigException && message.contains("No resolvable bootstrap urls")) {
       return new EspelhoException(
           TRANSIENT,
-          "No host in "
-              + brokers.bootstrapServers()
-              + " is known. Check "
-              + brokers.section()
-              + ".bootstrap_servers.");
+          "No host in %s is known. Check %s.bootstrap_servers."
+              .formatted(brokers.bootstrapServers(), brokers.section()));
     }
     String named =
         brokers.properties().keySet().stream()
@@ -147,11 +131,8 @@ public final class KafkaErrors {
     }
     return new EspelhoException(
         MISCONFIGURED,
-        "The Kafka client cannot start: "
-            + what
-            + ". Correct "
-            + brokers.section()
-            + ".properties.");
+        "The Kafka client cannot start: %s. Correct %s.properties."
+            .formatted(what, brokers.section()));
   }
 
   private static boolean mentions(Throwable failure, String word) {

@@ -47,12 +47,8 @@ public final class KeySplitter {
     long[] ends =
         session
             .list(
-                "SELECT MIN("
-                    + name
-                    + "), MAX("
-                    + name
-                    + ") FROM "
-                    + SqlServerSession.quote(table.name()),
+                "SELECT MIN(%s), MAX(%s) FROM %s"
+                    .formatted(name, name, SqlServerSession.quote(table.name())),
                 row -> new long[] {row.getLong(1), row.getLong(2)})
             .get(0);
     double span = (double) ends[1] - (double) ends[0] + 1;

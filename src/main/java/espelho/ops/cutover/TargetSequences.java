@@ -138,13 +138,8 @@ public final class TargetSequences {
       field.ifPresent(name -> coverage.add(binding.source(), name, sequence.name()));
       if (!NUMBERS.contains(column.type().wireType())) {
         findings.warning(
-            "The sequence "
-                + sequence.name()
-                + " feeds "
-                + column.name()
-                + " of "
-                + binding.target()
-                + ", which is not a number, so it is not moved for it.",
+            "The sequence %s feeds %s of %s, which is not a number, so it is not moved for it."
+                .formatted(sequence.name(), column.name(), binding.target()),
             "Set it by hand, with setval.");
         continue;
       }
@@ -154,11 +149,8 @@ public final class TargetSequences {
       if (!sequence.settable()) {
         findings.problem(
             "The role " + role + " may not move the sequence " + sequence.name() + ".",
-            "Run: GRANT UPDATE ON SEQUENCE "
-                + SqlNames.quote(sequence.name())
-                + " TO "
-                + role
-                + ";");
+            "Run: GRANT UPDATE ON SEQUENCE %s TO %s;"
+                .formatted(SqlNames.quote(sequence.name()), role));
       }
     }
   }

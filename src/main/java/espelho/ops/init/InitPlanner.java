@@ -183,12 +183,9 @@ final class InitPlanner {
       if (!session.queryOne(MAY_CREATE, row -> row.getBoolean(1), schema)) {
         boolean there = relations.containsKey(schema);
         findings.problem(
-            "The role "
-                + SqlNames.quote(role)
-                + " may not create "
-                + (there ? "tables in the schema " : "the schema ")
-                + schema
-                + ".",
+            "The role %s may not create %s%s."
+                .formatted(
+                    SqlNames.quote(role), there ? "tables in the schema " : "the schema ", schema),
             "Leave out --create-tables and have someone who may run the script; or run: "
                 + (there
                         ? "GRANT CREATE ON SCHEMA %s TO %s;"

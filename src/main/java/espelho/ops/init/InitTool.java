@@ -55,10 +55,8 @@ public final class InitTool {
       apply(editor, plan);
     } catch (IOException e) {
       reporter.error(
-          file
-              + ", or the script beside it, cannot be written: "
-              + e.getMessage()
-              + ". Mend that, and run init again.");
+          "%s, or the script beside it, cannot be written: %s. Mend that, and run init again."
+              .formatted(file, e.getMessage()));
       return Outcome.FAILED;
     }
     return Outcome.DONE;
@@ -71,12 +69,11 @@ public final class InitTool {
       reporter.info("Added " + Plural.count(plan.added(), "table") + " to " + file + ".");
     } else {
       reporter.info(
-          "Added no table to "
-              + file
-              + ", which maps "
-              + Plural.count(editor.tables().size(), "table")
-              + "."
-              + (patterns.isEmpty() ? " To add more, name them with --tables." : ""));
+          "Added no table to %s, which maps %s.%s"
+              .formatted(
+                  file,
+                  Plural.count(editor.tables().size(), "table"),
+                  patterns.isEmpty() ? " To add more, name them with --tables." : ""));
     }
     if (!plan.existing().isEmpty()) {
 

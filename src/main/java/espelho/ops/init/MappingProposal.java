@@ -54,13 +54,8 @@ final class MappingProposal {
       TableName target = new TableName(schema(source), name);
       if (!name.equals(wanted)) {
         findings.warning(
-            "The name of "
-                + source.name()
-                + " "
-                + UniqueNames.renameReason(wanted)
-                + ", so its target is "
-                + target
-                + ".",
+            "The name of %s %s, so its target is %s."
+                .formatted(source.name(), UniqueNames.renameReason(wanted), target),
             "To choose another, edit target_table.");
       }
       mappings.add(new TableMapping(source.name(), source.key(), target, columns(source)));
@@ -123,13 +118,8 @@ final class MappingProposal {
       if (!name.equals(wanted)) {
         renames.put(column.name(), name);
         findings.warning(
-            "The name of column "
-                + subject
-                + " "
-                + UniqueNames.renameReason(wanted)
-                + ", so its target is "
-                + name
-                + ".",
+            "The name of column %s %s, so its target is %s."
+                .formatted(subject, UniqueNames.renameReason(wanted), name),
             "To choose another, edit columns.");
       }
       if (SqlServerTypes.losesPrecision(column) && source.key().contains(column.name())) {

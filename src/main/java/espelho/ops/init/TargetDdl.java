@@ -119,13 +119,8 @@ final class TargetDdl {
         .forEach(
             tooLong ->
                 findings.problem(
-                    "The name "
-                        + tooLong
-                        + ", for "
-                        + mapping.source()
-                        + ", "
-                        + UniqueNames.renameReason(tooLong)
-                        + ".",
+                    "The name %s, for %s, %s."
+                        .formatted(tooLong, mapping.source(), UniqueNames.renameReason(tooLong)),
                     "Give a shorter one under target_table or columns."));
     parts.add(
         "PRIMARY KEY ("

@@ -146,10 +146,9 @@ final class SourceRowDigester {
             .mapToObj(columns::get)
             .map(
                 column ->
-                    ComparedColumns.elements(column)
-                        + "::"
-                        + column.target().type().declared()
-                        + "::pg_catalog.text")
+                    "%s::%s::pg_catalog.text"
+                        .formatted(
+                            ComparedColumns.elements(column), column.target().type().declared()))
             .collect(Collectors.joining(", "));
     Iterator<byte[]> next = tuples.iterator();
     try {

@@ -63,10 +63,8 @@ final class WatermarkColumns {
     boolean numeric = first.kind() == ValueKind.INTEGER || first.kind() == ValueKind.DECIMAL;
     if (overlap.isTime() ? !first.kind().isTime() : !numeric) {
       findings.problem(
-          subject(first.name())
-              + " has type "
-              + first.type()
-              + ", which its overlap does not suit.",
+          "%s has type %s, which its overlap does not suit."
+              .formatted(subject(first.name()), first.type()),
           first.kind().isTime()
               ? "Give a length of time, such as 5 minutes."
               : numeric
@@ -88,12 +86,8 @@ final class WatermarkColumns {
               .orElse("Use the source's name for it."));
     } else if (!suits.test(field.get().kind())) {
       findings.problem(
-          subject(name)
-              + " has type "
-              + field.get().type()
-              + ", which cannot be used for "
-              + use
-              + ".",
+          "%s has type %s, which cannot be used for %s."
+              .formatted(subject(name), field.get().type(), use),
           "Choose " + suitable + ".");
     }
     return field.filter(found -> suits.test(found.kind()));

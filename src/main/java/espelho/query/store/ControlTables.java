@@ -57,11 +57,8 @@ public record ControlTables(String name) {
             && schema.checkWritable("A query source", findings);
     for (String table : schema.deniedTables()) {
       findings.problem(
-          "The role "
-              + schema.role()
-              + " may not read and write the control tables in "
-              + name
-              + ".",
+          "The role %s may not read and write the control tables in %s."
+              .formatted(schema.role(), name),
           "Run: " + schema.grantOnTables(ControlSchema.READ_WRITE, table));
     }
     if (!writable || !schema.deniedTables().isEmpty() || !schema.tables().contains(FORMAT_TABLE)) {

@@ -73,11 +73,8 @@ public final class QualityRuleCheck {
       List<String> accepted = rules.acceptedValues().get(name);
       if (column == null) {
         findings.problem(
-            "A quality rule of "
-                + table.name()
-                + " names "
-                + name
-                + ", which is not among the columns that are read.",
+            "A quality rule of %s names %s, which is not among the columns that are read."
+                .formatted(table.name(), name),
             remedy);
       } else if (accepted != null) {
 

@@ -62,11 +62,8 @@ public final class KafkaTarget implements CommitTarget {
     if (rival.isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
-          "Another copy is publishing to topic "
-              + identity.topic()
-              + " ("
-              + rival.get()
-              + "). Stop it first: only one copy may write.");
+          "Another copy is publishing to topic %s (%s). Stop it first: only one copy may write."
+              .formatted(identity.topic(), rival.get()));
     }
     membership = new GroupMembership(clients, member);
     TransactionalProducer producer =

@@ -123,14 +123,12 @@ public final class KafkaTargetCheck {
             .toList();
     if (!wide.isEmpty() && limit < TableEncoder.MAX_MESSAGE_BYTES) {
       findings.warning(
-          "Topic "
-              + topic
-              + " takes messages of up to "
-              + limit
-              + " bytes, and a row of "
-              + wide.get(0)
-              + (wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : "")
-              + " can be larger.",
+          "Topic %s takes messages of up to %s bytes, and a row of %s%s can be larger."
+              .formatted(
+                  topic,
+                  limit,
+                  wide.get(0),
+                  wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : ""),
           "Such a row stops the job until the topic's max.message.bytes is raised.");
     }
   }
@@ -165,21 +163,13 @@ public final class KafkaTargetCheck {
                 () ->
                     new EspelhoException(
                         EspelhoException.Kind.MISCONFIGURED,
-                        "group_id_suffix \""
-                            + pipeline.suffix()
-                            + "\" began with another target than topic "
-                            + topic
-                            + ". Put that back, or change the suffix to publish a whole load here."));
+                        "group_id_suffix \"%s\" began with another target than topic %s. Put that back, or change the suffix to publish a whole load here."
+                            .formatted(pipeline.suffix(), topic)));
     TopicOwnershipCheck.requireSameTopic(known, TargetTopicInspector.idOf(description));
     if (partitions > known.partitions()) {
       findings.warning(
-          "Topic "
-              + topic
-              + " has grown to "
-              + partitions
-              + " partitions. Only the first "
-              + known.partitions()
-              + " are used, so that no key moves.",
+          "Topic %s has grown to %s partitions. Only the first %s are used, so that no key moves."
+              .formatted(topic, partitions, known.partitions()),
           "To use more: " + PublishedTopicIdentity.START_OVER);
     }
     return known;
@@ -193,11 +183,8 @@ public final class KafkaTargetCheck {
           known != null && known.loadSuffix().equals(pipeline.tables().get(index).load().suffix());
       if (identity.has(table) && !resumes) {
         findings.problem(
-            "Topic "
-                + topic
-                + " already holds a snapshot of "
-                + table.source()
-                + ", so another cannot be published to it: a load row never overwrites, and nothing would remove the rows deleted since.",
+            "Topic %s already holds a snapshot of %s, so another cannot be published to it: a load row never overwrites, and nothing would remove the rows deleted since."
+                .formatted(topic, table.source()),
             (known == null ? "Leave the table out" : "Put its load_suffix back")
                 + ", or start over: "
                 + PublishedTopicIdentity.START_OVER);

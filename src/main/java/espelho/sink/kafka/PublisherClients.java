@@ -155,10 +155,8 @@ record PublisherClients(KafkaTargetSettings settings) {
         // The client has no exception type for this error.
         return new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
-            TRANSACTION_TIMEOUT
-                + " is "
-                + transactionTimeout().toMillis()
-                + ", which is more than the brokers' transaction.max.timeout.ms allows. Set a lower one in target.properties, or raise theirs.");
+            "%s is %s, which is more than the brokers' transaction.max.timeout.ms allows. Set a lower one in target.properties, or raise theirs."
+                .formatted(TRANSACTION_TIMEOUT, transactionTimeout().toMillis()));
       }
     }
     return brokers().explain(failure);
@@ -167,15 +165,8 @@ record PublisherClients(KafkaTargetSettings settings) {
   EspelhoException unauthorized(String what) {
     return new EspelhoException(
         EspelhoException.Kind.MISCONFIGURED,
-        "The Kafka user is not authorized to "
-            + what
-            + ". Grant it WRITE, READ and DESCRIBE_CONFIGS on topic "
-            + settings.topic()
-            + ", READ on group "
-            + name()
-            + ", and WRITE on the transactional ids with the prefix "
-            + name()
-            + ".");
+        "The Kafka user is not authorized to %s. Grant it WRITE, READ and DESCRIBE_CONFIGS on topic %s, READ on group %s, and WRITE on the transactional ids with the prefix %s."
+            .formatted(what, settings.topic(), name(), name()));
   }
 
   private Duration transactionTimeout() {

@@ -71,11 +71,8 @@ final class SourceTableBinder {
           && catalog.instances(mapping.source()).stream()
               .noneMatch(instance -> instance.captures(column))) {
         findings.warning(
-            "Column "
-                + column.name()
-                + " of "
-                + mapping.source()
-                + " is not captured, so no message has it.",
+            "Column %s of %s is not captured, so no message has it."
+                .formatted(column.name(), mapping.source()),
             "Add it to exclude_columns, or to a new capture instance.");
       } else {
         boolean caseless =

@@ -57,17 +57,13 @@ final class TopicOwnershipCheck {
     }
     if (!receipt.publisherId().equals(identity.id())) {
       throw lost(
-          "Another pipeline has published to topic "
-              + identity.topic()
-              + " since this one did. "
-              + PublishedTopicIdentity.START_OVER);
+          "Another pipeline has published to topic %s since this one did. %s"
+              .formatted(identity.topic(), PublishedTopicIdentity.START_OVER));
     }
     if (receipt.isAheadOf(replica)) {
       throw lost(
-          "Topic "
-              + identity.topic()
-              + " has changes that state_dir has no record of, as if state_dir came from a backup. Put the current state_dir back, or start over: "
-              + PublishedTopicIdentity.START_OVER);
+          "Topic %s has changes that state_dir has no record of, as if state_dir came from a backup. Put the current state_dir back, or start over: %s"
+              .formatted(identity.topic(), PublishedTopicIdentity.START_OVER));
     }
     return receipt;
   }

@@ -152,10 +152,8 @@ final class KafkaSourceCheck {
           KafkaErrors.START_OVER);
     } else if (next > end) {
       findings.problem(
-          location
-              + ", but the partition ends before that, at offset "
-              + end
-              + ": its log was cut back.",
+          "%s, but the partition ends before that, at offset %s: its log was cut back."
+              .formatted(location, end),
           KafkaErrors.START_OVER);
     }
     return next >= beginning && next <= end;
@@ -169,10 +167,8 @@ final class KafkaSourceCheck {
             .sorted(Comparator.comparing(each -> each.getKey().partition()))
             .map(
                 each ->
-                    "partition "
-                        + each.getKey().partition()
-                        + " begins at offset "
-                        + each.getValue())
+                    "partition %s begins at offset %s"
+                        .formatted(each.getKey().partition(), each.getValue()))
             .collect(Collectors.joining(", "));
     if (truncated.isEmpty()) {
       return;
@@ -182,11 +178,8 @@ final class KafkaSourceCheck {
       return;
     }
     String what =
-        "Retention has removed the beginning of topic "
-            + topic
-            + " ("
-            + truncated
-            + "), so rows may be missing from it.";
+        "Retention has removed the beginning of topic %s (%s), so rows may be missing from it."
+            .formatted(topic, truncated);
     if (allowPartialHistory) {
       findings.warning(what, "It is read all the same, because of allow_partial_history.");
     } else {

@@ -70,12 +70,9 @@ final class ChangeTableBacklog {
       } else {
         // A literal, since a statement takes only 2,100 parameters.
         firstChanges.add(
-            "SELECT "
-                + i
-                + ", MIN([__$start_lsn]) FROM "
-                + instance.get().changeTable()
-                + " WHERE [__$start_lsn] > 0x"
-                + HexFormat.of().formatHex(applied.bytes()));
+            "SELECT %s, MIN([__$start_lsn]) FROM %s WHERE [__$start_lsn] > 0x%s"
+                .formatted(
+                    i, instance.get().changeTable(), HexFormat.of().formatHex(applied.bytes())));
       }
     }
     Map<TableName, Duration> waiting = new HashMap<>();

@@ -50,10 +50,8 @@ public record BindingsFile(Path path, List<TableBinding> submitted) implements S
   private EspelhoException failure(IOException cause) {
     return new EspelhoException(
         EspelhoException.Kind.TRANSIENT,
-        path
-            + " cannot be used ("
-            + cause.getMessage()
-            + "). Make state_dir readable and writable wherever the job runs.",
+        "%s cannot be used (%s). Make state_dir readable and writable wherever the job runs."
+            .formatted(path, cause.getMessage()),
         cause);
   }
 }

@@ -153,12 +153,11 @@ public final class ModeRules {
         findings.problem(
             "The unique index %s would let the history %s hold only one event for each row."
                 .formatted(index.name(), table.name()),
-            alter("DROP CONSTRAINT IF EXISTS " + name)
-                + " DROP INDEX IF EXISTS "
-                + SqlNames.quote(table.name().schema())
-                + "."
-                + name
-                + ";");
+            "%s DROP INDEX IF EXISTS %s.%s;"
+                .formatted(
+                    alter("DROP CONSTRAINT IF EXISTS " + name),
+                    SqlNames.quote(table.name().schema()),
+                    name));
       }
     }
   }

@@ -128,10 +128,8 @@ public final class DeadLetterAdmin {
 
   /** The sentence that reports this many open dead letters. */
   public static String describeOpen(long open) {
-    return "The replica lacks what is in "
-        + open
-        + " open dead "
-        + (open == 1 ? "letter." : "letters.");
+    return "The replica lacks what is in %s open dead %s"
+        .formatted(open, open == 1 ? "letter." : "letters.");
   }
 
   public TableName table() {

@@ -99,10 +99,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
     Map<TableName, Long> counts = new TreeMap<>();
     session
         .query(
-            "select source_schema, source_table, pg_catalog.count(*) from "
-                + quoted
-                + OPEN
-                + " group by 1, 2",
+            "select source_schema, source_table, pg_catalog.count(*) from %s%s group by 1, 2"
+                .formatted(quoted, OPEN),
             row -> Map.entry(StoredDeadLetter.source(row), row.getLong(3)),
             pipeline)
         .forEach(count -> counts.put(count.getKey(), count.getValue()));
@@ -182,12 +180,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   Optional<StoredDeadLetter> next(PostgresSession session, long afterId) throws SQLException {
     return session
         .query(
-            "select "
-                + StoredDeadLetter.COLUMNS
-                + ", payload, row_kind, row_fields, row_data from "
-                + quoted
-                + OPEN
-                + " and id > ? order by id limit 1",
+            "select %s, payload, row_kind, row_fields, row_data from %s%s and id > ? order by id limit 1"
+                .formatted(StoredDeadLetter.COLUMNS, quoted, OPEN),
             StoredDeadLetter::read,
             pipeline,
             afterId)
@@ -197,10 +191,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
 
   List<DeadLetterSummary> list(PostgresSession session, int maxRows) throws SQLException {
     return session.query(
-        "select id, source_schema, source_table, position, row_key, reason, refused_at from "
-            + quoted
-            + OPEN
-            + " order by id limit ?",
+        "select id, source_schema, source_table, position, row_key, reason, refused_at from %s%s order by id limit ?"
+            .formatted(quoted, OPEN),
         row ->
             new DeadLetterSummary(
                 row.getLong("id"),
@@ -257,11 +249,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   List<String> pipelinesWithOpen(PostgresSession session, TableBinding binding)
       throws SQLException {
     return session.query(
-        "select distinct pipeline from "
-            + quoted
-            + " where state = 'open'"
-            + OF_BINDING
-            + " order by 1",
+        "select distinct pipeline from %s where state = 'open'%s order by 1"
+            .formatted(quoted, OF_BINDING),
         row -> row.getString(1),
         binding.target().toString(),
         pipeline,

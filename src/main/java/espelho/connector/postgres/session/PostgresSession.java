@@ -129,7 +129,10 @@ public final class PostgresSession implements AutoCloseable {
     return "copy %s (%s) from stdin (format binary)".formatted(table, columns);
   }
 
-  /** Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link espelho.model.Batch#tuples()}. */
+  /**
+   * Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link
+   * espelho.model.Batch#tuples()}.
+   */
   public long copy(String sql, byte[] tuples) throws SQLException {
     return socket.withDeadline(
         limit,

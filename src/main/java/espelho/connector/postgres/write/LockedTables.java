@@ -208,10 +208,8 @@ public final class LockedTables {
       if (!now.contains(List.of(table.oid(), table.fingerprint()))) {
         throw new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
-            "The definition of "
-                + table.name()
-                + " has changed, and must be read again."
-                + partitionChanges(session, table));
+            "The definition of %s has changed, and must be read again.%s"
+                .formatted(table.name(), partitionChanges(session, table)));
       }
     }
   }

@@ -117,10 +117,8 @@ public final class KafkaTargetType implements TargetType {
             .setDescription("Keeps every change, in order, for its checkpoint")
             .uid(job.uid("packer")),
         "Publish to Kafka",
-        "Publishes each completed checkpoint to topic "
-            + topic.topic()
-            + " on "
-            + topic.bootstrapServers(),
+        "Publishes each completed checkpoint to topic %s on %s"
+            .formatted(topic.topic(), topic.bootstrapServers()),
         "publisher",
         () -> new KafkaTarget(topic, submission, directory.markers()));
   }

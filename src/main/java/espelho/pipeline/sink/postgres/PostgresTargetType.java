@@ -134,10 +134,8 @@ public final class PostgresTargetType implements TargetType {
             .setDescription("Reduces each checkpoint's changes to one image per key")
             .uid(job.uid("folder")),
         "Commit to PostgreSQL",
-        "Applies each completed checkpoint to database "
-            + settings.database()
-            + " on "
-            + settings.host(),
+        "Applies each completed checkpoint to database %s on %s"
+            .formatted(settings.database(), settings.host()),
         "committer",
         () -> new PostgresTarget(settings, tables, name, deadLetters));
   }

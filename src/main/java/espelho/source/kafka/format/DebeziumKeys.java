@@ -47,11 +47,8 @@ final class DebeziumKeys {
             .count();
     if (fields != table.key().size() || !isCompleteIn(key.payload())) {
       throw BadMessageException.bySettings(
-          "it "
-              + verb
-              + " "
-              + table.source()
-              + ", but its before lacks a column of primary_key and its key is not exactly those columns, so the old row could stay",
+          "it %s %s, but its before lacks a column of primary_key and its key is not exactly those columns, so the old row could stay"
+              .formatted(verb, table.source()),
           "Make primary_key the source's own key, or on a PostgreSQL source set REPLICA IDENTITY FULL and start over from a new snapshot.");
     }
     return key;
@@ -66,11 +63,8 @@ final class DebeziumKeys {
       if (FILLERS.contains(field.text())
           && !keyOrMissing(messageKey).payload().get(field.name()).exists()) {
         throw BadMessageException.bySettings(
-            "it removes a row of "
-                + table.source()
-                + " by the field "
-                + BadMessageException.printable(field.name())
-                + ", which is not in its key and may hold the connector's filler for a value that PostgreSQL did not log",
+            "it removes a row of %s by the field %s, which is not in its key and may hold the connector's filler for a value that PostgreSQL did not log"
+                .formatted(table.source(), BadMessageException.printable(field.name())),
             "Make primary_key the source's own key, or set REPLICA IDENTITY FULL, list primary_key in the connector's message.key.columns and start over from a new snapshot.");
       }
     }

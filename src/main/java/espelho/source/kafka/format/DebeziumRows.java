@@ -108,11 +108,8 @@ final class DebeziumRows {
       values.write(field, type, column.get().type(), flat.field(field.name()));
     } else if (!mayBeLeftOut) {
       throw new BadMessageException(
-          "it makes a new row of "
-              + table.source()
-              + ", but the field "
-              + BadMessageException.printable(field.name())
-              + " holds the placeholder for an unavailable value, as happens when a row's key changes, and to any update in mode history",
+          "it makes a new row of %s, but the field %s holds the placeholder for an unavailable value, as happens when a row's key changes, and to any update in mode history"
+              .formatted(table.source(), BadMessageException.printable(field.name())),
           "Have the connector send the value (REPLICA IDENTITY FULL, or its reselect post processor),"
               + " then take a new snapshot and start over; or list the field under exclude_columns.");
     }

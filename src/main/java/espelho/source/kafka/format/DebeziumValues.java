@@ -55,10 +55,8 @@ final class DebeziumValues {
       write(field.name(), field, type, column, out);
     } catch (IllegalArgumentException | ArithmeticException | DateTimeException quotingTheValue) {
       String reason =
-          "the field "
-              + path(field.name())
-              + " is not a valid value of its type for a column of type "
-              + column.declared();
+          "the field %s is not a valid value of its type for a column of type %s"
+              .formatted(path(field.name()), column.declared());
       throw isTypedBySettings(field.name(), schema, column)
           ? BadMessageException.bySettings(
               reason,
@@ -221,13 +219,8 @@ final class DebeziumValues {
       String field, String what, String types, String alternative) {
     return BadMessageException.bySettings(
         "it has no schema, and the field " + path(field) + " is " + what,
-        "Under source.debezium, give "
-            + path(field)
-            + " its type in field_types ("
-            + types
-            + ")"
-            + alternative
-            + ".");
+        "Under source.debezium, give %s its type in field_types (%s)%s."
+            .formatted(path(field), types, alternative));
   }
 
   private String path(String field) {

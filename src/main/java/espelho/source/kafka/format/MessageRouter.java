@@ -95,10 +95,8 @@ final class MessageRouter {
     String printable = BadMessageException.printable(name.toString());
     if (found.size() > 1) {
       throw BadMessageException.bySettings(
-          "its table "
-              + printable
-              + " could be any of "
-              + found.stream().map(MessageEncoder::source).toList(),
+          "its table %s could be any of %s"
+              .formatted(printable, found.stream().map(MessageEncoder::source).toList()),
           "Spell one of them in tables exactly as the message does.");
     }
     if (!skipUnmapped) {

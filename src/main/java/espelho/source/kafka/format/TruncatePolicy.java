@@ -31,11 +31,8 @@ record TruncatePolicy(boolean skipped, List<String> topics, ToIntFunction<String
 
   private static BadMessageException rejection(MessageEncoder table, String why) {
     return BadMessageException.bySettings(
-        "it truncates "
-            + table.source()
-            + ", but "
-            + why
-            + ", so nothing tells which rows came before it and which after",
+        "it truncates %s, but %s, so nothing tells which rows came before it and which after"
+            .formatted(table.source(), why),
         "Take a new snapshot into a topic of one partition and start over with a new group_id_suffix;"
             + " or, to keep the old rows, set truncates: skip under source.debezium.");
   }

@@ -39,10 +39,8 @@ final class ChangeTables {
         IntStream.range(0, capturedTables.size())
             .mapToObj(
                 i ->
-                    "SELECT "
-                        + i
-                        + ", MAX([__$start_lsn]) FROM "
-                        + capturedTables.get(i).instance().changeTable())
+                    "SELECT %s, MAX([__$start_lsn]) FROM %s"
+                        .formatted(i, capturedTables.get(i).instance().changeTable()))
             .collect(Collectors.joining(" UNION ALL "));
   }
 

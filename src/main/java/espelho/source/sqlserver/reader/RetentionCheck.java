@@ -40,10 +40,8 @@ public final class RetentionCheck {
               name
                   + " has no capture instance any more: capture was switched off for it, or the"
                   + " table was dropped, renamed or hidden from this login.",
-              "Take it out of tables; or run "
-                  + CaptureInstance.enableSql(name, "")
-                  + " Then: "
-                  + RELOAD_TABLE));
+              "Take it out of tables; or run %s Then: %s"
+                  .formatted(CaptureInstance.enableSql(name, ""), RELOAD_TABLE)));
     }
     if (baseline.isAnotherTable(name, table)) {
       return findGap(
@@ -122,10 +120,8 @@ public final class RetentionCheck {
                 String.format(
                     "Column %s of %s is no longer captured: instance %s lacks it.",
                     column.name(), name, captured.instance().name()),
-                "Add it to exclude_columns; or run "
-                    + captured.secondInstanceSql()
-                    + " Then: "
-                    + RELOAD_TABLE));
+                "Add it to exclude_columns; or run %s Then: %s"
+                    .formatted(captured.secondInstanceSql(), RELOAD_TABLE)));
       }
     }
     return captured;
