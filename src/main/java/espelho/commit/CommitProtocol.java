@@ -8,7 +8,7 @@ import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
 import espelho.commit.target.CommitTarget;
-import espelho.commit.target.SupportsNewColumns;
+import espelho.commit.target.CommitTarget.SupportsNewColumns;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.LogPosition;
@@ -92,13 +92,8 @@ public final class CommitProtocol {
     this.snapshots = snapshots;
     maxHeldBytes = limits.maxHeldBytes;
     lease = new WriterLease(submission, target, store, retryPolicy);
-    writer =
-        new CommitWriter(
-            lease,
-            submission.tables(),
-            new BlockedRowDeadline(sourceEnd, limits.conflictGrace, clock),
-            limits.maxBlockedBytes,
-            clock);
+    BlockedRowDeadline deadline = new BlockedRowDeadline(sourceEnd, limits.conflictGrace, clock);
+    writer = new CommitWriter(lease, submission.tables(), deadline, limits.maxBlockedBytes, clock);
   }
 
   /**
@@ -161,10 +156,7 @@ public final class CommitProtocol {
   public Map<TableName, List<TargetColumn>> addMissingColumns(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
     Function<CommitTarget, Map<TableName, List<TargetColumn>>> adding =
-        target ->
-            target instanceof SupportsNewColumns tables
-                ? tables.addMissingColumns(wanted)
-                : Map.of();
+        target -> target instanceof SupportsNewColumns db ? db.addMissingColumns(wanted) : Map.of();
     return wanted.values().stream().allMatch(Set::isEmpty)
         ? lease.withLocks(adding)
         : lease.alterTables(adding);
@@ -209,9 +201,7 @@ public final class CommitProtocol {
         submission.tables().keySet());
   }
 
-  /**
-   * Whether writing these committables, and no later ones, could put older rows over newer ones.
-   */
+  /** Whether writing these committables, and no later ones, could put old rows over newer ones. */
   private static boolean couldUndoCommitInDoubt(
       ReplicaState replica, List<Committable> committables) {
     LogPositions reached = committables.get(committables.size() - 1).end().positions();
@@ -231,14 +221,12 @@ public final class CommitProtocol {
     }
     LogPositions known = replica.appliedTo(batch.table()).max(reached);
     return carried.attempted().all().stream()
-        .filter(inDoubt -> !known.covers(inDoubt))
-        .anyMatch(
-            inDoubt ->
-                batch.positions().stream()
-                    .anyMatch(
-                        position ->
-                            position instanceof LogPosition logged
-                                && logged.log().equals(inDoubt.log())));
+        .anyMatch(inDoubt -> !known.covers(inDoubt) && hasRowOfLog(batch, inDoubt.log()));
+  }
+
+  private static boolean hasRowOfLog(Batch batch, String log) {
+    return batch.positions().stream()
+        .anyMatch(position -> position instanceof LogPosition logged && logged.log().equals(log));
   }
 
   private void checkHeldBytes(List<Committable> held) {

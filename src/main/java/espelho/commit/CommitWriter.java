@@ -1,16 +1,17 @@
 package espelho.commit;
 
+import static espelho.commit.BlockedRowDeadline.NONE_OVERDUE;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.MarkerRules;
 import espelho.commit.resume.TableRequest;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TableProgress.Stage;
 import espelho.commit.target.BlockedRowWait;
 import espelho.commit.target.CommitTarget;
-import espelho.commit.target.SupportsStagedLoads;
-import espelho.commit.target.SupportsTruncate;
+import espelho.commit.target.CommitTarget.SupportsStagedLoads;
+import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
@@ -22,7 +23,6 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
@@ -87,9 +87,7 @@ final class CommitWriter {
               && steps.size() == 1
               && ofKind(Batch.Kind.CLEAR, steps.get(0)).isEmpty();
       replica =
-          separateLoads
-              ? loadThenApply(steps.get(0), finish)
-              : apply(steps, BlockedRowDeadline.NONE_OVERDUE, finish);
+          separateLoads ? loadThenApply(steps.get(0), finish) : apply(steps, NONE_OVERDUE, finish);
       recordedAtMillis = clock.millis();
     }
     Map<TableName, List<BlockedRows>> blocked = replica.blocked();
@@ -136,14 +134,10 @@ final class CommitWriter {
    * publication, so a crash can leave them behind.
    */
   void dropPublishedStagingTables() {
-    Set<TableName> published = current().tablesAt(TableProgress.Stage.LIVE);
-    published.removeIf(source -> loadPlanOf(source).method() != LoadPlan.Method.STAGED);
+    Set<TableName> published = current().tablesAt(Stage.LIVE);
+    published.removeIf(source -> !isStaged(source));
     if (!published.isEmpty()) {
-      lease.withLocks(
-          target -> {
-            staging(target).dropStagingTables(published);
-            return true;
-          });
+      lease.runWithLocks(target -> staging(target).dropStagingTables(published));
     }
   }
 
@@ -153,9 +147,7 @@ final class CommitWriter {
    */
   private void publishStagedLoads(boolean overdue) {
     Map<TableName, LoadPlan> due = new TreeMap<>();
-    current()
-        .tablesAt(TableProgress.Stage.PUBLISHING)
-        .forEach(source -> due.put(source, loadPlanOf(source)));
+    current().tablesAt(Stage.PUBLISHING).forEach(source -> due.put(source, loadPlanOf(source)));
     if (due.isEmpty()) {
       return;
     }
@@ -163,12 +155,7 @@ final class CommitWriter {
       lease.writeMarker(
           lease.runThenRecord(
               target -> staging(target).publish(due),
-              replica ->
-                  replica.withEachTable(
-                      (source, table) ->
-                          due.containsKey(source)
-                              ? table.withStage(TableProgress.Stage.LIVE)
-                              : table)));
+              replica -> replica.withStage(due.keySet(), Stage.LIVE)));
     } catch (EspelhoException e) {
       if (overdue || e.kind() != EspelhoException.Kind.BAD_RECORD) {
         throw e;
@@ -205,31 +192,21 @@ final class CommitWriter {
 
   private static Set<TableName> tablesToEmpty(
       ReplicaState replica, List<Committable> committables) {
-    Set<TableName> toEmpty = new TreeSet<>();
-    replica
-        .tables()
-        .forEach(
-            (source, table) -> {
-              if (table.stage() != TableProgress.Stage.UNTOUCHED) {
-                return;
-              }
-              if (committables.stream()
-                  .noneMatch(committable -> committable.tablesToEmpty().contains(source))) {
-                throw new EspelhoException(
-                    EspelhoException.Kind.LOST_POSITION,
-                    "The job's state says that %s has been emptied, and state_dir says that it has not. To be sure of its rows, %s."
-                        .formatted(table.target(), MarkerRules.START_OVER));
-              }
-              toEmpty.add(source);
-            });
+    Set<TableName> toEmpty = replica.tablesAt(Stage.UNTOUCHED);
+    for (TableName source : toEmpty) {
+      if (committables.stream().noneMatch(each -> each.tablesToEmpty().contains(source))) {
+        throw new EspelhoException(
+            EspelhoException.Kind.LOST_POSITION,
+            "The job's state says that %s has been emptied, and state_dir says that it has not. To be sure of its rows, %s."
+                .formatted(
+                    requireNonNull(replica.tables().get(source)).target(), MarkerRules.START_OVER));
+      }
+    }
     return toEmpty;
   }
 
   private void prepareForLoad(Set<TableName> tables) {
-    List<TableName> staged =
-        tables.stream()
-            .filter(source -> loadPlanOf(source).method() == LoadPlan.Method.STAGED)
-            .toList();
+    List<TableName> staged = tables.stream().filter(this::isStaged).toList();
     List<TableName> truncated = tables.stream().filter(source -> !staged.contains(source)).toList();
     lease.writeMarker(
         lease.runThenRecord(
@@ -239,15 +216,7 @@ final class CommitWriter {
                 database.truncate(truncated);
               }
             },
-            replica ->
-                replica.withEachTable(
-                    (source, table) ->
-                        !tables.contains(source)
-                            ? table
-                            : table.withStage(
-                                staged.contains(source)
-                                    ? TableProgress.Stage.ASIDE
-                                    : TableProgress.Stage.LIVE))));
+            replica -> replica.withStage(staged, Stage.ASIDE).withStage(truncated, Stage.LIVE)));
   }
 
   private ReplicaState loadThenApply(List<Batch> batches, UnaryOperator<ReplicaState> finish) {
@@ -256,7 +225,7 @@ final class CommitWriter {
     List<Batch> changes =
         batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
     if (!loads.isEmpty()) {
-      BlockedRowWait wait = blockedRowWait(BlockedRowDeadline.NONE_OVERDUE);
+      BlockedRowWait wait = blockedRowWait(NONE_OVERDUE);
       Function<CommitTarget, CommitTarget.Outcome> load = target -> target.load(loads, wait);
       if (changes.isEmpty()) {
         return lease.writeThenRecord(load, finish);
@@ -265,17 +234,15 @@ final class CommitWriter {
           lease.writeThenRecord(
               load, replica -> replica.with(replica.progress().withLoadRowsApplied())));
     }
-    return apply(
-        changes.isEmpty() ? List.of() : List.of(changes), BlockedRowDeadline.NONE_OVERDUE, finish);
+    return apply(changes.isEmpty() ? List.of() : List.of(changes), NONE_OVERDUE, finish);
   }
 
   private ReplicaState apply(
       List<List<Batch>> steps, long overdueMillis, UnaryOperator<ReplicaState> then) {
-    if (steps.isEmpty() && overdueMillis == BlockedRowDeadline.NONE_OVERDUE) {
+    if (steps.isEmpty() && overdueMillis == NONE_OVERDUE) {
       return lease.runThenRecord(target -> {}, then);
     }
-    BlockedRowWait wait = blockedRowWait(overdueMillis);
-    return lease.applyAndRecord(steps, wait, then);
+    return lease.applyAndRecord(steps, blockedRowWait(overdueMillis), then);
   }
 
   /** The settings allow a staged load only for a target with this capability. */
@@ -289,6 +256,10 @@ final class CommitWriter {
 
   private ReplicaState current() {
     return lease.replica().orElseThrow();
+  }
+
+  private boolean isStaged(TableName source) {
+    return loadPlanOf(source).method() == LoadPlan.Method.STAGED;
   }
 
   private LoadPlan loadPlanOf(TableName source) {

@@ -64,11 +64,9 @@ public record Committable(
    */
   Committable withoutAppliedRows(
       Function<TableName, LogPositions> appliedTo, Set<TableName> mapped) {
-    List<List<Batch>> left =
-        steps.stream()
-            .map(step -> withoutAppliedRows(step, appliedTo, mapped))
-            .filter(step -> !step.isEmpty())
-            .toList();
+    List<List<Batch>> left = new ArrayList<>(steps);
+    left.replaceAll(step -> withoutAppliedRows(step, appliedTo, mapped));
+    left.removeIf(List::isEmpty);
     return new Committable(
         end, tablesToEmpty, left, loadStates, backfilled, skipped, oldestSourceMillis);
   }

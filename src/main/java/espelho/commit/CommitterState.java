@@ -1,6 +1,7 @@
 package espelho.commit;
 
 import espelho.commit.store.CommitPosition;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -47,10 +48,8 @@ public record CommitterState(
    * applied, -1 if this state does not know it.
    */
   int distanceTo(CommitPosition position) {
-    List<String> ids =
-        Stream.concat(Stream.of(lastApplied), pending.stream().map(Committable::end))
-            .map(CommitPosition::commitId)
-            .toList();
+    List<String> ids = new ArrayList<>(List.of(lastApplied.commitId()));
+    pending.forEach(committable -> ids.add(committable.end().commitId()));
     return ids.indexOf(position.commitId());
   }
 }

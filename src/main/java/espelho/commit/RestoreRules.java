@@ -38,12 +38,8 @@ final class RestoreRules {
     if (replica == null) {
       if (!restored.lastApplied().equals(CommitPosition.START)) {
         throw lostPosition(
-            "The restored state has commits under "
-                + suffix
-                + ", but state_dir has no record of them, so the target may be"
-                + " ahead of it. Point state_dir at the folder that this pipeline used, or "
-                + MarkerRules.START_OVER
-                + ".");
+            "The restored state has commits under %s, but state_dir has no record of them, so the target may be ahead of it. Point state_dir at the folder that this pipeline used, or %s."
+                .formatted(suffix, MarkerRules.START_OVER));
       }
       return restored;
     }
@@ -70,10 +66,8 @@ final class RestoreRules {
       CommitterState restored, ReplicaState replica, JobSubmission submission) {
     if (!replica.applied().covers(restored.lastApplied().positions())) {
       throw lostPosition(
-          "The restored state has commits that state_dir has no record of, as if state_dir came from a backup."
-              + " Put the current state_dir back, or "
-              + MarkerRules.START_OVER
-              + ".");
+          "The restored state has commits that state_dir has no record of, as if state_dir came from a backup. Put the current state_dir back, or %s."
+              .formatted(MarkerRules.START_OVER));
     }
     boolean loading = submission.request().loadsInChunks() && restored.end().positions().isEmpty();
     if (loading || restored.pending().stream().anyMatch(Committable::hasSnapshotRows)) {

@@ -13,10 +13,11 @@ import espelho.commit.store.TableClaim;
 import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TableProgress;
 import espelho.commit.target.CommitTarget;
-import espelho.commit.target.SupportsTableClaims;
+import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -50,7 +51,7 @@ final class TableClaimGuard {
     new ResumeRules(request, stateStore, state).checkSeal(begun, sealFindings);
     sealFindings
         .problems()
-        .forEach(problem -> LOG.warn("{} The job writes nothing more.", problem.what()));
+        .forEach(seal -> LOG.warn("{} The job writes nothing more.", seal.what()));
   }
 
   Map<TableName, TableIdentity> readIdentities() {
@@ -69,9 +70,7 @@ final class TableClaimGuard {
     }
   }
 
-  /**
-   * Writes only the claims that are not yet this replica's, so that it never lifts its own seal.
-   */
+  /** Writes only the claims that are not yet this replica's, so it never lifts its own seal. */
   void claim(TargetState state, String lineage) {
     if (!(target instanceof SupportsTableClaims database) || state.tables().isEmpty()) {
       return;
@@ -89,20 +88,15 @@ final class TableClaimGuard {
         }
       }
       if (!unclaimed.isEmpty()) {
-        claims.write(
-            unclaimed.entrySet().stream()
-                .map(
-                    table ->
-                        new TableClaim(
-                            table.getKey(),
-                            request.pipeline(),
-                            request.suffix(),
-                            lineage,
-                            false,
-                            table.getValue().oid()))
-                .toList());
+        List<TableClaim> ours = new ArrayList<>();
+        unclaimed.forEach((name, table) -> ours.add(newClaim(name, table, lineage)));
+        claims.write(ours);
       }
     }
+  }
+
+  private TableClaim newClaim(TableName name, TableIdentity table, String lineage) {
+    return new TableClaim(name, request.pipeline(), request.suffix(), lineage, false, table.oid());
   }
 
   /** Records the physical identity of each table that has just become live. */
@@ -147,12 +141,9 @@ final class TableClaimGuard {
                 "{} Run status for the remedy.",
                 ResumeRules.rewrittenMessage(List.of(table.target())));
           }
-          TableRequest requested = requireNonNull(request.tables().get(source));
+          TableRequest wanted = requireNonNull(request.tables().get(source));
           return table.resumedUnder(
-              requested.settings(),
-              requested.columns(),
-              found,
-              stateStore.verifications().get(source));
+              wanted.settings(), wanted.columns(), found, stateStore.verifications().get(source));
         });
   }
 }

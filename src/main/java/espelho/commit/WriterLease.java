@@ -3,7 +3,6 @@ package espelho.commit;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.JobSubmission;
-import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.CommitRecord;
@@ -12,12 +11,12 @@ import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TableProgress.Stage;
 import espelho.commit.target.BlockedRowWait;
 import espelho.commit.target.CommitTarget;
-import espelho.commit.target.SupportsCommitRecord;
-import espelho.commit.target.SupportsDeadLetters;
-import espelho.commit.target.SupportsStagedLoads;
+import espelho.commit.target.CommitTarget.SupportsCommitRecord;
+import espelho.commit.target.CommitTarget.SupportsDeadLetters;
+import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -44,7 +43,7 @@ import org.jspecify.annotations.Nullable;
 final class WriterLease {
 
   private final JobSubmission submission;
-  private final ResumeRequest strictRequest;
+
   private final CommitTarget target;
   private final StateStore stateStore;
   private final MarkerStore markers;
@@ -71,9 +70,9 @@ final class WriterLease {
     this.target = target;
     this.stateStore = stateStore;
     this.retryPolicy = retryPolicy;
-    strictRequest = submission.request().withTrust(ResumeRequest.Trust.NOTHING);
+
     markers = stateStore.markers();
-    guard = new TableClaimGuard(strictRequest, target, stateStore);
+    guard = new TableClaimGuard(submission.strictRequest(), target, stateStore);
     takeover = new WriterTakeover(submission, target, stateStore, markers, guard);
     marker = takeover.blankMarker();
   }
@@ -97,12 +96,9 @@ final class WriterLease {
             unused -> {
               guard.requireUnsealed(replica().isPresent());
               TargetState now = target.inspect();
+              ReplicaState fresh = submission.newReplica(snapshots, lineage, now.server());
               return takeover.claimAndFence(
-                  marker,
-                  guard.withIdentities(
-                      submission.newReplica(snapshots, lineage, now.server()), now::tables),
-                  now,
-                  keepsRecord);
+                  marker, guard.withIdentities(fresh, now::tables), now, keepsRecord);
             });
     return replica().orElseThrow();
   }
@@ -119,12 +115,8 @@ final class WriterLease {
 
   void writeMarker(ReplicaState replica) {
     Marker next = marker.withReplica(replica);
-    marker =
-        withLocks(
-            unused -> {
-              markers.write(next);
-              return next;
-            });
+    runWithLocks(unused -> markers.write(next));
+    marker = next;
   }
 
   /** Applies the steps and stores the commit record in one transaction. See {@link #writeOnce}. */
@@ -242,13 +234,18 @@ final class WriterLease {
           if (target instanceof SupportsStagedLoads staging) {
             staging.routeToStaging(
                 replica()
-                    .map(
-                        replica ->
-                            replica.tablesAt(
-                                TableProgress.Stage.ASIDE, TableProgress.Stage.PUBLISHING))
+                    .map(replica -> replica.tablesAt(Stage.ASIDE, Stage.PUBLISHING))
                     .orElse(Set.of()));
           }
           return step.apply(target);
+        });
+  }
+
+  void runWithLocks(Consumer<CommitTarget> step) {
+    withLocks(
+        unused -> {
+          step.accept(target);
+          return true;
         });
   }
 
@@ -263,7 +260,8 @@ final class WriterLease {
       throw takeover.superseded();
     }
     Findings findings = new Findings();
-    new ResumeRules(strictRequest, stateStore, now).checkAfterReconnect(replica, findings);
+    new ResumeRules(submission.strictRequest(), stateStore, now)
+        .checkAfterReconnect(replica, findings);
     findings.throwIfProblems(EspelhoException.Kind.LOST_POSITION);
     foundRevision = record == null ? ReplicaState.UNRECORDED : record.revision();
     if (record != null && record.epoch() < marker.epoch()) {
@@ -291,11 +289,10 @@ final class WriterLease {
    * committer has already read the marker, and will resume from what it read.
    */
   private void checkStillCurrent() {
-    if (takeover
-            .readUnlessSuperseded()
-            .filter(
-                found -> found.epoch() == marker.epoch() && found.owner().equals(marker.owner()))
-            .isEmpty()
+    Marker found = takeover.readUnlessSuperseded().orElse(null);
+    if (found == null
+        || found.epoch() != marker.epoch()
+        || !found.owner().equals(marker.owner())
         || markers.newestEpoch() > marker.epoch()) {
       // Not retried here: only a restart, which reads the marker anew, can tell the causes apart.
       replaced = true;

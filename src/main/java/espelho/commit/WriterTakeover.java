@@ -14,8 +14,8 @@ import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableProgress;
 import espelho.commit.target.CommitTarget;
-import espelho.commit.target.SupportsCommitRecord;
-import espelho.commit.target.SupportsStagedLoads;
+import espelho.commit.target.CommitTarget.SupportsCommitRecord;
+import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableName;
@@ -29,28 +29,14 @@ import org.jspecify.annotations.Nullable;
  * Obtains a {@link WriterLease} when a committer starts: checks the target against the marker, then
  * writes a new epoch to the marker and the commit record. Every step is idempotent.
  */
-final class WriterTakeover {
+record WriterTakeover(
+    JobSubmission submission,
+    CommitTarget target,
+    StateStore stateStore,
+    MarkerStore markers,
+    TableClaimGuard guard) {
   /** The marker as this committer wrote it, and whether the target keeps a commit record. */
   record Result(Marker marker, boolean keepsRecord) {}
-
-  private final JobSubmission submission;
-  private final CommitTarget target;
-  private final StateStore stateStore;
-  private final MarkerStore markers;
-  private final TableClaimGuard guard;
-
-  WriterTakeover(
-      JobSubmission submission,
-      CommitTarget target,
-      StateStore stateStore,
-      MarkerStore markers,
-      TableClaimGuard guard) {
-    this.submission = submission;
-    this.target = target;
-    this.stateStore = stateStore;
-    this.guard = guard;
-    this.markers = markers;
-  }
 
   /** The placeholder marker of a pipeline that has never run. */
   Marker blankMarker() {
@@ -114,20 +100,15 @@ final class WriterTakeover {
   EspelhoException superseded() {
     return new EspelhoException(
         EspelhoException.Kind.SUPERSEDED,
-        "Another copy of pipeline "
-            + submission.pipeline()
-            + " has taken over its tables, so this one has stopped."
-            + " If that copy should not run, stop it and submit the pipeline again.");
+        "Another copy of pipeline %s has taken over its tables, so this one has stopped. If that copy should not run, stop it and submit the pipeline again."
+            .formatted(submission.pipeline()));
   }
 
   private @Nullable ReplicaState plan(Marker found, TargetState now) {
     // --trust-target applies only to the job's first takeover, not to its restarts. So does
     // catching up after lost commits, which needs a new submission.
     boolean takingOver = !found.owner().equals(submission.owner());
-    ResumeRequest request =
-        takingOver
-            ? submission.request()
-            : submission.request().withTrust(ResumeRequest.Trust.NOTHING);
+    ResumeRequest request = takingOver ? submission.request() : submission.strictRequest();
     ResumeRules rules = new ResumeRules(request, stateStore, now);
     Findings findings = new Findings();
     ServerPosition trusted = submission.trustedServer();
@@ -171,11 +152,8 @@ final class WriterTakeover {
    * higher one.
    */
   private long reserveEpoch(TargetState now) {
-    long epoch =
-        1
-            + Math.max(
-                markers.newestEpoch(),
-                now.records().stream().mapToLong(CommitRecord::epoch).max().orElse(0));
+    long recorded = now.records().stream().mapToLong(CommitRecord::epoch).max().orElse(0);
+    long epoch = 1 + Math.max(markers.newestEpoch(), recorded);
     markers.reserveEpoch(epoch);
     target.position();
     return epoch;

@@ -1,7 +1,4 @@
-/**
- * The two-phase commit protocol, free of Flink and JDBC. Start with {@link
- * espelho.commit.CommitProtocol}.
- */
+/** The two-phase commit protocol, free of Flink and JDBC. Start with {@code CommitProtocol}. */
 @NullMarked
 package espelho.commit;
 

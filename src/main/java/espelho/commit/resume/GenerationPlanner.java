@@ -23,14 +23,9 @@ public final class GenerationPlanner {
   /**
    * Applies the requested mapping to the replica. An unmapped table is forgotten, since it misses
    * changes from now on. A new table or a new {@code load_suffix} starts the next generation.
-   *
-   * @param loadsInChunks the load is a snapshot, which cannot be resumed without Flink's state
    */
-  static ReplicaState applyMapping(
-      ReplicaState replica,
-      Map<TableName, TableRequest> requests,
-      boolean loadsInChunks,
-      Findings findings) {
+  static ReplicaState applyMapping(ReplicaState replica, ResumeRequest run, Findings findings) {
+    Map<TableName, TableRequest> requests = run.tables();
     Map<TableName, TableProgress> kept = new TreeMap<>();
     requests.forEach(
         (source, request) -> {
@@ -55,11 +50,11 @@ public final class GenerationPlanner {
           if (table.stage() == TableProgress.Stage.UNTOUCHED) {
             return;
           }
-          if (loadsInChunks && table.carried() == null && replica.applied().isEmpty()) {
+          // A snapshot load cannot be resumed without Flink's state.
+          if (run.loadsInChunks() && table.carried() == null && replica.applied().isEmpty()) {
             findings.problem(
-                "Table "
-                    + source
-                    + " is still being loaded, so no other table can be added or reloaded yet.",
+                "Table %s is still being loaded, so no other table can be added or reloaded yet."
+                    .formatted(source),
                 "Let that load finish under the earlier file, or change this table's load_suffix too.");
           }
           next.put(source, table.carryOver(replica.progress()));
@@ -77,24 +72,17 @@ public final class GenerationPlanner {
       Map<TableName, TableRequest> requests,
       Findings findings) {
     ReplicaState recorded = known.asRecorded(record);
-    Map<TableName, TableProgress> carried = new TreeMap<>();
-    recorded
-        .tables()
-        .forEach(
-            (source, table) -> {
-              if (table.stage() != TableProgress.Stage.UNTOUCHED
-                  && (table.carried() != null || !recorded.applied().isEmpty())) {
-                carried.put(source, table.carryOver(recorded.progress()).unverified());
-              }
-            });
+    Map<TableName, TableProgress> carried = new TreeMap<>(recorded.tables());
+    carried.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
+    carried.values().removeIf(table -> table.carried() == null && recorded.applied().isEmpty());
+    carried.replaceAll((source, table) -> table.carryOver(recorded.progress()).unverified());
     requests.forEach(
         (source, request) -> {
           if (adoptsExistingRows(carried.get(source), request)
               && !adoptsExistingRows(known.tables().get(source), request)) {
             findings.problem(
-                "The target has gone back to before "
-                    + source
-                    + " began with initial_load: skip, so it may lack the rows that it was given.",
+                "The target has gone back to before %s began with initial_load: skip, so it may lack the rows that it was given."
+                    .formatted(source),
                 "Give it those rows again and change its load_suffix, or take initial_load: skip out to load it.");
           }
         });

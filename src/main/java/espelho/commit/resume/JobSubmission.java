@@ -39,6 +39,11 @@ public record JobSubmission(
     return request.suffix();
   }
 
+  /** The request without {@code --trust-target}. */
+  public ResumeRequest strictRequest() {
+    return request.withTrust(ResumeRequest.Trust.NOTHING);
+  }
+
   /** By source name. */
   public Map<TableName, TableRequest> tables() {
     return request.tables();

@@ -12,28 +12,15 @@ import java.util.UUID;
  * Decides whether the target has all commits that the marker knows of: by the commit record if
  * there is one, and otherwise by the server's timeline and WAL position.
  */
-final class LostCommitRules {
-  private final ResumeRequest request;
-  private final StateStore store;
-  private final TargetState target;
-
-  LostCommitRules(ResumeRequest request, StateStore store, TargetState target) {
-    this.request = request;
-    this.store = store;
-    this.target = target;
-  }
+record LostCommitRules(ResumeRequest request, StateStore store, TargetState target) {
 
   /** Whether the commit record shows the target to be at an earlier state than the marker's. */
   boolean lacksCommits(ReplicaState known) {
+    CommitRecord record = target.recordOf(known).orElse(null);
     return known.isRecorded()
-        && target
-            .recordOf(known)
-            .filter(
-                record ->
-                    record.revision() < known.revision()
-                        || (record.revision() > known.revision()
-                            && record.generation() < known.generation()))
-            .isPresent();
+        && record != null
+        && (record.revision() < known.revision()
+            || (record.revision() > known.revision() && record.generation() < known.generation()));
   }
 
   /** Returns the replica as the target holds it, and reports a target that matches no state. */
@@ -46,6 +33,7 @@ final class LostCommitRules {
       return unrecorded;
     }
     CommitRecord record = target.recordOf(known).orElse(null);
+    String attemptedId = known.progress().attempted().commitId();
     if (record != null && record.revision() == known.revision()) {
       return known;
     } else if (record != null && lacksCommits(known)) {
@@ -54,11 +42,7 @@ final class LostCommitRules {
           : GenerationPlanner.rewind(known, record, request.tables(), findings);
     } else if (record != null
         && record.generation() == known.generation()
-        && record
-            .progress()
-            .attempted()
-            .commitId()
-            .equals(known.progress().attempted().commitId())) {
+        && record.progress().attempted().commitId().equals(attemptedId)) {
       // The write in doubt succeeded. Its rows go uncounted, which is cheaper than storing counts
       // in the record.
       return known.asRecorded(record);
@@ -81,11 +65,8 @@ final class LostCommitRules {
    * stored. It holds until a run takes over, or the pipeline file names another server.
    */
   private void checkServer(ReplicaState known, Findings findings) {
-    String name =
-        UUID.nameUUIDFromBytes(
-                (request.targetAddress() + " " + known.snapshots().owner())
-                    .getBytes(StandardCharsets.UTF_8))
-            .toString();
+    String identity = request.targetAddress() + " " + known.snapshots().owner();
+    String name = UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8)).toString();
     Optional<String> reason =
         MarkerRules.otherDatabase(known.server(), target.server()).or(() -> store.refusal(name));
     if (reason.isEmpty()) {

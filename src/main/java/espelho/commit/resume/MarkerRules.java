@@ -26,12 +26,10 @@ public final class MarkerRules {
   static void checkSuffix(Marker marker, String suffix, Findings findings) {
     if (marker.retiredSuffixes().contains(suffix)) {
       findings.problem(
-          "group_id_suffix \""
-              + suffix
-              + "\" was used before, and the tables have been loaded under another since.",
-          "Go back to \""
-              + requireNonNull(marker.replica()).suffix()
-              + "\" to resume, or pick a suffix never used to start over.");
+          "group_id_suffix \"%s\" was used before, and the tables have been loaded under another since."
+              .formatted(suffix),
+          "Go back to \"%s\" to resume, or pick a suffix never used to start over."
+              .formatted(requireNonNull(marker.replica()).suffix()));
     }
   }
 
@@ -44,9 +42,7 @@ public final class MarkerRules {
                 .formatted(describe(known), describe(now)));
   }
 
-  /**
-   * Returns the problem, if the server's timeline and WAL position show that it may lack commits.
-   */
+  /** Returns the problem, if the timeline and WAL position show that commits may be missing. */
   public static Optional<String> shorterHistory(ServerPosition known, ServerPosition now) {
     // A promoted standby continues its WAL from where replay stopped, so only that point counts.
     long shared =

@@ -1,5 +1,6 @@
 package espelho.commit.resume;
 
+import static espelho.commit.resume.GenerationPlanner.adoptsExistingRows;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.CommitRecord;
@@ -29,18 +30,7 @@ import org.jspecify.annotations.Nullable;
  * client runs it before it submits, the committer again under the locks, and {@code status} for its
  * report.
  */
-public final class ResumeRules {
-  private final ResumeRequest request;
-  private final StateStore store;
-  private final TargetState target;
-  private final LostCommitRules lostCommitRules;
-
-  public ResumeRules(ResumeRequest request, StateStore store, TargetState target) {
-    this.request = request;
-    this.store = store;
-    this.target = target;
-    lostCommitRules = new LostCommitRules(request, store, target);
-  }
+public record ResumeRules(ResumeRequest request, StateStore store, TargetState target) {
 
   /**
    * The marker must have been read before the target's state, or a commit between the two reads
@@ -50,11 +40,7 @@ public final class ResumeRules {
    *     marker's
    */
   public StartPlan plan(@Nullable Marker marker, boolean jobRunning, Findings findings) {
-    ReplicaState known = null;
-    if (marker != null) {
-      MarkerRules.checkSuffix(marker, request.suffix(), findings);
-      known = marker.replicaOf(request.suffix()).orElse(null);
-    }
+    ReplicaState known = replicaIn(marker, request, findings);
     List<TableClaim> claims = claims();
     checkSeal(known != null, findings);
     if (known == null) {
@@ -63,18 +49,14 @@ public final class ResumeRules {
       return StartPlan.FIRST_LOAD;
     }
     Findings targetFindings = new Findings();
-    ReplicaState found = jobRunning ? known : lostCommitRules.reconcile(known, targetFindings);
+    ReplicaState found = jobRunning ? known : lostCommitRules().reconcile(known, targetFindings);
     boolean rewound = found.generation() > known.generation();
-    ReplicaState replica =
-        GenerationPlanner.applyMapping(found, request.tables(), request.loadsInChunks(), findings);
+    ReplicaState replica = GenerationPlanner.applyMapping(found, request, findings);
     Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
+    resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
     resumed
-        .entrySet()
-        .removeIf(
-            table ->
-                table.getValue().stage() == TableProgress.Stage.UNTOUCHED
-                    || GenerationPlanner.adoptsExistingRows(
-                        found.tables().get(table.getKey()), requestFor(table.getKey())));
+        .keySet()
+        .removeIf(source -> adoptsExistingRows(found.tables().get(source), requestFor(source)));
     if (request.isTrusting()) {
       checkOwners(claims, known.lineage(), Map.of(), findings);
     } else {
@@ -84,9 +66,7 @@ public final class ResumeRules {
     }
     // If every table is about to be loaded, it does not matter what the target holds.
     if (resumed.isEmpty() && !rewound) {
-      targetFindings
-          .warnings()
-          .forEach(warning -> findings.warning(warning.what(), warning.remedy()));
+      targetFindings.warnings().forEach(each -> findings.warning(each.what(), each.remedy()));
     } else {
       findings.addAll(targetFindings);
     }
@@ -116,33 +96,32 @@ public final class ResumeRules {
   /** Plans from the marker alone, so that an unreachable target hides no other problem. */
   public static StartPlan planWithoutTarget(
       ResumeRequest request, @Nullable Marker marker, Findings findings) {
-    if (marker == null) {
+    ReplicaState known = replicaIn(marker, request, findings);
+    if (known == null) {
       return StartPlan.FIRST_LOAD;
     }
+    ReplicaState replica = GenerationPlanner.applyMapping(known, request, findings);
+    return new StartPlan(known, replica, false, true, Map.of());
+  }
+
+  private static @Nullable ReplicaState replicaIn(
+      @Nullable Marker marker, ResumeRequest request, Findings findings) {
+    if (marker == null) {
+      return null;
+    }
     MarkerRules.checkSuffix(marker, request.suffix(), findings);
-    return marker
-        .replicaOf(request.suffix())
-        .map(
-            known ->
-                new StartPlan(
-                    known,
-                    GenerationPlanner.applyMapping(
-                        known, request.tables(), request.loadsInChunks(), findings),
-                    false,
-                    true,
-                    Map.of()))
-        .orElse(StartPlan.FIRST_LOAD);
+    return marker.replicaOf(request.suffix()).orElse(null);
   }
 
   /** The checks that a running job repeats after each reconnection. */
   public void checkAfterReconnect(ReplicaState replica, Findings findings) {
-    if (lostCommitRules.lacksCommits(replica)) {
+    if (lostCommitRules().lacksCommits(replica)) {
       findings.problem(
           lostCommitsMessage(),
           "Run the pipeline again: it catches up from the target's own position.");
       return;
     }
-    lostCommitRules.reconcile(replica, findings);
+    lostCommitRules().reconcile(replica, findings);
     Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
     resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
     checkOwners(claims(), replica.lineage(), resumed, findings);
@@ -161,8 +140,7 @@ public final class ResumeRules {
    * @param begun state_dir has a replica under this suffix
    */
   public void checkSeal(boolean begun, Findings findings) {
-    if (begun
-        || target.records().stream().anyMatch(record -> record.suffix().equals(request.suffix()))) {
+    if (begun || target.records().stream().anyMatch(it -> it.suffix().equals(request.suffix()))) {
       ClaimRules.checkSeal(claims(), findings);
     } else {
       ClaimRules.checkSealForRun(claims(), request.pipeline(), request.suffix(), findings);
@@ -257,25 +235,21 @@ public final class ResumeRules {
     if (now == null || baseline == null) {
       return;
     }
-    LoadSettings before = baseline.settings();
+    LoadSettings was = baseline.settings();
     String remedy = "Put the setting back. " + ClaimRules.RELOAD_OR_TRUST;
-    if (now.hasAnotherKeyThan(before, requested.columns())) {
+    if (now.hasAnotherKeyThan(was, requested.columns())) {
       findings.problem(
           "Table %s was loaded with the primary_key %s into %s, and now has %s into %s."
               .formatted(
-                  source,
-                  before.keyFields(),
-                  before.keyColumns(),
-                  now.keyFields(),
-                  now.keyColumns()),
+                  source, was.keyFields(), was.keyColumns(), now.keyFields(), now.keyColumns()),
           remedy);
     }
-    List<String> shifted = now.columnsAffectedByZoneChange(before, requested.columns());
+    List<String> shifted = now.columnsAffectedByZoneChange(was, requested.columns());
     if (!shifted.isEmpty()) {
       findings.problem(
           "Table %s was loaded with source_time_zone %s and now has %s, so old and new values of %s would disagree."
               .formatted(
-                  source, nameOf(before.zone()), nameOf(now.zone()), String.join(", ", shifted)),
+                  source, nameOf(was.zone()), nameOf(now.zone()), String.join(", ", shifted)),
           remedy);
     }
   }
@@ -309,6 +283,10 @@ public final class ResumeRules {
 
   private static String nameOf(ZoneId zone) {
     return zone.equals(ZoneOffset.UTC) ? "UTC" : zone.getId();
+  }
+
+  private LostCommitRules lostCommitRules() {
+    return new LostCommitRules(request, store, target);
   }
 
   private TableRequest requestFor(TableName source) {

@@ -6,6 +6,7 @@ import espelho.model.LogPositions;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -91,12 +92,8 @@ public record ReplicaState(
 
   public Map<TableName, List<BlockedRows>> blocked() {
     Map<TableName, List<BlockedRows>> blocked = new TreeMap<>();
-    tables.forEach(
-        (source, table) -> {
-          if (!table.blocked().isEmpty()) {
-            blocked.put(source, table.blocked());
-          }
-        });
+    tables.forEach((source, table) -> blocked.put(source, table.blocked()));
+    blocked.values().removeIf(List::isEmpty);
     return blocked;
   }
 
@@ -123,32 +120,13 @@ public record ReplicaState(
   /** The replica under a new job, which has yet to store its commit record. */
   public ReplicaState takenOverBy(
       SnapshotLocations nextSnapshots, Map<String, String> nextSourceIdentity, ServerPosition now) {
-    return new ReplicaState(
-        suffix,
-        generation,
-        lineage,
-        nextSnapshots,
-        nextSourceIdentity,
-        progress,
-        now,
-        tables,
-        stats,
-        UNRECORDED);
+    return copy(nextSnapshots, now, stats, UNRECORDED)
+        .copy(generation, nextSourceIdentity, progress, tables);
   }
 
   public ReplicaState withGeneration(
       int next, CommitProgress nextProgress, Map<TableName, TableProgress> nextTables) {
-    return new ReplicaState(
-        suffix,
-        next,
-        lineage,
-        snapshots,
-        sourceIdentity,
-        nextProgress,
-        server,
-        nextTables,
-        stats,
-        revision);
+    return copy(next, sourceIdentity, nextProgress, nextTables);
   }
 
   /**
@@ -170,17 +148,8 @@ public record ReplicaState(
 
   /** Takes the position and the tables from the record, and keeps the marker's row counts. */
   public ReplicaState asRecorded(CommitRecord record) {
-    return new ReplicaState(
-            suffix,
-            record.generation(),
-            lineage,
-            snapshots,
-            record.sourceIdentity(),
-            record.progress(),
-            server,
-            record.tables(),
-            stats,
-            record.revision())
+    return copy(record.generation(), record.sourceIdentity(), record.progress(), record.tables())
+        .withRevision(record.revision())
         .withEachTable(
             (source, table) -> {
               TableProgress counted = tables.get(source);
@@ -220,6 +189,29 @@ public record ReplicaState(
     Map<TableName, TableProgress> changed = new TreeMap<>(tables);
     changed.replaceAll(change);
     return withGeneration(generation, progress, changed);
+  }
+
+  public ReplicaState withStage(Collection<TableName> sources, TableProgress.Stage stage) {
+    return withEachTable(
+        (source, table) -> sources.contains(source) ? table.withStage(stage) : table);
+  }
+
+  private ReplicaState copy(
+      int generation,
+      Map<String, String> identity,
+      CommitProgress progress,
+      Map<TableName, TableProgress> tables) {
+    return new ReplicaState(
+        suffix,
+        generation,
+        lineage,
+        snapshots,
+        identity,
+        progress,
+        server,
+        tables,
+        stats,
+        revision);
   }
 
   private ReplicaState copy(

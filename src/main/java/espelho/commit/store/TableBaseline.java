@@ -54,9 +54,7 @@ public record TableBaseline(
         UUID.randomUUID().toString(), identity, settings, rewritten, incompleteColumns);
   }
 
-  /**
-   * A verification no longer counts if the table's files have changed, as after a restored dump.
-   */
+  /** A verification is void once the table's files have changed, as after a restored dump. */
   boolean isVerifiedBy(@Nullable Verification verification, @Nullable TableIdentity now) {
     return verification != null
         && now != null

@@ -1,6 +1,4 @@
-/**
- * What the protocol stores outside Flink's state: the marker, the commit record and table claims.
- */
+/** What is stored outside Flink's state: the marker, the commit record and table claims. */
 @NullMarked
 package espelho.commit.store;
 

@@ -2,19 +2,25 @@ package espelho.commit.target;
 
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TableIdentity;
 import espelho.model.Batch;
+import espelho.model.LoadPlan;
+import espelho.model.SourceEvent;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
 import espelho.model.WriteCounts;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * What the commit protocol needs from every target. A target that can do more also implements any
- * of {@link SupportsTruncate}, {@link SupportsStagedLoads}, {@link SupportsCommitRecord}, {@link
- * SupportsTableClaims}, {@link SupportsNewColumns} and {@link SupportsDeadLetters}.
+ * of the nested {@code Supports} interfaces.
  *
  * <p>These rules hold for all of those interfaces. One thread makes every call except {@link
  * #abort()}. Tables are identified by their source names. Every failure is an {@link
@@ -50,9 +56,7 @@ public interface CommitTarget {
    */
   ServerPosition position();
 
-  /**
-   * Returns what the resume rules need to know of the target. Fails if the locks have been lost.
-   */
+  /** What the resume rules need to know of the target. Fails if the locks have been lost. */
   TargetState inspect();
 
   /**
@@ -76,4 +80,69 @@ public interface CommitTarget {
 
   /** Makes the call in progress, and every later one, fail at once. Any thread may call it. */
   void abort();
+
+  /** A target whose tables are emptied before their initial load. */
+  interface SupportsTruncate {
+
+    /** Empties the tables in one statement, and commits. */
+    void truncate(Collection<TableName> tables);
+  }
+
+  /** A target that can load into staging tables while the live tables stay readable. */
+  interface SupportsStagedLoads {
+
+    /** Creates an empty staging table for this table, replacing any earlier one, and commits. */
+    void createStagingTable(TableName table);
+
+    /** Sends the rows of exactly these tables to staging, until the next call or acquisition. */
+    void routeToStaging(Set<TableName> tables);
+
+    /** Makes the live tables equal to their staging tables, in one transaction. Idempotent. */
+    void publish(Map<TableName, LoadPlan> tables);
+
+    boolean hasStagingTable(TableName table);
+
+    /** Drops the staging tables of these tables, where they exist. */
+    void dropStagingTables(Set<TableName> tables);
+  }
+
+  /**
+   * A target that can store the {@link CommitRecord}. These methods are called only if {@link
+   * CommitTarget#inspect} reports that a record is kept.
+   */
+  interface SupportsCommitRecord {
+
+    /** Stores the record unconditionally, which shuts out the writers of other epochs. */
+    void fence(CommitRecord record);
+
+    /** Stores the next revision. Fails as transient if the stored record is of another epoch. */
+    void updateRecord(CommitRecord record);
+  }
+
+  /** A target with physical tables, which a pipeline claims and others may replace. */
+  interface SupportsTableClaims {
+
+    /** Returns the current identity of each mapped table, by its name in the target. */
+    Map<TableName, TableIdentity> tableIdentities();
+
+    /** Creates the control tables if necessary, and returns the target's own store of claims. */
+    ClaimStore prepareClaims();
+  }
+
+  /** A target whose tables have a column list that can grow while the job runs. */
+  interface SupportsNewColumns {
+
+    /**
+     * Adds the wanted columns that are missing, and returns all columns of each of these tables.
+     */
+    Map<TableName, List<TargetColumn>> addMissingColumns(
+        Map<TableName, Set<SourceEvent.NewColumn>> wanted);
+  }
+
+  /** A target that stores rejected rows as dead letters. */
+  interface SupportsDeadLetters {
+
+    /** Counts the open dead letters: rejected rows that the target's tables still lack. */
+    long countOpenDeadLetters();
+  }
 }
