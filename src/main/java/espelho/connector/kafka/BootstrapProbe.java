@@ -11,11 +11,8 @@ import java.util.HexFormat;
 import java.util.List;
 import org.apache.kafka.common.utils.Utils;
 
-/**
- * Connects to the bootstrap addresses to diagnose failures that the Kafka client reports only as a
- * timeout.
- */
-final class BootstrapProbe {
+/** Probes the bootstrap addresses, for failures that the client reports only as a timeout. */
+public final class BootstrapProbe {
   private static final int CONNECT_MILLIS = 5_000;
 
   /** An ApiVersions request of version 0, which every broker answers before any login. */
@@ -27,7 +24,7 @@ final class BootstrapProbe {
   private BootstrapProbe() {}
 
   /** Whether any address accepts a connection. If not, adds a problem to the findings. */
-  static boolean reaches(KafkaConnection brokers, Findings findings) {
+  public static boolean reaches(KafkaConnection brokers, Findings findings) {
     List<String> failures = new ArrayList<>();
     String protocol = brokers.securityProtocol();
     for (String entry : brokers.bootstrapServers().split(",", -1)) {
@@ -40,9 +37,8 @@ final class BootstrapProbe {
       if (host == null || !address.matches(".*:[0-9]{1,5}") || Utils.getPort(address) > 0xffff) {
         findings.problem(
             "The Kafka address " + address + " is not valid.",
-            "Write "
-                + brokers.section()
-                + ".bootstrap_servers as host:port, with commas between several.");
+            "Write %s.bootstrap_servers as host:port, with commas between several."
+                .formatted(brokers.section()));
         return false;
       }
       try (Socket socket = new Socket()) {

@@ -1,7 +1,11 @@
 package espelho.connector.kafka;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
 import espelho.model.EspelhoException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -11,7 +15,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.ConfigEntry;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -21,35 +24,43 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/**
- * Looks up topics, their settings and their offsets with the admin client. Every failure is an
- * {@link EspelhoException}.
- */
-public final class ClusterInspector implements AutoCloseable {
+/** Looks up topics, their settings and offsets. Every failure is an {@link EspelhoException}. */
+public class ClusterInspector implements AutoCloseable {
   private final KafkaConnection brokers;
-  private final Admin admin;
+  protected final Admin admin;
 
   public ClusterInspector(ClientProperties clients) {
-    brokers = clients.brokers();
-    admin = clients.admin();
+    this(clients.brokers(), clients.admin());
+  }
+
+  protected ClusterInspector(KafkaConnection brokers, Admin admin) {
+    this.brokers = brokers;
+    this.admin = admin;
+  }
+
+  /** Brokers before Kafka 2.8 give topics no id. */
+  public static String idOf(TopicDescription topic) {
+    return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID).toString();
   }
 
   public static List<TopicPartition> partitionsOf(Collection<TopicDescription> topics) {
-    return topics.stream()
-        .flatMap(
-            topic ->
-                topic.partitions().stream()
-                    .map(each -> new TopicPartition(topic.name(), each.partition())))
-        .toList();
+    List<TopicPartition> all = new ArrayList<>();
+    for (TopicDescription topic : topics) {
+      topic
+          .partitions()
+          .forEach(each -> all.add(new TopicPartition(topic.name(), each.partition())));
+    }
+    return all;
   }
 
   /** The topics that the user may see. */
   public Set<String> topicNames() {
-    return waitFor(admin.listTopics().names());
+    return await(admin.listTopics().names());
   }
 
   /** Empty if there is no such topic. */
@@ -65,33 +76,27 @@ public final class ClusterInspector implements AutoCloseable {
         .toList();
   }
 
-  /**
-   * A topic's settings. Empty if the user lacks DESCRIBE_CONFIGS, which reading does not require.
-   */
+  /** A topic's settings. Empty without DESCRIBE_CONFIGS, which reading does not require. */
   public Map<String, String> configOf(String topic) {
+    return awaitUnless(TopicAuthorizationException.class, requestConfig(topic)).orElse(Map.of());
+  }
+
+  protected Future<Map<String, String>> requestConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    try {
-      return get(
-              Objects.requireNonNull(
-                  admin.describeConfigs(List.of(resource)).values().get(resource)))
-          .entries()
-          .stream()
-          .filter(entry -> entry.value() != null)
-          .collect(Collectors.toMap(ConfigEntry::name, ConfigEntry::value));
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof TopicAuthorizationException) {
-        return Map.of();
-      }
-      throw explain(e);
-    }
+    return requireNonNull(admin.describeConfigs(List.of(resource)).values().get(resource))
+        .thenApply(
+            config ->
+                config.entries().stream()
+                    .filter(entry -> entry.value() != null)
+                    .collect(toMap(ConfigEntry::name, ConfigEntry::value)));
   }
 
   public Map<TopicPartition, Long> beginningOffsets(Collection<TopicPartition> partitions) {
-    return waitFor(offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED));
+    return await(offsets(partitions, OffsetSpec.earliest(), IsolationLevel.READ_UNCOMMITTED));
   }
 
   public Map<TopicPartition, Long> endOffsets(Collection<TopicPartition> partitions) {
-    return waitFor(requestEndOffsets(partitions, IsolationLevel.READ_UNCOMMITTED));
+    return await(requestEndOffsets(partitions, IsolationLevel.READ_UNCOMMITTED));
   }
 
   public CompletableFuture<Map<TopicPartition, Long>> requestEndOffsets(
@@ -107,7 +112,7 @@ public final class ClusterInspector implements AutoCloseable {
   private CompletableFuture<Map<TopicPartition, Long>> offsets(
       Collection<TopicPartition> partitions, OffsetSpec which, IsolationLevel isolation) {
     Map<TopicPartition, OffsetSpec> request =
-        partitions.stream().collect(Collectors.toMap(partition -> partition, partition -> which));
+        partitions.stream().collect(toMap(each -> each, each -> which));
     return admin
         .listOffsets(request, new ListOffsetsOptions(isolation))
         .all()
@@ -116,11 +121,10 @@ public final class ClusterInspector implements AutoCloseable {
         .thenApply(
             found ->
                 found.entrySet().stream()
-                    .collect(
-                        Collectors.toMap(Map.Entry::getKey, each -> each.getValue().offset())));
+                    .collect(toMap(Map.Entry::getKey, each -> each.getValue().offset())));
   }
 
-  private Map<String, KafkaFuture<TopicDescription>> requestDescriptions(List<String> topics) {
+  protected Map<String, KafkaFuture<TopicDescription>> requestDescriptions(List<String> topics) {
     return admin
         .describeTopics(topics, new DescribeTopicsOptions().includeAuthorizedOperations(true))
         .topicNameValues();
@@ -129,7 +133,7 @@ public final class ClusterInspector implements AutoCloseable {
   private Optional<TopicDescription> awaitDescription(
       String topic, Map<String, KafkaFuture<TopicDescription>> responses) {
     try {
-      return Optional.of(get(Objects.requireNonNull(responses.get(topic))));
+      return Optional.of(get(requireNonNull(responses.get(topic))));
     } catch (ExecutionException e) {
       if (e.getCause() instanceof UnknownTopicOrPartitionException) {
         return Optional.empty();
@@ -140,10 +144,22 @@ public final class ClusterInspector implements AutoCloseable {
     }
   }
 
-  private <T> T waitFor(Future<T> response) {
+  protected <T> T await(Future<T> response) {
     try {
       return get(response);
     } catch (ExecutionException e) {
+      throw explain(e);
+    }
+  }
+
+  /** Empty if the request fails with the expected exception. */
+  protected <T> Optional<T> awaitUnless(Class<? extends Exception> expected, Future<T> response) {
+    try {
+      return Optional.of(get(response));
+    } catch (ExecutionException e) {
+      if (expected.isInstance(e.getCause())) {
+        return Optional.empty();
+      }
       throw explain(e);
     }
   }
@@ -157,7 +173,7 @@ public final class ClusterInspector implements AutoCloseable {
     }
   }
 
-  private EspelhoException explain(ExecutionException failure) {
+  protected EspelhoException explain(ExecutionException failure) {
     return brokers.explain(Objects.requireNonNullElse(failure.getCause(), failure));
   }
 

@@ -1,42 +1,55 @@
 package espelho.connector.kafka;
 
-import espelho.config.KafkaSourceSettings;
 import espelho.config.SecretText;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Properties;
+import java.util.function.Function;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.KafkaException;
 
 /**
- * The connection settings of a source or target Kafka cluster, with explanations of its failures.
+ * A source or target Kafka cluster. Creates its clients, resolving secrets each time.
  *
  * @param section {@code source} or {@code target}: the part of the pipeline file that remedies name
  */
 public record KafkaConnection(
     String section, String bootstrapServers, Map<String, SecretText> properties) {
 
-  static KafkaConnection of(KafkaSourceSettings settings) {
-    return new KafkaConnection("source", settings.bootstrapServers(), settings.properties());
+  private static final String API_TIMEOUT = "default.api.timeout.ms";
+  private static final String REQUEST_TIMEOUT = "request.timeout.ms";
+
+  /** Creates a client from the user's properties. A failure is explained without quoting them. */
+  public <T> T open(Function<Properties, T> constructor) {
+    Properties resolved = new Properties();
+    resolved.put("enable.metrics.push", "false");
+    properties.forEach((name, value) -> resolved.put(name, value.resolve()));
+    resolved.put("bootstrap.servers", bootstrapServers);
+    try {
+      return constructor.apply(resolved);
+    } catch (KafkaException e) {
+      throw KafkaErrors.explainConstruction(e, this);
+    }
   }
 
-  /** Whether any bootstrap address accepts a connection. If not, adds a problem to the findings. */
-  public boolean canBeReached(Findings findings) {
-    return BootstrapProbe.reaches(this, findings);
+  /** An admin client, for use within {@link #open}. */
+  public Admin admin(Properties resolved) {
+    long call = timeout().toMillis();
+    resolved.put(API_TIMEOUT, String.valueOf(call));
+    // The admin client refuses a request timeout that is longer than the whole call's.
+    resolved.put(REQUEST_TIMEOUT, String.valueOf(Math.min(call, number(REQUEST_TIMEOUT, call))));
+    return Admin.create(resolved);
+  }
+
+  /** The timeout of a call to the brokers. */
+  public Duration timeout() {
+    return Duration.ofMillis(number(API_TIMEOUT, 10_000));
   }
 
   public EspelhoException explain(Throwable failure) {
     return KafkaErrors.explain(failure, this);
-  }
-
-  /** Explains why a client could not be created, without quoting its properties. */
-  public EspelhoException explainConstruction(Throwable failure) {
-    return KafkaErrors.explainConstruction(failure, this);
-  }
-
-  /** A property that is a number of milliseconds. */
-  public Duration millis(String name, long fallback) {
-    return Duration.ofMillis(number(name, fallback));
   }
 
   public long number(String name, long fallback) {
@@ -48,9 +61,8 @@ public record KafkaConnection(
     if (!value.matches("[1-9][0-9]{0,8}")) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The Kafka property "
-              + name
-              + " is not a positive number. Give it in digits, without a unit.");
+          "The Kafka property %s is not a positive number. Give it in digits, without a unit."
+              .formatted(name));
     }
     return Long.parseLong(value);
   }

@@ -19,9 +19,7 @@ import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 
-/**
- * Translates Kafka client failures into messages with a remedy, and decides which are transient.
- */
+/** Explains Kafka client failures with a remedy, and decides which are transient. */
 public final class KafkaErrors {
   public static final String START_OVER =
       "Start over with a new group_id_suffix, once the topics hold a whole load again.";
@@ -35,8 +33,8 @@ public final class KafkaErrors {
           outOfRange.offsetOutOfRangePartitions().entrySet().stream()
               .map(
                   at ->
-                      new KafkaOffset(at.getKey().topic(), at.getKey().partition(), at.getValue())
-                          .toString())
+                      new KafkaOffset(at.getKey().topic(), at.getKey().partition(), at.getValue()))
+              .map(KafkaOffset::toString)
               .sorted()
               .collect(Collectors.joining("; "));
       return new EspelhoException(
@@ -47,14 +45,8 @@ public final class KafkaErrors {
     if (failure instanceof SslAuthenticationException) {
       return new EspelhoException(
           MISCONFIGURED,
-          "The TLS handshake with "
-              + kafka
-              + " failed: "
-              + rootOf(failure).getMessage()
-              + ". Point ssl.truststore.location in "
-              + brokers.section()
-              + ".properties at the certificate that signed"
-              + " the broker's, and use a host name that the broker's certificate holds.");
+          "The TLS handshake with %s failed: %s. Point ssl.truststore.location in %s.properties at the certificate that signed the broker's, and use a host name that the broker's certificate holds."
+              .formatted(kafka, rootOf(failure).getMessage(), brokers.section()));
     }
     if (failure instanceof AuthenticationException) {
       return new EspelhoException(
@@ -74,12 +66,8 @@ public final class KafkaErrors {
     if (failure instanceof TimeoutException) {
       return new EspelhoException(
           TRANSIENT,
-          kafka
-              + " did not answer in time. Check that the brokers run, that security.protocol in"
-              + " "
-              + brokers.section()
-              + ".properties is their listener's, and that the addresses in their"
-              + " advertised.listeners can be reached from here.");
+          "%s did not answer in time. Check that the brokers run, that security.protocol in %s.properties is their listener's, and that the addresses in their advertised.listeners can be reached from here."
+              .formatted(kafka, brokers.section()));
     }
     return new EspelhoException(
         TRANSIENT, kafka + " failed: " + failure + ". The broker's log may say more.", failure);
@@ -88,9 +76,8 @@ public final class KafkaErrors {
   public static EspelhoException readDenied(String topic) {
     return new EspelhoException(
         MISCONFIGURED,
-        "The Kafka user is not authorized to read topic "
-            + topic
-            + ". Grant it READ on that topic.");
+        "The Kafka user is not authorized to read topic %s. Grant it READ on that topic."
+            .formatted(topic));
   }
 
   public static EspelhoException recreated(String topic) {
@@ -120,11 +107,9 @@ public final class KafkaErrors {
       what = "the file " + unreadable.getFile() + " cannot be read";
     } else if (root instanceof ConfigException && !named.isEmpty()) {
       what = "the value of " + named + " is not valid";
-    } else if (mentions(failure, "JAAS")
-        || mentions(failure, "LoginModule")
-        || mentions(failure, "login module")) {
+    } else if (mentions(failure, "JAAS", "LoginModule", "login module")) {
       what = "sasl.jaas.config is missing or malformed, or does not suit sasl.mechanism";
-    } else if (mentions(failure, "SSL") || mentions(failure, "PEM")) {
+    } else if (mentions(failure, "SSL", "PEM")) {
       what = "a key store or trust store cannot be opened with its ssl.* type and password";
     } else {
       what = "it failed with " + root.getClass().getSimpleName();
@@ -135,9 +120,9 @@ public final class KafkaErrors {
             .formatted(what, brokers.section()));
   }
 
-  private static boolean mentions(Throwable failure, String word) {
+  private static boolean mentions(Throwable failure, String... words) {
     return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
-        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains(word));
+        .anyMatch(cause -> Stream.of(words).anyMatch(String.valueOf(cause.getMessage())::contains));
   }
 
   private static Throwable rootOf(Throwable failure) {

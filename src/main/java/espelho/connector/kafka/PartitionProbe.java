@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -31,24 +32,22 @@ public final class PartitionProbe implements AutoCloseable {
 
   private record Found(KafkaOffset offset, Instant time) {}
 
-  private final ClientProperties clients;
+  private final KafkaConnection brokers;
   private final PollSizeLimit limit = new PollSizeLimit();
   private final Consumer<byte[], byte[]> consumer;
 
   public PartitionProbe(ClientProperties clients) {
-    this.clients = clients;
+    brokers = clients.brokers();
     consumer = clients.probe(limit);
   }
 
   /** The last message that can be read from each partition that has any. */
   public LogPositions lastMessages(Collection<TopicPartition> partitions) {
     try {
-      return LogPositions.of(
-          lastBefore(consumer.endOffsets(partitions, clients.timeout())).stream()
-              .map(Found::offset)
-              .toList());
+      Collection<Found> last = lastBefore(consumer.endOffsets(partitions, brokers.timeout()));
+      return LogPositions.of(last.stream().map(Found::offset).toList());
     } catch (KafkaException e) {
-      throw clients.brokers().explain(e);
+      throw brokers.explain(e);
     }
   }
 
@@ -57,7 +56,7 @@ public final class PartitionProbe implements AutoCloseable {
     try {
       return lastBefore(Map.of(partition, before)).stream().map(Found::time).findAny();
     } catch (KafkaException e) {
-      throw clients.brokers().explain(e);
+      throw brokers.explain(e);
     }
   }
 
@@ -65,20 +64,17 @@ public final class PartitionProbe implements AutoCloseable {
   public Optional<Instant> timeOfFirst(TopicPartition partition, long from) {
     try {
       List<TopicPartition> only = List.of(partition);
-      long end = consumer.endOffsets(only, clients.timeout()).getOrDefault(partition, from);
-      List<Instant> times = new ArrayList<>();
-      for (long size = FIRST_WINDOW, at = from;
-          times.isEmpty() && at < end;
-          size *= WINDOW_GROWTH) {
+      long end = consumer.endOffsets(only, brokers.timeout()).getOrDefault(partition, from);
+      List<Found> found = new ArrayList<>();
+      long at = from;
+      for (long size = FIRST_WINDOW; found.isEmpty() && at < end; size *= WINDOW_GROWTH) {
         Window window = new Window(at, Math.min(end, at + size));
-        scan(
-            Map.of(partition, window),
-            message -> times.add(Instant.ofEpochMilli(message.timestamp())));
+        scan(Map.of(partition, window), (same, message) -> found.add(message));
         at = window.to();
       }
-      return times.stream().findFirst();
+      return found.stream().map(Found::time).findFirst();
     } catch (KafkaException e) {
-      throw clients.brokers().explain(e);
+      throw brokers.explain(e);
     }
   }
 
@@ -93,14 +89,7 @@ public final class PartitionProbe implements AutoCloseable {
       Map<TopicPartition, Found> last = new HashMap<>();
       for (long size = FIRST_WINDOW; !unsearchedBefore.isEmpty(); size *= WINDOW_GROWTH) {
         Map<TopicPartition, Window> windows = lastWindows(unsearchedBefore, size);
-        scan(
-            windows,
-            message ->
-                last.put(
-                    new TopicPartition(message.topic(), message.partition()),
-                    new Found(
-                        new KafkaOffset(message.topic(), message.partition(), message.offset()),
-                        Instant.ofEpochMilli(message.timestamp()))));
+        scan(windows, last::put);
         unsearchedBefore.clear();
         windows.forEach((partition, window) -> unsearchedBefore.put(partition, window.from()));
         unsearchedBefore.keySet().removeAll(last.keySet());
@@ -114,21 +103,19 @@ public final class PartitionProbe implements AutoCloseable {
 
   private Map<TopicPartition, Window> lastWindows(Map<TopicPartition, Long> ends, long size) {
     Map<TopicPartition, Window> windows = new HashMap<>();
-    consumer
-        .beginningOffsets(ends.keySet(), clients.timeout())
-        .forEach(
-            (partition, beginning) -> {
-              long end = ends.getOrDefault(partition, beginning);
-              if (beginning < end) {
-                windows.put(partition, new Window(Math.max(beginning, end - size), end));
-              }
-            });
+    Map<TopicPartition, Long> starts = consumer.beginningOffsets(ends.keySet(), brokers.timeout());
+    starts.forEach(
+        (partition, start) -> {
+          long end = ends.getOrDefault(partition, start);
+          if (start < end) {
+            windows.put(partition, new Window(Math.max(start, end - size), end));
+          }
+        });
     return windows;
   }
 
   private void scan(
-      Map<TopicPartition, Window> windows,
-      java.util.function.Consumer<ConsumerRecord<byte[], byte[]>> visitor) {
+      Map<TopicPartition, Window> windows, BiConsumer<TopicPartition, Found> visitor) {
     Map<TopicPartition, Window> open = new HashMap<>(windows);
     consumer.assign(open.keySet());
     open.forEach((partition, window) -> consumer.seek(partition, window.from()));
@@ -137,9 +124,12 @@ public final class PartitionProbe implements AutoCloseable {
     while (!open.isEmpty()) {
       for (ConsumerRecord<byte[], byte[]> message :
           limit.poll(consumer, POLL, PollSizeLimit.BYTES)) {
-        Window window = open.get(new TopicPartition(message.topic(), message.partition()));
+        TopicPartition partition = new TopicPartition(message.topic(), message.partition());
+        Window window = open.get(partition);
         if (window != null && message.offset() < window.to()) {
-          visitor.accept(message);
+          KafkaOffset offset =
+              new KafkaOffset(message.topic(), message.partition(), message.offset());
+          visitor.accept(partition, new Found(offset, Instant.ofEpochMilli(message.timestamp())));
         }
       }
       long positions = open.keySet().stream().mapToLong(this::position).sum();
@@ -148,7 +138,7 @@ public final class PartitionProbe implements AutoCloseable {
       }
       if (positions != progress) {
         progress = positions;
-        deadline = System.nanoTime() + clients.timeout().toNanos();
+        deadline = System.nanoTime() + brokers.timeout().toNanos();
       } else if (System.nanoTime() - deadline > 0) {
         throw new TimeoutException();
       }
@@ -156,6 +146,6 @@ public final class PartitionProbe implements AutoCloseable {
   }
 
   private long position(TopicPartition partition) {
-    return consumer.position(partition, clients.timeout());
+    return consumer.position(partition, brokers.timeout());
   }
 }

@@ -39,9 +39,7 @@ public final class PollSizeLimit {
         + Math.max(0, message.serializedValueSize());
   }
 
-  /**
-   * Changes the properties so that a consumer created from them obeys this limit, and returns them.
-   */
+  /** Makes a consumer that is created from these properties obey this limit. Returns them. */
   public Properties applyTo(Properties properties) {
     properties.put(PROPERTY, this);
     properties.put("key.deserializer", LimitingDeserializer.class.getName());
@@ -94,9 +92,7 @@ public final class PollSizeLimit {
     return bytes;
   }
 
-  /**
-   * The deserializer that enforces the limit. Public, since the consumer instantiates it by name.
-   */
+  /** Enforces the limit. Public, since the consumer instantiates it by name. */
   public static final class LimitingDeserializer implements Deserializer<byte[]> {
     private @Nullable PollSizeLimit limit;
 

@@ -57,7 +57,7 @@ public final class KafkaTarget implements CommitTarget {
     String member = "espelho-" + submission.pipeline() + "-" + owner;
     TargetTopicInspector inspector = new TargetTopicInspector(clients);
     topic = inspector;
-    TopicOwnershipCheck.requireSameTopic(identity, TargetTopicInspector.idOf(inspector.describe()));
+    TopicOwnershipCheck.requireSameTopic(identity, inspector.describe());
     Optional<String> rival = inspector.otherPublisher(member);
     if (rival.isPresent()) {
       throw new EspelhoException(
@@ -90,13 +90,11 @@ public final class KafkaTarget implements CommitTarget {
     if (markers.read().filter(submission::isSupersededIn).isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
-          "Another copy has taken over topic "
-              + identity.topic()
-              + ", so this one has stopped. If that copy should not run, stop it and submit the pipeline again.");
+          "Another copy has taken over topic %s, so this one has stopped. If that copy should not run, stop it and submit the pipeline again."
+              .formatted(identity.topic()));
     }
     // A producer would silently continue into a recreated topic of the same name.
-    TopicOwnershipCheck.requireSameTopic(
-        identity, TargetTopicInspector.idOf(requireNonNull(topic).describe()));
+    TopicOwnershipCheck.requireSameTopic(identity, requireNonNull(topic).describe());
     return POSITION;
   }
 
@@ -150,20 +148,17 @@ public final class KafkaTarget implements CommitTarget {
   private Map<TableName, WriteCounts> send(List<Batch> batches, boolean withChanges) {
     requireNotAborted();
     TransactionReceipt last = requireNonNull(receipt);
-    ReplicaState replica =
-        replica()
-            .orElseThrow(
-                () ->
-                    new EspelhoException(
-                        EspelhoException.Kind.TRANSIENT, "The marker in state_dir is gone."));
+    ReplicaState replica = replica().orElse(null);
+    if (replica == null) {
+      throw new EspelhoException(
+          EspelhoException.Kind.TRANSIENT, "The marker in state_dir is gone.");
+    }
     TransactionReceipt next = last.next(replica, withChanges);
     if (!last.covers(next)) {
+      Stream<MessageEnvelope> messages =
+          batches.stream().flatMap(batch -> MessageEnvelope.readAll(batch).stream());
       requireNonNull(transactions)
-          .commit(
-              batches.stream()
-                  .flatMap(batch -> MessageEnvelope.readAll(batch).stream())
-                  .filter(message -> !last.covers(message.position())),
-              next);
+          .commit(messages.filter(message -> !last.covers(message.position())), next);
       receipt = next;
     }
     // Counted even if an earlier attempt published them, because the marker did not count that one.

@@ -7,6 +7,8 @@ import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
+import espelho.connector.kafka.BootstrapProbe;
+import espelho.connector.kafka.ClusterInspector;
 import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -73,7 +75,7 @@ public final class KafkaTargetCheck {
   public Result run() {
     reportFailureOf(
         () -> {
-          if (clients.brokers().canBeReached(findings)) {
+          if (BootstrapProbe.reaches(clients.brokers(), findings)) {
             try (TargetTopicInspector inspector = new TargetTopicInspector(clients)) {
               checkTopic(inspector, inspector.describe());
             }
@@ -105,9 +107,8 @@ public final class KafkaTargetCheck {
   private void checkSettings(TargetTopicInspector inspector) {
     if (inspector.config("cleanup.policy").contains("compact") && bindings.size() > 1) {
       findings.problem(
-          "Topic "
-              + topic
-              + " is compacted, and a key does not name its table, so one table's rows would erase another's.",
+          "Topic %s is compacted, and a key does not name its table, so one table's rows would erase another's."
+              .formatted(topic),
           "Set its cleanup.policy to delete, or give each table a pipeline and a topic of its own.");
     }
     if (inspector.config("unclean.leader.election.enable").equals("true")) {
@@ -122,13 +123,10 @@ public final class KafkaTargetCheck {
             .map(TableMapping::source)
             .toList();
     if (!wide.isEmpty() && limit < TableEncoder.MAX_MESSAGE_BYTES) {
+      String others = wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : "";
       findings.warning(
           "Topic %s takes messages of up to %s bytes, and a row of %s%s can be larger."
-              .formatted(
-                  topic,
-                  limit,
-                  wide.get(0),
-                  wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : ""),
+              .formatted(topic, limit, wide.get(0), others),
           "Such a row stops the job until the topic's max.message.bytes is raised.");
     }
   }
@@ -149,23 +147,19 @@ public final class KafkaTargetCheck {
   private PublishedTopicIdentity topicIdentity(TopicDescription description) {
     int partitions = description.partitions().size();
     if (replica == null) {
-      return new PublishedTopicIdentity(
-          UUID.randomUUID().toString(),
-          topic,
-          TargetTopicInspector.idOf(description),
-          partitions,
-          Map.of());
+      String id = UUID.randomUUID().toString();
+      String topicId = ClusterInspector.idOf(description);
+      return new PublishedTopicIdentity(id, topic, topicId, partitions, Map.of());
     }
     PublishedTopicIdentity known =
-        PublishedTopicIdentity.fromEntries(replica.sourceIdentity())
-            .filter(found -> found.topic().equals(topic))
-            .orElseThrow(
-                () ->
-                    new EspelhoException(
-                        EspelhoException.Kind.MISCONFIGURED,
-                        "group_id_suffix \"%s\" began with another target than topic %s. Put that back, or change the suffix to publish a whole load here."
-                            .formatted(pipeline.suffix(), topic)));
-    TopicOwnershipCheck.requireSameTopic(known, TargetTopicInspector.idOf(description));
+        PublishedTopicIdentity.fromEntries(replica.sourceIdentity()).orElse(null);
+    if (known == null || !known.topic().equals(topic)) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "group_id_suffix \"%s\" began with another target than topic %s. Put that back, or change the suffix to publish a whole load here."
+              .formatted(pipeline.suffix(), topic));
+    }
+    TopicOwnershipCheck.requireSameTopic(known, description);
     if (partitions > known.partitions()) {
       findings.warning(
           "Topic %s has grown to %s partitions. Only the first %s are used, so that no key moves."

@@ -19,28 +19,23 @@ import java.util.stream.Collectors;
  * @param partitions the topic's initial partition count. Keys are only ever spread over these
  * @param keys the key's column ids, for each table that has ever been published
  */
-public record PublishedTopicIdentity(
+record PublishedTopicIdentity(
     String id, String topic, String topicId, int partitions, Map<String, String> keys)
     implements Serializable {
 
   static final String START_OVER =
       "Create a new topic and name it here with a new group_id_suffix; then give each pipeline that reads it that topic and a new suffix too.";
 
-  private static final String PREFIX = "published ";
-  private static final String TOPIC = PREFIX + "to";
-  private static final String KEY = PREFIX + "key of ";
+  private static final String TOPIC = "published to";
+  private static final String KEY = "published key of ";
   private static final String VERSION = "1";
 
-  public PublishedTopicIdentity {
+  PublishedTopicIdentity {
     keys = Map.copyOf(keys);
   }
 
-  public static boolean isEntry(String name) {
-    return name.startsWith(PREFIX);
-  }
-
   /** Parses the marker's entries; empty for a pipeline with another kind of target. */
-  public static Optional<PublishedTopicIdentity> fromEntries(Map<String, String> entries) {
+  static Optional<PublishedTopicIdentity> fromEntries(Map<String, String> entries) {
     String text = entries.get(TOPIC);
     if (text == null) {
       return Optional.empty();

@@ -3,16 +3,10 @@ package espelho.sink.kafka;
 import espelho.config.KafkaTargetSettings;
 import espelho.connector.kafka.KafkaConnection;
 import espelho.model.EspelhoException;
-import java.time.Duration;
-import java.util.Map;
-import java.util.Properties;
-import java.util.function.Function;
-import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
@@ -25,13 +19,8 @@ import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
-/**
- * Creates the publisher's Kafka clients, resolving secrets each time, and translates their
- * failures.
- */
+/** Creates the publisher's Kafka clients, and explains their failures. */
 record PublisherClients(KafkaTargetSettings settings) {
-  private static final String API_TIMEOUT = "default.api.timeout.ms";
-  private static final String REQUEST_TIMEOUT = "request.timeout.ms";
   private static final String SESSION_TIMEOUT = "session.timeout.ms";
   private static final String TRANSACTION_TIMEOUT = "transaction.timeout.ms";
   private static final int BATCH_BYTES = 256 << 10;
@@ -49,90 +38,60 @@ record PublisherClients(KafkaTargetSettings settings) {
     return new KafkaConnection("target", settings.bootstrapServers(), settings.properties());
   }
 
-  Duration timeout() {
-    return brokers().millis(API_TIMEOUT, 10_000);
-  }
-
-  /**
-   * How long a killed publisher stays in the group. The default is the brokers' default minimum.
-   */
-  Duration sessionTimeout() {
-    return brokers().millis(SESSION_TIMEOUT, 6_000);
-  }
-
-  Admin admin() {
-    long request =
-        Math.min(
-            timeout().toMillis(),
-            brokers().millis(REQUEST_TIMEOUT, timeout().toMillis()).toMillis());
-    return open(
-        Map.of(),
-        Map.of(API_TIMEOUT, timeout().toMillis(), REQUEST_TIMEOUT, request),
-        Admin::create);
+  /** How long a killed publisher stays in the group; by default, the brokers' default minimum. */
+  long sessionTimeoutMillis() {
+    return brokers().number(SESSION_TIMEOUT, 6_000);
   }
 
   Consumer<byte[], byte[]> consumer(String clientId) {
-    return open(
-        Map.of(
-            SESSION_TIMEOUT,
-            sessionTimeout().toMillis(),
-            "heartbeat.interval.ms",
-            Math.max(1, sessionTimeout().toMillis() / 6)),
-        Map.of(
-            "client.id",
-            clientId,
-            "group.id",
-            name(),
-            "enable.auto.commit",
-            false,
-            "allow.auto.create.topics",
-            false),
-        properties ->
-            new KafkaConsumer<>(
-                properties, new ByteArrayDeserializer(), new ByteArrayDeserializer()));
+    long session = sessionTimeoutMillis();
+    return brokers()
+        .open(
+            properties -> {
+              properties.putIfAbsent(SESSION_TIMEOUT, String.valueOf(session));
+              properties.putIfAbsent(
+                  "heartbeat.interval.ms", String.valueOf(Math.max(1, session / 6)));
+              properties.put("client.id", clientId);
+              properties.put("group.id", name());
+              properties.put("enable.auto.commit", "false");
+              properties.put("allow.auto.create.topics", "false");
+              return new KafkaConsumer<>(
+                  properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+            });
   }
 
   Producer<byte[], byte[]> producer(String transactionalId, int maxMessageBytes) {
     // The client would split an oversized batch into batches of the same size, for ever.
     long batch = Math.min(maxMessageBytes / 2, brokers().number("batch.size", BATCH_BYTES));
-    return open(
-        Map.of(
-            "linger.ms",
-            20,
-            "compression.type",
-            "lz4",
-            "max.block.ms",
-            30_000,
-            "buffer.memory",
-            Math.max(BUFFER_BYTES, maxMessageBytes)),
-        Map.of(
-            "transactional.id",
-            transactionalId,
-            "enable.idempotence",
-            true,
-            "acks",
-            "all",
-            "batch.size",
-            batch,
-            "max.request.size",
-            maxMessageBytes,
-            TRANSACTION_TIMEOUT,
-            transactionTimeout().toMillis()),
-        properties ->
-            new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer()));
+    int buffer = Math.max(BUFFER_BYTES, maxMessageBytes);
+    return brokers()
+        .open(
+            properties -> {
+              properties.putIfAbsent("linger.ms", "20");
+              properties.putIfAbsent("compression.type", "lz4");
+              properties.putIfAbsent("max.block.ms", "30000");
+              properties.putIfAbsent("buffer.memory", String.valueOf(buffer));
+              properties.put("transactional.id", transactionalId);
+              properties.put("enable.idempotence", "true");
+              properties.put("acks", "all");
+              properties.put("batch.size", String.valueOf(batch));
+              properties.put("max.request.size", String.valueOf(maxMessageBytes));
+              properties.put(TRANSACTION_TIMEOUT, String.valueOf(transactionTimeoutMillis()));
+              return new KafkaProducer<>(
+                  properties, new ByteArraySerializer(), new ByteArraySerializer());
+            });
   }
 
   EspelhoException explain(Throwable failure) {
     for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
       if (cause instanceof EspelhoException explained) {
         return explained;
+      } else if (cause instanceof GroupAuthorizationException) {
+        return unauthorized("use its group");
+      } else if (cause instanceof TransactionalIdAuthorizationException) {
+        return unauthorized("use its transactional ids");
       } else if (cause instanceof AuthorizationException) {
-        return unauthorized(
-            cause instanceof GroupAuthorizationException
-                ? "use its group"
-                : cause instanceof TransactionalIdAuthorizationException
-                    ? "use its transactional ids"
-                    : "publish to the topic");
+        return unauthorized("publish to the topic");
       } else if (cause instanceof AuthenticationException || cause instanceof TimeoutException) {
         return brokers().explain(cause);
       } else if (cause instanceof ProducerFencedException
@@ -140,23 +99,19 @@ record PublisherClients(KafkaTargetSettings settings) {
           || cause instanceof InvalidTxnStateException) {
         return new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
-            "Kafka ended a transaction on topic "
-                + settings.topic()
-                + ": it outlasted "
-                + TRANSACTION_TIMEOUT
-                + ", or another copy started. Its messages are still in the job's state. If this goes on, raise that property or lower buffer_mb.");
+            "Kafka ended a transaction on topic %s: it outlasted %s, or another copy started. Its messages are still in the job's state. If this goes on, raise that property or lower buffer_mb."
+                .formatted(settings.topic(), TRANSACTION_TIMEOUT));
       } else if (cause instanceof RecordTooLargeException) {
         return new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
-            "Topic "
-                + settings.topic()
-                + " refused a message as too large. Raise its max.message.bytes.");
+            "Topic %s refused a message as too large. Raise its max.message.bytes."
+                .formatted(settings.topic()));
       } else if (String.valueOf(cause.getMessage()).contains("transaction.max.timeout.ms")) {
         // The client has no exception type for this error.
         return new EspelhoException(
             EspelhoException.Kind.MISCONFIGURED,
             "%s is %s, which is more than the brokers' transaction.max.timeout.ms allows. Set a lower one in target.properties, or raise theirs."
-                .formatted(TRANSACTION_TIMEOUT, transactionTimeout().toMillis()));
+                .formatted(TRANSACTION_TIMEOUT, transactionTimeoutMillis()));
       }
     }
     return brokers().explain(failure);
@@ -169,24 +124,7 @@ record PublisherClients(KafkaTargetSettings settings) {
             .formatted(what, settings.topic(), name(), name()));
   }
 
-  private Duration transactionTimeout() {
-    return brokers().millis(TRANSACTION_TIMEOUT, 60_000);
-  }
-
-  private <T> T open(
-      Map<String, Object> defaults,
-      Map<String, Object> fixed,
-      Function<Properties, T> constructor) {
-    Properties properties = new Properties();
-    properties.put("enable.metrics.push", "false");
-    defaults.forEach((name, value) -> properties.put(name, value.toString()));
-    settings.properties().forEach((name, value) -> properties.put(name, value.resolve()));
-    fixed.forEach((name, value) -> properties.put(name, value.toString()));
-    properties.put("bootstrap.servers", settings.bootstrapServers());
-    try {
-      return constructor.apply(properties);
-    } catch (KafkaException e) {
-      throw brokers().explainConstruction(e);
-    }
+  private long transactionTimeoutMillis() {
+    return brokers().number(TRANSACTION_TIMEOUT, 60_000);
   }
 }

@@ -12,6 +12,7 @@ import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.encode.FlatMessageEncoder;
 import espelho.model.ColumnNameRules;
+import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
@@ -54,12 +55,9 @@ final class SourceTableBinder {
     TableProgress known = replica == null ? null : replica.tables().get(mapping.source());
     SourceTable table = catalog.table(mapping.source()).orElse(null);
     if (table == null) {
+      TableName target = known == null ? mapping.source() : known.target();
       return new TableBinding(
-          mapping.source(),
-          known == null ? mapping.source() : known.target(),
-          List.of(),
-          List.of(),
-          ColumnNameRules.AS_IS);
+          mapping.source(), target, List.of(), List.of(), ColumnNameRules.AS_IS);
     }
     Map<String, TargetColumn> columns = new LinkedHashMap<>();
     for (SourceColumn column : table.columns()) {
@@ -82,12 +80,12 @@ final class SourceTableBinder {
     }
     // Changes made before a column was dropped still have its values.
     for (CaptureInstance instance : catalog.instances(mapping.source())) {
-      instance.columns().stream()
-          .filter(captured -> table.column(captured.sourceColumnId()).isEmpty())
-          .forEach(
-              captured ->
-                  columns.putIfAbsent(
-                      captured.name(), field(captured.sourceColumnId(), captured.name(), false)));
+      for (CaptureInstance.CapturedColumn captured : instance.columns()) {
+        if (table.column(captured.sourceColumnId()).isEmpty()) {
+          columns.putIfAbsent(
+              captured.name(), field(captured.sourceColumnId(), captured.name(), false));
+        }
+      }
     }
     return new TableBinding(
         mapping.source(),
@@ -118,25 +116,16 @@ final class SourceTableBinder {
       if (found.size() == 1) {
         key.add(found.get(0));
       } else {
-        findings.problem(
-            mapping.source()
-                + (found.isEmpty() ? " has no column " : " has several columns that could be ")
-                + name
-                + ".",
-            "Correct its primary_key.");
+        String flaw = found.isEmpty() ? " has no column " : " has several columns that could be ";
+        findings.problem(mapping.source() + flaw + name + ".", "Correct its primary_key.");
       }
     }
     return key.size() == mapping.primaryKey().size() ? key : List.of();
   }
 
   private static TargetColumn field(int id, String name, boolean caseless) {
-    return new TargetColumn(
-        id,
-        name,
-        caseless ? FlatMessageEncoder.CASELESS_FIELD : FlatMessageEncoder.FIELD,
-        false,
-        false,
-        false);
+    ColumnType type = caseless ? FlatMessageEncoder.CASELESS_FIELD : FlatMessageEncoder.FIELD;
+    return new TargetColumn(id, name, type, false, false, false);
   }
 
   private static CaptureCatalog read(

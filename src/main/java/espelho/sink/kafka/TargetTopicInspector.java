@@ -1,74 +1,45 @@
 package espelho.sink.kafka;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import espelho.connector.kafka.ClusterInspector;
 import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
-import java.util.stream.Collectors;
-import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.Config;
-import org.apache.kafka.clients.admin.ConfigEntry;
-import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.MemberDescription;
-import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.KafkaException;
-import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.Uuid;
-import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
-/**
- * Reads the topic's metadata, its receipt and its publisher's group. Every failure is an {@link
- * EspelhoException}.
- */
-final class TargetTopicInspector implements AutoCloseable {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
+/** Reads the target topic's metadata, its receipt and its publisher's group. */
+final class TargetTopicInspector extends ClusterInspector {
+  private static final long POLL_MILLIS = 100;
 
   private final PublisherClients clients;
   private final String topic;
-  private final Admin admin;
 
   TargetTopicInspector(PublisherClients clients) {
+    super(clients.brokers(), clients.brokers().open(clients.brokers()::admin));
     this.clients = clients;
     topic = clients.settings().topic();
-    admin = clients.admin();
-  }
-
-  /** Brokers before Kafka 2.8 give topics no id. */
-  static String idOf(TopicDescription description) {
-    return Objects.requireNonNullElse(description.topicId(), Uuid.ZERO_UUID).toString();
   }
 
   TopicDescription describe() {
-    DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
-    return await(
-        admin
-            .describeTopics(List.of(topic), options)
-            .allTopicNames()
-            .thenApply(found -> found.get(topic)));
+    return await(requireNonNull(requestDescriptions(List.of(topic)).get(topic)));
   }
 
   String config(String name) {
-    ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
-    Config config =
-        await(
-            admin.describeConfigs(List.of(resource)).all().thenApply(found -> found.get(resource)));
-    ConfigEntry entry = config.get(name);
-    return entry == null ? "" : String.valueOf(entry.value());
+    return await(requestConfig(topic)).getOrDefault(name, "");
   }
 
   /** The topic's limit, or the Kafka source's if that is lower. */
@@ -78,23 +49,17 @@ final class TargetTopicInspector implements AutoCloseable {
 
   /** Messages that retention has removed count too, since a reader may have consumed them. */
   boolean hasBeenWritten() {
-    Map<TopicPartition, OffsetSpec> ends =
-        describe().partitions().stream()
-            .collect(
-                Collectors.toMap(
-                    each -> new TopicPartition(topic, each.partition()),
-                    each -> OffsetSpec.latest()));
-    return await(admin.listOffsets(ends).all()).values().stream().anyMatch(end -> end.offset() > 0);
+    return endOffsets(partitionsOf(List.of(describe()))).values().stream().anyMatch(end -> end > 0);
   }
 
-  /**
-   * Uses a consumer, which waits for a transaction that is ending; the admin client would skip it.
-   */
+  /** Uses a consumer, which waits for a transaction that is ending, unlike the admin client. */
   Optional<TransactionReceipt> receipt() {
     TopicPartition first = new TopicPartition(topic, 0);
     try (Consumer<byte[], byte[]> consumer =
         clients.consumer("espelho-receipt-" + UUID.randomUUID())) {
-      return Optional.ofNullable(consumer.committed(Set.of(first), clients.timeout()).get(first))
+      OffsetAndMetadata last =
+          consumer.committed(Set.of(first), clients.brokers().timeout()).get(first);
+      return Optional.ofNullable(last)
           .map(OffsetAndMetadata::metadata)
           .map(TransactionReceipt::parse);
     } catch (KafkaException e) {
@@ -105,7 +70,7 @@ final class TargetTopicInspector implements AutoCloseable {
   /** Describes another publisher in the group, after waiting for a killed one to time out. */
   Optional<String> otherPublisher(String own) {
     long deadline =
-        System.nanoTime() + clients.sessionTimeout().multipliedBy(3).dividedBy(2).toNanos();
+        System.nanoTime() + MILLISECONDS.toNanos(clients.sessionTimeoutMillis()) * 3 / 2;
     while (true) {
       Optional<String> other =
           members().stream()
@@ -116,53 +81,33 @@ final class TargetTopicInspector implements AutoCloseable {
         return other;
       }
       try {
-        Thread.sleep(POLL_INTERVAL.toMillis());
+        Thread.sleep(POLL_MILLIS);
       } catch (InterruptedException e) {
-        throw interrupted(e);
+        Thread.currentThread().interrupt();
+        throw explain(new ExecutionException(e));
       }
     }
-  }
-
-  @Override
-  public void close() {
-    admin.close(Duration.ZERO);
   }
 
   private Collection<MemberDescription> members() {
-    try {
-      return requireNonNull(
-              admin.describeConsumerGroups(List.of(clients.name())).all().get().get(clients.name()))
-          .members();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof GroupIdNotFoundException) {
-        return List.of();
-      }
-      throw clients.explain(e);
-    } catch (InterruptedException e) {
-      throw interrupted(e);
-    }
+    String group = clients.name();
+    return awaitUnless(
+            GroupIdNotFoundException.class, admin.describeConsumerGroups(List.of(group)).all())
+        .map(groups -> requireNonNull(groups.get(group)).members())
+        .orElse(List.of());
   }
 
-  private <T> T await(KafkaFuture<T> request) {
-    try {
-      return request.get();
-    } catch (ExecutionException e) {
-      if (e.getCause() instanceof UnknownTopicOrPartitionException) {
-        throw new EspelhoException(
-            EspelhoException.Kind.MISCONFIGURED,
-            "Topic "
-                + topic
-                + " does not exist. Create it, with all the partitions that it will need, or correct target.topic.");
-      }
-      throw clients.explain(e);
-    } catch (InterruptedException e) {
-      throw interrupted(e);
+  @Override
+  protected EspelhoException explain(ExecutionException failure) {
+    if (failure.getCause() instanceof UnknownTopicOrPartitionException) {
+      return new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "Topic %s does not exist. Create it, with all the partitions that it will need, or correct target.topic."
+              .formatted(topic));
+    } else if (failure.getCause() instanceof InterruptedException cause) {
+      return new EspelhoException(
+          EspelhoException.Kind.TRANSIENT, "Interrupted while waiting for Kafka.", cause);
     }
-  }
-
-  private static EspelhoException interrupted(InterruptedException cause) {
-    Thread.currentThread().interrupt();
-    return new EspelhoException(
-        EspelhoException.Kind.TRANSIENT, "Interrupted while waiting for Kafka.", cause);
+    return clients.explain(failure);
   }
 }

@@ -1,24 +1,22 @@
 package espelho.sink.kafka;
 
 import espelho.commit.store.ReplicaState;
+import espelho.connector.kafka.ClusterInspector;
 import espelho.model.EspelhoException;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.TopicDescription;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Decides whether a publisher may resume in a topic. The client runs it, and then the committer.
- */
+/** Decides whether a publisher may resume in a topic: on the client, then in the committer. */
 final class TopicOwnershipCheck {
 
   private TopicOwnershipCheck() {}
 
-  static void requireSameTopic(PublishedTopicIdentity identity, String topicId) {
-    if (!identity.topicId().equals(topicId)) {
+  static void requireSameTopic(PublishedTopicIdentity identity, TopicDescription topic) {
+    if (!identity.topicId().equals(ClusterInspector.idOf(topic))) {
       throw lost(
-          "Topic "
-              + identity.topic()
-              + " is not the one that this pipeline has published to: it was deleted and created again, or this is another cluster."
-              + " Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it.");
+          "Topic %s is not the one that this pipeline has published to: it was deleted and created again, or this is another cluster. Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it."
+              .formatted(identity.topic()));
     }
   }
 
@@ -36,11 +34,8 @@ final class TopicOwnershipCheck {
     if (replica == null) {
       if (topic.hasBeenWritten()) {
         throw lost(
-            "Topic "
-                + identity.topic()
-                + " already holds messages, so a snapshot cannot be published to it: a load row never overwrites, and nothing would"
-                + " remove the rows deleted since. To resume, go back to the name, group_id_suffix and state_dir that wrote them. To start over: "
-                + PublishedTopicIdentity.START_OVER);
+            "Topic %s already holds messages, so a snapshot cannot be published to it: a load row never overwrites, and nothing would remove the rows deleted since. To resume, go back to the name, group_id_suffix and state_dir that wrote them. To start over: %s"
+                .formatted(identity.topic(), PublishedTopicIdentity.START_OVER));
       }
       return TransactionReceipt.first(identity.id());
     }
@@ -48,10 +43,8 @@ final class TopicOwnershipCheck {
     if (receipt == null) {
       if (isInDoubt(replica) && !trusted) {
         throw lost(
-            "The last commit to topic "
-                + identity.topic()
-                + " was cut short, and the consumer group that says whether it is in has expired or was deleted."
-                + " Run once with --trust-target to publish it again: its messages may then be there twice, and readers end with the same rows.");
+            "The last commit to topic %s was cut short, and the consumer group that says whether it is in has expired or was deleted. Run once with --trust-target to publish it again: its messages may then be there twice, and readers end with the same rows."
+                .formatted(identity.topic()));
       }
       return TransactionReceipt.first(identity.id());
     }

@@ -1,5 +1,6 @@
 package espelho.sink.kafka;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.TableRequest;
@@ -9,13 +10,8 @@ import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
 import espelho.model.Lsn;
 import espelho.model.TableName;
-import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HexFormat;
-import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -25,8 +21,7 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
-import org.apache.kafka.common.header.Header;
-import org.apache.kafka.common.header.internals.RecordHeader;
+import org.apache.kafka.common.header.Headers;
 
 /** Publishes messages and their receipt in Kafka transactions. After a failure it is replaced. */
 final class TransactionalProducer implements AutoCloseable {
@@ -37,12 +32,10 @@ final class TransactionalProducer implements AutoCloseable {
   private final PublisherClients clients;
   private final PublishedTopicIdentity identity;
   private final int maxMessageBytes;
-  private final Map<TableName, List<Header>> tableHeaders = new HashMap<>();
+  private final Map<TableName, TableRequest> tables;
   private final Producer<byte[], byte[]> producer;
 
-  /**
-   * The receipt is committed at this offset, so that Kafka's tools show little lag for the group.
-   */
+  /** The receipt is committed at this offset, so that Kafka's tools show little lag. */
   private final AtomicLong endOfFirstPartition = new AtomicLong();
 
   TransactionalProducer(
@@ -53,13 +46,7 @@ final class TransactionalProducer implements AutoCloseable {
     this.clients = clients;
     this.identity = identity;
     this.maxMessageBytes = maxMessageBytes;
-    tables.forEach(
-        (source, plan) ->
-            tableHeaders.put(
-                source,
-                List.of(
-                    header(FlatMessageHeaders.SCHEMA, plan.target().schema()),
-                    header(FlatMessageHeaders.TABLE, plan.target().name()))));
+    this.tables = tables;
     producer = clients.producer(clients.name(), maxMessageBytes);
   }
 
@@ -102,41 +89,38 @@ final class TransactionalProducer implements AutoCloseable {
     if (row.bytes() > maxMessageBytes - OVERHEAD_BYTES) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
-          String.format(
-              Locale.ROOT,
-              "A row of %s from %s needs a message of %d bytes, and topic %s takes %d. Raise its max.message.bytes, to %d MiB at most, and run again.",
-              message.table(),
-              message.position(),
-              row.bytes() + OVERHEAD_BYTES,
-              identity.topic(),
-              maxMessageBytes,
-              TableEncoder.MAX_MESSAGE_BYTES >> 20));
+          "A row of %s from %s needs a message of %s bytes, and topic %s takes %s. Raise its max.message.bytes, to %s MiB at most, and run again."
+              .formatted(
+                  message.table(),
+                  message.position(),
+                  row.bytes() + OVERHEAD_BYTES,
+                  identity.topic(),
+                  maxMessageBytes,
+                  TableEncoder.MAX_MESSAGE_BYTES >> 20));
     }
     int partition = row.partitionHash() % identity.partitions();
+    ProducerRecord<byte[], byte[]> record =
+        new ProducerRecord<>(identity.topic(), partition, row.key(), row.value());
+    addHeaders(message, record.headers());
     producer.send(
-        new ProducerRecord<>(identity.topic(), partition, row.key(), row.value(), headers(message)),
+        record,
         partition == 0
             ? (sent, failure) -> endOfFirstPartition.accumulateAndGet(sent.offset() + 1, Math::max)
             : null);
   }
 
-  private List<Header> headers(MessageEnvelope message) {
-    List<Header> headers = new ArrayList<>(5);
-    headers.add(new RecordHeader(FlatMessageHeaders.OP, new byte[] {message.op()}));
-    headers.addAll(requireNonNull(tableHeaders.get(message.table())));
+  private void addHeaders(MessageEnvelope message, Headers headers) {
+    TableName target = requireNonNull(tables.get(message.table())).target();
+    headers.add(FlatMessageHeaders.OP, new byte[] {message.op()});
+    headers.add(FlatMessageHeaders.SCHEMA, target.schema().getBytes(UTF_8));
+    headers.add(FlatMessageHeaders.TABLE, target.name().getBytes(UTF_8));
     if (message.position() instanceof Lsn lsn) {
-      headers.add(
-          header(
-              FlatMessageHeaders.POSITION,
-              "0x" + HexFormat.of().withUpperCase().formatHex(lsn.bytes())));
+      String position = "0x" + HexFormat.of().withUpperCase().formatHex(lsn.bytes());
+      headers.add(FlatMessageHeaders.POSITION, position.getBytes(UTF_8));
     }
     if (message.commitMillis() > 0) {
-      headers.add(header(FlatMessageHeaders.COMMIT_MILLIS, String.valueOf(message.commitMillis())));
+      String millis = String.valueOf(message.commitMillis());
+      headers.add(FlatMessageHeaders.COMMIT_MILLIS, millis.getBytes(UTF_8));
     }
-    return headers;
-  }
-
-  private static Header header(String name, String value) {
-    return new RecordHeader(name, value.getBytes(StandardCharsets.UTF_8));
   }
 }

@@ -1,6 +1,7 @@
 package espelho.source.kafka;
 
 import espelho.config.SpellingSuggestion;
+import espelho.connector.kafka.BootstrapProbe;
 import espelho.connector.kafka.ClientProperties;
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
@@ -26,10 +27,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.acl.AclOperation;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The start-up checks of a Kafka source: the topics exist, are readable and still have every
- * message that the tables need.
- */
+/** Start-up checks: the topics are readable, and still have every message that is needed. */
 final class KafkaSourceCheck {
   private final ClientProperties clients;
   private final boolean allowPartialHistory;
@@ -68,7 +66,7 @@ final class KafkaSourceCheck {
     }
     reportFailure(
         () -> {
-          if (clients.brokers().canBeReached(findings)) {
+          if (BootstrapProbe.reaches(clients.brokers(), findings)) {
             checkTopics(topics);
           }
         });
@@ -81,41 +79,37 @@ final class KafkaSourceCheck {
         ClusterInspector cluster = new ClusterInspector(clients)) {
       Set<String> existing = cluster.topicNames();
       for (String topic : topics) {
-        reportFailure(
-            () ->
-                cluster
-                    .describe(topic)
-                    .ifPresentOrElse(
-                        found -> checkTopic(cluster, probe, found),
-                        () -> reportMissing(topic, existing)));
+        reportFailure(() -> checkTopic(cluster, probe, topic, existing));
       }
     }
   }
 
-  private void reportMissing(String topic, Set<String> existing) {
-    findings.problem(
-        "Topic " + topic + " does not exist.",
-        SpellingSuggestion.closeTo(topic, existing)
-            .map(nearest -> "Did you mean " + nearest + "?")
-            .orElse("Create it, or correct source.topics."));
-  }
-
-  private void checkTopic(ClusterInspector cluster, PartitionProbe probe, TopicDescription topic) {
+  private void checkTopic(
+      ClusterInspector cluster, PartitionProbe probe, String name, Set<String> existing) {
+    TopicDescription topic = cluster.describe(name).orElse(null);
+    if (topic == null) {
+      findings.problem(
+          "Topic " + name + " does not exist.",
+          SpellingSuggestion.closeTo(name, existing)
+              .map(nearest -> "Did you mean " + nearest + "?")
+              .orElse("Create it, or correct source.topics."));
+      return;
+    }
     Set<AclOperation> allowed = topic.authorizedOperations();
     if (allowed != null && !allowed.isEmpty() && !allowed.contains(AclOperation.READ)) {
-      throw KafkaErrors.readDenied(topic.name());
+      throw KafkaErrors.readDenied(name);
     }
     if (identity.wasReplacedBy(topic)) {
-      throw KafkaErrors.recreated(topic.name());
+      throw KafkaErrors.recreated(name);
     }
     List<TopicPartition> partitions = ClusterInspector.partitionsOf(List.of(topic));
     Map<TopicPartition, Long> beginnings = cluster.beginningOffsets(partitions);
     Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
-    boolean isNew = !identity.knows(topic.name());
+    boolean isNew = !identity.knows(name);
     boolean fromState = restored && !isNew;
     if (!fromState
         && (resumeOffsets.loadsATable() || (isNew && !resumeOffsets.known().isEmpty()))) {
-      checkBeginningKept(cluster, topic.name(), beginnings);
+      checkBeginningKept(cluster, name, beginnings);
     }
     List<LogPositions> reached = fromState ? List.of(applied) : resumeOffsets.known();
     Map<TopicPartition, Long> starts = new HashMap<>();
@@ -166,9 +160,7 @@ final class KafkaSourceCheck {
             .filter(each -> each.getValue() > 0)
             .sorted(Comparator.comparing(each -> each.getKey().partition()))
             .map(
-                each ->
-                    "partition %s begins at offset %s"
-                        .formatted(each.getKey().partition(), each.getValue()))
+                at -> "partition " + at.getKey().partition() + " begins at offset " + at.getValue())
             .collect(Collectors.joining(", "));
     if (truncated.isEmpty()) {
       return;
@@ -214,10 +206,8 @@ final class KafkaSourceCheck {
       return;
     }
     String what =
-        "Topic "
-            + topic
-            + " is compacted, and the pipeline is further behind than its delete.retention.ms,"
-            + " so deletes may have been removed before they were read.";
+        "Topic %s is compacted, and the pipeline is further behind than its delete.retention.ms, so deletes may have been removed before they were read."
+            .formatted(topic);
     String remedy = "To be sure of the replica, start over with a new group_id_suffix.";
     if (rewound) {
       findings.problem(what, remedy + " With --trust-target it catches up with what is left.");

@@ -44,14 +44,13 @@ final class TopicBacklog {
           long next = ResumeOffsets.next(applied, partition, beginning.getValue());
           expired |= next < beginning.getValue();
           if (next < ends.getOrDefault(partition, next)) {
-            probe
-                .timeOfFirst(partition, Math.max(next, beginning.getValue()))
-                .map(time -> Duration.between(time, now))
-                .ifPresent(
-                    age -> {
-                      ages.add(age);
-                      retention.ifPresent(kept -> headrooms.add(kept.minus(age)));
-                    });
+            Instant oldest =
+                probe.timeOfFirst(partition, Math.max(next, beginning.getValue())).orElse(null);
+            if (oldest != null) {
+              Duration age = Duration.between(oldest, now);
+              ages.add(age);
+              retention.ifPresent(kept -> headrooms.add(kept.minus(age)));
+            }
           }
         }
       }

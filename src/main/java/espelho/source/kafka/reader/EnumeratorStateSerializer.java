@@ -41,9 +41,8 @@ final class EnumeratorStateSerializer implements SimpleVersionedSerializer<Topic
     if (version < 1 || version > VERSION) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The Kafka source's state has format "
-              + version
-              + ", which this release cannot read. Run the release that wrote it.");
+          "The Kafka source's state has format %s, which this release cannot read. Run the release that wrote it."
+              .formatted(version));
     }
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
     Map<String, String> entries = new HashMap<>();

@@ -19,10 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** One batch of records from a fetcher to its reader. It keeps their order across partitions. */
 final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>> {
 
-  /**
-   * Backpressure: counts the bytes that a fetcher has handed over and its reader has not yet
-   * emitted.
-   */
+  /** Backpressure: the bytes that a fetcher has handed over and its reader has not emitted. */
   static final class InFlight {
     private static final long MAX_BYTES = 3 * PollSizeLimit.BYTES;
 

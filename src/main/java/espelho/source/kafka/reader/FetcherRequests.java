@@ -6,9 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.apache.kafka.common.TopicPartition;
 
-/**
- * Passes the enumerator's merge and recall requests from a reader's thread to its fetcher's thread.
- */
+/** Passes the enumerator's merge and recall requests from a reader to its fetcher's thread. */
 final class FetcherRequests {
   private final List<PartitionHandover.Merge> merges = new ArrayList<>();
   private final Set<TopicPartition> recalled = new HashSet<>();

@@ -1,16 +1,18 @@
 package espelho.source.kafka.reader;
 
+import static java.util.Objects.requireNonNull;
+
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
 import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
+import espelho.source.kafka.reader.PartitionHandover.Assigned;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.flink.api.connector.source.SourceEvent;
@@ -60,7 +62,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
       throw RestartSuppression.classify(e);
     }
     context.callAsync(
-        () -> Objects.requireNonNull(cluster).describeAll(source.topics()),
+        () -> requireNonNull(cluster).describeAll(source.topics()),
         this::onDiscovery,
         0,
         interval.toMillis());
@@ -86,9 +88,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
   public void handleSourceEvent(int subtask, SourceEvent event) {
     if (event instanceof PartitionHandover.Released released) {
       reported.add(subtask);
-      released
-          .offsets()
-          .forEach((partition, offset) -> offsets.merge(partition, offset, Math::max));
+      released.offsets().forEach((each, offset) -> offsets.merge(each, offset, Math::max));
       readers.keySet().removeAll(released.offsets().keySet());
       assign();
     }
@@ -142,25 +142,24 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
     Map<TopicPartition, Integer> defaultReaders = new HashMap<>();
     discovered.forEach(
         partition -> defaultReaders.put(partition, defaultReaders.size() % parallelism));
-    Map<Integer, PartitionHandover.Assigned> assignments = new HashMap<>();
+    Map<Integer, Assigned> assignments = new HashMap<>();
     for (List<TopicPartition> topic :
         discovered.stream().collect(Collectors.groupingBy(TopicPartition::topic)).values()) {
       List<TopicPartition> free =
           topic.stream().filter(each -> !readers.containsKey(each)).toList();
       Set<TopicPartition> unread = free.stream().filter(this::isUnread).collect(Collectors.toSet());
       if (topic.size() == 1 || unread.isEmpty()) {
-        free.forEach(
-            each -> assignTo(each, Objects.requireNonNull(defaultReaders.get(each)), assignments));
+        free.forEach(each -> assignTo(each, requireNonNull(defaultReaders.get(each)), assignments));
       } else if (free.size() < topic.size()) {
         recall(topic);
       } else {
-        Integer reader = Objects.requireNonNull(defaultReaders.get(topic.get(0)));
+        Integer reader = requireNonNull(defaultReaders.get(topic.get(0)));
         Set<TopicPartition> kept =
             topic.stream()
                 .filter(each -> reader.equals(defaultReaders.get(each)))
                 .collect(Collectors.toSet());
         topic.forEach(each -> assignTo(each, reader, assignments));
-        Objects.requireNonNull(assignments.get(reader))
+        requireNonNull(assignments.get(reader))
             .merges()
             .add(new PartitionHandover.Merge(topic, unread, kept));
       }
@@ -168,14 +167,12 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
     assignments.forEach(context::sendEventToSourceReader);
   }
 
-  private void assignTo(
-      TopicPartition partition, int reader, Map<Integer, PartitionHandover.Assigned> assignments) {
+  private void assignTo(TopicPartition partition, int reader, Map<Integer, Assigned> assignments) {
     readers.put(partition, reader);
-    assignments
-        .computeIfAbsent(
-            reader, first -> new PartitionHandover.Assigned(new HashMap<>(), new ArrayList<>()))
-        .offsets()
-        .put(partition, offsetOf(partition));
+    Assigned assigned =
+        assignments.computeIfAbsent(
+            reader, first -> new Assigned(new HashMap<>(), new ArrayList<>()));
+    assigned.offsets().put(partition, offsetOf(partition));
   }
 
   private void recall(List<TopicPartition> topic) {

@@ -1,5 +1,7 @@
 package espelho.source.kafka.reader;
 
+import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
+
 import espelho.connector.kafka.ClientProperties;
 import espelho.connector.kafka.ClusterInspector;
 import espelho.connector.kafka.PollSizeLimit;
@@ -19,7 +21,6 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -89,12 +90,10 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
     // From 0, so that the first fetch reports progress up to the starting offset.
     partitions.forEach(partition -> nextOffsets.put(partition, 0L));
     for (PartitionHandover.Merge request : requests.takeMerges(nextOffsets.keySet())) {
-      merges.put(
-          request.partitions().get(0).topic(),
-          new TimestampMerge(
-              request,
-              () ->
-                  cluster.requestEndOffsets(request.partitions(), IsolationLevel.READ_COMMITTED)));
+      List<TopicPartition> all = request.partitions();
+      TimestampMerge merge =
+          new TimestampMerge(request, () -> cluster.requestEndOffsets(all, READ_COMMITTED));
+      merges.put(all.get(0).topic(), merge);
     }
   }
 
@@ -105,15 +104,12 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
       if (inFlight.awaitRoom(POLL)) {
         poll(fetched);
       }
-      stalls
-          .poll(nextOffsets.keySet())
-          .ifPresent(
-              health -> {
-                TopicPartition any = nextOffsets.keySet().iterator().next();
-                fetched.add(
-                    any,
-                    List.of(new FetcherEventRecord(any, FetcherEventRecord.NO_PROGRESS, health)));
-              });
+      SourceEvent.Health health = stalls.poll(nextOffsets.keySet()).orElse(null);
+      if (health != null) {
+        TopicPartition any = nextOffsets.keySet().iterator().next();
+        fetched.add(
+            any, List.of(new FetcherEventRecord(any, FetcherEventRecord.NO_PROGRESS, health)));
+      }
       release(fetched);
       pauseForMerges();
     } catch (KafkaException e) {
@@ -202,9 +198,9 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
     }
     next.setValue(position);
     KafkaOffset passed = new KafkaOffset(partition.topic(), partition.partition(), position - 1);
-    return followedBy(
-        messages,
-        new FetcherEventRecord(partition, passed.offset(), new SourceEvent.Progress(passed)));
+    List<ConsumerRecord<byte[], byte[]>> all = new ArrayList<>(messages);
+    all.add(new FetcherEventRecord(partition, passed.offset(), new SourceEvent.Progress(passed)));
+    return all;
   }
 
   private long positionOr(TopicPartition partition, long known) {
@@ -214,13 +210,5 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
       // The consumer is confirming its position with a new leader.
       return known;
     }
-  }
-
-  private static List<ConsumerRecord<byte[], byte[]>> followedBy(
-      List<ConsumerRecord<byte[], byte[]>> messages, FetcherEventRecord event) {
-    List<ConsumerRecord<byte[], byte[]>> all = new ArrayList<>(messages.size() + 1);
-    all.addAll(messages);
-    all.add(event);
-    return all;
   }
 }

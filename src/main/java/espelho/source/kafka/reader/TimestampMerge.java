@@ -166,9 +166,7 @@ final class TimestampMerge {
     return queues.values().stream().mapToLong(PartitionQueue::remaining).sum();
   }
 
-  /**
-   * Waits only once for each request, so that an outage does not block the reader's other topics.
-   */
+  /** Waits only once for each request, so that an outage does not block the other topics. */
   private void beginRound() {
     long waitMillis = endsRequest == null ? ENDS_WAIT_MILLIS : 0;
     if (endsRequest == null) {

@@ -1,13 +1,13 @@
 package espelho.source.kafka.reader;
 
+import static espelho.connector.kafka.ClusterInspector.idOf;
+
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
@@ -36,9 +36,9 @@ public record TopicIdentity(Map<String, String> entries) implements Serializable
   }
 
   public Map<String, String> ids() {
-    return topics().stream()
-        .collect(
-            Collectors.toMap(topic -> topic, topic -> entries.getOrDefault(TOPIC + topic, NO_ID)));
+    Map<String, String> ids = new HashMap<>();
+    topics().forEach(topic -> ids.put(topic, entries.getOrDefault(TOPIC + topic, NO_ID)));
+    return ids;
   }
 
   public boolean knows(String topic) {
@@ -51,10 +51,7 @@ public record TopicIdentity(Map<String, String> entries) implements Serializable
     return !known.equals(NO_ID) && !idOf(topic).equals(NO_ID) && !known.equals(idOf(topic));
   }
 
-  /**
-   * Always a fixed offset, never "earliest", which would hide what retention removes in the
-   * meantime.
-   */
+  /** A fixed offset, never "earliest", which would hide what retention removes meanwhile. */
   public long startOf(TopicPartition partition) {
     return Long.parseLong(entries.getOrDefault(startKey(partition), "0"));
   }
@@ -63,18 +60,9 @@ public record TopicIdentity(Map<String, String> entries) implements Serializable
     Map<String, String> more = new HashMap<>(entries);
     more.put(TOPIC + topic.name(), idOf(topic));
     starts.forEach(
-        (partition, start) -> {
-          if (start > 0) {
-            more.put(startKey(partition), start.toString());
-          } else {
-            more.remove(startKey(partition));
-          }
-        });
+        (partition, start) ->
+            more.compute(startKey(partition), (key, old) -> start > 0 ? start.toString() : null));
     return new TopicIdentity(more);
-  }
-
-  private static String idOf(TopicDescription topic) {
-    return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID).toString();
   }
 
   private static String startKey(TopicPartition partition) {
