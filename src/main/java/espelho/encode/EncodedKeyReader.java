@@ -27,37 +27,24 @@ public final class EncodedKeyReader {
   private final ByteOutput key = new ByteOutput();
 
   public EncodedKeyReader(List<TargetColumn> columns, ZoneId sourceTimeZone) {
-    writers =
-        columns.stream()
-            .map(column -> ValueWriter.of(column.type(), sourceTimeZone))
-            .toArray(ValueWriter[]::new);
+    writers = ValueWriter.of(columns, sourceTimeZone);
     encoder =
         new TableEncoder(
             new TableBinding(UNNAMED, UNNAMED, columns, columns, ColumnNameRules.AS_IS),
             sourceTimeZone);
   }
 
-  /**
-   * The key of a JSON object whose fields are target column names. Empty if its values do not fit
-   * the key columns' types.
-   */
+  /** The key of a JSON object of target columns. Empty if a value does not fit its column. */
   public Optional<RowKey> ofJson(String json) {
     try {
-      return Optional.of(
-          encoder
-              .encodeJson(
-                  Op.DELETE, json.getBytes(StandardCharsets.UTF_8), SourcePosition.SNAPSHOT, 0)
-              .key());
+      byte[] utf8 = json.getBytes(StandardCharsets.UTF_8);
+      return Optional.of(encoder.encodeJson(Op.DELETE, utf8, SourcePosition.SNAPSHOT, 0).key());
     } catch (EspelhoException doesNotFit) {
       return Optional.empty();
     }
   }
 
-  /**
-   * The key of each row in the batch.
-   *
-   * @param fields for each key column, its index in the tuples
-   */
+  /** The key of each row. {@code fields} has each key column's index in the tuples. */
   public List<RowKey> ofRows(Batch batch, int[] fields) {
     byte[] tuples = batch.tuples();
     List<RowKey> keys = new ArrayList<>(batch.rows());

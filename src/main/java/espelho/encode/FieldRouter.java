@@ -14,9 +14,7 @@ import org.slf4j.LoggerFactory;
 
 /** Maps source field names to target columns, and caches the result for each name. */
 final class FieldRouter {
-  /**
-   * @param column an index into the table's columns, or one of the constants
-   */
+  /** {@code column} is an index into the table's columns, or one of the constants. */
   record Route(String field, int column) {
     /** The field is excluded, or maps to a generated column. */
     static final int SKIPPED = -1;
@@ -68,16 +66,15 @@ final class FieldRouter {
 
   BadValueException ambiguity(String field) {
     if (binding.collidesWithMode(field)) {
-      return BadValueException.of(
+      return new BadValueException(
           "the field %s is bound for a column that mode %s fills"
               .formatted(printable(field), binding.mode()),
           "Give it another column under the table's columns setting, or list it under exclude_columns.");
     }
-    return BadValueException.of(
-        "the field "
-            + printable(field)
-            + " could mean any of the columns "
-            + candidates(field).stream().map(TargetColumn::name).toList(),
+    return new BadValueException(
+        "the field %s could mean any of the columns %s"
+            .formatted(
+                printable(field), candidates(field).stream().map(TargetColumn::name).toList()),
         "Name the one you mean under the table's columns setting, in double quotes.");
   }
 

@@ -38,9 +38,7 @@ public final class FlatMessageEncoder implements RowEncoder {
   private final TableBinding binding;
   private List<String> fields = List.of();
 
-  /**
-   * Indexes into {@link #fields}: the key columns in key order, then the other published fields.
-   */
+  /** Indexes into {@link #fields}: the key columns in key order, then the others published. */
   private int[] order = {};
 
   FlatMessageEncoder(TableBinding binding) {
@@ -69,11 +67,7 @@ public final class FlatMessageEncoder implements RowEncoder {
     for (TargetColumn column : binding.key()) {
       Object part = values[order[key.size()]];
       if (part == null) {
-        throw rejection(
-            position,
-            "its key column "
-                + column.name()
-                + " is null. Choose a primary_key that every row has.");
+        throw rejection(position, column, "is null. Choose a primary_key that every row has.");
       }
       key.add(part);
       String text = FlatMessageKeys.canonical(part, column.type().equals(CASELESS_FIELD));
@@ -85,16 +79,9 @@ public final class FlatMessageEncoder implements RowEncoder {
             FlatMessageKeys.partitionHash(key),
             json(values, key.size()),
             op == Op.DELETE ? null : json(values, order.length));
+    RowKey rowKey = new RowKey(canonical.toByteArray());
     return new Change(
-        binding.source(),
-        op,
-        new RowKey(canonical.toByteArray()),
-        FlatMessage.SHAPE,
-        row.tuple(),
-        position,
-        sourceMillis,
-        0,
-        0);
+        binding.source(), op, rowKey, FlatMessage.SHAPE, row.tuple(), position, sourceMillis, 0, 0);
   }
 
   /** Puts the key first: the Kafka source is fastest when a value starts with its key's bytes. */
@@ -103,10 +90,7 @@ public final class FlatMessageEncoder implements RowEncoder {
     for (TargetColumn column : binding.key()) {
       if (!names.contains(column.name())) {
         throw rejection(
-            position,
-            "its key column "
-                + column.name()
-                + " is gone or renamed. Put it back, or publish to a new topic.");
+            position, column, "is gone or renamed. Put it back, or publish to a new topic.");
       }
       indexes.add(names.indexOf(column.name()));
     }
@@ -145,9 +129,10 @@ public final class FlatMessageEncoder implements RowEncoder {
     }
   }
 
-  private EspelhoException rejection(SourcePosition position, String reason) {
+  private EspelhoException rejection(SourcePosition position, TargetColumn key, String flaw) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
-        "A row of " + binding.source() + " from " + position + " cannot be published: " + reason);
+        "A row of %s from %s cannot be published: its key column %s %s"
+            .formatted(binding.source(), position, key.name(), flaw));
   }
 }

@@ -36,10 +36,7 @@ final class RowBuilder {
 
   RowBuilder(TableBinding binding, ZoneId sourceTimeZone) {
     columns = binding.columns();
-    writers =
-        columns.stream()
-            .map(column -> ValueWriter.of(column.type(), sourceTimeZone))
-            .toArray(ValueWriter[]::new);
+    writers = ValueWriter.of(columns, sourceTimeZone);
     keyColumns = binding.key().stream().mapToInt(columns::indexOf).toArray();
     inKey = new boolean[columns.size()];
     for (int column : keyColumns) {
@@ -87,7 +84,7 @@ final class RowBuilder {
 
   private void addNull(int column) {
     if (inKey[column]) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "a key column is null", "Choose a primary_key that every row has.");
     }
     begin(column);
@@ -103,7 +100,7 @@ final class RowBuilder {
 
   private void end(int column) {
     if (inKey[column] && fields.removedNuls() != nulsBeforeField) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "a key holds a NUL character, and removing it could merge two rows",
           "Correct the key at its source.");
     }
@@ -117,7 +114,7 @@ final class RowBuilder {
   RowKey key() {
     for (int column : keyColumns) {
       if (!has(column)) {
-        throw BadValueException.of(
+        throw new BadValueException(
             "no field gives the key column " + columns.get(column).name(),
             "Send the whole key with every row, or correct the table's primary_key or columns.");
       }

@@ -2,6 +2,7 @@ package espelho.encode;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import espelho.deadletter.DeadLetter;
+import espelho.deadletter.DeadLetter.Status;
 import espelho.encode.bytes.Utf8;
 import espelho.encode.json.JsonSlice;
 import espelho.encode.value.JavaValueText;
@@ -113,16 +114,10 @@ public final class RowDeadLetters {
             .filter(column -> !column.generated() && !binding.key().contains(column))
             .map(TargetColumn::name)
             .toList();
+    String reason = String.valueOf(rejection.getMessage());
     DeadLetter deadLetter =
         new DeadLetter(
-            op,
-            String.valueOf(rejection.getMessage()),
-            key,
-            object(payload),
-            pendingColumns,
-            DeadLetter.Status.WHOLE,
-            "",
-            sourceMillis);
+            op, reason, key, object(payload), pendingColumns, Status.WHOLE, "", sourceMillis);
     // Rows whose keys cannot be encoded still need distinct keys, to reduce a transaction.
     String keyText = key != null ? key : deadLetter.payload();
     RowKey rowKey =

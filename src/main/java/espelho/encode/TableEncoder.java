@@ -106,7 +106,7 @@ public final class TableEncoder implements RowEncoder {
       return NO_COLUMN;
     }
     if (row.has(column)) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the field %s is the second one bound for the column %s"
               .formatted(
                   BadMessageException.printable(field), binding.columns().get(column).name()),

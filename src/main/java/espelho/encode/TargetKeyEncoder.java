@@ -6,18 +6,14 @@ import espelho.model.RowKey;
 import espelho.model.TableBinding;
 import espelho.model.TupleLayout;
 import java.time.ZoneOffset;
-import java.util.List;
 
 /** Computes the canonical key of a row read back from the target, as {@link TableEncoder} would. */
 public final class TargetKeyEncoder {
-  private final List<ValueWriter> writers;
+  private final ValueWriter[] writers;
   private final ByteOutput key = new ByteOutput();
 
   public TargetKeyEncoder(TableBinding binding) {
-    writers =
-        binding.key().stream()
-            .map(column -> ValueWriter.of(column.type(), ZoneOffset.UTC))
-            .toList();
+    writers = ValueWriter.of(binding.key(), ZoneOffset.UTC);
   }
 
   /** The tuple must hold only the key columns, in index order, and no NULL. */

@@ -6,28 +6,24 @@ public class BadValueException extends RuntimeException {
 
   protected static final String CORRECT_THE_PRODUCER = "Correct whatever produces it.";
 
-  protected BadValueException(String reason, String remedy) {
+  public BadValueException(String reason, String remedy) {
     super(reason + ". " + remedy, null, false, false);
-  }
-
-  public static BadValueException of(String reason, String remedy) {
-    return new BadValueException(reason, remedy);
   }
 
   /** A valid value that does not fit the column. */
   public static BadValueException tooNarrow(String reason) {
-    return of(reason, "Widen the target column and run again.");
+    return new BadValueException(reason, "Widen the target column and run again.");
   }
 
   /** A value of the wrong kind for the column. */
   public static BadValueException wrongKind(String expected) {
-    return of(
+    return new BadValueException(
         "the value is not " + expected,
         "Give the target column a type that holds it, such as text, or list the field under"
             + " exclude_columns; then run again.");
   }
 
   public static BadValueException malformed(String reason) {
-    return of(reason, CORRECT_THE_PRODUCER);
+    return new BadValueException(reason, CORRECT_THE_PRODUCER);
   }
 }

@@ -6,9 +6,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
-/**
- * A reusable, growable byte buffer that writes big-endian and counts the NULs removed from text.
- */
+/** A reusable, growable, big-endian byte buffer. It counts the NULs removed from text. */
 public final class ByteOutput {
   private static final VarHandle INTS =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);

@@ -10,10 +10,7 @@ import java.nio.charset.CoderResult;
 import java.nio.charset.StandardCharsets;
 import java.util.Locale;
 
-/**
- * Operations on UTF-8 bytes. Invalid text is rejected, where {@link String} would silently replace
- * it.
- */
+/** Operations on UTF-8 bytes. They reject invalid text, which String would silently replace. */
 public final class Utf8 {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -55,7 +52,7 @@ public final class Utf8 {
   }
 
   public static BadValueException loneSurrogate() {
-    return BadValueException.of(
+    return new BadValueException(
         "the text holds half of a surrogate pair, which UTF-8 cannot express",
         "Correct the value at its source, or list the field under exclude_columns.");
   }

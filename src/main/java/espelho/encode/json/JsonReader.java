@@ -15,27 +15,21 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The JSON reader for rows, messages and column values. Jackson checks the syntax and finds the
- * tokens, but values are taken from the input's own bytes, so numbers keep every digit. Jackson's
- * exceptions quote the input, so none leaves this class.
- *
- * <p>{@link JsonRowReader} uses it to stream a row's fields, and {@link JsonSlice} for random
- * access.
+ * The JSON reader behind {@link JsonRowReader}, {@link JsonSlice} and JSON column values. Jackson
+ * checks the syntax and finds the tokens, but values are taken from the input's own bytes, so
+ * numbers keep every digit. Jackson's exceptions quote the input, so none leaves this class.
  */
 public final class JsonReader implements AutoCloseable {
 
   /** Encodes JSON values, which arrive as ranges of valid UTF-8. */
   public interface ValueSink {
-    /** Writes the contents of a string, with its escapes decoded. */
+    /** Writes a string's contents with its escapes decoded, or an object's or array's own text. */
     void writeText(byte[] utf8, int from, int to, ByteOutput out);
 
     /** Writes a number from its original digits. */
     void writeNumber(byte[] utf8, int from, int to, ByteOutput out);
 
     void writeBoolean(boolean value, ByteOutput out);
-
-    /** Writes an object or an array from its original text. */
-    void writeNested(byte[] utf8, int from, int to, ByteOutput out);
   }
 
   public static final int MAX_MESSAGE_BYTES = 128 << 20;
@@ -137,7 +131,7 @@ public final class JsonReader implements AutoCloseable {
       case VALUE_FALSE -> sink.writeBoolean(false, out);
       case START_OBJECT, START_ARRAY -> {
         skip();
-        sink.writeNested(utf8, start, tokenStart() + 1, out);
+        sink.writeText(utf8, start, tokenStart() + 1, out);
       }
       default -> sink.writeNumber(utf8, start, literalEnd(start), out);
     }

@@ -44,11 +44,7 @@ public final class JsonSlice {
     this.children = children;
   }
 
-  /**
-   * Reads one part of a Kafka message, or throws a {@link BadMessageException}.
-   *
-   * @param part such as "key" or "value", for the error
-   */
+  /** Reads a message's part, such as "key" or "value", or throws {@link BadMessageException}. */
   public static JsonSlice parse(byte[] bytes, String part) {
     return parse(bytes, JsonReader.skipByteOrderMark(bytes, 0, bytes.length), bytes.length, part);
   }
@@ -75,9 +71,7 @@ public final class JsonSlice {
         "Correct its producer: Espelho reads JSON in UTF-8, not Avro or Protobuf.");
   }
 
-  /**
-   * The JSON object in these bytes; {@link #MISSING} if they are malformed or hold another value.
-   */
+  /** The JSON object in these bytes; {@link #MISSING} if they hold anything else. */
   public static JsonSlice objectOrMissing(byte[] json) {
     try {
       JsonSlice parsed = parse(json, "value");
@@ -185,6 +179,7 @@ public final class JsonSlice {
     if (!isString()) {
       return new String(bytes, from, length(), UTF_8);
     }
+    // Few strings have an escape or invalid UTF-8, and only those are worth a new parser.
     String plain = new String(bytes, from + 1, length() - 2, UTF_8);
     if (plain.indexOf('\\') < 0 && plain.indexOf('\ufffd') < 0) {
       return plain;

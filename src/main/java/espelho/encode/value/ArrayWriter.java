@@ -8,17 +8,12 @@ import espelho.model.ColumnType;
 import java.util.List;
 import java.util.stream.Stream;
 
-/**
- * Writes a JSON array as a PostgreSQL array literal, checking each element with its type's writer.
- */
+/** Writes a JSON array as a PostgreSQL array literal. Its element type's writer checks each. */
 final class ArrayWriter extends ValueWriter {
   /** PostgreSQL's limit. */
   private static final int MAX_DIMENSIONS = 6;
 
-  /**
-   * Limits the output, since a short number such as {@code 1e100000} expands to a very long
-   * element.
-   */
+  /** Limits the output: a short number such as {@code 1e100000} expands to a very long one. */
   private static final int MAX_ROW_BYTES = 2 * JsonReader.MAX_MESSAGE_BYTES;
 
   private final ValueWriter elements;
@@ -45,11 +40,6 @@ final class ArrayWriter extends ValueWriter {
     } finally {
       element.clear();
     }
-  }
-
-  @Override
-  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
-    writeText(utf8, from, to, out);
   }
 
   /** Writes the array that has just been opened, and returns the length of each dimension. */
@@ -93,6 +83,7 @@ final class ArrayWriter extends ValueWriter {
   }
 
   private static BadValueException badShape(String flaw) {
-    return BadValueException.of("the array " + flaw, "Make the target column jsonb and run again.");
+    return new BadValueException(
+        "the array " + flaw, "Make the target column jsonb and run again.");
   }
 }

@@ -1,6 +1,7 @@
 package espelho.encode.value;
 
 import espelho.encode.bytes.ByteOutput;
+import espelho.encode.bytes.Utf8;
 import java.nio.ByteBuffer;
 import java.util.Base64;
 import java.util.HexFormat;
@@ -13,26 +14,17 @@ final class ByteaWriter extends ValueWriter {
 
   @Override
   public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
-    // Strip line breaks here: the JDK's MIME decoder would also ignore every other invalid
-    // character.
-    int start = from;
-    ByteOutput joined = null;
-    for (int at = from; at < to; at++) {
-      if (utf8[at] == '\n' || utf8[at] == '\r') {
-        joined = joined == null ? new ByteOutput() : joined;
-        joined.put(utf8, start, at);
-        start = at + 1;
+    ByteBuffer base64 = ByteBuffer.wrap(utf8, from, to - from);
+    if (Utf8.endOfPlainText(utf8, from, to) < to) {
+      // Strip only line breaks: the JDK's MIME decoder would ignore every other invalid character.
+      base64 = ByteBuffer.allocate(to - from);
+      for (int at = from; at < to; at++) {
+        if (utf8[at] != '\n' && utf8[at] != '\r') {
+          base64.put(utf8[at]);
+        }
       }
+      base64.flip();
     }
-    if (joined == null) {
-      decode(ByteBuffer.wrap(utf8, from, to - from), out);
-    } else {
-      joined.put(utf8, start, to);
-      decode(ByteBuffer.wrap(joined.array(), 0, joined.length()), out);
-    }
-  }
-
-  private void decode(ByteBuffer base64, ByteOutput out) {
     try {
       ByteBuffer decoded = Base64.getDecoder().decode(base64);
       int start = decoded.arrayOffset();

@@ -33,10 +33,8 @@ record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
       return at(
           time.toLocalDate().toEpochDay(), time.toLocalTime(), time.getOffset().getTotalSeconds());
     } else if (value instanceof Instant instant) {
-      return at(
-          Math.floorDiv(instant.getEpochSecond(), SECONDS_PER_DAY),
-          LocalTime.ofInstant(instant, ZoneOffset.UTC),
-          0);
+      long epochDay = Math.floorDiv(instant.getEpochSecond(), SECONDS_PER_DAY);
+      return at(epochDay, LocalTime.ofInstant(instant, ZoneOffset.UTC), 0);
     } else if (value instanceof LocalTime time) {
       return at(NO_DATE, time, NO_OFFSET);
     } else if (value instanceof OffsetTime time) {

@@ -115,7 +115,7 @@ final class DecimalDigits {
   }
 
   private static BadValueException beyondNumeric() {
-    return BadValueException.of(
+    return new BadValueException(
         "the number has more digits than PostgreSQL can hold",
         "Make the target column text and run again.");
   }

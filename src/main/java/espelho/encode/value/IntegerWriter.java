@@ -30,7 +30,7 @@ final class IntegerWriter extends NumberWriter {
       throw wrongKind();
     }
     if (decimal.fractionDigits() > 0) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the number has a fraction", "Make the target column numeric and run again.");
     }
     if (decimal.wholeDigits() > MAX_DIGITS) {

@@ -44,7 +44,7 @@ public final class JavaValueText {
         || value instanceof Instant) {
       return value.toString();
     }
-    throw BadValueException.of(
+    throw new BadValueException(
         "values of the class " + value.getClass().getName() + " are not supported",
         "List the field under exclude_columns.");
   }

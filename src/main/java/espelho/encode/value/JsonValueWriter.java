@@ -34,11 +34,6 @@ final class JsonValueWriter extends ValueWriter {
   }
 
   @Override
-  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
-    writeText(utf8, from, to, out);
-  }
-
-  @Override
   public void writeObject(Object value, ByteOutput out) {
     boolean isJson = value instanceof String || value instanceof Number || value instanceof Boolean;
     super.writeObject(isJson ? value : '"' + JavaValueText.text(value) + '"', out);
@@ -62,9 +57,7 @@ final class JsonValueWriter extends ValueWriter {
     }
   }
 
-  /**
-   * Works in place, and rejects unpaired surrogates. In valid JSON each backslash starts an escape.
-   */
+  /** Works in place, and rejects unpaired surrogates. Each backslash starts an escape. */
   private static void removeEscapedNuls(int start, ByteOutput out) {
     byte[] json = out.array();
     int kept = start;

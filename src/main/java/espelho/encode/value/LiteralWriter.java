@@ -46,11 +46,6 @@ final class LiteralWriter extends ValueWriter {
     }
   }
 
-  @Override
-  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
-    writeText(utf8, from, to, out);
-  }
-
   private static String removeText(int start, ByteOutput out) {
     String text = Utf8.decode(out.array(), start, out.length());
     out.truncate(start);
@@ -70,7 +65,7 @@ final class LiteralWriter extends ValueWriter {
       throw BadValueException.wrongKind("a number");
     }
     if (decimal.fractionDigits() > MONEY_DECIMALS || decimal.wholeDigits() > 17) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the amount has more digits than the type keeps",
           "Make the target column numeric and run again.");
     }

@@ -90,11 +90,11 @@ final class TemporalWriter extends ValueWriter {
       throw wrongKind();
     }
     if (parts.hasDate() && (parts.epochDay() < FIRST_DAY || parts.epochDay() > LAST_DAY)) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the year is out of range", "Make the target column text and run again.");
     }
     if (type == WireType.DATE && parts.micros() != 0) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the value has a time of day", "Make the target column a timestamp and run again.");
     }
     if (resolutionMicros > 1 && parts.micros() % resolutionMicros != 0) {
@@ -108,17 +108,13 @@ final class TemporalWriter extends ValueWriter {
     } else if (sourceZone.isFixedOffset()) {
       return sourceZone.getOffset(Instant.EPOCH).getTotalSeconds();
     } else if (!parts.hasDate()) {
-      throw BadValueException.of(
+      throw new BadValueException(
           "the time has no offset, and that of source_time_zone depends on the date",
           "Make the target column a time without time zone and run again.");
     }
-    LocalDateTime local =
-        LocalDateTime.ofEpochSecond(
-            parts.epochDay() * SECONDS_PER_DAY + parts.micros() / MICROS_PER_SECOND,
-            0,
-            ZoneOffset.UTC);
-    // As in PostgreSQL, a local time in a daylight saving gap or overlap is the later of the two
-    // instants.
+    long seconds = parts.epochDay() * SECONDS_PER_DAY + parts.micros() / MICROS_PER_SECOND;
+    LocalDateTime local = LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC);
+    // As in PostgreSQL, a time in a daylight saving gap or overlap is the later of two instants.
     ZoneOffsetTransition change = sourceZone.getTransition(local);
     return change == null
         ? sourceZone.getOffset(local).getTotalSeconds()

@@ -35,11 +35,6 @@ final class TextWriter extends ValueWriter {
   }
 
   @Override
-  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
-    writeText(utf8, from, to, out);
-  }
-
-  @Override
   public void appendKey(byte[] wire, int from, int to, ByteOutput key) {
     if (ignoresCase) {
       // Character by character, as PostgreSQL's lower() does; String.toLowerCase looks at context.

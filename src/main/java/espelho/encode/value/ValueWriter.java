@@ -5,9 +5,11 @@ import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
 import espelho.encode.json.JsonReader;
 import espelho.model.ColumnType;
+import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
+import java.util.List;
 import java.util.UUID;
 
 /**
@@ -51,6 +53,13 @@ public abstract class ValueWriter implements JsonReader.ValueSink {
     };
   }
 
+  /** The writers of these columns, in their order. */
+  public static ValueWriter[] of(List<TargetColumn> columns, ZoneId sourceTimeZone) {
+    return columns.stream()
+        .map(each -> of(each.type(), sourceTimeZone))
+        .toArray(ValueWriter[]::new);
+  }
+
   @Override
   public void writeNumber(byte[] utf8, int from, int to, ByteOutput out) {
     writeText(utf8, from, to, out);
@@ -62,14 +71,7 @@ public abstract class ValueWriter implements JsonReader.ValueSink {
     writeText(word, 0, word.length, out);
   }
 
-  @Override
-  public void writeNested(byte[] utf8, int from, int to, ByteOutput out) {
-    throw wrongKind();
-  }
-
-  /**
-   * Writes a Java value by way of its JSON form. Subclasses override this with direct conversions.
-   */
+  /** Writes a Java value by way of its JSON form. Subclasses add direct conversions. */
   public void writeObject(Object value, ByteOutput out) {
     if (value instanceof Boolean flag) {
       writeBoolean(flag, out);

@@ -8,7 +8,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -21,37 +20,27 @@ final class ConnectJson {
   private static final int MAX_CACHED_SCHEMAS = 256;
   private static final int MAX_CACHED_BYTES = 256 << 10;
 
-  /**
-   * @param columns the types of a row's fields; empty without a schema
-   */
-  record Document(JsonSlice payload, Map<String, ConnectType> columns) {}
+  /** {@code columns} has the types of a row's fields; it is empty without a schema. */
+  record Document(JsonSlice payload, Map<String, ConnectType> columns) {
+    static final Document MISSING = new Document(JsonSlice.MISSING, Map.of());
+  }
 
   /** A message's bytes up to its payload, and the column types that they declare. */
   private record SchemaPrefix(byte[] bytes, Map<String, ConnectType> columns) {}
 
-  private final boolean isValue;
+  private final String part;
   private final List<SchemaPrefix> recent = new ArrayList<>();
 
-  private ConnectJson(boolean isValue) {
-    this.isValue = isValue;
-  }
-
-  static ConnectJson forValues() {
-    return new ConnectJson(true);
-  }
-
-  static ConnectJson forKeys() {
-    return new ConnectJson(false);
+  /** {@code part} is the part of each message that it reads: "key" or "value". */
+  ConnectJson(String part) {
+    this.part = part;
   }
 
   Document read(byte @Nullable [] bytes) {
     if (bytes == null || bytes.length == 0) {
-      return new Document(JsonSlice.MISSING, Map.of());
+      return Document.MISSING;
     }
-    return readWithKnownSchema(bytes).orElseGet(() -> parse(bytes));
-  }
 
-  private Optional<Document> readWithKnownSchema(byte[] bytes) {
     int brace = bytes.length - 1;
     for (int index = 0; index < recent.size() && bytes[brace] == '}'; index++) {
       SchemaPrefix known = recent.get(index);
@@ -59,18 +48,17 @@ final class ConnectJson {
       if (length < brace && Arrays.equals(known.bytes(), 0, length, bytes, 0, length)) {
         Collections.swap(recent, 0, index);
         try {
-          return Optional.of(
-              new Document(JsonSlice.parse(bytes, length, brace, partName()), known.columns()));
+          return new Document(JsonSlice.parse(bytes, length, brace, part), known.columns());
         } catch (BadMessageException notJustAPayload) {
-          return Optional.empty();
+          break;
         }
       }
     }
-    return Optional.empty();
+    return parse(bytes);
   }
 
   private Document parse(byte[] bytes) {
-    JsonSlice whole = JsonSlice.parse(bytes, partName());
+    JsonSlice whole = JsonSlice.parse(bytes, part);
     JsonSlice schema = whole.get("schema");
     JsonSlice payload = whole.get("payload");
     if (whole.children().size() != 2
@@ -79,7 +67,8 @@ final class ConnectJson {
         || schema.isScalar()) {
       return new Document(whole, Map.of());
     }
-    Map<String, ConnectType> columns = isValue ? rowFields(schema) : ConnectType.fieldsOf(schema);
+    Map<String, ConnectType> columns =
+        part.equals("value") ? rowFields(schema) : ConnectType.fieldsOf(schema);
     if (schema.start() < payload.start() && payload.start() <= MAX_CACHED_BYTES) {
       recent.add(0, new SchemaPrefix(Arrays.copyOf(bytes, payload.start()), columns));
       recent.subList(Math.min(recent.size(), MAX_CACHED_SCHEMAS), recent.size()).clear();
@@ -95,9 +84,5 @@ final class ConnectJson {
       }
     }
     return columns;
-  }
-
-  private String partName() {
-    return isValue ? "value" : "key";
   }
 }

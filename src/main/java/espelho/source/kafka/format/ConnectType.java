@@ -37,10 +37,9 @@ record ConnectType(String physical, String logical, int scale, @Nullable Connect
   /** A struct's fields, by name. */
   static Map<String, ConnectType> fieldsOf(JsonSlice struct) {
     Map<String, ConnectType> fields = new HashMap<>();
-    struct
-        .get("fields")
-        .children()
-        .forEach(field -> fields.put(field.get("field").text(), of(field)));
+    for (JsonSlice field : struct.get("fields").children()) {
+      fields.put(field.get("field").text(), of(field));
+    }
     return fields;
   }
 

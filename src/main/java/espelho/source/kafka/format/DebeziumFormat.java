@@ -12,24 +12,32 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Debezium's JSON envelope, with or without its schema part. */
 final class DebeziumFormat implements MessageFormat {
   private final DebeziumSettings settings;
   private final MessageRouter tables;
-  private final TruncatePolicy truncates;
-  private final ConnectJson values = ConnectJson.forValues();
-  private final ConnectJson keys = ConnectJson.forKeys();
+  private final List<String> topics;
+  private final ToIntFunction<String> partitionCount;
+  private final ConnectJson values = new ConnectJson("value");
+  private final ConnectJson keys = new ConnectJson("key");
   private final Map<MessageEncoder, DebeziumRows> rows = new HashMap<>();
 
   /** For each partition, the key of the last delete, until its tombstone arrives. */
   private final Map<String, byte @Nullable []> justDeleted = new HashMap<>();
 
-  DebeziumFormat(DebeziumSettings settings, MessageRouter tables, TruncatePolicy truncates) {
+  /** {@code partitionCount} asks the brokers each time, since a topic can grow at any moment. */
+  DebeziumFormat(
+      DebeziumSettings settings,
+      MessageRouter tables,
+      List<String> topics,
+      ToIntFunction<String> partitionCount) {
     this.settings = settings;
     this.tables = tables;
-    this.truncates = truncates;
+    this.topics = topics;
+    this.partitionCount = partitionCount;
   }
 
   @Override
@@ -61,17 +69,19 @@ final class DebeziumFormat implements MessageFormat {
         committed.isInteger() && committed.length() < 19
             ? Long.parseLong(committed.text())
             : message.millis();
-    DebeziumRows.Event event = new DebeziumRows.Event(value, position, Math.max(0, millis));
+    DebeziumRows.Event event =
+        new DebeziumRows.Event(
+            value, () -> keys.read(message.key()), position, Math.max(0, millis));
     DebeziumRows reader = rowsOf(table.get());
     return switch (op) {
       case "r" -> List.of(reader.insert(snapshotOp(table.get(), source), event));
       case "c" -> List.of(reader.insert(Op.CREATE, event));
-      case "u" -> reader.update(event, () -> keys.read(message.key()));
+      case "u" -> reader.update(event);
       case "d" -> {
         justDeleted.put(position.log(), message.key());
-        yield List.of(reader.delete(event, () -> keys.read(message.key())));
+        yield List.of(reader.delete(event));
       }
-      case "t" -> truncates.of(table.get(), position);
+      case "t" -> settings.skipTruncates() ? List.of() : List.of(truncate(table.get(), position));
       default -> throw BadMessageException.byProducer("its op is none of r, c, u, d, t and m");
     };
   }
@@ -99,13 +109,31 @@ final class DebeziumFormat implements MessageFormat {
       return List.of();
     }
     ConnectJson.Document key = keys.read(message.key());
-    JsonSlice routedFrom = key.payload().get(DebeziumKeys.ROUTED_FROM);
+    JsonSlice routedFrom = key.payload().get(DebeziumRows.ROUTED_FROM);
     return tables
         .ofTopic(routedFrom.isString() ? routedFrom.text() : message.topic())
         .filter(table -> !table.keepsHistory())
         .flatMap(table -> rowsOf(table).deleteBy(key, position, message.millis()))
         .<List<SourceEvent>>map(List::of)
         .orElse(List.of());
+  }
+
+  /** A truncate's order among the table's changes is certain only if all share its partition. */
+  private SourceEvent truncate(MessageEncoder table, KafkaOffset position) {
+    String topic = position.topic();
+    String doubt = "other topics of this pipeline may also hold changes to that table";
+    if (topics.size() <= 1
+        || topics.stream().filter(table::matchesTopicName).toList().equals(List.of(topic))) {
+      int partitions = partitionCount.applyAsInt(topic);
+      if (partitions <= 1) {
+        return new SourceEvent.Truncated(table.source(), position);
+      }
+      doubt = "the topic has " + partitions + " partitions";
+    }
+    throw BadMessageException.bySettings(
+        "it truncates %s, but %s, so nothing tells which rows came before it and which after"
+            .formatted(table.source(), doubt),
+        "Take a new snapshot into a topic of one partition and start over with a new group_id_suffix; or, to keep the old rows, set truncates: skip under source.debezium.");
   }
 
   /** A heartbeat, a transaction's beginning or end, or a schema change. */

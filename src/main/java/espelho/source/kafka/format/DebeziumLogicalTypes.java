@@ -6,7 +6,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;
 import java.util.HexFormat;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Converts values of Debezium's logical types to the text used in flat messages. The exception for
@@ -25,21 +25,19 @@ final class DebeziumLogicalTypes {
 
   private DebeziumLogicalTypes() {}
 
-  /** The converted text, or empty if the value needs no conversion. */
-  static Optional<String> text(String logical, int scale, JsonSlice value, ColumnType column) {
+  /** The converted text, or null if the value needs no conversion. */
+  static @Nullable String text(String logical, int scale, JsonSlice value, ColumnType column) {
     return switch (logical) {
-      case "" -> Optional.empty();
+      case "" -> null;
       // With decimal.format=NUMERIC the converter writes a plain number.
-      case "Decimal" -> value.isString() ? Optional.of(decimal(value, scale)) : Optional.empty();
+      case "Decimal" -> value.isString() ? decimal(value, scale) : null;
       case "VariableScaleDecimal" ->
-          Optional.of(decimal(value.get("value"), Integer.parseInt(value.get("scale").text())));
+          decimal(value.get("value"), Integer.parseInt(value.get("scale").text()));
       case "Bits" -> bits(value, column);
       case "Geometry", "Geography", "Point" -> geometry(value, column);
-      case HEX ->
-          Optional.of(Base64.getEncoder().encodeToString(HexFormat.of().parseHex(value.text())));
+      case HEX -> Base64.getEncoder().encodeToString(HexFormat.of().parseHex(value.text()));
       case URL_SAFE ->
-          Optional.of(
-              Base64.getEncoder().encodeToString(Base64.getUrlDecoder().decode(value.text())));
+          Base64.getEncoder().encodeToString(Base64.getUrlDecoder().decode(value.text()));
       default -> DebeziumTimes.text(logical, value, column);
     };
   }
@@ -67,9 +65,9 @@ final class DebeziumLogicalTypes {
   }
 
   /** Little-endian. Leading zeros are not sent, so only a fixed-width column can restore them. */
-  private static Optional<String> bits(JsonSlice value, ColumnType column) {
+  private static @Nullable String bits(JsonSlice value, ColumnType column) {
     if (column.name().equals("bytea")) {
-      return Optional.empty();
+      return null;
     }
     byte[] little = bytes(value);
     byte[] big = new byte[little.length];
@@ -81,28 +79,24 @@ final class DebeziumLogicalTypes {
       throw new IllegalArgumentException();
     }
     if (!column.name().equals("bit")) {
-      return Optional.of(number.toString());
+      return number.toString();
     }
     String digits = number.toString(2);
-    return Optional.of("0".repeat(column.modifier() - digits.length()) + digits);
+    return "0".repeat(column.modifier() - digits.length()) + digits;
   }
 
-  private static Optional<String> geometry(JsonSlice value, ColumnType column) {
+  private static @Nullable String geometry(JsonSlice value, ColumnType column) {
     JsonSlice srid = value.get("srid");
     return switch (column.name()) {
       case "geometry", "geography" ->
-          Optional.of(
-              (srid.isInteger() ? "SRID=" + srid.text() + ";" : "")
-                  + HexFormat.of().formatHex(bytes(value.get("wkb"))));
-      case "bytea" -> Optional.of(Base64.getEncoder().encodeToString(bytes(value.get("wkb"))));
+          (srid.isInteger() ? "SRID=" + srid.text() + ";" : "")
+              + HexFormat.of().formatHex(bytes(value.get("wkb")));
+      case "bytea" -> Base64.getEncoder().encodeToString(bytes(value.get("wkb")));
       case "point" ->
-          Optional.of(
-              "("
-                  + Double.parseDouble(value.get("x").text())
-                  + ","
-                  + Double.parseDouble(value.get("y").text())
-                  + ")");
-      default -> Optional.empty();
+          "(%s,%s)"
+              .formatted(
+                  Double.valueOf(value.get("x").text()), Double.valueOf(value.get("y").text()));
+      default -> null;
     };
   }
 

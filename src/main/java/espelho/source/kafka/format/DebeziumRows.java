@@ -8,17 +8,37 @@ import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
 import espelho.model.TargetColumn;
+import espelho.source.kafka.format.ConnectJson.Document;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /**
  * Converts one table's {@code before} and {@code after} images to flat JSON rows, and encodes them.
+ * An update or delete must identify its row: the connector guarantees that only for its own key,
+ * and the table's {@code primary_key} may differ.
  */
 final class DebeziumRows {
-  record Event(ConnectJson.Document value, KafkaOffset position, long millis) {
-    ConnectJson.Document image(String name) {
-      return new ConnectJson.Document(value.payload().get(name), value.columns());
+  /** The field that Debezium's topic router adds to a key. It holds the original topic's name. */
+  static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
+
+  /** What the connector sends for unlogged text, numbers, a decimal's bytes and a UUID. */
+  private static final Set<String> FILLERS =
+      Set.of("", "0", "0.0", "AA==", "00000000-0000-0000-0000-000000000000");
+
+  record Event(Document value, Supplier<Document> key, KafkaOffset position, long millis) {
+    Document image(String name) {
+      return new Document(value.payload().get(name), value.columns());
+    }
+
+    /** Treats a key that is not JSON as absent. */
+    Document keyOrMissing() {
+      try {
+        return key.get();
+      } catch (BadMessageException notJson) {
+        return Document.MISSING;
+      }
     }
 
     boolean isFromPostgres() {
@@ -27,13 +47,12 @@ final class DebeziumRows {
   }
 
   private final MessageEncoder table;
-  private final DebeziumKeys keys;
+
   private final DebeziumValues values;
   private final UnavailableValuePlaceholder placeholder;
 
   DebeziumRows(MessageEncoder table, DebeziumSettings settings) {
     this.table = table;
-    keys = new DebeziumKeys(table);
     values = new DebeziumValues(table.source(), settings, table.sourceTimeZone());
     placeholder = new UnavailableValuePlaceholder(settings.unavailableValuePlaceholder());
   }
@@ -46,36 +65,36 @@ final class DebeziumRows {
    * Debezium sends a change of its own key as a delete and an insert. A change of a different
    * {@code primary_key} arrives as an update, and is split here.
    */
-  List<SourceEvent> update(Event event, Supplier<ConnectJson.Document> key) {
+  List<SourceEvent> update(Event event) {
     // A history row is always new, so it has no old value to keep for an unavailable one.
     Change updated = write(Op.UPDATE, event, !table.keepsHistory());
     JsonSlice before = event.image("before").payload();
-    if (!keys.isCompleteIn(before)) {
-      keys.requirePrimaryKey(key, "updates");
+    if (!hasWholeKey(before)) {
+      requirePrimaryKey(event, "updates");
       return List.of(updated);
     }
     if (hasSameKeyBytes(before, event.image("after").payload())) {
       return List.of(updated);
     }
-    Change old = delete(event, key);
+    Change old = delete(event);
     return old.key().equals(updated.key())
         ? List.of(updated)
         : List.of(old, insert(Op.CREATE, event));
   }
 
-  Change delete(Event event, Supplier<ConnectJson.Document> key) {
-    ConnectJson.Document image = event.image("before");
-    if (!keys.isCompleteIn(image.payload())) {
-      image = keys.requirePrimaryKey(key, "deletes from");
+  Change delete(Event event) {
+    Document image = event.image("before");
+    if (!hasWholeKey(image.payload())) {
+      image = requirePrimaryKey(event, "deletes from");
     } else if (event.isFromPostgres()) {
-      keys.requireNoFiller(image.payload(), key);
+      requireNoFiller(image.payload(), event);
     }
     return deleteBy(image, event.position(), event.millis()).orElseThrow();
   }
 
   /** Empty unless the image has the whole key. */
-  Optional<Change> deleteBy(ConnectJson.Document image, KafkaOffset position, long millis) {
-    List<JsonSlice> key = keys.fieldsIn(image.payload());
+  Optional<Change> deleteBy(Document image, KafkaOffset position, long millis) {
+    List<JsonSlice> key = keyFields(image.payload());
     if (key.size() < table.key().size()) {
       return Optional.empty();
     }
@@ -85,7 +104,7 @@ final class DebeziumRows {
   }
 
   private Change write(Op op, Event event, boolean mayBePartial) {
-    ConnectJson.Document after = event.image("after");
+    Document after = event.image("after");
     if (!after.payload().isObject()) {
       throw BadMessageException.byProducer(
           "it writes to " + table.source() + " and has no row in after");
@@ -97,8 +116,7 @@ final class DebeziumRows {
     return table.encodeMessage(op, null, flat.finish(), event.position(), event.millis());
   }
 
-  private void add(
-      JsonSlice field, ConnectJson.Document image, FlatJsonBuilder flat, boolean mayBeLeftOut) {
+  private void add(JsonSlice field, Document image, FlatJsonBuilder flat, boolean mayBeLeftOut) {
     Optional<TargetColumn> column = table.columnOf(field.name());
     if (column.isEmpty() || !field.hasValue()) {
       // An unmapped field is passed on as null, so that the encoder logs and counts it.
@@ -122,5 +140,47 @@ final class DebeziumRows {
       }
     }
     return true;
+  }
+
+  private List<JsonSlice> keyFields(JsonSlice image) {
+    return image.children().stream()
+        .filter(field -> field.hasValue() && table.isKey(field.name()))
+        .toList();
+  }
+
+  private boolean hasWholeKey(JsonSlice image) {
+    return keyFields(image).size() >= table.key().size();
+  }
+
+  /** The message key, in place of an incomplete {@code before}. It must be the primary_key. */
+  private Document requirePrimaryKey(Event event, String verb) {
+    Document key = event.keyOrMissing();
+    long fields =
+        key.payload().children().stream()
+            .filter(field -> !field.name().equals(ROUTED_FROM))
+            .count();
+    if (fields != table.key().size() || !hasWholeKey(key.payload())) {
+      throw BadMessageException.bySettings(
+          "it %s %s, but its before lacks a column of primary_key and its key is not exactly those columns, so the old row could stay"
+              .formatted(verb, table.source()),
+          "Make primary_key the source's own key, or on a PostgreSQL source set REPLICA IDENTITY FULL and start over from a new snapshot.");
+    }
+    return key;
+  }
+
+  /**
+   * PostgreSQL logs only the replica identity of an old row, and the connector fills the other NOT
+   * NULL columns with zero or empty text. A delete by those would miss its row.
+   */
+  private void requireNoFiller(JsonSlice before, Event event) {
+    for (JsonSlice field : keyFields(before)) {
+      if (FILLERS.contains(field.text())
+          && !event.keyOrMissing().payload().get(field.name()).exists()) {
+        throw BadMessageException.bySettings(
+            "it removes a row of %s by the field %s, which is not in its key and may hold the connector's filler for a value that PostgreSQL did not log"
+                .formatted(table.source(), BadMessageException.printable(field.name())),
+            "Make primary_key the source's own key, or set REPLICA IDENTITY FULL, list primary_key in the connector's message.key.columns and start over from a new snapshot.");
+      }
+    }
   }
 }

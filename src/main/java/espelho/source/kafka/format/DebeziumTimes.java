@@ -13,7 +13,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Converts Debezium's dates, times and durations to ISO 8601. */
 final class DebeziumTimes {
@@ -34,31 +34,30 @@ final class DebeziumTimes {
         || day == MINUS_INFINITY_DAY;
   }
 
-  /** Empty for any other type, and for a ZonedTime, which needs no conversion. */
-  static Optional<String> text(String logical, JsonSlice value, ColumnType column) {
-    return Optional.ofNullable(
-        switch (logical) {
-          case "Date" -> date(count(value));
-          case "Time" -> time(Duration.ofMillis(count(value)), column);
-          case "MicroTime" -> time(Duration.of(count(value), ChronoUnit.MICROS), column);
-          case "NanoTime" -> time(Duration.ofNanos(count(value)), column);
-          case "Timestamp" -> timestamp(count(value), ChronoUnit.MILLIS);
-          case "MicroTimestamp" -> timestamp(count(value), ChronoUnit.MICROS);
-          case "NanoTimestamp" -> timestamp(count(value), ChronoUnit.NANOS);
-          case "MicroDuration" -> "PT" + seconds(Duration.of(count(value), ChronoUnit.MICROS));
-          case "NanoDuration" -> "PT" + seconds(Duration.ofNanos(count(value)));
-          // These have no zone at the source; the Z means nothing.
-          case "IsoDate", "IsoTime", "IsoTimestamp" -> withoutZ(iso(value));
-          case "ZonedTimestamp" -> iso(value);
-          case "StructuredDuration" -> structuredDuration(value, column);
-          case "StructuredDate",
-              "StructuredTime",
-              "StructuredTimestamp",
-              "StructuredZonedTime",
-              "StructuredZonedTimestamp" ->
-              structured(value);
-          default -> null;
-        });
+  /** Null for any other type, and for a ZonedTime, which needs no conversion. */
+  static @Nullable String text(String logical, JsonSlice value, ColumnType column) {
+    return switch (logical) {
+      case "Date" -> date(count(value));
+      case "Time" -> time(Duration.ofMillis(count(value)), column);
+      case "MicroTime" -> time(Duration.of(count(value), ChronoUnit.MICROS), column);
+      case "NanoTime" -> time(Duration.ofNanos(count(value)), column);
+      case "Timestamp" -> timestamp(count(value), ChronoUnit.MILLIS);
+      case "MicroTimestamp" -> timestamp(count(value), ChronoUnit.MICROS);
+      case "NanoTimestamp" -> timestamp(count(value), ChronoUnit.NANOS);
+      case "MicroDuration" -> "PT" + seconds(Duration.of(count(value), ChronoUnit.MICROS));
+      case "NanoDuration" -> "PT" + seconds(Duration.ofNanos(count(value)));
+      // These have no zone at the source; the Z means nothing.
+      case "IsoDate", "IsoTime", "IsoTimestamp" -> withoutZ(iso(value));
+      case "ZonedTimestamp" -> iso(value);
+      case "StructuredDuration" -> structuredDuration(value, column);
+      case "StructuredDate",
+          "StructuredTime",
+          "StructuredTimestamp",
+          "StructuredZonedTime",
+          "StructuredZonedTimestamp" ->
+          structured(value);
+      default -> null;
+    };
   }
 
   private static long count(JsonSlice value) {

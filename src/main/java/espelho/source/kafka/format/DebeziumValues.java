@@ -33,9 +33,8 @@ final class DebeziumValues {
     sourceIsInUtc = sourceTimeZone.normalized().equals(ZoneOffset.UTC);
     this.settings = settings;
     for (DebeziumSettings.FieldType type : settings.fieldTypes()) {
-      fieldOf(type, table)
-          .ifPresent(
-              field -> declared.put(field, new ConnectType("", type.type(), type.scale(), null)));
+      ConnectType asConnect = new ConnectType("", type.type(), type.scale(), null);
+      fieldOf(type, table).ifPresent(field -> declared.put(field, asConnect));
     }
   }
 
@@ -77,15 +76,11 @@ final class DebeziumValues {
       String field, JsonSlice value, ConnectType type, ColumnType column, FlatJsonBuilder out) {
     if (value.isArray() && (column.element() != null || type.items() != null)) {
       out.literal("[");
+      ColumnType elementColumn = Objects.requireNonNullElse(column.element(), column);
       String separator = "";
       for (JsonSlice element : value.children()) {
         out.literal(separator);
-        write(
-            field,
-            element,
-            type.element(),
-            Objects.requireNonNullElse(column.element(), column),
-            out);
+        write(field, element, type.element(), elementColumn, out);
         separator = ",";
       }
       out.literal("]");
@@ -95,17 +90,15 @@ final class DebeziumValues {
     if (value.hasValue()) {
       logical = type.logical().isEmpty() ? infer(field, value, type, column) : type.logical();
     }
-    Optional<String> converted = DebeziumLogicalTypes.text(logical, type.scale(), value, column);
-    if (converted.isPresent()) {
-      out.string(converted.get());
+    String converted = DebeziumLogicalTypes.text(logical, type.scale(), value, column);
+    if (converted != null) {
+      out.string(converted);
     } else {
       out.copy(value);
     }
   }
 
-  /**
-   * Infers the logical type of a value that has no declared one; empty if it needs no conversion.
-   */
+  /** Infers the logical type of a value that declares none; empty if it needs no conversion. */
   private String infer(String field, JsonSlice value, ConnectType type, ColumnType column) {
     if (value.isString() && column.name().equals("bytea") && !type.physical().equals("bytes")) {
       return binary(field, value.text());
@@ -147,11 +140,8 @@ final class DebeziumValues {
         // Every mode counts dates in days. A number outside these years is something else, such as
         // 20260131.
         if (!DebeziumTimes.isOrdinaryDay(Long.parseLong(value.text()))) {
-          throw ambiguous(
-              field,
-              "an integer that is no likely count of days",
-              "Date or a kind of Timestamp",
-              "");
+          String what = "an integer that is no likely count of days";
+          throw ambiguous(field, what, "Date or a kind of Timestamp", "");
         }
         yield "Date";
       }
@@ -173,9 +163,7 @@ final class DebeziumValues {
     };
   }
 
-  /**
-   * In isostring mode local times also end in Z, which is ambiguous unless the source is in UTC.
-   */
+  /** In isostring mode local times also end in Z: ambiguous, unless the source is in UTC. */
   private String zoned(String field, String text) {
     if (!sourceIsInUtc && settings.timePrecisionMode().equals("isostring") && text.endsWith("Z")) {
       throw ambiguous(

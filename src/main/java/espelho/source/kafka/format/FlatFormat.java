@@ -7,26 +7,16 @@ import espelho.encode.bytes.BadMessageException;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
 import java.util.List;
-import java.util.Optional;
 import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads flat messages: headers {@code op}, {@code schema} and {@code table}, and a key and a row in
- * flat JSON.
- */
-final class FlatFormat implements MessageFormat {
+/** Reads flat messages: the headers op, schema and table, and a key and a row in flat JSON. */
+record FlatFormat(MessageRouter tables) implements MessageFormat {
   private static final String HEADERS_REMEDY =
       "A flat message needs the headers op, schema and table, each with one value. Correct its"
           + " producer, or set source.format if the topic has another format.";
 
   private static final int MILLIS_DIGITS = 13;
-
-  private final MessageRouter tables;
-
-  FlatFormat(MessageRouter tables) {
-    this.tables = tables;
-  }
 
   @Override
   public List<SourceEvent> eventsOf(ReceivedMessage message) {
@@ -51,8 +41,8 @@ final class FlatFormat implements MessageFormat {
       throw new BadMessageException(
           "it has no header " + missing.strip().replace(" ", " and no header "), HEADERS_REMEDY);
     }
-    Optional<MessageEncoder> mapped = tables.find(schema, table);
-    if (mapped.isEmpty()) {
+    MessageEncoder mapped = tables.find(schema, table).orElse(null);
+    if (mapped == null) {
       return List.of();
     }
     Op parsed = op(op.length == 1 ? op[0] : 0);
@@ -62,9 +52,7 @@ final class FlatFormat implements MessageFormat {
           "Correct its producer, or translate the header with format: custom.");
     }
     return List.of(
-        mapped
-            .get()
-            .encodeMessage(parsed, message.key(), message.value(), message.position(), millis));
+        mapped.encodeMessage(parsed, message.key(), message.value(), message.position(), millis));
   }
 
   /** The header is optional, so an invalid one is ignored. */

@@ -65,10 +65,7 @@ final class MessageEncoder {
     return binding.mode() == TableMode.HISTORY;
   }
 
-  /**
-   * Whether the topic is named {@code prefix.schema.table} after this table, as Debezium names
-   * them.
-   */
+  /** Whether the topic has Debezium's name for this table: {@code prefix.schema.table}. */
   boolean matchesTopicName(String topic) {
     return topic.regionMatches(
         true, topic.length() - topicSuffix.length(), topicSuffix, 0, topicSuffix.length());

@@ -23,9 +23,7 @@ public record MessageFormatFactory(
     List<TableBinding> bindings,
     Map<TableName, LogPositions> resumed)
     implements Serializable {
-  /**
-   * @param partitionCount looks up a topic's current number of partitions
-   */
+  /** {@code partitionCount} looks up a topic's current number of partitions. */
   public MessageFormat open(ToIntFunction<String> partitionCount) {
     MessageFormat format =
         resumeOffsets().known().isEmpty()
@@ -45,10 +43,7 @@ public record MessageFormatFactory(
             bindings, pipeline.sourceTimeZone(), pipeline.skipUnmappedTables(), wanted);
     KafkaFormat format = settings.format();
     if (format instanceof DebeziumSettings debezium) {
-      return new DebeziumFormat(
-          debezium,
-          tables,
-          new TruncatePolicy(debezium.skipTruncates(), settings.topics(), partitionCount));
+      return new DebeziumFormat(debezium, tables, settings.topics(), partitionCount);
     } else if (format instanceof TransformSettings transform) {
       return new TransformFormat(transform, tables);
     } else if (format instanceof KafkaFormat.Plugin plugin) {
@@ -60,10 +55,9 @@ public record MessageFormatFactory(
   public void check(Findings findings) {
     if (settings.format() instanceof KafkaFormat.Plugin plugin) {
       try {
-        PluginFormat.load(
-                plugin,
-                new MessageRouter(List.of(), pipeline.sourceTimeZone(), true, table -> true))
-            .close();
+        MessageRouter none =
+            new MessageRouter(List.of(), pipeline.sourceTimeZone(), true, table -> true);
+        PluginFormat.load(plugin, none).close();
       } catch (EspelhoException e) {
         findings.problem(e);
       }

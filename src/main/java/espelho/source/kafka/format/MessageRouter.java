@@ -31,9 +31,7 @@ final class MessageRouter {
   private final @Nullable CachedName[] byBytes = new CachedName[CACHE_SLOTS];
   private final Map<TableName, Optional<MessageEncoder>> byName = new HashMap<>();
 
-  /**
-   * @param wanted whether a table should receive the current message
-   */
+  /** {@code wanted} tests whether a table should receive the current message. */
   MessageRouter(
       List<TableBinding> bindings,
       ZoneId zone,
@@ -44,10 +42,7 @@ final class MessageRouter {
     this.skipUnmapped = skipUnmapped;
   }
 
-  /**
-   * Empty if the table is skipped. Caches by the raw bytes, to avoid decoding every message's
-   * names.
-   */
+  /** Empty if the table is skipped. Caches by raw bytes, so as not to decode every name. */
   Optional<MessageEncoder> find(byte[] schema, byte[] table) {
     int slot = (Arrays.hashCode(schema) * 31 + Arrays.hashCode(table)) & (CACHE_SLOTS - 1);
     CachedName known = byBytes[slot];

@@ -42,15 +42,13 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
       }
       problem =
           names.isEmpty()
-              ? "is not found. Set transform.jar to a jar that lists its class in META-INF/services/"
-                  + MessageTransform.class.getName()
-                  + "."
+              ? "is not found. Set transform.jar to a jar that lists its class in META-INF/services/%s."
+                  .formatted(MessageTransform.class.getName())
               : "is not found. Set transform.plugin to one of " + String.join(", ", names) + ".";
     } catch (ServiceConfigurationError | LinkageError e) {
       problem =
-          "cannot be loaded: "
-              + e.getMessage()
-              + ". Build its jar for Java 17, against this release.";
+          "cannot be loaded: %s. Build its jar for Java 17, against this release."
+              .formatted(e.getMessage());
     } catch (RuntimeException e) {
       problem = "cannot start: " + reason(e) + ". Correct transform.options.";
     }
@@ -77,17 +75,12 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
 
     List<SourceEvent> events = new ArrayList<>();
     for (MessageTransform.RowChange change : changes) {
-      tables
-          .find(change.schema(), change.table())
-          .ifPresent(
-              table ->
-                  events.add(
-                      table.encodeMessage(
-                          change.op(),
-                          null,
-                          MessageEncoder.rowBytes(change.json()),
-                          message.position(),
-                          message.millis())));
+      MessageEncoder table = tables.find(change.schema(), change.table()).orElse(null);
+      if (table != null) {
+        byte[] row = MessageEncoder.rowBytes(change.json());
+        events.add(
+            table.encodeMessage(change.op(), null, row, message.position(), message.millis()));
+      }
     }
     return events;
   }
@@ -105,9 +98,8 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
     if (!Files.isReadable(path)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The transform's jar "
-              + path
-              + " cannot be read. Make it readable wherever the job runs.");
+          "The transform's jar %s cannot be read. Make it readable wherever the job runs."
+              .formatted(path));
     }
     try {
       return new URL[] {path.toUri().toURL()};

@@ -11,10 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * When topics are reread for some tables, hides from the other tables the messages that they have
- * already received.
- */
+/** While topics are reread for some tables, hides from the others what they have received. */
 final class RereadFilter implements MessageFormat {
   private static final Logger LOG = LoggerFactory.getLogger(RereadFilter.class);
 
@@ -23,10 +20,7 @@ final class RereadFilter implements MessageFormat {
   private @Nullable KafkaOffset current;
   private boolean warned;
 
-  /**
-   * @param formatFactory creates the format, given a test of whether a table still needs the
-   *     current message
-   */
+  /** The factory is given a test of whether a table still needs the current message. */
   RereadFilter(
       ResumeOffsets resumeOffsets,
       Function<Predicate<MessageEncoder>, MessageFormat> formatFactory) {

@@ -10,7 +10,8 @@ import org.apache.kafka.common.TopicPartition;
 /**
  * The offsets that each mapped table has reached in the target, for a start without Flink state.
  *
- * @param byTable as for {@code ChangeSource.resuming}; a table that is absent needs a load
+ * @param byTable as for {@code ChangeSource.withResumePositions}; a table that is absent needs a
+ *     load
  */
 public record ResumeOffsets(List<TableName> mapped, Map<TableName, LogPositions> byTable) {
 

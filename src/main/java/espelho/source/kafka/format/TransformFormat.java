@@ -89,9 +89,8 @@ final class TransformFormat implements MessageFormat {
     }
     if (table.key().size() > 1) {
       throw BadMessageException.bySettings(
-          "its key is a single value, but the primary_key of "
-              + table.source()
-              + " has several columns",
+          "its key is a single value, but the primary_key of %s has several columns"
+              .formatted(table.source()),
           "Point transform.key at an object that has them all.");
     }
     FlatJsonBuilder wrapped = new FlatJsonBuilder(64);

@@ -10,9 +10,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
 
-/**
- * Recognizes Debezium's placeholder for an unchanged large value, in the form it has for each type.
- */
+/** Recognizes Debezium's placeholder for an unchanged large value, in each type's form. */
 final class UnavailableValuePlaceholder {
   private static final String HEX_PREFIX = "hex:";
 
@@ -30,14 +28,9 @@ final class UnavailableValuePlaceholder {
             : setting.getBytes(UTF_8);
     text = new String(bytes, UTF_8);
     String hstore = "{\"" + text + "\":\"" + text + "\"}";
-    strings =
-        Set.copyOf(
-            List.of(
-                text,
-                hstore,
-                Base64.getEncoder().encodeToString(bytes),
-                Base64.getUrlEncoder().encodeToString(bytes),
-                HexFormat.of().formatHex(bytes)));
+    String base64 = Base64.getEncoder().encodeToString(bytes);
+    String urlSafe = Base64.getUrlEncoder().encodeToString(bytes);
+    strings = Set.copyOf(List.of(text, hstore, base64, urlSafe, HexFormat.of().formatHex(bytes)));
     uuid = UUID.nameUUIDFromBytes(bytes).toString();
     numbers =
         IntStream.range(0, bytes.length).mapToObj(index -> String.valueOf(bytes[index])).toList();
