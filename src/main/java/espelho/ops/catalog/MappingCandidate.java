@@ -17,15 +17,14 @@ public record MappingCandidate(
   /** Proposes the first of the keys whose columns are all readable and NOT NULL. */
   static MappingCandidate of(
       SourceTable table, List<List<SourceColumn>> keys, Map<SourceColumn, String> unreadable) {
-    List<SourceColumn> key =
-        keys.stream()
-            .filter(columns -> !columns.isEmpty())
-            .filter(
-                columns ->
-                    columns.stream().noneMatch(it -> it.nullable() || unreadable.containsKey(it)))
-            .findFirst()
-            .orElse(List.of());
-    return new MappingCandidate(table, key.stream().map(SourceColumn::name).toList(), unreadable);
+    for (List<SourceColumn> key : keys) {
+      if (!key.isEmpty()
+          && key.stream().noneMatch(it -> it.nullable() || unreadable.containsKey(it))) {
+        return new MappingCandidate(
+            table, key.stream().map(SourceColumn::name).toList(), unreadable);
+      }
+    }
+    return new MappingCandidate(table, List.of(), unreadable);
   }
 
   public TableName name() {

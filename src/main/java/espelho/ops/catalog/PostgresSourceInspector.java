@@ -106,11 +106,7 @@ final class PostgresSourceInspector implements SourceInspector {
     return new SourceCounter(sequence.increment(), sequence.last(), sequence.name());
   }
 
-  private interface SessionWork<T> {
-    T run(PostgresSession session) throws SQLException;
-  }
-
-  private <T> T withSession(SessionWork<T> work) {
+  private <T> T withSession(SessionFactory.SessionWork<T> work) {
     try (PostgresSession session = sessions.open("espelho tools")) {
       return work.run(session);
     } catch (SQLException e) {

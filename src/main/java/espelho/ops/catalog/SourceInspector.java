@@ -10,10 +10,7 @@ import espelho.query.source.SourceUrl;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Inspects a source database for {@code init} and {@code cutover}. Every failure is an {@link
- * EspelhoException}.
- */
+/** Inspects a source for {@code init} and {@code cutover}. Fails with {@link EspelhoException}. */
 public interface SourceInspector extends AutoCloseable {
 
   /** Connects to a pipeline's source. Each type of source that has a catalog supplies one. */

@@ -22,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Inspects a SQL Server source for {@code init} and {@code cutover}. */
 final class SqlServerSourceInspector implements SourceInspector {
@@ -58,27 +57,20 @@ final class SqlServerSourceInspector implements SourceInspector {
                   ? catalog.readCaptured()
                   : CaptureCatalog.EMPTY;
           Map<TableName, MappingCandidate> candidates = new LinkedHashMap<>();
-          catalog
-              .tables()
-              .forEach(
-                  (name, table) ->
-                      candidates.put(
-                          name,
-                          candidate(
-                              table,
-                              capture.instances(name),
-                              primaryKeys.getOrDefault(table.objectId(), List.of()))));
+          for (Map.Entry<TableName, SourceTable> entry : catalog.tables().entrySet()) {
+            List<Integer> key = primaryKeys.getOrDefault(entry.getValue().objectId(), List.of());
+            List<CaptureInstance> instances = capture.instances(entry.getKey());
+            candidates.put(entry.getKey(), candidate(entry.getValue(), instances, key));
+          }
           return candidates;
         });
   }
 
   private MappingCandidate candidate(
       SourceTable table, List<CaptureInstance> instances, List<Integer> primaryKeyIds) {
-    Optional<CaptureInstance> widest =
-        instances.stream()
-            .max(
-                Comparator.comparingLong(
-                    instance -> table.columns().stream().filter(instance::captures).count()));
+    Comparator<CaptureInstance> byWidth =
+        Comparator.comparingLong(it -> table.columns().stream().filter(it::captures).count());
+    Optional<CaptureInstance> widest = instances.stream().max(byWidth);
     Map<SourceColumn, String> unreadable = new HashMap<>();
     for (SourceColumn column : table.columns()) {
       if (captured && column.computed()) {
@@ -87,12 +79,9 @@ final class SqlServerSourceInspector implements SourceInspector {
         unreadable.put(column, "not in capture instance " + widest.get().name());
       }
     }
-    List<SourceColumn> primaryKey =
-        primaryKeyIds.stream().flatMap(id -> table.column(id).stream()).toList();
-    return MappingCandidate.of(
-        table,
-        Stream.concat(Stream.of(primaryKey), table.uniqueKeys().stream()).toList(),
-        unreadable);
+    List<List<SourceColumn>> keys = new ArrayList<>(table.uniqueKeys());
+    keys.add(0, primaryKeyIds.stream().flatMap(id -> table.column(id).stream()).toList());
+    return MappingCandidate.of(table, keys, unreadable);
   }
 
   @Override

@@ -14,7 +14,6 @@ import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceInspector;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,8 +23,30 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Computes an {@link InitPlan} from the pipeline file and the source's and target's catalogs. */
+/** Works out what {@code init} would do from the file and both catalogs, and changes nothing. */
 final class InitPlanner {
+  /**
+   * What {@code init} would do.
+   *
+   * @param entries the YAML lines to add to {@code tables}
+   * @param added how many tables they map
+   * @param existing those of their target tables that already exist
+   * @param ddl the statements that create the mapped tables that the target lacks
+   * @param missing how many tables the target lacks
+   * @param captureSql the T-SQL that enables capture for the mapped tables
+   */
+  record Plan(
+      List<String> entries,
+      int added,
+      List<TableName> existing,
+      List<String> ddl,
+      int missing,
+      List<String> captureSql,
+      Optional<RecordDdl> recordDdl) {}
+
+  /** The statement that enables the commit record, and whether the pipeline's role may run it. */
+  record RecordDdl(String statement, boolean permitted) {}
+
   private static final String MAY_CREATE =
       """
       select coalesce((select pg_catalog.has_schema_privilege(oid, 'CREATE') from pg_catalog.pg_namespace where nspname = ?),
@@ -52,22 +73,28 @@ final class InitPlanner {
     this.findings = findings;
   }
 
-  Optional<InitPlan> plan(List<String> patterns, boolean creating) throws SQLException {
-    List<TableMapping> proposed =
-        propose(patterns.isEmpty() && file.tables().isEmpty() ? List.of("*") : patterns);
+  /**
+   * Empty if no mapping can be made. Other problems are only added to the findings.
+   *
+   * @param patterns if empty, all tables when the file maps none, and otherwise no new one
+   * @param creating the pipeline's own role will run the DDL
+   */
+  Optional<Plan> plan(List<String> patterns, boolean creating) throws SQLException {
+    List<String> wanted = patterns.isEmpty() && file.tables().isEmpty() ? List.of("*") : patterns;
+    List<TableMapping> proposed = new MappingProposal(file, catalog, findings).of(wanted);
     List<String> entries = MappingYaml.of(proposed, !file.source().hasChangeLog());
     List<TableMapping> all =
         proposed.isEmpty() ? file.tables() : file.tablesWith(entries).orElse(List.of());
-    if (all.isEmpty() && !findings.hasProblems()) {
-      findings.problem(
-          proposed.isEmpty()
-              ? "None of the tables can be mapped."
-              : "New entries do not fit into the way that tables is written.",
-          proposed.isEmpty()
-              ? "See the warnings."
-              : "Write each of its entries below it, beginning with a dash, or remove it.");
-    }
     if (findings.hasProblems()) {
+      return Optional.empty();
+    } else if (all.isEmpty()) {
+      if (proposed.isEmpty()) {
+        findings.problem("None of the tables can be mapped.", "See the warnings.");
+      } else {
+        findings.problem(
+            "New entries do not fit into the way that tables is written.",
+            "Write each of its entries below it, beginning with a dash, or remove it.");
+      }
       return Optional.empty();
     }
     PostgresCatalog.read(
@@ -83,69 +110,38 @@ final class InitPlanner {
         all.stream().skip(file.tables().size()).map(this::target).filter(this::exists).toList();
     Set<String> schemas = new TreeSet<>();
     List<String> ddl = ddl(missing, candidates, schemas, creating);
+    List<String> captureSql =
+        catalog.captureSql(candidates.values().stream().map(MappingCandidate::name).toList());
+    Optional<RecordDdl> recordDdl = recordDdl(schemas);
     return Optional.of(
-        new InitPlan(
-            entries,
-            proposed.size(),
-            existing,
-            ddl,
-            missing.size(),
-            catalog.captureSql(candidates.values().stream().map(MappingCandidate::name).toList()),
-            recordDdl(schemas)));
+        new Plan(entries, proposed.size(), existing, ddl, missing.size(), captureSql, recordDdl));
   }
 
   /** {@code schemas} are those that the other DDL creates if they are missing. */
-  private Optional<InitPlan.RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
+  private Optional<RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
     String control = file.postgres().controlSchema();
     if (file.postgres().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
       return Optional.empty();
     }
     String remedy = new OwnershipTables(control).access(session).remedy();
     if (relations.containsKey(control)) {
-      return Optional.ofNullable(remedy).map(grants -> new InitPlan.RecordDdl(grants, false));
+      return Optional.ofNullable(remedy).map(grants -> new RecordDdl(grants, false));
     }
     if (!file.source().hasChangeLog()) {
       // The table DDL creates the control schema, since a query source requires it.
       return Optional.empty();
     }
-    String statement =
-        schemas.contains(control)
-            ? "GRANT CREATE ON SCHEMA %s TO %s;"
-            : "CREATE SCHEMA %s AUTHORIZATION %s;";
-    return Optional.of(
-        new InitPlan.RecordDdl(
-            statement.formatted(SqlNames.quote(control), SqlNames.quote(session.role())),
-            remedy == null));
+    String statement = allowCreating(control, schemas.contains(control));
+    return Optional.of(new RecordDdl(statement, remedy == null));
   }
 
-  private List<TableMapping> propose(List<String> patterns) {
-    Set<String> mapped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    file.tables()
-        .forEach(
-            table ->
-                mapped.add(
-                    TargetDdl.unquoted(table.source().schema())
-                        + "."
-                        + TargetDdl.unquoted(table.source().name())));
-    Set<String> chosen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    List<TableName> tables = new ArrayList<>();
-    for (TableName table : TableSelection.of(patterns, catalog.tables(), findings)) {
-      if (!chosen.add(table.toString())) {
-        findings.warning(
-            table + " is left out: its name differs from another's only in case.",
-            "Give it a pipeline of its own.");
-      } else if (!mapped.contains(table.toString())) {
-        tables.add(table);
-      }
-    }
-    return new MappingProposal(file, catalog.defaultSchema(), findings)
-        .of(List.copyOf(catalog.describe(tables).values()));
+  /** The statement that lets the pipeline's role create tables in this schema. */
+  private String allowCreating(String schema, boolean exists) throws SQLException {
+    return (exists ? "GRANT CREATE ON SCHEMA %s TO %s;" : "CREATE SCHEMA %s AUTHORIZATION %s;")
+        .formatted(SqlNames.quote(schema), SqlNames.quote(session.role()));
   }
 
-  /**
-   * The DDL for the missing tables. Adds to {@code schemas} each schema that it creates something
-   * in.
-   */
+  /** The DDL for the missing tables. Adds to {@code schemas} those that it creates objects in. */
   private List<String> ddl(
       List<TableMapping> missing,
       Map<TableName, MappingCandidate> candidates,
@@ -159,8 +155,7 @@ final class InitPlanner {
     UniqueNames names =
         new UniqueNames(session.query(RELATION_NAMES, row -> row.getString(1)), List.of());
     missing.forEach(mapping -> names.allocate(target(mapping).name()));
-    TargetDdl ddl =
-        new TargetDdl(role, new IdentityClauses(shared, names, role, findings), findings);
+    TargetDdl ddl = new TargetDdl(role, shared, names, findings);
     shared.values().forEach(sequence -> schemas.add(sequence.schema()));
     missing.forEach(mapping -> schemas.add(target(mapping).schema()));
     schemas.stream().filter(schema -> !relations.containsKey(schema)).forEach(ddl::schema);
@@ -187,10 +182,7 @@ final class InitPlanner {
                 .formatted(
                     SqlNames.quote(role), there ? "tables in the schema " : "the schema ", schema),
             "Leave out --create-tables and have someone who may run the script; or run: "
-                + (there
-                        ? "GRANT CREATE ON SCHEMA %s TO %s;"
-                        : "CREATE SCHEMA %s AUTHORIZATION %s;")
-                    .formatted(SqlNames.quote(schema), SqlNames.quote(role)));
+                + allowCreating(schema, there));
       }
     }
     return ddl.statements();
@@ -216,9 +208,8 @@ final class InitPlanner {
         String stem =
             (sequence.schema().equals(catalog.defaultSchema()) ? "" : sequence.schema() + "_")
                 + sequence.name();
-        shared.put(
-            sequence,
-            new TableName(schema, UniqueNames.truncate(NameMatching.snakeCase(stem), "_shared")));
+        String name = UniqueNames.truncate(NameMatching.snakeCase(stem), "_shared");
+        shared.put(sequence, new TableName(schema, name));
       }
     }
     return shared;

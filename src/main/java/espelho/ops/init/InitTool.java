@@ -1,8 +1,14 @@
 package espelho.ops.init;
 
+import espelho.config.PostgresSettings;
 import espelho.config.yaml.PipelineFileEditor;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.ops.catalog.SourceInspector;
+import espelho.ops.init.InitPlanner.Plan;
 import espelho.report.Outcome;
 import espelho.report.Plural;
 import espelho.report.Reporter;
@@ -12,23 +18,13 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
 /** Carries out {@code init}: adds tables to the pipeline file, writes their DDL, and may run it. */
-public final class InitTool {
-
-  private final List<String> patterns;
-  private final boolean createTables;
-  private final Reporter reporter;
-
-  /** The first two are the values of {@code --tables} and {@code --create-tables}. */
-  public InitTool(List<String> patterns, boolean createTables, Reporter reporter) {
-    this.patterns = patterns;
-    this.createTables = createTables;
-    this.reporter = reporter;
-  }
+public record InitTool(List<String> patterns, boolean createTables, Reporter reporter) {
 
   /**
    * Changes nothing if the plan has a problem.
@@ -39,7 +35,7 @@ public final class InitTool {
   public Outcome run(
       PipelineFileEditor editor, Optional<SourceInspector.Factory> catalog, Findings findings) {
     Path file = editor.file();
-    InitPlan plan = InitPlan.plan(editor, catalog, patterns, createTables, findings).orElse(null);
+    Plan plan = plan(editor, catalog, findings).filter(it -> !findings.hasProblems()).orElse(null);
     if (plan != null
         && ((plan.added() > 0 && !Files.isWritable(file))
             || (!plan.ddl().isEmpty() && !Files.isWritable(file.toAbsolutePath().getParent())))) {
@@ -62,18 +58,35 @@ public final class InitTool {
     return Outcome.DONE;
   }
 
-  private void apply(PipelineFileEditor editor, InitPlan plan) throws IOException {
+  private Optional<Plan> plan(
+      PipelineFileEditor file, Optional<SourceInspector.Factory> source, Findings findings) {
+    try (SourceInspector catalog = source.map(SourceInspector.Factory::open).orElse(null)) {
+      if (catalog == null) {
+        findings.problem(
+            "A topic has no catalogue, so init cannot know its tables or their columns.",
+            "Write tables by hand; or run init on a file whose source is the database behind the topic, and copy its tables.");
+        return Optional.empty();
+      }
+      try (PostgresSession session = new SessionFactory(file.postgres()).open("espelho tools")) {
+        return new InitPlanner(file, catalog, session, findings).plan(patterns, createTables);
+      }
+    } catch (SQLException e) {
+      findings.problem(PostgresErrors.explain(e, "being checked"));
+    } catch (EspelhoException e) {
+      findings.problem(e);
+    }
+    return Optional.empty();
+  }
+
+  private void apply(PipelineFileEditor editor, Plan plan) throws IOException {
     Path file = editor.file();
     if (plan.added() > 0) {
       editor.add(plan.entries());
       reporter.info("Added " + Plural.count(plan.added(), "table") + " to " + file + ".");
     } else {
-      reporter.info(
-          "Added no table to %s, which maps %s.%s"
-              .formatted(
-                  file,
-                  Plural.count(editor.tables().size(), "table"),
-                  patterns.isEmpty() ? " To add more, name them with --tables." : ""));
+      String mapped = Plural.count(editor.tables().size(), "table");
+      String hint = patterns.isEmpty() ? " To add more, name them with --tables." : "";
+      reporter.info("Added no table to " + file + ", which maps " + mapped + "." + hint);
     }
     if (!plan.existing().isEmpty()) {
 
@@ -82,44 +95,57 @@ public final class InitTool {
               + Findings.abbreviate(plan.existing())
               + ".\n  init changes no table, but the first run replaces the rows of each. To keep them, edit target_table.");
     }
-    Optional<Path> script =
-        plan.ddl().isEmpty() ? Optional.empty() : Optional.of(writeScript(file, plan.script()));
-    script.ifPresent(
-        path ->
-            reporter.info(
-                "The DDL for " + Plural.count(plan.missing(), "table") + " is in " + path + "."));
+    boolean hasDdl = !plan.ddl().isEmpty();
+    String missing = Plural.count(plan.missing(), "table");
+    if (hasDdl) {
+      reporter.info("The DDL for " + missing + " is in " + writeScript(file, plan) + ".");
+    }
     if (createTables) {
-      plan.createTables(editor.postgres());
+      runDdl(plan, editor.postgres());
+      if (hasDdl) {
+        reporter.info("Created " + missing + " in " + editor.postgres().database() + ".");
+      }
     }
-    if (createTables && script.isPresent()) {
+    if (plan.recordDdl().filter(it -> !it.permitted()).isPresent() && (createTables || !hasDdl)) {
       reporter.info(
-          "Created "
-              + Plural.count(plan.missing(), "table")
-              + " in "
-              + editor.postgres().database()
-              + ".");
+          "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
+              + plan.recordDdl().get().statement());
     }
-    plan.recordDdl()
-        .filter(record -> !record.permitted() && (createTables || script.isEmpty()))
-        .ifPresent(
-            record ->
-                reporter.info(
-                    "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
-                        + record.statement()));
     if (!plan.captureSql().isEmpty()) {
       reporter.info(
           "\nChange data capture is off for some of the mapped tables. Run at the source (the database needs a sysadmin, a table db_owner):");
       plan.captureSql().forEach(statement -> reporter.info("  " + statement));
     }
-    reporter.info(
-        script.isPresent() && !createTables
-            ? "\nNext: run that script on the target, or run init again with --create-tables. Then: espelho run "
-                + file
-            : "\nNext: espelho run " + file);
+    String first = "run that script on the target, or run init again with --create-tables. Then: ";
+    reporter.info("\nNext: " + (hasDdl && !createTables ? first : "") + "espelho run " + file);
+  }
+
+  /**
+   * Runs the DDL in one transaction for each table, since thousands of tables in one would exhaust
+   * the server's lock table. After a failure, another init creates the rest.
+   */
+  private static void runDdl(Plan plan, PostgresSettings target) {
+    try (PostgresSession session = new SessionFactory(target).open("espelho tools")) {
+      for (String statements : plan.ddl()) {
+        session.transaction(() -> session.execute(statements));
+      }
+      if (plan.recordDdl().filter(InitPlanner.RecordDdl::permitted).isPresent()) {
+        session.execute(plan.recordDdl().get().statement());
+      }
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "creating the tables");
+    }
   }
 
   /** Never overwrites a different script: the new one gets a numbered name instead. */
-  private static Path writeScript(Path file, String script) throws IOException {
+  private static Path writeScript(Path file, Plan plan) throws IOException {
+    String record =
+        plan.recordDdl()
+            .map(it -> "\n\n-- Enables the commit record.\n" + it.statement())
+            .orElse("");
+    String script =
+        "-- The tables that the pipeline needs. Written by espelho init.\n\n%s%s\n"
+            .formatted(String.join("\n\n", plan.ddl()), record);
     String stem = file.getFileName().toString().replaceFirst("(?<=.)\\.[^.]*$", "");
     byte[] bytes = script.getBytes(StandardCharsets.UTF_8);
     for (int number = 1; ; number++) {

@@ -1,5 +1,6 @@
 package espelho.ops.init;
 
+import espelho.config.SpellingSuggestion;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.sqlserver.SqlServerTypes;
@@ -9,6 +10,7 @@ import espelho.model.NameMatching;
 import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
+import espelho.ops.catalog.SourceInspector;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -16,11 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Proposes a mapping for each source table, and warns of what it renames or leaves out. */
-final class MappingProposal {
+/** Proposes a mapping for each selected table, and warns of what it renames or leaves out. */
+record MappingProposal(PipelineFileEditor file, SourceInspector catalog, Findings findings) {
   private static final List<String> SYSTEM_COLUMNS =
       List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -30,27 +34,16 @@ final class MappingProposal {
    */
   private static final Pattern UNWRITABLE = Pattern.compile("^[\\s\"]|\\s$|\\$\\{|^$");
 
-  private final PipelineFileEditor file;
-  private final String sourceDefaultSchema;
-  private final Findings findings;
-
-  MappingProposal(PipelineFileEditor file, String sourceDefaultSchema, Findings findings) {
-    this.file = file;
-    this.sourceDefaultSchema = sourceDefaultSchema;
-    this.findings = findings;
-  }
-
   /** The returned target names are exact, and unquoted. */
-  List<TableMapping> of(List<MappingCandidate> candidates) {
-    List<MappingCandidate> tables = candidates.stream().filter(this::isMappable).toList();
+  List<TableMapping> of(List<String> patterns) {
+    List<MappingCandidate> tables =
+        catalog.describe(unmapped(patterns)).values().stream().filter(this::isMappable).toList();
     Map<String, UniqueNames> schemas = new HashMap<>();
     List<TableMapping> mappings = new ArrayList<>();
     for (MappingCandidate source : tables) {
       String wanted = styled(source.name().name());
-      String name =
-          schemas
-              .computeIfAbsent(schema(source), schema -> namespace(schema, tables))
-              .allocate(wanted);
+      UniqueNames names = schemas.computeIfAbsent(schema(source), it -> namespace(it, tables));
+      String name = names.allocate(wanted);
       TableName target = new TableName(schema(source), name);
       if (!name.equals(wanted)) {
         findings.warning(
@@ -61,6 +54,61 @@ final class MappingProposal {
       mappings.add(new TableMapping(source.name(), source.key(), target, columns(source)));
     }
     return mappings;
+  }
+
+  private List<TableName> unmapped(List<String> patterns) {
+    Set<String> mapped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (TableMapping table : file.tables()) {
+      TableName source = table.source();
+      mapped.add(TargetDdl.unquoted(source.schema()) + "." + TargetDdl.unquoted(source.name()));
+    }
+    Set<String> chosen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    List<TableName> tables = new ArrayList<>();
+    for (TableName table : select(patterns, catalog.tables())) {
+      if (!chosen.add(table.toString())) {
+        findings.warning(
+            table + " is left out: its name differs from another's only in case.",
+            "Give it a pipeline of its own.");
+      } else if (!mapped.contains(table.toString())) {
+        tables.add(table);
+      }
+    }
+    return tables;
+  }
+
+  /**
+   * In a pattern, * matches any text and ? any character. Case is ignored, and a pattern without a
+   * dot matches in every schema.
+   */
+  private Set<TableName> select(List<String> patterns, List<TableName> tables) {
+    Set<TableName> chosen = new TreeSet<>();
+    for (String pattern : patterns) {
+      Predicate<String> matches = regex(pattern.strip()).asMatchPredicate();
+      List<TableName> found =
+          tables.stream()
+              .filter(it -> matches.test(pattern.contains(".") ? it.toString() : it.name()))
+              .toList();
+      if (found.isEmpty()) {
+        findings.problem(
+            "No table that the source's user can see matches " + pattern + ".",
+            SpellingSuggestion.closeTo(pattern, tables.stream().map(TableName::toString).toList())
+                    .map(name -> "Did you mean " + name + "? ")
+                    .orElse("")
+                + "Give --tables a pattern such as 'dbo.*', and check that the user may read those tables.");
+      }
+      chosen.addAll(found);
+    }
+    return chosen;
+  }
+
+  private static Pattern regex(String pattern) {
+    return Pattern.compile(
+        pattern
+            .replaceAll("\\*+", "*")
+            .codePoints()
+            .mapToObj(c -> c == '*' ? ".*" : c == '?' ? "." : Pattern.quote(Character.toString(c)))
+            .collect(Collectors.joining()),
+        Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL);
   }
 
   private boolean isMappable(MappingCandidate source) {
@@ -135,7 +183,7 @@ final class MappingProposal {
 
   private String schema(MappingCandidate source) {
     String schema = source.name().schema();
-    return schema.equals(sourceDefaultSchema)
+    return schema.equals(catalog.defaultSchema())
         ? TargetDdl.unquoted(file.postgres().defaultSchema())
         : UniqueNames.truncate(styled(schema), "");
   }

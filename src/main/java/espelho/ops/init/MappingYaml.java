@@ -4,6 +4,7 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.session.SqlNames;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -24,15 +25,13 @@ final class MappingYaml {
       lines.add("- source_schema: " + scalar(mapping.source().schema()));
       lines.add("  source_table: " + scalar(mapping.source().name()));
       lines.add("  primary_key: " + list(mapping.primaryKey()));
-      lines.add(
-          "  target_table: "
-              + scalar(part(mapping.target().schema()) + "." + part(mapping.target().name())));
-      if (!mapping.columns().renames().isEmpty()) {
+      String target = part(mapping.target().schema()) + "." + part(mapping.target().name());
+      lines.add("  target_table: " + scalar(target));
+      Map<String, String> renames = mapping.columns().renames();
+      if (!renames.isEmpty()) {
         lines.add("  columns:");
-        mapping
-            .columns()
-            .renames()
-            .forEach((field, column) -> lines.add("    " + scalar(field) + ": " + scalar(column)));
+        renames.forEach(
+            (field, column) -> lines.add("    " + scalar(field) + ": " + scalar(column)));
       }
       if (!mapping.columns().excluded().isEmpty()) {
         lines.add("  exclude_columns: " + list(mapping.columns().excluded()));
@@ -53,20 +52,19 @@ final class MappingYaml {
   }
 
   private static String scalar(String text) {
-    if (PLAIN.matcher(text).matches()) {
-      return text;
+    return PLAIN.matcher(text).matches()
+        ? text
+        : text.chars().mapToObj(MappingYaml::escape).collect(Collectors.joining("", "\"", "\""));
+  }
+
+  private static String escape(int c) {
+    if (c == '"' || c == '\\') {
+      return "\\" + (char) c;
     }
-    return text.chars()
-        .mapToObj(
-            c ->
-                c == '"' || c == '\\'
-                    ? "\\" + (char) c
-                    : c == ' '
-                            || !(Character.isISOControl(c)
-                                || Character.isSpaceChar(c)
-                                || Character.getType(c) == Character.FORMAT)
-                        ? String.valueOf((char) c)
-                        : String.format("\\u%04x", c))
-        .collect(Collectors.joining("", "\"", "\""));
+    boolean invisible =
+        Character.isISOControl(c)
+            || Character.isSpaceChar(c)
+            || Character.getType(c) == Character.FORMAT;
+    return invisible && c != ' ' ? String.format("\\u%04x", c) : String.valueOf((char) c);
   }
 }

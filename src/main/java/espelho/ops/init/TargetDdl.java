@@ -10,24 +10,43 @@ import espelho.model.SourceColumn;
 import espelho.model.SourceCounter;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
 import espelho.ops.catalog.MappingCandidate;
+import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Generates the DDL for the schemas and tables that the target lacks. */
 final class TargetDdl {
+  private static final Set<String> INTEGERS = Set.of("smallint", "integer", "bigint");
+  private static final Pattern NUMERIC = Pattern.compile("numeric(\\(.*\\))?");
+
+  /** An identity's SQL: before CREATE TABLE, after the column's type, and after CREATE TABLE. */
+  private record Clauses(String before, String column, String after) {
+    static final Clauses NONE = new Clauses("", "", "");
+  }
+
   private final String role;
-  private final IdentityClauses identities;
+  private final Map<TableName, TableName> shared;
+  private final UniqueNames names;
   private final Findings findings;
   private final List<String> statements = new ArrayList<>();
 
-  /** The statements grant the pipeline's {@code role} what the job needs, whoever runs them. */
-  TargetDdl(String role, IdentityClauses identities, Findings findings) {
+  /**
+   * The statements grant the pipeline's {@code role} what the job needs, whoever runs them.
+   *
+   * @param shared the target's name for each source sequence that several columns use
+   * @param names allocates names for the sequences that belong to one column
+   */
+  TargetDdl(String role, Map<TableName, TableName> shared, UniqueNames names, Findings findings) {
     this.role = SqlNames.quote(role);
-    this.identities = identities;
+    this.shared = shared;
+    this.names = names;
     this.findings = findings;
   }
 
@@ -67,52 +86,41 @@ final class TargetDdl {
       if (!source.unreadable().containsKey(column) && !mapping.columns().excludes(column.name())) {
         String target = target(column.name(), mapping.columns());
         SourceCounter counter = counters.get(column.name());
-        IdentityClauses.Clauses identity =
-            history || counter == null
-                ? IdentityClauses.Clauses.NONE
-                : identities.of(name, target, column, counter);
+        Clauses identity =
+            history || counter == null ? Clauses.NONE : identity(name, target, column, counter);
         before.append(identity.before());
         after.append(identity.after());
         columnOf.put(column.name(), target);
-        parts.add(
-            SqlNames.quote(target)
-                + " "
-                + column.postgresType()
-                + (history || column.nullable() ? "" : " NOT NULL")
-                + identity.column());
+        String type = column.postgresType() + (history || column.nullable() ? "" : " NOT NULL");
+        parts.add(SqlNames.quote(target) + " " + type + identity.column());
       }
     }
     ExtractionSettings extraction = mapping.extraction();
     if (extraction != null && extraction.period() != null) {
-      columnOf.put(extraction.period().column(), extraction.period().column());
-      parts.add(
-          SqlNames.quote(extraction.period().column())
-              + (extraction.period().length().isWholeDays() ? " date" : " timestamptz")
-              + " NOT NULL");
+      String period = extraction.period().column();
+      String type = extraction.period().length().isWholeDays() ? "date" : "timestamptz";
+      columnOf.put(period, period);
+      parts.add(SqlNames.quote(period) + " " + type + " NOT NULL");
     }
     TableMode mode =
         extraction != null
                 && extraction.mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE
             ? TableMode.SOFT_DELETE
             : mapping.mode();
-    mode.ownColumns()
-        .forEach(
-            own ->
-                parts.add(
-                    own.name()
-                        + " "
-                        + own.type().declared()
-                        + (own.equals(TableMode.IS_ACTIVE) ? " NOT NULL DEFAULT true" : "")));
+    for (TargetColumn own : mode.ownColumns()) {
+      String constraint = own.equals(TableMode.IS_ACTIVE) ? " NOT NULL DEFAULT true" : "";
+      parts.add(own.name() + " " + own.type().declared() + constraint);
+    }
     List<String> key = new ArrayList<>();
     for (String field : mapping.primaryKey()) {
-      NameMatching.matching(field, columnOf.entrySet(), Map.Entry::getKey).stream()
-          .findFirst()
-          .ifPresentOrElse(
-              column -> key.add(column.getValue()),
-              () ->
-                  findings.problem(
-                      mapping.source() + " has no column " + field + " that the job can read.",
-                      "Correct primary_key."));
+      List<String> found = NameMatching.matching(field, columnOf.keySet(), column -> column);
+      if (found.isEmpty()) {
+        findings.problem(
+            mapping.source() + " has no column " + field + " that the job can read.",
+            "Correct primary_key.");
+      } else {
+        key.add(columnOf.get(found.get(0)));
+      }
     }
     Stream.concat(Stream.of(name.name()), columnOf.values().stream())
         .filter(UniqueNames::isTooLong)
@@ -122,16 +130,57 @@ final class TargetDdl {
                     "The name %s, for %s, %s."
                         .formatted(tooLong, mapping.source(), UniqueNames.renameReason(tooLong)),
                     "Give a shorter one under target_table or columns."));
-    parts.add(
-        "PRIMARY KEY ("
-            + SqlNames.join(
-                history ? List.of(TableMode.POSITION.name()) : key, ", ", SqlNames::quote)
-            + ")");
+    List<String> primaryKey = history ? List.of(TableMode.POSITION.name()) : key;
+    parts.add("PRIMARY KEY (" + SqlNames.join(primaryKey, ", ", SqlNames::quote) + ")");
     statements.add(
         before
             + "CREATE TABLE %1$s (\n  %2$s\n);\nGRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %1$s TO %3$s;"
                 .formatted(SqlNames.quote(name), String.join(",\n  ", parts), role)
             + after);
+  }
+
+  /** The job writes the source's values; the target's sequence is for after the cutover. */
+  private Clauses identity(
+      TableName table, String name, SourceColumn column, SourceCounter counter) {
+    boolean isInteger = INTEGERS.contains(column.postgresType());
+    if (!isInteger && !NUMERIC.matcher(column.postgresType()).matches()) {
+      findings.warning(
+          "Column %s of %s gets no default: a sequence feeds it at the source, and it is not a number."
+              .formatted(name, table),
+          "Give it one before the cutover.");
+      return Clauses.NONE;
+    }
+    String step =
+        counter.increment().equals(BigInteger.ONE) ? "" : "INCREMENT BY " + counter.increment();
+    TableName common = counter.sequence() == null ? null : shared.get(counter.sequence());
+    if (common != null) {
+      // Another table's DDL may have created it, perhaps in an earlier init.
+      return sequenceDefault(common, "IF NOT EXISTS ", step, "");
+    }
+    if (isInteger && !column.nullable()) {
+      return new Clauses(
+          "", " GENERATED BY DEFAULT AS IDENTITY" + (step.isEmpty() ? "" : " (" + step + ")"), "");
+    }
+    // An identity can be neither nullable nor numeric.
+    String ownName = names.allocate(UniqueNames.truncate(table.name() + "_" + name, "_seq"));
+    TableName own = new TableName(table.schema(), ownName);
+    String owner = SqlNames.quote(table) + "." + SqlNames.quote(name);
+    return sequenceDefault(
+        own, "", step, "\nALTER SEQUENCE %s OWNED BY %s;".formatted(SqlNames.quote(own), owner));
+  }
+
+  private Clauses sequenceDefault(TableName sequence, String condition, String step, String after) {
+    String quoted = SqlNames.quote(sequence);
+    return new Clauses(
+        "CREATE SEQUENCE %1$s%2$s%3$s;\nGRANT USAGE ON SEQUENCE %2$s TO %4$s;\n"
+            .formatted(condition, quoted, step.isEmpty() ? "" : " " + step, role),
+        " DEFAULT nextval(" + literal(quoted) + ")",
+        after);
+  }
+
+  /** A string literal that means the same whatever {@code standard_conforming_strings} is. */
+  private static String literal(String text) {
+    return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
   private static String target(String field, ColumnNameRules rules) {

@@ -15,6 +15,7 @@ import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
 import espelho.model.TableName;
+import espelho.ops.status.PipelineStatus.State;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -41,8 +42,7 @@ public final class PostgresStatus implements TargetStatus {
   /** For a change stream: also notes what a run would find when it compares target and marker. */
   public static PostgresStatus ofStream(
       PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
-    // Read before the target, so that a commit between the two readings cannot look like a lost
-    // one.
+    // Read before the target, so that a commit between the two reads cannot look like a lost one.
     Marker marker = store.markers().read().orElse(null);
     PostgresStatus status = new PostgresStatus(pipeline);
     if (!status.isUnreachable()) {
@@ -74,13 +74,9 @@ public final class PostgresStatus implements TargetStatus {
   }
 
   @Override
-  public PipelineStatus.State state() {
-    if (isUnreachable()) {
-      return PipelineStatus.State.UNKNOWN;
-    }
-    return checked.lockHolder().isPresent()
-        ? PipelineStatus.State.RUNNING
-        : PipelineStatus.State.STOPPED;
+  public State state() {
+    State known = checked.lockHolder().isPresent() ? State.RUNNING : State.STOPPED;
+    return isUnreachable() ? State.UNKNOWN : known;
   }
 
   @Override

@@ -6,12 +6,14 @@ import espelho.config.PipelineSettings;
 import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.CommitRecordStatus;
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.connector.postgres.session.SessionFactory.SessionWork;
 import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
+import espelho.ops.status.PipelineStatus.Row;
+import espelho.ops.status.PipelineStatus.State;
 import espelho.query.store.ControlTables;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
@@ -22,7 +24,6 @@ import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -31,11 +32,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Reads a query source's status from its control tables. It counts as running only during a pass.
- */
+/** Reads a query source's status from its control tables. It is running only during a pass. */
 public final class QueryStatus {
   private static final String RUNS =
       """
@@ -63,126 +63,103 @@ public final class QueryStatus {
   /** Changes nothing, and reports what it can if the target does not answer. */
   public static PipelineStatus of(PipelineSettings pipeline, Instant now) {
     PostgresStatus postgres = new PostgresStatus(pipeline);
-    PipelineStatus.State state = postgres.state();
+    State state = postgres.state();
     List<String> notes = new ArrayList<>(postgres.notes());
     Map<TableName, TableName> targets = new LinkedHashMap<>();
     pipeline.tables().forEach(table -> targets.put(table.source(), postgres.tableOf(table)));
-    Map<String, Runs> byTarget = state == PipelineStatus.State.UNKNOWN ? Map.of() : runs(pipeline);
-    if (state != PipelineStatus.State.UNKNOWN) {
-      notes.addAll(ownership(pipeline, targets.values()));
+    Map<String, Runs> byTarget = new HashMap<>();
+    if (state != State.UNKNOWN) {
+      byTarget.putAll(read(pipeline, "reading the record of runs", it -> runs(pipeline, it)));
+      notes.addAll(
+          read(
+              pipeline,
+              "reading the record of loads",
+              it -> ownership(pipeline, targets.values(), it)));
     }
-    List<PipelineStatus.Row> rows = new ArrayList<>();
+    List<Row> rows = new ArrayList<>();
     targets.forEach(
         (source, target) -> {
           Runs runs = byTarget.get(target.toString());
           if (runs == null) {
-            rows.add(
-                new PipelineStatus.Row(
-                    source,
-                    target,
-                    state == PipelineStatus.State.UNKNOWN ? "unknown" : "waiting",
-                    WriteCounts.NOTHING,
-                    Optional.empty()));
+            String phase = state == State.UNKNOWN ? "unknown" : "waiting";
+            rows.add(new Row(source, target, phase, WriteCounts.NOTHING, Optional.empty()));
           } else {
             // A run that was killed is still recorded as running.
-            String phase =
-                runs.status.equals("running") && state != PipelineStatus.State.RUNNING
-                    ? "abandoned"
-                    : runs.status;
+            boolean abandoned = runs.status.equals("running") && state != State.RUNNING;
+            Optional<Duration> lag = runs.read.map(time -> Duration.between(time, now).abs());
             rows.add(
-                new PipelineStatus.Row(
-                    source,
-                    target,
-                    phase,
-                    runs.rows,
-                    runs.read.map(time -> Duration.between(time, now).abs())));
-            runs.error.ifPresent(
-                error -> notes.add("The last run of " + target + " failed. " + error));
+                new Row(source, target, abandoned ? "abandoned" : runs.status, runs.rows, lag));
+            runs.error.ifPresent(why -> notes.add("The last run of " + target + " failed. " + why));
           }
         });
+    State shown = byTarget.isEmpty() && state == State.STOPPED ? State.NOT_STARTED : state;
+    Optional<Instant> lastCommit =
+        byTarget.values().stream().flatMap(runs -> runs.published.stream()).max(Instant::compareTo);
     return new PipelineStatus(
-        byTarget.isEmpty() && state == PipelineStatus.State.STOPPED
-            ? PipelineStatus.State.NOT_STARTED
-            : state,
-        byTarget.values().stream()
-            .flatMap(runs -> runs.published.stream())
-            .max(Comparator.naturalOrder()),
-        Optional.empty(),
-        rows,
-        0,
-        notes,
-        postgres.isUnreachable());
+        shown, lastCommit, Optional.empty(), rows, 0, notes, postgres.isUnreachable());
   }
 
-  private static Map<String, Runs> runs(PipelineSettings pipeline) {
+  private static <T> T read(PipelineSettings pipeline, String doing, SessionWork<T> work) {
+    return SessionFactory.withSession(pipeline.postgres(), "espelho tools", doing, work);
+  }
+
+  private static Map<String, Runs> runs(PipelineSettings pipeline, PostgresSession session)
+      throws SQLException {
     ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
-    Map<String, Runs> byTarget = new HashMap<>();
-    try (PostgresSession session = new SessionFactory(pipeline.postgres()).open("espelho tools")) {
-      if (schema.check(session, new Findings())) {
-        session
-            .query(
-                RUNS.formatted(schema.table("ctrl_ingestion_runs")),
-                row ->
-                    Map.entry(
-                        row.getString(1),
-                        new Runs(
-                            row.getString(2),
-                            Optional.ofNullable(row.getString(3)),
-                            time(row, 4),
-                            time(row, 5),
-                            new WriteCounts(row.getLong(6), 0, row.getLong(7), row.getLong(8)))),
-                pipeline.name())
-            .forEach(entry -> byTarget.put(entry.getKey(), entry.getValue()));
-      }
-      return byTarget;
-    } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "reading the record of runs");
+    if (!schema.check(session, new Findings())) {
+      return Map.of();
     }
+    String sql = RUNS.formatted(schema.table("ctrl_ingestion_runs"));
+    return session
+        .query(sql, row -> Map.entry(row.getString(1), runsOf(row)), pipeline.name())
+        .stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  private static List<String> ownership(PipelineSettings pipeline, Collection<TableName> targets) {
+  private static Runs runsOf(ResultSet row) throws SQLException {
+    WriteCounts rows = new WriteCounts(row.getLong(6), 0, row.getLong(7), row.getLong(8));
+    Optional<String> error = Optional.ofNullable(row.getString(3));
+    return new Runs(row.getString(2), error, time(row, 4), time(row, 5), rows);
+  }
+
+  private static List<String> ownership(
+      PipelineSettings pipeline, Collection<TableName> targets, PostgresSession session)
+      throws SQLException {
     ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
     Findings findings = new Findings();
-    try (PostgresSession session = new SessionFactory(pipeline.postgres()).open("espelho tools")) {
-      String recordNote = CommitRecordStatus.of(session, pipeline.postgres()).summary();
-      List<TableClaim> claims =
-          new ClaimTable(session, schema.name())
-              .read().stream().filter(claim -> targets.contains(claim.target())).toList();
-      ClaimRules.checkSeal(claims, findings);
-      Map<String, List<LoadRecord>> loads =
-          schema.check(session, new Findings())
-              ? new LoadRecordTable(session, schema).read(targets)
-              : Map.of();
-      Set<TableName> loaded = new HashSet<>();
-      new TreeMap<>(TableStorage.of(session, targets))
-          .forEach(
-              (target, storage) -> {
-                for (LoadRecord record : loads.getOrDefault(target.toString(), List.of())) {
-                  if (record.pipeline().equals(pipeline.name())) {
-                    loaded.add(target);
-                    record.warn(storage, findings);
-                    if (record.isReplacedBy(storage)) {
-                      findings.warning(
-                          target + " is not the table that was loaded.",
-                          "The next run reads it again.");
-                    }
-                  }
-                }
-              });
-      ClaimRules.checkOwners(
-          claims.stream().filter(claim -> loaded.contains(claim.target())).toList(),
-          claim -> claim.pipeline().equals(pipeline.name()),
-          loaded,
-          findings);
-      return Stream.concat(
-              Stream.of(findings.problems(), findings.warnings())
-                  .flatMap(List::stream)
-                  .map(Findings.Finding::toString),
-              Stream.of(recordNote))
-          .toList();
-    } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "reading the record of loads");
-    }
+    String recordNote = CommitRecordStatus.of(session, pipeline.postgres()).summary();
+    List<TableClaim> claims =
+        new ClaimTable(session, schema.name())
+            .read().stream().filter(claim -> targets.contains(claim.target())).toList();
+    ClaimRules.checkSeal(claims, findings);
+    Map<String, List<LoadRecord>> loads =
+        schema.check(session, new Findings())
+            ? new LoadRecordTable(session, schema).read(targets)
+            : Map.of();
+    Set<TableName> loaded = new HashSet<>();
+    Map<TableName, TableStorage> stored = new TreeMap<>(TableStorage.of(session, targets));
+    stored.forEach(
+        (target, storage) -> {
+          for (LoadRecord record : loads.getOrDefault(target.toString(), List.of())) {
+            if (record.pipeline().equals(pipeline.name())) {
+              loaded.add(target);
+              record.warn(storage, findings);
+              if (record.isReplacedBy(storage)) {
+                findings.warning(
+                    target + " is not the table that was loaded.", "The next run reads it again.");
+              }
+            }
+          }
+        });
+    ClaimRules.checkOwners(
+        claims.stream().filter(claim -> loaded.contains(claim.target())).toList(),
+        claim -> claim.pipeline().equals(pipeline.name()),
+        loaded,
+        findings);
+    return Stream.of(findings.problems(), findings.warnings(), List.of(recordNote))
+        .flatMap(List::stream)
+        .map(Object::toString)
+        .toList();
   }
 
   private static Optional<Instant> time(ResultSet row, int column) throws SQLException {

@@ -7,10 +7,13 @@ import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import espelho.ops.InspectedPipeline;
+import espelho.ops.status.PipelineStatus.Row;
+import espelho.ops.status.PipelineStatus.State;
 import espelho.source.ChangeSource;
 import espelho.source.SourceBacklog;
 import java.time.Duration;
@@ -44,13 +47,13 @@ public final class StreamStatus {
 
   /** Changes nothing, and reports what it can if the source does not answer. */
   public PipelineStatus read(MarkerStore markers) {
-    PipelineStatus.State state = target.state();
+    State state = target.state();
     ReplicaState replica =
         markers.read().flatMap(marker -> marker.replicaOf(pipeline.suffix())).orElse(null);
     if (replica == null) {
       notes.add(InspectedPipeline.noMarker(pipeline).toString());
       return new PipelineStatus(
-          state == PipelineStatus.State.STOPPED ? PipelineStatus.State.NOT_STARTED : state,
+          state == State.STOPPED ? State.NOT_STARTED : state,
           Optional.empty(),
           Optional.empty(),
           pipeline.tables().stream().map(table -> row(table, null, Optional.empty())).toList(),
@@ -63,44 +66,33 @@ public final class StreamStatus {
         Optional.of(replica.stats().committedAtMillis())
             .filter(millis -> millis > 0)
             .map(Instant::ofEpochMilli);
-    List<PipelineStatus.Row> rows =
+    List<Row> rows =
         pipeline.tables().stream()
             .map(table -> row(table, replica.tables().get(table.source()), backlog))
             .toList();
     Optional<String> stall = stall(replica, backlog, lastCommit, state);
     stall.ifPresent(notes::add);
-    List<String> lost =
-        rows.stream()
-            .filter(row -> row.phase().equals(LOST))
-            .map(row -> row.source().toString())
-            .toList();
+    List<Row> lost = rows.stream().filter(row -> row.phase().equals(LOST)).toList();
     if (!lost.isEmpty()) {
       notes.add(
           "The source has purged changes, was restored or had a table replaced, so the job cannot carry on: "
-              + String.join(", ", lost)
+              + SqlNames.join(lost, ", ", row -> row.source().toString())
               + ". Run check for the remedy.");
     }
-    replica
-        .tables()
-        .forEach(
-            (name, table) -> {
-              if (table.blockedRows() > 0) {
-                notes.add(
-                    "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
-                        .formatted(table.target(), table.blockedRows()));
-              }
-            });
+    for (TableProgress table : replica.tables().values()) {
+      if (table.blockedRows() > 0) {
+        notes.add(
+            "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
+                .formatted(table.target(), table.blockedRows()));
+      }
+    }
     long openDeadLetters = target.openDeadLetters(replica);
     if (openDeadLetters > 0) {
-      notes.add(
-          "INCOMPLETE. "
-              + DeadLetterAdmin.describeOpen(openDeadLetters)
-              + " Run dead-letters to see them.");
+      String open = DeadLetterAdmin.describeOpen(openDeadLetters);
+      notes.add("INCOMPLETE. " + open + " Run dead-letters to see them.");
     }
     return new PipelineStatus(
-        state == PipelineStatus.State.RUNNING && stall.isPresent()
-            ? PipelineStatus.State.STALLED
-            : state,
+        state == State.RUNNING && stall.isPresent() ? State.STALLED : state,
         lastCommit,
         lost.isEmpty()
             ? backlog.flatMap(SourceBacklog::headroom).map(StreamStatus::notNegative)
@@ -125,11 +117,11 @@ public final class StreamStatus {
       ReplicaState replica,
       Optional<SourceBacklog> backlog,
       Optional<Instant> lastCommit,
-      PipelineStatus.State state) {
+      State state) {
     if (backlog.filter(SourceBacklog::stalled).isPresent()) {
       return Optional.of(
           "SQL Server's capture job is not running, so the lag is not known. Start SQL Server Agent and run EXEC sys.sp_cdc_start_job;");
-    } else if (state != PipelineStatus.State.RUNNING) {
+    } else if (state != State.RUNNING) {
       return Optional.empty();
     } else if (replica.stats().sourceStalled()) {
       return Optional.of("The job reports that it cannot read its source. See its log.");
@@ -139,42 +131,32 @@ public final class StreamStatus {
         backlog.isEmpty()
             || backlog.get().waiting().values().stream()
                 .anyMatch(age -> age.compareTo(stallAfter) > 0);
+    String message =
+        "The job has committed nothing for over %s s. See its log, and look for a lock on the target's tables.";
     return lastCommit
         .filter(time -> overdue && time.plus(stallAfter).isBefore(now))
-        .map(
-            time ->
-                "The job has committed nothing for over "
-                    + stallAfter.toSeconds()
-                    + " s. See its log, and look for a lock on the target's tables.");
+        .map(time -> message.formatted(stallAfter.toSeconds()));
   }
 
-  private PipelineStatus.Row row(
+  private Row row(
       TableMapping table, @Nullable TableProgress progress, Optional<SourceBacklog> backlog) {
     TableName name = table.source();
     if (progress == null
         || !progress.loadSuffix().equals(table.load().suffix())
         || !target.isMappedTo(table, progress.target())) {
-      return new PipelineStatus.Row(
-          name,
-          target.tableOf(table),
-          TablePhase.WAITING.label(),
-          WriteCounts.NOTHING,
-          Optional.empty());
+      String phase = TablePhase.WAITING.label();
+      return new Row(name, target.tableOf(table), phase, WriteCounts.NOTHING, Optional.empty());
     }
     Optional<SourceBacklog> streaming =
         backlog.filter(any -> progress.load().phase() == TablePhase.STREAMING);
     boolean lost = streaming.filter(it -> it.lost().contains(name)).isPresent();
+    boolean live = progress.stage() == TableProgress.Stage.LIVE && progress.blocked().isEmpty();
     // While capture is stalled, an uncaptured change may be waiting, so the lag is unknown.
     Optional<Duration> lag =
         streaming
-            .filter(
-                it ->
-                    !lost
-                        && !it.stalled()
-                        && progress.stage() == TableProgress.Stage.LIVE
-                        && progress.blocked().isEmpty())
+            .filter(it -> live && !lost && !it.stalled())
             .map(it -> notNegative(it.waiting().getOrDefault(name, Duration.ZERO)));
-    return new PipelineStatus.Row(
+    return new Row(
         name, target.tableOf(table), lost ? LOST : phase(progress), progress.written(), lag);
   }
 
