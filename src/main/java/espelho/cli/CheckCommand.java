@@ -1,19 +1,33 @@
 package espelho.cli;
 
 import espelho.job.RunContext;
-import espelho.pipeline.Pipeline;
 import espelho.report.Outcome;
+import java.time.Clock;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
+/** The start-up checks, which {@link RunCommand} also begins with. */
 @Command(name = "check", description = "Runs every start-up check, and changes nothing.")
-final class CheckCommand extends StartCommand {
+class CheckCommand extends PipelineCommand {
+
+  @Option(
+      names = "--trust-target",
+      description =
+          "Accept a target that no longer looks like the one written to, as after pg_upgrade.")
+  private boolean trustTarget;
 
   CheckCommand(CommandContext context) {
     super(context);
   }
 
   @Override
-  Outcome execute(Pipeline pipeline, RunContext run) {
-    return pipeline.source().check(pipeline, run);
+  Outcome execute() throws Exception {
+    return withPipeline(pipeline -> pipeline.source().check(pipeline, runContext()));
+  }
+
+  final RunContext runContext() {
+    ProgressView view = new ProgressView(console, Clock.systemUTC());
+    return new RunContext(
+        context.host(), console, view, context.stop()::requested, trustTarget, findings);
   }
 }

@@ -104,9 +104,7 @@ public final class Console implements Reporter {
     }
   }
 
-  /**
-   * Standard error for log lines: erases the panel first, so that the next one does not cover them.
-   */
+  /** Standard error for logs: erases the panel first, so that the next one does not cover them. */
   private final class AbovePanel extends OutputStream {
     @Override
     public void write(int b) {

@@ -1,10 +1,12 @@
 package espelho.cli;
 
 import espelho.job.FailureMessages;
+import espelho.report.Outcome;
 import java.util.Arrays;
+import java.util.Map;
 
 /**
- * Halts an embedded run with {@link ExitStatus#FAILED} after a fatal error. Halting is safe, as the
+ * Halts an embedded run with {@link Outcome#FAILED} after a fatal error. Halting is safe, as the
  * next run resumes from the last checkpoint. The launcher's JVM flags do the same for an exhausted
  * heap, where no Java code can be relied on to run.
  */
@@ -12,9 +14,7 @@ final class CrashHandler {
 
   private CrashHandler() {}
 
-  /**
-   * Halts on an uncaught Error in any thread, and on any uncaught failure in the calling thread.
-   */
+  /** Halts on an uncaught Error in any thread, and on any uncaught failure in this one. */
   static void install() {
     Thread command = Thread.currentThread();
     Thread.setDefaultUncaughtExceptionHandler(
@@ -24,7 +24,7 @@ final class CrashHandler {
                 "Thread " + thread.getName() + ": " + FailureMessages.explain(failure));
           } finally {
             if (failure instanceof Error || thread.equals(command)) {
-              Runtime.getRuntime().halt(ExitStatus.FAILED);
+              Runtime.getRuntime().halt(Outcome.FAILED.exitStatus);
             }
           }
         });
@@ -35,19 +35,17 @@ final class CrashHandler {
    * of its own. A hook can tell that from a signal only by finding a thread inside that call.
    */
   static void haltIfExitWasCalled(Thread ignoredCaller) {
-    Thread.getAllStackTraces()
-        .forEach(
-            (thread, stack) -> {
-              if (!thread.equals(ignoredCaller)
-                  && Arrays.stream(stack).anyMatch(CrashHandler::isExit)) {
-                System.err.println(
-                    "Thread "
-                        + thread.getName()
-                        + " ended the process after a fatal error. Run it again to resume;"
-                        + " with ESPELHO_LOG_LEVEL=ERROR, Flink logs the cause.");
-                Runtime.getRuntime().halt(ExitStatus.FAILED);
-              }
-            });
+    for (Map.Entry<Thread, StackTraceElement[]> stack : Thread.getAllStackTraces().entrySet()) {
+      Thread thread = stack.getKey();
+      if (!thread.equals(ignoredCaller)
+          && Arrays.stream(stack.getValue()).anyMatch(CrashHandler::isExit)) {
+        System.err.println(
+            "Thread "
+                + thread.getName()
+                + " ended the process after a fatal error. Run it again to resume; with ESPELHO_LOG_LEVEL=ERROR, Flink logs the cause.");
+        Runtime.getRuntime().halt(Outcome.FAILED.exitStatus);
+      }
+    }
   }
 
   private static boolean isExit(StackTraceElement frame) {

@@ -1,21 +1,16 @@
 package espelho.cli;
 
-import espelho.model.Findings;
 import espelho.ops.cutover.CutoverTool;
-import espelho.ops.cutover.TargetSequences;
-import espelho.ops.verify.VerifyResult;
 import espelho.pipeline.Pipeline;
 import espelho.report.Outcome;
-import java.math.BigInteger;
-import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "cutover",
     description = "Catches up, verifies, moves the target's sequences, and seals the tables.")
-final class CutoverCommand extends PipelineCommand implements CutoverTool.Listener {
+final class CutoverCommand extends PipelineCommand {
 
   @Option(
       names = "--no-verify",
@@ -30,49 +25,24 @@ final class CutoverCommand extends PipelineCommand implements CutoverTool.Listen
   }
 
   @Override
-  Outcome execute() {
-    if (undo && skipVerify) {
-      console.error("--undo takes no other flag.");
-      return Outcome.REFUSED;
-    }
-    Pipeline pipeline = read(new Findings()).orElse(null);
-    if (pipeline == null) {
-      return Outcome.REFUSED;
-    }
+  Outcome execute() throws Exception {
+    return undo && skipVerify
+        ? console.refuse("--undo takes no other flag.")
+        : withPipeline(this::cutOver);
+  }
+
+  private Outcome cutOver(Pipeline pipeline) {
+    ToolProgressPrinter progress = new ToolProgressPrinter(context);
     CutoverTool tool =
-        new CutoverTool(
-            pipeline.settings(),
-            pipeline.cutoverSource(),
-            console,
-            new ToolProgressPrinter(context),
-            this);
+        new CutoverTool(pipeline.settings(), pipeline.cutoverSource(), console, progress);
     return undo ? tool.undo() : tool.run(skipVerify, this::runUntilCaughtUp);
   }
 
   private Outcome runUntilCaughtUp() {
-    return ExitStatus.outcome(
-        Main.execute(context, "run", "--until-caught-up", "--", file.toString()));
-  }
-
-  @Override
-  public void verified(VerifyResult result) {
-    console.info("");
-    new VerifyReport(result).lines(false).forEach(console::info);
-  }
-
-  @Override
-  public void sequencesMoved(List<TargetSequences.Moved> moved) {
-    TextTable grid = new TextTable(1, "SEQUENCE", "HIGHEST KEY", "SOURCE COUNTER", "NEXT VALUE");
-    moved.forEach(
-        one ->
-            grid.row(
-                one.sequence(), cell(one.furthestKey()), cell(one.sourceCounter()), one.next()));
-    console.info("");
-    (moved.isEmpty() ? List.of("No sequence numbers a replicated column.") : grid.lines())
-        .forEach(console::info);
-  }
-
-  private static Object cell(Optional<BigInteger> number) {
-    return number.isPresent() ? number.get() : "-";
+    int status = Main.execute(context, "run", "--until-caught-up", "--", file.toString());
+    return Stream.of(Outcome.values())
+        .filter(outcome -> outcome.exitStatus == status)
+        .findAny()
+        .orElse(Outcome.FAILED);
   }
 }

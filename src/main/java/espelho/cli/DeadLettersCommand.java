@@ -3,7 +3,6 @@ package espelho.cli;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.connector.postgres.deadletter.DeadLetterSummary;
 import espelho.deadletter.DeadLetter;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.ops.deadletter.DeadLetterTool;
 import espelho.pipeline.Pipeline;
@@ -12,7 +11,6 @@ import espelho.report.Plural;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Collectors;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -46,12 +44,11 @@ final class DeadLettersCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() {
-    Findings findings = new Findings();
-    Pipeline pipeline = read(findings).orElse(null);
-    if (pipeline == null) {
-      return Outcome.REFUSED;
-    }
+  Outcome execute() throws Exception {
+    return withPipeline(this::run);
+  }
+
+  private Outcome run(Pipeline pipeline) {
     pipeline.target().requireDeadLetters(pipeline.settings(), findings);
     DeadLetterTool.Action chosen =
         new DeadLetterTool.Action(action.replay, action.dismissAll, action.dismissed);
@@ -79,15 +76,12 @@ final class DeadLettersCommand extends PipelineCommand {
     if (open.total() > open.oldest().size()) {
       console.info("and " + Plural.count(open.total() - open.oldest().size(), "later one"));
     }
+    List<String> counts = new ArrayList<>();
+    open.counts().forEach((source, count) -> counts.add(name(source) + " " + count));
+    String total = Plural.count(open.total(), "dead letter");
     console.info(
-        Plural.count(open.total(), "dead letter")
-            + " open: "
-            + open.counts().entrySet().stream()
-                .map(count -> name(count.getKey()) + " " + count.getValue())
-                .collect(Collectors.joining(", "))
-            + ". Their keys and payloads are in "
-            + listing.table()
-            + ".");
+        "%s open: %s. Their keys and payloads are in %s."
+            .formatted(total, String.join(", ", counts), listing.table()));
   }
 
   private static String name(TableName source) {

@@ -1,6 +1,5 @@
 package espelho.cli;
 
-import espelho.report.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -25,9 +24,8 @@ final class DemoCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    context
-        .console()
-        .error("The demo's servers are not in this jar. Run scripts/espelho demo in a checkout.");
-    return ExitStatus.of(Outcome.REFUSED);
+    String reason =
+        "The demo's servers are not in this jar. Run scripts/espelho demo in a checkout.";
+    return context.console().refuse(reason).exitStatus;
   }
 }

@@ -2,7 +2,6 @@ package espelho.cli;
 
 import espelho.config.SourceSettings;
 import espelho.config.yaml.PipelineFileEditor;
-import espelho.model.Findings;
 import espelho.ops.init.InitTool;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
@@ -36,11 +35,9 @@ final class InitCommand extends PipelineCommand {
 
   @Override
   Outcome execute() {
-    Findings findings = new Findings();
     PipelineFileEditor editor = PipelineFile.edit(file, findings).orElse(null);
     if (editor == null) {
-      console.findings(findings);
-      return Outcome.REFUSED;
+      return console.refuse(findings);
     }
     SourceSettings source = editor.source();
     return new InitTool(patterns, createTables, console)

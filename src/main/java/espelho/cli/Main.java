@@ -2,7 +2,7 @@ package espelho.cli;
 
 import espelho.flink.host.FlinkHost;
 import espelho.job.FailureMessages;
-import java.util.Objects;
+import espelho.report.Outcome;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -13,7 +13,6 @@ import picocli.CommandLine.ScopeType;
     description = "Keeps PostgreSQL tables equal to SQL Server tables.",
     mixinStandardHelpOptions = true,
     scope = ScopeType.INHERIT,
-    versionProvider = Main.Version.class,
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {
       "0:done",
@@ -28,8 +27,7 @@ public final class Main {
   public static void main(String[] args) {
     FlinkHost host = FlinkHost.detect();
     if (host.hasRecoveredJob()) {
-      // The job was checked when it was submitted. Refusing now would only end a healthy
-      // JobManager.
+      // The job was checked when it was submitted. A refusal would only end a healthy JobManager.
       return;
     }
     if (host.isEmbedded()) {
@@ -40,15 +38,17 @@ public final class Main {
     int status = execute(new CommandContext(host, console, stop), args);
     if (!host.isInsideJobManager()) {
       stop.exit(status);
-    } else if (status != ExitStatus.DONE) {
+    } else if (status != Outcome.DONE.exitStatus) {
       throw new IllegalStateException(console.errors());
     }
   }
 
   /** Runs one command line, and returns its exit status. */
   public static int execute(CommandContext context, String... args) {
-    return new CommandLine(new Main())
-        .addSubcommand(new DemoCommand(context))
+    String version = Main.class.getPackage().getImplementationVersion();
+    CommandLine root = new CommandLine(new Main());
+    root.getCommandSpec().version("espelho " + (version == null ? "(not packaged)" : version));
+    return root.addSubcommand(new DemoCommand(context))
         .addSubcommand(new CheckCommand(context))
         .addSubcommand(new RunCommand(context))
         .addSubcommand(new InitCommand(context))
@@ -62,19 +62,8 @@ public final class Main {
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               context.console().error(FailureMessages.explain(failure));
-              return ExitStatus.FAILED;
+              return Outcome.FAILED.exitStatus;
             })
         .execute(args);
-  }
-
-  static final class Version implements CommandLine.IVersionProvider {
-    @Override
-    public String[] getVersion() {
-      return new String[] {
-        "espelho "
-            + Objects.requireNonNullElse(
-                Main.class.getPackage().getImplementationVersion(), "(not packaged)")
-      };
-    }
   }
 }

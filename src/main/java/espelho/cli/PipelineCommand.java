@@ -16,6 +16,9 @@ abstract class PipelineCommand implements Callable<Integer> {
   final CommandContext context;
   final Console console;
 
+  /** The pipeline file's warnings, once it has been read. */
+  final Findings findings = new Findings();
+
   @Parameters(paramLabel = "FILE", description = "The pipeline file.")
   Path file = Path.of("");
 
@@ -24,19 +27,22 @@ abstract class PipelineCommand implements Callable<Integer> {
     console = context.console();
   }
 
+  interface Step {
+    Outcome run(Pipeline pipeline) throws Exception;
+  }
+
   abstract Outcome execute() throws Exception;
 
   @Override
   public final Integer call() throws Exception {
-    return ExitStatus.of(execute());
+    return execute().exitStatus;
   }
 
-  /** Reads the file, or prints why it cannot. Otherwise its warnings are left in the findings. */
-  final Optional<Pipeline> read(Findings findings) {
+  /** Reads the file and runs the step on its pipeline, or prints why it cannot. */
+  final Outcome withPipeline(Step step) throws Exception {
     Optional<PipelineSettings> settings = PipelineFile.read(file, findings);
-    if (settings.isEmpty()) {
-      console.findings(findings);
-    }
-    return settings.map(PipelineTypes::resolve);
+    return settings.isEmpty()
+        ? console.refuse(findings)
+        : step.run(PipelineTypes.resolve(settings.get()));
   }
 }

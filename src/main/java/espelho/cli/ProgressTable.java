@@ -36,16 +36,12 @@ final class ProgressTable {
         tables.stream().mapToInt(table -> table.getKey().toString().length()).max().orElse(0);
     String layout = "%-" + Math.max(width, "TABLE".length()) + "s  %-12s %12s %11s %10s %9s";
     List<String> lines = new ArrayList<>();
-    lines.add(
-        String.format(
-            Locale.ROOT, layout, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
+    lines.add(layout.formatted("TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
     for (Map.Entry<TableName, TableProgress> entry : tables) {
       TableProgress table = entry.getValue();
       WriteCounts rows = table.written();
       lines.add(
-          String.format(
-              Locale.ROOT,
-              layout,
+          layout.formatted(
               entry.getKey(),
               phase(table),
               number(rows.loaded()),
@@ -76,16 +72,9 @@ final class ProgressTable {
         tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
     WriteCounts rows =
         tables.stream().map(TableProgress::written).reduce(WriteCounts.NOTHING, WriteCounts::plus);
-    return streaming
-        + " of "
-        + Plural.count(tables.size(), "table")
-        + " streaming; "
-        + number(rows.loaded())
-        + " loaded, "
-        + number(rows.upserted())
-        + " upserted, "
-        + number(rows.deleted())
-        + " deleted"
+    return "%s of %s streaming; ".formatted(streaming, Plural.count(tables.size(), "table"))
+        + "%s loaded, %s upserted, %s deleted"
+            .formatted(number(rows.loaded()), number(rows.upserted()), number(rows.deleted()))
         + deadLetters(replica)
         + blockedRows(replica)
         + pace(replica, nowMillis);

@@ -14,9 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Shows each table's phase, rows and lag: as a live panel on a terminal, as plain lines elsewhere.
- */
+/** Shows each table's phase, rows and lag: a live panel on a terminal, plain lines elsewhere. */
 final class ProgressView implements JobMonitor.Listener {
 
   private static final Duration SUMMARY_INTERVAL = Duration.ofSeconds(5);
@@ -63,21 +61,16 @@ final class ProgressView implements JobMonitor.Listener {
     console.info(ProgressTable.summary(replica, clock.millis()));
     long deadLetters = replica.stats().openDeadLetters();
     if (deadLetters > 0) {
-      console.warn(
-          "The replica is INCOMPLETE: "
-              + Plural.count(deadLetters, "dead letter")
-              + " open. Run dead-letters to see them.");
+      String open = Plural.count(deadLetters, "dead letter");
+      console.warn("The replica is INCOMPLETE: " + open + " open. Run dead-letters to see them.");
     }
   }
 
   private void announce(TableName source, TableProgress table) {
     TablePhase phase = table.load().phase();
     if (announced.put(source, phase) != phase && phase != TablePhase.WAITING) {
-      String rows =
-          phase == TablePhase.LOADING
-              ? ""
-              : ", " + Plural.count(table.written().loaded(), "row") + " loaded";
-      say(source + ": " + ProgressTable.phase(table) + rows);
+      String rows = ", " + Plural.count(table.written().loaded(), "row") + " loaded";
+      say(source + ": " + ProgressTable.phase(table) + (phase == TablePhase.LOADING ? "" : rows));
     }
   }
 

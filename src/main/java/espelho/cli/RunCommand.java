@@ -1,19 +1,49 @@
 package espelho.cli;
 
-import espelho.job.RunContext;
+import espelho.config.DurationParser;
 import espelho.pipeline.Pipeline;
+import espelho.pipeline.RunOptions;
+import espelho.query.PassRequest;
 import espelho.report.Outcome;
-import java.util.Optional;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
 
 @Command(
     name = "run",
     description = "Checks, then replicates until stopped; a query source makes one pass.")
-final class RunCommand extends StartCommand {
+final class RunCommand extends CheckCommand {
 
-  @Mixin private QueryOptions queryOptions = new QueryOptions();
+  @Option(
+      names = "--every",
+      paramLabel = "INTERVAL",
+      converter = Interval.class,
+      description = "Query sources: repeat the pass until stopped, as in --every 1m.")
+  private @Nullable Duration every;
+
+  @Option(
+      names = "--dry-run",
+      description = "Query sources: show the runs and windows, and change nothing.")
+  private boolean dryRun;
+
+  @Option(names = "--force", description = "Query sources: run windows again that have succeeded.")
+  private boolean force;
+
+  @Option(
+      names = "--period",
+      paramLabel = "DATE",
+      description =
+          "Query sources: stamp period_snapshot tables with this period, not the present one.")
+  private @Nullable String period;
+
+  @Option(
+      names = "--replay-quarantine",
+      description =
+          "Query sources: publish the quarantined rows that now pass, and read nothing new.")
+  private boolean replay;
 
   @Option(
       names = "--until-caught-up",
@@ -25,13 +55,35 @@ final class RunCommand extends StartCommand {
   }
 
   @Override
-  Outcome execute(Pipeline pipeline, RunContext run) throws Exception {
-    Optional<String> problem =
-        queryOptions.problem(!pipeline.settings().source().hasChangeLog(), untilCaughtUp);
-    if (problem.isPresent()) {
-      console.error(problem.get());
-      return Outcome.REFUSED;
+  Outcome execute() throws Exception {
+    return withPipeline(this::run);
+  }
+
+  private Outcome run(Pipeline pipeline) throws Exception {
+    boolean passFlags = dryRun || force || period != null;
+    if (pipeline.settings().source().hasChangeLog() && (every != null || passFlags || replay)) {
+      return console.refuse(
+          "--every, --dry-run, --force, --period and --replay-quarantine are only for a source of type query.");
+    } else if (every != null && (untilCaughtUp || passFlags || replay)) {
+      return console.refuse("--every takes no other flag: each of those asks for a single pass.");
+    } else if (replay && passFlags) {
+      return console.refuse("--replay-quarantine takes no other flag.");
     }
-    return pipeline.source().run(pipeline, run, queryOptions.toRunOptions(untilCaughtUp));
+    PassRequest.Goal goal =
+        dryRun
+            ? PassRequest.Goal.DRY_RUN
+            : replay ? PassRequest.Goal.REPLAY_QUARANTINE : PassRequest.Goal.RUN;
+    RunOptions options = new RunOptions(untilCaughtUp, every, new PassRequest(goal, force, period));
+    return pipeline.source().run(pipeline, runContext(), options);
+  }
+
+  static final class Interval implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      return DurationParser.parse(text)
+          .filter(length -> !length.isZero())
+          .orElseThrow(
+              () -> new TypeConversionException("give a number and a unit, such as 30s, 1m or 2h"));
+    }
   }
 }

@@ -4,10 +4,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.config.PipelineSettings;
-import espelho.model.Findings;
+import espelho.model.WriteCounts;
 import espelho.ops.status.PipelineStatus;
 import espelho.pipeline.Pipeline;
 import espelho.report.Outcome;
+import espelho.report.TextTable;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -35,11 +36,11 @@ final class StatusCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws IOException {
-    Pipeline pipeline = read(new Findings()).orElse(null);
-    if (pipeline == null) {
-      return Outcome.REFUSED;
-    }
+  Outcome execute() throws Exception {
+    return withPipeline(this::print);
+  }
+
+  private Outcome print(Pipeline pipeline) throws IOException {
     PipelineStatus status = pipeline.status(Instant.now());
     PipelineSettings settings = pipeline.settings();
     (json ? List.of(json(settings, status)) : lines(settings, status)).forEach(console::info);
@@ -51,28 +52,18 @@ final class StatusCommand extends PipelineCommand {
     lines.add(
         "Pipeline %s (group_id_suffix \"%s\"): %s"
             .formatted(pipeline.name(), pipeline.suffix(), status.state().label()));
-    lines.add(
-        "Last commit: "
-            + status
-                .lastCommit()
-                .map(time -> time.truncatedTo(ChronoUnit.SECONDS).toString())
-                .orElse("none"));
+    Optional<Instant> last = status.lastCommit().map(time -> time.truncatedTo(ChronoUnit.SECONDS));
+    lines.add("Last commit: " + last.map(Instant::toString).orElse("none"));
     lines.add("Lag: " + format(status.lag()));
     if (pipeline.source().hasChangeLog()) {
       lines.add("Until retention overtakes it: " + format(status.headroom()));
     }
     TextTable grid = new TextTable(2, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "LAG");
-    status
-        .tables()
-        .forEach(
-            table ->
-                grid.row(
-                    table.source(),
-                    table.phase(),
-                    table.rows().loaded(),
-                    table.rows().upserted(),
-                    table.rows().deleted(),
-                    format(table.lag())));
+    for (PipelineStatus.Row table : status.tables()) {
+      WriteCounts rows = table.rows();
+      String lag = format(table.lag());
+      grid.row(table.source(), table.phase(), rows.loaded(), rows.upserted(), rows.deleted(), lag);
+    }
     lines.add("");
     lines.addAll(grid.lines());
     status.notes().forEach(note -> lines.add("\n" + note));

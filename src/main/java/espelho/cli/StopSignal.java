@@ -1,5 +1,6 @@
 package espelho.cli;
 
+import espelho.report.Outcome;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -31,10 +32,8 @@ public final class StopSignal {
     CrashHandler.haltIfExitWasCalled(command);
     if (observed && !exitStatus.isDone()) {
       request();
-      int status =
-          exitStatus
-              .completeOnTimeout(ExitStatus.FAILED, GRACE.toMillis(), TimeUnit.MILLISECONDS)
-              .join();
+      int failed = Outcome.FAILED.exitStatus;
+      int status = exitStatus.completeOnTimeout(failed, GRACE.toSeconds(), TimeUnit.SECONDS).join();
       CrashHandler.haltIfExitWasCalled(command);
       Runtime.getRuntime().halt(status);
     }

@@ -1,10 +1,7 @@
 package espelho.cli;
 
-import espelho.model.Findings;
 import espelho.ops.verify.Verifier;
-import espelho.ops.verify.VerifyResult;
 import espelho.ops.verify.VerifyTool;
-import espelho.pipeline.Pipeline;
 import espelho.report.Outcome;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,22 +36,12 @@ final class VerifyCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() {
+  Outcome execute() throws Exception {
     if (limit < 0 || limit > MOST_LISTED) {
-      console.error("--limit takes a number from 0 to " + MOST_LISTED + ".");
-      return Outcome.REFUSED;
+      return console.refuse("--limit takes a number from 0 to " + MOST_LISTED + ".");
     }
-    Pipeline pipeline = read(new Findings()).orElse(null);
-    if (pipeline == null) {
-      return Outcome.REFUSED;
-    }
-    return new VerifyTool(console, new ToolProgressPrinter(context), this::print)
-        .run(
-            pipeline.settings(), pipeline.comparison(), names, new Verifier.Options(repair, limit));
-  }
-
-  private void print(VerifyResult result) {
-    VerifyReport report = new VerifyReport(result);
-    (json ? List.of(report.json()) : report.lines(repair)).forEach(console::info);
+    Verifier.Options options = new Verifier.Options(repair, limit);
+    VerifyTool tool = new VerifyTool(console, new ToolProgressPrinter(context), options, json);
+    return withPipeline(pipeline -> tool.run(pipeline.settings(), pipeline.comparison(), names));
   }
 }

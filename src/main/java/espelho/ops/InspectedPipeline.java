@@ -16,6 +16,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.report.Outcome;
 import espelho.report.Reporter;
 import java.sql.SQLException;
@@ -25,12 +26,10 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
-/**
- * A tool's view of a pipeline: its checked PostgreSQL tables, an open session, its marker, and
- * whether a job is running.
- */
+/** A tool's view of a pipeline: its checked target tables, a session, its marker and its job. */
 public final class InspectedPipeline implements AutoCloseable {
   private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
+  private static final Duration PASS_POLL_INTERVAL = Duration.ofMillis(200);
 
   /** A restarting job holds no locks for a moment, so it counts as running for this long. */
   private static final Duration RESTART_GRACE = Duration.ofSeconds(10);
@@ -61,15 +60,14 @@ public final class InspectedPipeline implements AutoCloseable {
       StateStore state = StateDirLocator.of(pipeline);
       PostgresTargetCheck.Result target =
           PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
-      return Optional.ofNullable(target.server())
-          .filter(server -> !findings.hasProblems())
-          .map(
-              server ->
-                  new InspectedPipeline(pipeline, state, state.claims(server), target.bindings()));
+      if (target.server() != null && !findings.hasProblems()) {
+        ClaimStore claims = state.claims(target.server());
+        return Optional.of(new InspectedPipeline(pipeline, state, claims, target.bindings()));
+      }
     } catch (EspelhoException e) {
       findings.problem(e);
-      return Optional.empty();
     }
+    return Optional.empty();
   }
 
   /** Runs one step of a tool on the pipeline, or reports the target's problems and refuses. */
@@ -78,8 +76,7 @@ public final class InspectedPipeline implements AutoCloseable {
     Findings findings = new Findings();
     try (InspectedPipeline inspected = open(pipeline, findings).orElse(null)) {
       if (inspected == null) {
-        reporter.findings(findings);
-        return Outcome.REFUSED;
+        return reporter.refuse(findings);
       }
       return step.apply(inspected);
     }
@@ -91,6 +88,14 @@ public final class InspectedPipeline implements AutoCloseable {
 
   public List<TableBinding> tables() {
     return tables;
+  }
+
+  public List<TableName> sources() {
+    return tables.stream().map(TableBinding::source).toList();
+  }
+
+  public List<TableName> targets() {
+    return tables.stream().map(TableBinding::target).toList();
   }
 
   public TableMapping mapping(TableBinding table) {
@@ -137,11 +142,16 @@ public final class InspectedPipeline implements AutoCloseable {
   /** Whether some copy of the job, wherever it runs, holds the locks of these tables. */
   public boolean isRunning() {
     try {
-      return new AdvisoryLocks(tables.stream().map(TableBinding::target).toList())
-          .holder(session)
-          .isPresent();
+      return new AdvisoryLocks(targets()).holder(session).isPresent();
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "listing its locks");
+    }
+  }
+
+  /** Waits until a query source's current pass, if any, has ended. */
+  public void awaitPass(ProgressListener listener) {
+    while (isRunning()) {
+      listener.pause(PASS_POLL_INTERVAL, "waiting for the pass under way");
     }
   }
 

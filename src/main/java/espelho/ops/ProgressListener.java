@@ -5,10 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Receives progress from a long-running tool. */
 public interface ProgressListener {
-  /**
-   * Says what the tool is doing. It is called often and from any thread, and throws to stop the
-   * tool.
-   */
+  /** Says what the tool is doing. Called often and from any thread; throws to stop the tool. */
   void report(String activity);
 
   default void pause(Duration length, String activity) {

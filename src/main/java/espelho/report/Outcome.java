@@ -1,11 +1,17 @@
 package espelho.report;
 
-/** How a command ended. Each outcome has its own exit status. */
+/** How a command ended, with the exit status that scripts rely on. */
 public enum Outcome {
-  DONE,
-  FAILED,
+  DONE(0),
+  FAILED(1),
   /** Refused at start-up, with nothing changed. */
-  REFUSED,
+  REFUSED(2),
   /** {@code verify} found differences. */
-  DIFFERENT
+  DIFFERENT(3);
+
+  public final int exitStatus;
+
+  Outcome(int exitStatus) {
+    this.exitStatus = exitStatus;
+  }
 }

@@ -13,4 +13,14 @@ public interface Reporter {
 
   /** Shows the warnings, and then the problems as a numbered list. */
   void findings(Findings findings);
+
+  default Outcome refuse(Findings findings) {
+    findings(findings);
+    return Outcome.REFUSED;
+  }
+
+  default Outcome refuse(String reason) {
+    error(reason);
+    return Outcome.REFUSED;
+  }
 }

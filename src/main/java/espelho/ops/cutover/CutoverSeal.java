@@ -7,43 +7,39 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Sets and lifts the seal, which keeps every pipeline and tool from writing after a cutover. */
-public final class CutoverSeal {
+final class CutoverSeal {
   private final InspectedPipeline inspected;
   private final PipelineClaims claims;
   private final Set<TableName> targets;
 
-  public CutoverSeal(InspectedPipeline inspected) {
+  CutoverSeal(InspectedPipeline inspected) {
     this.inspected = inspected;
     claims = inspected.claims(inspected.tables());
-    targets = inspected.tables().stream().map(TableBinding::target).collect(Collectors.toSet());
+    targets = new HashSet<>(inspected.targets());
   }
 
-  /**
-   * Whether the claims in both stores say that this pipeline and suffix have sealed every table.
-   */
-  public boolean isSet() {
+  /** Whether both claim stores say that this pipeline and suffix have sealed every table. */
+  boolean isSet() {
     List<TableClaim> found = claims.read();
+    String suffix = inspected.pipeline().suffix();
     return found.stream().map(TableClaim::target).collect(Collectors.toSet()).equals(targets)
         && found.stream()
             .allMatch(
-                claim ->
-                    claim.sealed()
-                        && claims.isOurs(claim)
-                        && claim.suffix().equals(inspected.pipeline().suffix()));
+                claim -> claim.sealed() && claims.isOurs(claim) && claim.suffix().equals(suffix));
   }
 
   /** Refuses tables that are another pipeline's, or that another cutover has sealed. */
-  public void check(Findings findings) {
+  void check(Findings findings) {
     claims.checkWritable(findings);
   }
 
@@ -52,7 +48,7 @@ public final class CutoverSeal {
    *
    * @param confirmation runs once the writers have stopped, and throws to call the cutover off
    */
-  public <T> T set(Supplier<T> confirmation) {
+  <T> T set(Supplier<T> confirmation) {
     Findings findings = new Findings();
     check(findings);
     findings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
@@ -64,8 +60,7 @@ public final class CutoverSeal {
       }
       stopWriters();
       T confirmed = confirmation.get();
-      // A job that read the claims just before the seal may have overwritten it with its own
-      // claims.
+      // A job that read the claims just before the seal may have overwritten it with its own.
       if (!isSet()) {
         throw new EspelhoException(
             EspelhoException.Kind.SUPERSEDED,
@@ -77,11 +72,8 @@ public final class CutoverSeal {
     }
   }
 
-  /**
-   * Ends the sessions that hold the tables' locks, since a job reads the claims when it locks
-   * again.
-   */
-  public void stopWriters() {
+  /** Ends the sessions that hold the tables' locks: a job reads the claims when it locks again. */
+  void stopWriters() {
     try {
       new LockHolders(inspected.session(), targets)
           .terminate(inspected.pipeline().postgres().queryTimeout());
@@ -92,7 +84,7 @@ public final class CutoverSeal {
   }
 
   /** Lifts the seal, and returns the claims that were sealed. */
-  public List<TableClaim> lift() {
+  List<TableClaim> lift() {
     // A new session, since the shared one may be what failed.
     try (PostgresSession session = inspected.connect()) {
       PipelineClaims current = inspected.claims(inspected.tables(), session);

@@ -10,25 +10,28 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
+import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.verify.ComparisonSource;
 import espelho.ops.verify.TableReport;
 import espelho.ops.verify.Verifier;
-import espelho.ops.verify.VerifyResult;
+import espelho.ops.verify.VerifyReport;
 import espelho.ops.verify.VerifyTool;
 import espelho.report.Outcome;
 import espelho.report.Plural;
 import espelho.report.Reporter;
+import espelho.report.TextTable;
+import java.math.BigInteger;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 
 /** Carries out {@code cutover}: catches up, verifies, moves the sequences and seals the tables. */
-public final class CutoverTool {
+public record CutoverTool(
+    PipelineSettings pipeline, Source source, Reporter reporter, ProgressListener progress) {
   /**
    * What a cutover needs from the type of source.
    *
@@ -40,32 +43,6 @@ public final class CutoverTool {
       Optional<SourceInspector.Factory> catalog,
       Optional<ComparisonSource.Factory> comparison) {}
 
-  /** Shows the results that are laid out as tables. */
-  public interface Listener {
-    void verified(VerifyResult result);
-
-    void sequencesMoved(List<TargetSequences.Moved> moved);
-  }
-
-  private final PipelineSettings pipeline;
-  private final Source source;
-  private final Reporter reporter;
-  private final ProgressListener progress;
-  private final Listener listener;
-
-  public CutoverTool(
-      PipelineSettings pipeline,
-      Source source,
-      Reporter reporter,
-      ProgressListener progress,
-      Listener listener) {
-    this.pipeline = pipeline;
-    this.source = source;
-    this.reporter = reporter;
-    this.progress = progress;
-    this.listener = listener;
-  }
-
   /**
    * Cuts over, unless an earlier cutover has sealed the tables.
    *
@@ -76,8 +53,7 @@ public final class CutoverTool {
     Findings findings = new Findings();
     try (InspectedPipeline inspected = InspectedPipeline.open(pipeline, findings).orElse(null)) {
       if (inspected == null) {
-        reporter.findings(findings);
-        return Outcome.REFUSED;
+        return reporter.refuse(findings);
       }
       CutoverSeal seal = new CutoverSeal(inspected);
       if (seal.isSet()) {
@@ -103,17 +79,13 @@ public final class CutoverTool {
 
   private Outcome liftSeal(InspectedPipeline inspected) {
     List<TableClaim> lifted = new CutoverSeal(inspected).lift();
+    List<String> owners = lifted.stream().map(TableClaim::owner).distinct().toList();
+    List<TableName> tables = lifted.stream().map(TableClaim::target).distinct().toList();
     reporter.info(
         lifted.isEmpty()
             ? "No mapped table is sealed. Nothing was changed."
             : "Lifted the seal of %s on %s. The next run writes there again, over what the application has written."
-                .formatted(
-                    lifted.stream()
-                        .map(TableClaim::owner)
-                        .distinct()
-                        .collect(Collectors.joining(" and ")),
-                    ClaimRules.formatNames(
-                        lifted.stream().map(TableClaim::target).distinct().toList())));
+                .formatted(String.join(" and ", owners), ClaimRules.formatNames(tables)));
     return Outcome.DONE;
   }
 
@@ -161,8 +133,7 @@ public final class CutoverTool {
     TargetSequences sequences = TargetSequences.find(inspected, source.catalog(), findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
     progress.report("moving the sequences");
-    // Moved before sealing, so that a cutover that is killed never leaves a seal with unmoved
-    // sequences.
+    // Moved before sealing, so that a killed cutover never leaves a seal with unmoved sequences.
     sequences.move();
     boolean running = inspected.isRunning();
     progress.report("sealing the tables");
@@ -178,25 +149,19 @@ public final class CutoverTool {
                     EspelhoException.Kind.TRANSIENT,
                     "Some rows still wait for a unique value; see status.");
               }
-              // Moved again: if source writes are undetectable, the job may have written higher
-              // keys.
+              // Again: if source writes are undetectable, the job may have written higher keys.
               return sequences.move();
             });
-    listener.sequencesMoved(moved);
+    show(moved);
     catchUp
         .whyWritesAreUndetectable()
-        .ifPresent(
-            reason ->
-                warn(
-                    "Whether the source is still being written could not be checked, because "
-                        + reason
-                        + ". If anything has written to it since this cutover began, stop that and run cutover again."));
+        .map(
+            "Warning: Whether the source is still being written could not be checked, because %s. If anything has written to it since this cutover began, stop that and run cutover again."
+                ::formatted)
+        .ifPresent(reporter::warn);
     reporter.info(
-        "\nReady to cut over. "
-            + (running ? "Stop the job, point" : "Point")
-            + " the application at "
-            + pipeline.postgres().database()
-            + ". The tables are sealed: no pipeline writes to them until cutover --undo.");
+        "\nReady to cut over. %s the application at %s. The tables are sealed: no pipeline writes to them until cutover --undo."
+            .formatted(running ? "Stop the job, point" : "Point", pipeline.postgres().database()));
     return Outcome.DONE;
   }
 
@@ -205,42 +170,33 @@ public final class CutoverTool {
       reporter.info("A topic has no table to compare with, so the rows were not compared.");
       return Outcome.DONE;
     }
-    // verify accepts a table whose window leaves rows out, so these are compared even with
-    // --no-verify.
+    // verify accepts a table whose window leaves rows out, so --no-verify still compares these.
     List<TableBinding> windowed =
         inspected.tables().stream().filter(table -> isWindowed(inspected.mapping(table))).toList();
-    if (skipVerify) {
-      reporter.info(
-          windowed.isEmpty()
-              ? "The rows were not compared."
-              : "Only the tables that have an execution window are compared.");
-      if (windowed.isEmpty()) {
-        return Outcome.DONE;
+    if (skipVerify && windowed.isEmpty()) {
+      reporter.info("The rows were not compared.");
+      return Outcome.DONE;
+    } else if (skipVerify) {
+      reporter.info("Only the tables that have an execution window are compared.");
+    }
+    List<TableBinding> tables = skipVerify ? windowed : inspected.tables();
+    Verifier.Options options = new Verifier.Options(false, VerifyTool.DEFAULT_LISTED);
+    VerifyReport result =
+        Verifier.run(inspected, source.comparison().get(), tables, options, progress);
+    reporter.info("");
+    result.lines(false).forEach(reporter::info);
+    for (TableReport table : result.tables()) {
+      if (table.verdict() == TableReport.Verdict.SKIPPED
+          && isWindowed(pipeline.mapping(table.source()))) {
+        reporter.warn(
+            "Warning: %s cannot be compared, and may lack the rows outside its execution window."
+                .formatted(table.source()));
       }
     }
-    VerifyResult result =
-        new VerifyResult(
-            Verifier.run(
-                inspected,
-                source.comparison().get(),
-                skipVerify ? windowed : inspected.tables(),
-                new Verifier.Options(false, VerifyTool.DEFAULT_LISTED),
-                progress));
-    listener.verified(result);
-    result.tables().stream()
-        .filter(table -> table.verdict() == TableReport.Verdict.SKIPPED)
-        .map(TableReport::source)
-        .filter(name -> windowed.stream().anyMatch(table -> table.source().equals(name)))
-        .forEach(
-            name ->
-                warn(
-                    name
-                        + " cannot be compared, and may lack the rows outside its execution window."));
     if (result.outcome() == Outcome.DONE && result.outsideWindow() > 0) {
       reporter.error(
-          "No run copies the "
-              + Plural.count(result.outsideWindow(), "source row")
-              + " outside an execution window. Widen or remove the window; or, to leave such rows behind, give the table a filter.");
+          "No run copies the %s outside an execution window. Widen or remove the window; or, to leave such rows behind, give the table a filter."
+              .formatted(Plural.count(result.outsideWindow(), "source row")));
       return Outcome.FAILED;
     }
     return result.outcome();
@@ -251,7 +207,17 @@ public final class CutoverTool {
     return extraction != null && extraction.window() != null;
   }
 
-  private void warn(String what) {
-    reporter.warn("Warning: " + what);
+  private void show(List<TargetSequences.Moved> moved) {
+    TextTable grid = new TextTable(1, "SEQUENCE", "HIGHEST KEY", "SOURCE COUNTER", "NEXT VALUE");
+    for (TargetSequences.Moved one : moved) {
+      grid.row(one.sequence(), cell(one.furthestKey()), cell(one.sourceCounter()), one.next());
+    }
+    reporter.info("");
+    (moved.isEmpty() ? List.of("No sequence numbers a replicated column.") : grid.lines())
+        .forEach(reporter::info);
+  }
+
+  private static Object cell(Optional<BigInteger> number) {
+    return number.isPresent() ? number.get() : "-";
   }
 }

@@ -4,14 +4,10 @@ import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
-import java.time.Duration;
 import java.util.Optional;
 
-/**
- * A query source catches up by running one more pass, and has no log that would show later writes.
- */
+/** A query source catches up by one more pass, and has no log that would show later writes. */
 public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpCheck {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   @Override
   public void check(Findings findings) {}
@@ -19,9 +15,7 @@ public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpC
   /** A pass that is under way began too early to have everything, so another must follow it. */
   @Override
   public boolean awaitRunningJob(ProgressListener listener) {
-    while (inspected.isRunning()) {
-      listener.pause(POLL_INTERVAL, "waiting for the pass under way");
-    }
+    inspected.awaitPass(listener);
     return false;
   }
 

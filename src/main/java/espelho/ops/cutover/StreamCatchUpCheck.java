@@ -2,7 +2,7 @@ package espelho.ops.cutover;
 
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.config.PipelineSettings;
+import espelho.commit.store.TableProgress;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
@@ -18,16 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Checks a change stream's progress for a cutover, from its marker and its source's backlog. */
-public final class StreamCatchUpCheck implements CatchUpCheck {
-  private final InspectedPipeline inspected;
-  private final PipelineSettings pipeline;
-  private final ChangeSource source;
-
-  public StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource source) {
-    this.inspected = inspected;
-    this.source = source;
-    pipeline = inspected.pipeline();
-  }
+public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource source)
+    implements CatchUpCheck {
 
   /** Refuses a table that running the job would empty, which a cutover must never do. */
   @Override
@@ -45,7 +37,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
       }
       Findings.Finding finding =
           replica.isEmpty()
-              ? InspectedPipeline.noMarker(pipeline)
+              ? InspectedPipeline.noMarker(inspected.pipeline())
               : new Findings.Finding(
                   table.source() + " has not been loaded under this file's mapping.",
                   "Run the pipeline with this file first.");
@@ -59,16 +51,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
       return false;
     }
     LogPositions end = source.currentEnd();
-    boolean caughtUp =
-        inspected.awaitJob(
-            replica ->
-                replica.hasReached(end)
-                    && replica.tables().values().stream()
-                        .allMatch(
-                            table ->
-                                table.load().phase() == TablePhase.STREAMING
-                                    && !table.load().backfilling()),
-            listener);
+    boolean caughtUp = inspected.awaitJob(it -> it.hasReached(end) && isLoaded(it), listener);
     if (!caughtUp && inspected.isRunning()) {
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
@@ -90,7 +73,7 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
     }
     SourceBacklog backlog =
         source.backlog(
-            pipeline.sourceTables(),
+            inspected.pipeline().sourceTables(),
             applied,
             inspected.replica().map(ReplicaState::sourceIdentity).orElse(Map.of()));
     if (!backlog.lost().isEmpty()) {
@@ -102,12 +85,15 @@ public final class StreamCatchUpCheck implements CatchUpCheck {
     return !backlog.waiting().isEmpty();
   }
 
+  private static boolean isLoaded(ReplicaState replica) {
+    return replica.tables().values().stream()
+        .map(TableProgress::load)
+        .allMatch(load -> load.phase() == TablePhase.STREAMING && !load.backfilling());
+  }
+
   private boolean isEmpty(TableBinding table) {
     try {
-      return inspected
-              .session()
-              .execute("select from " + SqlNames.quote(table.target()) + " limit 1")
-          == 0;
+      return !inspected.session().exists(SqlNames.quote(table.target()));
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading " + table.target());
     }

@@ -9,6 +9,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.SourceCounter;
 import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
@@ -20,12 +21,15 @@ import espelho.source.FieldMappingCheck;
 import java.math.BigInteger;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 
@@ -33,7 +37,7 @@ import java.util.stream.Stream;
  * Finds and advances the target's sequences for replicated columns. Replication writes explicit
  * values, so they have not kept up with the keys.
  */
-public final class TargetSequences {
+final class TargetSequences {
   private static final Set<WireType> NUMBERS =
       Set.of(WireType.INT2, WireType.INT4, WireType.INT8, WireType.NUMERIC);
 
@@ -54,28 +58,24 @@ public final class TargetSequences {
    * @param furthestKey the highest value in its columns; the lowest, if it counts down
    * @param sourceCounter the last number that the source gave out
    */
-  public record Moved(
+  record Moved(
       TableName sequence,
       Optional<BigInteger> furthestKey,
       Optional<BigInteger> sourceCounter,
       long next) {}
 
-  /**
-   * A column that a sequence numbers. The field is its source column, unknown without a catalog.
-   */
+  /** A column that a sequence numbers. Its source {@code field} is unknown without a catalog. */
   private record Use(
       ColumnSequence sequence, TableName source, Optional<String> field, CatalogTable table) {}
 
-  private record Goal(
-      ColumnSequence sequence,
-      Optional<BigInteger> key,
-      Optional<BigInteger> counter,
-      BigInteger next) {}
+  private record Field(TableName table, String name) {}
 
   private final InspectedPipeline inspected;
   private final Optional<SourceInspector.Factory> sourceCatalog;
   private final Map<Long, List<Use>> bySequence = new LinkedHashMap<>();
-  private final SequenceCoverage coverage = new SequenceCoverage();
+
+  /** For each source field, the target's sequence that numbers the column which it fills. */
+  private final Map<Field, TableName> byField = new HashMap<>();
 
   private TargetSequences(
       InspectedPipeline inspected, Optional<SourceInspector.Factory> sourceCatalog) {
@@ -84,16 +84,15 @@ public final class TargetSequences {
   }
 
   /** Finds the sequences, and reports each grant that is missing to move them. Changes nothing. */
-  public static TargetSequences find(
+  static TargetSequences find(
       InspectedPipeline inspected,
       Optional<SourceInspector.Factory> sourceCatalog,
       Findings findings) {
     TargetSequences sequences = new TargetSequences(inspected, sourceCatalog);
     try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null)) {
-      sequences.find(catalog == null ? Map.of() : catalog.describe(sequences.sources()), findings);
+      sequences.find(catalog == null ? Map.of() : catalog.describe(inspected.sources()), findings);
       if (catalog != null) {
-        sequences.coverage.check(
-            inspected.tables(), catalog.counters(sequences.sources(), findings), findings);
+        sequences.checkCoverage(catalog.counters(inspected.sources(), findings), findings);
       }
     } catch (SQLException e) {
       findings.problem(PostgresErrors.explain(e, "listing its sequences"));
@@ -103,39 +102,31 @@ public final class TargetSequences {
     return sequences;
   }
 
-  private void find(Map<TableName, MappingCandidate> outlines, Findings findings)
+  private void find(Map<TableName, MappingCandidate> candidates, Findings findings)
       throws SQLException {
     PostgresSession session = inspected.session();
     Map<TableName, CatalogTable> tables =
-        PostgresCatalog.read(
-            session,
-            catalog ->
-                catalog.describe(inspected.tables().stream().map(TableBinding::target).toList()));
+        PostgresCatalog.read(session, catalog -> catalog.describe(inspected.targets()));
     String role = SqlNames.quote(session.role());
     for (ColumnSequence sequence : ColumnSequence.of(session, tables.values())) {
-      TableBinding binding =
-          inspected.tables().stream()
-              .filter(table -> table.target().equals(sequence.table()))
-              .findAny()
-              .orElseThrow();
+      TableBinding binding = inspected.tables().get(inspected.targets().indexOf(sequence.table()));
       CatalogTable target = Objects.requireNonNull(tables.get(binding.target()));
       TargetColumn column =
           target.targetColumns().stream()
               .filter(one -> one.name().equals(sequence.column()))
               .findAny()
               .orElseThrow();
-      MappingCandidate outline = outlines.get(binding.source());
+      MappingCandidate candidate = candidates.get(binding.source());
       Optional<String> field =
-          Optional.ofNullable(outline)
+          Optional.ofNullable(candidate)
+              .map(source -> source.table().columnNames())
               .map(
-                  source ->
-                      new FieldMappingCheck(binding, source.table().columnNames(), new Findings())
-                          .route()
-                          .get(column));
-      if (outline != null && field.isEmpty()) {
+                  names ->
+                      new FieldMappingCheck(binding, names, new Findings()).route().get(column));
+      if (candidate != null && field.isEmpty()) {
         continue;
       }
-      field.ifPresent(name -> coverage.add(binding.source(), name, sequence.name()));
+      field.ifPresent(name -> byField.put(new Field(binding.source(), name), sequence.name()));
       if (!NUMBERS.contains(column.type().wireType())) {
         findings.warning(
             "The sequence %s feeds %s of %s, which is not a number, so it is not moved for it."
@@ -155,28 +146,64 @@ public final class TargetSequences {
     }
   }
 
-  /**
-   * Moves each sequence past every value used on either side. If one would overflow, none is moved.
-   */
-  public List<Moved> move() {
+  /** Warns where a source's identity or sequence has no sequence in the target, or has several. */
+  private void checkCoverage(
+      Map<TableName, Map<String, SourceCounter>> counters, Findings findings) {
+    Map<TableName, Set<TableName>> targetsBySourceSequence = new TreeMap<>();
+    for (TableBinding table : inspected.tables()) {
+      Map<String, SourceCounter> numbered = counters.getOrDefault(table.source(), Map.of());
+      numbered.forEach(
+          (field, counter) -> {
+            TableName targetSequence = byField.get(new Field(table.source(), field));
+            if (targetSequence == null && needsNumbers(table, field)) {
+              findings.warning(
+                  "The source numbers %s of %s, and no sequence numbers its column in %s."
+                      .formatted(field, table.source(), table.target()),
+                  "If the application relies on that, give the column an identity or a sequence as its default, and run cutover again.");
+            } else if (targetSequence != null && counter.sequence() != null) {
+              targetsBySourceSequence
+                  .computeIfAbsent(counter.sequence(), none -> new TreeSet<>())
+                  .add(targetSequence);
+            }
+          });
+    }
+    targetsBySourceSequence.forEach(
+        (shared, several) -> {
+          if (several.size() > 1) {
+            findings.warning(
+                "The source's sequence %s is several in the target (%s), which will give out the same numbers."
+                    .formatted(shared, SqlNames.join(several, ", ", TableName::toString)),
+                "If the numbers must not repeat across those columns, make them draw from one sequence, and run cutover again.");
+          }
+        });
+  }
+
+  /** A table in mode {@code history} needs none, since no application inserts into it. */
+  private static boolean needsNumbers(TableBinding table, String field) {
+    return table.mode() != TableMode.HISTORY
+        && !table.rules().excludes(field)
+        && table.rules().candidates(field, table.columns()).stream()
+            .anyMatch(column -> !column.generated());
+  }
+
+  /** Moves each sequence past every value used on either side; none, if one would overflow. */
+  List<Moved> move() {
     try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
       Map<TableName, Map<String, SourceCounter>> counters =
           catalog == null ? Map.of() : catalog.counters(numberedSources(), new Findings());
-      List<Goal> goals = new ArrayList<>();
+      Map<ColumnSequence, Moved> goals = new LinkedHashMap<>();
       for (List<Use> uses : bySequence.values()) {
-        goals.add(goal(session, uses, counters));
+        goals.put(uses.get(0).sequence, goal(session, uses, counters));
       }
       List<Moved> moved = new ArrayList<>();
-      for (Goal goal : goals) {
+      for (Map.Entry<ColumnSequence, Moved> entry : goals.entrySet()) {
+        Moved goal = entry.getValue();
+        boolean ascending = entry.getKey().increment().signum() > 0;
         long next =
             session.queryOne(
-                MOVE,
-                row -> row.getLong(1),
-                goal.next.longValueExact(),
-                goal.sequence.increment().signum() > 0,
-                goal.sequence.oid());
-        moved.add(new Moved(goal.sequence.name(), goal.key, goal.counter, next));
+                MOVE, row -> row.getLong(1), goal.next, ascending, entry.getKey().oid());
+        moved.add(new Moved(goal.sequence, goal.furthestKey, goal.sourceCounter, next));
       }
       return moved;
     } catch (SQLException e) {
@@ -184,13 +211,14 @@ public final class TargetSequences {
     }
   }
 
-  private static Goal goal(
+  private static Moved goal(
       PostgresSession session, List<Use> uses, Map<TableName, Map<String, SourceCounter>> counters)
       throws SQLException {
     ColumnSequence sequence = uses.get(0).sequence;
     boolean ascending = sequence.increment().signum() > 0;
     BinaryOperator<BigInteger> further = ascending ? BigInteger::max : BigInteger::min;
     List<BigInteger> keys = new ArrayList<>();
+    List<BigInteger> issued = new ArrayList<>();
     for (Use use : uses) {
       String sql =
           "select pg_catalog.trunc(pg_catalog.%s(%s)::pg_catalog.numeric) from %s"
@@ -201,18 +229,11 @@ public final class TargetSequences {
       session
           .queryOne(sql, row -> Optional.ofNullable(row.getBigDecimal(1)))
           .ifPresent(value -> keys.add(value.toBigInteger()));
+      Map<String, SourceCounter> byColumn = counters.getOrDefault(use.source, Map.of());
+      use.field.map(byColumn::get).map(SourceCounter::last).ifPresent(issued::add);
     }
     Optional<BigInteger> key = keys.stream().reduce(further);
-    Optional<BigInteger> counter =
-        uses.stream()
-            .flatMap(
-                use ->
-                    use
-                        .field
-                        .map(counters.getOrDefault(use.source, Map.of())::get)
-                        .map(SourceCounter::last)
-                        .stream())
-            .reduce(further);
+    Optional<BigInteger> counter = issued.stream().reduce(further);
     BigInteger next =
         Stream.concat(key.stream(), counter.stream())
             .map(sequence.increment()::add)
@@ -224,11 +245,7 @@ public final class TargetSequences {
               + sequence.name()
               + " ends before the numbers that are in use, so no sequence was moved. Widen it with ALTER SEQUENCE, and run cutover again.");
     }
-    return new Goal(sequence, key, counter, next);
-  }
-
-  private List<TableName> sources() {
-    return inspected.tables().stream().map(TableBinding::source).toList();
+    return new Moved(sequence.name(), key, counter, next.longValueExact());
   }
 
   private List<TableName> numberedSources() {

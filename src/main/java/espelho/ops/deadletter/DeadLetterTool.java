@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@code dead-letters}: replays or dismisses dead letters, and lists the open ones. */
-public final class DeadLetterTool {
+public record DeadLetterTool(Action action, Reporter reporter, Consumer<Listing> printer) {
   private static final int MOST_LISTED = 50;
 
   /** What to do before listing. At most one of the three is asked for. */
@@ -30,21 +30,10 @@ public final class DeadLetterTool {
   public record Listing(
       DeadLetterAdmin.OpenDeadLetters open, Map<Long, String> obstacles, TableName table) {}
 
-  private final Action action;
-  private final Reporter reporter;
-  private final Consumer<Listing> printer;
-
-  public DeadLetterTool(Action action, Reporter reporter, Consumer<Listing> printer) {
-    this.action = action;
-    this.reporter = reporter;
-    this.printer = printer;
-  }
-
   /** Refuses if the findings already hold a problem. */
   public Outcome run(PipelineSettings pipeline, Findings findings) {
     if (findings.hasProblems()) {
-      reporter.findings(findings);
-      return Outcome.REFUSED;
+      return reporter.refuse(findings);
     }
     DeadLetterAdmin admin = new DeadLetterAdmin(pipeline);
     if (!action.replay) {
@@ -56,8 +45,7 @@ public final class DeadLetterTool {
       }
       // The target's other problems matter only if there is something to write.
       if (findings.hasProblems() && (inspected != null || admin.countOpen() > 0)) {
-        reporter.findings(findings);
-        return Outcome.REFUSED;
+        return reporter.refuse(findings);
       }
       return act(admin, inspected);
     }
@@ -79,12 +67,8 @@ public final class DeadLetterTool {
       obstacles = replayed.kept();
       reporter.info("Replayed " + Plural.count(replayed.applied(), "dead letter") + ".");
     } else if (action.dismissAll || !action.dismissed.isEmpty()) {
-      reporter.info(
-          "Dismissed "
-              + Plural.count(
-                  action.dismissAll ? admin.dismissAll() : admin.dismiss(action.dismissed),
-                  "dead letter")
-              + ".");
+      long dismissed = action.dismissAll ? admin.dismissAll() : admin.dismiss(action.dismissed);
+      reporter.info("Dismissed " + Plural.count(dismissed, "dead letter") + ".");
     }
     printer.accept(
         new Listing(admin.listOpen(MOST_LISTED).orElseThrow(), obstacles, admin.table()));

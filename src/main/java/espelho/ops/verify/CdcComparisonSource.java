@@ -10,8 +10,6 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureJob;
-import espelho.connector.sqlserver.KeyBound;
-import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
@@ -32,23 +30,25 @@ import espelho.source.sqlserver.reader.RetentionCheck;
 import espelho.source.sqlserver.reader.RowEncoderCache;
 import espelho.source.sqlserver.reader.SourceIdentity;
 import java.sql.SQLException;
+import java.time.ZoneId;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Compares against a SQL Server database under change data capture. The job's marker tells how far
- * the target has come.
- */
+/** Compares against SQL Server under CDC. The job's marker tells how far the target has come. */
 public final class CdcComparisonSource implements ComparisonSource {
   private static final Logger LOG = LoggerFactory.getLogger(CdcComparisonSource.class);
+
+  private static final String RELOADED =
+      "The job began a load during the comparison. Verify again once it has ended.";
 
   /** A read on a session that no other thread is using. */
   interface SessionRead<T> {
@@ -65,17 +65,15 @@ public final class CdcComparisonSource implements ComparisonSource {
 
   private record Reader(SqlServerSession session, RowEncoderCache encoders) {}
 
+  final SqlServerSettings settings;
   private final InspectedPipeline inspected;
-  private final SqlServerSettings settings;
+  private final ZoneId zone;
   private final ProgressListener listener;
   private final SqlServerSession catalogSession;
   private final SqlServerCatalog catalogs;
   private final Deque<Reader> idleReaders = new ConcurrentLinkedDeque<>();
 
-  /**
-   * Each table's identity from before the scan, so that a clean result cannot excuse a later
-   * truncation.
-   */
+  /** Each table's identity before the scan, so a clean result cannot excuse a later truncation. */
   private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
 
   private Optional<TargetPosition> targetPosition = Optional.empty();
@@ -87,10 +85,9 @@ public final class CdcComparisonSource implements ComparisonSource {
     this.inspected = inspected;
     this.settings = settings;
     this.listener = listener;
+    zone = inspected.pipeline().sourceTimeZone();
     catalogSession = new SqlServerSession(settings);
-    catalogs =
-        new SqlServerCatalog(
-            catalogSession, inspected.tables().stream().map(TableBinding::source).toList());
+    catalogs = new SqlServerCatalog(catalogSession, inspected.sources());
   }
 
   @Override
@@ -105,36 +102,26 @@ public final class CdcComparisonSource implements ComparisonSource {
       throws SQLException {
     ReplicaState replica = requireStreaming(table);
     Lsn applied = applied(replica);
+    CaptureCatalog catalog = checkedCatalog(table, replica, applied);
     CapturedTable captured =
-        CapturedTable.choose(
-                table, checkedCatalog(table, replica, applied), it -> it.holdsAfter(applied))
-            .orElseThrow();
+        CapturedTable.choose(table, catalog, it -> it.holdsAfter(applied)).orElseThrow();
     for (SourceColumn column : captured.uncapturedColumns()) {
       report.noteInconclusive(
-          "Column "
-              + column.name()
-              + " is not captured, so it was not compared. Run check for the remedy.");
+          "Column %s is not captured, so it was not compared. Run check for the remedy."
+              .formatted(column.name()));
     }
     report.noteUnreplicated(captured.table().columnNames());
     TableBaseline baseline =
         Objects.requireNonNull(replica.tables().get(table.source())).baseline();
     TableIdentity identity =
         TableStorage.identities(inspected.session(), List.of(table.target())).get(table.target());
+    ComparisonTable opened = new CdcComparisonTable(this, captured, replica, applied);
     if (baseline != null && identity != null) {
+      Set<String> fields = opened.fields().stream().collect(Collectors.toSet());
       compared.put(
-          table.source(),
-          new TableBaseline.Verification(
-              baseline.id(),
-              identity.files(),
-              captured.writtenColumns().stream()
-                  .map(SourceColumn::name)
-                  .collect(Collectors.toSet())));
+          table.source(), new TableBaseline.Verification(baseline.id(), identity.files(), fields));
     }
-    List<KeyBound> bounds =
-        read(
-            (session, encoders) ->
-                new KeySplitter(session, settings.chunkRows()).bounds(captured.table()));
-    return new CdcComparisonTable(this, captured, bounds, replica, applied);
+    return opened;
   }
 
   @Override
@@ -142,10 +129,7 @@ public final class CdcComparisonSource implements ComparisonSource {
     listener.report("waiting for the capture job");
     LogPositions end;
     try {
-      end =
-          new SqlServerChangeSource(
-                  settings, inspected.tables(), inspected.pipeline().sourceTimeZone())
-              .currentEnd();
+      end = new SqlServerChangeSource(settings, inspected.tables(), zone).currentEnd();
     } catch (EspelhoException e) {
       targetPosition = Optional.empty();
       whyNoPosition =
@@ -159,7 +143,7 @@ public final class CdcComparisonSource implements ComparisonSource {
             .replica()
             .filter(replica -> !replica.applied().isEmpty())
             .map(replica -> new TargetPosition(applied(replica), replica.applied().covers(end)));
-    whyNoPosition = "The job began a load during the comparison. Verify again once it has ended.";
+    whyNoPosition = RELOADED;
   }
 
   @Override
@@ -187,17 +171,14 @@ public final class CdcComparisonSource implements ComparisonSource {
   void requireContinuity(CapturedTable captured, ReplicaState atStart, Lsn readAfter) {
     ReplicaState now = requireStreaming(captured.binding());
     if (!now.lineage().equals(atStart.lineage()) || now.generation() != atStart.generation()) {
-      throw new InconclusiveException(
-          "The job began a load during the comparison. Verify again once it has ended.");
+      throw new InconclusiveException(RELOADED);
     }
     CaptureCatalog catalog = checkedCatalog(captured.binding(), now, readAfter);
     SourceTable table = catalog.table(captured.binding().source()).orElseThrow();
     boolean retained =
         catalog.instances(captured.binding().source()).stream()
-            .anyMatch(
-                instance ->
-                    instance.name().equals(captured.instance().name())
-                        && instance.holdsAfter(readAfter));
+            .filter(instance -> instance.name().equals(captured.instance().name()))
+            .anyMatch(instance -> instance.holdsAfter(readAfter));
     if (!retained || !table.columns().equals(captured.table().columns())) {
       throw new InconclusiveException(
           "The source table or its capture instance changed during the comparison. Verify again.");
@@ -205,13 +186,10 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   <T> T read(SessionRead<T> reading) {
-    Reader reader =
-        Optional.ofNullable(idleReaders.poll())
-            .orElseGet(
-                () ->
-                    new Reader(
-                        new SqlServerSession(settings),
-                        new RowEncoderCache(inspected.pipeline().sourceTimeZone())));
+    Reader reader = idleReaders.poll();
+    if (reader == null) {
+      reader = new Reader(new SqlServerSession(settings), new RowEncoderCache(zone));
+    }
     try {
       return reading.with(reader.session, reader.encoders);
     } catch (SQLException e) {
@@ -222,13 +200,10 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   private ReplicaState requireStreaming(TableBinding table) {
-    ReplicaState replica =
-        inspected
-            .replica()
-            .orElseThrow(
-                () ->
-                    new InconclusiveException(
-                        InspectedPipeline.noMarker(inspected.pipeline()).toString()));
+    ReplicaState replica = inspected.replica().orElse(null);
+    if (replica == null) {
+      throw new InconclusiveException(InspectedPipeline.noMarker(inspected.pipeline()).toString());
+    }
     TableProgress known = replica.tables().get(table.source());
     if (known == null
         || !known.target().equals(table.target())

@@ -3,6 +3,7 @@ package espelho.ops.verify;
 import espelho.commit.store.ReplicaState;
 import espelho.connector.sqlserver.CaptureJob;
 import espelho.connector.sqlserver.KeyBound;
+import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.ResultCursor;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.model.Change;
@@ -19,6 +20,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -46,17 +48,16 @@ final class CdcComparisonTable implements ComparisonTable {
 
   /** The target had every change up to {@code start} before either side was read. */
   CdcComparisonTable(
-      CdcComparisonSource source,
-      CapturedTable captured,
-      List<KeyBound> bounds,
-      ReplicaState atStart,
-      Lsn start) {
+      CdcComparisonSource source, CapturedTable captured, ReplicaState atStart, Lsn start) {
     this.source = source;
     this.captured = captured;
-    this.bounds = bounds;
     this.atStart = atStart;
     this.start = start;
     readTo = start;
+    int chunkRows = source.settings.chunkRows();
+    bounds =
+        source.read(
+            (session, encoders) -> new KeySplitter(session, chunkRows).bounds(captured.table()));
   }
 
   @Override
@@ -94,7 +95,6 @@ final class CdcComparisonTable implements ComparisonTable {
   public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
     CdcComparisonSource.TargetPosition position = source.targetPosition();
     Map<SuspectKey, Lsn> lastApplied = new HashMap<>();
-    DigestBuffer buffer = new DigestBuffer(digester);
     readTo = start;
     readChanges(
         (lsn, key, row) -> {
@@ -104,27 +104,23 @@ final class CdcComparisonTable implements ComparisonTable {
           }
           if (lsn.isAfter(position.applied())) {
             suspect.superseded = true;
-            // Unless the job has caught up with the scan, the row's image before this change is
-            // unknown.
+            // Unless the job has caught up with the scan, the image before this change is unknown.
             suspect.pending = !position.caughtUp() && !suspect.rewritten;
           } else {
             suspect.rewritten = true;
             lastApplied.put(suspect, lsn);
           }
           if (row != null) {
-            buffer.add(row, (same, digest) -> suspect.noteSourceImage(digest, lsn));
+            digester.add(row, digest -> suspect.noteSourceImage(digest, lsn));
           } else {
             suspect.noteSourceImage(RowDigest.ABSENT, lsn);
           }
         });
-    buffer.flush();
-    suspects
-        .values()
-        .forEach(
-            suspect ->
-                suspect.matches =
-                    suspect.matchedAt != null
-                        && !lastApplied.getOrDefault(suspect, start).isAfter(suspect.matchedAt));
+    digester.flush();
+    for (SuspectKey suspect : suspects.values()) {
+      Lsn applied = lastApplied.getOrDefault(suspect, start);
+      suspect.matches = suspect.matchedAt != null && !applied.isAfter(suspect.matchedAt);
+    }
   }
 
   @Override
@@ -143,21 +139,15 @@ final class CdcComparisonTable implements ComparisonTable {
     return captured.binding().mode() == TableMode.SOFT_DELETE;
   }
 
-  /**
-   * Reads the changes from {@link #readTo} to the last whole transaction, which is as far as the
-   * job can have read.
-   */
+  /** Reads from {@link #readTo} to the last whole transaction, the furthest the job can be. */
   private void readChanges(ChangeConsumer changes) {
     Lsn after = readTo;
     readTo =
         source.read(
             (session, encoders) -> {
-              Lsn last =
-                  new CaptureJob(session)
-                      .lastCommit()
-                      .map(SourceCommit::lsn)
-                      .filter(lsn -> lsn.isAfter(after))
-                      .orElse(after);
+              Optional<Lsn> lastCommit =
+                  new CaptureJob(session).lastCommit().map(SourceCommit::lsn);
+              Lsn last = lastCommit.filter(lsn -> lsn.isAfter(after)).orElse(after);
               ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
               try (ResultCursor cursor =
                   projection.queryChanges(

@@ -12,6 +12,7 @@ import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import espelho.source.FieldMappingCheck;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -73,21 +74,14 @@ record ComparedColumns(
     return needsServer(column) || wire(column) == WireType.JSON ? WireType.TEXT : wire(column);
   }
 
-  /**
-   * SQL for the binary record format of these columns of the row {@code t}: a count, then each
-   * column's type, length and bytes.
-   */
+  /** SQL for the binary record of row {@code t}: a count, then each type, length and value. */
   static String record(List<CatalogTable.Column> columns) {
-    return "pg_catalog.record_send(row(%s))"
-        .formatted(
-            SqlNames.join(
-                columns,
-                ", ",
-                column ->
-                    "t."
-                        + SqlNames.quote(column.name())
-                        + "::pg_catalog."
-                        + BinaryArrayParameter.typeName(comparedAs(column))));
+    List<String> fields = new ArrayList<>();
+    for (CatalogTable.Column column : columns) {
+      String type = BinaryArrayParameter.typeName(comparedAs(column));
+      fields.add("t." + SqlNames.quote(column.name()) + "::pg_catalog." + type);
+    }
+    return "pg_catalog.record_send(row(" + String.join(", ", fields) + "))";
   }
 
   /** SQL that unnests an array parameter into values of the column's base type. */

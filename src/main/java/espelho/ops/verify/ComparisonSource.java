@@ -8,9 +8,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * The source side of {@code verify}: opens source tables, and knows how far the target has come.
- */
+/** The source side of {@code verify}: opens tables, and knows how far the target has come. */
 public interface ComparisonSource extends AutoCloseable {
   /** Connects to a pipeline's source. Each type of source that can be compared supplies one. */
   @FunctionalInterface
@@ -33,10 +31,7 @@ public interface ComparisonSource extends AutoCloseable {
   /** If a job is running, waits until the target has everything that the source has now. */
   void awaitTargetCaughtUp();
 
-  /**
-   * Records that these tables are complete, which clears earlier warnings that they may lack rows
-   * or values.
-   */
+  /** Records that these tables are complete, clearing warnings of missing rows or values. */
   void recordVerified(List<TableReport> tables) throws SQLException;
 
   @Override

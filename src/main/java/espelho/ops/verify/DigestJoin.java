@@ -20,10 +20,7 @@ final class DigestJoin {
 
   private static final int MAX_PARTITIONS = 64;
 
-  /**
-   * A partition that is still too large at this depth is one key repeated, which takes no more
-   * memory.
-   */
+  /** A partition still too large at this depth is one key repeated, which takes no more memory. */
   private static final int MAX_DEPTH = 4;
 
   private final TargetKeyEncoder keys;
@@ -63,9 +60,7 @@ final class DigestJoin {
     }
   }
 
-  /**
-   * Each depth hashes differently, or a partition's entries would all land in one partition again.
-   */
+  /** Each depth hashes differently, or a partition's entries would all stay together. */
   private int partitionOf(DigestSpool.Entry entry, int depth, int count) {
     return new SplittableRandom((long) keys.of(entry.keyTuple()).hashCode() << 8 | depth)
         .nextInt(count);

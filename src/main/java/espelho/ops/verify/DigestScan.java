@@ -4,6 +4,7 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Change;
 import espelho.model.Op;
+import espelho.model.TableName;
 import espelho.model.TupleLayout;
 import espelho.ops.ProgressListener;
 import java.nio.ByteBuffer;
@@ -13,24 +14,20 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BiConsumer;
 
-/**
- * Scans a table in the source and the target concurrently, into one {@link DigestSpool} for each.
- */
+/** Scans a table in the source and the target concurrently, into a {@link DigestSpool} each. */
 final class DigestScan implements AutoCloseable {
   private static final int PROGRESS_ROWS = 10_000;
 
+  final TableComparison comparison;
   final DigestSpool source = new DigestSpool();
   final DigestSpool target = new DigestSpool();
 
-  private final TableComparison comparison;
   private final ProgressListener listener;
   private final int[] keyFields;
   private final AtomicInteger nextPart = new AtomicInteger();
@@ -39,99 +36,80 @@ final class DigestScan implements AutoCloseable {
   DigestScan(TableComparison comparison, ProgressListener listener) {
     this.comparison = comparison;
     this.listener = listener;
-    ComparedColumns compared = comparison.compared();
+    ComparedColumns compared = comparison.compared;
     keyFields = compared.key().stream().mapToInt(compared.columns()::indexOf).toArray();
   }
 
-  /**
-   * The target is read on {@code scanning}, because the source readers may need the comparison's
-   * session for digests.
-   */
+  /** Reads the target on {@code scanning}, as the digesters may need the comparison's session. */
   void run(ExecutorService threads, int readers, PostgresSession scanning) {
-    List<Runnable> tasks =
-        new ArrayList<>(
-            Collections.nCopies(
-                Math.min(readers, comparison.sourceTable().rangeCount()), this::readSource));
-    tasks.add(() -> readTarget(new TargetRowReader(comparison.compared(), scanning)));
+    int sourceReaders = Math.min(readers, comparison.sourceTable.rangeCount());
+    List<Runnable> tasks = new ArrayList<>(Collections.nCopies(sourceReaders, this::readSource));
+    tasks.add(() -> readTarget(new TargetRowReader(comparison.compared, scanning)));
+    CompletableFuture<?>[] running =
+        tasks.stream()
+            .map(task -> CompletableFuture.runAsync(task, threads))
+            .map(task -> task.whenComplete((done, e) -> failed.compareAndSet(false, e != null)))
+            .toArray(CompletableFuture<?>[]::new);
     try {
-      CompletableFuture.allOf(
-              tasks.stream()
-                  .map(
-                      task ->
-                          CompletableFuture.runAsync(task, threads)
-                              .whenComplete(
-                                  (done, failure) -> failed.compareAndSet(false, failure != null)))
-                  .toArray(CompletableFuture<?>[]::new))
-          .join();
+      CompletableFuture.allOf(running).join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
   }
 
   private void readSource() {
-    DigestBuffer buffer = new DigestBuffer(comparison.newDigester());
-    for (int next = nextPart.getAndIncrement();
-        next < comparison.sourceTable().rangeCount() && !failed.get();
-        next = nextPart.getAndIncrement()) {
-      int part = next;
-      BiConsumer<SourceRow, RowDigest> addToSpool =
-          (row, digest) -> {
-            if (source.add(new DigestSpool.Entry(keyTuple(row.requireChange()), digest, part))
-                    % PROGRESS_ROWS
-                == 0) {
-              showProgress();
-            }
-          };
-      comparison
-          .sourceTable()
-          .read(
-              part,
-              row -> {
-                if (row.rejection() != null) {
-                  comparison.report().note(row.rejection());
-                }
-                if (row.change() == null) {
-                  comparison.report().count(RowDifference.Kind.UNFIT, 1);
-                } else {
-                  buffer.add(row, addToSpool);
-                }
-              });
+    SourceRowDigester digester = comparison.newDigester();
+    while (!failed.get()) {
+      int part = nextPart.getAndIncrement();
+      if (part >= comparison.sourceTable.rangeCount()) {
+        break;
+      }
+      comparison.sourceTable.read(part, row -> addSourceRow(row, part, digester));
       showProgress();
     }
-    buffer.flush();
+    digester.flush();
+  }
+
+  private void addSourceRow(SourceRow row, int part, SourceRowDigester digester) {
+    if (row.rejection() != null) {
+      comparison.report.note(row.rejection());
+    }
+    if (row.change() == null) {
+      comparison.report.count(RowDifference.Kind.UNFIT, 1);
+      return;
+    }
+    byte[] key = keyTuple(row.change());
+    digester.add(
+        row,
+        digest -> {
+          if (source.add(new DigestSpool.Entry(key, digest, part)) % PROGRESS_ROWS == 0) {
+            showProgress();
+          }
+        });
   }
 
   private void readTarget(TargetRowReader rows) {
     try {
-      Optional<byte[]> last = Optional.empty();
+      byte[] last = null;
       do {
-        last =
-            rows.page(
-                last.orElse(null),
-                (keyTuple, digest) -> target.add(new DigestSpool.Entry(keyTuple, digest, 0)));
+        last = rows.page(last, target::add);
         showProgress();
-      } while (last.isPresent() && !failed.get());
+      } while (last != null && !failed.get());
     } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "reading " + comparison.report().target());
+      throw PostgresErrors.explain(e, "reading " + comparison.report.target());
     }
   }
 
   private void showProgress() {
-    long estimate = comparison.sourceTable().estimatedRows();
+    long estimate = comparison.sourceTable.estimatedRows();
+    String format =
+        "%s: read %,d source rows and %,d target rows" + (estimate == 0 ? "" : ", of about %,d");
+    TableName table = comparison.report.source();
     listener.report(
-        String.format(
-                Locale.ROOT,
-                "%s: read %,d source rows and %,d target rows",
-                comparison.report().source(),
-                source.count(),
-                target.count())
-            + (estimate == 0 ? "" : String.format(Locale.ROOT, ", of about %,d", estimate)));
+        String.format(Locale.ROOT, format, table, source.count(), target.count(), estimate));
   }
 
-  /**
-   * Extracts the key's fields, in the order of the unique index. A rejected row's tuple has only
-   * those fields.
-   */
+  /** Extracts the key's fields, in the unique index's order. A rejected row has no others. */
   private byte[] keyTuple(Change change) {
     byte[] tuple = change.tuple();
     boolean whole = change.op() != Op.DELETE;

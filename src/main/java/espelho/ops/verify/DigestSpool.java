@@ -15,10 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A list of keys and digests that spills from memory to a temporary file, readable only by its
- * owner.
- */
+/** A list of keys and digests that spills to a temporary file, readable only by its owner. */
 final class DigestSpool implements AutoCloseable {
   private static final int BUFFER_BYTES = 128 << 10;
   private static final int FIXED_BYTES = 2 * Integer.BYTES + 2 * Long.BYTES;

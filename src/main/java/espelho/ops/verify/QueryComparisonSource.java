@@ -27,7 +27,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -40,7 +39,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares against a query source. The control tables tell what its runs have published. */
 public final class QueryComparisonSource implements ComparisonSource {
-  private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
   private final InspectedPipeline inspected;
   private final QuerySourceSettings settings;
@@ -48,10 +46,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   private final QuerySource leader;
   private final ControlTables controlTables;
 
-  /**
-   * Each table's files from before the scan, so that a clean result cannot excuse a later
-   * truncation.
-   */
+  /** Each table's files before the scan, so a clean result cannot excuse a later truncation. */
   private final Map<TableName, TableStorage> compared = new HashMap<>();
 
   public QueryComparisonSource(
@@ -65,7 +60,8 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   @Override
   public Optional<String> reasonToSkip(TableBinding table) {
-    ExtractionSettings.Mode mode = extraction(table).mode();
+    ExtractionSettings.Mode mode =
+        Objects.requireNonNull(inspected.mapping(table).extraction()).mode();
     return mode == ExtractionSettings.Mode.APPEND || mode == ExtractionSettings.Mode.PERIOD_SNAPSHOT
         ? Optional.of(
             "Mode " + mode + " keeps a history, so the source has nothing to compare it with.")
@@ -100,35 +96,25 @@ public final class QueryComparisonSource implements ComparisonSource {
   /** Waits only for a pass in progress, since nothing says when the next one is due. */
   @Override
   public void awaitTargetCaughtUp() {
-    while (inspected.isRunning()) {
-      listener.pause(POLL_INTERVAL, "waiting for the pass under way");
-    }
+    inspected.awaitPass(listener);
   }
 
   @Override
   public void recordVerified(List<TableReport> tables) throws SQLException {
     LoadRecordTable loads = new LoadRecordTable(inspected.session(), controlTables);
     for (TableReport table : tables) {
-      loads.markComplete(
-          inspected.pipeline().name(),
-          table.target(),
-          Objects.requireNonNull(compared.get(table.target())));
+      TableStorage storage = Objects.requireNonNull(compared.get(table.target()));
+      loads.markComplete(inspected.pipeline().name(), table.target(), storage);
     }
   }
 
-  /**
-   * The number of successful runs, which rises in the same transaction that writes a run's rows.
-   */
+  /** The number of successful runs, which rises in the transaction that writes a run's rows. */
   long succeededRuns(QueryTable table) {
+    String runs =
+        controlTables.table("ctrl_ingestion_runs")
+            + " where target_table = ? and status = 'succeeded'";
     try {
-      return inspected
-          .session()
-          .queryOne(
-              "select pg_catalog.count(*) from "
-                  + controlTables.table("ctrl_ingestion_runs")
-                  + " where target_table = ? and status = 'succeeded'",
-              row -> row.getLong(1),
-              table.name().toString());
+      return inspected.session().count(runs, table.name().toString());
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading the record of runs");
     }
@@ -208,10 +194,6 @@ public final class QueryComparisonSource implements ComparisonSource {
     } finally {
       leader.endSnapshot();
     }
-  }
-
-  private ExtractionSettings extraction(TableBinding table) {
-    return Objects.requireNonNull(inspected.mapping(table).extraction());
   }
 
   @Override

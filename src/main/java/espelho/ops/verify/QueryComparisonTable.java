@@ -9,7 +9,7 @@ import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.query.plan.QueryTable;
-import espelho.query.source.QuerySource;
+import espelho.query.source.QuerySource.Comparison;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.source.FieldMappingCheck;
@@ -81,21 +81,20 @@ final class QueryComparisonTable implements ComparisonTable {
     Optional<Watermark> watermark = source.savedWatermark(plan);
     Set<SuspectKey> unchanged = new HashSet<>();
     Set<SuspectKey> present = new HashSet<>();
-    DigestBuffer buffer = new DigestBuffer(digester);
     readSuspects(
         suspects,
-        SqlCondition.ALWAYS,
+        inRanges(SqlCondition.ALWAYS),
         (suspect, row) ->
-            buffer.add(
+            digester.add(
                 row,
-                (same, digest) -> {
+                digest -> {
                   present.add(suspect);
                   suspect.matches |= digest.equals(suspect.target);
                   if (digest.equals(suspect.source)) {
                     unchanged.add(suspect);
                   }
                 }));
-    buffer.flush();
+    digester.flush();
     for (SuspectKey suspect : suspects.values()) {
       boolean absent = !present.contains(suspect);
       suspect.matches |= absent && suspect.target.equals(RowDigest.ABSENT);
@@ -107,23 +106,18 @@ final class QueryComparisonTable implements ComparisonTable {
             .filter(suspect -> !suspect.matches && !suspect.pending && !present.contains(suspect))
             .toList());
     if (watermark.isPresent()) {
-      readSuspects(
-          suspects,
-          compare(plan.watermark(), QuerySource.Comparison.AT_OR_BELOW, watermark.get()).negated(),
-          (suspect, row) -> suspect.pending = true);
+      SqlCondition read = compare(plan.watermark(), Comparison.AT_OR_BELOW, watermark.get());
+      readSuspects(suspects, inRanges(read.negated()), (suspect, row) -> suspect.pending = true);
     }
-    outsideWindows()
-        .ifPresent(
-            outside ->
-                readSuspects(
-                    suspects,
-                    outside,
-                    (suspect, row) -> {
-                      if (!suspect.matches) {
-                        suspect.matches = true;
-                        report.countOutsideWindow(Math.max(1, suspect.sourceRows));
-                      }
-                    }));
+    readSuspects(
+        suspects,
+        outsideWindows(),
+        (suspect, row) -> {
+          if (!suspect.matches) {
+            suspect.matches = true;
+            report.outsideWindow += Math.max(1, suspect.sourceRows);
+          }
+        });
     if (suspects.values().stream().anyMatch(suspect -> !suspect.matches && !suspect.pending)) {
       report.note(
           watermark.isPresent()
@@ -132,20 +126,16 @@ final class QueryComparisonTable implements ComparisonTable {
     }
   }
 
-  /**
-   * Accepts extra rows that only stopped matching the filter: an upsert keeps those, while a
-   * snapshot mode removes them.
-   */
+  /** Accepts extra rows that only left the filter: an upsert keeps those, a snapshot does not. */
   private void acceptFilteredOut(List<SuspectKey> extra) {
     if (extra.isEmpty()
         || plan.settings().filter() == null
         || plan.settings().mode().isSnapshot()) {
       return;
     }
-    Map<RowKey, SuspectKey> byKey = SuspectKey.byKey(extra);
     // Not by key ranges, which were computed for the filtered rows.
     readSuspects(
-        byKey,
+        SuspectKey.byKey(extra),
         List.of(SqlCondition.ALWAYS),
         (suspect, row) -> {
           suspect.matches = true;
@@ -182,11 +172,11 @@ final class QueryComparisonTable implements ComparisonTable {
   @Override
   public Optional<String> reasonNotToRepair() {
     QualitySettings rules = plan.settings().quality();
-    if (report.sourceRows() == 0 && !plan.settings().allowEmpty()) {
+    if (report.sourceRows == 0 && !plan.settings().allowEmpty()) {
       return Optional.of(
           "It was not repaired, because the source is empty. If that is right, set allow_empty: true.");
     }
-    if (report.sourceRows() < rules.minRows() && rules.onFail() != QualitySettings.OnFail.WARN) {
+    if (report.sourceRows < rules.minRows() && rules.onFail() != QualitySettings.OnFail.WARN) {
       return Optional.of(
           "It was not repaired, because the source has fewer rows than min_rows. Correct the source or the rule.");
     }
@@ -197,11 +187,9 @@ final class QueryComparisonTable implements ComparisonTable {
             "It was not repaired, because only a run applies its quality rules. Look in the quarantine, or read the table afresh.");
   }
 
-  private void readSuspects(
-      Map<RowKey, SuspectKey> suspects,
-      SqlCondition where,
-      BiConsumer<SuspectKey, SourceRow> consumer) {
-    readSuspects(suspects, ranges.stream().map(plan.filter().and(where)::and).toList(), consumer);
+  /** One condition for each key range, for its rows that pass the filter and {@code where}. */
+  private List<SqlCondition> inRanges(SqlCondition where) {
+    return ranges.stream().map(plan.filter().and(where)::and).toList();
   }
 
   private void readSuspects(
@@ -209,49 +197,30 @@ final class QueryComparisonTable implements ComparisonTable {
       List<SqlCondition> parts,
       BiConsumer<SuspectKey, SourceRow> consumer) {
     for (SqlCondition part : parts) {
-      source.read(
-          binding,
-          plan.source(),
-          fields,
-          part,
-          row -> {
-            SuspectKey suspect = row.change() == null ? null : suspects.get(row.change().key());
-            if (suspect != null) {
-              consumer.accept(suspect, row);
-            }
-          });
+      source.read(binding, plan.source(), fields, part, SuspectKey.rowsOf(suspects, consumer));
     }
   }
 
   /** The rows outside the configured time windows, which no run of this pipeline reads. */
-  private Optional<SqlCondition> outsideWindows() {
+  private List<SqlCondition> outsideWindows() {
     WindowSettings windows = plan.settings().window();
     SourceColumn field = plan.windowColumn();
     if (windows == null || field == null) {
-      return Optional.empty();
+      return List.of();
     }
     SqlCondition outside = source.call(query -> query.withoutWatermark(List.of(field)), binding);
     if (windows.start() != null) {
-      outside =
-          outside.or(
-              compare(
-                  List.of(field),
-                  QuerySource.Comparison.BELOW,
-                  Watermark.at(windows.start(), field.kind(), source.zone())));
+      Watermark start = Watermark.at(windows.start(), field.kind(), source.zone());
+      outside = outside.or(compare(List.of(field), Comparison.BELOW, start));
     }
     if (windows.end() != null) {
-      outside =
-          outside.or(
-              compare(
-                  List.of(field),
-                  QuerySource.Comparison.AT_OR_ABOVE,
-                  Watermark.at(windows.end(), field.kind(), source.zone())));
+      Watermark end = Watermark.at(windows.end(), field.kind(), source.zone());
+      outside = outside.or(compare(List.of(field), Comparison.AT_OR_ABOVE, end));
     }
-    return Optional.of(outside);
+    return inRanges(outside);
   }
 
-  private SqlCondition compare(
-      List<SourceColumn> columns, QuerySource.Comparison side, Watermark watermark) {
+  private SqlCondition compare(List<SourceColumn> columns, Comparison side, Watermark watermark) {
     return source.call(query -> query.compare(plan.source(), columns, side, watermark), binding);
   }
 }

@@ -20,15 +20,17 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Computes, for source rows, the digests that PostgreSQL would give for them once stored. Not
- * thread-safe, but several instances may share one session.
+ * Computes, for source rows, the digests that PostgreSQL would give for them once stored. Rows are
+ * batched, since some types need a query. Not thread-safe, but instances may share one session.
  */
 final class SourceRowDigester {
+  private static final int BATCH_ROWS = 2_000;
+  private static final int BATCH_BYTES = 4 << 20;
   private static final int NUMERIC_INFINITE = 0xd0;
   private static final int NUMERIC_MINUS_INFINITE = 0xf0;
 
@@ -44,21 +46,22 @@ final class SourceRowDigester {
   private final int[] normalizedColumns;
   private final ByteBuffer intBuffer = ByteBuffer.allocate(2 * Integer.BYTES);
   private final MessageDigest sha256;
+  private final List<SourceRow> waiting = new ArrayList<>();
+  private final List<Consumer<RowDigest>> callbacks = new ArrayList<>();
+  private long waitingBytes;
 
   SourceRowDigester(ComparedColumns compared, PostgresSession session) {
     this.compared = compared;
     this.session = session;
     columns = compared.columns();
-    types =
-        columns.stream()
-            .map(ComparedColumns::comparedAs)
-            .mapToInt(BinaryArrayParameter::typeOid)
-            .toArray();
+    types = new int[columns.size()];
     padded = new boolean[types.length];
     numeric = new boolean[types.length];
     for (int i = 0; i < types.length; i++) {
+      WireType type = ComparedColumns.comparedAs(columns.get(i));
+      types[i] = BinaryArrayParameter.typeOid(type);
       padded[i] = columns.get(i).target().type().name().equals("bpchar");
-      numeric[i] = ComparedColumns.comparedAs(columns.get(i)) == WireType.NUMERIC;
+      numeric[i] = type == WireType.NUMERIC;
     }
     normalizedColumns =
         IntStream.range(0, types.length)
@@ -71,26 +74,38 @@ final class SourceRowDigester {
     }
   }
 
-  /** One digest for each row. */
-  List<RowDigest> of(List<SourceRow> rows) {
-    List<RowDigest> digests = new ArrayList<>(rows.size());
-    for (byte[] tuple : canonical(rows)) {
-      digests.add(
+  /** The callbacks run in the order of their rows, at the latest in {@link #flush}. */
+  void add(SourceRow row, Consumer<RowDigest> callback) {
+    waiting.add(row);
+    callbacks.add(callback);
+    waitingBytes += row.requireChange().weight();
+    if (waiting.size() >= BATCH_ROWS || waitingBytes >= BATCH_BYTES) {
+      flush();
+    }
+  }
+
+  void flush() {
+    Iterator<Consumer<RowDigest>> callback = callbacks.iterator();
+    for (byte[] tuple : canonical(waiting)) {
+      RowDigest digest =
           tuple.length == 0
               ? RowDigest.REJECTED
-              : digest(tuple, TupleLayout.HEADER_BYTES, 0, types.length));
+              : digest(tuple, TupleLayout.HEADER_BYTES, 0, types.length);
+      callback.next().accept(digest);
     }
-    return digests;
+    waiting.clear();
+    callbacks.clear();
+    waitingBytes = 0;
   }
 
   /** One digest for each column, or none for a rejected row. */
   List<RowDigest> ofColumns(SourceRow row) {
     byte[] tuple = canonical(List.of(row)).get(0);
     List<RowDigest> digests = new ArrayList<>();
-    for (int column = 0, at = TupleLayout.HEADER_BYTES;
+    for (int at = TupleLayout.HEADER_BYTES;
         at < tuple.length;
-        column++, at = TupleLayout.fieldEnd(tuple, at)) {
-      digests.add(digest(tuple, at, column, column + 1));
+        at = TupleLayout.fieldEnd(tuple, at)) {
+      digests.add(digest(tuple, at, digests.size(), digests.size() + 1));
     }
     return digests;
   }
@@ -120,10 +135,7 @@ final class SourceRowDigester {
     return sign == NUMERIC_INFINITE || sign == NUMERIC_MINUS_INFINITE;
   }
 
-  /**
-   * Each row's tuple, with values normalized by PostgreSQL where only it can; empty for a rejected
-   * row.
-   */
+  /** Each row's tuple, normalized by PostgreSQL where only it can; empty for a rejected row. */
   private List<byte[]> canonical(List<SourceRow> rows) {
     List<byte[]> accepted =
         rows.stream()
@@ -141,20 +153,16 @@ final class SourceRowDigester {
         new BatchBuilder(compared.binding().source(), Batch.Kind.UPSERT, compared.shape());
     tuples.forEach(tuple -> batch.add(tuple, SourcePosition.SNAPSHOT));
     List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch.build());
-    String values =
-        Arrays.stream(normalizedColumns)
-            .mapToObj(columns::get)
-            .map(
-                column ->
-                    "%s::%s::pg_catalog.text"
-                        .formatted(
-                            ComparedColumns.elements(column), column.target().type().declared()))
-            .collect(Collectors.joining(", "));
+    List<String> values = new ArrayList<>();
+    for (int i : normalizedColumns) {
+      String type = columns.get(i).target().type().declared();
+      values.add(ComparedColumns.elements(columns.get(i)) + "::" + type + "::pg_catalog.text");
+    }
     Iterator<byte[]> next = tuples.iterator();
     try {
       synchronized (session) {
         return session.query(
-            "select " + values,
+            "select " + String.join(", ", values),
             row -> withNormalizedValues(next.next(), row),
             Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
       }

@@ -2,14 +2,15 @@ package espelho.ops.verify;
 
 import espelho.model.Lsn;
 import espelho.model.RowKey;
+import espelho.ops.verify.RowDifference.Kind;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A key whose source and target rows did not match in the scan, which may only be replication lag.
- */
+/** A key whose source and target rows did not match in the scan, perhaps only because of lag. */
 final class SuspectKey {
   final RowKey key;
   final byte[] keyTuple;
@@ -48,6 +49,17 @@ final class SuspectKey {
     return suspects.stream().collect(Collectors.toMap(suspect -> suspect.key, suspect -> suspect));
   }
 
+  /** Filters source rows: passes on each one that has a suspect's key, with that suspect. */
+  static Consumer<SourceRow> rowsOf(
+      Map<RowKey, SuspectKey> suspects, BiConsumer<SuspectKey, SourceRow> consumer) {
+    return row -> {
+      SuspectKey suspect = row.change() == null ? null : suspects.get(row.change().key());
+      if (suspect != null) {
+        consumer.accept(suspect, row);
+      }
+    };
+  }
+
   /** Notes one image that the source row has had. Images may come in any order. */
   void noteSourceImage(RowDigest image, Lsn at) {
     if (image.equals(target) && (matchedAt == null || at.isAfter(matchedAt))) {
@@ -55,14 +67,12 @@ final class SuspectKey {
     }
   }
 
-  RowDifference.Kind kind() {
+  Kind kind() {
     if (source.equals(RowDigest.REJECTED)) {
-      return RowDifference.Kind.UNFIT;
+      return Kind.UNFIT;
     } else if (target.equals(RowDigest.ABSENT)) {
-      return RowDifference.Kind.MISSING;
+      return Kind.MISSING;
     }
-    return source.equals(RowDigest.ABSENT)
-        ? RowDifference.Kind.EXTRA
-        : RowDifference.Kind.DIFFERENT;
+    return source.equals(RowDigest.ABSENT) ? Kind.EXTRA : Kind.DIFFERENT;
   }
 }

@@ -14,12 +14,15 @@ import espelho.model.RowKey;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
 import espelho.model.TableMode;
+import espelho.model.TableName;
+import espelho.ops.verify.RowDifference.Kind;
 import java.sql.SQLException;
 import java.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
@@ -39,10 +42,7 @@ final class TableRepair {
   private static final int WRITE_ROWS = 10_000;
   private static final int WRITE_BYTES = 16 << 20;
 
-  /**
-   * The job waits behind a repair, so the server ends one that waits this long for its lock or for
-   * the source.
-   */
+  /** The job waits behind a repair, so its waits for the lock and the source have this limit. */
   private static final String LOCK_TIMEOUT = "30s";
 
   private record RowFix(SuspectKey suspect, Change row) {}
@@ -51,29 +51,38 @@ final class TableRepair {
   private final ComparedColumns compared;
   private final TableReport report;
   private final PostgresSession session;
-  private final RepairTransactions writes;
   private final List<SuspectKey> differing;
   private final Map<RowKey, SuspectKey> unrepaired;
   private final List<RowFix> waiting = new ArrayList<>();
   private long waitingBytes;
 
-  TableRepair(TableComparison comparison, RepairTransactions writes, List<SuspectKey> differing) {
+  TableRepair(TableComparison comparison, List<SuspectKey> differing) {
     this.comparison = comparison;
-    this.writes = writes;
     this.differing = differing;
-    compared = comparison.compared();
-    report = comparison.report();
-    session = comparison.session();
+    compared = comparison.compared;
+    report = comparison.report;
+    session = comparison.session;
     unrepaired = SuspectKey.byKey(differing);
   }
 
-  /**
-   * The differences that the scanned source row can repair. The report says why the others are
-   * left.
-   */
-  List<SuspectKey> repairable() {
-    Optional<String> reason = comparison.sourceTable().reasonNotToRepair();
-    if (reason.isPresent() || report.repaired() >= MAX_ROWS) {
+  void run() {
+    Map<Boolean, List<SuspectKey>> byIsExtra =
+        repairable().stream().collect(Collectors.partitioningBy(it -> it.kind() == Kind.EXTRA));
+    // Deletes go first, since an extra row may hold a unique value that a missing one needs.
+    delete(byIsExtra.getOrDefault(true, List.of()));
+    comparison.readAgain(byIsExtra.getOrDefault(false, List.of()), this::write);
+    flush();
+    if (!unrepaired.isEmpty()) {
+      comparison.sourceTable.flagSuperseded(unrepaired);
+    }
+    report.superseded +=
+        unrepaired.values().stream().filter(it -> it.superseded && !it.rewritten).count();
+  }
+
+  /** The differences that the scanned source row can repair. Notes why the others are left. */
+  private List<SuspectKey> repairable() {
+    Optional<String> reason = comparison.sourceTable.reasonNotToRepair();
+    if (reason.isPresent() || report.repaired >= MAX_ROWS) {
       report.note(
           reason.orElse("A repair stops after a million rows. Load the table again instead."));
       return List.of();
@@ -85,61 +94,38 @@ final class TableRepair {
     if (differing.stream().anyMatch(suspect -> suspect.sourceRows > 1)) {
       report.note("Keys that have several source rows were not repaired.");
     }
-    Optional<String> keepsExtras = comparison.sourceTable().reasonToKeepExtras();
-    if (differing.stream().anyMatch(suspect -> suspect.kind() == RowDifference.Kind.EXTRA)) {
+    Optional<String> keepsExtras = comparison.sourceTable.reasonToKeepExtras();
+    if (differing.stream().anyMatch(suspect -> suspect.kind() == Kind.EXTRA)) {
       keepsExtras.ifPresent(report::note);
     }
     return differing.stream()
-        .filter(suspect -> keepsExtras.isEmpty() || suspect.kind() != RowDifference.Kind.EXTRA)
-        .filter(
-            suspect ->
-                !suspect.rewritten
-                    && !suspect.superseded
-                    && suspect.sourceRows <= 1
-                    && suspect.kind() != RowDifference.Kind.UNFIT)
+        .filter(suspect -> keepsExtras.isEmpty() || suspect.kind() != Kind.EXTRA)
+        .filter(suspect -> !suspect.rewritten && !suspect.superseded)
+        .filter(suspect -> suspect.sourceRows <= 1 && suspect.kind() != Kind.UNFIT)
         .toList();
   }
 
-  void delete(List<SuspectKey> extra) {
+  private void delete(List<SuspectKey> extra) {
+    TableName table = report.source();
     RowShape key = compared.keys(List.of()).shape();
     for (int from = 0; from < extra.size(); from += WRITE_ROWS) {
-      apply(
-          extra.subList(from, Math.min(extra.size(), from + WRITE_ROWS)).stream()
-              .map(
-                  suspect ->
-                      new RowFix(
-                          suspect,
-                          new Change(
-                              report.source(),
-                              Op.DELETE,
-                              suspect.key,
-                              key,
-                              suspect.keyTuple,
-                              SourcePosition.SNAPSHOT,
-                              0,
-                              0,
-                              0)))
-              .toList());
+      List<RowFix> fixes = new ArrayList<>();
+      for (SuspectKey it : extra.subList(from, Math.min(extra.size(), from + WRITE_ROWS))) {
+        Change row =
+            new Change(
+                table, Op.DELETE, it.key, key, it.keyTuple, SourcePosition.SNAPSHOT, 0, 0, 0);
+        fixes.add(new RowFix(it, row));
+      }
+      apply(fixes);
     }
   }
 
-  void write(SuspectKey suspect, SourceRow row) {
+  private void write(SuspectKey suspect, SourceRow row) {
     waiting.add(new RowFix(suspect, row.requireChange()));
     waitingBytes += row.requireChange().tuple().length;
     if (waiting.size() >= WRITE_ROWS || waitingBytes >= WRITE_BYTES) {
       flush();
     }
-  }
-
-  void finish() {
-    flush();
-    if (!unrepaired.isEmpty()) {
-      comparison.sourceTable().flagSuperseded(unrepaired);
-    }
-    report.countSuperseded(
-        unrepaired.values().stream()
-            .filter(suspect -> suspect.superseded && !suspect.rewritten)
-            .count());
   }
 
   private void flush() {
@@ -150,17 +136,14 @@ final class TableRepair {
     waitingBytes = 0;
   }
 
-  /**
-   * Writes the repairs. A row that PostgreSQL rejects is isolated by bisection, so the others are
-   * still repaired.
-   */
+  /** Writes the repairs. Bisection isolates a row that PostgreSQL rejects from the others. */
   private void apply(List<RowFix> fixes) {
     try {
       // Reading the changes so far before locking leaves little to read while the job waits.
-      comparison.sourceTable().flagSuperseded(unrepaired);
-      List<SuspectKey> repaired = writes.commit(compared.binding(), () -> writeUnderLock(fixes));
+      comparison.sourceTable.flagSuperseded(unrepaired);
+      List<SuspectKey> repaired = comparison.commit(() -> writeUnderLock(fixes));
       repaired.forEach(suspect -> unrepaired.remove(suspect.key));
-      report.countRepaired(repaired.size());
+      report.repaired += repaired.size();
     } catch (SQLException e) {
       bisect(fixes, PostgresErrors.explain(e, "repairing " + report.target()));
     } catch (EspelhoException e) {
@@ -184,14 +167,16 @@ final class TableRepair {
         "set local lock_timeout = '%1$s'; set local idle_in_transaction_session_timeout = '%1$s'"
             .formatted(LOCK_TIMEOUT));
     session.execute("lock table " + compared.table().only() + " in share row exclusive mode");
-    comparison.sourceTable().flagSuperseded(unrepaired);
+    comparison.sourceTable.flagSuperseded(unrepaired);
     List<RowFix> due = fixes.stream().filter(fix -> !fix.suspect.superseded).toList();
     if (due.isEmpty()) {
       return List.of();
     }
-    new BisectingWriter(session, writer(), null).write(List.of(batch(due)));
+    TableMode mode = compared.deletesSoftly() ? TableMode.SOFT_DELETE : TableMode.UPSERT;
+    TableWriter writer = new TableWriter(compared.table(), compared.binding().key(), mode);
+    new BisectingWriter(session, writer, null).write(List.of(batch(due)));
     List<SuspectKey> written = due.stream().map(RowFix::suspect).toList();
-    List<RowDigest> now = comparison.target().lookUp(written);
+    List<RowDigest> now = comparison.target.lookUp(written);
     List<SuspectKey> repaired =
         IntStream.range(0, written.size())
             .filter(i -> now.get(i).equals(written.get(i).source))
@@ -204,28 +189,15 @@ final class TableRepair {
     return repaired;
   }
 
-  private TableWriter writer() {
-    return new TableWriter(
-        compared.table(),
-        compared.binding().key(),
-        compared.deletesSoftly() ? TableMode.SOFT_DELETE : TableMode.UPSERT);
-  }
-
   /** The rows must be all deletes or all upserts. */
   private Batch batch(List<RowFix> fixes) {
     boolean deletes = fixes.get(0).row.op() == Op.DELETE;
-    ModeColumnPrefix flags = new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC());
-    List<Change> rows =
-        fixes.stream()
-            .map(RowFix::row)
-            .map(
-                row ->
-                    !compared.deletesSoftly()
-                        ? row
-                        : deletes
-                            ? flags.inactive(row, SourcePosition.SNAPSHOT, 0)
-                            : flags.active(row))
-            .toList();
+    List<Change> rows = new ArrayList<>(fixes.stream().map(RowFix::row).toList());
+    if (compared.deletesSoftly()) {
+      ModeColumnPrefix flags = new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC());
+      rows.replaceAll(
+          row -> deletes ? flags.inactive(row, SourcePosition.SNAPSHOT, 0) : flags.active(row));
+    }
     BatchBuilder batch =
         new BatchBuilder(
             report.source(), deletes ? Batch.Kind.DELETE : Batch.Kind.UPSERT, rows.get(0).shape());

@@ -26,18 +26,25 @@ public final class TableReport {
     }
   }
 
-  private final TableBinding table;
-  private final Map<RowDifference.Kind, Long> found = new EnumMap<>(RowDifference.Kind.class);
-  private final List<RowDifference> listed = new ArrayList<>();
-  private final Set<String> notes = new LinkedHashSet<>();
+  final TableBinding table;
+  final Map<RowDifference.Kind, Long> found = new EnumMap<>(RowDifference.Kind.class);
+  final List<RowDifference> listed = new ArrayList<>();
+  final Set<String> notes = new LinkedHashSet<>();
+  long sourceRows;
+  long targetRows;
+  long repaired;
+
+  /** Differences that were not repaired because the job will write a newer change. */
+  long superseded;
+
+  /** Rows that have changed at the source, and that the job has not reached. */
+  long pending;
+
+  /** Source rows that the target lacks or has otherwise, but outside every configured window. */
+  long outsideWindow;
+
   private boolean skipped;
   private boolean inconclusive;
-  private long sourceRows;
-  private long targetRows;
-  private long repaired;
-  private long superseded;
-  private long pending;
-  private long outsideWindow;
 
   TableReport(TableBinding table) {
     this.table = table;
@@ -63,53 +70,12 @@ public final class TableReport {
   }
 
   /** Whether the target is now known to hold every row and value of the source. */
-  public boolean provesComplete() {
+  boolean provesComplete() {
     return (verdict() == Verdict.EQUAL || verdict() == Verdict.REPAIRED) && outsideWindow == 0;
   }
 
-  public long sourceRows() {
-    return sourceRows;
-  }
-
-  public long targetRows() {
-    return targetRows;
-  }
-
-  public long found(RowDifference.Kind kind) {
-    return found.getOrDefault(kind, 0L);
-  }
-
-  public long differences() {
+  long differences() {
     return found.values().stream().mapToLong(Long::longValue).sum();
-  }
-
-  public long repaired() {
-    return repaired;
-  }
-
-  /** Differences that were not repaired because the job will write a newer change. */
-  public long superseded() {
-    return superseded;
-  }
-
-  /** Rows that have changed at the source, and that the job has not reached. */
-  public long pending() {
-    return pending;
-  }
-
-  /**
-   * Source rows that are missing or different in the target, but outside every configured window.
-   */
-  public long outsideWindow() {
-    return outsideWindow;
-  }
-
-  public List<RowDifference> listed() {
-    return List.copyOf(listed);
-  }
-
-  public List<String> notes() {
-    return List.copyOf(notes);
   }
 
   void skip(String reason) {
@@ -122,10 +88,7 @@ public final class TableReport {
     note(reason);
   }
 
-  /**
-   * Adds a note, up to a limit. Rejection messages contain no values, so a table has few distinct
-   * ones.
-   */
+  /** Adds a note, up to a limit. Rejections name no values, so a table has few distinct ones. */
   synchronized void note(String note) {
     if (notes.size() < 20) {
       notes.add(note);
@@ -147,32 +110,7 @@ public final class TableReport {
     }
   }
 
-  void scanned(long inSource, long inTarget) {
-    sourceRows = inSource;
-    targetRows = inTarget;
-  }
-
   synchronized void count(RowDifference.Kind kind, long rows) {
     found.merge(kind, rows, Long::sum);
-  }
-
-  void list(RowDifference difference) {
-    listed.add(difference);
-  }
-
-  void countRepaired(long rows) {
-    repaired += rows;
-  }
-
-  void countSuperseded(long rows) {
-    superseded += rows;
-  }
-
-  void countOutsideWindow(long rows) {
-    outsideWindow += rows;
-  }
-
-  void countPending(long rows) {
-    pending += rows;
   }
 }

@@ -6,6 +6,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.SoftDeleteSql;
 import espelho.model.TupleLayout;
+import espelho.ops.verify.DigestSpool.Entry;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -14,19 +15,13 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads one target table for a comparison. PostgreSQL computes the digests, so only keys and
- * digests cross the network.
- */
+/** Reads one target table. PostgreSQL computes the digests, so no rows cross the network. */
 final class TargetRowReader {
   private static final int PAGE_ROWS = 10_000;
-
-  private record Entry(byte[] keyTuple, RowDigest digest) {}
 
   private final ComparedColumns compared;
   private final PostgresSession session;
@@ -42,19 +37,13 @@ final class TargetRowReader {
 
   /**
    * Reads the page of rows after this key, in PostgreSQL's order. Returns the page's last key, or
-   * empty at the table's end.
+   * null at the table's end.
    */
-  Optional<byte[]> page(byte @Nullable [] after, BiConsumer<byte[], RowDigest> rows)
-      throws SQLException {
+  byte @Nullable [] page(byte @Nullable [] after, Consumer<Entry> rows) throws SQLException {
     String names = SqlNames.join(key, ", ", TargetRowReader::ordered);
-    String range =
-        after == null
-            ? ""
-            : " and (%s) > (%s)"
-                .formatted(
-                    names,
-                    SqlNames.join(
-                        key, ", ", column -> "(select " + ComparedColumns.elements(column) + ")"));
+    String last =
+        SqlNames.join(key, ", ", column -> "(select " + ComparedColumns.elements(column) + ")");
+    String range = after == null ? "" : " and (%s) > (%s)".formatted(names, last);
     String sql =
         "select %s, %s from %s t where %s and not (%s)%s order by %s limit %s"
             .formatted(
@@ -80,27 +69,22 @@ final class TargetRowReader {
                   SqlNames.join(key, ", ", column -> SqlNames.quote(column.baseType().schema())));
               return session.query(
                   sql,
-                  row -> new Entry(tuple(row.getBytes(1)), RowDigest.of(row.getBytes(2))),
+                  row -> new Entry(tuple(row.getBytes(1)), RowDigest.of(row.getBytes(2)), 0),
                   bound);
             });
-    page.forEach(entry -> rows.accept(entry.keyTuple, entry.digest));
-    return page.size() < PAGE_ROWS
-        ? Optional.empty()
-        : Optional.of(page.get(PAGE_ROWS - 1).keyTuple);
+    page.forEach(rows);
+    return page.size() < PAGE_ROWS ? null : page.get(PAGE_ROWS - 1).keyTuple();
   }
 
-  /**
-   * Counts rows with a NULL in their key. A unique index admits any number of them, and none comes
-   * from the source.
-   */
+  /** Counts rows with a NULL in their key, which a unique index admits and the job never writes. */
   long countNullKeys() throws SQLException {
     return key.stream().allMatch(column -> column.target().notNull())
         ? 0
-        : session.queryOne("select pg_catalog.count(*) " + keyless(), row -> row.getLong(1));
+        : session.count(keyless());
   }
 
   long deleteNullKeys() throws SQLException {
-    return session.execute("delete " + keyless());
+    return session.execute("delete from " + keyless());
   }
 
   /** The current digest of each suspect's target row. */
@@ -116,33 +100,23 @@ final class TargetRowReader {
   List<String> differingColumns(SuspectKey suspect, List<RowDigest> wanted) throws SQLException {
     List<CatalogTable.Column> columns = compared.columns();
     String digests = SqlNames.join(columns, ", ", column -> digest(List.of(column)));
-    return byKey(
-            List.of(suspect),
-            digests,
-            row -> {
-              List<String> differing = new ArrayList<>();
-              for (int i = 0; i < wanted.size(); i++) {
-                if (!RowDigest.of(row.getBytes(i + 2)).equals(wanted.get(i))) {
-                  differing.add(columns.get(i).name());
-                }
-              }
-              return differing;
-            })
-        .getOrDefault(0, List.of());
+    PostgresSession.RowReader<List<String>> reader =
+        row -> {
+          List<String> differing = new ArrayList<>();
+          for (int i = 0; i < wanted.size(); i++) {
+            if (!RowDigest.of(row.getBytes(i + 2)).equals(wanted.get(i))) {
+              differing.add(columns.get(i).name());
+            }
+          }
+          return differing;
+        };
+    return byKey(List.of(suspect), digests, reader).getOrDefault(0, List.of());
   }
 
   /** Each suspect's key as PostgreSQL prints it. */
   List<Map<String, String>> formatKeys(List<SuspectKey> suspects) throws SQLException {
-    String elements =
-        SqlNames.join(
-            key,
-            ", ",
-            column ->
-                "pg_catalog.unnest(?::pg_catalog."
-                    + BinaryArrayParameter.typeName(ComparedColumns.comparedAs(column))
-                    + "[])::pg_catalog.text");
     return session.query(
-        "select " + elements,
+        "select " + SqlNames.join(key, ", ", TargetRowReader::elementsAsText),
         row -> {
           Map<String, String> printed = new LinkedHashMap<>();
           for (CatalogTable.Column column : key) {
@@ -153,27 +127,19 @@ final class TargetRowReader {
         arrays(suspects).toArray());
   }
 
+  private static String elementsAsText(CatalogTable.Column column) {
+    String type = BinaryArrayParameter.typeName(ComparedColumns.comparedAs(column));
+    return "pg_catalog.unnest(?::pg_catalog." + type + "[])::pg_catalog.text";
+  }
+
   private <T> Map<Integer, T> byKey(
       List<SuspectKey> suspects, String selected, PostgresSession.RowReader<T> reader)
       throws SQLException {
-    String keys =
-        SqlNames.join(
-            key,
-            ", ",
-            column ->
-                (column.target().type().isEnum()
-                        ? "pg_catalog.unnest(?::pg_catalog.text[])"
-                        : ComparedColumns.elements(column))
-                    + " as "
-                    + alias(column));
+    String keys = SqlNames.join(key, ", ", column -> keyElements(column) + " as " + alias(column));
+    String sameKey = SqlNames.join(key, " and ", this::matches);
     String sql =
         "select s.n, %s from (select %s, pg_catalog.generate_series(0, ? - 1) as n) s join %s t on %s and %s"
-            .formatted(
-                selected,
-                keys,
-                compared.table().only(),
-                isActive,
-                SqlNames.join(key, " and ", this::matches));
+            .formatted(selected, keys, compared.table().only(), isActive, sameKey);
     Map<Integer, T> found = new HashMap<>();
     for (int from = 0; from < suspects.size(); from += PAGE_ROWS) {
       List<SuspectKey> page = suspects.subList(from, Math.min(suspects.size(), from + PAGE_ROWS));
@@ -186,9 +152,13 @@ final class TargetRowReader {
     return found;
   }
 
-  /**
-   * SQL that matches one key column. An unknown enum label finds no row, where a cast would fail.
-   */
+  private static String keyElements(CatalogTable.Column column) {
+    return column.target().type().isEnum()
+        ? "pg_catalog.unnest(?::pg_catalog.text[])"
+        : ComparedColumns.elements(column);
+  }
+
+  /** SQL that matches a key column. An unknown enum label finds no row, where a cast would fail. */
   private String matches(CatalogTable.Column column) {
     String value = "s." + alias(column);
     if (column.target().type().isEnum()) {
@@ -209,7 +179,7 @@ final class TargetRowReader {
   }
 
   private String keyless() {
-    return "from %s t where %s and (%s)".formatted(compared.table().only(), isActive, keyIsNull());
+    return "%s t where %s and (%s)".formatted(compared.table().only(), isActive, keyIsNull());
   }
 
   private String keyIsNull() {
@@ -227,10 +197,7 @@ final class TargetRowReader {
     return "pg_catalog.sha256(" + ComparedColumns.record(columns) + ")";
   }
 
-  /**
-   * Converts PostgreSQL's binary record to a COPY tuple, which has a shorter count and no type
-   * OIDs.
-   */
+  /** Converts a binary record to a COPY tuple, which has a shorter count and no type OIDs. */
   private byte[] tuple(byte[] record) {
     ByteBuffer tuple =
         ByteBuffer.allocate(

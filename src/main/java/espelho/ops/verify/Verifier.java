@@ -1,10 +1,8 @@
 package espelho.ops.verify;
 
-import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
@@ -24,11 +22,7 @@ import java.util.concurrent.Executors;
  * keys that do not match after the job has applied everything up to the scan.
  */
 public final class Verifier {
-  /**
-   * What to do besides comparing.
-   *
-   * @param maxListed the maximum number of differences to describe for each table
-   */
+  /** {@code maxListed} is the most differences to describe for each table. */
   public record Options(boolean repair, int maxListed) {}
 
   private static final int MAX_READERS = 8;
@@ -46,7 +40,6 @@ public final class Verifier {
   private final ProgressListener listener;
   private final ComparisonSource source;
   private final LockedTables locked;
-  private final RepairTransactions writes;
   private final int readers;
   private final Map<TableComparison, List<SuspectKey>> backlog = new LinkedHashMap<>();
   private int suspects;
@@ -63,24 +56,13 @@ public final class Verifier {
     this.listener = listener;
     this.source = source;
     locked = LockedTables.read(inspected.session(), inspected.tables());
-    writes = new RepairTransactions(inspected, locked);
+    int cores = Runtime.getRuntime().availableProcessors();
     readers =
         Math.min(
-            MAX_READERS,
-            Objects.requireNonNullElse(
-                inspected.pipeline().parallelism(), Runtime.getRuntime().availableProcessors()));
+            MAX_READERS, Objects.requireNonNullElse(inspected.pipeline().parallelism(), cores));
   }
 
-  /** Reports a problem if the pipeline cannot be verified at all. */
-  public static void check(InspectedPipeline inspected, Findings findings) {
-    if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
-      Findings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
-      findings.problem(none.what(), none.remedy());
-    }
-  }
-
-  /** Compares the tables, and returns a report for each. */
-  public static List<TableReport> run(
+  public static VerifyReport run(
       InspectedPipeline inspected,
       ComparisonSource.Factory sourceFactory,
       List<TableBinding> tables,
@@ -93,13 +75,12 @@ public final class Verifier {
       List<TableReport> reports = new ArrayList<>();
       for (TableBinding table : tables) {
         String prefix = "table " + (reports.size() + 1) + " of " + tables.size() + ", ";
-        reports.add(
-            verifier.compare(
-                table, threads, scanning, activity -> listener.report(prefix + activity)));
+        ProgressListener tableListener = activity -> listener.report(prefix + activity);
+        reports.add(verifier.compare(table, threads, scanning, tableListener));
       }
       verifier.recheckBacklog();
       source.recordVerified(reports.stream().filter(TableReport::provesComplete).toList());
-      return reports;
+      return new VerifyReport(reports);
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "being compared");
     } finally {
@@ -119,31 +100,24 @@ public final class Verifier {
       report.skip(incomparable.get());
       return report;
     }
-    try {
-      CatalogTable target = locked.writer(table.source()).table();
-      ComparisonTable sourceTable = source.open(table, target, report);
-      ComparedColumns compared = ComparedColumns.of(table, target, sourceTable);
-      TableComparison comparison =
-          new TableComparison(sourceTable, compared, inspected.session(), report);
-      try (DigestScan scan = new DigestScan(comparison, tableListener)) {
-        scan.run(threads, readers, scanning);
-        long keyless = comparison.target().countNullKeys();
-        report.scanned(scan.source.count(), scan.target.count() + keyless);
-        handleNullKeys(comparison, keyless);
-        long duplicateKeys =
-            new DigestJoin(table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
-                .join(scan.source, scan.target);
-        if (duplicateKeys > 0 && !sourceTable.deduplicates()) {
-          report.noteInconclusive(
-              "Some keys have several source rows ("
-                  + duplicateKeys
-                  + "), and the target can hold only one of each. Correct primary_key, or the type of the target's key.");
-        } else if (duplicateKeys > 0) {
-          report.note(
-              "Some keys have several source rows ("
-                  + duplicateKeys
-                  + "). The target's row was taken as right if it equals one of them.");
-        }
+    try (DigestScan scan =
+        new DigestScan(
+            new TableComparison(inspected, locked, source, report, listener), tableListener)) {
+      TableComparison comparison = scan.comparison;
+      scan.run(threads, readers, scanning);
+      report.sourceRows = scan.source.count();
+      report.targetRows = scan.target.count();
+      comparison.handleNullKeys(options.repair());
+      long duplicateKeys =
+          new DigestJoin(table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
+              .join(scan.source, scan.target);
+      String duplicates = "Some keys have several source rows (" + duplicateKeys + ")";
+      if (duplicateKeys > 0 && !comparison.sourceTable.deduplicates()) {
+        report.noteInconclusive(
+            duplicates
+                + ", and the target can hold only one of each. Correct primary_key, or the type of the target's key.");
+      } else if (duplicateKeys > 0) {
+        report.note(duplicates + ". The target's row was taken as right if it equals one of them.");
       }
     } catch (InconclusiveException e) {
       report.noteInconclusive(e.reason());
@@ -152,31 +126,6 @@ public final class Verifier {
       recheckBacklog();
     }
     return report;
-  }
-
-  /**
-   * Counts, and if asked deletes, rows with a NULL key. The job never writes one, so there is no
-   * race with it.
-   */
-  private void handleNullKeys(TableComparison comparison, long rows) throws SQLException {
-    if (rows > 0) {
-      comparison.report().count(RowDifference.Kind.EXTRA, rows);
-      comparison
-          .report()
-          .note("Rows with a NULL in their key (" + rows + ") count as extra, and are not listed.");
-      if (options.repair()) {
-        ComparisonTable sourceTable = comparison.sourceTable();
-        Optional<String> reason =
-            sourceTable.reasonNotToRepair().or(sourceTable::reasonToKeepExtras);
-        if (reason.isPresent()) {
-          comparison.report().note(reason.get());
-        } else {
-          long deleted =
-              writes.commit(comparison.compared().binding(), comparison.target()::deleteNullKeys);
-          comparison.report().countRepaired(Math.min(rows, deleted));
-        }
-      }
-    }
   }
 
   private void addSuspect(TableComparison comparison, SuspectKey suspect) {
@@ -196,12 +145,11 @@ public final class Verifier {
     backlog.forEach(
         (comparison, keys) -> {
           try {
-            new SuspectKeyRecheck(comparison, options.maxListed(), listener)
-                .run(keys, options.repair() ? writes : null);
+            comparison.recheck(keys, options);
           } catch (InconclusiveException e) {
-            comparison.report().noteInconclusive(e.reason());
+            comparison.report.noteInconclusive(e.reason());
           } catch (SQLException e) {
-            throw PostgresErrors.explain(e, "reading " + comparison.report().target());
+            throw PostgresErrors.explain(e, "reading " + comparison.report.target());
           }
         });
     backlog.clear();

@@ -11,24 +11,14 @@ import espelho.report.Outcome;
 import espelho.report.Reporter;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Carries out {@code verify}: chooses the tables, checks that it may run, and compares them. */
-public final class VerifyTool {
+public record VerifyTool(
+    Reporter reporter, ProgressListener progress, Verifier.Options options, boolean json) {
   /** How many differences are listed for each table, unless the user says otherwise. */
   public static final int DEFAULT_LISTED = 20;
-
-  private final Reporter reporter;
-  private final ProgressListener progress;
-  private final Consumer<VerifyResult> printer;
-
-  public VerifyTool(Reporter reporter, ProgressListener progress, Consumer<VerifyResult> printer) {
-    this.reporter = reporter;
-    this.progress = progress;
-    this.printer = printer;
-  }
 
   /**
    * Compares the named tables, or all of them if none is named.
@@ -36,26 +26,22 @@ public final class VerifyTool {
    * @param source empty if the source has no tables to compare with
    */
   public Outcome run(
-      PipelineSettings pipeline,
-      Optional<ComparisonSource.Factory> source,
-      List<String> names,
-      Verifier.Options options) {
+      PipelineSettings pipeline, Optional<ComparisonSource.Factory> source, List<String> names) {
     if (source.isEmpty()) {
-      reporter.error(
+      return reporter.refuse(
           "A topic has no table to compare with, so verify cannot be used with a Kafka source. status tells whether the target has caught up.");
-      return Outcome.REFUSED;
     }
     return InspectedPipeline.use(
-        pipeline, reporter, inspected -> verify(inspected, source.get(), names, options));
+        pipeline, reporter, inspected -> verify(inspected, source.get(), names));
   }
 
   private Outcome verify(
-      InspectedPipeline inspected,
-      ComparisonSource.Factory source,
-      List<String> names,
-      Verifier.Options options) {
+      InspectedPipeline inspected, ComparisonSource.Factory source, List<String> names) {
     Findings findings = new Findings();
-    Verifier.check(inspected, findings);
+    if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
+      Findings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
+      findings.problem(none.what(), none.remedy());
+    }
     List<TableBinding> tables =
         names.isEmpty()
             ? inspected.tables()
@@ -70,15 +56,12 @@ public final class VerifyTool {
     if (findings.hasProblems()) {
       return Outcome.REFUSED;
     }
-    VerifyResult result =
-        new VerifyResult(Verifier.run(inspected, source, tables, options, progress));
-    printer.accept(result);
+    VerifyReport result = Verifier.run(inspected, source, tables, options, progress);
+    (json ? List.of(result.json()) : result.lines(options.repair())).forEach(reporter::info);
     return result.outcome();
   }
 
-  /**
-   * Finds a {@code --table}. Qualified names are tried first, and the source's before the target's.
-   */
+  /** Finds a {@code --table}. Qualified names come first, and the source's before the target's. */
   private static Stream<TableBinding> named(
       String name, List<TableBinding> tables, Findings findings) {
     List<TableBinding> found =
@@ -87,7 +70,7 @@ public final class VerifyTool {
                 table -> table.target().toString(),
                 table -> table.source().name(),
                 table -> table.target().name())
-            .map(spelling -> NameMatching.matching(name, tables, spelling))
+            .map(nameOf -> NameMatching.matching(name, tables, nameOf))
             .filter(some -> !some.isEmpty())
             .findFirst()
             .orElse(List.of());
