@@ -17,12 +17,7 @@ import java.util.function.Consumer;
 public record BufferPlan(int batchRows, int maxDeadLetters, Map<TableName, Table> tables)
     implements Serializable {
 
-  /**
-   * One table's settings.
-   *
-   * @param logIds for history mode: the log id of each topic by name, or that of {@link
-   *     espelho.model.Lsn#LOG}
-   */
+  /** {@code logIds} is for history mode: each log's id, by topic name or {@code Lsn.LOG}. */
   public record Table(TableMode mode, Map<String, String> logIds) implements Serializable {
     private static final Table PLAIN = new Table(TableMode.UPSERT, Map.of());
   }
@@ -36,12 +31,10 @@ public record BufferPlan(int batchRows, int maxDeadLetters, Map<TableName, Table
           case SOFT_DELETE -> new SoftDeleteChangeBuffer(table, batchRows, clock, output);
           case HISTORY -> new HistoryChangeBuffer(table, batchRows, plan.logIds(), clock, output);
         };
-    return maxDeadLetters == 0
-        ? rows
-        : new DeadLetterChangeBuffer(
-            table,
-            rows,
-            maxDeadLetters,
-            new BatchGrouper(table, Batch.Kind.REFUSED, batchRows, output));
+    if (maxDeadLetters == 0) {
+      return rows;
+    }
+    BatchGrouper rejected = new BatchGrouper(table, Batch.Kind.REFUSED, batchRows, output);
+    return new DeadLetterChangeBuffer(table, rows, maxDeadLetters, rejected);
   }
 }

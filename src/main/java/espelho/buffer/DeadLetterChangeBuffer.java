@@ -54,10 +54,8 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
     delegate.add(change);
     List<Held> earlier = byKey.isEmpty() ? null : byKey.get(change.key());
     if (earlier != null) {
-      supersede(
-          earlier,
-          change.op(),
-          change.shape().fields().stream().map(RowShape.Field::name).toList());
+      List<String> columns = change.shape().fields().stream().map(RowShape.Field::name).toList();
+      supersede(earlier, change.op(), columns);
     }
   }
 

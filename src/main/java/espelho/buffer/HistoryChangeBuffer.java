@@ -5,23 +5,17 @@ import espelho.model.Change;
 import espelho.model.LogPosition;
 import espelho.model.Op;
 import espelho.model.RowKey;
-import espelho.model.RowShape;
 import espelho.model.SkippedCounts;
 import espelho.model.SourcePosition;
 import espelho.model.TableMode;
 import espelho.model.TableName;
-import espelho.model.TupleLayout;
 import java.time.Clock;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/**
- * The buffer for history mode. It reduces nothing: each event becomes a row, and its position makes
- * writing it idempotent.
- */
+/** The buffer for history mode: each event becomes a row, which its position makes idempotent. */
 final class HistoryChangeBuffer implements ChangeBuffer {
   private static final String TRUNCATE = "t";
 
@@ -68,17 +62,9 @@ final class HistoryChangeBuffer implements ChangeBuffer {
 
   @Override
   public void truncate(SourcePosition position) {
+    Batch empty = Batch.clear(table, position);
     Change nothing =
-        new Change(
-            table,
-            Op.DELETE,
-            RowKey.NONE,
-            new RowShape(List.of()),
-            new byte[TupleLayout.HEADER_BYTES],
-            position,
-            0,
-            0,
-            0);
+        new Change(table, Op.DELETE, RowKey.NONE, empty.shape(), empty.tuples(), position, 0, 0, 0);
     events.add(prefix.event(nothing, TRUNCATE, positions.next(nothing)));
   }
 

@@ -85,16 +85,7 @@ public final class ModeColumnPrefix {
     }
     tuple.put(
         change.tuple(), TupleLayout.HEADER_BYTES, change.tuple().length - TupleLayout.HEADER_BYTES);
-    return new Change(
-        change.table(),
-        change.op(),
-        change.key(),
-        shape,
-        tuple.array(),
-        position,
-        change.sourceMillis(),
-        0,
-        0);
+    return change.withRow(shape, tuple.array(), position);
   }
 
   // Shapes are interned, so nearly every row skips the hashing of its column names.

@@ -14,9 +14,7 @@ final class PackedKeySet {
 
   private static final int EMPTY = 0;
 
-  /**
-   * Open addressing, at most half full. High half: the key's number plus one. Low half: its hash.
-   */
+  /** Open addressing, at most half full. High half: key number plus one. Low half: its hash. */
   private long[] slots = new long[16];
 
   private byte[] packed = new byte[256];
@@ -59,16 +57,11 @@ final class PackedKeySet {
     return IntStream.range(0, size)
         .boxed()
         .sorted(
-            (one, other) ->
-                prefixes[one] != prefixes[other]
-                    ? Long.compareUnsigned(prefixes[one], prefixes[other])
+            (a, b) ->
+                prefixes[a] != prefixes[b]
+                    ? Long.compareUnsigned(prefixes[a], prefixes[b])
                     : Arrays.compareUnsigned(
-                        packed,
-                        starts[one],
-                        starts[one + 1],
-                        packed,
-                        starts[other],
-                        starts[other + 1]))
+                        packed, starts[a], starts[a + 1], packed, starts[b], starts[b + 1]))
         .mapToInt(Integer::intValue)
         .toArray();
   }

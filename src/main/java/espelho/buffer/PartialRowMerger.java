@@ -11,7 +11,7 @@ import java.util.TreeMap;
 /** Merges two writes of one row that may have different columns. */
 final class PartialRowMerger {
 
-  private record Slice(RowShape.Field field, byte[] tuple, int start, int end) {}
+  private record Slice(RowShape.Field field, byte[] tuple, int start, int length) {}
 
   private PartialRowMerger() {}
 
@@ -30,30 +30,19 @@ final class PartialRowMerger {
 
     int length = TupleLayout.HEADER_BYTES;
     for (Slice slice : byOrdinal.values()) {
-      length += slice.end - slice.start;
+      length += slice.length;
     }
     ByteBuffer tuple = ByteBuffer.allocate(length).putShort((short) byOrdinal.size());
-    byOrdinal
-        .values()
-        .forEach(slice -> tuple.put(slice.tuple, slice.start, slice.end - slice.start));
+    byOrdinal.values().forEach(slice -> tuple.put(slice.tuple, slice.start, slice.length));
     RowShape shape = new RowShape(byOrdinal.values().stream().map(Slice::field).toList());
-    return new Change(
-        later.table(),
-        later.op(),
-        later.key(),
-        shape,
-        tuple.array(),
-        later.position(),
-        later.sourceMillis(),
-        0,
-        0);
+    return later.withRow(shape, tuple.array(), later.position());
   }
 
   private static void slice(RowShape shape, byte[] tuple, Map<Integer, Slice> byOrdinal) {
     int start = TupleLayout.HEADER_BYTES;
     for (RowShape.Field field : shape.fields()) {
       int end = TupleLayout.fieldEnd(tuple, start);
-      byOrdinal.put(field.ordinal(), new Slice(field, tuple, start, end));
+      byOrdinal.put(field.ordinal(), new Slice(field, tuple, start, end - start));
       start = end;
     }
   }

@@ -159,7 +159,7 @@ public final class CommitProtocol {
         target -> target instanceof SupportsNewColumns db ? db.addMissingColumns(wanted) : Map.of();
     return wanted.values().stream().allMatch(Set::isEmpty)
         ? lease.withLocks(adding)
-        : lease.alterTables(adding);
+        : lease.unlessSealed(adding);
   }
 
   /** Called while idle, to detect lost locks, a successor and replayed dead letters. */

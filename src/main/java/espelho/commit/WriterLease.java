@@ -92,9 +92,8 @@ final class WriterLease {
   /** Creates the replica's state for a new suffix, just before its first commit. */
   ReplicaState startReplica(SnapshotLocations snapshots, String lineage) {
     marker =
-        withLocks(
+        unlessSealed(
             unused -> {
-              guard.requireUnsealed(replica().isPresent());
               TargetState now = target.inspect();
               ReplicaState fresh = submission.newReplica(snapshots, lineage, now.server());
               return takeover.claimAndFence(
@@ -179,8 +178,7 @@ final class WriterLease {
                 guard.requireUnsealed(replica().isPresent());
                 write.accept(recorder);
               }
-              // Read in the same attempt, so that the position is that of the server which took the
-              // write.
+              // Read in the same attempt, so the position is that of the server which wrote.
               return guard
                   .withIdentities(requireNonNull(after.get()), guard::readIdentities)
                   .with(target.position());
@@ -189,8 +187,8 @@ final class WriterLease {
     return written;
   }
 
-  /** Like {@link #withLocks}, for DDL on the mapped tables, which a seal forbids. */
-  <T> T alterTables(Function<CommitTarget, T> change) {
+  /** Like {@link #withLocks}, for work on the mapped tables that a seal forbids. */
+  <T> T unlessSealed(Function<CommitTarget, T> change) {
     return withLocks(
         unused -> {
           guard.requireUnsealed(replica().isPresent());

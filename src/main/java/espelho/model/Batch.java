@@ -17,9 +17,7 @@ public record Batch(
 
   /** What to do with the rows. One checkpoint's batches are applied in this order. */
   public enum Kind {
-    /**
-     * Delete every row, because the source was truncated. The batch has one tuple, without fields.
-     */
+    /** Delete every row, because the source was truncated. Has one tuple, without fields. */
     CLEAR,
     /** Insert each row whose key is absent. */
     LOAD,

@@ -30,4 +30,9 @@ public record Change(
   public int weight() {
     return tuple.length + key.bytes().length + OVERHEAD_BYTES;
   }
+
+  /** The same event with other contents, and without the counts of what was skipped. */
+  public Change withRow(RowShape newShape, byte[] newTuple, SourcePosition newPosition) {
+    return new Change(table, op, key, newShape, newTuple, newPosition, sourceMillis, 0, 0);
+  }
 }

@@ -30,9 +30,8 @@ public final class HistoryPosition {
 
   /** Derives a log's id from any text that is unique to that log. */
   public static String logId(String identity) {
-    StringBuilder id = new StringBuilder();
-    return digits(id, sha256(identity.getBytes(StandardCharsets.UTF_8)).getLong(), LOG_DIGITS)
-        .toString();
+    long hash = sha256(identity.getBytes(StandardCharsets.UTF_8)).getLong();
+    return digits(new StringBuilder(), hash, LOG_DIGITS).toString();
   }
 
   /**
@@ -41,25 +40,17 @@ public final class HistoryPosition {
    * @param index numbers the events of one message, or those of one key in one transaction
    */
   public static String of(String logId, SourcePosition position, int index, RowKey key) {
-    StringBuilder text =
-        new StringBuilder(MAX_LENGTH)
-            .append("0".repeat(ERA_DIGITS))
-            .append('-')
-            .append(logId)
-            .append('-');
+    StringBuilder text = new StringBuilder(MAX_LENGTH).append("0".repeat(ERA_DIGITS));
+    text.append('-').append(logId).append('-');
     digits(sortKey(text, position).append('-'), index, 9);
     return (position instanceof KafkaOffset ? text : key(text.append('-'), key.bytes())).toString();
-  }
-
-  /** Text that sorts like the positions of one log, with a snapshot before all of them. */
-  public static String sortKey(SourcePosition position) {
-    return sortKey(new StringBuilder(), position).toString();
   }
 
   public static String era(int number) {
     return digits(new StringBuilder(), number, ERA_DIGITS).toString();
   }
 
+  /** Appends text that sorts like one log's positions, with a snapshot before all of them. */
   private static StringBuilder sortKey(StringBuilder text, SourcePosition position) {
     if (position instanceof KafkaOffset offset) {
       digits(text, offset.partition(), 6).append('-');

@@ -1,11 +1,10 @@
 package espelho.model;
 
-/**
- * Counts what was left out on the way to the target.
- *
- * @param ignoredRows initial-load rows whose key had already arrived
- */
-public record SkippedCounts(long ignoredRows, long droppedFields, long removedNuls) {
+import java.io.Serializable;
+
+/** What was left out on the way. {@code ignoredRows} are load rows whose key had already come. */
+public record SkippedCounts(long ignoredRows, long droppedFields, long removedNuls)
+    implements Serializable {
 
   public static final SkippedCounts NOTHING = new SkippedCounts(0, 0, 0);
 

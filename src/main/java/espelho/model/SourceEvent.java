@@ -1,5 +1,6 @@
 package espelho.model;
 
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /** What a source emits: a {@link Change}, or one of the control events declared here. */
@@ -13,7 +14,8 @@ public sealed interface SourceEvent
         SourceEvent.Health {
 
   /** The source has a column that the target should add, with this PostgreSQL type. */
-  record NewColumn(TableName table, String field, String type) implements SourceEvent {}
+  record NewColumn(TableName table, String field, String type)
+      implements SourceEvent, Serializable {}
 
   /** Whether some of the table's columns still lack their values from before they were captured. */
   record Backfilling(TableName table, boolean underWay) implements SourceEvent {}
@@ -28,8 +30,7 @@ public sealed interface SourceEvent
   record Progress(LogPosition position) implements SourceEvent {}
 
   /**
-   * All rows of one snapshot chunk have been emitted. A table is loaded once its chunks leave no
-   * gap.
+   * A snapshot chunk has been emitted in full. A table is loaded once its chunks leave no gap.
    *
    * @param from the lower bound, which is the previous chunk's {@code to}; null for the first chunk
    * @param to the upper bound; null for the last chunk
@@ -42,16 +43,14 @@ public sealed interface SourceEvent
       @Nullable String to,
       Lsn consistentAt,
       long estimatedTableRows)
-      implements SourceEvent {}
+      implements SourceEvent, Serializable {}
 
   /**
    * The source's health, sent every few seconds by sources that can measure it.
    *
    * @param stalled changes may exist that cannot be read, as when the capture job has stopped
-   * @param retentionHeadroomMillis how long until cleanup may delete unread changes, or -1 if
-   *     unknown
+   * @param retentionHeadroomMillis time until cleanup may delete unread changes; -1 if unknown
    */
-  record Health(boolean stalled, long retentionHeadroomMillis) implements SourceEvent {
-    public static final Health UNKNOWN = new Health(false, -1);
-  }
+  record Health(boolean stalled, long retentionHeadroomMillis)
+      implements SourceEvent, Serializable {}
 }

@@ -1,10 +1,6 @@
 package espelho.model;
 
-/**
- * How many rows were written to one table.
- *
- * @param ignored initial-load rows whose key was already in the table
- */
+/** The rows written to one table. {@code ignored} are load rows whose key was already there. */
 public record WriteCounts(long loaded, long ignored, long upserted, long deleted) {
   public static final WriteCounts NOTHING = new WriteCounts(0, 0, 0, 0);
 

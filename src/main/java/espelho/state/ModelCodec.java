@@ -8,7 +8,6 @@ import espelho.model.LogPositions;
 import espelho.model.PackedPositions;
 import espelho.model.RowShape;
 import espelho.model.SkippedCounts;
-import espelho.model.SourcePosition;
 import espelho.model.TableName;
 import espelho.model.WireType;
 import java.io.DataInput;
@@ -71,23 +70,19 @@ public final class ModelCodec {
   }
 
   public static void writeShape(RowShape shape, DataOutput out) throws IOException {
-    writeAll(
-        shape.fields(),
-        out,
-        (field, to) -> {
-          to.writeShort(field.ordinal());
-          to.writeUTF(field.name());
-          to.writeUTF(field.type().name());
-        });
+    out.writeInt(shape.size());
+    for (RowShape.Field field : shape.fields()) {
+      out.writeShort(field.ordinal());
+      out.writeUTF(field.name());
+      out.writeUTF(field.type().name());
+    }
   }
 
   public static RowShape readShape(DataInput in) throws IOException {
-    return new RowShape(
-        readAll(
-            in,
-            from ->
-                new RowShape.Field(
-                    from.readShort(), from.readUTF(), WireType.valueOf(from.readUTF()))));
+    Reader<RowShape.Field> field =
+        from ->
+            new RowShape.Field(from.readShort(), from.readUTF(), WireType.valueOf(from.readUTF()));
+    return new RowShape(readAll(in, field));
   }
 
   public static void writePositions(LogPositions positions, DataOutput out) throws IOException {
@@ -108,22 +103,17 @@ public final class ModelCodec {
   }
 
   public static Batch readBatch(DataInput in) throws IOException {
-    return new Batch(
-        readTable(in),
-        Batch.Kind.valueOf(in.readUTF()),
-        readShape(in),
-        readBytes(in),
-        readRowPositions(in));
-  }
-
-  private static List<SourcePosition> readRowPositions(DataInput in) throws IOException {
+    TableName table = readTable(in);
+    Batch.Kind kind = Batch.Kind.valueOf(in.readUTF());
+    RowShape shape = readShape(in);
+    byte[] tuples = readBytes(in);
     int rows = in.readInt();
     PackedPositions positions = new PackedPositions(rows);
     PositionCodec codec = new PositionCodec();
     while (positions.size() < rows) {
       positions.add(codec.read(in));
     }
-    return positions;
+    return new Batch(table, kind, shape, tuples, positions);
   }
 
   public static void writeLoadState(LoadState state, DataOutput out) throws IOException {

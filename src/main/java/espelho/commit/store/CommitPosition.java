@@ -2,11 +2,7 @@ package espelho.commit.store;
 
 import espelho.model.LogPositions;
 
-/**
- * Identifies one commit, and the source positions at its end.
- *
- * @param commitId random, because checkpoint ids repeat after a restore
- */
+/** A commit and its end positions. The id is random, as checkpoint ids repeat after a restore. */
 public record CommitPosition(String commitId, LogPositions positions) {
 
   public static final CommitPosition START = new CommitPosition("", LogPositions.NONE);

@@ -2,6 +2,7 @@ package espelho.commit.store;
 
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
+import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param backfilling a column added after the load still lacks its older values
  */
 public record LoadState(
-    TablePhase phase, @Nullable LogPositions streamsAt, long estimatedRows, boolean backfilling) {
+    TablePhase phase, @Nullable LogPositions streamsAt, long estimatedRows, boolean backfilling)
+    implements Serializable {
 
   public static final LoadState WAITING = new LoadState(TablePhase.WAITING, null, 0);
   public static final LoadState STREAMING = new LoadState(TablePhase.STREAMING, null, 0);

@@ -25,11 +25,7 @@ public record TableBaseline(
     boolean rewritten,
     Set<String> incompleteColumns) {
 
-  /**
-   * A {@code verify} that found no difference in a table with this baseline and these files.
-   *
-   * @param fields the source's columns that were compared
-   */
+  /** A clean {@code verify} of these source fields, in a table with this baseline and files. */
   public record Verification(String baselineId, Set<Long> files, Set<String> fields) {}
 
   public TableBaseline {
@@ -62,11 +58,7 @@ public record TableBaseline(
         && now.files().containsAll(verification.files);
   }
 
-  /**
-   * The baseline for a run that resumes with this physical table and these settings.
-   *
-   * @param now null until the table is live
-   */
+  /** The baseline for a run that resumes. {@code now} is null until the table is live. */
   TableBaseline next(
       LoadSettings nextSettings,
       List<TargetColumn> columns,

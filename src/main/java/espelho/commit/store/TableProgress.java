@@ -39,11 +39,7 @@ public record TableProgress(
     LIVE
   }
 
-  /**
-   * The positions that earlier generations reached for a table.
-   *
-   * @param attempted changes up to here may be in the target
-   */
+  /** What earlier generations reached. Changes up to {@code attempted} may be in the target. */
   public record CarriedPositions(LogPositions applied, LogPositions attempted) {
     public static final CarriedPositions NOTHING =
         new CarriedPositions(LogPositions.NONE, LogPositions.NONE);

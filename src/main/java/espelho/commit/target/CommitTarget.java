@@ -29,11 +29,7 @@ import java.util.Set;
  */
 public interface CommitTarget {
 
-  /**
-   * The result of a write.
-   *
-   * @param blocked all rows that are blocked after the write, including those blocked before it
-   */
+  /** A write's result. {@code blocked} includes the rows that were blocked before it. */
   record Outcome(Map<TableName, WriteCounts> written, Map<TableName, List<BlockedRows>> blocked) {}
 
   /** Receives a write's outcome before the write commits. */
@@ -50,19 +46,13 @@ public interface CommitTarget {
    */
   void acquire(String owner);
 
-  /**
-   * Returns the server's current position, which is at or past every commit so far. Fails if the
-   * locks have been lost.
-   */
+  /** The server's position, at or past every commit so far. Fails if the locks have been lost. */
   ServerPosition position();
 
   /** What the resume rules need to know of the target. Fails if the locks have been lost. */
   TargetState inspect();
 
-  /**
-   * Writes LOAD batches, in which no key repeats. They may be written in parallel and committed
-   * separately.
-   */
+  /** Writes LOAD batches, in which no key repeats. May use parallel, separate transactions. */
   Outcome load(List<Batch> batches, BlockedRowWait wait);
 
   /**
@@ -132,9 +122,7 @@ public interface CommitTarget {
   /** A target whose tables have a column list that can grow while the job runs. */
   interface SupportsNewColumns {
 
-    /**
-     * Adds the wanted columns that are missing, and returns all columns of each of these tables.
-     */
+    /** Adds the wanted columns that are missing, and returns all columns of these tables. */
     Map<TableName, List<TargetColumn>> addMissingColumns(
         Map<TableName, Set<SourceEvent.NewColumn>> wanted);
   }

@@ -46,10 +46,7 @@ public final class EmbeddedFlink implements AutoCloseable {
     this.minSlots = minSlots;
   }
 
-  /**
-   * Submits the job that has been added to {@code env}. A failure closes the cluster if this call
-   * started it.
-   */
+  /** Submits the job added to {@code env}. A failure closes the cluster if this call started it. */
   public JobClient submit(StreamExecutionEnvironment env) throws Exception {
     Configuration given = (Configuration) env.getConfiguration();
     JobGraph graph = env.getStreamGraph().getJobGraph();
@@ -116,9 +113,8 @@ public final class EmbeddedFlink implements AutoCloseable {
   public Optional<Restart> lastRestart(JobID job) {
     AccessExecutionGraph graph = requireNonNull(cluster).getExecutionGraph(job).join();
     ErrorInfo failure = graph.getFailureInfo();
-    return failure == null
-            || graph.getState().isTerminalState()
-            || graph.getState() == JobStatus.FAILING
+    JobStatus state = graph.getState();
+    return failure == null || state.isTerminalState() || state == JobStatus.FAILING
         ? Optional.empty()
         : Optional.of(new Restart(failure.getTimestamp(), failure.getException()));
   }

@@ -59,8 +59,7 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     if (!settings.get(ENABLED)) {
       return Optional.empty();
     }
-    // Inserted right after the HTTP codec: Flink would put it after the handler that writes uploads
-    // to disk.
+    // Goes right after the HTTP codec: Flink would put it after the handler that saves uploads.
     return Optional.of(
         new ChannelInitializer<Channel>() {
           @Override
@@ -95,10 +94,7 @@ public final class SameOriginFilter implements InboundChannelHandlerFactory {
     return !browser || fromOwnPage || !path.contains("/yarn-");
   }
 
-  /**
-   * Answers 403 to a disallowed request, and drops the rest of that connection's input. One per
-   * connection.
-   */
+  /** Answers 403 to a disallowed request, and drops the rest of its connection's input. */
   private static final class Handler extends ChannelDuplexHandler {
     private boolean forbidden;
 

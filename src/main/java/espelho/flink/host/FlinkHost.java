@@ -12,10 +12,7 @@ import org.apache.flink.streaming.api.environment.LocalStreamEnvironment;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.ExceptionUtils;
 
-/**
- * The Flink that this process submits jobs to: an embedded one, a remote cluster, or the JobManager
- * that the process runs in.
- */
+/** Where jobs are submitted: an embedded Flink, a remote cluster, or the enclosing JobManager. */
 public record FlinkHost(StreamExecutionEnvironment env) {
 
   /** The number of key groups. Stored keyed state is partitioned by it, so it must never change. */
@@ -47,18 +44,12 @@ public record FlinkHost(StreamExecutionEnvironment env) {
     return env instanceof LocalStreamEnvironment;
   }
 
-  /**
-   * True in application mode or when submitted through the REST API, where exiting the JVM would
-   * end Flink.
-   */
+  /** True in application mode or for a REST submission, where exiting the JVM would end Flink. */
   public boolean isInsideJobManager() {
     return ApplicationMode.isActive(settings());
   }
 
-  /**
-   * Whether the job is already running: after a JobManager failover, Flink recovers the job and
-   * also runs this program again.
-   */
+  /** After a JobManager failover, Flink recovers the job and also runs this program again. */
   public boolean hasRecoveredJob() {
     return isInsideJobManager() && ApplicationMode.hasRecoveredJob();
   }
@@ -81,9 +72,8 @@ public record FlinkHost(StreamExecutionEnvironment env) {
           ExceptionUtils.findThrowable(e, ConnectException.class).orElseThrow(() -> e);
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The Flink cluster does not answer ("
-              + refused.getMessage()
-              + "). Start it, or correct rest.address and rest.port.");
+          "The Flink cluster does not answer (%s). Start it, or correct rest.address and rest.port."
+              .formatted(refused.getMessage()));
     }
   }
 }

@@ -12,9 +12,7 @@ final class CheckpointPacer {
     void after(Duration delay, Runnable task);
   }
 
-  /**
-   * Enough data to make a commit's fixed costs negligible. Less than this waits for the interval.
-   */
+  /** Enough data to make a commit's fixed costs negligible. Less waits for the interval. */
   private static final long MIN_COMMIT_BYTES = 4 << 20;
 
   /** A backlog has ended when nothing has been read for this long. */
@@ -50,10 +48,7 @@ final class CheckpointPacer {
     batchedBytes += bytes;
   }
 
-  /**
-   * A checkpoint is already waiting for the running commit, so the end of that commit need not
-   * request one.
-   */
+  /** A checkpoint already waits for the running commit, whose end need not request another. */
   synchronized void barrierArrived() {
     requested = true;
   }

@@ -17,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
 
@@ -39,26 +40,19 @@ final class CommitMetrics {
 
   CommitMetrics(MetricGroup group, Set<TableName> sources, Clock clock) {
     this.clock = clock;
-    long startedAtMillis = clock.millis();
-    sourceHealthyAtMillis = startedAtMillis;
+    long start = clock.millis();
+    sourceHealthyAtMillis = start;
     gauge(group, "lagMillis", this::lagMillis);
     gauge(
         group,
         "millisSinceLastCommit",
-        () -> clock.millis() - (upToDateAtMillis == 0 ? startedAtMillis : upToDateAtMillis));
+        () -> clock.millis() - (upToDateAtMillis == 0 ? start : upToDateAtMillis));
     gauge(group, "currentSendTime", () -> lastCommitDurationMillis);
     gauge(group, "pendingBytes", () -> pendingBytes);
     gauge(group, "deadLettersOpen", () -> openDeadLetters);
     gauge(group, "sourceStalled", () -> isSourceStalled() ? 1 : 0);
     gauge(group, "retentionHeadroomMillis", this::retentionHeadroomMillis);
-    gauge(
-        group,
-        "numRecordsSend",
-        () ->
-            tables.values().stream()
-                .map(TableProgress::written)
-                .mapToLong(rows -> rows.loaded() + rows.upserted() + rows.deleted())
-                .sum());
+    gauge(group, "numRecordsSend", this::rowsWritten);
     for (TableName source : sources) {
       MetricGroup table = group.addGroup("table", source.toString());
       tableGauge(table, source, "phase", progress -> phaseCode(progress.load().phase()));
@@ -108,13 +102,10 @@ final class CommitMetrics {
     Optional<ReplicaState.CommitStats> before = protocol.replica().map(ReplicaState::stats);
     long start = clock.millis();
     commit.run();
-    Optional<ReplicaState.CommitStats> written =
-        protocol
-            .replica()
-            .map(ReplicaState::stats)
-            .filter(pace -> !before.equals(Optional.of(pace)));
-    lastLagMillis = Math.max(0, written.map(ReplicaState.CommitStats::lagMillis).orElse(0L));
-    if (written.isPresent()) {
+    Optional<ReplicaState.CommitStats> after = protocol.replica().map(ReplicaState::stats);
+    boolean written = after.isPresent() && !after.equals(before);
+    lastLagMillis = written ? Math.max(0, after.get().lagMillis()) : 0;
+    if (written) {
       lastCommitDurationMillis = clock.millis() - start;
     }
     observe(protocol);
@@ -126,6 +117,13 @@ final class CommitMetrics {
 
   boolean isSourceStalled() {
     return healthByReader.values().stream().anyMatch(SourceEvent.Health::stalled);
+  }
+
+  private long rowsWritten() {
+    return tables.values().stream()
+        .map(TableProgress::written)
+        .mapToLong(rows -> rows.loaded() + rows.upserted() + rows.deleted())
+        .sum();
   }
 
   private long lagMillis() {
@@ -154,13 +152,7 @@ final class CommitMetrics {
 
   private void tableGauge(
       MetricGroup group, TableName source, String name, ToLongFunction<TableProgress> value) {
-    gauge(
-        group,
-        name,
-        () -> {
-          TableProgress progress = tables.get(source);
-          return progress == null ? 0 : value.applyAsLong(progress);
-        });
+    gauge(group, name, () -> Stream.ofNullable(tables.get(source)).mapToLong(value).sum());
   }
 
   private static void gauge(MetricGroup group, String name, LongSupplier value) {

@@ -8,10 +8,9 @@ import espelho.commit.CommitterState;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.SnapshotLocations;
 import espelho.commit.target.CommitTarget;
-import espelho.flink.compat.AsyncTaskFailure;
-import espelho.flink.compat.StopSavepoint;
+import espelho.flink.compat.TaskRuntime;
 import espelho.model.LogPositions;
-import espelho.state.CommitterRawState;
+import espelho.state.CommitterStateSerializer;
 import espelho.state.directory.BindingsFile;
 import espelho.state.directory.SnapshotLabel;
 import espelho.state.directory.StateDirectory;
@@ -44,11 +43,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private static final long serialVersionUID = 1L;
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(5);
 
-  /**
-   * The committer's configuration, serialized into the job graph.
-   *
-   * @param restoredFrom the checkpoint or savepoint that the job was submitted with
-   */
+  /** Serialized into the job graph. {@code restoredFrom} is the snapshot submitted with it. */
   public record Setup(
       JobSubmission submission,
       StateDirectory stateDirectory,
@@ -62,7 +57,6 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private final Setup setup;
   private final transient CheckpointPacer pacer;
   private transient @Nullable Committer running;
-  private transient @Nullable SourceEndProbe sourceEnd;
 
   CommitOperator(Setup setup, CheckpointPacer pacer) {
     this.setup = setup;
@@ -70,11 +64,13 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   }
 
   /** The parts that exist only while the task runs. */
-  private static final class Committer {
+  private final class Committer {
     private final CommitThread thread;
     private final CommitProtocol protocol;
-    private final CommitMetrics metrics;
-    private final TargetColumnMonitor columns;
+    private final SourceEndProbe sourceEnd = new SourceEndProbe(setup.sourceEnd);
+    private final TargetColumnMonitor columns = new TargetColumnMonitor(setup.bindings);
+    private final CommitMetrics metrics =
+        new CommitMetrics(getMetricGroup(), setup.submission.tables().keySet(), Clock.systemUTC());
     private CommittableBuilder builder = new CommittableBuilder();
 
     /** Held from initializeState to open, and from prepareSnapshotPreBarrier to snapshotState. */
@@ -83,15 +79,30 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private long stopSavepointId = -1;
     private long lastKeepAliveNanos = System.nanoTime();
 
-    Committer(
-        CommitThread thread,
-        CommitProtocol protocol,
-        CommitMetrics metrics,
-        TargetColumnMonitor columns) {
-      this.columns = columns;
-      this.thread = thread;
-      this.protocol = protocol;
-      this.metrics = metrics;
+    Committer(CommitTarget target, SnapshotLocations snapshots) {
+      thread = new CommitThread(target, TaskRuntime.failureHandler(CommitOperator.this));
+      protocol =
+          new CommitProtocol(
+              setup.submission,
+              snapshots,
+              target,
+              setup.stateDirectory,
+              sourceEnd,
+              thread,
+              Clock.systemUTC(),
+              setup.limits);
+    }
+
+    void commit(long checkpointId) {
+      metrics.measure(protocol, () -> protocol.checkpointComplete(checkpointId));
+      if (checkpointId != CommitProtocol.RESTORED) {
+        metrics.checkpointHandled();
+      }
+      protocol.reportStalled(metrics.isSourceStalled());
+      if (System.nanoTime() - lastKeepAliveNanos > KEEP_ALIVE_INTERVAL.toNanos()) {
+        protocol.keepAlive();
+        lastKeepAliveNanos = System.nanoTime();
+      }
     }
   }
 
@@ -99,33 +110,11 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void initializeState(StateInitializationContext context) throws Exception {
     super.initializeState(context);
     CommitterState restored =
-        CommitterRawState.restore(context, SnapshotLabel.of(setup.submission).stateName());
-    CommitTarget target = setup.target.get();
-    CommitThread thread = new CommitThread(target, AsyncTaskFailure.handlerFor(this));
+        CommitterStateSerializer.restore(context, SnapshotLabel.of(setup.submission).stateName());
+    String jobId = getRuntimeContext().getJobInfo().getJobId().toHexString();
     SnapshotLocations snapshots =
-        new SnapshotLocations(
-            setup.submission.owner(),
-            getRuntimeContext().getJobInfo().getJobId().toHexString(),
-            null,
-            setup.restoredFrom);
-    sourceEnd = new SourceEndProbe(setup.sourceEnd);
-    CommitProtocol protocol =
-        new CommitProtocol(
-            setup.submission,
-            snapshots,
-            target,
-            setup.stateDirectory,
-            sourceEnd,
-            thread,
-            Clock.systemUTC(),
-            setup.limits);
-    running =
-        new Committer(
-            thread,
-            protocol,
-            new CommitMetrics(
-                getMetricGroup(), setup.submission.tables().keySet(), Clock.systemUTC()),
-            new TargetColumnMonitor(setup.bindings));
+        new SnapshotLocations(setup.submission.owner(), jobId, null, setup.restoredFrom);
+    running = new Committer(setup.target.get(), snapshots);
     running.state = restored;
   }
 
@@ -139,7 +128,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
           committer.protocol.begin(restored);
           committer.metrics.observe(committer.protocol);
         });
-    committer.thread.runAsync(() -> commit(committer, CommitProtocol.RESTORED));
+    committer.thread.runAsync(() -> committer.commit(CommitProtocol.RESTORED));
   }
 
   @Override
@@ -189,7 +178,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void snapshotState(StateSnapshotContext context) throws Exception {
     super.snapshotState(context);
     Committer committer = requireNonNull(running);
-    CommitterRawState.snapshot(requireNonNull(committer.state), context);
+    CommitterStateSerializer.snapshot(requireNonNull(committer.state), context);
     committer.state = null;
   }
 
@@ -197,7 +186,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    Optional<String> savepoint = StopSavepoint.pathOf(options);
+    Optional<String> savepoint = TaskRuntime.stopSavepoint(options);
     if (savepoint.isPresent()) {
       Committer committer = requireNonNull(running);
       committer.stopSavepointId = checkpointId;
@@ -212,27 +201,14 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     Committer committer = requireNonNull(running);
     if (checkpointId == committer.stopSavepointId) {
       // Synchronous, because a task that stops with a savepoint ends when this method returns.
-      committer.thread.run(() -> commit(committer, checkpointId));
+      committer.thread.run(() -> committer.commit(checkpointId));
     } else {
       pacer.commitStarted();
       committer.thread.runAsync(
           () -> {
-            commit(committer, checkpointId);
+            committer.commit(checkpointId);
             pacer.commitEnded();
           });
-    }
-  }
-
-  private static void commit(Committer committer, long checkpointId) {
-    committer.metrics.measure(
-        committer.protocol, () -> committer.protocol.checkpointComplete(checkpointId));
-    if (checkpointId != CommitProtocol.RESTORED) {
-      committer.metrics.checkpointHandled();
-    }
-    committer.protocol.reportStalled(committer.metrics.isSourceStalled());
-    if (System.nanoTime() - committer.lastKeepAliveNanos > KEEP_ALIVE_INTERVAL.toNanos()) {
-      committer.protocol.keepAlive();
-      committer.lastKeepAliveNanos = System.nanoTime();
     }
   }
 
@@ -240,9 +216,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void close() throws Exception {
     if (running != null) {
       running.thread.close();
-    }
-    if (sourceEnd != null) {
-      sourceEnd.close();
+      running.sourceEnd.close();
     }
     super.close();
   }

@@ -8,10 +8,7 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 
-/**
- * Creates the {@link CommitOperator}, and connects its pacer to the {@link
- * EarlyCheckpointCoordinator}.
- */
+/** Creates the {@link CommitOperator}, with a pacer that can trigger checkpoints. */
 public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<Void>
     implements OneInputStreamOperatorFactory<StreamMessage, Void>,
         EarlyCheckpointCoordinator.OperatorFactory<Void> {
@@ -31,13 +28,10 @@ public final class CommitOperatorFactory extends AbstractStreamOperatorFactory<V
   public <T extends StreamOperator<Void>> T createStreamOperator(
       StreamOperatorParameters<Void> parameters) {
     ProcessingTimeService time = parameters.getProcessingTimeService();
-    CommitOperator operator =
-        new CommitOperator(
-            setup,
-            new CheckpointPacer(
-                readerBudgetBytes,
-                checkpointTrigger(parameters),
-                (delay, task) -> schedule(time, delay, task)));
+    CheckpointPacer.Timer timer = (delay, task) -> schedule(time, delay, task);
+    CheckpointPacer pacer =
+        new CheckpointPacer(readerBudgetBytes, checkpointTrigger(parameters), timer);
+    CommitOperator operator = new CommitOperator(setup, pacer);
     operator.setProcessingTimeService(parameters.getProcessingTimeService());
     operator.setup(
         parameters.getContainingTask(), parameters.getStreamConfig(), parameters.getOutput());

@@ -13,7 +13,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,21 +28,12 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
   private static final Duration INITIAL_BACKOFF = Duration.ofMillis(100);
   private static final Duration MAX_BACKOFF = Duration.ofSeconds(5);
 
-  /**
-   * After retrying for this long the task fails, so that the problem shows in Flink's restart
-   * count.
-   */
+  /** After this long the task fails, so that the problem shows in Flink's restart count. */
   private static final Duration RETRY_TIMEOUT = Duration.ofSeconds(60);
 
   private final CommitTarget target;
   private final Consumer<Throwable> failTask;
-  private final ExecutorService executor =
-      Executors.newSingleThreadExecutor(
-          work -> {
-            Thread thread = new Thread(work, "espelho-committer");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ExecutorService executor = daemonExecutor("espelho-committer");
   private long failingSinceNanos;
   private volatile @Nullable RuntimeException failure;
   private volatile boolean closed;
@@ -53,21 +43,26 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     this.failTask = failTask;
   }
 
+  static ExecutorService daemonExecutor(String name) {
+    return Executors.newSingleThreadExecutor(
+        work -> {
+          Thread thread = new Thread(work, name);
+          thread.setDaemon(true);
+          return thread;
+        });
+  }
+
   /** Runs work after everything queued earlier, and waits for the result. */
-  <T> T call(Supplier<T> work) throws InterruptedException {
+  <T> T call(Callable<T> work) throws InterruptedException {
     try {
-      return executor.submit(() -> callUnlessFailed(work::get)).get();
+      return executor.submit(() -> callUnlessFailed(work)).get();
     } catch (ExecutionException e) {
       throw RestartSuppression.classify(requireNonNull(e.getCause()));
     }
   }
 
   void run(Runnable work) throws InterruptedException {
-    call(
-        () -> {
-          work.run();
-          return true;
-        });
+    call(Executors.callable(work));
   }
 
   /** Runs work in the background; its failure fails the task. */

@@ -32,10 +32,7 @@ public interface EncodingFailureHandler extends Serializable {
     return new ColumnRecheck(file, refresh);
   }
 
-  /**
-   * Fixes the columns to compare with as a task starts, since another task may store newer ones
-   * while this one runs.
-   */
+  /** Fixes the columns to compare with as a task starts: another task may store newer ones. */
   default EncodingFailureHandler forTask() {
     return this;
   }

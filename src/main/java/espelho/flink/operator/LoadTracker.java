@@ -21,26 +21,18 @@ import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Keeps each table's initial-load state in keyed state. The first time that it sees a table, it
- * tells the committer to empty it.
- */
+/** Keeps each table's load state in keyed state, and has the committer empty a new table. */
 public final class LoadTracker extends KeyedProcessFunction<String, StreamMessage, StreamMessage> {
 
   private static final long serialVersionUID = 1L;
 
-  /**
-   * Encodes the open bound of a table's first or last chunk. Real bounds get a prefix, so none is
-   * empty.
-   */
+  /** The open bound of the first or last chunk. Real bounds get a prefix, so none is empty. */
   private static final String UNBOUNDED = "";
 
   private final @Nullable LogPositions logLoadEnd;
   private transient @Nullable States states;
 
-  /**
-   * @param chunks the upper bound of each loaded chunk, by its lower bound
-   */
+  /** {@code chunks} holds the upper bound of each loaded chunk, by its lower bound. */
   private record States(ValueState<LoadState> load, MapState<String, String> chunks) {}
 
   /**
@@ -98,8 +90,7 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
 
   private LoadState afterChunk(LoadState state, SourceEvent.ChunkLoaded chunk) throws Exception {
     MapState<String, String> chunks = requireNonNull(states).chunks;
-    // A chunk that is read again after a restore must not shorten the merged range that starts with
-    // it.
+    // A chunk read again after a restore must not shorten the merged range that starts with it.
     if (!chunks.contains(encodeBound(chunk.from())) || chunk.to() == null) {
       chunks.put(encodeBound(chunk.from()), encodeBound(chunk.to()));
     }
@@ -116,10 +107,7 @@ public final class LoadTracker extends KeyedProcessFunction<String, StreamMessag
         Math.max(state.estimatedRows(), chunk.estimatedTableRows()));
   }
 
-  /**
-   * Merges the contiguous chunks from the table's start into one range, and returns whether that
-   * covers the table.
-   */
+  /** Merges the contiguous chunks from the table's start, and returns whether they cover it. */
   private static boolean mergeChunks(MapState<String, String> chunks) throws Exception {
     String end = chunks.get(UNBOUNDED);
     while (end != null && !end.equals(UNBOUNDED) && chunks.contains(end)) {

@@ -3,7 +3,6 @@ package espelho.flink.operator;
 import espelho.model.LogPositions;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,13 +15,7 @@ final class SourceEndProbe implements Supplier<CompletableFuture<LogPositions>>,
   private static final Logger LOG = LoggerFactory.getLogger(SourceEndProbe.class);
 
   private final Supplier<LogPositions> source;
-  private final ExecutorService executor =
-      Executors.newSingleThreadExecutor(
-          work -> {
-            Thread thread = new Thread(work, "espelho-source-end");
-            thread.setDaemon(true);
-            return thread;
-          });
+  private final ExecutorService executor = CommitThread.daemonExecutor("espelho-source-end");
 
   SourceEndProbe(Supplier<LogPositions> source) {
     this.source = source;
@@ -30,18 +23,18 @@ final class SourceEndProbe implements Supplier<CompletableFuture<LogPositions>>,
 
   @Override
   public CompletableFuture<LogPositions> get() {
-    return CompletableFuture.supplyAsync(
-        () -> {
-          try {
-            return source.get();
-          } catch (RuntimeException e) {
-            LOG.warn(
-                "Rows go on waiting for a unique value, since the source's end is not known. {}",
-                e.getMessage());
-            throw e;
-          }
-        },
-        executor);
+    return CompletableFuture.supplyAsync(this::fetch, executor);
+  }
+
+  private LogPositions fetch() {
+    try {
+      return source.get();
+    } catch (RuntimeException e) {
+      LOG.warn(
+          "Rows go on waiting for a unique value, since the source's end is not known. {}",
+          e.getMessage());
+      throw e;
+    }
   }
 
   @Override

@@ -8,26 +8,18 @@ import espelho.model.SkippedCounts;
 import espelho.model.SourceEvent;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
+import java.io.Serializable;
 import java.util.List;
 
-/**
- * The records that flow between the job's operators. None is ever stored, because checkpoints are
- * aligned.
- */
-public sealed interface StreamMessage {
+/** The records that flow between operators. Checkpoints are aligned, so none is ever stored. */
+public sealed interface StreamMessage extends Serializable {
 
-  /**
-   * A message about one source table. The shuffle routes it to the subtask that has that table's
-   * state.
-   */
+  /** A message about one source table, routed to the subtask that has that table's state. */
   sealed interface ForTable extends StreamMessage {
     TableName table();
   }
 
-  /**
-   * Announces a table. Readers send one for every table after every start, so that a table with no
-   * rows is tracked too.
-   */
+  /** Sent for every table after every start, so that a table with no rows is tracked too. */
   record TableAnnounced(TableName table) implements ForTable {}
 
   /** Changes to one table, in source order. Rows cross the network in blocks, not one by one. */
@@ -70,10 +62,7 @@ public sealed interface StreamMessage {
   /** Counts of what the table's change buffer skipped since the last barrier. */
   record Skipped(TableName table, SkippedCounts counts) implements ForTable {}
 
-  /**
-   * A reader's positions, with the oldest source timestamp and the size of the changes that it just
-   * sent.
-   */
+  /** A reader's positions, with the oldest source time and the size of the changes just sent. */
   record ReaderProgress(LogPositions positions, long oldestSourceMillis, long bytes)
       implements StreamMessage {}
 

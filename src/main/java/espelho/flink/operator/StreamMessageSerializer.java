@@ -1,135 +1,146 @@
 package espelho.flink.operator;
 
-import espelho.model.Lsn;
-import espelho.model.SourceEvent;
+import espelho.model.Change;
+import espelho.model.Op;
+import espelho.model.RowKey;
+import espelho.model.RowShape;
+import espelho.model.TableName;
 import espelho.state.ImmutableSerializer;
 import espelho.state.ModelCodec;
 import espelho.state.PositionCodec;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.api.common.typeutils.SimpleTypeSerializerSnapshot;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
-import org.apache.flink.types.StringValue;
+import org.apache.flink.util.InstantiationUtil;
 
-/** Network format of {@link StreamMessage}: a tag byte, then the fields. */
+/**
+ * Network format of {@link StreamMessage}: a tag byte, then the fields. Messages sent for each
+ * block or checkpoint have a compact format. The rare control messages use Java serialization,
+ * which is safe because both ends of the network run the same jar.
+ */
 final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
 
   private static final long serialVersionUID = 1L;
 
-  private enum Tag {
-    TABLE_ANNOUNCED,
-    CHANGE_BLOCK,
-    TRUNCATED,
-    CHUNK_LOADED,
-    NEW_COLUMN,
-    BACKFILLING,
-    EMPTY_TABLE,
-    LOAD_STATE_CHANGED,
-    READY_BATCH,
-    BUFFER_FLUSHED,
-    SKIPPED,
-    READER_PROGRESS,
-    HEALTH
-  }
+  private static final int CHANGE_BLOCK = 0;
+  private static final int READY_BATCH = 1;
+  private static final int READER_PROGRESS = 2;
+  private static final int BUFFER_FLUSHED = 3;
+  private static final int CONTROL = 4;
 
-  private static final Tag[] TAGS = Tag.values();
+  private static final Op[] OPS = Op.values();
+  private static final int MAX_INTERNED_SHAPES = 1024;
+  private static final Map<RowShape, RowShape> INTERNED_SHAPES = new ConcurrentHashMap<>();
 
   @Override
   public void serialize(StreamMessage message, DataOutputView out) throws IOException {
     if (message instanceof StreamMessage.ChangeBlock block) {
-      ChangeBlockCodec.write(block, tagged(Tag.CHANGE_BLOCK, out));
+      out.writeByte(CHANGE_BLOCK);
+      writeBlock(block, out);
     } else if (message instanceof StreamMessage.ReadyBatch ready) {
-      ModelCodec.writeBatch(ready.batch(), tagged(Tag.READY_BATCH, out));
+      out.writeByte(READY_BATCH);
+      ModelCodec.writeBatch(ready.batch(), out);
     } else if (message instanceof StreamMessage.ReaderProgress progress) {
-      ModelCodec.writePositions(progress.positions(), tagged(Tag.READER_PROGRESS, out));
+      out.writeByte(READER_PROGRESS);
+      ModelCodec.writePositions(progress.positions(), out);
       out.writeLong(progress.oldestSourceMillis());
       out.writeLong(progress.bytes());
-    } else if (message instanceof StreamMessage.TableAnnounced announced) {
-      ModelCodec.writeTable(announced.table(), tagged(Tag.TABLE_ANNOUNCED, out));
-    } else if (message instanceof StreamMessage.Truncated truncated) {
-      ModelCodec.writeTable(truncated.table(), tagged(Tag.TRUNCATED, out));
-      new PositionCodec().write(truncated.position(), out);
-    } else if (message instanceof StreamMessage.ChunkLoaded chunk) {
-      writeChunk(chunk.chunk(), tagged(Tag.CHUNK_LOADED, out));
-    } else if (message instanceof StreamMessage.NewColumn newColumn) {
-      ModelCodec.writeTable(newColumn.column().table(), tagged(Tag.NEW_COLUMN, out));
-      out.writeUTF(newColumn.column().field());
-      out.writeUTF(newColumn.column().type());
-    } else if (message instanceof StreamMessage.Backfilling backfilling) {
-      ModelCodec.writeTable(backfilling.table(), tagged(Tag.BACKFILLING, out));
-      out.writeBoolean(backfilling.underWay());
-    } else if (message instanceof StreamMessage.EmptyTable empty) {
-      ModelCodec.writeTable(empty.table(), tagged(Tag.EMPTY_TABLE, out));
-    } else if (message instanceof StreamMessage.LoadStateChanged load) {
-      ModelCodec.writeTable(load.table(), tagged(Tag.LOAD_STATE_CHANGED, out));
-      ModelCodec.writeLoadState(load.state(), out);
     } else if (message instanceof StreamMessage.BufferFlushed flushed) {
-      ModelCodec.writeTable(flushed.table(), tagged(Tag.BUFFER_FLUSHED, out));
-    } else if (message instanceof StreamMessage.Skipped skipped) {
-      ModelCodec.writeTable(skipped.table(), tagged(Tag.SKIPPED, out));
-      ModelCodec.writeSkippedCounts(skipped.counts(), out);
+      out.writeByte(BUFFER_FLUSHED);
+      ModelCodec.writeTable(flushed.table(), out);
     } else {
-      StreamMessage.Health health = (StreamMessage.Health) message;
-      tagged(Tag.HEALTH, out).writeInt(health.reader());
-      out.writeBoolean(health.health().stalled());
-      out.writeLong(health.health().retentionHeadroomMillis());
+      out.writeByte(CONTROL);
+      ModelCodec.writeBytes(InstantiationUtil.serializeObject(message), out);
     }
   }
 
   @Override
   public StreamMessage deserialize(DataInputView in) throws IOException {
-    return switch (TAGS[in.readByte()]) {
-      case TABLE_ANNOUNCED -> new StreamMessage.TableAnnounced(ModelCodec.readTable(in));
-      case CHANGE_BLOCK -> ChangeBlockCodec.read(in);
-      case TRUNCATED ->
-          new StreamMessage.Truncated(ModelCodec.readTable(in), new PositionCodec().read(in));
-      case CHUNK_LOADED -> new StreamMessage.ChunkLoaded(readChunk(in));
-      case NEW_COLUMN ->
-          new StreamMessage.NewColumn(
-              new SourceEvent.NewColumn(ModelCodec.readTable(in), in.readUTF(), in.readUTF()));
-      case BACKFILLING -> new StreamMessage.Backfilling(ModelCodec.readTable(in), in.readBoolean());
-      case EMPTY_TABLE -> new StreamMessage.EmptyTable(ModelCodec.readTable(in));
-      case LOAD_STATE_CHANGED ->
-          new StreamMessage.LoadStateChanged(
-              ModelCodec.readTable(in), ModelCodec.readLoadState(in));
+    return switch (in.readByte()) {
+      case CHANGE_BLOCK -> readBlock(in);
       case READY_BATCH -> new StreamMessage.ReadyBatch(ModelCodec.readBatch(in));
-      case BUFFER_FLUSHED -> new StreamMessage.BufferFlushed(ModelCodec.readTable(in));
-      case SKIPPED ->
-          new StreamMessage.Skipped(ModelCodec.readTable(in), ModelCodec.readSkippedCounts(in));
       case READER_PROGRESS ->
           new StreamMessage.ReaderProgress(
               ModelCodec.readPositions(in), in.readLong(), in.readLong());
-      case HEALTH ->
-          new StreamMessage.Health(
-              in.readInt(), new SourceEvent.Health(in.readBoolean(), in.readLong()));
+      case BUFFER_FLUSHED -> new StreamMessage.BufferFlushed(ModelCodec.readTable(in));
+      default -> readControl(ModelCodec.readBytes(in));
     };
   }
 
-  // Ordinals are safe because both ends of the network run the same jar.
+  private static StreamMessage readControl(byte[] bytes) throws IOException {
+    try {
+      return InstantiationUtil.deserializeObject(bytes, StreamMessage.class.getClassLoader());
+    } catch (ClassNotFoundException e) {
+      throw new IOException(e);
+    }
+  }
+
+  /** Writes each distinct shape once. Encoders intern them, so an identity map finds them. */
   @SuppressWarnings("EnumOrdinal")
-  private static DataOutput tagged(Tag tag, DataOutput out) throws IOException {
-    out.writeByte(tag.ordinal());
-    return out;
+  private static void writeBlock(StreamMessage.ChangeBlock block, DataOutput out)
+      throws IOException {
+    ModelCodec.writeTable(block.table(), out);
+    IdentityHashMap<RowShape, Integer> shapes = new IdentityHashMap<>(4);
+    PositionCodec positions = new PositionCodec();
+    out.writeInt(block.changes().size());
+    for (Change change : block.changes()) {
+      Integer known = shapes.get(change.shape());
+      out.writeInt(known != null ? known : shapes.size());
+      if (known == null) {
+        shapes.put(change.shape(), shapes.size());
+        ModelCodec.writeShape(change.shape(), out);
+      }
+      out.writeByte(change.op().ordinal());
+      ModelCodec.writeBytes(change.key().bytes(), out);
+      ModelCodec.writeBytes(change.tuple(), out);
+      positions.write(change.position(), out);
+      out.writeLong(change.sourceMillis());
+      out.writeInt(change.droppedFields());
+      out.writeInt(change.removedNuls());
+    }
   }
 
-  private static void writeChunk(SourceEvent.ChunkLoaded chunk, DataOutput out) throws IOException {
-    ModelCodec.writeTable(chunk.table(), out);
-    StringValue.writeString(chunk.from(), out);
-    StringValue.writeString(chunk.to(), out);
-    ModelCodec.writeBytes(chunk.consistentAt().bytes(), out);
-    out.writeLong(chunk.estimatedTableRows());
+  private static StreamMessage.ChangeBlock readBlock(DataInput in) throws IOException {
+    TableName table = ModelCodec.readTable(in);
+    List<RowShape> shapes = new ArrayList<>();
+    PositionCodec positions = new PositionCodec();
+    int size = in.readInt();
+    List<Change> changes = new ArrayList<>(size);
+    while (changes.size() < size) {
+      int shape = in.readInt();
+      if (shape == shapes.size()) {
+        shapes.add(intern(ModelCodec.readShape(in)));
+      }
+      changes.add(
+          new Change(
+              table,
+              OPS[in.readByte()],
+              new RowKey(ModelCodec.readBytes(in)),
+              shapes.get(shape),
+              ModelCodec.readBytes(in),
+              positions.read(in),
+              in.readLong(),
+              in.readInt(),
+              in.readInt()));
+    }
+    return new StreamMessage.ChangeBlock(table, changes);
   }
 
-  private static SourceEvent.ChunkLoaded readChunk(DataInput in) throws IOException {
-    return new SourceEvent.ChunkLoaded(
-        ModelCodec.readTable(in),
-        StringValue.readString(in),
-        StringValue.readString(in),
-        Lsn.of(ModelCodec.readBytes(in)),
-        in.readLong());
+  /** The change buffer mixes rows of many blocks, and compares shapes by identity first. */
+  private static RowShape intern(RowShape shape) {
+    if (INTERNED_SHAPES.size() > MAX_INTERNED_SHAPES) {
+      INTERNED_SHAPES.clear();
+    }
+    return INTERNED_SHAPES.computeIfAbsent(shape, first -> first);
   }
 
   @Override

@@ -1,68 +1,20 @@
 package espelho.flink.operator;
 
-import org.apache.flink.api.common.ExecutionConfig;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.serialization.SerializerConfig;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
-import org.jspecify.annotations.Nullable;
+import org.apache.flink.api.java.typeutils.GenericTypeInfo;
 
 /** Makes Flink serialize messages with {@link StreamMessageSerializer}, and never with Kryo. */
-public final class StreamMessageTypeInfo extends TypeInformation<StreamMessage> {
+public final class StreamMessageTypeInfo extends GenericTypeInfo<StreamMessage> {
 
   private static final long serialVersionUID = 1L;
 
+  public StreamMessageTypeInfo() {
+    super(StreamMessage.class);
+  }
+
   @Override
-  @SuppressWarnings("deprecation") // Still abstract in Flink 1.20.
-  public TypeSerializer<StreamMessage> createSerializer(ExecutionConfig config) {
+  public TypeSerializer<StreamMessage> createSerializer(SerializerConfig config) {
     return new StreamMessageSerializer();
-  }
-
-  @Override
-  public Class<StreamMessage> getTypeClass() {
-    return StreamMessage.class;
-  }
-
-  @Override
-  public boolean isBasicType() {
-    return false;
-  }
-
-  @Override
-  public boolean isTupleType() {
-    return false;
-  }
-
-  @Override
-  public boolean isKeyType() {
-    return false;
-  }
-
-  @Override
-  public int getArity() {
-    return 1;
-  }
-
-  @Override
-  public int getTotalFields() {
-    return 1;
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof StreamMessageTypeInfo;
-  }
-
-  @Override
-  public boolean equals(@Nullable Object other) {
-    return other instanceof StreamMessageTypeInfo;
-  }
-
-  @Override
-  public int hashCode() {
-    return toString().hashCode();
-  }
-
-  @Override
-  public String toString() {
-    return "Message";
   }
 }

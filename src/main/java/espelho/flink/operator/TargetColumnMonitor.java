@@ -8,6 +8,7 @@ import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import espelho.state.directory.BindingsFile;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,26 +51,20 @@ final class TargetColumnMonitor {
       return;
     }
     Map<TableName, List<TargetColumn>> columns = protocol.addMissingColumns(toCheck);
-    List<TableBinding> current =
-        inUse.stream()
-            .map(
-                table -> {
-                  List<TargetColumn> found = columns.get(table.source());
-                  if (found == null) {
-                    return table;
-                  }
-                  return lackingColumns.containsKey(table.source())
-                      ? table.withColumns(found)
-                      : table.withAlteredColumns(found);
-                })
-            .toList();
+    List<TableBinding> current = new ArrayList<>();
+    for (TableBinding table : inUse) {
+      List<TargetColumn> found = columns.get(table.source());
+      if (found == null) {
+        current.add(table);
+      } else {
+        boolean lacking = lackingColumns.containsKey(table.source());
+        current.add(lacking ? table.withColumns(found) : table.withAlteredColumns(found));
+      }
+    }
     restartIfChanged(file, inUse, current);
   }
 
-  /**
-   * If the two lists differ, stores the current one and throws a transient failure, which restarts
-   * the job.
-   */
+  /** If the lists differ, stores the current one and restarts the job with a transient failure. */
   static void restartIfChanged(
       BindingsFile file, List<TableBinding> inUse, List<TableBinding> current) {
     String changed =
@@ -81,9 +76,8 @@ final class TargetColumnMonitor {
       file.write(current);
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,
-          "The columns of "
-              + changed
-              + " have changed, so the latest changes are read again with the new ones.");
+          "The columns of %s have changed, so the latest changes are read again with the new ones."
+              .formatted(changed));
     }
   }
 }

@@ -16,10 +16,7 @@ import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceOutput;
 
-/**
- * The {@link ReaderOutput} given to the wrapped source reader. It packs changes into blocks by
- * table, and charges them to the byte budget.
- */
+/** The wrapped reader's output: packs changes into blocks by table, and charges the budget. */
 final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
 
   static final int BLOCK_BYTES = 256 << 10;
@@ -60,10 +57,7 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
     }
   }
 
-  /**
-   * Emits everything buffered. The reader calls this at the end of each poll, so nothing is held at
-   * a barrier.
-   */
+  /** Emits what is buffered. Called at the end of each poll, so nothing is held at a barrier. */
   void flush() {
     blocks.forEach(
         (table, changes) -> output.accept(new StreamMessage.ChangeBlock(table, changes)));
@@ -93,10 +87,7 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
     }
   }
 
-  /**
-   * Records a position. Kafka messages come in long runs from one partition, so only each run's
-   * last offset is kept.
-   */
+  /** Kafka messages come in long runs from one partition; only each run's last offset is kept. */
   private void recordPosition(LogPosition position) {
     int last = positions.size() - 1;
     if (last >= 0

@@ -54,9 +54,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
     unannounced = List.of();
     InputStatus status = InputStatus.MORE_AVAILABLE;
     try {
-      for (int polls = 0;
-          polls < POLLS_PER_BURST && status == InputStatus.MORE_AVAILABLE;
-          polls++) {
+      for (int i = 0; i < POLLS_PER_BURST && status == InputStatus.MORE_AVAILABLE; i++) {
         status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
       }
     } catch (Exception e) {

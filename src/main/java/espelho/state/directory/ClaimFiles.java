@@ -12,6 +12,7 @@ import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.state.json.JsonFields;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -61,24 +62,20 @@ final class ClaimFiles implements ClaimStore {
     Set<TableName> replaced = claims.stream().map(TableClaim::target).collect(Collectors.toSet());
     ObjectNode json = JsonFields.newDocument(VERSION);
     ArrayNode all = json.putArray("claims");
-    Stream.concat(
-            entriesIn(root).stream()
-                .filter(
-                    entry ->
-                        !entry.database.equals(database)
-                            || !replaced.contains(entry.claim.target())),
-            claims.stream().map(claim -> new Entry(database, number, claim)))
-        .forEach(
-            entry ->
-                all.addObject()
-                    .put("database", entry.database)
-                    .put("number", entry.number)
-                    .put("schema", entry.claim.target().schema())
-                    .put("table", entry.claim.target().name())
-                    .put("pipeline", entry.claim.pipeline())
-                    .put("suffix", entry.claim.suffix())
-                    .put("lineage", entry.claim.lineage())
-                    .put("sealed", entry.claim.sealed()));
+    List<Entry> entries = new ArrayList<>(entriesIn(root));
+    entries.removeIf(old -> old.database.equals(database) && replaced.contains(old.claim.target()));
+    claims.forEach(claim -> entries.add(new Entry(database, number, claim)));
+    for (Entry entry : entries) {
+      all.addObject()
+          .put("database", entry.database)
+          .put("number", entry.number)
+          .put("schema", entry.claim.target().schema())
+          .put("table", entry.claim.target().name())
+          .put("pipeline", entry.claim.pipeline())
+          .put("suffix", entry.claim.suffix())
+          .put("lineage", entry.claim.lineage())
+          .put("sealed", entry.claim.sealed());
+    }
     files(root).replace(json);
   }
 

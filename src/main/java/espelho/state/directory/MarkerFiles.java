@@ -3,8 +3,7 @@ package espelho.state.directory;
 import espelho.commit.resume.MarkerRules;
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
-import espelho.state.json.MarkerReader;
-import espelho.state.json.MarkerWriter;
+import espelho.state.json.MarkerJson;
 import java.util.Optional;
 import org.apache.flink.core.fs.Path;
 
@@ -13,23 +12,18 @@ final class MarkerFiles implements MarkerStore {
   private final NumberedJsonFiles files;
 
   MarkerFiles(Path folder) {
-    files =
-        new NumberedJsonFiles(
-            folder,
-            "The marker",
-            ", so nothing says what the target holds. Delete that folder and "
-                + MarkerRules.START_OVER
-                + ".");
+    String remedy = ", so nothing says what the target holds. Delete that folder and %s.";
+    files = new NumberedJsonFiles(folder, "The marker", remedy.formatted(MarkerRules.START_OVER));
   }
 
   @Override
   public Optional<Marker> read() {
-    return files.read(MarkerReader::fromJson);
+    return files.read(MarkerJson::fromJson);
   }
 
   @Override
   public void write(Marker marker) {
-    files.write(marker.epoch(), MarkerWriter.toJson(marker));
+    files.write(marker.epoch(), MarkerJson.toJson(marker));
   }
 
   @Override

@@ -7,18 +7,12 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.flink.core.fs.Path;
 
-/**
- * Checks checkpoints and savepoints before submission, since Flink finds damage only once the job
- * is running.
- */
+/** Checks snapshots before submission, since Flink finds damage only once the job is running. */
 public final class SnapshotFiles {
 
   private SnapshotFiles() {}
 
-  /**
-   * Describes why a snapshot cannot be restored, if it cannot. State files are checked for
-   * existence and length only.
-   */
+  /** Why a snapshot cannot be restored, if so. Checks only that its files exist at full length. */
   public static Optional<String> findDamage(String snapshot) {
     try {
       for (SnapshotMetadata.StateFile file : SnapshotMetadata.read(snapshot).stateFiles()) {

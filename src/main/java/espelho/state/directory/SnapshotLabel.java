@@ -25,9 +25,7 @@ public record SnapshotLabel(String pipeline, String suffix, int generation) {
         .operatorStateNames()
         .map(STATE_NAME::matcher)
         .filter(Matcher::matches)
-        .map(
-            name ->
-                new SnapshotLabel(name.group(1), name.group(2), Integer.parseInt(name.group(3))))
+        .map(it -> new SnapshotLabel(it.group(1), it.group(2), Integer.parseInt(it.group(3))))
         .findFirst();
   }
 

@@ -3,7 +3,7 @@ package espelho.state.directory;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import espelho.commit.store.TableBaseline;
+import espelho.commit.store.TableBaseline.Verification;
 import espelho.model.TableName;
 import espelho.state.json.JsonFields;
 import java.util.Map;
@@ -25,12 +25,12 @@ final class VerificationFiles {
             new Path(root, "verified"), "The list of verified tables", ". Delete that folder.");
   }
 
-  Map<TableName, TableBaseline.Verification> read() {
+  Map<TableName, Verification> read() {
     return files.read(VerificationFiles::parse).orElse(Map.of());
   }
 
-  void add(Map<TableName, TableBaseline.Verification> clean) {
-    Map<TableName, TableBaseline.Verification> all = new TreeMap<>(read());
+  void add(Map<TableName, Verification> clean) {
+    Map<TableName, Verification> all = new TreeMap<>(read());
     all.putAll(clean);
     ObjectNode json = JsonFields.newDocument(VERSION);
     ArrayNode tables = json.putArray("tables");
@@ -44,7 +44,7 @@ final class VerificationFiles {
     files.replace(json);
   }
 
-  private static Map<TableName, TableBaseline.Verification> parse(JsonNode json) {
+  private static Map<TableName, Verification> parse(JsonNode json) {
     JsonFields.checkVersion(json, "The list of verified tables", VERSION);
     return json.required("tables")
         .valueStream()
@@ -52,7 +52,7 @@ final class VerificationFiles {
             Collectors.toMap(
                 table -> JsonFields.tableName(table, "source"),
                 table ->
-                    new TableBaseline.Verification(
+                    new Verification(
                         JsonFields.text(table, "baseline"),
                         JsonFields.numbers(table.required("files")),
                         Set.copyOf(JsonFields.texts(table.required("fields"))))));

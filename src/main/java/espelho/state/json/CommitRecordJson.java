@@ -14,14 +14,14 @@ public final class CommitRecordJson {
 
   /** The column that changes with every commit. */
   public static String position(CommitRecord record) {
-    return MarkerWriter.putProgress(
+    return MarkerJson.putProgress(
             record.progress(), JSON.createObjectNode().put("generation", record.generation()))
         .toString();
   }
 
   /** The column that seldom changes. */
   public static String tables(CommitRecord record) {
-    return MarkerWriter.putTables(record.sourceIdentity(), record.tables(), JSON.createObjectNode())
+    return MarkerJson.putTables(record.sourceIdentity(), record.tables(), JSON.createObjectNode())
         .toString();
   }
 
@@ -47,9 +47,9 @@ public final class CommitRecordJson {
               epoch,
               revision,
               head.required("generation").asInt(),
-              MarkerReader.progress(head),
-              MarkerReader.sourceIdentity(body),
-              MarkerReader.tables(body)));
+              MarkerJson.progress(head),
+              MarkerJson.sourceIdentity(body),
+              MarkerJson.tables(body)));
     } catch (JsonProcessingException | IllegalArgumentException damaged) {
       return Optional.empty();
     }

@@ -30,7 +30,7 @@ final class ReplicaModel {
   private final List<SourceEvent> events = new ArrayList<>();
   private LogPositions applied = LogPositions.NONE;
   private Lsn consistentAt = new Lsn(0, 0);
-  private Health health = Health.UNKNOWN;
+  private Health health = new Health(false, -1);
 
   void commit(List<SourceEvent> checkpointed) {
     events.addAll(checkpointed);

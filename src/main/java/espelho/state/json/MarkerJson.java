@@ -1,15 +1,27 @@
 package espelho.state.json;
 
+import static espelho.state.json.JsonFields.number;
+import static espelho.state.json.JsonFields.numbers;
+import static espelho.state.json.JsonFields.tableName;
+import static espelho.state.json.JsonFields.text;
+import static espelho.state.json.JsonFields.texts;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import espelho.commit.store.BlockedRows;
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.LoadSettings;
+import espelho.commit.store.LoadState;
 import espelho.commit.store.Marker;
 import espelho.commit.store.ReplicaState;
+import espelho.commit.store.ServerPosition;
+import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.TableBaseline;
 import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.model.Batch;
 import espelho.model.ColumnNameRules;
@@ -17,25 +29,32 @@ import espelho.model.KafkaOffset;
 import espelho.model.LogPosition;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
+import espelho.model.SkippedCounts;
 import espelho.model.TableName;
+import espelho.model.WriteCounts;
 import espelho.state.ModelCodec;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.ZoneId;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 
-/** Writes a marker as JSON. Field names are literals, so that renaming a record changes no file. */
-public final class MarkerWriter {
+/** The marker's JSON form. Field names are literals, so that renaming a record changes no file. */
+public final class MarkerJson {
 
-  static final int VERSION = 2;
+  private static final int VERSION = 2;
 
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 
-  private MarkerWriter() {}
+  private MarkerJson() {}
 
   public static ObjectNode toJson(Marker marker) {
     ObjectNode json =
@@ -105,14 +124,10 @@ public final class MarkerWriter {
     if (baseline != null) {
       json.set("baseline", baseline(baseline));
     }
-    table
-        .blocked()
-        .forEach(
-            rows ->
-                json.withArrayProperty("blocked")
-                    .addObject()
-                    .put("since_ms", rows.sinceMillis())
-                    .put("batch", bytes(rows.batch())));
+    for (BlockedRows rows : table.blocked()) {
+      ObjectNode entry = json.withArrayProperty("blocked").addObject();
+      entry.put("since_ms", rows.sinceMillis()).put("batch", bytes(rows.batch()));
+    }
     return json.put("estimated_rows", table.load().estimatedRows())
         .put("backfilling", table.load().backfilling())
         .put("loaded", table.written().loaded())
@@ -138,12 +153,10 @@ public final class MarkerWriter {
     settings.keyColumns().forEach(json.putArray("key_columns")::add);
     ColumnNameRules rules = settings.rules();
     rules.excluded().forEach(field -> json.withArrayProperty("excluded").add(field));
-    rules
-        .renames()
-        .forEach((field, column) -> json.withObjectProperty("renames").put(field, column));
+    rules.renames().forEach((from, to) -> json.withObjectProperty("renames").put(from, to));
     baseline
         .incompleteColumns()
-        .forEach(column -> json.withArrayProperty("incomplete_columns").add(column));
+        .forEach(it -> json.withArrayProperty("incomplete_columns").add(it));
     if (rules.snakeCase()) {
       json.put("snake_case", true);
     }
@@ -179,5 +192,142 @@ public final class MarkerWriter {
       }
     }
     return json;
+  }
+
+  /** Also reads the markers of every earlier release. */
+  public static Marker fromJson(JsonNode json) {
+    JsonFields.checkVersion(json, "The marker in state_dir", VERSION);
+    return new Marker(
+        text(json, "owner"),
+        number(json, "epoch"),
+        texts(json.required("retired_suffixes")),
+        json.has("replica") ? replica(json.required("replica")) : null);
+  }
+
+  private static ReplicaState replica(JsonNode json) {
+    JsonNode job = json.required("job");
+
+    JsonNode server = json.required("server");
+    return new ReplicaState(
+        text(json, "suffix"),
+        json.required("generation").asInt(),
+        text(json, "lineage"),
+        new SnapshotLocations(
+            text(job, "owner"),
+            text(job, "id"),
+            job.path("stop_savepoint").textValue(),
+            job.path("restored_from").textValue()),
+        sourceIdentity(json),
+        progress(json),
+        new ServerPosition(
+            text(server, "system_id"),
+            text(server, "database"),
+            server.required("timeline").asInt(),
+            number(server, "wal_position"),
+            number(server, "replayed_to")),
+        tables(json),
+        new ReplicaState.CommitStats(
+            number(json, "committed_at_ms"),
+            number(json, "lag_ms"),
+            json.required("source_stalled").asBoolean(),
+            json.path("open_dead_letters").asLong()),
+        json.path("revision").asLong(ReplicaState.UNRECORDED));
+  }
+
+  static CommitProgress progress(JsonNode json) {
+    JsonNode attempted = json.required("attempted");
+    return new CommitProgress(
+        commitPosition(json.required("applied")),
+        commitPosition(attempted),
+        attempted.required("loaded").asBoolean());
+  }
+
+  static Map<String, String> sourceIdentity(JsonNode json) {
+    return textsByName(json.required("source"));
+  }
+
+  static Map<TableName, TableProgress> tables(JsonNode json) {
+    Map<TableName, TableProgress> tables = new TreeMap<>();
+    json.required("tables").forEach(table -> tables.put(tableName(table, "source"), table(table)));
+    return tables;
+  }
+
+  private static TableProgress table(JsonNode json) {
+    LogPositions streamsAt = json.has("streams_at") ? positions(json.required("streams_at")) : null;
+    return new TableProgress(
+        tableName(json, "target"),
+        text(json, "load_suffix"),
+        TableProgress.Stage.valueOf(text(json, "stage")),
+        json.has("carried_applied")
+            ? new TableProgress.CarriedPositions(
+                positions(json.required("carried_applied")),
+                positions(json.required("carried_attempted")))
+            : null,
+        new LoadState(
+            TablePhase.valueOf(text(json, "phase")),
+            streamsAt,
+            number(json, "estimated_rows"),
+            json.required("backfilling").asBoolean()),
+        new WriteCounts(
+            number(json, "loaded"),
+            number(json, "already_there"),
+            number(json, "upserted"),
+            number(json, "deleted")),
+        new SkippedCounts(
+            number(json, "repeated"), number(json, "dropped_fields"), number(json, "removed_nuls")),
+        json.has("baseline") ? baseline(json.required("baseline")) : null,
+        json.path("blocked").valueStream().map(MarkerJson::blocked).toList());
+  }
+
+  private static TableBaseline baseline(JsonNode json) {
+    return new TableBaseline(
+        text(json, "id"),
+        json.has("oid")
+            ? new TableIdentity(
+                number(json, "database_oid"), number(json, "oid"), numbers(json.required("files")))
+            : null,
+        new LoadSettings(
+            texts(json.required("key_fields")),
+            texts(json.required("key_columns")),
+            ZoneId.of(text(json, "zone")),
+            new ColumnNameRules(
+                json.path("snake_case").asBoolean(),
+                textsByName(json.path("renames")),
+                texts(json.path("excluded")))),
+        json.path("rewritten").asBoolean(),
+        Set.copyOf(texts(json.path("incomplete_columns"))));
+  }
+
+  private static BlockedRows blocked(JsonNode json) {
+    try {
+      return new BlockedRows(
+          ModelCodec.readBatch(
+              new DataInputStream(new ByteArrayInputStream(json.required("batch").binaryValue()))),
+          number(json, "since_ms"));
+    } catch (IOException e) {
+      // The cause is dropped, because it could quote row values.
+      throw new IllegalArgumentException("The blocked rows cannot be read.");
+    }
+  }
+
+  private static Map<String, String> textsByName(JsonNode object) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    object.forEachEntry((name, value) -> texts.put(name, value.asText()));
+    return texts;
+  }
+
+  private static CommitPosition commitPosition(JsonNode json) {
+    return new CommitPosition(text(json, "commit"), positions(json.required("positions")));
+  }
+
+  private static LogPositions positions(JsonNode json) {
+    return LogPositions.of(json.valueStream().map(MarkerJson::position).toList());
+  }
+
+  private static LogPosition position(JsonNode json) {
+    return json.has("lsn")
+        ? Lsn.of(HexFormat.of().parseHex(text(json, "lsn")))
+        : new KafkaOffset(
+            text(json, "topic"), json.required("partition").asInt(), number(json, "offset"));
   }
 }
