@@ -44,6 +44,18 @@ public final class EncodedKeyReader {
     }
   }
 
+  /** The key of a tuple that holds only the key columns, in index order, and no NULL. */
+  public RowKey ofKeyTuple(byte[] tuple) {
+    key.clear();
+    int start = TupleLayout.HEADER_BYTES;
+    for (ValueWriter writer : writers) {
+      int end = TupleLayout.fieldEnd(tuple, start);
+      writer.appendKey(tuple, start + Integer.BYTES, end, key);
+      start = end;
+    }
+    return new RowKey(key.toByteArray());
+  }
+
   /** The key of each row. {@code fields} has each key column's index in the tuples. */
   public List<RowKey> ofRows(Batch batch, int[] fields) {
     byte[] tuples = batch.tuples();

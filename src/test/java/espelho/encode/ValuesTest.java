@@ -39,6 +39,13 @@ class ValuesTest {
           int4           | "1,000"                         | not a number
           int4           | NaN                             | not a number
           int4           | [1]                             | not a number
+          numeric        | {"a":1}                         | not a number
+          float8         | [1]                             | not a number
+          bool           | [true]                          | not true, false, 1 or 0
+          bytea          | [12]                            | not base64
+          uuid           | ["0123456789abcdef0123456789ab"] | not a UUID
+          date           | ["2026-01-31"]                  | not an ISO 8601 date
+          time           | {}                              | not an ISO 8601 time of day
           numeric(4,2)   | 100                             | out of the type's range
           numeric(4,2)   | 1.005                           | needs a scale of 3
           numeric(2,-2)  | 1250                            | would be rounded

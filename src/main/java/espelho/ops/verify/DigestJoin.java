@@ -1,8 +1,9 @@
 package espelho.ops.verify;
 
-import espelho.encode.TargetKeyEncoder;
+import espelho.encode.EncodedKeyReader;
 import espelho.model.RowKey;
 import espelho.model.TableBinding;
+import java.time.ZoneOffset;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +24,13 @@ final class DigestJoin {
   /** A partition still too large at this depth is one key repeated, which takes no more memory. */
   private static final int MAX_DEPTH = 4;
 
-  private final TargetKeyEncoder keys;
+  private final EncodedKeyReader keys;
   private final long memoryBytes;
   private final Consumer<SuspectKey> suspects;
   private long duplicateKeys;
 
   DigestJoin(TableBinding table, long memoryBytes, Consumer<SuspectKey> suspects) {
-    keys = new TargetKeyEncoder(table);
+    keys = new EncodedKeyReader(table.key(), ZoneOffset.UTC);
     this.memoryBytes = memoryBytes;
     this.suspects = suspects;
   }
@@ -62,7 +63,7 @@ final class DigestJoin {
 
   /** Each depth hashes differently, or a partition's entries would all stay together. */
   private int partitionOf(DigestSpool.Entry entry, int depth, int count) {
-    return new SplittableRandom((long) keys.of(entry.keyTuple()).hashCode() << 8 | depth)
+    return new SplittableRandom((long) keys.ofKeyTuple(entry.keyTuple()).hashCode() << 8 | depth)
         .nextInt(count);
   }
 
@@ -70,14 +71,14 @@ final class DigestJoin {
     Map<RowKey, SuspectKey> byKey = new HashMap<>((int) Math.min(2 * target.count(), 1 << 20));
     target.drain(
         entry -> {
-          RowKey key = keys.of(entry.keyTuple());
+          RowKey key = keys.ofKeyTuple(entry.keyTuple());
           byKey.put(key, new SuspectKey(key, entry.keyTuple(), entry.digest()));
         });
     source.drain(
         entry -> {
           SuspectKey row =
               byKey.computeIfAbsent(
-                  keys.of(entry.keyTuple()),
+                  keys.ofKeyTuple(entry.keyTuple()),
                   key -> new SuspectKey(key, entry.keyTuple(), RowDigest.ABSENT));
           row.source = entry.digest();
           row.part = entry.part();

@@ -40,7 +40,6 @@ final class ConnectJson {
     if (bytes == null || bytes.length == 0) {
       return Document.MISSING;
     }
-
     int brace = bytes.length - 1;
     for (int index = 0; index < recent.size() && bytes[brace] == '}'; index++) {
       SchemaPrefix known = recent.get(index);

@@ -47,7 +47,6 @@ final class DebeziumRows {
   }
 
   private final MessageEncoder table;
-
   private final DebeziumValues values;
   private final UnavailableValuePlaceholder placeholder;
 

@@ -50,8 +50,7 @@ final class StallDetector {
    */
   Optional<SourceEvent.Health> poll(Collection<TopicPartition> partitions) {
     if (endsRequest == null && System.nanoTime() - nextRequestAt >= 0) {
-      // Ask in this order, so that a message arriving in between is not mistaken for an open
-      // transaction.
+      // In this order, a message that arrives in between is not taken for an open transaction.
       List<TopicPartition> asked = List.copyOf(partitions);
       endsRequest =
           cluster
