@@ -24,10 +24,7 @@ import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Reads and writes the claims on a pipeline's tables, in both {@code control_schema} and {@code
- * state_dir}, for the tools and query sources.
- */
+/** The table claims in {@code control_schema} and {@code state_dir}, for tools and queries. */
 public final class PipelineClaims {
   private static final Logger LOG = LoggerFactory.getLogger(PipelineClaims.class);
 
@@ -47,14 +44,9 @@ public final class PipelineClaims {
   private final PostgresSession session;
   private final OwnershipTables tables;
   private final ClaimStore database;
-  private final ClaimStore files;
+  private final ClaimStore files; // in state_dir
 
-  /**
-   * Creates the claims of one pipeline.
-   *
-   * @param lineage empty for a query source, and for a stream that has no marker
-   * @param files the claims in {@code state_dir}
-   */
+  /** The lineage is empty for a query source, and for a stream that has no marker. */
   public PipelineClaims(
       PipelineSettings pipeline,
       String lineage,
@@ -104,14 +96,10 @@ public final class PipelineClaims {
     session.execute("select pg_catalog.pg_advisory_xact_lock(?)", TOOL_WRITES_LOCK);
   }
 
-  /**
-   * Claims the tables for a query source, lifting any seal. The caller must hold their locks.
-   *
-   * @param relations each table's OID
-   */
+  /** Claims the tables, given their OIDs, and lifts any seal. The caller must hold their locks. */
   public void claim(Map<TableName, Long> relations) throws SQLException {
     if (pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
-      createTables();
+      tables.createIfAllowed(session);
     }
     List<TableClaim> held = inDatabase();
     if (!Set.copyOf(held).equals(Set.copyOf(ours(target -> relations.getOrDefault(target, 0L))))) {
@@ -119,9 +107,8 @@ public final class PipelineClaims {
     }
     List<TableClaim> fromFiles = inFiles();
     if (!Set.copyOf(fromFiles).equals(Set.copyOf(ours(target -> 0)))) {
-      writeFiles(
-          ours(target -> 0),
-          fromFiles.stream().anyMatch(claim -> claim.sealed() || !isOurs(claim)));
+      boolean required = fromFiles.stream().anyMatch(claim -> claim.sealed() || !isOurs(claim));
+      writeFiles(ours(target -> 0), required);
     }
   }
 
@@ -129,17 +116,20 @@ public final class PipelineClaims {
   public void seal() throws SQLException {
     // A query source's state_dir may last only one pass, so its seal must go in the database.
     if (isQuery() || pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
-      createTables();
+      tables.createIfAllowed(session);
     }
     List<TableClaim> held = inDatabase();
     List<TableClaim> fromFiles = inFiles();
     Set<TableName> claimed = held.stream().map(TableClaim::target).collect(Collectors.toSet());
     boolean inDatabase = setSealed(true);
+    // Each table's claim comes from the database, else from the files, else it is new.
+    Map<TableName, TableClaim> sealed = new TreeMap<>();
+    Stream.of(held, fromFiles, ours(target -> 0))
+        .flatMap(List::stream)
+        .forEach(claim -> sealed.putIfAbsent(claim.target(), claim.withSealed(true)));
     database.write(
-        sealed(held, fromFiles).stream()
-            .filter(claim -> !claimed.contains(claim.target()))
-            .toList());
-    writeFiles(sealed(held, fromFiles), !isQuery() || !inDatabase);
+        sealed.values().stream().filter(claim -> !claimed.contains(claim.target())).toList());
+    writeFiles(List.copyOf(sealed.values()), !isQuery() || !inDatabase);
   }
 
   /** Lifts the seal, whichever pipeline's it is. */
@@ -155,26 +145,11 @@ public final class PipelineClaims {
     setSealed(false);
   }
 
-  /** A sealed claim for each table: taken from the first list, else from the second, else new. */
-  private List<TableClaim> sealed(List<TableClaim> first, List<TableClaim> second) {
-    Map<TableName, TableClaim> claims = new TreeMap<>();
-    Stream.of(first, second, ours(target -> 0))
-        .flatMap(List::stream)
-        .forEach(claim -> claims.putIfAbsent(claim.target(), claim.withSealed(true)));
-    return List.copyOf(claims.values());
-  }
-
-  private List<TableClaim> ours(ToLongFunction<TableName> relation) {
+  private List<TableClaim> ours(ToLongFunction<TableName> oid) {
+    String name = pipeline.name();
+    String suffix = pipeline.suffix();
     return targets.stream()
-        .map(
-            target ->
-                new TableClaim(
-                    target,
-                    pipeline.name(),
-                    pipeline.suffix(),
-                    lineage,
-                    false,
-                    relation.applyAsLong(target)))
+        .map(table -> new TableClaim(table, name, suffix, lineage, false, oid.applyAsLong(table)))
         .toList();
   }
 
@@ -189,13 +164,6 @@ public final class PipelineClaims {
           targets.stream().map(TableName::name).toArray(String[]::new));
     }
     return ready;
-  }
-
-  private void createTables() throws SQLException {
-    OwnershipTables.Access access = tables.access(session);
-    if (!access.ready() && access.remedy() == null) {
-      tables.create(session);
-    }
   }
 
   private List<TableClaim> inDatabase() {

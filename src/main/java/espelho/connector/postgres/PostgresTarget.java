@@ -16,17 +16,21 @@ import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.config.PostgresSettings;
-import espelho.connector.postgres.LockingSessions.OpenSessions;
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.check.ForeignKeyRules;
 import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.CommitTransaction;
+import espelho.connector.postgres.write.LockedTables;
+import espelho.connector.postgres.write.ParallelLoader;
 import espelho.connector.postgres.write.StagedLoad;
-import espelho.connector.postgres.write.TableTruncation;
+import espelho.connector.postgres.write.TableWriter;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
@@ -41,10 +45,14 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
 public final class PostgresTarget
@@ -55,20 +63,23 @@ public final class PostgresTarget
         SupportsTableClaims,
         SupportsNewColumns,
         SupportsDeadLetters {
-  private interface Query<T> {
-    T query(OpenSessions locked) throws SQLException;
-  }
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
 
-  private interface Action {
-    void run(OpenSessions locked) throws SQLException;
-  }
+  /** PostgreSQL keeps 63 bytes of an application name, and the owner's UUID must survive. */
+  private static final int PIPELINE_NAME_CHARACTERS = 18;
+
+  /** The first session takes the {@link AdvisoryLocks}, and the loader's sessions share them. */
+  private record Held(
+      PostgresSession first, int backend, LockedTables tables, ParallelLoader loader) {}
 
   private final PostgresSettings settings;
   private final List<TableBinding> bindings;
-  private final LockingSessions sessions;
-  private final TargetInspector inspector;
+  private final String pipelineName;
   private final @Nullable DeadLetterStore deadLetters;
-  private @Nullable OpenSessions held;
+  private final SessionFactory sessions;
+  private final AdvisoryLocks locks;
+  private final TargetInspector inspector;
+  private @Nullable Held held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
   public PostgresTarget(
@@ -79,35 +90,83 @@ public final class PostgresTarget
     this.deadLetters = deadLetters;
     this.settings = settings;
     this.bindings = List.copyOf(bindings);
-    this.inspector = new TargetInspector(settings, bindings, pipelineName);
-    this.sessions = new LockingSessions(settings, this.bindings, pipelineName, deadLetters);
+    this.pipelineName = pipelineName;
+    sessions = new SessionFactory(settings);
+    locks = new AdvisoryLocks(bindings.stream().map(TableBinding::target).toList());
+    inspector = new TargetInspector(settings, bindings, pipelineName);
   }
 
   @Override
   public void acquire(String owner) {
     release();
-    held = sessions.lock(owner);
+    int kept = Math.min(pipelineName.length(), PIPELINE_NAME_CHARACTERS);
+    String name = "espelho " + pipelineName.substring(0, kept) + " " + owner;
+    PostgresSession first = sessions.open(name);
+    try {
+      held = query("locking the tables", () -> lock(first, name));
+    } finally {
+      if (held == null) {
+        first.close();
+      }
+    }
+  }
+
+  private Held lock(PostgresSession first, String name) throws SQLException {
+    if (ServerCheck.isReadOnly(first)) {
+      throw new EspelhoException(
+          EspelhoException.Kind.TRANSIENT,
+          "The target is read-only. If this is no failover, point target.host at the primary.");
+    }
+    locks.acquire(first, name);
+    int backend = first.backendPid();
+    LockedTables tables = LockedTables.read(first, bindings);
+    if (deadLetters != null) {
+      deadLetters.table().createIfMissing(first);
+    }
+    Supplier<Optional<PostgresSession>> joiner = () -> join(name, backend, tables);
+    ParallelLoader loader =
+        new ParallelLoader(first, tables, deadLetters, settings.maxConnections(), joiner);
+    return new Held(first, backend, tables, loader);
+  }
+
+  private Optional<PostgresSession> join(String name, int firstBackend, LockedTables tables) {
+    PostgresSession session;
+    try {
+      session = sessions.open(name);
+    } catch (EspelhoException e) {
+      if (!e.isTransient()) {
+        throw e;
+      }
+      // The existing sessions do the work. If the server is down, they will report it.
+      LOG.debug("Loading over fewer connections than max_connections. {}", e.getMessage());
+      return Optional.empty();
+    }
+    boolean joined = false;
+    try {
+      locks.join(session, firstBackend);
+      if (tables.needReplicaRole()) {
+        ForeignKeyRules.becomeReplica(session);
+      }
+      joined = true;
+      return Optional.of(session);
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "opening a connection for the load");
+    } finally {
+      if (!joined) {
+        session.close();
+      }
+    }
   }
 
   @Override
   public ServerPosition position() {
-    return query(
-        "reporting its position",
-        locked -> {
-          sessions.requireHeld(locked);
-          return ServerCheck.position(locked.first());
-        });
+    return query("reporting its position", () -> ServerCheck.position(verifiedSession()));
   }
 
   @Override
   public TargetState inspect() {
     TargetInspector.Report report =
-        query(
-            "reading its commit record",
-            locked -> {
-              sessions.requireHeld(locked);
-              return inspector.inspect(locked.first());
-            });
+        query("reading its commit record", () -> inspector.inspect(verifiedSession()));
     Findings findings = new Findings();
     report.record().checkRequired(findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
@@ -116,25 +175,23 @@ public final class PostgresTarget
 
   @Override
   public Map<TableName, TableIdentity> tableIdentities() {
-    return query("describing the tables", locked -> inspector.identities(locked.first()));
+    return query("describing the tables", () -> inspector.identities(session()));
   }
 
   @Override
   public ClaimStore prepareClaims() {
-    run("making its commit record", locked -> inspector.prepare(locked.first()));
-    return new ClaimTable(held().first(), settings.controlSchema());
+    run("making its commit record", () -> inspector.prepare(session()));
+    return new ClaimTable(session(), settings.controlSchema());
   }
 
   @Override
   public void fence(CommitRecord record) {
-    run(
-        "taking over its commit record",
-        locked -> inspector.records().fence(locked.first(), record));
+    run("taking over its commit record", () -> inspector.records().fence(session(), record));
   }
 
   @Override
   public void updateRecord(CommitRecord record) {
-    run("writing its commit record", locked -> inspector.records().update(locked.first(), record));
+    run("writing its commit record", () -> inspector.records().update(session(), record));
   }
 
   @Override
@@ -142,10 +199,9 @@ public final class PostgresTarget
     runInTransaction(
         "emptying the tables",
         tables,
-        locked -> {
-          supersedeDeadLetters(locked, tables);
-          TableTruncation.empty(
-              locked.first(), tables.stream().sorted().map(locked.tables()::writer).toList());
+        () -> {
+          supersedeDeadLetters(tables);
+          TableWriter.empty(session(), tables.stream().sorted().map(tables()::writer).toList());
         });
   }
 
@@ -154,34 +210,32 @@ public final class PostgresTarget
     runInTransaction(
         "preparing the staged load of " + table,
         List.of(table),
-        locked -> {
-          supersedeDeadLetters(locked, List.of(table));
+        () -> {
+          supersedeDeadLetters(List.of(table));
           stagedLoad(table).prepare();
         });
   }
 
   @Override
   public void routeToStaging(Set<TableName> tables) {
-    run(
-        "finding the staged loads",
-        locked -> locked.tables().routeToStaging(locked.first(), tables, settings.controlSchema()));
+    String schema = settings.controlSchema();
+    run("finding the staged loads", () -> tables().routeToStaging(session(), tables, schema));
   }
 
   @Override
   public void publish(Map<TableName, LoadPlan> tables) {
     // Switch to the live tables, so that the transaction checks their definitions.
     routeToStaging(Set.of());
-    String doing =
-        "publishing the staged load of "
-            + SqlNames.join(tables.keySet(), ", ", TableName::toString);
+    String names = SqlNames.join(tables.keySet(), ", ", TableName::toString);
+    String doing = "publishing the staged load of " + names;
     Map<TableName, CatalogTable> staged = new TreeMap<>();
     for (TableName table : tables.keySet()) {
-      staged.put(table, query(doing, locked -> stagedLoad(table).describe()));
+      staged.put(table, query(doing, () -> stagedLoad(table).describe()));
     }
     runInTransaction(
         doing,
         staged.keySet(),
-        locked -> {
+        () -> {
           for (Map.Entry<TableName, CatalogTable> load : staged.entrySet()) {
             boolean allowEmpty = requireNonNull(tables.get(load.getKey())).allowEmpty();
             stagedLoad(load.getKey()).publish(load.getValue(), allowEmpty);
@@ -191,13 +245,13 @@ public final class PostgresTarget
 
   @Override
   public boolean hasStagingTable(TableName table) {
-    return query("finding the staged load of " + table, locked -> stagedLoad(table).exists());
+    return query("finding the staged load of " + table, () -> stagedLoad(table).exists());
   }
 
   @Override
   public void dropStagingTables(Set<TableName> tables) {
     for (TableName table : tables) {
-      run("dropping the published load of " + table, locked -> stagedLoad(table).drop());
+      run("dropping the published load of " + table, () -> stagedLoad(table).drop());
     }
   }
 
@@ -210,44 +264,34 @@ public final class PostgresTarget
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
     steps.forEach(this::markFilledColumns);
-    OpenSessions locked = held();
     CommitTransaction.BeforeCommit ending =
         outcome -> {
           CommitRecord record = recorder.recordFor(outcome).orElse(null);
           if (record != null) {
-            inspector.records().update(locked.first(), record);
+            inspector.records().update(session(), record);
           }
         };
-    return new CommitTransaction(
-            locked.first(),
-            locked.tables(),
-            deadLetters,
-            steps.stream().map(this::sized).toList(),
-            wait,
-            ending)
-        .commit();
+    List<List<Batch>> sized = steps.stream().map(this::sized).toList();
+    return new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
   }
 
   @Override
   public Map<TableName, List<TargetColumn>> addMissingColumns(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
-    return query(
-        "looking for new columns",
-        locked -> locked.tables().columnsAfterAdding(locked.first(), bindings, wanted));
+    return query("looking for new columns", () -> tables().columnsAfterAdding(session(), wanted));
   }
 
   @Override
   public long countOpenDeadLetters() {
     DeadLetterStore store = deadLetters;
-    return store == null
-        ? 0
-        : query("counting dead letters", locked -> store.totalOpen(locked.first()));
+    return store == null ? 0 : query("counting dead letters", () -> store.totalOpen(session()));
   }
 
   @Override
   public void release() {
     if (held != null) {
-      held.close();
+      held.loader.close();
+      held.first.close();
       held = null;
     }
   }
@@ -257,51 +301,38 @@ public final class PostgresTarget
     sessions.abort();
   }
 
-  private <T> T query(String doing, Query<T> query) {
+  private static <T> T query(String doing, PostgresSession.Work<T> work) {
     try {
-      return query.query(held());
+      return work.run();
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, doing);
     }
   }
 
-  private void run(String doing, Action action) {
-    query(
-        doing,
-        locked -> {
-          action.run(locked);
-          return true;
-        });
+  private static void run(String doing, PostgresSession.Action action) {
+    query(doing, action.asWork());
   }
 
   /** Runs the action in a transaction that fails if these tables' definitions have changed. */
-  private void runInTransaction(String doing, Collection<TableName> tables, Action action) {
-    OpenSessions locked = held();
-    PostgresSession.Work<Boolean> work =
-        () -> {
-          action.run(locked);
-          return true;
-        };
-    run(doing, same -> locked.tables().transaction(locked.first(), tables, work));
+  private void runInTransaction(
+      String doing, Collection<TableName> sources, PostgresSession.Action action) {
+    run(doing, () -> tables().transaction(session(), sources, action.asWork()));
   }
 
   private void markFilledColumns(List<Batch> batches) {
-    run(
-        "writing a staged load",
-        locked ->
-            locked.tables().markFilledColumns(locked.first(), batches, settings.controlSchema()));
+    String schema = settings.controlSchema();
+    run("writing a staged load", () -> tables().markFilledColumns(session(), batches, schema));
   }
 
   private StagedLoad stagedLoad(TableName table) {
-    return held().tables().stagedLoad(held().first(), table, settings.controlSchema());
+    return tables().stagedLoad(session(), table, settings.controlSchema());
   }
 
-  private void supersedeDeadLetters(OpenSessions locked, Collection<TableName> emptied)
-      throws SQLException {
+  private void supersedeDeadLetters(Collection<TableName> emptied) throws SQLException {
     if (deadLetters != null) {
-      deadLetters.lock(locked.first(), false);
+      deadLetters.lock(session(), false);
       for (TableName source : emptied) {
-        deadLetters.supersedeAll(locked.first(), locked.tables().binding(source));
+        deadLetters.supersedeAll(session(), tables().binding(source));
       }
     }
   }
@@ -321,7 +352,21 @@ public final class PostgresTarget
     return sized;
   }
 
-  private OpenSessions held() {
+  private PostgresSession session() {
+    return held().first;
+  }
+
+  /** The first session, once the server has confirmed that it still holds the locks. */
+  private PostgresSession verifiedSession() throws SQLException {
+    locks.requireHeld(session(), held().backend);
+    return session();
+  }
+
+  private LockedTables tables() {
+    return held().tables;
+  }
+
+  private Held held() {
     if (held == null) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The target is not connected.");
     }

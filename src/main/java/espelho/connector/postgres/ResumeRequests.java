@@ -32,17 +32,11 @@ public final class ResumeRequests {
     Map<TableName, TableRequest> plans = new TreeMap<>();
     for (TableBinding table : bindings) {
       TableMapping mapping = requireNonNull(mappings.get(table.source()));
+      List<String> key = table.key().stream().map(TargetColumn::name).toList();
+      LoadSettings load =
+          new LoadSettings(mapping.primaryKey(), key, pipeline.sourceTimeZone(), table.rules());
       plans.put(
-          table.source(),
-          new TableRequest(
-              table.target(),
-              mapping.load(),
-              new LoadSettings(
-                  mapping.primaryKey(),
-                  table.key().stream().map(TargetColumn::name).toList(),
-                  pipeline.sourceTimeZone(),
-                  table.rules()),
-              table.columns()));
+          table.source(), new TableRequest(table.target(), mapping.load(), load, table.columns()));
     }
     PostgresSettings target = pipeline.postgres();
     String address = target.host() + ":" + target.port() + "/" + target.database();

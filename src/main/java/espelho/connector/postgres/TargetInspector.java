@@ -17,10 +17,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 
-/**
- * Reads the target's WAL position, table identities, claims and commit records, for the committer
- * and the start-up checks.
- */
+/** Reads the WAL position, table identities, claims and commit records of the target. */
 public final class TargetInspector {
 
   /** The target's state, and whether it keeps a commit record. */
@@ -62,9 +59,8 @@ public final class TargetInspector {
 
   /** Creates the ownership tables if a commit record is to be kept and they are missing. */
   void prepare(PostgresSession session) throws SQLException {
-    OwnershipTables.Access access = tables.access(session);
-    if (!access.ready() && CommitRecordStatus.of(access, settings).isKept()) {
-      tables.create(session);
+    if (settings.commitRecord() != PostgresSettings.CommitRecordMode.OFF) {
+      tables.createIfAllowed(session);
     }
   }
 

@@ -115,11 +115,7 @@ public record CatalogTable(
    */
   public record ForeignKey(String name, TableName from, List<Long> fromFamily, boolean incoming) {}
 
-  /**
-   * A user's trigger that is not disabled.
-   *
-   * @param firing its {@code tgenabled}: O for origin (the default), R for replica, A for always
-   */
+  /** A user's enabled trigger. It fires on O (origin, the default), R (replica) or A (always). */
   public record Trigger(String name, char firing, boolean beforeRow) {}
 
   public boolean isTable() {

@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads table definitions from one snapshot, in a few queries however many tables there are. */
@@ -90,8 +89,7 @@ public final class PostgresCatalog {
               foreignKeys.apply(oid),
               triggers.apply(oid));
         };
-    return session.query(CatalogQueries.TABLES, reader, wanted).stream()
-        .collect(Collectors.toMap(CatalogTable::name, table -> table));
+    return session.queryMap(CatalogQueries.TABLES, PostgresCatalog::name, reader, wanted);
   }
 
   public long[] oids(Collection<TableName> names) {
@@ -113,10 +111,10 @@ public final class PostgresCatalog {
   private <T> Function<Long, List<T>> byTable(
       String sql, long[] tables, PostgresSession.RowReader<T> reader) throws SQLException {
     Map<Long, List<T>> found = new HashMap<>();
-    session
-        .query(sql, row -> Map.entry(row.getLong("root"), reader.read(row)), tables)
-        .forEach(
-            e -> found.computeIfAbsent(e.getKey(), oid -> new ArrayList<>()).add(e.getValue()));
+    for (Map.Entry<Long, T> item :
+        session.query(sql, row -> Map.entry(row.getLong("root"), reader.read(row)), tables)) {
+      found.computeIfAbsent(item.getKey(), oid -> new ArrayList<>()).add(item.getValue());
+    }
     return oid -> found.getOrDefault(oid, List.of());
   }
 
@@ -145,13 +143,9 @@ public final class PostgresCatalog {
             row.getBoolean("has_default") || types.chain(type).get(0).hasDefault(),
             row.getBoolean("generated"));
     TypeCatalog.Type base = types.base(type);
-    return new ColumnRow(
-        new CatalogTable.Column(
-            target,
-            base.name(),
-            row.getBoolean("fixed_identity"),
-            row.getString("closed_sequence")),
-        base);
+    boolean identity = row.getBoolean("fixed_identity");
+    String sequence = row.getString("closed_sequence");
+    return new ColumnRow(new CatalogTable.Column(target, base.name(), identity, sequence), base);
   }
 
   private static CatalogTable.UniqueIndex index(ResultSet row) throws SQLException {
@@ -180,7 +174,7 @@ public final class PostgresCatalog {
         row.getBoolean("before_row"));
   }
 
-  private static TableName name(ResultSet row) throws SQLException {
+  static TableName name(ResultSet row) throws SQLException {
     return new TableName(row.getString("nspname"), row.getString("relname"));
   }
 }

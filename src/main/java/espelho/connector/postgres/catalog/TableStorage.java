@@ -73,16 +73,8 @@ public record TableStorage(long relation, List<String> files) {
   private static <T> Map<TableName, T> read(
       PostgresSession session, Collection<TableName> tables, PostgresSession.RowReader<T> reader)
       throws SQLException {
-    return session
-        .query(
-            READ,
-            row ->
-                Map.entry(
-                    new TableName(row.getString("nspname"), row.getString("relname")),
-                    reader.read(row)),
-            tables.stream().map(TableName::schema).toArray(String[]::new),
-            tables.stream().map(TableName::name).toArray(String[]::new))
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (one, same) -> one));
+    String[] schemas = tables.stream().map(TableName::schema).toArray(String[]::new);
+    String[] names = tables.stream().map(TableName::name).toArray(String[]::new);
+    return session.queryMap(READ, PostgresCatalog::name, reader, schemas, names);
   }
 }

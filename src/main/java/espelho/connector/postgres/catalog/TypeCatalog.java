@@ -9,7 +9,6 @@ import espelho.model.WireType;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -40,12 +39,10 @@ final class TypeCatalog {
       boolean hasDefault,
       boolean usable) {}
 
-  private final Map<Long, Type> byOid = new HashMap<>();
+  private final Map<Long, Type> byOid;
 
   TypeCatalog(PostgresSession session, long[] tables) throws SQLException {
-    session
-        .query(SQL, row -> Map.entry(row.getLong("oid"), type(row)), tables)
-        .forEach(entry -> byOid.put(entry.getKey(), entry.getValue()));
+    byOid = session.queryMap(SQL, row -> row.getLong("oid"), TypeCatalog::type, tables);
   }
 
   /** The type, followed by the type under each domain, down to the base type. */

@@ -71,9 +71,8 @@ public final class ForeignKeyRules {
               ? "GRANT SET ON PARAMETER session_replication_role TO %s;"
               : "ALTER ROLE %s SET session_replication_role = replica;";
       findings.problem(
-          "Rows may arrive before the rows they reference, which foreign keys would refuse: "
-              + Findings.abbreviate(keys)
-              + ".",
+          "Rows may arrive before the rows they reference, which foreign keys would refuse: %s."
+              .formatted(Findings.abbreviate(keys)),
           "To let Espelho write as a replica, run: " + grant.formatted(SqlNames.quote(role)));
     }
   }

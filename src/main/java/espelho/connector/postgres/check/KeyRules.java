@@ -12,30 +12,27 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Checks a key's unique index, and that PostgreSQL and the job agree on which keys are equal. */
-final class KeyRules {
+record KeyRules(CatalogTable table, Findings findings) {
   /** Equal values of these types can have different bytes, so only PostgreSQL can compare them. */
   private static final Set<WireType> WITHOUT_CANONICAL_FORM =
       Set.of(WireType.LITERAL, WireType.JSON, WireType.JSONB);
 
-  private KeyRules() {}
-
   /** The key in the order of its unique index, or empty if it cannot be used. */
-  static Optional<List<TargetColumn>> inIndexOrder(
-      CatalogTable table, List<TargetColumn> key, Findings findings) {
-    if (repeatsAColumn(table, key, findings)) {
+  Optional<List<TargetColumn>> inIndexOrder(List<TargetColumn> key) {
+    if (repeatsAColumn(key)) {
       return Optional.empty();
     }
-    boolean usable = areUsable(table, key, findings);
-    return index(table, key, findings)
-        .filter(index -> usable)
-        .map(
-            index ->
-                key.stream()
-                    .sorted(Comparator.comparing(c -> index.ordinals().indexOf((long) c.ordinal())))
-                    .toList());
+    boolean usable = areUsable(key);
+    return index(key).filter(index -> usable).map(index -> sorted(key, index.ordinals()));
   }
 
-  static boolean repeatsAColumn(CatalogTable table, List<TargetColumn> key, Findings findings) {
+  private static List<TargetColumn> sorted(List<TargetColumn> key, List<Long> ordinals) {
+    return key.stream()
+        .sorted(Comparator.comparing(c -> ordinals.indexOf((long) c.ordinal())))
+        .toList();
+  }
+
+  boolean repeatsAColumn(List<TargetColumn> key) {
     boolean repeats = Set.copyOf(key).size() < key.size();
     if (repeats) {
       findings.problem(
@@ -44,11 +41,11 @@ final class KeyRules {
     return repeats;
   }
 
-  static boolean areUsable(CatalogTable table, List<TargetColumn> key, Findings findings) {
-    return key.stream().filter(column -> !isUsable(table, column, findings)).count() == 0;
+  boolean areUsable(List<TargetColumn> key) {
+    return key.stream().filter(column -> !isUsable(column)).count() == 0;
   }
 
-  private static boolean isUsable(CatalogTable table, TargetColumn column, Findings findings) {
+  private boolean isUsable(TargetColumn column) {
     String subject = "The key column " + column.name() + " of " + table.name();
     if (column.generated()) {
       findings.problem(
@@ -66,8 +63,7 @@ final class KeyRules {
     return true;
   }
 
-  private static Optional<CatalogTable.UniqueIndex> index(
-      CatalogTable table, List<TargetColumn> key, Findings findings) {
+  private Optional<CatalogTable.UniqueIndex> index(List<TargetColumn> key) {
     Set<Long> ordinals = key.stream().map(c -> (long) c.ordinal()).collect(Collectors.toSet());
     List<CatalogTable.UniqueIndex> onKey =
         table.indexes().stream().filter(i -> Set.copyOf(i.ordinals()).equals(ordinals)).toList();
@@ -78,15 +74,12 @@ final class KeyRules {
         "CREATE UNIQUE INDEX ON %s (%s);"
             .formatted(SqlNames.quote(table.name()), SqlNames.columns(key));
     if (arbiters.isEmpty()) {
+      String unfit =
+          SqlNames.join(
+              onKey, "", i -> "; " + i.name() + (i.valid() ? " is partial" : " is invalid"));
       findings.problem(
           "The table %s has no unique index on exactly (%s)%s."
-              .formatted(
-                  table.name(),
-                  SqlNames.join(key, ", ", TargetColumn::name),
-                  SqlNames.join(
-                      onKey,
-                      "",
-                      i -> "; " + i.name() + (i.valid() ? " is partial" : " is invalid"))),
+              .formatted(table.name(), SqlNames.join(key, ", ", TargetColumn::name), unfit),
           "Run: " + create);
       return Optional.empty();
     }
@@ -109,8 +102,7 @@ final class KeyRules {
       if (!index.plainEquality()) {
         findings.problem(
             subject
-                + " uses a nondeterministic collation or an unusual operator class, so Espelho"
-                + " cannot tell which keys are equal.",
+                + " uses a nondeterministic collation or an unusual operator class, so Espelho cannot tell which keys are equal.",
             "Give the key's columns and the index a deterministic collation and the default class.");
         return Optional.empty();
       }

@@ -10,6 +10,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -91,23 +92,20 @@ public final class LockCapacityCheck {
       throws SQLException {
     return tables.isEmpty()
         ? 0
-        : PostgresCatalog.read(
-            session,
-            catalog -> {
-              int count = 0;
-              for (TableMode mode : List.of(TableMode.UPSERT, TableMode.SOFT_DELETE)) {
-                long[] oids =
-                    catalog.oids(
-                        tables.stream()
-                            .filter(table -> table.mode() == mode)
-                            .map(TableBinding::target)
-                            .toList());
-                count +=
-                    session.queryOne(
-                        RELATIONS, row -> row.getInt(1), oids, mode == TableMode.UPSERT);
-              }
-              return count;
-            });
+        : PostgresCatalog.read(session, catalog -> count(session, catalog, tables));
+  }
+
+  private static int count(
+      PostgresSession session, PostgresCatalog catalog, List<TableBinding> tables)
+      throws SQLException {
+    int count = 0;
+    for (TableMode mode : List.of(TableMode.UPSERT, TableMode.SOFT_DELETE)) {
+      List<TableName> names =
+          tables.stream().filter(t -> t.mode() == mode).map(TableBinding::target).toList();
+      boolean truncates = mode == TableMode.UPSERT;
+      count += session.queryOne(RELATIONS, row -> row.getInt(1), catalog.oids(names), truncates);
+    }
+    return count;
   }
 
   private static boolean hasRoom(PostgresSession session, int locks) throws SQLException {

@@ -14,45 +14,30 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Checks that a table has the key, columns and indexes that its {@link TableMode} needs. */
-public final class ModeRules {
+public record ModeRules(CatalogTable table, TableMode mode, Findings findings) {
   /** A {@code varchar}'s type modifier includes its four-byte header. */
   private static final int VARCHAR_HEADER = 4;
-
-  private final CatalogTable table;
-  private final TableMode mode;
-  private final Findings findings;
-
-  public ModeRules(CatalogTable table, TableMode mode, Findings findings) {
-    this.table = table;
-    this.mode = mode;
-    this.findings = findings;
-  }
 
   /** The columns that source fields may fill. */
   public List<TargetColumn> sourceColumns() {
     return table.targetColumns().stream().filter(column -> !mode.owns(column.name())).toList();
   }
 
-  /**
-   * Checks the table, and returns the source key's columns in the order that rows are keyed by.
-   * Empty if the table cannot be used.
-   */
+  /** Checks the table. If it is usable, returns the key in the order that rows are keyed by. */
   public Optional<List<TargetColumn>> sourceKey(List<TargetColumn> key) {
     boolean hasColumns = checkColumns();
+    KeyRules keys = new KeyRules(table, findings);
     if (mode != TableMode.HISTORY) {
-      Optional<List<TargetColumn>> ordered = KeyRules.inIndexOrder(table, key, findings);
+      Optional<List<TargetColumn>> ordered = keys.inIndexOrder(key);
       if (mode == TableMode.SOFT_DELETE) {
         ordered.ifPresent(this::warnOfOtherIndexes);
       }
       return ordered.filter(found -> hasColumns);
     }
-    boolean usable =
-        !KeyRules.repeatsAColumn(table, key, findings) && KeyRules.areUsable(table, key, findings);
+    boolean usable = !keys.repeatsAColumn(key) && keys.areUsable(key);
     checkHistoryConstraints(key);
     boolean indexed =
-        column(TableMode.POSITION)
-            .flatMap(position -> KeyRules.inIndexOrder(table, List.of(position), findings))
-            .isPresent();
+        column(TableMode.POSITION).map(List::of).flatMap(keys::inIndexOrder).isPresent();
     return hasColumns && usable && indexed ? Optional.of(key) : Optional.empty();
   }
 
@@ -69,11 +54,7 @@ public final class ModeRules {
       findings.problem(
           "The table %s lacks %s, which mode %s fills."
               .formatted(table.name(), SqlNames.join(missing, " and ", TargetColumn::name), mode),
-          alter(
-              SqlNames.join(
-                  missing,
-                  ", ",
-                  own -> "ADD " + own.name() + " " + own.type().declared() + constraint(own))));
+          alter(SqlNames.join(missing, ", ", ModeRules::addColumn)));
     }
     long unfit =
         mode.ownColumns().stream()
@@ -82,11 +63,12 @@ public final class ModeRules {
     return missing.isEmpty() && unfit == 0;
   }
 
-  private static String constraint(TargetColumn own) {
+  private static String addColumn(TargetColumn own) {
+    String add = "ADD " + own.name() + " " + own.type().declared();
     if (own.equals(TableMode.IS_ACTIVE)) {
-      return " NOT NULL DEFAULT true";
+      return add + " NOT NULL DEFAULT true";
     }
-    return own.equals(TableMode.POSITION) ? " UNIQUE" : "";
+    return own.equals(TableMode.POSITION) ? add + " UNIQUE" : add;
   }
 
   private boolean fits(TargetColumn own, TargetColumn found) {
@@ -124,12 +106,7 @@ public final class ModeRules {
   private void checkHistoryConstraints(List<TargetColumn> key) {
     List<TargetColumn> required =
         sourceColumns().stream()
-            .filter(
-                column ->
-                    column.notNull()
-                        && !column.hasDefault()
-                        && !column.generated()
-                        && !key.contains(column))
+            .filter(c -> c.notNull() && !c.hasDefault() && !c.generated() && !key.contains(c))
             .toList();
     if (!required.isEmpty()) {
       findings.problem(
@@ -137,9 +114,7 @@ public final class ModeRules {
               .formatted(table.name(), SqlNames.join(required, ", ", TargetColumn::name)),
           alter(
               SqlNames.join(
-                  required,
-                  ", ",
-                  column -> "ALTER " + SqlNames.quote(column.name()) + " DROP NOT NULL")));
+                  required, ", ", c -> "ALTER " + SqlNames.quote(c.name()) + " DROP NOT NULL")));
     }
     // An index on a column with a default may be the user's own, such as a serial number.
     Set<Long> repeating =
@@ -153,11 +128,9 @@ public final class ModeRules {
         findings.problem(
             "The unique index %s would let the history %s hold only one event for each row."
                 .formatted(index.name(), table.name()),
-            "%s DROP INDEX IF EXISTS %s.%s;"
-                .formatted(
-                    alter("DROP CONSTRAINT IF EXISTS " + name),
-                    SqlNames.quote(table.name().schema()),
-                    name));
+            alter(
+                "DROP CONSTRAINT IF EXISTS %s; DROP INDEX IF EXISTS %s.%s"
+                    .formatted(name, SqlNames.quote(table.name().schema()), name)));
       }
     }
   }

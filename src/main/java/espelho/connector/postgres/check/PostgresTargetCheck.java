@@ -52,7 +52,9 @@ public final class PostgresTargetCheck {
           "being checked",
           session -> run(session, settings, mappings, findings));
     } catch (EspelhoException e) {
-      report(e, findings);
+      // The first sentence is the cause, and the rest is the remedy.
+      String[] sentences = String.valueOf(e.getMessage()).split("(?<=\\.) ", 2);
+      findings.problem(sentences[0], sentences.length > 1 ? sentences[1] : "");
       return Result.NOTHING;
     }
   }
@@ -134,11 +136,5 @@ public final class PostgresTargetCheck {
         }
       }
     }
-  }
-
-  /** Splits a failure's message into the cause (its first sentence) and the remedy. */
-  private static void report(EspelhoException failure, Findings findings) {
-    String[] sentences = String.valueOf(failure.getMessage()).split("(?<=\\.) ", 2);
-    findings.problem(sentences[0], sentences.length > 1 ? sentences[1] : "");
   }
 }

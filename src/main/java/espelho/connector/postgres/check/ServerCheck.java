@@ -83,9 +83,8 @@ public final class ServerCheck {
         throw e;
       }
       findings.problem(
-          "Espelho cannot tell whether the target was restored from a backup: "
-              + PostgresErrors.describe(e)
-              + ".",
+          "Espelho cannot tell whether the target was restored from a backup: %s."
+              .formatted(PostgresErrors.describe(e)),
           "Grant EXECUTE on that function to " + SqlNames.quote(session.role()) + ".");
       return Optional.empty();
     }
@@ -110,11 +109,6 @@ public final class ServerCheck {
   private static Facts facts(PostgresSession session) throws SQLException {
     return session.queryOne(
         FACTS,
-        row ->
-            new Facts(
-                row.getBoolean("standby"),
-                row.getBoolean("read_only"),
-                row.getString("encoding"),
-                row.getInt("connections")));
+        row -> new Facts(row.getBoolean(1), row.getBoolean(2), row.getString(3), row.getInt(4)));
   }
 }

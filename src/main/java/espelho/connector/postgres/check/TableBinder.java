@@ -11,20 +11,14 @@ import espelho.model.NameMatching;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/**
- * Resolves the pipeline file's table and column names against the catalog, and reports those that
- * match nothing or are ambiguous.
- */
-public final class TableBinder {
-  private final Findings findings;
-
-  public TableBinder(Findings findings) {
-    this.findings = findings;
-  }
+/** Resolves the pipeline file's names in the catalog. Reports unknown and ambiguous ones. */
+record TableBinder(Findings findings) {
 
   /** The exact name of a mapping's target table. */
   public Optional<TableName> findTable(TableMapping mapping, PostgresCatalog catalog) {
@@ -41,35 +35,31 @@ public final class TableBinder {
   /** Empty if the key cannot be used. */
   public Optional<TableBinding> bind(TableMapping mapping, CatalogTable table) {
     List<String> names = table.columns().stream().map(CatalogTable.Column::name).toList();
-    mapping
-        .columns()
-        .renames()
-        .forEach(
-            (field, column) ->
-                find(
-                    column,
-                    names,
-                    "The column %s of %s, to which %s is renamed,"
-                        .formatted(column, table.name(), field),
-                    "Add it, or correct columns."));
+    ColumnNameRules rules = mapping.columns();
+    for (Map.Entry<String, String> rename : rules.renames().entrySet()) {
+      String subject =
+          "The column %s of %s, to which %s is renamed,"
+              .formatted(rename.getValue(), table.name(), rename.getKey());
+      find(rename.getValue(), names, subject, "Add it, or correct columns.");
+    }
     ModeRules mode = new ModeRules(table, mapping.mode(), findings);
-    List<TargetColumn> key =
-        mapping.primaryKey().stream()
-            .flatMap(
-                field -> keyColumn(field, mapping.columns(), table, mode.sourceColumns()).stream())
-            .toList();
+    List<TargetColumn> columns = mode.sourceColumns();
+    List<TargetColumn> key = new ArrayList<>();
+    for (String field : mapping.primaryKey()) {
+      keyColumn(field, rules, table, columns).ifPresent(key::add);
+    }
     if (key.size() < mapping.primaryKey().size()) {
       return Optional.empty();
     }
-    return mode.sourceKey(key)
+    return mode.sourceKey(List.copyOf(key))
         .map(
             ordered ->
                 new TableBinding(
                     mapping.source(),
                     table.name(),
-                    mode.sourceColumns(),
+                    columns,
                     ordered,
-                    mapping.columns(),
+                    rules,
                     mapping.mode(),
                     false));
   }
@@ -86,12 +76,9 @@ public final class TableBinder {
           subject + " does not exist.",
           suggestion(field, names) + "Correct primary_key, or name its column under columns.");
     } else if (found.size() > 1) {
+      String names = SqlNames.join(found, " or ", column -> SqlNames.quote(column.name()));
       findings.problem(
-          subject
-              + " could be "
-              + SqlNames.join(found, " or ", c -> SqlNames.quote(c.name()))
-              + ".",
-          "Name one under columns, in double quotes.");
+          subject + " could be " + names + ".", "Name one under columns, in double quotes.");
     } else {
       return Optional.of(found.get(0));
     }

@@ -14,11 +14,7 @@ public final class TableRules {
   private final String role;
   private final Findings findings;
 
-  /**
-   * Creates the rules.
-   *
-   * @param role the connected role, unquoted
-   */
+  /** Takes the connected role, unquoted. */
   public TableRules(String role, Findings findings) {
     this.role = SqlNames.quote(role);
     this.findings = findings;
@@ -77,9 +73,8 @@ public final class TableRules {
         "pg_catalog.pg_class where oid = ?::pg_catalog.oid and pg_catalog.pg_has_role(relowner, 'USAGE')",
         table.oid())) {
       findings.problem(
-          "schema_changes: add_columns needs to alter "
-              + table.name()
-              + ", which only its owner may do.",
+          "schema_changes: add_columns needs to alter %s, which only its owner may do."
+              .formatted(table.name()),
           "Run: ALTER TABLE " + SqlNames.quote(table.name()) + " OWNER TO " + role + ";");
     }
   }

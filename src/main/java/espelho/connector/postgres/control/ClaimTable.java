@@ -45,11 +45,8 @@ public final class ClaimTable implements ClaimStore {
   @Override
   public List<TableClaim> read() {
     try {
-      return tables.access(session).ready()
-          ? session.query(
-              "select *, relation::pg_catalog.oid as relation_oid from " + tables.claims(),
-              this::claim)
-          : List.of();
+      String sql = "select *, relation::pg_catalog.oid as relation_oid from " + tables.claims();
+      return tables.access(session).ready() ? session.query(sql, this::claim) : List.of();
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading the claims on its tables");
     }

@@ -6,11 +6,7 @@ import espelho.model.Findings;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Whether a pipeline keeps the commit record.
- *
- * @param remedy what would enable it; null if it is kept
- */
+/** Whether a pipeline keeps the commit record and, if not, the remedy that would enable it. */
 public record CommitRecordStatus(PostgresSettings settings, @Nullable String remedy) {
 
   public static CommitRecordStatus of(PostgresSession session, PostgresSettings settings)
@@ -21,10 +17,8 @@ public record CommitRecordStatus(PostgresSettings settings, @Nullable String rem
   public static CommitRecordStatus of(OwnershipTables.Access access, PostgresSettings settings) {
     String statement = access.remedy();
     if (settings.commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
-      return new CommitRecordStatus(
-          settings,
-          "To enable it, take commit_record: off out"
-              + (statement == null ? "." : ", and run: " + statement));
+      String andRun = statement == null ? "." : ", and run: " + statement;
+      return new CommitRecordStatus(settings, "To enable it, take commit_record: off out" + andRun);
     }
     return new CommitRecordStatus(
         settings, statement == null ? null : "To enable it, run: " + statement);
@@ -38,9 +32,8 @@ public record CommitRecordStatus(PostgresSettings settings, @Nullable String rem
   public void checkRequired(Findings findings) {
     if (remedy != null && settings.commitRecord() == PostgresSettings.CommitRecordMode.REQUIRED) {
       findings.problem(
-          "commit_record is required, and the role cannot keep it in "
-              + settings.controlSchema()
-              + ".",
+          "commit_record is required, and the role cannot keep it in %s."
+              .formatted(settings.controlSchema()),
           remedy);
     }
   }

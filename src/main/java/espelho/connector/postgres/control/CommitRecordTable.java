@@ -47,13 +47,9 @@ public final class CommitRecordTable {
 
   /** Skips damaged rows. */
   public List<CommitRecord> read(PostgresSession session) throws SQLException {
+    String sql = "select * from " + tables.records() + " where pipeline = ?";
     List<CommitRecord> found =
-        session
-            .query(
-                "select * from " + tables.records() + " where pipeline = ?", this::record, pipeline)
-            .stream()
-            .flatMap(Optional::stream)
-            .toList();
+        session.query(sql, this::record, pipeline).stream().flatMap(Optional::stream).toList();
     last = null;
     found.forEach(record -> revisions.put(record.lineage(), record.revision()));
     return found;

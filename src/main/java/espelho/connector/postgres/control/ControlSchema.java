@@ -46,11 +46,7 @@ public record ControlSchema(
       from (select) one left join pg_catalog.pg_namespace n on n.nspname = ?
       """;
 
-  /**
-   * Inspects a schema and some tables in it.
-   *
-   * @param privileges those that the role needs on each table, as listed in a GRANT
-   */
+  /** Inspects a schema and tables in it, which each need the privileges, listed as in a GRANT. */
   public static ControlSchema inspect(
       PostgresSession session, String name, String privileges, String... tables)
       throws SQLException {
@@ -85,12 +81,7 @@ public record ControlSchema(
     }
   }
 
-  /**
-   * Returns whether the role may create tables in the schema, and reports the statement to run if
-   * not.
-   *
-   * @param feature what needs the schema, as the subject of a sentence
-   */
+  /** Returns whether the role may create tables here. If not, reports that the feature needs it. */
   public boolean checkWritable(String feature, Findings findings) {
     if (!exists) {
       findings.problem(

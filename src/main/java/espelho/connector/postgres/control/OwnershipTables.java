@@ -10,10 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The tables {@code commit_record} and {@code table_claims} in {@code control_schema}: their
- * definition, and whether the role can use them.
- */
+/** Defines {@code commit_record} and {@code table_claims}, and checks the role's access. */
 public record OwnershipTables(String schema) {
   /** Stored in each row, so that an older release can refuse a newer format. */
   static final int FORMAT = 1;
@@ -46,12 +43,7 @@ public record OwnershipTables(String schema) {
   private static final String RECORDS = "commit_record";
   private static final String CLAIMS = "table_claims";
 
-  /**
-   * What the role can do with the tables.
-   *
-   * @param ready they exist, and the role may read and write them
-   * @param remedy the SQL that lets the role create or use them; null if it already can
-   */
+  /** Whether the tables exist and are usable, and the SQL, if any, that the role needs for that. */
   public record Access(boolean ready, @Nullable String remedy) {}
 
   public Access access(PostgresSession session) throws SQLException {
@@ -72,8 +64,12 @@ public record OwnershipTables(String schema) {
         : new Access(false, String.join(" ", grants));
   }
 
-  /** Creates what is missing. Safe when two pipelines that share the tables start together. */
-  public void create(PostgresSession session) throws SQLException {
+  /** Creates what is missing, if the role may. Safe when two pipelines start together. */
+  public void createIfAllowed(PostgresSession session) throws SQLException {
+    Access access = access(session);
+    if (access.ready || access.remedy != null) {
+      return;
+    }
     session.inTransaction(
         () -> {
           ControlSchema.create(session, schema);
@@ -96,9 +92,8 @@ public record OwnershipTables(String schema) {
     if (row.getInt("format") > FORMAT) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The commit record in "
-              + schema
-              + " was written by a later release of Espelho. Run that release.");
+          "The commit record in %s was written by a later release of Espelho. Run that release."
+              .formatted(schema));
     }
   }
 

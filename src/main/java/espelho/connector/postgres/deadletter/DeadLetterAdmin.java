@@ -16,18 +16,10 @@ import java.util.Optional;
 /** Checks, lists, replays and dismisses a pipeline's dead letters, even while its job runs. */
 public final class DeadLetterAdmin {
 
-  /**
-   * The result of a replay.
-   *
-   * @param kept by id, why each remaining dead letter is still open
-   */
+  /** How many a replay applied and, by id, why each of the others is still open. */
   public record ReplayResult(long applied, Map<Long, String> kept) {}
 
-  /**
-   * The open dead letters.
-   *
-   * @param counts by source table
-   */
+  /** The open dead letters: their counts by source table, and the oldest ones. */
   public record OpenDeadLetters(Map<TableName, Long> counts, List<DeadLetterSummary> oldest) {
     public long total() {
       return counts.values().stream().mapToLong(Long::longValue).sum();
@@ -86,28 +78,27 @@ public final class DeadLetterAdmin {
     }
     try {
       withSession(
-          "checking for dead letters",
-          session -> {
-            if (store.table().isUsable(session)) {
-              for (TableBinding table : overwritable) {
-                store
-                    .pipelinesWithOpen(session, table)
-                    .forEach(name -> refuseAdoption(table, name, findings));
-              }
-            }
-            return true;
-          });
+          "checking for dead letters", session -> checkAdopted(session, overwritable, findings));
     } catch (EspelhoException e) {
       findings.problem(e);
     }
   }
 
-  private static void refuseAdoption(TableBinding table, String pipelineName, Findings findings) {
-    findings.problem(
-        "Table %s begins with initial_load: skip, but the pipeline %s has open dead letters for it, whose replay could overwrite newer rows."
-            .formatted(table.source(), pipelineName),
-        "If %s has been filled anew since, close them with dead-letters --dismiss; if not, with --replay. Or take initial_load: skip out, to load it."
-            .formatted(table.target()));
+  private boolean checkAdopted(
+      PostgresSession session, List<TableBinding> tables, Findings findings) throws SQLException {
+    if (!store.table().isUsable(session)) {
+      return false;
+    }
+    for (TableBinding table : tables) {
+      for (String name : store.pipelinesWithOpen(session, table)) {
+        findings.problem(
+            "Table %s begins with initial_load: skip, but the pipeline %s has open dead letters for it, whose replay could overwrite newer rows."
+                .formatted(table.source(), name),
+            "If %s has been filled anew since, close them with dead-letters --dismiss; if not, with --replay. Or take initial_load: skip out, to load it."
+                .formatted(table.target()));
+      }
+    }
+    return true;
   }
 
   /** Counts and lists open dead letters. Empty if the table is missing or not usable. */

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
-import espelho.connector.postgres.write.RejectedRowError;
+import espelho.connector.postgres.write.RejectedRow;
 import espelho.connector.postgres.write.TableWriter;
 import espelho.deadletter.DeadLetter;
 import espelho.encode.EncodedKeyReader;
@@ -50,8 +50,13 @@ final class DeadLetterReplay {
   }
 
   DeadLetterAdmin.ReplayResult run(DeadLetterAdmin.Guard guard) throws SQLException {
-    // Repeat while there is progress: one dead letter may free a unique value that an earlier one
-    // needs.
+    PostgresSession.Work<Boolean> guarded =
+        () -> {
+          boolean left = replaySome();
+          guard.check(session);
+          return left;
+        };
+    // Repeat while there is progress: a dead letter may free a unique value for an earlier one.
     for (long before = -1; replayed > before && (before < 0 || !kept.isEmpty()); ) {
       before = replayed;
       kept.clear();
@@ -59,15 +64,7 @@ final class DeadLetterReplay {
       cursor = 0;
       boolean more = true;
       while (more) {
-        more =
-            tables.transaction(
-                session,
-                bindings.keySet(),
-                () -> {
-                  boolean left = replaySome();
-                  guard.check(session);
-                  return left;
-                });
+        more = tables.transaction(session, bindings.keySet(), guarded);
       }
     }
     return new DeadLetterAdmin.ReplayResult(replayed, kept);
@@ -93,6 +90,7 @@ final class DeadLetterReplay {
   private Optional<String> reasonToKeep(StoredDeadLetter stored) throws SQLException {
     DeadLetter deadLetter = stored.deadLetter();
     TableBinding binding = bindings.get(stored.source());
+    String controlSchema = store.table().name().schema();
     if (deadLetter.key() == null) {
       return Optional.of(
           "It names no row, so nothing shows whether it has been overtaken. Send it again, and dismiss this one.");
@@ -101,9 +99,7 @@ final class DeadLetterReplay {
     } else if (deadLetter.op() == Op.DELETE && deadLetter.status() != DeadLetter.Status.WHOLE) {
       return Optional.of(
           "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");
-    } else if (tables
-        .stagedLoad(session, stored.source(), store.table().name().schema())
-        .exists()) {
+    } else if (tables.stagedLoad(session, stored.source(), controlSchema).exists()) {
       return Optional.of(
           "A staged load of " + binding.target() + " is under way. Replay once it is published.");
     }
@@ -116,20 +112,19 @@ final class DeadLetterReplay {
     TableWriter writer = tables.writer(stored.source());
     Batch row;
     try {
-      row = DeadLetterRowDecoder.of(stored, binding, store.sourceTimeZone());
+      row = stored.toRow(binding, store.sourceTimeZone());
       if (binding.mode() != TableMode.HISTORY
           && new EncodedKeyReader(binding.key(), store.sourceTimeZone())
               .ofJson(requireNonNull(stored.deadLetter().key()))
               .isEmpty()) {
         return Optional.of(
-            "Its key does not fit the key of "
-                + binding.target()
-                + ", so nothing shows whether it has been overtaken.");
+            "Its key does not fit the key of %s, so nothing shows whether it has been overtaken."
+                .formatted(binding.target()));
       }
       session.savepoint(
           () -> writer.write(session, row),
           error -> {
-            throw RejectedRowError.explain(session, writer, row, error);
+            throw RejectedRow.explain(session, writer, row, error);
           });
     } catch (EspelhoException rejection) {
       if (rejection.isTransient()) {
@@ -142,9 +137,7 @@ final class DeadLetterReplay {
     store.close(session, "replayed", List.of(stored.id()));
     replayed++;
     if (tablesWithKept.contains(stored.source())) {
-      new SupersededDeadLetters(
-              session, store, writer, store.openWithKeys(session, stored.source(), stored.id()))
-          .apply(row, List.of());
+      store.supersede(session, writer, stored.source(), stored.id(), List.of(row), List.of());
     }
     return Optional.empty();
   }

@@ -1,13 +1,20 @@
 package espelho.connector.postgres.deadletter;
 
 import espelho.config.PipelineSettings;
+import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.connector.postgres.write.BatchKeyReader;
+import espelho.connector.postgres.write.BatchStatements;
 import espelho.connector.postgres.write.DeadLetterSink;
 import espelho.connector.postgres.write.LockedTables;
+import espelho.connector.postgres.write.RejectedRow;
+import espelho.connector.postgres.write.TableWriter;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
+import espelho.model.Op;
+import espelho.model.RowKey;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
@@ -15,10 +22,13 @@ import espelho.model.TableName;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -96,26 +106,18 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
 
   /** How many are open, by source table. */
   Map<TableName, Long> countOpen(PostgresSession session) throws SQLException {
-    Map<TableName, Long> counts = new TreeMap<>();
-    session
-        .query(
-            "select source_schema, source_table, pg_catalog.count(*) from %s%s group by 1, 2"
-                .formatted(quoted, OPEN),
-            row -> Map.entry(StoredDeadLetter.source(row), row.getLong(3)),
-            pipeline)
-        .forEach(count -> counts.put(count.getKey(), count.getValue()));
-    return counts;
+    String sql =
+        "select source_schema, source_table, pg_catalog.count(*) from %s%s group by 1, 2"
+            .formatted(quoted, OPEN);
+    return new TreeMap<>(
+        session.queryMap(sql, StoredDeadLetter::source, row -> row.getLong(3), pipeline));
   }
 
   public long totalOpen(PostgresSession session) throws SQLException {
     return countOpen(session).values().stream().mapToLong(Long::longValue).sum();
   }
 
-  /**
-   * Stores a dead letter.
-   *
-   * @param row the row as it was sent, if PostgreSQL rejected it
-   */
+  /** Stores a dead letter and, if PostgreSQL rejected it, the row as it was sent. */
   void store(
       PostgresSession session,
       TableName source,
@@ -126,6 +128,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
       throws SQLException {
     boolean superseded = deadLetter.status() == DeadLetter.Status.OVERTAKEN;
     String op = deadLetter.op() == null ? "" : deadLetter.op().code();
+    String at = position.toString();
+    String history = deadLetter.historyPosition();
     byte[] data = row == null ? new byte[0] : row.tuples();
     session.execute(
         STORE.formatted(quoted),
@@ -134,59 +138,83 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         source.schema(),
         source.name(),
         target,
-        position.toString(),
+        at,
         op,
         Objects.requireNonNullElse(deadLetter.key(), ""),
         deadLetter.payload(),
         deadLetter.reason().replace('\0', '?'),
         superseded,
         DeadLetterTable.FORMAT,
-        String.join(
-            "\n",
-            SqlNames.quote(source),
-            position.toString(),
-            op,
-            deadLetter.historyPosition(),
-            deadLetter.payload()),
+        String.join("\n", SqlNames.quote(source), at, op, history, deadLetter.payload()),
         data,
         deadLetter.status() == DeadLetter.Status.PARTLY_OVERTAKEN,
         deadLetter.pendingColumns().toArray(String[]::new),
-        deadLetter.historyPosition(),
+        history,
         deadLetter.sourceMillis(),
         row == null ? "" : row.kind().name(),
         row == null ? new String[0] : StoredDeadLetter.fields(row.shape()),
         data);
   }
 
-  /** A table's open dead letters that have a key, without their payloads. */
-  List<StoredDeadLetter> openWithKeys(PostgresSession session, TableName source, long beforeId)
+  /**
+   * Updates a table's open dead letters for later changes that were written to the same keys.
+   *
+   * @param rejected the rows of the batches' kind that were not written
+   */
+  void supersede(
+      PostgresSession session,
+      TableWriter writer,
+      TableName source,
+      long beforeId,
+      List<Batch> batches,
+      List<Batch> rejected)
       throws SQLException {
-    return session.query(
-        "select "
-            + StoredDeadLetter.COLUMNS
-            + ", '' as payload, null as row_kind from "
-            + quoted
-            + OPEN
-            + OF_TABLE
-            + " and row_key is not null and id < ?",
-        StoredDeadLetter::read,
-        pipeline,
-        source.schema(),
-        source.name(),
-        beforeId);
+    String sql =
+        "select %s, '' as payload, null as row_kind from %s%s%s and row_key is not null and id < ?"
+            .formatted(StoredDeadLetter.COLUMNS, quoted, OPEN, OF_TABLE);
+    Map<Long, DeadLetter> open = new TreeMap<>();
+    session
+        .query(sql, StoredDeadLetter::read, pipeline, source.schema(), source.name(), beforeId)
+        .forEach(stored -> open.put(stored.id(), stored.deadLetter()));
+    for (Batch batch : batches) {
+      Op op = RejectedRow.op(batch.kind());
+      if (op == null || open.isEmpty()) {
+        continue;
+      }
+      BatchStatements statements = writer.statements(batch);
+      BatchKeyReader keys = new BatchKeyReader(statements, sourceTimeZone);
+      Set<RowKey> written = new HashSet<>(keys.ofRows(batch));
+      for (Batch row : rejected) {
+        if (row.shape().equals(batch.shape())) {
+          keys.ofRows(row).forEach(written::remove);
+        }
+      }
+      List<String> untouched =
+          statements.absentColumns().stream().map(CatalogTable.Column::name).toList();
+      for (Map.Entry<Long, DeadLetter> entry : open.entrySet()) {
+        DeadLetter deadLetter = entry.getValue();
+        if (keys.ofDeadLetter(deadLetter).filter(written::contains).isPresent()) {
+          // A pending name that the table lacks may be a renamed column that was just written, so
+          // it counts as superseded too.
+          List<String> superseded = new ArrayList<>(deadLetter.pendingColumns());
+          superseded.removeAll(untouched);
+          DeadLetter updated = deadLetter.afterChange(op, superseded);
+          if (!updated.equals(deadLetter)) {
+            update(session, entry.getKey(), updated);
+            entry.setValue(updated);
+          }
+        }
+      }
+      open.values().removeIf(deadLetter -> deadLetter.status() == DeadLetter.Status.OVERTAKEN);
+    }
   }
 
   /** The next open dead letter, with its payload. */
   Optional<StoredDeadLetter> next(PostgresSession session, long afterId) throws SQLException {
-    return session
-        .query(
-            "select %s, payload, row_kind, row_fields, row_data from %s%s and id > ? order by id limit 1"
-                .formatted(StoredDeadLetter.COLUMNS, quoted, OPEN),
-            StoredDeadLetter::read,
-            pipeline,
-            afterId)
-        .stream()
-        .findFirst();
+    String sql =
+        "select %s, payload, row_kind, row_fields, row_data from %s%s and id > ? order by id limit 1"
+            .formatted(StoredDeadLetter.COLUMNS, quoted, OPEN);
+    return session.query(sql, StoredDeadLetter::read, pipeline, afterId).stream().findFirst();
   }
 
   List<DeadLetterSummary> list(PostgresSession session, int maxRows) throws SQLException {
@@ -206,7 +234,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   /** Records that a later change has superseded a dead letter, wholly or in part. */
-  void update(PostgresSession session, long id, DeadLetter updated) throws SQLException {
+  private void update(PostgresSession session, long id, DeadLetter updated) throws SQLException {
     if (updated.status() == DeadLetter.Status.OVERTAKEN) {
       close(session, "overtaken", List.of(id));
     } else {
@@ -218,11 +246,8 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
   }
 
   long close(PostgresSession session, String state, List<Long> ids) throws SQLException {
-    return session.execute(
-        closing() + OPEN + " and id = any (?)",
-        state,
-        pipeline,
-        ids.stream().mapToLong(Long::longValue).toArray());
+    long[] wanted = ids.stream().mapToLong(Long::longValue).toArray();
+    return session.execute(closing() + OPEN + " and id = any (?)", state, pipeline, wanted);
   }
 
   long closeAll(PostgresSession session, String state) throws SQLException {

@@ -60,17 +60,9 @@ public final class DeadLetterTable {
     if (missing) {
       Findings ofSchema = new Findings();
       schema.checkWritable("on_bad_record: dead_letter", ofSchema);
-      ofSchema
-          .problems()
-          .forEach(
-              problem ->
-                  findings.problem(
-                      problem.what(),
-                      problem.remedy()
-                          + "\nOr, once the schema exists, have its owner run:\n"
-                          + definition()
-                          + "\n"
-                          + grant));
+      String or =
+          "\nOr, once the schema exists, have its owner run:\n" + definition() + "\n" + grant;
+      ofSchema.problems().forEach(found -> findings.problem(found.what(), found.remedy() + or));
     } else if (!isEspelhos(session)) {
       findings.problem(
           "The table " + name + " is not one that Espelho keeps dead letters in.",

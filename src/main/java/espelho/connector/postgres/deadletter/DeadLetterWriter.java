@@ -10,7 +10,6 @@ import espelho.model.Batch;
 import espelho.model.SourcePosition;
 import espelho.model.TableMode;
 import espelho.model.TableName;
-import espelho.model.TupleLayout;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -90,30 +89,22 @@ final class DeadLetterWriter implements DeadLetterSink {
       throws SQLException {
     TableWriter writer = tables.writer(source);
     if (tablesWithOpen.contains(source) && writer.mode() != TableMode.HISTORY) {
-      SupersededDeadLetters superseded =
-          new SupersededDeadLetters(
-              session, store, writer, store.openWithKeys(session, source, Long.MAX_VALUE));
-      for (Batch batch : batches) {
-        superseded.apply(batch, rejected.stream().map(RejectedRow::row).toList());
-      }
+      List<Batch> unwritten = rejected.stream().map(RejectedRow::row).toList();
+      store.supersede(session, writer, source, Long.MAX_VALUE, batches, unwritten);
     }
     for (RejectedRow rejection : rejected) {
       Batch row = rejection.row();
-      store(
-          source,
-          row.positions().get(0),
-          rejection.toDeadLetter(session, writer.statements(row), writer.mode()),
-          row);
+      DeadLetter deadLetter =
+          rejection.toDeadLetter(session, writer.statements(row), writer.mode());
+      store(source, row.positions().get(0), deadLetter, row);
     }
   }
 
   /** The change buffer has already applied this step's later changes to these dead letters. */
   private void storeRejectedBySource(TableName source, List<Batch> batches) throws SQLException {
     for (Batch batch : batches) {
-      int start = 0;
-      for (SourcePosition position : batch.positions()) {
-        store(source, position, DeadLetter.read(batch.tuples(), start), null);
-        start = TupleLayout.end(batch.tuples(), start);
+      for (Batch row : batch.split()) {
+        store(source, row.positions().get(0), DeadLetter.read(row.tuples(), 0), null);
       }
     }
   }

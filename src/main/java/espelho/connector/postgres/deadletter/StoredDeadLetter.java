@@ -1,17 +1,34 @@
 package espelho.connector.postgres.deadletter;
 
+import static java.util.Objects.requireNonNull;
+
+import espelho.buffer.ModeColumnPrefix;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.deadletter.DeadLetter;
+import espelho.encode.TableEncoder;
 import espelho.model.Batch;
+import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.TupleLayout;
 import espelho.model.WireType;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Clock;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,9 +51,8 @@ record StoredDeadLetter(
     if (row.getInt("format") > DeadLetterTable.FORMAT) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "Dead letter "
-              + row.getLong("id")
-              + " was stored by a later release of Espelho. Run that release.");
+          "Dead letter %s was stored by a later release of Espelho. Run that release."
+              .formatted(row.getLong("id")));
     }
     String code = row.getString("op");
     DeadLetter parsed =
@@ -77,13 +93,80 @@ record StoredDeadLetter(
   }
 
   private static RowShape shape(List<String> fields) {
-    return new RowShape(
-        fields.stream()
-            .map(field -> field.split(" ", 3))
-            .map(
-                parts ->
-                    new RowShape.Field(
-                        Integer.parseInt(parts[0]), parts[2], WireType.valueOf(parts[1])))
-            .toList());
+    List<RowShape.Field> parsed = new ArrayList<>();
+    for (String field : fields) {
+      String[] parts = field.split(" ", 3);
+      parsed.add(
+          new RowShape.Field(Integer.parseInt(parts[0]), parts[2], WireType.valueOf(parts[1])));
+    }
+    return new RowShape(parsed);
+  }
+
+  /** The row to write, without superseded columns. Throws if it still cannot be encoded. */
+  Batch toRow(TableBinding binding, ZoneId sourceTimeZone) {
+    Batch whole = row != null ? row : encode(binding, sourceTimeZone);
+    // After a later change to the row, update only the pending columns, and do not reactivate it.
+    return deadLetter.status() == DeadLetter.Status.WHOLE ? whole : project(whole, binding);
+  }
+
+  private Batch encode(TableBinding binding, ZoneId sourceTimeZone) {
+    Op op = requireNonNull(deadLetter.op());
+    boolean whole = deadLetter.status() == DeadLetter.Status.WHOLE;
+    byte[] json = deadLetter.payload().getBytes(StandardCharsets.UTF_8);
+    Change change =
+        new TableEncoder(whole ? binding : onlyPending(binding), sourceTimeZone)
+            .encodeJson(op, json, SourcePosition.SNAPSHOT, deadLetter.sourceMillis());
+    ModeColumnPrefix rows = new ModeColumnPrefix(binding.mode(), Clock.systemUTC());
+    Change image =
+        switch (binding.mode()) {
+          case UPSERT -> change;
+          case SOFT_DELETE ->
+              op == Op.DELETE
+                  ? rows.inactive(change, change.position(), change.sourceMillis())
+                  : rows.active(change);
+          case HISTORY -> rows.event(change, deadLetter.historyPosition());
+        };
+    Batch.Kind kind =
+        switch (op) {
+          case READ -> Batch.Kind.LOAD;
+          case CREATE, UPDATE -> Batch.Kind.UPSERT;
+          case DELETE -> Batch.Kind.DELETE;
+        };
+    kind = binding.mode() == TableMode.HISTORY ? Batch.Kind.APPEND : kind;
+    return new Batch(
+        binding.source(), kind, image.shape(), image.tuple(), List.of(image.position()));
+  }
+
+  /** Superseded values need not fit, so their columns pose as generated and are skipped. */
+  private TableBinding onlyPending(TableBinding binding) {
+    List<TargetColumn> columns = new ArrayList<>();
+    for (TargetColumn c : binding.columns()) {
+      boolean skip =
+          c.generated()
+              || !(binding.key().contains(c) || deadLetter.pendingColumns().contains(c.name()));
+      columns.add(
+          new TargetColumn(c.ordinal(), c.name(), c.type(), c.notNull(), c.hasDefault(), skip));
+    }
+    return new TableBinding(
+        binding.source(), binding.target(), columns, binding.key(), binding.rules());
+  }
+
+  private Batch project(Batch row, TableBinding binding) {
+    Set<String> wanted = new HashSet<>(deadLetter.pendingColumns());
+    binding.key().forEach(column -> wanted.add(column.name()));
+    List<RowShape.Field> fields = new ArrayList<>();
+    ByteBuffer tuple = ByteBuffer.allocate(row.tuples().length).position(TupleLayout.HEADER_BYTES);
+    int start = TupleLayout.HEADER_BYTES;
+    for (RowShape.Field field : row.shape().fields()) {
+      int end = TupleLayout.fieldEnd(row.tuples(), start);
+      if (wanted.contains(field.name())) {
+        fields.add(field);
+        tuple.put(row.tuples(), start, end - start);
+      }
+      start = end;
+    }
+    tuple.putShort(0, (short) fields.size());
+    byte[] bytes = Arrays.copyOf(tuple.array(), tuple.position());
+    return new Batch(row.table(), Batch.Kind.UPSERT, new RowShape(fields), bytes, row.positions());
   }
 }

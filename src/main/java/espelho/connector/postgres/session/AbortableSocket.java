@@ -1,15 +1,22 @@
 package espelho.connector.postgres.session;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Properties;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import javax.net.SocketFactory;
 import jdk.net.ExtendedSocketOptions;
+import org.postgresql.Driver;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -27,12 +34,24 @@ final class AbortableSocket {
   private static final Logger LOG = LoggerFactory.getLogger(AbortableSocket.class);
   private static final ScheduledThreadPoolExecutor DEADLINES = deadlines();
 
+  private static final ThreadLocal<AbortableSocket> CONNECTING = new ThreadLocal<>();
+
   private final List<Socket> sockets = new ArrayList<>();
   private volatile boolean aborted;
   private volatile boolean timedOut;
 
+  /** Calls the driver, whose {@link Factory} then creates its sockets here. */
+  Connection connect(String url, Properties properties) throws SQLException {
+    CONNECTING.set(this);
+    try {
+      return new Driver().connect(url, properties);
+    } finally {
+      CONNECTING.remove();
+    }
+  }
+
   /** The driver asks for a second socket when it falls back to or from SSL. */
-  synchronized Socket newSocket() throws IOException {
+  private synchronized Socket newSocket() throws IOException {
     if (aborted) {
       throw new IOException("The connection was given up.");
     }
@@ -92,5 +111,39 @@ final class AbortableSocket {
     executor.setKeepAliveTime(2, TimeUnit.SECONDS);
     executor.allowCoreThreadTimeOut(true);
     return executor;
+  }
+
+  /** The driver instantiates this by class name, on the thread that connects. */
+  public static final class Factory extends SocketFactory {
+    private final AbortableSocket socket = requireNonNull(CONNECTING.get());
+
+    @Override
+    public Socket createSocket() throws IOException {
+      return socket.newSocket();
+    }
+
+    @Override
+    public Socket createSocket(String host, int port) {
+      throw unconnectedOnly();
+    }
+
+    @Override
+    public Socket createSocket(String host, int port, InetAddress local, int localPort) {
+      throw unconnectedOnly();
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port) {
+      throw unconnectedOnly();
+    }
+
+    @Override
+    public Socket createSocket(InetAddress host, int port, InetAddress local, int localPort) {
+      throw unconnectedOnly();
+    }
+
+    private static UnsupportedOperationException unconnectedOnly() {
+      return new UnsupportedOperationException("The driver connects its sockets itself.");
+    }
   }
 }

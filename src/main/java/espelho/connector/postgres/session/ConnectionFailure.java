@@ -51,9 +51,8 @@ final class ConnectionFailure {
     }
     if (PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT) {
       return transientFailure(
-          server
-              + " cannot be reached. Check target.host and target.port, that the server runs, and"
-              + " that no firewall is in the way.");
+          "%s cannot be reached. Check target.host and target.port, that the server runs, and that no firewall is in the way."
+              .formatted(server));
     }
     return misconfigured(
         "The driver cannot connect to %s (SQLSTATE %s). Check target.host, target.password and target.properties."

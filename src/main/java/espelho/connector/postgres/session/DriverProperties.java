@@ -37,13 +37,11 @@ final class DriverProperties {
     PGProperty.TCP_KEEP_ALIVE.set(properties, true);
     PGProperty.ASSUME_MIN_SERVER_VERSION.set(properties, "10");
     configureSsl(settings, properties);
-    settings
-        .properties()
-        .forEach((name, value) -> properties.setProperty(allowed(name), value.resolve()));
+    settings.properties().forEach((name, value) -> properties.put(allowed(name), value.resolve()));
     PGProperty.USER.set(properties, settings.user().resolve());
     PGProperty.PASSWORD.set(properties, settings.password().resolve());
     PGProperty.APPLICATION_NAME.set(properties, applicationName);
-    PGProperty.SOCKET_FACTORY.set(properties, AbortableSocketFactory.class.getName());
+    PGProperty.SOCKET_FACTORY.set(properties, AbortableSocket.Factory.class.getName());
     PGProperty.LOG_SERVER_ERROR_DETAIL.set(properties, false);
     PGProperty.BINARY_TRANSFER_ENABLE.set(properties, BinaryArrayParameter.arrayOids());
     // A plan kept from when a table was empty would scan it once it is large.
@@ -55,9 +53,8 @@ final class DriverProperties {
     if (RESERVED.contains(name)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "Espelho sets the driver property "
-              + name
-              + " itself. Remove it from target.properties.");
+          "Espelho sets the driver property %s itself. Remove it from target.properties."
+              .formatted(name));
     }
     return name;
   }
@@ -65,6 +62,7 @@ final class DriverProperties {
   private static void configureSsl(PostgresSettings settings, Properties properties) {
     String mode = settings.sslMode();
     String rootCert = settings.sslRootCert();
+
     if (rootCert != null) {
       // As in libpq, naming a root certificate turns on verification.
       mode = mode.equals("require") ? "verify-ca" : mode;
@@ -75,13 +73,10 @@ final class DriverProperties {
                 .formatted(rootCert));
       }
       PGProperty.SSL_ROOT_CERT.set(properties, rootCert);
-    } else if (mode.equals("verify-full") && !hasDefaultRootCert()) {
+    } else if (mode.equals("verify-full")
+        && !Files.exists(Path.of(System.getProperty("user.home"), ".postgresql", "root.crt"))) {
       PGProperty.SSL_FACTORY.set(properties, DefaultJavaSSLFactory.class.getName());
     }
     PGProperty.SSL_MODE.set(properties, mode);
-  }
-
-  private static boolean hasDefaultRootCert() {
-    return Files.exists(Path.of(System.getProperty("user.home"), ".postgresql", "root.crt"));
   }
 }

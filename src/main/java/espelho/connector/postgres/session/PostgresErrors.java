@@ -47,11 +47,7 @@ public final class PostgresErrors {
     return kind(error) == Kind.BAD_RECORD;
   }
 
-  /**
-   * Converts an error to an exception whose message is safe to log.
-   *
-   * @param doing completes "PostgreSQL failed while", as in {@code writing public.orders}
-   */
+  /** An exception that is safe to log. {@code doing} completes "PostgreSQL failed while". */
   public static EspelhoException explain(SQLException error, String doing) {
     return new EspelhoException(
         kind(error),
@@ -118,20 +114,18 @@ public final class PostgresErrors {
               .orElse("the row fits no partition");
       case "54000" -> "the row is too large for the table or one of its indexes";
       case CANCELLED -> "the statement was cancelled, or ran past target.query_timeout_seconds";
-      default -> summaryOfClass(error);
+      default ->
+          field(error, ServerErrorMessage::getMessage)
+              .filter(message -> isIn(error, QUOTABLE))
+              .orElseGet(() -> summaryOfClass(state(error)));
     };
   }
 
-  private static String summaryOfClass(SQLException error) {
-    if (state(error).startsWith("08")) {
+  private static String summaryOfClass(String state) {
+    if (state.startsWith("08")) {
       return "the connection was lost";
     }
-    if (state(error).startsWith("22")) {
-      return "the value is not valid for its type";
-    }
-    return field(error, ServerErrorMessage::getMessage)
-        .filter(message -> isIn(error, QUOTABLE))
-        .orElse("it reported an error");
+    return state.startsWith("22") ? "the value is not valid for its type" : "it reported an error";
   }
 
   private static String remedy(SQLException error) {

@@ -1,5 +1,6 @@
 package espelho.connector.postgres.session;
 
+import espelho.model.Batch;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -9,6 +10,8 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
 import org.slf4j.Logger;
@@ -39,6 +42,13 @@ public final class PostgresSession implements AutoCloseable {
   /** Work without a result. */
   public interface Action {
     void run() throws SQLException;
+
+    default Work<Boolean> asWork() {
+      return () -> {
+        run();
+        return true;
+      };
+    }
   }
 
   /** Reads the current row of a result. */
@@ -81,6 +91,13 @@ public final class PostgresSession implements AutoCloseable {
 
   public <T> T queryOne(String sql, RowReader<T> reader, Object... parameters) throws SQLException {
     return query(sql, reader, parameters).get(0);
+  }
+
+  /** Reads a key and a value from each row. */
+  public <K, V> Map<K, V> queryMap(
+      String sql, RowReader<K> key, RowReader<V> value, Object... parameters) throws SQLException {
+    return query(sql, row -> Map.entry(key.read(row), value.read(row)), parameters).stream()
+        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue, (first, later) -> first));
   }
 
   /** Counts the rows of a FROM clause, which may end with a WHERE clause. */
@@ -129,10 +146,7 @@ public final class PostgresSession implements AutoCloseable {
     return "copy %s (%s) from stdin (format binary)".formatted(table, columns);
   }
 
-  /**
-   * Runs a binary {@code COPY FROM STDIN} of rows laid out as in {@link
-   * espelho.model.Batch#tuples()}.
-   */
+  /** Runs a binary {@code COPY FROM STDIN} of {@link Batch#tuples()}. */
   public long copy(String sql, byte[] tuples) throws SQLException {
     return socket.withDeadline(
         limit,
@@ -178,11 +192,7 @@ public final class PostgresSession implements AutoCloseable {
 
   /** As {@link #transaction}, for work without a result. */
   public void inTransaction(Action action) throws SQLException {
-    transaction(
-        () -> {
-          action.run();
-          return true;
-        });
+    transaction(action.asWork());
   }
 
   /**
@@ -253,12 +263,7 @@ public final class PostgresSession implements AutoCloseable {
   private void runOrAbort(Duration within, Action action) {
     try {
       if (!socket.isAborted()) {
-        socket.withDeadline(
-            within,
-            () -> {
-              action.run();
-              return true;
-            });
+        socket.withDeadline(within, action.asWork());
       }
     } catch (SQLException e) {
       LOG.debug("Dropping a connection after SQLSTATE {}.", e.getSQLState());

@@ -41,11 +41,7 @@ public final class SessionFactory {
     this.settings = settings;
   }
 
-  /**
-   * Runs the work in a session of its own. Fails with an {@link EspelhoException}.
-   *
-   * @param doing as for {@link PostgresErrors#explain}
-   */
+  /** Runs the work in a new session. A failure goes through {@link PostgresErrors#explain}. */
   public static <T> T withSession(
       PostgresSettings settings, String applicationName, String doing, SessionWork<T> work) {
     try (PostgresSession session = new SessionFactory(settings).open(applicationName)) {
@@ -61,7 +57,7 @@ public final class SessionFactory {
       PostgresSession session = connect(applicationName);
       try {
         if (!poolerProbed) {
-          PoolerProbe.refuseSharedSessions(session, () -> connect(applicationName));
+          refuseTransactionPooler(session, applicationName);
           poolerProbed = true;
         }
         SessionSetup.apply(session, settings.queryTimeout());
@@ -91,15 +87,30 @@ public final class SessionFactory {
     }
     try {
       Connection connection =
-          socket.withDeadline(
-              CONNECT_LIMIT,
-              () ->
-                  AbortableSocketFactory.connect(
-                      socket, () -> new Driver().connect(url(), properties)));
+          socket.withDeadline(CONNECT_LIMIT, () -> socket.connect(url(), properties));
       return new PostgresSession(connection, socket, settings.queryTimeout());
     } catch (SQLException e) {
       socket.abort();
       throw e;
+    }
+  }
+
+  /** Must run before any setting is changed, which a pooler would pass to other clients. */
+  private void refuseTransactionPooler(PostgresSession first, String name) throws SQLException {
+    int own = first.backendPid();
+    if (own == first.announcedBackendPid()) {
+      return;
+    }
+    // Only a proxy announces a different process id. One that shares sessions gives both clients
+    // the same backend, or moves a client between backends.
+    try (PostgresSession second = connect(name)) {
+      boolean steady = first.backendPid() == own;
+      int other = second.backendPid();
+      if (!steady || other == own || second.backendPid() != other || first.backendPid() != own) {
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "The target is a connection pooler in transaction mode, where the locks that keep out a second copy cannot work. Point target.host and target.port at PostgreSQL itself, or at a pool in session mode.");
+      }
     }
   }
 
@@ -110,10 +121,8 @@ public final class SessionFactory {
           EspelhoException.Kind.MISCONFIGURED,
           "target.host is not a host name or an address. Write the name alone, with no URL around it.");
     }
-    return "jdbc:postgresql://%s:%s/%s"
-        .formatted(
-            host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host,
-            settings.port(),
-            URLEncoder.encode(settings.database(), StandardCharsets.UTF_8));
+    String address = host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host;
+    String database = URLEncoder.encode(settings.database(), StandardCharsets.UTF_8);
+    return "jdbc:postgresql://" + address + ":" + settings.port() + "/" + database;
   }
 }

@@ -30,10 +30,8 @@ record BatchColumn(int position, WireType wireType, CatalogTable.Column column) 
   static List<BatchColumn> match(RowShape shape, CatalogTable table) {
     Map<String, CatalogTable.Column> unmatched = new HashMap<>();
     table.columns().forEach(column -> unmatched.put(column.name(), column));
-    List<Optional<CatalogTable.Column>> byName = new ArrayList<>();
-    shape
-        .fields()
-        .forEach(field -> byName.add(Optional.ofNullable(unmatched.remove(field.name()))));
+    List<Optional<CatalogTable.Column>> byName =
+        shape.fields().stream().map(f -> Optional.ofNullable(unmatched.remove(f.name()))).toList();
     List<BatchColumn> batchColumns = new ArrayList<>();
     for (int position = 0; position < shape.size(); position++) {
       RowShape.Field field = shape.fields().get(position);

@@ -36,14 +36,9 @@ public final class BatchKeyReader {
   private static TargetColumn asEncoded(BatchColumn field) {
     TargetColumn column = field.column().target();
     String wire = BinaryArrayParameter.typeName(field.wireType());
+    ColumnType type = new ColumnType(wire, wire, -1, false, null);
     return field.isNative()
         ? column
-        : new TargetColumn(
-            column.ordinal(),
-            column.name(),
-            new ColumnType(wire, wire, -1, false, null),
-            true,
-            false,
-            false);
+        : new TargetColumn(column.ordinal(), column.name(), type, true, false, false);
   }
 }

@@ -21,11 +21,7 @@ import java.util.stream.Stream;
  * triggers.
  */
 public final class BatchStatements {
-  /**
-   * A statement, and the fields whose arrays are its parameters.
-   *
-   * @param numbered the batch's row count is one more parameter, used to number the rows from 0
-   */
+  /** A statement that takes the fields' arrays and, if it numbers the rows from 0, their count. */
   record BoundStatement(String sql, List<BatchColumn> fields, boolean numbered) {
     Object[] parameters(Batch batch) {
       List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch);
@@ -93,10 +89,8 @@ public final class BatchStatements {
 
   /** Skips every row that would violate a unique index or an exclusion constraint. */
   BoundStatement insertUnlessConflict() {
-    return new BoundStatement(
-        "%s from (%s) s\non conflict do nothing".formatted(insert(), source(fields)),
-        fields,
-        false);
+    String sql = "%s from (%s) s\non conflict do nothing";
+    return new BoundStatement(sql.formatted(insert(), source(fields)), fields, false);
   }
 
   /** Selects the index of each batch row whose key is not in the table. */
@@ -171,11 +165,10 @@ public final class BatchStatements {
 
   /** Sets these fields in the rows that exist and meet a condition on {@code t}. */
   BoundStatement update(List<BatchColumn> set, String condition) {
-    String sql = "update %s t set %s from (%s) s\nwhere %s and %s";
-    return new BoundStatement(
-        sql.formatted(table.only(), assignments(set), source(fields), matches(key), condition),
-        fields,
-        false);
+    String sql =
+        "update %s t set %s from (%s) s\nwhere %s and %s"
+            .formatted(table.only(), assignments(set), source(fields), matches(key), condition);
+    return new BoundStatement(sql, fields, false);
   }
 
   /** Deletes the rows, and returns each one's batch index and target-only columns. */

@@ -31,10 +31,7 @@ public final class BisectingWriter {
    */
   private static final int MAX_BISECTIONS = 200;
 
-  /**
-   * In a chain of rows that each block the next, a round finds only one more. After this many
-   * rounds, the rest stay blocked.
-   */
+  /** In a chain of rows that block each other, a round finds one more. Any left stay blocked. */
   private static final int MAX_ROUNDS = 10;
 
   private static final String DEFERRABLE =
@@ -76,11 +73,7 @@ public final class BisectingWriter {
     return write(batches, true);
   }
 
-  /**
-   * Writes the batches, and then retries the blocked rows.
-   *
-   * @param rejectOverdue false while a later step of the transaction may still unblock them
-   */
+  /** Also retries the blocked rows. Overdue ones are spared while a later step may free them. */
   WriteCounts write(List<Batch> batches, boolean rejectOverdue) throws SQLException {
     List<Batch> waiting = blocked.takeAll();
     WriteCounts written = WriteCounts.NOTHING;
@@ -232,7 +225,7 @@ public final class BisectingWriter {
   }
 
   private void reject(Batch row, SQLException error) throws SQLException {
-    EspelhoException rejection = RejectedRowError.explain(session, writer, row, error);
+    EspelhoException rejection = RejectedRow.explain(session, writer, row, error);
     if (deadLetters == null) {
       throw rejection;
     }

@@ -14,6 +14,7 @@ import espelho.model.RowKey;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
 import espelho.model.TableMode;
+import espelho.model.TableName;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
 import java.nio.ByteBuffer;
@@ -96,13 +97,11 @@ final class BlockedRowBuffer {
   }
 
   List<Batch> batchesExcept(Set<RowKey> keys) {
-    return pack(
-            entries.entrySet().stream()
-                .filter(entry -> !keys.contains(entry.getKey()))
-                .map(entry -> new Entry(entry.getValue().row, 0)))
-        .stream()
-        .map(BlockedRows::batch)
-        .toList();
+    Stream<Entry> rest =
+        entries.entrySet().stream()
+            .filter(entry -> !keys.contains(entry.getKey()))
+            .map(entry -> new Entry(entry.getValue().row, 0));
+    return pack(rest).stream().map(BlockedRows::batch).toList();
   }
 
   List<BlockedRows> rows() {
@@ -123,9 +122,9 @@ final class BlockedRowBuffer {
             .flatMap(deadLetter -> keys.ofDeadLetter(deadLetter).stream())
             .filter(entries::containsKey)
             .toList();
-    matched.forEach(
-        key ->
-            entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, Long.MIN_VALUE)));
+    for (RowKey key : matched) {
+      entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, Long.MIN_VALUE));
+    }
     return !matched.isEmpty();
   }
 
@@ -190,23 +189,13 @@ final class BlockedRowBuffer {
   }
 
   private static Batch deletion(Batch clear) {
-    SourcePosition position = clear.positions().get(0);
+    TableName table = clear.table();
+    SourcePosition at = clear.positions().get(0);
     Change nothing =
-        new Change(
-            clear.table(),
-            Op.DELETE,
-            RowKey.NONE,
-            clear.shape(),
-            clear.tuples(),
-            position,
-            0,
-            0,
-            0);
+        new Change(table, Op.DELETE, RowKey.NONE, clear.shape(), clear.tuples(), at, 0, 0, 0);
     Change flags =
-        new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC())
-            .inactive(nothing, position, 0);
-    return new Batch(
-        clear.table(), Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.positions());
+        new ModeColumnPrefix(TableMode.SOFT_DELETE, Clock.systemUTC()).inactive(nothing, at, 0);
+    return new Batch(table, Batch.Kind.DELETE, flags.shape(), flags.tuple(), clear.positions());
   }
 
   /** Merges by name: a mode's columns have no ordinal, and a restore may renumber the rest. */
@@ -222,20 +211,14 @@ final class BlockedRowBuffer {
         start = end;
       }
     }
-    ByteBuffer tuple =
-        ByteBuffer.allocate(
-                TupleLayout.HEADER_BYTES
-                    + fields.values().stream()
-                        .mapToInt(field -> field.getValue().remaining())
-                        .sum())
-            .putShort((short) fields.size());
+    int size = fields.values().stream().mapToInt(field -> field.getValue().remaining()).sum();
+    ByteBuffer tuple = ByteBuffer.allocate(TupleLayout.HEADER_BYTES + size);
+    tuple.putShort((short) fields.size());
     fields.values().forEach(field -> tuple.put(field.getValue()));
     RowShape shape = new RowShape(fields.values().stream().map(Map.Entry::getKey).toList());
-    entries.put(
-        key,
-        new Entry(
-            new Batch(later.table(), Batch.Kind.UPSERT, shape, tuple.array(), later.positions()),
-            earlier.sinceMillis));
+    Batch merged =
+        new Batch(later.table(), Batch.Kind.UPSERT, shape, tuple.array(), later.positions());
+    entries.put(key, new Entry(merged, earlier.sinceMillis));
   }
 
   private void put(Batch batch, ToLongFunction<RowKey> since) {

@@ -32,12 +32,10 @@ final class ColumnAddition {
     for (CatalogTable table : tables) {
       for (SourceEvent.NewColumn column : wanted) {
         if (rules.candidates(column.field(), table.targetColumns()).isEmpty()) {
+          String name = SqlNames.quote(name(column, rules));
           session.execute(
               "alter table %s add %s %s"
-                  .formatted(
-                      SqlNames.quote(table.name()),
-                      SqlNames.quote(name(column, rules)),
-                      column.type()));
+                  .formatted(SqlNames.quote(table.name()), name, column.type()));
         }
       }
     }

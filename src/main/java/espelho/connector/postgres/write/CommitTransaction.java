@@ -35,7 +35,11 @@ public final class CommitTransaction {
 
   private final PostgresSession session;
   private final LockedTables tables;
-  private final List<Map<TableName, List<Batch>>> steps;
+
+  /** Each step's batches for each table, in the order of writing. */
+  private final List<Map.Entry<TableName, List<Batch>>> parts;
+
+  private final Map<TableName, Integer> lastParts = new HashMap<>();
   private final Set<TableName> sources = new TreeSet<>();
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final BlockedRowWait wait;
@@ -54,8 +58,11 @@ public final class CommitTransaction {
     this.tables = tables;
     this.wait = wait;
     this.beforeCommit = beforeCommit;
-    this.steps = steps.stream().map(CommitTransaction::byTable).toList();
-    this.steps.forEach(step -> sources.addAll(step.keySet()));
+    parts = steps.stream().flatMap(step -> byTable(step).entrySet().stream()).toList();
+    for (int part = 0; part < parts.size(); part++) {
+      lastParts.put(parts.get(part).getKey(), part);
+    }
+    sources.addAll(lastParts.keySet());
     sources.addAll(wait.rows().keySet());
     sources.remove(DeadLetter.NO_TABLE);
   }
@@ -117,23 +124,13 @@ public final class CommitTransaction {
     }
 
     Outcome write() throws SQLException {
-      Map<TableName, Integer> lastSteps = new HashMap<>();
-      for (int step = 0; step < steps.size(); step++) {
-        for (TableName source : steps.get(step).keySet()) {
-          lastSteps.put(source, step);
-        }
-      }
-      for (int step = 0; step < steps.size(); step++) {
-        for (Map.Entry<TableName, List<Batch>> part : steps.get(step).entrySet()) {
-          write(
-              part.getKey(),
-              part.getValue(),
-              Objects.equals(lastSteps.get(part.getKey()), step),
-              false);
-        }
+      for (int part = 0; part < parts.size(); part++) {
+        TableName source = parts.get(part).getKey();
+        boolean lastStep = Objects.equals(lastParts.get(source), part);
+        write(source, parts.get(part).getValue(), lastStep, false);
       }
       for (Map.Entry<TableName, List<BlockedRows>> table : wait.rows().entrySet()) {
-        if (!lastSteps.containsKey(table.getKey())
+        if (!lastParts.containsKey(table.getKey())
             && table.getValue().stream()
                 .anyMatch(rows -> rows.sinceMillis() <= wait.overdueMillis())) {
           write(table.getKey(), List.of(), true, false);
@@ -177,9 +174,8 @@ public final class CommitTransaction {
         if (allOverdue || !waiting.canMatch(rows)) {
           BlockedRowBuffer overdue =
               new BlockedRowBuffer(writer, waiting.rows(), BlockedRowWait.NONE);
-          count(
-              source,
-              new BisectingWriter(session, writer, deadLetters, overdue).write(List.of(), true));
+          BisectingWriter retry = new BisectingWriter(session, writer, deadLetters, overdue);
+          count(source, retry.write(List.of(), true));
           noteWritten(source, List.of());
           waiting.keepOnly(Set.of());
         }
@@ -193,10 +189,8 @@ public final class CommitTransaction {
           }
         }
         if (bisecting || !waiting.isEmpty()) {
-          count(
-              source,
-              new BisectingWriter(session, writer, deadLetters, waiting)
-                  .write(bisecting ? rows : List.of(), lastStep || hasLaterDeadLetter));
+          BisectingWriter slow = new BisectingWriter(session, writer, deadLetters, waiting);
+          count(source, slow.write(bisecting ? rows : List.of(), lastStep || hasLaterDeadLetter));
         }
         blocked.compute(source, (same, before) -> waiting.isEmpty() ? null : waiting.rows());
       }

@@ -5,14 +5,12 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.RowShape;
-import espelho.model.TupleLayout;
 import espelho.model.WireType;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -26,27 +24,24 @@ final class DeleteForReinsert {
       PostgresSession session, BatchStatements statements, Batch batch) throws SQLException {
     List<CatalogTable.Column> absent = statements.absentColumns();
 
-    Map<Integer, byte[]> preserved = new HashMap<>();
-    statements
-        .deleteReturningAbsent()
-        .query(session, batch, row -> Map.entry(row.getInt(1), fields(row, absent.size())))
-        .forEach(entry -> preserved.put(entry.getKey(), entry.getValue()));
+    BatchStatements.BoundStatement delete = statements.deleteReturningAbsent();
+    Map<Integer, byte[]> preserved =
+        session.queryMap(
+            delete.sql(),
+            row -> row.getInt(1),
+            row -> fields(row, absent.size()),
+            delete.parameters(batch));
 
     RowShape shape = widened(batch.shape(), absent);
     BatchBuilder whole = new BatchBuilder(batch.table(), batch.kind(), shape);
-    int start = 0;
-    for (int row = 0; row < batch.rows(); row++) {
-      int end = TupleLayout.end(batch.tuples(), start);
+    List<Batch> rows = batch.split();
+    for (int row = 0; row < rows.size(); row++) {
       byte[] more = preserved.get(row);
       if (more != null) {
-        byte[] tuple = new byte[end - start + more.length];
-        ByteBuffer.wrap(tuple)
-            .put(batch.tuples(), start, end - start)
-            .put(more)
-            .putShort(0, (short) shape.size());
-        whole.add(tuple, batch.positions().get(row));
+        byte[] own = rows.get(row).tuples();
+        ByteBuffer tuple = ByteBuffer.allocate(own.length + more.length).put(own).put(more);
+        whole.add(tuple.putShort(0, (short) shape.size()).array(), batch.positions().get(row));
       }
-      start = end;
     }
     return Stream.of(whole.build(), batch.select(row -> !preserved.containsKey(row)))
         .filter(part -> part.rows() > 0)

@@ -41,18 +41,11 @@ final class HistoryLogNumbers {
     byte[] tuples = batch.tuples().clone();
     for (int row = 0; row < tuples.length; row = TupleLayout.end(tuples, row)) {
       int start = row + POSITION_START;
+      int logStart = start + HistoryPosition.ERA_DIGITS + 1;
       String log =
-          new String(
-              tuples,
-              start + HistoryPosition.ERA_DIGITS + 1,
-              HistoryPosition.LOG_DIGITS,
-              StandardCharsets.US_ASCII);
-      System.arraycopy(
-          logNumbers.numberOf(log).getBytes(StandardCharsets.US_ASCII),
-          0,
-          tuples,
-          start,
-          HistoryPosition.ERA_DIGITS);
+          new String(tuples, logStart, HistoryPosition.LOG_DIGITS, StandardCharsets.US_ASCII);
+      byte[] number = logNumbers.numberOf(log).getBytes(StandardCharsets.US_ASCII);
+      System.arraycopy(number, 0, tuples, start, HistoryPosition.ERA_DIGITS);
     }
     return new Batch(batch.table(), batch.kind(), batch.shape(), tuples, batch.positions());
   }

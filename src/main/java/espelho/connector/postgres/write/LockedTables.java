@@ -24,9 +24,9 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -46,19 +46,15 @@ public final class LockedTables {
           + CatalogQueries.PARTITION_NAMES
           + " as partitions from pg_catalog.pg_class c where c.oid = ?::pg_catalog.oid";
 
-  private final Map<TableName, TableWriter> liveWriters;
-  private final Map<TableName, TableBinding> bindings;
+  private final Map<TableName, TableWriter> liveWriters = new HashMap<>();
+  private final Map<TableName, TableBinding> bindings = new LinkedHashMap<>();
 
   private volatile Map<TableName, TableWriter> stagingWriters = Map.of();
 
   /** The batch shapes whose columns are already marked as filled, by staged table. */
   private final Set<Map.Entry<TableName, RowShape>> filledShapes = new HashSet<>();
 
-  private LockedTables(Map<TableName, TableWriter> liveWriters, List<TableBinding> bindings) {
-    this.bindings =
-        bindings.stream().collect(Collectors.toMap(TableBinding::source, binding -> binding));
-    this.liveWriters = liveWriters;
-  }
+  private LockedTables() {}
 
   /** Also sets {@code session_replication_role}, if foreign keys require it. */
   public static LockedTables read(PostgresSession session, List<TableBinding> bindings)
@@ -68,15 +64,13 @@ public final class LockedTables {
     String role = session.role();
     Findings findings = new Findings();
     TableRules rules = new TableRules(role, findings);
-    Map<TableName, TableWriter> writers = new HashMap<>();
+    LockedTables locked = new LockedTables();
     for (TableBinding binding : bindings) {
       CatalogTable table = tables.get(binding.target());
       if (table == null) {
         findings.problem("The table " + binding.target() + " no longer exists.", "Restore it.");
       } else if (rules.check(table)) {
-        key(binding, table, findings)
-            .ifPresent(
-                key -> writers.put(binding.source(), new TableWriter(table, key, binding.mode())));
+        locked.add(binding, table, findings);
       }
     }
     ForeignKeyRules.check(session, role, tables.values(), findings);
@@ -86,7 +80,7 @@ public final class LockedTables {
           "The target has changed since the job was checked. "
               + SqlNames.join(findings.problems(), " ", Findings.Finding::toString));
     }
-    return new LockedTables(writers, bindings);
+    return locked;
   }
 
   /** Directs these tables' rows to their staging tables, and all other rows to the live tables. */
@@ -119,22 +113,17 @@ public final class LockedTables {
    * failure so that the definitions are read again.
    */
   public Map<TableName, List<TargetColumn>> columnsAfterAdding(
-      PostgresSession session,
-      List<TableBinding> bindings,
-      Map<TableName, Set<SourceEvent.NewColumn>> wanted)
+      PostgresSession session, Map<TableName, Set<SourceEvent.NewColumn>> wanted)
       throws SQLException {
     Map<TableName, CatalogTable> live = new HashMap<>();
-    wanted
-        .keySet()
-        .forEach(source -> live.put(source, requireNonNull(liveWriters.get(source)).table()));
+    wanted.keySet().forEach(source -> live.put(source, liveWriter(source).table()));
     requireUnchanged(session, List.copyOf(live.values()));
-    for (TableBinding binding : bindings) {
-      Set<SourceEvent.NewColumn> columns = wanted.getOrDefault(binding.source(), Set.of());
+    for (TableBinding binding : bindings.values()) {
+      TableName source = binding.source();
+      Set<SourceEvent.NewColumn> columns = wanted.getOrDefault(source, Set.of());
       if (!columns.isEmpty()) {
         List<CatalogTable> both =
-            Stream.of(requireNonNull(live.get(binding.source())), writer(binding.source()).table())
-                .distinct()
-                .toList();
+            Stream.of(liveWriter(source).table(), writer(source).table()).distinct().toList();
         session.inTransaction(() -> ColumnAddition.add(session, both, binding.rules(), columns));
         requireUnchanged(session, both);
       }
@@ -145,7 +134,11 @@ public final class LockedTables {
   }
 
   public StagedLoad stagedLoad(PostgresSession session, TableName source, String controlSchema) {
-    return new StagedLoad(session, requireNonNull(liveWriters.get(source)), controlSchema);
+    return new StagedLoad(session, liveWriter(source), controlSchema);
+  }
+
+  private TableWriter liveWriter(TableName source) {
+    return requireNonNull(liveWriters.get(source));
   }
 
   public TableWriter writer(TableName source) {
@@ -220,13 +213,13 @@ public final class LockedTables {
     StringBuilder changes = new StringBuilder();
     for (List<String> now :
         session.query(PARTITIONS, row -> ResultArrays.texts(row, "partitions"), table.oid())) {
-      table.partitions().stream()
-          .filter(name -> !now.contains(name))
-          .forEach(
-              name -> changes.append(" ").append(name).append(" is no longer a partition of it."));
-      now.stream()
-          .filter(name -> !table.partitions().contains(name))
-          .forEach(name -> changes.append(" ").append(name).append(" is now a partition of it."));
+      for (String name : table.partitions()) {
+        changes.append(now.contains(name) ? "" : " " + name + " is no longer a partition of it.");
+      }
+      for (String name : now) {
+        changes.append(
+            table.partitions().contains(name) ? "" : " " + name + " is now a partition of it.");
+      }
     }
     return changes.isEmpty()
         ? ""
@@ -234,16 +227,18 @@ public final class LockedTables {
             + " If rows came or went that way, the replica differs from the source: run verify.";
   }
 
-  private static Optional<List<TargetColumn>> key(
-      TableBinding binding, CatalogTable table, Findings findings) {
+  private void add(TableBinding binding, CatalogTable table, Findings findings) {
+    bindings.put(binding.source(), binding);
     Set<String> names = binding.key().stream().map(TargetColumn::name).collect(Collectors.toSet());
     List<TargetColumn> key =
         table.targetColumns().stream().filter(column -> names.contains(column.name())).toList();
     if (key.size() < names.size()) {
       findings.problem("A key column of " + table.name() + " no longer exists.", "Restore it.");
-      return Optional.empty();
+      return;
     }
     ModeRules mode = new ModeRules(table, binding.mode(), findings);
-    return mode.sourceKey(key).map(mode::rowKey);
+    mode.sourceKey(key)
+        .map(sourceKey -> new TableWriter(table, mode.rowKey(sourceKey), binding.mode()))
+        .ifPresent(writer -> liveWriters.put(binding.source(), writer));
   }
 }

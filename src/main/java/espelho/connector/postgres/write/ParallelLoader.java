@@ -18,35 +18,29 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BinaryOperator;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Writes load batches in parallel, one transaction each, over the first session and extra ones that
- * it opens on demand.
- */
+/** Writes load batches in parallel, one transaction each, opening extra sessions on demand. */
 public final class ParallelLoader implements AutoCloseable {
-
-  /** Opens an extra session that shares the advisory locks. */
-  public interface SessionOpener {
-    /** Empty if the server will not take another connection. */
-    Optional<PostgresSession> open();
-  }
 
   private final PostgresSession first;
   private final LockedTables tables;
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final int maxConnections;
-  private final SessionOpener joiner;
+  private final Supplier<Optional<PostgresSession>> joiner;
   private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
   private final ExecutorService threads = Executors.newCachedThreadPool(ParallelLoader::thread);
 
+  /** The joiner opens a session that shares the locks, unless the server will take no more. */
   public ParallelLoader(
       PostgresSession first,
       LockedTables tables,
       DeadLetterSink.@Nullable Factory sinkFactory,
       int maxConnections,
-      SessionOpener joiner) {
+      Supplier<Optional<PostgresSession>> joiner) {
     this.sinkFactory = sinkFactory;
     this.first = first;
     this.tables = tables;
@@ -61,9 +55,8 @@ public final class ParallelLoader implements AutoCloseable {
     run.waiting.addAll(batches);
     List<CompletableFuture<Void>> helpers = new ArrayList<>();
     for (int n = 1; n < Math.min(maxConnections, batches.size()); n++) {
-      helpers.add(
-          CompletableFuture.runAsync(
-              () -> run.recordingFailure(() -> drainInExtraSession(run)), threads));
+      Runnable helper = () -> run.recordingFailure(() -> drainInExtraSession(run));
+      helpers.add(CompletableFuture.runAsync(helper, threads));
     }
     run.recordingFailure(() -> run.drain(first));
     CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
@@ -91,14 +84,13 @@ public final class ParallelLoader implements AutoCloseable {
   }
 
   private void drainInExtraSession(Run run) {
-    Optional<PostgresSession> session = Optional.ofNullable(idle.poll()).or(joiner::open);
-    if (session.isEmpty()) {
-      return;
-    }
-    try {
-      run.drain(session.get());
-    } finally {
-      idle.add(session.get());
+    PostgresSession session = Optional.ofNullable(idle.poll()).or(joiner).orElse(null);
+    if (session != null) {
+      try {
+        run.drain(session);
+      } finally {
+        idle.add(session);
+      }
     }
   }
 
@@ -124,25 +116,23 @@ public final class ParallelLoader implements AutoCloseable {
     /** A blocked row already represents its key, so load rows with the same key are dropped. */
     List<Batch> withoutBlockedKeys(List<Batch> all) {
       List<Batch> batches = new ArrayList<>(all);
-      wait.rows()
-          .forEach(
-              (source, rows) -> {
-                List<Batch> own =
-                    all.stream().filter(batch -> batch.table().equals(source)).toList();
-                if (!own.isEmpty()) {
-                  BlockedRowBuffer table = new BlockedRowBuffer(tables.writer(source), rows, wait);
-                  batches.removeIf(batch -> batch.table().equals(source));
-                  if (table.canMatch(own)) {
-                    batches.addAll(table.absorb(own));
-                    blocked.put(source, table.rows());
-                  } else {
-                    BlockedRowWait overdue = BlockedRowWait.NONE.withRows(Map.of(source, rows));
-                    count(commit(first, List.of(), overdue));
-                    batches.addAll(own);
-                    blocked.remove(source);
-                  }
-                }
-              });
+      for (Map.Entry<TableName, List<BlockedRows>> rows : wait.rows().entrySet()) {
+        TableName source = rows.getKey();
+        List<Batch> own = all.stream().filter(batch -> batch.table().equals(source)).toList();
+        if (!own.isEmpty()) {
+          BlockedRowBuffer table =
+              new BlockedRowBuffer(tables.writer(source), rows.getValue(), wait);
+          batches.removeIf(batch -> batch.table().equals(source));
+          if (table.canMatch(own)) {
+            batches.addAll(table.absorb(own));
+            blocked.put(source, table.rows());
+          } else {
+            count(commit(first, List.of(), BlockedRowWait.NONE.withRows(Map.ofEntries(rows))));
+            batches.addAll(own);
+            blocked.remove(source);
+          }
+        }
+      }
       return batches;
     }
 
@@ -150,14 +140,9 @@ public final class ParallelLoader implements AutoCloseable {
       for (Batch batch = waiting.poll(); batch != null; batch = waiting.poll()) {
         Outcome outcome = commit(session, List.of(List.of(batch)), wait.withRows(Map.of()));
         count(outcome);
-        outcome
-            .blocked()
-            .forEach(
-                (table, rows) ->
-                    blocked.merge(
-                        table,
-                        rows,
-                        (some, more) -> Stream.concat(some.stream(), more.stream()).toList()));
+        BinaryOperator<List<BlockedRows>> concat =
+            (some, more) -> Stream.concat(some.stream(), more.stream()).toList();
+        outcome.blocked().forEach((table, rows) -> blocked.merge(table, rows, concat));
       }
     }
 

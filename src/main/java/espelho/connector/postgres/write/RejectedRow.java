@@ -2,22 +2,24 @@ package espelho.connector.postgres.write;
 
 import espelho.buffer.ModeColumnPrefix;
 import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.RoundedValueException;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
+import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.TableMode;
+import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
-/**
- * A row that PostgreSQL rejected.
- *
- * @param row a batch of one
- */
+/** A row that PostgreSQL rejected, as a batch of one, and the reason. */
 public record RejectedRow(Batch row, String reason) {
 
   /** The operation that a batch of this kind applies to its rows; null for a history's events. */
@@ -55,10 +57,8 @@ public record RejectedRow(Batch row, String reason) {
 
   /** Formats the values in their wire types, which accept whatever the encoder accepted. */
   private String json(PostgresSession session, List<BatchColumn> fields) throws SQLException {
-    String sql =
-        "select pg_catalog.row_to_json(rejected.*) from (select %s) rejected"
-            .formatted(
-                SqlNames.join(fields, ", ", field -> printable(field) + " as " + field.name()));
+    String values = SqlNames.join(fields, ", ", field -> printable(field) + " as " + field.name());
+    String sql = "select pg_catalog.row_to_json(rejected.*) from (select " + values + ") rejected";
     return new BatchStatements.BoundStatement(sql, fields, false)
         .query(session, row, result -> result.getString(1))
         .get(0);
@@ -69,5 +69,68 @@ public record RejectedRow(Batch row, String reason) {
     return field.wireType() == WireType.BYTEA
         ? "pg_catalog.replace(pg_catalog.encode(" + value + ", 'base64'), pg_catalog.chr(10), '')"
         : value;
+  }
+
+  /** The error for a rejected row: its source position, the column at fault, and a remedy. */
+  public static EspelhoException explain(
+      PostgresSession session, TableWriter writer, Batch row, SQLException error)
+      throws SQLException {
+    BatchStatements statements = writer.statements(row);
+    Optional<String> column = PostgresErrors.field(error, ServerErrorMessage::getColumn);
+    boolean ofType =
+        PostgresErrors.state(error).startsWith("22")
+            || PostgresErrors.field(error, ServerErrorMessage::getDatatype).isPresent();
+    if (error instanceof RoundedValueException rounded) {
+      column = Optional.of(withType(rounded.column()));
+    } else if (column.isEmpty() && ofType) {
+      column = findBadColumn(session, statements, row, PostgresErrors.state(error));
+    }
+    return new EspelhoException(
+        EspelhoException.Kind.BAD_RECORD,
+        "PostgreSQL rejected the row from %s in table %s%s: %s. %s, and run again: nothing is lost."
+            .formatted(
+                row.positions().get(0),
+                writer.table().name(),
+                column.map(name -> ", column " + name).orElse(""),
+                PostgresErrors.describe(error),
+                remedy(error, column.isPresent())));
+  }
+
+  /** The server does not name the column of a value that does not fit, so each is probed alone. */
+  private static Optional<String> findBadColumn(
+      PostgresSession session, BatchStatements statements, Batch row, String state)
+      throws SQLException {
+    for (BatchColumn field : statements.fields()) {
+      try {
+        PostgresSession.Work<Boolean> probe =
+            () -> {
+              statements.probe(field).execute(session, row);
+              return false;
+            };
+        if (session.savepoint(probe, error -> PostgresErrors.state(error).equals(state))) {
+          return Optional.of(withType(field.column().target()));
+        }
+      } catch (SQLException e) {
+        // The row's own error is the one to report.
+        return Optional.empty();
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String withType(TargetColumn column) {
+    return column.name() + " (" + column.type().declared() + ")";
+  }
+
+  private static String remedy(SQLException error, boolean columnIsKnown) {
+    if (PostgresErrors.state(error).equals("23502")) {
+      return "Drop NOT NULL, or give the column a default if the source leaves it out";
+    }
+    if (PostgresErrors.field(error, ServerErrorMessage::getConstraint).isPresent()) {
+      return "Drop or loosen that constraint";
+    }
+    return columnIsKnown
+        ? "Change the column's type so that the value fits"
+        : "See the server's log for the details, mend the target";
   }
 }

@@ -35,14 +35,12 @@ public final class StagedLoad extends StagingTable {
       where attrelid = ?::pg_catalog.oid and pg_catalog.col_description(attrelid, attnum) = ?
       """;
 
-  StagedLoad(PostgresSession session, TableWriter live, String controlSchema) {
+  StagedLoad(PostgresSession session, TableWriter writer, String controlSchema) {
     super(
         session,
-        new TableName(controlSchema, nameFor(live.table().name())),
-        live.table(),
-        live.table().columns().stream()
-            .filter(column -> live.key().contains(column.target()))
-            .toList());
+        new TableName(controlSchema, nameFor(writer.table().name())),
+        writer.table(),
+        writer.table().columns().stream().filter(c -> writer.key().contains(c.target())).toList());
   }
 
   /** Derived from the name and not the oid, so that it is found again after a dump and restore. */
@@ -56,18 +54,17 @@ public final class StagedLoad extends StagingTable {
     drop();
     create(
         "like %s including defaults including constraints including generated including identity, unique (%s)"
-            .formatted(SqlNames.quote(live().name()), Column.list(key(), "")),
+            .formatted(SqlNames.quote(live.name()), Column.list(key, "")),
         true);
     comment(
-        live().columns().stream().filter(column -> !key().contains(column)).toList(),
+        live.columns().stream().filter(column -> !key.contains(column)).toList(),
         "'" + UNFILLED + "'");
   }
 
   /** Unlike {@link #describe}, this works within a transaction. */
   public boolean exists() throws SQLException {
-    return session()
-        .queryOne(
-            "select pg_catalog.to_regclass(?) is not null", row -> row.getBoolean(1), quotedName());
+    return session.queryOne(
+        "select pg_catalog.to_regclass(?) is not null", row -> row.getBoolean(1), quotedName());
   }
 
   /**
@@ -75,12 +72,12 @@ public final class StagedLoad extends StagingTable {
    * a missing table means lost rows.
    */
   public CatalogTable describe() throws SQLException {
-    CatalogTable table = PostgresCatalog.describe(session(), List.of(name())).get(name());
+    CatalogTable table = PostgresCatalog.describe(session, List.of(name)).get(name);
     if (table == null) {
       throw new EspelhoException(
           EspelhoException.Kind.LOST_POSITION,
           "The staged load of %s was gathering in %s, which is gone. Change that table's load_suffix to load it again."
-              .formatted(live().name(), name()));
+              .formatted(live.name(), name));
     }
     return table;
   }
@@ -88,8 +85,8 @@ public final class StagedLoad extends StagingTable {
   /** Returns a writer into the table, once its columns have the live table's types. */
   TableWriter writer() throws SQLException {
     CatalogTable before = describe();
-    CatalogTable staged = session().transaction(() -> syncColumns(before)) ? describe() : before;
-    Set<String> keyNames = names(key());
+    CatalogTable staged = session.transaction(() -> syncColumns(before)) ? describe() : before;
+    Set<String> keyNames = names(key);
     return new TableWriter(
         staged,
         staged.targetColumns().stream().filter(column -> keyNames.contains(column.name())).toList(),
@@ -101,22 +98,18 @@ public final class StagedLoad extends StagingTable {
     comment(BatchColumn.match(shape, staged).stream().map(BatchColumn::column).toList(), "null");
   }
 
-  /**
-   * Merges the staged rows into the live table, within the caller's transaction.
-   *
-   * @param staged as {@link #describe} returned it
-   */
+  /** Merges the rows into the live table, in the caller's transaction. See {@link #describe}. */
   public void publish(CatalogTable staged, boolean allowEmpty) throws SQLException {
-    if (!names(live().writableColumns()).equals(names(staged.writableColumns()))) {
+    if (!names(live.writableColumns()).equals(names(staged.writableColumns()))) {
       throw notPublished(
           "its columns changed during the load. Change its load_suffix to load it again");
     }
     syncColumns(staged);
     List<String> unfilled =
-        session().query(UNFILLED_COLUMNS, row -> row.getString(1), staged.oid(), UNFILLED);
+        session.query(UNFILLED_COLUMNS, row -> row.getString(1), staged.oid(), UNFILLED);
     List<Column> filled =
-        live().writableColumns().stream()
-            .filter(column -> key().contains(column) || !unfilled.contains(column.name()))
+        live.writableColumns().stream()
+            .filter(column -> key.contains(column) || !unfilled.contains(column.name()))
             .toList();
     StagingMerge merge = new StagingMerge(this, filled, this::skippedWrite);
     long rows = count("true");
@@ -125,7 +118,7 @@ public final class StagedLoad extends StagingTable {
           "the source sent no rows, and the table has some. If that is right, set allow_empty: true for it");
     }
     merge.apply(true);
-    if (session().count(live().only()) != rows) {
+    if (session.count(live.only()) != rows) {
       throw skippedWrite();
     }
   }
@@ -136,22 +129,21 @@ public final class StagedLoad extends StagingTable {
    */
   private boolean syncColumns(CatalogTable staged) throws SQLException {
     Map<String, TargetColumn> liveColumns =
-        live().targetColumns().stream()
+        live.targetColumns().stream()
             .collect(Collectors.toMap(TargetColumn::name, column -> column));
     boolean altered = false;
     for (TargetColumn column : staged.targetColumns()) {
       TargetColumn wanted = liveColumns.getOrDefault(column.name(), column);
-      String name = SqlNames.quote(column.name());
-      String alter = "alter table " + quotedName() + " alter " + name;
+      String quoted = SqlNames.quote(column.name());
+      String alter = "alter table " + quotedName() + " alter " + quoted;
       if (!column.generated() && !wanted.type().equals(column.type())) {
-        requireLossless(column, wanted.type().declared());
-        session()
-            .execute(
-                "%1$s type %2$s using %3$s::%2$s".formatted(alter, wanted.type().declared(), name));
+        String type = wanted.type().declared();
+        requireLossless(column, type);
+        session.execute("%1$s type %2$s using %3$s::%2$s".formatted(alter, type, quoted));
         altered = true;
       }
       if (column.notNull() && !wanted.notNull()) {
-        session().execute(alter + " drop not null");
+        session.execute(alter + " drop not null");
         altered = true;
       }
     }
@@ -160,27 +152,21 @@ public final class StagedLoad extends StagingTable {
 
   private void requireLossless(TargetColumn column, String newType) throws SQLException {
     String oldType = column.type().declared();
-    if (session()
-        .exists(
-            "only %1$s where %2$s::%3$s::%4$s::pg_catalog.text operator(pg_catalog.<>) %2$s::pg_catalog.text"
-                .formatted(quotedName(), SqlNames.quote(column.name()), newType, oldType))) {
+    if (session.exists(
+        "only %1$s where %2$s::%3$s::%4$s::pg_catalog.text operator(pg_catalog.<>) %2$s::pg_catalog.text"
+            .formatted(quotedName(), SqlNames.quote(column.name()), newType, oldType))) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The column %s of %s became %s during its staged load, which would alter values already loaded. Change it back to %s, or change that table's load_suffix."
-              .formatted(column.name(), live().name(), newType, oldType));
+              .formatted(column.name(), live.name(), newType, oldType));
     }
   }
 
   private void comment(List<Column> columns, String literal) throws SQLException {
     if (!columns.isEmpty()) {
-      session()
-          .execute(
-              SqlNames.join(
-                  columns,
-                  ";",
-                  column ->
-                      "comment on column %s.%s is %s"
-                          .formatted(quotedName(), column.quoted(), literal)));
+      String sql = "comment on column %s.%s is %s";
+      session.execute(
+          SqlNames.join(columns, ";", c -> sql.formatted(quotedName(), c.quoted(), literal)));
     }
   }
 
@@ -192,7 +178,7 @@ public final class StagedLoad extends StagingTable {
   private EspelhoException notPublished(String why) {
     return new EspelhoException(
         EspelhoException.Kind.MISCONFIGURED,
-        "The staged load of " + live().name() + " was not published: " + why + ", and run again.");
+        "The staged load of " + live.name() + " was not published: " + why + ", and run again.");
   }
 
   private static Set<String> names(List<Column> columns) {

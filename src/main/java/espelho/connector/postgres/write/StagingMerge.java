@@ -54,8 +54,8 @@ public final class StagingMerge {
     this.written = written;
     this.skippedWrite = skippedWrite;
     session = staging.session();
-    live = staging.live();
-    staging.key().forEach(column -> analyzed.add(column.quoted()));
+    live = staging.live;
+    staging.key.forEach(column -> analyzed.add(column.quoted()));
     deleteStatement = "delete from " + live.only() + " t";
   }
 
@@ -88,11 +88,7 @@ public final class StagingMerge {
     return anyLiveRow(inScope + " and " + active);
   }
 
-  /**
-   * Runs the merge. Deletes come first, which frees their unique values for the other rows.
-   *
-   * @param deleteMissing whether to delete the live rows whose keys are not staged
-   */
+  /** Runs the merge. Any deletes of unstaged keys come first, freeing their unique values. */
   public Counts apply(boolean deleteMissing) throws SQLException {
     boolean empty = !anyLiveRow(inScope);
     if (!empty) {
@@ -146,7 +142,7 @@ public final class StagingMerge {
   private long updateInPlace() throws SQLException {
     List<Column> identities =
         written.stream()
-            .filter(column -> column.alwaysIdentity() && !staging.key().contains(column))
+            .filter(column -> column.alwaysIdentity() && !staging.key.contains(column))
             .toList();
     long reinserted = identities.isEmpty() ? 0 : reinsert(identities);
     List<Column> settable = written.stream().filter(column -> !column.alwaysIdentity()).toList();
@@ -164,15 +160,14 @@ public final class StagingMerge {
   /** Deletes and inserts the rows that differ in these columns, keeping target-only values. */
   private long reinsert(List<Column> compared) throws SQLException {
     List<Column> columns = live.writableColumns();
+    String values =
+        SqlNames.join(columns, ", ", c -> (written.contains(c) ? "s." : "t.") + c.quoted());
     return session.execute(
         REINSERT.formatted(
             live.only(),
             staging.quotedName(),
             changedIn(compared),
-            SqlNames.join(
-                columns,
-                ", ",
-                column -> (written.contains(column) ? "s." : "t.") + column.quoted()),
+            values,
             SqlNames.quote(live.name()),
             Column.list(columns, "")));
   }

@@ -15,10 +15,10 @@ import java.util.function.Function;
  * staged row is {@code s} and a live row is {@code t}.
  */
 public abstract class StagingTable {
-  private final PostgresSession session;
-  private final TableName name;
-  private final CatalogTable live;
-  private final List<Column> key;
+  final PostgresSession session;
+  final TableName name;
+  final CatalogTable live;
+  final List<Column> key;
 
   protected StagingTable(
       PostgresSession session, TableName name, CatalogTable live, List<Column> key) {
@@ -28,12 +28,7 @@ public abstract class StagingTable {
     this.key = key;
   }
 
-  /**
-   * Creates the table.
-   *
-   * @param elements the column list of {@code CREATE TABLE}
-   * @param durable false makes it unlogged, and keeps autovacuum away from it
-   */
+  /** Creates the table from a column list. One that is not durable is unlogged, and unvacuumed. */
   protected final void create(String elements, boolean durable) throws SQLException {
     String sql =
         durable
@@ -72,17 +67,5 @@ public abstract class StagingTable {
 
   public final String quotedName() {
     return SqlNames.quote(name);
-  }
-
-  final TableName name() {
-    return name;
-  }
-
-  final CatalogTable live() {
-    return live;
-  }
-
-  final List<Column> key() {
-    return key;
   }
 }

@@ -4,65 +4,48 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
 import espelho.model.TargetColumn;
 import espelho.model.WriteCounts;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Writes batches to one table within the caller's transaction, and verifies that no trigger or
  * policy skipped a row. Streams, dead-letter replay and {@code verify --repair} all write through
- * it.
+ * it. Any number of sessions can share it.
+ *
+ * @param key some of the table's own columns
+ * @param mode the mode that the batches were built for
  */
-public final class TableWriter {
-  private final CatalogTable table;
-  private final List<TargetColumn> key;
-  private final TableMode mode;
-
-  /**
-   * Creates a writer, which any number of sessions can share.
-   *
-   * @param key some of the table's own columns
-   * @param mode the mode that the batches were built for
-   */
-  public TableWriter(CatalogTable table, List<TargetColumn> key, TableMode mode) {
-    this.table = table;
-    this.key = key;
-    this.mode = mode;
-  }
-
-  public TableMode mode() {
-    return mode;
-  }
-
-  public CatalogTable table() {
-    return table;
-  }
-
-  List<TargetColumn> key() {
-    return key;
-  }
+public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode mode) {
 
   public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
-    BatchColumn.rejectRounding(
-        batch,
-        BatchColumn.match(batch.shape(), table).stream().filter(BatchColumn::isCastSafe).toList());
+    List<BatchColumn> fields = BatchColumn.match(batch.shape(), table);
+    BatchColumn.rejectRounding(batch, fields.stream().filter(BatchColumn::isCastSafe).toList());
     return switch (batch.kind()) {
       case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
       case DELETE -> delete(session, batch);
       case UPSERT -> upsert(session, batch);
-      case APPEND -> append(session, batch);
+      case APPEND -> {
+        WriteCounts added = load(session, batch);
+        yield new WriteCounts(0, added.ignored(), added.loaded(), 0);
+      }
       case REFUSED ->
           throw new IllegalArgumentException("Dead letters are not rows of " + table.name());
     };
   }
 
   /** Deletes or deactivates every row, without blocking readers. A history table is left alone. */
-  long clear(PostgresSession session) throws SQLException {
+  private long clear(PostgresSession session) throws SQLException {
     if (mode == TableMode.HISTORY) {
       return 0;
     }
@@ -117,11 +100,6 @@ public final class TableWriter {
     return new WriteCounts(loaded, batch.rows() - loaded, 0, 0);
   }
 
-  private WriteCounts append(PostgresSession session, Batch batch) throws SQLException {
-    WriteCounts added = load(session, batch);
-    return new WriteCounts(0, added.ignored(), added.loaded(), 0);
-  }
-
   private static long copyOrInsert(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     if (!statements.canCopy()) {
@@ -160,10 +138,7 @@ public final class TableWriter {
     return new WriteCounts(0, 0, batch.rows(), 0);
   }
 
-  /**
-   * Checks a batch whose row count fell short. That can be harmless, as when a trigger skips an
-   * update that changes nothing.
-   */
+  /** Checks a short row count. It is harmless if a trigger skipped an update with no effect. */
   private void verify(PostgresSession session, BatchStatements statements, Batch batch)
       throws SQLException {
     List<Integer> rows =
@@ -174,5 +149,33 @@ public final class TableWriter {
           "A trigger or row-level security policy on %s silently skipped the change from %s. Make it let Espelho's writes through, and run again."
               .formatted(table.name(), batch.positions().get(rows.get(0))));
     }
+  }
+
+  /**
+   * Empties tables according to their modes, without cascading. A table that is referenced from
+   * outside the set cannot be truncated with the others, so its rows are deleted.
+   */
+  public static void empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
+    List<TableWriter> truncated = new ArrayList<>(writers);
+    truncated.removeIf(writer -> writer.mode() != TableMode.UPSERT);
+    boolean shrunk = true;
+    while (shrunk) {
+      Set<Long> oids = truncated.stream().map(w -> w.table().oid()).collect(Collectors.toSet());
+      shrunk = truncated.removeIf(writer -> isReferencedFromOutside(writer.table(), oids));
+    }
+    if (!truncated.isEmpty()) {
+      session.execute(
+          "truncate " + SqlNames.join(truncated, ", ", writer -> writer.table().only()));
+    }
+    for (TableWriter writer : writers) {
+      if (!truncated.contains(writer)) {
+        writer.clear(session);
+      }
+    }
+  }
+
+  private static boolean isReferencedFromOutside(CatalogTable table, Set<Long> oids) {
+    return table.foreignKeys().stream()
+        .anyMatch(key -> Collections.disjoint(key.fromFamily(), oids));
   }
 }
