@@ -51,8 +51,7 @@ public record CalendarInterval(int amount, ChronoUnit unit) implements Serializa
 
   @Override
   public String toString() {
-    return amount
-        + " "
-        + unit.name().toLowerCase(Locale.ROOT).replaceAll(amount == 1 ? "s$" : "$", "");
+    String units = unit.name().toLowerCase(Locale.ROOT);
+    return amount + " " + (amount == 1 ? units.replaceFirst("s$", "") : units);
   }
 }

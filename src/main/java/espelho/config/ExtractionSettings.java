@@ -36,14 +36,12 @@ public record ExtractionSettings(
     FULL_REFRESH,
     SNAPSHOT_RECONCILE_SOFT_DELETE;
 
-    /**
-     * Whether each run reads a whole snapshot, so that a row that was not read counts as deleted.
-     */
+    /** Whether each run reads everything, so that a row not read counts as deleted. */
     public boolean isSnapshot() {
       return this != UPSERT && this != APPEND;
     }
 
-    /** As the pipeline file spells it. */
+    /** As written in the pipeline file. */
     @Override
     public String toString() {
       return name().toLowerCase(Locale.ROOT);

@@ -22,12 +22,6 @@ public record KafkaTargetSettings(
     return ChronoUnit.FOREVER.getDuration();
   }
 
-  /** As long as a broker lets a transaction last by default. */
-  @Override
-  public Duration queryTimeout() {
-    return Duration.ofMinutes(15);
-  }
-
   @Override
   public String type() {
     return TYPE;

@@ -1,16 +1,17 @@
 package espelho.config;
 
 import espelho.model.EspelhoException;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
  * Text that may refer to secrets as {@code ${env:NAME}} or {@code ${file:PATH}}. It is serialized
@@ -28,9 +29,7 @@ public record SecretText(String written) implements Serializable {
     return !written.isEmpty() && !REFERENCE.matcher(written).find();
   }
 
-  /**
-   * Detects forms such as {@code ${NAME}} or {@code ${ENV:NAME}}, which would be used literally.
-   */
+  /** Detects forms such as {@code ${NAME}} or {@code ${ENV:NAME}}, which would stay literal. */
   public boolean hasMalformedReference() {
     return ANY_REFERENCE
         .matcher(written)
@@ -55,12 +54,13 @@ public record SecretText(String written) implements Serializable {
       return value;
     }
     try (InputStream in = Files.newInputStream(Path.of(name))) {
-      ByteBuffer bytes = ByteBuffer.wrap(in.readNBytes(MAX_FILE_BYTES + 1));
-      if (bytes.remaining() > MAX_FILE_BYTES) {
+      byte[] bytes = in.readNBytes(MAX_FILE_BYTES + 1);
+      if (bytes.length > MAX_FILE_BYTES) {
         throw new IOException("The file is too large.");
       }
-      String text = StandardCharsets.UTF_8.newDecoder().decode(bytes).toString();
-      return text.replaceAll("\\A\\ufeff|[\\r\\n]++\\z", "");
+      StringWriter text = new StringWriter();
+      new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
+      return text.toString().replaceAll("[\\r\\n]++\\z", "");
     } catch (IOException | InvalidPathException e) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,

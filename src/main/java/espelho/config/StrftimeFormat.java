@@ -18,15 +18,12 @@ public record StrftimeFormat(String written) implements Serializable {
   private static final Pattern DIRECTIVE = Pattern.compile("%([YymdejHIpMSFTRbBaAGVUWuwzs%])");
 
   public static Optional<StrftimeFormat> parse(String text) {
-    return Optional.of(text)
-        .filter(
-            it -> it.length() <= MAX_LENGTH && !DIRECTIVE.matcher(it).replaceAll("").contains("%"))
-        .map(StrftimeFormat::new);
+    boolean valid =
+        text.length() <= MAX_LENGTH && !DIRECTIVE.matcher(text).replaceAll("").contains("%");
+    return valid ? Optional.of(new StrftimeFormat(text)) : Optional.empty();
   }
 
-  /**
-   * The default format for window labels. They are distinct even in the hour when clocks go back.
-   */
+  /** The default for window labels, which are distinct even in the hour when clocks go back. */
   public static StrftimeFormat standard(CalendarInterval interval) {
     return new StrftimeFormat(
         interval.unit() == ChronoUnit.MONTHS

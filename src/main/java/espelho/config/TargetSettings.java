@@ -6,20 +6,18 @@ import java.time.Duration;
 
 /** The pipeline file's {@code target} section. Each type of target has a record of its own. */
 public interface TargetSettings extends Serializable {
+  /** Begins each name under which a target keeps a fact in the marker, so it never changes. */
+  String FACT_PREFIX = "published ";
+
   /** The value of {@code type}. */
   String type();
 
   /** The longest that a change may wait for its checkpoint. */
   Duration flushInterval();
 
-  /** The longest that one write is expected to take. */
-  Duration queryTimeout();
-
   /** The target schema of a source table whose mapping names none. */
   String defaultSchemaFor(TableName source);
 
-  /**
-   * These settings if they are PostgreSQL's. Any other target throws, saying what to do instead.
-   */
+  /** These settings if they are PostgreSQL's. Any other target throws, naming the remedy. */
   PostgresSettings requirePostgres(String pipeline);
 }

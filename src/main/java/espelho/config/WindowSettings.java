@@ -8,6 +8,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -41,13 +42,10 @@ public record WindowSettings(
       return Optional.empty();
     }
     try {
-      return Optional.of(
-          ZonedDateTime.of(
-              LocalDate.parse(parts.group(1)),
-              parts.group(2) == null ? LocalTime.MIDNIGHT : LocalTime.parse(parts.group(2)),
-              parts.group(3) == null
-                  ? zone
-                  : ZoneOffset.of(parts.group(3).toUpperCase(Locale.ROOT))));
+      LocalTime time = LocalTime.parse(Objects.requireNonNullElse(parts.group(2), "00:00"));
+      String offset = parts.group(3);
+      ZoneId given = offset == null ? zone : ZoneOffset.of(offset.toUpperCase(Locale.ROOT));
+      return Optional.of(ZonedDateTime.of(LocalDate.parse(parts.group(1)), time, given));
     } catch (DateTimeException e) {
       return Optional.empty();
     }

@@ -1,15 +1,23 @@
 package espelho.job;
 
+import static java.util.Objects.requireNonNull;
+
 import espelho.commit.resume.JobSubmission;
+import espelho.commit.store.TablePhase;
 import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
+import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.report.Plural;
 import espelho.source.ChangeSource;
 import espelho.state.directory.StateDirectory;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.TreeMap;
 
 /**
  * A change stream that has passed its start-up checks, with all that its job needs.
@@ -28,4 +36,30 @@ public record CheckedPipeline(
     RestorePoint restorePoint,
     Map<TableName, TableProgress> progress,
     boolean catchesUp,
-    Optional<String> commitRecord) {}
+    Optional<String> commitRecord) {
+  /** What a run would do to each table, as in "resumes 3 tables, and adopts dbo.Item". */
+  String summary() {
+    Map<String, List<TableName>> byAction = new TreeMap<>();
+    for (TableBinding table : tables) {
+      byAction.computeIfAbsent(action(table), action -> new ArrayList<>()).add(table.source());
+    }
+    StringJoiner actions = new StringJoiner(", and ");
+    byAction.forEach(
+        (action, names) -> {
+          Object which = names.size() == 1 ? names.get(0) : Plural.count(names.size(), "table");
+          actions.add(action + " " + which);
+        });
+    return actions + " under group_id_suffix \"" + pipeline.suffix() + "\"";
+  }
+
+  private String action(TableBinding table) {
+    TableProgress known = requireNonNull(progress.get(table.source()));
+    LoadPlan.Method method =
+        requireNonNull(submission.tables().get(table.source())).load().method();
+    if (known.stage() == TableProgress.Stage.UNTOUCHED) {
+      return target.describeLoad(table.mode(), method);
+    }
+    boolean adopts = known.load().phase() == TablePhase.WAITING && method == LoadPlan.Method.SKIP;
+    return adopts ? "adopts" : catchesUp ? "catches up" : "resumes";
+  }
+}

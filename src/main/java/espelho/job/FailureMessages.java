@@ -8,23 +8,17 @@ public final class FailureMessages {
 
   private FailureMessages() {}
 
-  /**
-   * The message of the EspelhoException among its causes. Any other failure keeps its stack trace.
-   */
+  /** The message of the EspelhoException among its causes, or else its stack trace. */
   public static String explain(Throwable failure) {
     return JobFailures.explanation(failure)
         .orElseGet(() -> "Failed unexpectedly: " + ExceptionUtils.stringifyException(failure));
   }
 
   static String inOneLine(Throwable failure) {
-    return JobFailures.explanation(failure)
-        .orElseGet(
-            () -> {
-              Throwable root = failure;
-              while (root.getCause() != null) {
-                root = root.getCause();
-              }
-              return root.toString();
-            });
+    Throwable root = failure;
+    while (root.getCause() != null) {
+      root = root.getCause();
+    }
+    return JobFailures.explanation(failure).orElseGet(root::toString);
   }
 }

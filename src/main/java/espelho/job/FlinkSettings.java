@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Objects;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.ExecutionOptions;
@@ -67,13 +68,10 @@ public final class FlinkSettings {
     job.set(PipelineOptions.AUTO_GENERATE_UIDS, false);
     job.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
     job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, pipeline.checkpointInterval());
-    if (cluster
-        .getOptional(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG)
-        .isPresent()) {
+    ConfigOption<Duration> inBacklog = CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG;
+    if (cluster.getOptional(inBacklog).isPresent()) {
       // The load advances only as checkpoints complete.
-      job.set(
-          CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG,
-          pipeline.checkpointInterval());
+      job.set(inBacklog, pipeline.checkpointInterval());
     }
     job.set(CheckpointingOptions.MIN_PAUSE_BETWEEN_CHECKPOINTS, Duration.ZERO);
     job.set(CheckpointingOptions.CHECKPOINTING_TIMEOUT, CHECKPOINT_TIMEOUT);

@@ -14,9 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Follows a running job by polling its marker, and cancels it on request or once it has caught up.
- */
+/** Follows a running job by polling its marker, and cancels it on request or when caught up. */
 public final class JobMonitor {
   /** Receives the replica's state as the job writes it to the marker. */
   public interface Listener {
@@ -28,10 +26,7 @@ public final class JobMonitor {
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(200);
 
-  /**
-   * Used while nothing changes, since each poll reads the marker and asks Flink for the job's
-   * graph.
-   */
+  /** Used while nothing changes, since each poll reads the marker and the job's graph. */
   private static final Duration IDLE_POLL_INTERVAL = Duration.ofSeconds(1);
 
   private final RunContext context;
@@ -43,9 +38,7 @@ public final class JobMonitor {
   private long reportedRestartMillis;
   private boolean caughtUp;
 
-  /**
-   * The goal is the positions at which the job has caught up. If null, it runs until it is stopped.
-   */
+  /** The job has caught up at the {@code goal} positions. If null, it runs until stopped. */
   JobMonitor(
       RunContext context, CheckedPipeline checked, RunningJob job, @Nullable LogPositions goal) {
     this.context = context;
@@ -76,7 +69,11 @@ public final class JobMonitor {
         context.reporter().error(FailureMessages.explain(restart.get().cause()));
         return Outcome.FAILED;
       }
-      restart.ifPresent(this::report);
+      if (restart.isPresent()) {
+        reportedRestartMillis = restart.get().atMillis();
+        String cause = FailureMessages.inOneLine(restart.get().cause());
+        context.reporter().warn("Restarting from the last checkpoint: " + cause);
+      }
       boolean idle = goal == null && replica.isPresent() && replica.equals(before);
       Duration pause = idle ? IDLE_POLL_INTERVAL : POLL_INTERVAL;
       before = replica;
@@ -114,9 +111,7 @@ public final class JobMonitor {
     return goal != null && replica.isPresent() && replica.get().hasReached(goal);
   }
 
-  /**
-   * Empty until this job owns the marker, which it does once it has passed the committer's checks.
-   */
+  /** Empty until this job has passed the committer's checks, and so owns the marker. */
   private Optional<ReplicaState> replica() {
     try {
       return markers
@@ -127,12 +122,5 @@ public final class JobMonitor {
       // The committer gets the same error, and reports it.
       return Optional.empty();
     }
-  }
-
-  private void report(EmbeddedFlink.Restart restart) {
-    reportedRestartMillis = restart.atMillis();
-    context
-        .reporter()
-        .warn("Restarting from the last checkpoint: " + FailureMessages.inOneLine(restart.cause()));
   }
 }

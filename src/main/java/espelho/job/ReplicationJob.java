@@ -27,10 +27,16 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.function.SerializableSupplier;
 
 /**
- * Builds a change stream's job graph: the source, the load tracker, and then the operators of the
- * {@link StreamTarget}, which end in the committer.
+ * Builds a change stream's job graph: the source, the load tracker and the target's operators.
+ *
+ * @param tables as the job encodes them: with dead letters on, they keep their rejected rows
  */
-public final class ReplicationJob {
+public record ReplicationJob(
+    CheckedPipeline checked,
+    boolean untilCaughtUp,
+    List<TableBinding> tables,
+    BindingsFile bindings,
+    EncodingFailureHandler encodingFailures) {
 
   /** How many byte budgets the committer may hold back until it has read past a commit in doubt. */
   private static final int HELD_BUDGETS = 4;
@@ -43,23 +49,6 @@ public final class ReplicationJob {
 
   /** A run that is meant to end gives up after this many restarts. */
   private static final int RESTARTS_UNTIL_CAUGHT_UP = 5;
-
-  private final CheckedPipeline checked;
-  private final boolean untilCaughtUp;
-  private final List<TableBinding> tables;
-  private final BindingsFile bindings;
-  private final EncodingFailureHandler encodingFailures;
-
-  private ReplicationJob(CheckedPipeline checked, boolean untilCaughtUp) {
-    this.checked = checked;
-    this.untilCaughtUp = untilCaughtUp;
-    tables =
-        checked.pipeline().maxDeadLetters() > 0
-            ? checked.tables().stream().map(TableBinding::withDeadLetters).toList()
-            : checked.tables();
-    bindings = checked.stateDirectory().bindings(checked.submission().owner(), tables);
-    encodingFailures = checked.target().encodingFailureHandler(checked.pipeline(), bindings);
-  }
 
   /**
    * Adds the job to an environment.
@@ -81,7 +70,14 @@ public final class ReplicationJob {
                   RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_ATTEMPTS,
                   RESTARTS_UNTIL_CAUGHT_UP));
     }
-    ReplicationJob job = new ReplicationJob(checked, untilCaughtUp);
+    List<TableBinding> tables = checked.tables();
+    if (checked.pipeline().maxDeadLetters() > 0) {
+      tables = tables.stream().map(TableBinding::withDeadLetters).toList();
+    }
+    BindingsFile bindings = checked.stateDirectory().bindings(checked.submission().owner(), tables);
+    EncodingFailureHandler failures =
+        checked.target().encodingFailureHandler(checked.pipeline(), bindings);
+    ReplicationJob job = new ReplicationJob(checked, untilCaughtUp, tables, bindings, failures);
     checked.target().addOperators(job, job.addSource(env, sourceEnd));
   }
 
@@ -137,39 +133,20 @@ public final class ReplicationJob {
             target,
             checked.source()::currentEnd,
             limits);
+    long subtaskBytes = bufferBytes / batches.getParallelism();
     batches
-        .transform(
-            name,
-            Types.VOID,
-            new CommitOperatorFactory(setup, bufferBytes / batches.getParallelism()))
+        .transform(name, Types.VOID, new CommitOperatorFactory(setup, subtaskBytes))
         .setDescription(description)
         .uid(uid(operator))
         .disableChaining()
         .forceNonParallel();
   }
 
-  public CheckedPipeline checked() {
-    return checked;
-  }
-
-  /** The tables as the job encodes them: with dead letters on, they keep their rejected rows. */
-  public List<TableBinding> tables() {
-    return tables;
-  }
-
-  public EncodingFailureHandler encodingFailures() {
-    return encodingFailures;
-  }
-
   /** An operator's uid. Flink matches saved state by it, so its form never changes. */
   public String uid(String operator) {
     JobSubmission submission = checked.submission();
+    String generation = String.valueOf(submission.generation());
     return String.join(
-        "/",
-        "espelho",
-        submission.pipeline(),
-        submission.suffix(),
-        String.valueOf(submission.generation()),
-        operator);
+        "/", "espelho", submission.pipeline(), submission.suffix(), generation, operator);
   }
 }

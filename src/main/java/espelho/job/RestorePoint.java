@@ -8,8 +8,10 @@ import espelho.model.Findings;
 import espelho.state.directory.SnapshotFiles;
 import espelho.state.directory.SnapshotLabel;
 import espelho.state.directory.StateDirectory;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.configuration.StateRecoveryOptions;
@@ -28,6 +30,9 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
   /** The Kubernetes operator's placeholder for "restore from the high-availability store". */
   private static final String LAST_STATE = "KUBERNETES_OPERATOR_LAST_STATE";
 
+  private static final String NO_SAVEPOINT_REMEDY =
+      "Submit without naming a savepoint, and the job finds its own latest state.";
+
   static RestorePoint find(
       PipelineSettings pipeline,
       StateDirectory directory,
@@ -39,11 +44,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     boolean resuming = replica != null && replica.hasCommits();
     if (named != null && !named.endsWith(LAST_STATE)) {
       int generation = replica == null ? 0 : replica.generation();
-      SavepointCheck.check(
-          named,
-          new SnapshotLabel(pipeline.name(), pipeline.suffix(), generation),
-          resuming,
-          findings);
+      SnapshotLabel expected = new SnapshotLabel(pipeline.name(), pipeline.suffix(), generation);
+      checkNamed(named, expected, resuming, findings);
       return new RestorePoint(named, true, resuming);
     }
     if (replica == null || !resuming) {
@@ -83,12 +85,45 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
         return earlier;
       }
     }
-    findings.problem(
-        what,
-        "Put back a whole copy of it, name a savepoint of this pipeline, or "
-            + MarkerRules.START_OVER
-            + ".");
+    String remedy = "Put back a whole copy of it, name a savepoint of this pipeline, or ";
+    findings.problem(what, remedy + MarkerRules.START_OVER + ".");
     return newest;
+  }
+
+  /**
+   * Checks a savepoint that the user named. Flink would refuse a wrong one later, and obscurely.
+   * {@code expected} labels the job about to start.
+   */
+  private static void checkNamed(
+      String path, SnapshotLabel expected, boolean resuming, Findings findings) {
+    String savepoint = "The savepoint " + path;
+    Consumer<String> problem =
+        what -> findings.problem(savepoint + what + ".", NO_SAVEPOINT_REMEDY);
+    try {
+      SnapshotLabel label = SnapshotLabel.read(path).orElse(null);
+      if (label == null) {
+        problem.accept(" is not of an Espelho job");
+      } else if (!label.pipeline().equals(expected.pipeline())) {
+        problem.accept(" is of pipeline " + label.pipeline() + ", not " + expected.pipeline());
+      } else if (!label.equals(expected)) {
+        String taken =
+            label.suffix().equals(expected.suffix())
+                ? " was taken before a table was added or reloaded"
+                : " was taken under group_id_suffix \"" + label.suffix() + "\"";
+        if (resuming) {
+          problem.accept(taken + ", and the target has moved on since");
+        } else {
+          findings.warning(savepoint + taken + ".", "Nothing is restored from it.");
+        }
+      } else {
+        SnapshotFiles.findDamage(path)
+            .ifPresent(damage -> problem.accept(" cannot be restored: " + damage));
+      }
+    } catch (FileNotFoundException e) {
+      problem.accept(" does not exist, or is incomplete");
+    } catch (IOException e) {
+      problem.accept(" cannot be read: " + e.getMessage());
+    }
   }
 
   public void configure(Configuration flink) {

@@ -15,6 +15,7 @@ import espelho.commit.store.Marker;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
+import espelho.config.TargetSettings;
 import espelho.flink.host.FlinkHost;
 import espelho.model.Findings;
 import espelho.model.TableBinding;
@@ -33,36 +34,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * The start-up checks of a change stream: Flink's settings, {@code state_dir}, the target, the
  * resume rules and the source. They change nothing, and report every problem that they can find.
+ *
+ * @param unboundSource the source, not yet given its tables
+ * @param trustTarget {@code --trust-target}: accept a target that no longer matches the marker
  */
-public final class StartupChecks {
+public record StartupChecks(
+    PipelineSettings pipeline,
+    ChangeSource unboundSource,
+    StreamTarget targetType,
+    FlinkHost host,
+    boolean trustTarget,
+    Findings findings) {
 
   private static final String SOURCE_TYPE = "type";
-
-  private final PipelineSettings pipeline;
-  private final ChangeSource unboundSource;
-  private final StreamTarget targetType;
-  private final FlinkHost host;
-  private final boolean trustTarget;
-  private final Findings findings;
-
-  /**
-   * @param unboundSource the source, not yet given its tables
-   * @param trustTarget {@code --trust-target}: accept a target that no longer matches the marker
-   */
-  public StartupChecks(
-      PipelineSettings pipeline,
-      ChangeSource unboundSource,
-      StreamTarget targetType,
-      FlinkHost host,
-      boolean trustTarget,
-      Findings findings) {
-    this.pipeline = pipeline;
-    this.unboundSource = unboundSource;
-    this.targetType = targetType;
-    this.host = host;
-    this.trustTarget = trustTarget;
-    this.findings = findings;
-  }
 
   /** A plan for where the run starts, with the result of checking the source against it. */
   private record Start(
@@ -72,6 +56,10 @@ public final class StartupChecks {
       ChangeSource source,
       Map<String, String> identity,
       Findings sourceFindings) {
+    boolean isUntouched(TableBinding table) {
+      return requireNonNull(tables.get(table.source())).stage() == TableProgress.Stage.UNTOUCHED;
+    }
+
     boolean cannotCatchUp() {
       return plan.rewound() && sourceFindings.hasProblems();
     }
@@ -82,7 +70,7 @@ public final class StartupChecks {
     FlinkSettings.check(pipeline, host.settings(), findings);
     // The marker is read before the target, so that a commit between the two readings cannot look
     // like a lost one.
-    StateDirCheck stateDir = StateDirCheck.run(pipeline, host, findings);
+    StateDirCheck stateDir = new StateDirCheck(pipeline, host, findings);
     StateDirectory directory = stateDir.directory();
     Marker marker = stateDir.marker();
     CheckedTarget target = targetType.check(pipeline, directory, trustTarget, findings);
@@ -117,13 +105,7 @@ public final class StartupChecks {
     identity.putAll(target.facts());
     identity.putAll(StoredTableModes.facts(pipeline, plan.found(), findings));
     if (!findings.hasProblems()) {
-      List<TableBinding> toLoad =
-          target.bindings().stream()
-              .filter(
-                  table ->
-                      requireNonNull(start.tables.get(table.source())).stage()
-                          == TableProgress.Stage.UNTOUCHED)
-              .toList();
+      List<TableBinding> toLoad = target.bindings().stream().filter(start::isUntouched).toList();
       targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
     }
     if (findings.hasProblems() || restorePoint.isEmpty()) {
@@ -153,9 +135,7 @@ public final class StartupChecks {
             target.commitRecord()));
   }
 
-  /**
-   * Prefers catching up on lost commits to accepting their loss, even with {@code --trust-target}.
-   */
+  /** Prefers catching up on lost commits to losing them, even with {@code --trust-target}. */
   private Start chooseStart(
       ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
     Start start = planStart(request, planner, source);
@@ -220,7 +200,7 @@ public final class StartupChecks {
       Map<String, String> known = new TreeMap<>(replica.sourceIdentity());
       String knownType = known.remove(SOURCE_TYPE);
       known.keySet().removeIf(StoredTableModes::isFact);
-      known.keySet().removeIf(name -> name.startsWith(StreamTarget.FACT_PREFIX));
+      known.keySet().removeIf(name -> name.startsWith(TargetSettings.FACT_PREFIX));
       if (type.equals(knownType)) {
         history = new ChangeSource.History(known, replica.applied(), replica.hasCommits(), rewound);
       } else {

@@ -12,9 +12,7 @@ import java.util.Optional;
 import org.apache.flink.util.function.SupplierWithException;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Reads {@code state_dir} for the start-up checks, and turns any failure into a reported problem.
- */
+/** Reads {@code state_dir} for the start-up checks, and reports any failure as a problem. */
 final class StateDirCheck {
   private final StateDirectory directory;
   private final Findings findings;
@@ -22,23 +20,16 @@ final class StateDirCheck {
   private String location = "";
   private boolean usable = true;
 
-  private StateDirCheck(StateDirectory directory, Findings findings) {
-    this.directory = directory;
+  /** Reads the marker. It is a problem if it is gone and checkpoints or savepoints remain. */
+  StateDirCheck(PipelineSettings pipeline, FlinkHost host, Findings findings) {
     this.findings = findings;
-  }
-
-  /**
-   * Reads the marker. It is a problem if the marker is gone and checkpoints or savepoints remain.
-   */
-  static StateDirCheck run(PipelineSettings pipeline, FlinkHost host, Findings findings) {
     if (pipeline.stateDir() == null && !host.isEmbedded()) {
       findings.problem(
           "state_dir is not set, and a cluster has no default for it.",
           "Set it to durable storage that the client and every Flink process can reach.");
     }
-    StateDirCheck check = new StateDirCheck(StateDirLocator.of(pipeline), findings);
-    check.usable = check.attempt(() -> check.read(pipeline.suffix())).isPresent();
-    return check;
+    directory = StateDirLocator.of(pipeline);
+    usable = attempt(() -> read(pipeline.suffix())).isPresent();
   }
 
   StateDirectory directory() {
@@ -73,24 +64,21 @@ final class StateDirCheck {
     marker = directory.markers().read().orElse(null);
     if (marker == null) {
       // Without its marker the pipeline would look new, and its tables would be emptied.
-      directory.snapshots().stream()
-          .filter(snapshot -> mayBeOf(suffix, snapshot))
-          .findFirst()
-          .ifPresent(
-              snapshot ->
-                  findings.problem(
-                      "The marker in %s is gone, although %s remains, so nothing says what the target holds."
-                          .formatted(directory.root(), snapshot),
-                      "Put the marker's folder back. To load the tables again, change group_id_suffix, or delete the checkpoints and savepoints there."));
+      Optional<String> snapshot =
+          directory.snapshots().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
+      if (snapshot.isPresent()) {
+        findings.problem(
+            "The marker in %s is gone, although %s remains, so nothing says what the target holds."
+                .formatted(directory.root(), snapshot.get()),
+            "Put the marker's folder back. To load the tables again, change group_id_suffix, or delete the checkpoints and savepoints there.");
+      }
     }
     return true;
   }
 
   private static boolean mayBeOf(String suffix, String snapshot) {
     try {
-      return SnapshotLabel.read(snapshot)
-          .filter(label -> label.suffix().equals(suffix))
-          .isPresent();
+      return SnapshotLabel.read(snapshot).filter(it -> it.suffix().equals(suffix)).isPresent();
     } catch (IOException unreadable) {
       return true;
     }

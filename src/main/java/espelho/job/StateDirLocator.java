@@ -6,9 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/**
- * Finds a pipeline's directory under {@code state_dir}, or under its default if that is not set.
- */
+/** Finds a pipeline's directory under {@code state_dir}, or under its default. */
 public final class StateDirLocator {
   private static final String DEFAULT_NAME = "espelho-state";
 

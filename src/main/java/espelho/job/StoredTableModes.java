@@ -11,6 +11,7 @@ import espelho.model.Lsn;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.source.ChangeSource;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -42,10 +43,8 @@ public final class StoredTableModes {
       String fact = table.mode() + " " + UUID.randomUUID();
       TableProgress known = replica == null ? null : replica.tables().get(table.source());
       if (replica != null && known != null && known.loadSuffix().equals(table.load().suffix())) {
-        fact =
-            replica
-                .sourceIdentity()
-                .getOrDefault(name(table.source()), TableMode.UPSERT.toString());
+        Map<String, String> stored = replica.sourceIdentity();
+        fact = stored.getOrDefault(name(table.source()), TableMode.UPSERT.toString());
         String was = fact.replaceFirst(" .*", "");
         if (!was.equals(table.mode().toString())) {
           findings.problem(
@@ -68,21 +67,17 @@ public final class StoredTableModes {
   public static BufferPlan bufferPlan(CheckedPipeline checked, int batchRows) {
     Map<String, String> identity = checked.submission().sourceIdentity();
     Map<String, String> topicIds = new TreeMap<>();
-    checked
-        .source()
+    ChangeSource source = checked.source();
+    source
         .topicIdentities(identity)
         .forEach((topic, id) -> topicIds.put(topic, HistoryPosition.logId(topic + " " + id)));
     Map<TableName, BufferPlan.Table> tables = new TreeMap<>();
     for (TableBinding table : checked.tables()) {
       String load = identity.get(name(table.source()));
       if (load != null) {
-        tables.put(
-            table.source(),
-            new BufferPlan.Table(
-                table.mode(),
-                checked.source().loadsInChunks()
-                    ? Map.of(Lsn.LOG, HistoryPosition.logId(load))
-                    : topicIds));
+        Map<String, String> logIds =
+            source.loadsInChunks() ? Map.of(Lsn.LOG, HistoryPosition.logId(load)) : topicIds;
+        tables.put(table.source(), new BufferPlan.Table(table.mode(), logIds));
       }
     }
     return new BufferPlan(batchRows, checked.pipeline().maxDeadLetters(), tables);

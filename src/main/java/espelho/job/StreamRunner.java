@@ -6,26 +6,13 @@ import espelho.flink.host.RunningJob;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.report.Outcome;
-import espelho.report.Reporter;
 import espelho.source.ChangeSource;
 import espelho.state.directory.EmptyFolderCleanup;
 import java.util.Optional;
 
-/** Carries out {@code check} and {@code run} for a change stream. */
-public final class StreamRunner {
-  private final StartupChecks checks;
-  private final RunContext context;
-  private final Reporter reporter;
-
-  /** The source has not been given its tables yet. */
-  public StreamRunner(
-      PipelineSettings pipeline, ChangeSource source, StreamTarget target, RunContext context) {
-    this.context = context;
-    reporter = context.reporter();
-    checks =
-        new StartupChecks(
-            pipeline, source, target, context.host(), context.trustTarget(), context.findings());
-  }
+/** Carries out {@code check} and {@code run} for a change stream that has no tables yet. */
+public record StreamRunner(
+    PipelineSettings pipeline, ChangeSource source, StreamTarget target, RunContext context) {
 
   /** Runs the start-up checks, and says what a run would do. */
   public Outcome check() {
@@ -33,16 +20,13 @@ public final class StreamRunner {
     if (checked == null) {
       return Outcome.REFUSED;
     }
-    reporter.info(
-        "Pipeline %s is ready. Running it %s."
-            .formatted(checked.pipeline().name(), StartSummary.of(checked)));
-    checked.commitRecord().ifPresent(reporter::info);
+    String ready = "Pipeline " + pipeline.name() + " is ready.";
+    context.reporter().info(ready + " Running it " + checked.summary() + ".");
+    checked.commitRecord().ifPresent(context.reporter()::info);
     return Outcome.DONE;
   }
 
-  /**
-   * Runs the start-up checks, submits the job and, unless it is detached, follows it to its end.
-   */
+  /** Runs the start-up checks, submits the job and, unless detached, follows it to its end. */
   public Outcome run(boolean untilCaughtUp) throws Exception {
     CheckedPipeline checked = runChecks().orElse(null);
     if (checked == null) {
@@ -50,12 +34,10 @@ public final class StreamRunner {
     }
     LogPositions sourceEnd;
     try {
-      sourceEnd =
-          untilCaughtUp || !checked.source().loadsInChunks()
-              ? checked.source().currentEnd()
-              : LogPositions.NONE;
+      boolean needsEnd = untilCaughtUp || !checked.source().loadsInChunks();
+      sourceEnd = needsEnd ? checked.source().currentEnd() : LogPositions.NONE;
     } catch (EspelhoException e) {
-      reporter.error(FailureMessages.explain(e));
+      context.reporter().error(FailureMessages.explain(e));
       return Outcome.REFUSED;
     }
     if (context.isStopRequested()) {
@@ -64,16 +46,16 @@ public final class StreamRunner {
     FlinkHost host = context.host();
     EmptyFolderCleanup.removeFrom(checked.stateDirectory());
     ReplicationJob.define(host.env(), checked, sourceEnd, untilCaughtUp);
-    reporter.info("Pipeline " + checked.pipeline().name() + " " + StartSummary.of(checked) + ".");
+    context.reporter().info("Pipeline " + pipeline.name() + " " + checked.summary() + ".");
     RunningJob job;
     try {
       job = host.submit();
     } catch (EspelhoException e) {
-      reporter.error(FailureMessages.explain(e));
+      context.reporter().error(FailureMessages.explain(e));
       return Outcome.REFUSED;
     }
     try (job) {
-      job.webUi().ifPresent(address -> reporter.info("Flink's web UI: " + address));
+      job.webUi().ifPresent(address -> context.reporter().info("Flink's web UI: " + address));
       if (!untilCaughtUp && !host.isAttached()) {
         return Outcome.DONE;
       }
@@ -82,8 +64,11 @@ public final class StreamRunner {
   }
 
   private Optional<CheckedPipeline> runChecks() {
-    Optional<CheckedPipeline> checked = checks.check();
-    reporter.findings(context.findings());
+    Optional<CheckedPipeline> checked =
+        new StartupChecks(
+                pipeline, source, target, context.host(), context.trustTarget(), context.findings())
+            .check();
+    context.reporter().findings(context.findings());
     return checked;
   }
 }

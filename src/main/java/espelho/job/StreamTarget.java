@@ -15,12 +15,8 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 
 /** What the start-up checks and the job graph of a change stream need from a type of target. */
 public interface StreamTarget {
-  /** Begins the name of each of {@link CheckedTarget#facts}. It is stored, so it never changes. */
-  String FACT_PREFIX = "published ";
 
-  /**
-   * Runs the target's start-up checks, changing nothing and adding every problem to the findings.
-   */
+  /** Runs the target's start-up checks, changing nothing and reporting every problem. */
   CheckedTarget check(
       PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings);
 

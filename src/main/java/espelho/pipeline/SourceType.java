@@ -30,9 +30,7 @@ public interface SourceType extends SourceSection {
 
   CatchUpCheck catchUpCheck(InspectedPipeline inspected);
 
-  /**
-   * Its catalog, if it has one. {@code init} needs it, and {@code cutover} reads counters there.
-   */
+  /** Its catalog, if any. {@code init} needs it, and {@code cutover} reads counters there. */
   default Optional<SourceInspector.Factory> catalog(SourceSettings settings) {
     return Optional.empty();
   }

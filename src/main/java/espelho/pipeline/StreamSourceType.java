@@ -16,9 +16,7 @@ import java.time.Instant;
 
 /** A type of source that has a change log, which a continuous Flink job reads. */
 public interface StreamSourceType extends SourceType {
-  /**
-   * The source, without tables until {@link ChangeSource#withTables}. It connects to nothing yet.
-   */
+  /** The source, without tables until {@link ChangeSource#withTables}. It opens no connection. */
   ChangeSource changeSource(PipelineSettings pipeline);
 
   @Override

@@ -13,8 +13,7 @@ import espelho.ops.status.TargetStatus;
  * has read itself. The tools that need PostgreSQL refuse any other target through {@link
  * espelho.config.TargetSettings#requirePostgres}.
  */
-public interface TargetType extends StreamTarget {
-  TargetSection section();
+public interface TargetType extends TargetSection, StreamTarget {
 
   /** Its part of a change stream's status. Changes nothing. */
   TargetStatus status(

@@ -11,16 +11,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Checks at start-up how a source table's columns map to its target table's columns. */
-public final class FieldMappingCheck {
-  private final TableBinding binding;
-  private final List<String> fields;
-  private final Findings findings;
-
-  public FieldMappingCheck(TableBinding binding, List<String> fields, Findings findings) {
-    this.binding = binding;
-    this.fields = fields;
-    this.findings = findings;
-  }
+public record FieldMappingCheck(TableBinding binding, List<String> fields, Findings findings) {
 
   /**
    * Reports excluded or renamed columns that the source lacks. A misspelt exclusion would copy the

@@ -2,7 +2,6 @@ package espelho.config.yaml;
 
 import espelho.config.SecretText;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -36,11 +35,8 @@ public final class ConnectionSection {
   }
 
   public static String brokers(YamlSection section) {
-    return String.join(
-        ",",
-        section
-            .required("bootstrap_servers")
-            .namesMatching(BROKER, "Give each broker as host:port."));
+    YamlValue servers = section.required("bootstrap_servers");
+    return String.join(",", servers.namesMatching(BROKER, "Give each broker as host:port."));
   }
 
   public static SecretText user(YamlSection section) {
@@ -51,25 +47,19 @@ public final class ConnectionSection {
     return secret(section.optional("password")).orElse(new SecretText(""));
   }
 
-  /**
-   * Reads {@code properties}.
-   *
-   * @param reserved properties that the job sets itself, in lower case, each with what to do
-   *     instead
-   */
+  /** Reads {@code properties}. {@code reserved} has a remedy for each lower-case name refused. */
   public static Map<String, SecretText> properties(
       YamlSection section, Map<String, String> reserved) {
-    Map<String, SecretText> properties = new LinkedHashMap<>();
-    for (YamlValue value : section.optional("properties").entries().values()) {
-      String instead = reserved.get(value.key().toLowerCase(Locale.ROOT));
-      if (instead != null) {
-        value.problem("cannot be set under properties.", instead);
-      } else {
-        (SECRET_PROPERTY.matcher(value.key()).find() ? secret(value) : value.secretText())
-            .ifPresent(setting -> properties.put(value.key(), setting));
-      }
+    YamlValue properties = section.optional("properties");
+    return Collections.unmodifiableMap(properties.entries(value -> property(value, reserved)));
+  }
+
+  private static Optional<SecretText> property(YamlValue value, Map<String, String> reserved) {
+    String instead = reserved.get(value.key().toLowerCase(Locale.ROOT));
+    if (instead != null) {
+      return value.refuse("cannot be set under properties.", instead);
     }
-    return Collections.unmodifiableMap(properties);
+    return SECRET_PROPERTY.matcher(value.key()).find() ? secret(value) : value.secretText();
   }
 
   public static String useSetting(String key) {
@@ -79,12 +69,9 @@ public final class ConnectionSection {
   private static Optional<SecretText> secret(YamlValue value) {
     Optional<SecretText> secret = value.secretText();
     if (secret.isPresent() && secret.get().isWrittenInPlace()) {
-      value
-          .problems()
-          .warning(
-              value.line(),
-              value.key() + " is written in place, so it will be stored in Flink's job graph.",
-              "Use ${env:NAME} or ${file:PATH}.");
+      value.warning(
+          "is written in place, so it will be stored in Flink's job graph.",
+          "Use ${env:NAME} or ${file:PATH}.");
     }
     return secret;
   }

@@ -5,11 +5,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 
-/**
- * Collects a file's problems and warnings by line. None quotes a value, which may be a password.
- */
+/** A file's problems and warnings, by line. None quotes a value, which may be a password. */
 final class FileProblems {
   /** The line number of a problem that concerns the whole file. */
   static final int NO_LINE = 0;
@@ -28,6 +27,12 @@ final class FileProblems {
     problems.add(new Entry(line, what, remedy));
   }
 
+  /** Reports a problem with the whole file, and returns no result. */
+  <T> Optional<T> refuse(String what, String remedy) {
+    problem(NO_LINE, what, remedy);
+    return Optional.empty();
+  }
+
   void warning(int line, String what, String remedy) {
     warnings.add(new Entry(line, what, remedy));
   }
@@ -42,12 +47,10 @@ final class FileProblems {
   }
 
   private void inFileOrder(List<Entry> entries, BiConsumer<String, String> add) {
-    entries.stream()
-        .sorted(Comparator.comparingInt(Entry::line))
-        .forEach(entry -> add.accept(place(entry) + ": " + entry.what(), entry.remedy()));
-  }
-
-  private String place(Entry entry) {
-    return entry.line() == NO_LINE ? file.toString() : file + ", line " + entry.line();
+    entries.sort(Comparator.comparingInt(Entry::line));
+    for (Entry entry : entries) {
+      String line = entry.line() == NO_LINE ? "" : ", line " + entry.line();
+      add.accept(file + line + ": " + entry.what(), entry.remedy());
+    }
   }
 }

@@ -6,16 +6,12 @@ import espelho.config.SourceSettings;
 import espelho.config.TableMapping;
 import espelho.model.Findings;
 import java.io.IOException;
-import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -48,13 +44,14 @@ public final class PipelineFileEditor {
    * @param keyLine the index of the line with the key {@code tables}, or -1
    * @param line the index of the line before which they are put
    */
-  private record InsertionPoint(int keyLine, int line, String indent, boolean empty) {}
+  private record InsertionPoint(
+      int keyLine, int line, String topIndent, String indent, boolean empty) {}
 
   private final PipelineParser parser;
   private final Path file;
   private final List<String> lines;
   private final InsertionPoint insertion;
-  private final String topIndent;
+
   private final PipelineSettings pipeline;
 
   private PipelineFileEditor(
@@ -62,13 +59,12 @@ public final class PipelineFileEditor {
       Path file,
       List<String> lines,
       InsertionPoint insertion,
-      String topIndent,
       PipelineSettings pipeline) {
     this.parser = parser;
     this.file = file;
     this.lines = lines;
     this.insertion = insertion;
-    this.topIndent = topIndent;
+
     this.pipeline = pipeline;
   }
 
@@ -77,17 +73,17 @@ public final class PipelineFileEditor {
       PipelineParser parser, Path file, Findings findings) {
     FileProblems problems = new FileProblems(file);
     Optional<PipelineFileEditor> editor =
-        FileText.lines(file, problems)
-            .flatMap(
-                lines ->
-                    YamlDocument.parse(lines, problems)
-                        .flatMap(root -> read(parser, file, lines, root, problems)));
+        FileText.read(file, problems).flatMap(text -> read(parser, file, text.lines(), problems));
     problems.addTo(findings);
-    return problems.hasProblems() ? Optional.empty() : editor;
+    return editor;
   }
 
   private static Optional<PipelineFileEditor> read(
-      PipelineParser parser, Path file, List<String> lines, Node root, FileProblems problems) {
+      PipelineParser parser, Path file, List<String> lines, FileProblems problems) {
+    Node root = YamlDocument.parse(lines, problems).orElse(null);
+    if (root == null) {
+      return Optional.empty();
+    }
     if (!(root instanceof MappingNode top) || top.getFlowStyle() == FlowStyle.FLOW) {
       problems.problem(
           YamlDocument.line(root),
@@ -104,9 +100,7 @@ public final class PipelineFileEditor {
       whole.set(insertion.keyLine, topIndent + ANY_TABLE);
     }
     return parse(parser, whole, problems)
-        .map(
-            pipeline ->
-                new PipelineFileEditor(parser, file, lines, insertion, topIndent, pipeline));
+        .map(pipeline -> new PipelineFileEditor(parser, file, lines, insertion, pipeline));
   }
 
   private static InsertionPoint findInsertionPoint(
@@ -125,15 +119,12 @@ public final class PipelineFileEditor {
         while (lines.get(end - 1).matches("\\s*(#.*)?|\\.\\.\\.")) {
           end--;
         }
-        return new InsertionPoint(
-            key.getStartMark().getLine(),
-            end,
-            empty ? topIndent + "  " : " ".repeat(value.getStartMark().getColumn()),
-            empty);
+        String indent = empty ? topIndent + "  " : " ".repeat(value.getStartMark().getColumn());
+        return new InsertionPoint(key.getStartMark().getLine(), end, topIndent, indent, empty);
       }
     }
     int end = lines.lastIndexOf("...");
-    return new InsertionPoint(-1, end < 0 ? lines.size() : end, topIndent + "  ", true);
+    return new InsertionPoint(-1, end < 0 ? lines.size() : end, topIndent, topIndent + "  ", true);
   }
 
   private static Optional<PipelineSettings> parse(
@@ -163,42 +154,33 @@ public final class PipelineFileEditor {
     return insertion.empty ? List.of() : pipeline.tables();
   }
 
-  /**
-   * The tables that the file would have with these lines of entries; empty if they do not fit into
-   * its layout.
-   */
+  /** The tables that the file would have with these lines; empty if they break its layout. */
   public Optional<List<TableMapping>> tablesWith(List<String> entries) {
+    List<TableMapping> old = tables();
     return parse(parser, withEntries(lines, entries, ""), new FileProblems(file))
         .map(PipelineSettings::tables)
-        .filter(
-            all ->
-                all.size() > tables().size() && all.subList(0, tables().size()).equals(tables()));
+        .filter(all -> all.size() > old.size() && all.subList(0, old.size()).equals(old));
   }
 
   /** Adds the lines to the file, in its own encoding and with its own line ends. */
   public void add(List<String> entries) throws IOException {
-    byte[] before = Files.readAllBytes(file);
-    String start = HexFormat.of().formatHex(before, 0, 2);
-    Charset charset =
-        start.equals("fffe")
-            ? StandardCharsets.UTF_16LE
-            : start.equals("feff") ? StandardCharsets.UTF_16BE : StandardCharsets.UTF_8;
-    if (!FileText.lines(file, new FileProblems(file)).equals(Optional.of(lines))) {
-      throw new IOException("it was edited meanwhile");
-    }
-    String text = new String(before, charset);
-    String end = text.contains("\r\n") ? "\r\n" : "\n";
-    List<String> whole =
-        List.of(AFTER_LINE.split(text.endsWith("\n") || text.endsWith("\r") ? text : text + end));
-    byte[] after = String.join("", withEntries(whole, entries, end)).getBytes(charset);
     // Written in place to keep links and permissions, and only from the first changed byte, so that
     // a full disk cannot damage the settings above it.
-    int same = Arrays.mismatch(before, after);
-    try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE).position(same)) {
-      for (ByteBuffer rest = ByteBuffer.wrap(after, same, after.length - same);
-          rest.hasRemaining(); ) {
-        channel.write(rest);
-      }
+    try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
+      FileText current =
+          FileText.read(file, new FileProblems(file))
+              .filter(now -> now.lines().equals(lines))
+              .orElseThrow(() -> new IOException("it was edited meanwhile"));
+      String text = current.text();
+      String end = text.contains("\r\n") ? "\r\n" : "\n";
+      List<String> whole =
+          List.of(AFTER_LINE.split(text.endsWith("\n") || text.endsWith("\r") ? text : text + end));
+      byte[] before = text.getBytes(current.charset());
+      byte[] after = String.join("", withEntries(whole, entries, end)).getBytes(current.charset());
+      int same = Arrays.mismatch(before, after);
+      // Counted from the end, which skips any byte order mark.
+      channel.position(channel.size() - before.length + same);
+      Channels.newOutputStream(channel).write(after, same, after.length - same);
     }
   }
 
@@ -207,7 +189,7 @@ public final class PipelineFileEditor {
     result.addAll(
         insertion.line, entries.stream().map(entry -> insertion.indent + entry + end).toList());
     if (insertion.keyLine < 0) {
-      result.addAll(insertion.line, List.of(end, topIndent + KEY + ":" + end));
+      result.addAll(insertion.line, List.of(end, insertion.topIndent + KEY + ":" + end));
     } else if (insertion.empty) {
       result.set(
           insertion.keyLine,

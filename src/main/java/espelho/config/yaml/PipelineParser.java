@@ -1,6 +1,7 @@
 package espelho.config.yaml;
 
 import espelho.config.DurationParser;
+import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
 import espelho.config.TableMapping;
@@ -18,32 +19,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.yaml.snakeyaml.nodes.Node;
 
-/** Reads a pipeline file, and leaves {@code source} and {@code target} to their types' readers. */
-public final class PipelineParser {
+/** Reads a pipeline file, given each type of source and target. The first target is the default. */
+public record PipelineParser(
+    List<? extends SourceSection> sources, List<? extends TargetSection> targets) {
   static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,100}");
   static final String NAME_FORM = "up to 100 unaccented letters, digits, - and _";
   private static final Pattern LOCATION = Pattern.compile("[^~].*");
 
-  /** Flink accepts nothing shorter. */
-  private static final Duration SHORTEST_CHECKPOINT_INTERVAL = Duration.ofMillis(10);
-
-  private final List<? extends SourceSection> sources;
-  private final List<TargetSection> targets;
-
-  /** The first of {@code targets} is the default for a file that names no type. */
-  public PipelineParser(List<? extends SourceSection> sources, List<TargetSection> targets) {
-    this.sources = sources;
-    this.targets = targets;
-  }
+  /** The shortest checkpoint interval that Flink accepts. */
+  private static final int MIN_INTERVAL_MILLIS = 10;
 
   /** Empty if the file has problems. They all go to the findings, each with its line. */
   public Optional<PipelineSettings> read(Path file, Findings findings) {
     FileProblems problems = new FileProblems(file);
     Optional<PipelineSettings> pipeline =
-        FileText.lines(file, problems)
-            .flatMap(lines -> YamlDocument.parse(lines, problems))
+        FileText.read(file, problems)
+            .flatMap(text -> YamlDocument.parse(text.lines(), problems))
             .flatMap(root -> read(root, folderOf(file), problems));
     problems.addTo(findings);
     return problems.hasProblems() ? Optional.empty() : pipeline;
@@ -92,27 +86,21 @@ public final class PipelineParser {
     boolean partialHistory = either(top, alternative, "allow_partial_history").flag().orElse(false);
 
     YamlSection targetKeys = top.required("target").section("under target");
-    TargetSection targetType =
-        choose(targetKeys.optional("type"), targets, TargetSection::type).orElse(targets.get(0));
+    Optional<TargetSection> named =
+        choose(targetKeys.optional("type"), targets, TargetSection::type);
+    TargetSection targetType = named.orElse(targets.get(0));
     TargetSettings target = targetType.read(targetKeys);
     sourceType.ifPresent(type -> targetType.checkSource(type.type(), sourceName));
     targetType.checkTopLevelKeys(top);
     Duration interval =
         checkpointInterval(top.optional("checkpoint_interval"), target.flushInterval());
     YamlValue entries = top.required("tables");
-    ColumnNameRules naming =
-        new ColumnNameRules(
-            snakeCase,
-            Map.of(),
-            List.of(),
-            addsColumns(top.optional("schema_changes"), sourceType));
+    boolean addsColumns = addsColumns(top.optional("schema_changes"), sourceType);
+    ColumnNameRules naming = new ColumnNameRules(snakeCase, Map.of(), List.of(), addsColumns);
+    Function<YamlSection, Optional<ExtractionSettings>> extraction =
+        table -> sourceType.flatMap(type -> type.readExtraction(table, zone));
     List<TableMapping> tables =
-        new TablesSection(
-                targetType,
-                target,
-                naming,
-                table -> sourceType.flatMap(type -> type.readExtraction(table, zone)))
-            .read(entries);
+        new TablesSection(targetType, target, naming, extraction).read(entries);
     int maxDeadLetters = maxDeadLetters(top, source.map(SourceSettings::hasChangeLog).orElse(true));
     return source.map(
         settings ->
@@ -175,34 +163,24 @@ public final class PipelineParser {
   }
 
   private static Duration checkpointInterval(YamlValue value, Duration flushInterval) {
-    Duration interval =
-        value
-            .parsed(
-                text ->
-                    DurationParser.parse(text)
-                        .filter(length -> length.compareTo(SHORTEST_CHECKPOINT_INTERVAL) >= 0),
-                "a number and a unit, such as 500 ms, 1s or 2 minutes, and at least 10 ms")
-            .orElse(Duration.ofSeconds(1));
+    String form = "a number and a unit, such as 500 ms, 1s or 2 minutes, and at least 10 ms";
+    Function<String, Optional<Duration>> parser =
+        text -> DurationParser.parse(text).filter(it -> it.toMillis() >= MIN_INTERVAL_MILLIS);
+    Duration interval = value.parsed(parser, form).orElse(Duration.ofSeconds(1));
     if (interval.compareTo(flushInterval) <= 0) {
       return interval;
     }
-    value
-        .problems()
-        .warning(
-            value.line(),
-            "checkpoint_interval is capped at flush_seconds, " + flushInterval.toSeconds() + " s.",
-            "Raise flush_seconds under target for a longer one.");
+    value.warning(
+        "is capped at flush_seconds, " + flushInterval.toSeconds() + " s.",
+        "Raise flush_seconds under target for a longer one.");
     return flushInterval;
   }
 
   private static Optional<ZoneId> zone(String written) {
-    String id =
-        ZoneId.getAvailableZoneIds().stream()
-            .filter(written::equalsIgnoreCase)
-            .findFirst()
-            .orElse(written);
+    Stream<String> matches =
+        ZoneId.getAvailableZoneIds().stream().filter(written::equalsIgnoreCase);
     try {
-      return Optional.of(ZoneId.of(id).normalized());
+      return Optional.of(ZoneId.of(matches.findFirst().orElse(written)).normalized());
     } catch (DateTimeException e) {
       return Optional.empty();
     }

@@ -18,10 +18,7 @@ public interface SourceSection {
     return Optional.empty();
   }
 
-  /**
-   * Whether {@code unmapped_tables} and {@code allow_partial_history} may be written under {@code
-   * source} instead of at the top level.
-   */
+  /** Whether {@code unmapped_tables} and {@code allow_partial_history} may be in its section. */
   default boolean acceptsTopLevelKeys() {
     return false;
   }

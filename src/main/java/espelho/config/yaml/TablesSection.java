@@ -1,10 +1,14 @@
 package espelho.config.yaml;
 
+import static espelho.config.yaml.PipelineParser.NAME;
+import static espelho.config.yaml.PipelineParser.NAME_FORM;
+
 import espelho.config.ExtractionSettings;
 import espelho.config.TableMapping;
 import espelho.config.TargetSettings;
 import espelho.model.ColumnNameRules;
 import espelho.model.LoadPlan;
+import espelho.model.LoadPlan.Method;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import java.util.HashMap;
@@ -32,9 +36,7 @@ final class TablesSection {
 
   private final Map<String, Integer> sourceLines = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  /**
-   * Finds targets that are spelled alike. Other duplicates are found later, against the catalog.
-   */
+  /** Finds targets written alike. Other duplicates are found later, against the catalog. */
   private final Map<TableName, TableName> sourceByTarget = new HashMap<>();
 
   TablesSection(
@@ -78,35 +80,24 @@ final class TablesSection {
 
     List<String> key = table.required("primary_key").notEmpty().names();
     YamlValue excluded = table.optional("exclude_columns");
+    Map<String, String> renames = renames(table.optional("columns"));
     ColumnNameRules rules =
-        new ColumnNameRules(
-            naming.snakeCase(),
-            renames(table.optional("columns")),
-            excluded.names(),
-            naming.addsColumns());
+        new ColumnNameRules(naming.snakeCase(), renames, excluded.names(), naming.addsColumns());
     for (String field : key) {
       if (rules.excludes(field)) {
         excluded.problem(
             "lists " + field + ", which is part of primary_key.", "Take it out of one of them.");
       }
     }
-    return new TableMapping(
-        source,
-        extraction == null ? key : extraction.keyWithPeriod(key),
-        target,
-        rules,
-        load,
-        mode,
-        extraction);
+    List<String> wholeKey = extraction == null ? key : extraction.keyWithPeriod(key);
+    return new TableMapping(source, wholeKey, target, rules, load, mode, extraction);
   }
 
   private static TableMode mode(YamlSection table, LoadPlan load) {
     YamlValue value = table.optional("mode");
-    TableMode mode =
-        value
-            .choice(List.of(TableMode.UPSERT, TableMode.SOFT_DELETE, TableMode.HISTORY))
-            .orElse(TableMode.UPSERT);
-    if (mode != TableMode.UPSERT && load.method() == LoadPlan.Method.STAGED) {
+    List<TableMode> modes = List.of(TableMode.UPSERT, TableMode.SOFT_DELETE, TableMode.HISTORY);
+    TableMode mode = value.choice(modes).orElse(TableMode.UPSERT);
+    if (mode != TableMode.UPSERT && load.method() == Method.STAGED) {
       value.problem(
           "is " + mode + ", whose old rows initial_load: staged would replace.",
           "Take initial_load out: this mode's load erases nothing.");
@@ -115,19 +106,15 @@ final class TablesSection {
   }
 
   private static String loadSuffix(YamlSection table) {
-    return table
-        .optional("load_suffix")
-        .matching(PipelineParser.NAME, PipelineParser.NAME_FORM)
-        .orElse(LoadPlan.DEFAULT.suffix());
+    YamlValue suffix = table.optional("load_suffix");
+    return suffix.matching(NAME, NAME_FORM).orElse(LoadPlan.DEFAULT.suffix());
   }
 
   private static LoadPlan load(YamlSection table) {
+    List<Method> methods = List.of(Method.TRUNCATE, Method.STAGED, Method.SKIP);
     return new LoadPlan(
         loadSuffix(table),
-        table
-            .optional("initial_load")
-            .choice(List.of(LoadPlan.Method.TRUNCATE, LoadPlan.Method.STAGED, LoadPlan.Method.SKIP))
-            .orElse(LoadPlan.DEFAULT.method()),
+        table.optional("initial_load").choice(methods).orElse(LoadPlan.DEFAULT.method()),
         table.optional("allow_empty").flag().orElse(false));
   }
 

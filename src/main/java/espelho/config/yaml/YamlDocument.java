@@ -25,10 +25,7 @@ final class YamlDocument {
   private static final Pattern NO_SPACE = Pattern.compile("^[ -]*+\\w++:\\S");
   private static final String QUOTE_IT = "Put the whole value in single quotes.";
 
-  /**
-   * A likely cause of a syntax error, recognized by a pattern in the parser's message or in the
-   * line.
-   */
+  /** A likely cause of a syntax error, with a pattern for the parser's message or the line. */
   private record Cause(Pattern pattern, String what, String remedy) {
     Cause(String regex, String what, String remedy) {
       this(Pattern.compile(regex), what, remedy);
@@ -90,11 +87,9 @@ final class YamlDocument {
     options.setMaxAliasesForCollections(Integer.MAX_VALUE);
     try {
       Node root = new Yaml(options).compose(new StringReader(String.join("\n", lines) + "\n"));
-      if (root != null) {
-        return Optional.of(root);
-      }
-      problems.problem(
-          FileProblems.NO_LINE, "the file is empty.", "Give name, source, target and tables.");
+      return root != null
+          ? Optional.of(root)
+          : problems.refuse("the file is empty.", "Give name, source, target and tables.");
     } catch (MarkedYAMLException e) {
       explain(e, lines, problems);
     } catch (ReaderException e) {
@@ -104,8 +99,7 @@ final class YamlDocument {
       }
       problems.problem(index + 1, "there is a control character.", "Remove it.");
     } catch (YAMLException e) {
-      problems.problem(
-          FileProblems.NO_LINE,
+      return problems.refuse(
           "the file nests deeper than " + MAX_DEPTH + " levels.",
           "Check that it is the pipeline file.");
     }

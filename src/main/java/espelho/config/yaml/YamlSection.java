@@ -6,9 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 
-/**
- * A mapping with fixed keys. If it is missing or malformed, its required keys are not reported too.
- */
+/** A mapping with fixed keys. If it is missing or malformed, only that is reported. */
 public final class YamlSection {
   private final YamlValue owner;
   private final String place;
@@ -17,9 +15,7 @@ public final class YamlSection {
   private final Set<String> known = new LinkedHashSet<>();
   private Predicate<String> tolerated = key -> false;
 
-  /**
-   * @param place completes "the key belongs ...", as in {@code under target}
-   */
+  /** {@code place} completes "the key belongs ...", as in {@code under target}. */
   YamlSection(YamlValue owner, String place, Map<String, YamlValue> values, boolean present) {
     this.owner = owner;
     this.place = place;

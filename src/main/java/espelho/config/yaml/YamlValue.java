@@ -11,11 +11,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
@@ -66,6 +68,10 @@ public final class YamlValue {
     problems().problem(line, key + " " + what, remedy);
   }
 
+  void warning(String what, String remedy) {
+    problems().warning(line, key + " " + what, remedy);
+  }
+
   public <T> Optional<T> refuse(String what, String remedy) {
     problem(what, remedy);
     return Optional.empty();
@@ -78,20 +84,15 @@ public final class YamlValue {
 
   /** Text that is not empty, with its references resolved. */
   public Optional<String> text() {
-    return written()
-        .flatMap(written -> resolve(new SecretText(written)))
-        .flatMap(
-            text ->
-                text.isBlank()
-                    ? refuse("is empty.", "Give it a value.")
-                    : Optional.of(text.strip()));
+    Optional<String> text =
+        written().map(SecretText::new).flatMap(this::resolve).map(String::strip);
+    return text.equals(Optional.of("")) ? refuse("is empty.", "Give it a value.") : text;
   }
 
   /** The text as converted by a parser. If that fails, the remedy is to give {@code expected}. */
   public <T> Optional<T> parsed(Function<String, Optional<T>> parser, String expected) {
-    return text()
-        .flatMap(
-            text -> parser.apply(text).or(() -> refuse("is not valid.", "Give " + expected + ".")));
+    Supplier<Optional<T>> invalid = () -> refuse("is not valid.", "Give " + expected + ".");
+    return text().flatMap(text -> parser.apply(text).or(invalid));
   }
 
   public Optional<String> matching(Pattern form, String expected) {
@@ -185,19 +186,26 @@ public final class YamlValue {
     return List.of();
   }
 
+  /** A mapping whose keys the user chooses, with those of its values that {@code read} accepts. */
+  public <T> Map<String, T> entries(Function<YamlValue, Optional<T>> read) {
+    Map<String, T> values = new LinkedHashMap<>();
+    entries().forEach((name, value) -> read.apply(value).ifPresent(it -> values.put(name, it)));
+    return values;
+  }
+
   /** A mapping whose keys the user chooses. */
   public Map<String, YamlValue> entries() {
     Map<String, YamlValue> entries = new LinkedHashMap<>();
     if (node instanceof MappingNode mapping) {
-      reader
-          .entries(mapping)
-          .forEach(
-              (name, entry) -> {
-                int keyLine = YamlDocument.line(entry.getKeyNode());
-                if (hasOrdinaryCharacters((ScalarNode) entry.getKeyNode(), keyLine)) {
-                  entries.put(name, new YamlValue(reader, name, keyLine, entry.getValueNode()));
-                }
-              });
+      for (NodeTuple entry : reader.entries(mapping).values()) {
+        ScalarNode name = (ScalarNode) entry.getKeyNode();
+        int keyLine = YamlDocument.line(name);
+        if (hasOrdinaryCharacters(name, keyLine)) {
+          entries.put(
+              name.getValue(),
+              new YamlValue(reader, name.getValue(), keyLine, entry.getValueNode()));
+        }
+      }
     } else if (isPresent() && !isNull()) {
       problem("is not a group of settings.", "Write each on a line of its own, as key: value.");
     }
@@ -227,9 +235,7 @@ public final class YamlValue {
     } else if (!scalar.getTag().startsWith(Tag.PREFIX)) {
       return refuse("begins with !, which YAML takes for a tag.", "Put the value in quotes.");
     } else {
-      return hasOrdinaryCharacters(scalar, line)
-          ? Optional.of(scalar.getValue())
-          : Optional.empty();
+      return Optional.of(scalar.getValue()).filter(text -> hasOrdinaryCharacters(scalar, line));
     }
   }
 

@@ -39,9 +39,8 @@ public final class CaptureJob {
   }
 
   public OffsetDateTime now() throws SQLException {
-    return session
-        .list("SELECT SYSDATETIMEOFFSET()", row -> row.getObject(1, OffsetDateTime.class))
-        .get(0);
+    String sql = "SELECT SYSDATETIMEOFFSET()";
+    return session.list(sql, row -> row.getObject(1, OffsetDateTime.class)).get(0);
   }
 
   /** The first commits at or after an LSN. */
@@ -81,12 +80,11 @@ public final class CaptureJob {
     List<Scan> scans = scans();
     LocalDateTime since = now.minus(scans.isEmpty() ? IDLE_ENTRY_TIMEOUT : SCAN_TIMEOUT);
     // A scan that failed may never get an end, so only the newest can still be running.
-    Optional<Scan> newest = scans.stream().max(Comparator.comparing(Scan::start));
+    Scan newest = scans.stream().max(Comparator.comparing(Scan::start)).orElse(null);
     boolean scanning =
-        newest
-            .filter(scan -> scan.errors() == 0)
-            .filter(scan -> scan.end() == null || scan.end().isAfter(since))
-            .isPresent();
+        newest != null
+            && newest.errors() == 0
+            && (newest.end() == null || newest.end().isAfter(since));
     return !scanning && lastCommit().filter(commit -> commit.time().isAfter(since)).isEmpty();
   }
 
@@ -151,18 +149,11 @@ public final class CaptureJob {
   }
 
   private List<Scan> scans() throws SQLException {
+    String sql =
+        "SELECT start_time, end_time, tran_count, error_count"
+            + " FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0";
     try {
-      return scansHidden
-          ? List.of()
-          : session.list(
-              "SELECT start_time, end_time, tran_count, error_count"
-                  + " FROM sys.dm_cdc_log_scan_sessions WHERE session_id > 0",
-              row ->
-                  new Scan(
-                      row.getObject(1, LocalDateTime.class),
-                      row.getObject(2, LocalDateTime.class),
-                      row.getLong(3),
-                      row.getInt(4)));
+      return scansHidden ? List.of() : session.list(sql, CaptureJob::scan);
     } catch (SQLException e) {
       scansHidden = SqlServerErrors.isDenied(e);
       if (scansHidden) {
@@ -188,6 +179,11 @@ public final class CaptureJob {
       }
       throw e;
     }
+  }
+
+  private static Scan scan(ResultSet row) throws SQLException {
+    LocalDateTime start = row.getObject(1, LocalDateTime.class);
+    return new Scan(start, row.getObject(2, LocalDateTime.class), row.getLong(3), row.getInt(4));
   }
 
   private static SourceCommit commit(ResultSet row) throws SQLException {

@@ -78,18 +78,9 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values, boolean 
         collation != null
             && !column.type().startsWith("n")
             && COLLATION.matcher(collation).matches();
-    return left
-        + "CAST(?"
-        + (narrowText ? " COLLATE " + collation : "")
-        + " AS "
-        + castType(column)
-        + ")";
-  }
-
-  private String castType(SourceColumn column) {
-    return widenIntegers && column.kind() == ValueKind.INTEGER
-        ? "bigint"
-        : SqlServerTypes.declared(column);
+    boolean widen = widenIntegers && column.kind() == ValueKind.INTEGER;
+    String type = widen ? "bigint" : SqlServerTypes.declared(column);
+    return left + "CAST(?" + (narrowText ? " COLLATE " + collation : "") + " AS " + type + ")";
   }
 
   /** The values are a row's, which stay out of logs. */

@@ -14,17 +14,9 @@ import java.util.stream.LongStream;
  * Finds the key bounds that split a table into chunks, for loads, query sources and {@code verify}.
  * Runs at most two statements, and none for a small table.
  */
-public final class KeySplitter {
+public record KeySplitter(SqlServerSession session, int chunkRows) {
   /** Every checkpoint of the load lists every chunk, so a huge table gets larger ones. */
   private static final int MAX_CHUNKS = 2_000;
-
-  private final SqlServerSession session;
-  private final int chunkRows;
-
-  public KeySplitter(SqlServerSession session, int chunkRows) {
-    this.session = session;
-    this.chunkRows = chunkRows;
-  }
 
   public List<KeyBound> bounds(SourceTable table) throws SQLException {
     List<SourceColumn> key = table.rowIdentity().stream().takeWhile(KeyBound::supports).toList();
@@ -44,13 +36,9 @@ public final class KeySplitter {
   private List<KeyBound> evenBounds(SourceTable table, SourceColumn column, long chunks)
       throws SQLException {
     String name = SqlServerSession.quote(column.name());
-    long[] ends =
-        session
-            .list(
-                "SELECT MIN(%s), MAX(%s) FROM %s"
-                    .formatted(name, name, SqlServerSession.quote(table.name())),
-                row -> new long[] {row.getLong(1), row.getLong(2)})
-            .get(0);
+    String from = SqlServerSession.quote(table.name());
+    String sql = "SELECT MIN(%s), MAX(%s) FROM %s".formatted(name, name, from);
+    long[] ends = session.list(sql, row -> new long[] {row.getLong(1), row.getLong(2)}).get(0);
     double span = (double) ends[1] - (double) ends[0] + 1;
     double valuesPerRow = span / (double) table.estimatedRows();
     if (span < (double) chunks || valuesPerRow < 0.05 || valuesPerRow > 100) {

@@ -1,10 +1,7 @@
 package espelho.connector.sqlserver;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.mapping;
-import static java.util.stream.Collectors.toList;
 
 import espelho.connector.sqlserver.CaptureInstance.CapturedColumn;
 import espelho.model.EspelhoException;
@@ -15,8 +12,6 @@ import espelho.model.SourceColumn;
 import espelho.model.SourceCounter;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
-import java.math.BigDecimal;
-import java.math.BigInteger;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -26,10 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,22 +61,10 @@ public final class SqlServerCatalog {
       "SELECT i.object_id, ic.column_id FROM sys.indexes i"
           + " JOIN sys.index_columns ic ON ic.object_id = i.object_id AND ic.index_id = i.index_id"
           + " WHERE i.is_primary_key = 1 AND ic.key_ordinal > 0 ORDER BY i.object_id, ic.key_ordinal";
-  private static final String IDENTITIES =
-      "SELECT object_id, column_id, CAST(increment_value AS decimal(38, 0)),"
-          + " CAST(last_value AS decimal(38, 0)) FROM sys.identity_columns";
-  private static final String DEFAULTS =
-      "SELECT parent_object_id, parent_column_id, definition FROM sys.default_constraints";
-  private static final String SEQUENCES =
-      "SELECT s.name, q.name, CAST(q.increment AS decimal(38, 0)),"
-          + " CAST(q.current_value AS decimal(38, 0)) FROM sys.sequences q"
-          + " JOIN sys.schemas s ON s.schema_id = q.schema_id";
+
   private static final String VERSIONING =
       "SELECT snapshot_isolation_state, is_read_committed_snapshot_on FROM sys.databases"
           + " WHERE database_id = DB_ID()";
-
-  private static final String QUOTED_NAME = "\\[((?:[^]]|]])+)]";
-  private static final Pattern NEXT_VALUE =
-      Pattern.compile("(?i)\\(+NEXT VALUE FOR (?:" + QUOTED_NAME + "\\.)?" + QUOTED_NAME + "\\)+");
 
   /** The system type id shared by hierarchyid, geometry, geography and user-defined CLR types. */
   private static final int CLR_TYPE = 240;
@@ -99,8 +79,6 @@ public final class SqlServerCatalog {
   }
 
   private record TableId(TableName name, int objectId) {}
-
-  private record ColumnId(int objectId, int columnId) {}
 
   private record InstanceRow(
       TableId table, int changeTableId, String name, @Nullable Lsn start, boolean allowsSwitch) {}
@@ -126,16 +104,14 @@ public final class SqlServerCatalog {
   }
 
   public RowVersioning rowVersioning() throws SQLException {
-    return session
-        .list(
-            VERSIONING,
-            row ->
-                row.getBoolean(2)
-                    ? RowVersioning.READ_COMMITTED
-                    : row.getInt(1) == SNAPSHOT_ISOLATION_ON
-                        ? RowVersioning.SNAPSHOT
-                        : RowVersioning.NONE)
-        .get(0);
+    return session.list(VERSIONING, SqlServerCatalog::versioning).get(0);
+  }
+
+  private static RowVersioning versioning(ResultSet row) throws SQLException {
+    if (row.getBoolean(2)) {
+      return RowVersioning.READ_COMMITTED;
+    }
+    return row.getInt(1) == SNAPSHOT_ISOLATION_ON ? RowVersioning.SNAPSHOT : RowVersioning.NONE;
   }
 
   /** Every table that the login can see, mapped or not. */
@@ -152,7 +128,10 @@ public final class SqlServerCatalog {
 
   /** The mapped tables and views that exist, captured or not, by their mapped names. */
   public Map<TableName, SourceTable> tables() throws SQLException {
-    List<TableId> all = session.list(TABLES_AND_VIEWS, SqlServerCatalog::tableId);
+    return describe(findMapped(session.list(TABLES_AND_VIEWS, SqlServerCatalog::tableId)));
+  }
+
+  private Map<TableName, TableId> findMapped(List<TableId> all) {
     Map<TableName, TableId> found = new LinkedHashMap<>();
     for (TableName name : mapped) {
       List<TableId> matches = SourceTable.matching(name, all, TableId::name);
@@ -160,7 +139,7 @@ public final class SqlServerCatalog {
         found.put(name, matches.get(0));
       }
     }
-    return describe(found);
+    return found;
   }
 
   /** The column ids of every primary key, by its table's object id. */
@@ -168,44 +147,12 @@ public final class SqlServerCatalog {
     return byObject(PRIMARY_KEYS, List.of(), row -> row.getInt(2));
   }
 
-  /**
-   * The identities and sequences behind the mapped tables' columns, by table and column name. Warns
-   * of those that may be hidden from the login.
-   */
+  /** The identities and sequences behind the mapped tables' columns, by table and column name. */
   public Map<TableName, Map<String, SourceCounter>> counters(Findings findings)
       throws SQLException {
-    Map<ColumnId, SourceCounter> identities = byColumn(IDENTITIES, row -> counter(row, null));
-    // The definition is NULL if the login may not view it.
-    Map<ColumnId, Optional<String>> defaults =
-        byColumn(DEFAULTS, row -> Optional.ofNullable(row.getString(3)));
-    List<SourceCounter> sequences = session.list(SEQUENCES, row -> counter(row, name(row)));
+    CounterCatalog all = new CounterCatalog(session);
     Map<TableName, Map<String, SourceCounter>> counters = new HashMap<>();
-    tables()
-        .forEach(
-            (name, table) -> {
-              Map<String, SourceCounter> byName = new HashMap<>();
-              counters.put(name, byName);
-              for (SourceColumn column : table.columns()) {
-                ColumnId id = new ColumnId(table.objectId(), column.id());
-                Optional<String> definition = defaults.getOrDefault(id, Optional.of(""));
-                Optional<SourceCounter> counter =
-                    Optional.ofNullable(identities.get(id))
-                        .or(() -> definition.flatMap(text -> sequenceIn(text, sequences)));
-                counter.ifPresent(found -> byName.put(column.name(), found));
-                // A hidden default is reported only for a single-column key that may be a number.
-                boolean mayUseSequence =
-                    definition
-                        .map(text -> NEXT_VALUE.matcher(text).matches())
-                        .orElse(
-                            table.rowIdentity().equals(List.of(column)) && column.precision() > 0);
-                if (counter.isEmpty() && mayUseSequence) {
-                  findings.warning(
-                      "Column %s of %s may be numbered by a sequence that this login cannot see."
-                          .formatted(column.name(), name),
-                      "To take that into account, run at the source: GRANT VIEW DEFINITION TO <user>;");
-                }
-              }
-            });
+    tables().forEach((name, table) -> counters.put(name, all.of(name, table, findings)));
     return counters;
   }
 
@@ -222,15 +169,7 @@ public final class SqlServerCatalog {
   private Version version() throws SQLException {
     try {
       return new Version(
-          session.list(
-              INSTANCES,
-              row ->
-                  new InstanceRow(
-                      tableId(row),
-                      row.getInt(4),
-                      row.getString(5),
-                      lsn(row, 6).orElse(null),
-                      row.getBoolean(7))),
+          session.list(INSTANCES, SqlServerCatalog::instance),
           session.list("SELECT MAX(ddl_lsn) FROM cdc.ddl_history", row -> lsn(row, 1)).get(0));
     } catch (SQLException e) {
       if (e.getErrorCode() == SqlServerErrors.INVALID_OBJECT && !isCaptureEnabled()) {
@@ -247,39 +186,26 @@ public final class SqlServerCatalog {
   }
 
   private CaptureCatalog describeCaptured(List<InstanceRow> all) throws SQLException {
-    Map<TableName, TableId> ids = new LinkedHashMap<>();
-    for (TableName name : mapped) {
-      List<TableId> matches =
-          SourceTable.matching(name, all, row -> row.table().name()).stream()
-              .map(InstanceRow::table)
-              .distinct()
-              .toList();
-      if (matches.size() == 1) {
-        ids.put(name, matches.get(0));
-      }
-    }
+    Map<TableName, TableId> ids =
+        findMapped(all.stream().map(InstanceRow::table).distinct().toList());
     if (ids.isEmpty()) {
       return CaptureCatalog.EMPTY;
     }
-    Map<TableId, List<InstanceRow>> rows = all.stream().collect(groupingBy(InstanceRow::table));
-    rows.keySet().retainAll(Set.copyOf(ids.values()));
+    List<InstanceRow> rows = all.stream().filter(row -> ids.containsValue(row.table())).toList();
     var captured =
         byObject(
             CAPTURED_COLUMNS,
-            rows.values().stream()
-                .flatMap(List::stream)
-                .map(InstanceRow::changeTableId)
-                .sorted()
-                .toList(),
+            rows.stream().map(InstanceRow::changeTableId).sorted().toList(),
             row -> new CapturedColumn(row.getInt(2), row.getString(3), row.getString(4)));
+    Map<TableId, List<CaptureInstance>> byTable = new HashMap<>();
+    for (InstanceRow row : rows) {
+      List<CapturedColumn> columns = captured.getOrDefault(row.changeTableId(), List.of());
+      byTable
+          .computeIfAbsent(row.table(), table -> new ArrayList<>())
+          .add(new CaptureInstance(row.name(), row.start(), row.allowsSwitch(), columns));
+    }
     Map<TableName, List<CaptureInstance>> instances = new HashMap<>();
-    ids.forEach(
-        (name, id) ->
-            instances.put(
-                name,
-                rows.getOrDefault(id, List.of()).stream()
-                    .map(row -> instance(row, captured))
-                    .toList()));
+    ids.forEach((name, id) -> instances.put(name, List.copyOf(requireNonNull(byTable.get(id)))));
     return new CaptureCatalog(describe(ids), instances);
   }
 
@@ -297,45 +223,16 @@ public final class SqlServerCatalog {
           int id = table.objectId();
           List<SourceColumn> own = columns.getOrDefault(id, List.of());
           List<Long> rows = partitions.getOrDefault(id, List.of());
-          tables.put(
-              name,
-              new SourceTable(
-                  table.name(),
-                  id,
-                  own,
-                  uniqueKeys(keys.getOrDefault(id, List.of()), own),
-                  rows.stream().mapToLong(Long::longValue).sum(),
-                  rows.size() > 1));
+          List<List<SourceColumn>> unique = uniqueKeys(keys.getOrDefault(id, List.of()), own);
+          long total = rows.stream().mapToLong(Long::longValue).sum();
+          tables.put(name, new SourceTable(table.name(), id, own, unique, total, rows.size() > 1));
         });
     return tables;
   }
 
-  private static CaptureInstance instance(
-      InstanceRow row, Map<Integer, List<CapturedColumn>> captured) {
-    return new CaptureInstance(
-        row.name(),
-        row.start(),
-        row.allowsSwitch(),
-        captured.getOrDefault(row.changeTableId(), List.of()));
-  }
-
-  /** The sequence that a column default uses. Without a schema, its name must be unambiguous. */
-  private static Optional<SourceCounter> sequenceIn(String definition, List<SourceCounter> all) {
-    Matcher names = NEXT_VALUE.matcher(definition);
-    if (!names.matches()) {
-      return Optional.empty();
-    }
-    String schema = names.group(1) == null ? null : names.group(1).replace("]]", "]");
-    String name = names.group(2).replace("]]", "]");
-    List<SourceCounter> found = new ArrayList<>();
-    for (SourceCounter counter : all) {
-      TableName sequence = requireNonNull(counter.sequence());
-      if ((schema == null || sequence.schema().equalsIgnoreCase(schema))
-          && sequence.name().equalsIgnoreCase(name)) {
-        found.add(counter);
-      }
-    }
-    return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
+  private static InstanceRow instance(ResultSet row) throws SQLException {
+    return new InstanceRow(
+        tableId(row), row.getInt(4), row.getString(5), lsn(row, 6).orElse(null), row.getBoolean(7));
   }
 
   private static List<List<SourceColumn>> uniqueKeys(
@@ -370,14 +267,7 @@ public final class SqlServerCatalog {
         row.getBoolean(12));
   }
 
-  private static SourceCounter counter(ResultSet row, @Nullable TableName sequence)
-      throws SQLException {
-    BigInteger increment = row.getBigDecimal(3).toBigInteger();
-    BigDecimal last = row.getBigDecimal(4);
-    return new SourceCounter(increment, last == null ? null : last.toBigInteger(), sequence);
-  }
-
-  private static TableName name(ResultSet row) throws SQLException {
+  static TableName name(ResultSet row) throws SQLException {
     return new TableName(row.getString(1), row.getString(2));
   }
 
@@ -385,23 +275,15 @@ public final class SqlServerCatalog {
     return new TableId(name(row), row.getInt(3));
   }
 
-  private <T> Map<ColumnId, T> byColumn(String sql, SqlServerSession.RowMapper<T> mapper)
-      throws SQLException {
-    Map<ColumnId, T> found = new HashMap<>();
-    session
-        .list(sql, row -> Map.entry(new ColumnId(row.getInt(1), row.getInt(2)), mapper.map(row)))
-        .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
-    return found;
-  }
-
   /** Groups a query's rows by their first column. The ids replace any {@code #} in the SQL. */
   private <T> Map<Integer, List<T>> byObject(
       String sql, List<Integer> ids, SqlServerSession.RowMapper<T> mapper) throws SQLException {
     String list = ids.stream().map(String::valueOf).collect(joining(", "));
-    return session
-        .list(sql.replace("#", list), row -> Map.entry(row.getInt(1), mapper.map(row)))
-        .stream()
-        .collect(groupingBy(Map.Entry::getKey, mapping(Map.Entry::getValue, toList())));
+    Map<Integer, List<T>> rows = new HashMap<>();
+    session.forEach(
+        sql.replace("#", list),
+        row -> rows.computeIfAbsent(row.getInt(1), id -> new ArrayList<>()).add(mapper.map(row)));
+    return rows;
   }
 
   private static Optional<Lsn> lsn(ResultSet row, int column) throws SQLException {

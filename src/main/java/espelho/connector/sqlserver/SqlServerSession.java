@@ -44,6 +44,11 @@ public final class SqlServerSession implements AutoCloseable {
     T map(ResultSet row) throws SQLException;
   }
 
+  /** Handles the current row. */
+  public interface RowConsumer {
+    void accept(ResultSet row) throws SQLException;
+  }
+
   private final SqlServerSettings settings;
   private volatile @Nullable Connection connection;
   private volatile boolean closed;
@@ -83,15 +88,19 @@ public final class SqlServerSession implements AutoCloseable {
     }
   }
 
+  public void forEach(String sql, RowConsumer action, Object... parameters) throws SQLException {
+    try (ResultCursor cursor = open(sql, parameters)) {
+      while (cursor.next()) {
+        action.accept(cursor.row());
+      }
+    }
+  }
+
   public <T> List<T> list(String sql, RowMapper<T> mapper, Object... parameters)
       throws SQLException {
-    try (ResultCursor cursor = open(sql, parameters)) {
-      List<T> rows = new ArrayList<>();
-      while (cursor.next()) {
-        rows.add(mapper.map(cursor.row()));
-      }
-      return rows;
-    }
+    List<T> rows = new ArrayList<>();
+    forEach(sql, row -> rows.add(mapper.map(row)), parameters);
+    return rows;
   }
 
   /** Runs statements in one round trip and discards their results. Throws if any fails. */

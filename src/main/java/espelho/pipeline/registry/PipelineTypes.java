@@ -25,24 +25,18 @@ public final class PipelineTypes {
   private PipelineTypes() {}
 
   public static PipelineParser parser() {
-    return new PipelineParser(SOURCES, TARGETS.stream().map(TargetType::section).toList());
+    return new PipelineParser(SOURCES, TARGETS);
   }
 
   /** Looks up the types that read these settings. */
   public static Pipeline resolve(PipelineSettings settings) {
-    return new Pipeline(
-        settings,
-        sourceOf(settings.source()),
-        TARGETS.stream()
-            .filter(target -> target.section().type().equals(settings.target().type()))
-            .findAny()
-            .orElseThrow());
+    String type = settings.target().type();
+    TargetType target =
+        TARGETS.stream().filter(it -> it.type().equals(type)).findAny().orElseThrow();
+    return new Pipeline(settings, sourceOf(settings.source()), target);
   }
 
   public static SourceType sourceOf(SourceSettings settings) {
-    return SOURCES.stream()
-        .filter(source -> source.type().equals(settings.type()))
-        .findAny()
-        .orElseThrow();
+    return SOURCES.stream().filter(it -> it.type().equals(settings.type())).findAny().orElseThrow();
   }
 }

@@ -1,15 +1,11 @@
 package espelho.source.sqlserver;
 
-import espelho.config.SqlServerSettings;
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJob;
-import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.connector.sqlserver.SqlServerCatalog;
-import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
-import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
@@ -33,25 +29,7 @@ final class ChangeTableBacklog {
   private ChangeTableBacklog() {}
 
   static SourceBacklog after(
-      LogPositions applied,
-      SqlServerSettings settings,
-      List<TableName> tables,
-      SourceIdentity baseline) {
-    try (SqlServerSession session = new SqlServerSession(settings)) {
-      return applied.byLog().get(Lsn.LOG) instanceof Lsn lsn
-          ? captured(session, tables, baseline, lsn)
-          : new SourceBacklog(
-              Map.of(),
-              Set.of(),
-              Optional.empty(),
-              new CaptureJob(session).health(LsnArithmetic.LOWEST).stalled());
-    } catch (SQLException e) {
-      throw SqlServerErrors.explain(settings, e);
-    }
-  }
-
-  private static SourceBacklog captured(
-      SqlServerSession session, List<TableName> tables, SourceIdentity baseline, Lsn applied)
+      Lsn applied, SqlServerSession session, List<TableName> tables, SourceIdentity baseline)
       throws SQLException {
     CaptureCatalog catalog = new SqlServerCatalog(session, tables).readCaptured();
     CaptureJob capture = new CaptureJob(session);
@@ -77,27 +55,22 @@ final class ChangeTableBacklog {
     }
     Map<TableName, Duration> waiting = new HashMap<>();
     if (firstChanges.length() > 0) {
-      var firsts =
-          session.list(
-              firstChanges.toString(),
-              row -> Map.entry(tables.get(row.getInt(1)), Optional.ofNullable(row.getBytes(2))));
+      Map<TableName, byte[]> firsts = new HashMap<>();
+      session.forEach(
+          firstChanges.toString(), row -> firsts.put(tables.get(row.getInt(1)), row.getBytes(2)));
       LocalDateTime now = capture.now().toLocalDateTime();
-      for (Map.Entry<TableName, Optional<byte[]>> first : firsts) {
-        if (first.getValue().isPresent()) {
-          Optional<SourceCommit> commit = capture.lastCommitUpTo(Lsn.of(first.getValue().get()));
-          waiting.put(
-              first.getKey(),
-              commit.map(found -> Duration.between(found.time(), now)).orElse(Duration.ZERO));
+      for (TableName table : tables) {
+        byte[] first = firsts.get(table);
+        if (first != null) {
+          Optional<SourceCommit> commit = capture.lastCommitUpTo(Lsn.of(first));
+          waiting.put(table, Duration.between(commit.map(SourceCommit::time).orElse(now), now));
         }
       }
     }
     SourceEvent.Health health = capture.health(applied);
-    return new SourceBacklog(
-        waiting,
-        lost,
-        Optional.of(health.retentionHeadroomMillis())
-            .filter(millis -> millis >= 0)
-            .map(Duration::ofMillis),
-        health.stalled());
+    long millis = health.retentionHeadroomMillis();
+    Optional<Duration> headroom =
+        millis < 0 ? Optional.empty() : Optional.of(Duration.ofMillis(millis));
+    return new SourceBacklog(waiting, lost, headroom, health.stalled());
   }
 }

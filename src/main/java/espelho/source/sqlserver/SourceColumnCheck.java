@@ -6,7 +6,6 @@ import espelho.connector.sqlserver.ColumnWidthCheck;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.model.Findings;
 import espelho.model.SourceColumn;
-import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.source.FieldMappingCheck;
 import espelho.source.sqlserver.reader.CapturedTable;
@@ -15,70 +14,55 @@ import java.util.List;
 import java.util.Map;
 
 /** The start-up checks of one captured table's columns against the target's. */
-final class SourceColumnCheck {
-  private final CapturedTable captured;
-  private final TableBinding binding;
-  private final boolean resumes;
-  private final Findings findings;
-
-  SourceColumnCheck(CapturedTable captured, boolean resumes, Findings findings) {
-    this.captured = captured;
-    binding = captured.binding();
-    this.resumes = resumes;
-    this.findings = findings;
-  }
+record SourceColumnCheck(CapturedTable captured, boolean resumes, Findings findings) {
 
   void run() {
     Map<String, SourceColumn> byName = new LinkedHashMap<>();
     captured.table().columns().forEach(column -> byName.put(column.name(), column));
     FieldMappingCheck fields =
-        new FieldMappingCheck(binding, List.copyOf(byName.keySet()), findings);
+        new FieldMappingCheck(captured.binding(), List.copyOf(byName.keySet()), findings);
     fields.checkNamedFields(resumes);
     captured.uncapturedColumns().forEach(this::reportUncaptured);
-    Map<TargetColumn, SourceColumn> sources = new LinkedHashMap<>();
-    fields
-        .route()
-        .forEach((target, field) -> sources.put(target, requireNonNull(byName.get(field))));
+    Map<TargetColumn, String> sources = fields.route();
     fields.requireFilled(sources.keySet());
-    sources.forEach(this::checkTarget);
-    if (sources.keySet().containsAll(binding.key())) {
-      checkKeyIsUnique(binding.key().stream().map(sources::get).toList());
+    sources.forEach((target, field) -> checkTarget(target, requireNonNull(byName.get(field))));
+    List<TargetColumn> key = captured.binding().key();
+    if (sources.keySet().containsAll(key)) {
+      checkKeyIsUnique(key.stream().map(sources::get).map(byName::get).toList());
     }
   }
 
   private void reportUncaptured(SourceColumn column) {
+    String subject = captured.describe(column.name());
     if (column.computed()) {
       findings.problem(
-          subject(column) + " is computed, and SQL Server captures only NULL for it.",
+          subject + " is computed, and SQL Server captures only NULL for it.",
           "Add it to exclude_columns, or make the target's column GENERATED ALWAYS AS (...) STORED.");
     } else {
       findings.problem(
-          subject(column) + " is not in capture instance " + captured.instance().name() + ".",
+          subject + " is not in capture instance " + captured.instance().name() + ".",
           "Add it to exclude_columns, or run, as db_owner: " + captured.secondInstanceSql());
     }
   }
 
   private void checkTarget(TargetColumn target, SourceColumn source) {
-    boolean key = binding.key().contains(target);
+    boolean key = captured.binding().key().contains(target);
     if (key && (SqlServerTypes.isLarge(source) || source.computed())) {
       findings.problem(
-          subject(source) + " cannot be in primary_key: SQL Server does not capture its old value.",
+          captured.describe(source.name())
+              + " cannot be in primary_key: SQL Server does not capture its old value.",
           "Choose a key without computed, (max), xml, text or image columns.");
     }
-    ColumnWidthCheck.check(binding, target, source, findings);
+    ColumnWidthCheck.check(captured.binding(), target, source, findings);
   }
 
   private void checkKeyIsUnique(List<SourceColumn> key) {
     if (captured.table().uniqueKeys().stream().noneMatch(key::containsAll)) {
       findings.warning(
           "No unique index at the source keeps the primary_key of "
-              + binding.source()
+              + captured.binding().source()
               + " unique. Rows that share a value would become one.",
           "Create such an index, or use the source's own key.");
     }
-  }
-
-  private String subject(SourceColumn column) {
-    return "Column " + column.name() + " of " + binding.source();
   }
 }

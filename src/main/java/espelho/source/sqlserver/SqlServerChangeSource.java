@@ -2,6 +2,7 @@ package espelho.source.sqlserver;
 
 import espelho.config.SqlServerSettings;
 import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.EspelhoException;
@@ -22,6 +23,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,8 +32,8 @@ import org.apache.flink.api.connector.source.Source;
 import org.jspecify.annotations.Nullable;
 
 /** A source of type {@code sqlserver_cdc}: a snapshot in chunks, then whole transactions. */
-public final class SqlServerChangeSource implements ChangeSource {
-  private static final long serialVersionUID = 1L;
+public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<String>> verified)
+    implements ChangeSource {
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
   private static final Duration HEALTH_INTERVAL = Duration.ofSeconds(2);
@@ -39,14 +41,11 @@ public final class SqlServerChangeSource implements ChangeSource {
   /** How long a running capture job may take to work off its backlog. */
   private static final Duration CAPTURE_TIMEOUT = Duration.ofMinutes(30);
 
-  private final ReaderSettings readerSettings;
-  private final Map<TableName, Set<String>> withVerifiedColumns;
-
   public SqlServerChangeSource(
-      SqlServerSettings settings, List<TableBinding> bindings, ZoneId sourceTimeZone) {
+      SqlServerSettings connection, List<TableBinding> bindings, ZoneId sourceTimeZone) {
     this(
         new ReaderSettings(
-            settings,
+            connection,
             List.copyOf(bindings),
             sourceTimeZone,
             new SourceIdentity(Map.of()),
@@ -55,34 +54,28 @@ public final class SqlServerChangeSource implements ChangeSource {
             HEALTH_INTERVAL));
   }
 
-  SqlServerChangeSource(ReaderSettings readerSettings) {
-    this(readerSettings, Map.of());
-  }
-
-  private SqlServerChangeSource(
-      ReaderSettings readerSettings, Map<TableName, Set<String>> verified) {
-    this.readerSettings = readerSettings;
-    this.withVerifiedColumns = verified;
+  SqlServerChangeSource(ReaderSettings settings) {
+    this(settings, Map.of());
   }
 
   @Override
   public ChangeSource withVerifiedColumns(Map<TableName, Set<String>> columns) {
-    return new SqlServerChangeSource(readerSettings, Map.copyOf(columns));
+    return new SqlServerChangeSource(settings, Map.copyOf(columns));
   }
 
   @Override
   public ChangeSource withResumePositions(Map<TableName, LogPositions> tables) {
-    return new SqlServerChangeSource(readerSettings.withResumed(tables), withVerifiedColumns);
+    return new SqlServerChangeSource(settings.withResumed(tables), verified);
   }
 
   @Override
   public ChangeSource withTables(List<TableBinding> tables) {
-    return new SqlServerChangeSource(readerSettings.withBindings(tables), withVerifiedColumns);
+    return new SqlServerChangeSource(settings.withBindings(tables), verified);
   }
 
   @Override
   public String description() {
-    return "SQL Server " + readerSettings.connection().database();
+    return "SQL Server " + settings.connection().database();
   }
 
   @Override
@@ -90,13 +83,11 @@ public final class SqlServerChangeSource implements ChangeSource {
     History known =
         history == null ? new History(Map.of(), LogPositions.NONE, true, false) : history;
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
-    try (SqlServerSession session = new SqlServerSession(readerSettings.connection())) {
-      ReaderSettings checked = readerSettings.withSourceIdentity(storedIdentity(known));
-      return new SqlServerSourceCheck(checked, session, applied, findings)
-          .run(withVerifiedColumns)
-          .identity();
+    try (SqlServerSession session = new SqlServerSession(settings.connection())) {
+      ReaderSettings checked = settings.withSourceIdentity(storedIdentity(known));
+      return new SqlServerSourceCheck(checked, session, applied, findings).run(verified).identity();
     } catch (SQLException e) {
-      Finding finding = SqlServerErrors.describe(readerSettings.connection(), e);
+      Finding finding = SqlServerErrors.describe(settings.connection(), e);
       findings.problem(finding.what(), finding.remedy());
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
@@ -108,7 +99,7 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public LogPositions currentEnd() {
-    try (SqlServerSession session = new SqlServerSession(readerSettings.connection())) {
+    try (SqlServerSession session = new SqlServerSession(settings.connection())) {
       CaptureJob capture = new CaptureJob(session);
       CaptureJob.CatchUpPoint now = capture.catchUpPoint();
       Instant deadline = Instant.now().plus(CAPTURE_TIMEOUT);
@@ -121,12 +112,12 @@ public final class SqlServerChangeSource implements ChangeSource {
                   + " changes is unknown. "
                   + SqlServerSourceCheck.START_CAPTURE);
         }
-        Thread.sleep(readerSettings.pollInterval().toMillis());
+        Thread.sleep(settings.pollInterval().toMillis());
         end = now.coveringLsn();
       }
       return LogPositions.of(List.of(end.get()));
     } catch (SQLException e) {
-      throw SqlServerErrors.explain(readerSettings.connection(), e);
+      throw SqlServerErrors.explain(settings.connection(), e);
     } catch (InterruptedException e) {
       throw interrupted(e);
     }
@@ -135,8 +126,15 @@ public final class SqlServerChangeSource implements ChangeSource {
   @Override
   public SourceBacklog backlog(
       List<TableName> tables, LogPositions applied, Map<String, String> identity) {
-    return ChangeTableBacklog.after(
-        applied, readerSettings.connection(), tables, new SourceIdentity(identity));
+    try (SqlServerSession session = new SqlServerSession(settings.connection())) {
+      if (applied.byLog().get(Lsn.LOG) instanceof Lsn lsn) {
+        return ChangeTableBacklog.after(lsn, session, tables, new SourceIdentity(identity));
+      }
+      boolean stalled = new CaptureJob(session).health(LsnArithmetic.LOWEST).stalled();
+      return new SourceBacklog(Map.of(), Set.of(), Optional.empty(), stalled);
+    } catch (SQLException e) {
+      throw SqlServerErrors.explain(settings.connection(), e);
+    }
   }
 
   @Override
@@ -146,17 +144,14 @@ public final class SqlServerChangeSource implements ChangeSource {
 
   @Override
   public Source<SourceEvent, ?, ?> createSource(Map<String, String> identity) {
-    return new SqlServerCdcSource(readerSettings.withSourceIdentity(new SourceIdentity(identity)));
+    return new SqlServerCdcSource(settings.withSourceIdentity(new SourceIdentity(identity)));
   }
 
   /** The stored identity. Without restored state, only tables with a position keep theirs. */
   private SourceIdentity storedIdentity(History history) {
-    return new SourceIdentity(history.identity())
-        .without(
-            readerSettings.tables().stream()
-                .filter(
-                    table -> !history.restored() && readerSettings.resumesAfter(table).isEmpty())
-                .toList());
+    List<TableName> toLoad = new ArrayList<>(settings.tables());
+    toLoad.removeIf(table -> history.restored() || settings.resumesAfter(table).isPresent());
+    return new SourceIdentity(history.identity()).without(toLoad);
   }
 
   private static EspelhoException interrupted(InterruptedException cause) {

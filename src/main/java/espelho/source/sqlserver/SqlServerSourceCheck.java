@@ -22,37 +22,24 @@ import espelho.source.sqlserver.reader.SchemaDriftCheck;
 import espelho.source.sqlserver.reader.SourceIdentity;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The start-up checks of a SQL Server source: capture, retention, permissions and columns. */
-final class SqlServerSourceCheck {
+/**
+ * The start-up checks of a SQL Server source: capture, retention, permissions and columns.
+ *
+ * @param applied the target's position; null unless an earlier run has finished the load
+ */
+record SqlServerSourceCheck(
+    ReaderSettings settings, SqlServerSession session, @Nullable Lsn applied, Findings findings) {
   static final String START_CAPTURE =
       "Start SQL Server Agent and run EXEC sys.sp_cdc_start_job; sys.dm_cdc_errors tells why a"
           + " started job fails.";
-
-  private final ReaderSettings settings;
-  private final SqlServerSession session;
-  private final @Nullable Lsn applied;
-  private final Findings findings;
-
-  /**
-   * Prepares the checks.
-   *
-   * @param applied the target's position; null unless an earlier run has finished the load
-   */
-  SqlServerSourceCheck(
-      ReaderSettings settings, SqlServerSession session, @Nullable Lsn applied, Findings findings) {
-    this.settings = settings;
-    this.session = session;
-    this.applied = applied;
-    this.findings = findings;
-  }
 
   SourceIdentity run(Map<TableName, Set<String>> verified)
       throws SQLException, InterruptedException {
@@ -138,10 +125,8 @@ final class SqlServerSourceCheck {
 
   /** Probes all tables in one round trip, and one by one only to find which of them fail. */
   private void checkAccess(List<CapturedTable> capturedTables) throws SQLException {
-    if (capturedTables.isEmpty()
-        || probeError(
-                capturedTables.stream().flatMap(captured -> probes(captured).stream()).toList())
-            .isEmpty()) {
+    List<String> all = capturedTables.stream().flatMap(table -> probes(table).stream()).toList();
+    if (all.isEmpty() || probeError(all).isEmpty()) {
       return;
     }
     for (CapturedTable captured : capturedTables) {
@@ -167,11 +152,9 @@ final class SqlServerSourceCheck {
     String columns =
         ColumnProjection.ofTable(captured, new RowEncoderCache(settings.sourceTimeZone()))
             .selectList();
+    String table = SqlServerSession.quote(captured.table().name());
     return List.of(
-        "SELECT TOP (0) "
-            + (columns.isEmpty() ? "1" : columns)
-            + " FROM "
-            + SqlServerSession.quote(captured.table().name()),
+        "SELECT TOP (0) " + (columns.isEmpty() ? "1" : columns) + " FROM " + table,
         "SELECT TOP (0) [__$command_id] FROM " + captured.instance().changeTable());
   }
 
@@ -189,10 +172,8 @@ final class SqlServerSourceCheck {
 
   private void checkCapture(CaptureCatalog catalog) throws SQLException, InterruptedException {
     CaptureJob capture = new CaptureJob(session);
-    Set<Lsn> commits =
-        settings.tables().stream()
-            .flatMap(table -> reached(table).stream())
-            .collect(Collectors.toSet());
+    Set<Lsn> commits = new HashSet<>();
+    settings.tables().forEach(table -> reached(table).ifPresent(commits::add));
 
     for (Lsn commit : commits) {
       if (RetentionCheck.isUnknown(commit, catalog, capture)) {

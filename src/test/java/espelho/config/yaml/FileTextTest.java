@@ -49,7 +49,7 @@ class FileTextTest {
   private Optional<List<String>> lines(byte[] bytes) throws IOException {
     Path file = Files.write(folder.resolve("pipeline.yaml"), bytes);
     FileProblems problems = new FileProblems(file);
-    Optional<List<String>> lines = FileText.lines(file, problems);
+    Optional<List<String>> lines = FileText.read(file, problems).map(FileText::lines);
     problems.addTo(findings);
     return lines;
   }

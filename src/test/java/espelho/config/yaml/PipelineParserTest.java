@@ -77,7 +77,7 @@ class PipelineParserTest {
             .formatted(source, target);
     return new PipelineParser(
             List.of(new SqlServerSourceType(), new JournalSection()),
-            List.of(new PostgresTargetType().section(), new KafkaTargetType().section()))
+            List.of(new PostgresTargetType(), new KafkaTargetType()))
         .read(Files.writeString(folder.resolve("pipeline.yaml"), text), findings);
   }
 }

@@ -6,7 +6,10 @@ import espelho.commit.resume.ResumeRequest;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
-import espelho.config.yaml.TargetSection;
+import espelho.config.PostgresSettings.CommitRecordMode;
+import espelho.config.TargetSettings;
+import espelho.config.yaml.ConnectionSection;
+import espelho.config.yaml.YamlSection;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.ResumeRequests;
 import espelho.connector.postgres.TargetColumnReader;
@@ -32,6 +35,7 @@ import espelho.ops.status.TargetStatus;
 import espelho.pipeline.TargetType;
 import espelho.state.directory.BindingsFile;
 import espelho.state.directory.StateDirectory;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,9 +43,46 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 
 /** The target type {@code postgres}: tables that each checkpoint updates in one transaction. */
 public final class PostgresTargetType implements TargetType {
+  private static final int DAY_SECONDS = 86_400;
+  private static final Map<String, String> RESERVED_PROPERTIES =
+      Map.of(
+          "user", ConnectionSection.useSetting("user"),
+          "password", ConnectionSection.useSetting("password"),
+          "ssl", ConnectionSection.useSetting("ssl_mode"),
+          "sslmode", ConnectionSection.useSetting("ssl_mode"),
+          "sslrootcert", ConnectionSection.useSetting("ssl_root_cert"));
+
   @Override
-  public TargetSection section() {
-    return new PostgresTargetSection();
+  public String type() {
+    return PostgresSettings.TYPE;
+  }
+
+  @Override
+  public TargetSettings read(YamlSection target) {
+
+    return new PostgresSettings(
+        ConnectionSection.host(target),
+        ConnectionSection.port(target, 5432),
+        target.required("database").text().orElse(""),
+        ConnectionSection.user(target),
+        ConnectionSection.password(target),
+        target
+            .optional("ssl_mode")
+            .choice("verify-full", "verify-ca", "require", "prefer", "allow", "disable")
+            .orElse("require"),
+        target.optional("ssl_root_cert").text().orElse(null),
+        ConnectionSection.properties(target, RESERVED_PROPERTIES),
+        target.optional("default_schema").text().orElse("public"),
+        target.optional("batch_rows").integer(1, 10_000_000).orElse(10_000),
+        Duration.ofSeconds(target.optional("flush_seconds").integer(1, DAY_SECONDS).orElse(10)),
+        Duration.ofSeconds(
+            target.optional("query_timeout_seconds").integer(1, DAY_SECONDS).orElse(300)),
+        target.optional("max_connections").integer(1, 1000).orElse(4),
+        target.optional("control_schema").text().orElse("espelho"),
+        target
+            .optional("commit_record")
+            .choice(List.of(CommitRecordMode.values()))
+            .orElse(CommitRecordMode.AUTO));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package espelho.pipeline.source.kafka;
 
 import espelho.config.DebeziumSettings;
+import espelho.config.DebeziumSettings.FieldType;
 import espelho.config.KafkaFormat;
 import espelho.config.SecretText;
 import espelho.config.TransformSettings;
@@ -9,7 +10,6 @@ import espelho.config.TransformSettings.Part;
 import espelho.config.TransformSettings.Tombstones;
 import espelho.config.yaml.YamlSection;
 import espelho.config.yaml.YamlValue;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -30,6 +30,7 @@ final class FormatSection {
   private static final Pattern FIELD_TYPE =
       Pattern.compile(
           "(Date|(?:Micro|Nano|Iso)?Time(?:stamp)?|ZonedTimestamp|(?:Micro|Nano)Duration)|Decimal\\((-?\\d{1,4})\\)");
+  private static final From[] JSON_PLACES = {From.FIELD, From.KEY_FIELD, From.HEADER};
   private static final String[] OPS = {"r", "c", "u", "d", TransformSettings.SKIP};
 
   /** A placeholder for a part that has been reported as wrong. */
@@ -75,9 +76,7 @@ final class FormatSection {
             .optional("binary_handling_mode")
             .choice("bytes", "base64", "base64-url-safe", "hex")
             .orElse(""),
-        section.optional("field_types").entries().values().stream()
-            .flatMap(entry -> fieldType(entry).stream())
-            .toList(),
+        List.copyOf(section.optional("field_types").entries(FormatSection::fieldType).values()),
         section
             .optional("unavailable_value_placeholder")
             .text()
@@ -86,7 +85,7 @@ final class FormatSection {
         section.optional("truncates").choosesOver("apply", "skip"));
   }
 
-  private static Optional<DebeziumSettings.FieldType> fieldType(YamlValue entry) {
+  private static Optional<FieldType> fieldType(YamlValue entry) {
     if (!FIELD_PATH.matcher(entry.key()).matches()) {
       return entry.refuse("does not name a field.", "Write it as schema.table.field.");
     }
@@ -98,20 +97,14 @@ final class FormatSection {
         .map(
             found ->
                 found.group(1) != null
-                    ? new DebeziumSettings.FieldType(entry.key(), found.group(1), 0)
-                    : new DebeziumSettings.FieldType(
-                        entry.key(), "Decimal", Integer.parseInt(found.group(2))));
+                    ? new FieldType(entry.key(), found.group(1), 0)
+                    : new FieldType(entry.key(), "Decimal", Integer.parseInt(found.group(2))));
   }
 
   private static KafkaFormat transform(YamlSection section) {
     YamlValue plugin = section.optional("plugin");
     if (plugin.isPresent()) {
-      Map<String, SecretText> options = new LinkedHashMap<>();
-      section
-          .optional("options")
-          .entries()
-          .forEach(
-              (name, value) -> value.secretText().ifPresent(setting -> options.put(name, setting)));
+      Map<String, SecretText> options = section.optional("options").entries(YamlValue::secretText);
       return new KafkaFormat.Plugin(
           plugin.text().orElse(""), section.optional("jar").text().orElse(null), options);
     }
@@ -121,12 +114,8 @@ final class FormatSection {
         part(section.required("op"), From.values(), word -> word.choice(OPS)),
         part(section.required("schema"), From.values(), YamlValue::text),
         part(section.required("table"), From.values(), YamlValue::text),
-        key.isPresent()
-            ? part(key, new From[] {From.FIELD, From.KEY_FIELD, From.HEADER}, null)
-            : null,
-        row.isPresent()
-            ? part(row, new From[] {From.FIELD, From.KEY_FIELD, From.HEADER}, null)
-            : null,
+        key.isPresent() ? part(key, JSON_PLACES, null) : null,
+        row.isPresent() ? part(row, JSON_PLACES, null) : null,
         section
             .optional("tombstones")
             .choice(List.of(Tombstones.values()))
@@ -141,24 +130,13 @@ final class FormatSection {
   private static Part part(
       YamlValue value, From[] places, @Nullable Function<YamlValue, Optional<String>> word) {
     YamlSection section = value.section("under " + value.key());
-    Map<String, String> values = new LinkedHashMap<>();
-    if (word != null) {
-      section
-          .optional("values")
-          .entries()
-          .forEach(
-              (found, replacement) ->
-                  word.apply(replacement).ifPresent(text -> values.put(found, text)));
-    }
+    Map<String, String> values = word == null ? Map.of() : section.optional("values").entries(word);
     List<From> given =
         Stream.of(places).filter(from -> section.optional(keyOf(from)).isPresent()).toList();
     if (given.size() != 1) {
       if (value.isPresent()) {
-        value.problem(
-            "must come from one place.",
-            "Give exactly one of "
-                + Stream.of(places).map(FormatSection::keyOf).collect(Collectors.joining(", "))
-                + ".");
+        String keys = Stream.of(places).map(FormatSection::keyOf).collect(Collectors.joining(", "));
+        value.problem("must come from one place.", "Give exactly one of " + keys + ".");
       }
       return NO_PART;
     }
@@ -183,9 +161,7 @@ final class FormatSection {
   private static Optional<String> topicPattern(String text) {
     try {
       String pattern = text.equalsIgnoreCase("true") ? ".+" : text;
-      return Pattern.compile(pattern).matcher("").groupCount() <= 1
-          ? Optional.of(pattern)
-          : Optional.empty();
+      return Optional.of(pattern).filter(it -> Pattern.compile(it).matcher("").groupCount() <= 1);
     } catch (PatternSyntaxException e) {
       return Optional.empty();
     }

@@ -11,9 +11,7 @@ import espelho.source.kafka.KafkaChangeSource;
 import java.util.List;
 import java.util.Map;
 
-/**
- * The source type {@code kafka}: change events in topics. It has no catalog and no rows to compare.
- */
+/** The source type {@code kafka}: change events in topics. It has no catalog and no rows. */
 public final class KafkaSourceType implements StreamSourceType {
   private static final String OFFSETS = "Remove it: the job keeps its own offsets.";
   private static final String DECODING = "Remove it: the job decodes messages itself.";

@@ -4,7 +4,6 @@ import espelho.model.SourceEvent;
 import espelho.source.sqlserver.reader.ReaderSettings;
 import espelho.source.sqlserver.reader.SubtaskReader;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
@@ -23,7 +22,7 @@ import org.apache.flink.core.io.InputStatus;
  */
 final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, JdbcSourceConfig> {
   private final SubtaskReader reader;
-  private final AtomicBoolean closing;
+
   private final FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches;
   private boolean reportedUnresponsive;
 
@@ -38,7 +37,6 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
         config,
         new IncrementalSourceReaderContext(context),
         new SubtaskReader(settings, context),
-        new AtomicBoolean(),
         new FutureCompletingBlockingQueue<>(1));
   }
 
@@ -48,13 +46,10 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
       JdbcSourceConfig config,
       IncrementalSourceReaderContext context,
       SubtaskReader reader,
-      AtomicBoolean closing,
       FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches) {
     super(
         fetches,
-        () ->
-            new DirectSplitReader(
-                dialect, config, context, reader, settings.pollInterval(), closing::get),
+        () -> new DirectSplitReader(dialect, config, context, reader, settings.pollInterval()),
         new TransactionEmitter(
             new SourceReaderMetrics(context.getSourceReaderContext().metricGroup())),
         context.getSourceReaderContext().getConfiguration(),
@@ -63,7 +58,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
         new SplitSerializer(),
         dialect);
     this.reader = reader;
-    this.closing = closing;
+
     this.fetches = fetches;
   }
 
@@ -90,7 +85,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
 
   @Override
   public void close() throws Exception {
-    closing.set(true);
+
     reader.abort();
     super.close();
   }

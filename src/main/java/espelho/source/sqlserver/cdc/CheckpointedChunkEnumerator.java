@@ -91,9 +91,8 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
   @Override
   public PendingSplitsState snapshotState(long checkpoint) {
     reports.replaceAll(
-        (id, report) ->
-            new Report(
-                report.subtask(), report.offset(), Math.min(report.checkpoint(), checkpoint)));
+        (id, old) ->
+            new Report(old.subtask(), old.offset(), Math.min(old.checkpoint(), checkpoint)));
     return super.snapshotState(checkpoint);
   }
 

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
 import org.apache.flink.cdc.connectors.base.source.meta.split.ChangeEventRecords;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceRecords;
@@ -22,6 +21,7 @@ import org.apache.flink.cdc.connectors.base.source.reader.IncrementalSourceSplit
 import org.apache.flink.cdc.connectors.base.source.utils.hooks.SnapshotPhaseHooks;
 import org.apache.flink.connector.base.source.reader.RecordsWithSplitIds;
 import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
+import org.apache.kafka.connect.source.SourceRecord;
 
 /**
  * Flink CDC's split reader, changed to read on Flink's fetcher thread through {@link SubtaskReader}
@@ -35,7 +35,7 @@ import org.apache.flink.connector.base.source.reader.splitreader.SplitsChange;
 final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceConfig> {
   private final SubtaskReader reader;
   private final Duration pollInterval;
-  private final BooleanSupplier closing;
+
   private final Deque<SourceSplitBase> splits = new ArrayDeque<>();
   private final Semaphore wakeUps = new Semaphore(0);
   private boolean idle;
@@ -45,8 +45,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
       JdbcSourceConfig config,
       IncrementalSourceReaderContext context,
       SubtaskReader reader,
-      Duration pollInterval,
-      BooleanSupplier closing) {
+      Duration pollInterval) {
     super(
         context.getSourceReaderContext().getIndexOfSubtask(),
         dialect,
@@ -55,7 +54,6 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
         SnapshotPhaseHooks.empty());
     this.reader = reader;
     this.pollInterval = pollInterval;
-    this.closing = closing;
   }
 
   @Override
@@ -75,7 +73,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
       Thread.currentThread().interrupt();
       throw new IOException(e);
     } catch (EspelhoException e) {
-      if (!closing.getAsBoolean()) {
+      if (!reader.isAborted()) {
         throw e;
       }
       // The reader is closing, and aborted the connection itself.
@@ -112,8 +110,16 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
     return ChangeEventRecords.forRecords(split.splitId(), records(groups));
   }
 
+  /**
+   * Wraps each group in the record type that Flink CDC passes on. Debezium's own records turn NULL
+   * into the column's default, and lose precision or range in several types.
+   */
   private static Iterator<SourceRecords> records(List<EventGroup> groups) {
-    return groups.stream().map(EventGroupRecord::wrap).iterator();
+    return groups.stream()
+        .map(
+            group ->
+                SourceRecords.fromSingleRecord(new SourceRecord(null, null, null, null, group)))
+        .iterator();
   }
 
   private static ChangeEventRecords nothing() {

@@ -1,6 +1,7 @@
 package espelho.source.sqlserver.cdc;
 
 import espelho.model.SourceEvent;
+import espelho.model.TableName;
 import espelho.source.sqlserver.reader.ReaderSettings;
 import io.debezium.relational.TableId;
 import java.util.List;
@@ -60,13 +61,9 @@ public final class SqlServerCdcSource extends SqlServerIncrementalSource<SourceE
     PlannedChunkDialect dialect = dialect(settings);
     HybridPendingSplitsState state = (HybridPendingSplitsState) checkpoint;
     List<TableId> remaining = state.getSnapshotPendingSplits().getRemainingTables();
-    return new CheckpointedChunkEnumerator(
-        context,
-        config,
-        new ReplayingSplitAssigner(config, state, dialect),
-        dialect,
-        settings,
-        remaining.stream().map(PlannedChunkDialect::nameOf).toList());
+    List<TableName> unplanned = remaining.stream().map(PlannedChunkDialect::nameOf).toList();
+    ReplayingSplitAssigner assigner = new ReplayingSplitAssigner(config, state, dialect);
+    return new CheckpointedChunkEnumerator(context, config, assigner, dialect, settings, unplanned);
   }
 
   @Override

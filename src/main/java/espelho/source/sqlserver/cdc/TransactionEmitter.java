@@ -26,7 +26,7 @@ final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEven
   @Override
   protected void processElement(
       SourceRecord record, SourceOutput<SourceEvent> output, SourceSplitState split) {
-    EventGroup group = EventGroupRecord.unwrap(record);
+    EventGroup group = (EventGroup) record.value();
     group.events().forEach(output::collect);
     StreamPosition reached = group.reached();
     if (reached != null && split.isSnapshotSplitState()) {

@@ -74,6 +74,11 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .toList();
   }
 
+  /** Names a column at the start of a message. */
+  public String describe(String column) {
+    return "Column " + column + " of " + binding.source();
+  }
+
   /** The T-SQL that creates a second capture instance, with all of the table's current columns. */
   public String secondInstanceSql() {
     return CaptureInstance.enableSql(table.name(), ", @capture_instance = N'<a new name>'");

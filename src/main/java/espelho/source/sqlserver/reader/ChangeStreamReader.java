@@ -12,6 +12,7 @@ import espelho.model.SourceEvent;
 import espelho.model.SourceEvent.ChunkLoaded;
 import espelho.model.SourceEvent.Progress;
 import espelho.model.SourceTable;
+import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -87,14 +88,10 @@ final class ChangeStreamReader implements AutoCloseable {
   /** The next event groups; empty if there is nothing new. */
   List<EventGroup> poll() throws SQLException, IOException {
     List<EventGroup> groups = newColumns.withNotices(changes());
-    if (announced && range == null) {
-      newColumns
-          .backfillAt(position)
-          .ifPresent(
-              rows -> {
-                groups.add(rows);
-                position = Objects.requireNonNullElse(rows.reached(), position);
-              });
+    EventGroup rows = announced && range == null ? newColumns.backfillAt(position) : null;
+    if (rows != null) {
+      groups.add(rows);
+      position = Objects.requireNonNullElse(rows.reached(), position);
     }
     return groups;
   }
@@ -209,12 +206,7 @@ final class ChangeStreamReader implements AutoCloseable {
     ChangeTables tables = changeTablesFrom(candidates.get(0).lsn());
     List<SourceCommit> commits =
         candidates.stream().takeWhile(commit -> !reachesNextStart(commit.lsn())).toList();
-    LsnRangeChanges next =
-        new LsnRangeChanges(
-            commits,
-            serverOffset,
-            settings.connection().maxTransactionBytes(),
-            settings.tablesKeepingEveryStep());
+    LsnRangeChanges next = new LsnRangeChanges(commits, serverOffset, settings);
     boolean keep = false;
     try {
       if (!tables.read(position.lsn(), next)) {
@@ -249,24 +241,17 @@ final class ChangeStreamReader implements AutoCloseable {
 
   private ChangeTables changeTablesFrom(Lsn first) throws IOException {
     if (changeTables == null || reachesNextStart(first)) {
-      List<CapturedTable> capturedTables =
-          settings.bindings().stream()
-              .filter(
-                  binding ->
-                      first.isAfter(
-                          position.ahead().getOrDefault(binding.source(), LsnArithmetic.LOWEST)))
-              .map(
-                  binding ->
-                      RetentionCheck.capturedTable(
-                          settings, binding, catalog, it -> it.holdsFrom(first)))
-              .toList();
+      List<CapturedTable> capturedTables = new ArrayList<>();
+      for (TableBinding binding : settings.bindings()) {
+        if (first.isAfter(position.ahead().getOrDefault(binding.source(), LsnArithmetic.LOWEST))) {
+          capturedTables.add(
+              RetentionCheck.capturedTable(settings, binding, catalog, it -> it.holdsFrom(first)));
+        }
+      }
       capturedTables.forEach(drift::observe);
       position = newColumns.update(capturedTables, position);
-      startsAhead =
-          Stream.concat(
-                  catalog.starts(), position.ahead().values().stream().map(LsnArithmetic::next))
-              .filter(start -> start.isAfter(first))
-              .toList();
+      Stream<Lsn> joins = position.ahead().values().stream().map(LsnArithmetic::next);
+      startsAhead = Stream.concat(catalog.starts(), joins).filter(it -> it.isAfter(first)).toList();
       changeTables = new ChangeTables(session, capturedTables, encoders);
     }
     return changeTables;

@@ -8,11 +8,10 @@ import espelho.model.Op;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /** Queries the change tables in use, one for each table that has joined the stream. */
@@ -23,25 +22,21 @@ final class ChangeTables {
 
   private final SqlServerSession session;
 
-  private final List<ColumnProjection> projections;
+  private final List<ColumnProjection> projections = new ArrayList<>();
   private final String newestChanges;
 
   ChangeTables(
       SqlServerSession session, List<CapturedTable> capturedTables, RowEncoderCache encoders) {
     this.session = session;
 
-    projections =
-        capturedTables.stream()
-            .map(captured -> ColumnProjection.ofChanges(captured, encoders))
-            .toList();
     // One index seek for each table. The SQL text is constant, so the server compiles it once.
-    newestChanges =
-        IntStream.range(0, capturedTables.size())
-            .mapToObj(
-                i ->
-                    "SELECT %s, MAX([__$start_lsn]) FROM %s"
-                        .formatted(i, capturedTables.get(i).instance().changeTable()))
-            .collect(Collectors.joining(" UNION ALL "));
+    StringJoiner newest = new StringJoiner(" UNION ALL ");
+    for (CapturedTable captured : capturedTables) {
+      String changeTable = captured.instance().changeTable();
+      newest.add("SELECT " + projections.size() + ", MAX([__$start_lsn]) FROM " + changeTable);
+      projections.add(ColumnProjection.ofChanges(captured, encoders));
+    }
+    newestChanges = newest.toString();
   }
 
   /** Fills a range with the changes after an LSN. Returns false if they exceed its memory limit. */
@@ -49,17 +44,17 @@ final class ChangeTables {
     if (projections.isEmpty()) {
       return true;
     }
-    List<Optional<Integer>> changed =
-        session.list(
-            newestChanges,
-            row -> {
-              int index = row.getInt(1);
-              byte[] newest = row.getBytes(2);
-              return newest != null && Lsn.of(newest).isAfter(after)
-                  ? Optional.of(index)
-                  : Optional.empty();
-            });
-    for (int index : changed.stream().flatMap(Optional::stream).toList()) {
+    List<Integer> changed = new ArrayList<>();
+    session.forEach(
+        newestChanges,
+        row -> {
+          int index = row.getInt(1);
+          byte[] newest = row.getBytes(2);
+          if (newest != null && Lsn.of(newest).isAfter(after)) {
+            changed.add(index);
+          }
+        });
+    for (int index : changed) {
       if (!read(index, after, range)) {
         return false;
       }
@@ -70,14 +65,9 @@ final class ChangeTables {
   private boolean read(int index, Lsn after, LsnRangeChanges range)
       throws SQLException, IOException {
     ColumnProjection projection = projections.get(index);
+    String[] metadata = {"[__$start_lsn]", "[__$seqval]", "[__$operation]"};
     try (ResultCursor cursor =
-        projection.queryChanges(
-            session,
-            after,
-            range.last().lsn(),
-            "[__$start_lsn]",
-            "[__$seqval]",
-            "[__$operation]")) {
+        projection.queryChanges(session, after, range.last().lsn(), metadata)) {
       ResultSet row = cursor.row();
       byte[] previous = null;
       while (cursor.next()) {

@@ -16,14 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Splits tables into snapshot chunks, which all share one start position in the change stream. */
-public final class ChunkPlanner {
-  private final ReaderSettings settings;
-  private final SqlServerSession session;
-
-  public ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
-    this.settings = settings;
-    this.session = session;
-  }
+public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
 
   public Map<TableName, List<SnapshotChunk>> plan(List<TableName> tables) throws SQLException {
     CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).readCaptured();

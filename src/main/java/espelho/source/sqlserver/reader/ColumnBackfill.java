@@ -10,6 +10,7 @@ import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
+import java.io.DataInputStream;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -42,8 +43,10 @@ final class ColumnBackfill implements AutoCloseable {
   /** The keys of the piece that the stream has not changed since they were read. */
   private final Set<RowKey> unchanged = new HashSet<>();
 
-  /** Non-null while a chunk is open, whose remaining rows the server may have read long ago. */
-  private @Nullable ChangedKeyFile changedInChunk;
+  /** The keys changed while a chunk is open, whose remaining rows may have been read long ago. */
+  private @Nullable SpillFile changedInChunk;
+
+  private long changedKeys;
 
   private CaptureJob.@Nullable CatchUpPoint readAt;
   private @Nullable Lsn due;
@@ -60,10 +63,8 @@ final class ColumnBackfill implements AutoCloseable {
     this.capture = capture;
     ReaderSettings loading = settings.withResumed(Map.of());
     reader = new ChunkReader(loading, ownSession, encoders);
-    chunks =
-        new ArrayDeque<>(
-            requireNonNull(
-                new ChunkPlanner(loading, ownSession).plan(List.of(table())).get(table())));
+    ChunkPlanner planner = new ChunkPlanner(loading, ownSession);
+    chunks = new ArrayDeque<>(requireNonNull(planner.plan(List.of(table())).get(table())));
   }
 
   CapturedTable captured() {
@@ -83,7 +84,8 @@ final class ColumnBackfill implements AutoCloseable {
       if (event instanceof Change change && change.table().equals(table())) {
         unchanged.remove(change.key());
         if (changedInChunk != null) {
-          changedInChunk.add(change.key());
+          changedInChunk.writeBytes(change.key().bytes());
+          changedKeys++;
         }
       }
     }
@@ -121,13 +123,17 @@ final class ColumnBackfill implements AutoCloseable {
         }
       }
       if (changedInChunk != null) {
-        changedInChunk.removeFrom(unchanged);
+        DataInputStream in = changedInChunk.read();
+        for (long i = 0; i < changedKeys; i++) {
+          unchanged.remove(new RowKey(in.readNBytes(in.readInt())));
+        }
       }
       if (read.reached() != null) {
         chunks.remove();
         close();
       } else if (changedInChunk == null) {
-        changedInChunk = new ChangedKeyFile();
+        changedInChunk = new SpillFile("espelho-backfill");
+        changedKeys = 0;
       }
     }
     readAt = capture.catchUpPoint();

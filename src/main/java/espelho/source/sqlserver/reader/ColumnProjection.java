@@ -140,35 +140,24 @@ public final class ColumnProjection {
 
   public Change encode(
       Op op, @Nullable Object[] values, SourcePosition position, long sourceMillis) {
-    if (!anyDropped) {
-      return encode(op, names, values, position, sourceMillis);
+    List<String> named = names;
+    @Nullable Object[] kept = values;
+    if (anyDropped) {
+      int[] present =
+          IntStream.range(0, values.length)
+              .filter(i -> values[i] != null || !fields.get(i).dropped())
+              .toArray();
+      named = Arrays.stream(present).mapToObj(names::get).toList();
+      kept = Arrays.stream(present).mapToObj(i -> values[i]).toArray();
     }
-    int[] present =
-        IntStream.range(0, values.length)
-            .filter(i -> values[i] != null || !fields.get(i).dropped())
-            .toArray();
-    return encode(
-        op,
-        Arrays.stream(present).mapToObj(names::get).toList(),
-        Arrays.stream(present).mapToObj(i -> values[i]).toArray(),
-        position,
-        sourceMillis);
-  }
-
-  private Change encode(
-      Op op,
-      List<String> named,
-      @Nullable Object[] values,
-      SourcePosition position,
-      long sourceMillis) {
     try {
-      return encoder.encodeValues(op, named, values, position, sourceMillis);
+      return encoder.encodeValues(op, named, kept, position, sourceMillis);
     } catch (EspelhoException rejection) {
       if (deadLetters == null) {
         throw rejection;
       }
       return deadLetters.ofRow(
-          op, RowDeadLetters.fields(named, values), position, sourceMillis, rejection);
+          op, RowDeadLetters.fields(named, kept), position, sourceMillis, rejection);
     }
   }
 }

@@ -32,20 +32,13 @@ final class LsnRangeChanges implements AutoCloseable {
   private long bytes;
   private @Nullable TransactionSpill spill;
 
-  LsnRangeChanges(
-      List<SourceCommit> commits,
-      ZoneOffset serverOffset,
-      long maxTransactionBytes,
-      Set<TableName> unnetted) {
+  LsnRangeChanges(List<SourceCommit> commits, ZoneOffset serverOffset, ReaderSettings settings) {
     this.commits = commits;
-    this.unnetted = unnetted;
+    unnetted = settings.tablesKeepingEveryStep();
     this.serverOffset = serverOffset;
-    limit = commits.size() == 1 ? maxTransactionBytes : sharedLimit(maxTransactionBytes);
+    long maxBytes = settings.connection().maxTransactionBytes();
+    limit = commits.size() == 1 ? maxBytes : Math.min(SHARED_BYTES, maxBytes);
     commits.forEach(commit -> byLsn.put(commit.lsn(), commit));
-  }
-
-  private static long sharedLimit(long maxTransactionBytes) {
-    return Math.min(SHARED_BYTES, maxTransactionBytes);
   }
 
   SourceCommit last() {
@@ -78,7 +71,7 @@ final class LsnRangeChanges implements AutoCloseable {
   }
 
   boolean hasRoomForTwiceAsMany() {
-    return bytes < sharedLimit(limit) / 4;
+    return bytes < Math.min(SHARED_BYTES, limit) / 4;
   }
 
   boolean isSplit() {

@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,24 +110,20 @@ final class NetChanges {
         if (originalLeft == null && holder == null && transientImages.get(0).moved()) {
           return;
         }
-        emitSteps(
-            Stream.of(
-                    Stream.ofNullable(originalLeft),
-                    transientImages.stream(),
-                    holders.stream().map(Holder::image))
-                .flatMap(images -> images)
-                .toList(),
-            changes);
+        List<ChangeTableRow> images = new ArrayList<>(transientImages);
+        if (originalLeft != null) {
+          images.add(0, originalLeft);
+        }
+        holders.forEach(last -> images.add(last.image()));
+        emitSteps(images, changes);
         return;
       }
       if (originalLeft != null && (holder == null || !holder.original())) {
         changes.add(originalLeft.change());
       }
       if (holder != null) {
-        changes.add(
-            holder.original()
-                ? withOp(Op.UPDATE, holder.image().change())
-                : holder.image().change());
+        Change change = holder.image().change();
+        changes.add(holder.original() ? withOp(Op.UPDATE, change) : change);
       }
     }
   }

@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -58,18 +57,14 @@ final class NewColumnTracker {
     Set<Long> backfilled = new HashSet<>(position.backfilled());
     for (CapturedTable captured : capturedTables) {
       TableName table = captured.binding().source();
-      backfilled.removeIf(
-          column ->
-              column >> Integer.SIZE == captured.table().objectId()
-                  && !idsOf(captured.table(), captured.writtenColumns()).contains(column));
+      Set<Long> written = idsOf(captured.table(), captured.writtenColumns());
+      int tableId = captured.table().objectId();
+      backfilled.removeIf(column -> column >> Integer.SIZE == tableId && !written.contains(column));
       boolean adds = captured.binding().rules().addsColumns();
       if (adds) {
-        captured
-            .unmappedColumns()
-            .forEach(
-                column ->
-                    notices.add(
-                        new SourceEvent.NewColumn(table, column.name(), column.postgresType())));
+        for (SourceColumn column : captured.unmappedColumns()) {
+          notices.add(new SourceEvent.NewColumn(table, column.name(), column.postgresType()));
+        }
       }
       // A history table records events, and a backfill is not one.
       boolean needsBackfill =
@@ -104,28 +99,26 @@ final class NewColumnTracker {
   }
 
   /** A backfill's next rows, if any are due. Its last group records completion in the position. */
-  Optional<EventGroup> backfillAt(StreamPosition position) throws SQLException, IOException {
+  @Nullable EventGroup backfillAt(StreamPosition position) throws SQLException, IOException {
     if (pending.isEmpty()) {
-      return Optional.empty();
+      return null;
     }
-    ColumnBackfill running =
-        backfill != null ? backfill : start(pending.values().iterator().next());
+    if (backfill == null) {
+      CapturedTable next = pending.values().iterator().next();
+      LOG.info("Reading {} again, to fill its new columns.", next.binding().source());
+      backfill = new ColumnBackfill(settings, next, session, capture, encoders);
+    }
+    ColumnBackfill running = backfill;
     List<SourceEvent> events = new ArrayList<>(running.rowsDueAt(position));
     if (!running.isDone()) {
-      return events.isEmpty() ? Optional.empty() : Optional.of(new EventGroup(events, null));
+      return events.isEmpty() ? null : new EventGroup(events, null);
     }
     closeBackfill();
     pending.remove(running.table());
     events.add(new SourceEvent.Backfilling(running.table(), false));
     Set<Long> backfilled = new HashSet<>(position.backfilled());
     backfilled.addAll(incomplete(running.captured()));
-    return Optional.of(new EventGroup(events, position.withBackfilled(backfilled)));
-  }
-
-  private ColumnBackfill start(CapturedTable captured) throws SQLException {
-    LOG.info("Reading {} again, to fill its new columns.", captured.binding().source());
-    backfill = new ColumnBackfill(settings, captured, session, capture, encoders);
-    return backfill;
+    return new EventGroup(events, position.withBackfilled(backfilled));
   }
 
   void releaseFiles() throws IOException {

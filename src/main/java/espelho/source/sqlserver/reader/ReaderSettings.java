@@ -52,14 +52,9 @@ public record ReaderSettings(
   }
 
   public ReaderSettings withResumed(Map<TableName, LogPositions> tables) {
+    Map<TableName, LogPositions> copy = Map.copyOf(tables);
     return new ReaderSettings(
-        connection,
-        bindings,
-        sourceTimeZone,
-        sourceIdentity,
-        Map.copyOf(tables),
-        pollInterval,
-        healthInterval);
+        connection, bindings, sourceTimeZone, sourceIdentity, copy, pollInterval, healthInterval);
   }
 
   boolean loads(TableName table) {

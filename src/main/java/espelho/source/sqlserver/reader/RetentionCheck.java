@@ -32,37 +32,36 @@ public final class RetentionCheck {
       TableName name, CaptureCatalog catalog, SourceIdentity baseline, @Nullable Lsn position) {
     SourceTable table = catalog.table(name).orElse(null);
     if (baseline.wasUnmapped(name)) {
-      return findGap(name + " was left out of an earlier run, which skipped its changes.");
+      return gap(
+          name + " was left out of an earlier run, which skipped its changes.", RELOAD_TABLE);
     }
     if (table == null) {
-      return Optional.of(
-          new Finding(
-              name
-                  + " has no capture instance any more: capture was switched off for it, or the"
-                  + " table was dropped, renamed or hidden from this login.",
-              "Take it out of tables; or run %s Then: %s"
-                  .formatted(CaptureInstance.enableSql(name, ""), RELOAD_TABLE)));
+      return gap(
+          name
+              + " has no capture instance any more: capture was switched off for it, or the"
+              + " table was dropped, renamed or hidden from this login.",
+          "Take it out of tables; or run %s Then: %s"
+              .formatted(CaptureInstance.enableSql(name, ""), RELOAD_TABLE));
     }
     if (baseline.isAnotherTable(name, table)) {
-      return findGap(
-          name
-              + " is not the table that was loaded: it was replaced, or this is another database.");
+      return gap(
+          name + " is not the table that was loaded: it was replaced, or this is another database.",
+          RELOAD_TABLE);
     }
     if (position != null
         && catalog.instances(name).stream().noneMatch(instance -> instance.holdsAfter(position))) {
       CaptureInstance oldest = catalog.instances(name).get(0);
-      return Optional.of(
-          new Finding(
-              String.format(
-                  "Changes to %s may be lost: the replica is at %s, and capture instance %s begins"
-                      + " %s. Cleanup has purged them, or the instance was dropped and made again.",
-                  name,
-                  position,
-                  oldest.name(),
-                  oldest.start() == null ? "later" : "at " + oldest.start()),
-              RELOAD_TABLE
-                  + " To allow longer stops: EXEC sys.sp_cdc_change_job @job_type = N'cleanup',"
-                  + " @retention = <minutes>;"));
+      return gap(
+          String.format(
+              "Changes to %s may be lost: the replica is at %s, and capture instance %s begins"
+                  + " %s. Cleanup has purged them, or the instance was dropped and made again.",
+              name,
+              position,
+              oldest.name(),
+              oldest.start() == null ? "later" : "at " + oldest.start()),
+          RELOAD_TABLE
+              + " To allow longer stops: EXEC sys.sp_cdc_change_job @job_type = N'cleanup',"
+              + " @retention = <minutes>;");
     }
     return Optional.empty();
   }
@@ -74,8 +73,7 @@ public final class RetentionCheck {
     boolean atEdge =
         catalog
             .starts()
-            .anyMatch(
-                start -> start.equals(position) || LsnArithmetic.previous(start).equals(position));
+            .anyMatch(it -> it.equals(position) || LsnArithmetic.previous(it).equals(position));
     // If no earlier commit remains, cleanup removed them, and the per-table checks decide.
     return !atEdge
         && capture.lastCommitUpTo(position).filter(it -> !it.lsn().equals(position)).isPresent();
@@ -93,12 +91,8 @@ public final class RetentionCheck {
   /** Stops the job unless the source has every mapped table's changes after the position. */
   static void require(ReaderSettings settings, CaptureCatalog catalog, StreamPosition position) {
     for (TableName table : settings.tables()) {
-      Optional<Finding> gap =
-          findGap(
-              table,
-              catalog,
-              settings.sourceIdentity(),
-              position.neededAfter(table, settings).orElse(null));
+      Lsn neededAfter = position.neededAfter(table, settings).orElse(null);
+      Optional<Finding> gap = findGap(table, catalog, settings.sourceIdentity(), neededAfter);
       if (gap.isPresent()) {
         throw lostPosition(gap.get());
       }
@@ -117,9 +111,8 @@ public final class RetentionCheck {
       if (settings.sourceIdentity().isComplete(name, column)) {
         throw lostPosition(
             new Finding(
-                String.format(
-                    "Column %s of %s is no longer captured: instance %s lacks it.",
-                    column.name(), name, captured.instance().name()),
+                "%s is no longer captured: instance %s lacks it."
+                    .formatted(captured.describe(column.name()), captured.instance().name()),
                 "Add it to exclude_columns; or run %s Then: %s"
                     .formatted(captured.secondInstanceSql(), RELOAD_TABLE)));
       }
@@ -131,7 +124,7 @@ public final class RetentionCheck {
     return new EspelhoException(Kind.LOST_POSITION, finding.toString());
   }
 
-  private static Optional<Finding> findGap(String what) {
-    return Optional.of(new Finding(what, RELOAD_TABLE));
+  private static Optional<Finding> gap(String what, String remedy) {
+    return Optional.of(new Finding(what, remedy));
   }
 }

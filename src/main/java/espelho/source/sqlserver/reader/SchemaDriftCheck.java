@@ -2,6 +2,7 @@ package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.SqlServerTypes;
+import espelho.model.ColumnNameRules;
 import espelho.model.Findings.Finding;
 import espelho.model.SourceColumn;
 import espelho.model.TableName;
@@ -10,7 +11,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.metrics.Counter;
 import org.slf4j.Logger;
@@ -32,25 +32,22 @@ public final class SchemaDriftCheck {
 
   /** The drift that lasts until the user acts: columns with missed values, and dropped columns. */
   public static List<Finding> persistentDrift(CapturedTable captured, SourceIdentity baseline) {
-    TableName table = captured.binding().source();
     List<Finding> found = new ArrayList<>();
     if (!captured.binding().rules().addsColumns()) {
       for (SourceColumn column : baseline.incompleteColumns(captured)) {
         found.add(
             new Finding(
-                String.format(
-                    "Column %s of %s was not replicated from the start. Values that it got before"
-                        + " then were missed, and arrive only when their row next changes.",
-                    column.name(), table),
+                captured.describe(column.name())
+                    + " was not replicated from the start. Values that it got before then were"
+                    + " missed, and arrive only when their row next changes.",
                 "Change the table's load_suffix, or set schema_changes: add_columns to have it backfilled."));
       }
     }
     for (CaptureInstance.CapturedColumn column : captured.droppedColumns()) {
       found.add(
           new Finding(
-              String.format(
-                  "Column %s of %s was dropped at the source. The target keeps its last values.",
-                  column.name(), table),
+              captured.describe(column.name())
+                  + " was dropped at the source. The target keeps its last values.",
               "Drop the target's column too, or add it to exclude_columns."));
     }
     return found;
@@ -63,14 +60,13 @@ public final class SchemaDriftCheck {
     for (SourceColumn column : captured.uncapturedColumns()) {
       found.add(
           new Finding(
-              String.format(
-                  "Column %s of %s is not captured, so its values are being missed.",
-                  column.name(), table),
+              captured.describe(column.name())
+                  + " is not captured, so its values are being missed.",
               "Add it to exclude_columns, or run " + captured.secondInstanceSql()));
     }
     CapturedTable before = previous.put(table, captured);
     if (before != null) {
-      captured.table().columns().forEach(column -> change(before, column).ifPresent(found::add));
+      captured.table().columns().forEach(column -> addChange(before, column, found));
       if (!before.instance().name().equals(captured.instance().name())) {
         LOG.info(
             "{} is now read from capture instance {}. Once the replica has caught up, {} may be"
@@ -88,29 +84,24 @@ public final class SchemaDriftCheck {
     }
   }
 
-  private static Optional<Finding> change(CapturedTable before, SourceColumn column) {
-    String subject = "Column " + column.name() + " of " + before.binding().source();
-    Optional<SourceColumn> was = before.table().column(column.id());
-    if (was.isEmpty() && before.targets(column.name()).isEmpty()) {
-      return before.binding().rules().excludes(column.name())
-          ? Optional.empty()
-          : Optional.of(
-              new Finding(
-                  subject + " was added at the source, and the target has no column for it.",
-                  "To replicate it, "
-                      + (before.binding().rules().addsColumns() ? "" : "add that column and ")
-                      + "run "
-                      + before.secondInstanceSql()));
-    }
+  private static void addChange(CapturedTable before, SourceColumn column, List<Finding> found) {
+    String name = column.name();
+    ColumnNameRules rules = before.binding().rules();
     String type = SqlServerTypes.declared(column);
-    return was.filter(old -> before.isWanted(column.name()))
-        .map(SqlServerTypes::declared)
-        .filter(oldType -> !oldType.equals(type))
-        .map(
-            oldType ->
-                new Finding(
-                    subject + " changed from " + oldType + " to " + type + ".",
-                    "See that the target's column can hold it. Values that the ALTER itself"
-                        + " rounded or converted are not captured; only a fresh load brings them."));
+    String oldType = before.table().column(column.id()).map(SqlServerTypes::declared).orElse(null);
+    if (oldType == null && before.targets(name).isEmpty() && !rules.excludes(name)) {
+      String steps = rules.addsColumns() ? "run " : "add that column and run ";
+      found.add(
+          new Finding(
+              before.describe(name)
+                  + " was added at the source, and the target has no column for it.",
+              "To replicate it, " + steps + before.secondInstanceSql()));
+    } else if (oldType != null && before.isWanted(name) && !oldType.equals(type)) {
+      found.add(
+          new Finding(
+              before.describe(name) + " changed from " + oldType + " to " + type + ".",
+              "See that the target's column can hold it. Values that the ALTER itself"
+                  + " rounded or converted are not captured; only a fresh load brings them."));
+    }
   }
 }

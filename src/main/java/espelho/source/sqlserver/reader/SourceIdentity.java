@@ -81,21 +81,15 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     next.put(FORMAT, VERSION);
     for (CapturedTable captured : capturedTables) {
       TableName table = captured.binding().source();
-      Entry entry =
-          new Entry(
-              captured.table().objectId(),
-              since(table)
-                  .or(() -> catalog.starts(table).max(LsnArithmetic.ORDER))
-                  .orElse(LsnArithmetic.LOWEST),
-              captured.writtenColumns().stream()
-                  .filter(
-                      column ->
-                          !knows(table)
-                              || isComplete(table, column)
-                              || verified.getOrDefault(table, Set.of()).contains(column.name()))
-                  .map(SourceColumn::id)
-                  .toList());
-      next.put(key(table), entry.text());
+      Optional<Lsn> newestStart = catalog.starts(table).max(LsnArithmetic.ORDER);
+      Lsn since = since(table).or(() -> newestStart).orElse(LsnArithmetic.LOWEST);
+      Set<String> clean = verified.getOrDefault(table, Set.of());
+      List<Integer> complete =
+          captured.writtenColumns().stream()
+              .filter(it -> !knows(table) || isComplete(table, it) || clean.contains(it.name()))
+              .map(SourceColumn::id)
+              .toList();
+      next.put(key(table), new Entry(captured.table().objectId(), since, complete).text());
     }
     return new SourceIdentity(next);
   }

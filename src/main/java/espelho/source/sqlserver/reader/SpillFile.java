@@ -25,6 +25,12 @@ final class SpillFile implements AutoCloseable {
     out = new DataOutputStream(new BufferedOutputStream(Channels.newOutputStream(file)));
   }
 
+  /** Writes the length, and then the bytes. */
+  void writeBytes(byte[] bytes) throws IOException {
+    out.writeInt(bytes.length);
+    out.write(bytes);
+  }
+
   /** Reads from the start. Read to the end before writing again, since both share a position. */
   DataInputStream read() throws IOException {
     out.flush();

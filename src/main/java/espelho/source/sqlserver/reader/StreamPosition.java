@@ -82,12 +82,8 @@ public record StreamPosition(
           neededAfter(table, settings).or(() -> oldest.map(LsnArithmetic::previous)).orElse(lsn));
     }
     Lsn first = Collections.min(neededAfter.values(), LsnArithmetic.ORDER);
-    return new StreamPosition(
-        first,
-        first.equals(lsn) ? commitStamp : NO_COMMIT,
-        true,
-        stillAhead(neededAfter, first),
-        backfilled);
+    long stamp = first.equals(lsn) ? commitStamp : NO_COMMIT;
+    return new StreamPosition(first, stamp, true, stillAhead(neededAfter, first), backfilled);
   }
 
   StreamPosition after(SourceCommit commit) {

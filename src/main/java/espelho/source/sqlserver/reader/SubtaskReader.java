@@ -37,6 +37,7 @@ public final class SubtaskReader {
   private final CaptureJob capture;
   private @Nullable ChangeStreamReader stream;
   private volatile @Nullable Long readingSinceNanos;
+  private volatile boolean aborted;
 
   public SubtaskReader(ReaderSettings settings, SourceReaderContext context) {
     this.settings = settings;
@@ -111,9 +112,14 @@ public final class SubtaskReader {
 
   /** Aborts any running statement, and prevents further ones. */
   public void abort() {
+    aborted = true;
     session.close();
     healthSession.close();
     backfillSession.close();
+  }
+
+  public boolean isAborted() {
+    return aborted;
   }
 
   /** Deletes the temporary files. Called by the reading thread when it ends. */

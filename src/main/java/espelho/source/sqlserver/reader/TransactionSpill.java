@@ -71,8 +71,8 @@ final class TransactionSpill implements AutoCloseable {
     DataOutputStream out = part.file.out;
     out.writeInt(requireNonNull(headerNumbers.get(header)));
     out.writeBoolean(image.leaves());
-    writeBytes(out, change.key().bytes());
-    writeBytes(out, change.tuple());
+    part.file.writeBytes(change.key().bytes());
+    part.file.writeBytes(change.tuple());
     out.writeInt(change.droppedFields());
     out.writeInt(change.removedNuls());
     out.writeLong(image.step());
@@ -135,11 +135,6 @@ final class TransactionSpill implements AutoCloseable {
       digest[i] = in.readLong();
     }
     return new ChangeTableRow(change, step, digest, moved);
-  }
-
-  private static void writeBytes(DataOutputStream out, byte[] bytes) throws IOException {
-    out.writeInt(bytes.length);
-    out.write(bytes);
   }
 
   private static long spread(RowKey key) {
