@@ -78,6 +78,18 @@ public final class CommitProtocol {
   public record Limits(long maxHeldBytes, long maxBlockedBytes, Duration conflictGrace)
       implements Serializable {}
 
+  /** Decides how long a committer retries a transient failure before it lets Flink restart. */
+  public interface RetryPolicy {
+
+    /**
+     * Waits before the next attempt.
+     *
+     * @param failures how many consecutive attempts have failed, from 1
+     * @return false to give up
+     */
+    boolean pause(int failures, EspelhoException failure);
+  }
+
   /** {@code sourceEnd} asynchronously fetches the current end of the source's log. */
   public CommitProtocol(
       JobSubmission submission,

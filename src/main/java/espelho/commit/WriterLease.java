@@ -2,6 +2,7 @@ package espelho.commit;
 
 import static java.util.Objects.requireNonNull;
 
+import espelho.commit.CommitProtocol.RetryPolicy;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRules;
 import espelho.commit.resume.TargetState;

@@ -90,7 +90,7 @@ public record ReplicationJob(
     StreamMessageTypeInfo messages = new StreamMessageTypeInfo();
     List<TableName> sourceTables = tables.stream().map(TableBinding::source).toList();
     return env.fromSource(
-            BudgetedSource.of(
+            new BudgetedSource<>(
                 () -> source.withTables(bindingsFile.read()).createSource(identity),
                 sourceTables,
                 checked.pipeline().bufferBytes(),

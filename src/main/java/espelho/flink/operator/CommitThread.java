@@ -2,7 +2,7 @@ package espelho.flink.operator;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.RetryPolicy;
+import espelho.commit.CommitProtocol.RetryPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;

@@ -21,23 +21,17 @@ public interface EncodingFailureHandler extends Serializable {
   /** Returns the exception that the task should throw. */
   RuntimeException classify(Throwable failure);
 
+  /** Fixes the columns to compare with as a task starts: another task may store newer ones. */
+  default EncodingFailureHandler forTask() {
+    return this;
+  }
+
   /**
    * Stops the job for a rejected row only if the target's columns are still those that the row was
    * encoded for. Otherwise it stores the new columns and restarts the job.
    *
    * @param refresh reads the tables' current columns from the target
    */
-  static EncodingFailureHandler recheckingColumns(
-      BindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh) {
-    return new ColumnRecheck(file, refresh);
-  }
-
-  /** Fixes the columns to compare with as a task starts: another task may store newer ones. */
-  default EncodingFailureHandler forTask() {
-    return this;
-  }
-
-  /** See {@link #recheckingColumns}. */
   record ColumnRecheck(
       BindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh)
       implements EncodingFailureHandler {

@@ -34,7 +34,8 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
   private final EncodingFailureHandler failureHandler;
   private transient @Nullable Source<SourceEvent, S, E> source;
 
-  private BudgetedSource(
+  /** The readers share {@code budgetBytes} equally. */
+  public BudgetedSource(
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
       long budgetBytes,
@@ -43,15 +44,6 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
     this.factory = factory;
     this.tables = List.copyOf(tables);
     this.budgetBytes = budgetBytes;
-  }
-
-  /** The readers share {@code budgetBytes} equally. */
-  public static Source<StreamMessage, ?, ?> of(
-      SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
-      List<TableName> tables,
-      long budgetBytes,
-      EncodingFailureHandler failureHandler) {
-    return new BudgetedSource<>(factory, tables, budgetBytes, failureHandler);
   }
 
   @Override

@@ -17,7 +17,7 @@ public final class EmptyFolderCleanup {
   public static void removeFrom(StateDirectory directory) {
     Path checkpoints = new Path(directory.root(), "checkpoints");
     try {
-      for (String submission : FolderListing.namesIn(checkpoints)) {
+      for (String submission : StateDirectory.namesIn(checkpoints)) {
         prune(new Path(checkpoints, submission));
       }
     } catch (IOException e) {

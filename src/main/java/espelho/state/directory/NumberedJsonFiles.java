@@ -151,7 +151,7 @@ final class NumberedJsonFiles {
 
   /** Newest first. */
   private List<Entry> list() throws IOException {
-    return FolderListing.namesIn(folder).stream()
+    return StateDirectory.namesIn(folder).stream()
         .map(NAME::matcher)
         .filter(Matcher::matches)
         .map(name -> new Entry(Long.parseLong(name.group(1)), Long.parseLong(name.group(2))))

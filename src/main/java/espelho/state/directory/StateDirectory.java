@@ -13,6 +13,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -107,7 +109,7 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
   static List<String> restoreCandidates(@Nullable Path folder, SnapshotLocations job)
       throws IOException {
-    List<String> names = folder == null ? List.of() : FolderListing.namesIn(folder);
+    List<String> names = folder == null ? List.of() : namesIn(folder);
     return Stream.concat(
             names.stream()
                 .map(CHECKPOINT::matcher)
@@ -167,10 +169,26 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
         ". Delete that folder, and run once with --trust-target only if the target has every commit.");
   }
 
+  /** Empty if the folder does not exist. An unreadable folder is an error, never an empty list. */
+  static List<String> namesIn(Path folder) throws IOException {
+    if (!folder.getFileSystem().exists(folder)) {
+      return List.of();
+    }
+    FileStatus[] entries = folder.getFileSystem().listStatus(folder);
+    if (entries == null) {
+      throw new IOException("cannot list " + folder);
+    }
+    // The local file system leaves a null where a file vanished during the listing.
+    return Arrays.stream(entries)
+        .filter(Objects::nonNull)
+        .map(entry -> entry.getPath().getName())
+        .toList();
+  }
+
   private static List<Path> children(Path folder) throws IOException {
     FileSystem files = folder.getFileSystem();
     return files.exists(folder) && files.getFileStatus(folder).isDir()
-        ? FolderListing.namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
+        ? namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
         : List.of();
   }
 }

@@ -153,7 +153,7 @@ public final class PostgresTargetType implements TargetType {
   public EncodingFailureHandler encodingFailureHandler(
       PipelineSettings pipeline, BindingsFile bindings) {
     PostgresSettings settings = pipeline.postgres();
-    return EncodingFailureHandler.recheckingColumns(
+    return new EncodingFailureHandler.ColumnRecheck(
         bindings, known -> TargetColumnReader.refresh(settings, known));
   }
 
