@@ -110,14 +110,10 @@ public record DeadLetter(
       out.writeShort(1);
       out.writeInt(0);
       out.writeByte(VERSION);
+      String opName = op == null ? "" : op.name();
+      String keyJson = key == null ? "" : key;
       for (String text :
-          List.of(
-              op == null ? "" : op.name(),
-              reason,
-              key == null ? "" : key,
-              payload,
-              status.name(),
-              historyPosition)) {
+          List.of(opName, reason, keyJson, payload, status.name(), historyPosition)) {
         byte[] utf8 = text.getBytes(StandardCharsets.UTF_8);
         out.writeInt(utf8.length);
         out.write(utf8);
@@ -146,7 +142,7 @@ public record DeadLetter(
             EspelhoException.Kind.MISCONFIGURED,
             "The job's state holds a dead letter from a later release of Espelho. Run that release.");
       }
-      String op = text(in);
+      String opName = text(in);
       String reason = text(in);
       String key = text(in);
       String payload = text(in);
@@ -157,15 +153,9 @@ public record DeadLetter(
       for (int left = in.readInt(); left > 0; left--) {
         pending.add(in.readUTF());
       }
+      Op op = opName.isEmpty() ? null : Op.valueOf(opName);
       return new DeadLetter(
-          op.isEmpty() ? null : Op.valueOf(op),
-          reason,
-          key.isEmpty() ? null : key,
-          payload,
-          pending,
-          status,
-          position,
-          millis);
+          op, reason, key.isEmpty() ? null : key, payload, pending, status, position, millis);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -3,6 +3,8 @@ package espelho.connector.postgres;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.TableIdentity;
 import espelho.config.PostgresSettings;
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.control.ClaimTable;
@@ -14,10 +16,11 @@ import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Reads the WAL position, table identities, claims and commit records of the target. */
+/** Reads the target's WAL position, table identities and columns, claims and commit records. */
 public final class TargetInspector {
 
   /** The target's state, and whether it keeps a commit record. */
@@ -38,6 +41,24 @@ public final class TargetInspector {
   /** Inspects over a connection of its own. Changes nothing, and takes no lock. */
   public Report report() {
     return SessionFactory.withSession(settings, "espelho check", "being checked", this::inspect);
+  }
+
+  /** Rereads the columns. A missing table keeps its binding, for the committer to report. */
+  public static List<TableBinding> refreshColumns(
+      PostgresSettings settings, List<TableBinding> bindings) {
+    List<TableName> names = bindings.stream().map(TableBinding::target).toList();
+    Map<TableName, CatalogTable> live =
+        SessionFactory.withSession(
+            settings,
+            "espelho columns",
+            "looking for altered columns",
+            session -> PostgresCatalog.describe(session, names));
+    List<TableBinding> refreshed = new ArrayList<>();
+    for (TableBinding table : bindings) {
+      CatalogTable found = live.get(table.target());
+      refreshed.add(found == null ? table : table.withAlteredColumns(found.targetColumns()));
+    }
+    return List.copyOf(refreshed);
   }
 
   Report inspect(PostgresSession session) throws SQLException {

@@ -2,7 +2,7 @@ package espelho.ops.cutover;
 
 import espelho.commit.store.TableClaim;
 import espelho.connector.postgres.PipelineClaims;
-import espelho.connector.postgres.session.LockHolders;
+import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
@@ -75,8 +75,8 @@ final class CutoverSeal {
   /** Ends the sessions that hold the tables' locks: a job reads the claims when it locks again. */
   void stopWriters() {
     try {
-      new LockHolders(inspected.session(), targets)
-          .terminate(inspected.pipeline().postgres().queryTimeout());
+      new AdvisoryLocks(targets)
+          .terminateHolders(inspected.session(), inspected.pipeline().postgres().queryTimeout());
       claims.awaitToolWrites();
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "ending the sessions that write to its tables");

@@ -4,7 +4,7 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.connector.postgres.write.SoftDeleteSql;
+import espelho.connector.postgres.write.BatchStatements;
 import espelho.model.TupleLayout;
 import espelho.ops.verify.DigestSpool.Entry;
 import java.nio.ByteBuffer;
@@ -32,7 +32,7 @@ final class TargetRowReader {
     this.compared = compared;
     this.session = session;
     key = compared.key();
-    isActive = compared.deletesSoftly() ? SoftDeleteSql.ACTIVE : "true";
+    isActive = compared.deletesSoftly() ? BatchStatements.ACTIVE : "true";
   }
 
   /**

@@ -4,6 +4,7 @@ import espelho.commit.store.TableIdentity;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.model.TableName;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.List;
@@ -46,14 +47,14 @@ public record TableStorage(long relation, List<String> files) {
     return read(
         session,
         tables,
-        row ->
-            new TableIdentity(
-                row.getLong("database"),
-                row.getLong("oid"),
-                ResultArrays.texts(row, "files").stream()
-                    .map(file -> Long.parseLong(file.substring(file.indexOf(':') + 1)))
-                    .filter(fileNode -> fileNode != 0)
-                    .collect(Collectors.toSet())));
+        row -> new TableIdentity(row.getLong("database"), row.getLong("oid"), fileNodes(row)));
+  }
+
+  private static Set<Long> fileNodes(ResultSet row) throws SQLException {
+    return ResultArrays.texts(row, "files").stream()
+        .map(file -> Long.parseLong(file.substring(file.indexOf(':') + 1)))
+        .filter(fileNode -> fileNode != 0)
+        .collect(Collectors.toSet());
   }
 
   /**

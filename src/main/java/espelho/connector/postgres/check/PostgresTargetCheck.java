@@ -18,6 +18,7 @@ import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,8 +39,6 @@ public final class PostgresTargetCheck {
       List<TableBinding> bindings, @Nullable ServerPosition server, Optional<String> lockHolder) {
     private static final Result NOTHING = new Result(List.of(), null, Optional.empty());
   }
-
-  private record Mapped(TableMapping mapping, CatalogTable table) {}
 
   private PostgresTargetCheck() {}
 
@@ -72,15 +71,17 @@ public final class PostgresTargetCheck {
     String role = session.role();
     TableBinder binder = new TableBinder(findings);
     TableRules rules = new TableRules(role, findings);
-    List<Mapped> found = PostgresCatalog.read(session, catalog -> find(catalog, mappings, binder));
+    Map<TableMapping, CatalogTable> found =
+        PostgresCatalog.read(session, catalog -> find(catalog, mappings, binder));
     List<TableBinding> bindings = new ArrayList<>();
-    for (Mapped mapped : found) {
-      if (rules.check(mapped.table())) {
-        Optional<TableBinding> binding = binder.bind(mapped.mapping(), mapped.table());
-        binding.ifPresent(bound -> rules.checkSequences(mapped.table(), bound));
+    for (Map.Entry<TableMapping, CatalogTable> mapped : found.entrySet()) {
+      CatalogTable table = mapped.getValue();
+      if (rules.check(table)) {
+        Optional<TableBinding> binding = binder.bind(mapped.getKey(), table);
+        binding.ifPresent(bound -> rules.checkSequences(table, bound));
         binding.ifPresent(bindings::add);
-        if (mapped.mapping().columns().addsColumns()) {
-          rules.checkOwned(session, mapped.table());
+        if (mapped.getKey().columns().addsColumns()) {
+          rules.checkOwned(session, table);
         }
       }
     }
@@ -89,13 +90,13 @@ public final class PostgresTargetCheck {
       ControlSchema.inspect(session, settings.controlSchema(), ControlSchema.READ_WRITE)
           .checkWritable("initial_load: staged", findings);
     }
-    List<CatalogTable> tables = found.stream().map(Mapped::table).toList();
+    Collection<CatalogTable> tables = found.values();
     ForeignKeyRules.check(session, role, tables, findings);
     AdvisoryLocks locks = new AdvisoryLocks(tables.stream().map(CatalogTable::name).toList());
     return new Result(List.copyOf(bindings), server.orElse(null), locks.holder(session));
   }
 
-  private static List<Mapped> find(
+  private static Map<TableMapping, CatalogTable> find(
       PostgresCatalog catalog, List<TableMapping> mappings, TableBinder binder)
       throws SQLException {
     Map<TableMapping, TableName> names = new LinkedHashMap<>();
@@ -103,38 +104,36 @@ public final class PostgresTargetCheck {
       binder.findTable(mapping, catalog).ifPresent(name -> names.put(mapping, name));
     }
     Map<TableName, CatalogTable> tables = catalog.describe(names.values());
-    return names.entrySet().stream()
-        .map(entry -> new Mapped(entry.getKey(), requireNonNull(tables.get(entry.getValue()))))
-        .toList();
+    Map<TableMapping, CatalogTable> found = new LinkedHashMap<>();
+    names.forEach((mapping, name) -> found.put(mapping, requireNonNull(tables.get(name))));
+    return found;
   }
 
-  private static void checkOverlaps(List<Mapped> found, Findings findings) {
+  private static void checkOverlaps(Map<TableMapping, CatalogTable> found, Findings findings) {
     String remedy = "Give each source a table of its own.";
-    Map<Long, Mapped> byOid = new HashMap<>();
-    for (Mapped mapped : found) {
-      Mapped first = byOid.putIfAbsent(mapped.table().oid(), mapped);
+    Map<Long, TableName> sources = new HashMap<>();
+    Map<Long, TableName> targets = new HashMap<>();
+    for (Map.Entry<TableMapping, CatalogTable> mapped : found.entrySet()) {
+      TableName source = mapped.getKey().source();
+      CatalogTable table = mapped.getValue();
+      targets.put(table.oid(), table.name());
+      TableName first = sources.putIfAbsent(table.oid(), source);
       if (first != null) {
         findings.problem(
-            "Both %s and %s are mapped to %s."
-                .formatted(
-                    first.mapping().source(), mapped.mapping().source(), mapped.table().name()),
-            remedy);
+            "Both %s and %s are mapped to %s.".formatted(first, source, table.name()), remedy);
       }
     }
-    for (Mapped part : found) {
-      for (long ancestor : part.table().ancestors()) {
-        Mapped whole = byOid.get(ancestor);
-        if (whole != null) {
-          findings.problem(
-              "%s is mapped to %s, a partition of %s, to which %s is mapped."
-                  .formatted(
-                      part.mapping().source(),
-                      part.table().name(),
-                      whole.table().name(),
-                      whole.mapping().source()),
-              remedy);
-        }
-      }
-    }
+    found.forEach(
+        (mapping, part) -> {
+          for (long whole : part.ancestors()) {
+            if (sources.containsKey(whole)) {
+              findings.problem(
+                  "%s is mapped to %s, a partition of %s, to which %s is mapped."
+                      .formatted(
+                          mapping.source(), part.name(), targets.get(whole), sources.get(whole)),
+                  remedy);
+            }
+          }
+        });
   }
 }

@@ -10,8 +10,7 @@ import java.util.List;
 
 /**
  * What the connected role finds in {@code control_schema}: whether the schema and some of its
- * tables exist, and whether the role may use them. Every feature that keeps tables there asks this
- * class.
+ * tables exist, and whether it may use them. Every feature that keeps tables there asks this class.
  *
  * @param role the connected role, quoted
  * @param usable the role has USAGE on the schema

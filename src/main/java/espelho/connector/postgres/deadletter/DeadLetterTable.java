@@ -10,7 +10,7 @@ import espelho.model.TableName;
 import java.sql.SQLException;
 
 /** The table {@code dead_letters}: its definition, and whether the role can use it. */
-public final class DeadLetterTable {
+public record DeadLetterTable(TableName name) {
   /** Stored in each row, so that an older release can refuse a newer format. */
   static final int FORMAT = 1;
 
@@ -35,14 +35,8 @@ public final class DeadLetterTable {
       pg_catalog.pg_attribute join pg_catalog.pg_class c on c.oid = attrelid join pg_catalog.pg_namespace n on n.oid = relnamespace
       where nspname = ? and relname = ? and attname = 'partly_overtaken'""";
 
-  private final TableName name;
-
   DeadLetterTable(String controlSchema) {
-    name = new TableName(controlSchema, "dead_letters");
-  }
-
-  TableName name() {
-    return name;
+    this(new TableName(controlSchema, "dead_letters"));
   }
 
   /** Whether the table exists, and the role may read and write it. */

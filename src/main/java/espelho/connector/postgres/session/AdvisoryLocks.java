@@ -6,6 +6,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
@@ -21,9 +22,10 @@ public final class AdvisoryLocks {
 
   private static final Duration POLL_INTERVAL = Duration.ofMillis(50);
 
+  private static final Duration EXIT_POLL_INTERVAL = Duration.ofMillis(20);
   private static final String KEYS = " from pg_catalog.unnest(?::pg_catalog.int8[]) as key";
 
-  static final String HELD =
+  private static final String HELD =
       """
       from pg_catalog.pg_locks l left join pg_catalog.pg_stat_activity a using (pid)
       where l.locktype = 'advisory' and l.granted and l.objsubid = 1
@@ -116,5 +118,42 @@ public final class AdvisoryLocks {
   private static EspelhoException lost() {
     return new EspelhoException(
         EspelhoException.Kind.TRANSIENT, "The session that locked the target's tables has ended.");
+  }
+
+  /** For the cutover. Returns once no session can write without acquiring the locks again. */
+  public void terminateHolders(PostgresSession session, Duration timeout) throws SQLException {
+    // A session may join while the first ones are terminating, but not once they have gone.
+    terminateCurrent(session, timeout);
+    terminateCurrent(session, timeout);
+  }
+
+  private void terminateCurrent(PostgresSession session, Duration timeout) throws SQLException {
+    List<Integer> backends = holders(session);
+    for (int backend : backends) {
+      try {
+        session.execute("select pg_catalog.pg_terminate_backend(?)", backend);
+      } catch (SQLException e) {
+        if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
+          throw e;
+        }
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "The role %s may not end the session that writes to these tables (pid %s). Stop the job, or use the role that it runs as."
+                .formatted(SqlNames.quote(session.role()), backend));
+      }
+    }
+    long deadline = System.nanoTime() + timeout.toNanos();
+    while (holders(session).stream().anyMatch(backends::contains)) {
+      if (System.nanoTime() - deadline > 0) {
+        throw new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "A session that writes to these tables has not ended within query_timeout_seconds. Stop the job.");
+      }
+      LockSupport.parkNanos(EXIT_POLL_INTERVAL.toNanos());
+    }
+  }
+
+  private List<Integer> holders(PostgresSession session) throws SQLException {
+    return session.query("select distinct pid " + HELD, row -> row.getInt(1), keys);
   }
 }

@@ -79,9 +79,8 @@ final class ConnectionFailure {
           default -> "See the server's log.";
         };
     String text = server + " refused the connection: " + message + ". " + remedy;
-    return PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT
-        ? transientFailure(text)
-        : misconfigured(text);
+    boolean mayPass = PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT;
+    return mayPass ? transientFailure(text) : misconfigured(text);
   }
 
   /** Driver messages are translated and share a SQLSTATE, so this goes by the stack trace. */

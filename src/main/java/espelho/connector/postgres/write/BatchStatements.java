@@ -21,6 +21,9 @@ import java.util.stream.Stream;
  * triggers.
  */
 public final class BatchStatements {
+  /** Under {@code mode: soft_delete}, the row {@code t} is active. A null flag counts as active. */
+  public static final String ACTIVE = "t." + TableMode.IS_ACTIVE.name() + " is not false";
+
   /** A statement that takes the fields' arrays and, if it numbers the rows from 0, their count. */
   record BoundStatement(String sql, List<BatchColumn> fields, boolean numbered) {
     Object[] parameters(Batch batch) {
@@ -163,8 +166,18 @@ public final class BatchStatements {
     return new BoundStatement(sql, fields, false);
   }
 
+  /** For a batch of keys and deletion times. A row that is already inactive keeps its time. */
+  BoundStatement deactivate() {
+    return update(fields.stream().filter(field -> !key.contains(field)).toList(), ACTIVE);
+  }
+
+  /** Overwrites inactive rows: a load row is ignored only if an active row has its key. */
+  BoundStatement reactivate() {
+    return update(updatable(), "not (" + ACTIVE + ")");
+  }
+
   /** Sets these fields in the rows that exist and meet a condition on {@code t}. */
-  BoundStatement update(List<BatchColumn> set, String condition) {
+  private BoundStatement update(List<BatchColumn> set, String condition) {
     String sql =
         "update %s t set %s from (%s) s\nwhere %s and %s"
             .formatted(table.only(), assignments(set), source(fields), matches(key), condition);
@@ -196,7 +209,7 @@ public final class BatchStatements {
                   SqlNames.join(fields, ", ", field -> "t." + field.name()),
                   SqlNames.join(fields, ", ", s -> "s." + s.alias() + "::" + declared(s)));
     } else if (mode == TableMode.SOFT_DELETE) {
-      condition += " and " + SoftDeleteSql.ACTIVE;
+      condition += " and " + ACTIVE;
     }
     String sql =
         "select s.n from (%s) s\nwhere %s (select from %s t where %s) limit 1"
@@ -217,7 +230,7 @@ public final class BatchStatements {
   }
 
   /** Includes key columns whose equal values can differ in form, such as 1.0 and 1.00. */
-  List<BatchColumn> updatable() {
+  private List<BatchColumn> updatable() {
     return fields.stream()
         .filter(field -> !field.column().alwaysIdentity())
         .filter(

@@ -50,9 +50,15 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
       return 0;
     }
     boolean soft = mode == TableMode.SOFT_DELETE;
-    long deleted =
-        session.execute(soft ? SoftDeleteSql.deactivateAll(table) : "delete from " + table.only());
-    String current = table.only() + (soft ? " t where " + SoftDeleteSql.ACTIVE : "");
+    String current = table.only() + (soft ? " t where " + BatchStatements.ACTIVE : "");
+    String deactivate =
+        "update %s t set %s = false, %s = pg_catalog.now() where %s"
+            .formatted(
+                table.only(),
+                TableMode.IS_ACTIVE.name(),
+                TableMode.DELETED_AT.name(),
+                BatchStatements.ACTIVE);
+    long deleted = session.execute(soft ? deactivate : "delete from " + table.only());
     if (table.maySkipRows() && session.exists(current)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
@@ -92,7 +98,7 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
     BatchStatements statements = statements(batch);
     long loaded = copyOrInsert(session, statements, batch);
     if (loaded < batch.rows() && mode == TableMode.SOFT_DELETE) {
-      loaded += SoftDeleteSql.reactivate(statements).execute(session, batch);
+      loaded += statements.reactivate().execute(session, batch);
     }
     if (loaded < batch.rows()) {
       verify(session, statements, batch);
@@ -118,7 +124,7 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
   private WriteCounts delete(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
     BatchStatements.BoundStatement delete =
-        mode == TableMode.SOFT_DELETE ? SoftDeleteSql.deactivate(statements) : statements.delete();
+        mode == TableMode.SOFT_DELETE ? statements.deactivate() : statements.delete();
     long deleted = delete.execute(session, batch);
     if (deleted < batch.rows() && table.maySkipRows()) {
       verify(session, statements, batch);

@@ -12,7 +12,6 @@ import espelho.config.yaml.ConnectionSection;
 import espelho.config.yaml.YamlSection;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.ResumeRequests;
-import espelho.connector.postgres.TargetColumnReader;
 import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.check.LockCapacityCheck;
 import espelho.connector.postgres.check.PostgresTargetCheck;
@@ -154,7 +153,7 @@ public final class PostgresTargetType implements TargetType {
       PipelineSettings pipeline, BindingsFile bindings) {
     PostgresSettings settings = pipeline.postgres();
     return new EncodingFailureHandler.ColumnRecheck(
-        bindings, known -> TargetColumnReader.refresh(settings, known));
+        bindings, known -> TargetInspector.refreshColumns(settings, known));
   }
 
   @Override
