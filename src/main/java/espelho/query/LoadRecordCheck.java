@@ -3,7 +3,7 @@ package espelho.query;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.TableClaim;
-import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.catalog.TableStorage;
 import espelho.connector.postgres.session.PostgresSession;
@@ -15,10 +15,10 @@ import espelho.query.store.RunLog;
 import espelho.query.store.RunScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,43 +43,38 @@ final class LoadRecordCheck {
   LoadRecordCheck(
       PipelineSettings pipeline,
       QueryTable table,
-      List<String> primaryKey,
       WatermarkStore watermarks,
       TableStorage storage,
       List<LoadRecord> records) {
-
     this.table = table;
     this.watermarks = watermarks;
-    basis =
-        new LoadRecord.Basis(
-            storage,
-            primaryKey.stream()
-                .map(field -> field.replace("\"", "").toLowerCase(Locale.ROOT))
-                .sorted()
-                .toList(),
-            pipeline.sourceTimeZone());
+    List<String> key =
+        table.mapping().primaryKey().stream()
+            .map(field -> field.replace("\"", "").toLowerCase(Locale.ROOT))
+            .sorted()
+            .toList();
+    basis = new LoadRecord.Basis(storage, key, pipeline.sourceTimeZone());
     latest = records.stream().findFirst().orElse(null);
     own =
         records.stream()
-            .filter(record -> record.pipeline().equals(pipeline.name()))
+            .filter(it -> it.pipeline().equals(pipeline.name()))
             .findFirst()
             .orElse(null);
     saved = latest;
+    String suffix = watermarks.suffix();
     LoadRecord kept =
-        latest != null
-                && latest.suffix().equals(watermarks.suffix())
-                && !latest.isReplacedBy(storage)
+        latest != null && latest.suffix().equals(suffix) && !latest.isReplacedBy(storage)
             ? latest
             : null;
+    List<String> suffixes = new ArrayList<>(usedSuffixes());
+    suffixes.removeIf(pipeline.suffix()::equals);
+    suffixes.add(pipeline.suffix());
     next =
         new LoadRecord(
             pipeline.name(),
             table.name().toString(),
-            watermarks.suffix(),
-            Stream.concat(
-                    usedSuffixes().stream().filter(used -> !used.equals(pipeline.suffix())),
-                    Stream.of(pipeline.suffix()))
-                .toList(),
+            suffix,
+            suffixes,
             watermarks.columns(),
             basis,
             kept == null ? List.of() : unfilled(kept),
@@ -105,16 +100,11 @@ final class LoadRecordCheck {
 
   /** The last loader as a claim, for a table that has no claim in the control schema. */
   Optional<TableClaim> lastLoader() {
-    return Optional.ofNullable(latest)
-        .map(
-            record ->
-                new TableClaim(
-                    table.name(),
-                    record.pipeline(),
-                    record.usedSuffixes().get(record.usedSuffixes().size() - 1),
-                    "",
-                    false,
-                    0));
+    if (latest == null) {
+      return Optional.empty();
+    }
+    String suffix = latest.usedSuffixes().get(latest.usedSuffixes().size() - 1);
+    return Optional.of(new TableClaim(table.name(), latest.pipeline(), suffix, "", false, 0));
   }
 
   /** Whether the watermark and the finished windows are invalid for what the table holds. */
@@ -152,7 +142,7 @@ final class LoadRecordCheck {
 
   private void checkSettings(Findings findings) {
     LoadRecord.Basis before = requireNonNull(own).basis();
-    if (before == null || table.settings().mode() == ExtractionSettings.Mode.FULL_REFRESH) {
+    if (before == null || table.mode() == Mode.FULL_REFRESH) {
       return;
     }
     String remedy =
@@ -180,12 +170,11 @@ final class LoadRecordCheck {
   private List<String> unfilled(LoadRecord kept) {
     boolean refilled =
         table.windowColumn() == null
-            && table.settings().mode() != ExtractionSettings.Mode.APPEND
-            && table.settings().mode() != ExtractionSettings.Mode.PERIOD_SNAPSHOT;
+            && table.mode() != Mode.APPEND
+            && table.mode() != Mode.PERIOD_SNAPSHOT;
     return watermarks.columns().stream()
         .filter(
-            column ->
-                kept.unfilled().contains(column) || (!refilled && !kept.columns().contains(column)))
+            name -> kept.unfilled().contains(name) || (!refilled && !kept.columns().contains(name)))
         .toList();
   }
 
@@ -210,7 +199,7 @@ final class LoadRecordCheck {
   /** Updates the record, in the transaction that publishes a run's rows. */
   void published(LoadRecordTable records, RunScope scope) throws SQLException {
     if (scope.unbounded() && scope.period() == null) {
-      next = next.reloaded(table.settings().mode() != ExtractionSettings.Mode.APPEND);
+      next = next.reloaded(table.mode() != Mode.APPEND);
     }
     if (!next.equals(saved)) {
       records.save(next);

@@ -15,10 +15,6 @@ public record PassRequest(Goal goal, boolean force, @Nullable String period, boo
     this(goal, force, period, false);
   }
 
-  public PassRequest withTrustTarget(boolean trust) {
-    return new PassRequest(goal, force, period, trust);
-  }
-
   /** Only the last two take locks or change anything. */
   public enum Goal {
     CHECK,

@@ -20,11 +20,10 @@ import espelho.query.store.RunScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -59,8 +58,6 @@ final class QueryOwnership {
     List<TableName> names = plans.stream().map(QueryTable::name).toList();
     Map<TableName, TableStorage> storage = TableStorage.of(session, names);
     Map<String, List<LoadRecord>> loads = hasControlTables ? records.read(names) : Map.of();
-    Map<TableName, List<String>> keys = new HashMap<>();
-    pipeline.tables().forEach(mapping -> keys.put(mapping.source(), mapping.primaryKey()));
     for (QueryTable table : plans) {
       WatermarkStore watermarks = new WatermarkStore(pipeline, table);
       try {
@@ -70,58 +67,42 @@ final class QueryOwnership {
       } catch (EspelhoException e) {
         findings.problem(e);
       }
-      tables.put(
-          table.name(),
-          new LoadRecordCheck(
-              pipeline,
-              table,
-              requireNonNull(keys.get(table.layout().binding().source())),
-              watermarks,
-              new TableStorage(
-                  table.target().oid(),
-                  Optional.ofNullable(storage.get(table.name()))
-                      .map(TableStorage::files)
-                      .orElse(List.of())),
-              loads.getOrDefault(table.name().toString(), List.of())));
+      TableStorage found = storage.get(table.name());
+      TableStorage now =
+          new TableStorage(table.target().oid(), found == null ? List.of() : found.files());
+      List<LoadRecord> loaded = loads.getOrDefault(table.name().toString(), List.of());
+      tables.put(table.name(), new LoadRecordCheck(pipeline, table, watermarks, now, loaded));
     }
   }
 
-  LoadRecordCheck of(QueryTable table) {
-    return requireNonNull(tables.get(table.name()));
+  LoadRecordCheck of(TableName table) {
+    return requireNonNull(tables.get(table));
   }
 
-  /**
-   * Reports seals and other owners, and writes nothing. A pass that writes holds the locks by now.
-   */
+  /** Reports seals and other owners, and writes nothing. A writing pass holds the locks by now. */
   void check(Findings findings) {
     List<TableClaim> found = new ArrayList<>(claims.read());
     Set<TableName> recorded = targets(found.stream().filter(claim -> claim.relation() != 0));
-    tables.forEach(
-        (name, loadCheck) ->
-            loadCheck.lastLoader().filter(claim -> !recorded.contains(name)).ifPresent(found::add));
+    for (LoadRecordCheck table : tables.values()) {
+      table.lastLoader().filter(claim -> !recorded.contains(claim.target())).ifPresent(found::add);
+    }
     // Only a run under a suffix that was never used may replace this pipeline's sealed rows.
-    if (isReplay()
-        || tables.values().stream()
-            .anyMatch(loadCheck -> loadCheck.usedSuffixes().contains(pipeline.suffix()))) {
+    boolean replay = request.goal() == PassRequest.Goal.REPLAY_QUARANTINE;
+    if (replay
+        || tables.values().stream().anyMatch(it -> it.usedSuffixes().contains(pipeline.suffix()))) {
       ClaimRules.checkSeal(found, findings);
     } else {
       ClaimRules.checkSealForRun(found, pipeline.name(), pipeline.suffix(), findings);
     }
     Set<TableName> sealed = targets(found.stream().filter(TableClaim::sealed));
-    ClaimRules.checkOwners(
-        found.stream().filter(claim -> !sealed.contains(claim.target())).toList(),
-        claims::isOurs,
-        tables.keySet().stream()
-            .filter(
-                name ->
-                    !request.trustTarget()
-                        && (isReplay() || requireNonNull(tables.get(name)).isResumed()))
-            .collect(Collectors.toSet()),
-        findings);
+    List<TableClaim> unsealed =
+        found.stream().filter(claim -> !sealed.contains(claim.target())).toList();
+    Set<TableName> resumed = new HashSet<>(tables.keySet());
+    resumed.removeIf(name -> request.trustTarget() || !(replay || of(name).isResumed()));
+    ClaimRules.checkOwners(unsealed, claims::isOurs, resumed, findings);
     Set<TableName> streamed = targets(found.stream().filter(claim -> !claim.lineage().isEmpty()));
     tables.forEach(
-        (name, loadCheck) ->
-            loadCheck.check(streamed.contains(name), request.trustTarget(), findings));
+        (name, table) -> table.check(streamed.contains(name), request.trustTarget(), findings));
   }
 
   /**
@@ -129,12 +110,11 @@ final class QueryOwnership {
    * evidence of another loader.
    */
   void begin(List<TablePass> tablePasses, RunLog log) throws SQLException {
-    session.transaction(
+    session.inTransaction(
         () -> {
           for (TablePass tablePass : tablePasses) {
-            of(tablePass.table()).begin(session, records, log, !tablePass.hasNext());
+            of(tablePass.table.name()).begin(session, records, log, !tablePass.hasNext());
           }
-          return true;
         });
     claims.claim(
         tables.entrySet().stream()
@@ -143,11 +123,7 @@ final class QueryOwnership {
 
   /** Updates the table's load record, in the transaction that publishes a run's rows. */
   void published(QueryTable table, RunScope scope) throws SQLException {
-    of(table).published(records, scope);
-  }
-
-  private boolean isReplay() {
-    return request.goal() == PassRequest.Goal.REPLAY_QUARANTINE;
+    of(table.name()).published(records, scope);
   }
 
   private static Set<TableName> targets(Stream<TableClaim> claims) {

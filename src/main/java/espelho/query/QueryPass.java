@@ -35,9 +35,7 @@ public final class QueryPass implements AutoCloseable {
 
   private static final Duration LONG_GROUP = Duration.ofSeconds(60);
 
-  /**
-   * Raises work_mem unless it has been configured, since staged rows are sorted and joined whole.
-   */
+  /** Raises work_mem unless it is configured, since staged rows are sorted and joined whole. */
   private static final String RAISE_WORK_MEM =
       "select pg_catalog.set_config(name, '64MB', false) from pg_catalog.pg_settings where name = 'work_mem' and source = 'default'";
 
@@ -76,7 +74,7 @@ public final class QueryPass implements AutoCloseable {
   public boolean run(
       ExtractionHost cluster, int readers, PassListener listener, CompletableFuture<?> stop) {
     try {
-      RunPublisher publisher = begin();
+      LockedTables live = begin();
       ExtractionJob job = new ExtractionJob(cluster, readers, stop);
       boolean succeeded = true;
       for (TablePass tablePass : tablePasses) {
@@ -85,8 +83,7 @@ public final class QueryPass implements AutoCloseable {
       int size = INITIAL_GROUP_SIZE;
       while (tablePasses.stream().anyMatch(TablePass::hasNext) && !stop.isDone()) {
         long started = System.nanoTime();
-        succeeded &=
-            new RunGroup(context, publisher, job, readers, listener, stop).run(tablePasses, size);
+        succeeded &= new RunGroup(context, live, job, listener).run(tablePasses, size);
         Duration took = Duration.ofNanos(System.nanoTime() - started);
         if (took.compareTo(SHORT_GROUP) < 0) {
           size = Math.min(MAX_GROUP_SIZE, size * 2);
@@ -106,10 +103,10 @@ public final class QueryPass implements AutoCloseable {
   /** Returns whether the replay succeeded for every table. */
   public boolean replayQuarantine(PassListener listener) {
     try {
-      RunPublisher publisher = begin();
+      LockedTables live = begin();
       boolean succeeded = true;
       for (TablePass tablePass : tablePasses) {
-        succeeded &= replay(publisher, tablePass.table(), listener);
+        succeeded &= replay(live, tablePass.table, listener);
       }
       return succeeded;
     } catch (SQLException e) {
@@ -117,27 +114,24 @@ public final class QueryPass implements AutoCloseable {
     }
   }
 
-  private boolean replay(RunPublisher publisher, QueryTable table, PassListener listener)
+  private boolean replay(LockedTables live, QueryTable table, PassListener listener)
       throws SQLException {
     RunLogEntry run =
         RunLogEntry.of(table.name(), RunLogEntry.Kind.REPLAY, List.of(), Instant.now());
     RunStagingTable staging =
         RunStagingTable.create(context.session(), context.controlTables(), table, run);
+    RunLog log = context.log();
     List<String> warnings = new ArrayList<>();
     try {
-      RunCounts counts =
-          publisher.replay(
-              run,
-              staging,
-              warnings,
-              (published, none) ->
-                  context.log().succeeded(run, RunLog.Bounds.NONE, published, warnings));
+      RunPublisher.Bookkeeping bookkeeping =
+          (published, none) -> log.succeeded(run, RunLog.Bounds.NONE, published, warnings);
+      RunCounts counts = new RunPublisher(live, staging).replay(warnings, bookkeeping);
       listener.info(table.name() + ", from quarantine: " + counts + ".");
       warnings.forEach(warning -> listener.warn("Warning: " + table.name() + ": " + warning));
       return true;
     } catch (EspelhoException e) {
       listener.error(table.name() + " failed. " + e.getMessage());
-      context.log().failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
+      log.failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
       return false;
     } finally {
       staging.drop();
@@ -145,10 +139,10 @@ public final class QueryPass implements AutoCloseable {
   }
 
   /** Creates the control tables, claims the target tables, and cleans up after killed runs. */
-  private RunPublisher begin() throws SQLException {
+  private LockedTables begin() throws SQLException {
     LockedTables locked = LockedTables.read(context.session(), bindings);
     for (TablePass tablePass : tablePasses) {
-      QueryTable table = tablePass.table();
+      QueryTable table = tablePass.table;
       if (!locked.writer(table.layout().binding().source()).table().equals(table.target())) {
         throw new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
@@ -160,7 +154,7 @@ public final class QueryPass implements AutoCloseable {
     RunStagingTable.dropLeftovers(context.session(), context.controlTables());
     context.log().abandon(bindings.stream().map(TableBinding::target).toList());
     context.ownership().begin(tablePasses, context.log());
-    return new RunPublisher(context.controlTables(), locked);
+    return locked;
   }
 
   @Override

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.ServerPosition;
-import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
 import espelho.config.PipelineSettings;
 import espelho.config.QuerySourceSettings;
 import espelho.config.TableMapping;
@@ -32,16 +32,17 @@ import espelho.query.source.QuerySource;
 import espelho.query.store.ControlTables;
 import espelho.query.store.QualityRuleCheck;
 import espelho.query.store.RunLog;
-import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -57,6 +58,7 @@ public final class QueryStartup {
   private final ZonedDateTime now;
   private final Function<ServerPosition, ClaimStore> claimFiles;
   private final Findings findings;
+  private final Map<TableName, SourceTable> sourceTables = new HashMap<>();
 
   /** {@code claimFiles} gives the claims that {@code state_dir} has for a server. */
   public QueryStartup(
@@ -72,9 +74,7 @@ public final class QueryStartup {
     this.findings = findings;
   }
 
-  /**
-   * Empty if any problem was found. Otherwise the caller closes the pass, which releases its locks.
-   */
+  /** Empty if there is a problem. Otherwise the caller closes the pass, which frees its locks. */
   public Optional<QueryPass> check() {
     PostgresTargetCheck.Result target =
         PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
@@ -91,7 +91,7 @@ public final class QueryStartup {
     Optional<QueryPass> pass = Optional.empty();
     try {
       source = QuerySource.of((QuerySourceSettings) pipeline.source());
-      Map<TableName, SourceTable> sourceTables = describe(source);
+      describe(source);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
         session = new SessionFactory(pipeline.postgres()).open(name);
@@ -99,7 +99,7 @@ public final class QueryStartup {
           new AdvisoryLocks(target.bindings().stream().map(TableBinding::target).toList())
               .acquire(session, name);
         }
-        pass = prepare(name, session, source, target, sourceTables);
+        pass = prepare(name, session, source, target);
       }
     } catch (SQLException e) {
       findings.problem(PostgresErrors.explain(e, "being checked"));
@@ -114,29 +114,22 @@ public final class QueryStartup {
     return pass;
   }
 
-  private Map<TableName, SourceTable> describe(QuerySource source) {
+  private void describe(QuerySource source) {
+    List<TableName> names = pipeline.tables().stream().map(TableMapping::source).toList();
     try {
-      return source.describe(
-          pipeline.tables().stream().map(TableMapping::source).toList(), findings);
-    } catch (SQLException e) {
-      findings.problem(source.explain(e, "checking the source"));
-    } catch (EspelhoException e) {
-      findings.problem(e);
+      sourceTables.putAll(source.describe(names, findings));
+    } catch (SQLException | EspelhoException e) {
+      findings.problem(source.explainAny(e, "checking the source"));
     }
-    return Map.of();
   }
 
   private Optional<QueryPass> prepare(
-      String name,
-      PostgresSession session,
-      QuerySource source,
-      PostgresTargetCheck.Result target,
-      Map<TableName, SourceTable> sourceTables)
+      String name, PostgresSession session, QuerySource source, PostgresTargetCheck.Result target)
       throws SQLException {
     List<TableBinding> bindings = target.bindings();
     ControlTables controlTables = new ControlTables(pipeline.postgres().controlSchema());
     boolean hasControlTables = controlTables.check(session, findings);
-    List<QueryTable> plans = plan(session, source, bindings, sourceTables);
+    List<QueryTable> plans = plan(session, source, bindings);
     ZonedDateTime inPeriod = inPeriod();
     ServerPosition server = target.server();
     if (server == null) {
@@ -145,50 +138,44 @@ public final class QueryStartup {
     CommitRecordStatus record = CommitRecordStatus.of(session, pipeline.postgres());
     record.checkRequired(findings);
 
-    QueryOwnership ownership =
-        new QueryOwnership(
-            pipeline,
-            request,
-            session,
-            new PipelineClaims(
-                pipeline,
-                "",
-                bindings.stream().map(TableBinding::target).toList(),
-                session,
-                claimFiles.apply(server)));
+    List<TableName> targets = bindings.stream().map(TableBinding::target).toList();
+    PipelineClaims claims =
+        new PipelineClaims(pipeline, "", targets, session, claimFiles.apply(server));
+    QueryOwnership ownership = new QueryOwnership(pipeline, request, session, claims);
     ownership.load(plans, hasControlTables, findings);
     ownership.check(findings);
     RunLog log = new RunLog(session, controlTables, pipeline.name());
     List<TablePass> tablePasses = new ArrayList<>();
     for (QueryTable table : plans) {
+      LoadRecordCheck load = ownership.of(table.name());
       try {
-        tablePasses.add(tablePass(log, table, ownership.of(table), hasControlTables, inPeriod));
+        if (table.windowColumn() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
+          tablePasses.add(new SingleRunPass(table, load.watermarks(), now, inPeriod));
+        } else {
+          WindowedPass windows = new WindowedPass(table, load.watermarks(), now);
+          if (hasControlTables && !request.force() && !load.isInvalidated()) {
+            windows.skipFinished(log);
+          }
+          tablePasses.add(windows);
+        }
       } catch (EspelhoException e) {
         findings.problem(e);
       }
     }
     warnOfUnseenChanges(plans);
+    PassContext context =
+        new PassContext(name, pipeline, session, source, controlTables, log, ownership);
     return findings.hasProblems()
         ? Optional.empty()
-        : Optional.of(
-            new QueryPass(
-                new PassContext(name, pipeline, session, source, controlTables, log, ownership),
-                bindings,
-                tablePasses,
-                record.summary()));
+        : Optional.of(new QueryPass(context, bindings, tablePasses, record.summary()));
   }
 
   /** Plans each table, leaving out those whose watermark or window has a problem. */
   private List<QueryTable> plan(
-      PostgresSession session,
-      QuerySource source,
-      List<TableBinding> bindings,
-      Map<TableName, SourceTable> sourceTables)
+      PostgresSession session, QuerySource source, List<TableBinding> bindings)
       throws SQLException {
-    Map<TableName, CatalogTable> targets =
-        PostgresCatalog.read(
-            session,
-            catalog -> catalog.describe(bindings.stream().map(TableBinding::target).toList()));
+    List<TableName> names = bindings.stream().map(TableBinding::target).toList();
+    Map<TableName, CatalogTable> targets = PostgresCatalog.read(session, it -> it.describe(names));
     Map<TableName, TableMapping> mappings = new HashMap<>();
     pipeline.tables().forEach(mapping -> mappings.put(mapping.source(), mapping));
     List<QueryTable> plans = new ArrayList<>();
@@ -199,14 +186,9 @@ public final class QueryStartup {
         findings.problem(
             "The table " + binding.target() + " changed while it was being checked.", "Run again.");
       } else if (sourceTable != null) {
+        TableMapping mapping = requireNonNull(mappings.get(binding.source()));
         QueryTable table =
-            new QueryTablePlanner(
-                    requireNonNull(mappings.get(binding.source())),
-                    binding,
-                    target,
-                    sourceTable,
-                    findings)
-                .plan(source);
+            new QueryTablePlanner(mapping, binding, target, sourceTable, findings).plan(source);
         new QualityRuleCheck(session, table, findings).run();
         checkReadable(source, table);
         if (table.watermark().size() == table.settings().watermark().size()
@@ -219,48 +201,26 @@ public final class QueryStartup {
   }
 
   private void checkReadable(QuerySource source, QueryTable table) {
-    List<SourceColumn> fields =
-        Stream.of(
-                table.layout().fields().stream(),
-                table.watermark().stream(),
-                Stream.ofNullable(table.windowColumn()))
-            .flatMap(some -> some)
-            .distinct()
-            .toList();
+    Set<SourceColumn> fields = new LinkedHashSet<>(table.layout().fields());
+    fields.addAll(table.watermark());
+    Optional.ofNullable(table.windowColumn()).ifPresent(fields::add);
+    if (fields.isEmpty()) {
+      return;
+    }
+    String remedy =
+        "Grant its user SELECT on the table"
+            + (table.settings().filter() == null
+                ? "."
+                : ", or correct filter, which is in the source's own SQL.");
+    TableName name = table.source().name();
     try {
-      if (!fields.isEmpty()) {
-        source
-            .probeError(table.source(), fields, table.filter())
-            .ifPresent(
-                why ->
-                    findings.problem(
-                        "The source will not read " + table.source().name() + ": " + why + ".",
-                        "Grant its user SELECT on the table"
-                            + (table.settings().filter() == null
-                                ? "."
-                                : ", or correct filter, which is in the source's own SQL.")));
-      }
+      source
+          .probeError(table.source(), List.copyOf(fields), table.filter())
+          .map(why -> "The source will not read " + name + ": " + why + ".")
+          .ifPresent(what -> findings.problem(what, remedy));
     } catch (SQLException e) {
-      findings.problem(source.explain(e, "checking " + table.source().name()));
+      findings.problem(source.explain(e, "checking " + name));
     }
-  }
-
-  private TablePass tablePass(
-      RunLog log,
-      QueryTable table,
-      LoadRecordCheck loadCheck,
-      boolean hasControlTables,
-      ZonedDateTime inPeriod)
-      throws SQLException {
-    WatermarkStore watermarks = loadCheck.watermarks();
-    if (table.windowColumn() == null || request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
-      return new SingleRunPass(table, watermarks, now, inPeriod);
-    }
-    WindowedPass runs = new WindowedPass(table, watermarks, now);
-    if (hasControlTables && !request.force() && !loadCheck.isInvalidated()) {
-      runs.skipFinished(log);
-    }
-    return runs;
   }
 
   private ZonedDateTime inPeriod() {
@@ -283,43 +243,36 @@ public final class QueryStartup {
   }
 
   private void warnOfUnseenChanges(List<QueryTable> plans) {
-    List<QueryTable> upserted =
-        plans.stream()
-            .filter(table -> table.settings().mode() == ExtractionSettings.Mode.UPSERT)
-            .toList();
-    List<QueryTable> watermarked =
-        plans.stream().filter(table -> !table.watermark().isEmpty()).toList();
     warn(
-        watermarked,
+        plans.stream().filter(table -> !table.watermark().isEmpty()),
         "No watermark sees deletes: rows that are deleted at the source stay in %s.",
         "Where that matters, use CDC, or mode full_refresh or snapshot_reconcile_soft_delete.");
     warn(
-        withWatermarkKind(watermarked, ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT),
+        withWatermarkKind(plans, ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT),
         "An increasing id sees no updates: unless the value rises with each change, changed rows stay as they were in %s.",
         "Where rows change, use a rowversion or the time of the last change as the watermark.");
     warn(
-        withWatermarkKind(watermarked, ValueKind.TEXT),
+        withWatermarkKind(plans, ValueKind.TEXT),
         "A new row whose text or uuid sorts below the mark, as a random one may, never reaches %s.",
         "Unless each new value sorts last at the source, choose another watermark.");
     warn(
-        upserted.stream()
-            .filter(table -> table.watermark().isEmpty() && table.windowColumn() == null)
-            .toList(),
+        plans.stream()
+            .filter(table -> table.mode() == Mode.UPSERT)
+            .filter(table -> table.watermark().isEmpty() && table.windowColumn() == null),
         "Every run reads all rows for %s, and mode upsert never deletes.",
         "Add watermark_columns to read less, or use mode full_refresh to follow deletes.");
   }
 
-  private static List<QueryTable> withWatermarkKind(
-      List<QueryTable> watermarked, ValueKind... kinds) {
-    return watermarked.stream()
-        .filter(table -> List.of(kinds).contains(table.watermark().get(0).kind()))
-        .toList();
+  private static Stream<QueryTable> withWatermarkKind(List<QueryTable> plans, ValueKind... kinds) {
+    return plans.stream()
+        .filter(table -> !table.watermark().isEmpty())
+        .filter(table -> List.of(kinds).contains(table.watermark().get(0).kind()));
   }
 
-  private void warn(List<QueryTable> tables, String what, String remedy) {
-    if (!tables.isEmpty()) {
-      String names = Findings.abbreviate(tables.stream().map(QueryTable::name).toList());
-      findings.warning(what.formatted(names), remedy);
+  private void warn(Stream<QueryTable> tables, String what, String remedy) {
+    List<TableName> names = tables.map(QueryTable::name).toList();
+    if (!names.isEmpty()) {
+      findings.warning(what.formatted(Findings.abbreviate(names)), remedy);
     }
   }
 }

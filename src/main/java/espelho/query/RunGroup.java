@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.config.PipelineSettings;
 import espelho.config.QuerySourceSettings;
+import espelho.connector.postgres.write.LockedTables;
 import espelho.model.EspelhoException;
 import espelho.query.job.ExtractionJob;
 import espelho.query.job.ExtractionPlan;
@@ -13,10 +14,12 @@ import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
+import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
 import espelho.query.store.RunPublisher;
+import espelho.query.store.RunScope;
 import espelho.query.store.RunStagingTable;
 import java.sql.SQLException;
 import java.time.Instant;
@@ -26,7 +29,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,30 +53,20 @@ final class RunGroup {
   }
 
   private final PassContext pass;
-  private final RunPublisher publisher;
+  private final LockedTables live;
   private final ExtractionJob job;
-  private final int readers;
   private final PassListener listener;
-  private final CompletableFuture<?> stop;
   private final QuerySource source;
   private final List<Step> steps = new ArrayList<>();
 
   /** The queries whose tables could not be locked, and why. */
   private final Map<String, SQLException> lockFailures = new HashMap<>();
 
-  RunGroup(
-      PassContext pass,
-      RunPublisher publisher,
-      ExtractionJob job,
-      int readers,
-      PassListener listener,
-      CompletableFuture<?> stop) {
+  RunGroup(PassContext pass, LockedTables live, ExtractionJob job, PassListener listener) {
     this.pass = pass;
-    this.publisher = publisher;
+    this.live = live;
     this.job = job;
-    this.readers = readers;
     this.listener = listener;
-    this.stop = stop;
     source = pass.source();
   }
 
@@ -85,7 +77,11 @@ final class RunGroup {
         steps.add(new Step(tablePass, tablePass.next(pass.log(), Instant.now())));
       }
     }
-    extract();
+    try {
+      extract();
+    } finally {
+      source.endSnapshot();
+    }
     boolean allPublished = true;
     for (Step step : steps) {
       allPublished &= publishOrFail(step);
@@ -97,87 +93,59 @@ final class RunGroup {
   }
 
   private void extract() throws SQLException {
+    String snapshot;
     try {
-      Optional<String> snapshot = openSnapshot();
-      if (snapshot.isEmpty()) {
-        return;
-      }
-      for (Step step : steps) {
-        prepare(step);
-      }
-      List<Step> reading = steps.stream().filter(step -> step.read != null).toList();
-      if (!reading.isEmpty()) {
-        PipelineSettings pipeline = pass.pipeline();
-        ExtractionPlan plan =
-            new ExtractionPlan(
-                pass.name() + " copy",
-                (QuerySourceSettings) pipeline.source(),
-                pipeline.postgres(),
-                pipeline.sourceTimeZone(),
-                snapshot.get(),
-                reading.stream().map(step -> requireNonNull(step.read)).toList());
-        List<ReadCounts> counts =
-            job.run(
-                plan,
-                rows ->
-                    listener.info(
-                        String.format(Locale.ROOT, "Reading: %,d rows are staged.", rows)));
-        for (int i = 0; i < counts.size(); i++) {
-          reading.get(i).readCounts = counts.get(i);
-        }
-      }
-    } finally {
-      source.endSnapshot();
-    }
-  }
-
-  private Optional<String> openSnapshot() {
-    EspelhoException failure;
-    try {
-      return Optional.of(
-          source.beginSnapshot(
-              steps.stream().map(this::query).distinct().toList(), lockFailures::put));
-    } catch (SQLException e) {
-      failure = source.explain(e, "taking a snapshot");
-    } catch (EspelhoException e) {
-      failure = e;
+      List<String> queries = steps.stream().map(this::query).distinct().toList();
+      snapshot = source.beginSnapshot(queries, lockFailures::put);
+    } catch (SQLException | EspelhoException e) {
+      ReadCounts failed = ReadCounts.failed(source.explainAny(e, "taking a snapshot"));
+      steps.forEach(step -> step.readCounts = failed);
+      return;
     }
     for (Step step : steps) {
-      step.readCounts = ReadCounts.failed(failure);
+      prepare(step);
     }
-    return Optional.empty();
+    List<Step> reading = steps.stream().filter(step -> step.read != null).toList();
+    if (reading.isEmpty()) {
+      return;
+    }
+    PipelineSettings pipeline = pass.pipeline();
+    ExtractionPlan plan =
+        new ExtractionPlan(
+            pass.name() + " copy",
+            (QuerySourceSettings) pipeline.source(),
+            pipeline.postgres(),
+            pipeline.sourceTimeZone(),
+            snapshot,
+            reading.stream().map(step -> requireNonNull(step.read)).toList());
+    List<ReadCounts> counts = job.run(plan, listener::info);
+    for (int i = 0; i < counts.size(); i++) {
+      reading.get(i).readCounts = counts.get(i);
+    }
   }
 
   /** A query that touches every source table that the step will read. */
   private String query(Step step) {
-    QueryTable table = step.tablePass.table();
+    QueryTable table = step.tablePass.table;
     return source.select(table.source(), table.layout().fields()) + table.filter().where();
   }
 
   private void prepare(Step step) throws SQLException {
-    QueryTable table = step.tablePass.table();
-    SQLException lockFailure = lockFailures.get(query(step));
-    if (lockFailure != null) {
-      step.readCounts =
-          ReadCounts.failed(source.explain(lockFailure, "reading " + table.source().name()));
-      return;
-    }
+    QueryTable table = step.tablePass.table;
     RunInterval interval;
     List<SqlCondition> ranges;
     try {
+      SQLException lockFailure = lockFailures.get(query(step));
+      if (lockFailure != null) {
+        throw lockFailure;
+      }
       interval = step.tablePass.resolveInterval(step.run, source);
+      RunScope scope = interval.scope();
       ranges =
           source.ranges(
-              table.source(),
-              interval.where(),
-              interval.scope().unbounded(),
-              interval.scope().replaces(),
-              readers);
-    } catch (SQLException e) {
-      step.readCounts = ReadCounts.failed(source.explain(e, "reading " + table.source().name()));
-      return;
-    } catch (EspelhoException e) {
-      step.readCounts = ReadCounts.failed(e);
+              table.source(), interval.where(), scope.unbounded(), scope.replaces(), job.readers());
+    } catch (SQLException | EspelhoException e) {
+      step.readCounts = ReadCounts.failed(source.explainAny(e, "reading " + table.source().name()));
       return;
     }
     step.interval = interval;
@@ -195,7 +163,7 @@ final class RunGroup {
   private boolean publishOrFail(Step step) throws SQLException {
     RunLog.Bounds bounds = step.interval == null ? RunLog.Bounds.NONE : step.interval.bounds();
     RunCounts read = new RunCounts(step.readCounts.rows(), 0, 0, 0, 0, 0);
-    if (step.tablePass.isHalted() || stop.isDone()) {
+    if (step.tablePass.isHalted() || job.stop().isDone()) {
       // A window has no row in the run log yet; its parent's row says how far the windows came.
       if (step.run.window() == null) {
         pass.log().failed(step.run, bounds, read, "The run was stopped.");
@@ -219,29 +187,25 @@ final class RunGroup {
     }
     RunInterval interval = requireNonNull(step.interval);
     List<String> warnings = new ArrayList<>(interval.warnings());
-    if (step.readCounts.removedNuls() > 0) {
+    long nuls = step.readCounts.removedNuls();
+    if (nuls > 0) {
       warnings.add(
-          String.format(
-              Locale.ROOT,
-              "NUL characters, which PostgreSQL cannot store, were removed from text: %,d.",
-              step.readCounts.removedNuls()));
+          "NUL characters, which PostgreSQL cannot store, were removed from text: "
+              + String.format(Locale.ROOT, "%,d.", nuls));
     }
+    RunPublisher.Bookkeeping bookkeeping =
+        (published, reached) -> {
+          if (step.tablePass.savesWatermark()) {
+            Optional<Watermark> safe = reached.filter(it -> interval.maySave(it, published));
+            step.tablePass.watermarks.save(pass.session(), step.run.id(), safe);
+          }
+          pass.ownership().published(step.tablePass.table, interval.scope());
+          pass.log().succeeded(step.run, interval.bounds(), published, warnings);
+        };
+    RunPublisher publisher = new RunPublisher(live, requireNonNull(step.staging));
+    long rows = step.readCounts.rows();
     RunCounts counts =
-        publisher.publish(
-            step.run,
-            requireNonNull(step.staging),
-            interval.scope(),
-            step.readCounts.rows(),
-            interval.ceiling(),
-            warnings,
-            (published, reached) -> {
-              step.tablePass.saveWatermark(
-                  pass.session(),
-                  step.run,
-                  reached.filter(watermark -> interval.maySave(watermark, published)));
-              pass.ownership().published(step.tablePass.table(), interval.scope());
-              pass.log().succeeded(step.run, interval.bounds(), published, warnings);
-            });
+        publisher.publish(interval.scope(), rows, interval.ceiling(), warnings, bookkeeping);
     String runName = step.tablePass.countEnded(step.run, Optional.of(counts));
     listener.info(runName + ": " + counts + ".");
     warnings.forEach(warning -> listener.warn("Warning: " + runName + ": " + warning));

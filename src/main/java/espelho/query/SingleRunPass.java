@@ -1,8 +1,8 @@
 package espelho.query;
 
 import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
 import espelho.config.StrftimeFormat;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
@@ -13,6 +13,7 @@ import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
+import espelho.query.store.RunLogEntry.Kind;
 import espelho.query.store.RunScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
@@ -25,77 +26,50 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A table that is read in one run: from its watermark on, or whole. */
-final class SingleRunPass implements TablePass {
-  private final QueryTable table;
-  private final WatermarkStore watermarks;
-  private final ZonedDateTime now;
+final class SingleRunPass extends TablePass {
   private final @Nullable String period;
   private boolean started;
 
   /** If the table keeps periods, the run is for the one that contains {@code inPeriod}. */
   SingleRunPass(
       QueryTable table, WatermarkStore watermarks, ZonedDateTime now, ZonedDateTime inPeriod) {
-    this.table = table;
-    this.watermarks = watermarks;
-    this.now = now;
+    super(table, watermarks, now);
     ExtractionSettings.Period periods = table.settings().period();
     if (periods == null) {
       period = null;
     } else {
       ZonedDateTime start = periods.length().floor(inPeriod);
-      period =
-          StampColumns.period(
-              table, start, StrftimeFormat.standard(periods.length()).format(start));
+      String label = StrftimeFormat.standard(periods.length()).format(start);
+      period = StampColumns.period(table, start, label);
     }
   }
 
   @Override
-  public QueryTable table() {
-    return table;
+  List<String> describePlan() {
+    String rows = watermarks.watermark().isPresent() ? "the rows from its mark on" : "all rows";
+    String effect =
+        period != null ? ", as period " + period : replaces() ? ", in place of what it holds" : "";
+    return List.of("%s: %s of %s%s.".formatted(table.name(), table.mode(), rows, effect));
   }
 
   @Override
-  public List<String> describePlan() {
-    return List.of(
-        "%s: %s of %s%s%s."
-            .formatted(
-                table.name(),
-                table.settings().mode(),
-                watermarks.watermark().isPresent() ? "the rows from its mark on" : "all rows",
-                period == null ? "" : ", as period " + period,
-                replaces() && period == null ? ", in place of what it holds" : ""));
-  }
-
-  @Override
-  public boolean begin(QuerySource source, PassListener listener) {
-    return true;
-  }
-
-  @Override
-  public boolean hasNext() {
+  boolean hasNext() {
     return !started;
   }
 
   @Override
-  public RunLogEntry next(RunLog log, Instant startedAt) throws SQLException {
+  RunLogEntry next(RunLog log, Instant startedAt) throws SQLException {
     started = true;
-    RunLogEntry run =
-        RunLogEntry.of(
-            table.name(),
-            watermarks.watermark().isPresent()
-                ? RunLogEntry.Kind.INCREMENTAL
-                : RunLogEntry.Kind.FULL,
-            Arrays.asList(
-                table.definition(),
-                period,
-                watermarks.watermark().map(saved -> List.of(saved.texts()))),
-            startedAt);
+    Optional<Watermark> saved = watermarks.watermark();
+    Kind kind = saved.isPresent() ? Kind.INCREMENTAL : Kind.FULL;
+    List<?> work = Arrays.asList(table.definition(), period, saved.map(it -> List.of(it.texts())));
+    RunLogEntry run = RunLogEntry.of(table.name(), kind, work, startedAt);
     log.running(run);
     return run;
   }
 
   @Override
-  public RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
+  RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
     RunScope scope = new RunScope(watermarks.watermark().isEmpty(), replaces(), period);
     List<SourceColumn> fields = table.watermark();
     if (fields.isEmpty()) {
@@ -117,29 +91,17 @@ final class SingleRunPass implements TablePass {
       // Read everything, or rows above the ceiling would be taken for deleted.
       where = SqlCondition.ALWAYS;
     } else if (lower.isEmpty()) {
+      SqlCondition nulls = source.withoutWatermark(fields);
       where =
-          upper
-              .map(
-                  bound ->
-                      probe
-                          .compare(Comparison.AT_OR_BELOW, bound)
-                          .or(source.withoutWatermark(fields)))
-              .orElse(source.withoutWatermark(fields));
+          upper.map(bound -> probe.compare(Comparison.AT_OR_BELOW, bound).or(nulls)).orElse(nulls);
     } else {
-      // Includes the watermark itself, since a row with an equal value may have been committed
-      // later.
-      where =
-          probe
-              .compare(Comparison.AT_OR_ABOVE, lower.get())
-              .and(probe.compare(Comparison.AT_OR_BELOW, upper.orElseThrow()));
+      // Includes the watermark itself: a row with an equal value may have been committed later.
+      SqlCondition from = probe.compare(Comparison.AT_OR_ABOVE, lower.get());
+      where = from.and(probe.compare(Comparison.AT_OR_BELOW, upper.orElseThrow()));
     }
-    return new RunInterval(
-        table.filter().and(where),
-        scope,
-        new RunLog.Bounds(lower, upper),
-        ceiling,
-        lower.equals(saved) ? Optional.empty() : saved,
-        warnings);
+    RunLog.Bounds bounds = new RunLog.Bounds(lower, upper);
+    Optional<Watermark> overlapped = lower.equals(saved) ? Optional.empty() : saved;
+    return new RunInterval(table.filter().and(where), scope, bounds, ceiling, overlapped, warnings);
   }
 
   /**
@@ -147,26 +109,11 @@ final class SingleRunPass implements TablePass {
    * transaction that refills it.
    */
   private boolean replaces() {
-    ExtractionSettings.Mode mode = table.settings().mode();
-    return mode.isSnapshot() || (mode == ExtractionSettings.Mode.UPSERT && watermarks.startsOver());
+    return table.mode().isSnapshot() || (table.mode() == Mode.UPSERT && watermarks.startsOver());
   }
 
   @Override
-  public boolean isHalted() {
-    return false;
-  }
-
-  @Override
-  public void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
-      throws SQLException {
-    watermarks.save(session, run.id(), reached);
-  }
-
-  @Override
-  public String countEnded(RunLogEntry run, Optional<RunCounts> published) {
+  String countEnded(RunLogEntry run, Optional<RunCounts> published) {
     return table.name() + (period == null ? "" : ", period " + period);
   }
-
-  @Override
-  public void finish(RunLog log, PassListener listener) {}
 }

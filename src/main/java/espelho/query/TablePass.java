@@ -1,44 +1,59 @@
 package espelho.query;
 
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
-import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
+import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.time.Instant;
+import java.time.ZonedDateTime;
 import java.util.List;
 import java.util.Optional;
 
 /** One table's part in a pass: its runs, in order, and what each does to the table's watermark. */
-sealed interface TablePass permits SingleRunPass, WindowedPass {
-  QueryTable table();
+abstract sealed class TablePass permits SingleRunPass, WindowedPass {
+  final QueryTable table;
+  final WatermarkStore watermarks;
+
+  /** When the pass began, in the source's time zone. */
+  final ZonedDateTime now;
+
+  TablePass(QueryTable table, WatermarkStore watermarks, ZonedDateTime now) {
+    this.table = table;
+    this.watermarks = watermarks;
+    this.now = now;
+  }
 
   /** What it would do, as lines for a dry run. */
-  List<String> describePlan();
+  abstract List<String> describePlan();
 
   /** Called before the first run, even if there is none. Returns whether the table may proceed. */
-  boolean begin(QuerySource source, PassListener listener);
+  boolean begin(QuerySource source, PassListener listener) {
+    return true;
+  }
 
-  boolean hasNext();
+  abstract boolean hasNext();
 
   /** Starts the next run. Several may be started before the first one has ended. */
-  RunLogEntry next(RunLog log, Instant now) throws SQLException;
+  abstract RunLogEntry next(RunLog log, Instant startedAt) throws SQLException;
 
-  RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException;
+  abstract RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException;
 
   /** Whether a failure has cancelled the table's later runs. */
-  boolean isHalted();
+  boolean isHalted() {
+    return false;
+  }
 
-  /** Saves the watermark if appropriate, in the transaction that publishes the run's rows. */
-  void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
-      throws SQLException;
+  /** Whether the next run to be published may save its watermark. */
+  boolean savesWatermark() {
+    return true;
+  }
 
   /** Counts a run as published or failed, and returns its name for the progress line. */
-  String countEnded(RunLogEntry run, Optional<RunCounts> published);
+  abstract String countEnded(RunLogEntry run, Optional<RunCounts> published);
 
   /** Called after the table's last run. */
-  void finish(RunLog log, PassListener listener) throws SQLException;
+  void finish(RunLog log, PassListener listener) throws SQLException {}
 }

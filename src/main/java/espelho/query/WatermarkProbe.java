@@ -19,26 +19,15 @@ import java.util.Optional;
  * Queries the source for how its rows compare with the saved watermark. Only the source knows how
  * its text sorts.
  */
-final class WatermarkProbe {
+record WatermarkProbe(QueryTable table, Optional<Watermark> saved, QuerySource source) {
   /** More than any time zone can explain. */
   private static final Duration FAR_AHEAD = Duration.ofDays(2);
 
   private static final String RELOAD = "Change the table's load_suffix to load it again.";
 
-  private final QueryTable table;
-  private final Optional<Watermark> saved;
-  private final QuerySource source;
-
-  WatermarkProbe(QueryTable table, Optional<Watermark> saved, QuerySource source) {
-    this.table = table;
-    this.saved = saved;
-    this.source = source;
-  }
-
   /** The watermark that reading these rows would reach. It is never below the saved one. */
   Optional<Watermark> ceiling(SqlCondition rows) throws SQLException {
-    return highest(
-        saved.map(watermark -> rows.and(compare(Comparison.AT_OR_ABOVE, watermark))).orElse(rows));
+    return highest(saved.map(it -> rows.and(compare(Comparison.AT_OR_ABOVE, it))).orElse(rows));
   }
 
   /**
@@ -66,11 +55,8 @@ final class WatermarkProbe {
               + " restored or renumbered, new rows are not seen. "
               + RELOAD);
     }
-    long withoutWatermark =
-        readsNulls
-            ? 0
-            : source.count(
-                table.source(), table.filter().and(source.withoutWatermark(table.watermark())));
+    SqlCondition nulls = table.filter().and(source.withoutWatermark(table.watermark()));
+    long withoutWatermark = readsNulls ? 0 : source.count(table.source(), nulls);
     if (withoutWatermark > 0) {
       warnings.add(
           String.format(

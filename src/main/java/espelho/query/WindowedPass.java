@@ -3,8 +3,6 @@ package espelho.query;
 import static java.util.Objects.requireNonNull;
 
 import espelho.config.WindowSettings;
-import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.query.plan.QueryTable;
@@ -17,11 +15,11 @@ import espelho.query.source.Watermark;
 import espelho.query.store.RunCounts;
 import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
+import espelho.query.store.RunLogEntry.Kind;
 import espelho.query.store.RunScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.time.Instant;
-import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -36,12 +34,8 @@ import org.jspecify.annotations.Nullable;
  * A table that is read in time windows: a backfill, which leaves the watermark alone, or a
  * catch-up, which advances it as long as no window is missing.
  */
-final class WindowedPass implements TablePass {
-  private final QueryTable table;
-  private final WatermarkStore watermarks;
+final class WindowedPass extends TablePass {
   private final WindowSettings windowing;
-  private final ZoneId zone;
-  private final ZonedDateTime now;
   private final RunLogEntry parent;
   private final List<TimeWindow> windows;
   private final Deque<TimeWindow> pending;
@@ -64,44 +58,31 @@ final class WindowedPass implements TablePass {
   private boolean begun;
   private boolean hasGap;
 
-  /** {@code now} is in the source's time zone. */
   WindowedPass(QueryTable table, WatermarkStore watermarks, ZonedDateTime now) {
-    this.table = table;
-    this.watermarks = watermarks;
+    super(table, watermarks, now);
     windowing = requireNonNull(table.settings().window());
-    zone = now.getZone();
-    this.now = now;
     resumeFrom = watermarks.nextLowerBound().filter(saved -> windowing.catchUp());
-    ZonedDateTime configuredStart = windowing.start();
+    ZonedDateTime given = windowing.start();
     ZonedDateTime start =
-        configuredStart != null
-            ? configuredStart
-            : resumeFrom.orElseThrow(this::noStart).toZonedDateTime(zone);
-    windows =
-        TimeWindow.split(
-            table.name(),
-            windowing,
-            configuredStart != null ? configuredStart : windowing.interval().floor(start),
-            start,
-            Objects.requireNonNullElse(windowing.end(), now));
+        given != null
+            ? given
+            : resumeFrom.orElseThrow(this::noStart).toZonedDateTime(now.getZone());
+    ZonedDateTime anchor = given != null ? given : windowing.interval().floor(start);
+    ZonedDateTime end = Objects.requireNonNullElse(windowing.end(), now);
+    windows = TimeWindow.split(table.name(), windowing, anchor, start, end);
     pending = new ArrayDeque<>(windows);
-    parent =
-        RunLogEntry.of(
-            table.name(),
-            windowing.catchUp() ? RunLogEntry.Kind.CATCHUP : RunLogEntry.Kind.BACKFILL,
-            List.of(
-                watermarks.suffix(),
-                table.definition(),
-                table.settings().mode(),
-                field().name(),
-                start,
-                windowing.interval(),
-                windowing.labels().written(),
-                table.columns().written().stream()
-                    .map(CatalogTable.Column::name)
-                    .sorted()
-                    .toList()),
-            now.toInstant());
+    List<?> work =
+        List.of(
+            watermarks.suffix(),
+            table.definition(),
+            table.mode(),
+            field().name(),
+            start,
+            windowing.interval(),
+            windowing.labels().written(),
+            watermarks.columns().stream().sorted().toList());
+    Kind kind = windowing.catchUp() ? Kind.CATCHUP : Kind.BACKFILL;
+    parent = RunLogEntry.of(table.name(), kind, work, now.toInstant());
   }
 
   /**
@@ -111,41 +92,33 @@ final class WindowedPass implements TablePass {
   void skipFinished(RunLog log) throws SQLException {
     Set<TimeWindow> finished = log.finished(parent, windows);
     pending.removeIf(
-        window ->
-            finished.contains(window)
-                && (!windowing.catchUp()
-                    || resumeFrom
-                        .filter(saved -> !saved.isSurelyBefore(watermarkAt(window.end())))
-                        .isPresent()));
+        window -> finished.contains(window) && (!windowing.catchUp() || isBehindWatermark(window)));
     skipped = windows.size() - pending.size();
   }
 
-  @Override
-  public QueryTable table() {
-    return table;
+  private boolean isBehindWatermark(TimeWindow window) {
+    return resumeFrom.isPresent() && !resumeFrom.get().isSurelyBefore(watermarkAt(window.end()));
   }
 
   @Override
-  public List<String> describePlan() {
+  List<String> describePlan() {
     Set<TimeWindow> due = Set.copyOf(pending);
     List<String> lines = new ArrayList<>();
     lines.add(
         "%s: %s of %s of %s windows."
             .formatted(table.name(), kindName(), pending.size(), windows.size()));
     for (TimeWindow window : windows) {
+      Object from = startsAtWatermark(window) ? "the mark" : window.start().toOffsetDateTime();
+      String done = due.contains(window) ? "" : "  done before";
       lines.add(
           "  %s  [%s, %s)%s"
-              .formatted(
-                  window.label(),
-                  startsAtWatermark(window) ? "the mark" : window.start().toOffsetDateTime(),
-                  window.end().toOffsetDateTime(),
-                  due.contains(window) ? "" : "  done before"));
+              .formatted(window.label(), from, window.end().toOffsetDateTime(), done));
     }
     return lines;
   }
 
   @Override
-  public boolean begin(QuerySource source, PassListener listener) {
+  boolean begin(QuerySource source, PassListener listener) {
     if (!windowing.catchUp()) {
       return true;
     }
@@ -153,10 +126,8 @@ final class WindowedPass implements TablePass {
     String subject = table.name() + ", " + kindName();
     try {
       probeSource(source);
-    } catch (SQLException e) {
-      probeFailure = source.explain(e, "reading " + table.source().name());
-    } catch (EspelhoException e) {
-      probeFailure = e;
+    } catch (SQLException | EspelhoException e) {
+      probeFailure = source.explainAny(e, "reading " + table.source().name());
     }
     warnings.forEach(warning -> listener.warn("Warning: " + subject + ": " + warning));
     if (probeFailure != null) {
@@ -186,12 +157,10 @@ final class WindowedPass implements TablePass {
     }
     if (watermarks.discardReason().isPresent()) {
       warnings.add(
-          "The saved mark no longer holds, because %s.%s"
-              .formatted(
-                  watermarks.discardReason().get(),
-                  hasGap
-                      ? " The rows before start are not read again, so no new mark is saved. Run once without catchup, or give an earlier start."
-                      : ""));
+          "The saved mark no longer holds, because %s.".formatted(watermarks.discardReason().get())
+              + (hasGap
+                  ? " The rows before start are not read again, so no new mark is saved. Run once without catchup, or give an earlier start."
+                  : ""));
     } else if (hasGap) {
       warnings.add(
           "There are unread rows between the saved mark and start, so the mark stays where it is. Remove start to catch up from the mark.");
@@ -199,12 +168,12 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public boolean hasNext() {
+  boolean hasNext() {
     return !pending.isEmpty() && !isHalted();
   }
 
   @Override
-  public RunLogEntry next(RunLog log, Instant startedAt) throws SQLException {
+  RunLogEntry next(RunLog log, Instant startedAt) throws SQLException {
     if (!begun) {
       log.running(parent);
       begun = true;
@@ -213,29 +182,22 @@ final class WindowedPass implements TablePass {
   }
 
   @Override
-  public RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
+  RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException {
     TimeWindow window = requireNonNull(run.window());
     List<SourceColumn> fields = windowing.catchUp() ? table.watermark() : List.of(field());
     Watermark lower = lower(window);
     Watermark upper = watermarkAt(window.end());
-    SqlCondition within =
-        source
-            .compare(table.source(), fields, Comparison.AT_OR_ABOVE, lower)
-            .and(source.compare(table.source(), fields, Comparison.BELOW, upper));
+    SqlCondition from = source.compare(table.source(), fields, Comparison.AT_OR_ABOVE, lower);
+    SqlCondition within = from.and(source.compare(table.source(), fields, Comparison.BELOW, upper));
     boolean firstRun = window.equals(firstPending) && watermarks.watermark().isEmpty();
-    SqlCondition where =
-        table
-            .filter()
-            .and(firstRun ? within.or(source.withoutWatermark(List.of(field()))) : within);
+    SqlCondition rows = firstRun ? within.or(source.withoutWatermark(List.of(field()))) : within;
+    WatermarkProbe probe = new WatermarkProbe(table, watermarks.watermark(), source);
     String period = StampColumns.period(table, window.start(), window.label());
     return new RunInterval(
-        where,
+        table.filter().and(rows),
         new RunScope(false, period != null, period),
         new RunLog.Bounds(Optional.of(lower), Optional.of(upper)),
-        windowing.catchUp()
-            ? new WatermarkProbe(table, watermarks.watermark(), source)
-                .ceiling(table.filter().and(within))
-            : Optional.empty(),
+        windowing.catchUp() ? probe.ceiling(table.filter().and(within)) : Optional.empty(),
         watermarks.watermark(),
         List.of());
   }
@@ -246,45 +208,37 @@ final class WindowedPass implements TablePass {
    */
   private Watermark lower(TimeWindow window) {
     Watermark start = watermarkAt(window.start());
+    boolean reachesBack = window.equals(firstPending) && !hasGap;
     return resumeFrom
-        .filter(
-            from ->
-                startsAtWatermark(window)
-                    || (window.equals(firstPending) && !hasGap && from.isSurelyBefore(start)))
+        .filter(from -> startsAtWatermark(window) || (reachesBack && from.isSurelyBefore(start)))
         .orElse(start);
   }
 
   @Override
-  public boolean isHalted() {
+  boolean isHalted() {
     return probeFailure != null || (failed > 0 && !windowing.continueOnFailure());
   }
 
   @Override
-  public void saveWatermark(PostgresSession session, RunLogEntry run, Optional<Watermark> reached)
-      throws SQLException {
-    if (windowing.catchUp() && failed == 0 && !hasGap) {
-      watermarks.save(session, run.id(), reached);
-    }
+  boolean savesWatermark() {
+    return windowing.catchUp() && failed == 0 && !hasGap;
   }
 
   @Override
-  public String countEnded(RunLogEntry run, Optional<RunCounts> published) {
+  String countEnded(RunLogEntry run, Optional<RunCounts> published) {
     if (published.isPresent()) {
       succeeded++;
       totals = totals.plus(published.get());
     } else {
       failed++;
     }
+    String label = requireNonNull(run.window()).label();
     return "%s, window %s (%s of %s)"
-        .formatted(
-            table.name(),
-            requireNonNull(run.window()).label(),
-            skipped + succeeded + failed,
-            windows.size());
+        .formatted(table.name(), label, skipped + succeeded + failed, windows.size());
   }
 
   @Override
-  public void finish(RunLog log, PassListener listener) throws SQLException {
+  void finish(RunLog log, PassListener listener) throws SQLException {
     int left = windows.size() - skipped - succeeded - failed;
     String summary =
         "%s of %s windows published".formatted(succeeded, windows.size())
@@ -312,7 +266,7 @@ final class WindowedPass implements TablePass {
   }
 
   private Watermark watermarkAt(ZonedDateTime time) {
-    return Watermark.at(time, field().kind(), zone);
+    return Watermark.at(time, field().kind(), now.getZone());
   }
 
   private SourceColumn field() {

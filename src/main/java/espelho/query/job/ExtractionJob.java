@@ -4,10 +4,11 @@ import espelho.model.EspelhoException;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.LongConsumer;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -24,27 +25,14 @@ import org.apache.flink.util.ExceptionUtils;
 /**
  * Runs one bounded Flink job that copies source rows into staging tables, and waits for it. It
  * takes no checkpoints and never restarts: after a failure, the next run repeats the interval.
+ *
+ * @param stop cancels the running job when it completes
  */
-public final class ExtractionJob {
+public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFuture<?> stop) {
   private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
 
-  private final ExtractionHost cluster;
-  private final int readers;
-  private final CompletableFuture<?> stop;
-
-  /** A job that is running when {@code stop} completes is cancelled. */
-  public ExtractionJob(ExtractionHost cluster, int readers, CompletableFuture<?> stop) {
-    this.cluster = cluster;
-    this.readers = readers;
-    this.stop = stop;
-  }
-
-  /**
-   * Returns the counts of each of the plan's reads.
-   *
-   * @param progress periodically receives the number of rows staged
-   */
-  public List<ReadCounts> run(ExtractionPlan plan, LongConsumer progress) {
+  /** Returns the counts of each of the plan's reads, and reports progress periodically. */
+  public List<ReadCounts> run(ExtractionPlan plan, Consumer<String> progress) {
     try {
       define(cluster.env(), plan);
       Map<String, Object> accumulators =
@@ -67,7 +55,8 @@ public final class ExtractionJob {
             .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
             .set(RestartStrategyOptions.RESTART_STRATEGY, "disable"));
     env.getCheckpointConfig().disableCheckpointing();
-    int parallelism = Math.min(readers, plan.ranges());
+    int parallelism =
+        Math.min(readers, plan.reads().stream().mapToInt(read -> read.ranges().size()).sum());
     env.fromSource(
             new RangeSource(plan),
             WatermarkStrategy.noWatermarks(),
@@ -79,7 +68,7 @@ public final class ExtractionJob {
         .setParallelism(parallelism);
   }
 
-  private JobExecutionResult await(JobClient job, ExtractionPlan plan, LongConsumer progress) {
+  private JobExecutionResult await(JobClient job, ExtractionPlan plan, Consumer<String> progress) {
     CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
     CompletableFuture<Object> ended = result.handle((done, failure) -> true);
     while (!ended.isDone()) {
@@ -92,10 +81,11 @@ public final class ExtractionJob {
         break;
       } else if (!ended.isDone()) {
         Map<String, Object> soFar = job.getAccumulators().exceptionally(failure -> Map.of()).join();
-        progress.accept(
+        long rows =
             IntStream.range(0, plan.reads().size())
                 .mapToLong(read -> ReadCounts.count(soFar, ReadCounts.ROWS + read))
-                .sum());
+                .sum();
+        progress.accept(String.format(Locale.ROOT, "Reading: %,d rows are staged.", rows));
       }
     }
     return result.join();
@@ -106,13 +96,9 @@ public final class ExtractionJob {
     while (root.getCause() != null) {
       root = root.getCause();
     }
-    Throwable cause = root;
-    return ExceptionUtils.findSerializedThrowable(
-            failure, EspelhoException.class, ExtractionJob.class.getClassLoader())
-        .orElseGet(
-            () ->
-                new EspelhoException(
-                    EspelhoException.Kind.TRANSIENT,
-                    "The Flink job failed (" + cause + "). See Flink's log, and run again."));
+    String message = "The Flink job failed (" + root + "). See Flink's log, and run again.";
+    ClassLoader loader = ExtractionJob.class.getClassLoader();
+    return ExceptionUtils.findSerializedThrowable(failure, EspelhoException.class, loader)
+        .orElseGet(() -> new EspelhoException(EspelhoException.Kind.TRANSIENT, message));
   }
 }

@@ -18,9 +18,4 @@ public record ExtractionPlan(
     ZoneId zone,
     String snapshotId,
     List<TableRead> reads)
-    implements Serializable {
-
-  int ranges() {
-    return reads.stream().mapToInt(read -> read.ranges().size()).sum();
-  }
-}
+    implements Serializable {}

@@ -4,12 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.model.EspelhoException;
 import espelho.query.source.FetchSize;
+import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.SourceReaderContext;
@@ -79,10 +81,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
       }
       records.add(split, new RecordAndOffset<>(StagingBlock.end(read), 0, 0));
     } catch (SQLException | RuntimeException e) {
-      records.add(
-          split,
-          new RecordAndOffset<>(
-              StagingBlock.failed(read, explain(e, plan.reads().get(read))), 0, 0));
+      records.add(split, new RecordAndOffset<>(StagingBlock.failed(read, explain(e, read)), 0, 0));
       failedReads.add(read);
       // Closing the connection discards the rest of the result.
       connections.closeConnection();
@@ -108,20 +107,15 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
             DeliveryGuarantee.AT_LEAST_ONCE,
             result -> {
               if (encoder == null) {
-                encoder =
-                    new StagingBlockEncoder(
-                        index, read, plan.zone(), connections.querySource(), result);
+                QuerySource source = connections.querySource();
+                encoder = new StagingBlockEncoder(index, read, plan.zone(), source, result);
               }
               return encoder.next(result);
             });
-    reader.handleSplitsChanges(
-        new SplitsAddition<>(
-            List.of(
-                new JdbcSourceSplit(
-                    id,
-                    read.select() + where.where(),
-                    where.parameters().toArray(String[]::new),
-                    null))));
+    String[] parameters = where.parameters().toArray(String[]::new);
+    JdbcSourceSplit split =
+        new JdbcSourceSplit(id, read.select() + where.where(), parameters, null);
+    reader.handleSplitsChanges(new SplitsAddition<>(List.of(split)));
     return reader;
   }
 
@@ -133,13 +127,12 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
     return records.build();
   }
 
-  private EspelhoException explain(Exception failure, TableRead read) throws IOException {
+  private EspelhoException explain(Exception failure, int read) throws IOException {
+    String doing = "reading " + plan.reads().get(read).layout().binding().source();
+    Optional<SQLException> cause = ExceptionUtils.findThrowable(failure, SQLException.class);
     return EspelhoException.findIn(failure)
-        .or(
-            () ->
-                ExceptionUtils.findThrowable(failure, SQLException.class)
-                    .map(error -> connections.querySource().explain(error, read.doing())))
-        .orElseThrow(() -> new IOException("Failed while " + read.doing(), failure));
+        .or(() -> cause.map(error -> connections.querySource().explain(error, doing)))
+        .orElseThrow(() -> new IOException("Failed while " + doing, failure));
   }
 
   @Override

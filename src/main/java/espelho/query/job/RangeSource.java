@@ -28,16 +28,8 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * query, keeps the password in the job graph, and ignores the connection provider that a shared
  * snapshot needs.
  */
-final class RangeSource
+record RangeSource(ExtractionPlan plan)
     implements Source<StagingBlock, JdbcSourceSplit, JdbcSourceEnumeratorState> {
-  private static final long serialVersionUID = 1L;
-
-  private final ExtractionPlan plan;
-
-  RangeSource(ExtractionPlan plan) {
-    this.plan = plan;
-  }
-
   @Override
   public Boundedness getBoundedness() {
     return Boundedness.BOUNDED;
@@ -63,7 +55,7 @@ final class RangeSource
   @Override
   public SplitEnumerator<JdbcSourceSplit, JdbcSourceEnumeratorState> createEnumerator(
       SplitEnumeratorContext<JdbcSourceSplit> context) {
-    return new JdbcSourceEnumerator(context, new Splits(plan), null, new ArrayList<>());
+    return new JdbcSourceEnumerator(context, new Splits(), null, new ArrayList<>());
   }
 
   @Override
@@ -85,14 +77,11 @@ final class RangeSource
   }
 
   /** The connector logs splits and bounds are row values, so splits only index into the plan. */
-  private static final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
+  private final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
     private static final long serialVersionUID = 1L;
 
-    private final ExtractionPlan plan;
-
-    Splits(ExtractionPlan plan) {
+    Splits() {
       super(null);
-      this.plan = plan;
     }
 
     @Override

@@ -18,11 +18,8 @@ public record ReadCounts(long rows, long removedNuls, Optional<EspelhoException>
         ((List<?>) accumulators.getOrDefault(FAILURES + read, List.of()))
             .stream().findFirst().map(text -> decode((String) text));
     if (failure.isEmpty() && count(accumulators, RANGES + read) != ranges) {
-      failure =
-          Optional.of(
-              new EspelhoException(
-                  EspelhoException.Kind.TRANSIENT,
-                  "The Flink job ended before every key range was read. Run again."));
+      String message = "The Flink job ended before every key range was read. Run again.";
+      failure = Optional.of(new EspelhoException(EspelhoException.Kind.TRANSIENT, message));
     }
     return new ReadCounts(
         count(accumulators, ROWS + read), count(accumulators, REMOVED_NULS + read), failure);

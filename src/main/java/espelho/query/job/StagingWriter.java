@@ -46,10 +46,8 @@ final class StagingWriter extends RichFlatMapFunction<StagingBlock, Void> {
       count(ReadCounts.ROWS, block, session.copy(read.copy(), block.tuples()));
       count(ReadCounts.REMOVED_NULS, block, block.removedNuls());
     } catch (SQLException e) {
-      fail(
-          block.read(),
-          ReadCounts.encode(
-              PostgresErrors.explain(e, "staging rows for " + read.layout().binding().target())));
+      String doing = "staging rows for " + read.layout().binding().target();
+      fail(block.read(), ReadCounts.encode(PostgresErrors.explain(e, doing)));
       close();
     } catch (EspelhoException e) {
       fail(block.read(), ReadCounts.encode(e));

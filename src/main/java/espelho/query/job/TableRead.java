@@ -21,9 +21,4 @@ public record TableRead(
     boolean snapshot,
     List<@Nullable Object> stamps,
     String copy)
-    implements Serializable {
-
-  String doing() {
-    return "reading " + layout.binding().source();
-  }
-}
+    implements Serializable {}

@@ -1,6 +1,8 @@
 package espelho.query.plan;
 
 import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
+import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.model.ColumnType;
@@ -29,8 +31,7 @@ import org.jspecify.annotations.Nullable;
  *     stored, so its format must not change
  */
 public record QueryTable(
-    ExtractionSettings settings,
-    String loadSuffix,
+    TableMapping mapping,
     SourceTable source,
     CatalogTable target,
     Columns columns,
@@ -69,6 +70,14 @@ public record QueryTable(
     }
   }
 
+  public ExtractionSettings settings() {
+    return Objects.requireNonNull(mapping.extraction());
+  }
+
+  public Mode mode() {
+    return settings().mode();
+  }
+
   public TableName name() {
     return target.name();
   }
@@ -76,7 +85,7 @@ public record QueryTable(
   /** Whether only the window's column decides which version of a key is newer. */
   public boolean isRankedByWindow() {
     return windowColumn != null
-        && settings.dedupOrder() == null
+        && settings().dedupOrder() == null
         && watermark.stream().allMatch(windowColumn::equals);
   }
 
@@ -98,6 +107,6 @@ public record QueryTable(
   }
 
   public SqlCondition filter() {
-    return SqlCondition.filter(settings.filter());
+    return SqlCondition.filter(settings().filter());
   }
 }

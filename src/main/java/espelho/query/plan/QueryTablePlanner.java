@@ -1,5 +1,6 @@
 package espelho.query.plan;
 
+import static espelho.connector.postgres.session.SqlNames.quote;
 import static java.util.Objects.requireNonNull;
 
 import espelho.config.ExtractionSettings;
@@ -29,18 +30,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Builds a {@link QueryTable}: matches source to target columns, and lays out the staging table.
- */
+/** Builds a {@link QueryTable}: matches source to target columns, and lays out staging. */
 public final class QueryTablePlanner {
   private final ExtractionSettings settings;
-  private final String loadSuffix;
+  private final TableMapping mapping;
   private final TableBinding binding;
   private final CatalogTable target;
   private final SourceTable source;
@@ -59,7 +56,7 @@ public final class QueryTablePlanner {
       SourceTable source,
       Findings findings) {
     settings = requireNonNull(mapping.extraction());
-    loadSuffix = mapping.load().suffix();
+    this.mapping = mapping;
     this.binding = binding;
     this.target = target;
     this.source = source;
@@ -94,20 +91,14 @@ public final class QueryTablePlanner {
             && settings.mode() == Mode.UPSERT
             && !ordering.isEmpty()
             && !uniqueKeys;
+    boolean quarantines = settings.quality().onFail() == QualitySettings.OnFail.QUARANTINE;
     List<SourceColumn> ranked =
-        newestWins
-                || (settings.quality().onFail() == QualitySettings.OnFail.QUARANTINE
-                    && !watermark.isEmpty())
-            ? ordering
-            : List.of();
-    List<Column> ranks =
-        IntStream.range(0, ranked.size())
-            .mapToObj(
-                i ->
-                    stagingColumn(
-                        "_espelho_rank_" + (i + 1),
-                        ranked.get(i).kind() == ValueKind.TEXT ? "text" : "numeric"))
-            .toList();
+        newestWins || (quarantines && !watermark.isEmpty()) ? ordering : List.of();
+    List<Column> ranks = new ArrayList<>();
+    for (SourceColumn field : ranked) {
+      String type = field.kind() == ValueKind.TEXT ? "text" : "numeric";
+      ranks.add(stagingColumn("_espelho_rank_" + (ranks.size() + 1), type));
+    }
 
     List<Column> staged = concat(List.of(copied.keySet(), extras.keySet(), ranks, stamps));
     TableBinding staging =
@@ -118,17 +109,14 @@ public final class QueryTablePlanner {
             key.stream().filter(staged::contains).map(Column::target).toList(),
             ColumnNameRules.AS_IS);
     Column period = settings.period() == null || stamps.isEmpty() ? null : stamps.get(0);
+    List<Column> written = concat(List.of(copied.keySet(), stamps));
+    List<SourceColumn> fields = concat(List.of(copied.values(), extras.values(), ranked));
     return new QueryTable(
-        settings,
-        loadSuffix,
+        mapping,
         source,
         target,
-        new QueryTable.Columns(
-            staged, concat(List.of(copied.keySet(), stamps)), key, ranks, period),
-        new StagingLayout(
-            staging,
-            concat(List.of(copied.values(), extras.values(), ranked)),
-            copied.size() + extras.size()),
+        new QueryTable.Columns(staged, written, key, ranks, period),
+        new StagingLayout(staging, fields, copied.size() + extras.size()),
         watermark,
         window,
         newestWins ? newestFirst(ranks) : settings.dedupOrder(),
@@ -143,10 +131,8 @@ public final class QueryTablePlanner {
     checks.checkNamedFields(false);
     Map<TargetColumn, String> routes = checks.route();
     for (Column column : target.columns()) {
-      SourceColumn field =
-          Optional.ofNullable(routes.get(column.target()))
-              .flatMap(name -> source.column(SqlNames.quote(name)))
-              .orElse(null);
+      String routed = routes.get(column.target());
+      SourceColumn field = routed == null ? null : source.column(quote(routed)).orElse(null);
       if (field == null || column.target().generated()) {
         continue;
       }
@@ -173,8 +159,7 @@ public final class QueryTablePlanner {
         continue;
       }
       if (isNamed(name)
-          && Stream.of(copied.keySet(), extras.keySet(), stamps)
-              .flatMap(Collection::stream)
+          && concat(List.of(copied.keySet(), extras.keySet(), stamps)).stream()
               .noneMatch(column -> column.name().equals(name))) {
         extras.put(stagingColumn(name, field.kind().postgresType()), field);
       } else if (!routes.containsValue(field.name())
@@ -192,18 +177,15 @@ public final class QueryTablePlanner {
   }
 
   private boolean isNamed(String name) {
-    return Stream.of(
-            Stream.ofNullable(settings.dedupOrder()),
-            settings.quality().expressions().stream(),
-            settings.quality().columns().stream())
-        .flatMap(texts -> texts)
-        .anyMatch(text -> mentions(text, name));
+    QualitySettings rules = settings.quality();
+    return Stream.concat(rules.expressions().stream(), rules.columns().stream())
+            .anyMatch(text -> mentions(text, name))
+        || (settings.dedupOrder() != null && mentions(settings.dedupOrder(), name));
   }
 
   private static boolean mentions(String sql, String name) {
-    return Pattern.compile("(?iU)(?<![\\w'])" + Pattern.quote(name) + "(?![\\w'])")
-        .matcher(sql)
-        .find();
+    String word = "(?iU)(?<![\\w'])" + Pattern.quote(name) + "(?![\\w'])";
+    return Pattern.compile(word).matcher(sql).find();
   }
 
   /** Whether values that differ at the source still differ in this column. */
@@ -246,32 +228,21 @@ public final class QueryTablePlanner {
   }
 
   private String definition(QuerySource database, List<SourceColumn> watermark) {
-    return SqlNames.quote(database.database())
-        + "."
-        + SqlNames.quote(source.name())
-        + " by ("
-        + SqlNames.join(watermark, ", ", field -> SqlNames.quote(field.name()) + " " + field.kind())
-        + ")"
-        + (settings.filter() == null ? "" : " where " + settings.filter());
+    String columns =
+        SqlNames.join(watermark, ", ", field -> quote(field.name()) + " " + field.kind());
+    String filter = settings.filter() == null ? "" : " where " + settings.filter();
+    return "%s.%s by (%s)%s"
+        .formatted(quote(database.database()), quote(source.name()), columns, filter);
   }
 
   private static String newestFirst(List<Column> columns) {
-    return SqlNames.join(
-        columns, ", ", column -> SqlNames.quote(column.name()) + " desc nulls last");
+    return SqlNames.join(columns, ", ", column -> quote(column.name()) + " desc nulls last");
   }
 
   private static Column stagingColumn(String name, String type) {
-    return new Column(
-        new TargetColumn(
-            0,
-            name,
-            new ColumnType(type, "pg_catalog." + type, -1, false, null),
-            false,
-            false,
-            false),
-        new TableName("pg_catalog", type),
-        false,
-        null);
+    ColumnType builtIn = new ColumnType(type, "pg_catalog." + type, -1, false, null);
+    TargetColumn column = new TargetColumn(0, name, builtIn, false, false, false);
+    return new Column(column, new TableName("pg_catalog", type), false, null);
   }
 
   private static <T> List<T> concat(List<Collection<T>> parts) {

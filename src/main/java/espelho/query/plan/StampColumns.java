@@ -1,22 +1,22 @@
 package espelho.query.plan;
 
+import static espelho.connector.postgres.session.SqlNames.quote;
 import static java.util.Objects.requireNonNull;
 
 import espelho.config.ExtractionSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
-import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Findings;
 import espelho.model.NameMatching;
 import espelho.model.TableMode;
+import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +25,14 @@ public final class StampColumns {
   public static final String IS_ACTIVE = TableMode.IS_ACTIVE.name();
   public static final String DELETED_AT = TableMode.DELETED_AT.name();
 
+  /** A column that a mode needs, the types that it may have, and the type to advise. */
+  private record Stamp(String name, Set<WireType> types, String advised) {}
+
   private StampColumns() {}
 
   /** The value of each stamp column, in order. A row that was just read is not deleted. */
   public static List<@Nullable Object> values(QueryTable table, @Nullable String period) {
-    return switch (table.settings().mode()) {
+    return switch (table.mode()) {
       case SNAPSHOT_RECONCILE_SOFT_DELETE -> Arrays.<@Nullable Object>asList(true, null);
       case PERIOD_SNAPSHOT -> Arrays.<@Nullable Object>asList(requireNonNull(period));
       default -> List.of();
@@ -51,54 +54,37 @@ public final class StampColumns {
 
   /** The mode's stamp columns. Missing ones are left out, and reported as problems. */
   static List<Column> find(ExtractionSettings settings, CatalogTable table, Findings findings) {
-    Set<WireType> times = Set.of(WireType.TIMESTAMP, WireType.TIMESTAMPTZ);
-    ExtractionSettings.Period period = settings.period();
-    List<Optional<Column>> stamps = new ArrayList<>();
-    if (period != null) {
-      Set<WireType> types = new HashSet<>(times);
-      types.add(WireType.TEXT);
-      if (period.length().isWholeDays()) {
-        types.add(WireType.DATE);
+    List<Column> stamps = new ArrayList<>();
+    for (Stamp stamp : needed(settings)) {
+      List<Column> found = NameMatching.matching(stamp.name(), table.columns(), Column::name);
+      TargetColumn first = found.isEmpty() ? null : found.get(0).target();
+      if (first != null && stamp.types().contains(first.type().wireType()) && !first.generated()) {
+        stamps.add(found.get(0));
+      } else {
+        findings.problem(
+            "Mode %s needs a %s column %s in %s that it can write."
+                .formatted(settings.mode(), stamp.advised(), stamp.name(), table.name()),
+            first == null
+                ? "Run: ALTER TABLE %s ADD %s %s;"
+                    .formatted(quote(table.name()), quote(stamp.name()), stamp.advised())
+                : "Change the one that is there.");
       }
-      stamps.add(
-          find(
-              period.column(),
-              types,
-              period.length().isWholeDays() ? "date" : "timestamptz",
-              settings,
-              table,
-              findings));
-    } else if (settings.mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
-      stamps.add(find(IS_ACTIVE, Set.of(WireType.BOOL), "boolean", settings, table, findings));
-      stamps.add(find(DELETED_AT, times, "timestamptz", settings, table, findings));
     }
-    return stamps.stream().flatMap(Optional::stream).toList();
+    return stamps;
   }
 
-  private static Optional<Column> find(
-      String name,
-      Set<WireType> types,
-      String advised,
-      ExtractionSettings settings,
-      CatalogTable table,
-      Findings findings) {
-    List<Column> found = NameMatching.matching(name, table.columns(), Column::name);
-    Optional<Column> fitting =
-        found.stream()
-            .findFirst()
-            .filter(
-                column ->
-                    types.contains(column.target().type().wireType())
-                        && !column.target().generated());
-    if (fitting.isEmpty()) {
-      findings.problem(
-          "Mode %s needs a %s column %s in %s that it can write."
-              .formatted(settings.mode(), advised, name, table.name()),
-          found.isEmpty()
-              ? "Run: ALTER TABLE %s ADD %s %s;"
-                  .formatted(SqlNames.quote(table.name()), SqlNames.quote(name), advised)
-              : "Change the one that is there.");
+  private static List<Stamp> needed(ExtractionSettings settings) {
+    Set<WireType> types = EnumSet.of(WireType.TIMESTAMP, WireType.TIMESTAMPTZ);
+    ExtractionSettings.Period period = settings.period();
+    if (period != null) {
+      boolean days = period.length().isWholeDays();
+      types.addAll(days ? Set.of(WireType.TEXT, WireType.DATE) : Set.of(WireType.TEXT));
+      return List.of(new Stamp(period.column(), types, days ? "date" : "timestamptz"));
     }
-    return fitting;
+    return settings.mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE
+        ? List.of(
+            new Stamp(IS_ACTIVE, Set.of(WireType.BOOL), "boolean"),
+            new Stamp(DELETED_AT, types, "timestamptz"))
+        : List.of();
   }
 }

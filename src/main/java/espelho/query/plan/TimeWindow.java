@@ -27,9 +27,8 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
       ZonedDateTime end) {
     List<TimeWindow> windows = new ArrayList<>();
     Set<String> labels = new HashSet<>();
-    for (ZonedDateTime from = start;
-        from.isBefore(end);
-        from = windows.get(windows.size() - 1).end()) {
+    ZonedDateTime from = start;
+    while (from.isBefore(end)) {
       if (windows.size() == MAX_WINDOWS) {
         throw misconfigured(
             String.format(
@@ -46,6 +45,7 @@ public record TimeWindow(String label, ZonedDateTime start, ZonedDateTime end) {
       }
       ZonedDateTime to = windowing.interval().after(anchor, windows.size() + 1);
       windows.add(new TimeWindow(label, from, to.isBefore(end) ? to : end));
+      from = to;
     }
     return windows;
   }

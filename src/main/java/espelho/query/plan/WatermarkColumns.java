@@ -7,35 +7,22 @@ import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.ValueKind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the source columns named for the watermark and the window, and checks their types. */
-final class WatermarkColumns {
-  private final ExtractionSettings settings;
-  private final SourceTable source;
-  private final Findings findings;
-
-  WatermarkColumns(ExtractionSettings settings, SourceTable source, Findings findings) {
-    this.settings = settings;
-    this.source = source;
-    this.findings = findings;
-  }
+record WatermarkColumns(ExtractionSettings settings, SourceTable source, Findings findings) {
 
   List<SourceColumn> watermark() {
-    List<SourceColumn> fields =
-        settings.watermark().stream()
-            .flatMap(
-                name ->
-                    find(
-                        name,
-                        "watermark_columns",
-                        ValueKind::canBeWatermark,
-                        "a whole or decimal number, a date, a timestamp, text, a uuid or a rowversion")
-                        .stream())
-            .toList();
+    String suitable =
+        "a whole or decimal number, a date, a timestamp, text, a uuid or a rowversion";
+    List<SourceColumn> fields = new ArrayList<>();
+    for (String name : settings.watermark()) {
+      find(name, "watermark_columns", ValueKind::canBeWatermark, suitable).ifPresent(fields::add);
+    }
     ExtractionSettings.Overlap overlap = settings.overlap();
     if (overlap != null && fields.size() == settings.watermark().size()) {
       checkOverlap(overlap, fields.get(0));

@@ -1,5 +1,7 @@
 package espelho.query.source;
 
+import static espelho.connector.postgres.session.SqlNames.quote;
+
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -54,14 +56,14 @@ final class PostgresQuerySource implements QuerySource {
   public Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
       throws SQLException {
     Map<TableName, SourceTable> tables = new HashMap<>();
-    PostgresSourceTables.read(session(), written, findings)
-        .forEach(
-            (name, entry) -> {
-              tables.put(name, entry.table());
-              if (entry.relation().rowSecurity()) {
-                withRowSecurity.add(entry.table().name());
-              }
-            });
+    for (Map.Entry<TableName, PostgresSourceTables.Entry> found :
+        PostgresSourceTables.read(session(), written, findings).entrySet()) {
+      SourceTable table = found.getValue().table();
+      tables.put(found.getKey(), table);
+      if (found.getValue().relation().rowSecurity()) {
+        withRowSecurity.add(table.name());
+      }
+    }
     return tables;
   }
 
@@ -131,32 +133,18 @@ final class PostgresQuerySource implements QuerySource {
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     SqlCondition comparable = where.and(withoutWatermark(columns).negated());
     // Unqualified, the name would refer to the result column, which may have been cast to text.
-    String order =
-        SqlNames.join(
-            columns,
-            ", ",
-            column -> SqlNames.quote(table.name()) + "." + SqlNames.quote(column.name()) + " DESC");
-    return query(
-            select(table, columns) + comparable.where() + " ORDER BY " + order + " LIMIT 1",
-            row -> Watermark.read(this, columns, row),
-            comparable.arguments())
-        .stream()
-        .flatMap(Optional::stream)
-        .findFirst();
-  }
-
-  @Override
-  public boolean hasNotReached(Watermark watermark) {
-    return false;
+    String qualifier = quote(table.name()) + ".";
+    String order = SqlNames.join(columns, ", ", it -> qualifier + quote(it.name()) + " DESC");
+    String sql = select(table, columns) + comparable.where() + " ORDER BY " + order + " LIMIT 1";
+    List<Optional<Watermark>> rows =
+        query(sql, row -> Watermark.read(this, columns, row), comparable.arguments());
+    return rows.isEmpty() ? Optional.empty() : rows.get(0);
   }
 
   @Override
   public long count(SourceTable table, SqlCondition where) throws SQLException {
-    return query(
-            "SELECT pg_catalog.count(*) FROM " + SqlNames.quote(table.name()) + where.where(),
-            row -> row.getLong(1),
-            where.arguments())
-        .get(0);
+    String sql = "SELECT pg_catalog.count(*) FROM " + quote(table.name()) + where.where();
+    return query(sql, row -> row.getLong(1), where.arguments()).get(0);
   }
 
   @Override
@@ -172,20 +160,14 @@ final class PostgresQuerySource implements QuerySource {
           case BELOW -> "<";
           case AT_OR_BELOW -> "<=";
         };
+    String names = SqlNames.join(columns, ", ", column -> quote(column.name()));
     // Subtracting the overlap may give a value outside a small integer type's range.
     String bounds =
         SqlNames.join(
             columns,
             ", ",
-            column ->
-                "?::pg_catalog." + (column.kind() == ValueKind.INTEGER ? "int8" : column.type()));
-    return new SqlCondition(
-        "(%s) %s (%s)"
-            .formatted(
-                SqlNames.join(columns, ", ", column -> SqlNames.quote(column.name())),
-                operator,
-                bounds),
-        values);
+            it -> "?::pg_catalog." + (it.kind() == ValueKind.INTEGER ? "int8" : it.type()));
+    return new SqlCondition("(%s) %s (%s)".formatted(names, operator, bounds), values);
   }
 
   @Override
@@ -203,10 +185,8 @@ final class PostgresQuerySource implements QuerySource {
 
   @Override
   public String select(SourceTable table, List<SourceColumn> columns) {
-    return "SELECT "
-        + SqlNames.join(columns, ", ", PostgresValues::selectExpression)
-        + " FROM "
-        + SqlNames.quote(table.name());
+    String list = SqlNames.join(columns, ", ", PostgresValues::selectExpression);
+    return "SELECT " + list + " FROM " + quote(table.name());
   }
 
   @Override
@@ -218,11 +198,9 @@ final class PostgresQuerySource implements QuerySource {
       }
       // The driver streams a result only outside auto-commit.
       connection.setAutoCommit(false);
-      session()
-          .execute(
-              "set transaction isolation level repeatable read, read only; set transaction snapshot '"
-                  + snapshotId
-                  + "'");
+      String sql =
+          "set transaction isolation level repeatable read, read only; set transaction snapshot '%s'";
+      session().execute(sql.formatted(snapshotId));
       connection.setNetworkTimeout(
           Runnable::run, (int) settings.queryTimeout().plusSeconds(1).toMillis());
       connection.unwrap(PgConnection.class).setForceBinary(true);
@@ -244,17 +222,15 @@ final class PostgresQuerySource implements QuerySource {
   @Override
   public EspelhoException explain(SQLException error, String doing) {
     boolean isTransient = PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT;
+    String remedy =
+        isTransient
+            ? "This may pass by itself; if it does not, see its log."
+            : "Check the table's filter, and see the source's log.";
     return SourceUrl.withQuerySettingNames(
         new EspelhoException(
             isTransient ? EspelhoException.Kind.TRANSIENT : EspelhoException.Kind.MISCONFIGURED,
-            "The source failed while "
-                + doing
-                + ": "
-                + PostgresErrors.describe(error)
-                + ". "
-                + (isTransient
-                    ? "This may pass by itself; if it does not, see its log."
-                    : "Check the table's filter, and see the source's log.")));
+            "The source failed while %s: %s. %s"
+                .formatted(doing, PostgresErrors.describe(error), remedy)));
   }
 
   @Override

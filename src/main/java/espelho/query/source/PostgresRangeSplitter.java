@@ -1,10 +1,10 @@
 package espelho.query.source;
 
-import espelho.connector.postgres.session.SqlNames;
+import static espelho.connector.postgres.session.SqlNames.quote;
+
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -13,20 +13,12 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 
 /** Splits a read into key ranges at quantiles of a sample, which works for any key type or skew. */
-final class PostgresRangeSplitter {
+record PostgresRangeSplitter(PostgresQuerySource database, SourceTable table) {
   private static final Pattern PLANNED_ROWS = Pattern.compile(" rows=(\\d+) width=");
   private static final int SAMPLE_ROWS = 10_000;
 
   /** Kept low, since each range scans the whole table unless the rows are stored in key order. */
   private static final int RANGES_PER_READER = 2;
-
-  private final PostgresQuerySource database;
-  private final SourceTable table;
-
-  PostgresRangeSplitter(PostgresQuerySource database, SourceTable table) {
-    this.database = database;
-    this.table = table;
-  }
 
   List<SqlCondition> split(SqlCondition where, int chunkRows, int readers) throws SQLException {
     Optional<SourceColumn> key =
@@ -40,29 +32,15 @@ final class PostgresRangeSplitter {
       return List.of(SqlCondition.ALWAYS);
     }
     List<SourceColumn> fields = List.of(key.orElseThrow());
-    List<SqlCondition> ranges = new ArrayList<>();
-    SqlCondition from = SqlCondition.ALWAYS;
-    for (String bound :
-        quantiles(fields.get(0), where, count, Math.min(100, 100.0 * SAMPLE_ROWS / rows))) {
-      ranges.add(
-          from.and(
-              PostgresQuerySource.compare(fields, QuerySource.Comparison.BELOW, List.of(bound))));
-      from =
-          PostgresQuerySource.compare(fields, QuerySource.Comparison.AT_OR_ABOVE, List.of(bound));
-    }
-    ranges.add(from);
-    return ranges;
+    return SqlCondition.ranges(
+        quantiles(fields.get(0), where, count, Math.min(100, 100.0 * SAMPLE_ROWS / rows)),
+        (bound, side) -> PostgresQuerySource.compare(fields, side, List.of(bound)));
   }
 
   private long estimate(SqlCondition where) throws SQLException {
-    Matcher rows =
-        PLANNED_ROWS.matcher(
-            database
-                .query(
-                    "EXPLAIN SELECT FROM " + SqlNames.quote(table.name()) + where.where(),
-                    row -> row.getString(1),
-                    where.arguments())
-                .get(0));
+    String sql = "EXPLAIN SELECT FROM " + quote(table.name()) + where.where();
+    String plan = database.query(sql, row -> row.getString(1), where.arguments()).get(0);
+    Matcher rows = PLANNED_ROWS.matcher(plan);
     return rows.find() ? Long.parseLong(rows.group(1)) : 0;
   }
 
@@ -76,12 +54,7 @@ final class PostgresRangeSplitter {
         """
         SELECT pg_catalog.unnest(pg_catalog.percentile_disc('{%s}'::pg_catalog.float8[]) WITHIN GROUP (ORDER BY %s)::pg_catalog.text[])
         FROM %s TABLESAMPLE SYSTEM (%s)%s"""
-            .formatted(
-                fractions,
-                SqlNames.quote(key.name()),
-                SqlNames.quote(table.name()),
-                percent,
-                where.where());
+            .formatted(fractions, quote(key.name()), quote(table.name()), percent, where.where());
     return database.query(sql, row -> row.getString(1), where.arguments()).stream()
         .distinct()
         .toList();

@@ -20,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a PostgreSQL source's tables from its catalog, for query sources and for the tools. */
@@ -64,11 +63,10 @@ public final class PostgresSourceTables {
           Map<TableName, CatalogTable> relations = catalog.describe(exactNames.values());
           Map<SizedType, String> types = builtInTypes(session, relations.values());
           Map<TableName, Entry> entries = new LinkedHashMap<>();
-          exactNames.forEach(
-              (name, exact) -> {
-                CatalogTable relation = requireNonNull(relations.get(exact));
-                entries.put(name, new Entry(table(relation, types), relation));
-              });
+          for (Map.Entry<TableName, TableName> name : exactNames.entrySet()) {
+            CatalogTable relation = requireNonNull(relations.get(name.getValue()));
+            entries.put(name.getKey(), new Entry(table(relation, types), relation));
+          }
           return entries;
         });
   }
@@ -79,9 +77,8 @@ public final class PostgresSourceTables {
     Map<Long, SourceColumn> byId = new HashMap<>();
     columns.forEach(column -> byId.put((long) column.id(), column));
     return relation.indexes().stream()
-        .filter(
-            index ->
-                index.valid() && !index.partial() && byId.keySet().containsAll(index.ordinals()))
+        .filter(index -> index.valid() && !index.partial())
+        .filter(index -> byId.keySet().containsAll(index.ordinals()))
         .map(index -> index.ordinals().stream().map(byId::get).toList())
         .toList();
   }
@@ -136,13 +133,14 @@ public final class PostgresSourceTables {
             .map(type -> new SizedType(type.name(), type.modifier()))
             .distinct()
             .toList();
-    return session
+    Map<SizedType, String> types = new HashMap<>();
+    session
         .query(
             BUILT_IN_TYPES,
             row -> Map.entry(new SizedType(row.getString(1), row.getInt(2)), row.getString(3)),
             used.stream().map(SizedType::name).toArray(String[]::new),
             used.stream().mapToInt(SizedType::modifier).toArray())
-        .stream()
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+        .forEach(type -> types.put(type.getKey(), type.getValue()));
+    return types;
   }
 }

@@ -79,13 +79,9 @@ public sealed interface QuerySource extends AutoCloseable
     return beginSnapshot(List.of(), (query, error) -> {});
   }
 
-  /** Ends the snapshot. */
   void endSnapshot();
 
-  /**
-   * Whether connections that {@link #joinSnapshot} see the same rows as this one, each exactly
-   * once.
-   */
+  /** Whether connections that join the snapshot see the same rows as this one, each just once. */
   boolean sharesSnapshot();
 
   /**
@@ -96,7 +92,9 @@ public sealed interface QuerySource extends AutoCloseable
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException;
 
   /** Whether the watermark is beyond what this server has issued, as after a restore. */
-  boolean hasNotReached(Watermark watermark) throws SQLException;
+  default boolean hasNotReached(Watermark watermark) throws SQLException {
+    return false;
+  }
 
   long count(SourceTable table, SqlCondition where) throws SQLException;
 
@@ -123,17 +121,19 @@ public sealed interface QuerySource extends AutoCloseable
   /** Joins a snapshot, and returns the connection, ready to stream a range. */
   Connection joinSnapshot(String snapshotId, boolean snapshot) throws SQLException;
 
-  /**
-   * Locks a read's tables after {@link #joinSnapshot}. Fails instead of waiting for the snapshot's
-   * end.
-   */
-  void lockTables(String select, SqlCondition where) throws SQLException;
+  /** Locks a read's tables after joining a snapshot. Fails rather than wait for its end. */
+  default void lockTables(String select, SqlCondition where) throws SQLException {}
 
   /** The reader for one column of a {@link #select} result. */
   Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException;
 
   /** Converts an error to one that is safe to log. {@code doing} is like "reading dbo.orders". */
   EspelhoException explain(SQLException error, String doing);
+
+  /** As {@link #explain}, for a catch block that also takes an {@link EspelhoException}. */
+  default EspelhoException explainAny(Exception error, String doing) {
+    return error instanceof SQLException raw ? explain(raw, doing) : (EspelhoException) error;
+  }
 
   /** May be called from any thread, and aborts a running statement. */
   @Override

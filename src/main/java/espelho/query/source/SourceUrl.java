@@ -49,11 +49,9 @@ public final class SourceUrl {
       if (!property.region(at, rest.length()).lookingAt()) {
         throw malformed(SQL_SERVER_FORM);
       }
-      given.put(
-          property.group(1).strip(),
-          property.group(2) != null
-              ? property.group(2).replace("}}", "}")
-              : property.group(3).strip());
+      String braced = property.group(2);
+      String value = braced != null ? braced.replace("}}", "}") : property.group(3).strip();
+      given.put(property.group(1).strip(), value);
     }
     String host = take(given, "serverName", "server");
     String port = take(given, "portNumber", "port");
@@ -84,9 +82,7 @@ public final class SourceUrl {
     parsed.stringPropertyNames().forEach(name -> given.put(name, parsed.getProperty(name)));
     Map<String, SecretText> properties = properties(given, settings);
     // The driver fills these in from the local user's configuration files.
-    properties
-        .keySet()
-        .removeAll(List.of("user", "password", PGProperty.APPLICATION_NAME.getName()));
+    List.of("user", "password", PGProperty.APPLICATION_NAME.getName()).forEach(properties::remove);
     boolean ssl = take(properties, "ssl").filter(value -> !value.equals("false")).isPresent();
     return new PostgresSettings(
         take(properties, PGProperty.PG_HOST.getName()).orElseThrow(),

@@ -1,7 +1,10 @@
 package espelho.query.source;
 
+import espelho.query.source.QuerySource.Comparison;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +15,19 @@ public record SqlCondition(String sql, List<String> parameters) implements Seria
   /** A user's filter. The added line break ends any trailing SQL comment. */
   public static SqlCondition filter(@Nullable String sql) {
     return sql == null ? ALWAYS : new SqlCondition(sql + "\n", List.of());
+  }
+
+  /** The ranges before, between and after ascending bounds. Each row is in exactly one. */
+  static <B> List<SqlCondition> ranges(
+      List<B> bounds, BiFunction<B, Comparison, SqlCondition> compare) {
+    List<SqlCondition> ranges = new ArrayList<>();
+    SqlCondition from = ALWAYS;
+    for (B bound : bounds) {
+      ranges.add(from.and(compare.apply(bound, Comparison.BELOW)));
+      from = compare.apply(bound, Comparison.AT_OR_ABOVE);
+    }
+    ranges.add(from);
+    return ranges;
   }
 
   public SqlCondition and(SqlCondition other) {

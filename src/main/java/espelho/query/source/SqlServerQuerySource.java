@@ -1,6 +1,9 @@
 package espelho.query.source;
 
+import static espelho.connector.sqlserver.SqlServerSession.quote;
+
 import espelho.config.SqlServerSettings;
+import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.sqlserver.ColumnWidthCheck;
 import espelho.connector.sqlserver.KeyBound;
 import espelho.connector.sqlserver.KeySplitter;
@@ -27,7 +30,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
-import java.util.stream.Collectors;
 
 /**
  * A SQL Server query source. Its connections cannot share a snapshot, so a read that must be
@@ -78,9 +80,8 @@ final class SqlServerQuerySource implements QuerySource {
       findings.warning(
           "The source keeps no row versions, so a snapshot is not of one moment: a row whose key or indexed value changes during the read may be"
               + " absent until the next run.",
-          "For exact snapshots, run: ALTER DATABASE "
-              + SqlServerSession.quote(settings.database())
-              + " SET ALLOW_SNAPSHOT_ISOLATION ON;");
+          "For exact snapshots, run: ALTER DATABASE %s SET ALLOW_SNAPSHOT_ISOLATION ON;"
+              .formatted(quote(settings.database())));
     }
   }
 
@@ -122,18 +123,12 @@ final class SqlServerQuerySource implements QuerySource {
     if (columns.get(0).kind() == ValueKind.ROWVERSION) {
       comparable = comparable.and(compare(table, columns, Comparison.BELOW, lowestOpenVersion()));
     }
-    String order =
-        columns.stream()
-            .map(column -> SqlServerSession.quote(column.name()) + " DESC")
-            .collect(Collectors.joining(", "));
-    return session
-        .list(
-            "SELECT TOP (1) " + from(table, columns) + comparable.where() + " ORDER BY " + order,
-            row -> Watermark.read(this, columns, row),
-            comparable.arguments())
-        .stream()
-        .flatMap(Optional::stream)
-        .findFirst();
+    String order = SqlNames.join(columns, ", ", column -> quote(column.name()) + " DESC");
+    String sql =
+        "SELECT TOP (1) " + from(table, columns) + comparable.where() + " ORDER BY " + order;
+    List<Optional<Watermark>> rows =
+        session.list(sql, row -> Watermark.read(this, columns, row), comparable.arguments());
+    return rows.isEmpty() ? Optional.empty() : rows.get(0);
   }
 
   @Override
@@ -151,12 +146,8 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public long count(SourceTable table, SqlCondition where) throws SQLException {
-    return session
-        .list(
-            "SELECT COUNT_BIG(*) FROM " + SqlServerSession.quote(table.name()) + where.where(),
-            row -> row.getLong(1),
-            where.arguments())
-        .get(0);
+    String sql = "SELECT COUNT_BIG(*) FROM " + quote(table.name()) + where.where();
+    return session.list(sql, row -> row.getLong(1), where.arguments()).get(0);
   }
 
   @Override
@@ -188,26 +179,18 @@ final class SqlServerQuerySource implements QuerySource {
   @Override
   public SqlCondition withoutWatermark(List<SourceColumn> columns) {
     return new SqlCondition(
-        columns.stream()
-            .map(column -> SqlServerSession.quote(column.name()) + " IS NULL")
-            .collect(Collectors.joining(" OR ")),
-        List.of());
+        SqlNames.join(columns, " OR ", column -> quote(column.name()) + " IS NULL"), List.of());
   }
 
   @Override
   public List<SqlCondition> ranges(
       SourceTable table, SqlCondition where, boolean unbounded, boolean snapshot, int readers)
       throws SQLException {
-    List<SqlCondition> ranges = new ArrayList<>();
-    SqlCondition from = SqlCondition.ALWAYS;
-    if (unbounded && !(snapshot && versioning != RowVersioning.NONE)) {
-      for (KeyBound bound : new KeySplitter(session, settings.chunkRows()).bounds(table)) {
-        ranges.add(from.and(compare(bound, Comparison.BELOW)));
-        from = compare(bound, Comparison.AT_OR_ABOVE);
-      }
+    if (!unbounded || (snapshot && versioning != RowVersioning.NONE)) {
+      return List.of(SqlCondition.ALWAYS);
     }
-    ranges.add(from);
-    return ranges;
+    List<KeyBound> bounds = new KeySplitter(session, settings.chunkRows()).bounds(table);
+    return SqlCondition.ranges(bounds, SqlServerQuerySource::compare);
   }
 
   @Override
@@ -231,9 +214,6 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public void lockTables(String select, SqlCondition where) {}
-
-  @Override
   public Reader reader(SourceColumn column, ResultSet result, int index) throws SQLException {
     return ValueReader.of(result, index, column.type())::read;
   }
@@ -251,6 +231,6 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   private static String from(SourceTable table, List<SourceColumn> columns) {
-    return SqlServerSession.quote(columns) + " FROM " + SqlServerSession.quote(table.name());
+    return quote(columns) + " FROM " + quote(table.name());
   }
 }

@@ -39,15 +39,8 @@ public record LoadRecord(
 
   /** The record after a full read. {@code filled} is false if existing rows were left alone. */
   public LoadRecord reloaded(boolean filled) {
-    return new LoadRecord(
-        pipeline,
-        target,
-        suffix,
-        usedSuffixes,
-        columns,
-        basis,
-        filled ? List.of() : unfilled,
-        false);
+    List<String> lacking = filled ? List.of() : unfilled;
+    return new LoadRecord(pipeline, target, suffix, usedSuffixes, columns, basis, lacking, false);
   }
 
   /** Warns of rows or values that the table may lack. */

@@ -95,12 +95,8 @@ public final class LoadRecordTable {
     String sql =
         "select *, relation::pg_catalog.oid as relation_oid from (%s) r where target_table = any (?::text[]) order by updated_at desc"
             .formatted(exists() ? "table " + table : fromWatermarks());
-    return session
-        .query(
-            sql,
-            this::record,
-            (Object) targets.stream().map(TableName::toString).toArray(String[]::new))
-        .stream()
+    Object names = targets.stream().map(TableName::toString).toArray(String[]::new);
+    return session.query(sql, this::record, names).stream()
         .collect(Collectors.groupingBy(LoadRecord::target));
   }
 
@@ -127,13 +123,8 @@ public final class LoadRecordTable {
       throws SQLException {
     if (exists()) {
       String[] files = array(storage.files());
-      session.execute(
-          MARK_COMPLETE.formatted(table),
-          files,
-          pipeline,
-          target.toString(),
-          storage.relation(),
-          files);
+      String sql = MARK_COMPLETE.formatted(table);
+      session.execute(sql, files, pipeline, target.toString(), storage.relation(), files);
     }
   }
 

@@ -1,5 +1,7 @@
 package espelho.query.store;
 
+import static espelho.query.store.RunStagingTable.REASON;
+
 import espelho.config.QualitySettings;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.SqlNames;
@@ -25,7 +27,7 @@ final class QualityGate {
 
   QualityGate(RunStagingTable staging) {
     this.staging = staging;
-    table = staging.table();
+    table = staging.table;
     rules = table.settings().quality();
   }
 
@@ -43,9 +45,7 @@ final class QualityGate {
       for (RowRule rule : rowRules()) {
         long breaking = staging.count(rule.brokenWhere(), rule.parameters());
         if (breaking > 0) {
-          broken.add(
-              String.format(
-                  Locale.ROOT, "%s is broken by %,d of %,d rows", rule.name(), breaking, rows));
+          broken.add(format("%s is broken by %,d of %,d rows", rule.name(), breaking, rows));
         }
       }
     }
@@ -68,59 +68,43 @@ final class QualityGate {
   long flagRows() throws SQLException {
     long marked = 0;
     for (RowRule rule : rowRules()) {
-      marked +=
-          staging
-              .session()
-              .execute(
-                  "update %1$s s set %2$s = pg_catalog.concat_ws('; ', %2$s, ?::pg_catalog.text) where %3$s"
-                      .formatted(staging.quotedName(), RunStagingTable.REASON, rule.brokenWhere()),
-                  Stream.concat(Stream.of(rule.name()), Stream.of(rule.parameters())).toArray());
+      String sql =
+          "update %1$s s set %2$s = pg_catalog.concat_ws('; ', %2$s, ?::pg_catalog.text) where %3$s"
+              .formatted(staging.quotedName(), REASON, rule.brokenWhere());
+      Stream<Object> parameters =
+          Stream.concat(Stream.of(rule.name()), Stream.of(rule.parameters()));
+      marked += staging.session().execute(sql, parameters.toArray());
     }
-    return marked == 0 ? 0 : staging.count(RunStagingTable.REASON + " is not null");
+    return marked == 0 ? 0 : staging.count(REASON + " is not null");
   }
 
   /** No single row breaks min_rows or max_null_ratio, so quarantine cannot help. */
   private void checkTotals(long passed, List<String> broken) throws SQLException {
     if (passed < rules.minRows()) {
-      broken.add(
-          String.format(
-              Locale.ROOT, "min_rows is %,d, and there are %,d", rules.minRows(), passed));
+      broken.add(format("min_rows is %,d, and there are %,d", rules.minRows(), passed));
     }
     for (Map.Entry<String, BigDecimal> limit : rules.maxNullRatio().entrySet()) {
-      long nulls =
-          staging.count(
-              RunStagingTable.REASON + " is null and " + quoted(limit.getKey()) + " is null");
-      if (BigDecimal.valueOf(nulls).compareTo(limit.getValue().multiply(BigDecimal.valueOf(passed)))
-          > 0) {
-        broken.add(
-            String.format(
-                Locale.ROOT,
-                "max_null_ratio of %s is %s, and %,d of %,d rows are null",
-                limit.getKey(),
-                limit.getValue(),
-                nulls,
-                passed));
+      long nulls = staging.count(REASON + " is null and " + quoted(limit.getKey()) + " is null");
+      BigDecimal allowed = limit.getValue().multiply(BigDecimal.valueOf(passed));
+      if (BigDecimal.valueOf(nulls).compareTo(allowed) > 0) {
+        String rule = "max_null_ratio of %s is %s, and %,d of %,d rows are null";
+        broken.add(format(rule, limit.getKey(), limit.getValue(), nulls, passed));
       }
     }
   }
 
   private List<RowRule> rowRules() {
     List<RowRule> all = new ArrayList<>();
-    rules
-        .notNull()
-        .forEach(name -> all.add(new RowRule("not_null(" + name + ")", quoted(name) + " is null")));
-    rules
-        .acceptedValues()
-        .forEach(
-            (name, values) -> {
-              Column column = column(name);
-
-              all.add(
-                  new RowRule(
-                      "accepted_values(" + name + ")",
-                      "not (" + isAccepted(column) + ")",
-                      (Object) values.toArray(String[]::new)));
-            });
+    for (String name : rules.notNull()) {
+      all.add(new RowRule("not_null(" + name + ")", quoted(name) + " is null"));
+    }
+    for (Map.Entry<String, List<String>> accepted : rules.acceptedValues().entrySet()) {
+      String name = accepted.getKey();
+      Object values = accepted.getValue().toArray(String[]::new);
+      all.add(
+          new RowRule(
+              "accepted_values(" + name + ")", "not (" + isAccepted(column(name)) + ")", values));
+    }
     if (!rules.uniqueKey().isEmpty()) {
       // As in a unique index, rows with a NULL do not collide.
       all.add(
@@ -144,6 +128,10 @@ final class QualityGate {
   /** A condition: the row {@code s} has one of the {@link #acceptedValues}. */
   static String isAccepted(Column column) {
     return column.equalTo("s." + column.quoted(), "any (" + acceptedValues(column) + ")");
+  }
+
+  private static String format(String message, Object... values) {
+    return String.format(Locale.ROOT, message, values);
   }
 
   private String quoted(String name) {

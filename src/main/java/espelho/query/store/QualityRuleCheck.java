@@ -17,7 +17,7 @@ import org.postgresql.util.ServerErrorMessage;
  * At start-up, has PostgreSQL parse a table's {@code dedup_order_expr} and quality rules. No row is
  * involved, so the errors are safe to quote.
  */
-public final class QualityRuleCheck {
+public record QualityRuleCheck(PostgresSession session, QueryTable table, Findings findings) {
   private static final Pattern COMMENT_OR_QUOTED =
       Pattern.compile(
           "(?s)(--[^\\n]*|/\\*.*?\\*/)|\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*'|\"[^\"]*\"|(\\$\\w*\\$).*?\\2");
@@ -25,37 +25,18 @@ public final class QualityRuleCheck {
   private static final Pattern POSITION =
       Pattern.compile("(?i)(^|,)\\s*\\d+\\s*(asc|desc|nulls|,|$)");
 
-  private final PostgresSession session;
-  private final QueryTable table;
-  private final Findings findings;
-
-  public QualityRuleCheck(PostgresSession session, QueryTable table, Findings findings) {
-    this.session = session;
-    this.table = table;
-    this.findings = findings;
-  }
-
   public void run() throws SQLException {
     List<Column> visible = table.columns().visible();
     String remedy =
         "It may name these columns: " + SqlNames.join(visible, ", ", Column::name) + ".";
-    String rows =
-        " from (select %s) s "
-            .formatted(
-                SqlNames.join(
-                    visible,
-                    ", ",
-                    column -> "null::" + column.quotedBaseType() + " as " + column.quoted()));
+    String nulls =
+        SqlNames.join(visible, ", ", it -> "null::" + it.quotedBaseType() + " as " + it.quoted());
+    String rows = " from (select " + nulls + ") s ";
     String order = table.settings().dedupOrder();
     if (order != null) {
-      attempt(
-          "dedup_order_expr",
-          "select pg_catalog.row_number() over (order by "
-              + order
-              + "\n, true::pg_catalog.text)"
-              + rows
-              + "limit 0",
-          remedy);
+      String sql =
+          "select pg_catalog.row_number() over (order by %s\n, true::pg_catalog.text)%slimit 0";
+      attempt("dedup_order_expr", sql.formatted(order, rows), remedy);
       if (POSITION.matcher(outermost(order)).find()) {
         findings.problem(
             "dedup_order_expr of " + table.name() + " orders by a column's position.", remedy);
@@ -77,14 +58,11 @@ public final class QualityRuleCheck {
                 .formatted(table.name(), name),
             remedy);
       } else if (accepted != null) {
-
         attempt(
             "accepted_values for " + name,
-            "select "
-                + QualityGate.isAccepted(column)
-                + ", "
-                + QualityGate.acceptedValues(column)
-                + rows,
+            "select %s, %s%s"
+                .formatted(
+                    QualityGate.isAccepted(column), QualityGate.acceptedValues(column), rows),
             "List values of type " + column.target().type().declared() + ", or use an expression.",
             accepted.toArray(String[]::new),
             accepted.toArray(String[]::new));
@@ -110,15 +88,11 @@ public final class QualityRuleCheck {
       if (PostgresErrors.kind(e) == EspelhoException.Kind.TRANSIENT) {
         throw e;
       }
+      String why =
+          PostgresErrors.field(e, ServerErrorMessage::getMessage)
+              .orElse("write a question mark that is an operator as ??");
       findings.problem(
-          subject
-              + " of "
-              + table.name()
-              + " is refused by PostgreSQL: "
-              + PostgresErrors.field(e, ServerErrorMessage::getMessage)
-                  .orElse("write a question mark that is an operator as ??")
-              + ".",
-          remedy);
+          "%s of %s is refused by PostgreSQL: %s.".formatted(subject, table.name(), why), remedy);
     }
   }
 }

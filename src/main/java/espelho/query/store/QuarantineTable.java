@@ -18,11 +18,11 @@ final class QuarantineTable {
   private final QueryTable table;
   private final String entries;
 
-  QuarantineTable(RunStagingTable staging, ControlTables schema) {
+  QuarantineTable(RunStagingTable staging) {
     this.staging = staging;
     session = staging.session();
-    table = staging.table();
-    entries = schema.table("ctrl_ingestion_quarantine");
+    table = staging.table;
+    entries = staging.schema.table("ctrl_ingestion_quarantine");
   }
 
   /** Deletes the entries that staged rows supersede, or whose keys a snapshot lacks. */
@@ -33,23 +33,22 @@ final class QuarantineTable {
       return;
     }
     String versionOrder = scope.unbounded() ? null : table.versionOrder();
+    String notOlder =
+        versionOrder == null
+            ? ""
+            : " and not " + staging.outrankedBy(QuarantineTable::value, versionOrder);
     String superseded =
         scope.replaces()
             ? scope.condition(table, QuarantineTable::value)
-            : "exists (select from "
-                + staging.quotedName()
-                + " s where "
-                + staging.sameKey(QuarantineTable::value)
-                + (versionOrder == null
-                    ? ""
-                    : " and not " + staging.outrankedBy(QuarantineTable::value, versionOrder))
-                + ")";
+            : "exists (select from %s s where %s%s)"
+                .formatted(staging.quotedName(), staging.sameKey(QuarantineTable::value), notOlder);
     session.execute("delete from " + entries + ofTable + " and " + superseded, target);
   }
 
   /** Stores the flagged staged rows, unless a newer version of the same key is already stored. */
-  void storeFlagged(RunLogEntry run) throws SQLException {
+  void storeFlagged() throws SQLException {
     List<Column> columns = table.columns().visible();
+    String asText = "case when %1$s is not null then pg_catalog.concat(%1$s) end";
     session.execute(
         """
         insert into %s (target_table, run_id, reason, row_data, quarantined_at)
@@ -59,16 +58,11 @@ final class QuarantineTable {
             .formatted(
                 entries,
                 RunStagingTable.REASON,
-                SqlNames.join(
-                    columns,
-                    ", ",
-                    column ->
-                        "case when %1$s is not null then pg_catalog.concat(%1$s) end"
-                            .formatted(column.quoted())),
+                SqlNames.join(columns, ", ", column -> asText.formatted(column.quoted())),
                 staging.quotedName(),
                 staging.sameKey(QuarantineTable::value)),
         table.name().toString(),
-        run.id(),
+        staging.runId,
         names(columns),
         table.name().toString());
   }

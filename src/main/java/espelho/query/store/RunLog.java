@@ -4,12 +4,17 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.TableName;
 import espelho.query.plan.TimeWindow;
 import espelho.query.source.Watermark;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -69,45 +74,38 @@ public final class RunLog {
 
   /** Marks runs that were killed as abandoned. The caller must hold these tables' locks. */
   public void abandon(Collection<TableName> targets) throws SQLException {
-    session.execute(
-        "update "
-            + table
-            + " set status = 'abandoned' where status = 'running' and target_table = any (?::text[])",
-        (Object) targets.stream().map(TableName::toString).toArray(String[]::new));
+    String sql =
+        "update %s set status = 'abandoned' where status = 'running' and target_table = any (?::text[])";
+    Object names = targets.stream().map(TableName::toString).toArray(String[]::new);
+    session.execute(sql.formatted(table), names);
   }
 
   /** Invalidates every window published into this table, so that it is read again. */
   public void invalidateWindows(TableName target) throws SQLException {
-    session.execute(
-        "update "
-            + table
-            + " set idempotency_key = 'void: ' || idempotency_key"
-            + " where target_table = ? and window_label is not null and idempotency_key not like 'void: %'",
-        target.toString());
+    String sql =
+        "update %s set idempotency_key = 'void: ' || idempotency_key where target_table = ? and window_label is not null and idempotency_key not like 'void: %%'";
+    session.execute(sql.formatted(table), target.toString());
   }
 
   /** Those of the windows that an earlier run with the same idempotency key has finished. */
   public Set<TimeWindow> finished(RunLogEntry parent, List<TimeWindow> windows)
       throws SQLException {
-    Set<List<Object>> found =
-        Set.copyOf(
-            session.query(
-                FINISHED.formatted(table),
-                row ->
-                    List.<Object>of(
-                        row.getString(1),
-                        row.getObject(2, OffsetDateTime.class).toInstant(),
-                        row.getObject(3, OffsetDateTime.class).toInstant()),
-                (Object) windows.stream().map(parent::childKey).toArray(String[]::new)));
-    return windows.stream()
-        .filter(
-            window ->
-                found.contains(
-                    List.<Object>of(
-                        parent.childKey(window),
-                        window.start().toInstant(),
-                        window.end().toInstant())))
-        .collect(Collectors.toSet());
+    record Done(String key, Instant start, Instant end) {}
+    Map<Done, TimeWindow> wanted = new HashMap<>();
+    for (TimeWindow it : windows) {
+      wanted.put(new Done(parent.childKey(it), it.start().toInstant(), it.end().toInstant()), it);
+    }
+    Object keys = windows.stream().map(parent::childKey).toArray(String[]::new);
+    List<Done> found =
+        session.query(
+            FINISHED.formatted(table),
+            row -> new Done(row.getString(1), instant(row, 2), instant(row, 3)),
+            keys);
+    return found.stream().map(wanted::get).filter(Objects::nonNull).collect(Collectors.toSet());
+  }
+
+  private static Instant instant(ResultSet row, int column) throws SQLException {
+    return row.getObject(column, OffsetDateTime.class).toInstant();
   }
 
   private void write(

@@ -8,6 +8,7 @@ import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import espelho.query.source.Watermark;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,24 +19,12 @@ import org.postgresql.util.ServerErrorMessage;
  * Deduplicates, checks and publishes a run's staged rows. It uses the session that holds the
  * advisory locks, so a run that has lost them cannot commit.
  */
-public final class RunPublisher {
+public record RunPublisher(LockedTables live, RunStagingTable staging) {
 
   /** Writes the watermark and the run log, in the transaction that publishes the rows. */
   public interface Bookkeeping {
-    /**
-     * Writes the run's result.
-     *
-     * @param reached the highest watermark among the rows that passed the quality rules
-     */
+    /** {@code reached} is the highest watermark among the rows that passed the quality rules. */
     void write(RunCounts counts, Optional<Watermark> reached) throws SQLException;
-  }
-
-  private final ControlTables schema;
-  private final LockedTables live;
-
-  public RunPublisher(ControlTables schema, LockedTables live) {
-    this.schema = schema;
-    this.live = live;
   }
 
   /**
@@ -45,8 +34,6 @@ public final class RunPublisher {
    * @param ceiling the run's upper watermark
    */
   public RunCounts publish(
-      RunLogEntry run,
-      RunStagingTable staging,
       RunScope scope,
       long read,
       Optional<Watermark> ceiling,
@@ -67,26 +54,19 @@ public final class RunPublisher {
               + (scope.unbounded() ? 0 : deduplication.againstTarget(warnings));
       doing = "checking quality";
       long quarantined = new QualityGate(staging).apply(read - deduplicated, warnings);
-      Optional<Watermark> reached =
-          quarantined == 0 ? ceiling : highestPassed(staging, scope, ceiling);
+      Optional<Watermark> reached = quarantined == 0 ? ceiling : highestPassed(scope, ceiling);
       doing = "publishing";
-      return commit(
-          run,
-          staging,
-          scope,
-          new RunCounts(read, deduplicated, quarantined, 0, 0, 0),
-          bookkeeping,
-          reached);
+      RunCounts prepared = new RunCounts(read, deduplicated, quarantined, 0, 0, 0);
+      return commit(scope, prepared, bookkeeping, reached);
     } catch (SQLException e) {
       throw explain(e, doing);
     }
   }
 
   /** Publishes the quarantined rows that now pass. The others stay, with updated reasons. */
-  public RunCounts replay(
-      RunLogEntry run, RunStagingTable staging, List<String> warnings, Bookkeeping bookkeeping) {
+  public RunCounts replay(List<String> warnings, Bookkeeping bookkeeping) {
     try {
-      QuarantineTable quarantine = new QuarantineTable(staging, schema);
+      QuarantineTable quarantine = new QuarantineTable(staging);
       staging.parseLiterals();
       long read = quarantine.stage();
       if (quarantine.size() > read) {
@@ -97,31 +77,25 @@ public final class RunPublisher {
       long deduplicated = deduplication.withinStaging() + deduplication.againstTarget(warnings);
       RunCounts prepared =
           new RunCounts(read, deduplicated, new QualityGate(staging).flagRows(), 0, 0, 0);
-      return commit(
-          run, staging, new RunScope(false, false, null), prepared, bookkeeping, Optional.empty());
+      return commit(new RunScope(false, false, null), prepared, bookkeeping, Optional.empty());
     } catch (SQLException e) {
       throw explain(e, "replaying quarantined rows");
     }
   }
 
   private RunCounts commit(
-      RunLogEntry run,
-      RunStagingTable staging,
-      RunScope scope,
-      RunCounts prepared,
-      Bookkeeping bookkeeping,
-      Optional<Watermark> reached)
+      RunScope scope, RunCounts prepared, Bookkeeping bookkeeping, Optional<Watermark> reached)
       throws SQLException {
-    TableName source = staging.table().layout().binding().source();
+    TableName source = staging.table.layout().binding().source();
     return live.transaction(
         staging.session(),
         List.of(source),
         () -> {
           RunCounts counts = staging.merge(scope, prepared);
-          QuarantineTable quarantine = new QuarantineTable(staging, schema);
+          QuarantineTable quarantine = new QuarantineTable(staging);
           quarantine.deleteSuperseded(scope);
           if (prepared.quarantined() > 0) {
-            quarantine.storeFlagged(run);
+            quarantine.storeFlagged();
           }
           bookkeeping.write(counts, reached);
           return counts;
@@ -133,12 +107,12 @@ public final class RunPublisher {
    * the table also reads above it. If text sorts differently here than at the source, the result is
    * only lower than it could be.
    */
-  private static Optional<Watermark> highestPassed(
-      RunStagingTable staging, RunScope scope, Optional<Watermark> ceiling) throws SQLException {
+  private Optional<Watermark> highestPassed(RunScope scope, Optional<Watermark> ceiling)
+      throws SQLException {
     if (ceiling.isEmpty()) {
       return ceiling;
     }
-    List<Column> ranks = staging.table().columns().ranks();
+    List<Column> ranks = staging.table.columns().ranks();
     String sql =
         "select %1$s from %2$s where %3$s is null and (%1$s) is not null order by %4$s limit 1"
             .formatted(
@@ -146,35 +120,28 @@ public final class RunPublisher {
                 staging.quotedName(),
                 RunStagingTable.REASON,
                 SqlNames.join(ranks, ", ", rank -> rank.quoted() + " desc"));
-    return staging
-        .session()
-        .query(
-            sql,
-            row -> {
-              List<Watermark.Part> parts = new ArrayList<>();
-              for (SourceColumn field : staging.table().watermark()) {
-                parts.add(new Watermark.Part(field.kind(), row.getObject(parts.size() + 1)));
-              }
-              return new Watermark(parts);
-            })
-        .stream()
-        .findFirst()
-        .map(
-            highest -> {
-              boolean mayBeAbove =
-                  scope.replaces()
-                      ? !highest.isSurelyBefore(ceiling.get())
-                      : ceiling.get().isSurelyBefore(highest);
-              return mayBeAbove ? ceiling.get() : highest;
-            });
+    List<Watermark> found = staging.session().query(sql, this::ranks);
+    if (found.isEmpty()) {
+      return Optional.empty();
+    }
+    Watermark highest = found.get(0);
+    boolean mayBeAbove =
+        scope.replaces()
+            ? !highest.isSurelyBefore(ceiling.get())
+            : ceiling.get().isSurelyBefore(highest);
+    return mayBeAbove ? ceiling : Optional.of(highest);
+  }
+
+  private Watermark ranks(ResultSet row) throws SQLException {
+    List<Watermark.Part> parts = new ArrayList<>();
+    for (SourceColumn field : staging.table.watermark()) {
+      parts.add(new Watermark.Part(field.kind(), row.getObject(parts.size() + 1)));
+    }
+    return new Watermark(parts);
   }
 
   private static EspelhoException explain(SQLException error, String doing) {
-    return PostgresErrors.explain(
-        error,
-        doing
-            + PostgresErrors.field(error, ServerErrorMessage::getColumn)
-                .map(column -> ", in column " + column)
-                .orElse(""));
+    Optional<String> column = PostgresErrors.field(error, ServerErrorMessage::getColumn);
+    return PostgresErrors.explain(error, doing + column.map(it -> ", in column " + it).orElse(""));
   }
 }

@@ -1,6 +1,6 @@
 package espelho.query.store;
 
-import espelho.config.ExtractionSettings;
+import espelho.config.ExtractionSettings.Mode;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
@@ -13,8 +13,10 @@ import espelho.model.WireType;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.StampColumns;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Function;
 
 /**
@@ -50,11 +52,16 @@ public final class RunStagingTable extends StagingTable {
           , _espelho_held limit 1)
       """;
 
-  private final QueryTable table;
+  final QueryTable table;
+  final ControlTables schema;
+  final UUID runId;
 
-  private RunStagingTable(PostgresSession session, TableName name, QueryTable table) {
-    super(session, name, table.target(), table.columns().key());
+  private RunStagingTable(
+      PostgresSession session, ControlTables schema, String name, QueryTable table, UUID runId) {
+    super(session, new TableName(schema.name(), name), table.target(), table.columns().key());
     this.table = table;
+    this.schema = schema;
+    this.runId = runId;
   }
 
   /** Creates the table with the column types of the encoder's binary COPY data. */
@@ -62,16 +69,11 @@ public final class RunStagingTable extends StagingTable {
       PostgresSession session, ControlTables schema, QueryTable table, RunLogEntry run)
       throws SQLException {
     String name = prefix(AdvisoryLocks.key(table.name())) + run.id().toString().replace("-", "");
-    RunStagingTable staging =
-        new RunStagingTable(session, new TableName(schema.name(), name), table);
+    RunStagingTable staging = new RunStagingTable(session, schema, name, table, run.id());
+    Function<Column, String> type =
+        column -> isLiteral(column) ? "pg_catalog.text" : column.target().type().declared();
     String columns =
-        SqlNames.join(
-            table.columns().staged(),
-            ", ",
-            column ->
-                column.quoted()
-                    + " "
-                    + (isLiteral(column) ? "pg_catalog.text" : column.target().type().declared()));
+        SqlNames.join(table.columns().staged(), ", ", it -> it.quoted() + " " + type.apply(it));
     staging.create(columns + ", " + REASON + " pg_catalog.text", false);
     return staging;
   }
@@ -103,22 +105,16 @@ public final class RunStagingTable extends StagingTable {
    * assignment, so it rejects values that do not fit.
    */
   void parseLiterals() throws SQLException {
-    List<Column> literals =
-        table.columns().staged().stream().filter(RunStagingTable::isLiteral).toList();
-    if (!literals.isEmpty()) {
-      session()
-          .execute(
-              "alter table "
-                  + quotedName()
-                  + SqlNames.join(
-                      literals,
-                      ",",
-                      column ->
-                          " alter %s type %s using %s"
-                              .formatted(
-                                  column.quoted(),
-                                  column.target().type().declared(),
-                                  column.fromText(column.quoted()))));
+    List<String> changes = new ArrayList<>();
+    for (Column column : table.columns().staged()) {
+      if (isLiteral(column)) {
+        String name = column.quoted();
+        String type = column.target().type().declared();
+        changes.add(" alter %s type %s using %s".formatted(name, type, column.fromText(name)));
+      }
+    }
+    if (!changes.isEmpty()) {
+      session().execute("alter table " + quotedName() + String.join(",", changes));
     }
   }
 
@@ -129,9 +125,9 @@ public final class RunStagingTable extends StagingTable {
     if (prepared.quarantined() > 0) {
       merge.skipRowsWith(REASON);
     }
-    if (table.settings().mode() == ExtractionSettings.Mode.APPEND) {
+    if (table.mode() == Mode.APPEND) {
       merge.disableUpdates();
-    } else if (table.settings().mode() == ExtractionSettings.Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
+    } else if (table.mode() == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
       merge.deleteSoftly(
           table.columns().named(StampColumns.IS_ACTIVE).orElseThrow(),
           table.columns().named(StampColumns.DELETED_AT).orElseThrow());
@@ -163,10 +159,6 @@ public final class RunStagingTable extends StagingTable {
     List<Column> written = table.columns().written();
     return OUTRANKED.formatted(
         Column.list(written, "s."), SqlNames.join(written, ", ", other), versionOrder);
-  }
-
-  QueryTable table() {
-    return table;
   }
 
   private static boolean isLiteral(Column column) {

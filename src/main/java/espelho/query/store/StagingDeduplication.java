@@ -12,7 +12,7 @@ import java.util.Locale;
  * Reduces a run's staged rows to the newest version of each key. In these statements a line break
  * follows the user's SQL, to end any comment in it.
  */
-final class StagingDeduplication {
+record StagingDeduplication(RunStagingTable staging) {
   /** Ties are broken by a hash of the row, so that every run keeps the same one. */
   private static final String KEEP_FIRST =
       """
@@ -24,25 +24,15 @@ final class StagingDeduplication {
         where rank > 1))
       """;
 
-  private final RunStagingTable staging;
-  private final QueryTable table;
-
-  StagingDeduplication(RunStagingTable staging) {
-    this.staging = staging;
-    table = staging.table();
-  }
-
   /** Removes duplicate keys, and returns the number of rows removed. */
   long withinStaging() throws SQLException {
+    QueryTable table = staging.table;
     String key = CatalogTable.Column.list(table.columns().key(), "");
+    String repeats = "(select from %s group by %s having pg_catalog.count(*) > 1) repeated";
     long repeated =
         table.uniqueKeys()
             ? 0
-            : staging
-                .session()
-                .count(
-                    "(select from %s group by %s having pg_catalog.count(*) > 1) repeated"
-                        .formatted(staging.quotedName(), key));
+            : staging.session().count(repeats.formatted(staging.quotedName(), key));
     if (repeated == 0) {
       return 0;
     }
@@ -56,27 +46,22 @@ final class StagingDeduplication {
               repeated,
               SqlNames.join(table.columns().key(), ", ", CatalogTable.Column::name)));
     }
-    return staging
-        .session()
-        .execute(KEEP_FIRST.formatted(staging.quotedName(), key, table.dedupOrder()));
+    String sql = KEEP_FIRST.formatted(staging.quotedName(), key, table.dedupOrder());
+    return staging.session().execute(sql);
   }
 
   /** Removes the rows of which the target holds a newer version, and returns how many. */
   long againstTarget(List<String> warnings) throws SQLException {
+    QueryTable table = staging.table;
     String versionOrder = table.versionOrder();
     if (versionOrder == null) {
       return 0;
     }
-    long removed =
-        staging
-            .session()
-            .execute(
-                "delete from %s s using %s t where %s and %s"
-                    .formatted(
-                        staging.quotedName(),
-                        table.target().only(),
-                        staging.sameKey(),
-                        staging.outrankedBy(column -> "t." + column.quoted(), versionOrder)));
+    String outranked = staging.outrankedBy(column -> "t." + column.quoted(), versionOrder);
+    String sql =
+        "delete from %s s using %s t where %s and %s"
+            .formatted(staging.quotedName(), table.target().only(), staging.sameKey(), outranked);
+    long removed = staging.session().execute(sql);
     if (removed > 0 && table.isRankedByWindow()) {
       warnings.add(
           String.format(

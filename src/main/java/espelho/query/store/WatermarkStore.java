@@ -10,11 +10,11 @@ import espelho.query.plan.QueryTable;
 import espelho.query.source.Watermark;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,25 +48,23 @@ public final class WatermarkStore {
 
   /** Starts without a watermark, until {@link #load} finds one. */
   public WatermarkStore(PipelineSettings pipeline, QueryTable table) {
-    suffix = pipeline.suffix() + "/" + table.loadSuffix();
+    suffix = pipeline.suffix() + "/" + table.mapping().load().suffix();
     this.pipeline = pipeline;
     this.table = table;
   }
 
   public void load(PostgresSession session) throws SQLException {
     String sql =
-        "select suffix, definition, columns, coalesce(watermark_values, '{}') from "
-            + stateTable()
-            + " where target_table = ?";
+        "select suffix, definition, columns, coalesce(watermark_values, '{}') from %s where target_table = ?";
+    PostgresSession.RowReader<Saved> reader =
+        row -> new Saved(row.getString(1), row.getString(2), texts(row, 3), texts(row, 4));
     session
-        .query(
-            sql,
-            row -> new Saved(row.getString(1), row.getString(2), texts(row, 3), texts(row, 4)),
-            table.name().toString())
+        .query(sql.formatted(stateTable()), reader, table.name().toString())
         .forEach(this::adopt);
   }
 
   private void adopt(Saved saved) {
+    List<String> added = columns().stream().filter(it -> !saved.columns().contains(it)).toList();
     newSuffix = !saved.suffix().equals(suffix);
     if (newSuffix) {
       discardReason = NEW_SUFFIX;
@@ -74,14 +72,8 @@ public final class WatermarkStore {
       discardReason = saved.definition().substring(VOID.length());
     } else if (!saved.definition().equals(table.definition())) {
       discardReason = "its source, watermark_columns or filter has changed";
-    } else if (table.settings().mode() == ExtractionSettings.Mode.UPSERT
-        && !saved.columns().containsAll(columns())) {
-      discardReason =
-          "it has a new column to fill (%s)"
-              .formatted(
-                  String.join(
-                      ", ",
-                      columns().stream().filter(name -> !saved.columns().contains(name)).toList()));
+    } else if (table.mode() == ExtractionSettings.Mode.UPSERT && !added.isEmpty()) {
+      discardReason = "it has a new column to fill (" + String.join(", ", added) + ")";
     } else if (!saved.values().isEmpty()) {
       watermark = parse(saved.values());
     }
@@ -100,10 +92,8 @@ public final class WatermarkStore {
 
   /** Invalidates the saved watermark, so that it is not used again even if this pass fails. */
   public void invalidateSaved(PostgresSession session, String reason) throws SQLException {
-    session.execute(
-        "update " + stateTable() + " set definition = ? where target_table = ?",
-        VOID + reason,
-        table.name().toString());
+    String sql = "update " + stateTable() + " set definition = ? where target_table = ?";
+    session.execute(sql, VOID + reason, table.name().toString());
   }
 
   /** Treats the suffix as new, even if another pipeline saved the watermark under the same one. */
@@ -116,20 +106,16 @@ public final class WatermarkStore {
     List<SourceColumn> fields = table.watermark();
     try {
       if (values.size() == fields.size()) {
-        return new Watermark(
-            IntStream.range(0, values.size())
-                .mapToObj(i -> Watermark.Part.parse(fields.get(i).kind(), values.get(i)))
-                .toList());
+        List<Watermark.Part> parts = new ArrayList<>();
+        for (SourceColumn field : fields) {
+          parts.add(Watermark.Part.parse(field.kind(), values.get(parts.size())));
+        }
+        return new Watermark(parts);
       }
     } catch (RuntimeException e) {
-      // No cause is attached, since it would quote the watermark, which is a row value.
-      throw unreadable();
+      // Reported below without this cause, which would quote the watermark, a row value.
     }
-    throw unreadable();
-  }
-
-  private EspelhoException unreadable() {
-    return new EspelhoException(
+    throw new EspelhoException(
         EspelhoException.Kind.LOST_POSITION,
         "The saved mark of %s cannot be read. Correct watermark_values in %s, or delete that row to read the whole table again."
             .formatted(table.name(), stateTable()));

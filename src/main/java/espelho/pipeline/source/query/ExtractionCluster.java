@@ -25,12 +25,8 @@ public final class ExtractionCluster implements ExtractionHost {
   public ExtractionCluster(FlinkHost host, PipelineSettings pipeline) {
     this.host = host;
     // One of the target's connections is kept for holding the locks and merging.
-    readers =
-        Math.max(
-            1,
-            Math.min(
-                FlinkSettings.parallelism(pipeline, host.settings()),
-                pipeline.postgres().maxConnections() - 1));
+    int free = pipeline.postgres().maxConnections() - 1;
+    readers = Math.max(1, Math.min(FlinkSettings.parallelism(pipeline, host.settings()), free));
     embedded = new EmbeddedFlink(readers);
   }
 
@@ -49,7 +45,6 @@ public final class ExtractionCluster implements ExtractionHost {
     if (!host.isEmbedded()) {
       return env().executeAsync();
     }
-
     if (++jobs % JOBS_PER_EMBEDDED_FLINK == 0) {
       close();
     }

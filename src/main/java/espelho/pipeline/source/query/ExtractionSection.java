@@ -4,6 +4,7 @@ import espelho.config.CalendarInterval;
 import espelho.config.DurationParser;
 import espelho.config.ExtractionSettings;
 import espelho.config.ExtractionSettings.Mode;
+import espelho.config.ExtractionSettings.Overlap;
 import espelho.config.QualitySettings;
 import espelho.config.SecretText;
 import espelho.config.WindowSettings;
@@ -24,24 +25,19 @@ import org.jspecify.annotations.Nullable;
 /** Reads the keys that a table has when the source is read by query. */
 final class ExtractionSection {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}(\\.\\d{1,18})?");
+  private static final Pattern RATIO = Pattern.compile("0?\\.\\d{1,9}|0|1(\\.0{1,9})?");
+  private static final String OVERLAP =
+      "a length of time such as 5 minutes or, for a numeric watermark, a number";
 
-  private final YamlSection table;
-
-  private ExtractionSection(YamlSection table) {
-    this.table = table;
-  }
+  private ExtractionSection() {}
 
   static ExtractionSettings read(YamlSection table, ZoneId zone) {
-    return new ExtractionSection(table).read(zone);
-  }
-
-  private ExtractionSettings read(ZoneId zone) {
     Mode mode = table.optional("mode").choice(List.of(Mode.values())).orElse(Mode.UPSERT);
     List<String> watermark = table.optional("watermark_columns").names();
     WindowSettings windowing =
         WindowSection.read(table.optional("execution").section("under execution"), watermark, zone)
             .orElse(null);
-    checkMode(mode, !watermark.isEmpty(), windowing);
+    checkMode(table, mode, !watermark.isEmpty(), windowing);
     if (watermark.isEmpty() && windowing != null && windowing.catchUp()) {
       watermark = List.of(windowing.column());
     }
@@ -54,63 +50,49 @@ final class ExtractionSection {
     return new ExtractionSettings(
         mode,
         watermark,
-        overlap
-            .parsed(
-                ExtractionSection::overlap,
-                "a length of time such as 5 minutes or, for a numeric watermark, a number")
-            .orElse(null),
+        overlap.parsed(ExtractionSection::overlap, OVERLAP).orElse(null),
         table.optional("dedup_order_expr").text().orElse(null),
         table.optional("filter").text().orElse(null),
         quality(table.optional("quality").section("under quality")),
         windowing,
-        period(mode, windowing),
+        period(table, mode, windowing),
         table.optional("allow_empty").flag().orElse(false));
   }
 
-  private void checkMode(Mode mode, boolean hasWatermark, @Nullable WindowSettings windowing) {
+  private static void checkMode(
+      YamlSection table, Mode mode, boolean hasWatermark, @Nullable WindowSettings windowing) {
     if (mode == Mode.APPEND && !hasWatermark && windowing == null) {
-      table
-          .optional("mode")
-          .problem(
-              "append needs watermark_columns or an execution window, to know which events are new.",
-              "Add one, or use upsert.");
+      String what =
+          "append needs watermark_columns or an execution window, to know which events are new.";
+      table.optional("mode").problem(what, "Add one, or use upsert.");
     }
+    String partial =
+        "cannot be used with mode " + mode + ": only a whole snapshot shows what has vanished.";
+    String remedy = "Remove it, or use mode upsert.";
     if (mode.isSnapshot() && hasWatermark) {
-      refusePartialRead("watermark_columns", mode);
+      table.optional("watermark_columns").problem(partial, remedy);
     }
     if (mode.isSnapshot()
         && windowing != null
         && (mode != Mode.PERIOD_SNAPSHOT || windowing.catchUp())) {
-      table
-          .optional("execution")
-          .problem(
-              (windowing.catchUp() ? "catchup" : "window") + cannotBeUsed(mode),
-              "Remove it, or use mode upsert.");
+      String key = windowing.catchUp() ? "catchup" : "window";
+      table.optional("execution").problem(key + " " + partial, remedy);
     }
     if (mode == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE && table.optional("filter").isPresent()) {
-      refusePartialRead("filter", mode);
+      table.optional("filter").problem(partial, remedy);
     }
   }
 
-  private void refusePartialRead(String key, Mode mode) {
-    table.optional(key).problem(cannotBeUsed(mode).strip(), "Remove it, or use mode upsert.");
-  }
-
-  private static String cannotBeUsed(Mode mode) {
-    return " cannot be used with mode " + mode + ": only a whole snapshot shows what has vanished.";
-  }
-
-  private ExtractionSettings.@Nullable Period period(
-      Mode mode, @Nullable WindowSettings windowing) {
+  private static ExtractionSettings.@Nullable Period period(
+      YamlSection table, Mode mode, @Nullable WindowSettings windowing) {
     YamlValue column = table.optional("period_column");
     YamlValue length = table.optional("period");
     if (mode != Mode.PERIOD_SNAPSHOT) {
-      Stream.of(column, length)
-          .filter(YamlValue::isPresent)
-          .forEach(
-              value ->
-                  value.problem(
-                      "is only for mode period_snapshot.", "Remove it, or set that mode."));
+      for (YamlValue key : List.of(column, length)) {
+        if (key.isPresent()) {
+          key.problem("is only for mode period_snapshot.", "Remove it, or set that mode.");
+        }
+      }
       return null;
     }
     if (windowing != null && length.isPresent()) {
@@ -125,39 +107,28 @@ final class ExtractionSection {
                 .orElse(new CalendarInterval(1, ChronoUnit.DAYS)));
   }
 
-  private static Optional<ExtractionSettings.Overlap> overlap(String text) {
+  private static Optional<Overlap> overlap(String text) {
     return NUMBER.matcher(text).matches()
-        ? Optional.of(new ExtractionSettings.Overlap(new BigDecimal(text), false))
+        ? Optional.of(new Overlap(new BigDecimal(text), false))
         : DurationParser.parse(text)
-            .map(
-                time ->
-                    new ExtractionSettings.Overlap(BigDecimal.valueOf(time.toMillis(), 3), true));
+            .map(time -> new Overlap(BigDecimal.valueOf(time.toMillis(), 3), true));
   }
 
   private static QualitySettings quality(YamlSection quality) {
     Map<String, List<String>> accepted = new LinkedHashMap<>();
-    quality
-        .optional("accepted_values")
-        .entries()
-        .forEach(
-            (column, values) ->
-                accepted.put(
-                    column,
-                    values.notEmpty().items().stream()
-                        .flatMap(item -> item.secretText().stream())
-                        .map(SecretText::resolve)
-                        .toList()));
+    for (Map.Entry<String, YamlValue> column :
+        quality.optional("accepted_values").entries().entrySet()) {
+      Stream<SecretText> values =
+          column.getValue().notEmpty().items().stream().flatMap(item -> item.secretText().stream());
+      accepted.put(column.getKey(), values.map(SecretText::resolve).toList());
+    }
     Map<String, BigDecimal> ratios = new LinkedHashMap<>();
-    quality
-        .optional("max_null_ratio")
-        .entries()
-        .forEach(
-            (column, ratio) ->
-                ratio
-                    .matching(
-                        Pattern.compile("0?\\.\\d{1,9}|0|1(\\.0{1,9})?"),
-                        "a number from 0 to 1, such as 0.05")
-                    .ifPresent(text -> ratios.put(column, new BigDecimal(text))));
+    for (Map.Entry<String, YamlValue> column :
+        quality.optional("max_null_ratio").entries().entrySet()) {
+      Optional<String> ratio =
+          column.getValue().matching(RATIO, "a number from 0 to 1, such as 0.05");
+      ratio.ifPresent(text -> ratios.put(column.getKey(), new BigDecimal(text)));
+    }
     return new QualitySettings(
         quality.optional("not_null").names(),
         quality.optional("unique_key").names(),

@@ -11,6 +11,7 @@ import espelho.query.PassRequest;
 import espelho.query.QueryPass;
 import espelho.query.QueryStartup;
 import espelho.report.Outcome;
+import espelho.state.directory.StateDirectory;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -20,9 +21,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Carries out {@code check} and {@code run} for a query source: one pass, or one at each interval.
- */
+/** Carries out {@code check} and {@code run} for a query source: one pass, or repeated passes. */
 final class QueryRunner implements PassListener {
   /** With {@code --every}, a lasting failure ends the process, so that its supervisor notices. */
   private static final int MOST_FAILURES_IN_A_ROW = 5;
@@ -55,7 +54,6 @@ final class QueryRunner implements PassListener {
       return printPlan(request, Integer.MAX_VALUE);
     }
     try (ExtractionCluster cluster = new ExtractionCluster(context.host(), pipeline)) {
-
       Outcome outcome = every == null ? pass(request, cluster) : repeat(request, cluster, every);
       if (every == null && outcome == Outcome.FAILED && context.isStopRequested()) {
         error("Stopped before the pass was complete. Run it again to resume.");
@@ -76,12 +74,8 @@ final class QueryRunner implements PassListener {
         error("Giving up after " + failures + " failed passes in a row.");
         return Outcome.FAILED;
       }
-      context
-          .stop()
-          .get()
-          .copy()
-          .completeOnTimeout(null, due - System.nanoTime(), TimeUnit.NANOSECONDS)
-          .join();
+      long wait = due - System.nanoTime();
+      context.stop().get().copy().completeOnTimeout(null, wait, TimeUnit.NANOSECONDS).join();
     }
     info("Stopped. Run it again to resume.");
     return Outcome.DONE;
@@ -118,14 +112,11 @@ final class QueryRunner implements PassListener {
 
   /** Runs the start-up checks before a pass. Each warning is printed only once. */
   private Optional<QueryPass> start(PassRequest request) {
+    PassRequest trusted =
+        new PassRequest(request.goal(), request.force(), request.period(), trustTarget);
+    StateDirectory stateDir = StateDirLocator.of(pipeline);
     Optional<QueryPass> pass =
-        new QueryStartup(
-                pipeline,
-                StateDirLocator.of(pipeline)::claims,
-                request.withTrustTarget(trustTarget),
-                Instant.now(),
-                findings)
-            .check();
+        new QueryStartup(pipeline, stateDir::claims, trusted, Instant.now(), findings).check();
     trustTarget = false;
     Findings unreported = new Findings();
     findings.warnings().stream()

@@ -35,21 +35,14 @@ public final class QuerySourceType implements SourceType {
       Pattern.compile("(?i)[?&;] *(user(name)?|password) *=|//[^/;?]*@");
   private static final String IN_URL = "Put it in url.";
   private static final Map<String, String> RESERVED_PROPERTIES =
-      Map.of(
-          "user",
-          ConnectionSection.useSetting("user"),
-          "username",
-          ConnectionSection.useSetting("user"),
-          "password",
-          ConnectionSection.useSetting("password"),
-          "servername",
-          IN_URL,
-          "portnumber",
-          IN_URL,
-          "database",
-          IN_URL,
-          "databasename",
-          IN_URL);
+      Map.ofEntries(
+          Map.entry("user", ConnectionSection.useSetting("user")),
+          Map.entry("username", ConnectionSection.useSetting("user")),
+          Map.entry("password", ConnectionSection.useSetting("password")),
+          Map.entry("servername", IN_URL),
+          Map.entry("portnumber", IN_URL),
+          Map.entry("database", IN_URL),
+          Map.entry("databasename", IN_URL));
 
   @Override
   public String type() {
@@ -60,20 +53,15 @@ public final class QuerySourceType implements SourceType {
   public SourceSettings read(YamlSection source) {
     YamlValue written = source.required("url");
     Optional<SecretText> url = written.secretText();
-    url.map(SecretText::resolve)
-        .map(String::strip)
-        .ifPresent(
-            text -> {
-              if (!URL.matcher(text).matches()) {
-                written.problem(
-                    "is not a JDBC URL of SQL Server or PostgreSQL.",
-                    "Write jdbc:sqlserver://HOST:PORT;databaseName=NAME or jdbc:postgresql://HOST:PORT/NAME.");
-              } else if (CREDENTIAL.matcher(text).find()) {
-                written.problem(
-                    "holds a user name or password.",
-                    "Use the section's own user and password settings.");
-              }
-            });
+    String text = url.map(SecretText::resolve).map(String::strip).orElse(null);
+    if (text != null && !URL.matcher(text).matches()) {
+      written.problem(
+          "is not a JDBC URL of SQL Server or PostgreSQL.",
+          "Write jdbc:sqlserver://HOST:PORT;databaseName=NAME or jdbc:postgresql://HOST:PORT/NAME.");
+    } else if (text != null && CREDENTIAL.matcher(text).find()) {
+      written.problem(
+          "holds a user name or password.", "Use the section's own user and password settings.");
+    }
     return new QuerySourceSettings(
         url.orElse(new SecretText("")),
         ConnectionSection.user(source),

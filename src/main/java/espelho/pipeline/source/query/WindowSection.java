@@ -54,18 +54,18 @@ final class WindowSection {
           "is not the first of watermark_columns.",
           "A catch-up moves the mark, so name the same column.");
     }
-    return interval
-        .filter(any -> enabled)
-        .map(
-            length ->
-                new WindowSettings(
-                    catchUp,
-                    field,
-                    start.orElse(null),
-                    end.orElse(null),
-                    length,
-                    labels.orElse(StrftimeFormat.standard(length)),
-                    continueOnFailure));
+    if (!enabled || interval.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new WindowSettings(
+            catchUp,
+            field,
+            start.orElse(null),
+            end.orElse(null),
+            interval.get(),
+            labels.orElse(StrftimeFormat.standard(interval.get())),
+            continueOnFailure));
   }
 
   private static YamlValue requiredIf(YamlSection keys, String key, boolean required) {
