@@ -12,8 +12,6 @@ import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -83,11 +81,7 @@ public final class StoredTableModes {
     return new BufferPlan(batchRows, checked.pipeline().maxDeadLetters(), tables);
   }
 
-  /** URL-encoded, since names may contain dots and slashes. */
   private static String name(TableName table) {
-    return FACT
-        + URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)
-        + "/"
-        + URLEncoder.encode(table.name(), StandardCharsets.UTF_8);
+    return FACT + table.urlEncoded();
   }
 }

@@ -1,10 +1,9 @@
 package espelho.sink.kafka;
 
+import espelho.config.TargetSettings;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
 import java.io.Serializable;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -26,8 +25,8 @@ record PublishedTopicIdentity(
   static final String START_OVER =
       "Create a new topic and name it here with a new group_id_suffix; then give each pipeline that reads it that topic and a new suffix too.";
 
-  private static final String TOPIC = "published to";
-  private static final String KEY = "published key of ";
+  private static final String TOPIC = TargetSettings.FACT_PREFIX + "to";
+  private static final String KEY = TargetSettings.FACT_PREFIX + "key of ";
   private static final String VERSION = "1";
 
   PublishedTopicIdentity {
@@ -80,11 +79,7 @@ record PublishedTopicIdentity(
         .collect(Collectors.joining(" "));
   }
 
-  /** URL-encodes the names, which may contain dots and slashes. */
   private static String keyEntry(TableBinding table) {
-    return KEY
-        + URLEncoder.encode(table.target().schema(), StandardCharsets.UTF_8)
-        + "/"
-        + URLEncoder.encode(table.target().name(), StandardCharsets.UTF_8);
+    return KEY + table.target().urlEncoded();
   }
 }

@@ -9,8 +9,6 @@ import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.io.Serializable;
-import java.net.URLEncoder;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
@@ -64,7 +62,7 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   /** Forgets tables that will be loaded afresh. */
   public SourceIdentity without(List<TableName> tables) {
     Map<String, String> rest = new HashMap<>(identity);
-    tables.forEach(table -> rest.remove(key(table)));
+    tables.forEach(table -> rest.remove(table.urlEncoded()));
     return new SourceIdentity(rest);
   }
 
@@ -89,7 +87,7 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
               .filter(it -> !knows(table) || isComplete(table, it) || clean.contains(it.name()))
               .map(SourceColumn::id)
               .toList();
-      next.put(key(table), new Entry(captured.table().objectId(), since, complete).text());
+      next.put(table.urlEncoded(), new Entry(captured.table().objectId(), since, complete).text());
     }
     return new SourceIdentity(next);
   }
@@ -112,7 +110,7 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
 
   /** Whether the table was mapped once, and a later run left it out. */
   boolean wasUnmapped(TableName table) {
-    return UNMAPPED.equals(identity.get(key(table)));
+    return UNMAPPED.equals(identity.get(table.urlEncoded()));
   }
 
   boolean isAnotherTable(TableName table, SourceTable found) {
@@ -132,15 +130,8 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   }
 
   private Optional<Entry> entry(TableName table) {
-    return Optional.ofNullable(identity.get(key(table)))
+    return Optional.ofNullable(identity.get(table.urlEncoded()))
         .filter(text -> !text.equals(UNMAPPED))
         .map(Entry::parse);
-  }
-
-  /** URL-encoded, since names may contain dots and slashes. */
-  private static String key(TableName table) {
-    return URLEncoder.encode(table.schema(), StandardCharsets.UTF_8)
-        + "/"
-        + URLEncoder.encode(table.name(), StandardCharsets.UTF_8);
   }
 }
