@@ -74,7 +74,7 @@ record WatermarkProbe(QueryTable table, Optional<Watermark> saved, QuerySource s
 
   /** A condition that compares the table's watermark columns with a bound. */
   SqlCondition compare(Comparison side, Watermark bound) {
-    return source.compare(table.source(), table.watermark(), side, bound);
+    return source.compare(table.watermark(), side, bound);
   }
 
   private Optional<Watermark> highest(SqlCondition rows) throws SQLException {

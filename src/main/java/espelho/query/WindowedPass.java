@@ -187,8 +187,8 @@ final class WindowedPass extends TablePass {
     List<SourceColumn> fields = windowing.catchUp() ? table.watermark() : List.of(field());
     Watermark lower = lower(window);
     Watermark upper = watermarkAt(window.end());
-    SqlCondition from = source.compare(table.source(), fields, Comparison.AT_OR_ABOVE, lower);
-    SqlCondition within = from.and(source.compare(table.source(), fields, Comparison.BELOW, upper));
+    SqlCondition from = source.compare(fields, Comparison.AT_OR_ABOVE, lower);
+    SqlCondition within = from.and(source.compare(fields, Comparison.BELOW, upper));
     boolean firstRun = window.equals(firstPending) && watermarks.watermark().isEmpty();
     SqlCondition rows = firstRun ? within.or(source.withoutWatermark(List.of(field()))) : within;
     WatermarkProbe probe = new WatermarkProbe(table, watermarks.watermark(), source);

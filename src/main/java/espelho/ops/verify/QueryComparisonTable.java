@@ -221,6 +221,6 @@ final class QueryComparisonTable implements ComparisonTable {
   }
 
   private SqlCondition compare(List<SourceColumn> columns, Comparison side, Watermark watermark) {
-    return source.call(query -> query.compare(plan.source(), columns, side, watermark), binding);
+    return source.call(query -> query.compare(columns, side, watermark), binding);
   }
 }

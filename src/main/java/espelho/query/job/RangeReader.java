@@ -57,8 +57,7 @@ final class RangeReader implements SplitReader<RecordAndOffset<StagingBlock>, Jd
 
   @Override
   public RecordsWithSplitIds<RecordAndOffset<StagingBlock>> fetch() throws IOException {
-    RecordsBySplits.Builder<RecordAndOffset<StagingBlock>> records =
-        new RecordsBySplits.Builder<>();
+    var records = new RecordsBySplits.Builder<RecordAndOffset<StagingBlock>>();
     JdbcSourceSplit split = waiting.peek();
     if (split == null) {
       return records.build();

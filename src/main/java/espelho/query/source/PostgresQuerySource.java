@@ -148,8 +148,7 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark) {
+  public SqlCondition compare(List<SourceColumn> columns, Comparison side, Watermark watermark) {
     return compare(columns.subList(0, watermark.parts().size()), side, List.of(watermark.texts()));
   }
 

@@ -99,8 +99,7 @@ public sealed interface QuerySource extends AutoCloseable
   long count(SourceTable table, SqlCondition where) throws SQLException;
 
   /** A tuple comparison with the watermark, over as many leading columns as it has parts. */
-  SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark);
+  SqlCondition compare(List<SourceColumn> columns, Comparison side, Watermark watermark);
 
   /** The condition that matches rows which cannot be compared with a watermark, such as NULLs. */
   SqlCondition withoutWatermark(List<SourceColumn> columns);

@@ -121,7 +121,7 @@ final class SqlServerQuerySource implements QuerySource {
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     SqlCondition comparable = where.and(withoutWatermark(columns).negated());
     if (columns.get(0).kind() == ValueKind.ROWVERSION) {
-      comparable = comparable.and(compare(table, columns, Comparison.BELOW, lowestOpenVersion()));
+      comparable = comparable.and(compare(columns, Comparison.BELOW, lowestOpenVersion()));
     }
     String order = SqlNames.join(columns, ", ", column -> quote(column.name()) + " DESC");
     String sql =
@@ -151,8 +151,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public SqlCondition compare(
-      SourceTable table, List<SourceColumn> columns, Comparison side, Watermark watermark) {
+  public SqlCondition compare(List<SourceColumn> columns, Comparison side, Watermark watermark) {
     List<Object> values = new ArrayList<>();
     for (Watermark.Part part : watermark.parts()) {
       // A datetime counts thirds of a millisecond, but its literal may have only three digits.

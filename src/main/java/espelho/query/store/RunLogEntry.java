@@ -33,10 +33,9 @@ public record RunLogEntry(
 
   /** A run without a parent. {@code work} distinguishes it from other runs on the table. */
   public static RunLogEntry of(TableName table, Kind kind, List<?> work, Instant now) {
-    UUID digest =
-        UUID.nameUUIDFromBytes(
-            List.of(table, kind, work).toString().getBytes(StandardCharsets.UTF_8));
-    return new RunLogEntry(UUID.randomUUID(), null, table, kind, digest.toString(), null, now);
+    byte[] text = List.of(table, kind, work).toString().getBytes(StandardCharsets.UTF_8);
+    String key = UUID.nameUUIDFromBytes(text).toString();
+    return new RunLogEntry(UUID.randomUUID(), null, table, kind, key, null, now);
   }
 
   public RunLogEntry child(TimeWindow window, Instant now) {
