@@ -1,17 +1,16 @@
 package espelho.config;
 
 import espelho.model.EspelhoException;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
-import java.io.StringWriter;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
  * Text that may refer to secrets as {@code ${env:NAME}} or {@code ${file:PATH}}. It is serialized
@@ -58,9 +57,8 @@ public record SecretText(String written) implements Serializable {
       if (bytes.length > MAX_FILE_BYTES) {
         throw new IOException("The file is too large.");
       }
-      StringWriter text = new StringWriter();
-      new UnicodeReader(new ByteArrayInputStream(bytes)).transferTo(text);
-      return text.toString().replaceAll("[\\r\\n]++\\z", "");
+      String text = StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+      return text.replaceAll("\\A\\ufeff|[\\r\\n]++\\z", "");
     } catch (IOException | InvalidPathException e) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,

@@ -6,7 +6,7 @@ import java.time.Duration;
 
 /** The pipeline file's {@code target} section. Each type of target has a record of its own. */
 public interface TargetSettings extends Serializable {
-  /** Begins each name under which a target keeps a fact in the marker, so it never changes. */
+  /** Prefix of a target's own entries in the marker. It is stored, so it never changes. */
   String FACT_PREFIX = "published ";
 
   /** The value of {@code type}. */

@@ -5,6 +5,7 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.SnapshotLocations;
 import espelho.config.PipelineSettings;
 import espelho.model.Findings;
+import espelho.state.directory.RestorePointFinder;
 import espelho.state.directory.SnapshotFiles;
 import espelho.state.directory.SnapshotLabel;
 import espelho.state.directory.StateDirectory;
@@ -51,7 +52,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     if (replica == null || !resuming) {
       return new RestorePoint(null, named != null, false);
     }
-    Optional<String> found = directory.restorePoint(replica.snapshots());
+    Optional<String> found = new RestorePointFinder(directory).restorePoint(replica.snapshots());
     if (found.isEmpty() && named == null) {
       findings.problem(
           "The target has been written under group_id_suffix \"%s\", but no checkpoint or savepoint of job %s is left in %s."
@@ -137,7 +138,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
       // Flink deletes a claimed checkpoint once it has a newer one. Savepoints are the user's.
       flink.set(
           StateRecoveryOptions.RESTORE_MODE,
-          StateDirectory.isCheckpoint(path) ? RestoreMode.CLAIM : RestoreMode.NO_CLAIM);
+          RestorePointFinder.isCheckpoint(path) ? RestoreMode.CLAIM : RestoreMode.NO_CLAIM);
     }
   }
 }

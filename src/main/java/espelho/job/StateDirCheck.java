@@ -5,6 +5,7 @@ import espelho.config.PipelineSettings;
 import espelho.flink.host.FlinkHost;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
+import espelho.state.directory.RestorePointFinder;
 import espelho.state.directory.SnapshotLabel;
 import espelho.state.directory.StateDirectory;
 import java.io.IOException;
@@ -65,7 +66,8 @@ final class StateDirCheck {
     if (marker == null) {
       // Without its marker the pipeline would look new, and its tables would be emptied.
       Optional<String> snapshot =
-          directory.snapshots().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
+          new RestorePointFinder(directory)
+              .snapshots().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
       if (snapshot.isPresent()) {
         findings.problem(
             "The marker in %s is gone, although %s remains, so nothing says what the target holds."

@@ -20,7 +20,7 @@ public interface StreamTarget {
   CheckedTarget check(
       PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings);
 
-  /** Describes the tables to the commit protocol's resume rules. The request trusts nothing. */
+  /** Describes the tables to the resume rules, as for a run without {@code --trust-target}. */
   ResumeRequest resumeRequest(
       PipelineSettings pipeline, List<TableBinding> tables, String stateDir, boolean loadsInChunks);
 

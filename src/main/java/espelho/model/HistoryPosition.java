@@ -56,7 +56,7 @@ public final class HistoryPosition {
       digits(text, offset.partition(), 6).append('-');
       return digits(text, offset.offset(), 19);
     }
-    Lsn lsn = position instanceof Lsn logged ? logged : BEFORE_ANY;
+    Lsn lsn = position instanceof SourcePosition.Snapshot ? BEFORE_ANY : (Lsn) position;
     digits(text, lsn.high(), 10).append('-');
     return digits(text, lsn.low(), 15);
   }

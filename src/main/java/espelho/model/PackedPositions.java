@@ -84,10 +84,11 @@ public final class PackedPositions extends AbstractList<SourcePosition> implemen
   private void pack(int index, SourcePosition position) {
     if (position instanceof KafkaOffset offset) {
       pack(index, logOf(offset.topic()), offset.partition(), offset.offset());
-    } else if (position instanceof Lsn lsn) {
-      pack(index, LSN, (int) lsn.high(), lsn.low());
-    } else {
+    } else if (position instanceof SourcePosition.Snapshot) {
       pack(index, SNAPSHOT, 0, 0);
+    } else {
+      Lsn lsn = (Lsn) position;
+      pack(index, LSN, (int) lsn.high(), lsn.low());
     }
   }
 

@@ -28,12 +28,13 @@ public final class PositionCodec {
       }
       out.writeInt(offset.partition());
       out.writeLong(offset.offset());
-    } else if (position instanceof Lsn lsn) {
+    } else if (position instanceof SourcePosition.Snapshot) {
+      out.writeByte(SNAPSHOT);
+    } else {
+      Lsn lsn = (Lsn) position;
       out.writeByte(LSN);
       out.writeLong(lsn.high());
       out.writeLong(lsn.low());
-    } else {
-      out.writeByte(SNAPSHOT);
     }
   }
 

@@ -27,15 +27,17 @@ public record TableProgress(
     @Nullable TableBaseline baseline,
     List<BlockedRows> blocked) {
 
-  /** Where the table's rows are written. The names are stored. */
+  /** How far the table is set up for writing. The names are stored. */
   public enum Stage {
-    /** Nowhere yet: the table is still to be emptied, or its staging table created. */
+    /** The table has not been emptied yet, nor has its staging table been created. */
     UNTOUCHED,
-    /** To the staging table. */
+    /** Rows go to the staging table. */
     ASIDE,
-    /** Still to the staging table, which has caught up and may already have been published. */
+    /**
+     * Rows still go to the staging table, which has caught up and may already have been published.
+     */
     PUBLISHING,
-    /** To the live table. */
+    /** Rows go to the live table. */
     LIVE
   }
 

@@ -19,6 +19,7 @@ import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.check.ForeignKeyRules;
 import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.AdvisoryLocks;
@@ -160,7 +161,7 @@ public final class PostgresTarget
 
   @Override
   public ServerPosition position() {
-    return query("reporting its position", () -> ServerCheck.position(verifiedSession()));
+    return query("reporting its position", () -> WalPositionQuery.read(verifiedSession()));
   }
 
   @Override

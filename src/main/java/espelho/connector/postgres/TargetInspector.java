@@ -6,7 +6,7 @@ import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableStorage;
-import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.CommitRecordStatus;
 import espelho.connector.postgres.control.CommitRecordTable;
@@ -66,7 +66,7 @@ public final class TargetInspector {
     CommitRecordStatus record = CommitRecordStatus.of(access, settings);
     return new Report(
         new TargetState(
-            ServerCheck.position(session),
+            WalPositionQuery.read(session),
             identities(session),
             new ClaimTable(session, settings.controlSchema()).read(),
             record.isKept(),

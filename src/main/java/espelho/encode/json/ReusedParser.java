@@ -13,7 +13,7 @@ final class ReusedParser extends ByteArrayInputStream {
   static final int MAX_MESSAGE_BYTES = 4000;
 
   /** Limits the field names that one parser can accumulate. */
-  private static final int MAX_TOTAL_BYTES = 1 << 20;
+  private static final int MAX_TOTAL_BYTES = 128 << 10;
 
   private final JsonParser parser;
   private int totalBytes;

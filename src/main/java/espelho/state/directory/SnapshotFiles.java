@@ -32,8 +32,8 @@ public final class SnapshotFiles {
 
   /** The job's snapshots that may precede {@code newest}, latest first. */
   public static List<String> olderThan(String newest, SnapshotLocations job) throws IOException {
-    Path folder = StateDirectory.isCheckpoint(newest) ? new Path(newest).getParent() : null;
-    List<String> found = StateDirectory.restoreCandidates(folder, job);
+    Path folder = RestorePointFinder.isCheckpoint(newest) ? new Path(newest).getParent() : null;
+    List<String> found = RestorePointFinder.restoreCandidates(folder, job);
     return found.subList(found.indexOf(newest) + 1, found.size());
   }
 }

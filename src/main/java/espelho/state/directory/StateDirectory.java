@@ -3,7 +3,6 @@ package espelho.state.directory;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableBaseline;
 import espelho.model.TableBinding;
@@ -12,27 +11,21 @@ import espelho.state.json.JsonFields;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
-import org.jspecify.annotations.Nullable;
 
 /** One pipeline's folder in {@code state_dir}: its marker, claims, checkpoints and savepoints. */
 public record StateDirectory(Path root) implements StateStore, Serializable {
 
   private static final int REFUSAL_VERSION = 1;
-  private static final Pattern CHECKPOINT = Pattern.compile("chk-(\\d{1,18})");
   private static final Pattern URI_SCHEME = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]+:/.*");
 
   /** {@code stateDir} is a Flink file system URI, or a local path. */
@@ -95,61 +88,6 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new Path(root, "savepoints").toString();
   }
 
-  /** The newest complete snapshot that a job left, or else the one that it started from. */
-  public Optional<String> restorePoint(SnapshotLocations job) throws IOException {
-    Path folder = new Path(checkpoints(job.owner()), job.jobId());
-    for (String candidate : restoreCandidates(folder, job)) {
-      if (isComplete(candidate)) {
-        return Optional.of(candidate);
-      }
-    }
-    return Optional.empty();
-  }
-
-  /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
-  static List<String> restoreCandidates(@Nullable Path folder, SnapshotLocations job)
-      throws IOException {
-    List<String> names = folder == null ? List.of() : namesIn(folder);
-    return Stream.concat(
-            names.stream()
-                .map(CHECKPOINT::matcher)
-                .filter(Matcher::matches)
-                .sorted(
-                    Comparator.comparingLong((Matcher name) -> Long.parseLong(name.group(1)))
-                        .reversed())
-                .map(name -> new Path(folder, name.group()).toString()),
-            Stream.of(job.stopSavepoint(), job.restoredFrom()).filter(Objects::nonNull))
-        .toList();
-  }
-
-  /** Every complete checkpoint and savepoint that is kept here, whichever job took it. */
-  public List<String> snapshots() throws IOException {
-    List<Path> candidates = new ArrayList<>(children(new Path(savepoints())));
-    for (Path submission : children(new Path(root, "checkpoints"))) {
-      for (Path job : children(submission)) {
-        candidates.addAll(children(job));
-      }
-    }
-    List<String> complete = new ArrayList<>();
-    for (Path candidate : candidates) {
-      if (isComplete(candidate.toString())) {
-        complete.add(candidate.toString());
-      }
-    }
-    return complete;
-  }
-
-  public static boolean isCheckpoint(String snapshot) {
-    return CHECKPOINT.matcher(new Path(snapshot).getName()).matches();
-  }
-
-  /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
-  public static boolean isComplete(String snapshot) throws IOException {
-    Path path = new Path(snapshot);
-    Path metadata = path.getName().equals("_metadata") ? path : new Path(path, "_metadata");
-    return metadata.getFileSystem().exists(metadata);
-  }
-
   /** Checks that files can be created here, and leaves none behind. */
   public void checkWritable() throws IOException {
     FileSystem files = root.getFileSystem();
@@ -183,12 +121,5 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
         .filter(Objects::nonNull)
         .map(entry -> entry.getPath().getName())
         .toList();
-  }
-
-  private static List<Path> children(Path folder) throws IOException {
-    FileSystem files = folder.getFileSystem();
-    return files.exists(folder) && files.getFileStatus(folder).isDir()
-        ? namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
-        : List.of();
   }
 }

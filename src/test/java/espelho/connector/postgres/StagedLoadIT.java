@@ -142,6 +142,20 @@ class StagedLoadIT {
     assertThat(replica.rows("item")).hasSize(4);
   }
 
+  @Test
+  void anUpdateTriggerCannotAlterWhatIsPublished() {
+    restartLoadAfter(
+        """
+      create function undo() returns trigger language plpgsql as 'begin return old; end';
+      create trigger undo before update on item for each row execute function undo()
+      """);
+    PlainTargetWrites.load(target, List.of(replica.load("item", "{'id':1,'code':'z'}")));
+
+    publish(PLAN);
+
+    assertThat(replica.rows("codes")).containsExactly("1|Z");
+  }
+
   private void restartLoadAfter(String sql) {
     replica.database.execute(sql);
     target.acquire("again");

@@ -77,16 +77,17 @@ class StateDirectoryTest {
     Path start = snapshot("start");
     SnapshotLocations job =
         new SnapshotLocations("owner", "job", root.resolve("stop").toString(), start.toString());
-    assertThat(directory.restorePoint(job)).contains(start.toString());
+    assertThat(new RestorePointFinder(directory).restorePoint(job)).contains(start.toString());
 
     Path stop = snapshot("stop");
-    assertThat(directory.restorePoint(job)).contains(stop.toString());
+    assertThat(new RestorePointFinder(directory).restorePoint(job)).contains(stop.toString());
 
     snapshot("checkpoints/owner/job/chk-9");
     snapshot("checkpoints/owner/job/chk-10");
     snapshot("checkpoints/other/job/chk-99");
     Files.createDirectories(root.resolve("checkpoints/owner/job/chk-11"));
-    assertThat(directory.restorePoint(job).orElseThrow()).endsWith("owner/job/chk-10");
+    assertThat(new RestorePointFinder(directory).restorePoint(job).orElseThrow())
+        .endsWith("owner/job/chk-10");
   }
 
   @Test

@@ -9,7 +9,9 @@ import espelho.model.Findings;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/** Checks the server and database (version, encoding, writability), and reads the WAL position. */
+/**
+ * Checks the server and database: version, encoding, writability and access to the WAL position.
+ */
 public final class ServerCheck {
   private static final int OLDEST_VERSION = 12;
 
@@ -24,15 +26,6 @@ public final class ServerCheck {
           (select nullif(rolconnlimit, -1) from pg_catalog.pg_roles where rolname = session_user),
           (select nullif(datconnlimit, -1) from pg_catalog.pg_database
            where datname = pg_catalog.current_database())) as connections
-      """;
-
-  /** The timeline comes from the WAL file's name: the control file lags after a promotion. */
-  private static final String POSITION =
-      """
-      select (pg_catalog.pg_control_system()).system_identifier, pg_catalog.current_database(),
-        pg_catalog.pg_walfile_name(pg_catalog.pg_current_wal_lsn()),
-        pg_catalog.pg_current_wal_flush_lsn() - '0/0',
-        coalesce(pg_catalog.pg_last_wal_replay_lsn() - '0/0', 0)
       """;
 
   private record Facts(boolean standby, boolean readOnly, String encoding, int connections) {}
@@ -77,7 +70,7 @@ public final class ServerCheck {
               .formatted(SqlNames.quote(session.role()), SqlNames.quote(settings.database())));
     }
     try {
-      return Optional.of(position(session));
+      return Optional.of(WalPositionQuery.read(session));
     } catch (SQLException e) {
       if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
         throw e;
@@ -92,18 +85,6 @@ public final class ServerCheck {
 
   public static boolean isReadOnly(PostgresSession session) throws SQLException {
     return facts(session).readOnly();
-  }
-
-  public static ServerPosition position(PostgresSession session) throws SQLException {
-    return session.queryOne(
-        POSITION,
-        row ->
-            new ServerPosition(
-                row.getString(1),
-                row.getString(2),
-                Integer.parseUnsignedInt(row.getString(3).substring(0, 8), 16),
-                row.getLong(4),
-                row.getLong(5)));
   }
 
   private static Facts facts(PostgresSession session) throws SQLException {

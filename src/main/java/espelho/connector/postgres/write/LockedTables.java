@@ -15,7 +15,6 @@ import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.Findings;
-import espelho.model.RowShape;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -51,8 +50,8 @@ public final class LockedTables {
 
   private volatile Map<TableName, TableWriter> stagingWriters = Map.of();
 
-  /** The batch shapes whose columns are already marked as filled, by staged table. */
-  private final Set<Map.Entry<TableName, RowShape>> filledShapes = new HashSet<>();
+  /** The columns that are already marked as filled, by staged table. */
+  private final Map<TableName, Set<CatalogTable.Column>> filledColumns = new HashMap<>();
 
   private LockedTables() {}
 
@@ -92,7 +91,7 @@ public final class LockedTables {
         writers.put(source, stagedLoad(session, source, controlSchema).writer());
       }
       stagingWriters = writers;
-      filledShapes.clear();
+      filledColumns.clear();
     }
   }
 
@@ -101,9 +100,16 @@ public final class LockedTables {
       throws SQLException {
     for (Batch batch : batches) {
       TableWriter staged = stagingWriters.get(batch.table());
-      if (staged != null && !filledShapes.contains(Map.entry(batch.table(), batch.shape()))) {
-        stagedLoad(session, batch.table(), controlSchema).markFilled(staged.table(), batch.shape());
-        filledShapes.add(Map.entry(batch.table(), batch.shape()));
+      if (staged != null) {
+        Set<CatalogTable.Column> marked =
+            filledColumns.computeIfAbsent(batch.table(), table -> new HashSet<>());
+        List<CatalogTable.Column> unmarked =
+            BatchColumn.match(batch.shape(), staged.table()).stream()
+                .map(BatchColumn::column)
+                .filter(column -> !marked.contains(column))
+                .toList();
+        stagedLoad(session, batch.table(), controlSchema).markFilled(unmarked);
+        marked.addAll(unmarked);
       }
     }
   }

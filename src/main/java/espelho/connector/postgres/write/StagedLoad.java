@@ -6,7 +6,6 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
-import espelho.model.RowShape;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -17,6 +16,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The staging table of a stream's {@code initial_load: staged}. It is a durable copy of the live
@@ -27,6 +28,7 @@ import java.util.stream.Collectors;
  * as in a table made by an earlier release, every column counts as filled.
  */
 public final class StagedLoad extends StagingTable {
+  private static final Logger LOG = LoggerFactory.getLogger(StagedLoad.class);
   private static final String UNFILLED = "Not filled by the source";
 
   private static final String UNFILLED_COLUMNS =
@@ -57,7 +59,7 @@ public final class StagedLoad extends StagingTable {
             .formatted(SqlNames.quote(live.name()), Column.list(key, "")),
         true);
     comment(
-        live.columns().stream().filter(column -> !key.contains(column)).toList(),
+        live.writableColumns().stream().filter(column -> !key.contains(column)).toList(),
         "'" + UNFILLED + "'");
   }
 
@@ -94,8 +96,8 @@ public final class StagedLoad extends StagingTable {
   }
 
   /** Records that the source fills these columns. Must be committed before their values are. */
-  void markFilled(CatalogTable staged, RowShape shape) throws SQLException {
-    comment(BatchColumn.match(shape, staged).stream().map(BatchColumn::column).toList(), "null");
+  void markFilled(List<Column> columns) throws SQLException {
+    comment(columns, "null");
   }
 
   /** Merges the rows into the live table, in the caller's transaction. See {@link #describe}. */
@@ -112,10 +114,18 @@ public final class StagedLoad extends StagingTable {
             .filter(column -> key.contains(column) || !unfilled.contains(column.name()))
             .toList();
     StagingMerge merge = new StagingMerge(this, filled, this::skippedWrite);
+    merge.reinsertChangedRows();
     long rows = count("true");
     if (rows == 0 && !allowEmpty && merge.hasLiveRows()) {
       throw notPublished(
           "the source sent no rows, and the table has some. If that is right, set allow_empty: true for it");
+    }
+    if (rows > 0 && !unfilled.isEmpty() && merge.hasLiveRows()) {
+      // A producer that omits nulls can make a source column look target-only.
+      LOG.warn(
+          "No row of the staged load of {} carried {}, so existing rows keep their values there. To clear them, reload with initial_load: truncate.",
+          live.name(),
+          String.join(", ", unfilled));
     }
     merge.apply(true);
     if (session.count(live.only()) != rows) {

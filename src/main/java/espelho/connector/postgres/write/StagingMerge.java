@@ -41,6 +41,7 @@ public final class StagingMerge {
   private String accepted = "true";
   private String deleteStatement;
   private boolean updates = true;
+  private boolean reinserts;
 
   /**
    * Defines a merge of all staged rows into the whole live table.
@@ -73,6 +74,11 @@ public final class StagingMerge {
   /** Leaves existing rows as they are, even if they differ. */
   public void disableUpdates() {
     updates = false;
+  }
+
+  /** Deletes and inserts the rows that differ, so that no UPDATE trigger can alter them. */
+  void reinsertChangedRows() {
+    reinserts = true;
   }
 
   /** Flags missing rows instead of deleting them. A null flag counts as active. */
@@ -127,6 +133,9 @@ public final class StagingMerge {
   }
 
   private long update() throws SQLException {
+    if (reinserts) {
+      return reinsert(written);
+    }
     return session.savepoint(
         this::updateInPlace,
         error -> {

@@ -74,6 +74,7 @@ final class ChangeTables {
         Lsn lsn = Lsn.of(row.getBytes(1));
         byte[] sequence = row.getBytes(2);
         int operation = row.getInt(3);
+        // An update's two images become a delete and an insert here; NetChanges rejoins them.
         Op op = operation == DELETED || operation == BEFORE_UPDATE ? Op.DELETE : Op.CREATE;
         @Nullable Object[] values = projection.values(row, lsn);
         Change change = projection.encode(op, values, lsn, range.commitMillis(lsn));

@@ -114,10 +114,15 @@ public final class ColumnProjection {
   private ResultCursor bind(ResultCursor cursor, int firstColumn) throws SQLException {
     this.firstColumn = firstColumn;
     readers.clear();
-    for (int i = 0; i < fields.size(); i++) {
-      readers.add(ValueReader.of(cursor.row(), firstColumn + i, fields.get(i).type()));
+    try {
+      for (int i = 0; i < fields.size(); i++) {
+        readers.add(ValueReader.of(cursor.row(), firstColumn + i, fields.get(i).type()));
+      }
+      return cursor;
+    } catch (SQLException | RuntimeException e) {
+      cursor.close();
+      throw e;
     }
-    return cursor;
   }
 
   /** The values of the current row of the latest query. */

@@ -37,17 +37,18 @@ final class NetChanges {
 
   private final Map<TableKey, KeyHistory> histories = new LinkedHashMap<>();
 
-  private final Set<TableName> unnetted;
+  private final Set<TableName> unreducedTables;
 
-  /** For the {@code unnetted} tables every step is kept, grouped by key and in order. */
-  NetChanges(Set<TableName> unnetted) {
-    this.unnetted = unnetted;
+  /** For {@code unreducedTables} every change is kept, grouped by key and in order. */
+  NetChanges(Set<TableName> unreducedTables) {
+    this.unreducedTables = unreducedTables;
   }
 
   void add(ChangeTableRow image) {
     TableKey key = new TableKey(image.change().table(), image.change().key());
     KeyHistory history =
-        histories.computeIfAbsent(key, unused -> new KeyHistory(unnetted.contains(key.table())));
+        histories.computeIfAbsent(
+            key, unused -> new KeyHistory(unreducedTables.contains(key.table())));
     if (image.leaves()) {
       history.leave(image);
     } else {

@@ -1,0 +1,82 @@
+package espelho.state.directory;
+
+import espelho.commit.store.SnapshotLocations;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the complete checkpoints and savepoints in a pipeline's {@link StateDirectory}. */
+public record RestorePointFinder(StateDirectory directory) {
+  private static final Pattern CHECKPOINT = Pattern.compile("chk-(\\d{1,18})");
+
+  /** The newest complete snapshot that a job left, or else the one that it started from. */
+  public Optional<String> restorePoint(SnapshotLocations job) throws IOException {
+    Path folder = new Path(directory.checkpoints(job.owner()), job.jobId());
+    for (String candidate : restoreCandidates(folder, job)) {
+      if (isComplete(candidate)) {
+        return Optional.of(candidate);
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
+  static List<String> restoreCandidates(@Nullable Path folder, SnapshotLocations job)
+      throws IOException {
+    List<String> names = folder == null ? List.of() : StateDirectory.namesIn(folder);
+    return Stream.concat(
+            names.stream()
+                .map(CHECKPOINT::matcher)
+                .filter(Matcher::matches)
+                .sorted(
+                    Comparator.comparingLong((Matcher name) -> Long.parseLong(name.group(1)))
+                        .reversed())
+                .map(name -> new Path(folder, name.group()).toString()),
+            Stream.of(job.stopSavepoint(), job.restoredFrom()).filter(Objects::nonNull))
+        .toList();
+  }
+
+  /** Every complete checkpoint and savepoint that is kept here, whichever job took it. */
+  public List<String> snapshots() throws IOException {
+    List<Path> candidates = new ArrayList<>(children(new Path(directory.savepoints())));
+    for (Path submission : children(new Path(directory.root(), "checkpoints"))) {
+      for (Path job : children(submission)) {
+        candidates.addAll(children(job));
+      }
+    }
+    List<String> complete = new ArrayList<>();
+    for (Path candidate : candidates) {
+      if (isComplete(candidate.toString())) {
+        complete.add(candidate.toString());
+      }
+    }
+    return complete;
+  }
+
+  public static boolean isCheckpoint(String snapshot) {
+    return CHECKPOINT.matcher(new Path(snapshot).getName()).matches();
+  }
+
+  /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
+  public static boolean isComplete(String snapshot) throws IOException {
+    Path path = new Path(snapshot);
+    Path metadata = path.getName().equals("_metadata") ? path : new Path(path, "_metadata");
+    return metadata.getFileSystem().exists(metadata);
+  }
+
+  private static List<Path> children(Path folder) throws IOException {
+    FileSystem files = folder.getFileSystem();
+    return files.exists(folder) && files.getFileStatus(folder).isDir()
+        ? StateDirectory.namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
+        : List.of();
+  }
+}
