@@ -21,8 +21,8 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
   private final BatchGrouper upserts;
   private final PackedKeySet changedKeys = new PackedKeySet();
   // A key that is in both is deleted and then inserted again.
-  private final RowImages deletions = new RowImages();
-  private final RowImages rows = new RowImages();
+  private final RowImagesByKey deletions = new RowImagesByKey();
+  private final RowImagesByKey rows = new RowImagesByKey();
   // Load batches are written in parallel, so duplicate keys must be dropped here. The first wins.
   private final PackedKeySet loadedKeys = new PackedKeySet();
   private SkippedCounts skipped = SkippedCounts.NOTHING;

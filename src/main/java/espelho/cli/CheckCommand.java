@@ -1,7 +1,7 @@
 package espelho.cli;
 
-import espelho.job.RunContext;
-import espelho.report.Outcome;
+import espelho.job.StartCommandContext;
+import espelho.report.CommandOutcome;
 import java.time.Clock;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -21,13 +21,13 @@ class CheckCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     return withPipeline(pipeline -> pipeline.source().check(pipeline, runContext()));
   }
 
-  final RunContext runContext() {
+  final StartCommandContext runContext() {
     ProgressView view = new ProgressView(console, Clock.systemUTC());
-    return new RunContext(
+    return new StartCommandContext(
         context.host(), console, view, context.stop()::requested, trustTarget, findings);
   }
 }

@@ -1,8 +1,8 @@
 package espelho.cli;
 
-import espelho.model.Findings;
-import espelho.report.Plural;
-import espelho.report.Reporter;
+import espelho.model.CheckFindings;
+import espelho.report.MessageReporter;
+import espelho.report.PluralFormat;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.io.PrintWriter;
@@ -10,7 +10,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 
 /** Prints lines, and on a terminal keeps a live panel below them. */
-public final class Console implements Reporter {
+public final class Console implements MessageReporter {
 
   private final PrintStream out;
   private final PrintStream err;
@@ -56,21 +56,21 @@ public final class Console implements Reporter {
   }
 
   @Override
-  public void findings(Findings findings) {
-    for (Findings.Finding warning : findings.warnings()) {
+  public void findings(CheckFindings findings) {
+    for (CheckFindings.Finding warning : findings.warnings()) {
       warn("Warning: " + indented(warning, 2));
     }
-    List<Findings.Finding> problems = findings.problems();
+    List<CheckFindings.Finding> problems = findings.problems();
     if (problems.isEmpty()) {
       return;
     }
-    error("Found " + Plural.count(problems.size(), "problem") + ". Nothing was changed.");
+    error("Found " + PluralFormat.count(problems.size(), "problem") + ". Nothing was changed.");
     for (int i = 0; i < problems.size(); i++) {
       error(String.format("%n%2d. %s", i + 1, indented(problems.get(i), 4)));
     }
   }
 
-  private static String indented(Findings.Finding finding, int spaces) {
+  private static String indented(CheckFindings.Finding finding, int spaces) {
     return (finding.what() + "\n" + finding.remedy())
         .strip()
         .replace("\n", "\n" + " ".repeat(spaces));

@@ -1,14 +1,14 @@
 package espelho.cli;
 
 import espelho.job.FailureMessages;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.util.Arrays;
 import java.util.Map;
 
 /**
- * Halts an embedded run with {@link Outcome#FAILED} after a fatal error. Halting is safe, as the
- * next run resumes from the last checkpoint. The launcher's JVM flags do the same for an exhausted
- * heap, where no Java code can be relied on to run.
+ * Halts an embedded run with {@link CommandOutcome#FAILED} after a fatal error. Halting is safe, as
+ * the next run resumes from the last checkpoint. The launcher's JVM flags do the same for an
+ * exhausted heap, where no Java code can be relied on to run.
  */
 final class CrashHandler {
 
@@ -24,7 +24,7 @@ final class CrashHandler {
                 "Thread " + thread.getName() + ": " + FailureMessages.explain(failure));
           } finally {
             if (failure instanceof Error || thread.equals(command)) {
-              Runtime.getRuntime().halt(Outcome.FAILED.exitStatus);
+              Runtime.getRuntime().halt(CommandOutcome.FAILED.exitStatus);
             }
           }
         });
@@ -43,7 +43,7 @@ final class CrashHandler {
             "Thread "
                 + thread.getName()
                 + " ended the process after a fatal error. Run it again to resume; with ESPELHO_LOG_LEVEL=ERROR, Flink logs the cause.");
-        Runtime.getRuntime().halt(Outcome.FAILED.exitStatus);
+        Runtime.getRuntime().halt(CommandOutcome.FAILED.exitStatus);
       }
     }
   }

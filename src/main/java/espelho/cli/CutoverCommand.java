@@ -1,8 +1,8 @@
 package espelho.cli;
 
 import espelho.ops.cutover.CutoverTool;
-import espelho.pipeline.Pipeline;
-import espelho.report.Outcome;
+import espelho.pipeline.ResolvedPipeline;
+import espelho.report.CommandOutcome;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,24 +25,24 @@ final class CutoverCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     return undo && skipVerify
         ? console.refuse("--undo takes no other flag.")
         : withPipeline(this::cutOver);
   }
 
-  private Outcome cutOver(Pipeline pipeline) {
+  private CommandOutcome cutOver(ResolvedPipeline pipeline) {
     ToolProgressPrinter progress = new ToolProgressPrinter(context);
     CutoverTool tool =
         new CutoverTool(pipeline.settings(), pipeline.cutoverSource(), console, progress);
     return undo ? tool.undo() : tool.run(skipVerify, this::runUntilCaughtUp);
   }
 
-  private Outcome runUntilCaughtUp() {
+  private CommandOutcome runUntilCaughtUp() {
     int status = Main.execute(context, "run", "--until-caught-up", "--", file.toString());
-    return Stream.of(Outcome.values())
+    return Stream.of(CommandOutcome.values())
         .filter(outcome -> outcome.exitStatus == status)
         .findAny()
-        .orElse(Outcome.FAILED);
+        .orElse(CommandOutcome.FAILED);
   }
 }

@@ -5,9 +5,9 @@ import espelho.connector.postgres.deadletter.DeadLetterSummary;
 import espelho.deadletter.DeadLetter;
 import espelho.model.TableName;
 import espelho.ops.deadletter.DeadLetterTool;
-import espelho.pipeline.Pipeline;
-import espelho.report.Outcome;
-import espelho.report.Plural;
+import espelho.pipeline.ResolvedPipeline;
+import espelho.report.CommandOutcome;
+import espelho.report.PluralFormat;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,11 +44,11 @@ final class DeadLettersCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     return withPipeline(this::run);
   }
 
-  private Outcome run(Pipeline pipeline) {
+  private CommandOutcome run(ResolvedPipeline pipeline) {
     pipeline.target().requireDeadLetters(pipeline.settings(), findings);
     DeadLetterTool.Action chosen =
         new DeadLetterTool.Action(action.replay, action.dismissAll, action.dismissed);
@@ -74,11 +74,11 @@ final class DeadLettersCommand extends PipelineCommand {
       console.info("    " + listing.obstacles().getOrDefault(deadLetter.id(), deadLetter.reason()));
     }
     if (open.total() > open.oldest().size()) {
-      console.info("and " + Plural.count(open.total() - open.oldest().size(), "later one"));
+      console.info("and " + PluralFormat.count(open.total() - open.oldest().size(), "later one"));
     }
     List<String> counts = new ArrayList<>();
     open.counts().forEach((source, count) -> counts.add(name(source) + " " + count));
-    String total = Plural.count(open.total(), "dead letter");
+    String total = PluralFormat.count(open.total(), "dead letter");
     console.info(
         "%s open: %s. Their keys and payloads are in %s."
             .formatted(total, String.join(", ", counts), listing.table()));

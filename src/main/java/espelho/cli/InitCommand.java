@@ -5,7 +5,7 @@ import espelho.config.yaml.PipelineFileEditor;
 import espelho.ops.init.InitTool;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -34,7 +34,7 @@ final class InitCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() {
+  CommandOutcome execute() {
     PipelineFileEditor editor = PipelineFile.edit(file, findings).orElse(null);
     if (editor == null) {
       return console.refuse(findings);

@@ -2,7 +2,7 @@ package espelho.cli;
 
 import espelho.flink.host.FlinkHost;
 import espelho.job.FailureMessages;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -38,7 +38,7 @@ public final class Main {
     int status = execute(new CommandContext(host, console, stop), args);
     if (!host.isInsideJobManager()) {
       stop.exit(status);
-    } else if (status != Outcome.DONE.exitStatus) {
+    } else if (status != CommandOutcome.DONE.exitStatus) {
       throw new IllegalStateException(console.errors());
     }
   }
@@ -62,7 +62,7 @@ public final class Main {
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               context.console().error(FailureMessages.explain(failure));
-              return Outcome.FAILED.exitStatus;
+              return CommandOutcome.FAILED.exitStatus;
             })
         .execute(args);
   }

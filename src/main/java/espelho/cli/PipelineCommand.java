@@ -1,11 +1,11 @@
 package espelho.cli;
 
 import espelho.config.PipelineSettings;
-import espelho.model.Findings;
-import espelho.pipeline.Pipeline;
+import espelho.model.CheckFindings;
+import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -17,7 +17,7 @@ abstract class PipelineCommand implements Callable<Integer> {
   final Console console;
 
   /** The pipeline file's warnings, once it has been read. */
-  final Findings findings = new Findings();
+  final CheckFindings findings = new CheckFindings();
 
   @Parameters(paramLabel = "FILE", description = "The pipeline file.")
   Path file = Path.of("");
@@ -28,10 +28,10 @@ abstract class PipelineCommand implements Callable<Integer> {
   }
 
   interface Step {
-    Outcome run(Pipeline pipeline) throws Exception;
+    CommandOutcome run(ResolvedPipeline pipeline) throws Exception;
   }
 
-  abstract Outcome execute() throws Exception;
+  abstract CommandOutcome execute() throws Exception;
 
   @Override
   public final Integer call() throws Exception {
@@ -39,7 +39,7 @@ abstract class PipelineCommand implements Callable<Integer> {
   }
 
   /** Reads the file and runs the step on its pipeline, or prints why it cannot. */
-  final Outcome withPipeline(Step step) throws Exception {
+  final CommandOutcome withPipeline(Step step) throws Exception {
     Optional<PipelineSettings> settings = PipelineFile.read(file, findings);
     return settings.isEmpty()
         ? console.refuse(findings)

@@ -1,12 +1,12 @@
 package espelho.cli;
 
 import espelho.commit.store.LoadState;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
-import espelho.report.Plural;
+import espelho.report.PluralFormat;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -27,7 +27,8 @@ final class ProgressTable {
 
   /** A heading and one line for each table. If there are too many, those in the earliest phases. */
   static List<String> lines(ReplicaState replica, int mostTables) {
-    List<Map.Entry<TableName, TableProgress>> tables = new ArrayList<>(replica.tables().entrySet());
+    List<Map.Entry<TableName, MarkerTableEntry>> tables =
+        new ArrayList<>(replica.tables().entrySet());
     if (tables.size() > mostTables) {
       tables.sort(Comparator.comparing(table -> table.getValue().load().phase()));
       tables = tables.subList(0, mostTables);
@@ -37,8 +38,8 @@ final class ProgressTable {
     String layout = "%-" + Math.max(width, "TABLE".length()) + "s  %-12s %12s %11s %10s %9s";
     List<String> lines = new ArrayList<>();
     lines.add(layout.formatted("TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "IGNORED"));
-    for (Map.Entry<TableName, TableProgress> entry : tables) {
-      TableProgress table = entry.getValue();
+    for (Map.Entry<TableName, MarkerTableEntry> entry : tables) {
+      MarkerTableEntry table = entry.getValue();
       WriteCounts rows = table.written();
       lines.add(
           layout.formatted(
@@ -50,12 +51,12 @@ final class ProgressTable {
               number(table.ignoredRows())));
     }
     if (tables.size() < replica.tables().size()) {
-      lines.add("and " + Plural.count(replica.tables().size() - tables.size(), "more table"));
+      lines.add("and " + PluralFormat.count(replica.tables().size() - tables.size(), "more table"));
     }
     return lines;
   }
 
-  static String phase(TableProgress table) {
+  static String phase(MarkerTableEntry table) {
     LoadState load = table.load();
     if (load.backfilling()) {
       return "backfilling";
@@ -67,12 +68,14 @@ final class ProgressTable {
   }
 
   static String summary(ReplicaState replica, long nowMillis) {
-    Collection<TableProgress> tables = replica.tables().values();
+    Collection<MarkerTableEntry> tables = replica.tables().values();
     long streaming =
         tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
     WriteCounts rows =
-        tables.stream().map(TableProgress::written).reduce(WriteCounts.NOTHING, WriteCounts::plus);
-    return "%s of %s streaming; ".formatted(streaming, Plural.count(tables.size(), "table"))
+        tables.stream()
+            .map(MarkerTableEntry::written)
+            .reduce(WriteCounts.NOTHING, WriteCounts::plus);
+    return "%s of %s streaming; ".formatted(streaming, PluralFormat.count(tables.size(), "table"))
         + "%s loaded, %s upserted, %s deleted"
             .formatted(number(rows.loaded()), number(rows.upserted()), number(rows.deleted()))
         + deadLetters(replica)
@@ -82,12 +85,14 @@ final class ProgressTable {
 
   private static String deadLetters(ReplicaState replica) {
     long open = replica.stats().openDeadLetters();
-    return open == 0 ? "" : "; INCOMPLETE: " + Plural.count(open, "dead letter") + " open";
+    return open == 0 ? "" : "; INCOMPLETE: " + PluralFormat.count(open, "dead letter") + " open";
   }
 
   private static String blockedRows(ReplicaState replica) {
     long blocked = replica.blockedRows();
-    return blocked == 0 ? "" : "; " + Plural.count(blocked, "row") + " waiting for a unique value";
+    return blocked == 0
+        ? ""
+        : "; " + PluralFormat.count(blocked, "row") + " waiting for a unique value";
   }
 
   private static String pace(ReplicaState replica, long nowMillis) {

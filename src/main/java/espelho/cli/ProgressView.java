@@ -1,11 +1,11 @@
 package espelho.cli;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.job.JobMonitor;
 import espelho.model.TableName;
-import espelho.report.Plural;
+import espelho.report.PluralFormat;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -61,15 +61,15 @@ final class ProgressView implements JobMonitor.Listener {
     console.info(ProgressTable.summary(replica, clock.millis()));
     long deadLetters = replica.stats().openDeadLetters();
     if (deadLetters > 0) {
-      String open = Plural.count(deadLetters, "dead letter");
+      String open = PluralFormat.count(deadLetters, "dead letter");
       console.warn("The replica is INCOMPLETE: " + open + " open. Run dead-letters to see them.");
     }
   }
 
-  private void announce(TableName source, TableProgress table) {
+  private void announce(TableName source, MarkerTableEntry table) {
     TablePhase phase = table.load().phase();
     if (announced.put(source, phase) != phase && phase != TablePhase.WAITING) {
-      String rows = ", " + Plural.count(table.written().loaded(), "row") + " loaded";
+      String rows = ", " + PluralFormat.count(table.written().loaded(), "row") + " loaded";
       say(source + ": " + ProgressTable.phase(table) + (phase == TablePhase.LOADING ? "" : rows));
     }
   }

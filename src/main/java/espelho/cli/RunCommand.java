@@ -1,10 +1,10 @@
 package espelho.cli;
 
 import espelho.config.DurationParser;
-import espelho.pipeline.Pipeline;
+import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.RunOptions;
-import espelho.query.PassRequest;
-import espelho.report.Outcome;
+import espelho.query.QueryPassOptions;
+import espelho.report.CommandOutcome;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -55,11 +55,11 @@ final class RunCommand extends CheckCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     return withPipeline(this::run);
   }
 
-  private Outcome run(Pipeline pipeline) throws Exception {
+  private CommandOutcome run(ResolvedPipeline pipeline) throws Exception {
     boolean passFlags = dryRun || force || period != null;
     if (pipeline.settings().source().hasChangeLog() && (every != null || passFlags || replay)) {
       return console.refuse(
@@ -69,11 +69,12 @@ final class RunCommand extends CheckCommand {
     } else if (replay && passFlags) {
       return console.refuse("--replay-quarantine takes no other flag.");
     }
-    PassRequest.Goal goal =
+    QueryPassOptions.Goal goal =
         dryRun
-            ? PassRequest.Goal.DRY_RUN
-            : replay ? PassRequest.Goal.REPLAY_QUARANTINE : PassRequest.Goal.RUN;
-    RunOptions options = new RunOptions(untilCaughtUp, every, new PassRequest(goal, force, period));
+            ? QueryPassOptions.Goal.DRY_RUN
+            : replay ? QueryPassOptions.Goal.REPLAY_QUARANTINE : QueryPassOptions.Goal.RUN;
+    RunOptions options =
+        new RunOptions(untilCaughtUp, every, new QueryPassOptions(goal, force, period));
     return pipeline.source().run(pipeline, runContext(), options);
   }
 

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.config.PipelineSettings;
 import espelho.model.WriteCounts;
 import espelho.ops.status.PipelineStatus;
-import espelho.pipeline.Pipeline;
-import espelho.report.Outcome;
+import espelho.pipeline.ResolvedPipeline;
+import espelho.report.CommandOutcome;
 import espelho.report.TextTable;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -36,15 +36,15 @@ final class StatusCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     return withPipeline(this::print);
   }
 
-  private Outcome print(Pipeline pipeline) throws IOException {
+  private CommandOutcome print(ResolvedPipeline pipeline) throws IOException {
     PipelineStatus status = pipeline.status(Instant.now());
     PipelineSettings settings = pipeline.settings();
     (json ? List.of(json(settings, status)) : lines(settings, status)).forEach(console::info);
-    return status.targetUnreachable() ? Outcome.FAILED : Outcome.DONE;
+    return status.targetUnreachable() ? CommandOutcome.FAILED : CommandOutcome.DONE;
   }
 
   private static List<String> lines(PipelineSettings pipeline, PipelineStatus status) {

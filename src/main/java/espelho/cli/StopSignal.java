@@ -1,6 +1,6 @@
 package espelho.cli;
 
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -32,7 +32,7 @@ public final class StopSignal {
     CrashHandler.haltIfExitWasCalled(command);
     if (observed && !exitStatus.isDone()) {
       request();
-      int failed = Outcome.FAILED.exitStatus;
+      int failed = CommandOutcome.FAILED.exitStatus;
       int status = exitStatus.completeOnTimeout(failed, GRACE.toSeconds(), TimeUnit.SECONDS).join();
       CrashHandler.haltIfExitWasCalled(command);
       Runtime.getRuntime().halt(status);

@@ -1,8 +1,8 @@
 package espelho.cli;
 
-import espelho.ops.verify.Verifier;
+import espelho.ops.verify.TableVerifier;
 import espelho.ops.verify.VerifyTool;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.util.ArrayList;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -36,11 +36,11 @@ final class VerifyCommand extends PipelineCommand {
   }
 
   @Override
-  Outcome execute() throws Exception {
+  CommandOutcome execute() throws Exception {
     if (limit < 0 || limit > MOST_LISTED) {
       return console.refuse("--limit takes a number from 0 to " + MOST_LISTED + ".");
     }
-    Verifier.Options options = new Verifier.Options(repair, limit);
+    TableVerifier.Options options = new TableVerifier.Options(repair, limit);
     VerifyTool tool = new VerifyTool(console, new ToolProgressPrinter(context), options, json);
     return withPipeline(pipeline -> tool.run(pipeline.settings(), pipeline.comparison(), names));
   }

@@ -3,10 +3,10 @@ package espelho.commit;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.MarkerRules;
 import espelho.commit.store.CommitPosition;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableProgress;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
 import espelho.model.Batch;
@@ -64,7 +64,7 @@ public final class CommitProtocol {
   private final CommitWriter writer;
   private final long maxHeldBytes;
   private final NavigableMap<Long, CommitPosition> endByCheckpoint = new TreeMap<>();
-  private SnapshotLocations snapshots;
+  private RestorePointLocations snapshots;
   private CommitterState state = CommitterState.fresh();
 
   /**
@@ -93,7 +93,7 @@ public final class CommitProtocol {
   /** {@code sourceEnd} asynchronously fetches the current end of the source's log. */
   public CommitProtocol(
       JobSubmission submission,
-      SnapshotLocations snapshots,
+      RestorePointLocations snapshots,
       CommitTarget target,
       StateStore store,
       Supplier<CompletableFuture<LogPositions>> sourceEnd,
@@ -226,8 +226,8 @@ public final class CommitProtocol {
   /** The same test against the commit that an earlier generation left in doubt for this table. */
   private static boolean couldUndoEarlierGeneration(
       ReplicaState replica, Batch batch, LogPositions reached) {
-    TableProgress table = replica.tables().get(batch.table());
-    TableProgress.CarriedPositions carried = table == null ? null : table.carried();
+    MarkerTableEntry table = replica.tables().get(batch.table());
+    MarkerTableEntry.CarriedPositions carried = table == null ? null : table.carried();
     if (carried == null) {
       return false;
     }

@@ -4,11 +4,11 @@ import static espelho.commit.BlockedRowDeadline.NONE_OVERDUE;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.MarkerRules;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.store.MarkerTableEntry.Stage;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress.Stage;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
@@ -44,7 +44,7 @@ final class CommitWriter {
   private static final Duration QUIET_RECORD_INTERVAL = Duration.ofHours(1);
 
   private final WriterLease lease;
-  private final Map<TableName, TableRequest> requests;
+  private final Map<TableName, TableLoadRequest> requests;
   private final BlockedRowDeadline deadline;
   private final long maxBlockedBytes;
   private final Clock clock;
@@ -53,7 +53,7 @@ final class CommitWriter {
 
   CommitWriter(
       WriterLease lease,
-      Map<TableName, TableRequest> requests,
+      Map<TableName, TableLoadRequest> requests,
       BlockedRowDeadline deadline,
       long maxBlockedBytes,
       Clock clock) {
@@ -225,7 +225,7 @@ final class CommitWriter {
     List<Batch> changes =
         batches.stream().filter(batch -> batch.kind() != Batch.Kind.LOAD).toList();
     if (!loads.isEmpty()) {
-      BlockedRowWait wait = blockedRowWait(NONE_OVERDUE);
+      BlockedRowWaitPolicy wait = blockedRowWait(NONE_OVERDUE);
       Function<CommitTarget, CommitTarget.Outcome> load = target -> target.load(loads, wait);
       if (changes.isEmpty()) {
         return lease.writeThenRecord(load, finish);
@@ -250,8 +250,9 @@ final class CommitWriter {
     return (SupportsStagedLoads) target;
   }
 
-  private BlockedRowWait blockedRowWait(long overdueMillis) {
-    return new BlockedRowWait(current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
+  private BlockedRowWaitPolicy blockedRowWait(long overdueMillis) {
+    return new BlockedRowWaitPolicy(
+        current().blocked(), clock.millis(), overdueMillis, maxBlockedBytes);
   }
 
   private ReplicaState current() {

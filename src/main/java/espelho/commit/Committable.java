@@ -2,7 +2,7 @@ package espelho.commit;
 
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.LoadState;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.LogPositions;
@@ -46,7 +46,7 @@ public record Committable(
   }
 
   /** The table's progress once this committable is in the target. */
-  TableProgress advance(TableName source, TableProgress table) {
+  MarkerTableEntry advance(TableName source, MarkerTableEntry table) {
     return table.afterCommit(
         loadStates.getOrDefault(source, table.load()),
         end.positions(),
@@ -79,7 +79,7 @@ public record Committable(
         continue;
       }
       Predicate<SourcePosition> isNew =
-          Predicate.not(new PositionCoverage(appliedTo.apply(batch.table()))::covers);
+          Predicate.not(new AppliedPositionFilter(appliedTo.apply(batch.table()))::covers);
       Batch rest =
           batch.positions().stream().allMatch(isNew)
               ? batch

@@ -4,18 +4,18 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
 import espelho.commit.store.TableClaim;
 import espelho.commit.store.TableIdentity;
-import espelho.commit.store.TableProgress;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsTableClaims;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import java.util.ArrayList;
 import java.util.List;
@@ -36,7 +36,7 @@ final class TableClaimGuard {
   private final CommitTarget target;
   private final StateStore stateStore;
   private Map<TableName, TableIdentity> knownTables = Map.of();
-  private Findings sealFindings = new Findings();
+  private CheckFindings sealFindings = new CheckFindings();
 
   TableClaimGuard(ResumeRequest request, CommitTarget target, StateStore stateStore) {
     this.request = request;
@@ -47,7 +47,7 @@ final class TableClaimGuard {
   /** Called after each acquisition, because a cutover seals and then ends the job's sessions. */
   void observe(TargetState state, boolean begun) {
     knownTables = state.tables();
-    sealFindings = new Findings();
+    sealFindings = new CheckFindings();
     new ResumeRules(request, stateStore, state).checkSeal(begun, sealFindings);
     sealFindings
         .problems()
@@ -102,7 +102,7 @@ final class TableClaimGuard {
   /** Records the physical identity of each table that has just become live. */
   ReplicaState withIdentities(
       ReplicaState replica, Supplier<Map<TableName, TableIdentity>> identities) {
-    if (replica.tables().values().stream().noneMatch(TableProgress::lacksIdentity)) {
+    if (replica.tables().values().stream().noneMatch(MarkerTableEntry::lacksIdentity)) {
       return replica;
     }
     knownTables = identities.get();
@@ -141,7 +141,7 @@ final class TableClaimGuard {
                 "{} Run status for the remedy.",
                 ResumeRules.rewrittenMessage(List.of(table.target())));
           }
-          TableRequest wanted = requireNonNull(request.tables().get(source));
+          TableLoadRequest wanted = requireNonNull(request.tables().get(source));
           return table.resumedUnder(
               wanted.settings(), wanted.columns(), found, stateStore.verifications().get(source));
         });

@@ -9,18 +9,18 @@ import espelho.commit.resume.TargetState;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
+import espelho.commit.store.MarkerTableEntry.Stage;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableProgress.Stage;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.model.Batch;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -83,7 +83,7 @@ final class WriterLease {
    *
    * @param accept receives the replica to resume, or null if there is none, and throws to refuse it
    */
-  void takeOver(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+  void takeOver(RestorePointLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
     WriterTakeover.Result taken = retrying(() -> takeover.takeOver(snapshots, accept));
     marker = taken.marker();
     keepsRecord = taken.keepsRecord();
@@ -91,7 +91,7 @@ final class WriterLease {
   }
 
   /** Creates the replica's state for a new suffix, just before its first commit. */
-  ReplicaState startReplica(SnapshotLocations snapshots, String lineage) {
+  ReplicaState startReplica(RestorePointLocations snapshots, String lineage) {
     marker =
         unlessSealed(
             unused -> {
@@ -121,7 +121,7 @@ final class WriterLease {
 
   /** Applies the steps and stores the commit record in one transaction. See {@link #writeOnce}. */
   ReplicaState applyAndRecord(
-      List<List<Batch>> steps, BlockedRowWait wait, UnaryOperator<ReplicaState> then) {
+      List<List<Batch>> steps, BlockedRowWaitPolicy wait, UnaryOperator<ReplicaState> then) {
     return writeOnce(recorder -> target.apply(steps, wait, recorder), then);
   }
 
@@ -258,7 +258,7 @@ final class WriterLease {
     if (record != null && record.epoch() > marker.epoch()) {
       throw takeover.superseded();
     }
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     new ResumeRules(submission.strictRequest(), stateStore, now)
         .checkAfterReconnect(replica, findings);
     findings.throwIfProblems(EspelhoException.Kind.LOST_POSITION);

@@ -8,16 +8,16 @@ import espelho.commit.resume.TargetState;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TargetWalPosition;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ record WriterTakeover(
   }
 
   /** Acquires the locks and a new epoch, and claims the tables if there is a replica to resume. */
-  Result takeOver(SnapshotLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+  Result takeOver(RestorePointLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
     readUnlessSuperseded();
     target.acquire(submission.owner());
     Marker found = readUnlessSuperseded().orElseGet(this::blankMarker);
@@ -110,8 +110,8 @@ record WriterTakeover(
     boolean takingOver = !found.owner().equals(submission.owner());
     ResumeRequest request = takingOver ? submission.request() : submission.strictRequest();
     ResumeRules rules = new ResumeRules(request, stateStore, now);
-    Findings findings = new Findings();
-    ServerPosition trusted = submission.trustedServer();
+    CheckFindings findings = new CheckFindings();
+    TargetWalPosition trusted = submission.trustedServer();
     if (!takingOver) {
       found
           .replicaOf(submission.suffix())
@@ -131,17 +131,17 @@ record WriterTakeover(
    * it crashed just then, the missing table is the only sign that the load was published.
    */
   private ReplicaState detectLegacyPublications(ReplicaState replica, Marker found) {
-    Map<TableName, TableProgress> stored =
+    Map<TableName, MarkerTableEntry> stored =
         found.replicaOf(submission.suffix()).map(ReplicaState::tables).orElse(Map.of());
     return replica.withEachTable(
         (source, table) -> {
-          TableProgress before = stored.get(source);
-          return table.stage() == TableProgress.Stage.PUBLISHING
+          MarkerTableEntry before = stored.get(source);
+          return table.stage() == MarkerTableEntry.Stage.PUBLISHING
                   && before != null
                   && before.baseline() == null
                   && target instanceof SupportsStagedLoads staging
                   && !staging.hasStagingTable(source)
-              ? table.withStage(TableProgress.Stage.LIVE)
+              ? table.withStage(MarkerTableEntry.Stage.LIVE)
               : table;
         });
   }

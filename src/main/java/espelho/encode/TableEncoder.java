@@ -1,6 +1,6 @@
 package espelho.encode;
 
-import espelho.encode.FieldRouter.Route;
+import espelho.encode.FieldColumnMapper.Route;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.json.JsonReader;
@@ -28,7 +28,7 @@ public final class TableEncoder implements RowEncoder {
   private static final int NO_COLUMN = -1;
 
   private final TableBinding binding;
-  private final FieldRouter router;
+  private final FieldColumnMapper router;
   private final RowBuilder row;
   private final JsonRowReader jsonRows = new JsonRowReader();
   private int droppedFields;
@@ -38,7 +38,7 @@ public final class TableEncoder implements RowEncoder {
 
   public TableEncoder(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
-    router = new FieldRouter(binding);
+    router = new FieldColumnMapper(binding);
     row = new RowBuilder(binding, sourceTimeZone);
   }
 

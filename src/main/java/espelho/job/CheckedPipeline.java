@@ -3,13 +3,13 @@ package espelho.job;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.JobSubmission;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.report.Plural;
+import espelho.report.PluralFormat;
 import espelho.source.ChangeSource;
 import espelho.state.directory.StateDirectory;
 import java.util.ArrayList;
@@ -30,11 +30,11 @@ public record CheckedPipeline(
     PipelineSettings pipeline,
     StateDirectory stateDirectory,
     ChangeSource source,
-    StreamTarget target,
+    TargetJobWiring target,
     List<TableBinding> tables,
     JobSubmission submission,
     RestorePoint restorePoint,
-    Map<TableName, TableProgress> progress,
+    Map<TableName, MarkerTableEntry> progress,
     boolean catchesUp,
     Optional<String> commitRecord) {
   /** What a run would do to each table, as in "resumes 3 tables, and adopts dbo.Item". */
@@ -46,17 +46,18 @@ public record CheckedPipeline(
     StringJoiner actions = new StringJoiner(", and ");
     byAction.forEach(
         (action, names) -> {
-          Object which = names.size() == 1 ? names.get(0) : Plural.count(names.size(), "table");
+          Object which =
+              names.size() == 1 ? names.get(0) : PluralFormat.count(names.size(), "table");
           actions.add(action + " " + which);
         });
     return actions + " under group_id_suffix \"" + pipeline.suffix() + "\"";
   }
 
   private String action(TableBinding table) {
-    TableProgress known = requireNonNull(progress.get(table.source()));
+    MarkerTableEntry known = requireNonNull(progress.get(table.source()));
     LoadPlan.Method method =
         requireNonNull(submission.tables().get(table.source())).load().method();
-    if (known.stage() == TableProgress.Stage.UNTOUCHED) {
+    if (known.stage() == MarkerTableEntry.Stage.UNTOUCHED) {
       return target.describeLoad(table.mode(), method);
     }
     boolean adopts = known.load().phase() == TablePhase.WAITING && method == LoadPlan.Method.SKIP;

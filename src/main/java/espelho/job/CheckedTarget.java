@@ -1,7 +1,7 @@
 package espelho.job;
 
 import espelho.commit.resume.TargetState;
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableBinding;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record CheckedTarget(
     List<TableBinding> bindings,
-    @Nullable ServerPosition server,
+    @Nullable TargetWalPosition server,
     @Nullable TargetState state,
     boolean hasWriter,
     Map<String, String> facts,

@@ -3,7 +3,7 @@ package espelho.job;
 import static espelho.flink.host.FlinkHost.MAX_PARALLELISM;
 
 import espelho.config.PipelineSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.time.Duration;
 import java.util.Objects;
 import org.apache.flink.api.common.RuntimeExecutionMode;
@@ -28,7 +28,8 @@ public final class FlinkSettings {
 
   private FlinkSettings() {}
 
-  public static void check(PipelineSettings pipeline, ReadableConfig flink, Findings findings) {
+  public static void check(
+      PipelineSettings pipeline, ReadableConfig flink, CheckFindings findings) {
     if (flink.get(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE)
         != CheckpointingMode.EXACTLY_ONCE) {
       findings.problem(

@@ -7,7 +7,7 @@ import espelho.flink.compat.JobFailures;
 import espelho.flink.host.RunningJob;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -29,7 +29,7 @@ public final class JobMonitor {
   /** Used while nothing changes, since each poll reads the marker and the job's graph. */
   private static final Duration IDLE_POLL_INTERVAL = Duration.ofSeconds(1);
 
-  private final RunContext context;
+  private final StartCommandContext context;
   private final CheckedPipeline checked;
   private final RunningJob job;
   private final @Nullable LogPositions goal;
@@ -40,7 +40,10 @@ public final class JobMonitor {
 
   /** The job has caught up at the {@code goal} positions. If null, it runs until stopped. */
   JobMonitor(
-      RunContext context, CheckedPipeline checked, RunningJob job, @Nullable LogPositions goal) {
+      StartCommandContext context,
+      CheckedPipeline checked,
+      RunningJob job,
+      @Nullable LogPositions goal) {
     this.context = context;
     this.checked = checked;
     this.job = job;
@@ -48,7 +51,7 @@ public final class JobMonitor {
     markers = checked.stateDirectory().markers();
   }
 
-  Outcome awaitEnd() throws Exception {
+  CommandOutcome awaitEnd() throws Exception {
     CompletableFuture<?> ended = job.client().getJobExecutionResult();
     CompletableFuture<Object> interrupted =
         CompletableFuture.anyOf(ended.exceptionally(failure -> null), context.stop().get());
@@ -67,7 +70,7 @@ public final class JobMonitor {
           job.lastRestart().filter(last -> last.atMillis() > reportedRestartMillis);
       if (restart.isPresent() && JobFailures.isCrash(restart.get().cause())) {
         context.reporter().error(FailureMessages.explain(restart.get().cause()));
-        return Outcome.FAILED;
+        return CommandOutcome.FAILED;
       }
       if (restart.isPresent()) {
         reportedRestartMillis = restart.get().atMillis();
@@ -83,28 +86,28 @@ public final class JobMonitor {
   }
 
   /** Cancelling keeps the last checkpoint, which is all that the next run needs. */
-  private Outcome stop(CompletableFuture<?> ended, String message) throws Exception {
+  private CommandOutcome stop(CompletableFuture<?> ended, String message) throws Exception {
     // Cancelling fails only if the job has already ended, and then that ending is reported.
     job.client().cancel().exceptionally(failure -> null).get();
     return reportEnd(ended, message);
   }
 
-  private Outcome reportEnd(CompletableFuture<?> ended, String message) {
+  private CommandOutcome reportEnd(CompletableFuture<?> ended, String message) {
     Throwable failure = ended.handle((result, thrown) -> thrown).join();
     Optional<ReplicaState> replica = replica();
     replica.ifPresent(context.progress()::finish);
     if (failure != null && !JobFailures.isCancellation(failure)) {
       context.reporter().error(FailureMessages.explain(failure));
-      return Outcome.FAILED;
+      return CommandOutcome.FAILED;
     }
     if (goal != null && !caughtUp && !hasCaughtUp(replica)) {
       context
           .reporter()
           .error("The job was stopped before it had caught up. Run it again to resume.");
-      return Outcome.FAILED;
+      return CommandOutcome.FAILED;
     }
     context.reporter().info(message + " Run it again to resume.");
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
   private boolean hasCaughtUp(Optional<ReplicaState> replica) {

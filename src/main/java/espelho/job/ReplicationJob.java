@@ -14,7 +14,7 @@ import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
-import espelho.state.directory.BindingsFile;
+import espelho.state.directory.TableBindingsFile;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +35,7 @@ public record ReplicationJob(
     CheckedPipeline checked,
     boolean untilCaughtUp,
     List<TableBinding> tables,
-    BindingsFile bindings,
+    TableBindingsFile bindings,
     EncodingFailureHandler encodingFailures) {
 
   /** How many byte budgets the committer may hold back until it has read past a commit in doubt. */
@@ -74,7 +74,8 @@ public record ReplicationJob(
     if (checked.pipeline().maxDeadLetters() > 0) {
       tables = tables.stream().map(TableBinding::withDeadLetters).toList();
     }
-    BindingsFile bindings = checked.stateDirectory().bindings(checked.submission().owner(), tables);
+    TableBindingsFile bindings =
+        checked.stateDirectory().bindings(checked.submission().owner(), tables);
     EncodingFailureHandler failures =
         checked.target().encodingFailureHandler(checked.pipeline(), bindings);
     ReplicationJob job = new ReplicationJob(checked, untilCaughtUp, tables, bindings, failures);
@@ -85,7 +86,7 @@ public record ReplicationJob(
       StreamExecutionEnvironment env, LogPositions sourceEnd) {
     // The lambda below is serialized with what it captures, so it must not use a field.
     ChangeSource source = checked.source();
-    BindingsFile bindingsFile = bindings;
+    TableBindingsFile bindingsFile = bindings;
     Map<String, String> identity = checked.submission().sourceIdentity();
     StreamMessageTypeInfo messages = new StreamMessageTypeInfo();
     List<TableName> sourceTables = tables.stream().map(TableBinding::source).toList();

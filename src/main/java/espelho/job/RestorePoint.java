@@ -2,12 +2,12 @@ package espelho.job;
 
 import espelho.commit.resume.MarkerRules;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.config.PipelineSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
+import espelho.state.directory.RestorePointDamageCheck;
 import espelho.state.directory.RestorePointFinder;
-import espelho.state.directory.SnapshotFiles;
-import espelho.state.directory.SnapshotLabel;
+import espelho.state.directory.RestorePointLabel;
 import espelho.state.directory.StateDirectory;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -39,29 +39,30 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
       StateDirectory directory,
       @Nullable ReplicaState replica,
       ReadableConfig flink,
-      Findings findings)
+      CheckFindings findings)
       throws IOException {
     String named = flink.get(StateRecoveryOptions.SAVEPOINT_PATH);
     boolean resuming = replica != null && replica.hasCommits();
     if (named != null && !named.endsWith(LAST_STATE)) {
       int generation = replica == null ? 0 : replica.generation();
-      SnapshotLabel expected = new SnapshotLabel(pipeline.name(), pipeline.suffix(), generation);
+      RestorePointLabel expected =
+          new RestorePointLabel(pipeline.name(), pipeline.suffix(), generation);
       checkNamed(named, expected, resuming, findings);
       return new RestorePoint(named, true, resuming);
     }
     if (replica == null || !resuming) {
       return new RestorePoint(null, named != null, false);
     }
-    Optional<String> found = new RestorePointFinder(directory).restorePoint(replica.snapshots());
+    Optional<String> found = new RestorePointFinder(directory).newestOf(replica.restorePoints());
     if (found.isEmpty() && named == null) {
       findings.problem(
           "The target has been written under group_id_suffix \"%s\", but no checkpoint or savepoint of job %s is left in %s."
-              .formatted(replica.suffix(), replica.snapshots().jobId(), directory.root()),
+              .formatted(replica.suffix(), replica.restorePoints().jobId(), directory.root()),
           "Name a savepoint of this pipeline, or " + MarkerRules.START_OVER + ".");
     }
     String path = found.orElse(null);
     if (path != null && named == null) {
-      path = newestUndamaged(path, replica.snapshots(), findings);
+      path = newestUndamaged(path, replica.restorePoints(), findings);
     }
     return new RestorePoint(path, named != null, true);
   }
@@ -71,17 +72,17 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
    * is closed, a kill can leave half a checkpoint. The committer skips what the target already
    * holds.
    */
-  private static String newestUndamaged(String newest, SnapshotLocations job, Findings findings)
-      throws IOException {
-    Optional<String> damage = SnapshotFiles.findDamage(newest);
+  private static String newestUndamaged(
+      String newest, RestorePointLocations job, CheckFindings findings) throws IOException {
+    Optional<String> damage = RestorePointDamageCheck.findDamage(newest);
     if (damage.isEmpty()) {
       return newest;
     }
     String what =
         "The job's last checkpoint or savepoint, %s, cannot be restored: %s."
             .formatted(newest, damage.get());
-    for (String earlier : SnapshotFiles.olderThan(newest, job)) {
-      if (SnapshotFiles.findDamage(earlier).isEmpty()) {
+    for (String earlier : RestorePointDamageCheck.olderThan(newest, job)) {
+      if (RestorePointDamageCheck.findDamage(earlier).isEmpty()) {
         findings.warning(what, "The job resumes from " + earlier + " instead.");
         return earlier;
       }
@@ -96,12 +97,12 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
    * {@code expected} labels the job about to start.
    */
   private static void checkNamed(
-      String path, SnapshotLabel expected, boolean resuming, Findings findings) {
+      String path, RestorePointLabel expected, boolean resuming, CheckFindings findings) {
     String savepoint = "The savepoint " + path;
     Consumer<String> problem =
         what -> findings.problem(savepoint + what + ".", NO_SAVEPOINT_REMEDY);
     try {
-      SnapshotLabel label = SnapshotLabel.read(path).orElse(null);
+      RestorePointLabel label = RestorePointLabel.read(path).orElse(null);
       if (label == null) {
         problem.accept(" is not of an Espelho job");
       } else if (!label.pipeline().equals(expected.pipeline())) {
@@ -117,7 +118,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
           findings.warning(savepoint + taken + ".", "Nothing is restored from it.");
         }
       } else {
-        SnapshotFiles.findDamage(path)
+        RestorePointDamageCheck.findDamage(path)
             .ifPresent(damage -> problem.accept(" cannot be restored: " + damage));
       }
     } catch (FileNotFoundException e) {

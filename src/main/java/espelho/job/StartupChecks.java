@@ -9,15 +9,15 @@ import espelho.commit.resume.MarkerRules;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
 import espelho.commit.resume.StartPlan;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.config.TargetSettings;
 import espelho.flink.host.FlinkHost;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
@@ -41,10 +41,10 @@ import org.jspecify.annotations.Nullable;
 public record StartupChecks(
     PipelineSettings pipeline,
     ChangeSource unboundSource,
-    StreamTarget targetType,
+    TargetJobWiring targetType,
     FlinkHost host,
     boolean trustTarget,
-    Findings findings) {
+    CheckFindings findings) {
 
   private static final String SOURCE_TYPE = "type";
 
@@ -52,12 +52,12 @@ public record StartupChecks(
   private record Start(
       ResumeRequest request,
       StartPlan plan,
-      Map<TableName, TableProgress> tables,
+      Map<TableName, MarkerTableEntry> tables,
       ChangeSource source,
       Map<String, String> identity,
-      Findings sourceFindings) {
+      CheckFindings sourceFindings) {
     boolean isUntouched(TableBinding table) {
-      return requireNonNull(tables.get(table.source())).stage() == TableProgress.Stage.UNTOUCHED;
+      return requireNonNull(tables.get(table.source())).stage() == MarkerTableEntry.Stage.UNTOUCHED;
     }
 
     boolean cannotCatchUp() {
@@ -167,13 +167,13 @@ public record StartupChecks(
       ResumeRequest request, Function<ResumeRequest, StartPlan> planner, ChangeSource source) {
     StartPlan plan = planner.apply(request);
     ReplicaState replica = plan.replica();
-    Map<TableName, TableProgress> tables =
+    Map<TableName, MarkerTableEntry> tables =
         replica == null ? GenerationPlanner.initialProgress(request.tables()) : replica.tables();
     ChangeSource resuming =
         source
             .withResumePositions(GenerationPlanner.resumePositions(tables))
             .withVerifiedColumns(plan.verifiedFields());
-    Findings sourceFindings = new Findings();
+    CheckFindings sourceFindings = new CheckFindings();
     Map<String, String> identity =
         checkSource(resuming, replica, plan.rewound() && !trustTarget, sourceFindings);
     return new Start(request, plan, tables, resuming, identity, sourceFindings);
@@ -181,9 +181,9 @@ public record StartupChecks(
 
   private static List<TableBinding> adopted(
       List<TableBinding> bindings,
-      Map<TableName, TableRequest> plans,
+      Map<TableName, TableLoadRequest> plans,
       @Nullable ReplicaState found) {
-    Map<TableName, TableProgress> known = found == null ? Map.of() : found.tables();
+    Map<TableName, MarkerTableEntry> known = found == null ? Map.of() : found.tables();
     return bindings.stream()
         .filter(
             table ->
@@ -193,16 +193,20 @@ public record StartupChecks(
   }
 
   private Map<String, String> checkSource(
-      ChangeSource source, @Nullable ReplicaState replica, boolean rewound, Findings findings) {
+      ChangeSource source,
+      @Nullable ReplicaState replica,
+      boolean rewound,
+      CheckFindings findings) {
     String type = pipeline.source().type();
-    ChangeSource.History history = null;
+    ChangeSource.ResumeState history = null;
     if (replica != null) {
       Map<String, String> known = new TreeMap<>(replica.sourceIdentity());
       String knownType = known.remove(SOURCE_TYPE);
       known.keySet().removeIf(StoredTableModes::isFact);
       known.keySet().removeIf(name -> name.startsWith(TargetSettings.FACT_PREFIX));
       if (type.equals(knownType)) {
-        history = new ChangeSource.History(known, replica.applied(), replica.hasCommits(), rewound);
+        history =
+            new ChangeSource.ResumeState(known, replica.applied(), replica.hasCommits(), rewound);
       } else {
         findings.problem(
             "The tables were loaded from a %s source, and the file now names a %s one."

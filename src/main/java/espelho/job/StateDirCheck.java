@@ -3,10 +3,10 @@ package espelho.job;
 import espelho.commit.store.Marker;
 import espelho.config.PipelineSettings;
 import espelho.flink.host.FlinkHost;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.state.directory.RestorePointFinder;
-import espelho.state.directory.SnapshotLabel;
+import espelho.state.directory.RestorePointLabel;
 import espelho.state.directory.StateDirectory;
 import java.io.IOException;
 import java.util.Optional;
@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
 /** Reads {@code state_dir} for the start-up checks, and reports any failure as a problem. */
 final class StateDirCheck {
   private final StateDirectory directory;
-  private final Findings findings;
+  private final CheckFindings findings;
   private @Nullable Marker marker;
   private String location = "";
   private boolean usable = true;
 
   /** Reads the marker. It is a problem if it is gone and checkpoints or savepoints remain. */
-  StateDirCheck(PipelineSettings pipeline, FlinkHost host, Findings findings) {
+  StateDirCheck(PipelineSettings pipeline, FlinkHost host, CheckFindings findings) {
     this.findings = findings;
     if (pipeline.stateDir() == null && !host.isEmbedded()) {
       findings.problem(
@@ -67,7 +67,7 @@ final class StateDirCheck {
       // Without its marker the pipeline would look new, and its tables would be emptied.
       Optional<String> snapshot =
           new RestorePointFinder(directory)
-              .snapshots().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
+              .all().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
       if (snapshot.isPresent()) {
         findings.problem(
             "The marker in %s is gone, although %s remains, so nothing says what the target holds."
@@ -80,7 +80,7 @@ final class StateDirCheck {
 
   private static boolean mayBeOf(String suffix, String snapshot) {
     try {
-      return SnapshotLabel.read(snapshot).filter(it -> it.suffix().equals(suffix)).isPresent();
+      return RestorePointLabel.read(snapshot).filter(it -> it.suffix().equals(suffix)).isPresent();
     } catch (IOException unreadable) {
       return true;
     }

@@ -1,11 +1,11 @@
 package espelho.job;
 
-import espelho.buffer.BufferPlan;
+import espelho.buffer.ChangeBufferFactory;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.HistoryPosition;
 import espelho.model.Lsn;
 import espelho.model.TableBinding;
@@ -35,11 +35,11 @@ public final class StoredTableModes {
    * one mode are wrong in another.
    */
   static Map<String, String> facts(
-      PipelineSettings pipeline, @Nullable ReplicaState replica, Findings findings) {
+      PipelineSettings pipeline, @Nullable ReplicaState replica, CheckFindings findings) {
     Map<String, String> facts = new TreeMap<>();
     for (TableMapping table : pipeline.tables()) {
       String fact = table.mode() + " " + UUID.randomUUID();
-      TableProgress known = replica == null ? null : replica.tables().get(table.source());
+      MarkerTableEntry known = replica == null ? null : replica.tables().get(table.source());
       if (replica != null && known != null && known.loadSuffix().equals(table.load().suffix())) {
         Map<String, String> stored = replica.sourceIdentity();
         fact = stored.getOrDefault(name(table.source()), TableMode.UPSERT.toString());
@@ -62,23 +62,23 @@ public final class StoredTableModes {
    * The change buffer's settings, with the log ids of history positions. A topic keeps its id
    * whenever it is read; a database's log gets a new one with each load.
    */
-  public static BufferPlan bufferPlan(CheckedPipeline checked, int batchRows) {
+  public static ChangeBufferFactory bufferPlan(CheckedPipeline checked, int batchRows) {
     Map<String, String> identity = checked.submission().sourceIdentity();
     Map<String, String> topicIds = new TreeMap<>();
     ChangeSource source = checked.source();
     source
         .topicIdentities(identity)
         .forEach((topic, id) -> topicIds.put(topic, HistoryPosition.logId(topic + " " + id)));
-    Map<TableName, BufferPlan.Table> tables = new TreeMap<>();
+    Map<TableName, ChangeBufferFactory.Table> tables = new TreeMap<>();
     for (TableBinding table : checked.tables()) {
       String load = identity.get(name(table.source()));
       if (load != null) {
         Map<String, String> logIds =
             source.loadsInChunks() ? Map.of(Lsn.LOG, HistoryPosition.logId(load)) : topicIds;
-        tables.put(table.source(), new BufferPlan.Table(table.mode(), logIds));
+        tables.put(table.source(), new ChangeBufferFactory.Table(table.mode(), logIds));
       }
     }
-    return new BufferPlan(batchRows, checked.pipeline().maxDeadLetters(), tables);
+    return new ChangeBufferFactory(batchRows, checked.pipeline().maxDeadLetters(), tables);
   }
 
   private static String name(TableName table) {

@@ -5,32 +5,35 @@ import espelho.flink.host.FlinkHost;
 import espelho.flink.host.RunningJob;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import espelho.source.ChangeSource;
 import espelho.state.directory.EmptyFolderCleanup;
 import java.util.Optional;
 
 /** Carries out {@code check} and {@code run} for a change stream that has no tables yet. */
 public record StreamRunner(
-    PipelineSettings pipeline, ChangeSource source, StreamTarget target, RunContext context) {
+    PipelineSettings pipeline,
+    ChangeSource source,
+    TargetJobWiring target,
+    StartCommandContext context) {
 
   /** Runs the start-up checks, and says what a run would do. */
-  public Outcome check() {
+  public CommandOutcome check() {
     CheckedPipeline checked = runChecks().orElse(null);
     if (checked == null) {
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     String ready = "Pipeline " + pipeline.name() + " is ready.";
     context.reporter().info(ready + " Running it " + checked.summary() + ".");
     checked.commitRecord().ifPresent(context.reporter()::info);
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
   /** Runs the start-up checks, submits the job and, unless detached, follows it to its end. */
-  public Outcome run(boolean untilCaughtUp) throws Exception {
+  public CommandOutcome run(boolean untilCaughtUp) throws Exception {
     CheckedPipeline checked = runChecks().orElse(null);
     if (checked == null) {
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     LogPositions sourceEnd;
     try {
@@ -38,10 +41,10 @@ public record StreamRunner(
       sourceEnd = needsEnd ? checked.source().currentEnd() : LogPositions.NONE;
     } catch (EspelhoException e) {
       context.reporter().error(FailureMessages.explain(e));
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     if (context.isStopRequested()) {
-      return untilCaughtUp ? Outcome.FAILED : Outcome.DONE;
+      return untilCaughtUp ? CommandOutcome.FAILED : CommandOutcome.DONE;
     }
     FlinkHost host = context.host();
     EmptyFolderCleanup.removeFrom(checked.stateDirectory());
@@ -52,12 +55,12 @@ public record StreamRunner(
       job = host.submit();
     } catch (EspelhoException e) {
       context.reporter().error(FailureMessages.explain(e));
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     try (job) {
       job.webUi().ifPresent(address -> context.reporter().info("Flink's web UI: " + address));
       if (!untilCaughtUp && !host.isAttached()) {
-        return Outcome.DONE;
+        return CommandOutcome.DONE;
       }
       return new JobMonitor(context, checked, job, untilCaughtUp ? sourceEnd : null).awaitEnd();
     }

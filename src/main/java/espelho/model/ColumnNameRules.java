@@ -37,13 +37,14 @@ public record ColumnNameRules(
   public List<TargetColumn> candidates(String field, List<TargetColumn> columns) {
     for (Map.Entry<String, String> rename : renames.entrySet()) {
       if (rename.getKey().equalsIgnoreCase(field)) {
-        return NameMatching.matching(rename.getValue(), columns, TargetColumn::name);
+        return IdentifierNames.matching(rename.getValue(), columns, TargetColumn::name);
       }
     }
     List<TargetColumn> snake =
         snakeCase
-            ? NameMatching.matching(NameMatching.snakeCase(field), columns, TargetColumn::name)
+            ? IdentifierNames.matching(
+                IdentifierNames.snakeCase(field), columns, TargetColumn::name)
             : List.of();
-    return snake.isEmpty() ? NameMatching.matching(field, columns, TargetColumn::name) : snake;
+    return snake.isEmpty() ? IdentifierNames.matching(field, columns, TargetColumn::name) : snake;
   }
 }

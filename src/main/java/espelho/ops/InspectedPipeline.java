@@ -12,13 +12,13 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.job.StateDirLocator;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.report.Outcome;
-import espelho.report.Reporter;
+import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -55,7 +55,8 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** Empty if the target fails its start-up checks. */
-  public static Optional<InspectedPipeline> open(PipelineSettings pipeline, Findings findings) {
+  public static Optional<InspectedPipeline> open(
+      PipelineSettings pipeline, CheckFindings findings) {
     try {
       StateStore state = StateDirLocator.of(pipeline);
       PostgresTargetCheck.Result target =
@@ -71,9 +72,11 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** Runs one step of a tool on the pipeline, or reports the target's problems and refuses. */
-  public static Outcome use(
-      PipelineSettings pipeline, Reporter reporter, Function<InspectedPipeline, Outcome> step) {
-    Findings findings = new Findings();
+  public static CommandOutcome use(
+      PipelineSettings pipeline,
+      MessageReporter reporter,
+      Function<InspectedPipeline, CommandOutcome> step) {
+    CheckFindings findings = new CheckFindings();
     try (InspectedPipeline inspected = open(pipeline, findings).orElse(null)) {
       if (inspected == null) {
         return reporter.refuse(findings);
@@ -185,8 +188,8 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** The finding for a pipeline that has no marker under its suffix. */
-  public static Findings.Finding noMarker(PipelineSettings pipeline) {
-    return new Findings.Finding(
+  public static CheckFindings.Finding noMarker(PipelineSettings pipeline) {
+    return new CheckFindings.Finding(
         "state_dir has no record of pipeline %s under group_id_suffix \"%s\"."
             .formatted(pipeline.name(), pipeline.suffix()),
         "Run it first. If it has run, set state_dir to the folder that the job uses.");

@@ -1,6 +1,6 @@
 package espelho.pipeline;
 
-import espelho.query.PassRequest;
+import espelho.query.QueryPassOptions;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -9,4 +9,4 @@ import org.jspecify.annotations.Nullable;
  *
  * @param every the interval at which to repeat the pass; null for a single pass
  */
-public record RunOptions(boolean untilCaughtUp, @Nullable Duration every, PassRequest pass) {}
+public record RunOptions(boolean untilCaughtUp, @Nullable Duration every, QueryPassOptions pass) {}

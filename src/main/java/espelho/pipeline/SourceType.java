@@ -3,13 +3,13 @@ package espelho.pipeline;
 import espelho.commit.store.StateStore;
 import espelho.config.SourceSettings;
 import espelho.config.yaml.SourceSection;
-import espelho.job.RunContext;
+import espelho.job.StartCommandContext;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.cutover.CatchUpCheck;
 import espelho.ops.status.PipelineStatus;
 import espelho.ops.verify.ComparisonSource;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -20,13 +20,14 @@ import java.util.Optional;
  */
 public interface SourceType extends SourceSection {
   /** Carries out the {@code check} command. */
-  Outcome check(Pipeline pipeline, RunContext context);
+  CommandOutcome check(ResolvedPipeline pipeline, StartCommandContext context);
 
   /** Carries out the {@code run} command. */
-  Outcome run(Pipeline pipeline, RunContext context, RunOptions options) throws Exception;
+  CommandOutcome run(ResolvedPipeline pipeline, StartCommandContext context, RunOptions options)
+      throws Exception;
 
   /** Changes nothing, and reports what it can if the source or the target does not answer. */
-  PipelineStatus status(Pipeline pipeline, StateStore store, String stateDir, Instant now);
+  PipelineStatus status(ResolvedPipeline pipeline, StateStore store, String stateDir, Instant now);
 
   CatchUpCheck catchUpCheck(InspectedPipeline inspected);
 

@@ -2,7 +2,7 @@ package espelho.pipeline;
 
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
-import espelho.job.RunContext;
+import espelho.job.StartCommandContext;
 import espelho.job.StreamRunner;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.cutover.CatchUpCheck;
@@ -10,7 +10,7 @@ import espelho.ops.cutover.StreamCatchUpCheck;
 import espelho.ops.status.PipelineStatus;
 import espelho.ops.status.StreamStatus;
 import espelho.ops.status.TargetStatus;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import espelho.source.ChangeSource;
 import java.time.Instant;
 
@@ -20,17 +20,19 @@ public interface StreamSourceType extends SourceType {
   ChangeSource changeSource(PipelineSettings pipeline);
 
   @Override
-  default Outcome check(Pipeline pipeline, RunContext context) {
+  default CommandOutcome check(ResolvedPipeline pipeline, StartCommandContext context) {
     return runner(pipeline, context).check();
   }
 
   @Override
-  default Outcome run(Pipeline pipeline, RunContext context, RunOptions options) throws Exception {
+  default CommandOutcome run(
+      ResolvedPipeline pipeline, StartCommandContext context, RunOptions options) throws Exception {
     return runner(pipeline, context).run(options.untilCaughtUp());
   }
 
   @Override
-  default PipelineStatus status(Pipeline pipeline, StateStore store, String stateDir, Instant now) {
+  default PipelineStatus status(
+      ResolvedPipeline pipeline, StateStore store, String stateDir, Instant now) {
     PipelineSettings settings = pipeline.settings();
     ChangeSource source = changeSource(settings);
     TargetStatus target =
@@ -44,7 +46,7 @@ public interface StreamSourceType extends SourceType {
         inspected, changeSource(inspected.pipeline()).withTables(inspected.tables()));
   }
 
-  private StreamRunner runner(Pipeline pipeline, RunContext context) {
+  private StreamRunner runner(ResolvedPipeline pipeline, StartCommandContext context) {
     return new StreamRunner(
         pipeline.settings(), changeSource(pipeline.settings()), pipeline.target(), context);
   }

@@ -3,8 +3,8 @@ package espelho.pipeline;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
 import espelho.config.yaml.TargetSection;
-import espelho.job.StreamTarget;
-import espelho.model.Findings;
+import espelho.job.TargetJobWiring;
+import espelho.model.CheckFindings;
 import espelho.ops.status.TargetStatus;
 
 /**
@@ -13,12 +13,12 @@ import espelho.ops.status.TargetStatus;
  * has read itself. The tools that need PostgreSQL refuse any other target through {@link
  * espelho.config.TargetSettings#requirePostgres}.
  */
-public interface TargetType extends TargetSection, StreamTarget {
+public interface TargetType extends TargetSection, TargetJobWiring {
 
   /** Its part of a change stream's status. Changes nothing. */
   TargetStatus status(
       PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks);
 
   /** Adds a problem if this target stores no dead letters. */
-  void requireDeadLetters(PipelineSettings pipeline, Findings findings);
+  void requireDeadLetters(PipelineSettings pipeline, CheckFindings findings);
 }

@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.store.TableClaim;
 import espelho.config.ExtractionSettings.Mode;
 import espelho.config.PipelineSettings;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.query.plan.QueryTable;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
-import espelho.query.store.RunLog;
-import espelho.query.store.RunScope;
+import espelho.query.store.QueryRunLog;
+import espelho.query.store.RunTargetScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -44,7 +44,7 @@ final class LoadRecordCheck {
       PipelineSettings pipeline,
       QueryTable table,
       WatermarkStore watermarks,
-      TableStorage storage,
+      TableStorageIdentity storage,
       List<LoadRecord> records) {
     this.table = table;
     this.watermarks = watermarks;
@@ -116,7 +116,7 @@ final class LoadRecordCheck {
    * @param streamed a change stream has claimed the table
    * @param trusted the user accepts the table as it is
    */
-  void check(boolean streamed, boolean trusted, Findings findings) {
+  void check(boolean streamed, boolean trusted, CheckFindings findings) {
     if (latest == null) {
       return;
     }
@@ -140,7 +140,7 @@ final class LoadRecordCheck {
     next.warn(basis.storage(), findings);
   }
 
-  private void checkSettings(Findings findings) {
+  private void checkSettings(CheckFindings findings) {
     LoadRecord.Basis before = requireNonNull(own).basis();
     if (before == null || table.mode() == Mode.FULL_REFRESH) {
       return;
@@ -184,7 +184,7 @@ final class LoadRecordCheck {
    *
    * @param idle no run is due, as when every window is done
    */
-  void begin(PostgresSession session, LoadRecordTable records, RunLog log, boolean idle)
+  void begin(PostgresSession session, LoadRecordTable records, QueryRunLog log, boolean idle)
       throws SQLException {
     if (invalidReason != null) {
       watermarks.invalidateSaved(session, invalidReason);
@@ -197,7 +197,7 @@ final class LoadRecordCheck {
   }
 
   /** Updates the record, in the transaction that publishes a run's rows. */
-  void published(LoadRecordTable records, RunScope scope) throws SQLException {
+  void published(LoadRecordTable records, RunTargetScope scope) throws SQLException {
     if (scope.unbounded() && scope.period() == null) {
       next = next.reloaded(table.mode() != Mode.APPEND);
     }

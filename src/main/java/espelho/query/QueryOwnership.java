@@ -6,17 +6,17 @@ import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.PipelineClaims;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.query.plan.QueryTable;
 import espelho.query.store.ControlTables;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
-import espelho.query.store.RunLog;
-import espelho.query.store.RunScope;
+import espelho.query.store.QueryRunLog;
+import espelho.query.store.RunTargetScope;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,7 +34,7 @@ import java.util.stream.Stream;
  */
 final class QueryOwnership {
   private final PipelineSettings pipeline;
-  private final PassRequest request;
+  private final QueryPassOptions request;
   private final PostgresSession session;
   private final PipelineClaims claims;
   private final LoadRecordTable records;
@@ -42,7 +42,7 @@ final class QueryOwnership {
 
   QueryOwnership(
       PipelineSettings pipeline,
-      PassRequest request,
+      QueryPassOptions request,
       PostgresSession session,
       PipelineClaims claims) {
     this.pipeline = pipeline;
@@ -53,10 +53,10 @@ final class QueryOwnership {
   }
 
   /** Reads each table's watermark and load records, if the control tables exist. */
-  void load(List<QueryTable> plans, boolean hasControlTables, Findings findings)
+  void load(List<QueryTable> plans, boolean hasControlTables, CheckFindings findings)
       throws SQLException {
     List<TableName> names = plans.stream().map(QueryTable::name).toList();
-    Map<TableName, TableStorage> storage = TableStorage.of(session, names);
+    Map<TableName, TableStorageIdentity> storage = TableStorageIdentity.of(session, names);
     Map<String, List<LoadRecord>> loads = hasControlTables ? records.read(names) : Map.of();
     for (QueryTable table : plans) {
       WatermarkStore watermarks = new WatermarkStore(pipeline, table);
@@ -67,9 +67,9 @@ final class QueryOwnership {
       } catch (EspelhoException e) {
         findings.problem(e);
       }
-      TableStorage found = storage.get(table.name());
-      TableStorage now =
-          new TableStorage(table.target().oid(), found == null ? List.of() : found.files());
+      TableStorageIdentity found = storage.get(table.name());
+      TableStorageIdentity now =
+          new TableStorageIdentity(table.target().oid(), found == null ? List.of() : found.files());
       List<LoadRecord> loaded = loads.getOrDefault(table.name().toString(), List.of());
       tables.put(table.name(), new LoadRecordCheck(pipeline, table, watermarks, now, loaded));
     }
@@ -80,14 +80,14 @@ final class QueryOwnership {
   }
 
   /** Reports seals and other owners, and writes nothing. A writing pass holds the locks by now. */
-  void check(Findings findings) {
+  void check(CheckFindings findings) {
     List<TableClaim> found = new ArrayList<>(claims.read());
     Set<TableName> recorded = targets(found.stream().filter(claim -> claim.relation() != 0));
     for (LoadRecordCheck table : tables.values()) {
       table.lastLoader().filter(claim -> !recorded.contains(claim.target())).ifPresent(found::add);
     }
     // Only a run under a suffix that was never used may replace this pipeline's sealed rows.
-    boolean replay = request.goal() == PassRequest.Goal.REPLAY_QUARANTINE;
+    boolean replay = request.goal() == QueryPassOptions.Goal.REPLAY_QUARANTINE;
     if (replay
         || tables.values().stream().anyMatch(it -> it.usedSuffixes().contains(pipeline.suffix()))) {
       ClaimRules.checkSeal(found, findings);
@@ -109,7 +109,7 @@ final class QueryOwnership {
    * Called before anything is published. The claims are written last, since they overwrite the
    * evidence of another loader.
    */
-  void begin(List<TablePass> tablePasses, RunLog log) throws SQLException {
+  void begin(List<TablePass> tablePasses, QueryRunLog log) throws SQLException {
     session.inTransaction(
         () -> {
           for (TablePass tablePass : tablePasses) {
@@ -122,7 +122,7 @@ final class QueryOwnership {
   }
 
   /** Updates the table's load record, in the transaction that publishes a run's rows. */
-  void published(QueryTable table, RunScope scope) throws SQLException {
+  void published(QueryTable table, RunTargetScope scope) throws SQLException {
     of(table.name()).published(records, scope);
   }
 

@@ -7,8 +7,8 @@ import espelho.model.TableBinding;
 import espelho.query.job.ExtractionHost;
 import espelho.query.job.ExtractionJob;
 import espelho.query.plan.QueryTable;
+import espelho.query.store.QueryRunLog;
 import espelho.query.store.RunCounts;
-import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
 import espelho.query.store.RunPublisher;
 import espelho.query.store.RunStagingTable;
@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * One pass of a query source over its tables, prepared by {@link QueryStartup}. Runs are extracted
- * a {@link RunGroup} at a time, by one Flink job, and then published one by one.
+ * One pass of a query source over its tables, prepared by {@link QueryStartupChecks}. Runs are
+ * extracted a {@link ExtractionGroup} at a time, by one Flink job, and then published one by one.
  */
 public final class QueryPass implements AutoCloseable {
   private static final int INITIAL_GROUP_SIZE = 16;
@@ -39,13 +39,13 @@ public final class QueryPass implements AutoCloseable {
   private static final String RAISE_WORK_MEM =
       "select pg_catalog.set_config(name, '64MB', false) from pg_catalog.pg_settings where name = 'work_mem' and source = 'default'";
 
-  private final PassContext context;
+  private final QueryPassContext context;
   private final List<TableBinding> bindings;
   private final List<TablePass> tablePasses;
   private final String recordNote;
 
   QueryPass(
-      PassContext context,
+      QueryPassContext context,
       List<TableBinding> bindings,
       List<TablePass> tablePasses,
       String recordNote) {
@@ -72,7 +72,7 @@ public final class QueryPass implements AutoCloseable {
    *     target
    */
   public boolean run(
-      ExtractionHost cluster, int readers, PassListener listener, CompletableFuture<?> stop) {
+      ExtractionHost cluster, int readers, QueryPassListener listener, CompletableFuture<?> stop) {
     try {
       LockedTables live = begin();
       ExtractionJob job = new ExtractionJob(cluster, readers, stop);
@@ -83,7 +83,7 @@ public final class QueryPass implements AutoCloseable {
       int size = INITIAL_GROUP_SIZE;
       while (tablePasses.stream().anyMatch(TablePass::hasNext) && !stop.isDone()) {
         long started = System.nanoTime();
-        succeeded &= new RunGroup(context, live, job, listener).run(tablePasses, size);
+        succeeded &= new ExtractionGroup(context, live, job, listener).run(tablePasses, size);
         Duration took = Duration.ofNanos(System.nanoTime() - started);
         if (took.compareTo(SHORT_GROUP) < 0) {
           size = Math.min(MAX_GROUP_SIZE, size * 2);
@@ -101,7 +101,7 @@ public final class QueryPass implements AutoCloseable {
   }
 
   /** Returns whether the replay succeeded for every table. */
-  public boolean replayQuarantine(PassListener listener) {
+  public boolean replayQuarantine(QueryPassListener listener) {
     try {
       LockedTables live = begin();
       boolean succeeded = true;
@@ -114,24 +114,24 @@ public final class QueryPass implements AutoCloseable {
     }
   }
 
-  private boolean replay(LockedTables live, QueryTable table, PassListener listener)
+  private boolean replay(LockedTables live, QueryTable table, QueryPassListener listener)
       throws SQLException {
     RunLogEntry run =
         RunLogEntry.of(table.name(), RunLogEntry.Kind.REPLAY, List.of(), Instant.now());
     RunStagingTable staging =
         RunStagingTable.create(context.session(), context.controlTables(), table, run);
-    RunLog log = context.log();
+    QueryRunLog log = context.log();
     List<String> warnings = new ArrayList<>();
     try {
       RunPublisher.Bookkeeping bookkeeping =
-          (published, none) -> log.succeeded(run, RunLog.Bounds.NONE, published, warnings);
+          (published, none) -> log.succeeded(run, QueryRunLog.Bounds.NONE, published, warnings);
       RunCounts counts = new RunPublisher(live, staging).replay(warnings, bookkeeping);
       listener.info(table.name() + ", from quarantine: " + counts + ".");
       warnings.forEach(warning -> listener.warn("Warning: " + table.name() + ": " + warning));
       return true;
     } catch (EspelhoException e) {
       listener.error(table.name() + " failed. " + e.getMessage());
-      log.failed(run, RunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
+      log.failed(run, QueryRunLog.Bounds.NONE, RunCounts.NONE, String.valueOf(e.getMessage()));
       return false;
     } finally {
       staging.drop();

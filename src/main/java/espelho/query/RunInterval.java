@@ -2,9 +2,9 @@ package espelho.query;
 
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
+import espelho.query.store.QueryRunLog;
 import espelho.query.store.RunCounts;
-import espelho.query.store.RunLog;
-import espelho.query.store.RunScope;
+import espelho.query.store.RunTargetScope;
 import java.util.List;
 import java.util.Optional;
 
@@ -17,8 +17,8 @@ import java.util.Optional;
  */
 record RunInterval(
     SqlCondition where,
-    RunScope scope,
-    RunLog.Bounds bounds,
+    RunTargetScope scope,
+    QueryRunLog.Bounds bounds,
     Optional<Watermark> ceiling,
     Optional<Watermark> overlappedWatermark,
     List<String> warnings) {

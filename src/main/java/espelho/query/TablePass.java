@@ -2,8 +2,8 @@ package espelho.query;
 
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
+import espelho.query.store.QueryRunLog;
 import espelho.query.store.RunCounts;
-import espelho.query.store.RunLog;
 import espelho.query.store.RunLogEntry;
 import espelho.query.store.WatermarkStore;
 import java.sql.SQLException;
@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** One table's part in a pass: its runs, in order, and what each does to the table's watermark. */
-abstract sealed class TablePass permits SingleRunPass, WindowedPass {
+abstract sealed class TablePass permits SingleRunTablePass, TimeWindowTablePass {
   final QueryTable table;
   final WatermarkStore watermarks;
 
@@ -30,14 +30,14 @@ abstract sealed class TablePass permits SingleRunPass, WindowedPass {
   abstract List<String> describePlan();
 
   /** Called before the first run, even if there is none. Returns whether the table may proceed. */
-  boolean begin(QuerySource source, PassListener listener) {
+  boolean begin(QuerySource source, QueryPassListener listener) {
     return true;
   }
 
   abstract boolean hasNext();
 
   /** Starts the next run. Several may be started before the first one has ended. */
-  abstract RunLogEntry next(RunLog log, Instant startedAt) throws SQLException;
+  abstract RunLogEntry next(QueryRunLog log, Instant startedAt) throws SQLException;
 
   abstract RunInterval resolveInterval(RunLogEntry run, QuerySource source) throws SQLException;
 
@@ -55,5 +55,5 @@ abstract sealed class TablePass permits SingleRunPass, WindowedPass {
   abstract String countEnded(RunLogEntry run, Optional<RunCounts> published);
 
   /** Called after the table's last run. */
-  void finish(RunLog log, PassListener listener) throws SQLException {}
+  void finish(QueryRunLog log, QueryPassListener listener) throws SQLException {}
 }

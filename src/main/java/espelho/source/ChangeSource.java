@@ -1,6 +1,6 @@
 package espelho.source;
 
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
@@ -30,7 +30,7 @@ public interface ChangeSource extends Serializable {
    * @param rewound the target has gone back to these positions and {@code --trust-target} was not
    *     given, so it is a problem if any later change may be gone
    */
-  record History(
+  record ResumeState(
       Map<String, String> identity, LogPositions applied, boolean restored, boolean rewound) {}
 
   /**
@@ -59,7 +59,7 @@ public interface ChangeSource extends Serializable {
    * @param history null when the suffix starts from nothing
    * @return facts by which a later start can tell that the source is still the same one
    */
-  Map<String, String> check(@Nullable History history, Findings findings);
+  Map<String, String> check(@Nullable ResumeState history, CheckFindings findings);
 
   /** The topic ids in an identity, by topic name. A topic that is created again gets a new id. */
   default Map<String, String> topicIdentities(Map<String, String> identity) {

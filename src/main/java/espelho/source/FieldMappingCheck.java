@@ -1,7 +1,7 @@
 package espelho.source;
 
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.util.Collection;
@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** Checks at start-up how a source table's columns map to its target table's columns. */
-public record FieldMappingCheck(TableBinding binding, List<String> fields, Findings findings) {
+public record FieldMappingCheck(TableBinding binding, List<String> fields, CheckFindings findings) {
 
   /**
    * Reports excluded or renamed columns that the source lacks. A misspelt exclusion would copy the

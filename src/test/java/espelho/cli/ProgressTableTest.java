@@ -5,11 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.LoadState;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.IntRows;
 import espelho.model.LogPositions;
 import espelho.model.SkippedCounts;
@@ -25,11 +25,11 @@ class ProgressTableTest {
   private static final long COMMITTED_AT = Instant.parse("2026-07-26T11:02:31Z").toEpochMilli();
   private static final CommitPosition DONE = new CommitPosition("done", LogPositions.NONE);
 
-  private static TableProgress table(TablePhase phase, long loaded, long estimated) {
-    return new TableProgress(
+  private static MarkerTableEntry table(TablePhase phase, long loaded, long estimated) {
+    return new MarkerTableEntry(
         IntRows.TABLE,
         "1",
-        TableProgress.Stage.LIVE,
+        MarkerTableEntry.Stage.LIVE,
         null,
         new LoadState(phase, null, estimated),
         new WriteCounts(loaded, 1, 20, 3),
@@ -43,10 +43,10 @@ class ProgressTableTest {
         "1",
         0,
         "lineage",
-        new SnapshotLocations("owner", "job", null, null),
+        new RestorePointLocations("owner", "job", null, null),
         Map.of(),
         new CommitProgress(DONE, attempted, false),
-        new ServerPosition("42", "replica", 1, 1, 0),
+        new TargetWalPosition("42", "replica", 1, 1, 0),
         Map.of(
             new TableName("dbo", "a"),
             table(TablePhase.STREAMING, 5, 5),

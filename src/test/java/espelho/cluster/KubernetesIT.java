@@ -12,7 +12,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.config.PipelineSettings;
 import espelho.lab.ExternalPrograms;
 import espelho.lab.ProjectPaths;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import io.fabric8.kubernetes.api.model.ConfigMap;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
@@ -92,7 +92,7 @@ class KubernetesIT {
 
     String secret = Files.writeString(folder.resolve("secret"), "password").toString();
     String local = text.replaceAll("/etc/espelho/passwords/\\w+", secret);
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     Optional<PipelineSettings> pipeline =
         PipelineFile.read(Files.writeString(folder.resolve("pipeline.yaml"), local), findings);
     assertThat(findings.problems()).isEmpty();

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.Marker;
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.IntRows;
@@ -204,7 +204,7 @@ class CommitProtocolTest {
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
     job.checkpoint(1);
     world.cutConnections();
-    world.server = new ServerPosition(system, database, timeline, wal, replayedTo);
+    world.server = new TargetWalPosition(system, database, timeline, wal, replayedTo);
 
     assertThatThrownBy(() -> job.read(upsert(2, 1)).checkpoint(2)).hasMessageContaining(reason);
     assertThat(ids()).containsExactly(1);
@@ -215,7 +215,7 @@ class CommitProtocolTest {
     SimulatedJob job = submit("1", null).read(upsert(1, 0));
     job.checkpoint(1);
     world.cutConnections();
-    world.server = new ServerPosition("42", "replica", 2, 500, world.server.walPosition());
+    world.server = new TargetWalPosition("42", "replica", 2, 500, world.server.walPosition());
 
     job.read(upsert(2, 1)).checkpoint(2);
 

@@ -3,12 +3,12 @@ package espelho.commit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.ClaimStore;
+import espelho.commit.store.LoadedTableBaseline;
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableBaseline;
 import espelho.commit.store.TableClaim;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableName;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +29,7 @@ public final class InMemoryStateStore implements StateStore {
 
   private final Map<Long, MarkerStore> writers = new HashMap<>();
   private final Map<String, String> refusals = new HashMap<>();
-  private final Map<TableName, TableBaseline.Verification> verified = new HashMap<>();
+  private final Map<TableName, LoadedTableBaseline.Verification> verified = new HashMap<>();
   private final Claims claims = new Claims();
   private long reserved;
 
@@ -83,7 +83,7 @@ public final class InMemoryStateStore implements StateStore {
   }
 
   @Override
-  public ClaimStore claims(ServerPosition server) {
+  public ClaimStore claims(TargetWalPosition server) {
     return claims;
   }
 
@@ -98,12 +98,12 @@ public final class InMemoryStateStore implements StateStore {
   }
 
   @Override
-  public Map<TableName, TableBaseline.Verification> verifications() {
+  public Map<TableName, LoadedTableBaseline.Verification> verifications() {
     return verified;
   }
 
   @Override
-  public void addVerifications(Map<TableName, TableBaseline.Verification> clean) {
+  public void addVerifications(Map<TableName, LoadedTableBaseline.Verification> clean) {
     verified.putAll(clean);
   }
 }

@@ -1,7 +1,7 @@
 package espelho.commit;
 
-import espelho.buffer.BufferPlan;
 import espelho.buffer.ChangeBuffer;
+import espelho.buffer.ChangeBufferFactory;
 import espelho.buffer.UpsertChangeBuffer;
 import espelho.commit.store.CommitPosition;
 import espelho.commit.store.LoadState;
@@ -54,12 +54,12 @@ final class SimulatedJob {
   }
 
   static ChangeBuffer historyBuffer(Consumer<Batch> output) {
-    return new BufferPlan(
+    return new ChangeBufferFactory(
             3,
             0,
             Map.of(
                 SimulatedTargetAndState.NEIGHBOUR,
-                new BufferPlan.Table(
+                new ChangeBufferFactory.Table(
                     TableMode.HISTORY, Map.of("erp", HistoryPosition.logId("erp")))))
         .newBuffer(
             SimulatedTargetAndState.NEIGHBOUR, Clock.fixed(Instant.EPOCH, ZoneOffset.UTC), output);

@@ -7,21 +7,21 @@ import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRules;
 import espelho.commit.resume.StartPlan;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.store.RestorePointLocations;
+import espelho.commit.store.TargetWalPosition;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.model.Batch;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.IntRows;
 import espelho.model.LoadPlan;
 import espelho.model.LogPositions;
@@ -64,7 +64,7 @@ final class SimulatedTargetAndState {
   /** The rows of {@link #NEIGHBOUR} by history position, if the job keeps a history. */
   final Map<String, String> history = new TreeMap<>();
 
-  ServerPosition server = new ServerPosition("42", "replica", 1, 100, 0);
+  TargetWalPosition server = new TargetWalPosition("42", "replica", 1, 100, 0);
   final InMemoryStateStore state = new InMemoryStateStore();
   boolean keepsRecord;
   CommitRecord record;
@@ -105,7 +105,7 @@ final class SimulatedTargetAndState {
       Map<String, String> history,
       ModelTable staged,
       CommitRecord record,
-      ServerPosition server) {}
+      TargetWalPosition server) {}
 
   SimulatedTargetAndState() {
     state.faults = () -> faults.run();
@@ -132,17 +132,17 @@ final class SimulatedTargetAndState {
 
   /** A submission by a client that has just read the marker. */
   JobSubmission submit(String suffix, boolean chunks) {
-    Map<TableName, TableRequest> plans =
+    Map<TableName, TableLoadRequest> plans =
         Map.of(
             IntRows.TABLE,
-            new TableRequest(IntRows.TABLE, load),
+            new TableLoadRequest(IntRows.TABLE, load),
             NEIGHBOUR,
-            new TableRequest(
+            new TableLoadRequest(
                 NEIGHBOUR, new LoadPlan("v" + neighbourLoad, LoadPlan.Method.TRUNCATE, false)));
     ResumeRequest request =
         new ResumeRequest(
             "erp", suffix, "/state/erp", "replica", plans, chunks, ResumeRequest.Trust.NOTHING);
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     StartPlan plan =
         new ResumeRules(request, state, targetState()).plan(state.marker, false, findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
@@ -168,7 +168,7 @@ final class SimulatedTargetAndState {
   CommitProtocol committer(JobSubmission submission, long maxHeldBytes) {
     return new CommitProtocol(
         submission,
-        new SnapshotLocations(submission.owner(), "job", null, null),
+        new RestorePointLocations(submission.owner(), "job", null, null),
         new Session(),
         state,
         () -> CompletableFuture.completedFuture(sourceEnd.get()),
@@ -204,7 +204,7 @@ final class SimulatedTargetAndState {
   /** Advances the server's WAL position, as any write does. */
   void writeLog(long bytes) {
     server =
-        new ServerPosition(
+        new TargetWalPosition(
             server.systemId(),
             server.database(),
             server.timeline(),
@@ -234,7 +234,7 @@ final class SimulatedTargetAndState {
     }
 
     @Override
-    public ServerPosition position() {
+    public TargetWalPosition position() {
       return ask(() -> server);
     }
 
@@ -290,7 +290,7 @@ final class SimulatedTargetAndState {
           () -> {
             assertThat(staged).as("the staging table").isNotNull();
             ModelTable published = new ModelTable();
-            SimulatedUniqueIndex.store(published, staged, BlockedRowWait.NONE);
+            SimulatedUniqueIndex.store(published, staged, BlockedRowWaitPolicy.NONE);
             table.rows().clear();
             table.rows().putAll(published.rows());
             blocked = List.of();
@@ -309,7 +309,7 @@ final class SimulatedTargetAndState {
     }
 
     /** A staging table has no unique index but the key's. */
-    private Outcome write(List<List<Batch>> steps, BlockedRowWait wait) {
+    private Outcome write(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
       assertThat(staged != null)
           .as("written to staging exactly while a load is staged")
           .isEqualTo(toStaging);
@@ -325,7 +325,7 @@ final class SimulatedTargetAndState {
     }
 
     @Override
-    public Outcome load(List<Batch> batches, BlockedRowWait wait) {
+    public Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait) {
       AtomicReference<Outcome> outcome = new AtomicReference<>(new Outcome(Map.of(), wait.rows()));
       for (Batch batch : batches) {
         commit(
@@ -337,7 +337,7 @@ final class SimulatedTargetAndState {
     }
 
     @Override
-    public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
+    public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
       AtomicReference<Outcome> outcome = new AtomicReference<>();
       commit(
           () -> {

@@ -1,7 +1,7 @@
 package espelho.commit;
 
 import espelho.commit.store.BlockedRows;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -49,7 +49,7 @@ final class SimulatedUniqueIndex {
   }
 
   /** Brings the table as near to the wanted rows as the index allows; returns the blocked rows. */
-  static List<BlockedRows> store(ModelTable table, ModelTable wanted, BlockedRowWait wait) {
+  static List<BlockedRows> store(ModelTable table, ModelTable wanted, BlockedRowWaitPolicy wait) {
     Map<Integer, Long> since = new HashMap<>();
     wait.rows().values().stream()
         .flatMap(List::stream)

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.lab.ProjectPaths;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +31,7 @@ class ExamplesTest {
         Files.readString(EXAMPLES.resolve(name))
             .replaceAll(
                 "\\$\\{(env|file):[^}]+}", Matcher.quoteReplacement("${file:" + secret + "}"));
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
 
     assertThat(PipelineFile.read(Files.writeString(folder.resolve("example.yaml"), text), findings))
         .as("%s", findings.problems())

@@ -83,7 +83,7 @@ class TableEncoderTest {
   void aDroppedFieldIsLoggedOnceWithoutItsValue() {
     StringWriter log = new StringWriter();
     Appender appender = WriterAppender.newBuilder().setName("dropped").setTarget(log).build();
-    Logger logger = (Logger) LogManager.getLogger(FieldRouter.class);
+    Logger logger = (Logger) LogManager.getLogger(FieldColumnMapper.class);
     appender.start();
     logger.addAppender(appender);
     logger.setLevel(Level.WARN);

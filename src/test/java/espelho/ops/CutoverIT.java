@@ -9,7 +9,7 @@ import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.ops.cutover.CatchUpCheck;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
@@ -147,8 +147,8 @@ class CutoverIT extends ToolFixture {
 
     try (InspectedPipeline inspected =
         InspectedPipeline.open(
-                PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow(),
-                new Findings())
+                PipelineFile.read(Path.of(pipeline.write()), new CheckFindings()).orElseThrow(),
+                new CheckFindings())
             .orElseThrow()) {
       CatchUpCheck catchUp = new SqlServerSourceType().catchUpCheck(inspected);
       assertThatThrownBy(() -> catchUp.isWrittenAfter(inspected.applied()))

@@ -15,7 +15,7 @@ import espelho.lab.kafka.TestTopic;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.sqlserver.engine.DatabaseBackup;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.ops.status.PipelineStatus;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.registry.PipelineTypes;
@@ -73,11 +73,11 @@ class StatusIT extends ToolFixture {
     server.clock().advance(Duration.ofMinutes(5));
     source.cdc().scan();
     PipelineSettings read =
-        PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
+        PipelineFile.read(Path.of(pipeline.write()), new CheckFindings()).orElseThrow();
     PostgresTarget stuck =
         new PostgresTarget(
             read.postgres(),
-            PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings()).bindings(),
+            PostgresTargetCheck.run(read.postgres(), read.tables(), new CheckFindings()).bindings(),
             "test",
             null);
     stuck.acquire("stuck");
@@ -172,7 +172,7 @@ class StatusIT extends ToolFixture {
         "dbo/item",
         (key, origin) -> origin.replaceFirst("^" + item.objectId(), "" + other.objectId()));
     PipelineSettings read =
-        PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
+        PipelineFile.read(Path.of(pipeline.write()), new CheckFindings()).orElseThrow();
     Marker marker = markers.read().orElseThrow();
     markers.write(
         new Marker(
@@ -183,7 +183,7 @@ class StatusIT extends ToolFixture {
                 replica.suffix(),
                 replica.generation(),
                 replica.lineage(),
-                replica.snapshots(),
+                replica.restorePoints(),
                 identity,
                 replica.progress(),
                 replica.server(),

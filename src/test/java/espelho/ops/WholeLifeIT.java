@@ -6,7 +6,7 @@ import espelho.e2e.RunningCommand;
 import espelho.lab.pipeline.RowComparison;
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -114,7 +114,9 @@ class WholeLifeIT extends ToolFixture {
     }
 
     assertThat(tables)
-        .map(table -> RowComparison.of(table.rows(), target, NameMatching.snakeCase(table.name())))
+        .map(
+            table ->
+                RowComparison.of(table.rows(), target, IdentifierNames.snakeCase(table.name())))
         .hasSize(TABLES + 1)
         .allMatch(RowComparison::isEqual);
     assertThat(busiest.lastIdentity()).isGreaterThan(busiest.rowCount());

@@ -8,7 +8,7 @@ import espelho.config.PipelineSettings;
 import espelho.connector.postgres.PostgresTarget;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.lab.pipeline.EspelhoLauncher;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -106,11 +106,11 @@ class InterruptedRunsIT extends QueryFixture {
                     expect(
                         "select count(*) from pg_locks where not granted and relation = 'evt'::regclass",
                         "1"));
-        run(PassRequest.Goal.CHECK).assertRefused("Another copy is already running");
+        run(QueryPassOptions.Goal.CHECK).assertRefused("Another copy is already running");
         PipelineSettings read =
-            PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
+            PipelineFile.read(Path.of(pipeline.write()), new CheckFindings()).orElseThrow();
         assertThat(
-                PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings())
+                PostgresTargetCheck.run(read.postgres(), read.tables(), new CheckFindings())
                     .lockHolder())
             .as("what turns the main job away")
             .isPresent();
@@ -133,11 +133,11 @@ class InterruptedRunsIT extends QueryFixture {
     givenEvents("id int");
     map("");
     PipelineSettings read =
-        PipelineFile.read(Path.of(pipeline.write()), new Findings()).orElseThrow();
+        PipelineFile.read(Path.of(pipeline.write()), new CheckFindings()).orElseThrow();
     CommitTarget main =
         new PostgresTarget(
             read.postgres(),
-            PostgresTargetCheck.run(read.postgres(), read.tables(), new Findings()).bindings(),
+            PostgresTargetCheck.run(read.postgres(), read.tables(), new CheckFindings()).bindings(),
             "main",
             null);
     main.acquire("owner");

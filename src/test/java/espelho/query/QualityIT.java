@@ -57,7 +57,7 @@ class QualityIT extends QueryFixture {
     expect(QUARANTINE, "1|expression(total >= 0)", "4|not_null(total)");
 
     map(rules.formatted(-5));
-    run(PassRequest.Goal.REPLAY_QUARANTINE)
+    run(QueryPassOptions.Goal.REPLAY_QUARANTINE)
         .assertDone("2 read, 1 inserted, 0 updated, 1 quarantined");
     expect(
         "select id, total, doc from evt order by id", "1|-1|{\"b\":  1}", "2|2|NULL", "3|3|NULL");
@@ -95,7 +95,7 @@ class QualityIT extends QueryFixture {
     expect(versions, "1|5", "2|5");
 
     map(rules.formatted(-5));
-    run(PassRequest.Goal.REPLAY_QUARANTINE).assertDone();
+    run(QueryPassOptions.Goal.REPLAY_QUARANTINE).assertDone();
     expect("select id, version, total from evt order by id", "1|5|-1", "2|5|-1", "3|5|1", "9|1|1");
     expect(versions);
   }

@@ -10,10 +10,10 @@ import espelho.job.StateDirLocator;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.pipeline.registry.PipelineFile;
-import espelho.pipeline.source.query.ExtractionCluster;
+import espelho.pipeline.source.query.QueryJobSubmitter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Passes run as the command runs them, but all on one embedded Flink.
  */
 abstract class QueryFixture {
-  private static ExtractionCluster cluster;
+  private static QueryJobSubmitter cluster;
 
   @TempDir Path folder;
   TestDatabase db;
@@ -73,21 +73,21 @@ abstract class QueryFixture {
   }
 
   FinishedCommand run() {
-    return run(new PassRequest(PassRequest.Goal.RUN, false, null));
+    return run(new QueryPassOptions(QueryPassOptions.Goal.RUN, false, null));
   }
 
-  FinishedCommand run(PassRequest.Goal goal) {
-    return run(new PassRequest(goal, false, null));
+  FinishedCommand run(QueryPassOptions.Goal goal) {
+    return run(new QueryPassOptions(goal, false, null));
   }
 
-  FinishedCommand run(PassRequest request) {
-    Findings findings = new Findings();
+  FinishedCommand run(QueryPassOptions request) {
+    CheckFindings findings = new CheckFindings();
     Transcript said = new Transcript();
     PipelineSettings read = PipelineFile.read(Path.of(pipeline.write()), findings).orElse(null);
     try (QueryPass pass =
         read == null
             ? null
-            : new QueryStartup(read, StateDirLocator.of(read)::claims, request, now, findings)
+            : new QueryStartupChecks(read, StateDirLocator.of(read)::claims, request, now, findings)
                 .check()
                 .orElse(null)) {
       Stream.concat(findings.warnings().stream(), findings.problems().stream())
@@ -97,11 +97,11 @@ abstract class QueryFixture {
       } else if (!request.writes()) {
         pass.describePlan().forEach(lines -> lines.forEach(said::info));
         return said.outcome(0);
-      } else if (request.goal() == PassRequest.Goal.REPLAY_QUARANTINE) {
+      } else if (request.goal() == QueryPassOptions.Goal.REPLAY_QUARANTINE) {
         return said.outcome(pass.replayQuarantine(said) ? 0 : 1);
       }
       if (cluster == null) {
-        cluster = new ExtractionCluster(FlinkHost.embedded(new Configuration()), read);
+        cluster = new QueryJobSubmitter(FlinkHost.embedded(new Configuration()), read);
       }
       return said.outcome(
           pass.run(cluster, cluster.readers(), said, new CompletableFuture<>()) ? 0 : 1);
@@ -138,7 +138,7 @@ abstract class QueryFixture {
     expect("select tablename from pg_tables where tablename like 'staging%'");
   }
 
-  private static final class Transcript implements PassListener {
+  private static final class Transcript implements QueryPassListener {
     private final StringJoiner lines = new StringJoiner("\n");
 
     FinishedCommand outcome(int status) {

@@ -50,7 +50,7 @@ class QueryStartupIT extends QueryFixture {
     givenEvents("id int");
     db.execute("drop schema espelho; grant create on database $ROLE to $ROLE");
     map("");
-    run(PassRequest.Goal.CHECK).assertDone();
+    run(QueryPassOptions.Goal.CHECK).assertDone();
     expect("select nspname from pg_namespace where nspname = 'espelho'");
     run().assertDone();
 
@@ -77,11 +77,11 @@ class QueryStartupIT extends QueryFixture {
             "code = 'a, 1, (', id",
             "array[id, 1, abs(2)], id -- was code, 2")) {
       map("dedup_order_expr: \"" + order + "\"");
-      run(PassRequest.Goal.CHECK).assertDone();
+      run(QueryPassOptions.Goal.CHECK).assertDone();
     }
     for (String order : List.of("1", "lower(code), 2 desc", "code = '(', 1, code = ')'")) {
       map("dedup_order_expr: \"" + order + "\"");
-      run(PassRequest.Goal.CHECK).assertRefused("orders by a column's position");
+      run(QueryPassOptions.Goal.CHECK).assertRefused("orders by a column's position");
     }
   }
 }

@@ -147,7 +147,7 @@ class SnapshotsIT extends QueryFixture {
     given(
         "create table src.evt (id int primary key); create table evt (month date, id int, primary key (month, id)); insert into src.evt values (1), (2)");
     map("mode: period_snapshot, period_column: month, period: 1 month");
-    run(new PassRequest(PassRequest.Goal.RUN, false, "2026-01-15")).assertDone();
+    run(new QueryPassOptions(QueryPassOptions.Goal.RUN, false, "2026-01-15")).assertDone();
     now = Instant.parse("2026-02-28T23:00:00Z");
     run().assertDone("period 2026-02-01");
     db.execute("update src.evt set id = 3 where id = 2");

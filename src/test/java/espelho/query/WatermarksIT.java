@@ -204,7 +204,7 @@ class WatermarksIT extends QueryFixture {
     FinishedCommand behind = run();
     expectWatermark("m");
     behind.assertDone("highest watermark is below the saved mark");
-    run(PassRequest.Goal.CHECK)
+    run(QueryPassOptions.Goal.CHECK)
         .assertDone("An increasing id sees no updates", "text or uuid sorts below the mark");
   }
 

@@ -26,7 +26,7 @@ class WindowsIT extends QueryFixture {
     expect(CHILDREN, "2026-01-01|succeeded", "2026-01-02|failed");
     expectNoStaging();
 
-    run(PassRequest.Goal.DRY_RUN)
+    run(QueryPassOptions.Goal.DRY_RUN)
         .assertDone(
             "3 of 4 windows",
             "2026-01-01  [2026-01-01T00:00Z, 2026-01-02T00:00Z)  done before",
@@ -35,7 +35,8 @@ class WindowsIT extends QueryFixture {
     run().assertDone("1 done before", "window 2026-01-04 (4 of 4)");
     expectIds(2, 3, 4);
 
-    run(new PassRequest(PassRequest.Goal.RUN, true, null)).assertDone("4 of 4 windows published");
+    run(new QueryPassOptions(QueryPassOptions.Goal.RUN, true, null))
+        .assertDone("4 of 4 windows published");
     expectIds(1, 2, 3, 4);
     expect("select * from espelho.ctrl_ingestion_state");
     expect(
@@ -132,7 +133,7 @@ class WindowsIT extends QueryFixture {
     run().assertDone("1 of the rows were dropped", "the target is stale");
 
     map("dedup_order_expr: version desc, execution: {window: {" + DAYS + "}}");
-    run(new PassRequest(PassRequest.Goal.RUN, true, null)).assertDone();
+    run(new QueryPassOptions(QueryPassOptions.Goal.RUN, true, null)).assertDone();
     expect("select version from evt", "2");
   }
 }

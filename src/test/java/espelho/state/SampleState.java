@@ -6,14 +6,14 @@ import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.LoadSettings;
 import espelho.commit.store.LoadState;
+import espelho.commit.store.LoadedTableBaseline;
 import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
-import espelho.commit.store.TableBaseline;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.Change;
@@ -43,16 +43,16 @@ public final class SampleState {
   private SampleState() {}
 
   public static Marker marker(long epoch, String owner) {
-    TableProgress table =
-        new TableProgress(
+    MarkerTableEntry table =
+        new MarkerTableEntry(
             new TableName("vendas", "Preço.1"),
             "2",
-            TableProgress.Stage.ASIDE,
-            new TableProgress.CarriedPositions(OFFSETS, LSN),
+            MarkerTableEntry.Stage.ASIDE,
+            new MarkerTableEntry.CarriedPositions(OFFSETS, LSN),
             new LoadState(TablePhase.CATCHING_UP, LSN, 9, true),
             new WriteCounts(1, 2, 3, 4),
             new SkippedCounts(5, 6, 7),
-            new TableBaseline(
+            new LoadedTableBaseline(
                 "baseline",
                 new TableIdentity(5, 4_000_000_000L, Set.of(7L, 8L)),
                 new LoadSettings(
@@ -71,11 +71,11 @@ public final class SampleState {
             "v2",
             3,
             "lineage",
-            new SnapshotLocations("before", "job", "file:/stop", null),
+            new RestorePointLocations("before", "job", "file:/stop", null),
             Map.of("type", "kafka"),
             new CommitProgress(
                 new CommitPosition("a", OFFSETS), new CommitPosition("b", LSN), true),
-            new ServerPosition("42", "replica", 2, 500, 100),
+            new TargetWalPosition("42", "replica", 2, 500, 100),
             Map.of(IntRows.TABLE, table),
             new ReplicaState.CommitStats(1000, 250, true, 0),
             1L << 40));

@@ -1,7 +1,7 @@
 package espelho.lab.flink;
 
 import espelho.config.PipelineSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.state.directory.StateDirectory;
 import java.nio.file.Path;
@@ -11,7 +11,7 @@ public final class DescribePipeline {
   private DescribePipeline() {}
 
   public static void main(String[] arguments) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     PipelineSettings pipeline = PipelineFile.read(Path.of(arguments[0]), findings).orElse(null);
     if (pipeline != null && pipeline.stateDir() == null) {
       findings.problem("state_dir is not set.", "Set it to the folder that the job uses.");

@@ -7,13 +7,13 @@ import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
-import espelho.pipeline.source.query.ExtractionCluster;
-import espelho.query.PassListener;
-import espelho.query.PassRequest;
+import espelho.pipeline.source.query.QueryJobSubmitter;
 import espelho.query.QueryPass;
-import espelho.query.QueryStartup;
+import espelho.query.QueryPassListener;
+import espelho.query.QueryPassOptions;
+import espelho.query.QueryStartupChecks;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryPoolMXBean;
@@ -34,7 +34,7 @@ import org.apache.flink.configuration.Configuration;
  * Times a query source's first load beside {@code COPY TO | COPY FROM} between the same databases,
  * and ten million rows beside one million. A load counts only if its checksum is right.
  */
-public final class QueryBench implements PassListener {
+public final class QueryBench implements QueryPassListener {
   private static final int MILLION = 1_000_000;
   private static final int ROUNDS = 3;
 
@@ -56,7 +56,7 @@ public final class QueryBench implements PassListener {
   private final TestDatabase target;
   private final Path folder;
   private final Map<String, List<String>> checksums = new HashMap<>();
-  private ExtractionCluster cluster;
+  private QueryJobSubmitter cluster;
 
   private QueryBench(PostgresServer server) throws IOException {
     this.server = server;
@@ -128,19 +128,19 @@ public final class QueryBench implements PassListener {
         .source("url", source.jdbcUrl() + "?sslmode=disable")
         .source("user", source.user())
         .source("password", file.secret("source", source.password()));
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     PipelineSettings pipeline = PipelineFile.read(Path.of(file.write()), findings).orElseThrow();
     if (cluster == null) {
-      cluster = new ExtractionCluster(FlinkHost.embedded(new Configuration()), pipeline);
+      cluster = new QueryJobSubmitter(FlinkHost.embedded(new Configuration()), pipeline);
     }
     return timed(
         table,
         () -> {
           try (QueryPass pass =
-              new QueryStartup(
+              new QueryStartupChecks(
                       pipeline,
                       StateDirLocator.of(pipeline)::claims,
-                      new PassRequest(PassRequest.Goal.RUN, false, null),
+                      new QueryPassOptions(QueryPassOptions.Goal.RUN, false, null),
                       Instant.now(),
                       findings)
                   .check()

@@ -1,8 +1,8 @@
 package espelho.lab.soak;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.lab.CommandResult;
 import espelho.lab.flink.FlinkCluster;
 import espelho.lab.pipeline.PipelineYaml;
@@ -139,7 +139,7 @@ final class SoakJob {
         .flatMap(state -> state.tables().values().stream())
         .anyMatch(
             progress ->
-                progress.stage() != TableProgress.Stage.LIVE
+                progress.stage() != MarkerTableEntry.Stage.LIVE
                     || progress.load().phase() == TablePhase.LOADING);
   }
 
@@ -147,10 +147,10 @@ final class SoakJob {
     return cluster.rest().failures(id).stream().findFirst().orElse("");
   }
 
-  private boolean streams(AccountTable table, TableProgress progress) {
+  private boolean streams(AccountTable table, MarkerTableEntry progress) {
     return progress != null
         && progress.loadSuffix().equals(loads.get(table).toString())
-        && progress.stage() == TableProgress.Stage.LIVE
+        && progress.stage() == MarkerTableEntry.Stage.LIVE
         && progress.load().phase() == TablePhase.STREAMING;
   }
 

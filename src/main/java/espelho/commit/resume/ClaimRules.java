@@ -1,7 +1,7 @@
 package espelho.commit.resume;
 
 import espelho.commit.store.TableClaim;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import java.util.Collection;
 import java.util.List;
@@ -23,7 +23,7 @@ public final class ClaimRules {
 
   /** Refuses a run on sealed tables, unless it is a new suffix of the pipeline that sealed them. */
   public static void checkSealForRun(
-      Collection<TableClaim> claims, String pipeline, String suffix, Findings findings) {
+      Collection<TableClaim> claims, String pipeline, String suffix, CheckFindings findings) {
     checkSeal(
         claims.stream()
             .filter(claim -> !claim.pipeline().equals(pipeline) || claim.suffix().equals(suffix))
@@ -32,7 +32,7 @@ public final class ClaimRules {
   }
 
   /** Refuses any write to sealed tables. */
-  public static void checkSeal(Collection<TableClaim> claims, Findings findings) {
+  public static void checkSeal(Collection<TableClaim> claims, CheckFindings findings) {
     byOwner(claims.stream().filter(TableClaim::sealed))
         .forEach(
             (owner, tables) ->
@@ -52,7 +52,7 @@ public final class ClaimRules {
       Collection<TableClaim> claims,
       Predicate<TableClaim> ours,
       Set<TableName> resumed,
-      Findings findings) {
+      CheckFindings findings) {
     List<TableClaim> foreign = claims.stream().filter(ours.negate()).toList();
     byOwner(foreign.stream().filter(claim -> resumed.contains(claim.target())))
         .forEach(
@@ -70,7 +70,7 @@ public final class ClaimRules {
   }
 
   /** Refuses a start while another copy holds the tables. {@code writer} describes that copy. */
-  public static void refuseSecondWriter(String writer, Findings findings) {
+  public static void refuseSecondWriter(String writer, CheckFindings findings) {
     findings.problem(
         "Another copy is already running and writing to these tables (" + writer + ").",
         "Stop it first: only one copy may write.");
@@ -78,7 +78,7 @@ public final class ClaimRules {
 
   /** Formats the first few table names, and the number of the rest. */
   public static String formatNames(Collection<TableName> tables) {
-    return Findings.abbreviate(tables.stream().sorted().toList());
+    return CheckFindings.abbreviate(tables.stream().sorted().toList());
   }
 
   private static Map<String, Set<TableName>> byOwner(Stream<TableClaim> claims) {

@@ -2,9 +2,9 @@ package espelho.commit.resume;
 
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.CommitRecord;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.LoadPlan;
 import espelho.model.LogPositions;
 import espelho.model.TableName;
@@ -24,12 +24,13 @@ public final class GenerationPlanner {
    * Applies the requested mapping to the replica. An unmapped table is forgotten, since it misses
    * changes from now on. A new table or a new {@code load_suffix} starts the next generation.
    */
-  static ReplicaState applyMapping(ReplicaState replica, ResumeRequest run, Findings findings) {
-    Map<TableName, TableRequest> requests = run.tables();
-    Map<TableName, TableProgress> kept = new TreeMap<>();
+  static ReplicaState applyMapping(
+      ReplicaState replica, ResumeRequest run, CheckFindings findings) {
+    Map<TableName, TableLoadRequest> requests = run.tables();
+    Map<TableName, MarkerTableEntry> kept = new TreeMap<>();
     requests.forEach(
         (source, request) -> {
-          TableProgress known = replica.tables().get(source);
+          MarkerTableEntry known = replica.tables().get(source);
           if (known == null || restartsLoad(known, request)) {
             return;
           }
@@ -44,10 +45,10 @@ public final class GenerationPlanner {
     if (kept.size() == requests.size()) {
       return replica.withGeneration(replica.generation(), replica.progress(), kept);
     }
-    Map<TableName, TableProgress> next = initialProgress(requests);
+    Map<TableName, MarkerTableEntry> next = initialProgress(requests);
     kept.forEach(
         (source, table) -> {
-          if (table.stage() == TableProgress.Stage.UNTOUCHED) {
+          if (table.stage() == MarkerTableEntry.Stage.UNTOUCHED) {
             return;
           }
           // A snapshot load cannot be resumed without Flink's state.
@@ -69,11 +70,11 @@ public final class GenerationPlanner {
   static ReplicaState rewind(
       ReplicaState known,
       CommitRecord record,
-      Map<TableName, TableRequest> requests,
-      Findings findings) {
+      Map<TableName, TableLoadRequest> requests,
+      CheckFindings findings) {
     ReplicaState recorded = known.asRecorded(record);
-    Map<TableName, TableProgress> carried = new TreeMap<>(recorded.tables());
-    carried.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
+    Map<TableName, MarkerTableEntry> carried = new TreeMap<>(recorded.tables());
+    carried.values().removeIf(table -> table.stage() == MarkerTableEntry.Stage.UNTOUCHED);
     carried.values().removeIf(table -> table.carried() == null && recorded.applied().isEmpty());
     carried.replaceAll((source, table) -> table.carryOver(recorded.progress()).unverified());
     requests.forEach(
@@ -94,32 +95,34 @@ public final class GenerationPlanner {
    *
    * @param known the marker's entry for it under this suffix
    */
-  public static boolean adoptsExistingRows(@Nullable TableProgress known, TableRequest request) {
+  public static boolean adoptsExistingRows(
+      @Nullable MarkerTableEntry known, TableLoadRequest request) {
     return request.load().method() == LoadPlan.Method.SKIP
         && (known == null || restartsLoad(known, request));
   }
 
-  private static boolean restartsLoad(TableProgress known, TableRequest request) {
+  private static boolean restartsLoad(MarkerTableEntry known, TableLoadRequest request) {
     boolean nowSkipped =
-        known.stage() == TableProgress.Stage.UNTOUCHED
+        known.stage() == MarkerTableEntry.Stage.UNTOUCHED
             && request.load().method() == LoadPlan.Method.SKIP;
     return nowSkipped || !known.loadSuffix().equals(request.load().suffix());
   }
 
   /** The progress of each table before the replica's first commit. */
-  public static Map<TableName, TableProgress> initialProgress(
-      Map<TableName, TableRequest> requests) {
-    Map<TableName, TableProgress> tables = new TreeMap<>();
+  public static Map<TableName, MarkerTableEntry> initialProgress(
+      Map<TableName, TableLoadRequest> requests) {
+    Map<TableName, MarkerTableEntry> tables = new TreeMap<>();
     requests.forEach((source, request) -> tables.put(source, request.initialProgress()));
     return tables;
   }
 
   /** The tables that need no load in this generation, with the positions that they resume from. */
-  public static Map<TableName, LogPositions> resumePositions(Map<TableName, TableProgress> tables) {
+  public static Map<TableName, LogPositions> resumePositions(
+      Map<TableName, MarkerTableEntry> tables) {
     Map<TableName, LogPositions> positions = new TreeMap<>();
     tables.forEach(
         (source, table) -> {
-          TableProgress.CarriedPositions carried = table.carried();
+          MarkerTableEntry.CarriedPositions carried = table.carried();
           if (carried != null) {
             positions.put(source, carried.applied());
           }

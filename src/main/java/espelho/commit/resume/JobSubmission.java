@@ -4,8 +4,8 @@ import espelho.commit.store.CommitProgress;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.Marker;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableName;
 import java.io.Serializable;
 import java.util.Map;
@@ -28,7 +28,7 @@ public record JobSubmission(
     @Nullable String predecessor,
     Set<TableName> resuming,
     Map<String, String> sourceIdentity,
-    @Nullable ServerPosition trustedServer)
+    @Nullable TargetWalPosition trustedServer)
     implements Serializable {
 
   public String pipeline() {
@@ -45,7 +45,7 @@ public record JobSubmission(
   }
 
   /** By source name. */
-  public Map<TableName, TableRequest> tables() {
+  public Map<TableName, TableLoadRequest> tables() {
     return request.tables();
   }
 
@@ -56,7 +56,7 @@ public record JobSubmission(
 
   /** The state of a replica under this submission's suffix, before its first commit. */
   public ReplicaState newReplica(
-      SnapshotLocations snapshots, String lineage, ServerPosition server) {
+      RestorePointLocations snapshots, String lineage, TargetWalPosition server) {
     return new ReplicaState(
         suffix(),
         0,

@@ -3,7 +3,7 @@ package espelho.commit.resume;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import java.util.UUID;
@@ -24,7 +24,7 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
   }
 
   /** Returns the replica as the target holds it, and reports a target that matches no state. */
-  ReplicaState reconcile(ReplicaState known, Findings findings) {
+  ReplicaState reconcile(ReplicaState known, CheckFindings findings) {
     ReplicaState unrecorded = known.withRevision(ReplicaState.UNRECORDED);
     if (!known.isRecorded()) {
       if (!request.isTrusting()) {
@@ -64,8 +64,8 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
    * Unrelated writes soon move a restored server's WAL past the last commit, so a refusal is
    * stored. It holds until a run takes over, or the pipeline file names another server.
    */
-  private void checkServer(ReplicaState known, Findings findings) {
-    String identity = request.targetAddress() + " " + known.snapshots().owner();
+  private void checkServer(ReplicaState known, CheckFindings findings) {
+    String identity = request.targetAddress() + " " + known.restorePoints().owner();
     String name = UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8)).toString();
     Optional<String> reason =
         MarkerRules.otherDatabase(known.server(), target.server()).or(() -> store.refusal(name));

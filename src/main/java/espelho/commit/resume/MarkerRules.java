@@ -3,8 +3,8 @@ package espelho.commit.resume;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.Marker;
-import espelho.commit.store.ServerPosition;
-import espelho.model.Findings;
+import espelho.commit.store.TargetWalPosition;
+import espelho.model.CheckFindings;
 import java.util.Optional;
 
 /**
@@ -23,7 +23,7 @@ public final class MarkerRules {
 
   private MarkerRules() {}
 
-  static void checkSuffix(Marker marker, String suffix, Findings findings) {
+  static void checkSuffix(Marker marker, String suffix, CheckFindings findings) {
     if (marker.retiredSuffixes().contains(suffix)) {
       findings.problem(
           "group_id_suffix \"%s\" was used before, and the tables have been loaded under another since."
@@ -34,7 +34,7 @@ public final class MarkerRules {
   }
 
   /** Returns the problem, if this is not the database that the commits went to. */
-  public static Optional<String> otherDatabase(ServerPosition known, ServerPosition now) {
+  public static Optional<String> otherDatabase(TargetWalPosition known, TargetWalPosition now) {
     return known.systemId().equals(now.systemId()) && known.database().equals(now.database())
         ? Optional.empty()
         : Optional.of(
@@ -43,7 +43,7 @@ public final class MarkerRules {
   }
 
   /** Returns the problem, if the timeline and WAL position show that commits may be missing. */
-  public static Optional<String> shorterHistory(ServerPosition known, ServerPosition now) {
+  public static Optional<String> shorterHistory(TargetWalPosition known, TargetWalPosition now) {
     // A promoted standby continues its WAL from where replay stopped, so only that point counts.
     long shared =
         now.timeline() > known.timeline() && now.replayedTo() > 0
@@ -58,7 +58,7 @@ public final class MarkerRules {
                         wal(shared), now.timeline(), wal(known.walPosition()), known.timeline()));
   }
 
-  private static String describe(ServerPosition server) {
+  private static String describe(TargetWalPosition server) {
     return "database " + server.database() + " on system " + server.systemId();
   }
 

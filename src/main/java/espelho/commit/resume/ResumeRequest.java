@@ -17,7 +17,7 @@ public record ResumeRequest(
     String suffix,
     String stateDir,
     String targetAddress,
-    Map<TableName, TableRequest> tables,
+    Map<TableName, TableLoadRequest> tables,
     boolean loadsInChunks,
     Trust trust)
     implements Serializable {

@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.LoadSettings;
+import espelho.commit.store.LoadedTableBaseline;
 import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableBaseline;
 import espelho.commit.store.TableClaim;
 import espelho.commit.store.TableIdentity;
-import espelho.commit.store.TableProgress;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -39,7 +39,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
    * @param jobRunning a job is writing, so the target's position cannot be compared with the
    *     marker's
    */
-  public StartPlan plan(@Nullable Marker marker, boolean jobRunning, Findings findings) {
+  public StartPlan plan(@Nullable Marker marker, boolean jobRunning, CheckFindings findings) {
     ReplicaState known = replicaIn(marker, request, findings);
     List<TableClaim> claims = claims();
     checkSeal(known != null, findings);
@@ -48,12 +48,12 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
       checkOwners(claims, "", Map.of(), findings);
       return StartPlan.FIRST_LOAD;
     }
-    Findings targetFindings = new Findings();
+    CheckFindings targetFindings = new CheckFindings();
     ReplicaState found = jobRunning ? known : lostCommitRules().reconcile(known, targetFindings);
     boolean rewound = found.generation() > known.generation();
     ReplicaState replica = GenerationPlanner.applyMapping(found, request, findings);
-    Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
-    resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
+    Map<TableName, MarkerTableEntry> resumed = new TreeMap<>(replica.tables());
+    resumed.values().removeIf(table -> table.stage() == MarkerTableEntry.Stage.UNTOUCHED);
     resumed
         .keySet()
         .removeIf(source -> adoptsExistingRows(found.tables().get(source), requestFor(source)));
@@ -70,11 +70,11 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
     } else {
       findings.addAll(targetFindings);
     }
-    Map<TableName, TableBaseline.Verification> verified = store.verifications();
+    Map<TableName, LoadedTableBaseline.Verification> verified = store.verifications();
     Map<TableName, Set<String>> verifiedFields = new TreeMap<>();
     verified.forEach(
         (source, verification) -> {
-          TableProgress table = resumed.get(source);
+          MarkerTableEntry table = resumed.get(source);
           if (table != null
               && table.isVerifiedBy(verification, target.tables().get(table.target()))) {
             verifiedFields.put(source, verification.fields());
@@ -95,7 +95,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
 
   /** Plans from the marker alone, so that an unreachable target hides no other problem. */
   public static StartPlan planWithoutTarget(
-      ResumeRequest request, @Nullable Marker marker, Findings findings) {
+      ResumeRequest request, @Nullable Marker marker, CheckFindings findings) {
     ReplicaState known = replicaIn(marker, request, findings);
     if (known == null) {
       return StartPlan.FIRST_LOAD;
@@ -105,7 +105,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
   }
 
   private static @Nullable ReplicaState replicaIn(
-      @Nullable Marker marker, ResumeRequest request, Findings findings) {
+      @Nullable Marker marker, ResumeRequest request, CheckFindings findings) {
     if (marker == null) {
       return null;
     }
@@ -114,7 +114,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
   }
 
   /** The checks that a running job repeats after each reconnection. */
-  public void checkAfterReconnect(ReplicaState replica, Findings findings) {
+  public void checkAfterReconnect(ReplicaState replica, CheckFindings findings) {
     if (lostCommitRules().lacksCommits(replica)) {
       findings.problem(
           lostCommitsMessage(),
@@ -122,8 +122,8 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
       return;
     }
     lostCommitRules().reconcile(replica, findings);
-    Map<TableName, TableProgress> resumed = new TreeMap<>(replica.tables());
-    resumed.values().removeIf(table -> table.stage() == TableProgress.Stage.UNTOUCHED);
+    Map<TableName, MarkerTableEntry> resumed = new TreeMap<>(replica.tables());
+    resumed.values().removeIf(table -> table.stage() == MarkerTableEntry.Stage.UNTOUCHED);
     checkOwners(claims(), replica.lineage(), resumed, findings);
     checkSameTables(replica, resumed, findings);
   }
@@ -139,7 +139,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
    *
    * @param begun state_dir has a replica under this suffix
    */
-  public void checkSeal(boolean begun, Findings findings) {
+  public void checkSeal(boolean begun, CheckFindings findings) {
     if (begun || target.records().stream().anyMatch(it -> it.suffix().equals(request.suffix()))) {
       ClaimRules.checkSeal(claims(), findings);
     } else {
@@ -156,7 +156,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
             .toList();
   }
 
-  private void checkFirstLoad(Findings findings) {
+  private void checkFirstLoad(CheckFindings findings) {
     List<String> stateDirs =
         target.records().stream()
             .filter(record -> record.suffix().equals(request.suffix()))
@@ -180,10 +180,10 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
   private void checkOwners(
       List<TableClaim> claims,
       String lineage,
-      Map<TableName, TableProgress> resumed,
-      Findings findings) {
+      Map<TableName, MarkerTableEntry> resumed,
+      CheckFindings findings) {
     Set<TableName> targets =
-        resumed.values().stream().map(TableProgress::target).collect(Collectors.toSet());
+        resumed.values().stream().map(MarkerTableEntry::target).collect(Collectors.toSet());
     ClaimRules.checkOwners(
         claims,
         claim ->
@@ -200,19 +200,19 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
    * which the claims in the target follow and the marker does not, so the claims come first.
    */
   private void checkSameTables(
-      ReplicaState known, Map<TableName, TableProgress> resumed, Findings findings) {
+      ReplicaState known, Map<TableName, MarkerTableEntry> resumed, CheckFindings findings) {
     Map<TableName, Long> claimed =
         known.isRecorded()
             ? target.claims().stream()
                 .collect(Collectors.toMap(TableClaim::target, TableClaim::relation))
             : Map.of();
     List<TableName> replaced = new ArrayList<>();
-    for (TableProgress table : resumed.values()) {
+    for (MarkerTableEntry table : resumed.values()) {
       TableIdentity now = target.tables().get(table.target());
       TableIdentity loaded = table.identity();
       Long relation = claimed.get(table.target());
       if (now != null
-          && table.stage() == TableProgress.Stage.LIVE
+          && table.stage() == MarkerTableEntry.Stage.LIVE
           && (relation != null
               ? relation != now.oid()
               : loaded != null && !loaded.isSameTable(now))) {
@@ -228,10 +228,10 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
     }
   }
 
-  private void checkSettings(TableName source, TableProgress table, Findings findings) {
-    TableRequest requested = requestFor(source);
+  private void checkSettings(TableName source, MarkerTableEntry table, CheckFindings findings) {
+    TableLoadRequest requested = requestFor(source);
     LoadSettings now = requested.settings();
-    TableBaseline baseline = table.baseline();
+    LoadedTableBaseline baseline = table.baseline();
     if (now == null || baseline == null) {
       return;
     }
@@ -254,12 +254,12 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
     }
   }
 
-  private static void warnOfIncompleteTables(ReplicaState replica, Findings findings) {
+  private static void warnOfIncompleteTables(ReplicaState replica, CheckFindings findings) {
     String remedy =
         "Change the table's load_suffix to load it again, or run verify --repair. This warning stands until then.";
     List<TableName> rewritten = new ArrayList<>();
-    for (TableProgress table : replica.tables().values()) {
-      TableBaseline baseline = table.baseline();
+    for (MarkerTableEntry table : replica.tables().values()) {
+      LoadedTableBaseline baseline = table.baseline();
       if (baseline != null && baseline.rewritten()) {
         rewritten.add(table.target());
       }
@@ -289,7 +289,7 @@ public record ResumeRules(ResumeRequest request, StateStore store, TargetState t
     return new LostCommitRules(request, store, target);
   }
 
-  private TableRequest requestFor(TableName source) {
+  private TableLoadRequest requestFor(TableName source) {
     return requireNonNull(request.tables().get(source));
   }
 }

@@ -2,9 +2,9 @@ package espelho.commit.resume;
 
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableClaim;
 import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
@@ -19,14 +19,14 @@ import java.util.Optional;
  * @param records the commit records under this pipeline's name, even if it keeps none from now on
  */
 public record TargetState(
-    ServerPosition server,
+    TargetWalPosition server,
     Map<TableName, TableIdentity> tables,
     List<TableClaim> claims,
     boolean keepsRecord,
     List<CommitRecord> records) {
 
   /** A target without tables, claims or commit records. */
-  public static TargetState of(ServerPosition server) {
+  public static TargetState of(TargetWalPosition server) {
     return new TargetState(server, Map.of(), List.of(), false, List.of());
   }
 

@@ -22,4 +22,4 @@ public record CommitRecord(
     int generation,
     CommitProgress progress,
     Map<String, String> sourceIdentity,
-    Map<TableName, TableProgress> tables) {}
+    Map<TableName, MarkerTableEntry> tables) {}

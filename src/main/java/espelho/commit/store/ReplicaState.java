@@ -30,11 +30,11 @@ public record ReplicaState(
     String suffix,
     int generation,
     String lineage,
-    SnapshotLocations snapshots,
+    RestorePointLocations restorePoints,
     Map<String, String> sourceIdentity,
     CommitProgress progress,
-    ServerPosition server,
-    Map<TableName, TableProgress> tables,
+    TargetWalPosition server,
+    Map<TableName, MarkerTableEntry> tables,
     CommitStats stats,
     long revision) {
 
@@ -81,13 +81,13 @@ public record ReplicaState(
     return !progress.applied().equals(CommitPosition.START)
         && applied().covers(goal)
         && blockedRows() == 0
-        && tablesAt(TableProgress.Stage.LIVE).size() == tables.size()
+        && tablesAt(MarkerTableEntry.Stage.LIVE).size() == tables.size()
         && tables.values().stream().allMatch(table -> table.load().isCompleteAt(applied()));
   }
 
   /** Counts the rows blocked by a unique index. The target lacks them despite its position. */
   public long blockedRows() {
-    return tables.values().stream().mapToLong(TableProgress::blockedRows).sum();
+    return tables.values().stream().mapToLong(MarkerTableEntry::blockedRows).sum();
   }
 
   public Map<TableName, List<BlockedRows>> blocked() {
@@ -97,7 +97,7 @@ public record ReplicaState(
     return blocked;
   }
 
-  public Set<TableName> tablesAt(TableProgress.Stage... stages) {
+  public Set<TableName> tablesAt(MarkerTableEntry.Stage... stages) {
     return tables.keySet().stream()
         .filter(source -> List.of(stages).contains(requireNonNull(tables.get(source)).stage()))
         .collect(Collectors.toCollection(TreeSet::new));
@@ -105,13 +105,13 @@ public record ReplicaState(
 
   /** The positions applied to one table, in this generation or an earlier one. */
   public LogPositions appliedTo(TableName source) {
-    TableProgress table = tables.get(source);
-    TableProgress.CarriedPositions carried = table == null ? null : table.carried();
+    MarkerTableEntry table = tables.get(source);
+    MarkerTableEntry.CarriedPositions carried = table == null ? null : table.carried();
     return carried == null ? applied() : applied().max(carried.applied());
   }
 
   /** The tables as the commit record stores them. */
-  public Map<TableName, TableProgress> tablesWithoutCounts() {
+  public Map<TableName, MarkerTableEntry> tablesWithoutCounts() {
     return withEachTable(
             (source, table) -> table.withCounts(WriteCounts.NOTHING, SkippedCounts.NOTHING))
         .tables();
@@ -119,13 +119,15 @@ public record ReplicaState(
 
   /** The replica under a new job, which has yet to store its commit record. */
   public ReplicaState takenOverBy(
-      SnapshotLocations nextSnapshots, Map<String, String> nextSourceIdentity, ServerPosition now) {
+      RestorePointLocations nextSnapshots,
+      Map<String, String> nextSourceIdentity,
+      TargetWalPosition now) {
     return copy(nextSnapshots, now, stats, UNRECORDED)
         .copy(generation, nextSourceIdentity, progress, tables);
   }
 
   public ReplicaState withGeneration(
-      int next, CommitProgress nextProgress, Map<TableName, TableProgress> nextTables) {
+      int next, CommitProgress nextProgress, Map<TableName, MarkerTableEntry> nextTables) {
     return copy(next, sourceIdentity, nextProgress, nextTables);
   }
 
@@ -143,7 +145,7 @@ public record ReplicaState(
   }
 
   public ReplicaState withRevision(long next) {
-    return copy(snapshots, server, stats, next);
+    return copy(restorePoints, server, stats, next);
   }
 
   /** Takes the position and the tables from the record, and keeps the marker's row counts. */
@@ -152,7 +154,7 @@ public record ReplicaState(
         .withRevision(record.revision())
         .withEachTable(
             (source, table) -> {
-              TableProgress counted = tables.get(source);
+              MarkerTableEntry counted = tables.get(source);
               return counted == null
                   ? table
                   : table.withCounts(counted.written(), counted.skipped());
@@ -169,7 +171,7 @@ public record ReplicaState(
                 blocked.getOrDefault(source, List.of())));
   }
 
-  public ReplicaState with(SnapshotLocations next) {
+  public ReplicaState with(RestorePointLocations next) {
     return copy(next, server, stats, revision);
   }
 
@@ -177,21 +179,22 @@ public record ReplicaState(
     return withGeneration(generation, next, tables);
   }
 
-  public ReplicaState with(ServerPosition next) {
-    return copy(snapshots, next, stats, revision);
+  public ReplicaState with(TargetWalPosition next) {
+    return copy(restorePoints, next, stats, revision);
   }
 
   public ReplicaState with(CommitStats next) {
-    return copy(snapshots, server, next, revision);
+    return copy(restorePoints, server, next, revision);
   }
 
-  public ReplicaState withEachTable(BiFunction<TableName, TableProgress, TableProgress> change) {
-    Map<TableName, TableProgress> changed = new TreeMap<>(tables);
+  public ReplicaState withEachTable(
+      BiFunction<TableName, MarkerTableEntry, MarkerTableEntry> change) {
+    Map<TableName, MarkerTableEntry> changed = new TreeMap<>(tables);
     changed.replaceAll(change);
     return withGeneration(generation, progress, changed);
   }
 
-  public ReplicaState withStage(Collection<TableName> sources, TableProgress.Stage stage) {
+  public ReplicaState withStage(Collection<TableName> sources, MarkerTableEntry.Stage stage) {
     return withEachTable(
         (source, table) -> sources.contains(source) ? table.withStage(stage) : table);
   }
@@ -200,12 +203,12 @@ public record ReplicaState(
       int generation,
       Map<String, String> identity,
       CommitProgress progress,
-      Map<TableName, TableProgress> tables) {
+      Map<TableName, MarkerTableEntry> tables) {
     return new ReplicaState(
         suffix,
         generation,
         lineage,
-        snapshots,
+        restorePoints,
         identity,
         progress,
         server,
@@ -215,7 +218,7 @@ public record ReplicaState(
   }
 
   private ReplicaState copy(
-      SnapshotLocations snapshots, ServerPosition server, CommitStats stats, long revision) {
+      RestorePointLocations snapshots, TargetWalPosition server, CommitStats stats, long revision) {
     return new ReplicaState(
         suffix,
         generation,

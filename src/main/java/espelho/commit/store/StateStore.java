@@ -10,7 +10,7 @@ public interface StateStore {
   MarkerStore markers();
 
   /** The claims on that server's tables, by every pipeline that shares the state_dir. */
-  ClaimStore claims(ServerPosition server);
+  ClaimStore claims(TargetWalPosition server);
 
   /** Why a start was refused, if a reason was stored under this name. */
   Optional<String> refusal(String name);
@@ -18,7 +18,7 @@ public interface StateStore {
   void rememberRefusal(String name, String reason);
 
   /** The last {@code verify} that found no difference, for each source table. */
-  Map<TableName, TableBaseline.Verification> verifications();
+  Map<TableName, LoadedTableBaseline.Verification> verifications();
 
-  void addVerifications(Map<TableName, TableBaseline.Verification> clean);
+  void addVerifications(Map<TableName, LoadedTableBaseline.Verification> clean);
 }

@@ -4,8 +4,8 @@ import espelho.commit.resume.TargetState;
 import espelho.commit.store.BlockedRows;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.Batch;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
@@ -47,13 +47,13 @@ public interface CommitTarget {
   void acquire(String owner);
 
   /** The server's position, at or past every commit so far. Fails if the locks have been lost. */
-  ServerPosition position();
+  TargetWalPosition position();
 
   /** What the resume rules need to know of the target. Fails if the locks have been lost. */
   TargetState inspect();
 
   /** Writes LOAD batches, in which no key repeats. May use parallel, separate transactions. */
-  Outcome load(List<Batch> batches, BlockedRowWait wait);
+  Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait);
 
   /**
    * Applies the steps in order, in one transaction. A step is one checkpoint's batches; they are
@@ -63,7 +63,7 @@ public interface CommitTarget {
    * @param recorder must be called, the last time with the outcome that is committed. A record that
    *     it returns is stored in the same transaction
    */
-  Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder);
+  Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder);
 
   /** Closes every connection, which releases the locks. */
   void release();

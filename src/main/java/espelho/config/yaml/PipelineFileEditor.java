@@ -4,7 +4,7 @@ import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
 import espelho.config.SourceSettings;
 import espelho.config.TableMapping;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.io.IOException;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
@@ -70,16 +70,17 @@ public final class PipelineFileEditor {
 
   /** Empty if the file has any problem but a lack of tables. */
   public static Optional<PipelineFileEditor> read(
-      PipelineParser parser, Path file, Findings findings) {
-    FileProblems problems = new FileProblems(file);
+      PipelineParser parser, Path file, CheckFindings findings) {
+    PipelineFileProblems problems = new PipelineFileProblems(file);
     Optional<PipelineFileEditor> editor =
-        FileText.read(file, problems).flatMap(text -> read(parser, file, text.lines(), problems));
+        PipelineFileText.read(file, problems)
+            .flatMap(text -> read(parser, file, text.lines(), problems));
     problems.addTo(findings);
     return editor;
   }
 
   private static Optional<PipelineFileEditor> read(
-      PipelineParser parser, Path file, List<String> lines, FileProblems problems) {
+      PipelineParser parser, Path file, List<String> lines, PipelineFileProblems problems) {
     Node root = YamlDocument.parse(lines, problems).orElse(null);
     if (root == null) {
       return Optional.empty();
@@ -128,7 +129,7 @@ public final class PipelineFileEditor {
   }
 
   private static Optional<PipelineSettings> parse(
-      PipelineParser parser, List<String> lines, FileProblems problems) {
+      PipelineParser parser, List<String> lines, PipelineFileProblems problems) {
     return YamlDocument.parse(lines, problems)
         .flatMap(root -> parser.read(root, "", problems))
         .filter(read -> !problems.hasProblems());
@@ -157,7 +158,7 @@ public final class PipelineFileEditor {
   /** The tables that the file would have with these lines; empty if they break its layout. */
   public Optional<List<TableMapping>> tablesWith(List<String> entries) {
     List<TableMapping> old = tables();
-    return parse(parser, withEntries(lines, entries, ""), new FileProblems(file))
+    return parse(parser, withEntries(lines, entries, ""), new PipelineFileProblems(file))
         .map(PipelineSettings::tables)
         .filter(all -> all.size() > old.size() && all.subList(0, old.size()).equals(old));
   }
@@ -167,8 +168,8 @@ public final class PipelineFileEditor {
     // Written in place to keep links and permissions, and only from the first changed byte, so that
     // a full disk cannot damage the settings above it.
     try (FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE)) {
-      FileText current =
-          FileText.read(file, new FileProblems(file))
+      PipelineFileText current =
+          PipelineFileText.read(file, new PipelineFileProblems(file))
               .filter(now -> now.lines().equals(lines))
               .orElseThrow(() -> new IOException("it was edited meanwhile"));
       String text = current.text();

@@ -6,8 +6,8 @@ import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
 import espelho.config.TableMapping;
 import espelho.config.TargetSettings;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.DateTimeException;
@@ -33,10 +33,10 @@ public record PipelineParser(
   private static final int MIN_INTERVAL_MILLIS = 10;
 
   /** Empty if the file has problems. They all go to the findings, each with its line. */
-  public Optional<PipelineSettings> read(Path file, Findings findings) {
-    FileProblems problems = new FileProblems(file);
+  public Optional<PipelineSettings> read(Path file, CheckFindings findings) {
+    PipelineFileProblems problems = new PipelineFileProblems(file);
     Optional<PipelineSettings> pipeline =
-        FileText.read(file, problems)
+        PipelineFileText.read(file, problems)
             .flatMap(text -> YamlDocument.parse(text.lines(), problems))
             .flatMap(root -> read(root, folderOf(file), problems));
     problems.addTo(findings);
@@ -49,10 +49,11 @@ public record PipelineParser(
     return folder != null && Files.isRegularFile(file) ? folder.toString() : "";
   }
 
-  Optional<PipelineSettings> read(Node root, String folder, FileProblems problems) {
+  Optional<PipelineSettings> read(Node root, String folder, PipelineFileProblems problems) {
     YamlReader reader = new YamlReader(problems);
     YamlSection top =
-        new YamlValue(reader, "the file", FileProblems.NO_LINE, root).section("at the top level");
+        new YamlValue(reader, "the file", PipelineFileProblems.NO_LINE, root)
+            .section("at the top level");
     // As in Docker Compose files, keys that begin with x- are a place to define anchors.
     top.ignoreKeys(key -> key.startsWith("x-"));
     Optional<PipelineSettings> pipeline = pipeline(top, folder);

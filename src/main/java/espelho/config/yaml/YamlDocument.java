@@ -58,7 +58,7 @@ final class YamlDocument {
 
   private YamlDocument() {}
 
-  static Optional<Node> parse(List<String> lines, FileProblems problems) {
+  static Optional<Node> parse(List<String> lines, PipelineFileProblems problems) {
     for (int index = 0; index < lines.size(); index++) {
       if (ODD_LAYOUT.matcher(lines.get(index)).find()) {
         // The parser would accept it, as part of a key or a value.
@@ -70,7 +70,7 @@ final class YamlDocument {
     return problems.hasProblems() ? Optional.empty() : compose(lines, problems);
   }
 
-  static void reportOddSpace(int line, FileProblems problems) {
+  static void reportOddSpace(int line, PipelineFileProblems problems) {
     problems.problem(
         line, "there is a non-breaking or invisible space.", "Retype it as an ordinary space.");
   }
@@ -79,9 +79,9 @@ final class YamlDocument {
     return node.getStartMark().getLine() + 1;
   }
 
-  private static Optional<Node> compose(List<String> lines, FileProblems problems) {
+  private static Optional<Node> compose(List<String> lines, PipelineFileProblems problems) {
     LoaderOptions options = new LoaderOptions();
-    options.setCodePointLimit(FileText.MAX_BYTES + 1);
+    options.setCodePointLimit(PipelineFileText.MAX_BYTES + 1);
     options.setNestingDepthLimit(MAX_DEPTH);
     // Aliases are never expanded, so any number of them is cheap.
     options.setMaxAliasesForCollections(Integer.MAX_VALUE);
@@ -107,7 +107,7 @@ final class YamlDocument {
   }
 
   private static void explain(
-      MarkedYAMLException error, List<String> lines, FileProblems problems) {
+      MarkedYAMLException error, List<String> lines, PipelineFileProblems problems) {
     String message = error.getContext() + " " + error.getProblem();
     // The parser notices that a key or a quote is unfinished only on a later line.
     boolean noticedLate = message.contains("simple key") || message.contains("quoted scalar");

@@ -23,11 +23,11 @@ import org.yaml.snakeyaml.nodes.Tag;
 final class YamlReader {
   private static final int MAX_MERGE_DEPTH = 50;
 
-  final FileProblems problems;
+  final PipelineFileProblems problems;
   private final List<YamlSection> sections = new ArrayList<>();
   private final IdentityHashMap<Node, Map<String, NodeTuple>> merged = new IdentityHashMap<>();
 
-  YamlReader(FileProblems problems) {
+  YamlReader(PipelineFileProblems problems) {
     this.problems = problems;
   }
 

@@ -55,7 +55,7 @@ public final class YamlValue {
     return line;
   }
 
-  FileProblems problems() {
+  PipelineFileProblems problems() {
     return reader.problems;
   }
 

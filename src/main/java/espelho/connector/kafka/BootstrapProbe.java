@@ -1,6 +1,6 @@
 package espelho.connector.kafka;
 
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
@@ -24,7 +24,7 @@ public final class BootstrapProbe {
   private BootstrapProbe() {}
 
   /** Whether any address accepts a connection. If not, adds a problem to the findings. */
-  public static boolean reaches(KafkaConnection brokers, Findings findings) {
+  public static boolean reaches(KafkaConnection brokers, CheckFindings findings) {
     List<String> failures = new ArrayList<>();
     String protocol = brokers.securityProtocol();
     for (String entry : brokers.bootstrapServers().split(",", -1)) {

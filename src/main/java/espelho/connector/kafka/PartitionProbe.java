@@ -36,7 +36,7 @@ public final class PartitionProbe implements AutoCloseable {
   private final PollSizeLimit limit = new PollSizeLimit();
   private final Consumer<byte[], byte[]> consumer;
 
-  public PartitionProbe(ClientProperties clients) {
+  public PartitionProbe(SourceClientFactory clients) {
     brokers = clients.brokers();
     consumer = clients.probe(limit);
   }

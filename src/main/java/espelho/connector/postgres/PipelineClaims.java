@@ -8,8 +8,8 @@ import espelho.config.PostgresSettings.CommitRecordMode;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.Collection;
@@ -73,7 +73,7 @@ public final class PipelineClaims {
   }
 
   /** Refuses a tool's writes to tables that are sealed, or that another pipeline has loaded. */
-  public void checkWritable(Findings findings) {
+  public void checkWritable(CheckFindings findings) {
     List<TableClaim> claims = read();
     ClaimRules.checkSeal(claims, findings);
     ClaimRules.checkOwners(
@@ -86,7 +86,7 @@ public final class PipelineClaims {
    */
   public void requireWritable() throws SQLException {
     session.execute("select pg_catalog.pg_advisory_xact_lock_shared(?)", TOOL_WRITES_LOCK);
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     checkWritable(findings);
     findings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
   }

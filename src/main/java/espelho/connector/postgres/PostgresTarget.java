@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.CommitRecord;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableIdentity;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.store.TargetWalPosition;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
@@ -17,7 +17,7 @@ import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.check.ForeignKeyRules;
+import espelho.connector.postgres.check.ForeignKeyCheck;
 import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
@@ -33,14 +33,13 @@ import espelho.connector.postgres.write.ParallelLoader;
 import espelho.connector.postgres.write.StagedLoad;
 import espelho.connector.postgres.write.TableWriter;
 import espelho.model.Batch;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.report.Outcome;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -146,7 +145,7 @@ public final class PostgresTarget
     try {
       locks.join(session, firstBackend);
       if (tables.needReplicaRole()) {
-        ForeignKeyRules.becomeReplica(session);
+        ForeignKeyCheck.becomeReplica(session);
       }
       joined = true;
       return Optional.of(session);
@@ -160,7 +159,7 @@ public final class PostgresTarget
   }
 
   @Override
-  public ServerPosition position() {
+  public TargetWalPosition position() {
     return query("reporting its position", () -> WalPositionQuery.read(verifiedSession()));
   }
 
@@ -168,7 +167,7 @@ public final class PostgresTarget
   public TargetState inspect() {
     TargetInspector.Report report =
         query("reading its commit record", () -> inspector.inspect(verifiedSession()));
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     report.record().checkRequired(findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
     return report.state();
@@ -257,13 +256,13 @@ public final class PostgresTarget
   }
 
   @Override
-  public Outcome load(List<Batch> batches, BlockedRowWait wait) {
+  public Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait) {
     markFilledColumns(batches);
     return held().loader().load(sized(batches), wait);
   }
 
   @Override
-  public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
+  public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
     steps.forEach(this::markFilledColumns);
     CommitTransaction.BeforeCommit ending =
         outcome -> {

@@ -5,7 +5,7 @@ import espelho.commit.store.TableIdentity;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.CommitRecordStatus;
@@ -75,7 +75,7 @@ public final class TargetInspector {
   }
 
   Map<TableName, TableIdentity> identities(PostgresSession session) throws SQLException {
-    return TableStorage.identities(session, targets);
+    return TableStorageIdentity.identities(session, targets);
   }
 
   /** Creates the ownership tables if a commit record is to be kept and they are missing. */

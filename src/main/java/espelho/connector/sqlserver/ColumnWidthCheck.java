@@ -1,7 +1,7 @@
 package espelho.connector.sqlserver;
 
+import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
@@ -20,7 +20,7 @@ public final class ColumnWidthCheck {
   private ColumnWidthCheck() {}
 
   public static void check(
-      TableBinding binding, TargetColumn target, SourceColumn source, Findings findings) {
+      TableBinding binding, TargetColumn target, SourceColumn source, CheckFindings findings) {
     if (!target.generated() && isNarrower(target.type(), source)) {
       findings.warning(
           String.format(

@@ -4,12 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import espelho.connector.sqlserver.CaptureInstance.CapturedColumn;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
-import espelho.model.Findings;
 import espelho.model.Lsn;
 import espelho.model.SourceColumn;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.sql.ResultSet;
@@ -148,10 +148,10 @@ public final class SqlServerCatalog {
   }
 
   /** The identities and sequences behind the mapped tables' columns, by table and column name. */
-  public Map<TableName, Map<String, SourceCounter>> counters(Findings findings)
+  public Map<TableName, Map<String, SourceSequence>> counters(CheckFindings findings)
       throws SQLException {
-    CounterCatalog all = new CounterCatalog(session);
-    Map<TableName, Map<String, SourceCounter>> counters = new HashMap<>();
+    SqlServerSequenceCatalog all = new SqlServerSequenceCatalog(session);
+    Map<TableName, Map<String, SourceSequence>> counters = new HashMap<>();
     tables().forEach((name, table) -> counters.put(name, all.of(name, table, findings)));
     return counters;
   }

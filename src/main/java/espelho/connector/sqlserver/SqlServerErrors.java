@@ -1,9 +1,9 @@
 package espelho.connector.sqlserver;
 
 import espelho.config.SqlServerSettings;
+import espelho.model.CheckFindings.Finding;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
-import espelho.model.Findings.Finding;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.util.Set;

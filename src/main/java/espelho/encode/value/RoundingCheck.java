@@ -36,11 +36,11 @@ public final class RoundingCheck {
         switch (type.name()) {
           case "numeric" ->
               modifier < 4 ? null : text -> exceedsScale(text, NumericWriter.scaleOf(modifier));
-          case "money" -> text -> exceedsScale(text, LiteralWriter.MONEY_DECIMALS);
+          case "money" -> text -> exceedsScale(text, TextFallbackWriter.MONEY_DECIMALS);
           case "float4" -> text -> isInexact(text, true);
           case "float8" -> text -> isInexact(text, false);
           case "varchar" -> modifier < 4 ? null : text -> losesBlanks(text, modifier - 4);
-          case "name" -> text -> Utf8.encode(text).length > LiteralWriter.NAME_BYTES;
+          case "name" -> text -> Utf8.encode(text).length > TextFallbackWriter.NAME_BYTES;
           case "char" -> text -> Utf8.encode(text).length > 1;
           case "timestamptz", "interval" -> fraction;
           case "timestamp" -> fraction.or(OFFSET.asPredicate());
@@ -53,7 +53,7 @@ public final class RoundingCheck {
 
   /** The precision is the modifier's low half, all ones when none is declared. */
   public static int secondsPrecision(int modifier) {
-    return Math.min(modifier & 0xffff, LiteralWriter.MICROSECOND_DIGITS);
+    return Math.min(modifier & 0xffff, TextFallbackWriter.MICROSECOND_DIGITS);
   }
 
   private static boolean anyElement(String array, Predicate<String> rounds) {
@@ -104,7 +104,7 @@ public final class RoundingCheck {
   }
 
   private static boolean hasFinerSeconds(String text, int precision) {
-    return LiteralWriter.SECONDS_FRACTION
+    return TextFallbackWriter.SECONDS_FRACTION
         .matcher(text)
         .results()
         .anyMatch(digits -> digits.group().chars().skip(precision).anyMatch(digit -> digit != '0'));

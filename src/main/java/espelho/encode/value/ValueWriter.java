@@ -48,7 +48,7 @@ public abstract class ValueWriter implements JsonReader.ValueSink {
         }
         yield type.name().equals("timetz")
             ? new TemporalWriter(type, sourceTimeZone)
-            : new LiteralWriter(type);
+            : new TextFallbackWriter(type);
       }
     };
   }

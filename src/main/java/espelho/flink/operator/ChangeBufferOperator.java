@@ -1,7 +1,7 @@
 package espelho.flink.operator;
 
-import espelho.buffer.BufferPlan;
 import espelho.buffer.ChangeBuffer;
+import espelho.buffer.ChangeBufferFactory;
 import espelho.model.EspelhoException;
 import espelho.model.SkippedCounts;
 import espelho.model.TableName;
@@ -22,11 +22,11 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
 
   private static final long serialVersionUID = 1L;
 
-  private final BufferPlan plan;
+  private final ChangeBufferFactory plan;
   private final Map<TableName, ChangeBuffer> buffers = new HashMap<>();
   private EncodingFailureHandler failureHandler;
 
-  public ChangeBufferOperator(BufferPlan plan, EncodingFailureHandler failureHandler) {
+  public ChangeBufferOperator(ChangeBufferFactory plan, EncodingFailureHandler failureHandler) {
     this.failureHandler = failureHandler;
     this.plan = plan;
     chainingStrategy = ChainingStrategy.ALWAYS;

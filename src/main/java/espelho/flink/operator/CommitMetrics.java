@@ -3,9 +3,9 @@ package espelho.flink.operator;
 import espelho.commit.CommitProtocol;
 import espelho.commit.Committable;
 import espelho.commit.store.BlockedRows;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import java.time.Clock;
@@ -29,7 +29,7 @@ final class CommitMetrics {
 
   private final Clock clock;
   private final Map<Integer, SourceEvent.Health> healthByReader = new ConcurrentHashMap<>();
-  private volatile Map<TableName, TableProgress> tables = Map.of();
+  private volatile Map<TableName, MarkerTableEntry> tables = Map.of();
   private volatile long pendingBytes;
   private volatile long openDeadLetters;
   private volatile long oldestPendingMillis;
@@ -61,8 +61,8 @@ final class CommitMetrics {
       tableGauge(table, source, "rowsLoaded", progress -> progress.written().loaded());
       tableGauge(table, source, "rowsUpserted", progress -> progress.written().upserted());
       tableGauge(table, source, "rowsDeleted", progress -> progress.written().deleted());
-      tableGauge(table, source, "rowsIgnored", TableProgress::ignoredRows);
-      tableGauge(table, source, "rowsBlocked", TableProgress::blockedRows);
+      tableGauge(table, source, "rowsIgnored", MarkerTableEntry::ignoredRows);
+      tableGauge(table, source, "rowsBlocked", MarkerTableEntry::blockedRows);
       tableGauge(table, source, "droppedFields", progress -> progress.skipped().droppedFields());
       tableGauge(table, source, "removedNuls", progress -> progress.skipped().removedNuls());
     }
@@ -121,7 +121,7 @@ final class CommitMetrics {
 
   private long rowsWritten() {
     return tables.values().stream()
-        .map(TableProgress::written)
+        .map(MarkerTableEntry::written)
         .mapToLong(rows -> rows.loaded() + rows.upserted() + rows.deleted())
         .sum();
   }
@@ -151,7 +151,7 @@ final class CommitMetrics {
   }
 
   private void tableGauge(
-      MetricGroup group, TableName source, String name, ToLongFunction<TableProgress> value) {
+      MetricGroup group, TableName source, String name, ToLongFunction<MarkerTableEntry> value) {
     gauge(group, name, () -> Stream.ofNullable(tables.get(source)).mapToLong(value).sum());
   }
 

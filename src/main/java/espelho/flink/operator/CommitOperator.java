@@ -6,14 +6,14 @@ import espelho.commit.CommitProtocol;
 import espelho.commit.CommittableBuilder;
 import espelho.commit.CommitterState;
 import espelho.commit.resume.JobSubmission;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.target.CommitTarget;
-import espelho.flink.compat.TaskRuntime;
+import espelho.flink.compat.CommitterTaskInternals;
 import espelho.model.LogPositions;
 import espelho.state.CommitterStateSerializer;
-import espelho.state.directory.BindingsFile;
-import espelho.state.directory.SnapshotLabel;
+import espelho.state.directory.RestorePointLabel;
 import espelho.state.directory.StateDirectory;
+import espelho.state.directory.TableBindingsFile;
 import java.io.Serializable;
 import java.time.Clock;
 import java.time.Duration;
@@ -47,7 +47,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public record Setup(
       JobSubmission submission,
       StateDirectory stateDirectory,
-      BindingsFile bindings,
+      TableBindingsFile bindings,
       @Nullable String restoredFrom,
       SerializableSupplier<CommitTarget> target,
       SerializableSupplier<LogPositions> sourceEnd,
@@ -79,8 +79,8 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private long stopSavepointId = -1;
     private long lastKeepAliveNanos = System.nanoTime();
 
-    Committer(CommitTarget target, SnapshotLocations snapshots) {
-      thread = new CommitThread(target, TaskRuntime.failureHandler(CommitOperator.this));
+    Committer(CommitTarget target, RestorePointLocations snapshots) {
+      thread = new CommitThread(target, CommitterTaskInternals.failureHandler(CommitOperator.this));
       protocol =
           new CommitProtocol(
               setup.submission,
@@ -110,10 +110,11 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public void initializeState(StateInitializationContext context) throws Exception {
     super.initializeState(context);
     CommitterState restored =
-        CommitterStateSerializer.restore(context, SnapshotLabel.of(setup.submission).stateName());
+        CommitterStateSerializer.restore(
+            context, RestorePointLabel.of(setup.submission).stateName());
     String jobId = getRuntimeContext().getJobInfo().getJobId().toHexString();
-    SnapshotLocations snapshots =
-        new SnapshotLocations(setup.submission.owner(), jobId, null, setup.restoredFrom);
+    RestorePointLocations snapshots =
+        new RestorePointLocations(setup.submission.owner(), jobId, null, setup.restoredFrom);
     running = new Committer(setup.target.get(), snapshots);
     running.state = restored;
   }
@@ -186,7 +187,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
-    Optional<String> savepoint = TaskRuntime.stopSavepoint(options);
+    Optional<String> savepoint = CommitterTaskInternals.stopSavepoint(options);
     if (savepoint.isPresent()) {
       Committer committer = requireNonNull(running);
       committer.stopSavepointId = checkpointId;

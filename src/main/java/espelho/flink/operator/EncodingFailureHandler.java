@@ -3,7 +3,7 @@ package espelho.flink.operator;
 import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
-import espelho.state.directory.BindingsFile;
+import espelho.state.directory.TableBindingsFile;
 import java.io.Serializable;
 import java.util.List;
 import org.apache.flink.util.function.SerializableFunction;
@@ -33,12 +33,12 @@ public interface EncodingFailureHandler extends Serializable {
    * @param refresh reads the tables' current columns from the target
    */
   record ColumnRecheck(
-      BindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh)
+      TableBindingsFile file, SerializableFunction<List<TableBinding>, List<TableBinding>> refresh)
       implements EncodingFailureHandler {
 
     @Override
     public EncodingFailureHandler forTask() {
-      return new ColumnRecheck(new BindingsFile(file.path(), file.read()), refresh);
+      return new ColumnRecheck(new TableBindingsFile(file.path(), file.read()), refresh);
     }
 
     @Override

@@ -7,7 +7,7 @@ import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.state.directory.BindingsFile;
+import espelho.state.directory.TableBindingsFile;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,11 +25,11 @@ import java.util.stream.IntStream;
  */
 final class TargetColumnMonitor {
 
-  private final BindingsFile file;
+  private final TableBindingsFile file;
   private final List<TableBinding> inUse;
   private final Set<TableName> tablesWithRows = new HashSet<>();
 
-  TargetColumnMonitor(BindingsFile file) {
+  TargetColumnMonitor(TableBindingsFile file) {
     this.file = file;
     inUse = file.read();
   }
@@ -66,7 +66,7 @@ final class TargetColumnMonitor {
 
   /** If the lists differ, stores the current one and restarts the job with a transient failure. */
   static void restartIfChanged(
-      BindingsFile file, List<TableBinding> inUse, List<TableBinding> current) {
+      TableBindingsFile file, List<TableBinding> inUse, List<TableBinding> current) {
     String changed =
         IntStream.range(0, current.size())
             .filter(index -> !current.get(index).equals(inUse.get(index)))

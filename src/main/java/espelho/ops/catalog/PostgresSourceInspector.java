@@ -5,10 +5,10 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.TableName;
 import espelho.model.WireType;
 import espelho.query.source.PostgresSourceTables;
@@ -54,7 +54,7 @@ final class PostgresSourceInspector implements SourceInspector {
   @Override
   public Map<TableName, MappingCandidate> describe(List<TableName> written) {
     Map<TableName, MappingCandidate> candidates = new LinkedHashMap<>();
-    withSession(session -> PostgresSourceTables.read(session, written, new Findings()))
+    withSession(session -> PostgresSourceTables.read(session, written, new CheckFindings()))
         .forEach((name, entry) -> candidates.put(name, candidate(entry)));
     return candidates;
   }
@@ -70,16 +70,16 @@ final class PostgresSourceInspector implements SourceInspector {
   }
 
   @Override
-  public Map<TableName, Map<String, SourceCounter>> counters(
-      List<TableName> written, Findings findings) {
+  public Map<TableName, Map<String, SourceSequence>> counters(
+      List<TableName> written, CheckFindings findings) {
     return withSession(
         session -> {
-          var entries = PostgresSourceTables.read(session, written, new Findings());
+          var entries = PostgresSourceTables.read(session, written, new CheckFindings());
           List<ColumnSequence> sequences =
               ColumnSequence.of(
                   session,
                   entries.values().stream().map(PostgresSourceTables.Entry::relation).toList());
-          Map<TableName, Map<String, SourceCounter>> counters = new HashMap<>();
+          Map<TableName, Map<String, SourceSequence>> counters = new HashMap<>();
           entries.forEach(
               (name, entry) -> {
                 for (ColumnSequence sequence : sequences) {
@@ -94,8 +94,8 @@ final class PostgresSourceInspector implements SourceInspector {
         });
   }
 
-  private static SourceCounter counter(
-      TableName table, ColumnSequence sequence, Findings findings) {
+  private static SourceSequence counter(
+      TableName table, ColumnSequence sequence, CheckFindings findings) {
     if (!sequence.readable()) {
       findings.warning(
           "The source's user may not read the sequence that numbers %s of %s."
@@ -103,7 +103,7 @@ final class PostgresSourceInspector implements SourceInspector {
           "To take that into account, run at the source: GRANT SELECT ON SEQUENCE %s TO <user>;"
               .formatted(SqlNames.quote(sequence.name())));
     }
-    return new SourceCounter(sequence.increment(), sequence.last(), sequence.name());
+    return new SourceSequence(sequence.increment(), sequence.last(), sequence.name());
   }
 
   private <T> T withSession(SessionFactory.SessionWork<T> work) {

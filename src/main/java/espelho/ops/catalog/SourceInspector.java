@@ -2,9 +2,9 @@ package espelho.ops.catalog;
 
 import espelho.config.QuerySourceSettings;
 import espelho.config.SqlServerSettings;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.TableName;
 import espelho.query.source.SourceUrl;
 import java.util.List;
@@ -42,7 +42,8 @@ public interface SourceInspector extends AutoCloseable {
   Map<TableName, MappingCandidate> describe(List<TableName> written);
 
   /** The identities and sequences, by table as written and column. Warns of unreadable ones. */
-  Map<TableName, Map<String, SourceCounter>> counters(List<TableName> written, Findings findings);
+  Map<TableName, Map<String, SourceSequence>> counters(
+      List<TableName> written, CheckFindings findings);
 
   /** The T-SQL that enables capture for those of these exactly named tables that lack it. */
   default List<String> captureSql(List<TableName> tables) {

@@ -7,10 +7,10 @@ import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
 import espelho.query.source.SourceUrl;
@@ -85,8 +85,8 @@ final class SqlServerSourceInspector implements SourceInspector {
   }
 
   @Override
-  public Map<TableName, Map<String, SourceCounter>> counters(
-      List<TableName> written, Findings findings) {
+  public Map<TableName, Map<String, SourceSequence>> counters(
+      List<TableName> written, CheckFindings findings) {
     return explained(() -> catalog(written).counters(findings));
   }
 

@@ -1,6 +1,6 @@
 package espelho.ops.cutover;
 
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.ops.ProgressListener;
 import java.util.Optional;
@@ -8,7 +8,7 @@ import java.util.Optional;
 /** Tells a cutover whether the target has caught up with one type of source. */
 public interface CatchUpCheck {
   /** Reports what would make catching up unsafe. */
-  void check(Findings findings);
+  void check(CheckFindings findings);
 
   /** Waits for a job that is running. Returns false if the pipeline must be run to catch up. */
   boolean awaitRunningJob(ProgressListener listener);

@@ -5,8 +5,8 @@ import espelho.connector.postgres.PipelineClaims;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import java.sql.SQLException;
@@ -39,7 +39,7 @@ final class CutoverSeal {
   }
 
   /** Refuses tables that are another pipeline's, or that another cutover has sealed. */
-  void check(Findings findings) {
+  void check(CheckFindings findings) {
     claims.checkWritable(findings);
   }
 
@@ -49,7 +49,7 @@ final class CutoverSeal {
    * @param confirmation runs once the writers have stopped, and throws to call the cutover off
    */
   <T> T set(Supplier<T> confirmation) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     check(findings);
     findings.throwIfProblems(EspelhoException.Kind.SUPERSEDED);
     try {

@@ -6,8 +6,8 @@ import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -15,13 +15,13 @@ import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.verify.ComparisonSource;
-import espelho.ops.verify.TableReport;
-import espelho.ops.verify.Verifier;
+import espelho.ops.verify.TableComparisonReport;
+import espelho.ops.verify.TableVerifier;
 import espelho.ops.verify.VerifyReport;
 import espelho.ops.verify.VerifyTool;
-import espelho.report.Outcome;
-import espelho.report.Plural;
-import espelho.report.Reporter;
+import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
+import espelho.report.PluralFormat;
 import espelho.report.TextTable;
 import java.math.BigInteger;
 import java.util.List;
@@ -31,7 +31,7 @@ import java.util.function.Supplier;
 
 /** Carries out {@code cutover}: catches up, verifies, moves the sequences and seals the tables. */
 public record CutoverTool(
-    PipelineSettings pipeline, Source source, Reporter reporter, ProgressListener progress) {
+    PipelineSettings pipeline, Source source, MessageReporter reporter, ProgressListener progress) {
   /**
    * What a cutover needs from the type of source.
    *
@@ -49,8 +49,8 @@ public record CutoverTool(
    * @param skipVerify {@code --no-verify}
    * @param runUntilCaughtUp runs the pipeline, if no running job catches up by itself
    */
-  public Outcome run(boolean skipVerify, Supplier<Outcome> runUntilCaughtUp) {
-    Findings findings = new Findings();
+  public CommandOutcome run(boolean skipVerify, Supplier<CommandOutcome> runUntilCaughtUp) {
+    CheckFindings findings = new CheckFindings();
     try (InspectedPipeline inspected = InspectedPipeline.open(pipeline, findings).orElse(null)) {
       if (inspected == null) {
         return reporter.refuse(findings);
@@ -61,10 +61,10 @@ public record CutoverTool(
         seal.stopWriters();
         reporter.info(
             "The tables are already sealed by an earlier cutover. Nothing was changed. To cut over afresh, run cutover --undo first.");
-        return Outcome.DONE;
+        return CommandOutcome.DONE;
       }
-      Outcome outcome = catchUp(inspected, seal, runUntilCaughtUp);
-      if (outcome != Outcome.DONE) {
+      CommandOutcome outcome = catchUp(inspected, seal, runUntilCaughtUp);
+      if (outcome != CommandOutcome.DONE) {
         return outcome;
       }
     }
@@ -73,11 +73,11 @@ public record CutoverTool(
   }
 
   /** Lifts the seal: {@code cutover --undo}. */
-  public Outcome undo() {
+  public CommandOutcome undo() {
     return InspectedPipeline.use(pipeline, reporter, this::liftSeal);
   }
 
-  private Outcome liftSeal(InspectedPipeline inspected) {
+  private CommandOutcome liftSeal(InspectedPipeline inspected) {
     List<TableClaim> lifted = new CutoverSeal(inspected).lift();
     List<String> owners = lifted.stream().map(TableClaim::owner).distinct().toList();
     List<TableName> tables = lifted.stream().map(TableClaim::target).distinct().toList();
@@ -86,48 +86,48 @@ public record CutoverTool(
             ? "No mapped table is sealed. Nothing was changed."
             : "Lifted the seal of %s on %s. The next run writes there again, over what the application has written."
                 .formatted(String.join(" and ", owners), ClaimRules.formatNames(tables)));
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
-  private Outcome catchUp(
-      InspectedPipeline inspected, CutoverSeal seal, Supplier<Outcome> runUntilCaughtUp) {
-    Findings findings = new Findings();
+  private CommandOutcome catchUp(
+      InspectedPipeline inspected, CutoverSeal seal, Supplier<CommandOutcome> runUntilCaughtUp) {
+    CheckFindings findings = new CheckFindings();
     seal.check(findings);
     CatchUpCheck catchUp = source.catchUp().apply(inspected);
     catchUp.check(findings);
     TargetSequences.find(inspected, source.catalog(), findings);
     reporter.findings(findings);
     if (findings.hasProblems()) {
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     if (catchUp.awaitRunningJob(progress)) {
       reporter.info("The running job has caught up.");
-      return Outcome.DONE;
+      return CommandOutcome.DONE;
     }
     return runUntilCaughtUp.get();
   }
 
-  private Outcome finish(InspectedPipeline inspected, boolean skipVerify) {
+  private CommandOutcome finish(InspectedPipeline inspected, boolean skipVerify) {
     long openDeadLetters = new DeadLetterAdmin(pipeline).countOpen();
     if (openDeadLetters > 0) {
       reporter.error(
           DeadLetterAdmin.describeOpen(openDeadLetters)
               + " No sequence was moved. Close them with dead-letters --replay or --dismiss-all, and run cutover again.");
-      return Outcome.FAILED;
+      return CommandOutcome.FAILED;
     }
     progress.report("verifying");
     CatchUpCheck catchUp = source.catchUp().apply(inspected);
     LogPositions caughtUpAt = inspected.applied();
-    Outcome outcome = verify(inspected, skipVerify);
-    if (outcome != Outcome.DIFFERENT && catchUp.isWrittenAfter(caughtUpAt)) {
+    CommandOutcome outcome = verify(inspected, skipVerify);
+    if (outcome != CommandOutcome.DIFFERENT && catchUp.isWrittenAfter(caughtUpAt)) {
       reporter.error(
           "The source is still being written, so no sequence was moved. Stop whatever writes to it, and run cutover again.");
-      return Outcome.FAILED;
-    } else if (outcome != Outcome.DONE) {
+      return CommandOutcome.FAILED;
+    } else if (outcome != CommandOutcome.DONE) {
       reporter.error("No sequence was moved. Settle that, and run cutover again.");
       return outcome;
     }
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     CutoverSeal seal = new CutoverSeal(inspected);
     seal.check(findings);
     TargetSequences sequences = TargetSequences.find(inspected, source.catalog(), findings);
@@ -162,42 +162,42 @@ public record CutoverTool(
     reporter.info(
         "\nReady to cut over. %s the application at %s. The tables are sealed: no pipeline writes to them until cutover --undo."
             .formatted(running ? "Stop the job, point" : "Point", pipeline.postgres().database()));
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
-  private Outcome verify(InspectedPipeline inspected, boolean skipVerify) {
+  private CommandOutcome verify(InspectedPipeline inspected, boolean skipVerify) {
     if (source.comparison().isEmpty()) {
       reporter.info("A topic has no table to compare with, so the rows were not compared.");
-      return Outcome.DONE;
+      return CommandOutcome.DONE;
     }
     // verify accepts a table whose window leaves rows out, so --no-verify still compares these.
     List<TableBinding> windowed =
         inspected.tables().stream().filter(table -> isWindowed(inspected.mapping(table))).toList();
     if (skipVerify && windowed.isEmpty()) {
       reporter.info("The rows were not compared.");
-      return Outcome.DONE;
+      return CommandOutcome.DONE;
     } else if (skipVerify) {
       reporter.info("Only the tables that have an execution window are compared.");
     }
     List<TableBinding> tables = skipVerify ? windowed : inspected.tables();
-    Verifier.Options options = new Verifier.Options(false, VerifyTool.DEFAULT_LISTED);
+    TableVerifier.Options options = new TableVerifier.Options(false, VerifyTool.DEFAULT_LISTED);
     VerifyReport result =
-        Verifier.run(inspected, source.comparison().get(), tables, options, progress);
+        TableVerifier.run(inspected, source.comparison().get(), tables, options, progress);
     reporter.info("");
     result.lines(false).forEach(reporter::info);
-    for (TableReport table : result.tables()) {
-      if (table.verdict() == TableReport.Verdict.SKIPPED
+    for (TableComparisonReport table : result.tables()) {
+      if (table.verdict() == TableComparisonReport.Verdict.SKIPPED
           && isWindowed(pipeline.mapping(table.source()))) {
         reporter.warn(
             "Warning: %s cannot be compared, and may lack the rows outside its execution window."
                 .formatted(table.source()));
       }
     }
-    if (result.outcome() == Outcome.DONE && result.outsideWindow() > 0) {
+    if (result.outcome() == CommandOutcome.DONE && result.outsideWindow() > 0) {
       reporter.error(
           "No run copies the %s outside an execution window. Widen or remove the window; or, to leave such rows behind, give the table a filter."
-              .formatted(Plural.count(result.outsideWindow(), "source row")));
-      return Outcome.FAILED;
+              .formatted(PluralFormat.count(result.outsideWindow(), "source row")));
+      return CommandOutcome.FAILED;
     }
     return result.outcome();
   }

@@ -1,6 +1,6 @@
 package espelho.ops.cutover;
 
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
@@ -10,7 +10,7 @@ import java.util.Optional;
 public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpCheck {
 
   @Override
-  public void check(Findings findings) {}
+  public void check(CheckFindings findings) {}
 
   /** A pass that is under way began too early to have everything, so another must follow it. */
   @Override

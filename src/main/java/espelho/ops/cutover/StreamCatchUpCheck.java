@@ -1,12 +1,12 @@
 package espelho.ops.cutover;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
@@ -23,7 +23,7 @@ public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource sourc
 
   /** Refuses a table that running the job would empty, which a cutover must never do. */
   @Override
-  public void check(Findings findings) {
+  public void check(CheckFindings findings) {
     Optional<ReplicaState> replica = inspected.replica();
     boolean running = inspected.isRunning();
     for (TableBinding table : inspected.tables()) {
@@ -35,10 +35,10 @@ public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource sourc
       if (known || (!running && isEmpty(table))) {
         continue;
       }
-      Findings.Finding finding =
+      CheckFindings.Finding finding =
           replica.isEmpty()
               ? InspectedPipeline.noMarker(inspected.pipeline())
-              : new Findings.Finding(
+              : new CheckFindings.Finding(
                   table.source() + " has not been loaded under this file's mapping.",
                   "Run the pipeline with this file first.");
       findings.problem(finding.what(), finding.remedy());
@@ -87,7 +87,7 @@ public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource sourc
 
   private static boolean isLoaded(ReplicaState replica) {
     return replica.tables().values().stream()
-        .map(TableProgress::load)
+        .map(MarkerTableEntry::load)
         .allMatch(load -> load.phase() == TablePhase.STREAMING && !load.backfilling());
   }
 

@@ -5,9 +5,9 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
@@ -87,7 +87,7 @@ final class TargetSequences {
   static TargetSequences find(
       InspectedPipeline inspected,
       Optional<SourceInspector.Factory> sourceCatalog,
-      Findings findings) {
+      CheckFindings findings) {
     TargetSequences sequences = new TargetSequences(inspected, sourceCatalog);
     try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null)) {
       sequences.find(catalog == null ? Map.of() : catalog.describe(inspected.sources()), findings);
@@ -102,7 +102,7 @@ final class TargetSequences {
     return sequences;
   }
 
-  private void find(Map<TableName, MappingCandidate> candidates, Findings findings)
+  private void find(Map<TableName, MappingCandidate> candidates, CheckFindings findings)
       throws SQLException {
     PostgresSession session = inspected.session();
     Map<TableName, CatalogTable> tables =
@@ -122,7 +122,9 @@ final class TargetSequences {
               .map(source -> source.table().columnNames())
               .map(
                   names ->
-                      new FieldMappingCheck(binding, names, new Findings()).route().get(column));
+                      new FieldMappingCheck(binding, names, new CheckFindings())
+                          .route()
+                          .get(column));
       if (candidate != null && field.isEmpty()) {
         continue;
       }
@@ -148,10 +150,10 @@ final class TargetSequences {
 
   /** Warns where a source's identity or sequence has no sequence in the target, or has several. */
   private void checkCoverage(
-      Map<TableName, Map<String, SourceCounter>> counters, Findings findings) {
+      Map<TableName, Map<String, SourceSequence>> counters, CheckFindings findings) {
     Map<TableName, Set<TableName>> targetsBySourceSequence = new TreeMap<>();
     for (TableBinding table : inspected.tables()) {
-      Map<String, SourceCounter> numbered = counters.getOrDefault(table.source(), Map.of());
+      Map<String, SourceSequence> numbered = counters.getOrDefault(table.source(), Map.of());
       numbered.forEach(
           (field, counter) -> {
             TableName targetSequence = byField.get(new Field(table.source(), field));
@@ -190,8 +192,8 @@ final class TargetSequences {
   List<Moved> move() {
     try (SourceInspector catalog = sourceCatalog.map(SourceInspector.Factory::open).orElse(null);
         PostgresSession session = inspected.connect()) {
-      Map<TableName, Map<String, SourceCounter>> counters =
-          catalog == null ? Map.of() : catalog.counters(numberedSources(), new Findings());
+      Map<TableName, Map<String, SourceSequence>> counters =
+          catalog == null ? Map.of() : catalog.counters(numberedSources(), new CheckFindings());
       Map<ColumnSequence, Moved> goals = new LinkedHashMap<>();
       for (List<Use> uses : bySequence.values()) {
         goals.put(uses.get(0).sequence, goal(session, uses, counters));
@@ -212,7 +214,7 @@ final class TargetSequences {
   }
 
   private static Moved goal(
-      PostgresSession session, List<Use> uses, Map<TableName, Map<String, SourceCounter>> counters)
+      PostgresSession session, List<Use> uses, Map<TableName, Map<String, SourceSequence>> counters)
       throws SQLException {
     ColumnSequence sequence = uses.get(0).sequence;
     boolean ascending = sequence.increment().signum() > 0;
@@ -229,8 +231,8 @@ final class TargetSequences {
       session
           .queryOne(sql, row -> Optional.ofNullable(row.getBigDecimal(1)))
           .ifPresent(value -> keys.add(value.toBigInteger()));
-      Map<String, SourceCounter> byColumn = counters.getOrDefault(use.source, Map.of());
-      use.field.map(byColumn::get).map(SourceCounter::last).ifPresent(issued::add);
+      Map<String, SourceSequence> byColumn = counters.getOrDefault(use.source, Map.of());
+      use.field.map(byColumn::get).map(SourceSequence::last).ifPresent(issued::add);
     }
     Optional<BigInteger> key = keys.stream().reduce(further);
     Optional<BigInteger> counter = issued.stream().reduce(further);

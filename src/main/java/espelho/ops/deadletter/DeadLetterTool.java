@@ -2,12 +2,12 @@ package espelho.ops.deadletter;
 
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
-import espelho.report.Outcome;
-import espelho.report.Plural;
-import espelho.report.Reporter;
+import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
+import espelho.report.PluralFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@code dead-letters}: replays or dismisses dead letters, and lists the open ones. */
-public record DeadLetterTool(Action action, Reporter reporter, Consumer<Listing> printer) {
+public record DeadLetterTool(Action action, MessageReporter reporter, Consumer<Listing> printer) {
   private static final int MOST_LISTED = 50;
 
   /** What to do before listing. At most one of the three is asked for. */
@@ -31,7 +31,7 @@ public record DeadLetterTool(Action action, Reporter reporter, Consumer<Listing>
       DeadLetterAdmin.OpenDeadLetters open, Map<Long, String> obstacles, TableName table) {}
 
   /** Refuses if the findings already hold a problem. */
-  public Outcome run(PipelineSettings pipeline, Findings findings) {
+  public CommandOutcome run(PipelineSettings pipeline, CheckFindings findings) {
     if (findings.hasProblems()) {
       return reporter.refuse(findings);
     }
@@ -51,12 +51,12 @@ public record DeadLetterTool(Action action, Reporter reporter, Consumer<Listing>
     }
   }
 
-  private Outcome act(DeadLetterAdmin admin, @Nullable InspectedPipeline replaying) {
+  private CommandOutcome act(DeadLetterAdmin admin, @Nullable InspectedPipeline replaying) {
     Optional<DeadLetterAdmin.OpenDeadLetters> open = admin.listOpen(MOST_LISTED);
     if (open.isEmpty()) {
       reporter.info(
           "No dead letters: " + admin.table() + " does not exist, or this role may not use it.");
-      return Outcome.DONE;
+      return CommandOutcome.DONE;
     }
     Map<Long, String> obstacles = Map.of();
     if (replaying != null && open.get().total() > 0) {
@@ -65,13 +65,13 @@ public record DeadLetterTool(Action action, Reporter reporter, Consumer<Listing>
               replaying.tables(),
               session -> replaying.claims(replaying.tables(), session).requireWritable());
       obstacles = replayed.kept();
-      reporter.info("Replayed " + Plural.count(replayed.applied(), "dead letter") + ".");
+      reporter.info("Replayed " + PluralFormat.count(replayed.applied(), "dead letter") + ".");
     } else if (action.dismissAll || !action.dismissed.isEmpty()) {
       long dismissed = action.dismissAll ? admin.dismissAll() : admin.dismiss(action.dismissed);
-      reporter.info("Dismissed " + Plural.count(dismissed, "dead letter") + ".");
+      reporter.info("Dismissed " + PluralFormat.count(dismissed, "dead letter") + ".");
     }
     printer.accept(
         new Listing(admin.listOpen(MOST_LISTED).orElseThrow(), obstacles, admin.table()));
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 }

@@ -7,9 +7,9 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
-import espelho.model.SourceCounter;
+import espelho.model.CheckFindings;
+import espelho.model.IdentifierNames;
+import espelho.model.SourceSequence;
 import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceInspector;
@@ -59,14 +59,14 @@ final class InitPlanner {
   private final PipelineFileEditor file;
   private final SourceInspector catalog;
   private final PostgresSession session;
-  private final Findings findings;
+  private final CheckFindings findings;
   private final Map<String, Set<String>> relations = new TreeMap<>();
 
   InitPlanner(
       PipelineFileEditor file,
       SourceInspector catalog,
       PostgresSession session,
-      Findings findings) {
+      CheckFindings findings) {
     this.file = file;
     this.catalog = catalog;
     this.session = session;
@@ -149,7 +149,7 @@ final class InitPlanner {
       boolean creating)
       throws SQLException {
     String role = session.role();
-    Map<TableName, Map<String, SourceCounter>> counters =
+    Map<TableName, Map<String, SourceSequence>> counters =
         catalog.counters(missing.stream().map(TableMapping::source).toList(), findings);
     Map<TableName, TableName> shared = sharedSequences(counters);
     UniqueNames names =
@@ -193,7 +193,7 @@ final class InitPlanner {
    * too, and the name does not depend on the mapping, so that a table added later finds it.
    */
   private Map<TableName, TableName> sharedSequences(
-      Map<TableName, Map<String, SourceCounter>> counters) {
+      Map<TableName, Map<String, SourceSequence>> counters) {
     Set<TableName> wanted = sequences(counters).collect(Collectors.toSet());
     Map<TableName, TableName> shared = new TreeMap<>();
     if (wanted.isEmpty()) {
@@ -203,19 +203,19 @@ final class InitPlanner {
     Set<TableName> seen = new TreeSet<>();
     // The warnings are discarded: those about the mapped tables have already been reported.
     for (TableName sequence :
-        sequences(catalog.counters(catalog.tables(), new Findings())).toList()) {
+        sequences(catalog.counters(catalog.tables(), new CheckFindings())).toList()) {
       if (wanted.contains(sequence) && !seen.add(sequence)) {
         String stem =
             (sequence.schema().equals(catalog.defaultSchema()) ? "" : sequence.schema() + "_")
                 + sequence.name();
-        String name = UniqueNames.truncate(NameMatching.snakeCase(stem), "_shared");
+        String name = UniqueNames.truncate(IdentifierNames.snakeCase(stem), "_shared");
         shared.put(sequence, new TableName(schema, name));
       }
     }
     return shared;
   }
 
-  private static Stream<TableName> sequences(Map<TableName, Map<String, SourceCounter>> counters) {
+  private static Stream<TableName> sequences(Map<TableName, Map<String, SourceSequence>> counters) {
     return counters.values().stream()
         .flatMap(columns -> columns.values().stream())
         .flatMap(counter -> Stream.ofNullable(counter.sequence()));
@@ -233,7 +233,7 @@ final class InitPlanner {
   }
 
   private static String exactName(String written, Set<String> names) {
-    return NameMatching.matching(written, names, name -> name).stream()
+    return IdentifierNames.matching(written, names, name -> name).stream()
         .findFirst()
         .orElse(TargetDdl.unquoted(written));
   }

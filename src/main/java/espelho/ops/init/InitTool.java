@@ -5,13 +5,13 @@ import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.init.InitPlanner.Plan;
-import espelho.report.Outcome;
-import espelho.report.Plural;
-import espelho.report.Reporter;
+import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
+import espelho.report.PluralFormat;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Carries out {@code init}: adds tables to the pipeline file, writes their DDL, and may run it. */
-public record InitTool(List<String> patterns, boolean createTables, Reporter reporter) {
+public record InitTool(List<String> patterns, boolean createTables, MessageReporter reporter) {
 
   /**
    * Changes nothing if the plan has a problem.
@@ -32,8 +32,10 @@ public record InitTool(List<String> patterns, boolean createTables, Reporter rep
    * @param catalog empty if the source has none
    * @param findings the pipeline file's warnings
    */
-  public Outcome run(
-      PipelineFileEditor editor, Optional<SourceInspector.Factory> catalog, Findings findings) {
+  public CommandOutcome run(
+      PipelineFileEditor editor,
+      Optional<SourceInspector.Factory> catalog,
+      CheckFindings findings) {
     Path file = editor.file();
     Plan plan = plan(editor, catalog, findings).filter(it -> !findings.hasProblems()).orElse(null);
     if (plan != null
@@ -45,7 +47,7 @@ public record InitTool(List<String> patterns, boolean createTables, Reporter rep
     }
     reporter.findings(findings);
     if (plan == null || findings.hasProblems()) {
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
     try {
       apply(editor, plan);
@@ -53,13 +55,13 @@ public record InitTool(List<String> patterns, boolean createTables, Reporter rep
       reporter.error(
           "%s, or the script beside it, cannot be written: %s. Mend that, and run init again."
               .formatted(file, e.getMessage()));
-      return Outcome.FAILED;
+      return CommandOutcome.FAILED;
     }
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
   private Optional<Plan> plan(
-      PipelineFileEditor file, Optional<SourceInspector.Factory> source, Findings findings) {
+      PipelineFileEditor file, Optional<SourceInspector.Factory> source, CheckFindings findings) {
     try (SourceInspector catalog = source.map(SourceInspector.Factory::open).orElse(null)) {
       if (catalog == null) {
         findings.problem(
@@ -82,9 +84,9 @@ public record InitTool(List<String> patterns, boolean createTables, Reporter rep
     Path file = editor.file();
     if (plan.added() > 0) {
       editor.add(plan.entries());
-      reporter.info("Added " + Plural.count(plan.added(), "table") + " to " + file + ".");
+      reporter.info("Added " + PluralFormat.count(plan.added(), "table") + " to " + file + ".");
     } else {
-      String mapped = Plural.count(editor.tables().size(), "table");
+      String mapped = PluralFormat.count(editor.tables().size(), "table");
       String hint = patterns.isEmpty() ? " To add more, name them with --tables." : "";
       reporter.info("Added no table to " + file + ", which maps " + mapped + "." + hint);
     }
@@ -92,11 +94,11 @@ public record InitTool(List<String> patterns, boolean createTables, Reporter rep
 
       reporter.warn(
           "Warning: The target already has "
-              + Findings.abbreviate(plan.existing())
+              + CheckFindings.abbreviate(plan.existing())
               + ".\n  init changes no table, but the first run replaces the rows of each. To keep them, edit target_table.");
     }
     boolean hasDdl = !plan.ddl().isEmpty();
-    String missing = Plural.count(plan.missing(), "table");
+    String missing = PluralFormat.count(plan.missing(), "table");
     if (hasDdl) {
       reporter.info("The DDL for " + missing + " is in " + writeScript(file, plan) + ".");
     }

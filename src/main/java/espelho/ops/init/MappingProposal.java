@@ -4,9 +4,9 @@ import espelho.config.SpellingSuggestion;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.sqlserver.SqlServerTypes;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
@@ -24,7 +24,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Proposes a mapping for each selected table, and warns of what it renames or leaves out. */
-record MappingProposal(PipelineFileEditor file, SourceInspector catalog, Findings findings) {
+record MappingProposal(PipelineFileEditor file, SourceInspector catalog, CheckFindings findings) {
   private static final List<String> SYSTEM_COLUMNS =
       List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
@@ -189,6 +189,6 @@ record MappingProposal(PipelineFileEditor file, SourceInspector catalog, Finding
   }
 
   private String styled(String name) {
-    return file.snakeCase() ? NameMatching.snakeCase(name) : name;
+    return file.snakeCase() ? IdentifierNames.snakeCase(name) : name;
   }
 }

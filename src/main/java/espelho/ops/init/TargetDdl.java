@@ -3,11 +3,11 @@ package espelho.ops.init;
 import espelho.config.ExtractionSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
-import espelho.model.SourceCounter;
+import espelho.model.SourceSequence;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -34,7 +34,7 @@ final class TargetDdl {
   private final String role;
   private final Map<TableName, TableName> shared;
   private final UniqueNames names;
-  private final Findings findings;
+  private final CheckFindings findings;
   private final List<String> statements = new ArrayList<>();
 
   /**
@@ -43,7 +43,8 @@ final class TargetDdl {
    * @param shared the target's name for each source sequence that several columns use
    * @param names allocates names for the sequences that belong to one column
    */
-  TargetDdl(String role, Map<TableName, TableName> shared, UniqueNames names, Findings findings) {
+  TargetDdl(
+      String role, Map<TableName, TableName> shared, UniqueNames names, CheckFindings findings) {
     this.role = SqlNames.quote(role);
     this.shared = shared;
     this.names = names;
@@ -75,7 +76,7 @@ final class TargetDdl {
       TableName name,
       TableMapping mapping,
       MappingCandidate source,
-      Map<String, SourceCounter> counters) {
+      Map<String, SourceSequence> counters) {
     // A history table has many rows for a key, and a delete's row has only the key's columns.
     boolean history = mapping.mode() == TableMode.HISTORY;
     Map<String, String> columnOf = new LinkedHashMap<>();
@@ -85,7 +86,7 @@ final class TargetDdl {
     for (SourceColumn column : source.table().columns()) {
       if (!source.unreadable().containsKey(column) && !mapping.columns().excludes(column.name())) {
         String target = target(column.name(), mapping.columns());
-        SourceCounter counter = counters.get(column.name());
+        SourceSequence counter = counters.get(column.name());
         Clauses identity =
             history || counter == null ? Clauses.NONE : identity(name, target, column, counter);
         before.append(identity.before());
@@ -113,7 +114,7 @@ final class TargetDdl {
     }
     List<String> key = new ArrayList<>();
     for (String field : mapping.primaryKey()) {
-      List<String> found = NameMatching.matching(field, columnOf.keySet(), column -> column);
+      List<String> found = IdentifierNames.matching(field, columnOf.keySet(), column -> column);
       if (found.isEmpty()) {
         findings.problem(
             mapping.source() + " has no column " + field + " that the job can read.",
@@ -141,7 +142,7 @@ final class TargetDdl {
 
   /** The job writes the source's values; the target's sequence is for after the cutover. */
   private Clauses identity(
-      TableName table, String name, SourceColumn column, SourceCounter counter) {
+      TableName table, String name, SourceColumn column, SourceSequence counter) {
     boolean isInteger = INTEGERS.contains(column.postgresType());
     if (!isInteger && !NUMERIC.matcher(column.postgresType()).matches()) {
       findings.warning(
@@ -188,6 +189,6 @@ final class TargetDdl {
         .filter(rename -> rename.getKey().equalsIgnoreCase(field))
         .findAny()
         .map(rename -> unquoted(rename.getValue()))
-        .orElse(rules.snakeCase() ? NameMatching.snakeCase(field) : field);
+        .orElse(rules.snakeCase() ? IdentifierNames.snakeCase(field) : field);
   }
 }

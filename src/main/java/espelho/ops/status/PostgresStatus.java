@@ -8,12 +8,12 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
-import espelho.connector.postgres.ResumeRequests;
+import espelho.connector.postgres.ResumeRequestFactory;
 import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.CheckFindings;
+import espelho.model.IdentifierNames;
 import espelho.model.TableName;
 import espelho.ops.status.PipelineStatus.State;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ public final class PostgresStatus implements TargetStatus {
 
   PostgresStatus(PipelineSettings pipeline) {
     this.pipeline = pipeline;
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     checked = PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     findings.problems().forEach(problem -> notes.add(problem.toString()));
     checked.bindings().forEach(table -> targetBySource.put(table.source(), table.target()));
@@ -56,8 +56,8 @@ public final class PostgresStatus implements TargetStatus {
     TargetInspector.Report report =
         new TargetInspector(pipeline.postgres(), checked.bindings(), pipeline.name()).report();
     ResumeRequest request =
-        ResumeRequests.of(pipeline, checked.bindings(), stateDir, loadsInChunks);
-    Findings findings = new Findings();
+        ResumeRequestFactory.of(pipeline, checked.bindings(), stateDir, loadsInChunks);
+    CheckFindings findings = new CheckFindings();
     StartPlan plan =
         new ResumeRules(request, store, report.state())
             .plan(marker, checked.lockHolder().isPresent(), findings);
@@ -67,7 +67,7 @@ public final class PostgresStatus implements TargetStatus {
           "The next run catches up from the target's own position.");
     }
     Stream.concat(findings.problems().stream(), findings.warnings().stream())
-        .map(Findings.Finding::toString)
+        .map(CheckFindings.Finding::toString)
         .forEach(notes::add);
     notes.add(report.record().summary());
     matchesMarker = plan.targetMatchesMarker();
@@ -118,6 +118,6 @@ public final class PostgresStatus implements TargetStatus {
   }
 
   private static boolean matches(String written, String exact) {
-    return !NameMatching.matching(written, List.of(exact), name -> name).isEmpty();
+    return !IdentifierNames.matching(written, List.of(exact), name -> name).isEmpty();
   }
 }

@@ -3,13 +3,13 @@ package espelho.ops.status;
 import espelho.commit.resume.ClaimRules;
 import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.control.CommitRecordStatus;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SessionFactory.SessionWork;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import espelho.ops.status.PipelineStatus.Row;
@@ -106,7 +106,7 @@ public final class QueryStatus {
   private static Map<String, Runs> runs(PipelineSettings pipeline, PostgresSession session)
       throws SQLException {
     ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
-    if (!schema.check(session, new Findings())) {
+    if (!schema.check(session, new CheckFindings())) {
       return Map.of();
     }
     String sql = RUNS.formatted(schema.table("ctrl_ingestion_runs"));
@@ -126,18 +126,19 @@ public final class QueryStatus {
       PipelineSettings pipeline, Collection<TableName> targets, PostgresSession session)
       throws SQLException {
     ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     String recordNote = CommitRecordStatus.of(session, pipeline.postgres()).summary();
     List<TableClaim> claims =
         new ClaimTable(session, schema.name())
             .read().stream().filter(claim -> targets.contains(claim.target())).toList();
     ClaimRules.checkSeal(claims, findings);
     Map<String, List<LoadRecord>> loads =
-        schema.check(session, new Findings())
+        schema.check(session, new CheckFindings())
             ? new LoadRecordTable(session, schema).read(targets)
             : Map.of();
     Set<TableName> loaded = new HashSet<>();
-    Map<TableName, TableStorage> stored = new TreeMap<>(TableStorage.of(session, targets));
+    Map<TableName, TableStorageIdentity> stored =
+        new TreeMap<>(TableStorageIdentity.of(session, targets));
     stored.forEach(
         (target, storage) -> {
           for (LoadRecord record : loads.getOrDefault(target.toString(), List.of())) {

@@ -1,9 +1,9 @@
 package espelho.ops.status;
 
 import espelho.commit.store.MarkerStore;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
@@ -79,7 +79,7 @@ public final class StreamStatus {
               + SqlNames.join(lost, ", ", row -> row.source().toString())
               + ". Run check for the remedy.");
     }
-    for (TableProgress table : replica.tables().values()) {
+    for (MarkerTableEntry table : replica.tables().values()) {
       if (table.blockedRows() > 0) {
         notes.add(
             "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
@@ -139,7 +139,7 @@ public final class StreamStatus {
   }
 
   private Row row(
-      TableMapping table, @Nullable TableProgress progress, Optional<SourceBacklog> backlog) {
+      TableMapping table, @Nullable MarkerTableEntry progress, Optional<SourceBacklog> backlog) {
     TableName name = table.source();
     if (progress == null
         || !progress.loadSuffix().equals(table.load().suffix())
@@ -150,7 +150,7 @@ public final class StreamStatus {
     Optional<SourceBacklog> streaming =
         backlog.filter(any -> progress.load().phase() == TablePhase.STREAMING);
     boolean lost = streaming.filter(it -> it.lost().contains(name)).isPresent();
-    boolean live = progress.stage() == TableProgress.Stage.LIVE && progress.blocked().isEmpty();
+    boolean live = progress.stage() == MarkerTableEntry.Stage.LIVE && progress.blocked().isEmpty();
     // While capture is stalled, an uncaptured change may be waiting, so the lag is unknown.
     Optional<Duration> lag =
         streaming
@@ -160,8 +160,8 @@ public final class StreamStatus {
         name, target.tableOf(table), lost ? LOST : phase(progress), progress.written(), lag);
   }
 
-  private static String phase(TableProgress progress) {
-    if (progress.stage() == TableProgress.Stage.PUBLISHING) {
+  private static String phase(MarkerTableEntry progress) {
+    if (progress.stage() == MarkerTableEntry.Stage.PUBLISHING) {
       return "publishing";
     }
     return progress.load().backfilling() ? "backfilling" : progress.load().phase().label();

@@ -1,20 +1,20 @@
 package espelho.ops.verify;
 
+import espelho.commit.store.LoadedTableBaseline;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableBaseline;
 import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
 import espelho.config.SqlServerSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.sqlserver.CaptureCatalog;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.SourceColumn;
@@ -74,7 +74,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   private final Deque<Reader> idleReaders = new ConcurrentLinkedDeque<>();
 
   /** Each table's identity before the scan, so a clean result cannot excuse a later truncation. */
-  private final Map<TableName, TableBaseline.Verification> compared = new HashMap<>();
+  private final Map<TableName, LoadedTableBaseline.Verification> compared = new HashMap<>();
 
   private Optional<TargetPosition> targetPosition = Optional.empty();
   private String whyNoPosition = "";
@@ -98,7 +98,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public ComparisonTable open(TableBinding table, CatalogTable target, TableReport report)
+  public ComparisonTable open(TableBinding table, CatalogTable target, TableComparisonReport report)
       throws SQLException {
     ReplicaState replica = requireStreaming(table);
     Lsn applied = applied(replica);
@@ -111,15 +111,17 @@ public final class CdcComparisonSource implements ComparisonSource {
               .formatted(column.name()));
     }
     report.noteUnreplicated(captured.table().columnNames());
-    TableBaseline baseline =
+    LoadedTableBaseline baseline =
         Objects.requireNonNull(replica.tables().get(table.source())).baseline();
     TableIdentity identity =
-        TableStorage.identities(inspected.session(), List.of(table.target())).get(table.target());
+        TableStorageIdentity.identities(inspected.session(), List.of(table.target()))
+            .get(table.target());
     ComparisonTable opened = new CdcComparisonTable(this, captured, replica, applied);
     if (baseline != null && identity != null) {
       Set<String> fields = opened.fields().stream().collect(Collectors.toSet());
       compared.put(
-          table.source(), new TableBaseline.Verification(baseline.id(), identity.files(), fields));
+          table.source(),
+          new LoadedTableBaseline.Verification(baseline.id(), identity.files(), fields));
     }
     return opened;
   }
@@ -147,9 +149,11 @@ public final class CdcComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public void recordVerified(List<TableReport> tables) {
-    Map<TableName, TableBaseline.Verification> clean = new HashMap<>(compared);
-    clean.keySet().retainAll(tables.stream().map(TableReport::source).collect(Collectors.toSet()));
+  public void recordVerified(List<TableComparisonReport> tables) {
+    Map<TableName, LoadedTableBaseline.Verification> clean = new HashMap<>(compared);
+    clean
+        .keySet()
+        .retainAll(tables.stream().map(TableComparisonReport::source).collect(Collectors.toSet()));
     try {
       if (!clean.isEmpty()) {
         inspected.state().addVerifications(clean);
@@ -204,7 +208,7 @@ public final class CdcComparisonSource implements ComparisonSource {
     if (replica == null) {
       throw new InconclusiveException(InspectedPipeline.noMarker(inspected.pipeline()).toString());
     }
-    TableProgress known = replica.tables().get(table.source());
+    MarkerTableEntry known = replica.tables().get(table.source());
     if (known == null
         || !known.target().equals(table.target())
         || !known.loadSuffix().equals(inspected.mapping(table).load().suffix())) {
@@ -213,7 +217,7 @@ public final class CdcComparisonSource implements ComparisonSource {
     }
     if (known.load().phase() != TablePhase.STREAMING
         || known.load().backfilling()
-        || known.stage() != TableProgress.Stage.LIVE
+        || known.stage() != MarkerTableEntry.Stage.LIVE
         || replica.applied().isEmpty()) {
       throw new InconclusiveException(
           "Its load or backfill has not ended. Verify it once status says that it is streaming.");
@@ -228,11 +232,11 @@ public final class CdcComparisonSource implements ComparisonSource {
   private CaptureCatalog checkedCatalog(TableBinding binding, ReplicaState replica, Lsn after) {
     try {
       CaptureCatalog catalog = catalogs.readCaptured();
-      Optional<Findings.Finding> breach =
+      Optional<CheckFindings.Finding> breach =
           RetentionCheck.findGap(
               binding.source(), catalog, new SourceIdentity(replica.sourceIdentity()), after);
       if (breach.isPresent()
-          || RetentionCheck.isUnknown(after, catalog, new CaptureJob(catalogSession))) {
+          || RetentionCheck.isUnknown(after, catalog, new CaptureJobMonitor(catalogSession))) {
         throw new InconclusiveException(breach.orElse(RetentionCheck.restored(after)).toString());
       }
       return catalog;

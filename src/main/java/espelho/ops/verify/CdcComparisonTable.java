@@ -1,7 +1,7 @@
 package espelho.ops.verify;
 
 import espelho.commit.store.ReplicaState;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.KeyBound;
 import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.ResultCursor;
@@ -146,7 +146,7 @@ final class CdcComparisonTable implements ComparisonTable {
         source.read(
             (session, encoders) -> {
               Optional<Lsn> lastCommit =
-                  new CaptureJob(session).lastCommit().map(SourceCommit::lsn);
+                  new CaptureJobMonitor(session).lastCommit().map(SourceCommit::lsn);
               Lsn last = lastCommit.filter(lsn -> lsn.isAfter(after)).orElse(after);
               ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
               try (ResultCursor cursor =

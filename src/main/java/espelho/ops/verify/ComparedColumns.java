@@ -5,7 +5,7 @@ import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
@@ -32,7 +32,7 @@ record ComparedColumns(
 
   static ComparedColumns of(TableBinding binding, CatalogTable table, ComparisonTable sourceTable) {
     Set<TargetColumn> filled =
-        new FieldMappingCheck(binding, sourceTable.fields(), new Findings()).route().keySet();
+        new FieldMappingCheck(binding, sourceTable.fields(), new CheckFindings()).route().keySet();
     if (!table.targetColumns().containsAll(binding.columns())) {
       throw new InconclusiveException(
           "The target's columns changed during the comparison. Verify again.");

@@ -25,14 +25,14 @@ public interface ComparisonSource extends AutoCloseable {
    * @param report receives notes on anything that limits the comparison
    * @throws InconclusiveException if the table cannot be compared now
    */
-  ComparisonTable open(TableBinding table, CatalogTable target, TableReport report)
+  ComparisonTable open(TableBinding table, CatalogTable target, TableComparisonReport report)
       throws SQLException;
 
   /** If a job is running, waits until the target has everything that the source has now. */
   void awaitTargetCaughtUp();
 
   /** Records that these tables are complete, clearing warnings of missing rows or values. */
-  void recordVerified(List<TableReport> tables) throws SQLException;
+  void recordVerified(List<TableComparisonReport> tables) throws SQLException;
 
   @Override
   void close();

@@ -3,10 +3,10 @@ package espelho.ops.verify;
 import espelho.config.ExtractionSettings;
 import espelho.config.QuerySourceSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.encode.TableEncoder;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
 import espelho.model.SourceTable;
@@ -16,7 +16,7 @@ import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.QueryTablePlanner;
-import espelho.query.source.FetchSize;
+import espelho.query.source.AdaptiveFetchSize;
 import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
@@ -47,7 +47,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   private final ControlTables controlTables;
 
   /** Each table's files before the scan, so a clean result cannot excuse a later truncation. */
-  private final Map<TableName, TableStorage> compared = new HashMap<>();
+  private final Map<TableName, TableStorageIdentity> compared = new HashMap<>();
 
   public QueryComparisonSource(
       InspectedPipeline inspected, QuerySourceSettings settings, ProgressListener listener) {
@@ -69,9 +69,9 @@ public final class QueryComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public ComparisonTable open(TableBinding binding, CatalogTable target, TableReport report)
-      throws SQLException {
-    Findings findings = new Findings();
+  public ComparisonTable open(
+      TableBinding binding, CatalogTable target, TableComparisonReport report) throws SQLException {
+    CheckFindings findings = new CheckFindings();
     SourceTable sourceTable =
         call(source -> source.describe(List.of(binding.source()), findings), binding)
             .get(binding.source());
@@ -84,11 +84,12 @@ public final class QueryComparisonSource implements ComparisonSource {
     if (plan == null || findings.hasProblems()) {
       throw new InconclusiveException(findings.problems().get(0).toString());
     }
-    if (!controlTables.check(inspected.session(), new Findings()) || succeededRuns(plan) == 0) {
+    if (!controlTables.check(inspected.session(), new CheckFindings())
+        || succeededRuns(plan) == 0) {
       throw new InconclusiveException(
           "No run has published this table yet. Run the pipeline first.");
     }
-    compared.putAll(TableStorage.of(inspected.session(), List.of(target.name())));
+    compared.putAll(TableStorageIdentity.of(inspected.session(), List.of(target.name())));
     report.noteUnreplicated(plan.source().columnNames());
     return new QueryComparisonTable(this, binding, plan, report);
   }
@@ -100,10 +101,10 @@ public final class QueryComparisonSource implements ComparisonSource {
   }
 
   @Override
-  public void recordVerified(List<TableReport> tables) throws SQLException {
+  public void recordVerified(List<TableComparisonReport> tables) throws SQLException {
     LoadRecordTable loads = new LoadRecordTable(inspected.session(), controlTables);
-    for (TableReport table : tables) {
-      TableStorage storage = Objects.requireNonNull(compared.get(table.target()));
+    for (TableComparisonReport table : tables) {
+      TableStorageIdentity storage = Objects.requireNonNull(compared.get(table.target()));
       loads.markComplete(inspected.pipeline().name(), table.target(), storage);
     }
   }
@@ -164,7 +165,7 @@ public final class QueryComparisonSource implements ComparisonSource {
       for (int i = 0; i < where.parameters().size(); i++) {
         statement.setString(i + 1, where.parameters().get(i));
       }
-      statement.setFetchSize(FetchSize.INITIAL);
+      statement.setFetchSize(AdaptiveFetchSize.INITIAL);
       ResultSet result = statement.executeQuery();
       List<QuerySource.Reader> readers = new ArrayList<>();
       for (SourceColumn field : fields) {
@@ -172,7 +173,7 @@ public final class QueryComparisonSource implements ComparisonSource {
       }
       TableEncoder encoder = new TableEncoder(binding, zone());
       List<String> names = fields.stream().map(SourceColumn::name).toList();
-      FetchSize fetchSize = new FetchSize();
+      AdaptiveFetchSize fetchSize = new AdaptiveFetchSize();
       @Nullable Object[] values = new Object[fields.size()];
       while (result.next()) {
         for (int i = 0; i < values.length; i++) {

@@ -3,7 +3,7 @@ package espelho.ops.verify;
 import espelho.config.ExtractionSettings;
 import espelho.config.QualitySettings;
 import espelho.config.WindowSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.RowKey;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
@@ -31,20 +31,23 @@ final class QueryComparisonTable implements ComparisonTable {
   private final QueryComparisonSource source;
   private final TableBinding binding;
   private final QueryTable plan;
-  private final TableReport report;
+  private final TableComparisonReport report;
   private final List<SourceColumn> fields;
   private final List<SqlCondition> ranges;
   private long publications;
 
   QueryComparisonTable(
-      QueryComparisonSource source, TableBinding binding, QueryTable plan, TableReport report) {
+      QueryComparisonSource source,
+      TableBinding binding,
+      QueryTable plan,
+      TableComparisonReport report) {
     this.source = source;
     this.binding = binding;
     this.plan = plan;
     this.report = report;
     // A field that maps to a generated column, or to none, is not read.
     Map<TargetColumn, String> routes =
-        new FieldMappingCheck(binding, plan.source().columnNames(), new Findings()).route();
+        new FieldMappingCheck(binding, plan.source().columnNames(), new CheckFindings()).route();
     routes.keySet().removeIf(TargetColumn::generated);
     fields =
         plan.source().columns().stream()

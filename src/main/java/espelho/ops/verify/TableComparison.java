@@ -23,7 +23,7 @@ final class TableComparison {
 
   final ComparisonTable sourceTable;
   final ComparedColumns compared;
-  final TableReport report;
+  final TableComparisonReport report;
   final PostgresSession session;
   final TargetRowReader target;
   private final InspectedPipeline inspected;
@@ -34,7 +34,7 @@ final class TableComparison {
       InspectedPipeline inspected,
       LockedTables locked,
       ComparisonSource source,
-      TableReport report,
+      TableComparisonReport report,
       ProgressListener listener)
       throws SQLException {
     this.inspected = inspected;
@@ -84,7 +84,7 @@ final class TableComparison {
     }
   }
 
-  void recheck(List<SuspectKey> suspects, Verifier.Options options) throws SQLException {
+  void recheck(List<SuspectKey> suspects, TableVerifier.Options options) throws SQLException {
     List<SuspectKey> differing = confirm(suspects);
     differing.forEach(suspect -> report.count(suspect.kind(), 1));
     list(differing.stream().limit(options.maxListed() - report.listed.size()).toList());

@@ -49,7 +49,7 @@ final class TableRepair {
 
   private final TableComparison comparison;
   private final ComparedColumns compared;
-  private final TableReport report;
+  private final TableComparisonReport report;
   private final PostgresSession session;
   private final List<SuspectKey> differing;
   private final Map<RowKey, SuspectKey> unrepaired;

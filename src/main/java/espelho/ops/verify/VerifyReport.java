@@ -4,9 +4,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.ops.verify.TableReport.Verdict;
-import espelho.report.Outcome;
-import espelho.report.Plural;
+import espelho.ops.verify.TableComparisonReport.Verdict;
+import espelho.report.CommandOutcome;
+import espelho.report.PluralFormat;
 import espelho.report.TextTable;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,20 +16,23 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The result of {@code verify}. Its text and JSON contain keys, so they must never be logged. */
-public record VerifyReport(List<TableReport> tables) {
+public record VerifyReport(List<TableComparisonReport> tables) {
   private static final int JSON_FORMAT = 1;
   private static final Pattern PLAIN = Pattern.compile("[\\p{L}\\p{N}_.:+-]+");
 
   /** The worst of the tables' verdicts. */
   private Verdict verdict() {
-    return tables.stream().map(TableReport::verdict).max(Enum::compareTo).orElse(Verdict.SKIPPED);
+    return tables.stream()
+        .map(TableComparisonReport::verdict)
+        .max(Enum::compareTo)
+        .orElse(Verdict.SKIPPED);
   }
 
-  public Outcome outcome() {
+  public CommandOutcome outcome() {
     return switch (verdict()) {
-      case DIFFERENT -> Outcome.DIFFERENT;
-      case UNSURE -> Outcome.FAILED;
-      default -> Outcome.DONE;
+      case DIFFERENT -> CommandOutcome.DIFFERENT;
+      case UNSURE -> CommandOutcome.FAILED;
+      default -> CommandOutcome.DONE;
     };
   }
 
@@ -41,12 +44,12 @@ public record VerifyReport(List<TableReport> tables) {
   public List<String> lines(boolean repairing) {
     TextTable grid =
         new TextTable(2, "TABLE", "RESULT", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES");
-    for (TableReport table : tables) {
+    for (TableComparisonReport table : tables) {
       String verdict = table.verdict().label();
       grid.row(table.source(), verdict, table.sourceRows, table.targetRows, table.differences());
     }
     List<String> lines = new ArrayList<>(grid.lines());
-    for (TableReport table : tables) {
+    for (TableComparisonReport table : tables) {
       List<String> details = details(table);
       if (!details.isEmpty()) {
         lines.add("\n" + table.source() + " -> " + table.target());
@@ -57,7 +60,7 @@ public record VerifyReport(List<TableReport> tables) {
     return lines;
   }
 
-  private static List<String> details(TableReport table) {
+  private static List<String> details(TableComparisonReport table) {
     List<String> lines = new ArrayList<>();
     for (RowDifference difference : table.listed) {
       String key = SqlNames.join(difference.key().entrySet(), ", ", VerifyReport::keyPart);
@@ -84,14 +87,15 @@ public record VerifyReport(List<TableReport> tables) {
 
   private static void addCount(List<String> lines, String format, long count, String noun) {
     if (count > 0) {
-      lines.add(format.formatted(Plural.count(count, noun)));
+      lines.add(format.formatted(PluralFormat.count(count, noun)));
     }
   }
 
   private String summary(boolean repairing) {
     Verdict worst = verdict();
     String where =
-        Plural.count(tables.stream().filter(table -> table.verdict() == worst).count(), "table");
+        PluralFormat.count(
+            tables.stream().filter(table -> table.verdict() == worst).count(), "table");
     String left = rows(table -> table.differences() - table.repaired - table.superseded);
     String advice = repairing ? " could not be repaired." : ". verify --repair mends them.";
     return switch (worst) {
@@ -109,7 +113,7 @@ public record VerifyReport(List<TableReport> tables) {
     ObjectNode root = JsonNodeFactory.instance.objectNode();
     root.put("format", JSON_FORMAT).put("result", verdict().label());
     ArrayNode all = root.putArray("tables");
-    for (TableReport table : tables) {
+    for (TableComparisonReport table : tables) {
       ObjectNode node =
           all.addObject()
               .put("source", table.source().toString())
@@ -134,12 +138,12 @@ public record VerifyReport(List<TableReport> tables) {
     return root.toPrettyString();
   }
 
-  private long sum(ToLongFunction<TableReport> figure) {
+  private long sum(ToLongFunction<TableComparisonReport> figure) {
     return tables.stream().mapToLong(figure).sum();
   }
 
-  private String rows(ToLongFunction<TableReport> figure) {
-    return Plural.count(sum(figure), "row");
+  private String rows(ToLongFunction<TableComparisonReport> figure) {
+    return PluralFormat.count(sum(figure), "row");
   }
 
   /** Formats {@code column=value}, quoted so that blanks and control characters are visible. */

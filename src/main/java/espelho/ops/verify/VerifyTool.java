@@ -2,13 +2,13 @@ package espelho.ops.verify;
 
 import espelho.config.PipelineSettings;
 import espelho.config.SpellingSuggestion;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.CheckFindings;
+import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ProgressListener;
-import espelho.report.Outcome;
-import espelho.report.Reporter;
+import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -16,7 +16,10 @@ import java.util.stream.Stream;
 
 /** Carries out {@code verify}: chooses the tables, checks that it may run, and compares them. */
 public record VerifyTool(
-    Reporter reporter, ProgressListener progress, Verifier.Options options, boolean json) {
+    MessageReporter reporter,
+    ProgressListener progress,
+    TableVerifier.Options options,
+    boolean json) {
   /** How many differences are listed for each table, unless the user says otherwise. */
   public static final int DEFAULT_LISTED = 20;
 
@@ -25,7 +28,7 @@ public record VerifyTool(
    *
    * @param source empty if the source has no tables to compare with
    */
-  public Outcome run(
+  public CommandOutcome run(
       PipelineSettings pipeline, Optional<ComparisonSource.Factory> source, List<String> names) {
     if (source.isEmpty()) {
       return reporter.refuse(
@@ -35,11 +38,11 @@ public record VerifyTool(
         pipeline, reporter, inspected -> verify(inspected, source.get(), names));
   }
 
-  private Outcome verify(
+  private CommandOutcome verify(
       InspectedPipeline inspected, ComparisonSource.Factory source, List<String> names) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
-      Findings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
+      CheckFindings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
       findings.problem(none.what(), none.remedy());
     }
     List<TableBinding> tables =
@@ -54,23 +57,23 @@ public record VerifyTool(
     }
     reporter.findings(findings);
     if (findings.hasProblems()) {
-      return Outcome.REFUSED;
+      return CommandOutcome.REFUSED;
     }
-    VerifyReport result = Verifier.run(inspected, source, tables, options, progress);
+    VerifyReport result = TableVerifier.run(inspected, source, tables, options, progress);
     (json ? List.of(result.json()) : result.lines(options.repair())).forEach(reporter::info);
     return result.outcome();
   }
 
   /** Finds a {@code --table}. Qualified names come first, and the source's before the target's. */
   private static Stream<TableBinding> named(
-      String name, List<TableBinding> tables, Findings findings) {
+      String name, List<TableBinding> tables, CheckFindings findings) {
     List<TableBinding> found =
         Stream.<Function<TableBinding, String>>of(
                 table -> table.source().toString(),
                 table -> table.target().toString(),
                 table -> table.source().name(),
                 table -> table.target().name())
-            .map(nameOf -> NameMatching.matching(name, tables, nameOf))
+            .map(nameOf -> IdentifierNames.matching(name, tables, nameOf))
             .filter(some -> !some.isEmpty())
             .findFirst()
             .orElse(List.of());

@@ -3,7 +3,7 @@ package espelho.pipeline.registry;
 import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
 import espelho.config.yaml.PipelineParser;
-import espelho.pipeline.Pipeline;
+import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.SourceType;
 import espelho.pipeline.TargetType;
 import espelho.pipeline.sink.kafka.KafkaTargetType;
@@ -29,11 +29,11 @@ public final class PipelineTypes {
   }
 
   /** Looks up the types that read these settings. */
-  public static Pipeline resolve(PipelineSettings settings) {
+  public static ResolvedPipeline resolve(PipelineSettings settings) {
     String type = settings.target().type();
     TargetType target =
         TARGETS.stream().filter(it -> it.type().equals(type)).findAny().orElseThrow();
-    return new Pipeline(settings, sourceOf(settings.source()), target);
+    return new ResolvedPipeline(settings, sourceOf(settings.source()), target);
   }
 
   public static SourceType sourceOf(SourceSettings settings) {

@@ -58,10 +58,10 @@ public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFutu
     int parallelism =
         Math.min(readers, plan.reads().stream().mapToInt(read -> read.ranges().size()).sum());
     env.fromSource(
-            new RangeSource(plan),
+            new JdbcRangeSource(plan),
             WatermarkStrategy.noWatermarks(),
             "Read key ranges",
-            RangeReader.BLOCKS)
+            JdbcRangeReader.BLOCKS)
         .setParallelism(parallelism)
         .flatMap(new StagingWriter(plan), Types.VOID)
         .name("Copy into staging")

@@ -7,7 +7,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.SourceColumn;
 import espelho.model.SourcePosition;
-import espelho.query.source.FetchSize;
+import espelho.query.source.AdaptiveFetchSize;
 import espelho.query.source.QuerySource;
 import java.io.ByteArrayOutputStream;
 import java.sql.ResultSet;
@@ -28,7 +28,7 @@ final class StagingBlockEncoder {
   private final QuerySource.Reader[] readers;
   private final @Nullable Object[] values;
   private final ByteArrayOutputStream tuples = new ByteArrayOutputStream();
-  private final FetchSize fetchSize = new FetchSize();
+  private final AdaptiveFetchSize fetchSize = new AdaptiveFetchSize();
 
   StagingBlockEncoder(int index, TableRead read, ZoneId zone, QuerySource source, ResultSet result)
       throws SQLException {

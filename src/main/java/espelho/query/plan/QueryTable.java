@@ -6,7 +6,7 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.model.ColumnType;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
@@ -65,7 +65,7 @@ public record QueryTable(
     }
 
     public Optional<Column> named(String written) {
-      List<Column> found = NameMatching.matching(written, visible(), Column::name);
+      List<Column> found = IdentifierNames.matching(written, visible(), Column::name);
       return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
     }
   }

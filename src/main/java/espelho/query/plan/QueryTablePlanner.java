@@ -10,10 +10,10 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -41,7 +41,7 @@ public final class QueryTablePlanner {
   private final TableBinding binding;
   private final CatalogTable target;
   private final SourceTable source;
-  private final Findings findings;
+  private final CheckFindings findings;
 
   /** The source column for each target column. */
   private final Map<Column, SourceColumn> copied = new LinkedHashMap<>();
@@ -54,7 +54,7 @@ public final class QueryTablePlanner {
       TableBinding binding,
       CatalogTable target,
       SourceTable source,
-      Findings findings) {
+      CheckFindings findings) {
     settings = requireNonNull(mapping.extraction());
     this.mapping = mapping;
     this.binding = binding;
@@ -68,7 +68,7 @@ public final class QueryTablePlanner {
     WatermarkColumns watermarkFields = new WatermarkColumns(settings, source, findings);
     List<SourceColumn> watermark = watermarkFields.watermark();
     SourceColumn window = watermarkFields.window();
-    List<Column> stamps = StampColumns.find(settings, target, findings);
+    List<Column> stamps = ModeFilledColumns.find(settings, target, findings);
     List<SourceColumn> ordering =
         watermark.isEmpty() && window != null ? List.of(window) : watermark;
     route(stamps, window, ordering);
@@ -153,7 +153,7 @@ public final class QueryTablePlanner {
     for (SourceColumn field : source.columns()) {
       String name =
           binding.rules().snakeCase()
-              ? NameMatching.snakeCase(field.name())
+              ? IdentifierNames.snakeCase(field.name())
               : field.name().toLowerCase(Locale.ROOT);
       if (binding.rules().excludes(field.name()) || copied.containsValue(field)) {
         continue;

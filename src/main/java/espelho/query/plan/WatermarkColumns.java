@@ -3,7 +3,7 @@ package espelho.query.plan;
 import espelho.config.ExtractionSettings;
 import espelho.config.SpellingSuggestion;
 import espelho.config.WindowSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.ValueKind;
@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the source columns named for the watermark and the window, and checks their types. */
-record WatermarkColumns(ExtractionSettings settings, SourceTable source, Findings findings) {
+record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFindings findings) {
 
   List<SourceColumn> watermark() {
     String suitable =

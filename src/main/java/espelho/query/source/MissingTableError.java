@@ -1,7 +1,7 @@
 package espelho.query.source;
 
 import espelho.config.SpellingSuggestion;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
 import java.util.List;
@@ -10,7 +10,7 @@ import java.util.List;
 final class MissingTableError {
   private MissingTableError() {}
 
-  static void report(TableName written, List<TableName> visible, Findings findings) {
+  static void report(TableName written, List<TableName> visible, CheckFindings findings) {
     if (SourceTable.matching(written, visible, name -> name).size() > 1) {
       findings.problem(
           "Several tables at the source could be " + written + ".",

@@ -7,8 +7,8 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -53,7 +53,7 @@ final class PostgresQuerySource implements QuerySource {
   }
 
   @Override
-  public Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
+  public Map<TableName, SourceTable> describe(List<TableName> written, CheckFindings findings)
       throws SQLException {
     Map<TableName, SourceTable> tables = new HashMap<>();
     for (Map.Entry<TableName, PostgresSourceTables.Entry> found :
@@ -73,7 +73,7 @@ final class PostgresQuerySource implements QuerySource {
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
-      Findings findings) {
+      CheckFindings findings) {
     if (withRowSecurity.contains(table.name())) {
       findings.warning(
           "Row-level security at the source may hide rows of "

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
@@ -43,7 +43,7 @@ public final class PostgresSourceTables {
 
   /** The tables and views that exist, by their mapped names. The rest are reported as problems. */
   public static Map<TableName, Entry> read(
-      PostgresSession session, List<TableName> mapped, Findings findings) throws SQLException {
+      PostgresSession session, List<TableName> mapped, CheckFindings findings) throws SQLException {
     return PostgresCatalog.read(
         session,
         catalog -> {

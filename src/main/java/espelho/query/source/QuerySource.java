@@ -1,8 +1,8 @@
 package espelho.query.source;
 
 import espelho.config.QuerySourceSettings;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -47,7 +47,7 @@ public sealed interface QuerySource extends AutoCloseable
   String database();
 
   /** The tables that exist, by their mapped names. The rest are reported as problems. */
-  Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
+  Map<TableName, SourceTable> describe(List<TableName> written, CheckFindings findings)
       throws SQLException;
 
   /** Adds the warnings specific to this server, given the source column of each target column. */
@@ -56,7 +56,7 @@ public sealed interface QuerySource extends AutoCloseable
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
-      Findings findings);
+      CheckFindings findings);
 
   /** The server's error for selecting these columns under this condition, if any. Reads no rows. */
   Optional<String> probeError(SourceTable table, List<SourceColumn> columns, SqlCondition where)

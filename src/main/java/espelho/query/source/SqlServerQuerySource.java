@@ -12,8 +12,8 @@ import espelho.connector.sqlserver.SqlServerCatalog.RowVersioning;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.ValueReader;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -55,7 +55,7 @@ final class SqlServerQuerySource implements QuerySource {
   }
 
   @Override
-  public Map<TableName, SourceTable> describe(List<TableName> written, Findings findings)
+  public Map<TableName, SourceTable> describe(List<TableName> written, CheckFindings findings)
       throws SQLException {
     SqlServerCatalog catalog = new SqlServerCatalog(session, written);
     versioning = catalog.rowVersioning();
@@ -74,7 +74,7 @@ final class SqlServerQuerySource implements QuerySource {
       TableBinding binding,
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
-      Findings findings) {
+      CheckFindings findings) {
     columns.forEach((target, column) -> ColumnWidthCheck.check(binding, target, column, findings));
     if (snapshot && versioning == RowVersioning.NONE) {
       findings.warning(

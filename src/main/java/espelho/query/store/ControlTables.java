@@ -3,7 +3,7 @@ package espelho.query.store;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -50,7 +50,7 @@ public record ControlTables(String name) {
       """;
 
   /** Reports missing privileges, and returns whether the tables exist and can be read. */
-  public boolean check(PostgresSession session, Findings findings) throws SQLException {
+  public boolean check(PostgresSession session, CheckFindings findings) throws SQLException {
     ControlSchema schema = ControlSchema.inspect(session, name, ControlSchema.READ_WRITE, NAMES);
     boolean writable =
         (schema.exists() || !schema.mayCreate())

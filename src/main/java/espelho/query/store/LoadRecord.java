@@ -1,7 +1,7 @@
 package espelho.query.store;
 
-import espelho.connector.postgres.catalog.TableStorage;
-import espelho.model.Findings;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
+import espelho.model.CheckFindings;
 import java.time.ZoneId;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -27,13 +27,13 @@ public record LoadRecord(
     boolean truncated) {
 
   /** The table's storage, and the settings that the loaded rows depend on. */
-  public record Basis(TableStorage storage, List<String> primaryKey, ZoneId zone) {}
+  public record Basis(TableStorageIdentity storage, List<String> primaryKey, ZoneId zone) {}
 
-  public boolean isReplacedBy(TableStorage now) {
+  public boolean isReplacedBy(TableStorageIdentity now) {
     return basis != null && basis.storage.relation() != now.relation();
   }
 
-  public boolean isTruncatedIn(TableStorage now) {
+  public boolean isTruncatedIn(TableStorageIdentity now) {
     return truncated || (basis != null && now.isRewrittenSince(basis.storage));
   }
 
@@ -44,7 +44,7 @@ public record LoadRecord(
   }
 
   /** Warns of rows or values that the table may lack. */
-  public void warn(TableStorage now, Findings findings) {
+  public void warn(TableStorageIdentity now, CheckFindings findings) {
     if (isTruncatedIn(now)) {
       findings.warning(
           target

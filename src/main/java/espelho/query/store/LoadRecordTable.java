@@ -2,7 +2,7 @@ package espelho.query.store;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
@@ -119,7 +119,7 @@ public final class LoadRecordTable {
   }
 
   /** Clears the warnings about a table that verify found complete with this storage. */
-  public void markComplete(String pipeline, TableName target, TableStorage storage)
+  public void markComplete(String pipeline, TableName target, TableStorageIdentity storage)
       throws SQLException {
     if (exists()) {
       String[] files = array(storage.files());
@@ -143,7 +143,8 @@ public final class LoadRecordTable {
         row.getString("relation") == null
             ? null
             : new LoadRecord.Basis(
-                new TableStorage(row.getLong("relation_oid"), ResultArrays.texts(row, "files")),
+                new TableStorageIdentity(
+                    row.getLong("relation_oid"), ResultArrays.texts(row, "files")),
                 ResultArrays.texts(row, "primary_key"),
                 ZoneId.of(row.getString("time_zone"))),
         ResultArrays.texts(row, "unfilled"),

@@ -5,8 +5,8 @@ import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.postgresql.util.ServerErrorMessage;
  * At start-up, has PostgreSQL parse a table's {@code dedup_order_expr} and quality rules. No row is
  * involved, so the errors are safe to quote.
  */
-public record QualityRuleCheck(PostgresSession session, QueryTable table, Findings findings) {
+public record QualityRuleCheck(PostgresSession session, QueryTable table, CheckFindings findings) {
   private static final Pattern COMMENT_OR_QUOTED =
       Pattern.compile(
           "(?s)(--[^\\n]*|/\\*.*?\\*/)|\\b[eE]'(?:[^'\\\\]++|\\\\.|'')*+'|'[^']*'|\"[^\"]*\"|(\\$\\w*\\$).*?\\2");

@@ -26,7 +26,7 @@ final class QuarantineTable {
   }
 
   /** Deletes the entries that staged rows supersede, or whose keys a snapshot lacks. */
-  void deleteSuperseded(RunScope scope) throws SQLException {
+  void deleteSuperseded(RunTargetScope scope) throws SQLException {
     String ofTable = " q where q.target_table = ?";
     String target = table.name().toString();
     if (!session.exists(entries + ofTable, target)) {
@@ -89,7 +89,10 @@ final class QuarantineTable {
   }
 
   private static String value(Column column) {
-    return "(q.row_data ->> " + RunScope.literal(column.name()) + ")::" + column.quotedBaseType();
+    return "(q.row_data ->> "
+        + RunTargetScope.literal(column.name())
+        + ")::"
+        + column.quotedBaseType();
   }
 
   private static String[] names(List<Column> columns) {

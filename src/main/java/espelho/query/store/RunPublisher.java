@@ -34,7 +34,7 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
    * @param ceiling the run's upper watermark
    */
   public RunCounts publish(
-      RunScope scope,
+      RunTargetScope scope,
       long read,
       Optional<Watermark> ceiling,
       List<String> warnings,
@@ -77,14 +77,18 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
       long deduplicated = deduplication.withinStaging() + deduplication.againstTarget(warnings);
       RunCounts prepared =
           new RunCounts(read, deduplicated, new QualityGate(staging).flagRows(), 0, 0, 0);
-      return commit(new RunScope(false, false, null), prepared, bookkeeping, Optional.empty());
+      return commit(
+          new RunTargetScope(false, false, null), prepared, bookkeeping, Optional.empty());
     } catch (SQLException e) {
       throw explain(e, "replaying quarantined rows");
     }
   }
 
   private RunCounts commit(
-      RunScope scope, RunCounts prepared, Bookkeeping bookkeeping, Optional<Watermark> reached)
+      RunTargetScope scope,
+      RunCounts prepared,
+      Bookkeeping bookkeeping,
+      Optional<Watermark> reached)
       throws SQLException {
     TableName source = staging.table.layout().binding().source();
     return live.transaction(
@@ -107,7 +111,7 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
    * the table also reads above it. If text sorts differently here than at the source, the result is
    * only lower than it could be.
    */
-  private Optional<Watermark> highestPassed(RunScope scope, Optional<Watermark> ceiling)
+  private Optional<Watermark> highestPassed(RunTargetScope scope, Optional<Watermark> ceiling)
       throws SQLException {
     if (ceiling.isEmpty()) {
       return ceiling;

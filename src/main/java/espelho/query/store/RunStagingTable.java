@@ -10,8 +10,8 @@ import espelho.connector.postgres.write.StagingTable;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.model.WireType;
+import espelho.query.plan.ModeFilledColumns;
 import espelho.query.plan.QueryTable;
-import espelho.query.plan.StampColumns;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -119,7 +119,7 @@ public final class RunStagingTable extends StagingTable {
   }
 
   /** Merges the rows that were not quarantined into the live table, in the caller's transaction. */
-  RunCounts merge(RunScope scope, RunCounts prepared) throws SQLException {
+  RunCounts merge(RunTargetScope scope, RunCounts prepared) throws SQLException {
     StagingMerge merge = new StagingMerge(this, table.columns().written(), this::skippedWrite);
     merge.restrictTo(scope.condition(table, column -> "t." + column.quoted()));
     if (prepared.quarantined() > 0) {
@@ -129,8 +129,8 @@ public final class RunStagingTable extends StagingTable {
       merge.disableUpdates();
     } else if (table.mode() == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
       merge.deleteSoftly(
-          table.columns().named(StampColumns.IS_ACTIVE).orElseThrow(),
-          table.columns().named(StampColumns.DELETED_AT).orElseThrow());
+          table.columns().named(ModeFilledColumns.IS_ACTIVE).orElseThrow(),
+          table.columns().named(ModeFilledColumns.DELETED_AT).orElseThrow());
     }
     if (scope.replaces()
         && prepared.read() == 0

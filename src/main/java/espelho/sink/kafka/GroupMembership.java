@@ -21,12 +21,12 @@ final class GroupMembership implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(GroupMembership.class);
   private static final Duration LEAVE_TIMEOUT = Duration.ofSeconds(2);
 
-  private final PublisherClients clients;
+  private final PublisherClientFactory clients;
   private final Consumer<byte[], byte[]> consumer;
   private final Thread thread = new Thread(this::pollUntilClosed, "espelho-presence");
   private volatile @Nullable EspelhoException failure;
 
-  GroupMembership(PublisherClients clients, String member) {
+  GroupMembership(PublisherClientFactory clients, String member) {
     this.clients = clients;
     consumer = clients.consumer(member);
     thread.setDaemon(true);

@@ -6,8 +6,8 @@ import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.store.TargetWalPosition;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.config.KafkaTargetSettings;
 import espelho.model.Batch;
@@ -29,9 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class KafkaTarget implements CommitTarget {
 
   /** A constant, since a topic has no WAL. {@link PublishedTopicIdentity} identifies the topic. */
-  static final ServerPosition POSITION = new ServerPosition("Kafka", "(a topic)", 0, 0, 0);
+  static final TargetWalPosition POSITION = new TargetWalPosition("Kafka", "(a topic)", 0, 0, 0);
 
-  private final PublisherClients clients;
+  private final PublisherClientFactory clients;
   private final JobSubmission submission;
   private final PublishedTopicIdentity identity;
   private final MarkerStore markers;
@@ -44,7 +44,7 @@ public final class KafkaTarget implements CommitTarget {
 
   /** {@code markers} is read to learn which commit is being attempted. */
   public KafkaTarget(KafkaTargetSettings settings, JobSubmission submission, MarkerStore markers) {
-    clients = new PublisherClients(settings);
+    clients = new PublisherClientFactory(settings);
     this.submission = submission;
     this.markers = markers;
     identity = PublishedTopicIdentity.fromEntries(submission.sourceIdentity()).orElseThrow();
@@ -82,7 +82,7 @@ public final class KafkaTarget implements CommitTarget {
   }
 
   @Override
-  public ServerPosition position() {
+  public TargetWalPosition position() {
     requireNotAborted();
     requireNonNull(membership).check();
     // Group membership proves nothing here: a copy that was paused rejoins the group, and would
@@ -104,12 +104,12 @@ public final class KafkaTarget implements CommitTarget {
   }
 
   @Override
-  public Outcome load(List<Batch> batches, BlockedRowWait wait) {
+  public Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait) {
     return new Outcome(send(batches, false), Map.of());
   }
 
   @Override
-  public Outcome apply(List<List<Batch>> steps, BlockedRowWait wait, Recorder recorder) {
+  public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
     Outcome outcome =
         new Outcome(send(steps.stream().flatMap(List::stream).toList(), true), Map.of());
     // Only reports the outcome: the receipt takes the place of a commit record.

@@ -1,17 +1,17 @@
 package espelho.sink.kafka;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TargetWalPosition;
 import espelho.config.KafkaTargetSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.kafka.BootstrapProbe;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.encode.TableEncoder;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.time.Duration;
@@ -39,15 +39,15 @@ public final class KafkaTargetCheck {
   public record Result(
       List<TableBinding> bindings,
       Map<String, String> facts,
-      ServerPosition server,
+      TargetWalPosition server,
       Optional<String> rival) {}
 
   private final PipelineSettings pipeline;
-  private final PublisherClients clients;
+  private final PublisherClientFactory clients;
   private final String topic;
   private final @Nullable ReplicaState replica;
   private final boolean trusted;
-  private final Findings findings;
+  private final CheckFindings findings;
   private final SourceTableBinder sources;
   private final List<TableBinding> bindings;
 
@@ -61,12 +61,12 @@ public final class KafkaTargetCheck {
       KafkaTargetSettings settings,
       @Nullable ReplicaState replica,
       boolean trusted,
-      Findings findings) {
+      CheckFindings findings) {
     this.pipeline = pipeline;
     this.replica = replica;
     this.trusted = trusted;
     this.findings = findings;
-    clients = new PublisherClients(settings);
+    clients = new PublisherClientFactory(settings);
     topic = settings.topic();
     sources = new SourceTableBinder(source, pipeline.sourceTables(), replica, findings);
     bindings = pipeline.tables().stream().map(sources::bind).toList();
@@ -148,7 +148,7 @@ public final class KafkaTargetCheck {
     int partitions = description.partitions().size();
     if (replica == null) {
       String id = UUID.randomUUID().toString();
-      String topicId = ClusterInspector.idOf(description);
+      String topicId = KafkaClusterInspector.idOf(description);
       return new PublishedTopicIdentity(id, topic, topicId, partitions, Map.of());
     }
     PublishedTopicIdentity known =
@@ -172,7 +172,7 @@ public final class KafkaTargetCheck {
   private void checkTables(PublishedTopicIdentity identity) {
     for (int index = 0; replica != null && index < bindings.size(); index++) {
       TableBinding table = bindings.get(index);
-      TableProgress known = replica.tables().get(table.source());
+      MarkerTableEntry known = replica.tables().get(table.source());
       boolean resumes =
           known != null && known.loadSuffix().equals(pipeline.tables().get(index).load().suffix());
       if (identity.has(table) && !resumes) {

@@ -1,7 +1,7 @@
 package espelho.sink.kafka;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TableProgress;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.sqlserver.CaptureCatalog;
@@ -11,11 +11,11 @@ import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.encode.FlatMessageEncoder;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -38,13 +38,13 @@ final class SourceTableBinder {
 
   private final CaptureCatalog catalog;
   private final @Nullable ReplicaState replica;
-  private final Findings findings;
+  private final CheckFindings findings;
 
   SourceTableBinder(
       SqlServerSettings source,
       List<TableName> tables,
       @Nullable ReplicaState replica,
-      Findings findings) {
+      CheckFindings findings) {
     this.replica = replica;
     this.findings = findings;
     catalog = read(source, tables, findings);
@@ -52,7 +52,7 @@ final class SourceTableBinder {
 
   /** A table that is not found gets no columns; the source's checks report it. */
   TableBinding bind(TableMapping mapping) {
-    TableProgress known = replica == null ? null : replica.tables().get(mapping.source());
+    MarkerTableEntry known = replica == null ? null : replica.tables().get(mapping.source());
     SourceTable table = catalog.table(mapping.source()).orElse(null);
     if (table == null) {
       TableName target = known == null ? mapping.source() : known.target();
@@ -112,7 +112,7 @@ final class SourceTableBinder {
   private List<TargetColumn> key(TableMapping mapping, Collection<TargetColumn> columns) {
     List<TargetColumn> key = new ArrayList<>();
     for (String name : mapping.primaryKey()) {
-      List<TargetColumn> found = NameMatching.matching(name, columns, TargetColumn::name);
+      List<TargetColumn> found = IdentifierNames.matching(name, columns, TargetColumn::name);
       if (found.size() == 1) {
         key.add(found.get(0));
       } else {
@@ -129,14 +129,14 @@ final class SourceTableBinder {
   }
 
   private static CaptureCatalog read(
-      SqlServerSettings settings, List<TableName> tables, Findings findings) {
+      SqlServerSettings settings, List<TableName> tables, CheckFindings findings) {
     try (SqlServerSession session = new SqlServerSession(settings)) {
       SqlServerCatalog reader = new SqlServerCatalog(session, tables);
       if (reader.isCaptureEnabled()) {
         return reader.readCaptured();
       }
     } catch (SQLException e) {
-      Findings.Finding finding = SqlServerErrors.describe(settings, e);
+      CheckFindings.Finding finding = SqlServerErrors.describe(settings, e);
       findings.problem(finding.what(), finding.remedy());
     } catch (EspelhoException e) {
       findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));

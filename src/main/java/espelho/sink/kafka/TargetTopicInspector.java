@@ -3,7 +3,7 @@ package espelho.sink.kafka;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
 import java.util.Collection;
@@ -22,13 +22,13 @@ import org.apache.kafka.common.errors.GroupIdNotFoundException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Reads the target topic's metadata, its receipt and its publisher's group. */
-final class TargetTopicInspector extends ClusterInspector {
+final class TargetTopicInspector extends KafkaClusterInspector {
   private static final long POLL_MILLIS = 100;
 
-  private final PublisherClients clients;
+  private final PublisherClientFactory clients;
   private final String topic;
 
-  TargetTopicInspector(PublisherClients clients) {
+  TargetTopicInspector(PublisherClientFactory clients) {
     super(clients.brokers(), clients.brokers().open(clients.brokers()::admin));
     this.clients = clients;
     topic = clients.settings().topic();

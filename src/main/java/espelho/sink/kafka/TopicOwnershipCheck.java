@@ -1,7 +1,7 @@
 package espelho.sink.kafka;
 
 import espelho.commit.store.ReplicaState;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.model.EspelhoException;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -13,7 +13,7 @@ final class TopicOwnershipCheck {
   private TopicOwnershipCheck() {}
 
   static void requireSameTopic(PublishedTopicIdentity identity, TopicDescription topic) {
-    if (!identity.topicId().equals(ClusterInspector.idOf(topic))) {
+    if (!identity.topicId().equals(KafkaClusterInspector.idOf(topic))) {
       throw lost(
           "Topic %s is not the one that this pipeline has published to: it was deleted and created again, or this is another cluster. Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it."
               .formatted(identity.topic()));

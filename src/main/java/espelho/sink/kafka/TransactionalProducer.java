@@ -3,7 +3,7 @@ package espelho.sink.kafka;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.connector.kafka.FlatMessageHeaders;
 import espelho.encode.FlatMessage;
 import espelho.encode.TableEncoder;
@@ -29,19 +29,19 @@ final class TransactionalProducer implements AutoCloseable {
   /** Room for the headers and for Kafka's own framing of a message. */
   static final int OVERHEAD_BYTES = 1024;
 
-  private final PublisherClients clients;
+  private final PublisherClientFactory clients;
   private final PublishedTopicIdentity identity;
   private final int maxMessageBytes;
-  private final Map<TableName, TableRequest> tables;
+  private final Map<TableName, TableLoadRequest> tables;
   private final Producer<byte[], byte[]> producer;
 
   /** The receipt is committed at this offset, so that Kafka's tools show little lag. */
   private final AtomicLong endOfFirstPartition = new AtomicLong();
 
   TransactionalProducer(
-      PublisherClients clients,
+      PublisherClientFactory clients,
       PublishedTopicIdentity identity,
-      Map<TableName, TableRequest> tables,
+      Map<TableName, TableLoadRequest> tables,
       int maxMessageBytes) {
     this.clients = clients;
     this.identity = identity;

@@ -2,10 +2,10 @@ package espelho.source.kafka;
 
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
-import espelho.connector.kafka.ClientProperties;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.PartitionProbe;
-import espelho.model.Findings;
+import espelho.connector.kafka.SourceClientFactory;
+import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
@@ -59,7 +59,7 @@ public final class KafkaChangeSource implements ChangeSource {
   }
 
   @Override
-  public Map<String, String> check(@Nullable History history, Findings findings) {
+  public Map<String, String> check(@Nullable ResumeState history, CheckFindings findings) {
     formats.check(findings);
     return new KafkaSourceCheck(
             clients(), pipeline.allowPartialHistory(), formats.resumeOffsets(), history, findings)
@@ -73,10 +73,10 @@ public final class KafkaChangeSource implements ChangeSource {
 
   @Override
   public LogPositions currentEnd() {
-    try (ClusterInspector cluster = new ClusterInspector(clients());
+    try (KafkaClusterInspector cluster = new KafkaClusterInspector(clients());
         PartitionProbe probe = new PartitionProbe(clients())) {
       return probe.lastMessages(
-          ClusterInspector.partitionsOf(cluster.describeAll(settings.topics())));
+          KafkaClusterInspector.partitionsOf(cluster.describeAll(settings.topics())));
     }
   }
 
@@ -103,7 +103,8 @@ public final class KafkaChangeSource implements ChangeSource {
     return new TopicSource(clients(), settings.topics(), new TopicIdentity(identity), formats);
   }
 
-  private ClientProperties clients() {
-    return new ClientProperties(settings, "espelho-" + pipeline.name() + "-" + pipeline.suffix());
+  private SourceClientFactory clients() {
+    return new SourceClientFactory(
+        settings, "espelho-" + pipeline.name() + "-" + pipeline.suffix());
   }
 }

@@ -2,12 +2,12 @@ package espelho.source.kafka;
 
 import espelho.config.SpellingSuggestion;
 import espelho.connector.kafka.BootstrapProbe;
-import espelho.connector.kafka.ClientProperties;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
 import espelho.connector.kafka.PartitionProbe;
+import espelho.connector.kafka.SourceClientFactory;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import espelho.source.ChangeSource;
@@ -29,21 +29,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Start-up checks: the topics are readable, and still have every message that is needed. */
 final class KafkaSourceCheck {
-  private final ClientProperties clients;
+  private final SourceClientFactory clients;
   private final boolean allowPartialHistory;
   private final ResumeOffsets resumeOffsets;
   private final LogPositions applied;
   private final boolean restored;
   private final boolean rewound;
-  private final Findings findings;
+  private final CheckFindings findings;
   private TopicIdentity identity;
 
   KafkaSourceCheck(
-      ClientProperties clients,
+      SourceClientFactory clients,
       boolean allowPartialHistory,
       ResumeOffsets resumeOffsets,
-      ChangeSource.@Nullable History history,
-      Findings findings) {
+      ChangeSource.@Nullable ResumeState history,
+      CheckFindings findings) {
     this.clients = clients;
     this.allowPartialHistory = allowPartialHistory;
     this.resumeOffsets = resumeOffsets;
@@ -76,7 +76,7 @@ final class KafkaSourceCheck {
   private void checkTopics(List<String> topics) {
     // Create the consumer first: some properties are validated only by a consumer.
     try (PartitionProbe probe = new PartitionProbe(clients);
-        ClusterInspector cluster = new ClusterInspector(clients)) {
+        KafkaClusterInspector cluster = new KafkaClusterInspector(clients)) {
       Set<String> existing = cluster.topicNames();
       for (String topic : topics) {
         reportFailure(() -> checkTopic(cluster, probe, topic, existing));
@@ -85,7 +85,7 @@ final class KafkaSourceCheck {
   }
 
   private void checkTopic(
-      ClusterInspector cluster, PartitionProbe probe, String name, Set<String> existing) {
+      KafkaClusterInspector cluster, PartitionProbe probe, String name, Set<String> existing) {
     TopicDescription topic = cluster.describe(name).orElse(null);
     if (topic == null) {
       findings.problem(
@@ -102,7 +102,7 @@ final class KafkaSourceCheck {
     if (identity.wasReplacedBy(topic)) {
       throw KafkaErrors.recreated(name);
     }
-    List<TopicPartition> partitions = ClusterInspector.partitionsOf(List.of(topic));
+    List<TopicPartition> partitions = KafkaClusterInspector.partitionsOf(List.of(topic));
     Map<TopicPartition, Long> beginnings = cluster.beginningOffsets(partitions);
     Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
     boolean isNew = !identity.knows(name);
@@ -154,7 +154,7 @@ final class KafkaSourceCheck {
   }
 
   private void checkBeginningKept(
-      ClusterInspector cluster, String topic, Map<TopicPartition, Long> beginnings) {
+      KafkaClusterInspector cluster, String topic, Map<TopicPartition, Long> beginnings) {
     String truncated =
         beginnings.entrySet().stream()
             .filter(each -> each.getValue() > 0)
@@ -190,7 +190,7 @@ final class KafkaSourceCheck {
    * before it.
    */
   private void checkDeletesKept(
-      ClusterInspector cluster, PartitionProbe probe, TopicPartition partition, long next) {
+      KafkaClusterInspector cluster, PartitionProbe probe, TopicPartition partition, long next) {
     String topic = partition.topic();
     if (!setting(cluster, topic, "cleanup.policy").orElse("").contains("compact")) {
       return;
@@ -216,7 +216,8 @@ final class KafkaSourceCheck {
     }
   }
 
-  private static Optional<String> setting(ClusterInspector cluster, String topic, String name) {
+  private static Optional<String> setting(
+      KafkaClusterInspector cluster, String topic, String name) {
     return Optional.ofNullable(cluster.configOf(topic).get(name)).map(String::strip);
   }
 

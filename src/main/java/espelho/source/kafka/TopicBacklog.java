@@ -1,9 +1,9 @@
 package espelho.source.kafka;
 
 import espelho.config.KafkaSourceSettings;
-import espelho.connector.kafka.ClientProperties;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.PartitionProbe;
+import espelho.connector.kafka.SourceClientFactory;
 import espelho.model.LogPositions;
 import espelho.model.TableName;
 import espelho.source.SourceBacklog;
@@ -26,15 +26,15 @@ final class TopicBacklog {
 
   static SourceBacklog after(
       LogPositions applied, KafkaSourceSettings settings, List<TableName> tables, Instant now) {
-    ClientProperties clients = new ClientProperties(settings, "espelho-status");
+    SourceClientFactory clients = new SourceClientFactory(settings, "espelho-status");
     List<Duration> ages = new ArrayList<>();
     List<Duration> headrooms = new ArrayList<>();
     boolean expired = false;
-    try (ClusterInspector cluster = new ClusterInspector(clients);
+    try (KafkaClusterInspector cluster = new KafkaClusterInspector(clients);
         PartitionProbe probe = new PartitionProbe(clients)) {
       for (String topic : settings.topics()) {
         List<TopicPartition> partitions =
-            ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
+            KafkaClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
         Optional<Duration> retention = retention(cluster.configOf(topic));
         retention.ifPresent(headrooms::add);
         Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);

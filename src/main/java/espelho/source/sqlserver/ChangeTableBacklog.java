@@ -2,7 +2,7 @@ package espelho.source.sqlserver;
 
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerSession;
@@ -32,7 +32,7 @@ final class ChangeTableBacklog {
       Lsn applied, SqlServerSession session, List<TableName> tables, SourceIdentity baseline)
       throws SQLException {
     CaptureCatalog catalog = new SqlServerCatalog(session, tables).readCaptured();
-    CaptureJob capture = new CaptureJob(session);
+    CaptureJobMonitor capture = new CaptureJobMonitor(session);
     boolean restored = RetentionCheck.isUnknown(applied, catalog, capture);
     Set<TableName> lost = new TreeSet<>();
     StringJoiner firstChanges = new StringJoiner(" UNION ALL ");

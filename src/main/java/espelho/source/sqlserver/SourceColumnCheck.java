@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.connector.sqlserver.ColumnWidthCheck;
 import espelho.connector.sqlserver.SqlServerTypes;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.TargetColumn;
 import espelho.source.FieldMappingCheck;
@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Map;
 
 /** The start-up checks of one captured table's columns against the target's. */
-record SourceColumnCheck(CapturedTable captured, boolean resumes, Findings findings) {
+record SourceColumnCheck(CapturedTable captured, boolean resumes, CheckFindings findings) {
 
   void run() {
     Map<String, SourceColumn> byName = new LinkedHashMap<>();

@@ -1,14 +1,14 @@
 package espelho.source.sqlserver;
 
 import espelho.config.SqlServerSettings;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.model.CheckFindings;
+import espelho.model.CheckFindings.Finding;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
-import espelho.model.Findings;
-import espelho.model.Findings.Finding;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.model.SourceEvent;
@@ -79,9 +79,9 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
   }
 
   @Override
-  public Map<String, String> check(@Nullable History history, Findings findings) {
-    History known =
-        history == null ? new History(Map.of(), LogPositions.NONE, true, false) : history;
+  public Map<String, String> check(@Nullable ResumeState history, CheckFindings findings) {
+    ResumeState known =
+        history == null ? new ResumeState(Map.of(), LogPositions.NONE, true, false) : history;
     Lsn applied = (Lsn) known.applied().byLog().get(Lsn.LOG);
     try (SqlServerSession session = new SqlServerSession(settings.connection())) {
       ReaderSettings checked = settings.withSourceIdentity(storedIdentity(known));
@@ -100,8 +100,8 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
   @Override
   public LogPositions currentEnd() {
     try (SqlServerSession session = new SqlServerSession(settings.connection())) {
-      CaptureJob capture = new CaptureJob(session);
-      CaptureJob.CatchUpPoint now = capture.catchUpPoint();
+      CaptureJobMonitor capture = new CaptureJobMonitor(session);
+      CaptureJobMonitor.CatchUpPoint now = capture.catchUpPoint();
       Instant deadline = Instant.now().plus(CAPTURE_TIMEOUT);
       Optional<Lsn> end = now.coveringLsn();
       while (end.isEmpty()) {
@@ -130,7 +130,7 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
       if (applied.byLog().get(Lsn.LOG) instanceof Lsn lsn) {
         return ChangeTableBacklog.after(lsn, session, tables, new SourceIdentity(identity));
       }
-      boolean stalled = new CaptureJob(session).health(LsnArithmetic.LOWEST).stalled();
+      boolean stalled = new CaptureJobMonitor(session).health(LsnArithmetic.LOWEST).stalled();
       return new SourceBacklog(Map.of(), Set.of(), Optional.empty(), stalled);
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings.connection(), e);
@@ -148,7 +148,7 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
   }
 
   /** The stored identity. Without restored state, only tables with a position keep theirs. */
-  private SourceIdentity storedIdentity(History history) {
+  private SourceIdentity storedIdentity(ResumeState history) {
     List<TableName> toLoad = new ArrayList<>(settings.tables());
     toLoad.removeIf(table -> history.restored() || settings.resumesAfter(table).isPresent());
     return new SourceIdentity(history.identity()).without(toLoad);

@@ -2,13 +2,13 @@ package espelho.source.sqlserver;
 
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
-import espelho.model.Findings;
-import espelho.model.Findings.Finding;
+import espelho.model.CheckFindings;
+import espelho.model.CheckFindings.Finding;
 import espelho.model.Lsn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -36,7 +36,10 @@ import org.jspecify.annotations.Nullable;
  * @param applied the target's position; null unless an earlier run has finished the load
  */
 record SqlServerSourceCheck(
-    ReaderSettings settings, SqlServerSession session, @Nullable Lsn applied, Findings findings) {
+    ReaderSettings settings,
+    SqlServerSession session,
+    @Nullable Lsn applied,
+    CheckFindings findings) {
   static final String START_CAPTURE =
       "Start SQL Server Agent and run EXEC sys.sp_cdc_start_job; sys.dm_cdc_errors tells why a"
           + " started job fails.";
@@ -171,7 +174,7 @@ record SqlServerSourceCheck(
   }
 
   private void checkCapture(CaptureCatalog catalog) throws SQLException, InterruptedException {
-    CaptureJob capture = new CaptureJob(session);
+    CaptureJobMonitor capture = new CaptureJobMonitor(session);
     Set<Lsn> commits = new HashSet<>();
     settings.tables().forEach(table -> reached(table).ifPresent(commits::add));
 

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import espelho.commit.store.ClaimStore;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableClaim;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.state.json.JsonFields;
@@ -42,7 +42,7 @@ final class ClaimFiles implements ClaimStore {
   private final String database;
 
   /** {@code root} is the pipeline's own folder. */
-  ClaimFiles(Path root, ServerPosition server) {
+  ClaimFiles(Path root, TargetWalPosition server) {
     this.root = root;
     database = server.systemId() + "/" + server.database();
   }

@@ -1,6 +1,6 @@
 package espelho.state.directory;
 
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +19,7 @@ public record RestorePointFinder(StateDirectory directory) {
   private static final Pattern CHECKPOINT = Pattern.compile("chk-(\\d{1,18})");
 
   /** The newest complete snapshot that a job left, or else the one that it started from. */
-  public Optional<String> restorePoint(SnapshotLocations job) throws IOException {
+  public Optional<String> newestOf(RestorePointLocations job) throws IOException {
     Path folder = new Path(directory.checkpoints(job.owner()), job.jobId());
     for (String candidate : restoreCandidates(folder, job)) {
       if (isComplete(candidate)) {
@@ -30,7 +30,7 @@ public record RestorePointFinder(StateDirectory directory) {
   }
 
   /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
-  static List<String> restoreCandidates(@Nullable Path folder, SnapshotLocations job)
+  static List<String> restoreCandidates(@Nullable Path folder, RestorePointLocations job)
       throws IOException {
     List<String> names = folder == null ? List.of() : StateDirectory.namesIn(folder);
     return Stream.concat(
@@ -46,7 +46,7 @@ public record RestorePointFinder(StateDirectory directory) {
   }
 
   /** Every complete checkpoint and savepoint that is kept here, whichever job took it. */
-  public List<String> snapshots() throws IOException {
+  public List<String> all() throws IOException {
     List<Path> candidates = new ArrayList<>(children(new Path(directory.savepoints())));
     for (Path submission : children(new Path(directory.root(), "checkpoints"))) {
       for (Path job : children(submission)) {

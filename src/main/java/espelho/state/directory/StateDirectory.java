@@ -1,10 +1,10 @@
 package espelho.state.directory;
 
 import espelho.commit.store.ClaimStore;
+import espelho.commit.store.LoadedTableBaseline;
 import espelho.commit.store.MarkerStore;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.StateStore;
-import espelho.commit.store.TableBaseline;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.state.json.JsonFields;
@@ -50,7 +50,7 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   }
 
   @Override
-  public ClaimStore claims(ServerPosition server) {
+  public ClaimStore claims(TargetWalPosition server) {
     return new ClaimFiles(root, server);
   }
 
@@ -65,12 +65,12 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   }
 
   @Override
-  public Map<TableName, TableBaseline.Verification> verifications() {
+  public Map<TableName, LoadedTableBaseline.Verification> verifications() {
     return new VerificationFiles(root).read();
   }
 
   @Override
-  public void addVerifications(Map<TableName, TableBaseline.Verification> clean) {
+  public void addVerifications(Map<TableName, LoadedTableBaseline.Verification> clean) {
     new VerificationFiles(root).add(clean);
   }
 
@@ -80,8 +80,8 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   }
 
   /** Kept with that submission's checkpoints, and obsolete when they are. */
-  public BindingsFile bindings(String owner, List<TableBinding> submitted) {
-    return new BindingsFile(new Path(checkpoints(owner), "columns"), submitted);
+  public TableBindingsFile bindings(String owner, List<TableBinding> submitted) {
+    return new TableBindingsFile(new Path(checkpoints(owner), "columns"), submitted);
   }
 
   public String savepoints() {

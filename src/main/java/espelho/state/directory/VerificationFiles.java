@@ -3,7 +3,7 @@ package espelho.state.directory;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import espelho.commit.store.TableBaseline.Verification;
+import espelho.commit.store.LoadedTableBaseline.Verification;
 import espelho.model.TableName;
 import espelho.state.json.JsonFields;
 import java.util.Map;

@@ -15,14 +15,14 @@ import espelho.commit.store.CommitPosition;
 import espelho.commit.store.CommitProgress;
 import espelho.commit.store.LoadSettings;
 import espelho.commit.store.LoadState;
+import espelho.commit.store.LoadedTableBaseline;
 import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.ServerPosition;
-import espelho.commit.store.SnapshotLocations;
-import espelho.commit.store.TableBaseline;
+import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.TableIdentity;
 import espelho.commit.store.TablePhase;
-import espelho.commit.store.TableProgress;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.Batch;
 import espelho.model.ColumnNameRules;
 import espelho.model.KafkaOffset;
@@ -72,10 +72,10 @@ public final class MarkerJson {
             .put("lineage", replica.lineage())
             .put("revision", replica.revision());
     json.putObject("job")
-        .put("owner", replica.snapshots().owner())
-        .put("id", replica.snapshots().jobId())
-        .put("stop_savepoint", replica.snapshots().stopSavepoint())
-        .put("restored_from", replica.snapshots().restoredFrom());
+        .put("owner", replica.restorePoints().owner())
+        .put("id", replica.restorePoints().jobId())
+        .put("stop_savepoint", replica.restorePoints().stopSavepoint())
+        .put("restored_from", replica.restorePoints().restoredFrom());
     putProgress(replica.progress(), json);
     json.putObject("server")
         .put("system_id", replica.server().systemId())
@@ -97,18 +97,20 @@ public final class MarkerJson {
   }
 
   static ObjectNode putTables(
-      Map<String, String> sourceIdentity, Map<TableName, TableProgress> tables, ObjectNode json) {
+      Map<String, String> sourceIdentity,
+      Map<TableName, MarkerTableEntry> tables,
+      ObjectNode json) {
     new TreeMap<>(sourceIdentity).forEach(json.putObject("source")::put);
     ArrayNode all = json.putArray("tables");
     tables.forEach((source, table) -> all.add(table(source, table)));
     return json;
   }
 
-  private static ObjectNode table(TableName source, TableProgress table) {
+  private static ObjectNode table(TableName source, MarkerTableEntry table) {
     ObjectNode json = JSON.objectNode();
     JsonFields.putTableName(json, "source", source);
     JsonFields.putTableName(json, "target", table.target());
-    TableProgress.CarriedPositions carried = table.carried();
+    MarkerTableEntry.CarriedPositions carried = table.carried();
     if (carried != null) {
       json.set("carried_applied", positions(carried.applied()));
       json.set("carried_attempted", positions(carried.attempted()));
@@ -120,7 +122,7 @@ public final class MarkerJson {
     if (streamsAt != null) {
       json.set("streams_at", positions(streamsAt));
     }
-    TableBaseline baseline = table.baseline();
+    LoadedTableBaseline baseline = table.baseline();
     if (baseline != null) {
       json.set("baseline", baseline(baseline));
     }
@@ -140,7 +142,7 @@ public final class MarkerJson {
   }
 
   /** Empty and false fields are omitted, since every baseline is written twice per commit. */
-  private static ObjectNode baseline(TableBaseline baseline) {
+  private static ObjectNode baseline(LoadedTableBaseline baseline) {
     LoadSettings settings = baseline.settings();
     ObjectNode json =
         JSON.objectNode().put("id", baseline.id()).put("zone", settings.zone().getId());
@@ -212,14 +214,14 @@ public final class MarkerJson {
         text(json, "suffix"),
         json.required("generation").asInt(),
         text(json, "lineage"),
-        new SnapshotLocations(
+        new RestorePointLocations(
             text(job, "owner"),
             text(job, "id"),
             job.path("stop_savepoint").textValue(),
             job.path("restored_from").textValue()),
         sourceIdentity(json),
         progress(json),
-        new ServerPosition(
+        new TargetWalPosition(
             text(server, "system_id"),
             text(server, "database"),
             server.required("timeline").asInt(),
@@ -246,20 +248,20 @@ public final class MarkerJson {
     return textsByName(json.required("source"));
   }
 
-  static Map<TableName, TableProgress> tables(JsonNode json) {
-    Map<TableName, TableProgress> tables = new TreeMap<>();
+  static Map<TableName, MarkerTableEntry> tables(JsonNode json) {
+    Map<TableName, MarkerTableEntry> tables = new TreeMap<>();
     json.required("tables").forEach(table -> tables.put(tableName(table, "source"), table(table)));
     return tables;
   }
 
-  private static TableProgress table(JsonNode json) {
+  private static MarkerTableEntry table(JsonNode json) {
     LogPositions streamsAt = json.has("streams_at") ? positions(json.required("streams_at")) : null;
-    return new TableProgress(
+    return new MarkerTableEntry(
         tableName(json, "target"),
         text(json, "load_suffix"),
-        TableProgress.Stage.valueOf(text(json, "stage")),
+        MarkerTableEntry.Stage.valueOf(text(json, "stage")),
         json.has("carried_applied")
-            ? new TableProgress.CarriedPositions(
+            ? new MarkerTableEntry.CarriedPositions(
                 positions(json.required("carried_applied")),
                 positions(json.required("carried_attempted")))
             : null,
@@ -279,8 +281,8 @@ public final class MarkerJson {
         json.path("blocked").valueStream().map(MarkerJson::blocked).toList());
   }
 
-  private static TableBaseline baseline(JsonNode json) {
-    return new TableBaseline(
+  private static LoadedTableBaseline baseline(JsonNode json) {
+    return new LoadedTableBaseline(
         text(json, "id"),
         json.has("oid")
             ? new TableIdentity(

@@ -3,7 +3,7 @@ package espelho.config.yaml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -34,7 +34,7 @@ class PipelineFileEditorTest {
     Path file = folder.resolve("pipeline.yaml");
     Files.writeString(file, start + "tables: []\r\n" + SETTINGS, charset);
 
-    PipelineFile.edit(file, new Findings()).orElseThrow().add(List.of(ENTRY));
+    PipelineFile.edit(file, new CheckFindings()).orElseThrow().add(List.of(ENTRY));
 
     assertThat(Files.readString(file, charset))
         .isEqualTo(start + "tables: \r\n  " + ENTRY + "\r\n" + SETTINGS);
@@ -43,7 +43,7 @@ class PipelineFileEditorTest {
   @Test
   void aFileThatWasEditedMeanwhileIsLeftAlone() throws IOException {
     Path file = Files.writeString(folder.resolve("pipeline.yaml"), SETTINGS);
-    PipelineFileEditor editor = PipelineFile.edit(file, new Findings()).orElseThrow();
+    PipelineFileEditor editor = PipelineFile.edit(file, new CheckFindings()).orElseThrow();
     Files.writeString(file, SETTINGS + "# mine\n");
 
     assertThatIOException()

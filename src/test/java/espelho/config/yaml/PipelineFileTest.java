@@ -11,8 +11,8 @@ import espelho.config.PostgresSettings;
 import espelho.config.SecretText;
 import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
@@ -61,7 +61,7 @@ class PipelineFileTest {
   private static final SecretText NONE = new SecretText("");
 
   @TempDir Path folder;
-  private final Findings findings = new Findings();
+  private final CheckFindings findings = new CheckFindings();
 
   @Test
   void everyDefaultIsPinned() throws IOException {
@@ -292,7 +292,7 @@ class PipelineFileTest {
         arguments(MINIMAL + "state_dir: ~/state", "${env:HOME}"),
         arguments(MINIMAL + "---\nname: b", "line 15: a second YAML document"),
         arguments(MINIMAL + "x-a: " + "[".repeat(60), "deeper than 50"),
-        arguments(MINIMAL + "#".repeat(FileText.MAX_BYTES), "over the limit of 4 MiB"),
+        arguments(MINIMAL + "#".repeat(PipelineFileText.MAX_BYTES), "over the limit of 4 MiB"),
         arguments(MINIMAL + table.formatted("DBO", "Itens"), "maps DBO.Itens, as line 12 does"),
         arguments(
             MINIMAL + table.formatted("hr", "itens"),

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.sink.kafka.KafkaTargetType;
 import espelho.pipeline.sink.postgres.PostgresTargetType;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
@@ -40,7 +40,7 @@ class PipelineParserTest {
   }
 
   @TempDir Path folder;
-  private final Findings findings = new Findings();
+  private final CheckFindings findings = new CheckFindings();
 
   @Test
   void aRegisteredSourceReadsItsOwnKeys() throws IOException {

@@ -8,7 +8,7 @@ import espelho.config.PipelineSettings;
 import espelho.config.QualitySettings;
 import espelho.config.QuerySourceSettings;
 import espelho.config.SecretText;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,7 +28,7 @@ class QueryFileTest {
   private static final String URL = "jdbc:postgresql://erp/erp";
 
   @TempDir Path folder;
-  private final Findings findings = new Findings();
+  private final CheckFindings findings = new CheckFindings();
 
   private Optional<PipelineSettings> read(String url, String table) throws IOException {
     return PipelineFile.read(

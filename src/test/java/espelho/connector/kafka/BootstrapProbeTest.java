@@ -3,7 +3,7 @@ package espelho.connector.kafka;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.SecretText;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -13,7 +13,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Fails if the Kafka client's internal address parser changes. */
 class BootstrapProbeTest {
-  private final Findings findings = new Findings();
+  private final CheckFindings findings = new CheckFindings();
 
   @ParameterizedTest
   @ValueSource(strings = {"127.0.0.1:%d", "SSL://127.0.0.1:%d", " , [::ffff:127.0.0.1]:%d"})

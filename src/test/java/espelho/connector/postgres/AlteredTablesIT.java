@@ -8,7 +8,7 @@ import static espelho.model.EspelhoException.Kind.TRANSIENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.TableIdentity;
-import espelho.connector.postgres.catalog.TableStorage;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.Batch;
@@ -135,10 +135,10 @@ class AlteredTablesIT extends ReplicaFixture {
         Stream.of("t", "plain", "missing").map(name -> new TableName("public", name)).toList();
 
     try (PostgresSession session = new SessionFactory(replica.database.settings()).open("test")) {
-      assertThat(TableStorage.of(session, tables).values())
-          .extracting(TableStorage::files)
+      assertThat(TableStorageIdentity.of(session, tables).values())
+          .extracting(TableStorageIdentity::files)
           .containsExactlyInAnyOrder(files.subList(0, 3), files.subList(3, 4));
-      assertThat(TableStorage.identities(session, tables).values())
+      assertThat(TableStorageIdentity.identities(session, tables).values())
           .extracting(TableIdentity::files)
           .containsExactlyInAnyOrder(Set.of(nodes.get(2)), Set.of(nodes.get(3)));
     }

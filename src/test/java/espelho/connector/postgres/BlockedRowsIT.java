@@ -3,7 +3,7 @@ package espelho.connector.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.BlockedRows;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.model.Batch;
 import espelho.model.EspelhoException;
 import espelho.model.TableMode;
@@ -199,7 +199,7 @@ class BlockedRowsIT {
     blocked =
         feeder
             .target
-            .load(isLoad.get(true), new BlockedRowWait(blocked, 0, NEVER, maxBytes))
+            .load(isLoad.get(true), new BlockedRowWaitPolicy(blocked, 0, NEVER, maxBytes))
             .blocked();
     Map<TableName, List<BlockedRows>> before = blocked;
     apply(List.of(isLoad.get(false)), NEVER);
@@ -213,7 +213,7 @@ class BlockedRowsIT {
             .target
             .apply(
                 steps,
-                new BlockedRowWait(blocked, 0, overdueMillis, maxBytes),
+                new BlockedRowWaitPolicy(blocked, 0, overdueMillis, maxBytes),
                 outcome -> Optional.empty())
             .blocked();
   }

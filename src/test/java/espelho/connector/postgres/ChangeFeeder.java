@@ -2,8 +2,8 @@ package espelho.connector.postgres;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.buffer.BufferPlan;
 import espelho.buffer.ChangeBuffer;
+import espelho.buffer.ChangeBufferFactory;
 import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
@@ -11,15 +11,15 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
-import espelho.encode.RowDeadLetters;
+import espelho.encode.DeadLetterFactory;
 import espelho.encode.TableEncoder;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import espelho.model.Batch;
 import espelho.model.Change;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.HistoryPosition;
 import espelho.model.KafkaOffset;
 import espelho.model.LoadPlan;
@@ -98,8 +98,8 @@ final class ChangeFeeder implements AutoCloseable {
         List.of(mapping));
   }
 
-  static Findings check(TestDatabase database, TableMode mode, int maxDeadLetters) {
-    Findings findings = new Findings();
+  static CheckFindings check(TestDatabase database, TableMode mode, int maxDeadLetters) {
+    CheckFindings findings = new CheckFindings();
     PipelineSettings pipeline = pipeline(database, mode, maxDeadLetters);
     PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     new DeadLetterAdmin(pipeline).check(findings);
@@ -177,7 +177,7 @@ final class ChangeFeeder implements AutoCloseable {
   }
 
   private TableBinding bind() {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     List<TableBinding> bindings =
         PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings).bindings();
     assertThat(findings.problems()).isEmpty();
@@ -197,17 +197,18 @@ final class ChangeFeeder implements AutoCloseable {
       return new TableEncoder(binding, ZoneOffset.UTC)
           .encodeValues(op, names, values, position, millis);
     } catch (EspelhoException refusal) {
-      return new RowDeadLetters(binding, ZoneOffset.UTC)
-          .ofRow(op, RowDeadLetters.fields(names, values), position, millis, refusal);
+      return new DeadLetterFactory(binding, ZoneOffset.UTC)
+          .ofRow(op, DeadLetterFactory.fields(names, values), position, millis, refusal);
     }
   }
 
   private void reopen() {
     batches = new ArrayList<>();
-    BufferPlan.Table plan =
-        new BufferPlan.Table(binding.mode(), Map.of("erp", HistoryPosition.logId(topicId)));
+    ChangeBufferFactory.Table plan =
+        new ChangeBufferFactory.Table(
+            binding.mode(), Map.of("erp", HistoryPosition.logId(topicId)));
     buffer =
-        new BufferPlan(4, pipeline.maxDeadLetters(), Map.of(TABLE, plan))
+        new ChangeBufferFactory(4, pipeline.maxDeadLetters(), Map.of(TABLE, plan))
             .newBuffer(TABLE, Clock.systemUTC(), batches::add);
   }
 }

@@ -5,13 +5,13 @@ import static espelho.connector.postgres.TestReplica.assertFails;
 import static espelho.model.EspelhoException.Kind.TRANSIENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.lab.postgres.PostgresServer;
 import espelho.model.Batch;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.nio.file.Files;
 import java.sql.Connection;
 import java.time.Duration;
@@ -106,7 +106,7 @@ class InterruptionsIT extends ReplicaFixture {
             new TestReplica(server.createDatabase("create table t (id int primary key)"), "t id")) {
       PostgresTarget target = own.acquire();
       apply(target, own.upsert("t", "{'id':1}"));
-      ServerPosition before = target.position();
+      TargetWalPosition before = target.position();
 
       server.crash();
       assertFails(() -> apply(target, own.upsert("t", "{'id':2}")), TRANSIENT);
@@ -116,7 +116,7 @@ class InterruptionsIT extends ReplicaFixture {
           .toFile()
           .setWritable(true, false);
       server.restart();
-      Findings findings = new Findings();
+      CheckFindings findings = new CheckFindings();
       assertThat(
               PostgresTargetCheck.run(
                       own.database.settings(), TestReplica.mappings("t id"), findings)
@@ -127,7 +127,7 @@ class InterruptionsIT extends ReplicaFixture {
 
       own.database.execute("select pg_promote()");
       target.acquire("a");
-      ServerPosition after = target.position();
+      TargetWalPosition after = target.position();
       assertThat(after.systemId()).isEqualTo(before.systemId());
       assertThat(after.timeline()).isEqualTo(before.timeline() + 1);
       assertThat(after.replayedTo()).isBetween(before.walPosition(), after.walPosition());

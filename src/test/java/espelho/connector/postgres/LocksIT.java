@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.model.Batch;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import java.sql.Connection;
 import java.util.List;
@@ -108,7 +108,7 @@ class LocksIT extends ReplicaFixture {
 
   private Optional<String> lockHolder() {
     return PostgresTargetCheck.run(
-            replica.database.settings(), TestReplica.mappings("t id"), new Findings())
+            replica.database.settings(), TestReplica.mappings("t id"), new CheckFindings())
         .lockHolder();
   }
 }

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableMode;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,7 +138,7 @@ class ModesIT {
           PostgresServer.shared()
               .createDatabase(
                   "create table t (id int primary key, a text not null, deleted_at date, _op int)");
-      List<Findings.Finding> problems = ChangeFeeder.check(database, mode, 0).problems();
+      List<CheckFindings.Finding> problems = ChangeFeeder.check(database, mode, 0).problems();
       assertThat(problems)
           .hasSize(mode == TableMode.HISTORY ? 4 : 2)
           .allSatisfy(problem -> assertThat(problem.remedy()).startsWith("Run: "));

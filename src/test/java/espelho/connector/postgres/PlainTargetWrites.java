@@ -1,6 +1,6 @@
 package espelho.connector.postgres;
 
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.model.Batch;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
@@ -13,10 +13,10 @@ final class PlainTargetWrites {
   private PlainTargetWrites() {}
 
   static Map<TableName, WriteCounts> load(PostgresTarget target, List<Batch> batches) {
-    return target.load(batches, BlockedRowWait.NONE).written();
+    return target.load(batches, BlockedRowWaitPolicy.NONE).written();
   }
 
   static Map<TableName, WriteCounts> apply(PostgresTarget target, List<List<Batch>> steps) {
-    return target.apply(steps, BlockedRowWait.NONE, outcome -> Optional.empty()).written();
+    return target.apply(steps, BlockedRowWaitPolicy.NONE, outcome -> Optional.empty()).written();
   }
 }

@@ -10,8 +10,8 @@ import espelho.lab.ExternalPrograms;
 import espelho.lab.PortAllocator;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
@@ -44,7 +44,7 @@ class PoolerIT extends ReplicaFixture {
   @Test
   void refusesTransactionMode() throws IOException {
     PostgresSettings pooled = through("transaction");
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
 
     PostgresTargetCheck.run(pooled, TestReplica.mappings("t id"), findings);
 

@@ -9,9 +9,9 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -26,7 +26,7 @@ import org.junit.jupiter.api.Test;
 
 class TargetCheckIT {
   private TestDatabase database;
-  private Findings findings;
+  private CheckFindings findings;
 
   @Test
   void bindsNamesWithoutRegardToCaseAndResolvesDomainsAndArrays() {
@@ -235,7 +235,7 @@ class TargetCheckIT {
   }
 
   private PostgresTargetCheck.Result check(PostgresSettings settings, List<TableMapping> mappings) {
-    findings = new Findings();
+    findings = new CheckFindings();
     return PostgresTargetCheck.run(settings, mappings, findings);
   }
 

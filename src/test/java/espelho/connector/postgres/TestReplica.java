@@ -12,9 +12,9 @@ import espelho.lab.postgres.TestDatabase;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.Change;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.TableBinding;
@@ -44,7 +44,7 @@ public final class TestReplica implements AutoCloseable {
   /** Each table is written as {@code name key,key}. */
   TestReplica(TestDatabase database, String... tables) {
     this.database = database;
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     bindings = PostgresTargetCheck.run(database.settings(), mappings(tables), findings).bindings();
     assertThat(findings.problems()).isEmpty();
   }

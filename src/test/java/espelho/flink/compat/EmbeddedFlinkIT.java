@@ -153,7 +153,7 @@ class EmbeddedFlinkIT {
       job.cancel().get();
     }
 
-    SnapshotMetadata metadata = SnapshotMetadata.read(savepoint.toString());
+    CheckpointMetadataFile metadata = CheckpointMetadataFile.read(savepoint.toString());
 
     assertThat(metadata.operatorStateNames()).containsExactly("SourceReaderState");
     try (Stream<Path> files = Files.list(savepoint)) {

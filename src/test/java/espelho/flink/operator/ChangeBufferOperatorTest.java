@@ -2,7 +2,7 @@ package espelho.flink.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import espelho.buffer.BufferPlan;
+import espelho.buffer.ChangeBufferFactory;
 import espelho.model.Change;
 import espelho.model.IntRows;
 import espelho.model.KafkaOffset;
@@ -28,7 +28,7 @@ class ChangeBufferOperatorTest {
     harness =
         new OneInputStreamOperatorTestHarness<>(
             new ChangeBufferOperator(
-                new BufferPlan(100, 0, Map.of()), EncodingFailureHandler.FIXED_COLUMNS));
+                new ChangeBufferFactory(100, 0, Map.of()), EncodingFailureHandler.FIXED_COLUMNS));
     harness.setup(new StreamMessageSerializer());
     harness.open();
   }

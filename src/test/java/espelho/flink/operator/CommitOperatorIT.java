@@ -328,7 +328,7 @@ class CommitOperatorIT extends CommitterFixture {
   }
 
   private String recordedStopSavepoint() {
-    return stateDirectory.markers().read().orElseThrow().replica().snapshots().stopSavepoint();
+    return stateDirectory.markers().read().orElseThrow().replica().restorePoints().stopSavepoint();
   }
 
   private static void assertStopsTheJob(ThrowingCallable action, String message) {

@@ -3,7 +3,7 @@ package espelho.flink.operator;
 import espelho.commit.CommitProtocol;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.store.LoadState;
 import espelho.commit.store.Marker;
 import espelho.commit.store.TablePhase;
@@ -81,7 +81,8 @@ abstract class CommitterFixture extends ReplicaFixture {
             "/state/erp",
             "replica",
             Map.of(
-                TABLE, new TableRequest(table.target(), LoadPlan.DEFAULT, null, table.columns())),
+                TABLE,
+                new TableLoadRequest(table.target(), LoadPlan.DEFAULT, null, table.columns())),
             false,
             ResumeRequest.Trust.NOTHING);
     String predecessor = stateDirectory.markers().read().map(Marker::owner).orElse(null);

@@ -6,7 +6,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableName;
@@ -19,7 +19,7 @@ class PostgresSourceTablesIT {
   private static final TableName ITEM = new TableName("public", "ITEM");
 
   private final TestDatabase db = PostgresServer.shared().createDatabase("");
-  private final Findings findings = new Findings();
+  private final CheckFindings findings = new CheckFindings();
 
   @Test
   void eachColumnGetsABuiltInTypeThatHoldsItsValues() throws SQLException {

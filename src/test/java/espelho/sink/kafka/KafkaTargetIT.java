@@ -10,10 +10,10 @@ import espelho.commit.CommitterState;
 import espelho.commit.InMemoryStateStore;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.config.KafkaTargetSettings;
 import espelho.config.SecretText;
 import espelho.encode.FlatMessageEncoder;
@@ -232,7 +232,8 @@ class KafkaTargetIT {
     KafkaTargetSettings settings =
         new KafkaTargetSettings(KafkaBroker.shared().bootstrapServers(), topic.name(), properties);
     String topicId;
-    try (TargetTopicInspector view = new TargetTopicInspector(new PublisherClients(settings))) {
+    try (TargetTopicInspector view =
+        new TargetTopicInspector(new PublisherClientFactory(settings))) {
       topicId = TargetTopicInspector.idOf(view.describe());
     }
     String owner = "owner-" + targets.size();
@@ -243,7 +244,7 @@ class KafkaTargetIT {
                 "1",
                 "",
                 "",
-                Map.of(ITEM, new TableRequest(ITEM, LoadPlan.DEFAULT)),
+                Map.of(ITEM, new TableLoadRequest(ITEM, LoadPlan.DEFAULT)),
                 true,
                 trusted ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING),
             0,
@@ -258,7 +259,7 @@ class KafkaTargetIT {
     CommitProtocol protocol =
         new CommitProtocol(
             submission,
-            new SnapshotLocations(owner, "job", null, null),
+            new RestorePointLocations(owner, "job", null, null),
             target,
             stateDir,
             () -> CompletableFuture.completedFuture(LogPositions.NONE),

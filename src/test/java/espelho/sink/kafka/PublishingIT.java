@@ -15,7 +15,7 @@ import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.model.Lsn;
 import espelho.pipeline.registry.PipelineFile;
@@ -195,7 +195,7 @@ class PublishingIT {
     assertThat(ConsumedMessage.lines(topic))
         .containsExactly("r dbo.Item {'Code':'a'} {'Code':'a','N':1}");
 
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     FlinkHost host = FlinkHost.embedded(new Configuration());
     PipelineSettings settings =
         PipelineFile.read(Path.of(pipeline.write()), findings).orElseThrow();

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import espelho.model.Change;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.SourceEvent;
 import espelho.source.ChangeSource;
 import espelho.source.kafka.format.DebeziumFixtures;
@@ -74,7 +74,7 @@ final class CollectingSourceJob implements AutoCloseable {
   }
 
   static Map<String, String> identityOf(ChangeSource input) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     Map<String, String> identity = input.check(null, findings);
     assertThat(findings.problems()).isEmpty();
     return identity;

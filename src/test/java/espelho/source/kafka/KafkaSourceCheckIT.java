@@ -12,7 +12,7 @@ import espelho.config.KafkaSourceSettings;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestMessage;
 import espelho.lab.kafka.TestTopic;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import espelho.source.ChangeSource;
@@ -79,7 +79,7 @@ class KafkaSourceCheckIT {
   @Test
   void resumingIsRefusedExactlyWhenAnUnreadMessageIsGone() {
     TestTopic topic = broker.createTopic(1);
-    Map<String, String> identity = input(topic).check(null, new Findings());
+    Map<String, String> identity = input(topic).check(null, new CheckFindings());
     topic.send(inserts(1, 2, 3));
     topic.expireBefore(0, 2);
 
@@ -91,7 +91,8 @@ class KafkaSourceCheckIT {
         .contains("offset 1", "retention", "group_id_suffix");
     assertThat(
             problems(
-                input(topic), new ChangeSource.History(identity, LogPositions.NONE, true, false)))
+                input(topic),
+                new ChangeSource.ResumeState(identity, LogPositions.NONE, true, false)))
         .singleElement()
         .asString()
         .contains("offset 0", "retention");
@@ -105,11 +106,11 @@ class KafkaSourceCheckIT {
   void aTopicCreatedAgainIsRefusedEvenAfterARunThatDidNotListIt() {
     TestTopic topic = broker.createTopic(1);
     TestTopic other = broker.createTopic(1);
-    Map<String, String> first = input(topic).check(null, new Findings());
-    Findings findings = new Findings();
+    Map<String, String> first = input(topic).check(null, new CheckFindings());
+    CheckFindings findings = new CheckFindings();
     Map<String, String> second =
         input(other)
-            .check(new ChangeSource.History(first, LogPositions.NONE, true, false), findings);
+            .check(new ChangeSource.ResumeState(first, LogPositions.NONE, true, false), findings);
     assertThat(findings.warnings())
         .singleElement()
         .asString()
@@ -120,7 +121,7 @@ class KafkaSourceCheckIT {
     assertThat(
             problems(
                 input(topic, other),
-                new ChangeSource.History(second, LogPositions.NONE, true, false)))
+                new ChangeSource.ResumeState(second, LogPositions.NONE, true, false)))
         .singleElement()
         .asString()
         .contains(topic.name(), "created again", "group_id_suffix");
@@ -129,7 +130,7 @@ class KafkaSourceCheckIT {
   @Test
   void fallingFarBehindOnACompactedTopicIsPointedOut() {
     TestTopic topic = broker.createTopic("check.compacted", 1, Map.of("cleanup.policy", "compact"));
-    Map<String, String> identity = input(topic).check(null, new Findings());
+    Map<String, String> identity = input(topic).check(null, new CheckFindings());
     topic.send(inserts(1));
     try (var producer = broker.newProducer(Map.of())) {
       TestMessage old = TestMessage.of(inserts(2)[0]);
@@ -138,10 +139,10 @@ class KafkaSourceCheckIT {
     }
     topic.send(inserts(3));
 
-    Findings far = new Findings();
+    CheckFindings far = new CheckFindings();
     input(topic).check(history(identity, topic, 0), far);
     assertThat(far.warnings()).singleElement().asString().contains("delete.retention.ms");
-    Findings near = new Findings();
+    CheckFindings near = new CheckFindings();
     input(topic).check(history(identity, topic, 1), near);
     assertThat(near.warnings()).isEmpty();
   }
@@ -228,14 +229,14 @@ class KafkaSourceCheckIT {
     broker.admin().incrementalAlterConfigs(Map.of(resource, List.of(change))).all().get();
   }
 
-  private static ChangeSource.History history(
+  private static ChangeSource.ResumeState history(
       Map<String, String> identity, TestTopic topic, long applied) {
-    return new ChangeSource.History(
+    return new ChangeSource.ResumeState(
         identity, LogPositions.of(List.of(new KafkaOffset(topic.name(), 0, applied))), true, false);
   }
 
-  private static List<String> problems(KafkaChangeSource input, ChangeSource.History history) {
-    Findings findings = new Findings();
+  private static List<String> problems(KafkaChangeSource input, ChangeSource.ResumeState history) {
+    CheckFindings findings = new CheckFindings();
     input.check(history, findings);
     return findings.problems().stream().map(Object::toString).toList();
   }

@@ -9,7 +9,7 @@ import espelho.config.PipelineSettings;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestMessage;
 import espelho.lab.kafka.TestTopic;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
@@ -37,8 +37,8 @@ class RereadIT {
   private final ChangeSource input =
       new KafkaChangeSource(
           DebeziumFixtures.pipeline(settings, false), settings, List.of(ITEM, ADDED));
-  private final ChangeSource.History stateless =
-      new ChangeSource.History(
+  private final ChangeSource.ResumeState stateless =
+      new ChangeSource.ResumeState(
           CollectingSourceJob.identityOf(input), LogPositions.NONE, false, false);
 
   @Test
@@ -125,11 +125,11 @@ class RereadIT {
 
   private CollectingSourceJob start(ChangeSource resuming) throws Exception {
     return new CollectingSourceJob(
-        resuming, resuming.check(stateless, new Findings()), 1, Map.of());
+        resuming, resuming.check(stateless, new CheckFindings()), 1, Map.of());
   }
 
-  private List<Findings.Finding> problems(Map<TableName, LogPositions> held) {
-    Findings findings = new Findings();
+  private List<CheckFindings.Finding> problems(Map<TableName, LogPositions> held) {
+    CheckFindings findings = new CheckFindings();
     input.withResumePositions(held).check(stateless, findings);
     return findings.problems();
   }

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.SqlServerSettings;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Table;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ChecksIT extends SourceFixture {
 
   private String problemsWith(SqlServerSettings settings) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     new SqlServerChangeSource(settings, bindings, ZoneOffset.UTC).check(null, findings);
     assertThat(findings.problems()).hasSize(1);
     return findings.problems().toString();
@@ -41,7 +41,7 @@ class ChecksIT extends SourceFixture {
             exact.columns(),
             exact.key(),
             exact.rules()));
-    Findings findings = check();
+    CheckFindings findings = check();
     assertThat(findings.problems()).isEmpty();
     assertThat(findings.warnings()).isEmpty();
   }
@@ -123,7 +123,7 @@ class ChecksIT extends SourceFixture {
             new TargetColumn(2, "v", type(target, modifier), false, false, false)),
         ColumnNameRules.AS_IS);
     db.cdc().scan();
-    Findings findings = check();
+    CheckFindings findings = check();
     assertThat(findings.problems()).isEmpty();
     assertThat(findings.warnings())
         .hasSize(warns ? 1 : 0)

@@ -8,8 +8,8 @@ import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.KeyChangeOrder;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.model.Change;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
 import espelho.source.ChangeSource;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -293,7 +293,7 @@ class ConnectorFixesIT extends SourceFixture {
             ZoneOffset.UTC);
     driver =
         new SourceDriver<>(
-            input.createSource(input.check(null, new Findings())), 1, null, replica::commit);
+            input.createSource(input.check(null, new CheckFindings())), 1, null, replica::commit);
     driver.runUntil(replica::isStreaming);
     SourceDriver.Saved saved = driver.checkpoint();
     assertThat(

@@ -11,10 +11,10 @@ import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
 import espelho.lab.sqlserver.engine.TableBuilder;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
@@ -147,8 +147,8 @@ public abstract class SourceFixture {
         watchInterval);
   }
 
-  Findings check() {
-    Findings findings = new Findings();
+  CheckFindings check() {
+    CheckFindings findings = new CheckFindings();
     input().check(history(), findings);
     return findings;
   }
@@ -159,7 +159,7 @@ public abstract class SourceFixture {
 
   /** Checks and submits, as {@code run} does, from the last checkpoint if there is one. */
   void start() throws Exception {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     identity = input().check(history(), findings);
     assertThat(findings.problems()).isEmpty();
     restart();
@@ -173,10 +173,10 @@ public abstract class SourceFixture {
     start();
   }
 
-  private ChangeSource.History history() {
+  private ChangeSource.ResumeState history() {
     return identity.isEmpty()
         ? null
-        : new ChangeSource.History(identity, replica.applied(), driver != null, false);
+        : new ChangeSource.ResumeState(identity, replica.applied(), driver != null, false);
   }
 
   /** As Flink restarts a job: from the last checkpoint, and without the start-up checks. */

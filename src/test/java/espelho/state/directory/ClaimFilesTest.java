@@ -3,8 +3,8 @@ package espelho.state.directory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.commit.store.ClaimStore;
-import espelho.commit.store.ServerPosition;
 import espelho.commit.store.TableClaim;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableName;
 import java.nio.file.Path;
 import java.util.List;
@@ -40,7 +40,7 @@ class ClaimFilesTest {
 
   private ClaimStore claims(String pipeline, String database) {
     return StateDirectory.of(stateDir.toString(), pipeline)
-        .claims(new ServerPosition("1", database, 1, 0, 0));
+        .claims(new TargetWalPosition("1", database, 1, 0, 0));
   }
 
   private static List<TableClaim> claim(String pipeline, boolean sealed) {

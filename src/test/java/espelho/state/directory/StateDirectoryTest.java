@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
-import espelho.commit.store.SnapshotLocations;
+import espelho.commit.store.RestorePointLocations;
 import espelho.state.SampleState;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -75,18 +75,19 @@ class StateDirectoryTest {
   @Test
   void theRestorePointIsTheNewestCheckpointElseTheStopSavepointElseTheStart() throws IOException {
     Path start = snapshot("start");
-    SnapshotLocations job =
-        new SnapshotLocations("owner", "job", root.resolve("stop").toString(), start.toString());
-    assertThat(new RestorePointFinder(directory).restorePoint(job)).contains(start.toString());
+    RestorePointLocations job =
+        new RestorePointLocations(
+            "owner", "job", root.resolve("stop").toString(), start.toString());
+    assertThat(new RestorePointFinder(directory).newestOf(job)).contains(start.toString());
 
     Path stop = snapshot("stop");
-    assertThat(new RestorePointFinder(directory).restorePoint(job)).contains(stop.toString());
+    assertThat(new RestorePointFinder(directory).newestOf(job)).contains(stop.toString());
 
     snapshot("checkpoints/owner/job/chk-9");
     snapshot("checkpoints/owner/job/chk-10");
     snapshot("checkpoints/other/job/chk-99");
     Files.createDirectories(root.resolve("checkpoints/owner/job/chk-11"));
-    assertThat(new RestorePointFinder(directory).restorePoint(job).orElseThrow())
+    assertThat(new RestorePointFinder(directory).newestOf(job).orElseThrow())
         .endsWith("owner/job/chk-10");
   }
 

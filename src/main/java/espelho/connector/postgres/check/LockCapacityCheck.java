@@ -6,8 +6,8 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
@@ -65,7 +65,7 @@ public final class LockCapacityCheck {
       PostgresSettings settings,
       List<TableBinding> tables,
       List<TableBinding> emptied,
-      Findings findings) {
+      CheckFindings findings) {
     try (PostgresSession session = new SessionFactory(settings).open("espelho check")) {
       Size size = session.queryOne(SIZE, row -> new Size(row.getInt(1), row.getInt(2)));
       int locks = tables.size() + relations(session, emptied);

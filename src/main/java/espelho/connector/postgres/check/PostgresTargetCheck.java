@@ -2,7 +2,7 @@ package espelho.connector.postgres.check;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
@@ -11,8 +11,8 @@ import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -36,14 +36,16 @@ public final class PostgresTargetCheck {
    * @param lockHolder the application name of a session that has locked a mapped table
    */
   public record Result(
-      List<TableBinding> bindings, @Nullable ServerPosition server, Optional<String> lockHolder) {
+      List<TableBinding> bindings,
+      @Nullable TargetWalPosition server,
+      Optional<String> lockHolder) {
     private static final Result NOTHING = new Result(List.of(), null, Optional.empty());
   }
 
   private PostgresTargetCheck() {}
 
   public static Result run(
-      PostgresSettings settings, List<TableMapping> mappings, Findings findings) {
+      PostgresSettings settings, List<TableMapping> mappings, CheckFindings findings) {
     try {
       return SessionFactory.withSession(
           settings,
@@ -62,15 +64,15 @@ public final class PostgresTargetCheck {
       PostgresSession session,
       PostgresSettings settings,
       List<TableMapping> mappings,
-      Findings findings)
+      CheckFindings findings)
       throws SQLException {
     if (!ServerCheck.checkVersion(session, findings)) {
       return Result.NOTHING;
     }
-    Optional<ServerPosition> server = ServerCheck.check(session, settings, findings);
+    Optional<TargetWalPosition> server = ServerCheck.check(session, settings, findings);
     String role = session.role();
     TableBinder binder = new TableBinder(findings);
-    TableRules rules = new TableRules(role, findings);
+    TargetTableCheck rules = new TargetTableCheck(role, findings);
     Map<TableMapping, CatalogTable> found =
         PostgresCatalog.read(session, catalog -> find(catalog, mappings, binder));
     List<TableBinding> bindings = new ArrayList<>();
@@ -91,7 +93,7 @@ public final class PostgresTargetCheck {
           .checkWritable("initial_load: staged", findings);
     }
     Collection<CatalogTable> tables = found.values();
-    ForeignKeyRules.check(session, role, tables, findings);
+    ForeignKeyCheck.check(session, role, tables, findings);
     AdvisoryLocks locks = new AdvisoryLocks(tables.stream().map(CatalogTable::name).toList());
     return new Result(List.copyOf(bindings), server.orElse(null), locks.holder(session));
   }
@@ -109,7 +111,7 @@ public final class PostgresTargetCheck {
     return found;
   }
 
-  private static void checkOverlaps(Map<TableMapping, CatalogTable> found, Findings findings) {
+  private static void checkOverlaps(Map<TableMapping, CatalogTable> found, CheckFindings findings) {
     String remedy = "Give each source a table of its own.";
     Map<Long, TableName> sources = new HashMap<>();
     Map<Long, TableName> targets = new HashMap<>();

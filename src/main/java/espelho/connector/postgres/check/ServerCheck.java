@@ -1,11 +1,11 @@
 package espelho.connector.postgres.check;
 
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.sql.SQLException;
 import java.util.Optional;
 
@@ -33,7 +33,7 @@ public final class ServerCheck {
   private ServerCheck() {}
 
   /** Returns whether the server is new enough for its catalog to be read. */
-  public static boolean checkVersion(PostgresSession session, Findings findings)
+  public static boolean checkVersion(PostgresSession session, CheckFindings findings)
       throws SQLException {
     int version = session.majorVersion();
     if (version < OLDEST_VERSION) {
@@ -44,8 +44,9 @@ public final class ServerCheck {
   }
 
   /** Returns the server's WAL position, unless it is a standby or the role may not read it. */
-  public static Optional<ServerPosition> check(
-      PostgresSession session, PostgresSettings settings, Findings findings) throws SQLException {
+  public static Optional<TargetWalPosition> check(
+      PostgresSession session, PostgresSettings settings, CheckFindings findings)
+      throws SQLException {
     Facts facts = facts(session);
     if (!facts.encoding().equals("UTF8")) {
       findings.problem(

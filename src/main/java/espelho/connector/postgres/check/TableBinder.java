@@ -5,9 +5,9 @@ import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -18,7 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Resolves the pipeline file's names in the catalog. Reports unknown and ambiguous ones. */
-record TableBinder(Findings findings) {
+record TableBinder(CheckFindings findings) {
 
   /** The exact name of a mapping's target table. */
   public Optional<TableName> findTable(TableMapping mapping, PostgresCatalog catalog) {
@@ -42,7 +42,7 @@ record TableBinder(Findings findings) {
               .formatted(rename.getValue(), table.name(), rename.getKey());
       find(rename.getValue(), names, subject, "Add it, or correct columns.");
     }
-    ModeRules mode = new ModeRules(table, mapping.mode(), findings);
+    TableModeCheck mode = new TableModeCheck(table, mapping.mode(), findings);
     List<TargetColumn> columns = mode.sourceColumns();
     List<TargetColumn> key = new ArrayList<>();
     for (String field : mapping.primaryKey()) {
@@ -87,7 +87,7 @@ record TableBinder(Findings findings) {
 
   private Optional<String> find(
       String written, Collection<String> names, String subject, String remedy) {
-    List<String> found = NameMatching.matching(written, names, name -> name);
+    List<String> found = IdentifierNames.matching(written, names, name -> name);
     if (found.size() == 1) {
       return Optional.of(found.get(0));
     }

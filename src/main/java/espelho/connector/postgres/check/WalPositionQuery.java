@@ -1,6 +1,6 @@
 package espelho.connector.postgres.check;
 
-import espelho.commit.store.ServerPosition;
+import espelho.commit.store.TargetWalPosition;
 import espelho.connector.postgres.session.PostgresSession;
 import java.sql.SQLException;
 
@@ -17,11 +17,11 @@ public final class WalPositionQuery {
 
   private WalPositionQuery() {}
 
-  public static ServerPosition read(PostgresSession session) throws SQLException {
+  public static TargetWalPosition read(PostgresSession session) throws SQLException {
     return session.queryOne(
         POSITION,
         row ->
-            new ServerPosition(
+            new TargetWalPosition(
                 row.getString(1),
                 row.getString(2),
                 Integer.parseUnsignedInt(row.getString(3).substring(0, 8), 16),

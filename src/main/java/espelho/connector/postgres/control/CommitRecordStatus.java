@@ -2,7 +2,7 @@ package espelho.connector.postgres.control;
 
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ public record CommitRecordStatus(PostgresSettings settings, @Nullable String rem
   }
 
   /** Reports a record that is required and cannot be kept. */
-  public void checkRequired(Findings findings) {
+  public void checkRequired(CheckFindings findings) {
     if (remedy != null && settings.commitRecord() == PostgresSettings.CommitRecordMode.REQUIRED) {
       findings.problem(
           "commit_record is required, and the role cannot keep it in %s."

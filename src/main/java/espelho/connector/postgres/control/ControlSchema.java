@@ -3,7 +3,7 @@ package espelho.connector.postgres.control;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -81,7 +81,7 @@ public record ControlSchema(
   }
 
   /** Returns whether the role may create tables here. If not, reports that the feature needs it. */
-  public boolean checkWritable(String feature, Findings findings) {
+  public boolean checkWritable(String feature, CheckFindings findings) {
     if (!exists) {
       findings.problem(
           feature + " needs the control_schema " + name + ", which does not exist.",

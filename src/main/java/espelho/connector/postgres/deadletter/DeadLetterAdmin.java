@@ -3,8 +3,8 @@ package espelho.connector.postgres.deadletter;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
@@ -43,7 +43,7 @@ public final class DeadLetterAdmin {
    * The start-up check. Open dead letters are an error for a job without {@code on_bad_record:
    * dead_letter}, since it would not record the changes that supersede them.
    */
-  public void check(Findings findings) {
+  public void check(CheckFindings findings) {
     try {
       long open =
           withSession(
@@ -70,7 +70,7 @@ public final class DeadLetterAdmin {
    * The start-up check for tables that begin with {@code initial_load: skip}. Their rows may be
    * newer or older than their dead letters, and only the operator knows which.
    */
-  public void checkAdopted(List<TableBinding> adopted, Findings findings) {
+  public void checkAdopted(List<TableBinding> adopted, CheckFindings findings) {
     List<TableBinding> overwritable =
         adopted.stream().filter(table -> table.mode() != TableMode.HISTORY).toList();
     if (overwritable.isEmpty()) {
@@ -85,7 +85,8 @@ public final class DeadLetterAdmin {
   }
 
   private boolean checkAdopted(
-      PostgresSession session, List<TableBinding> tables, Findings findings) throws SQLException {
+      PostgresSession session, List<TableBinding> tables, CheckFindings findings)
+      throws SQLException {
     if (!store.table().isUsable(session)) {
       return false;
     }

@@ -4,8 +4,8 @@ import espelho.connector.postgres.control.ControlSchema;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.TableName;
 import java.sql.SQLException;
 
@@ -46,13 +46,13 @@ public record DeadLetterTable(TableName name) {
   }
 
   /** Reports whatever prevents storing dead letters, and returns whether the table is missing. */
-  boolean check(PostgresSession session, Findings findings) throws SQLException {
+  boolean check(PostgresSession session, CheckFindings findings) throws SQLException {
     ControlSchema schema = inspect(session);
     boolean missing = schema.tables().isEmpty();
     String grant =
         schema.grantOnSchema("USAGE") + " " + schema.grantOnTables(PRIVILEGES, name.name());
     if (missing) {
-      Findings ofSchema = new Findings();
+      CheckFindings ofSchema = new CheckFindings();
       schema.checkWritable("on_bad_record: dead_letter", ofSchema);
       String or =
           "\nOr, once the schema exists, have its owner run:\n" + definition() + "\n" + grant;
@@ -74,7 +74,7 @@ public record DeadLetterTable(TableName name) {
     session.inTransaction(
         () -> {
           session.execute("select pg_catalog.pg_advisory_xact_lock(?)", AdvisoryLocks.key(name));
-          Findings findings = new Findings();
+          CheckFindings findings = new CheckFindings();
           boolean missing = check(session, findings);
           findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
           if (missing) {

@@ -1,6 +1,6 @@
 package espelho.connector.postgres.write;
 
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -54,7 +54,10 @@ public final class BisectingWriter {
   public BisectingWriter(
       PostgresSession session, TableWriter writer, @Nullable DeadLetterSink deadLetters) {
     this(
-        session, writer, deadLetters, new BlockedRowBuffer(writer, List.of(), BlockedRowWait.NONE));
+        session,
+        writer,
+        deadLetters,
+        new BlockedRowBuffer(writer, List.of(), BlockedRowWaitPolicy.NONE));
   }
 
   BisectingWriter(

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.buffer.ModeColumnPrefix;
 import espelho.commit.store.BlockedRows;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
@@ -55,7 +55,7 @@ final class BlockedRowBuffer {
   /** When each key was first blocked, kept while its row is being retried. */
   private final Map<RowKey, Long> taken = new HashMap<>();
 
-  BlockedRowBuffer(TableWriter writer, List<BlockedRows> blocked, BlockedRowWait wait) {
+  BlockedRowBuffer(TableWriter writer, List<BlockedRows> blocked, BlockedRowWaitPolicy wait) {
     this.writer = writer;
     nowMillis = wait.nowMillis();
     overdueMillis = wait.overdueMillis();

@@ -5,7 +5,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
-import espelho.model.NameMatching;
+import espelho.model.IdentifierNames;
 import espelho.model.SourceEvent;
 import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
@@ -44,7 +44,7 @@ final class ColumnAddition {
   private static String name(SourceEvent.NewColumn column, ColumnNameRules rules) {
     String name =
         rules.snakeCase()
-            ? NameMatching.snakeCase(column.field())
+            ? IdentifierNames.snakeCase(column.field())
             : column.field().toLowerCase(Locale.ROOT);
     if (name.getBytes(StandardCharsets.UTF_8).length > MAX_NAME_BYTES) {
       throw new EspelhoException(

@@ -1,7 +1,7 @@
 package espelho.connector.postgres.write;
 
 import espelho.commit.store.BlockedRows;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -42,7 +42,7 @@ public final class CommitTransaction {
   private final Map<TableName, Integer> lastParts = new HashMap<>();
   private final Set<TableName> sources = new TreeSet<>();
   private final DeadLetterSink.@Nullable Factory sinkFactory;
-  private final BlockedRowWait wait;
+  private final BlockedRowWaitPolicy wait;
   private final BeforeCommit beforeCommit;
   private @Nullable TableName writing;
 
@@ -51,7 +51,7 @@ public final class CommitTransaction {
       LockedTables tables,
       DeadLetterSink.@Nullable Factory sinkFactory,
       List<List<Batch>> steps,
-      BlockedRowWait wait,
+      BlockedRowWaitPolicy wait,
       BeforeCommit beforeCommit) {
     this.sinkFactory = sinkFactory;
     this.session = session;
@@ -173,7 +173,7 @@ public final class CommitTransaction {
             new BlockedRowBuffer(writer, blocked.getOrDefault(source, List.of()), wait);
         if (allOverdue || !waiting.canMatch(rows)) {
           BlockedRowBuffer overdue =
-              new BlockedRowBuffer(writer, waiting.rows(), BlockedRowWait.NONE);
+              new BlockedRowBuffer(writer, waiting.rows(), BlockedRowWaitPolicy.NONE);
           BisectingWriter retry = new BisectingWriter(session, writer, deadLetters, overdue);
           count(source, retry.write(List.of(), true));
           noteWritten(source, List.of());

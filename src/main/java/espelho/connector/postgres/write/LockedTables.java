@@ -5,16 +5,16 @@ import static java.util.Objects.requireNonNull;
 import espelho.connector.postgres.catalog.CatalogQueries;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.check.ForeignKeyRules;
-import espelho.connector.postgres.check.ModeRules;
-import espelho.connector.postgres.check.TableRules;
+import espelho.connector.postgres.check.ForeignKeyCheck;
+import espelho.connector.postgres.check.TableModeCheck;
+import espelho.connector.postgres.check.TargetTableCheck;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -61,8 +61,8 @@ public final class LockedTables {
     List<TableName> names = bindings.stream().map(TableBinding::target).toList();
     Map<TableName, CatalogTable> tables = PostgresCatalog.describe(session, names);
     String role = session.role();
-    Findings findings = new Findings();
-    TableRules rules = new TableRules(role, findings);
+    CheckFindings findings = new CheckFindings();
+    TargetTableCheck rules = new TargetTableCheck(role, findings);
     LockedTables locked = new LockedTables();
     for (TableBinding binding : bindings) {
       CatalogTable table = tables.get(binding.target());
@@ -72,12 +72,12 @@ public final class LockedTables {
         locked.add(binding, table, findings);
       }
     }
-    ForeignKeyRules.check(session, role, tables.values(), findings);
+    ForeignKeyCheck.check(session, role, tables.values(), findings);
     if (findings.hasProblems()) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "The target has changed since the job was checked. "
-              + SqlNames.join(findings.problems(), " ", Findings.Finding::toString));
+              + SqlNames.join(findings.problems(), " ", CheckFindings.Finding::toString));
     }
     return locked;
   }
@@ -163,7 +163,7 @@ public final class LockedTables {
   }
 
   public boolean needReplicaRole() {
-    return ForeignKeyRules.needReplicaRole(
+    return ForeignKeyCheck.needReplicaRole(
         liveWriters.values().stream().map(TableWriter::table).toList());
   }
 
@@ -233,7 +233,7 @@ public final class LockedTables {
             + " If rows came or went that way, the replica differs from the source: run verify.";
   }
 
-  private void add(TableBinding binding, CatalogTable table, Findings findings) {
+  private void add(TableBinding binding, CatalogTable table, CheckFindings findings) {
     bindings.put(binding.source(), binding);
     Set<String> names = binding.key().stream().map(TargetColumn::name).collect(Collectors.toSet());
     List<TargetColumn> key =
@@ -242,7 +242,7 @@ public final class LockedTables {
       findings.problem("A key column of " + table.name() + " no longer exists.", "Restore it.");
       return;
     }
-    ModeRules mode = new ModeRules(table, binding.mode(), findings);
+    TableModeCheck mode = new TableModeCheck(table, binding.mode(), findings);
     mode.sourceKey(key)
         .map(sourceKey -> new TableWriter(table, mode.rowKey(sourceKey), binding.mode()))
         .ifPresent(writer -> liveWriters.put(binding.source(), writer));

@@ -1,7 +1,7 @@
 package espelho.connector.postgres.write;
 
 import espelho.commit.store.BlockedRows;
-import espelho.commit.target.BlockedRowWait;
+import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
@@ -49,7 +49,7 @@ public final class ParallelLoader implements AutoCloseable {
   }
 
   /** Returns or fails only once no session is writing. */
-  public Outcome load(List<Batch> all, BlockedRowWait wait) {
+  public Outcome load(List<Batch> all, BlockedRowWaitPolicy wait) {
     Run run = new Run(wait);
     List<Batch> batches = run.withoutBlockedKeys(all);
     run.waiting.addAll(batches);
@@ -79,7 +79,8 @@ public final class ParallelLoader implements AutoCloseable {
     idle.forEach(PostgresSession::close);
   }
 
-  private Outcome commit(PostgresSession session, List<List<Batch>> steps, BlockedRowWait wait) {
+  private Outcome commit(
+      PostgresSession session, List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
     return new CommitTransaction(session, tables, sinkFactory, steps, wait, outcome -> {}).commit();
   }
 
@@ -102,13 +103,13 @@ public final class ParallelLoader implements AutoCloseable {
 
   /** The state that the sessions share during one {@link #load}. */
   private final class Run {
-    private final BlockedRowWait wait;
+    private final BlockedRowWaitPolicy wait;
     private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
     private final Map<TableName, List<BlockedRows>> blocked;
     private final Map<TableName, WriteCounts> written = new ConcurrentHashMap<>();
     private final AtomicReference<@Nullable RuntimeException> failure = new AtomicReference<>();
 
-    Run(BlockedRowWait wait) {
+    Run(BlockedRowWaitPolicy wait) {
       this.wait = wait;
       blocked = new ConcurrentHashMap<>(wait.rows());
     }
@@ -127,7 +128,8 @@ public final class ParallelLoader implements AutoCloseable {
             batches.addAll(table.absorb(own));
             blocked.put(source, table.rows());
           } else {
-            count(commit(first, List.of(), BlockedRowWait.NONE.withRows(Map.ofEntries(rows))));
+            count(
+                commit(first, List.of(), BlockedRowWaitPolicy.NONE.withRows(Map.ofEntries(rows))));
             batches.addAll(own);
             blocked.remove(source);
           }

@@ -4,7 +4,7 @@ import espelho.commit.resume.ClaimRules;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.ResumeRequest.Trust;
-import espelho.commit.resume.TableRequest;
+import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
@@ -20,9 +20,9 @@ import espelho.flink.operator.StreamMessageTypeInfo;
 import espelho.job.CheckedPipeline;
 import espelho.job.CheckedTarget;
 import espelho.job.ReplicationJob;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
-import espelho.model.Findings;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
@@ -128,7 +128,10 @@ public final class KafkaTargetType implements TargetType {
 
   @Override
   public CheckedTarget check(
-      PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
+      PipelineSettings pipeline,
+      StateDirectory directory,
+      boolean trustTarget,
+      CheckFindings findings) {
     // checkSource has refused every other type of source.
     SqlServerSettings source = (SqlServerSettings) pipeline.source();
     ReplicaState replica = replica(directory, pipeline.suffix());
@@ -151,10 +154,10 @@ public final class KafkaTargetType implements TargetType {
       List<TableBinding> bindings,
       String stateDir,
       boolean loadsInChunks) {
-    Map<TableName, TableRequest> tables = new TreeMap<>();
+    Map<TableName, TableLoadRequest> tables = new TreeMap<>();
     for (TableBinding table : bindings) {
       LoadPlan load = pipeline.mapping(table.source()).load();
-      tables.put(table.source(), new TableRequest(table.target(), load));
+      tables.put(table.source(), new TableLoadRequest(table.target(), load));
     }
     return new ResumeRequest(
         pipeline.name(), pipeline.suffix(), stateDir, "", tables, loadsInChunks, Trust.NOTHING);
@@ -197,7 +200,7 @@ public final class KafkaTargetType implements TargetType {
   }
 
   @Override
-  public void requireDeadLetters(PipelineSettings pipeline, Findings findings) {
+  public void requireDeadLetters(PipelineSettings pipeline, CheckFindings findings) {
     findings.problem(
         "Pipeline " + pipeline.name() + " publishes to Kafka, and keeps no dead letters.",
         "Use the file of a pipeline that reads the topic.");

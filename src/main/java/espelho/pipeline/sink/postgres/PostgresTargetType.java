@@ -1,6 +1,6 @@
 package espelho.pipeline.sink.postgres;
 
-import espelho.buffer.BufferPlan;
+import espelho.buffer.ChangeBufferFactory;
 import espelho.commit.resume.ClaimRules;
 import espelho.commit.resume.ResumeRequest;
 import espelho.commit.store.StateStore;
@@ -11,7 +11,7 @@ import espelho.config.TargetSettings;
 import espelho.config.yaml.ConnectionSection;
 import espelho.config.yaml.YamlSection;
 import espelho.connector.postgres.PostgresTarget;
-import espelho.connector.postgres.ResumeRequests;
+import espelho.connector.postgres.ResumeRequestFactory;
 import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.check.LockCapacityCheck;
 import espelho.connector.postgres.check.PostgresTargetCheck;
@@ -24,16 +24,16 @@ import espelho.flink.operator.StreamMessageTypeInfo;
 import espelho.job.CheckedTarget;
 import espelho.job.ReplicationJob;
 import espelho.job.StoredTableModes;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.ops.status.PostgresStatus;
 import espelho.ops.status.TargetStatus;
 import espelho.pipeline.TargetType;
-import espelho.state.directory.BindingsFile;
 import espelho.state.directory.StateDirectory;
+import espelho.state.directory.TableBindingsFile;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -86,7 +86,10 @@ public final class PostgresTargetType implements TargetType {
 
   @Override
   public CheckedTarget check(
-      PipelineSettings pipeline, StateDirectory directory, boolean trustTarget, Findings findings) {
+      PipelineSettings pipeline,
+      StateDirectory directory,
+      boolean trustTarget,
+      CheckFindings findings) {
     PostgresTargetCheck.Result result =
         PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     result.lockHolder().ifPresent(holder -> ClaimRules.refuseSecondWriter(holder, findings));
@@ -102,7 +105,7 @@ public final class PostgresTargetType implements TargetType {
   }
 
   private static Optional<TargetInspector.Report> inspect(
-      PipelineSettings pipeline, List<TableBinding> tables, Findings findings) {
+      PipelineSettings pipeline, List<TableBinding> tables, CheckFindings findings) {
     try {
       TargetInspector.Report report =
           new TargetInspector(pipeline.postgres(), tables, pipeline.name()).report();
@@ -120,12 +123,12 @@ public final class PostgresTargetType implements TargetType {
       List<TableBinding> tables,
       String stateDir,
       boolean loadsInChunks) {
-    return ResumeRequests.of(pipeline, tables, stateDir, loadsInChunks);
+    return ResumeRequestFactory.of(pipeline, tables, stateDir, loadsInChunks);
   }
 
   @Override
   public void checkDeadLetters(
-      PipelineSettings pipeline, List<TableBinding> adopted, Findings findings) {
+      PipelineSettings pipeline, List<TableBinding> adopted, CheckFindings findings) {
     DeadLetterAdmin admin = new DeadLetterAdmin(pipeline);
     admin.check(findings);
     admin.checkAdopted(adopted, findings);
@@ -136,7 +139,7 @@ public final class PostgresTargetType implements TargetType {
       PipelineSettings pipeline,
       List<TableBinding> tables,
       List<TableBinding> toLoad,
-      Findings findings) {
+      CheckFindings findings) {
     LockCapacityCheck.check(pipeline.postgres(), tables, toLoad, findings);
   }
 
@@ -150,7 +153,7 @@ public final class PostgresTargetType implements TargetType {
 
   @Override
   public EncodingFailureHandler encodingFailureHandler(
-      PipelineSettings pipeline, BindingsFile bindings) {
+      PipelineSettings pipeline, TableBindingsFile bindings) {
     PostgresSettings settings = pipeline.postgres();
     return new EncodingFailureHandler.ColumnRecheck(
         bindings, known -> TargetInspector.refreshColumns(settings, known));
@@ -164,7 +167,7 @@ public final class PostgresTargetType implements TargetType {
     List<TableBinding> tables = job.tables();
     DeadLetterStore deadLetters =
         pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
-    BufferPlan plan = StoredTableModes.bufferPlan(job.checked(), settings.batchRows());
+    ChangeBufferFactory plan = StoredTableModes.bufferPlan(job.checked(), settings.batchRows());
     job.addCommitter(
         changes
             .transform(
@@ -187,5 +190,5 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
-  public void requireDeadLetters(PipelineSettings pipeline, Findings findings) {}
+  public void requireDeadLetters(PipelineSettings pipeline, CheckFindings findings) {}
 }

@@ -2,15 +2,15 @@ package espelho.pipeline.source.query;
 
 import espelho.config.PipelineSettings;
 import espelho.job.FailureMessages;
-import espelho.job.RunContext;
+import espelho.job.StartCommandContext;
 import espelho.job.StateDirLocator;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
-import espelho.query.PassListener;
-import espelho.query.PassRequest;
 import espelho.query.QueryPass;
-import espelho.query.QueryStartup;
-import espelho.report.Outcome;
+import espelho.query.QueryPassListener;
+import espelho.query.QueryPassOptions;
+import espelho.query.QueryStartupChecks;
+import espelho.report.CommandOutcome;
 import espelho.state.directory.StateDirectory;
 import java.time.Duration;
 import java.time.Instant;
@@ -22,109 +22,113 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Carries out {@code check} and {@code run} for a query source: one pass, or repeated passes. */
-final class QueryRunner implements PassListener {
+final class QueryRunner implements QueryPassListener {
   /** With {@code --every}, a lasting failure ends the process, so that its supervisor notices. */
   private static final int MOST_FAILURES_IN_A_ROW = 5;
 
-  private final RunContext context;
+  private final StartCommandContext context;
   private final PipelineSettings pipeline;
-  private final Set<Findings.Finding> warned = new HashSet<>();
-  private Findings findings;
+  private final Set<CheckFindings.Finding> warned = new HashSet<>();
+  private CheckFindings findings;
 
   /** Applies to the first pass only: the user has not accepted later changes to the target. */
   private boolean trustTarget;
 
-  QueryRunner(PipelineSettings pipeline, RunContext context) {
+  QueryRunner(PipelineSettings pipeline, StartCommandContext context) {
     this.pipeline = pipeline;
     this.context = context;
     trustTarget = context.trustTarget();
     findings = context.findings();
   }
 
-  Outcome check() {
-    Outcome outcome = printPlan(new PassRequest(PassRequest.Goal.CHECK, false, null), 1);
-    if (outcome == Outcome.DONE) {
+  CommandOutcome check() {
+    CommandOutcome outcome =
+        printPlan(new QueryPassOptions(QueryPassOptions.Goal.CHECK, false, null), 1);
+    if (outcome == CommandOutcome.DONE) {
       context.reporter().info("Pipeline " + pipeline.name() + " is ready.");
     }
     return outcome;
   }
 
-  Outcome run(PassRequest request, @Nullable Duration every) {
-    if (request.goal() == PassRequest.Goal.DRY_RUN) {
+  CommandOutcome run(QueryPassOptions request, @Nullable Duration every) {
+    if (request.goal() == QueryPassOptions.Goal.DRY_RUN) {
       return printPlan(request, Integer.MAX_VALUE);
     }
-    try (ExtractionCluster cluster = new ExtractionCluster(context.host(), pipeline)) {
-      Outcome outcome = every == null ? pass(request, cluster) : repeat(request, cluster, every);
-      if (every == null && outcome == Outcome.FAILED && context.isStopRequested()) {
+    try (QueryJobSubmitter cluster = new QueryJobSubmitter(context.host(), pipeline)) {
+      CommandOutcome outcome =
+          every == null ? pass(request, cluster) : repeat(request, cluster, every);
+      if (every == null && outcome == CommandOutcome.FAILED && context.isStopRequested()) {
         error("Stopped before the pass was complete. Run it again to resume.");
       }
       return outcome;
     }
   }
 
-  private Outcome repeat(PassRequest request, ExtractionCluster cluster, Duration every) {
+  private CommandOutcome repeat(
+      QueryPassOptions request, QueryJobSubmitter cluster, Duration every) {
     int failures = 0;
     for (boolean first = true; !context.isStopRequested(); first = false) {
       long due = System.nanoTime() + every.toNanos();
-      Outcome outcome = pass(request, cluster);
-      failures = outcome == Outcome.DONE ? 0 : failures + 1;
-      if (first && outcome == Outcome.REFUSED) {
+      CommandOutcome outcome = pass(request, cluster);
+      failures = outcome == CommandOutcome.DONE ? 0 : failures + 1;
+      if (first && outcome == CommandOutcome.REFUSED) {
         return outcome;
       } else if (failures == MOST_FAILURES_IN_A_ROW) {
         error("Giving up after " + failures + " failed passes in a row.");
-        return Outcome.FAILED;
+        return CommandOutcome.FAILED;
       }
       long wait = due - System.nanoTime();
       context.stop().get().copy().completeOnTimeout(null, wait, TimeUnit.NANOSECONDS).join();
     }
     info("Stopped. Run it again to resume.");
-    return Outcome.DONE;
+    return CommandOutcome.DONE;
   }
 
-  private Outcome pass(PassRequest request, ExtractionCluster cluster) {
+  private CommandOutcome pass(QueryPassOptions request, QueryJobSubmitter cluster) {
     try (QueryPass pass = start(request).orElse(null)) {
       if (pass == null) {
-        return Outcome.REFUSED;
+        return CommandOutcome.REFUSED;
       }
       boolean complete =
-          request.goal() == PassRequest.Goal.REPLAY_QUARANTINE
+          request.goal() == QueryPassOptions.Goal.REPLAY_QUARANTINE
               ? pass.replayQuarantine(this)
               : pass.run(cluster, cluster.readers(), this, context.stop().get());
-      return complete ? Outcome.DONE : Outcome.FAILED;
+      return complete ? CommandOutcome.DONE : CommandOutcome.FAILED;
     } catch (EspelhoException e) {
       error(FailureMessages.explain(e));
-      return Outcome.FAILED;
+      return CommandOutcome.FAILED;
     }
   }
 
-  private Outcome printPlan(PassRequest request, int linesPerTable) {
+  private CommandOutcome printPlan(QueryPassOptions request, int linesPerTable) {
     try (QueryPass pass = start(request).orElse(null)) {
       if (pass == null) {
-        return Outcome.REFUSED;
+        return CommandOutcome.REFUSED;
       }
       pass.describePlan().stream()
           .flatMap(lines -> lines.stream().limit(linesPerTable))
           .forEach(context.reporter()::info);
       context.reporter().info(pass.recordNote());
-      return Outcome.DONE;
+      return CommandOutcome.DONE;
     }
   }
 
   /** Runs the start-up checks before a pass. Each warning is printed only once. */
-  private Optional<QueryPass> start(PassRequest request) {
-    PassRequest trusted =
-        new PassRequest(request.goal(), request.force(), request.period(), trustTarget);
+  private Optional<QueryPass> start(QueryPassOptions request) {
+    QueryPassOptions trusted =
+        new QueryPassOptions(request.goal(), request.force(), request.period(), trustTarget);
     StateDirectory stateDir = StateDirLocator.of(pipeline);
     Optional<QueryPass> pass =
-        new QueryStartup(pipeline, stateDir::claims, trusted, Instant.now(), findings).check();
+        new QueryStartupChecks(pipeline, stateDir::claims, trusted, Instant.now(), findings)
+            .check();
     trustTarget = false;
-    Findings unreported = new Findings();
+    CheckFindings unreported = new CheckFindings();
     findings.warnings().stream()
         .filter(warned::add)
         .forEach(warning -> unreported.warning(warning.what(), warning.remedy()));
     findings.problems().forEach(problem -> unreported.problem(problem.what(), problem.remedy()));
     context.reporter().findings(unreported);
-    findings = new Findings();
+    findings = new CheckFindings();
     return pass;
   }
 

@@ -8,7 +8,7 @@ import espelho.config.SourceSettings;
 import espelho.config.yaml.ConnectionSection;
 import espelho.config.yaml.YamlSection;
 import espelho.config.yaml.YamlValue;
-import espelho.job.RunContext;
+import espelho.job.StartCommandContext;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.cutover.CatchUpCheck;
@@ -17,10 +17,10 @@ import espelho.ops.status.PipelineStatus;
 import espelho.ops.status.QueryStatus;
 import espelho.ops.verify.ComparisonSource;
 import espelho.ops.verify.QueryComparisonSource;
-import espelho.pipeline.Pipeline;
+import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.RunOptions;
 import espelho.pipeline.SourceType;
-import espelho.report.Outcome;
+import espelho.report.CommandOutcome;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -78,17 +78,19 @@ public final class QuerySourceType implements SourceType {
   }
 
   @Override
-  public Outcome check(Pipeline pipeline, RunContext context) {
+  public CommandOutcome check(ResolvedPipeline pipeline, StartCommandContext context) {
     return new QueryRunner(pipeline.settings(), context).check();
   }
 
   @Override
-  public Outcome run(Pipeline pipeline, RunContext context, RunOptions options) {
+  public CommandOutcome run(
+      ResolvedPipeline pipeline, StartCommandContext context, RunOptions options) {
     return new QueryRunner(pipeline.settings(), context).run(options.pass(), options.every());
   }
 
   @Override
-  public PipelineStatus status(Pipeline pipeline, StateStore store, String stateDir, Instant now) {
+  public PipelineStatus status(
+      ResolvedPipeline pipeline, StateStore store, String stateDir, Instant now) {
     return QueryStatus.of(pipeline.settings(), now);
   }
 

@@ -18,12 +18,12 @@ import org.jspecify.annotations.Nullable;
 /** Reads Debezium's JSON envelope, with or without its schema part. */
 final class DebeziumFormat implements MessageFormat {
   private final DebeziumSettings settings;
-  private final MessageRouter tables;
+  private final MessageTableResolver tables;
   private final List<String> topics;
   private final ToIntFunction<String> partitionCount;
-  private final ConnectJson values = new ConnectJson("value");
-  private final ConnectJson keys = new ConnectJson("key");
-  private final Map<MessageEncoder, DebeziumRows> rows = new HashMap<>();
+  private final ConnectEnvelopeParser values = new ConnectEnvelopeParser("value");
+  private final ConnectEnvelopeParser keys = new ConnectEnvelopeParser("key");
+  private final Map<KafkaRowEncoder, DebeziumRows> rows = new HashMap<>();
 
   /** For each partition, the key of the last delete, until its tombstone arrives. */
   private final Map<String, byte @Nullable []> justDeleted = new HashMap<>();
@@ -31,7 +31,7 @@ final class DebeziumFormat implements MessageFormat {
   /** {@code partitionCount} asks the brokers each time, since a topic can grow at any moment. */
   DebeziumFormat(
       DebeziumSettings settings,
-      MessageRouter tables,
+      MessageTableResolver tables,
       List<String> topics,
       ToIntFunction<String> partitionCount) {
     this.settings = settings;
@@ -43,7 +43,7 @@ final class DebeziumFormat implements MessageFormat {
   @Override
   public List<SourceEvent> eventsOf(ReceivedMessage message) {
     KafkaOffset position = message.position();
-    ConnectJson.Document value = values.read(message.value());
+    ConnectEnvelopeParser.Document value = values.read(message.value());
     JsonSlice envelope = value.payload();
     if (!envelope.hasValue()) {
       return tombstone(message);
@@ -60,7 +60,7 @@ final class DebeziumFormat implements MessageFormat {
           "it is not a Debezium change event, with op and a source that names a table",
           "If the connector flattens its events, read them with format: custom.");
     }
-    Optional<MessageEncoder> table = tables.find(schema.text(), source.get("table").text());
+    Optional<KafkaRowEncoder> table = tables.find(schema.text(), source.get("table").text());
     if (table.isEmpty()) {
       return List.of();
     }
@@ -90,7 +90,7 @@ final class DebeziumFormat implements MessageFormat {
    * An interrupted or repeated snapshot sends newer rows for existing keys, which READ would
    * ignore, so snapshot rows are upserts by default. A history table ignores no READ.
    */
-  private Op snapshotOp(MessageEncoder table, JsonSlice source) {
+  private Op snapshotOp(KafkaRowEncoder table, JsonSlice source) {
     return table.keepsHistory()
             || (settings.insertSnapshotRows()
                 && !source.get("snapshot").text().equals("incremental"))
@@ -108,7 +108,7 @@ final class DebeziumFormat implements MessageFormat {
     if (message.key() == null || Arrays.equals(justDeleted.remove(position.log()), message.key())) {
       return List.of();
     }
-    ConnectJson.Document key = keys.read(message.key());
+    ConnectEnvelopeParser.Document key = keys.read(message.key());
     JsonSlice routedFrom = key.payload().get(DebeziumRows.ROUTED_FROM);
     return tables
         .ofTopic(routedFrom.isString() ? routedFrom.text() : message.topic())
@@ -119,7 +119,7 @@ final class DebeziumFormat implements MessageFormat {
   }
 
   /** A truncate's order among the table's changes is certain only if all share its partition. */
-  private SourceEvent truncate(MessageEncoder table, KafkaOffset position) {
+  private SourceEvent truncate(KafkaRowEncoder table, KafkaOffset position) {
     String topic = position.topic();
     String doubt = "other topics of this pipeline may also hold changes to that table";
     if (topics.size() <= 1
@@ -145,7 +145,7 @@ final class DebeziumFormat implements MessageFormat {
             && (payload.get("ddl").exists() || payload.get("tableChanges").exists()));
   }
 
-  private DebeziumRows rowsOf(MessageEncoder table) {
+  private DebeziumRows rowsOf(KafkaRowEncoder table) {
     return rows.computeIfAbsent(table, first -> new DebeziumRows(table, settings));
   }
 }

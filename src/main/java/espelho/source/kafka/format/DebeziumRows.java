@@ -8,7 +8,7 @@ import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
 import espelho.model.TargetColumn;
-import espelho.source.kafka.format.ConnectJson.Document;
+import espelho.source.kafka.format.ConnectEnvelopeParser.Document;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -46,11 +46,11 @@ final class DebeziumRows {
     }
   }
 
-  private final MessageEncoder table;
+  private final KafkaRowEncoder table;
   private final DebeziumValues values;
   private final UnavailableValuePlaceholder placeholder;
 
-  DebeziumRows(MessageEncoder table, DebeziumSettings settings) {
+  DebeziumRows(KafkaRowEncoder table, DebeziumSettings settings) {
     this.table = table;
     values = new DebeziumValues(table.source(), settings, table.sourceTimeZone());
     placeholder = new UnavailableValuePlaceholder(settings.unavailableValuePlaceholder());

@@ -11,7 +11,7 @@ import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Reads flat messages: the headers op, schema and table, and a key and a row in flat JSON. */
-record FlatFormat(MessageRouter tables) implements MessageFormat {
+record FlatFormat(MessageTableResolver tables) implements MessageFormat {
   private static final String HEADERS_REMEDY =
       "A flat message needs the headers op, schema and table, each with one value. Correct its"
           + " producer, or set source.format if the topic has another format.";
@@ -41,7 +41,7 @@ record FlatFormat(MessageRouter tables) implements MessageFormat {
       throw new BadMessageException(
           "it has no header " + missing.strip().replace(" ", " and no header "), HEADERS_REMEDY);
     }
-    MessageEncoder mapped = tables.find(schema, table).orElse(null);
+    KafkaRowEncoder mapped = tables.find(schema, table).orElse(null);
     if (mapped == null) {
       return List.of();
     }

@@ -5,8 +5,8 @@ import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.TransformSettings;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Findings;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -28,8 +28,8 @@ public record MessageFormatFactory(
     MessageFormat format =
         resumeOffsets().known().isEmpty()
             ? open(partitionCount, table -> true)
-            : new RereadFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
-    return pipeline.maxDeadLetters() > 0 ? new DeadLetterFormat(format) : format;
+            : new RereadDuplicateFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
+    return pipeline.maxDeadLetters() > 0 ? new DeadLetteringFormat(format) : format;
   }
 
   public ResumeOffsets resumeOffsets() {
@@ -37,9 +37,9 @@ public record MessageFormatFactory(
   }
 
   private MessageFormat open(
-      ToIntFunction<String> partitionCount, Predicate<MessageEncoder> wanted) {
-    MessageRouter tables =
-        new MessageRouter(
+      ToIntFunction<String> partitionCount, Predicate<KafkaRowEncoder> wanted) {
+    MessageTableResolver tables =
+        new MessageTableResolver(
             bindings, pipeline.sourceTimeZone(), pipeline.skipUnmappedTables(), wanted);
     KafkaFormat format = settings.format();
     if (format instanceof DebeziumSettings debezium) {
@@ -52,11 +52,11 @@ public record MessageFormatFactory(
     return new FlatFormat(tables);
   }
 
-  public void check(Findings findings) {
+  public void check(CheckFindings findings) {
     if (settings.format() instanceof KafkaFormat.Plugin plugin) {
       try {
-        MessageRouter none =
-            new MessageRouter(List.of(), pipeline.sourceTimeZone(), true, table -> true);
+        MessageTableResolver none =
+            new MessageTableResolver(List.of(), pipeline.sourceTimeZone(), true, table -> true);
         PluginFormat.load(plugin, none).close();
       } catch (EspelhoException e) {
         findings.problem(e);

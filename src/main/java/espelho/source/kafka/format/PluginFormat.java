@@ -23,9 +23,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Loads and runs a user's {@link MessageTransform} plugin. */
-record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRouter tables)
+record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageTableResolver tables)
     implements MessageFormat {
-  static PluginFormat load(KafkaFormat.Plugin settings, MessageRouter tables) {
+  static PluginFormat load(KafkaFormat.Plugin settings, MessageTableResolver tables) {
     Map<String, String> options = new LinkedHashMap<>();
     settings.options().forEach((name, value) -> options.put(name, value.resolve()));
     URLClassLoader loader =
@@ -75,9 +75,9 @@ record PluginFormat(MessageTransform plugin, URLClassLoader loader, MessageRoute
 
     List<SourceEvent> events = new ArrayList<>();
     for (MessageTransform.RowChange change : changes) {
-      MessageEncoder table = tables.find(change.schema(), change.table()).orElse(null);
+      KafkaRowEncoder table = tables.find(change.schema(), change.table()).orElse(null);
       if (table != null) {
-        byte[] row = MessageEncoder.rowBytes(change.json());
+        byte[] row = KafkaRowEncoder.rowBytes(change.json());
         events.add(
             table.encodeMessage(change.op(), null, row, message.position(), message.millis()));
       }

@@ -12,14 +12,14 @@ import org.jspecify.annotations.Nullable;
 /** Reads any JSON message, finding its parts where the {@code transform} settings say. */
 final class TransformFormat implements MessageFormat {
   private final TransformSettings.Tombstones tombstones;
-  private final MessageRouter tables;
+  private final MessageTableResolver tables;
   private final MessagePartSelector op;
   private final MessagePartSelector schema;
   private final MessagePartSelector table;
   private final Optional<MessagePartSelector> key;
   private final Optional<MessagePartSelector> row;
 
-  TransformFormat(TransformSettings settings, MessageRouter tables) {
+  TransformFormat(TransformSettings settings, MessageTableResolver tables) {
     this.tables = tables;
     tombstones = settings.tombstones();
     op = new MessagePartSelector("op", settings.op());
@@ -42,7 +42,7 @@ final class TransformFormat implements MessageFormat {
     if (code.equals(TransformSettings.SKIP)) {
       return List.of();
     }
-    Optional<MessageEncoder> mapped = tables.find(schema.text(parsed), table.text(parsed));
+    Optional<KafkaRowEncoder> mapped = tables.find(schema.text(parsed), table.text(parsed));
     if (mapped.isEmpty()) {
       return List.of();
     }
@@ -71,8 +71,8 @@ final class TransformFormat implements MessageFormat {
    * otherwise it may exist only to choose the partition.
    */
   private static byte @Nullable [] ownKey(
-      byte @Nullable [] key, byte @Nullable [] row, MessageEncoder table) {
-    if (key == null || MessageEncoder.isObject(key) || table.key().size() > 1) {
+      byte @Nullable [] key, byte @Nullable [] row, KafkaRowEncoder table) {
+    if (key == null || KafkaRowEncoder.isObject(key) || table.key().size() > 1) {
       return key;
     }
     boolean inRow =
@@ -83,7 +83,7 @@ final class TransformFormat implements MessageFormat {
   }
 
   /** Wraps a scalar in an object, as the value of the table's single key column. */
-  private static byte @Nullable [] keyOf(JsonSlice found, MessageEncoder table) {
+  private static byte @Nullable [] keyOf(JsonSlice found, KafkaRowEncoder table) {
     if (!found.isScalar()) {
       return found.hasValue() ? found.toBytes() : null;
     }
@@ -103,6 +103,6 @@ final class TransformFormat implements MessageFormat {
     if (!found.hasValue()) {
       return null;
     }
-    return found.isString() ? MessageEncoder.rowBytes(found.text()) : found.toBytes();
+    return found.isString() ? KafkaRowEncoder.rowBytes(found.text()) : found.toBytes();
   }
 }

@@ -2,7 +2,7 @@ package espelho.source.kafka.reader;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
 import espelho.flink.compat.RestartSuppression;
 import espelho.model.EspelhoException;
@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
  * Assigns partitions to readers, and stops the job if a topic is deleted or recreated.
  *
  * <p>A partition that has not been read yet may be new, and have taken over keys from the others.
- * Its whole topic then goes to one reader for a {@link TimestampMerge}, and is redistributed once
- * that reader releases it.
+ * Its whole topic then goes to one reader for a {@link PartitionOrderMerger}, and is redistributed
+ * once that reader releases it.
  */
 final class PartitionEnumerator<SplitT extends SourceSplit>
     implements SplitEnumerator<SplitT, TopicIdentity> {
@@ -43,7 +43,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
   private final Map<TopicPartition, Integer> readers = new HashMap<>();
   private TopicIdentity knownTopics;
   private List<TopicPartition> discovered = List.of();
-  private volatile @Nullable ClusterInspector cluster;
+  private volatile @Nullable KafkaClusterInspector cluster;
 
   PartitionEnumerator(
       TopicSource source, SplitEnumeratorContext<SplitT> context, TopicIdentity restored) {
@@ -57,7 +57,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
     Duration interval;
     try {
       interval = source.clients().discoveryInterval();
-      cluster = new ClusterInspector(source.clients());
+      cluster = new KafkaClusterInspector(source.clients());
     } catch (EspelhoException e) {
       throw RestartSuppression.classify(e);
     }
@@ -106,7 +106,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
 
   @Override
   public void close() {
-    ClusterInspector open = cluster;
+    KafkaClusterInspector open = cluster;
     if (open != null) {
       open.close();
     }
@@ -130,7 +130,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
       }
       knownTopics = knownTopics.with(topic, Map.of());
     }
-    discovered = ClusterInspector.partitionsOf(topics);
+    discovered = KafkaClusterInspector.partitionsOf(topics);
     assign();
   }
 

@@ -2,9 +2,9 @@ package espelho.source.kafka.reader;
 
 import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
 
-import espelho.connector.kafka.ClientProperties;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.PollSizeLimit;
+import espelho.connector.kafka.SourceClientFactory;
 import espelho.flink.compat.KafkaSplitReaderBase;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
@@ -41,14 +41,14 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
   private static final long MERGE_POLL_BYTES = 16 << 20;
   private static final long MIN_SHARE_BYTES = 256 << 10;
 
-  private final ClientProperties clients;
-  private final StallDetector stalls;
+  private final SourceClientFactory clients;
+  private final PartitionStallDetector stalls;
   private final Map<TopicPartition, Long> nextOffsets = new HashMap<>();
   private final FetcherRequests requests;
   private final PollSizeLimit limit;
-  private final ClusterInspector cluster;
+  private final KafkaClusterInspector cluster;
   private final FetchedRecords.InFlight inFlight = new FetchedRecords.InFlight();
-  private final Map<String, TimestampMerge> merges = new HashMap<>();
+  private final Map<String, PartitionOrderMerger> merges = new HashMap<>();
   private Set<TopicPartition> paused = Set.of();
 
   private PartitionFetcher(
@@ -56,29 +56,30 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
       PollSizeLimit limit,
       SourceReaderContext context,
       Metrics metrics,
-      ClientProperties clients,
+      SourceClientFactory clients,
       FetcherRequests requests) {
     super(limit.applyTo(properties), context, metrics);
     this.limit = limit;
 
     this.clients = clients;
     this.requests = requests;
-    cluster = new ClusterInspector(clients);
-    stalls = new StallDetector(clients, cluster);
+    cluster = new KafkaClusterInspector(clients);
+    stalls = new PartitionStallDetector(clients, cluster);
   }
 
   static PartitionFetcher open(
       SourceReaderContext context,
       Metrics metrics,
-      ClientProperties clients,
+      SourceClientFactory clients,
       FetcherRequests requests) {
     return clients.open(
         properties -> {
-          if (!clients.settings().properties().containsKey(ClientProperties.PARTITION_FETCH)) {
-            long usual = Long.parseLong(properties.getProperty(ClientProperties.PARTITION_FETCH));
+          if (!clients.settings().properties().containsKey(SourceClientFactory.PARTITION_FETCH)) {
+            long usual =
+                Long.parseLong(properties.getProperty(SourceClientFactory.PARTITION_FETCH));
             long share = share(MERGE_FETCH_BYTES, requests.partitionsToMerge());
             properties.put(
-                ClientProperties.PARTITION_FETCH, String.valueOf(Math.min(usual, share)));
+                SourceClientFactory.PARTITION_FETCH, String.valueOf(Math.min(usual, share)));
           }
           return new PartitionFetcher(
               properties, new PollSizeLimit(), context, metrics, clients, requests);
@@ -91,8 +92,8 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
     partitions.forEach(partition -> nextOffsets.put(partition, 0L));
     for (PartitionHandover.Merge request : requests.takeMerges(nextOffsets.keySet())) {
       List<TopicPartition> all = request.partitions();
-      TimestampMerge merge =
-          new TimestampMerge(request, () -> cluster.requestEndOffsets(all, READ_COMMITTED));
+      PartitionOrderMerger merge =
+          new PartitionOrderMerger(request, () -> cluster.requestEndOffsets(all, READ_COMMITTED));
       merges.put(all.get(0).topic(), merge);
     }
   }
@@ -128,7 +129,7 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
     for (Map.Entry<TopicPartition, Long> next : nextOffsets.entrySet()) {
       TopicPartition partition = next.getKey();
       List<ConsumerRecord<byte[], byte[]>> messages = advance(next, polled.records(partition));
-      TimestampMerge merge = merges.get(partition.topic());
+      PartitionOrderMerger merge = merges.get(partition.topic());
       if (merge == null) {
         fetched.add(partition, messages);
       } else {
@@ -142,8 +143,8 @@ final class PartitionFetcher extends KafkaSplitReaderBase {
   private void release(FetchedRecords fetched) {
     Set<TopicPartition> leaving = requests.takeRecalled(nextOffsets.keySet());
     leaving.forEach(partition -> merges.remove(partition.topic()));
-    for (Iterator<TimestampMerge> all = merges.values().iterator(); all.hasNext(); ) {
-      TimestampMerge merge = all.next();
+    for (Iterator<PartitionOrderMerger> all = merges.values().iterator(); all.hasNext(); ) {
+      PartitionOrderMerger merge = all.next();
       if (merge.isOver()) {
         leaving.addAll(merge.finish(fetched));
         all.remove();

@@ -28,7 +28,7 @@ sealed interface PartitionHandover extends SourceEvent {
   record Recalled(Set<TopicPartition> partitions) implements PartitionHandover {}
 
   /**
-   * Asks for a {@link TimestampMerge}.
+   * Asks for a {@link PartitionOrderMerger}.
    *
    * @param partitions all partitions of one topic
    * @param unread those whose first message has not been read

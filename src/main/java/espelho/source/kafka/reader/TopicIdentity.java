@@ -1,6 +1,6 @@
 package espelho.source.kafka.reader;
 
-import static espelho.connector.kafka.ClusterInspector.idOf;
+import static espelho.connector.kafka.KafkaClusterInspector.idOf;
 
 import java.io.Serializable;
 import java.util.Collections;

@@ -1,7 +1,7 @@
 package espelho.source.kafka.reader;
 
-import espelho.connector.kafka.ClientProperties;
-import espelho.connector.kafka.ClusterInspector;
+import espelho.connector.kafka.KafkaClusterInspector;
+import espelho.connector.kafka.SourceClientFactory;
 import espelho.flink.compat.KafkaSourceReaderBase;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
@@ -39,7 +39,7 @@ final class TopicReader extends KafkaSourceReaderBase<SourceEvent> {
 
   private TopicReader(
       SourceReaderContext context,
-      ClientProperties clients,
+      SourceClientFactory clients,
       MessageFormat format,
       FetcherRequests requests) {
     super(
@@ -51,7 +51,7 @@ final class TopicReader extends KafkaSourceReaderBase<SourceEvent> {
   }
 
   static TopicReader create(TopicSource source, SourceReaderContext context) {
-    ClientProperties clients = source.clients();
+    SourceClientFactory clients = source.clients();
     MessageFormat format = source.formats().open(topic -> partitionCount(clients, topic));
     return new TopicReader(context, clients, format, new FetcherRequests());
   }
@@ -110,9 +110,9 @@ final class TopicReader extends KafkaSourceReaderBase<SourceEvent> {
     super.close();
   }
 
-  private static int partitionCount(ClientProperties clients, String topic) {
-    try (ClusterInspector cluster = new ClusterInspector(clients)) {
-      return ClusterInspector.partitionsOf(cluster.describeAll(List.of(topic))).size();
+  private static int partitionCount(SourceClientFactory clients, String topic) {
+    try (KafkaClusterInspector cluster = new KafkaClusterInspector(clients)) {
+      return KafkaClusterInspector.partitionsOf(cluster.describeAll(List.of(topic))).size();
     }
   }
 

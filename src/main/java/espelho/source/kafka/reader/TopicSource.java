@@ -1,6 +1,6 @@
 package espelho.source.kafka.reader;
 
-import espelho.connector.kafka.ClientProperties;
+import espelho.connector.kafka.SourceClientFactory;
 import espelho.flink.compat.KafkaSourceBase;
 import espelho.flink.compat.KafkaSourceReaderBase;
 import espelho.model.SourceEvent;
@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * broker from an idle one.
  */
 public record TopicSource(
-    ClientProperties clients,
+    SourceClientFactory clients,
     List<String> topics,
     TopicIdentity identity,
     MessageFormatFactory formats)

@@ -1,7 +1,7 @@
 package espelho.source.sqlserver.cdc;
 
 import espelho.model.EspelhoException;
-import espelho.source.sqlserver.reader.EventGroup;
+import espelho.source.sqlserver.reader.AtomicEventGroup;
 import espelho.source.sqlserver.reader.SubtaskReader;
 import java.io.IOException;
 import java.time.Duration;
@@ -95,7 +95,8 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
   }
 
   private ChangeEventRecords chunk(SourceSplitBase split) throws IOException {
-    List<EventGroup> groups = reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
+    List<AtomicEventGroup> groups =
+        reader.read(PlannedChunkDialect.chunkOf(split.asSnapshotSplit()));
     if (groups.get(groups.size() - 1).reached() == null) {
       return ChangeEventRecords.forRecords(split.splitId(), records(groups));
     }
@@ -104,7 +105,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
   }
 
   private ChangeEventRecords stream(SourceSplitBase split) {
-    List<EventGroup> groups =
+    List<AtomicEventGroup> groups =
         reader.pollStream(StreamOffset.positionOf(split.asStreamSplit().getStartingOffset()));
     idle = groups.isEmpty();
     return ChangeEventRecords.forRecords(split.splitId(), records(groups));
@@ -114,7 +115,7 @@ final class DirectSplitReader extends IncrementalSourceSplitReader<JdbcSourceCon
    * Wraps each group in the record type that Flink CDC passes on. Debezium's own records turn NULL
    * into the column's default, and lose precision or range in several types.
    */
-  private static Iterator<SourceRecords> records(List<EventGroup> groups) {
+  private static Iterator<SourceRecords> records(List<AtomicEventGroup> groups) {
     return groups.stream()
         .map(
             group ->

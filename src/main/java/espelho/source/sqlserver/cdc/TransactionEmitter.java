@@ -1,7 +1,7 @@
 package espelho.source.sqlserver.cdc;
 
 import espelho.model.SourceEvent;
-import espelho.source.sqlserver.reader.EventGroup;
+import espelho.source.sqlserver.reader.AtomicEventGroup;
 import espelho.source.sqlserver.reader.StreamPosition;
 import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitState;
@@ -26,7 +26,7 @@ final class TransactionEmitter extends IncrementalSourceRecordEmitter<SourceEven
   @Override
   protected void processElement(
       SourceRecord record, SourceOutput<SourceEvent> output, SourceSplitState split) {
-    EventGroup group = (EventGroup) record.value();
+    AtomicEventGroup group = (AtomicEventGroup) record.value();
     group.events().forEach(output::collect);
     StreamPosition reached = group.reached();
     if (reached != null && split.isSnapshotSplitState()) {

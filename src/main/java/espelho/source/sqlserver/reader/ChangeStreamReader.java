@@ -1,7 +1,7 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureCatalog;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.connector.sqlserver.SqlServerCatalog;
@@ -41,7 +41,7 @@ final class ChangeStreamReader implements AutoCloseable {
   private final ReaderSettings settings;
   private final SqlServerSession session;
   private final SqlServerCatalog catalogReader;
-  private final CaptureJob capture;
+  private final CaptureJobMonitor capture;
   private final RowEncoderCache encoders;
   private final SchemaDriftCheck drift;
   private final NewColumnTracker newColumns;
@@ -50,14 +50,14 @@ final class ChangeStreamReader implements AutoCloseable {
 
   private StreamPosition position;
   private boolean announced;
-  private CaptureJob.@Nullable CatchUpPoint endOfLoad;
+  private CaptureJobMonitor.@Nullable CatchUpPoint endOfLoad;
   private CaptureCatalog catalog = CaptureCatalog.EMPTY;
   private ZoneOffset serverOffset = ZoneOffset.UTC;
   private int commitsPerRange = 256;
   private @Nullable LsnRangeChanges range;
 
   /** Valid until the catalog changes, or the stream reaches the start of an instance or a table. */
-  private @Nullable ChangeTables changeTables;
+  private @Nullable ChangeTableReader changeTables;
 
   private List<Lsn> startsAhead = List.of();
 
@@ -75,7 +75,7 @@ final class ChangeStreamReader implements AutoCloseable {
     this.splitTransactions = splitTransactions;
     position = start;
     catalogReader = new SqlServerCatalog(session, settings.tables());
-    capture = new CaptureJob(session);
+    capture = new CaptureJobMonitor(session);
     drift = new SchemaDriftCheck(settings.sourceIdentity(), drifts);
     newColumns = new NewColumnTracker(settings, backfillSession, capture, encoders);
     recheck = new RateLimiter(settings.healthInterval());
@@ -86,9 +86,9 @@ final class ChangeStreamReader implements AutoCloseable {
   }
 
   /** The next event groups; empty if there is nothing new. */
-  List<EventGroup> poll() throws SQLException, IOException {
-    List<EventGroup> groups = newColumns.withNotices(changes());
-    EventGroup rows = announced && range == null ? newColumns.backfillAt(position) : null;
+  List<AtomicEventGroup> poll() throws SQLException, IOException {
+    List<AtomicEventGroup> groups = newColumns.withNotices(changes());
+    AtomicEventGroup rows = announced && range == null ? newColumns.backfillAt(position) : null;
     if (rows != null) {
       groups.add(rows);
       position = Objects.requireNonNullElse(rows.reached(), position);
@@ -96,7 +96,7 @@ final class ChangeStreamReader implements AutoCloseable {
     return groups;
   }
 
-  private List<EventGroup> changes() throws SQLException, IOException {
+  private List<AtomicEventGroup> changes() throws SQLException, IOException {
     while (range == null) {
       try {
         if (recheck.tryAcquire()) {
@@ -117,7 +117,7 @@ final class ChangeStreamReader implements AutoCloseable {
         }
       }
     }
-    List<EventGroup> groups = range.next(position);
+    List<AtomicEventGroup> groups = range.next(position);
     StreamPosition reached = groups.get(groups.size() - 1).reached();
     if (reached != null) {
       position = reached;
@@ -179,7 +179,7 @@ final class ChangeStreamReader implements AutoCloseable {
    * Emits the stream's start position. After a load it also emits the LSN from which the snapshot
    * is consistent, which is known only once capture has caught up with the end of the load.
    */
-  private List<EventGroup> emitStartPosition() throws SQLException, IOException {
+  private List<AtomicEventGroup> emitStartPosition() throws SQLException, IOException {
     List<SourceEvent> events = new ArrayList<>();
     if (!position.loadFinished()) {
       endOfLoad = endOfLoad == null ? capture.catchUpPoint() : endOfLoad;
@@ -198,12 +198,12 @@ final class ChangeStreamReader implements AutoCloseable {
     }
     announced = true;
     events.add(new Progress(position.lsn()));
-    return List.of(new EventGroup(events, position));
+    return List.of(new AtomicEventGroup(events, position));
   }
 
   /** Reads the commits into {@link #range}, which stays null if the read must be retried. */
   private void read(List<SourceCommit> candidates) throws SQLException, IOException {
-    ChangeTables tables = changeTablesFrom(candidates.get(0).lsn());
+    ChangeTableReader tables = changeTablesFrom(candidates.get(0).lsn());
     List<SourceCommit> commits =
         candidates.stream().takeWhile(commit -> !reachesNextStart(commit.lsn())).toList();
     LsnRangeChanges next = new LsnRangeChanges(commits, serverOffset, settings);
@@ -239,20 +239,21 @@ final class ChangeStreamReader implements AutoCloseable {
     }
   }
 
-  private ChangeTables changeTablesFrom(Lsn first) throws IOException {
+  private ChangeTableReader changeTablesFrom(Lsn first) throws IOException {
     if (changeTables == null || reachesNextStart(first)) {
       List<CapturedTable> capturedTables = new ArrayList<>();
       for (TableBinding binding : settings.bindings()) {
-        if (first.isAfter(position.ahead().getOrDefault(binding.source(), LsnArithmetic.LOWEST))) {
+        if (first.isAfter(
+            position.joinsAfter().getOrDefault(binding.source(), LsnArithmetic.LOWEST))) {
           capturedTables.add(
               RetentionCheck.capturedTable(settings, binding, catalog, it -> it.holdsFrom(first)));
         }
       }
       capturedTables.forEach(drift::observe);
       position = newColumns.update(capturedTables, position);
-      Stream<Lsn> joins = position.ahead().values().stream().map(LsnArithmetic::next);
+      Stream<Lsn> joins = position.joinsAfter().values().stream().map(LsnArithmetic::next);
       startsAhead = Stream.concat(catalog.starts(), joins).filter(it -> it.isAfter(first)).toList();
-      changeTables = new ChangeTables(session, capturedTables, encoders);
+      changeTables = new ChangeTableReader(session, capturedTables, encoders);
     }
     return changeTables;
   }

@@ -10,13 +10,13 @@ import org.jspecify.annotations.Nullable;
  * One row of a change table: the image of a source row leaving a key (DELETE) or arriving at one
  * (CREATE).
  *
- * @param step a hash of {@code __$seqval} and the source's key values, shared by the before and
- *     after images of an update
+ * @param operationHash a hash of {@code __$seqval} and the source's key values, shared by the
+ *     before and after images of an update
  * @param digest a hash of the ordinary columns, then one for each large column, 0 if capture may
  *     have omitted its value
  * @param moved the row arrives from another key
  */
-record ChangeTableRow(Change change, long step, long[] digest, boolean moved) {
+record ChangeTableRow(Change change, long operationHash, long[] digest, boolean moved) {
   /** The heap size of this record and of its entry in {@link NetChanges}. */
   private static final int OVERHEAD_BYTES = 192;
 
@@ -56,7 +56,7 @@ record ChangeTableRow(Change change, long step, long[] digest, boolean moved) {
   }
 
   ChangeTableRow asMoved() {
-    return new ChangeTableRow(change, step, digest, true);
+    return new ChangeTableRow(change, operationHash, digest, true);
   }
 
   boolean leaves() {

@@ -1,7 +1,7 @@
 package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureCatalog;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.KeyBound;
 import espelho.connector.sqlserver.KeySplitter;
 import espelho.connector.sqlserver.SqlServerCatalog;
@@ -21,7 +21,7 @@ public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
   public Map<TableName, List<SnapshotChunk>> plan(List<TableName> tables) throws SQLException {
     CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).readCaptured();
     StreamPosition start =
-        StreamPosition.beforeSnapshot(catalog, new CaptureJob(session).lastCommit());
+        StreamPosition.beforeSnapshot(catalog, new CaptureJobMonitor(session).lastCommit());
     RetentionCheck.require(settings, catalog, start);
     KeySplitter keys = new KeySplitter(session, settings.connection().chunkRows());
     Map<TableName, List<SnapshotChunk>> plans = new HashMap<>();

@@ -40,12 +40,12 @@ final class ChunkReader {
   }
 
   /** The next piece of the chunk. Only the last piece has a position. */
-  EventGroup read(SnapshotChunk chunk) throws SQLException {
+  AtomicEventGroup read(SnapshotChunk chunk) throws SQLException {
     Scan open = scan;
     if (open == null) {
       Optional<TableBinding> binding = settings.binding(chunk.table());
       if (binding.isEmpty() || !settings.loads(chunk.table())) {
-        return new EventGroup(List.of(), chunk.streamStart());
+        return new AtomicEventGroup(List.of(), chunk.streamStart());
       }
       open = open(chunk, binding.get());
       scan = open;
@@ -59,7 +59,7 @@ final class ChunkReader {
       events.add(row);
       bytes += row.weight();
       if (bytes >= PIECE_BYTES) {
-        return new EventGroup(events, null);
+        return new AtomicEventGroup(events, null);
       }
     }
     open.cursor().close();
@@ -71,7 +71,7 @@ final class ChunkReader {
             chunk.last() ? null : Integer.toString(chunk.ordinal() + 1),
             chunk.streamStart().lsn(),
             open.estimatedRows()));
-    return new EventGroup(events, chunk.streamStart());
+    return new AtomicEventGroup(events, chunk.streamStart());
   }
 
   private Scan open(SnapshotChunk chunk, TableBinding binding) throws SQLException {

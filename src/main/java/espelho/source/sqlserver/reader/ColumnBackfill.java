@@ -2,7 +2,7 @@ package espelho.source.sqlserver.reader;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.Change;
 import espelho.model.Lsn;
@@ -35,7 +35,7 @@ final class ColumnBackfill implements AutoCloseable {
   private static final long PIECE_BYTES = 16 << 20;
 
   private final CapturedTable captured;
-  private final CaptureJob capture;
+  private final CaptureJobMonitor capture;
   private final ChunkReader reader;
   private final Deque<SnapshotChunk> chunks;
   private final List<Change> piece = new ArrayList<>();
@@ -48,7 +48,7 @@ final class ColumnBackfill implements AutoCloseable {
 
   private long changedKeys;
 
-  private CaptureJob.@Nullable CatchUpPoint readAt;
+  private CaptureJobMonitor.@Nullable CatchUpPoint readAt;
   private @Nullable Lsn due;
 
   /** A chunk may stay open between pieces, so nothing else may use {@code ownSession}. */
@@ -56,7 +56,7 @@ final class ColumnBackfill implements AutoCloseable {
       ReaderSettings settings,
       CapturedTable captured,
       SqlServerSession ownSession,
-      CaptureJob capture,
+      CaptureJobMonitor capture,
       RowEncoderCache encoders)
       throws SQLException {
     this.captured = captured;
@@ -93,7 +93,7 @@ final class ColumnBackfill implements AutoCloseable {
 
   /** The rows that may be written at this stream position, which lies between transactions. */
   List<SourceEvent> rowsDueAt(StreamPosition position) throws SQLException, IOException {
-    CaptureJob.CatchUpPoint readPoint = readAt != null ? readAt : read(position);
+    CaptureJobMonitor.CatchUpPoint readPoint = readAt != null ? readAt : read(position);
     due = due != null ? due : readPoint.coveringLsn().orElse(null);
     if (due == null || due.isAfter(position.lsn())) {
       return List.of();
@@ -110,11 +110,12 @@ final class ColumnBackfill implements AutoCloseable {
     return rows;
   }
 
-  private CaptureJob.CatchUpPoint read(StreamPosition position) throws SQLException, IOException {
+  private CaptureJobMonitor.CatchUpPoint read(StreamPosition position)
+      throws SQLException, IOException {
     long bytes = 0;
     while (bytes < PIECE_BYTES && !chunks.isEmpty()) {
 
-      EventGroup read = reader.read(chunks.element().withStreamStart(position));
+      AtomicEventGroup read = reader.read(chunks.element().withStreamStart(position));
       for (SourceEvent event : read.events()) {
         if (event instanceof Change row) {
           piece.add(row);

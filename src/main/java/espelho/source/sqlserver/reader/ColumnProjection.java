@@ -5,7 +5,7 @@ import espelho.connector.sqlserver.ResultCursor;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.ValueReader;
-import espelho.encode.RowDeadLetters;
+import espelho.encode.DeadLetterFactory;
 import espelho.encode.RowEncoder;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -39,7 +39,7 @@ public final class ColumnProjection {
   private final List<String> names;
   private final boolean anyDropped;
   private final RowEncoder encoder;
-  private final @Nullable RowDeadLetters deadLetters;
+  private final @Nullable DeadLetterFactory deadLetters;
   private final List<ValueReader> readers = new ArrayList<>();
   private int firstColumn;
 
@@ -162,7 +162,7 @@ public final class ColumnProjection {
         throw rejection;
       }
       return deadLetters.ofRow(
-          op, RowDeadLetters.fields(named, kept), position, sourceMillis, rejection);
+          op, DeadLetterFactory.fields(named, kept), position, sourceMillis, rejection);
     }
   }
 }

@@ -79,11 +79,11 @@ final class LsnRangeChanges implements AutoCloseable {
   }
 
   /** The next event groups. The final one carries the position of the range's last commit. */
-  List<EventGroup> next(StreamPosition from) throws IOException {
+  List<AtomicEventGroup> next(StreamPosition from) throws IOException {
     if (spill != null && spill.hasNext()) {
-      return List.of(new EventGroup(spill.next(), null));
+      return List.of(new AtomicEventGroup(spill.next(), null));
     }
-    List<EventGroup> groups = new ArrayList<>();
+    List<AtomicEventGroup> groups = new ArrayList<>();
     for (SourceCommit commit : commits) {
       List<ChangeTableRow> transaction = images.remove(commit.lsn());
       if (transaction != null || commit.equals(last())) {
@@ -93,7 +93,7 @@ final class LsnRangeChanges implements AutoCloseable {
         }
         List<SourceEvent> events = net.changes();
         events.add(new Progress(commit.lsn()));
-        groups.add(new EventGroup(events, from.after(commit)));
+        groups.add(new AtomicEventGroup(events, from.after(commit)));
       }
     }
     return groups;

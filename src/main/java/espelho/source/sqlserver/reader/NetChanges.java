@@ -97,7 +97,8 @@ final class NetChanges {
     }
 
     void arrive(ChangeTableRow image) {
-      boolean original = originalInTransit != null && originalInTransit.step() == image.step();
+      boolean original =
+          originalInTransit != null && originalInTransit.operationHash() == image.operationHash();
       holders.add(new Holder(image, original));
     }
 
@@ -134,9 +135,10 @@ final class NetChanges {
     for (int i = 0; i < images.size(); i++) {
       ChangeTableRow image = images.get(i);
       if (!image.leaves()) {
-        boolean updated = i > 0 && images.get(i - 1).step() == image.step();
+        boolean updated = i > 0 && images.get(i - 1).operationHash() == image.operationHash();
         changes.add(withOp(updated ? Op.UPDATE : Op.CREATE, image.change()));
-      } else if (i + 1 == images.size() || images.get(i + 1).step() != image.step()) {
+      } else if (i + 1 == images.size()
+          || images.get(i + 1).operationHash() != image.operationHash()) {
         changes.add(image.change());
       }
     }

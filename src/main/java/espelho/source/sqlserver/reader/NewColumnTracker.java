@@ -1,6 +1,6 @@
 package espelho.source.sqlserver.reader;
 
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.SourceColumn;
 import espelho.model.SourceEvent;
@@ -30,7 +30,7 @@ final class NewColumnTracker {
 
   private final ReaderSettings settings;
   private final SqlServerSession session;
-  private final CaptureJob capture;
+  private final CaptureJobMonitor capture;
   private final RowEncoderCache encoders;
   private final Map<TableName, CapturedTable> pending = new TreeMap<>();
   private final List<SourceEvent> notices = new ArrayList<>();
@@ -39,7 +39,7 @@ final class NewColumnTracker {
   NewColumnTracker(
       ReaderSettings settings,
       SqlServerSession session,
-      CaptureJob capture,
+      CaptureJobMonitor capture,
       RowEncoderCache encoders) {
     this.settings = settings;
     this.session = session;
@@ -83,13 +83,13 @@ final class NewColumnTracker {
   }
 
   /** Prepends any pending notices to the stream's groups, which a running backfill observes. */
-  List<EventGroup> withNotices(List<EventGroup> streamed) throws IOException {
-    List<EventGroup> groups = new ArrayList<>();
+  List<AtomicEventGroup> withNotices(List<AtomicEventGroup> streamed) throws IOException {
+    List<AtomicEventGroup> groups = new ArrayList<>();
     if (!notices.isEmpty()) {
-      groups.add(new EventGroup(List.copyOf(notices), null));
+      groups.add(new AtomicEventGroup(List.copyOf(notices), null));
       notices.clear();
     }
-    for (EventGroup group : streamed) {
+    for (AtomicEventGroup group : streamed) {
       if (backfill != null) {
         backfill.observe(group.events());
       }
@@ -99,7 +99,7 @@ final class NewColumnTracker {
   }
 
   /** A backfill's next rows, if any are due. Its last group records completion in the position. */
-  @Nullable EventGroup backfillAt(StreamPosition position) throws SQLException, IOException {
+  @Nullable AtomicEventGroup backfillAt(StreamPosition position) throws SQLException, IOException {
     if (pending.isEmpty()) {
       return null;
     }
@@ -111,14 +111,14 @@ final class NewColumnTracker {
     ColumnBackfill running = backfill;
     List<SourceEvent> events = new ArrayList<>(running.rowsDueAt(position));
     if (!running.isDone()) {
-      return events.isEmpty() ? null : new EventGroup(events, null);
+      return events.isEmpty() ? null : new AtomicEventGroup(events, null);
     }
     closeBackfill();
     pending.remove(running.table());
     events.add(new SourceEvent.Backfilling(running.table(), false));
     Set<Long> backfilled = new HashSet<>(position.backfilled());
     backfilled.addAll(incomplete(running.captured()));
-    return new EventGroup(events, position.withBackfilled(backfilled));
+    return new AtomicEventGroup(events, position.withBackfilled(backfilled));
   }
 
   void releaseFiles() throws IOException {

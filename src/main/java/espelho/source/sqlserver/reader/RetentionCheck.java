@@ -2,11 +2,11 @@ package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.model.CheckFindings.Finding;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
-import espelho.model.Findings.Finding;
 import espelho.model.Lsn;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
@@ -67,7 +67,7 @@ public final class RetentionCheck {
   }
 
   /** Whether the source lacks the commit at a position that the target has, as after a restore. */
-  public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJob capture)
+  public static boolean isUnknown(Lsn position, CaptureCatalog catalog, CaptureJobMonitor capture)
       throws SQLException {
     // A stream may begin at the start of a capture instance, where there is no commit.
     boolean atEdge =

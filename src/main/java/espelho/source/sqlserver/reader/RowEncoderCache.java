@@ -1,6 +1,6 @@
 package espelho.source.sqlserver.reader;
 
-import espelho.encode.RowDeadLetters;
+import espelho.encode.DeadLetterFactory;
 import espelho.encode.RowEncoder;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -18,8 +18,8 @@ public final class RowEncoderCache {
     this.zone = zone;
   }
 
-  @Nullable RowDeadLetters deadLettersOf(TableBinding binding) {
-    return binding.usesDeadLetters() ? new RowDeadLetters(binding, zone) : null;
+  @Nullable DeadLetterFactory deadLettersOf(TableBinding binding) {
+    return binding.usesDeadLetters() ? new DeadLetterFactory(binding, zone) : null;
   }
 
   RowEncoder of(TableBinding binding) {

@@ -2,8 +2,8 @@ package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.SqlServerTypes;
+import espelho.model.CheckFindings.Finding;
 import espelho.model.ColumnNameRules;
-import espelho.model.Findings.Finding;
 import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import java.util.ArrayList;

@@ -24,14 +24,14 @@ import java.util.Set;
  * @param lsn every change up to and including it has been emitted, or is in the snapshot
  * @param commitStamp the commit's time, to tell it from one that reuses the LSN after a restore
  * @param loadFinished the LSN at which the snapshot is consistent has been emitted
- * @param ahead the tables that join the stream later, each after its own LSN
+ * @param joinsAfter the tables that join the stream later, each after its own LSN
  * @param backfilled the columns whose backfill is done, each as a 32-bit table id and column id
  */
 public record StreamPosition(
     Lsn lsn,
     long commitStamp,
     boolean loadFinished,
-    Map<TableName, Lsn> ahead,
+    Map<TableName, Lsn> joinsAfter,
     Set<Long> backfilled)
     implements Serializable {
 
@@ -41,12 +41,12 @@ public record StreamPosition(
   private static final int VERSION = 1;
 
   public StreamPosition {
-    ahead = Map.copyOf(ahead);
+    joinsAfter = Map.copyOf(joinsAfter);
     backfilled = Set.copyOf(backfilled);
   }
 
   StreamPosition withBackfilled(Set<Long> columns) {
-    return new StreamPosition(lsn, commitStamp, loadFinished, ahead, columns);
+    return new StreamPosition(lsn, commitStamp, loadFinished, joinsAfter, columns);
   }
 
   /**
@@ -63,7 +63,7 @@ public record StreamPosition(
   /** The LSN after which a table needs its changes; empty if it needs all that the source has. */
   Optional<Lsn> neededAfter(TableName table, ReaderSettings settings) {
     if (loadFinished) {
-      return Optional.of(ahead.getOrDefault(table, lsn));
+      return Optional.of(joinsAfter.getOrDefault(table, lsn));
     }
     return settings.loads(table)
         ? Optional.of(lsn)
@@ -88,7 +88,7 @@ public record StreamPosition(
 
   StreamPosition after(SourceCommit commit) {
     return new StreamPosition(
-        commit.lsn(), stampOf(commit), true, stillAhead(ahead, commit.lsn()), backfilled);
+        commit.lsn(), stampOf(commit), true, stillAhead(joinsAfter, commit.lsn()), backfilled);
   }
 
   /** Whether the source's commits from this LSN start with the same commit: no restore. */
@@ -111,8 +111,8 @@ public record StreamPosition(
 
   public void write(DataOutput out) throws IOException {
     out.writeByte(VERSION);
-    out.writeInt(ahead.size());
-    for (Map.Entry<TableName, Lsn> table : ahead.entrySet()) {
+    out.writeInt(joinsAfter.size());
+    for (Map.Entry<TableName, Lsn> table : joinsAfter.entrySet()) {
       out.writeUTF(table.getKey().schema());
       out.writeUTF(table.getKey().name());
       out.write(table.getValue().bytes());

@@ -1,6 +1,6 @@
 package espelho.source.sqlserver.reader;
 
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.EspelhoException;
@@ -34,7 +34,7 @@ public final class SubtaskReader {
   private final SqlServerSession healthSession;
 
   private final SqlServerSession backfillSession;
-  private final CaptureJob capture;
+  private final CaptureJobMonitor capture;
   private @Nullable ChangeStreamReader stream;
   private volatile @Nullable Long readingSinceNanos;
   private volatile boolean aborted;
@@ -50,16 +50,16 @@ public final class SubtaskReader {
     healthReports = new RateLimiter(settings.healthInterval());
     healthSession = new SqlServerSession(settings.connection());
     backfillSession = new SqlServerSession(settings.connection());
-    capture = new CaptureJob(healthSession);
+    capture = new CaptureJobMonitor(healthSession);
   }
 
   /** Reads a chunk's next piece, as the last group. It has a position if it ends the chunk. */
-  public List<EventGroup> read(SnapshotChunk chunk) {
+  public List<AtomicEventGroup> read(SnapshotChunk chunk) {
     readingSinceNanos = System.nanoTime();
     try {
       // Read the chunk before the health, since it gives the better error if capture was disabled.
-      EventGroup piece = chunks.read(chunk);
-      List<EventGroup> groups =
+      AtomicEventGroup piece = chunks.read(chunk);
+      List<AtomicEventGroup> groups =
           reportsHealthOfLoad ? health(chunk.streamStart().lsn()) : new ArrayList<>();
       groups.add(piece);
       return groups;
@@ -71,7 +71,7 @@ public final class SubtaskReader {
   }
 
   /** The stream's next event groups; empty if it is idle. */
-  public List<EventGroup> pollStream(StreamPosition start) {
+  public List<AtomicEventGroup> pollStream(StreamPosition start) {
     if (stream == null) {
       stream =
           new ChangeStreamReader(
@@ -79,7 +79,7 @@ public final class SubtaskReader {
     }
     readingSinceNanos = System.nanoTime();
     try {
-      List<EventGroup> groups = new ArrayList<>(stream.poll());
+      List<AtomicEventGroup> groups = new ArrayList<>(stream.poll());
       groups.addAll(health(stream.lsn()));
       return groups;
     } catch (SQLException e) {
@@ -129,10 +129,10 @@ public final class SubtaskReader {
     }
   }
 
-  private List<EventGroup> health(Lsn position) throws SQLException {
-    List<EventGroup> groups = new ArrayList<>();
+  private List<AtomicEventGroup> health(Lsn position) throws SQLException {
+    List<AtomicEventGroup> groups = new ArrayList<>();
     if (healthReports.tryAcquire()) {
-      groups.add(new EventGroup(List.of(capture.health(position)), null));
+      groups.add(new AtomicEventGroup(List.of(capture.health(position)), null));
     }
     return groups;
   }

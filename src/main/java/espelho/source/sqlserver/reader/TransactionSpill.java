@@ -75,7 +75,7 @@ final class TransactionSpill implements AutoCloseable {
     part.file.writeBytes(change.tuple());
     out.writeInt(change.droppedFields());
     out.writeInt(change.removedNuls());
-    out.writeLong(image.step());
+    out.writeLong(image.operationHash());
     out.writeBoolean(image.moved());
     out.writeInt(image.digest().length);
     for (long hash : image.digest()) {

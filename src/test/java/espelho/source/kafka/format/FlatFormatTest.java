@@ -26,7 +26,7 @@ class FlatFormatTest {
 
   private static MessageFormat format(boolean skipUnmapped, TableBinding... tables) {
     return new FlatFormat(
-        new MessageRouter(List.of(tables), ZoneOffset.UTC, skipUnmapped, table -> true));
+        new MessageTableResolver(List.of(tables), ZoneOffset.UTC, skipUnmapped, table -> true));
   }
 
   @Test

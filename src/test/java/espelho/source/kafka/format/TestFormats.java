@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.lab.kafka.TestMessage;
-import espelho.model.Findings;
+import espelho.model.CheckFindings;
 import espelho.model.TableBinding;
 import espelho.pipeline.registry.PipelineFile;
 import java.io.IOException;
@@ -19,7 +19,7 @@ import java.util.Optional;
 /** Formats made from a pipeline file, as users make them. */
 public record TestFormats(Path folder) {
   /** Reads a file whose {@code source} has these keys too, written in flow style. */
-  Optional<PipelineSettings> read(String sourceKeys, Findings findings) {
+  Optional<PipelineSettings> read(String sourceKeys, CheckFindings findings) {
     String text =
         """
         name: erp
@@ -37,7 +37,7 @@ public record TestFormats(Path folder) {
   }
 
   public MessageFormatFactory of(String sourceKeys, TableBinding... tables) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     Optional<PipelineSettings> pipeline = read(sourceKeys, findings);
     assertThat(findings.problems()).isEmpty();
     return new MessageFormatFactory(
@@ -53,7 +53,7 @@ public record TestFormats(Path folder) {
 
   /** What the file's reader and the format's own check find. */
   String problems(String sourceKeys) {
-    Findings findings = new Findings();
+    CheckFindings findings = new CheckFindings();
     read(sourceKeys, findings)
         .ifPresent(
             pipeline ->

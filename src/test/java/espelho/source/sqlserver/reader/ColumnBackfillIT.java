@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import espelho.connector.sqlserver.CaptureCatalog;
-import espelho.connector.sqlserver.CaptureJob;
+import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.encode.RowEncoder;
@@ -42,7 +42,7 @@ class ColumnBackfillIT extends SourceFixture {
     TableBinding binding = settings.bindings().get(0);
     try (SqlServerSession session = new SqlServerSession(settings.connection());
         SqlServerSession own = new SqlServerSession(settings.connection())) {
-      CaptureJob capture = new CaptureJob(session);
+      CaptureJobMonitor capture = new CaptureJobMonitor(session);
       CaptureCatalog catalog = new SqlServerCatalog(session, settings.tables()).readCaptured();
       CapturedTable captured =
           RetentionCheck.capturedTable(settings, binding, catalog, instance -> true);
@@ -75,7 +75,7 @@ class ColumnBackfillIT extends SourceFixture {
     }
   }
 
-  private static StreamPosition position(CaptureJob capture) throws SQLException {
+  private static StreamPosition position(CaptureJobMonitor capture) throws SQLException {
     return new StreamPosition(
         capture.lastCommit().orElseThrow().lsn(), 0, true, Map.of(), Set.of());
   }

@@ -1,0 +1,44 @@
+package espelho.commit.resume;
+
+import espelho.commit.store.LoadSettings;
+import espelho.commit.store.LoadState;
+import espelho.commit.store.MarkerTableEntry;
+import espelho.model.LoadPlan;
+import espelho.model.SkippedCounts;
+import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.model.WriteCounts;
+import java.io.Serializable;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the pipeline file requests for one source table.
+ *
+ * @param settings null for a topic, which has its own checks
+ * @param columns the target's columns, as the client saw them
+ */
+public record TableLoadRequest(
+    TableName target, LoadPlan load, @Nullable LoadSettings settings, List<TargetColumn> columns)
+    implements Serializable {
+  /** For a target without tables, such as a topic. */
+  public TableLoadRequest(TableName target, LoadPlan load) {
+    this(target, load, null, List.of());
+  }
+
+  /** The table's progress before anything has been written to it. */
+  MarkerTableEntry initialProgress() {
+    boolean skip = load.method() == LoadPlan.Method.SKIP;
+    return new MarkerTableEntry(
+            target,
+            load.suffix(),
+            skip ? MarkerTableEntry.Stage.LIVE : MarkerTableEntry.Stage.UNTOUCHED,
+            skip ? MarkerTableEntry.CarriedPositions.NOTHING : null,
+            LoadState.WAITING,
+            WriteCounts.NOTHING,
+            SkippedCounts.NOTHING,
+            null,
+            List.of())
+        .resumedUnder(settings, columns, null, null);
+  }
+}

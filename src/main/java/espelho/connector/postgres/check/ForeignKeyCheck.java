@@ -1,0 +1,103 @@
+package espelho.connector.postgres.check;
+
+import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SqlNames;
+import espelho.model.CheckFindings;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Checks the mapped tables' foreign keys and triggers. Tables are written in no particular order,
+ * so foreign keys cannot be enforced. Espelho then sets {@code session_replication_role} to {@code
+ * replica}, as PostgreSQL's logical replication does.
+ */
+public final class ForeignKeyCheck {
+
+  private ForeignKeyCheck() {}
+
+  public static boolean needReplicaRole(Collection<CatalogTable> tables) {
+    return !outgoing(tables).isEmpty();
+  }
+
+  /** Lasts for the session. A role whose default is already {@code replica} needs no grant. */
+  public static void becomeReplica(PostgresSession session) throws SQLException {
+    session.execute(
+        """
+        select pg_catalog.set_config('session_replication_role', 'replica', false)
+        where pg_catalog.current_setting('session_replication_role') <> 'replica'
+        """);
+  }
+
+  /** As a side effect, calls {@link #becomeReplica} if the tables need it. */
+  public static void check(
+      PostgresSession session, String role, Collection<CatalogTable> tables, CheckFindings findings)
+      throws SQLException {
+    Set<Long> mapped = tables.stream().map(CatalogTable::oid).collect(Collectors.toSet());
+    boolean replica = needReplicaRole(tables);
+    for (CatalogTable table : tables) {
+      for (CatalogTable.ForeignKey key : table.foreignKeys()) {
+        if (Collections.disjoint(key.fromFamily(), mapped)) {
+          findings.problem(
+              "The table %s is not mapped, and references %s through the foreign key %s."
+                  .formatted(key.from(), table.name(), key.name()),
+              "Map it too, or run: ALTER TABLE %s DROP CONSTRAINT %s;"
+                  .formatted(SqlNames.quote(key.from()), SqlNames.quote(key.name())));
+        }
+      }
+      table.triggers().forEach(trigger -> warnOf(trigger, table, replica, findings));
+    }
+    if (replica) {
+      checkGrant(session, role, outgoing(tables), findings);
+    }
+  }
+
+  private static void checkGrant(
+      PostgresSession session, String role, List<String> keys, CheckFindings findings)
+      throws SQLException {
+    try {
+      becomeReplica(session);
+    } catch (SQLException e) {
+      if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
+        throw e;
+      }
+      String grant =
+          session.majorVersion() >= 15
+              ? "GRANT SET ON PARAMETER session_replication_role TO %s;"
+              : "ALTER ROLE %s SET session_replication_role = replica;";
+      findings.problem(
+          "Rows may arrive before the rows they reference, which foreign keys would refuse: %s."
+              .formatted(CheckFindings.abbreviate(keys)),
+          "To let Espelho write as a replica, run: " + grant.formatted(SqlNames.quote(role)));
+    }
+  }
+
+  private static void warnOf(
+      CatalogTable.Trigger trigger, CatalogTable table, boolean replica, CheckFindings findings) {
+    String subject = "The trigger " + trigger.name() + " on " + table.name();
+    if (replica && trigger.firing() == 'O') {
+      findings.warning(
+          subject + " will not fire: foreign keys make Espelho set session_replication_role.",
+          "If it should, run: ALTER TABLE %s ENABLE ALWAYS TRIGGER %s;"
+              .formatted(SqlNames.quote(table.name()), SqlNames.quote(trigger.name())));
+    } else if (trigger.beforeRow() && (replica || trigger.firing() != 'R')) {
+      findings.warning(
+          subject + " can change rows as Espelho writes them; if it skips one, the job stops.",
+          "Make sure that it leaves the source's columns alone.");
+    }
+  }
+
+  private static List<String> outgoing(Collection<CatalogTable> tables) {
+    return tables.stream()
+        .flatMap(table -> table.foreignKeys().stream())
+        .filter(key -> !key.incoming())
+        .map(key -> key.name() + " on " + key.from())
+        .distinct()
+        .toList();
+  }
+}

@@ -1,0 +1,77 @@
+package espelho.flink.compat;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.runtime.checkpoint.Checkpoints;
+import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.metadata.CheckpointMetadata;
+import org.apache.flink.runtime.state.IncrementalRemoteKeyedStateHandle;
+import org.apache.flink.runtime.state.KeyGroupsStateHandle;
+import org.apache.flink.runtime.state.OperatorStateHandle;
+import org.apache.flink.runtime.state.StateObject;
+import org.apache.flink.runtime.state.filesystem.AbstractFsCheckpointStorageAccess;
+import org.apache.flink.runtime.state.filesystem.FileStateHandle;
+
+/** The {@code _metadata} file of a checkpoint or savepoint, read without opening any state. */
+public final class CheckpointMetadataFile {
+
+  /** A file that the snapshot refers to, with the length that it should have. */
+  public record StateFile(Path path, long bytes) {}
+
+  private final List<OperatorSubtaskState> subtasks;
+
+  private CheckpointMetadataFile(CheckpointMetadata metadata) {
+    subtasks =
+        metadata.getOperatorStates().stream()
+            .flatMap(operator -> operator.getStates().stream())
+            .toList();
+  }
+
+  /** Throws {@link FileNotFoundException} if the snapshot has no such file. */
+  public static CheckpointMetadataFile read(String snapshot) throws IOException {
+    FileStateHandle file =
+        AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(snapshot).getMetadataHandle();
+    try (DataInputStream in =
+        new DataInputStream(new BufferedInputStream(file.openInputStream()))) {
+      try {
+        return new CheckpointMetadataFile(
+            Checkpoints.loadCheckpointMetadata(
+                in, CheckpointMetadataFile.class.getClassLoader(), snapshot));
+      } catch (IOException | RuntimeException e) {
+        throw new IOException("its _metadata file is empty, cut short or unreadable", e);
+      }
+    }
+  }
+
+  /** The names of the managed, non-keyed states of all operators. */
+  public Stream<String> operatorStateNames() {
+    return subtasks.stream()
+        .flatMap(subtask -> subtask.getManagedOperatorState().stream())
+        .flatMap(handle -> handle.getStateNameToPartitionOffsets().keySet().stream());
+  }
+
+  public List<StateFile> stateFiles() {
+    return subtasks.stream()
+        .flatMap(subtask -> subtask.getDiscardables().stream())
+        .flatMap(CheckpointMetadataFile::filesOf)
+        .toList();
+  }
+
+  private static Stream<StateFile> filesOf(StateObject state) {
+    if (state instanceof OperatorStateHandle operator) {
+      return filesOf(operator.getDelegateStateHandle());
+    } else if (state instanceof KeyGroupsStateHandle keyed) {
+      return filesOf(keyed.getDelegateStateHandle());
+    } else if (state instanceof IncrementalRemoteKeyedStateHandle incremental) {
+      return incremental.streamSubHandles().flatMap(CheckpointMetadataFile::filesOf);
+    }
+    return state instanceof FileStateHandle file
+        ? Stream.of(new StateFile(file.getFilePath(), file.getStateSize()))
+        : Stream.empty();
+  }
+}

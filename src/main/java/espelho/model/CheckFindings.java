@@ -1,0 +1,71 @@
+package espelho.model;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Collects the problems and warnings of the start-up checks, so that users see all at once. */
+public final class CheckFindings {
+
+  /** What is wrong, and what to do about it, each as a sentence. */
+  public record Finding(String what, String remedy) {
+    @Override
+    public String toString() {
+      return what + " " + remedy;
+    }
+  }
+
+  private static final int MAX_NAMED = 5;
+
+  private final Set<Finding> problems = new LinkedHashSet<>();
+  private final Set<Finding> warnings = new LinkedHashSet<>();
+
+  /** Adds a problem, which keeps the job from starting. */
+  public void problem(String what, String remedy) {
+    problems.add(new Finding(what, remedy));
+  }
+
+  /** Adds a failure whose message already includes its remedy. */
+  public void problem(EspelhoException failure) {
+    problem(String.valueOf(failure.getMessage()), "");
+  }
+
+  public void warning(String what, String remedy) {
+    warnings.add(new Finding(what, remedy));
+  }
+
+  public void addAll(CheckFindings other) {
+    problems.addAll(other.problems);
+    warnings.addAll(other.warnings);
+  }
+
+  public List<Finding> problems() {
+    return List.copyOf(problems);
+  }
+
+  public List<Finding> warnings() {
+    return List.copyOf(warnings);
+  }
+
+  /** Throws all problems as one failure, for checks that run inside the job. */
+  public void throwIfProblems(EspelhoException.Kind kind) {
+    if (hasProblems()) {
+      throw new EspelhoException(
+          kind, problems.stream().map(Finding::toString).collect(Collectors.joining("\n")));
+    }
+  }
+
+  public boolean hasProblems() {
+    return !problems.isEmpty();
+  }
+
+  /** Formats a list for a message: its first few items, and the number of the rest. */
+  public static String abbreviate(List<?> items) {
+    String named =
+        items.stream().limit(MAX_NAMED).map(Object::toString).collect(Collectors.joining(", "));
+    return items.size() > MAX_NAMED
+        ? named + " and " + (items.size() - MAX_NAMED) + " more"
+        : named;
+  }
+}

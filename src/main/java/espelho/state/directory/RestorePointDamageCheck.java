@@ -1,0 +1,41 @@
+package espelho.state.directory;
+
+import espelho.commit.store.RestorePointLocations;
+import espelho.flink.compat.CheckpointMetadataFile;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.apache.flink.core.fs.Path;
+
+/** Checks snapshots before submission, since Flink finds damage only once the job is running. */
+public final class RestorePointDamageCheck {
+
+  private RestorePointDamageCheck() {}
+
+  /** Why a snapshot cannot be restored, if so. Checks only that its files exist at full length. */
+  public static Optional<String> findDamage(String snapshot) {
+    try {
+      for (CheckpointMetadataFile.StateFile file :
+          CheckpointMetadataFile.read(snapshot).stateFiles()) {
+        Path path = file.path();
+        if (!path.getFileSystem().exists(path)) {
+          return Optional.of("its state file " + path + " is missing");
+        }
+        if (path.getFileSystem().getFileStatus(path).getLen() < file.bytes()) {
+          return Optional.of("its state file " + path + " is cut short");
+        }
+      }
+      return Optional.empty();
+    } catch (IOException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** The job's snapshots that may precede {@code newest}, latest first. */
+  public static List<String> olderThan(String newest, RestorePointLocations job)
+      throws IOException {
+    Path folder = RestorePointFinder.isCheckpoint(newest) ? new Path(newest).getParent() : null;
+    List<String> found = RestorePointFinder.restoreCandidates(folder, job);
+    return found.subList(found.indexOf(newest) + 1, found.size());
+  }
+}
