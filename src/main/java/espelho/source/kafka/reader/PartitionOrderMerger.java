@@ -177,7 +177,7 @@ final class PartitionOrderMerger {
       queues.forEach((partition, pending) -> pending.end = ends.getOrDefault(partition, 0L));
       endsRequest = null;
     } catch (ExecutionException e) {
-      // StallDetector makes the same request, and reports its failure.
+      // PartitionStallDetector makes the same request, and reports its failure.
       endsRequest = null;
     } catch (TimeoutException e) {
       // The next fetch checks the request again.
