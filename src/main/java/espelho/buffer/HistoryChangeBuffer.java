@@ -45,7 +45,7 @@ final class HistoryChangeBuffer implements ChangeBuffer {
     skipped = skipped.plusSkippedIn(change);
     Change row = prefix.event(change, positions.next(change));
     // Only snapshot rows go in LOAD batches. Those are written in parallel, where two topics could
-    // both take the next era.
+    // both take the next log number.
     if (change.position() instanceof LogPosition) {
       events.add(row);
     } else if (loadedKeys.add(change.key())) {

@@ -1,14 +1,14 @@
 package espelho.cli;
 
 import espelho.model.EspelhoException;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 
 /** Prints a tool's progress at intervals, and stops the tool when the user asks. */
-final class ToolProgressPrinter implements ProgressListener {
+final class ToolProgressPrinter implements ToolProgressListener {
   private static final Duration PANEL_INTERVAL = Duration.ofMillis(200);
   private static final Duration LINE_INTERVAL = Duration.ofSeconds(5);
 

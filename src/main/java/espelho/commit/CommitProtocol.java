@@ -44,8 +44,8 @@ import org.jspecify.annotations.Nullable;
  *   <li>A checkpoint-complete notification may be lost, late or repeated, and savepoints send none.
  *       So each notification also releases all earlier committables.
  *   <li>A checkpoint may be aborted. Its committable stays pending for the next one.
- *   <li>Restored state comes from a complete snapshot, so all of it may be applied. It may be older
- *       than the target, so rows that the target already has are filtered out by position.
+ *   <li>Restored state comes from a complete restore point, so all of it may be applied. It may be
+ *       older than the target, so rows that the target already has are filtered out by position.
  *   <li>The process may die between any two calls, and a failed call may still have taken effect.
  *       The marker therefore names a commit before it is attempted; until the marker also records
  *       its success, the commit is <em>in doubt</em>.
@@ -55,7 +55,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CommitProtocol {
 
-  /** The checkpoint id that stands for the snapshot which the state was restored from. */
+  /** The checkpoint id that stands for the restore point which the state was restored from. */
   public static final long RESTORED = Long.MIN_VALUE;
 
   private final JobSubmission submission;
@@ -64,7 +64,7 @@ public final class CommitProtocol {
   private final CommitWriter writer;
   private final long maxHeldBytes;
   private final NavigableMap<Long, CommitPosition> endByCheckpoint = new TreeMap<>();
-  private RestorePointLocations snapshots;
+  private RestorePointLocations restorePoints;
   private CommitterState state = CommitterState.fresh();
 
   /**
@@ -93,7 +93,7 @@ public final class CommitProtocol {
   /** {@code sourceEnd} asynchronously fetches the current end of the source's log. */
   public CommitProtocol(
       JobSubmission submission,
-      RestorePointLocations snapshots,
+      RestorePointLocations restorePoints,
       CommitTarget target,
       StateStore store,
       Supplier<CompletableFuture<LogPositions>> sourceEnd,
@@ -101,10 +101,11 @@ public final class CommitProtocol {
       Clock clock,
       Limits limits) {
     this.submission = submission;
-    this.snapshots = snapshots;
+    this.restorePoints = restorePoints;
     maxHeldBytes = limits.maxHeldBytes;
     lease = new WriterLease(submission, target, store, retryPolicy);
-    BlockedRowDeadline deadline = new BlockedRowDeadline(sourceEnd, limits.conflictGrace, clock);
+    BlockedRowOverdueRule deadline =
+        new BlockedRowOverdueRule(sourceEnd, limits.conflictGrace, clock);
     writer = new CommitWriter(lease, submission.tables(), deadline, limits.maxBlockedBytes, clock);
   }
 
@@ -114,7 +115,7 @@ public final class CommitProtocol {
    */
   public void begin(@Nullable CommitterState restored) {
     lease.takeOver(
-        snapshots, replica -> state = RestoreRules.reconcile(restored, replica, submission));
+        restorePoints, replica -> state = RestoreRules.reconcile(restored, replica, submission));
     endByCheckpoint.put(RESTORED, state.end());
     if (lease.replica().isPresent()) {
       writer.dropPublishedStagingTables();
@@ -145,10 +146,10 @@ public final class CommitProtocol {
     int held = 0;
     while (held < state.distanceTo(covered.getValue())) {
       ReplicaState replica =
-          lease.replica().orElseGet(() -> lease.startReplica(snapshots, state.lineage()));
+          lease.replica().orElseGet(() -> lease.startReplica(restorePoints, state.lineage()));
       List<Committable> committables = state.pending().subList(0, held + 1);
       if (held == 0 && replica.progress().isPast(committables.get(0).end().positions())) {
-        // Restored from an older snapshot: the target already has all of this one.
+        // Restored from an older restore point: the target already has all of this one.
         state = state.withApplied(1);
       } else if (couldUndoCommitInDoubt(replica, committables)) {
         held++;
@@ -183,8 +184,8 @@ public final class CommitProtocol {
 
   /** Stores the savepoint's path for the next start, since stopping deletes the checkpoints. */
   public void recordStopSavepoint(String savepoint) {
-    snapshots = snapshots.withStopSavepoint(savepoint);
-    lease.replica().ifPresent(replica -> lease.writeMarker(replica.with(snapshots)));
+    restorePoints = restorePoints.withStopSavepoint(savepoint);
+    lease.replica().ifPresent(replica -> lease.writeMarker(replica.with(restorePoints)));
   }
 
   public void reportStalled(boolean stalled) {

@@ -1,6 +1,6 @@
 package espelho.commit;
 
-import static espelho.commit.BlockedRowDeadline.NONE_OVERDUE;
+import static espelho.commit.BlockedRowOverdueRule.NONE_OVERDUE;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.MarkerRules;
@@ -45,7 +45,7 @@ final class CommitWriter {
 
   private final WriterLease lease;
   private final Map<TableName, TableLoadRequest> requests;
-  private final BlockedRowDeadline deadline;
+  private final BlockedRowOverdueRule deadline;
   private final long maxBlockedBytes;
   private final Clock clock;
   private long recordedAtMillis;
@@ -54,7 +54,7 @@ final class CommitWriter {
   CommitWriter(
       WriterLease lease,
       Map<TableName, TableLoadRequest> requests,
-      BlockedRowDeadline deadline,
+      BlockedRowOverdueRule deadline,
       long maxBlockedBytes,
       Clock clock) {
     this.requests = requests;

@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 /**
  * The committer's Flink state.
  *
- * @param lineage a random id made when a suffix first starts, which tells this replica's snapshots
- *     from those of other replicas
+ * @param lineage a random id made when a suffix first starts, which tells this replica's restore
+ *     points from those of other replicas
  * @param lastApplied the last commit known to be in the target
  * @param pending the committables after it, oldest first
  */

@@ -83,20 +83,20 @@ final class WriterLease {
    *
    * @param accept receives the replica to resume, or null if there is none, and throws to refuse it
    */
-  void takeOver(RestorePointLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
-    WriterTakeover.Result taken = retrying(() -> takeover.takeOver(snapshots, accept));
+  void takeOver(RestorePointLocations restorePoints, Consumer<@Nullable ReplicaState> accept) {
+    WriterTakeover.Result taken = retrying(() -> takeover.takeOver(restorePoints, accept));
     marker = taken.marker();
     keepsRecord = taken.keepsRecord();
     locked = true;
   }
 
   /** Creates the replica's state for a new suffix, just before its first commit. */
-  ReplicaState startReplica(RestorePointLocations snapshots, String lineage) {
+  ReplicaState startReplica(RestorePointLocations restorePoints, String lineage) {
     marker =
         unlessSealed(
             unused -> {
               TargetState now = target.inspect();
-              ReplicaState fresh = submission.newReplica(snapshots, lineage, now.server());
+              ReplicaState fresh = submission.newReplica(restorePoints, lineage, now.server());
               return takeover.claimAndFence(
                   marker, guard.withIdentities(fresh, now::tables), now, keepsRecord);
             });

@@ -44,7 +44,7 @@ record WriterTakeover(
   }
 
   /** Acquires the locks and a new epoch, and claims the tables if there is a replica to resume. */
-  Result takeOver(RestorePointLocations snapshots, Consumer<@Nullable ReplicaState> accept) {
+  Result takeOver(RestorePointLocations restorePoints, Consumer<@Nullable ReplicaState> accept) {
     readUnlessSuperseded();
     target.acquire(submission.owner());
     Marker found = readUnlessSuperseded().orElseGet(this::blankMarker);
@@ -60,7 +60,7 @@ record WriterTakeover(
     }
     ReplicaState ours =
         detectLegacyPublications(replica, found)
-            .takenOverBy(snapshots, submission.sourceIdentity(), now.server());
+            .takenOverBy(restorePoints, submission.sourceIdentity(), now.server());
     return new Result(claimAndFence(owned, ours, now, now.keepsRecord()), now.keepsRecord());
   }
 

@@ -74,14 +74,22 @@ public final class FlatMessageEncoder implements RowEncoder {
       canonical.putInt(text.length());
       text.chars().forEach(canonical::putShort);
     }
-    FlatMessage row =
-        new FlatMessage(
+    OutgoingFlatMessage row =
+        new OutgoingFlatMessage(
             FlatMessageKeys.partitionHash(key),
             json(values, key.size()),
             op == Op.DELETE ? null : json(values, order.length));
     RowKey rowKey = new RowKey(canonical.toByteArray());
     return new Change(
-        binding.source(), op, rowKey, FlatMessage.SHAPE, row.tuple(), position, sourceMillis, 0, 0);
+        binding.source(),
+        op,
+        rowKey,
+        OutgoingFlatMessage.SHAPE,
+        row.tuple(),
+        position,
+        sourceMillis,
+        0,
+        0);
   }
 
   /** Puts the key first: the Kafka source is fastest when a value starts with its key's bytes. */

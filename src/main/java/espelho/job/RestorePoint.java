@@ -68,8 +68,8 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
   }
 
   /**
-   * Falls back to an earlier snapshot if the newest is damaged: where a file is visible before it
-   * is closed, a kill can leave half a checkpoint. The committer skips what the target already
+   * Falls back to an earlier restore point if the newest is damaged: where a file is visible before
+   * it is closed, a kill can leave half a checkpoint. The committer skips what the target already
    * holds.
    */
   private static String newestUndamaged(

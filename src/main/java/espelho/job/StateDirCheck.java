@@ -65,22 +65,24 @@ final class StateDirCheck {
     marker = directory.markers().read().orElse(null);
     if (marker == null) {
       // Without its marker the pipeline would look new, and its tables would be emptied.
-      Optional<String> snapshot =
+      Optional<String> restorePoint =
           new RestorePointFinder(directory)
               .all().stream().filter(path -> mayBeOf(suffix, path)).findFirst();
-      if (snapshot.isPresent()) {
+      if (restorePoint.isPresent()) {
         findings.problem(
             "The marker in %s is gone, although %s remains, so nothing says what the target holds."
-                .formatted(directory.root(), snapshot.get()),
+                .formatted(directory.root(), restorePoint.get()),
             "Put the marker's folder back. To load the tables again, change group_id_suffix, or delete the checkpoints and savepoints there.");
       }
     }
     return true;
   }
 
-  private static boolean mayBeOf(String suffix, String snapshot) {
+  private static boolean mayBeOf(String suffix, String restorePoint) {
     try {
-      return RestorePointLabel.read(snapshot).filter(it -> it.suffix().equals(suffix)).isPresent();
+      return RestorePointLabel.read(restorePoint)
+          .filter(it -> it.suffix().equals(suffix))
+          .isPresent();
     } catch (IOException unreadable) {
       return true;
     }

@@ -10,7 +10,7 @@ import espelho.source.ChangeSource;
 import espelho.state.directory.EmptyFolderCleanup;
 import java.util.Optional;
 
-/** Carries out {@code check} and {@code run} for a change stream that has no tables yet. */
+/** Carries out {@code check} and {@code run} for a change stream. */
 public record StreamRunner(
     PipelineSettings pipeline,
     ChangeSource source,

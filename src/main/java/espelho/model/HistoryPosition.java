@@ -6,19 +6,19 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * Formats the {@code _position} of a history row: era, log id, and position in that log. Users'
- * tables store these values, so the format is fixed. It has only digits, in groups of fixed width,
- * which sort the same under every collation.
+ * Formats the {@code _position} of a history row: log number, log id, and position in that log.
+ * Users' tables store these values, so the format is fixed. It has only digits, in groups of fixed
+ * width, which sort the same under every collation.
  *
- * <p>Log ids have no order, so the era numbers the logs. The target gives a log the next era when
- * it first sees it; until a row is written, its era is zero.
+ * <p>Log ids have no order, so the logs are numbered. The target gives a log the next number when
+ * it first sees it; until a row is written, its log number is zero.
  */
 public final class HistoryPosition {
-  public static final int ERA_DIGITS = 4;
+  public static final int LOG_NUMBER_DIGITS = 4;
   public static final int LOG_DIGITS = 15;
 
-  /** The length of the era and the log id, with their separator. */
-  public static final int PREFIX_LENGTH = ERA_DIGITS + 1 + LOG_DIGITS;
+  /** The length of the log number and the log id, with their separator. */
+  public static final int PREFIX_LENGTH = LOG_NUMBER_DIGITS + 1 + LOG_DIGITS;
 
   /** An upper bound on a position's length. */
   public static final int MAX_LENGTH = 100;
@@ -35,19 +35,19 @@ public final class HistoryPosition {
   }
 
   /**
-   * Formats a position with era zero.
+   * Formats a position with log number zero.
    *
    * @param index numbers the events of one message, or those of one key in one transaction
    */
   public static String of(String logId, SourcePosition position, int index, RowKey key) {
-    StringBuilder text = new StringBuilder(MAX_LENGTH).append("0".repeat(ERA_DIGITS));
+    StringBuilder text = new StringBuilder(MAX_LENGTH).append("0".repeat(LOG_NUMBER_DIGITS));
     text.append('-').append(logId).append('-');
     digits(sortKey(text, position).append('-'), index, 9);
     return (position instanceof KafkaOffset ? text : key(text.append('-'), key.bytes())).toString();
   }
 
-  public static String era(int number) {
-    return digits(new StringBuilder(), number, ERA_DIGITS).toString();
+  public static String logNumber(int number) {
+    return digits(new StringBuilder(), number, LOG_NUMBER_DIGITS).toString();
   }
 
   /** Appends text that sorts like one log's positions, with a snapshot before all of them. */

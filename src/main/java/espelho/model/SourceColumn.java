@@ -16,7 +16,7 @@ public record SourceColumn(
     int id,
     String name,
     String type,
-    ValueKind kind,
+    SourceTypeCategory kind,
     String postgresType,
     int maxBytes,
     int precision,

@@ -152,7 +152,7 @@ public final class InspectedPipeline implements AutoCloseable {
   }
 
   /** Waits until a query source's current pass, if any, has ended. */
-  public void awaitPass(ProgressListener listener) {
+  public void awaitPass(ToolProgressListener listener) {
     while (isRunning()) {
       listener.pause(PASS_POLL_INTERVAL, "waiting for the pass under way");
     }
@@ -162,7 +162,7 @@ public final class InspectedPipeline implements AutoCloseable {
    * Waits until the replica's state meets a condition. False if no job is running, or if it commits
    * nothing for longer than {@code query_timeout_seconds}.
    */
-  public boolean awaitJob(Predicate<ReplicaState> condition, ProgressListener listener) {
+  public boolean awaitJob(Predicate<ReplicaState> condition, ToolProgressListener listener) {
     Optional<ReplicaState> seen = Optional.empty();
     long lastCommitAt = System.nanoTime();
     long stoppedAt = lastCommitAt;

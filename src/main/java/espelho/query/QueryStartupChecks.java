@@ -14,7 +14,7 @@ import espelho.connector.postgres.PipelineClaims;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.check.PostgresTargetCheck;
-import espelho.connector.postgres.control.CommitRecordStatus;
+import espelho.connector.postgres.control.CommitRecordAvailability;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -23,9 +23,9 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
-import espelho.model.ValueKind;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.QueryTablePlanner;
 import espelho.query.source.QuerySource;
@@ -135,7 +135,7 @@ public final class QueryStartupChecks {
     if (server == null) {
       return Optional.empty();
     }
-    CommitRecordStatus record = CommitRecordStatus.of(session, pipeline.postgres());
+    CommitRecordAvailability record = CommitRecordAvailability.of(session, pipeline.postgres());
     record.checkRequired(findings);
 
     List<TableName> targets = bindings.stream().map(TableBinding::target).toList();
@@ -249,11 +249,12 @@ public final class QueryStartupChecks {
         "No watermark sees deletes: rows that are deleted at the source stay in %s.",
         "Where that matters, use CDC, or mode full_refresh or snapshot_reconcile_soft_delete.");
     warn(
-        withWatermarkKind(plans, ValueKind.INTEGER, ValueKind.DECIMAL, ValueKind.TEXT),
+        withWatermarkKind(
+            plans, SourceTypeCategory.INTEGER, SourceTypeCategory.DECIMAL, SourceTypeCategory.TEXT),
         "An increasing id sees no updates: unless the value rises with each change, changed rows stay as they were in %s.",
         "Where rows change, use a rowversion or the time of the last change as the watermark.");
     warn(
-        withWatermarkKind(plans, ValueKind.TEXT),
+        withWatermarkKind(plans, SourceTypeCategory.TEXT),
         "A new row whose text or uuid sorts below the mark, as a random one may, never reaches %s.",
         "Unless each new value sorts last at the source, choose another watermark.");
     warn(
@@ -264,7 +265,8 @@ public final class QueryStartupChecks {
         "Add watermark_columns to read less, or use mode full_refresh to follow deletes.");
   }
 
-  private static Stream<QueryTable> withWatermarkKind(List<QueryTable> plans, ValueKind... kinds) {
+  private static Stream<QueryTable> withWatermarkKind(
+      List<QueryTable> plans, SourceTypeCategory... kinds) {
     return plans.stream()
         .filter(table -> !table.watermark().isEmpty())
         .filter(table -> List.of(kinds).contains(table.watermark().get(0).kind()));

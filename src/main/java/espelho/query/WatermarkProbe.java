@@ -1,7 +1,7 @@
 package espelho.query;
 
 import espelho.model.EspelhoException;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource;
 import espelho.query.source.QuerySource.Comparison;
@@ -47,7 +47,7 @@ record WatermarkProbe(QueryTable table, Optional<Watermark> saved, QuerySource s
               + RELOAD);
     }
     if (saved.isPresent()
-        && saved.get().first().kind() != ValueKind.ROWVERSION
+        && saved.get().first().kind() != SourceTypeCategory.ROWVERSION
         && ceiling.isEmpty()
         && highest(table.filter().and(compare(Comparison.BELOW, saved.get()))).isPresent()) {
       warnings.add(

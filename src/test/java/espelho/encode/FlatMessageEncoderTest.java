@@ -70,8 +70,8 @@ class FlatMessageEncoderTest {
         .hasMessageContaining("key column k is null");
   }
 
-  private static FlatMessage row(ColumnType type, Object key) {
-    return FlatMessage.read(
+  private static OutgoingFlatMessage row(ColumnType type, Object key) {
+    return OutgoingFlatMessage.read(
         ByteBuffer.wrap(change(type, key).tuple()).position(TupleLayout.HEADER_BYTES));
   }
 

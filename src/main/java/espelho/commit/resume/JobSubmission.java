@@ -56,12 +56,12 @@ public record JobSubmission(
 
   /** The state of a replica under this submission's suffix, before its first commit. */
   public ReplicaState newReplica(
-      RestorePointLocations snapshots, String lineage, TargetWalPosition server) {
+      RestorePointLocations restorePoints, String lineage, TargetWalPosition server) {
     return new ReplicaState(
         suffix(),
         0,
         lineage,
-        snapshots,
+        restorePoints,
         sourceIdentity,
         CommitProgress.START,
         server,

@@ -61,7 +61,7 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
   }
 
   /**
-   * Unrelated writes soon move a restored server's WAL past the last commit, so a refusal is
+   * Later writes advance a restored server's WAL and would hide the restore, so the refusal is
    * stored. It holds until a run takes over, or the pipeline file names another server.
    */
   private void checkServer(ReplicaState known, CheckFindings findings) {

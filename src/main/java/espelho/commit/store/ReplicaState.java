@@ -119,10 +119,10 @@ public record ReplicaState(
 
   /** The replica under a new job, which has yet to store its commit record. */
   public ReplicaState takenOverBy(
-      RestorePointLocations nextSnapshots,
+      RestorePointLocations nextRestorePoints,
       Map<String, String> nextSourceIdentity,
       TargetWalPosition now) {
-    return copy(nextSnapshots, now, stats, UNRECORDED)
+    return copy(nextRestorePoints, now, stats, UNRECORDED)
         .copy(generation, nextSourceIdentity, progress, tables);
   }
 
@@ -218,12 +218,15 @@ public record ReplicaState(
   }
 
   private ReplicaState copy(
-      RestorePointLocations snapshots, TargetWalPosition server, CommitStats stats, long revision) {
+      RestorePointLocations restorePoints,
+      TargetWalPosition server,
+      CommitStats stats,
+      long revision) {
     return new ReplicaState(
         suffix,
         generation,
         lineage,
-        snapshots,
+        restorePoints,
         sourceIdentity,
         progress,
         server,

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param owner that job's submission; with {@code jobId} it names the checkpoint directory
  * @param stopSavepoint set if the job was stopped with a savepoint, which deletes its checkpoints
- * @param restoredFrom the snapshot that the job started from
+ * @param restoredFrom the restore point that the job started from
  */
 public record RestorePointLocations(
     String owner, String jobId, @Nullable String stopSavepoint, @Nullable String restoredFrom) {

@@ -4,7 +4,7 @@ import espelho.model.TableName;
 import java.util.Map;
 import java.util.Optional;
 
-/** What a pipeline keeps in {@code state_dir}, besides Flink's snapshots. */
+/** What a pipeline keeps in {@code state_dir}, besides Flink's restore points. */
 public interface StateStore {
   /** Opens a new store. It numbers its own writes, so a writer must use one for its whole epoch. */
   MarkerStore markers();

@@ -8,7 +8,7 @@ import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
-import espelho.connector.postgres.control.CommitRecordStatus;
+import espelho.connector.postgres.control.CommitRecordAvailability;
 import espelho.connector.postgres.control.CommitRecordTable;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
@@ -24,7 +24,7 @@ import java.util.Map;
 public final class TargetInspector {
 
   /** The target's state, and whether it keeps a commit record. */
-  public record Report(TargetState state, CommitRecordStatus record) {}
+  public record Report(TargetState state, CommitRecordAvailability record) {}
 
   private final PostgresSettings settings;
   private final List<TableName> targets;
@@ -63,7 +63,7 @@ public final class TargetInspector {
 
   Report inspect(PostgresSession session) throws SQLException {
     OwnershipTables.Access access = tables.access(session);
-    CommitRecordStatus record = CommitRecordStatus.of(access, settings);
+    CommitRecordAvailability record = CommitRecordAvailability.of(access, settings);
     return new Report(
         new TargetState(
             WalPositionQuery.read(session),

@@ -1,7 +1,7 @@
 package espelho.connector.sqlserver;
 
 import espelho.model.SourceColumn;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
@@ -78,7 +78,7 @@ public record KeyBound(List<SourceColumn> columns, List<Object> values, boolean 
         collation != null
             && !column.type().startsWith("n")
             && COLLATION.matcher(collation).matches();
-    boolean widen = widenIntegers && column.kind() == ValueKind.INTEGER;
+    boolean widen = widenIntegers && column.kind() == SourceTypeCategory.INTEGER;
     String type = widen ? "bigint" : SqlServerTypes.declared(column);
     return left + "CAST(?" + (narrowText ? " COLLATE " + collation : "") + " AS " + type + ")";
   }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ public record KeySplitter(SqlServerSession session, int chunkRows) {
       return List.of();
     }
     List<KeyBound> even =
-        key.get(0).kind() == ValueKind.INTEGER
+        key.get(0).kind() == SourceTypeCategory.INTEGER
             ? evenBounds(table, key.get(0), (rows + rowsEach - 1) / rowsEach)
             : List.of();
     return even.isEmpty() ? rowNumberBounds(table, key, rowsEach) : even;

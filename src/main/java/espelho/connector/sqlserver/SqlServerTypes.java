@@ -1,7 +1,7 @@
 package espelho.connector.sqlserver;
 
 import espelho.model.SourceColumn;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.util.Set;
 
 /** SQL Server's column types: their sizes, their declarations and their PostgreSQL equivalents. */
@@ -39,18 +39,18 @@ public final class SqlServerTypes {
     return isLarge(column) ? Integer.MAX_VALUE : characters(column.type(), column.maxBytes());
   }
 
-  static ValueKind kind(String type) {
+  static SourceTypeCategory kind(String type) {
     return switch (type) {
-      case "tinyint", "smallint", "int", "bigint" -> ValueKind.INTEGER;
-      case "decimal", "numeric", "money", "smallmoney" -> ValueKind.DECIMAL;
-      case "date" -> ValueKind.DATE;
-      case "smalldatetime", "datetime", "datetime2" -> ValueKind.TIMESTAMP;
-      case "datetimeoffset" -> ValueKind.INSTANT;
-      case "timestamp" -> ValueKind.ROWVERSION;
-      case "char", "varchar", "nchar", "nvarchar", "uniqueidentifier" -> ValueKind.TEXT;
-      case "real", "float" -> ValueKind.FLOAT;
-      case "bit" -> ValueKind.BOOLEAN;
-      default -> ValueKind.OTHER;
+      case "tinyint", "smallint", "int", "bigint" -> SourceTypeCategory.INTEGER;
+      case "decimal", "numeric", "money", "smallmoney" -> SourceTypeCategory.DECIMAL;
+      case "date" -> SourceTypeCategory.DATE;
+      case "smalldatetime", "datetime", "datetime2" -> SourceTypeCategory.TIMESTAMP;
+      case "datetimeoffset" -> SourceTypeCategory.INSTANT;
+      case "timestamp" -> SourceTypeCategory.ROWVERSION;
+      case "char", "varchar", "nchar", "nvarchar", "uniqueidentifier" -> SourceTypeCategory.TEXT;
+      case "real", "float" -> SourceTypeCategory.FLOAT;
+      case "bit" -> SourceTypeCategory.BOOLEAN;
+      default -> SourceTypeCategory.OTHER;
     };
   }
 

@@ -51,7 +51,7 @@ public final class RoundingCheck {
         });
   }
 
-  /** The precision is the modifier's low half, all ones when none is declared. */
+  /** The precision is the type modifier's low 16 bits, which are 0xffff if none is declared. */
   public static int secondsPrecision(int modifier) {
     return Math.min(modifier & 0xffff, TextFallbackWriter.MICROSECOND_DIGITS);
   }

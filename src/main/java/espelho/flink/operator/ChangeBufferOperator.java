@@ -22,13 +22,14 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
 
   private static final long serialVersionUID = 1L;
 
-  private final ChangeBufferFactory plan;
+  private final ChangeBufferFactory bufferFactory;
   private final Map<TableName, ChangeBuffer> buffers = new HashMap<>();
   private EncodingFailureHandler failureHandler;
 
-  public ChangeBufferOperator(ChangeBufferFactory plan, EncodingFailureHandler failureHandler) {
+  public ChangeBufferOperator(
+      ChangeBufferFactory bufferFactory, EncodingFailureHandler failureHandler) {
     this.failureHandler = failureHandler;
-    this.plan = plan;
+    this.bufferFactory = bufferFactory;
     chainingStrategy = ChainingStrategy.ALWAYS;
   }
 
@@ -70,7 +71,7 @@ public final class ChangeBufferOperator extends AbstractStreamOperator<StreamMes
     return buffers.computeIfAbsent(
         table,
         unused ->
-            plan.newBuffer(
+            bufferFactory.newBuffer(
                 table, Clock.systemUTC(), batch -> emit(new StreamMessage.ReadyBatch(batch))));
   }
 

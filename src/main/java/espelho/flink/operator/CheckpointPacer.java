@@ -12,7 +12,10 @@ final class CheckpointPacer {
     void after(Duration delay, Runnable task);
   }
 
-  /** Enough data to make a commit's fixed costs negligible. Less waits for the interval. */
+  /**
+   * Enough data to make a commit's fixed costs negligible. Smaller amounts wait for the regular
+   * checkpoint.
+   */
   private static final long MIN_COMMIT_BYTES = 4 << 20;
 
   /** A backlog has ended when nothing has been read for this long. */
@@ -48,7 +51,7 @@ final class CheckpointPacer {
     batchedBytes += bytes;
   }
 
-  /** A checkpoint already waits for the running commit, whose end need not request another. */
+  /** A checkpoint is already waiting for the running commit, so none is requested when it ends. */
   synchronized void barrierArrived() {
     requested = true;
   }

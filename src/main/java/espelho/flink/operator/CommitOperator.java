@@ -43,7 +43,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private static final long serialVersionUID = 1L;
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(5);
 
-  /** Serialized into the job graph. {@code restoredFrom} is the snapshot submitted with it. */
+  /** Serialized into the job graph. {@code restoredFrom} is the restore point submitted with it. */
   public record Setup(
       JobSubmission submission,
       StateDirectory stateDirectory,
@@ -79,12 +79,12 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private long stopSavepointId = -1;
     private long lastKeepAliveNanos = System.nanoTime();
 
-    Committer(CommitTarget target, RestorePointLocations snapshots) {
+    Committer(CommitTarget target, RestorePointLocations restorePoints) {
       thread = new CommitThread(target, CommitterTaskInternals.failureHandler(CommitOperator.this));
       protocol =
           new CommitProtocol(
               setup.submission,
-              snapshots,
+              restorePoints,
               target,
               setup.stateDirectory,
               sourceEnd,
@@ -113,9 +113,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
         CommitterStateSerializer.restore(
             context, RestorePointLabel.of(setup.submission).stateName());
     String jobId = getRuntimeContext().getJobInfo().getJobId().toHexString();
-    RestorePointLocations snapshots =
+    RestorePointLocations restorePoints =
         new RestorePointLocations(setup.submission.owner(), jobId, null, setup.restoredFrom);
-    running = new Committer(setup.target.get(), snapshots);
+    running = new Committer(setup.target.get(), restorePoints);
     running.state = restored;
   }
 

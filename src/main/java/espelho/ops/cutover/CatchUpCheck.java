@@ -2,7 +2,7 @@ package espelho.ops.cutover;
 
 import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.util.Optional;
 
 /** Tells a cutover whether the target has caught up with one type of source. */
@@ -11,7 +11,7 @@ public interface CatchUpCheck {
   void check(CheckFindings findings);
 
   /** Waits for a job that is running. Returns false if the pipeline must be run to catch up. */
-  boolean awaitRunningJob(ProgressListener listener);
+  boolean awaitRunningJob(ToolProgressListener listener);
 
   /** Why {@link #isWrittenAfter} cannot detect a write to this source, if it cannot. */
   Optional<String> whyWritesAreUndetectable();

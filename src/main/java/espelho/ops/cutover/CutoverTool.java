@@ -12,7 +12,7 @@ import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.ops.catalog.SourceInspector;
 import espelho.ops.verify.ComparisonSource;
 import espelho.ops.verify.TableComparisonReport;
@@ -31,7 +31,10 @@ import java.util.function.Supplier;
 
 /** Carries out {@code cutover}: catches up, verifies, moves the sequences and seals the tables. */
 public record CutoverTool(
-    PipelineSettings pipeline, Source source, MessageReporter reporter, ProgressListener progress) {
+    PipelineSettings pipeline,
+    Source source,
+    MessageReporter reporter,
+    ToolProgressListener progress) {
   /**
    * What a cutover needs from the type of source.
    *

@@ -3,7 +3,7 @@ package espelho.ops.cutover;
 import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.util.Optional;
 
 /** A query source catches up by one more pass, and has no log that would show later writes. */
@@ -14,7 +14,7 @@ public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpC
 
   /** A pass that is under way began too early to have everything, so another must follow it. */
   @Override
-  public boolean awaitRunningJob(ProgressListener listener) {
+  public boolean awaitRunningJob(ToolProgressListener listener) {
     inspected.awaitPass(listener);
     return false;
   }

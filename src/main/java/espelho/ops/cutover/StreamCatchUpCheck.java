@@ -10,7 +10,7 @@ import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.source.ChangeSource;
 import espelho.source.SourceBacklog;
 import java.sql.SQLException;
@@ -46,7 +46,7 @@ public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource sourc
   }
 
   @Override
-  public boolean awaitRunningJob(ProgressListener listener) {
+  public boolean awaitRunningJob(ToolProgressListener listener) {
     if (!inspected.isRunning()) {
       return false;
     }

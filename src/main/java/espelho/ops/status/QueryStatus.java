@@ -5,7 +5,7 @@ import espelho.commit.store.TableClaim;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.control.ClaimTable;
-import espelho.connector.postgres.control.CommitRecordStatus;
+import espelho.connector.postgres.control.CommitRecordAvailability;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SessionFactory.SessionWork;
@@ -127,7 +127,7 @@ public final class QueryStatus {
       throws SQLException {
     ControlTables schema = new ControlTables(pipeline.postgres().controlSchema());
     CheckFindings findings = new CheckFindings();
-    String recordNote = CommitRecordStatus.of(session, pipeline.postgres()).summary();
+    String recordNote = CommitRecordAvailability.of(session, pipeline.postgres()).summary();
     List<TableClaim> claims =
         new ClaimTable(session, schema.name())
             .read().stream().filter(claim -> targets.contains(claim.target())).toList();

@@ -23,7 +23,7 @@ import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.source.sqlserver.reader.CapturedTable;
 import espelho.source.sqlserver.reader.RetentionCheck;
@@ -68,7 +68,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   final SqlServerSettings settings;
   private final InspectedPipeline inspected;
   private final ZoneId zone;
-  private final ProgressListener listener;
+  private final ToolProgressListener listener;
   private final SqlServerSession catalogSession;
   private final SqlServerCatalog catalogs;
   private final Deque<Reader> idleReaders = new ConcurrentLinkedDeque<>();
@@ -81,7 +81,7 @@ public final class CdcComparisonSource implements ComparisonSource {
   private boolean gaveUpOnJob;
 
   public CdcComparisonSource(
-      InspectedPipeline inspected, SqlServerSettings settings, ProgressListener listener) {
+      InspectedPipeline inspected, SqlServerSettings settings, ToolProgressListener listener) {
     this.inspected = inspected;
     this.settings = settings;
     this.listener = listener;

@@ -3,7 +3,7 @@ package espelho.ops.verify;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
@@ -13,7 +13,7 @@ public interface ComparisonSource extends AutoCloseable {
   /** Connects to a pipeline's source. Each type of source that can be compared supplies one. */
   @FunctionalInterface
   interface Factory {
-    ComparisonSource open(InspectedPipeline inspected, ProgressListener listener);
+    ComparisonSource open(InspectedPipeline inspected, ToolProgressListener listener);
   }
 
   /** Why this target table is not meant to equal its source, if it is not. */

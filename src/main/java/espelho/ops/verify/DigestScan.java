@@ -6,7 +6,7 @@ import espelho.model.Change;
 import espelho.model.Op;
 import espelho.model.TableName;
 import espelho.model.TupleLayout;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,12 +28,12 @@ final class DigestScan implements AutoCloseable {
   final DigestSpool source = new DigestSpool();
   final DigestSpool target = new DigestSpool();
 
-  private final ProgressListener listener;
+  private final ToolProgressListener listener;
   private final int[] keyFields;
   private final AtomicInteger nextPart = new AtomicInteger();
   private final AtomicBoolean failed = new AtomicBoolean();
 
-  DigestScan(TableComparison comparison, ProgressListener listener) {
+  DigestScan(TableComparison comparison, ToolProgressListener listener) {
     this.comparison = comparison;
     this.listener = listener;
     ComparedColumns compared = comparison.compared;

@@ -13,7 +13,7 @@ import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.query.plan.QueryTable;
 import espelho.query.plan.QueryTablePlanner;
 import espelho.query.source.AdaptiveFetchSize;
@@ -42,7 +42,7 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   private final InspectedPipeline inspected;
   private final QuerySourceSettings settings;
-  private final ProgressListener listener;
+  private final ToolProgressListener listener;
   private final QuerySource leader;
   private final ControlTables controlTables;
 
@@ -50,7 +50,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   private final Map<TableName, TableStorageIdentity> compared = new HashMap<>();
 
   public QueryComparisonSource(
-      InspectedPipeline inspected, QuerySourceSettings settings, ProgressListener listener) {
+      InspectedPipeline inspected, QuerySourceSettings settings, ToolProgressListener listener) {
     this.inspected = inspected;
     this.settings = settings;
     this.listener = listener;

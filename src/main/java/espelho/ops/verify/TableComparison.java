@@ -5,7 +5,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.RowKey;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.ops.verify.RowDifference.Kind;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -28,14 +28,14 @@ final class TableComparison {
   final TargetRowReader target;
   private final InspectedPipeline inspected;
   private final LockedTables locked;
-  private final ProgressListener listener;
+  private final ToolProgressListener listener;
 
   TableComparison(
       InspectedPipeline inspected,
       LockedTables locked,
       ComparisonSource source,
       TableComparisonReport report,
-      ProgressListener listener)
+      ToolProgressListener listener)
       throws SQLException {
     this.inspected = inspected;
     this.locked = locked;

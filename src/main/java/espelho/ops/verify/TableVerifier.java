@@ -5,7 +5,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -37,7 +37,7 @@ public final class TableVerifier {
 
   private final InspectedPipeline inspected;
   private final Options options;
-  private final ProgressListener listener;
+  private final ToolProgressListener listener;
   private final ComparisonSource source;
   private final LockedTables locked;
   private final int readers;
@@ -48,7 +48,7 @@ public final class TableVerifier {
   private TableVerifier(
       InspectedPipeline inspected,
       Options options,
-      ProgressListener listener,
+      ToolProgressListener listener,
       ComparisonSource source)
       throws SQLException {
     this.inspected = inspected;
@@ -67,7 +67,7 @@ public final class TableVerifier {
       ComparisonSource.Factory sourceFactory,
       List<TableBinding> tables,
       Options options,
-      ProgressListener listener) {
+      ToolProgressListener listener) {
     ExecutorService threads = Executors.newCachedThreadPool();
     try (ComparisonSource source = sourceFactory.open(inspected, listener);
         PostgresSession scanning = inspected.connect()) {
@@ -75,7 +75,7 @@ public final class TableVerifier {
       List<TableComparisonReport> reports = new ArrayList<>();
       for (TableBinding table : tables) {
         String prefix = "table " + (reports.size() + 1) + " of " + tables.size() + ", ";
-        ProgressListener tableListener = activity -> listener.report(prefix + activity);
+        ToolProgressListener tableListener = activity -> listener.report(prefix + activity);
         reports.add(verifier.compare(table, threads, scanning, tableListener));
       }
       verifier.recheckBacklog();
@@ -93,7 +93,7 @@ public final class TableVerifier {
       TableBinding table,
       ExecutorService threads,
       PostgresSession scanning,
-      ProgressListener tableListener)
+      ToolProgressListener tableListener)
       throws SQLException {
     TableComparisonReport report = new TableComparisonReport(table);
     Optional<String> incomparable = source.reasonToSkip(table);

@@ -6,7 +6,7 @@ import espelho.model.CheckFindings;
 import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
-import espelho.ops.ProgressListener;
+import espelho.ops.ToolProgressListener;
 import espelho.report.CommandOutcome;
 import espelho.report.MessageReporter;
 import java.util.List;
@@ -17,7 +17,7 @@ import java.util.stream.Stream;
 /** Carries out {@code verify}: chooses the tables, checks that it may run, and compares them. */
 public record VerifyTool(
     MessageReporter reporter,
-    ProgressListener progress,
+    ToolProgressListener progress,
     TableVerifier.Options options,
     boolean json) {
   /** How many differences are listed for each table, unless the user says otherwise. */

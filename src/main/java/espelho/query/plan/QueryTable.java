@@ -9,8 +9,8 @@ import espelho.model.ColumnType;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableName;
-import espelho.model.ValueKind;
 import espelho.query.job.StagingLayout;
 import espelho.query.source.SqlCondition;
 import java.util.List;
@@ -48,8 +48,8 @@ public record QueryTable(
    *
    * @param staged all of them
    * @param written those that the target has
-   * @param ranks those that hold the {@linkplain ValueKind#rank ranks} of the watermark's or the
-   *     window's columns
+   * @param ranks those that hold the {@linkplain SourceTypeCategory#rank ranks} of the watermark's
+   *     or the window's columns
    * @param period the one that says which period a row belongs to
    */
   public record Columns(
@@ -101,7 +101,7 @@ public record QueryTable(
     }
     int field = columns.staged().indexOf(column);
     return field < layout.copied()
-        ? layout.fields().get(field).kind() != ValueKind.INSTANT
+        ? layout.fields().get(field).kind() != SourceTypeCategory.INSTANT
             && !layout.fields().get(field).type().equals("timetz")
         : column.equals(columns.period());
   }

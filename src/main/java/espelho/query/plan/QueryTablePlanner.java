@@ -16,10 +16,10 @@ import espelho.model.ColumnType;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.model.ValueKind;
 import espelho.query.job.StagingLayout;
 import espelho.query.source.QuerySource;
 import espelho.source.FieldMappingCheck;
@@ -96,7 +96,7 @@ public final class QueryTablePlanner {
         newestWins || (quarantines && !watermark.isEmpty()) ? ordering : List.of();
     List<Column> ranks = new ArrayList<>();
     for (SourceColumn field : ranked) {
-      String type = field.kind() == ValueKind.TEXT ? "text" : "numeric";
+      String type = field.kind() == SourceTypeCategory.TEXT ? "text" : "numeric";
       ranks.add(stagingColumn("_espelho_rank_" + (ranks.size() + 1), type));
     }
 
@@ -194,7 +194,7 @@ public final class QueryTablePlanner {
     String type = column.target().type().name();
     return field == null
         || (field.kind().canBeWatermark() && field.type().equals(type))
-        || (field.kind() == ValueKind.INTEGER && type.matches("int[248]"));
+        || (field.kind() == SourceTypeCategory.INTEGER && type.matches("int[248]"));
   }
 
   /**
@@ -208,7 +208,8 @@ public final class QueryTablePlanner {
     }
     List<Column> columns =
         ordering.stream()
-            .takeWhile(field -> field.kind() != ValueKind.TEXT && copied.containsValue(field))
+            .takeWhile(
+                field -> field.kind() != SourceTypeCategory.TEXT && copied.containsValue(field))
             .flatMap(
                 field ->
                     copied.keySet().stream().filter(column -> field.equals(copied.get(column))))

@@ -6,7 +6,7 @@ import espelho.config.WindowSettings;
 import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -21,7 +21,8 @@ record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFi
         "a whole or decimal number, a date, a timestamp, text, a uuid or a rowversion";
     List<SourceColumn> fields = new ArrayList<>();
     for (String name : settings.watermark()) {
-      find(name, "watermark_columns", ValueKind::canBeWatermark, suitable).ifPresent(fields::add);
+      find(name, "watermark_columns", SourceTypeCategory::canBeWatermark, suitable)
+          .ifPresent(fields::add);
     }
     ExtractionSettings.Overlap overlap = settings.overlap();
     if (overlap != null && fields.size() == settings.watermark().size()) {
@@ -36,9 +37,11 @@ record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFi
       return null;
     }
     SourceColumn field =
-        find(windowing.column(), "a window", ValueKind::isTime, "a date or a timestamp")
+        find(windowing.column(), "a window", SourceTypeCategory::isTime, "a date or a timestamp")
             .orElse(null);
-    if (field != null && field.kind() == ValueKind.DATE && !windowing.interval().isWholeDays()) {
+    if (field != null
+        && field.kind() == SourceTypeCategory.DATE
+        && !windowing.interval().isWholeDays()) {
       findings.problem(
           subject(field.name()) + " is a date, and its windows are not whole days.",
           "Give an interval in days, weeks or months.");
@@ -47,7 +50,8 @@ record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFi
   }
 
   private void checkOverlap(ExtractionSettings.Overlap overlap, SourceColumn first) {
-    boolean numeric = first.kind() == ValueKind.INTEGER || first.kind() == ValueKind.DECIMAL;
+    boolean numeric =
+        first.kind() == SourceTypeCategory.INTEGER || first.kind() == SourceTypeCategory.DECIMAL;
     if (overlap.isTime() ? !first.kind().isTime() : !numeric) {
       findings.problem(
           "%s has type %s, which its overlap does not suit."
@@ -56,14 +60,14 @@ record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFi
               ? "Give a length of time, such as 5 minutes."
               : numeric
                   ? "Give a number without a unit, such as 1000."
-                  : first.kind() == ValueKind.ROWVERSION
+                  : first.kind() == SourceTypeCategory.ROWVERSION
                       ? "Remove it: a rowversion misses no late commit."
                       : "Remove it.");
     }
   }
 
   private Optional<SourceColumn> find(
-      String name, String use, Predicate<ValueKind> suits, String suitable) {
+      String name, String use, Predicate<SourceTypeCategory> suits, String suitable) {
     Optional<SourceColumn> field = source.column(name);
     if (field.isEmpty()) {
       findings.problem(

@@ -11,10 +11,10 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.model.ValueKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -165,7 +165,8 @@ final class PostgresQuerySource implements QuerySource {
         SqlNames.join(
             columns,
             ", ",
-            it -> "?::pg_catalog." + (it.kind() == ValueKind.INTEGER ? "int8" : it.type()));
+            it ->
+                "?::pg_catalog." + (it.kind() == SourceTypeCategory.INTEGER ? "int8" : it.type()));
     return new SqlCondition("(%s) %s (%s)".formatted(names, operator, bounds), values);
   }
 

@@ -9,9 +9,9 @@ import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.model.ValueKind;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -95,17 +95,17 @@ public final class PostgresSourceTables {
 
   private static SourceColumn column(TargetColumn column, Map<SizedType, String> types) {
     String type = column.type().element() != null ? ARRAY : column.type().name();
-    ValueKind kind =
+    SourceTypeCategory kind =
         switch (type) {
-          case "int2", "int4", "int8" -> ValueKind.INTEGER;
-          case "numeric" -> ValueKind.DECIMAL;
-          case "date" -> ValueKind.DATE;
-          case "timestamp" -> ValueKind.TIMESTAMP;
-          case "timestamptz" -> ValueKind.INSTANT;
-          case "text", "varchar", "bpchar", "uuid" -> ValueKind.TEXT;
-          case "float4", "float8" -> ValueKind.FLOAT;
-          case "bool" -> ValueKind.BOOLEAN;
-          default -> ValueKind.OTHER;
+          case "int2", "int4", "int8" -> SourceTypeCategory.INTEGER;
+          case "numeric" -> SourceTypeCategory.DECIMAL;
+          case "date" -> SourceTypeCategory.DATE;
+          case "timestamp" -> SourceTypeCategory.TIMESTAMP;
+          case "timestamptz" -> SourceTypeCategory.INSTANT;
+          case "text", "varchar", "bpchar", "uuid" -> SourceTypeCategory.TEXT;
+          case "float4", "float8" -> SourceTypeCategory.FLOAT;
+          case "bool" -> SourceTypeCategory.BOOLEAN;
+          default -> SourceTypeCategory.OTHER;
         };
     String ddl = ddlType(column.type(), types);
     return new SourceColumn(

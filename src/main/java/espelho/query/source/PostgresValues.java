@@ -2,7 +2,7 @@ package espelho.query.source;
 
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.SourceColumn;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.sql.ResultSet;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -21,7 +21,7 @@ final class PostgresValues {
       case "money" -> column + "::pg_catalog.numeric::pg_catalog.text";
       case "bytea" -> column;
       default ->
-          field.kind() == ValueKind.OTHER || field.kind() == ValueKind.DECIMAL
+          field.kind() == SourceTypeCategory.OTHER || field.kind() == SourceTypeCategory.DECIMAL
               ? column + "::pg_catalog.text"
               : column;
     };
@@ -45,7 +45,7 @@ final class PostgresValues {
       return "%1$s IS NULL OR %1$s IN ('infinity', '-infinity')".formatted(column);
     }
     // Before PostgreSQL 14 a numeric has no literal for the infinities.
-    return field.kind() == ValueKind.DECIMAL
+    return field.kind() == SourceTypeCategory.DECIMAL
         ? "%1$s IS NULL OR %1$s - %1$s = 'NaN'".formatted(column)
         : column + " IS NULL";
   }

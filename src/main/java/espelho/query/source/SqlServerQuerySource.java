@@ -16,10 +16,10 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.model.ValueKind;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -120,7 +120,7 @@ final class SqlServerQuerySource implements QuerySource {
   public Optional<Watermark> highestWatermark(
       SourceTable table, List<SourceColumn> columns, SqlCondition where) throws SQLException {
     SqlCondition comparable = where.and(withoutWatermark(columns).negated());
-    if (columns.get(0).kind() == ValueKind.ROWVERSION) {
+    if (columns.get(0).kind() == SourceTypeCategory.ROWVERSION) {
       comparable = comparable.and(compare(columns, Comparison.BELOW, lowestOpenVersion()));
     }
     String order = SqlNames.join(columns, ", ", column -> quote(column.name()) + " DESC");
@@ -133,7 +133,7 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public boolean hasNotReached(Watermark watermark) throws SQLException {
-    return watermark.first().kind() == ValueKind.ROWVERSION
+    return watermark.first().kind() == SourceTypeCategory.ROWVERSION
         && !watermark.isSurelyBefore(lowestOpenVersion());
   }
 
@@ -141,7 +141,7 @@ final class SqlServerQuerySource implements QuerySource {
     return new Watermark(
         session.list(
             "SELECT MIN_ACTIVE_ROWVERSION()",
-            row -> Watermark.Part.of(ValueKind.ROWVERSION, row.getBytes(1))));
+            row -> Watermark.Part.of(SourceTypeCategory.ROWVERSION, row.getBytes(1))));
   }
 
   @Override

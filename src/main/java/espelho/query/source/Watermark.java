@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import espelho.config.ExtractionSettings;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.model.SourceColumn;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -23,13 +23,13 @@ import org.jspecify.annotations.Nullable;
 /** A tuple of column values that bounds a query's read, such as the highest read so far. */
 public record Watermark(List<Part> parts) {
 
-  /** One column's value, as its {@linkplain ValueKind#rank rank}. */
-  public record Part(ValueKind kind, Object rank) {
-    public static Part of(ValueKind kind, Object value) {
+  /** One column's value, as its {@linkplain SourceTypeCategory#rank rank}. */
+  public record Part(SourceTypeCategory kind, Object rank) {
+    public static Part of(SourceTypeCategory kind, Object value) {
       return new Part(kind, requireNonNull(kind.rank(value)));
     }
 
-    public static Part parse(ValueKind kind, String text) {
+    public static Part parse(SourceTypeCategory kind, String text) {
       return of(kind, kind.parse(text));
     }
 
@@ -50,7 +50,7 @@ public record Watermark(List<Part> parts) {
   }
 
   /** The first value of a time column at or after {@code moment}. Dates use the latter's zone. */
-  public static Watermark at(ZonedDateTime moment, ValueKind kind, ZoneId sourceZone) {
+  public static Watermark at(ZonedDateTime moment, SourceTypeCategory kind, ZoneId sourceZone) {
     Object value =
         switch (kind) {
           case DATE -> moment.minusNanos(1).toLocalDate().plusDays(1);

@@ -1,6 +1,6 @@
 package espelho.sink.kafka;
 
-import espelho.encode.FlatMessage;
+import espelho.encode.OutgoingFlatMessage;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -15,12 +15,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * One message as a batch stores it: its op and commit time, then the {@link FlatMessage}.
+ * One message as a batch stores it: its op and commit time, then the {@link OutgoingFlatMessage}.
  *
  * @param commitMillis 0 for a load row
  */
 record MessageEnvelope(
-    TableName table, SourcePosition position, byte op, long commitMillis, FlatMessage row) {
+    TableName table, SourcePosition position, byte op, long commitMillis, OutgoingFlatMessage row) {
 
   /**
    * Checkpoints store the shape with the tuples, so it serves as the format's version: a new layout
@@ -32,7 +32,7 @@ record MessageEnvelope(
                   Stream.of(
                       new RowShape.Field(-1, "op v1", WireType.TEXT),
                       new RowShape.Field(0, "commit_ms", WireType.INT8)),
-                  FlatMessage.SHAPE.fields().stream())
+                  OutgoingFlatMessage.SHAPE.fields().stream())
               .toList());
 
   private static final int OWN_BYTES = Integer.BYTES + 1 + Integer.BYTES + Long.BYTES;
@@ -61,7 +61,8 @@ record MessageEnvelope(
       byte op = tuples.position(tuples.position() + TupleLayout.HEADER_BYTES + Integer.BYTES).get();
       long millis = tuples.position(tuples.position() + Integer.BYTES).getLong();
       envelopes.add(
-          new MessageEnvelope(batch.table(), position, op, millis, FlatMessage.read(tuples)));
+          new MessageEnvelope(
+              batch.table(), position, op, millis, OutgoingFlatMessage.read(tuples)));
     }
     return envelopes;
   }

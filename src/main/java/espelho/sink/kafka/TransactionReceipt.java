@@ -13,7 +13,7 @@ import java.util.List;
  * consumer group offset, so it shows what the marker cannot: whether a commit in doubt succeeded.
  *
  * @param publisherId the publisher's {@link PublishedTopicIdentity#id}
- * @param commitId the commit whose load rows are published
+ * @param commitId the latest commit published, wholly or only its load rows
  * @param changesPublished that commit's changes are published too
  * @param through every source transaction up to this LSN is published
  * @param generation the generation that reached {@code through}

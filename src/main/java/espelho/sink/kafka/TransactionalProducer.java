@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.TableLoadRequest;
 import espelho.connector.kafka.FlatMessageHeaders;
-import espelho.encode.FlatMessage;
+import espelho.encode.OutgoingFlatMessage;
 import espelho.encode.TableEncoder;
 import espelho.model.EspelhoException;
 import espelho.model.Lsn;
@@ -85,7 +85,7 @@ final class TransactionalProducer implements AutoCloseable {
   // A send that fails makes the commit fail.
   @SuppressWarnings("FutureReturnValueIgnored")
   private void send(MessageEnvelope message) {
-    FlatMessage row = message.row();
+    OutgoingFlatMessage row = message.row();
     if (row.bytes() > maxMessageBytes - OVERHEAD_BYTES) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,

@@ -7,16 +7,20 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.flink.core.fs.Path;
 
-/** Checks snapshots before submission, since Flink finds damage only once the job is running. */
+/**
+ * Checks restore points before submission, since Flink finds damage only once the job is running.
+ */
 public final class RestorePointDamageCheck {
 
   private RestorePointDamageCheck() {}
 
-  /** Why a snapshot cannot be restored, if so. Checks only that its files exist at full length. */
-  public static Optional<String> findDamage(String snapshot) {
+  /**
+   * Why a restore point cannot be restored, if so. Checks only that its files exist at full length.
+   */
+  public static Optional<String> findDamage(String restorePoint) {
     try {
       for (CheckpointMetadataFile.StateFile file :
-          CheckpointMetadataFile.read(snapshot).stateFiles()) {
+          CheckpointMetadataFile.read(restorePoint).stateFiles()) {
         Path path = file.path();
         if (!path.getFileSystem().exists(path)) {
           return Optional.of("its state file " + path + " is missing");
@@ -31,7 +35,7 @@ public final class RestorePointDamageCheck {
     }
   }
 
-  /** The job's snapshots that may precede {@code newest}, latest first. */
+  /** The job's restore points that may precede {@code newest}, latest first. */
   public static List<String> olderThan(String newest, RestorePointLocations job)
       throws IOException {
     Path folder = RestorePointFinder.isCheckpoint(newest) ? new Path(newest).getParent() : null;

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public record RestorePointFinder(StateDirectory directory) {
   private static final Pattern CHECKPOINT = Pattern.compile("chk-(\\d{1,18})");
 
-  /** The newest complete snapshot that a job left, or else the one that it started from. */
+  /** The newest complete restore point that a job left, or else the one that it started from. */
   public Optional<String> newestOf(RestorePointLocations job) throws IOException {
     Path folder = new Path(directory.checkpoints(job.owner()), job.jobId());
     for (String candidate : restoreCandidates(folder, job)) {
@@ -29,7 +29,7 @@ public record RestorePointFinder(StateDirectory directory) {
     return Optional.empty();
   }
 
-  /** The checkpoints in a job's folder, newest first, and then the job's other snapshots. */
+  /** The checkpoints in a job's folder, newest first, and then the job's other restore points. */
   static List<String> restoreCandidates(@Nullable Path folder, RestorePointLocations job)
       throws IOException {
     List<String> names = folder == null ? List.of() : StateDirectory.namesIn(folder);
@@ -62,13 +62,13 @@ public record RestorePointFinder(StateDirectory directory) {
     return complete;
   }
 
-  public static boolean isCheckpoint(String snapshot) {
-    return CHECKPOINT.matcher(new Path(snapshot).getName()).matches();
+  public static boolean isCheckpoint(String restorePoint) {
+    return CHECKPOINT.matcher(new Path(restorePoint).getName()).matches();
   }
 
   /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
-  public static boolean isComplete(String snapshot) throws IOException {
-    Path path = new Path(snapshot);
+  public static boolean isComplete(String restorePoint) throws IOException {
+    Path path = new Path(restorePoint);
     Path metadata = path.getName().equals("_metadata") ? path : new Path(path, "_metadata");
     return metadata.getFileSystem().exists(metadata);
   }

@@ -20,9 +20,11 @@ public record RestorePointLabel(String pipeline, String suffix, int generation) 
         submission.pipeline(), submission.suffix(), submission.generation());
   }
 
-  /** Empty if the snapshot is not Espelho's. Reads its metadata file, and none of its state. */
-  public static Optional<RestorePointLabel> read(String snapshot) throws IOException {
-    return CheckpointMetadataFile.read(snapshot)
+  /**
+   * Empty if the restore point is not Espelho's. Reads its metadata file, and none of its state.
+   */
+  public static Optional<RestorePointLabel> read(String restorePoint) throws IOException {
+    return CheckpointMetadataFile.read(restorePoint)
         .operatorStateNames()
         .map(STATE_NAME::matcher)
         .filter(Matcher::matches)

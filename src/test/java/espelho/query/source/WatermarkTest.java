@@ -3,7 +3,7 @@ package espelho.query.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.ExtractionSettings;
-import espelho.model.ValueKind;
+import espelho.model.SourceTypeCategory;
 import java.math.BigDecimal;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -21,7 +21,7 @@ class WatermarkTest {
     "TIMESTAMP, 1969-12-31T23:59:59.9999998, 1969-12-31T23:59:59.9999999",
     "INSTANT, 0001-01-01T00:00:00Z, 9999-12-31T23:59:59.9999999Z"
   })
-  void storedTextReadsBackTheSameAndInOrder(ValueKind kind, String lower, String higher) {
+  void storedTextReadsBackTheSameAndInOrder(SourceTypeCategory kind, String lower, String higher) {
     Watermark low = new Watermark(List.of(Watermark.Part.parse(kind, lower)));
     Watermark high = new Watermark(List.of(Watermark.Part.parse(kind, higher)));
 
@@ -37,8 +37,8 @@ class WatermarkTest {
     Watermark mark =
         new Watermark(
             List.of(
-                Watermark.Part.parse(ValueKind.DATE, "2026-01-02"),
-                Watermark.Part.parse(ValueKind.INTEGER, "7")));
+                Watermark.Part.parse(SourceTypeCategory.DATE, "2026-01-02"),
+                Watermark.Part.parse(SourceTypeCategory.INTEGER, "7")));
 
     assertThat(mark.minus(new ExtractionSettings.Overlap(BigDecimal.ONE, true)).texts())
         .containsExactly("2026-01-01");

@@ -41,11 +41,11 @@ final class HistoryLogNumbers {
     byte[] tuples = batch.tuples().clone();
     for (int row = 0; row < tuples.length; row = TupleLayout.end(tuples, row)) {
       int start = row + POSITION_START;
-      int logStart = start + HistoryPosition.ERA_DIGITS + 1;
+      int logStart = start + HistoryPosition.LOG_NUMBER_DIGITS + 1;
       String log =
           new String(tuples, logStart, HistoryPosition.LOG_DIGITS, StandardCharsets.US_ASCII);
       byte[] number = logNumbers.numberOf(log).getBytes(StandardCharsets.US_ASCII);
-      System.arraycopy(number, 0, tuples, start, HistoryPosition.ERA_DIGITS);
+      System.arraycopy(number, 0, tuples, start, HistoryPosition.LOG_NUMBER_DIGITS);
     }
     return new Batch(batch.table(), batch.kind(), batch.shape(), tuples, batch.positions());
   }
@@ -59,9 +59,9 @@ final class HistoryLogNumbers {
         numberByLog.put(log, next());
       } else {
         below = found.get(0);
-        String number = below.substring(0, HistoryPosition.ERA_DIGITS);
+        String number = below.substring(0, HistoryPosition.LOG_NUMBER_DIGITS);
         newest = Math.max(newest, Integer.parseInt(number));
-        numberByLog.put(below.substring(HistoryPosition.ERA_DIGITS + 1), number);
+        numberByLog.put(below.substring(HistoryPosition.LOG_NUMBER_DIGITS + 1), number);
       }
     }
     return requireNonNull(numberByLog.get(log));
@@ -74,7 +74,7 @@ final class HistoryLogNumbers {
           "The history %s has been fed from %d loads and topics, which is the limit. Map its source to a new table."
               .formatted(table.name(), MAX_NUMBER));
     }
-    return HistoryPosition.era(++newest);
+    return HistoryPosition.logNumber(++newest);
   }
 
   private String prefixBelow() {
@@ -87,7 +87,7 @@ final class HistoryLogNumbers {
             TableMode.POSITION.name(),
             HistoryPosition.PREFIX_LENGTH,
             table.only(),
-            HistoryPosition.ERA_DIGITS,
+            HistoryPosition.LOG_NUMBER_DIGITS,
             HistoryPosition.LOG_DIGITS);
   }
 }

@@ -28,7 +28,7 @@ public record MessageFormatFactory(
     MessageFormat format =
         resumeOffsets().known().isEmpty()
             ? open(partitionCount, table -> true)
-            : new RereadDuplicateFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
+            : new ReloadDuplicateFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
     return pipeline.maxDeadLetters() > 0 ? new DeadLetteringFormat(format) : format;
   }
 

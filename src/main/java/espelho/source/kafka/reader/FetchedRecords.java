@@ -1,7 +1,7 @@
 package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.PollSizeLimit;
-import espelho.flink.compat.KafkaSplitReaderBase;
+import espelho.flink.compat.KafkaSplitReaderShim;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -58,7 +58,7 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
 
   void add(TopicPartition partition, List<ConsumerRecord<byte[], byte[]>> messages) {
     if (!messages.isEmpty()) {
-      queue.add(new SplitRecords(KafkaSplitReaderBase.splitId(partition), messages));
+      queue.add(new SplitRecords(KafkaSplitReaderShim.splitId(partition), messages));
     }
   }
 
@@ -69,7 +69,7 @@ final class FetchedRecords implements RecordsWithSplitIds<ConsumerRecord<byte[],
 
   /** Marks the partition's split as finished after these messages. */
   void release(TopicPartition partition) {
-    released.add(KafkaSplitReaderBase.splitId(partition));
+    released.add(KafkaSplitReaderShim.splitId(partition));
   }
 
   /** Counts the batch as in flight until the reader recycles it. */

@@ -5,7 +5,7 @@ import static org.apache.kafka.common.IsolationLevel.READ_COMMITTED;
 import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.PollSizeLimit;
 import espelho.connector.kafka.SourceClientFactory;
-import espelho.flink.compat.KafkaSplitReaderBase;
+import espelho.flink.compat.KafkaSplitReaderShim;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.time.Duration;
@@ -32,7 +32,7 @@ import org.apache.kafka.common.errors.TimeoutException;
  * state would point at the marker of an idle topic's last transaction, and the marker's expiry
  * would look like data loss.
  */
-final class PartitionFetcher extends KafkaSplitReaderBase {
+final class PartitionFetcher extends KafkaSplitReaderShim {
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** Budgets shared by the partitions of a merge, each of which may buffer a fetch and a poll. */

@@ -2,7 +2,7 @@ package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.SourceClientFactory;
-import espelho.flink.compat.KafkaSourceReaderBase;
+import espelho.flink.compat.KafkaSourceReaderShim;
 import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.format.MessageFormat;
@@ -23,7 +23,7 @@ import org.apache.kafka.common.TopicPartition;
  * Reads the partitions that the enumerator assigns, and turns their messages into events. Its state
  * also keeps the offsets of every partition that it had before, even of topics that are not listed.
  */
-final class TopicReader extends KafkaSourceReaderBase<SourceEvent> {
+final class TopicReader extends KafkaSourceReaderShim<SourceEvent> {
   private final MessageFormat format;
   private final FetcherRequests requests;
   private final Map<TopicPartition, Long> retained = new HashMap<>();

@@ -1,8 +1,8 @@
 package espelho.source.kafka.reader;
 
 import espelho.connector.kafka.SourceClientFactory;
-import espelho.flink.compat.KafkaSourceBase;
-import espelho.flink.compat.KafkaSourceReaderBase;
+import espelho.flink.compat.KafkaSourceReaderShim;
+import espelho.flink.compat.KafkaSourceShim;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.format.MessageFormatFactory;
 import java.util.List;
@@ -25,14 +25,14 @@ public record TopicSource(
     List<String> topics,
     TopicIdentity identity,
     MessageFormatFactory formats)
-    implements KafkaSourceBase<SourceEvent, TopicIdentity> {
+    implements KafkaSourceShim<SourceEvent, TopicIdentity> {
   @Override
   public Boundedness getBoundedness() {
     return Boundedness.CONTINUOUS_UNBOUNDED;
   }
 
   @Override
-  public KafkaSourceReaderBase<SourceEvent> createReader(SourceReaderContext context) {
+  public KafkaSourceReaderShim<SourceEvent> createReader(SourceReaderContext context) {
     return TopicReader.create(this, context);
   }
 

@@ -26,7 +26,7 @@ final class LsnRangeChanges implements AutoCloseable {
   private final List<SourceCommit> commits;
   private final ZoneOffset serverOffset;
   private final long limit;
-  private final Set<TableName> unnetted;
+  private final Set<TableName> unreducedTables;
   private final Map<Lsn, SourceCommit> byLsn = new HashMap<>();
   private final Map<Lsn, List<ChangeTableRow>> images = new HashMap<>();
   private long bytes;
@@ -34,7 +34,7 @@ final class LsnRangeChanges implements AutoCloseable {
 
   LsnRangeChanges(List<SourceCommit> commits, ZoneOffset serverOffset, ReaderSettings settings) {
     this.commits = commits;
-    unnetted = settings.tablesKeepingEveryStep();
+    unreducedTables = settings.tablesKeepingEveryStep();
     this.serverOffset = serverOffset;
     long maxBytes = settings.connection().maxTransactionBytes();
     limit = commits.size() == 1 ? maxBytes : Math.min(SHARED_BYTES, maxBytes);
@@ -61,7 +61,7 @@ final class LsnRangeChanges implements AutoCloseable {
     List<ChangeTableRow> transaction = images.computeIfAbsent(listed, unused -> new ArrayList<>());
     transaction.add(image);
     if (bytes > limit && commits.size() == 1) {
-      spill = new TransactionSpill(limit, unnetted);
+      spill = new TransactionSpill(limit, unreducedTables);
       for (ChangeTableRow held : transaction) {
         spill.add(held);
       }
@@ -87,7 +87,7 @@ final class LsnRangeChanges implements AutoCloseable {
     for (SourceCommit commit : commits) {
       List<ChangeTableRow> transaction = images.remove(commit.lsn());
       if (transaction != null || commit.equals(last())) {
-        NetChanges net = new NetChanges(unnetted);
+        NetChanges net = new NetChanges(unreducedTables);
         if (transaction != null) {
           transaction.forEach(net::add);
         }

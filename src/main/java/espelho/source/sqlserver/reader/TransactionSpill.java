@@ -44,20 +44,20 @@ final class TransactionSpill implements AutoCloseable {
   }
 
   private final long pieceBytes;
-  private final Set<TableName> unnetted;
+  private final Set<TableName> unreducedTables;
   private final TreeMap<Integer, Part> parts = new TreeMap<>();
   private final Map<Header, Integer> headerNumbers = new HashMap<>();
   private final List<Header> headers = new ArrayList<>();
   private int pass;
 
-  TransactionSpill(long pieceBytes, Set<TableName> unnetted) {
-    this.unnetted = unnetted;
+  TransactionSpill(long pieceBytes, Set<TableName> unreducedTables) {
+    this.unreducedTables = unreducedTables;
     this.pieceBytes = pieceBytes;
   }
 
   void add(ChangeTableRow image) throws IOException {
     Change change = image.change();
-    int number = (int) (spread(change.key()) >>> (Long.SIZE - FILE_BITS));
+    int number = (int) (mixedHash(change.key()) >>> (Long.SIZE - FILE_BITS));
     Part part = parts.get(number);
     if (part == null) {
       part = new Part();
@@ -94,10 +94,10 @@ final class TransactionSpill implements AutoCloseable {
     Part part = parts.firstEntry().getValue();
     long passes = part.weight / pieceBytes + 1;
     DataInputStream in = part.file.read();
-    NetChanges net = new NetChanges(unnetted);
+    NetChanges net = new NetChanges(unreducedTables);
     for (long i = 0; i < part.images; i++) {
       ChangeTableRow image = read(in);
-      if (Math.floorMod(spread(image.change().key()) >>> 24, passes) == pass) {
+      if (Math.floorMod(mixedHash(image.change().key()) >>> 24, passes) == pass) {
         net.add(image);
       }
     }
@@ -137,7 +137,7 @@ final class TransactionSpill implements AutoCloseable {
     return new ChangeTableRow(change, step, digest, moved);
   }
 
-  private static long spread(RowKey key) {
+  private static long mixedHash(RowKey key) {
     return key.hashCode() * 0x9e3779b97f4a7c15L;
   }
 }

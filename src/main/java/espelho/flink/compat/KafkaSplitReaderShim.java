@@ -25,8 +25,8 @@ import org.slf4j.LoggerFactory;
  * its own polling. The connector still creates the consumer, assigns and seeks partitions, and
  * commits the group's offsets.
  */
-public abstract class KafkaSplitReaderBase extends KafkaPartitionSplitReader {
-  private static final Logger LOG = LoggerFactory.getLogger(KafkaSplitReaderBase.class);
+public abstract class KafkaSplitReaderShim extends KafkaPartitionSplitReader {
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaSplitReaderShim.class);
 
   /** Captures the consumer, which the connector keeps private and passes only to its metrics. */
   public static final class Metrics extends KafkaSourceReaderMetrics {
@@ -49,7 +49,7 @@ public abstract class KafkaSplitReaderBase extends KafkaPartitionSplitReader {
   private boolean groupDenied;
 
   @SuppressWarnings("unchecked")
-  protected KafkaSplitReaderBase(
+  protected KafkaSplitReaderShim(
       Properties properties, SourceReaderContext context, Metrics metrics) {
     super(properties, context, metrics);
     kafka = (KafkaConsumer<byte[], byte[]>) Objects.requireNonNull(metrics.consumer);

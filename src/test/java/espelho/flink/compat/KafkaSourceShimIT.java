@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Timeout;
 
 /** Fails if the Kafka connector's internal reader, split reader or split format changes. */
 @Timeout(value = 60, unit = TimeUnit.SECONDS)
-class KafkaSourceBaseIT {
+class KafkaSourceShimIT {
 
   @Test
   void theStoredFormatOfASplitIsUnchanged() throws Exception {
@@ -97,7 +97,7 @@ class KafkaSourceBaseIT {
             (proxy, method, arguments) -> answers.get(method.getName())));
   }
 
-  private static final class Reader extends KafkaSourceReaderBase<String> {
+  private static final class Reader extends KafkaSourceReaderShim<String> {
     private static final SourceReaderContext CONTEXT =
         stub(
             SourceReaderContext.class,
@@ -149,7 +149,7 @@ class KafkaSourceBaseIT {
   }
 
   /** Releases its partition at a message that says so. */
-  private static final class SplitReader extends KafkaSplitReaderBase {
+  private static final class SplitReader extends KafkaSplitReaderShim {
     SplitReader(String group, SourceReaderContext context, Metrics metrics) {
       super(properties(group), context, metrics);
     }

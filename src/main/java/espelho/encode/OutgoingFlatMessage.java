@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *     treat as equal
  * @param value null for a delete
  */
-public record FlatMessage(int partitionHash, byte[] key, byte @Nullable [] value) {
+public record OutgoingFlatMessage(int partitionHash, byte[] key, byte @Nullable [] value) {
   public static final RowShape SHAPE =
       new RowShape(
           List.of(
@@ -24,12 +24,12 @@ public record FlatMessage(int partitionHash, byte[] key, byte @Nullable [] value
               new RowShape.Field(3, "value", WireType.JSON)));
 
   /** Reads the three fields at the buffer's position. */
-  public static FlatMessage read(ByteBuffer fields) {
+  public static OutgoingFlatMessage read(ByteBuffer fields) {
     fields.getInt();
-    int spread = fields.getInt();
+    int partitionHash = fields.getInt();
     byte[] key = next(fields, fields.getInt());
     int length = fields.getInt();
-    return new FlatMessage(spread, key, length < 0 ? null : next(fields, length));
+    return new OutgoingFlatMessage(partitionHash, key, length < 0 ? null : next(fields, length));
   }
 
   public int bytes() {

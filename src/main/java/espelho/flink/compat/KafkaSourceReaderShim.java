@@ -1,6 +1,6 @@
 package espelho.flink.compat;
 
-import espelho.flink.compat.KafkaSplitReaderBase.Metrics;
+import espelho.flink.compat.KafkaSplitReaderShim.Metrics;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +23,11 @@ import org.apache.kafka.common.TopicPartition;
  * The Kafka connector's internal source reader, with its splits presented as each partition's next
  * offset. Restored partitions are not read until the subclass asks for them.
  */
-public abstract class KafkaSourceReaderBase<T> extends KafkaSourceReader<T> {
+public abstract class KafkaSourceReaderShim<T> extends KafkaSourceReader<T> {
 
-  protected KafkaSourceReaderBase(
+  protected KafkaSourceReaderShim(
       SourceReaderContext context,
-      Function<Metrics, KafkaSplitReaderBase> splitReaders,
+      Function<Metrics, KafkaSplitReaderShim> splitReaders,
       BiConsumer<ConsumerRecord<byte[], byte[]>, SourceOutput<T>> emitter) {
     this(
         context,
@@ -37,9 +37,9 @@ public abstract class KafkaSourceReaderBase<T> extends KafkaSourceReader<T> {
         new Metrics(context.metricGroup()));
   }
 
-  private KafkaSourceReaderBase(
+  private KafkaSourceReaderShim(
       SourceReaderContext context,
-      Function<Metrics, KafkaSplitReaderBase> splitReaders,
+      Function<Metrics, KafkaSplitReaderShim> splitReaders,
       BiConsumer<ConsumerRecord<byte[], byte[]>, SourceOutput<T>> emitter,
       FutureCompletingBlockingQueue<RecordsWithSplitIds<ConsumerRecord<byte[], byte[]>>> queue,
       Metrics metrics) {

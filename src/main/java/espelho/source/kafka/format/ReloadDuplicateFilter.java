@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** While topics are reread for some tables, hides from the others what they have received. */
-final class RereadDuplicateFilter implements MessageFormat {
-  private static final Logger LOG = LoggerFactory.getLogger(RereadDuplicateFilter.class);
+final class ReloadDuplicateFilter implements MessageFormat {
+  private static final Logger LOG = LoggerFactory.getLogger(ReloadDuplicateFilter.class);
 
   private final ResumeOffsets resumeOffsets;
   private final MessageFormat format;
@@ -21,7 +21,7 @@ final class RereadDuplicateFilter implements MessageFormat {
   private boolean warned;
 
   /** The factory is given a test of whether a table still needs the current message. */
-  RereadDuplicateFilter(
+  ReloadDuplicateFilter(
       ResumeOffsets resumeOffsets,
       Function<Predicate<KafkaRowEncoder>, MessageFormat> formatFactory) {
     this.resumeOffsets = resumeOffsets;

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A value that can be part of a watermark has a <em>rank</em>: an exact number that sorts as the
  * value does or, for text, the text itself.
  */
-public enum ValueKind {
+public enum SourceTypeCategory {
   INTEGER("int8"),
   DECIMAL("numeric"),
   DATE("date"),
@@ -37,7 +37,7 @@ public enum ValueKind {
 
   private final String postgresType;
 
-  ValueKind(String postgresType) {
+  SourceTypeCategory(String postgresType) {
     this.postgresType = postgresType;
   }
 

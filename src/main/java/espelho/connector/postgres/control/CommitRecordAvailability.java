@@ -7,20 +7,22 @@ import java.sql.SQLException;
 import org.jspecify.annotations.Nullable;
 
 /** Whether a pipeline keeps the commit record and, if not, the remedy that would enable it. */
-public record CommitRecordStatus(PostgresSettings settings, @Nullable String remedy) {
+public record CommitRecordAvailability(PostgresSettings settings, @Nullable String remedy) {
 
-  public static CommitRecordStatus of(PostgresSession session, PostgresSettings settings)
+  public static CommitRecordAvailability of(PostgresSession session, PostgresSettings settings)
       throws SQLException {
     return of(new OwnershipTables(settings.controlSchema()).access(session), settings);
   }
 
-  public static CommitRecordStatus of(OwnershipTables.Access access, PostgresSettings settings) {
+  public static CommitRecordAvailability of(
+      OwnershipTables.Access access, PostgresSettings settings) {
     String statement = access.remedy();
     if (settings.commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
       String andRun = statement == null ? "." : ", and run: " + statement;
-      return new CommitRecordStatus(settings, "To enable it, take commit_record: off out" + andRun);
+      return new CommitRecordAvailability(
+          settings, "To enable it, take commit_record: off out" + andRun);
     }
-    return new CommitRecordStatus(
+    return new CommitRecordAvailability(
         settings, statement == null ? null : "To enable it, run: " + statement);
   }
 

@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 
 /** Receives progress from a long-running tool. */
-public interface ProgressListener {
+public interface ToolProgressListener {
   /** Says what the tool is doing. Called often and from any thread; throws to stop the tool. */
   void report(String activity);
 

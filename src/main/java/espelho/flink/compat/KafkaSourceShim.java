@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * A Flink source whose readers checkpoint the Kafka connector's internal splits, in the connector's
  * own format. Implementations need not name the split type.
  */
-public interface KafkaSourceBase<T, StateT> extends Source<T, KafkaPartitionSplit, StateT> {
+public interface KafkaSourceShim<T, StateT> extends Source<T, KafkaPartitionSplit, StateT> {
 
   <SplitT extends SourceSplit> SplitEnumerator<SplitT, StateT> enumerator(
       SplitEnumeratorContext<SplitT> context, @Nullable StateT restored);
 
   @Override
-  KafkaSourceReaderBase<T> createReader(SourceReaderContext context);
+  KafkaSourceReaderShim<T> createReader(SourceReaderContext context);
 
   @Override
   default SplitEnumerator<KafkaPartitionSplit, StateT> createEnumerator(

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * to an end position fetched after the conflict arose. Any change that resolves the conflict has
  * arrived by then.
  */
-final class BlockedRowDeadline {
+final class BlockedRowOverdueRule {
   /** The cutoff that makes no conflict overdue. */
   static final long NONE_OVERDUE = Long.MIN_VALUE;
 
@@ -32,7 +32,7 @@ final class BlockedRowDeadline {
   private long loadedAtMillis;
 
   /** The grace period allows for a producer that sends some partitions' messages later. */
-  BlockedRowDeadline(
+  BlockedRowOverdueRule(
       Supplier<CompletableFuture<LogPositions>> sourceEnd, Duration grace, Clock clock) {
     this.sourceEnd = sourceEnd;
     this.graceMillis = grace.toMillis();
