@@ -6,9 +6,9 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 
 /**
- * Formats the {@code _position} of a history row: log number, log id, and position in that log.
- * Users' tables store these values, so the format is fixed. It has only digits, in groups of fixed
- * width, which sort the same under every collation.
+ * Formats the {@code _position} of a history row: log number (the "era"), log id, and position in
+ * that log. Users' tables store these values, so the format is fixed. It has only digits, in groups
+ * of fixed width, which sort the same under every collation.
  *
  * <p>Log ids have no order, so the logs are numbered. The target gives a log the next number when
  * it first sees it; until a row is written, its log number is zero.
