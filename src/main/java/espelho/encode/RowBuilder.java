@@ -2,7 +2,7 @@ package espelho.encode;
 
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
-import espelho.encode.json.JsonReader;
+import espelho.encode.json.JsonValue;
 import espelho.encode.value.ValueWriter;
 import espelho.model.RowKey;
 import espelho.model.RowShape;
@@ -62,7 +62,7 @@ final class RowBuilder {
     return present.get(column);
   }
 
-  void addJson(int column, JsonReader value) {
+  void addJson(int column, JsonValue value) {
     if (value.isNull()) {
       addNull(column);
     } else {

@@ -15,11 +15,11 @@ final class InvalidJsonException extends BadValueException {
   private final boolean overLimit;
   private final long offset;
 
-  InvalidJsonException(IOException failure, int parserOffset) {
+  InvalidJsonException(IOException failure) {
     this(
         failure instanceof StreamConstraintsException,
         failure instanceof JsonProcessingException invalid && invalid.getLocation() != null
-            ? invalid.getLocation().getByteOffset() - parserOffset
+            ? invalid.getLocation().getByteOffset()
             : -1);
   }
 

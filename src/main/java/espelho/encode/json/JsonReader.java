@@ -19,18 +19,7 @@ import org.jspecify.annotations.Nullable;
  * checks the syntax and finds the tokens, but values are taken from the input's own bytes, so
  * numbers keep every digit. Jackson's exceptions quote the input, so none leaves this class.
  */
-public final class JsonReader implements AutoCloseable {
-
-  /** Encodes JSON values, which arrive as ranges of valid UTF-8. */
-  public interface ValueSink {
-    /** Writes a string's contents with its escapes decoded, or an object's or array's own text. */
-    void writeText(byte[] utf8, int from, int to, ByteOutput out);
-
-    /** Writes a number from its original digits. */
-    void writeNumber(byte[] utf8, int from, int to, ByteOutput out);
-
-    void writeBoolean(boolean value, ByteOutput out);
-  }
+public final class JsonReader implements JsonValue, AutoCloseable {
 
   public static final int MAX_MESSAGE_BYTES = 128 << 20;
   static final int MAX_DEPTH = 200;
@@ -38,7 +27,7 @@ public final class JsonReader implements AutoCloseable {
 
   private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};
 
-  static final JsonFactory FACTORY =
+  private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .disable(JsonFactory.Feature.CHARSET_DETECTION)
@@ -58,27 +47,15 @@ public final class JsonReader implements AutoCloseable {
   private final int to;
   private final JsonParser parser;
 
-  /** How many bytes a reused parser read before this input. */
-  private final int parserOffset;
-
   public JsonReader(byte[] utf8, int from, int to) {
     this.utf8 = utf8;
     this.from = from;
     this.to = to;
-    parserOffset = 0;
     try {
       parser = FACTORY.createParser(utf8, from, to - from);
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
-  }
-
-  JsonReader(byte[] utf8, JsonParser parser, int parserOffset) {
-    this.utf8 = utf8;
-    from = 0;
-    to = utf8.length;
-    this.parser = parser;
-    this.parserOffset = parserOffset;
   }
 
   /** The index at which the JSON in this range starts, after any byte order mark. */
@@ -92,7 +69,7 @@ public final class JsonReader implements AutoCloseable {
     try {
       return parser.nextToken();
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
   }
 
@@ -105,7 +82,7 @@ public final class JsonReader implements AutoCloseable {
       }
       return name;
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
   }
 
@@ -114,15 +91,16 @@ public final class JsonReader implements AutoCloseable {
     try {
       parser.skipChildren();
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
   }
 
+  @Override
   public boolean isNull() {
     return parser.currentToken() == JsonToken.VALUE_NULL;
   }
 
-  /** Writes the current value, which must not be null, and moves to its last token. */
+  @Override
   public void write(ValueSink sink, ByteOutput out) {
     int start = tokenStart();
     switch (parser.currentToken()) {
@@ -175,7 +153,7 @@ public final class JsonReader implements AutoCloseable {
     try {
       return parser.getText();
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
   }
 
@@ -194,13 +172,13 @@ public final class JsonReader implements AutoCloseable {
     try {
       parser.close();
     } catch (IOException e) {
-      throw new InvalidJsonException(e, parserOffset);
+      throw new InvalidJsonException(e);
     }
   }
 
   /** The index in the input at which the current token starts. */
   public int tokenStart() {
-    return from + (int) parser.currentTokenLocation().getByteOffset() - parserOffset;
+    return from + (int) parser.currentTokenLocation().getByteOffset();
   }
 
   /** An unterminated string is rejected when Jackson moves past it. */

@@ -3,7 +3,7 @@ package espelho.encode.value;
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
-import espelho.encode.json.JsonReader;
+import espelho.encode.json.JsonValue;
 import espelho.model.ColumnType;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
@@ -17,7 +17,7 @@ import java.util.UUID;
  * Values arrive as ranges of valid UTF-8, so that a message's bytes are copied only once. Not
  * thread-safe.
  */
-public abstract class ValueWriter implements JsonReader.ValueSink {
+public abstract class ValueWriter implements JsonValue.ValueSink {
   private static final byte[] TRUE = Utf8.encode("true");
   private static final byte[] FALSE = Utf8.encode("false");
 

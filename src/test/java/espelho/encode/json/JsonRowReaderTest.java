@@ -1,5 +1,6 @@
 package espelho.encode.json;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.encode.TableEncoder;
@@ -20,38 +21,43 @@ class JsonRowReaderTest {
       TestColumns.encoder("id int4 key", "a text", "b text", "c text", "d text", "e bool");
 
   @Test
-  void aReusedParserAcceptsAndRejectsExactlyWhatANewOneDoes() {
+  void whatTheScannerAcceptsIsEncodedAsJacksonEncodesIt() {
     Random random = new Random(11);
     int accepted = 0;
     for (int n = 0; n < 30_000; n++) {
       String json = mistyped(random);
-      String outcome = outcome(json);
-      // A byte order mark gives the same message a new parser.
-      assertThat(outcome).as(json).isEqualTo(outcome("\ufeff" + json));
-      accepted += outcome.contains("cannot be written") ? 0 : 1;
+      // A byte order mark sends the same message to Jackson.
+      assertThat(outcome(json)).as(json).isEqualTo(outcome("\ufeff" + json));
+      accepted += scannerAccepts(json) ? 1 : 0;
     }
     assertThat(accepted).isBetween(3000, 27_000);
+    assertThat(scannerAccepts("\ufeff" + MESSAGE)).isFalse();
   }
 
   @Test
   void noBeginningOfAMessageIsAcceptedOrAffectsTheNext() {
     String whole = outcome(MESSAGE);
     for (int length = 0; length < MESSAGE.length(); length++) {
+      assertThat(scannerAccepts(MESSAGE.substring(0, length))).isFalse();
       assertThat(outcome(MESSAGE.substring(0, length))).contains("cannot be written");
       assertThat(outcome(MESSAGE)).isEqualTo(whole);
     }
   }
 
   @Test
-  void messagesOfEverySizeAndEndingAreReadAlikeForLongerThanAParserLasts() {
+  void messagesOfEverySizeAndEndingAreReadAlike() {
     List<String> endings = List.of("", "\n", "\r", " \r\n");
-    for (int length = 0; length < ReusedParser.MAX_MESSAGE_BYTES + 100; length++) {
+    for (int length = 0; length < 4100; length++) {
       String json =
           MESSAGE.replace("São", "x".repeat(length)) + endings.get(length % endings.size());
       assertThat(outcome(json))
           .isEqualTo(outcome("\ufeff" + json))
           .doesNotContain("cannot be written");
     }
+  }
+
+  private static boolean scannerAccepts(String json) {
+    return new FlatObjectScanner().read(json.getBytes(UTF_8), (index, name, value) -> {});
   }
 
   private static String mistyped(Random random) {
