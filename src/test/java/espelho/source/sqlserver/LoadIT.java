@@ -17,6 +17,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The snapshot and its hand-over to the stream, on the stand-in. */
 class LoadIT extends SourceFixture {
@@ -132,6 +133,24 @@ class LoadIT extends SourceFixture {
         .hasSize(1)
         .allMatch(splits -> splits.size() == 1);
     second.countDown();
+    catchUpAndCompare();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void aStopDuringTheLoadSendsNothingToItsEndedReadersAndResumes(int chunksRead) throws Exception {
+    chunkRows = 10;
+    items("items", 30);
+    start();
+    driver.stepUntil(
+        () ->
+            driver.pending().stream().filter(ChunkLoaded.class::isInstance).count() >= chunksRead);
+    // The poll after a chunk's last row is the one that finishes its split.
+    driver.step();
+
+    stop();
+
+    restart();
     catchUpAndCompare();
   }
 

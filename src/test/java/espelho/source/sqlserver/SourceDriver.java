@@ -1,5 +1,6 @@
 package espelho.source.sqlserver;
 
+import static java.util.Objects.requireNonNull;
 import static org.awaitility.Awaitility.await;
 
 import java.lang.reflect.InvocationHandler;
@@ -141,8 +142,19 @@ final class SourceDriver<T, S extends SourceSplit, E> implements AutoCloseable {
     assignedSinceSaved.clear();
     committer.accept(List.copyOf(pending));
     pending.clear();
+    for (SourceReader<T, S> reader : readers.values()) {
+      reader.notifyCheckpointComplete(checkpointId);
+    }
     enumerator.notifyCheckpointComplete(checkpointId);
     return saved;
+  }
+
+  /** The readers end as soon as the savepoint completes, before any event can reach them. */
+  void stopWithSavepoint() throws Exception {
+    checkpoint();
+    closeReaders();
+    deliverMail();
+    enumerator.close();
   }
 
   @Nullable Saved lastSaved() {
@@ -259,7 +271,7 @@ final class SourceDriver<T, S extends SourceSplit, E> implements AutoCloseable {
               case "assignSplit" -> mail.add(() -> assign((S) args[0], (int) args[1]));
               case "sendEventToSourceReader" ->
                   mail.add(
-                      () -> readers.get((int) args[0]).handleSourceEvents((SourceEvent) args[1]));
+                      () -> recipient((int) args[0]).handleSourceEvents((SourceEvent) args[1]));
               // The one periodic call only repeats lost messages, and none are lost here.
               case "callAsync" ->
                   args.length > 2
@@ -274,7 +286,11 @@ final class SourceDriver<T, S extends SourceSplit, E> implements AutoCloseable {
 
   private void assign(S split, int subtask) {
     assignedSinceSaved.computeIfAbsent(subtask, i -> new ArrayList<>()).add(split);
-    readers.get(subtask).addSplits(List.of(split));
+    recipient(subtask).addSplits(List.of(split));
+  }
+
+  private SourceReader<T, S> recipient(int subtask) {
+    return requireNonNull(readers.get(subtask), "Flink fails a job whose ended task gets an event");
   }
 
   private static void call(Callable<Object> task, BiConsumer<Object, Throwable> handler) {

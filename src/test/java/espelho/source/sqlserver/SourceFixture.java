@@ -190,8 +190,7 @@ public abstract class SourceFixture {
   }
 
   void stop() throws Exception {
-    driver.checkpoint();
-    driver.close();
+    driver.stopWithSavepoint();
   }
 
   void load() throws Exception {

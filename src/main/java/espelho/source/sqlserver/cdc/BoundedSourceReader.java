@@ -22,7 +22,7 @@ import org.apache.flink.core.io.InputStatus;
  */
 final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, JdbcSourceConfig> {
   private final SubtaskReader reader;
-
+  private final FinishedChunkReporter finishedChunks = new FinishedChunkReporter();
   private final FutureCompletingBlockingQueue<RecordsWithSplitIds<SourceRecords>> fetches;
   private boolean reportedUnresponsive;
 
@@ -58,7 +58,6 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
         new SplitSerializer(),
         dialect);
     this.reader = reader;
-
     this.fetches = fetches;
   }
 
@@ -68,6 +67,7 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
       reportedUnresponsive = !reportedUnresponsive;
       output.collect(new SourceEvent.Health(reportedUnresponsive, -1));
     }
+    finishedChunks.sendIfDue(context);
     return super.pollNext(output);
   }
 
@@ -80,12 +80,21 @@ final class BoundedSourceReader extends IncrementalSourceReader<SourceEvent, Jdb
       // Flink polls a reader only after it has signalled that data is available.
       fetches.notifyAvailable();
     }
-    return super.snapshotState(checkpointId);
+    List<SourceSplitBase> state = super.snapshotState(checkpointId);
+    finishedChunks.onSnapshot(checkpointId, state);
+    return state;
+  }
+
+  @Override
+  public void notifyCheckpointComplete(long checkpointId) throws Exception {
+    super.notifyCheckpointComplete(checkpointId);
+    if (finishedChunks.onCheckpointComplete(checkpointId)) {
+      fetches.notifyAvailable();
+    }
   }
 
   @Override
   public void close() throws Exception {
-
     reader.abort();
     super.close();
   }

@@ -10,17 +10,14 @@ import espelho.source.sqlserver.reader.ReaderSettings;
 import espelho.source.sqlserver.reader.SnapshotChunk;
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.cdc.connectors.base.config.JdbcSourceConfig;
-import org.apache.flink.cdc.connectors.base.source.assigner.state.PendingSplitsState;
 import org.apache.flink.cdc.connectors.base.source.enumerator.IncrementalSourceEnumerator;
 import org.apache.flink.cdc.connectors.base.source.meta.events.FinishedSnapshotSplitsReportEvent;
-import org.apache.flink.cdc.connectors.base.source.meta.offset.Offset;
 import org.apache.flink.cdc.connectors.base.source.meta.split.SourceSplitBase;
 import org.jspecify.annotations.Nullable;
 
@@ -32,18 +29,14 @@ import org.jspecify.annotations.Nullable;
  * in which the chunk was unfinished, it reads the chunk again while the stream already runs, and
  * can bring back a row that the stream has deleted. Upstream also blocks checkpoints while it
  * splits a table.
+ *
+ * @see FinishedChunkReporter
  */
 final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
-  private static final long NOT_YET = Long.MAX_VALUE;
-
-  /** A reader's report that a chunk is finished, with the first checkpoint that began after it. */
-  private record Report(int subtask, Offset offset, long checkpoint) {}
-
   private final ReaderSettings settings;
   private final PlannedChunkDialect dialect;
   private final List<TableName> unplanned;
   private final SqlServerSession session;
-  private final Map<String, Report> reports = new HashMap<>();
   private boolean planned;
   private boolean closed;
 
@@ -77,53 +70,23 @@ final class CheckpointedChunkEnumerator extends IncrementalSourceEnumerator {
     }
   }
 
+  /** Upstream's own report, which a reader sends as soon as it has read a chunk, is ignored. */
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
-    if (event instanceof FinishedSnapshotSplitsReportEvent report) {
-      report
-          .getFinishedOffsets()
-          .forEach((id, offset) -> reports.putIfAbsent(id, new Report(subtask, offset, NOT_YET)));
-    } else {
+    if (event instanceof FinishedChunkReporter.Report report) {
+      // A reader that is down cannot be sent the acknowledgement. It reports again on restart.
+      if (context.registeredReaders().containsKey(subtask)) {
+        super.handleSourceEvent(subtask, new FinishedSnapshotSplitsReportEvent(report.offsets()));
+        assignSplits();
+      }
+    } else if (!(event instanceof FinishedSnapshotSplitsReportEvent)) {
       super.handleSourceEvent(subtask, event);
     }
   }
 
+  /** Upstream asks for lost reports on a timer. These readers repeat them at each checkpoint. */
   @Override
-  public PendingSplitsState snapshotState(long checkpoint) {
-    reports.replaceAll(
-        (id, old) ->
-            new Report(old.subtask(), old.offset(), Math.min(old.checkpoint(), checkpoint)));
-    return super.snapshotState(checkpoint);
-  }
-
-  @Override
-  public void notifyCheckpointComplete(long checkpoint) {
-    Map<Integer, Map<String, Offset>> durable = new HashMap<>();
-    reports.forEach(
-        (id, report) -> {
-          if (report.checkpoint() <= checkpoint) {
-            durable
-                .computeIfAbsent(report.subtask(), s -> new HashMap<>())
-                .put(id, report.offset());
-          }
-        });
-    durable.forEach(
-        (subtask, offsets) -> {
-          reports.keySet().removeAll(offsets.keySet());
-          // A reader that is down cannot be sent the acknowledgement. It reports again on restart.
-          if (context.registeredReaders().containsKey(subtask)) {
-            super.handleSourceEvent(subtask, new FinishedSnapshotSplitsReportEvent(offsets));
-          }
-        });
-    super.notifyCheckpointComplete(checkpoint);
-  }
-
-  /** Flink calls this for every reader that is reset to a checkpoint. */
-  @Override
-  public void addSplitsBack(List<SourceSplitBase> splits, int subtask) {
-    reports.values().removeIf(report -> report.subtask() == subtask);
-    super.addSplitsBack(splits, subtask);
-  }
+  protected void syncWithReaders(int[] subtasks, @Nullable Throwable failure) {}
 
   @Override
   public void close() throws IOException {
