@@ -7,7 +7,7 @@ import java.util.Arrays;
 /**
  * The fast path of {@link JsonRowReader}: finds the fields of an object of scalars with no escapes.
  * Anything else, valid or not, is left to {@link JsonReader}. With Jackson alone, even reusing its
- * parser, the ORDERS benchmark takes 20 to 30% more CPU to encode, and about 5% longer.
+ * parser, the ORDERS benchmark takes an estimated 5 to 15% more CPU to encode.
  */
 final class FlatObjectScanner {
   private static final int MAX_FIELDS = 2048;
