@@ -19,6 +19,7 @@
     <flink-kafka.version>3.4.0-1.20</flink-kafka.version>
     <flink-jdbc.version>3.3.0-1.20</flink-jdbc.version>
     <kafka.version>3.9.1</kafka.version>
+    <avro.version>1.12.2</avro.version>
     <mssql-jdbc.version>13.6.2.jre11</mssql-jdbc.version>
     <!-- The version that the azure-identity of examples/entra/pom.xml uses. -->
     <msal4j.version>1.23.1</msal4j.version>
@@ -116,6 +117,18 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
       <version>${kafka.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>${avro.version}</version>
+      <exclusions>
+        <!-- Only Avro's container files need it, and Flink runs with its own version. -->
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-compress</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.microsoft.sqlserver</groupId>
