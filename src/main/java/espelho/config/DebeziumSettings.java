@@ -9,6 +9,7 @@ import java.util.List;
  *
  * @param fieldTypes the logical types of single fields, for messages without a schema
  * @param insertSnapshotRows {@code snapshot_rows: insert}
+ * @param flattened the messages have passed through Debezium's ExtractNewRecordState
  */
 public record DebeziumSettings(
     String decimalHandlingMode,
@@ -17,7 +18,8 @@ public record DebeziumSettings(
     List<FieldType> fieldTypes,
     String unavailableValuePlaceholder,
     boolean insertSnapshotRows,
-    boolean skipTruncates)
+    boolean skipTruncates,
+    boolean flattened)
     implements KafkaFormat {
 
   /**

@@ -12,7 +12,8 @@ public record KafkaSourceSettings(
     String bootstrapServers,
     List<String> topics,
     Map<String, SecretText> properties,
-    KafkaFormat format)
+    KafkaFormat format,
+    KafkaEncoding encoding)
     implements SourceSettings {
   public static final String TYPE = "kafka";
 

@@ -10,9 +10,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key null for the message's own key
  * @param row null for the message's whole value
+ * @param before an update's old values; null if messages have none
  */
 public record TransformSettings(
-    Part op, Part schema, Part table, @Nullable Part key, @Nullable Part row, Tombstones tombstones)
+    Part op,
+    Part schema,
+    Part table,
+    @Nullable Part key,
+    @Nullable Part row,
+    @Nullable Part before,
+    Tombstones tombstones)
     implements KafkaFormat {
 
   /** The operation that drops a message. */

@@ -4,13 +4,16 @@ import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -19,18 +22,27 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
 
 /**
- * Finds a partition's first or last message by reading it. Offsets alone are not enough:
- * transaction markers, aborted transactions and compaction leave offsets without a message.
+ * Finds single messages of a partition by reading them. Offsets alone are not enough: transaction
+ * markers, aborted transactions and compaction leave offsets without a message.
  */
 public final class PartitionProbe implements AutoCloseable {
   private static final Duration POLL = Duration.ofMillis(50);
   private static final int FIRST_WINDOW = 4;
   private static final int WINDOW_GROWTH = 16;
 
+  /** Reading backwards holds one window's messages. */
+  private static final int LARGEST_HELD_WINDOW = 256;
+
   /** An offset range: {@code from} is inclusive, {@code to} exclusive. */
   private record Window(long from, long to) {}
 
-  private record Found(KafkaOffset offset, Instant time) {}
+  private record Found(KafkaOffset offset, Instant time) {
+    static Found of(ConsumerRecord<byte[], byte[]> message) {
+      return new Found(
+          new KafkaOffset(message.topic(), message.partition(), message.offset()),
+          Instant.ofEpochMilli(message.timestamp()));
+    }
+  }
 
   private final KafkaConnection brokers;
   private final PollSizeLimit limit = new PollSizeLimit();
@@ -69,12 +81,36 @@ public final class PartitionProbe implements AutoCloseable {
       long at = from;
       for (long size = FIRST_WINDOW; found.isEmpty() && at < end; size *= WINDOW_GROWTH) {
         Window window = new Window(at, Math.min(end, at + size));
-        scan(Map.of(partition, window), (same, message) -> found.add(message));
+        scan(Map.of(partition, window), (same, message) -> found.add(Found.of(message)));
         at = window.to();
       }
       return found.stream().map(Found::time).findFirst();
     } catch (KafkaException e) {
       throw brokers.explain(e);
+    }
+  }
+
+  /** Passes on the messages before an offset, newest first, for as long as the reader says true. */
+  public void readBackwards(
+      TopicPartition partition, long before, Predicate<ConsumerRecord<byte[], byte[]>> reader) {
+    long end = before;
+    for (long size = FIRST_WINDOW; ; size = Math.min(size * WINDOW_GROWTH, LARGEST_HELD_WINDOW)) {
+      Deque<ConsumerRecord<byte[], byte[]>> newestFirst = new ArrayDeque<>();
+      try {
+        Window window = lastWindows(Map.of(partition, end), size).get(partition);
+        if (window == null) {
+          return;
+        }
+        scan(Map.of(partition, window), (same, message) -> newestFirst.push(message));
+        end = window.from();
+      } catch (OffsetOutOfRangeException removedMeanwhile) {
+        return;
+      } catch (KafkaException e) {
+        throw brokers.explain(e);
+      }
+      if (!newestFirst.stream().allMatch(reader)) {
+        return;
+      }
     }
   }
 
@@ -89,7 +125,7 @@ public final class PartitionProbe implements AutoCloseable {
       Map<TopicPartition, Found> last = new HashMap<>();
       for (long size = FIRST_WINDOW; !unsearchedBefore.isEmpty(); size *= WINDOW_GROWTH) {
         Map<TopicPartition, Window> windows = lastWindows(unsearchedBefore, size);
-        scan(windows, last::put);
+        scan(windows, (partition, message) -> last.put(partition, Found.of(message)));
         unsearchedBefore.clear();
         windows.forEach((partition, window) -> unsearchedBefore.put(partition, window.from()));
         unsearchedBefore.keySet().removeAll(last.keySet());
@@ -115,7 +151,8 @@ public final class PartitionProbe implements AutoCloseable {
   }
 
   private void scan(
-      Map<TopicPartition, Window> windows, BiConsumer<TopicPartition, Found> visitor) {
+      Map<TopicPartition, Window> windows,
+      BiConsumer<TopicPartition, ConsumerRecord<byte[], byte[]>> visitor) {
     Map<TopicPartition, Window> open = new HashMap<>(windows);
     consumer.assign(open.keySet());
     open.forEach((partition, window) -> consumer.seek(partition, window.from()));
@@ -127,9 +164,7 @@ public final class PartitionProbe implements AutoCloseable {
         TopicPartition partition = new TopicPartition(message.topic(), message.partition());
         Window window = open.get(partition);
         if (window != null && message.offset() < window.to()) {
-          KafkaOffset offset =
-              new KafkaOffset(message.topic(), message.partition(), message.offset());
-          visitor.accept(partition, new Found(offset, Instant.ofEpochMilli(message.timestamp())));
+          visitor.accept(partition, message);
         }
       }
       long positions = open.keySet().stream().mapToLong(this::position).sum();

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class JsonReader implements JsonValue, AutoCloseable {
 
   public static final int MAX_MESSAGE_BYTES = 128 << 20;
-  static final int MAX_DEPTH = 200;
+  public static final int MAX_DEPTH = 200;
   static final int MAX_NAME_BYTES = 64 << 10;
 
   private static final byte[] BYTE_ORDER_MARK = {(byte) 0xef, (byte) 0xbb, (byte) 0xbf};

@@ -16,13 +16,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JsonSlice {
   /** Reaches the columns of a row in an envelope in one pass. Deeper levels are read on demand. */
-  private static final int EAGER_LEVELS = 3;
+  static final int EAGER_LEVELS = 3;
 
   /** An absent value. */
   public static final JsonSlice MISSING =
       new JsonSlice(new byte[0], 0, 0, JsonToken.NOT_AVAILABLE, "", null);
 
-  private final byte[] bytes;
+  private byte[] bytes;
   private final int from;
   private final int to;
   private final JsonToken token;
@@ -67,8 +67,7 @@ public final class JsonSlice {
       flaw = e.flaw(from);
     }
     throw new BadMessageException(
-        "its " + part + " " + flaw,
-        "Correct its producer: Espelho reads JSON in UTF-8, not Avro or Protobuf.");
+        "its " + part + " " + flaw, "Correct its producer, which must write JSON in UTF-8.");
   }
 
   /** The JSON object in these bytes; {@link #MISSING} if they hold anything else. */
@@ -83,19 +82,24 @@ public final class JsonSlice {
 
   /** Quotes bare text as a JSON string. */
   public static JsonSlice ofText(byte[] utf8) {
-    ByteArrayOutputStream quoted = new ByteArrayOutputStream();
-    quoted.write('"');
+
     for (byte b : utf8) {
       if (b >= 0 && b < ' ') {
         throw new BadMessageException(
             "its key or header is binary, not text or JSON", "Read it with a transform plugin.");
-      } else if (b == '"' || b == '\\') {
-        quoted.write('\\');
       }
-      quoted.write(b);
     }
-    quoted.write('"');
-    return new JsonSlice(quoted.toByteArray(), 0, quoted.size(), JsonToken.VALUE_STRING, "", null);
+    JsonSliceWriter quoted = new JsonSliceWriter();
+    quoted.string(utf8, 0, utf8.length);
+    return quoted.finish();
+  }
+
+  /** Gives a tree that {@link JsonSliceWriter} has built the bytes that it describes. */
+  void attachTo(byte[] written) {
+    bytes = written;
+    if (children != null) {
+      children.forEach(child -> child.attachTo(written));
+    }
   }
 
   /** The name that this value has in its object. */
@@ -125,6 +129,10 @@ public final class JsonSlice {
 
   public boolean exists() {
     return token != JsonToken.NOT_AVAILABLE;
+  }
+
+  JsonToken token() {
+    return token;
   }
 
   /** Neither missing nor null. */

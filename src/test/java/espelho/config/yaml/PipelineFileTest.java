@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import espelho.config.AllowedRestrictions;
+import espelho.config.KafkaEncoding;
 import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
@@ -211,7 +212,8 @@ class PipelineFileTest {
 
     assertThat(pipeline.source())
         .isEqualTo(
-            new KafkaSourceSettings("a:1,b:2", List.of("x", "y"), Map.of(), KafkaFormat.FLAT));
+            new KafkaSourceSettings(
+                "a:1,b:2", List.of("x", "y"), Map.of(), KafkaFormat.FLAT, KafkaEncoding.JSON));
     assertThat(pipeline.skipUnmappedTables()).isTrue();
     assertThat(pipeline.allowPartialHistory()).isTrue();
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.buffer.ChangeBuffer;
 import espelho.buffer.ChangeBufferFactory;
+import espelho.config.KafkaEncoding;
 import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
@@ -93,7 +94,8 @@ final class ChangeFeeder implements AutoCloseable {
         false,
         false,
         maxDeadLetters,
-        new KafkaSourceSettings("unused:9092", List.of("erp"), Map.of(), KafkaFormat.FLAT),
+        new KafkaSourceSettings(
+            "unused:9092", List.of("erp"), Map.of(), KafkaFormat.FLAT, KafkaEncoding.JSON),
         database.settings(),
         List.of(mapping));
   }

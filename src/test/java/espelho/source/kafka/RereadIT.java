@@ -17,6 +17,7 @@ import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
 import espelho.source.kafka.format.DebeziumFixtures;
+import espelho.source.kafka.format.InMemoryTopic;
 import espelho.source.kafka.format.MessageFormat;
 import espelho.source.kafka.format.MessageFormatFactory;
 import java.util.List;
@@ -65,7 +66,7 @@ class RereadIT {
                         ITEM.source(),
                         LogPositions.of(
                             List.of(new KafkaOffset(here.topic(), here.partition(), offset)))))
-                .open(name -> 1);
+                .open(new InMemoryTopic(1));
 
     DebeziumFixtures.assertRefused(
         heldUpTo.apply(here.offset()), TestMessage.of("c dbo.added {}"), "has no row");

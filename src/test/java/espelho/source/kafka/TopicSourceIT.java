@@ -9,6 +9,7 @@ import static espelho.source.kafka.format.DebeziumFixtures.settings;
 import static espelho.source.kafka.format.DebeziumFixtures.transactionalProducer;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.config.KafkaEncoding;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.lab.kafka.KafkaBroker;
@@ -223,7 +224,8 @@ class TopicSourceIT {
             broker.bootstrapServers(),
             List.of(topic.name()),
             Map.of(),
-            ((KafkaSourceSettings) file.source()).format());
+            ((KafkaSourceSettings) file.source()).format(),
+            KafkaEncoding.JSON);
     TestMessage truncate =
         TestFormats.message(null, "{'op':'t','source':{'schema':'dbo','table':'item'}}")
             .toPartition(0);

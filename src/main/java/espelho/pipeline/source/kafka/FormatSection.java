@@ -82,7 +82,8 @@ final class FormatSection {
             .text()
             .orElse("__debezium_unavailable_value"),
         section.optional("snapshot_rows").choosesOver("upsert", "insert"),
-        section.optional("truncates").choosesOver("apply", "skip"));
+        section.optional("truncates").choosesOver("apply", "skip"),
+        section.optional("flattened").flag().orElse(false));
   }
 
   private static Optional<FieldType> fieldType(YamlValue entry) {
@@ -110,12 +111,14 @@ final class FormatSection {
     }
     YamlValue key = section.optional("key");
     YamlValue row = section.optional("row");
+    YamlValue before = section.optional("before");
     return new TransformSettings(
         part(section.required("op"), From.values(), word -> word.choice(OPS)),
         part(section.required("schema"), From.values(), YamlValue::text),
         part(section.required("table"), From.values(), YamlValue::text),
         key.isPresent() ? part(key, JSON_PLACES, null) : null,
         row.isPresent() ? part(row, JSON_PLACES, null) : null,
+        before.isPresent() ? part(before, JSON_PLACES, null) : null,
         section
             .optional("tombstones")
             .choice(List.of(Tombstones.values()))

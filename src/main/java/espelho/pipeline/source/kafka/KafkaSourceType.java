@@ -41,7 +41,8 @@ public final class KafkaSourceType implements StreamSourceType {
             .namesMatching(
                 ConnectionSection.TOPIC, "A topic's name has letters, digits, ., - and _."),
         ConnectionSection.properties(source, RESERVED_PROPERTIES),
-        FormatSection.read(source));
+        FormatSection.read(source),
+        EncodingSection.read(source));
   }
 
   @Override

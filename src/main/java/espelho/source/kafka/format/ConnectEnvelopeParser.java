@@ -16,29 +16,27 @@ import org.jspecify.annotations.Nullable;
  * schema is most of each message and rarely changes, so a known one is matched by its bytes instead
  * of being parsed again.
  */
-final class ConnectEnvelopeParser {
+final class ConnectEnvelopeParser implements PartDecoder {
   private static final int MAX_CACHED_SCHEMAS = 256;
   private static final int MAX_CACHED_BYTES = 256 << 10;
 
-  /** {@code columns} has the types of a row's fields; it is empty without a schema. */
-  record Document(JsonSlice payload, Map<String, ConnectType> columns) {
-    static final Document MISSING = new Document(JsonSlice.MISSING, Map.of());
-  }
+  /** What a converter may put beside the payload. The second is Apicurio's. */
+  private static final Set<String> WRAPPER_MEMBERS = Set.of("payload", "schema", "schemaId");
 
   /** A message's bytes up to its payload, and the column types that they declare. */
   private record SchemaPrefix(byte[] bytes, Map<String, ConnectType> columns) {}
 
-  private final String part;
+  private final MessagePart part;
   private final List<SchemaPrefix> recent = new ArrayList<>();
 
-  /** {@code part} is the part of each message that it reads: "key" or "value". */
-  ConnectEnvelopeParser(String part) {
+  ConnectEnvelopeParser(MessagePart part) {
     this.part = part;
   }
 
-  Document read(byte @Nullable [] bytes) {
+  @Override
+  public DecodedPart read(byte @Nullable [] bytes) {
     if (bytes == null || bytes.length == 0) {
-      return Document.MISSING;
+      return DecodedPart.MISSING;
     }
     int brace = bytes.length - 1;
     for (int index = 0; index < recent.size() && bytes[brace] == '}'; index++) {
@@ -47,7 +45,8 @@ final class ConnectEnvelopeParser {
       if (length < brace && Arrays.equals(known.bytes(), 0, length, bytes, 0, length)) {
         Collections.swap(recent, 0, index);
         try {
-          return new Document(JsonSlice.parse(bytes, length, brace, part), known.columns());
+          return new DecodedPart(
+              JsonSlice.parse(bytes, length, brace, part.word()), known.columns());
         } catch (BadMessageException notJustAPayload) {
           break;
         }
@@ -56,29 +55,38 @@ final class ConnectEnvelopeParser {
     return parse(bytes);
   }
 
-  private Document parse(byte[] bytes) {
-    JsonSlice whole = JsonSlice.parse(bytes, part);
+  private DecodedPart parse(byte[] bytes) {
+    JsonSlice whole = JsonSlice.parse(bytes, part.word());
     JsonSlice schema = whole.get("schema");
     JsonSlice payload = whole.get("payload");
-    if (whole.children().size() != 2
-        || !payload.exists()
-        || !schema.exists()
-        || schema.isScalar()) {
-      return new Document(whole, Map.of());
+    if (!isWrapper(whole, schema, payload)) {
+      return new DecodedPart(whole, Map.of());
     }
     Map<String, ConnectType> columns =
-        part.equals("value") ? rowFields(schema) : ConnectType.fieldsOf(schema);
-    if (schema.start() < payload.start() && payload.start() <= MAX_CACHED_BYTES) {
+        part == MessagePart.ENVELOPE ? rowFields(schema) : ConnectType.fieldsOf(schema);
+    if (schema.exists()
+        && schema.start() < payload.start()
+        && payload.start() <= MAX_CACHED_BYTES) {
       recent.add(0, new SchemaPrefix(Arrays.copyOf(bytes, payload.start()), columns));
       recent.subList(Math.min(recent.size(), MAX_CACHED_SCHEMAS), recent.size()).clear();
     }
-    return new Document(payload, columns);
+    return new DecodedPart(payload, columns);
+  }
+
+  /** A row may have a column named payload, so a scalar needs a schema to count as wrapped. */
+  private boolean isWrapper(JsonSlice whole, JsonSlice schema, JsonSlice payload) {
+    return payload.exists()
+        && !schema.isScalar()
+        && (schema.isObject()
+            || !payload.isScalar()
+            || (schema.exists() && part != MessagePart.ROW))
+        && whole.children().stream().allMatch(member -> WRAPPER_MEMBERS.contains(member.name()));
   }
 
   private static Map<String, ConnectType> rowFields(JsonSlice envelope) {
     Map<String, ConnectType> columns = new HashMap<>();
     for (JsonSlice field : envelope.get("fields").children()) {
-      if (Set.of("before", "after").contains(field.get("field").text())) {
+      if (MessagePart.IMAGES.contains(field.get("field").text())) {
         columns.putAll(ConnectType.fieldsOf(field));
       }
     }

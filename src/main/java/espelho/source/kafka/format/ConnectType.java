@@ -18,20 +18,29 @@ record ConnectType(String physical, String logical, int scale, @Nullable Connect
   static final ConnectType UNKNOWN = new ConnectType("", "", 0, null);
 
   static ConnectType of(JsonSlice schema) {
-    String name = schema.get("name").text();
-    boolean known =
-        name.startsWith("io.debezium.") || name.startsWith("org.apache.kafka.connect.data.");
-    String logical = known ? name.substring(name.lastIndexOf('.') + 1) : "";
-    String scale = schema.get("parameters").get("scale").text();
+    JsonSlice items = schema.get("items");
+    return of(
+        schema.get("type").text(),
+        schema.get("name").text(),
+        schema.get("parameters").get("scale").text(),
+        items.isObject() ? of(items) : null);
+  }
+
+  /** {@code name} is the schema's full name, and {@code scale} its parameter of that name. */
+  static ConnectType of(String physical, String name, String scale, @Nullable ConnectType items) {
+    String logical = logicalName(name);
     if (logical.equals("Decimal") && !scale.matches("-?\\d{1,9}")) {
       throw BadMessageException.byProducer("its schema has a Decimal without a scale");
     }
-    JsonSlice items = schema.get("items");
     return new ConnectType(
-        schema.get("type").text(),
-        logical,
-        logical.equals("Decimal") ? Integer.parseInt(scale) : 0,
-        items.isObject() ? of(items) : null);
+        physical, logical, logical.equals("Decimal") ? Integer.parseInt(scale) : 0, items);
+  }
+
+  /** Empty unless the name is one of Debezium's or Connect's own. */
+  static String logicalName(String name) {
+    boolean known =
+        name.startsWith("io.debezium.") || name.startsWith("org.apache.kafka.connect.data.");
+    return known ? name.substring(name.lastIndexOf('.') + 1) : "";
   }
 
   /** A struct's fields, by name. */

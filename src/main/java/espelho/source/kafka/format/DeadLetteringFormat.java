@@ -37,6 +37,11 @@ record DeadLetteringFormat(MessageFormat format) implements MessageFormat {
   }
 
   @Override
+  public void partitionsAssigned() {
+    format.partitionsAssigned();
+  }
+
+  @Override
   public void close() {
     format.close();
   }

@@ -8,11 +8,10 @@ import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.SourceEvent;
 import espelho.model.TargetColumn;
-import espelho.source.kafka.format.ConnectEnvelopeParser.Document;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /**
  * Converts one table's {@code before} and {@code after} images to flat JSON rows, and encodes them.
@@ -20,31 +19,10 @@ import java.util.function.Supplier;
  * and the table's {@code primary_key} may differ.
  */
 final class DebeziumRows {
-  /** The field that Debezium's topic router adds to a key. It holds the original topic's name. */
-  static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
 
   /** What the connector sends for unlogged text, numbers, a decimal's bytes and a UUID. */
   private static final Set<String> FILLERS =
       Set.of("", "0", "0.0", "AA==", "00000000-0000-0000-0000-000000000000");
-
-  record Event(Document value, Supplier<Document> key, KafkaOffset position, long millis) {
-    Document image(String name) {
-      return new Document(value.payload().get(name), value.columns());
-    }
-
-    /** Treats a key that is not JSON as absent. */
-    Document keyOrMissing() {
-      try {
-        return key.get();
-      } catch (BadMessageException notJson) {
-        return Document.MISSING;
-      }
-    }
-
-    boolean isFromPostgres() {
-      return value.payload().get("source").get("connector").text().equals("postgresql");
-    }
-  }
 
   private final KafkaRowEncoder table;
   private final DebeziumValues values;
@@ -56,7 +34,7 @@ final class DebeziumRows {
     placeholder = new UnavailableValuePlaceholder(settings.unavailableValuePlaceholder());
   }
 
-  Change insert(Op op, Event event) {
+  Change insert(Op op, DebeziumEvent event) {
     return write(op, event, false);
   }
 
@@ -64,15 +42,18 @@ final class DebeziumRows {
    * Debezium sends a change of its own key as a delete and an insert. A change of a different
    * {@code primary_key} arrives as an update, and is split here.
    */
-  List<SourceEvent> update(Event event) {
+  List<SourceEvent> update(DebeziumEvent event) {
     // A history row is always new, so it has no old value to keep for an unavailable one.
     Change updated = write(Op.UPDATE, event, !table.keepsHistory());
-    JsonSlice before = event.image("before").payload();
+    JsonSlice before = event.before().payload();
     if (!hasWholeKey(before)) {
-      requirePrimaryKey(event, "updates");
+      // Like a flat message, a flattened one need not have a key.
+      if (!event.isFlattened() || event.key().payload().hasValue()) {
+        requirePrimaryKey(event, "updates");
+      }
       return List.of(updated);
     }
-    if (hasSameKeyBytes(before, event.image("after").payload())) {
+    if (hasSameKeyBytes(before, event.after().payload())) {
       return List.of(updated);
     }
     Change old = delete(event);
@@ -81,18 +62,18 @@ final class DebeziumRows {
         : List.of(old, insert(Op.CREATE, event));
   }
 
-  Change delete(Event event) {
-    Document image = event.image("before");
+  Change delete(DebeziumEvent event) {
+    DecodedPart image = event.before();
     if (!hasWholeKey(image.payload())) {
       image = requirePrimaryKey(event, "deletes from");
-    } else if (event.isFromPostgres()) {
+    } else if (event.mayBeFromPostgres()) {
       requireNoFiller(image.payload(), event);
     }
     return deleteBy(image, event.position(), event.millis()).orElseThrow();
   }
 
   /** Empty unless the image has the whole key. */
-  Optional<Change> deleteBy(Document image, KafkaOffset position, long millis) {
+  Optional<Change> deleteBy(DecodedPart image, KafkaOffset position, long millis) {
     List<JsonSlice> key = keyFields(image.payload());
     if (key.size() < table.key().size()) {
       return Optional.empty();
@@ -102,20 +83,31 @@ final class DebeziumRows {
     return Optional.of(table.encodeMessage(Op.DELETE, flat.finish(), null, position, millis));
   }
 
-  private Change write(Op op, Event event, boolean mayBePartial) {
-    Document after = event.image("after");
+  private Change write(Op op, DebeziumEvent event, boolean mayBePartial) {
+    DecodedPart after = event.after();
     if (!after.payload().isObject()) {
       throw BadMessageException.byProducer(
-          "it writes to " + table.source() + " and has no row in after");
+          "it writes to "
+              + table.source()
+              + (event.isFlattened() ? " and has no row" : " and has no row in after"));
     }
     FlatJsonBuilder flat = new FlatJsonBuilder(after.payload().length() * 3 / 2);
     for (JsonSlice field : after.payload().children()) {
-      add(field, after, flat, mayBePartial);
+      if (!isAddedByFlattening(field, event)) {
+        add(field, after, flat, mayBePartial);
+      }
     }
     return table.encodeMessage(op, null, flat.finish(), event.position(), event.millis());
   }
 
-  private void add(JsonSlice field, Document image, FlatJsonBuilder flat, boolean mayBeLeftOut) {
+  /** Such a field is not the source's, so it does not count as dropped. */
+  private boolean isAddedByFlattening(JsonSlice field, DebeziumEvent event) {
+    return event.isFlattened()
+        && field.name().startsWith(FlattenedMessage.PREFIX)
+        && table.columnOf(field.name()).isEmpty();
+  }
+
+  private void add(JsonSlice field, DecodedPart image, FlatJsonBuilder flat, boolean mayBeLeftOut) {
     Optional<TargetColumn> column = table.columnOf(field.name());
     if (column.isEmpty() || !field.hasValue()) {
       // An unmapped field is passed on as null, so that the encoder logs and counts it.
@@ -152,29 +144,38 @@ final class DebeziumRows {
   }
 
   /** The message key, in place of an incomplete {@code before}. It must be the primary_key. */
-  private Document requirePrimaryKey(Event event, String verb) {
-    Document key = event.keyOrMissing();
-    long fields =
-        key.payload().children().stream()
-            .filter(field -> !field.name().equals(ROUTED_FROM))
-            .count();
-    if (fields != table.key().size() || !hasWholeKey(key.payload())) {
+  private DecodedPart requirePrimaryKey(DebeziumEvent event, String verb) {
+    DecodedPart key = event.key();
+    if (event.keyFields().size() == table.key().size() && hasWholeKey(key.payload())) {
+      return key;
+    } else if (!event.isFlattened()) {
       throw BadMessageException.bySettings(
           "it %s %s, but its before lacks a column of primary_key and its key is not exactly those columns, so the old row could stay"
               .formatted(verb, table.source()),
           "Make primary_key the source's own key, or on a PostgreSQL source set REPLICA IDENTITY FULL and start over from a new snapshot.");
+    } else if (isBarePrimaryKey(key.payload(), event.after().payload())) {
+      return new DecodedPart(JsonSlice.objectOrMissing(table.keyObject(key.payload())), Map.of());
     }
-    return key;
+    throw BadMessageException.bySettings(
+        "it %s %s, but it is flattened and its key is not exactly the columns of primary_key, so the old row could stay"
+            .formatted(verb, table.source()),
+        "Make primary_key the source's own key, or have the connector send whole envelopes and start over from a new snapshot.");
+  }
+
+  /** Kafka Connect's ExtractField, often used with flattening, reduces a key to its one value. */
+  private boolean isBarePrimaryKey(JsonSlice key, JsonSlice row) {
+    return key.isScalar()
+        && table.key().size() == 1
+        && keyFields(row).stream().allMatch(field -> field.text().equals(key.text()));
   }
 
   /**
    * PostgreSQL logs only the replica identity of an old row, and the connector fills the other NOT
    * NULL columns with zero or empty text. A delete by those would miss its row.
    */
-  private void requireNoFiller(JsonSlice before, Event event) {
+  private void requireNoFiller(JsonSlice before, DebeziumEvent event) {
     for (JsonSlice field : keyFields(before)) {
-      if (FILLERS.contains(field.text())
-          && !event.keyOrMissing().payload().get(field.name()).exists()) {
+      if (FILLERS.contains(field.text()) && !event.key().payload().get(field.name()).exists()) {
         throw BadMessageException.bySettings(
             "it removes a row of %s by the field %s, which is not in its key and may hold the connector's filler for a value that PostgreSQL did not log"
                 .formatted(table.source(), BadMessageException.printable(field.name())),

@@ -55,8 +55,8 @@ record FlatFormat(MessageTableResolver tables) implements MessageFormat {
         mapped.encodeMessage(parsed, message.key(), message.value(), message.position(), millis));
   }
 
-  /** The header is optional, so an invalid one is ignored. */
-  private static long millis(byte @Nullable [] digits, long fallback) {
+  /** The source's commit time is optional, so an invalid one is ignored. */
+  static long millis(byte @Nullable [] digits, long fallback) {
     if (digits == null || digits.length > MILLIS_DIGITS) {
       return fallback;
     }

@@ -71,8 +71,15 @@ final class KafkaRowEncoder {
         true, topic.length() - topicSuffix.length(), topicSuffix, 0, topicSuffix.length());
   }
 
+  /** Wraps a scalar in an object, as the value of the table's single key column. */
+  byte[] keyObject(JsonSlice scalar) {
+    FlatJsonBuilder wrapped = new FlatJsonBuilder(64);
+    wrapped.field(fieldFor(key().get(0))).copy(scalar);
+    return wrapped.finish();
+  }
+
   /** A source field name that maps to the column. */
-  String fieldFor(TargetColumn column) {
+  private String fieldFor(TargetColumn column) {
     return binding.rules().renames().keySet().stream()
         .filter(field -> columnOf(field).equals(Optional.of(column)))
         .findFirst()
@@ -133,7 +140,7 @@ final class KafkaRowEncoder {
           "it writes to " + source() + " and has no row",
           "Send the row as JSON, or op d to delete it.");
     }
-    if (key == null || !isObject(key) || startsWithKey(key, row)) {
+    if (key == null || !startsWith('{', key) || startsWithKey(key, row)) {
       return encoder.encodeJson(op, row, position, millis);
     }
     Change change = encodeWithKeyColumns(op, key, row, position, millis);
@@ -178,7 +185,7 @@ final class KafkaRowEncoder {
   }
 
   /** The row plus the key columns that only the message key has; empty if there are none. */
-  private Optional<byte[]> withKeyColumns(byte[] key, byte[] row) {
+  Optional<byte[]> withKeyColumns(byte[] key, byte[] row) {
     JsonSlice fields = JsonSlice.objectOrMissing(row);
     List<Optional<TargetColumn>> present =
         fields.children().stream().map(field -> columnOf(field.name())).toList();
@@ -222,11 +229,11 @@ final class KafkaRowEncoder {
         && Arrays.equals(key, 0, brace, row, 0, brace);
   }
 
-  static boolean isObject(byte[] json) {
+  static boolean startsWith(char bracket, byte[] json) {
     for (byte b : json) {
       // Negative bytes here are those of a byte order mark.
       if (b > ' ') {
-        return b == '{';
+        return b == bracket;
       }
     }
     return false;

@@ -11,6 +11,9 @@ public interface MessageFormat {
   /** The message's events; none if it is skipped. May throw {@link BadMessageException}. */
   List<SourceEvent> eventsOf(ReceivedMessage message);
 
+  /** The next message of a partition may not follow the last one that this format saw of it. */
+  default void partitionsAssigned() {}
+
   default void close() {}
 
   /** Like {@link #eventsOf}, but throws a BAD_RECORD that names the offset. */

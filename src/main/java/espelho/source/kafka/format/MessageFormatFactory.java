@@ -1,20 +1,22 @@
 package espelho.source.kafka.format;
 
 import espelho.config.DebeziumSettings;
+import espelho.config.KafkaEncoding;
 import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.TransformSettings;
+import espelho.connector.kafka.SchemaRegistryClient;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.function.ToIntFunction;
 
 /** Creates the configured message format. It is serialized to each source reader. */
 public record MessageFormatFactory(
@@ -23,12 +25,12 @@ public record MessageFormatFactory(
     List<TableBinding> bindings,
     Map<TableName, LogPositions> resumed)
     implements Serializable {
-  /** {@code partitionCount} looks up a topic's current number of partitions. */
-  public MessageFormat open(ToIntFunction<String> partitionCount) {
+
+  public MessageFormat open(TopicLookup lookup) {
     MessageFormat format =
         resumeOffsets().known().isEmpty()
-            ? open(partitionCount, table -> true)
-            : new ReloadDuplicateFilter(resumeOffsets(), wanted -> open(partitionCount, wanted));
+            ? open(lookup, table -> true)
+            : new ReloadDuplicateFilter(resumeOffsets(), wanted -> open(lookup, wanted));
     return pipeline.maxDeadLetters() > 0 ? new DeadLetteringFormat(format) : format;
   }
 
@@ -36,23 +38,44 @@ public record MessageFormatFactory(
     return new ResumeOffsets(bindings.stream().map(TableBinding::source).toList(), resumed);
   }
 
-  private MessageFormat open(
-      ToIntFunction<String> partitionCount, Predicate<KafkaRowEncoder> wanted) {
+  private MessageFormat open(TopicLookup lookup, Predicate<KafkaRowEncoder> wanted) {
     MessageTableResolver tables =
         new MessageTableResolver(
             bindings, pipeline.sourceTimeZone(), pipeline.skipUnmappedTables(), wanted);
     KafkaFormat format = settings.format();
+    KafkaEncoding encoding = settings.encoding();
     if (format instanceof DebeziumSettings debezium) {
-      return new DebeziumFormat(debezium, tables, settings.topics(), partitionCount);
-    } else if (format instanceof TransformSettings transform) {
-      return new TransformFormat(transform, tables);
+      DebeziumChanges changes = new DebeziumChanges(debezium, settings.topics(), lookup);
+      return checked(
+          debezium.flattened()
+              ? new FlattenedDebeziumFormat(encoding, tables, changes, lookup)
+              : new DebeziumFormat(encoding, tables, changes));
     } else if (format instanceof KafkaFormat.Plugin plugin) {
-      return PluginFormat.load(plugin, tables);
+      // Not checked, since a plugin may decode Avro itself.
+      return PartDecoders.plain(encoding, PluginFormat.load(plugin, tables));
     }
-    return new FlatFormat(tables);
+    return checked(
+        PartDecoders.plain(
+            encoding,
+            format instanceof TransformSettings transform
+                ? new TransformFormat(transform, tables)
+                : new FlatFormat(tables)));
+  }
+
+  private MessageFormat checked(MessageFormat format) {
+    return settings.encoding() instanceof KafkaEncoding.Json
+        ? new UnexpectedAvroCheck(format)
+        : format;
   }
 
   public void check(CheckFindings findings) {
+    if (settings.encoding() instanceof KafkaEncoding.Avro avro) {
+      try {
+        new SchemaRegistryClient(avro.registry(), Duration.ZERO).check();
+      } catch (EspelhoException e) {
+        findings.problem(e);
+      }
+    }
     if (settings.format() instanceof KafkaFormat.Plugin plugin) {
       try {
         MessageTableResolver none =

@@ -14,7 +14,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /** Extracts one part of a {@code transform} (op, schema, table, key or row) from a message. */
@@ -38,14 +37,6 @@ final class MessagePartSelector {
       }
       return value;
     }
-
-    private byte @Nullable [] header(String name) {
-      byte[] found = null;
-      for (Header header : message.record().headers().headers(name)) {
-        found = ReceivedMessage.mergeHeader(found, header);
-      }
-      return found;
-    }
   }
 
   private final String name;
@@ -68,7 +59,7 @@ final class MessagePartSelector {
           case FIELD, KEY_FIELD ->
               Optional.of(json(parsed)).filter(JsonSlice::isScalar).map(JsonSlice::text);
           case HEADER ->
-              Optional.ofNullable(parsed.header(part.text()))
+              Optional.ofNullable(parsed.message.onlyHeader(part.text()))
                   .map(bytes -> new String(bytes, UTF_8));
           case TOPIC -> byTopic.computeIfAbsent(parsed.message.topic(), this::inTopic);
           case CONSTANT -> Optional.of(part.text());
@@ -81,7 +72,7 @@ final class MessagePartSelector {
   JsonSlice json(ParsedMessage parsed) {
     return switch (part.from()) {
       case KEY_FIELD -> jsonOrText(parsed.message.key()).at(pointer);
-      case HEADER -> jsonOrText(parsed.header(part.text()));
+      case HEADER -> jsonOrText(parsed.message.onlyHeader(part.text()));
       default -> parsed.value().at(pointer);
     };
   }

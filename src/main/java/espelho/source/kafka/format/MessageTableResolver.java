@@ -19,6 +19,9 @@ import org.slf4j.LoggerFactory;
 
 /** Finds the mapped table that a message names: by exact name, or else ignoring case. */
 final class MessageTableResolver {
+  /** For a message that gives only a table's name. No schema can have this one. */
+  static final String ANY_SCHEMA = "\0";
+
   private static final Logger LOG = LoggerFactory.getLogger(MessageTableResolver.class);
   private static final int CACHE_SLOTS = 1 << 12;
   private static final int LONGEST_NAME = 1024;
@@ -30,6 +33,7 @@ final class MessageTableResolver {
   private final Predicate<KafkaRowEncoder> wanted;
   private final @Nullable CachedName[] byBytes = new CachedName[CACHE_SLOTS];
   private final Map<TableName, Optional<KafkaRowEncoder>> byName = new HashMap<>();
+  private final Map<String, Optional<TableName>> byTopic = new HashMap<>();
 
   /** {@code wanted} tests whether a table should receive the current message. */
   MessageTableResolver(
@@ -71,23 +75,50 @@ final class MessageTableResolver {
     return byName.computeIfAbsent(new TableName(schema, table), this::resolve);
   }
 
-  /** The one table that a topic is named after, if there is one. */
-  Optional<KafkaRowEncoder> ofTopic(String topic) {
-    List<KafkaRowEncoder> named =
-        tables.stream().filter(table -> table.matchesTopicName(topic)).toList();
-    return named.size() == 1 ? Optional.of(named.get(0)).filter(wanted) : Optional.empty();
+  /** The one mapped table that a topic is named after, if there is one. */
+  Optional<TableName> namedByTopic(String topic) {
+    if (byTopic.size() > CACHE_SLOTS) {
+      byTopic.clear();
+    }
+    return byTopic.computeIfAbsent(
+        topic,
+        first -> only(tables.stream().filter(table -> table.matchesTopicName(topic)).toList()));
+  }
+
+  boolean isMapped(String schema, String table) {
+    TableName name = new TableName(schema, table);
+    Optional<KafkaRowEncoder> known = byName.get(name);
+    return known != null ? known.isPresent() : !matching(name).isEmpty();
+  }
+
+  boolean skipsUnmapped() {
+    return skipUnmapped;
+  }
+
+  /** The pipeline's only table, if a message for any other would have stopped the job. */
+  Optional<TableName> onlyPossibleTable() {
+    return skipUnmapped ? Optional.empty() : only(tables);
+  }
+
+  private static Optional<TableName> only(List<KafkaRowEncoder> among) {
+    return among.size() == 1 ? Optional.of(among.get(0).source()) : Optional.empty();
+  }
+
+  private List<KafkaRowEncoder> matching(TableName name) {
+    return tables.stream().filter(table -> matches(table.source(), name)).toList();
   }
 
   private Optional<KafkaRowEncoder> resolve(TableName name) {
-    List<KafkaRowEncoder> matching =
-        tables.stream().filter(table -> matches(table.source(), name)).toList();
+    List<KafkaRowEncoder> matching = matching(name);
     List<KafkaRowEncoder> exact =
         matching.stream().filter(table -> table.source().equals(name)).toList();
     List<KafkaRowEncoder> found = exact.isEmpty() ? matching : exact;
     if (found.size() == 1) {
       return Optional.of(found.get(0));
     }
-    String printable = BadMessageException.printable(name.toString());
+    String printable =
+        BadMessageException.printable(
+            name.schema().equals(ANY_SCHEMA) ? name.name() : name.toString());
     if (found.size() > 1) {
       throw BadMessageException.bySettings(
           "its table %s could be any of %s"
@@ -104,8 +135,9 @@ final class MessageTableResolver {
   }
 
   private static boolean matches(TableName written, TableName arrived) {
-    return !IdentifierNames.matching(written.schema(), List.of(arrived), TableName::schema)
-            .isEmpty()
+    return (arrived.schema().equals(ANY_SCHEMA)
+            || !IdentifierNames.matching(written.schema(), List.of(arrived), TableName::schema)
+                .isEmpty())
         && !IdentifierNames.matching(written.name(), List.of(arrived), TableName::name).isEmpty();
   }
 }

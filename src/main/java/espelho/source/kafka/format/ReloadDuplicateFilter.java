@@ -51,6 +51,11 @@ final class ReloadDuplicateFilter implements MessageFormat {
   }
 
   @Override
+  public void partitionsAssigned() {
+    format.partitionsAssigned();
+  }
+
+  @Override
   public void close() {
     format.close();
   }

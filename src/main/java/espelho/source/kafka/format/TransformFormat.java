@@ -18,6 +18,7 @@ final class TransformFormat implements MessageFormat {
   private final MessagePartSelector table;
   private final Optional<MessagePartSelector> key;
   private final Optional<MessagePartSelector> row;
+  private final Optional<MessagePartSelector> before;
 
   TransformFormat(TransformSettings settings, MessageTableResolver tables) {
     this.tables = tables;
@@ -25,8 +26,14 @@ final class TransformFormat implements MessageFormat {
     op = new MessagePartSelector("op", settings.op());
     schema = new MessagePartSelector("schema", settings.schema());
     table = new MessagePartSelector("table", settings.table());
-    key = Optional.ofNullable(settings.key()).map(part -> new MessagePartSelector("key", part));
-    row = Optional.ofNullable(settings.row()).map(part -> new MessagePartSelector("row", part));
+    key = optional("key", settings.key());
+    row = optional("row", settings.row());
+    before = optional("before", settings.before());
+  }
+
+  private static Optional<MessagePartSelector> optional(
+      String name, TransformSettings.@Nullable Part part) {
+    return Optional.ofNullable(part).map(given -> new MessagePartSelector(name, given));
   }
 
   @Override
@@ -52,57 +59,16 @@ final class TransformFormat implements MessageFormat {
           "its op is none of r, c, u and d",
           "Translate it under transform.op.values, to one of those or to skip.");
     }
-    byte[] rowJson = row.isEmpty() ? message.value() : rowOf(row.get().json(parsed));
+    byte[] rowJson =
+        row.isEmpty() ? message.value() : TransformedRows.jsonIn(row.get().json(parsed));
     if (tombstone && effect != Op.DELETE && (rowJson == null || rowJson.length == 0)) {
       throw BadMessageException.bySettings(
           "it has no value, so it writes to " + mapped.get().source() + " and has no row",
           "Set transform.tombstones to delete or skip.");
     }
-    byte[] keyJson =
-        key.isEmpty()
-            ? ownKey(message.key(), rowJson, mapped.get())
-            : keyOf(key.get().json(parsed), mapped.get());
-    return List.of(
-        mapped.get().encodeMessage(effect, keyJson, rowJson, message.position(), message.millis()));
-  }
-
-  /**
-   * The message's own key. A scalar key is used only if the row lacks the key column, since
-   * otherwise it may exist only to choose the partition.
-   */
-  private static byte @Nullable [] ownKey(
-      byte @Nullable [] key, byte @Nullable [] row, KafkaRowEncoder table) {
-    if (key == null || KafkaRowEncoder.isObject(key) || table.key().size() > 1) {
-      return key;
-    }
-    boolean inRow =
-        row != null
-            && JsonSlice.objectOrMissing(row).children().stream()
-                .anyMatch(field -> field.hasValue() && table.isKey(field.name()));
-    return inRow ? key : keyOf(MessagePartSelector.jsonOrText(key), table);
-  }
-
-  /** Wraps a scalar in an object, as the value of the table's single key column. */
-  private static byte @Nullable [] keyOf(JsonSlice found, KafkaRowEncoder table) {
-    if (!found.isScalar()) {
-      return found.hasValue() ? found.toBytes() : null;
-    }
-    if (table.key().size() > 1) {
-      throw BadMessageException.bySettings(
-          "its key is a single value, but the primary_key of %s has several columns"
-              .formatted(table.source()),
-          "Point transform.key at an object that has them all.");
-    }
-    FlatJsonBuilder wrapped = new FlatJsonBuilder(64);
-    wrapped.field(table.fieldFor(table.key().get(0))).copy(found);
-    return wrapped.finish();
-  }
-
-  /** Some producers put the row in a string, as JSON text. */
-  private static byte @Nullable [] rowOf(JsonSlice found) {
-    if (!found.hasValue()) {
-      return null;
-    }
-    return found.isString() ? KafkaRowEncoder.rowBytes(found.text()) : found.toBytes();
+    JsonSlice old =
+        effect == Op.UPDATE && before.isPresent() ? before.get().json(parsed) : JsonSlice.MISSING;
+    return new TransformedRows(mapped.get(), effect, message)
+        .eventsOf(rowJson, key.map(selector -> selector.json(parsed)).orElse(null), old);
   }
 }

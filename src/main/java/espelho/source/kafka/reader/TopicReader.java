@@ -1,6 +1,5 @@
 package espelho.source.kafka.reader;
 
-import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.SourceClientFactory;
 import espelho.flink.compat.KafkaSourceReaderShim;
 import espelho.model.KafkaOffset;
@@ -52,7 +51,7 @@ final class TopicReader extends KafkaSourceReaderShim<SourceEvent> {
 
   static TopicReader create(TopicSource source, SourceReaderContext context) {
     SourceClientFactory clients = source.clients();
-    MessageFormat format = source.formats().open(topic -> partitionCount(clients, topic));
+    MessageFormat format = source.formats().open(new BrokerTopicLookup(clients));
     return new TopicReader(context, clients, format, new FetcherRequests());
   }
 
@@ -69,6 +68,7 @@ final class TopicReader extends KafkaSourceReaderShim<SourceEvent> {
   @Override
   public void handleSourceEvents(org.apache.flink.api.connector.source.SourceEvent event) {
     if (event instanceof PartitionHandover.Assigned assigned) {
+      format.partitionsAssigned();
       requests.add(assigned);
       startReading(assigned.offsets());
     } else if (event instanceof PartitionHandover.Recalled recalled) {
@@ -108,12 +108,6 @@ final class TopicReader extends KafkaSourceReaderShim<SourceEvent> {
   public void close() throws Exception {
     format.close();
     super.close();
-  }
-
-  private static int partitionCount(SourceClientFactory clients, String topic) {
-    try (KafkaClusterInspector cluster = new KafkaClusterInspector(clients)) {
-      return KafkaClusterInspector.partitionsOf(cluster.describeAll(List.of(topic))).size();
-    }
   }
 
   private record Emitter(MessageFormat format, Counter skipped)

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import espelho.config.KafkaEncoding;
 import espelho.config.KafkaFormat;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
@@ -77,7 +78,8 @@ public final class DebeziumFixtures {
     Map<String, SecretText> written = new HashMap<>();
     written.put("partition.discovery.interval.ms", new SecretText("100"));
     properties.forEach((name, value) -> written.put(name, new SecretText(value)));
-    return new KafkaSourceSettings(servers, List.of(topics), written, KafkaFormat.FLAT);
+    return new KafkaSourceSettings(
+        servers, List.of(topics), written, KafkaFormat.FLAT, KafkaEncoding.JSON);
   }
 
   /** A lenient pipeline skips unmapped tables and allows a partial history. */

@@ -249,7 +249,8 @@ class DebeziumFormatTest {
         .asString()
         .startsWith("Truncated");
     assertRefused(several, truncate, "other topics", "truncates: skip");
-    assertRefused(formats.of("format: debezium", ITEM).open(topic -> 4), truncate, "4 partitions");
+    assertRefused(
+        formats.of("format: debezium", ITEM).open(new InMemoryTopic(4)), truncate, "4 partitions");
     assertThat(
             effects(formats.open("format: debezium, debezium: {truncates: skip}", ITEM), truncate))
         .isEmpty();

@@ -48,7 +48,7 @@ public record TestFormats(Path folder) {
   }
 
   MessageFormat open(String sourceKeys, TableBinding... tables) {
-    return of(sourceKeys, tables).open(topic -> 1);
+    return of(sourceKeys, tables).open(new InMemoryTopic(1));
   }
 
   /** What the file's reader and the format's own check find. */

@@ -1,0 +1,113 @@
+package espelho.source.kafka.format;
+
+import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.JsonSlice;
+import espelho.model.KafkaOffset;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One change event, from an envelope or from a flattened message. */
+final class DebeziumEvent {
+  /** The field that Debezium's topic router adds to a key. It holds the original topic's name. */
+  static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
+
+  /** What identifies a transaction in each connector's {@code source}, the most exact first. */
+  private static final List<String> TRANSACTION_FIELDS =
+      List.of("txId", "commit_lsn", "gtid", "ts_ms");
+
+  /**
+   * @param op Debezium's code
+   * @param source the envelope's member of that name; missing if the message is flattened
+   */
+  record Content(String op, DecodedPart before, DecodedPart after, JsonSlice source) {}
+
+  private final ReceivedMessage message;
+  private final PartDecoder keys;
+  private final Content content;
+  private final long millis;
+  private @Nullable DecodedPart key;
+
+  /** {@code committed} is the source's time, which may be missing. */
+  DebeziumEvent(ReceivedMessage message, PartDecoder keys, Content content, JsonSlice committed) {
+    this.message = message;
+    this.keys = keys;
+    this.content = content;
+    // From a header, the digits are text.
+    millis = FlatFormat.millis(committed.text().getBytes(StandardCharsets.UTF_8), message.millis());
+  }
+
+  String op() {
+    return content.op;
+  }
+
+  DecodedPart before() {
+    return content.before;
+  }
+
+  DecodedPart after() {
+    return content.after;
+  }
+
+  KafkaOffset position() {
+    return message.position();
+  }
+
+  long millis() {
+    return millis;
+  }
+
+  /** Missing if it is neither JSON nor Avro, as from Kafka Connect's StringConverter. */
+  DecodedPart key() {
+    if (key == null) {
+      try {
+        key = keys.read(message.key());
+      } catch (BadMessageException unreadable) {
+        if (unreadable.blamesSettings()) {
+          throw unreadable;
+        }
+        key = DecodedPart.MISSING;
+      }
+    }
+    return key;
+  }
+
+  /** The columns of the source's own key, as far as the message's key shows them. */
+  List<JsonSlice> keyFields() {
+    JsonSlice fields = key().payload();
+    return fields.isObject()
+        ? fields.children().stream().filter(field -> !field.name().equals(ROUTED_FROM)).toList()
+        : List.of();
+  }
+
+  boolean isFlattened() {
+    return !content.source.exists();
+  }
+
+  boolean mayBeFromPostgres() {
+    return isFlattened() || content.source.get("connector").text().equals("postgresql");
+  }
+
+  boolean isFromIncrementalSnapshot() {
+    return content.source.get("snapshot").text().equals("incremental");
+  }
+
+  /** The same text for all events of one transaction; empty if the event does not tell. */
+  String transaction() {
+    return TRANSACTION_FIELDS.stream()
+        .map(content.source::get)
+        .filter(JsonSlice::hasValue)
+        .findFirst()
+        .map(JsonSlice::text)
+        .orElse("");
+  }
+
+  /** Whether a value is a heartbeat, a transaction's beginning or end, or a schema change. */
+  static boolean isMetadata(JsonSlice payload) {
+    return (payload.children().size() == 1 && payload.get("ts_ms").exists())
+        || (payload.get("event_count").exists()
+            && List.of("BEGIN", "END").contains(payload.get("status").text()))
+        || (payload.get("source").isObject()
+            && (payload.get("ddl").exists() || payload.get("tableChanges").exists()));
+  }
+}

@@ -1,0 +1,60 @@
+package espelho.source.kafka.format;
+
+import espelho.deadletter.DeadLetter;
+import espelho.encode.bytes.BadMessageException;
+import espelho.model.Change;
+import espelho.model.EspelhoException;
+import espelho.model.SourceEvent;
+import espelho.source.kafka.avro.AvroFrame;
+import java.util.List;
+
+/**
+ * Under {@code encoding: json}, blames the settings for a rejected message that is framed Avro. It
+ * looks only at rejected ones, since a format may skip a message without reading its value.
+ */
+record UnexpectedAvroCheck(MessageFormat format) implements MessageFormat {
+
+  @Override
+  public List<SourceEvent> eventsOf(ReceivedMessage message) {
+    if (!isLikelyAvro(message)) {
+      return format.eventsOf(message);
+    }
+    try {
+      List<SourceEvent> events = format.eventsOf(message);
+      if (events.stream().noneMatch(UnexpectedAvroCheck::isDeadLetter)) {
+        return events;
+      }
+    } catch (BadMessageException rejection) {
+      if (rejection.blamesSettings()) {
+        throw rejection;
+      }
+    } catch (EspelhoException failure) {
+      if (failure.kind() != EspelhoException.Kind.BAD_RECORD) {
+        throw failure;
+      }
+    }
+    throw BadMessageException.bySettings(
+        "it starts as Avro from a schema registry does, but source.encoding is json",
+        "Set encoding: avro, or mixed if the topic also has JSON, and give the registry under schema_registry.");
+  }
+
+  @Override
+  public void partitionsAssigned() {
+    format.partitionsAssigned();
+  }
+
+  @Override
+  public void close() {
+    format.close();
+  }
+
+  /** Ids count up from 1. Other bytes that start with a zero are more likely damage, or UTF-16. */
+  private static boolean isLikelyAvro(ReceivedMessage message) {
+    byte[] part = message.isTombstone() ? message.key() : message.value();
+    return part != null && AvroFrame.isFramed(part) && part[1] == 0 && AvroFrame.schemaId(part) > 0;
+  }
+
+  private static boolean isDeadLetter(SourceEvent event) {
+    return event instanceof Change change && change.shape().equals(DeadLetter.SHAPE);
+  }
+}
