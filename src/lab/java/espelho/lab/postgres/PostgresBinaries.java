@@ -23,9 +23,11 @@ final class PostgresBinaries {
           ? Path.of("/var/cache/espelho/postgresql")
           : Path.of(System.getProperty("user.home"), ".cache", "espelho", "postgresql");
 
+  private static final String DEBIAN_ROOT = "/usr/lib/postgresql";
+
   private static final List<String> INSTALL_ROOTS =
       List.of(
-          "/usr/lib/postgresql",
+          DEBIAN_ROOT,
           "/usr",
           "/usr/local",
           "/opt/homebrew/opt",
@@ -45,6 +47,28 @@ final class PostgresBinaries {
     }
     return InstallLock.withLock(() -> find().or(PostgresBinaries::install))
         .orElseThrow(PostgresBinaries::missing);
+  }
+
+  /** Adds PostGIS to the installation that holds this program, if it is Debian's or our own. */
+  static void installPostgis(Path program, int majorVersion) {
+    if (program.startsWith(CONDA_PREFIX)) {
+      System.err.println("Installing PostGIS from conda-forge into " + CONDA_PREFIX + ".");
+      fromCondaForge("install", "postgresql=" + majorVersion, "postgis");
+    } else if (AS_ROOT && program.startsWith(DEBIAN_ROOT)) {
+      System.err.println("Installing PostGIS with apt-get.");
+      fromDebian(debianPostgis(majorVersion));
+    }
+  }
+
+  static IllegalStateException missingPostgis(int majorVersion) {
+    String line = installLine("postgis", "postgis", debianPostgis(majorVersion));
+    return new IllegalStateException(
+        "The tests need PostGIS for PostgreSQL %d. Install it:%n  %s"
+            .formatted(majorVersion, line));
+  }
+
+  private static String debianPostgis(int majorVersion) {
+    return "postgresql-" + majorVersion + "-postgis-3";
   }
 
   private static Optional<Path> find() {
@@ -72,27 +96,39 @@ final class PostgresBinaries {
   private static Optional<Path> install() {
     if (AS_ROOT && ExternalCommand.onPath("apt-get").isPresent()) {
       System.err.println("Installing PostgreSQL with apt-get.");
-      ExternalCommand.run(List.of("apt-get", "update", "-q"));
-      ExternalCommand.run(
-          List.of("apt-get", "install", "-qy", "--no-install-recommends", "postgresql"));
+      fromDebian("postgresql");
     } else if (ExternalCommand.onPath("micromamba").isPresent()) {
       System.err.println("Installing PostgreSQL from conda-forge into " + CONDA_PREFIX + ".");
-      String prefix = CONDA_PREFIX.toString();
-      ExternalCommand.run(
-          List.of("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "postgresql"));
+      fromCondaForge("create", "postgresql");
     }
     return find();
   }
 
+  private static void fromDebian(String name) {
+    ExternalCommand.run(List.of("apt-get", "update", "-q"));
+    ExternalCommand.run(List.of("apt-get", "install", "-qy", "--no-install-recommends", name));
+  }
+
+  private static void fromCondaForge(String action, String... packages) {
+    Stream<String> command =
+        Stream.of("micromamba", action, "-y", "-p", CONDA_PREFIX.toString(), "-c", "conda-forge");
+    ExternalCommand.run(Stream.concat(command, Stream.of(packages)).toList());
+  }
+
   private static IllegalStateException missing() {
     String line =
-        ON_MAC
-            ? "brew install postgresql@17"
-            : ExternalCommand.onPath("dnf").isPresent()
-                ? "sudo dnf install postgresql-server postgresql-contrib"
-                : "sudo apt-get install postgresql";
+        installLine("postgresql@17", "postgresql-server postgresql-contrib", "postgresql");
     return new IllegalStateException(
         "PostgreSQL's programs were not found. Set %s to their folder, or install them:%n  %s"
             .formatted(SETTING, line));
+  }
+
+  private static String installLine(String homebrew, String fedora, String debian) {
+    if (ON_MAC) {
+      return "brew install " + homebrew;
+    }
+    return ExternalCommand.onPath("dnf").isPresent()
+        ? "sudo dnf install " + fedora
+        : "sudo apt-get install " + debian;
   }
 }

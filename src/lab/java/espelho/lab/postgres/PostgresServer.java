@@ -1,6 +1,7 @@
 package espelho.lab.postgres;
 
 import espelho.lab.ExternalCommand;
+import espelho.lab.InstallLock;
 import espelho.lab.PortAllocator;
 import espelho.lab.TestCertificates;
 import java.io.File;
@@ -13,7 +14,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.sql.Connection;
 import java.sql.DriverManager;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -100,6 +103,33 @@ public final class PostgresServer implements AutoCloseable {
       shared = start(Options.DEFAULT.with("autovacuum = off"));
     }
     return shared;
+  }
+
+  /** This server, once it can run {@code create extension postgis}. Installs PostGIS if needed. */
+  public PostgresServer withPostgis() {
+    return InstallLock.withLock(
+        () -> {
+          try (Connection connection = connectAsSuperuser("postgres")) {
+            int version = connection.getMetaData().getDatabaseMajorVersion();
+            if (!offersPostgis(connection)) {
+              PostgresBinaries.installPostgis(program("postgres"), version);
+            }
+            if (!offersPostgis(connection)) {
+              throw PostgresBinaries.missingPostgis(version);
+            }
+            return this;
+          } catch (SQLException e) {
+            throw new IllegalStateException(e.getMessage(), e);
+          }
+        });
+  }
+
+  private static boolean offersPostgis(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet found =
+            statement.executeQuery("select from pg_available_extensions where name = 'postgis'")) {
+      return found.next();
+    }
   }
 
   /** Another server, started from a base backup of this one. */

@@ -21,4 +21,12 @@ class PostgresServerIT {
     assertThat(server.dataDirectory().getParent()).doesNotExist();
     assertThatThrownBy(database::connect).hasMessageContaining("refused");
   }
+
+  @Test
+  void installsPostgisWhenATestNeedsIt() {
+    TestDatabase database =
+        PostgresServer.shared().withPostgis().createDatabase("create extension postgis");
+    assertThat(database.rows("select st_srid('SRID=4326;POINT(1 2)'::geometry)"))
+        .containsExactly("4326");
+  }
 }
