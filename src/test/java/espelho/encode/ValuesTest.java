@@ -86,6 +86,10 @@ class ValuesTest {
           jsonb          | [NaN]                           | not JSON text
           jsonb          | [1e999999]                      | more digits than PostgreSQL
           json           | ["\\udc00\\ud800"]              | half of a surrogate pair
+          hstore         | "{\\"a\\":\\"cut=>off"          | not a JSON object or hstore text
+          hstore         | ["a=>b"]                        | not a JSON object or hstore text
+          hstore         | {"a":"1","a\\u0000":"2"}        | has a key twice
+          hstore         | {"a":"\\ud800"}                 | half of a surrogate pair
           varchar(2)[]   | ["abc"]                         | too long
           int4[]         | [[1,2],[3]]                     | differ in length
           int4[]         | [[1],null]                      | differ in length

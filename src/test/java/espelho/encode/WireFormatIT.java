@@ -42,7 +42,7 @@ class WireFormatIT {
 
   @BeforeAll
   static void connect() throws SQLException {
-    connection = PostgresServer.shared().createDatabase("select 1").connect();
+    connection = PostgresServer.shared().createDatabase("create extension hstore").connect();
     execute("set time zone '" + ZONE + "'");
   }
 
@@ -95,6 +95,14 @@ class WireFormatIT {
           jsonb         | {"\\ud83d\\ude00":1}                 | {"😀":1}
           jsonb         | true                                 | true
           inet          | "10.0.0.1/8"                         | 10.0.0.1/8
+          hstore        | {"a":"b, c","n":null,"s":"NULL","":""} | a=>"b, c", n=>NULL, s=>"NULL", ""=>""
+          hstore        | "{\\"a=>b\\":\\"c\\"}"               | "a=>b"=>c
+          hstore        | {"q\\"\\\\":"\\\\\\"\\u0000"}        | "q\\"\\\\"=>"\\\\\\""
+          hstore        | {"\\ud83d\\ude00":1.10,"t":true,"o":{"x":[1]}} | 😀=>1.10, t=>true, o=>"{\\"x\\":[1]}"
+          hstore        | " { } "                              | ``
+          hstore        | "\\"a\\"=>\\"{}\\", b=>NULL"         | a=>{}, b=>NULL
+          hstore        | "{a=>b}"                             | "{a"=>"b}"
+          hstore[]      | [{"a":"\\""},"{}",null,"b=>1"]       | {"a=>\\"\\\\\\"\\"","",NULL,b=>1}
           text[]        | ["a,b","q\\"\\\\",null,"NULL",""]    | {"a,b","q\\"\\\\",NULL,"NULL",""}
           int2[]        | [[1,2e0],[-3,null]]                  | {{1,2},{-3,NULL}}
           int4[]        | "[]"                                 | {}

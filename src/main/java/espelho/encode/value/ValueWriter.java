@@ -46,9 +46,11 @@ public abstract class ValueWriter implements JsonValue.ValueSink {
         if (element != null) {
           yield new ArrayWriter(element, of(element, sourceTimeZone));
         }
-        yield type.name().equals("timetz")
-            ? new TemporalWriter(type, sourceTimeZone)
-            : new TextFallbackWriter(type);
+        yield switch (type.name()) {
+          case "timetz" -> new TemporalWriter(type, sourceTimeZone);
+          case "hstore" -> new HstoreWriter();
+          default -> new TextFallbackWriter(type);
+        };
       }
     };
   }
