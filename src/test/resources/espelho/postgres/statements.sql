@@ -62,5 +62,5 @@ where not exists (select from only "public"."t" t where t."id" operator(pg_catal
 and row(t."id", t."code")::pg_catalog.text operator(pg_catalog.=) row(s.c1::integer, s.c2::character varying(3))::pg_catalog.text) limit 1;
 
 -- try one column
-select r.v from (select
-  pg_catalog.unnest(?::pg_catalog.text[])::"pg_catalog"."varchar" as c2) s, pg_catalog.json_to_record(pg_catalog.json_build_object('v', s.c2::pg_catalog.text)) r (v character varying(3));
+select pg_catalog.count((select r.v from pg_catalog.json_to_record(pg_catalog.json_build_object('v', s.c2::pg_catalog.text)) r (v character varying(3)))) from (select
+  pg_catalog.unnest(?::pg_catalog.text[])::"pg_catalog"."varchar" as c2) s;

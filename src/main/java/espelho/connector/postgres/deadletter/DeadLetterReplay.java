@@ -121,7 +121,9 @@ final class DeadLetterReplay {
             "Its key does not fit the key of %s, so nothing shows whether it has been overtaken."
                 .formatted(binding.target()));
       }
-      session.savepoint(
+      writer.attempt(
+          session,
+          row,
           () -> writer.write(session, row),
           error -> {
             throw RejectedRow.explain(session, writer, row, error);

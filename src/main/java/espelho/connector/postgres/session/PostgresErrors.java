@@ -19,6 +19,7 @@ public final class PostgresErrors {
   static final String CONNECTION_LOST = "08006";
   static final String CANCELLED = "57014";
   public static final String NO_PRIVILEGE = "42501";
+  static final String INVALID_VALUE = "the value is not valid for its type";
 
   /** SQLSTATE prefixes: connection, read-only, rollback, resources, locks, shutdown and I/O. */
   private static final List<String> TRANSIENT =
@@ -26,6 +27,9 @@ public final class PostgresErrors {
 
   /** SQLSTATE prefixes: bad values, constraints, oversized index entries, trigger errors. */
   private static final List<String> DATA = List.of("22", "23", "44", "54000", "P0");
+
+  /** SQLSTATEs that no value is to blame for: a missing grant, and corrupt data or indexes. */
+  private static final List<String> NEVER_DATA = List.of(NO_PRIVILEGE, "XX001", "XX002");
 
   /** SQLSTATE prefixes whose server messages name only objects, never values. */
   private static final List<String> QUOTABLE =
@@ -39,12 +43,25 @@ public final class PostgresErrors {
     if (isIn(error, TRANSIENT) && !isOutOfLocks(error)) {
       return Kind.TRANSIENT;
     }
-    return isIn(error, DATA) || isRejectedByPolicy(error) ? Kind.BAD_RECORD : Kind.MISCONFIGURED;
+    return isIn(error, DATA) || isRejectedByPolicy(error) || error instanceof ColumnValueException
+        ? Kind.BAD_RECORD
+        : Kind.MISCONFIGURED;
   }
 
   /** Whether a row's data caused the error, so that the other rows could still be written. */
   public static boolean isDataError(SQLException error) {
     return kind(error) == Kind.BAD_RECORD;
+  }
+
+  /**
+   * Whether a row's data could have caused the error. An input function may refuse text with any
+   * SQLSTATE: hstore and PostGIS use XX000, ltree and tsquery 42601, and regclass 42P01.
+   */
+  public static boolean mayBeDataError(SQLException error) {
+    return isDataError(error)
+        || (field(error, ServerErrorMessage::getSQLState).isPresent()
+            && !isIn(error, TRANSIENT)
+            && !isIn(error, NEVER_DATA));
   }
 
   /** An exception that is safe to log. {@code doing} completes "PostgreSQL failed while". */
@@ -88,7 +105,7 @@ public final class PostgresErrors {
   }
 
   private static String summary(SQLException error) {
-    if (error instanceof RoundedValueException) {
+    if (error instanceof ColumnValueException) {
       return String.valueOf(error.getMessage());
     }
     if (isOutOfLocks(error)) {
@@ -125,7 +142,7 @@ public final class PostgresErrors {
     if (state.startsWith("08")) {
       return "the connection was lost";
     }
-    return state.startsWith("22") ? "the value is not valid for its type" : "it reported an error";
+    return state.startsWith("22") ? INVALID_VALUE : "it reported an error";
   }
 
   private static String remedy(SQLException error) {

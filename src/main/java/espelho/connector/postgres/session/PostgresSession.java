@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
@@ -200,13 +201,19 @@ public final class PostgresSession implements AutoCloseable {
    * and runs the fallback, so that the transaction can go on. Other errors are thrown.
    */
   public <T> T savepoint(Work<T> work, Fallback<T> fallback) throws SQLException {
+    return savepoint(work, PostgresErrors::isDataError, fallback);
+  }
+
+  /** As {@link #savepoint(Work, Fallback)}, for the errors that pass this test. */
+  public <T> T savepoint(Work<T> work, Predicate<SQLException> handled, Fallback<T> fallback)
+      throws SQLException {
     execute("savepoint attempt");
     try {
       T result = work.run();
       execute("release attempt");
       return result;
     } catch (SQLException e) {
-      if (!PostgresErrors.isDataError(e)) {
+      if (!handled.test(e)) {
         throw e;
       }
       execute("rollback to attempt; release attempt");

@@ -2,7 +2,7 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
-import espelho.connector.postgres.session.RoundedValueException;
+import espelho.connector.postgres.session.ColumnValueException;
 import espelho.encode.NarrowedTypeCheck;
 import espelho.model.Batch;
 import espelho.model.RowShape;
@@ -46,7 +46,7 @@ record BatchColumn(int position, WireType wireType, CatalogTable.Column column) 
 
   /** A batch does not record the column sizes that it was encoded for, so its values are tested. */
   static void rejectRounding(Batch batch, List<BatchColumn> batchColumns)
-      throws RoundedValueException {
+      throws ColumnValueException {
     int fields = batch.shape().size();
     @Nullable NarrowedTypeCheck[] tests = new NarrowedTypeCheck[fields];
     TargetColumn[] targets = new TargetColumn[fields];
@@ -66,7 +66,7 @@ record BatchColumn(int position, WireType wireType, CatalogTable.Column column) 
         at = TupleLayout.fieldEnd(tuples, at);
         NarrowedTypeCheck test = tests[field];
         if (test != null && at > from && test.wouldRound(tuples, from, at)) {
-          throw new RoundedValueException(targets[field]);
+          throw ColumnValueException.rounded(targets[field]);
         }
       }
     }

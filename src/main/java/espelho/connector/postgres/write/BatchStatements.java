@@ -223,9 +223,17 @@ public final class BatchStatements {
 
   /** Fails if a value of this one field does not fit its column, and writes nothing. */
   BoundStatement probe(BatchColumn field) {
-    String sql =
-        "select r.v from (%s) s, pg_catalog.json_to_record(pg_catalog.json_build_object('v', s.%s::pg_catalog.text)) r (v %s)"
-            .formatted(source(List.of(field)), field.alias(), declared(field));
+    return evaluate(
+        field, ValueProbe.assignment("s." + field.alias(), field.column().target().type()));
+  }
+
+  /** Fails only if the base type cannot parse a value of this field. No domain is checked. */
+  BoundStatement parse(BatchColumn field) {
+    return evaluate(field, "s." + field.alias());
+  }
+
+  private static BoundStatement evaluate(BatchColumn field, String value) {
+    String sql = "select pg_catalog.count(%s) from (%s) s".formatted(value, source(List.of(field)));
     return new BoundStatement(sql, List.of(field), false);
   }
 

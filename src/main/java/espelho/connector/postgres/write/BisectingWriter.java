@@ -87,7 +87,9 @@ public final class BisectingWriter {
   }
 
   private WriteCounts bisect(Batch batch) throws SQLException {
-    return session.savepoint(
+    return writer.attempt(
+        session,
+        batch,
         () -> writer.write(session, batch),
         error -> {
           if (batch.kind() == Batch.Kind.CLEAR) {
@@ -174,7 +176,9 @@ public final class BisectingWriter {
   private WriteCounts reinsert(Batch batch, List<Failure> failures, boolean rejectOverdue)
       throws SQLException {
     boolean skipConflicts = batch.rows() > 1 && canSkipConflicts(batch);
-    return session.savepoint(
+    return writer.attempt(
+        session,
+        batch,
         () ->
             skipConflicts
                 ? insertSkippingConflicts(batch, failures, rejectOverdue)

@@ -23,8 +23,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Applies a commit's steps in one transaction. If PostgreSQL rejects some data, it rolls back and
- * repeats the transaction with {@link BisectingWriter}.
+ * Applies a commit's steps in one transaction. If PostgreSQL may have rejected some data, it rolls
+ * back and repeats the transaction with {@link BisectingWriter}.
  */
 public final class CommitTransaction {
   /** Runs last in the transaction, for example to update the commit record. */
@@ -72,7 +72,7 @@ public final class CommitTransaction {
       try {
         return tables.transaction(session, sources, () -> new Attempt(false).write());
       } catch (SQLException e) {
-        if (!PostgresErrors.isDataError(e)) {
+        if (!PostgresErrors.mayBeDataError(e)) {
           throw e;
         }
         return commitBisecting();

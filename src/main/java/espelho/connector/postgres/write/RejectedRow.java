@@ -2,9 +2,9 @@ package espelho.connector.postgres.write;
 
 import espelho.buffer.ModeColumnPrefix;
 import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.ColumnValueException;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.connector.postgres.session.RoundedValueException;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
@@ -80,10 +80,10 @@ public record RejectedRow(Batch row, String reason) {
     boolean ofType =
         PostgresErrors.state(error).startsWith("22")
             || PostgresErrors.field(error, ServerErrorMessage::getDatatype).isPresent();
-    if (error instanceof RoundedValueException rounded) {
-      column = Optional.of(withType(rounded.column()));
+    if (error instanceof ColumnValueException bad) {
+      column = Optional.of(withType(bad.column()));
     } else if (column.isEmpty() && ofType) {
-      column = findBadColumn(session, statements, row, PostgresErrors.state(error));
+      column = findBadColumn(new ValueProbe(session, error), statements, row);
     }
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
@@ -98,16 +98,10 @@ public record RejectedRow(Batch row, String reason) {
 
   /** The server does not name the column of a value that does not fit, so each is probed alone. */
   private static Optional<String> findBadColumn(
-      PostgresSession session, BatchStatements statements, Batch row, String state)
-      throws SQLException {
+      ValueProbe probe, BatchStatements statements, Batch row) {
     for (BatchColumn field : statements.fields()) {
       try {
-        PostgresSession.Work<Boolean> probe =
-            () -> {
-              statements.probe(field).execute(session, row);
-              return false;
-            };
-        if (session.savepoint(probe, error -> PostgresErrors.state(error).equals(state))) {
+        if (probe.reproduces(statements.probe(field), row)) {
           return Optional.of(withType(field.column().target()));
         }
       } catch (SQLException e) {
@@ -118,7 +112,7 @@ public record RejectedRow(Batch row, String reason) {
     return Optional.empty();
   }
 
-  private static String withType(TargetColumn column) {
+  static String withType(TargetColumn column) {
     return column.name() + " (" + column.type().declared() + ")";
   }
 

@@ -2,8 +2,11 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.session.ColumnValueException;
+import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.List;
@@ -35,6 +38,59 @@ public abstract class StagingTable {
             ? "create table %s (%s)"
             : "create unlogged table %s (%s) with (autovacuum_enabled = false)";
     session.execute(sql.formatted(quotedName(), elements));
+  }
+
+  /**
+   * Converts columns that were staged as text to their target types, outside any transaction. The
+   * conversion is an assignment, so it rejects values that do not fit.
+   */
+  protected final void parseText(List<Column> columns) throws SQLException {
+    if (columns.isEmpty()) {
+      return;
+    }
+    try {
+      session.execute(conversion(columns));
+    } catch (SQLException e) {
+      if (PostgresErrors.mayBeDataError(e)) {
+        session.inTransaction(() -> rejectBadColumn(columns, e));
+      }
+      throw e;
+    }
+  }
+
+  private String conversion(List<Column> columns) {
+    return "alter table "
+        + quotedName()
+        + SqlNames.join(
+            columns,
+            ",",
+            column ->
+                " alter %s type %s using %s"
+                    .formatted(
+                        column.quoted(),
+                        column.target().type().declared(),
+                        column.fromText(column.quoted())));
+  }
+
+  private void rejectBadColumn(List<Column> columns, SQLException error) throws SQLException {
+    ValueProbe probe = new ValueProbe(session, error);
+    for (Column column : columns) {
+      String value = column.fromText("s." + column.quoted());
+      if (PostgresErrors.isDataError(error)) {
+        value = ValueProbe.assignment(value, column.target().type());
+      }
+      if (probe.reproduces(
+          "select pg_catalog.count(%s) from %s s".formatted(value, quotedName()))) {
+        throw new EspelhoException(
+            EspelhoException.Kind.BAD_RECORD,
+            "PostgreSQL rejected a row for table %s, column %s: %s. Correct the value at the source or change the column's type, and run again: nothing was published."
+                .formatted(
+                    live.name(),
+                    RejectedRow.withType(column.target()),
+                    PostgresErrors.describe(
+                        ColumnValueException.unparsable(column.target(), error))));
+      }
+    }
   }
 
   public final void drop() throws SQLException {

@@ -2,6 +2,7 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
+import espelho.connector.postgres.session.ColumnValueException;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
@@ -42,6 +43,37 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
       case REFUSED ->
           throw new IllegalArgumentException("Dead letters are not rows of " + table.name());
     };
+  }
+
+  /**
+   * Runs work that writes the batch, under a savepoint, and the fallback if the batch's data is
+   * rejected. That includes text that a type refuses with an SQLSTATE of another class.
+   */
+  public <T> T attempt(
+      PostgresSession session,
+      Batch batch,
+      PostgresSession.Work<T> work,
+      PostgresSession.Fallback<T> fallback)
+      throws SQLException {
+    return session.savepoint(
+        work,
+        PostgresErrors::mayBeDataError,
+        error ->
+            fallback.run(
+                PostgresErrors.isDataError(error) ? error : asBadValue(session, batch, error)));
+  }
+
+  /** Throws the error itself unless a value of the batch caused it. */
+  private ColumnValueException asBadValue(PostgresSession session, Batch batch, SQLException error)
+      throws SQLException {
+    BatchStatements statements = new BatchStatements(table, key, batch.shape());
+    ValueProbe probe = new ValueProbe(session, error);
+    for (BatchColumn field : statements.fields()) {
+      if (!field.isNative() && probe.reproduces(statements.parse(field), batch)) {
+        return ColumnValueException.unparsable(field.column().target(), error);
+      }
+    }
+    throw error;
   }
 
   /** Deletes or deactivates every row, without blocking readers. A history table is left alone. */
