@@ -27,7 +27,7 @@ public final class EncodedKeyReader {
   private final ByteOutput key = new ByteOutput();
 
   public EncodedKeyReader(List<TargetColumn> columns, ZoneId sourceTimeZone) {
-    writers = ValueWriter.of(columns, sourceTimeZone);
+    writers = ValueWriter.of(columns, columns, sourceTimeZone);
     encoder =
         new TableEncoder(
             new TableBinding(UNNAMED, UNNAMED, columns, columns, ColumnNameRules.AS_IS),

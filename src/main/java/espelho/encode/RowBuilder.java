@@ -36,7 +36,7 @@ final class RowBuilder {
 
   RowBuilder(TableBinding binding, ZoneId sourceTimeZone) {
     columns = binding.columns();
-    writers = ValueWriter.of(columns, sourceTimeZone);
+    writers = ValueWriter.of(columns, binding.key(), sourceTimeZone);
     keyColumns = binding.key().stream().mapToInt(columns::indexOf).toArray();
     inKey = new boolean[columns.size()];
     for (int column : keyColumns) {

@@ -5,9 +5,13 @@ import espelho.model.ColumnType;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
+import espelho.model.WireType;
 import java.util.List;
 
-/** Warns if a SQL Server column can hold values that its PostgreSQL target column cannot. */
+/**
+ * Warns if a SQL Server column can hold values that its PostgreSQL target column cannot hold or
+ * tell apart.
+ */
 public final class ColumnWidthCheck {
   /** PostgreSQL adds this to a length, or to a precision and scale, to make a type modifier. */
   private static final int HEADER = 4;
@@ -33,6 +37,30 @@ public final class ColumnWidthCheck {
               target.type().declared()),
           "Widen the target's column, or a value that does not fit will stop the job.");
     }
+    if (binding.key().contains(target) && mayMerge(target.type(), source)) {
+      findings.warning(
+          "Key column %s of %s is %s, and %s.%s is %s, in which two different keys can be equal. Their rows would become one."
+              .formatted(
+                  source.name(),
+                  binding.source(),
+                  SqlServerTypes.declared(source),
+                  binding.target(),
+                  target.name(),
+                  target.type().declared()),
+          "If the source can hold such keys, make the target's column text.");
+    }
+  }
+
+  /**
+   * Whether the target ignores a difference that SQL Server's keys do not: a seventh fractional
+   * digit, the spelling of text that is parsed, or case.
+   */
+  private static boolean mayMerge(ColumnType target, SourceColumn source) {
+    String collation = source.collation();
+    if (target.wireType() != WireType.TEXT) {
+      return SqlServerTypes.losesPrecision(source) || source.type().matches("n?(var)?char");
+    }
+    return target.name().equals("citext") && collation != null && !collation.contains("_CI_");
   }
 
   private static boolean isNarrower(ColumnType target, SourceColumn source) {
@@ -68,7 +96,7 @@ public final class ColumnWidthCheck {
         || (target.name().equals("float8") && source.precision() > 15);
   }
 
-  /** A seventh fractional digit is always dropped, which is documented and gets no warning. */
+  /** A seventh fractional digit is always dropped, which matters only in a key. */
   private static boolean narrowsTime(ColumnType target, SourceColumn source) {
     return target.name().equals("date")
         || (target.name().startsWith("time")

@@ -15,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param epochDay days since 1970, or {@link #NO_DATE}
  * @param micros since midnight; a whole day for {@code 24:00}
  * @param offsetSeconds east of UTC, or {@link #NO_OFFSET}
+ * @param hasTime false for a bare date, whose {@code micros} are 0
  */
-record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
+record DateTimeParts(long epochDay, long micros, int offsetSeconds, boolean hasTime) {
   static final long NO_DATE = Long.MIN_VALUE;
   static final int NO_OFFSET = Integer.MIN_VALUE;
   static final long MICROS_PER_SECOND = 1_000_000;
@@ -28,7 +29,7 @@ record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
     if (value instanceof LocalDateTime time) {
       return at(time.toLocalDate().toEpochDay(), time.toLocalTime(), NO_OFFSET);
     } else if (value instanceof LocalDate date) {
-      return new DateTimeParts(date.toEpochDay(), 0, NO_OFFSET);
+      return new DateTimeParts(date.toEpochDay(), 0, NO_OFFSET, false);
     } else if (value instanceof OffsetDateTime time) {
       return at(
           time.toLocalDate().toEpochDay(), time.toLocalTime(), time.getOffset().getTotalSeconds());
@@ -44,7 +45,7 @@ record DateTimeParts(long epochDay, long micros, int offsetSeconds) {
   }
 
   private static DateTimeParts at(long epochDay, LocalTime time, int offsetSeconds) {
-    return new DateTimeParts(epochDay, time.toNanoOfDay() / 1000, offsetSeconds);
+    return new DateTimeParts(epochDay, time.toNanoOfDay() / 1000, offsetSeconds, true);
   }
 
   boolean hasDate() {

@@ -1,16 +1,22 @@
 package espelho.encode.value;
 
 import com.fasterxml.jackson.core.io.NumberInput;
+import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.nio.ByteBuffer;
 
 /** {@code real} and {@code double precision}: the nearest value, as PostgreSQL reads the text. */
 final class FloatWriter extends NumberWriter {
   private final boolean single;
+  private final boolean inKey;
 
-  FloatWriter(boolean single) {
+  FloatWriter(boolean single, boolean inKey) {
     this.single = single;
+    this.inKey = inKey;
   }
 
   @Override
@@ -21,6 +27,11 @@ final class FloatWriter extends NumberWriter {
       value = single ? NumberInput.parseFloat(text, true) : NumberInput.parseDouble(text, true);
       if (Double.isInfinite(value) || (value == 0 && !decimal.isZero())) {
         throw outOfRange();
+      }
+      if (inKey && RoundingCheck.isInexact(text, single) && !isPrintOf(value, text)) {
+        throw new BadValueException(
+            "the key has more digits than the type keeps, and rounding it could merge two rows",
+            "Make the target column numeric and run again.");
       }
     } else {
       value = DecimalDigits.nonFinite(utf8, from, to);
@@ -38,6 +49,13 @@ final class FloatWriter extends NumberWriter {
     } else {
       super.writeObject(value, out);
     }
+  }
+
+  /** Whether the text is the float to that many digits, as C's {@code %.17g} would print it. */
+  private static boolean isPrintOf(double value, String text) {
+    BigDecimal given = new BigDecimal(text);
+    MathContext digits = new MathContext(given.precision(), RoundingMode.HALF_EVEN);
+    return new BigDecimal(value).round(digits).compareTo(given) == 0;
   }
 
   private void write(double value, ByteOutput out) {

@@ -34,11 +34,12 @@ final class IsoTimeReader {
     long epochDay = hasDate ? date() : DateTimeParts.NO_DATE;
     long micros = 0;
     int offset = DateTimeParts.NO_OFFSET;
-    if (!hasDate || skip('T') || skip(' ') || skip('t')) {
+    boolean hasTime = !hasDate || skip('T') || skip(' ') || skip('t');
+    if (hasTime) {
       micros = timeOfDay();
       offset = at < end ? offset() : offset;
     }
-    return valid && at == end ? new DateTimeParts(epochDay, micros, offset) : null;
+    return valid && at == end ? new DateTimeParts(epochDay, micros, offset, hasTime) : null;
   }
 
   private long date() {

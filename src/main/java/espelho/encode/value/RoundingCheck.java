@@ -80,7 +80,7 @@ public final class RoundingCheck {
   }
 
   /** A number is exact if the nearest float equals it, or prints as it. */
-  private static boolean isInexact(String text, boolean single) {
+  static boolean isInexact(String text, boolean single) {
     try {
       double nearest =
           single ? NumberInput.parseFloat(text, true) : NumberInput.parseDouble(text, true);

@@ -33,11 +33,13 @@ final class TemporalWriter extends ValueWriter {
 
   private final ZoneRules sourceZone;
   private final long resolutionMicros;
+  private final boolean inKey;
 
-  TemporalWriter(ColumnType column, ZoneId sourceTimeZone) {
+  TemporalWriter(ColumnType column, ZoneId sourceTimeZone, boolean inKey) {
     super(column.name().matches("time|timetz") ? "an ISO 8601 time of day" : "an ISO 8601 date");
     type = column.wireType();
     sourceZone = sourceTimeZone.getRules();
+    this.inKey = inKey;
     resolutionMicros = column.modifier() < 0 ? 1 : (long) Math.pow(10, 6 - column.modifier());
   }
 
@@ -114,12 +116,27 @@ final class TemporalWriter extends ValueWriter {
     }
     long seconds = parts.epochDay() * SECONDS_PER_DAY + parts.micros() / MICROS_PER_SECOND;
     LocalDateTime local = LocalDateTime.ofEpochSecond(seconds, 0, ZoneOffset.UTC);
-    // As in PostgreSQL, a time in a daylight saving gap or overlap is the later of two instants.
     ZoneOffsetTransition change = sourceZone.getTransition(local);
+    if (inKey && change != null && change.isGap()) {
+      requireOwnInstant(parts, change);
+    }
+    // As in PostgreSQL, a time in a daylight saving gap or overlap is the later of two instants.
     return change == null
         ? sourceZone.getOffset(local).getTotalSeconds()
         : Math.min(
             change.getOffsetBefore().getTotalSeconds(), change.getOffsetAfter().getTotalSeconds());
+  }
+
+  /**
+   * A skipped time shares its instant with a time after the gap. A bare date whose midnight is
+   * skipped stands for the day's first instant, which no other date does.
+   */
+  private static void requireOwnInstant(DateTimeParts parts, ZoneOffsetTransition gap) {
+    if (parts.hasTime() || gap.getDateTimeAfter().toLocalDate().toEpochDay() != parts.epochDay()) {
+      throw new BadValueException(
+          "a clock change in source_time_zone skips the key's local time, so it could take another row's key",
+          "Correct source_time_zone or the source's value, or make the target column a timestamp without time zone.");
+    }
   }
 
   @Override

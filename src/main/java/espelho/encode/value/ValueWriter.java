@@ -28,18 +28,23 @@ public abstract class ValueWriter implements JsonValue.ValueSink {
   }
 
   public static ValueWriter of(ColumnType type, ZoneId sourceTimeZone) {
+    return of(type, sourceTimeZone, false);
+  }
+
+  /** A key column's writer also refuses a value that it would turn into another row's. */
+  private static ValueWriter of(ColumnType type, ZoneId sourceTimeZone, boolean inKey) {
     WireType wire = type.wireType();
     return switch (wire) {
       case BOOL -> new BooleanWriter();
       case INT2 -> new IntegerWriter(Short.BYTES);
       case INT4 -> new IntegerWriter(Integer.BYTES);
       case INT8 -> new IntegerWriter(Long.BYTES);
-      case FLOAT4, FLOAT8 -> new FloatWriter(wire == WireType.FLOAT4);
+      case FLOAT4, FLOAT8 -> new FloatWriter(wire == WireType.FLOAT4, inKey);
       case NUMERIC -> new NumericWriter(type.modifier());
       case TEXT -> new TextWriter(type);
       case BYTEA -> new ByteaWriter();
       case UUID -> new UuidWriter();
-      case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> new TemporalWriter(type, sourceTimeZone);
+      case DATE, TIME, TIMESTAMP, TIMESTAMPTZ -> new TemporalWriter(type, sourceTimeZone, inKey);
       case JSON, JSONB -> new JsonValueWriter(wire == WireType.JSONB);
       case LITERAL -> {
         ColumnType element = type.element();
@@ -47,7 +52,7 @@ public abstract class ValueWriter implements JsonValue.ValueSink {
           yield new ArrayWriter(element, of(element, sourceTimeZone));
         }
         yield switch (type.name()) {
-          case "timetz" -> new TemporalWriter(type, sourceTimeZone);
+          case "timetz" -> new TemporalWriter(type, sourceTimeZone, inKey);
           case "hstore" -> new HstoreWriter();
           default -> new TextFallbackWriter(type);
         };
@@ -56,9 +61,10 @@ public abstract class ValueWriter implements JsonValue.ValueSink {
   }
 
   /** The writers of these columns, in their order. */
-  public static ValueWriter[] of(List<TargetColumn> columns, ZoneId sourceTimeZone) {
+  public static ValueWriter[] of(
+      List<TargetColumn> columns, List<TargetColumn> key, ZoneId sourceTimeZone) {
     return columns.stream()
-        .map(each -> of(each.type(), sourceTimeZone))
+        .map(each -> of(each.type(), sourceTimeZone, key.contains(each)))
         .toArray(ValueWriter[]::new);
   }
 

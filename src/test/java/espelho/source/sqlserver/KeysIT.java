@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -124,5 +125,22 @@ class KeysIT extends SourceFixture {
     assertThat(failure())
         .hasMessageContaining("Two rows of dbo.items")
         .hasMessageNotContaining("424242");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "datetime2(7), timestamp, true",
+    "datetime2(6), timestamp, false",
+    "datetime2(7), text, false",
+    "varchar(9), int4, true",
+    "varchar(9) collate Latin1_General_BIN2, citext, true",
+    "varchar(9) collate Latin1_General_CI_AS, citext, false"
+  })
+  void aKeyTypeThatCanMergeRowsIsWarnedOf(String from, String to, boolean warns) {
+    Table codes = create("codes", "code", "code:" + from);
+    db.cdc().enable(codes);
+    TargetColumn code = new TargetColumn(1, "code", type(to, -1), true, false, false);
+    map(codes, "code", List.of(code), ColumnNameRules.AS_IS);
+    assertThat(check().warnings().toString().contains("would become one")).isEqualTo(warns);
   }
 }
