@@ -94,6 +94,9 @@ public final class DeadLetterFactory {
       SourcePosition position,
       long sourceMillis,
       EspelhoException rejection) {
+    if (rejection.kind() != EspelhoException.Kind.BAD_RECORD) {
+      throw rejection;
+    }
     List<Field> payload = new ArrayList<>();
     Map<TargetColumn, String> values = new LinkedHashMap<>();
     boolean hasDuplicate = false;

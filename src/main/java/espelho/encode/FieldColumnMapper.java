@@ -3,19 +3,25 @@ package espelho.encode;
 import static espelho.encode.bytes.BadMessageException.printable;
 
 import espelho.encode.bytes.BadValueException;
+import espelho.model.EspelhoException;
+import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Maps source field names to target columns, and caches the result for each name. */
 final class FieldColumnMapper {
-  /** {@code column} is an index into the table's columns, or one of the constants. */
-  record Route(String field, int column) {
+  /**
+   * {@code column} is an index into the table's columns, or one of the constants. {@code uncutName}
+   * is the name that the column would have without PostgreSQL's limit, if that is longer.
+   */
+  record Route(String field, int column, @Nullable String uncutName) {
     /** The field is excluded, or maps to a generated column. */
     static final int SKIPPED = -1;
 
@@ -33,6 +39,7 @@ final class FieldColumnMapper {
   private final TableBinding binding;
   private final Map<String, Route> byName = new HashMap<>();
   private final List<Route> lastOrder = new ArrayList<>();
+  private final Map<Integer, Route> firstCutRoutes = new HashMap<>();
   private boolean loggedUnnamed;
 
   FieldColumnMapper(TableBinding binding) {
@@ -46,7 +53,8 @@ final class FieldColumnMapper {
     }
     Route route = byName.get(field);
     if (route == null) {
-      route = new Route(field, resolve(field));
+      int column = resolve(field);
+      route = new Route(field, column, column < 0 ? null : uncutName(field));
       boolean cache = byName.size() < MAX_CACHED_NAMES && field.length() <= MAX_CACHED_LENGTH;
       if (route.column() == Route.DROPPED) {
         logDropped(field, cache);
@@ -62,6 +70,34 @@ final class FieldColumnMapper {
       lastOrder.add(route);
     }
     return route;
+  }
+
+  /**
+   * Refuses the second of two long names that are cut to one column's. Sparse rows may never hold
+   * both, and would overwrite each other's values.
+   */
+  void requireOwnColumn(Route route) {
+    String uncutName = route.uncutName();
+    if (uncutName == null) {
+      return;
+    }
+    Route first = firstCutRoutes.putIfAbsent(route.column(), route);
+    if (first != null && !uncutName.equalsIgnoreCase(first.uncutName())) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "The fields %s and %s of %s are both bound for the column %s of %s, since PostgreSQL keeps 63 bytes of a name. Give one another column under the table's columns setting, or list it under exclude_columns."
+              .formatted(
+                  printable(first.field()),
+                  printable(route.field()),
+                  binding.source(),
+                  binding.columns().get(route.column()).name(),
+                  binding.target()));
+    }
+  }
+
+  private @Nullable String uncutName(String field) {
+    String name = binding.rules().columnName(field);
+    return IdentifierNames.cutForPostgres(name).equals(name) ? null : name;
   }
 
   BadValueException ambiguity(String field) {

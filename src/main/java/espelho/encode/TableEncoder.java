@@ -95,7 +95,8 @@ public final class TableEncoder implements RowEncoder {
   }
 
   private int columnFor(Op op, int index, String field) {
-    int column = router.route(index, field).column();
+    Route route = router.route(index, field);
+    int column = route.column();
     if (column == Route.AMBIGUOUS) {
       throw router.ambiguity(field);
     }
@@ -112,6 +113,7 @@ public final class TableEncoder implements RowEncoder {
                   BadMessageException.printable(field), binding.columns().get(column).name()),
           "Send each field once; of two different fields, rename or exclude one.");
     }
+    router.requireOwnColumn(route);
     return column;
   }
 

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * The rules that map a table's source field names to target columns.
@@ -37,14 +38,40 @@ public record ColumnNameRules(
   public List<TargetColumn> candidates(String field, List<TargetColumn> columns) {
     for (Map.Entry<String, String> rename : renames.entrySet()) {
       if (rename.getKey().equalsIgnoreCase(field)) {
-        return IdentifierNames.matching(rename.getValue(), columns, TargetColumn::name);
+        return renamedTo(rename.getValue(), columns);
       }
     }
-    List<TargetColumn> snake =
-        snakeCase
-            ? IdentifierNames.matching(
-                IdentifierNames.snakeCase(field), columns, TargetColumn::name)
-            : List.of();
-    return snake.isEmpty() ? IdentifierNames.matching(field, columns, TargetColumn::name) : snake;
+    List<TargetColumn> whole =
+        firstFound(field, name -> IdentifierNames.matching(name, columns, TargetColumn::name));
+    if (!whole.isEmpty()) {
+      return whole;
+    }
+    // A column that renames give to one field is not also that of another with the same start.
+    return firstFound(
+            field, name -> IdentifierNames.matchingInPostgres(name, columns, TargetColumn::name))
+        .stream()
+        .filter(
+            column ->
+                renames.values().stream()
+                    .noneMatch(name -> renamedTo(name, columns).contains(column)))
+        .toList();
+  }
+
+  /** The field's column name before any cut: its rename, or else its own name in this style. */
+  public String columnName(String field) {
+    return renames.entrySet().stream()
+        .filter(rename -> rename.getKey().equalsIgnoreCase(field))
+        .findFirst()
+        .map(rename -> IdentifierNames.unquoted(rename.getValue()))
+        .orElseGet(() -> snakeCase ? IdentifierNames.snakeCase(field) : field);
+  }
+
+  private static List<TargetColumn> renamedTo(String name, List<TargetColumn> columns) {
+    return IdentifierNames.matchingInPostgres(name, columns, TargetColumn::name);
+  }
+
+  private List<TargetColumn> firstFound(String field, Function<String, List<TargetColumn>> find) {
+    List<TargetColumn> snake = snakeCase ? find.apply(IdentifierNames.snakeCase(field)) : List.of();
+    return snake.isEmpty() ? find.apply(field) : snake;
   }
 }

@@ -29,8 +29,10 @@ public record SourceTable(
   public static <T> List<T> matching(
       TableName written, Collection<T> candidates, Function<T, TableName> nameOf) {
     List<T> inSchema =
-        IdentifierNames.matching(written.schema(), candidates, it -> nameOf.apply(it).schema());
-    return IdentifierNames.matching(written.name(), inSchema, it -> nameOf.apply(it).name());
+        IdentifierNames.matchingInPostgres(
+            written.schema(), candidates, it -> nameOf.apply(it).schema());
+    return IdentifierNames.matchingInPostgres(
+        written.name(), inSchema, it -> nameOf.apply(it).name());
   }
 
   public List<String> columnNames() {
@@ -43,7 +45,8 @@ public record SourceTable(
 
   /** The column that a name from the pipeline file refers to; empty if none or several match. */
   public Optional<SourceColumn> column(String written) {
-    List<SourceColumn> found = IdentifierNames.matching(written, columns, SourceColumn::name);
+    List<SourceColumn> found =
+        IdentifierNames.matchingInPostgres(written, columns, SourceColumn::name);
     return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
   }
 

@@ -116,6 +116,43 @@ class TableEncoderTest {
   }
 
   @Test
+  void twoLongNamesForOneColumnAreRefusedEvenInSeparateRows() {
+    String cut = "n".repeat(63);
+    TableBinding binding = TestColumns.binding(ColumnNameRules.AS_IS, "id int4 key", cut + " text");
+    TableEncoder claims = new TableEncoder(binding, ZoneOffset.UTC);
+    for (String field : List.of(cut + "_tax", cut + "_TAX", cut)) {
+      assertThat(names(encode(claims, "{\"id\":1,\"" + field + "\":1}"))).contains(cut);
+    }
+
+    assertThatThrownBy(
+            () -> encode(claims, "{\"id\":1,\"%1$s_tax\":1,\"%1$s_fee\":2}".formatted(cut)))
+        .hasMessageContaining("is the second one bound for the column");
+    assertThatThrownBy(() -> encode(claims, "{\"id\":1,\"" + cut + "_fee\":2}"))
+        .hasMessageContaining("are both bound for the column")
+        .isInstanceOfSatisfying(
+            EspelhoException.class,
+            refusal ->
+                assertThatThrownBy(
+                        () ->
+                            new DeadLetterFactory(binding, ZoneOffset.UTC)
+                                .ofRow(Op.UPDATE, List.of(), AT, 0, refusal))
+                    .isSameAs(refusal));
+  }
+
+  @Test
+  void aLongNameYieldsToARenameAndCanBeExcluded() {
+    String cut = "n".repeat(63);
+    for (ColumnNameRules rules :
+        List.of(
+            new ColumnNameRules(false, Map.of(cut + "_tax", cut), List.of()),
+            new ColumnNameRules(true, Map.of(), List.of(cut + "_fee")))) {
+      TableBinding binding = TestColumns.binding(rules, "id int4 key", cut + " text");
+      String json = "{\"id\":1,\"%1$s_fee\":2,\"%1$s_tax\":1}".formatted(cut);
+      assertThat(text(encode(new TableEncoder(binding, ZoneOffset.UTC), json), 1)).isEqualTo("1");
+    }
+  }
+
+  @Test
   void aRefusalNamesThePlaceAndTheRemedy() {
     assertThatThrownBy(() -> encodeOne("varchar(3)", "\"secret\""))
         .hasMessage(

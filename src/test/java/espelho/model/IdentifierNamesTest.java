@@ -3,6 +3,7 @@ package espelho.model;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,5 +39,17 @@ class IdentifierNamesTest {
   void anAccentSavedAsItsOwnCharacterStillMatches() {
     assertThat(IdentifierNames.matching("prec\u0327o", List.of("preço"), name -> name))
         .containsExactly("preço");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"63,a,0", "62,a,1", "62,é,0", "61,é,1", "60,😀,0", "59,😀,1"})
+  void aLongNameMatchesItsCutAtACharacterBoundary(int start, String last, int kept) {
+    String name = "n".repeat(start) + last + "rest";
+    String cut = "n".repeat(start) + last.repeat(kept);
+    List<String> names = List.of(cut, "n".repeat(start - 1));
+    for (String written : List.of(name, name.toUpperCase(Locale.ROOT), '"' + name + '"')) {
+      assertThat(IdentifierNames.matchingInPostgres(written, names, it -> it)).containsExactly(cut);
+      assertThat(IdentifierNames.matching(written, names, it -> it)).isEmpty();
+    }
   }
 }

@@ -14,6 +14,7 @@ import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceInspector;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -164,9 +165,15 @@ final class InitPlanner {
     if (!file.source().hasChangeLog() && !relations.containsKey(control) && schemas.add(control)) {
       ddl.controlSchema(control);
     }
+    Map<TableName, TableName> sourceOf = new HashMap<>();
     for (TableMapping mapping : missing) {
       MappingCandidate source = candidates.get(mapping.source());
-      if (source == null) {
+      TableName rival = sourceOf.putIfAbsent(target(mapping), mapping.source());
+      if (rival != null) {
+        findings.problem(
+            "Both %s and %s are mapped to %s.".formatted(rival, mapping.source(), target(mapping)),
+            "Give each a target_table that differs within PostgreSQL's 63 bytes.");
+      } else if (source == null) {
         findings.problem(
             "The source has no table " + mapping.source() + " that its user can see.",
             "Correct source_schema and source_table.");
@@ -234,8 +241,8 @@ final class InitPlanner {
   }
 
   private static String exactName(String written, Set<String> names) {
-    return IdentifierNames.matching(written, names, name -> name).stream()
+    return IdentifierNames.matchingInPostgres(written, names, name -> name).stream()
         .findFirst()
-        .orElse(TargetDdl.unquoted(written));
+        .orElse(IdentifierNames.cutForPostgres(IdentifierNames.unquoted(written)));
   }
 }

@@ -60,7 +60,10 @@ record MappingProposal(PipelineFileEditor file, SourceInspector catalog, CheckFi
     Set<String> mapped = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (TableMapping table : file.tables()) {
       TableName source = table.source();
-      mapped.add(TargetDdl.unquoted(source.schema()) + "." + TargetDdl.unquoted(source.name()));
+      mapped.add(
+          IdentifierNames.unquoted(source.schema())
+              + "."
+              + IdentifierNames.unquoted(source.name()));
     }
     Set<String> chosen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     List<TableName> tables = new ArrayList<>();
@@ -136,8 +139,8 @@ record MappingProposal(PipelineFileEditor file, SourceInspector catalog, CheckFi
     return new UniqueNames(
         file.tables().stream()
             .map(TableMapping::target)
-            .filter(target -> TargetDdl.unquoted(target.schema()).equalsIgnoreCase(schema))
-            .map(target -> TargetDdl.unquoted(target.name()))
+            .filter(target -> IdentifierNames.unquoted(target.schema()).equalsIgnoreCase(schema))
+            .map(target -> IdentifierNames.unquoted(target.name()))
             .toList(),
         tables.stream()
             .filter(source -> schema(source).equals(schema))
@@ -184,7 +187,7 @@ record MappingProposal(PipelineFileEditor file, SourceInspector catalog, CheckFi
   private String schema(MappingCandidate source) {
     String schema = source.name().schema();
     return schema.equals(catalog.defaultSchema())
-        ? TargetDdl.unquoted(file.postgres().defaultSchema())
+        ? IdentifierNames.unquoted(file.postgres().defaultSchema())
         : UniqueNames.truncate(styled(schema), "");
   }
 

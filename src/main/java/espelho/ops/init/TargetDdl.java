@@ -4,7 +4,6 @@ import espelho.config.ExtractionSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
-import espelho.model.ColumnNameRules;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceSequence;
@@ -19,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** Generates the DDL for the schemas and tables that the target lacks. */
 final class TargetDdl {
@@ -51,13 +49,6 @@ final class TargetDdl {
     this.findings = findings;
   }
 
-  /** Removes the double quotes, if any, from a name in the pipeline file. */
-  static String unquoted(String written) {
-    return written.matches("(?s)\".+\"")
-        ? written.substring(1, written.length() - 1).replace("\"\"", "\"")
-        : written;
-  }
-
   List<String> statements() {
     return List.copyOf(statements);
   }
@@ -85,7 +76,13 @@ final class TargetDdl {
     StringBuilder after = new StringBuilder();
     for (SourceColumn column : source.table().columns()) {
       if (!source.unreadable().containsKey(column) && !mapping.columns().excludes(column.name())) {
-        String target = target(column.name(), mapping.columns());
+        String target = IdentifierNames.cutForPostgres(mapping.columns().columnName(column.name()));
+        if (columnOf.containsValue(target)) {
+          findings.problem(
+              "Column %s of %s would share the name %s with another."
+                  .formatted(column.name(), mapping.source(), target),
+              "Under columns, give it a name that differs within PostgreSQL's 63 bytes.");
+        }
         SourceSequence counter = counters.get(column.name());
         Clauses identity =
             history || counter == null ? Clauses.NONE : identity(name, target, column, counter);
@@ -123,14 +120,6 @@ final class TargetDdl {
         key.add(columnOf.get(found.get(0)));
       }
     }
-    Stream.concat(Stream.of(name.name()), columnOf.values().stream())
-        .filter(UniqueNames::isTooLong)
-        .forEach(
-            tooLong ->
-                findings.problem(
-                    "The name %s, for %s, %s."
-                        .formatted(tooLong, mapping.source(), UniqueNames.renameReason(tooLong)),
-                    "Give a shorter one under target_table or columns."));
     List<String> primaryKey = history ? List.of(TableMode.POSITION.name()) : key;
     parts.add("PRIMARY KEY (" + SqlNames.join(primaryKey, ", ", SqlNames::quote) + ")");
     statements.add(
@@ -182,13 +171,5 @@ final class TargetDdl {
   /** A string literal that means the same whatever {@code standard_conforming_strings} is. */
   private static String literal(String text) {
     return (text.contains("\\") ? "E'" : "'") + text.replace("\\", "\\\\").replace("'", "''") + "'";
-  }
-
-  private static String target(String field, ColumnNameRules rules) {
-    return rules.renames().entrySet().stream()
-        .filter(rename -> rename.getKey().equalsIgnoreCase(field))
-        .findAny()
-        .map(rename -> unquoted(rename.getValue()))
-        .orElse(rules.snakeCase() ? IdentifierNames.snakeCase(field) : field);
   }
 }

@@ -1,13 +1,12 @@
 package espelho.ops.init;
 
-import java.nio.charset.StandardCharsets;
+import espelho.model.IdentifierNames;
 import java.util.Collection;
 import java.util.Set;
 import java.util.TreeSet;
 
 /** Allocates names that fit PostgreSQL's length limit and differ by more than case. */
 final class UniqueNames {
-  static final int MAX_BYTES = 63;
 
   private final Set<String> taken = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> wanted = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -30,14 +29,14 @@ final class UniqueNames {
     return candidate;
   }
 
-  static boolean isTooLong(String name) {
-    return name.getBytes(StandardCharsets.UTF_8).length > MAX_BYTES;
+  private static boolean isTooLong(String name) {
+    return !IdentifierNames.cutForPostgres(name).equals(name);
   }
 
   /** Why a name had to be changed, as the end of a sentence that begins "The name". */
   static String renameReason(String name) {
     return isTooLong(name)
-        ? "is over PostgreSQL's " + MAX_BYTES + " bytes"
+        ? "is over PostgreSQL's " + IdentifierNames.POSTGRES_MAX_BYTES + " bytes"
         : "collides with another";
   }
 

@@ -118,6 +118,6 @@ public final class PostgresStatus implements TargetStatus {
   }
 
   private static boolean matches(String written, String exact) {
-    return !IdentifierNames.matching(written, List.of(exact), name -> name).isEmpty();
+    return !IdentifierNames.matchingInPostgres(written, List.of(exact), name -> name).isEmpty();
   }
 }

@@ -87,7 +87,7 @@ record TableBinder(CheckFindings findings) {
 
   private Optional<String> find(
       String written, Collection<String> names, String subject, String remedy) {
-    List<String> found = IdentifierNames.matching(written, names, name -> name);
+    List<String> found = IdentifierNames.matchingInPostgres(written, names, name -> name);
     if (found.size() == 1) {
       return Optional.of(found.get(0));
     }

@@ -7,17 +7,15 @@ import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceEvent;
-import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 
 /** Adds a source's new columns to a target table, for {@code schema_changes: add_columns}. */
 final class ColumnAddition {
-
-  /** PostgreSQL truncates longer names, and the field would then never match its column. */
-  private static final int MAX_NAME_BYTES = 63;
 
   private ColumnAddition() {}
 
@@ -30,9 +28,11 @@ final class ColumnAddition {
       throws SQLException {
 
     for (CatalogTable table : tables) {
+      Set<String> taken = new HashSet<>();
+      table.columns().forEach(column -> taken.add(column.name()));
       for (SourceEvent.NewColumn column : wanted) {
         if (rules.candidates(column.field(), table.targetColumns()).isEmpty()) {
-          String name = SqlNames.quote(name(column, rules));
+          String name = SqlNames.quote(name(column, rules, taken));
           session.execute(
               "alter table %s add %s %s"
                   .formatted(SqlNames.quote(table.name()), name, column.type()));
@@ -41,16 +41,16 @@ final class ColumnAddition {
     }
   }
 
-  private static String name(SourceEvent.NewColumn column, ColumnNameRules rules) {
+  /** Refuses a name that is taken, as it is when two long names are cut to the same. */
+  private static String name(
+      SourceEvent.NewColumn column, ColumnNameRules rules, Set<String> taken) {
     String name =
-        rules.snakeCase()
-            ? IdentifierNames.snakeCase(column.field())
-            : column.field().toLowerCase(Locale.ROOT);
-    if (name.getBytes(StandardCharsets.UTF_8).length > MAX_NAME_BYTES) {
+        IdentifierNames.cutForPostgres(rules.columnName(column.field()).toLowerCase(Locale.ROOT));
+    if (!taken.add(name)) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
-          "The new column %s of %s has a name longer than PostgreSQL allows. Add a column for it yourself and name that under columns, or list it under exclude_columns."
-              .formatted(column.field(), column.table()));
+          "The new column %s of %s would share the name %s with another. Add a column for it yourself and name that under columns, or list it under exclude_columns."
+              .formatted(column.field(), column.table(), name));
     }
     return name;
   }
