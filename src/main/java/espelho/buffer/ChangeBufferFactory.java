@@ -31,10 +31,10 @@ public record ChangeBufferFactory(int batchRows, int maxDeadLetters, Map<TableNa
           case SOFT_DELETE -> new SoftDeleteChangeBuffer(table, batchRows, clock, output);
           case HISTORY -> new HistoryChangeBuffer(table, batchRows, plan.logIds(), clock, output);
         };
-    if (maxDeadLetters == 0) {
-      return rows;
+    if (maxDeadLetters > 0) {
+      BatchGrouper rejected = new BatchGrouper(table, Batch.Kind.REFUSED, batchRows, output);
+      rows = new DeadLetterChangeBuffer(table, rows, maxDeadLetters, rejected);
     }
-    BatchGrouper rejected = new BatchGrouper(table, Batch.Kind.REFUSED, batchRows, output);
-    return new DeadLetterChangeBuffer(table, rows, maxDeadLetters, rejected);
+    return new SharedKeyChangeBuffer(rows);
   }
 }

@@ -1,5 +1,7 @@
 package espelho.model;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * One row event, already encoded for PostgreSQL.
  *
@@ -10,6 +12,8 @@ package espelho.model;
  * @param sourceMillis when the source committed it, or 0 for a snapshot row or if unknown
  * @param droppedFields how many fields had no target column
  * @param removedNuls how many NUL characters were removed from text
+ * @param identity the key followed by the fields that are {@link RowShape.Field#inSourceKey}; null
+ *     if there are none
  */
 public record Change(
     TableName table,
@@ -20,15 +24,44 @@ public record Change(
     SourcePosition position,
     long sourceMillis,
     int droppedFields,
-    int removedNuls)
+    int removedNuls,
+    @Nullable RowKey identity)
     implements SourceEvent {
 
   /** The approximate heap cost of a change, besides its bytes. */
   private static final int OVERHEAD_BYTES = 64;
 
+  public Change(
+      TableName table,
+      Op op,
+      RowKey key,
+      RowShape shape,
+      byte[] tuple,
+      SourcePosition position,
+      long sourceMillis,
+      int droppedFields,
+      int removedNuls) {
+    this(table, op, key, shape, tuple, position, sourceMillis, droppedFields, removedNuls, null);
+  }
+
+  public Change withKeys(RowKey newKey, RowKey newIdentity, RowShape newShape) {
+    return new Change(
+        table,
+        op,
+        newKey,
+        newShape,
+        tuple,
+        position,
+        sourceMillis,
+        droppedFields,
+        removedNuls,
+        newIdentity);
+  }
+
   /** The size that a byte budget charges for this change. */
   public int weight() {
-    return tuple.length + key.bytes().length + OVERHEAD_BYTES;
+    int identityBytes = identity == null ? 0 : identity.bytes().length + OVERHEAD_BYTES;
+    return tuple.length + key.bytes().length + identityBytes + OVERHEAD_BYTES;
   }
 
   /** The same event with other contents, and without the counts of what was skipped. */

@@ -30,6 +30,9 @@ public final class ModelCodec {
     T read(DataInput in) throws IOException;
   }
 
+  /** Follows a field's type. Version 1 of the committer's state never has it. */
+  private static final String IN_SOURCE_KEY = " in source key";
+
   private ModelCodec() {}
 
   public static <T> void writeAll(Collection<T> values, DataOutput out, Writer<T> writer)
@@ -74,15 +77,23 @@ public final class ModelCodec {
     for (RowShape.Field field : shape.fields()) {
       out.writeShort(field.ordinal());
       out.writeUTF(field.name());
-      out.writeUTF(field.type().name());
+      out.writeUTF(field.type().name() + (field.inSourceKey() ? IN_SOURCE_KEY : ""));
     }
   }
 
   public static RowShape readShape(DataInput in) throws IOException {
-    Reader<RowShape.Field> field =
-        from ->
-            new RowShape.Field(from.readShort(), from.readUTF(), WireType.valueOf(from.readUTF()));
-    return new RowShape(readAll(in, field));
+    return new RowShape(readAll(in, ModelCodec::readField));
+  }
+
+  private static RowShape.Field readField(DataInput in) throws IOException {
+    int ordinal = in.readShort();
+    String name = in.readUTF();
+    String type = in.readUTF();
+    return new RowShape.Field(
+        ordinal,
+        name,
+        WireType.valueOf(type.replace(IN_SOURCE_KEY, "")),
+        type.endsWith(IN_SOURCE_KEY));
   }
 
   public static void writePositions(LogPositions positions, DataOutput out) throws IOException {

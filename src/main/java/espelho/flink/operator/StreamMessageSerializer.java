@@ -106,6 +106,11 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
       out.writeLong(change.sourceMillis());
       out.writeInt(change.droppedFields());
       out.writeInt(change.removedNuls());
+      RowKey identity = change.identity();
+      out.writeBoolean(identity != null);
+      if (identity != null) {
+        ModelCodec.writeBytes(identity.bytes(), out);
+      }
     }
   }
 
@@ -130,7 +135,8 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
               positions.read(in),
               in.readLong(),
               in.readInt(),
-              in.readInt()));
+              in.readInt(),
+              in.readBoolean() ? new RowKey(ModelCodec.readBytes(in)) : null));
     }
     return new StreamMessage.ChangeBlock(table, changes);
   }

@@ -47,7 +47,7 @@ final class ChangeFeeder implements AutoCloseable {
   final TestDatabase database;
   final PipelineSettings pipeline;
   final PostgresTarget target;
-  private final TableBinding binding;
+  final TableBinding binding;
   private List<Batch> batches = new ArrayList<>();
   private List<Batch> last = List.of();
   private ChangeBuffer buffer;
@@ -119,6 +119,11 @@ final class ChangeFeeder implements AutoCloseable {
       }
     }
     return this;
+  }
+
+  /** Buffers a change that a message format has made. */
+  void add(Change change) {
+    buffer.add(change);
   }
 
   void commit(String... events) {

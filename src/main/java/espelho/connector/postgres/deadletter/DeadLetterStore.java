@@ -14,7 +14,6 @@ import espelho.connector.postgres.write.TableWriter;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.Op;
-import espelho.model.RowKey;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
@@ -23,13 +22,12 @@ import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -182,18 +180,13 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         continue;
       }
       BatchStatements statements = writer.statements(batch);
-      BatchKeyReader keys = new BatchKeyReader(statements, sourceTimeZone);
-      Set<RowKey> written = new HashSet<>(keys.ofRows(batch));
-      for (Batch row : rejected) {
-        if (row.shape().equals(batch.shape())) {
-          keys.ofRows(row).forEach(written::remove);
-        }
-      }
+      Predicate<DeadLetter> wasWritten =
+          BatchKeyReader.isForRowOf(batch, rejected, statements, sourceTimeZone);
       List<String> untouched =
           statements.absentColumns().stream().map(CatalogTable.Column::name).toList();
       for (Map.Entry<Long, DeadLetter> entry : open.entrySet()) {
         DeadLetter deadLetter = entry.getValue();
-        if (keys.ofDeadLetter(deadLetter).filter(written::contains).isPresent()) {
+        if (wasWritten.test(deadLetter)) {
           // A pending name that the table lacks may be a renamed column that was just written, so
           // it counts as superseded too.
           List<String> superseded = new ArrayList<>(deadLetter.pendingColumns());

@@ -46,6 +46,8 @@ public final class BatchStatements {
   private final RowShape shape;
   private final List<BatchColumn> fields;
   private final List<BatchColumn> key;
+  private final List<BatchColumn> sourceKey;
+  private final List<BatchColumn> identity;
 
   BatchStatements(CatalogTable table, List<TargetColumn> keyColumns, RowShape shape) {
     this.table = table;
@@ -53,6 +55,12 @@ public final class BatchStatements {
     this.fields = BatchColumn.match(shape, table);
     this.key =
         fields.stream().filter(field -> keyColumns.contains(field.column().target())).toList();
+    sourceKey =
+        fields.stream()
+            .filter(
+                field -> shape.fields().get(field.position()).inSourceKey() && !key.contains(field))
+            .toList();
+    identity = Stream.concat(key.stream(), sourceKey.stream()).toList();
   }
 
   List<BatchColumn> fields() {
@@ -61,6 +69,11 @@ public final class BatchStatements {
 
   List<BatchColumn> key() {
     return key;
+  }
+
+  /** What tells one row from another: the key, and any fields that the source's own key adds. */
+  List<BatchColumn> identity() {
+    return identity;
   }
 
   /** The writable columns that the shape lacks. */
@@ -99,12 +112,14 @@ public final class BatchStatements {
   /** Selects the index of each batch row whose key is not in the table. */
   BoundStatement selectMissing() {
     String sql = "select s.n from (%s) s\nwhere not exists (select from %s t where %s)";
-    return new BoundStatement(sql.formatted(numbered(key), table.only(), matches(key)), key, true);
+    return new BoundStatement(
+        sql.formatted(numbered(identity), table.only(), sameRow()), identity, true);
   }
 
   BoundStatement delete() {
     String sql = "delete from %s t using (%s) s\nwhere %s";
-    return new BoundStatement(sql.formatted(table.only(), source(key), matches(key)), key, false);
+    return new BoundStatement(
+        sql.formatted(table.only(), source(identity), sameRow()), identity, false);
   }
 
   /** The statement's row count is the number of rows inserted or updated. */
@@ -117,8 +132,10 @@ public final class BatchStatements {
       return new BoundStatement(
           insertOnConflict() + " do update set " + assignments, fields, false);
     }
-    // A row whose identity column differs matches nothing, so its insert raises a conflict.
-    String same = matches(Stream.concat(key.stream(), identityFields().stream()).toList());
+    // A row whose identity column or source key differs matches nothing, so its insert raises a
+    // conflict.
+    String same =
+        sameRow() + SqlNames.join(identityFields(), "", field -> " and " + field.matches());
     String insert =
         "%s from s\nwhere not exists (select from %s t where %s)"
             .formatted(insert(), table.only(), same);
@@ -139,6 +156,7 @@ public final class BatchStatements {
   boolean replacesWholeRows() {
     return absentColumns().isEmpty()
         && identityFields().isEmpty()
+        && sourceKey.isEmpty()
         && !table.maySkipRows()
         && !updatable().isEmpty();
   }
@@ -168,19 +186,41 @@ public final class BatchStatements {
 
   /** For a batch of keys and deletion times. A row that is already inactive keeps its time. */
   BoundStatement deactivate() {
-    return update(fields.stream().filter(field -> !key.contains(field)).toList(), ACTIVE);
+    return update(
+        fields.stream().filter(field -> !identity.contains(field)).toList(),
+        sameRow() + " and " + ACTIVE);
   }
 
   /** Overwrites inactive rows: a load row is ignored only if an active row has its key. */
   BoundStatement reactivate() {
-    return update(updatable(), "not (" + ACTIVE + ")");
+    return update(updatable(), sameKeyAndInactive());
   }
 
-  /** Sets these fields in the rows that exist and meet a condition on {@code t}. */
+  /**
+   * Gives each inactive row to the source row that now has its key, so that it blocks no upsert.
+   */
+  BoundStatement handOverInactive() {
+    return update(sourceKey, sameKeyAndInactive());
+  }
+
+  private String sameKeyAndInactive() {
+    return matches(key) + " and not (" + ACTIVE + ")";
+  }
+
+  /** A row that was loaded before the target had the source key's columns holds NULL in them. */
+  private String sameRow() {
+    return matches(key)
+        + SqlNames.join(
+            sourceKey,
+            "",
+            field -> " and (t." + field.name() + " is null or " + field.matches() + ")");
+  }
+
+  /** Sets these fields in the rows {@code t} that meet a condition. */
   private BoundStatement update(List<BatchColumn> set, String condition) {
     String sql =
-        "update %s t set %s from (%s) s\nwhere %s and %s"
-            .formatted(table.only(), assignments(set), source(fields), matches(key), condition);
+        "update %s t set %s from (%s) s\nwhere %s"
+            .formatted(table.only(), assignments(set), source(fields), condition);
     return new BoundStatement(sql, fields, false);
   }
 
@@ -193,13 +233,14 @@ public final class BatchStatements {
             c -> ", t." + c.quoted() + (c.isMoney() ? "::pg_catalog.numeric" : ""));
     String sql = "delete from %s t using (%s) s\nwhere %s returning s.n%s";
     return new BoundStatement(
-        sql.formatted(table.only(), numbered(key), matches(key), carried), key, true);
+        sql.formatted(table.only(), numbered(identity), sameRow(), carried), identity, true);
   }
 
   /** Selects the index of the first batch row that the table does not reflect, if there is one. */
   BoundStatement firstUnapplied(Batch.Kind kind, TableMode mode) {
-    List<BatchColumn> compared = kind == Batch.Kind.UPSERT ? fields : key;
-    String condition = matches(key);
+    List<BatchColumn> compared =
+        kind == Batch.Kind.UPSERT ? fields : kind == Batch.Kind.DELETE ? identity : key;
+    String condition = kind == Batch.Kind.DELETE ? sameRow() : matches(key);
     if (kind == Batch.Kind.UPSERT) {
       // Compare as text, since not every type has equality. The cast to the declared type fixes the
       // scale.

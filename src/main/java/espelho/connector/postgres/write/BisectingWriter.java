@@ -83,7 +83,11 @@ public final class BisectingWriter {
     for (Batch batch : Stream.concat(batches.stream(), waiting.stream()).toList()) {
       written = written.plus(bisect(batch));
     }
-    return written.plus(reinsertBlocked(rejectOverdue));
+    written = written.plus(reinsertBlocked(rejectOverdue));
+    return rejectOverdue
+        ? written.plus(
+            KeyTakeover.write(session, writer, deadLetters, blocked.takeOverdueWithSourceKey()))
+        : written;
   }
 
   private WriteCounts bisect(Batch batch) throws SQLException {

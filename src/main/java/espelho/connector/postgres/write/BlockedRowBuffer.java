@@ -66,8 +66,23 @@ final class BlockedRowBuffer {
     return entries.isEmpty();
   }
 
+  /** Whether the row is to be rejected. One with a source key is left to {@link KeyTakeover}. */
   boolean isOverdue(RowKey key) {
-    return requireNonNull(entries.get(key)).sinceMillis <= overdueMillis;
+    Entry entry = requireNonNull(entries.get(key));
+    return entry.sinceMillis <= overdueMillis && !entry.row.shape().hasSourceKey();
+  }
+
+  /** Removes and returns the rows with a source key that have waited long enough. */
+  List<Batch> takeOverdueWithSourceKey() {
+    List<RowKey> keys =
+        entries.entrySet().stream()
+            .filter(
+                each ->
+                    each.getValue().sinceMillis <= overdueMillis
+                        && each.getValue().row.shape().hasSourceKey())
+            .map(Map.Entry::getKey)
+            .toList();
+    return keys.stream().map(this::remove).toList();
   }
 
   List<RowKey> keysOf(Batch batch) {
@@ -231,7 +246,7 @@ final class BlockedRowBuffer {
   }
 
   private List<WireType> keyTypes(Batch batch) {
-    return writer.statements(batch).key().stream().map(BatchColumn::wireType).toList();
+    return writer.statements(batch).identity().stream().map(BatchColumn::wireType).toList();
   }
 
   private static List<BlockedRows> pack(Stream<Entry> rows) {

@@ -104,7 +104,7 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
     BatchStatements statements = new BatchStatements(table, key, batch.shape());
     if (statements.key().size() != key.size()
         || (batch.kind() == Batch.Kind.DELETE
-            && batch.shape().size() != key.size() + mode.ownColumns().size())) {
+            && batch.shape().size() != statements.identity().size() + mode.ownColumns().size())) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "Changes waiting for %s were read under another primary_key. Put that one back, or start over with a new group_id_suffix."
@@ -166,6 +166,9 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
 
   private WriteCounts upsert(PostgresSession session, Batch batch) throws SQLException {
     BatchStatements statements = statements(batch);
+    if (mode == TableMode.SOFT_DELETE && batch.shape().hasSourceKey()) {
+      statements.handOverInactive().execute(session, batch);
+    }
     long written =
         MergeUpsert.isApplicable(session, table, statements, batch)
             ? MergeUpsert.upsert(session, statements, batch)

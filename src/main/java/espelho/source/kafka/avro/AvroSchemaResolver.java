@@ -29,7 +29,8 @@ public record AvroSchemaResolver(SchemaRegistryClient registry) {
         new Schema.Parser(NameValidator.NO_VALIDATION).setValidateDefaults(false);
     try {
       return parse(id, stored, parser, new HashSet<>());
-    } catch (AvroRuntimeException | IllegalArgumentException e) {
+    } catch (AvroRuntimeException | IllegalArgumentException | NullPointerException e) {
+      // Avro's parser throws the last for a schema that is just an unknown name.
       String flaw = BadMessageException.printable(String.valueOf(e.getMessage()));
       throw refusal(id, "is not valid Avro (" + flaw + ")", SAME_REGISTRY);
     }

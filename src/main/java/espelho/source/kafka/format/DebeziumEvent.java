@@ -74,7 +74,10 @@ final class DebeziumEvent {
 
   /** The columns of the source's own key, as far as the message's key shows them. */
   List<JsonSlice> keyFields() {
-    JsonSlice fields = key().payload();
+    return fieldsOfKey(key().payload());
+  }
+
+  static List<JsonSlice> fieldsOfKey(JsonSlice fields) {
     return fields.isObject()
         ? fields.children().stream().filter(field -> !field.name().equals(ROUTED_FROM)).toList()
         : List.of();

@@ -7,13 +7,25 @@ import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Reads Debezium's envelopes. */
 final class DebeziumFormat implements MessageFormat {
+  private static final Logger LOG = LoggerFactory.getLogger(DebeziumFormat.class);
+
+  private record TableInPartition(KafkaRowEncoder table, String partition) {}
+
+  private final Map<TableInPartition, KeyHandoverTracker> handovers = new HashMap<>();
+  private final Set<KafkaRowEncoder> lackingSourceKey = new HashSet<>();
+  private final TopicLookup lookup;
   private final MessageTableResolver tables;
   private final DebeziumChanges changes;
   private final PartDecoder values;
@@ -22,7 +34,12 @@ final class DebeziumFormat implements MessageFormat {
   /** For each partition, the key of the last delete, until its tombstone arrives. */
   private final Map<String, byte @Nullable []> justDeleted = new HashMap<>();
 
-  DebeziumFormat(KafkaEncoding encoding, MessageTableResolver tables, DebeziumChanges changes) {
+  DebeziumFormat(
+      KafkaEncoding encoding,
+      MessageTableResolver tables,
+      DebeziumChanges changes,
+      TopicLookup lookup) {
+    this.lookup = lookup;
     this.tables = tables;
     this.changes = changes;
     values = PartDecoders.typed(encoding, MessagePart.ENVELOPE);
@@ -47,7 +64,50 @@ final class DebeziumFormat implements MessageFormat {
     if (op.equals("d")) {
       justDeleted.put(message.position().log(), message.key());
     }
-    return changes.of(table.get(), eventOf(message, value));
+    return changesOf(table.get(), eventOf(message, value));
+  }
+
+  @Override
+  public void partitionsAssigned() {
+    handovers.clear();
+  }
+
+  private List<SourceEvent> changesOf(KafkaRowEncoder table, DebeziumEvent event) {
+    if (table.keepsHistory() || !SourceKeyEncoder.isMissingFrom(table, event.keyFields())) {
+      return changes.of(table, event);
+    }
+    if (lackingSourceKey.add(table)) {
+      LOG.warn(
+          "The target of {} lacks a column of the source's own key, so a row that takes another's primary_key is safe only within one transaction and partition. Add that column, and give the table a new load_suffix.",
+          table.source());
+    }
+    return handovers
+        .computeIfAbsent(
+            new TableInPartition(table, event.position().log()),
+            first -> new KeyHandoverTracker(event, each -> changes.of(table, each)))
+        .changesOf(event, reader -> readTransactionBackwards(table, event, reader));
+  }
+
+  private void readTransactionBackwards(
+      KafkaRowEncoder table, DebeziumEvent from, Predicate<DebeziumEvent> reader) {
+    lookup.readBackwards(
+        from.position(),
+        record -> {
+          try {
+            ReceivedMessage message = ReceivedMessage.of(record);
+            DecodedPart value = values.read(message.value());
+            if (!value.payload().get("op").text().matches("[rcudt]")) {
+              return true;
+            }
+            DebeziumEvent event = eventOf(message, value);
+            // Without a transaction's id there is no telling how far back to read.
+            return !from.transaction().isEmpty()
+                && event.transaction().equals(from.transaction())
+                && (!tableOf(value.payload()).equals(Optional.of(table)) || reader.test(event));
+          } catch (BadMessageException unreadable) {
+            return true;
+          }
+        });
   }
 
   private Optional<KafkaRowEncoder> tableOf(JsonSlice envelope) {
@@ -57,9 +117,12 @@ final class DebeziumFormat implements MessageFormat {
     if (envelope.get("op").text().isEmpty()
         || !schema.isString()
         || !source.get("table").isString()) {
-      throw new BadMessageException(
-          "it is not a Debezium change event, with op and a source that names a table",
-          "If the connector flattens its events, set flattened: true under source.debezium.");
+      String reason = "it is not a Debezium change event, with op and a source that names a table";
+      String remedy =
+          "If the connector flattens its events, set flattened: true under source.debezium.";
+      throw FlattenedMessage.hasAddedField(envelope)
+          ? BadMessageException.bySettings(reason, remedy)
+          : new BadMessageException(reason, remedy);
     }
     return tables.find(schema.text(), source.get("table").text());
   }
@@ -92,7 +155,12 @@ final class DebeziumFormat implements MessageFormat {
         .namedByTopic(routedFrom.isString() ? routedFrom.text() : message.topic())
         .flatMap(name -> tables.find(name.schema(), name.name()))
         .filter(table -> !table.keepsHistory())
-        .flatMap(table -> changes.rowsOf(table).deleteBy(key, position, message.millis()))
+        .flatMap(
+            table ->
+                changes
+                    .rowsOf(table)
+                    .deleteBy(
+                        key, DebeziumEvent.fieldsOfKey(key.payload()), position, message.millis()))
         .<List<SourceEvent>>map(List::of)
         .orElse(List.of());
   }

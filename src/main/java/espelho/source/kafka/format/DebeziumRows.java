@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Converts one table's {@code before} and {@code after} images to flat JSON rows, and encodes them.
@@ -25,11 +26,13 @@ final class DebeziumRows {
       Set.of("", "0", "0.0", "AA==", "00000000-0000-0000-0000-000000000000");
 
   private final KafkaRowEncoder table;
+  private final SourceKeyEncoder encoder;
   private final DebeziumValues values;
   private final UnavailableValuePlaceholder placeholder;
 
   DebeziumRows(KafkaRowEncoder table, DebeziumSettings settings) {
     this.table = table;
+    encoder = new SourceKeyEncoder(table);
     values = new DebeziumValues(table.source(), settings, table.sourceTimeZone());
     placeholder = new UnavailableValuePlaceholder(settings.unavailableValuePlaceholder());
   }
@@ -69,18 +72,20 @@ final class DebeziumRows {
     } else if (event.mayBeFromPostgres()) {
       requireNoFiller(image.payload(), event);
     }
-    return deleteBy(image, event.position(), event.millis()).orElseThrow();
+    return deleteBy(image, event.keyFields(), event.position(), event.millis()).orElseThrow();
   }
 
   /** Empty unless the image has the whole key. */
-  Optional<Change> deleteBy(DecodedPart image, KafkaOffset position, long millis) {
+  Optional<Change> deleteBy(
+      DecodedPart image, List<JsonSlice> sourceKey, KafkaOffset position, long millis) {
     List<JsonSlice> key = keyFields(image.payload());
     if (key.size() < table.key().size()) {
       return Optional.empty();
     }
     FlatJsonBuilder flat = new FlatJsonBuilder(64);
-    key.forEach(field -> add(field, image, flat, false));
-    return Optional.of(table.encodeMessage(Op.DELETE, flat.finish(), null, position, millis));
+    List<JsonSlice> added = encoder.addedFields(sourceKey, image.payload());
+    Stream.concat(key.stream(), added.stream()).forEach(field -> add(field, image, flat, false));
+    return Optional.of(encoder.encode(Op.DELETE, flat.finish(), added, position, millis));
   }
 
   private Change write(Op op, DebeziumEvent event, boolean mayBePartial) {
@@ -97,7 +102,8 @@ final class DebeziumRows {
         add(field, after, flat, mayBePartial);
       }
     }
-    return table.encodeMessage(op, null, flat.finish(), event.position(), event.millis());
+    List<JsonSlice> added = encoder.addedFields(event.keyFields(), after.payload());
+    return encoder.encode(op, flat.finish(), added, event.position(), event.millis());
   }
 
   /** Such a field is not the source's, so it does not count as dropped. */

@@ -3,11 +3,16 @@ package espelho.source.kafka.format;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import java.util.Locale;
+import java.util.stream.Stream;
 
 /** A message from Debezium's ExtractNewRecordState, with what that adds as fields or as headers. */
 record FlattenedMessage(ReceivedMessage message, DecodedPart row) {
   /** The default of the transformation's add.fields.prefix and add.headers.prefix. */
   static final String PREFIX = "__";
+
+  static boolean hasAddedField(JsonSlice value) {
+    return Stream.of("__op", "__table", "__deleted").anyMatch(name -> value.get(name).exists());
+  }
 
   boolean isTombstone() {
     return !row.payload().hasValue();

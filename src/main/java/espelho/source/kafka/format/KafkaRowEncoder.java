@@ -49,6 +49,20 @@ final class KafkaRowEncoder {
     topicSuffix = ("." + binding.source()).replace("\"", "").replaceAll("[^A-Za-z0-9._-]", "_");
   }
 
+  /** An encoder for the same table whose key also has these columns. */
+  KafkaRowEncoder withLongerKey(List<TargetColumn> more) {
+    return new KafkaRowEncoder(
+        new TableBinding(
+            source(),
+            binding.target(),
+            binding.columns(),
+            Stream.concat(key().stream(), more.stream()).toList(),
+            binding.rules(),
+            binding.mode(),
+            binding.usesDeadLetters()),
+        sourceTimeZone);
+  }
+
   TableName source() {
     return binding.source();
   }

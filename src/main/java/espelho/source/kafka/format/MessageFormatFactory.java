@@ -49,7 +49,7 @@ public record MessageFormatFactory(
       return checked(
           debezium.flattened()
               ? new FlattenedDebeziumFormat(encoding, tables, changes, lookup)
-              : new DebeziumFormat(encoding, tables, changes));
+              : new DebeziumFormat(encoding, tables, changes, lookup));
     } else if (format instanceof KafkaFormat.Plugin plugin) {
       // Not checked, since a plugin may decode Avro itself.
       return PartDecoders.plain(encoding, PluginFormat.load(plugin, tables));

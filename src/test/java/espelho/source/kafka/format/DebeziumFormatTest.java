@@ -222,6 +222,25 @@ class DebeziumFormatTest {
   }
 
   @Test
+  void aPayloadNeedsNoSchemaBesideIt() {
+    String delete = "{'op':'d','source':{'schema':'dbo','table':'item'},'before':null}";
+
+    for (String wrapper : List.of("{'payload':%s}", "{'schemaId':4,'payload':%s}")) {
+      assertThat(effects(format, message(wrapper.formatted("{'ID':1}"), wrapper.formatted(delete))))
+          .containsExactly(effect(Op.DELETE, "{'ID':1}"));
+      assertThat(
+              from(
+                  OWN_TOPIC,
+                  format,
+                  message(wrapper.formatted("{'ID':2}"), wrapper.formatted("null"))))
+          .containsExactly(effect(Op.DELETE, "{'ID':2}"));
+    }
+    TableBinding named = table("dbo.item", "payload int4");
+    assertThat(effects(formats.open("format: debezium", named), message("{'payload':1}", delete)))
+        .containsExactly(DebeziumFixtures.effect(Op.DELETE, named, json("{'payload':1}")));
+  }
+
+  @Test
   void aRememberedSchemaIsUsedOnlyForMessagesThatRepeatIt() {
     TableBinding amounts = table("dbo.item", "id numeric");
     MessageFormat reading = formats.open("format: debezium", amounts);

@@ -47,7 +47,7 @@ public record TestFormats(Path folder) {
         Map.of());
   }
 
-  MessageFormat open(String sourceKeys, TableBinding... tables) {
+  public MessageFormat open(String sourceKeys, TableBinding... tables) {
     return of(sourceKeys, tables).open(new InMemoryTopic(1));
   }
 

@@ -9,7 +9,9 @@ import static espelho.source.kafka.format.TestFormats.json;
 import static espelho.source.kafka.format.TestFormats.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.deadletter.DeadLetter;
 import espelho.lab.kafka.TestMessage;
+import espelho.model.Change;
 import espelho.model.Op;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,6 +55,73 @@ class TransformFormatTest {
     TestMessage message =
         TestMessage.raw(Map.of("kind", "c", "id", "007"), json("{'of':'item'}"), json("{'A':'x'}"));
     assertThat(effects(format, message)).containsExactly(effect(Op.CREATE, "{'ID':7,'A':'x'}"));
+  }
+
+  @Test
+  void eachElementOfAnArrayIsAChangeAndTheMessagesKeyOnlyChoosesThePartition() {
+    MessageFormat format = format(BY_FIELDS);
+    String rows = "{'action':'%s','entities':['item'],'data':%s}";
+
+    assertThat(
+            effects(
+                format,
+                message("{'ID':1}", rows.formatted("INSERT", "[{'ID':'1'},'{\\'ID\\':2}']"))))
+        .containsExactly(effect(Op.CREATE, "{'ID':1}"), effect(Op.CREATE, "{'ID':2}"));
+    assertThat(
+            effects(
+                format,
+                message("{'ID':1}", rows.formatted("DELETE", "'[{\\'ID\\':1},{\\'ID\\':2}]'"))))
+        .containsExactly(effect(Op.DELETE, "{'ID':1}"), effect(Op.DELETE, "{'ID':2}"));
+    assertThat(effects(format(UPSERTS), message("7", " [{'ID':1},{'ID':2}]"))).hasSize(2);
+    assertThat(effects(format, message("7", rows.formatted("DELETE", "[]")))).isEmpty();
+    for (String bad : List.of("null", "7", "[{'ID':2}]", "{'A':'secret'}")) {
+      assertRefused(
+          format, message("7", rows.formatted("DELETE", "[{'ID':1}," + bad + "]")), "dbo.item");
+    }
+  }
+
+  @Test
+  void onlyTheBadElementBecomesADeadLetter() {
+    MessageFormat format =
+        new TestFormats(folder)
+            .open("format: custom, transform: {" + UPSERTS + "}", ITEM.withDeadLetters());
+
+    assertThat(DebeziumFixtures.read(format, message(null, "[{'ID':1},{'ID':'x'},null,{'ID':3}]")))
+        .map(event -> ((Change) event).shape().equals(DeadLetter.SHAPE))
+        .containsExactly(false, true, true, false);
+  }
+
+  @Test
+  void keysArePairedWithRowsByPosition() {
+    MessageFormat format = format(UPSERTS + ", row: {field: /rows}, key: {field: /ids}");
+
+    assertThat(effects(format, message(null, "{'ids':[1,2],'rows':[{'A':'x'},{'A':'y'}]}")))
+        .containsExactly(
+            effect(Op.UPDATE, "{'ID':1,'A':'x'}"), effect(Op.UPDATE, "{'ID':2,'A':'y'}"));
+    assertRefused(
+        format, message(null, "{'ids':1,'rows':[{'A':'x'},{'A':'y'}]}"), "2 rows", "transform.key");
+  }
+
+  @Test
+  void oldValuesRemoveChangedKeysBeforeAnyRowIsWritten() {
+    MessageFormat canal = format(UPSERTS + ", row: {field: /data}, before: {field: /old}");
+
+    assertThat(
+            effects(
+                canal,
+                message(
+                    null,
+                    "{'data':[{'ID':'2'},{'ID':'3'},{'ID':'8'},{'ID':'9'}],'old':[{'ID':'1'},{'ID':'2'},{'A':'x'},{'ID':9}]}")))
+        .containsExactly(
+            effect(Op.DELETE, "{'ID':1}"),
+            effect(Op.DELETE, "{'ID':2}"),
+            effect(Op.CREATE, "{'ID':2}"),
+            effect(Op.CREATE, "{'ID':3}"),
+            effect(Op.UPDATE, "{'ID':8}"),
+            effect(Op.UPDATE, "{'ID':9}"));
+    assertThat(effects(canal, message("{'ID':1}", "{'data':{'ID':2},'old':{'ID':1}}")))
+        .containsExactly(effect(Op.DELETE, "{'ID':1}"), effect(Op.CREATE, "{'ID':2}"));
+    assertRefused(canal, message(null, "{'data':[{'ID':2}],'old':[]}"), "transform.before");
   }
 
   @Test

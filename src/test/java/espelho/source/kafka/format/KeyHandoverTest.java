@@ -1,0 +1,98 @@
+package espelho.source.kafka.format;
+
+import static espelho.source.kafka.format.DebeziumFixtures.ITEM;
+import static espelho.source.kafka.format.TestFormats.json;
+import static espelho.source.kafka.format.TestFormats.message;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import espelho.lab.kafka.TestMessage;
+import espelho.model.Op;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The source's own key, {@code OWN}, has no column in the target. */
+class KeyHandoverTest {
+  private final InMemoryTopic topic = new InMemoryTopic(1);
+  private MessageFormatFactory formats;
+  private MessageFormat format;
+
+  @BeforeEach
+  void open(@TempDir Path folder) {
+    formats = new TestFormats(folder).of("format: debezium", ITEM);
+    format = formats.open(topic);
+  }
+
+  @Test
+  void aRowThatLeavesAKeySparesTheRowThatHasTakenIt() {
+    assertThat(topic.effects(format, event(7, 10, 1, 2))).containsExactly(delete(1), insert(2));
+    assertThat(topic.effects(format, event(7, 20, 2, 2))).isEmpty();
+    assertThat(topic.effects(format, event(7, 20, 2, 1))).containsExactly(insert(1));
+    assertThat(topic.effects(format, event(7, 30, null, 3))).containsExactly(insert(3));
+    assertThat(topic.effects(format, event(7, 40, 3, null))).isEmpty();
+    assertThat(topic.effects(format, event(7, 10, 2, null))).containsExactly(delete(2));
+    assertThat(topic.effects(format, event(8, 50, 3, null))).containsExactly(delete(3));
+  }
+
+  @Test
+  void aReaderThatStartsWithinATransactionReadsOnlyThatOneAgain() {
+    topic.deliver(format, event(5, 90, null, 9));
+    topic.deliver(format, event(6, 60, null, 4));
+    topic.deliver(format, event(7, 10, 1, 2));
+    topic.deliver(format, message(null, "{'ts_ms':1}"));
+    topic.deliver(format, event(7, 30, null, 3));
+    assertThat(topic.messagesReread()).isZero();
+
+    MessageFormat restarted = formats.open(topic);
+
+    assertThat(topic.effects(restarted, event(7, 20, 2, 1))).containsExactly(insert(1));
+    assertThat(topic.effects(restarted, event(7, 40, 3, null))).isEmpty();
+    assertThat(topic.effects(restarted, event(7, 70, 4, null))).containsExactly(delete(4));
+    assertThat(topic.messagesReread()).isEqualTo(4);
+  }
+
+  @Test
+  void aReaderThatGetsAPartitionBackLooksAtWhatAnotherHasRead() {
+    topic.deliver(format, event(6, 90, null, 9));
+    topic.deliver(formats.open(topic), event(7, 10, 1, 2));
+
+    format.partitionsAssigned();
+
+    assertThat(topic.effects(format, event(7, 20, 2, 1))).containsExactly(insert(1));
+  }
+
+  @Test
+  void aTransactionThatChangesTooManyKeysStopsTheJob() {
+    for (int row = 1; row <= KeyHandoverTracker.MAX_KEYS; row++) {
+      topic.deliver(format, event(7, row, row, -row));
+    }
+
+    assertThatThrownBy(() -> topic.deliver(new DeadLetteringFormat(format), event(7, 0, 0, 1)))
+        .hasMessageContainingAll("more than 200000 rows", "load_suffix");
+  }
+
+  private static TestMessage event(int transaction, int own, Integer before, Integer after) {
+    String op = before == null ? "c" : after == null ? "d" : "u";
+    return message(
+        "{'OWN':" + own + "}",
+        "{'op':'"
+            + op
+            + "','source':{'schema':'dbo','table':'item','txId':"
+            + transaction
+            + "},'before':{'ID':"
+            + before
+            + "},'after':{'ID':"
+            + after
+            + "}}");
+  }
+
+  private static String insert(int id) {
+    return DebeziumFixtures.effect(Op.CREATE, ITEM, json("{'ID':" + id + "}"));
+  }
+
+  private static String delete(int id) {
+    return DebeziumFixtures.effect(Op.DELETE, ITEM, json("{'ID':" + id + "}"));
+  }
+}
