@@ -4,6 +4,7 @@ import static espelho.lab.bench.BenchContender.ESPELHO;
 import static espelho.lab.bench.BenchContender.LIMIT;
 import static espelho.lab.bench.BenchContender.PEER;
 
+import espelho.lab.kafka.SchemaRegistryStandIn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,6 +35,7 @@ record BenchScenarios(
     WIDE_ROWS,
     LARGE_VALUES,
     ROUND_TRIP,
+    AVRO,
     STAND_IN,
     SCALE,
     LAUNCH
@@ -68,6 +70,7 @@ record BenchScenarios(
               "round_trip_",
               new BenchWorkload(TableLayout.ORDERS, 400_000, 200_000, 0, Duration.ofMillis(5)),
               BEST);
+      case AVRO -> avro();
       case STAND_IN -> standIn();
       case SCALE -> scale();
       case LAUNCH -> launch();
@@ -101,6 +104,24 @@ record BenchScenarios(
         runs.warmUp(workload);
         runs.run(prefix + tuning + ".", workload, repeats);
       }
+    }
+  }
+
+  private void avro() throws Exception {
+    BenchWorkload workload = BenchWorkload.of(TableLayout.ORDERS, 400_000, 200_000).scaledBy(size);
+    try (SchemaRegistryStandIn registry = SchemaRegistryStandIn.start();
+        InterleavedRuns runs = new InterleavedRuns(servers, results)) {
+      runs.add(workload, null, new DebeziumMessages(workload.layout(), registry));
+      runs.add(workload, null, new DebeziumMessages(workload.layout(), null));
+      runs.warmUp(workload);
+      runs.run("debezium_", workload, repeats);
+    }
+    for (String phase : List.of("load", "changes")) {
+      String prefix = "debezium_" + phase + ".";
+      results.ratio(
+          "avro_" + phase + "_vs_json",
+          prefix + DebeziumMessages.AVRO,
+          prefix + DebeziumMessages.JSON_WITH_SCHEMAS);
     }
   }
 

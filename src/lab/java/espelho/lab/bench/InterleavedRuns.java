@@ -22,7 +22,12 @@ final class InterleavedRuns implements AutoCloseable {
 
   /** Launches a job, and waits until it has written a few rows. */
   KafkaContender add(BenchWorkload workload, StockJob.Tuning tuning) throws Exception {
-    KafkaContender contender = new KafkaContender(timer.servers(), workload, tuning);
+    return add(workload, tuning, workload.layout()::message);
+  }
+
+  KafkaContender add(BenchWorkload workload, StockJob.Tuning tuning, MessageLayout messages)
+      throws Exception {
+    KafkaContender contender = new KafkaContender(timer.servers(), workload, tuning, messages);
     add(contender);
     contender.launch();
     EventGenerator generator = new EventGenerator(workload.scaledBy(0));

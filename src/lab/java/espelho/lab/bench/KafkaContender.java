@@ -16,6 +16,7 @@ final class KafkaContender extends JobContender {
   private static final int PARTITIONS = 4;
 
   private final TableLayout layout;
+  private final MessageLayout messages;
 
   private final TestTopic topic;
   private final Producer<byte[], byte[]> producer;
@@ -24,8 +25,15 @@ final class KafkaContender extends JobContender {
   /** Espelho if {@code tuning} is null, and otherwise the peer. {@link #launch} starts it. */
   KafkaContender(BenchServers servers, BenchWorkload workload, StockJob.Tuning tuning)
       throws IOException, SQLException {
+    this(servers, workload, tuning, workload.layout()::message);
+  }
+
+  KafkaContender(
+      BenchServers servers, BenchWorkload workload, StockJob.Tuning tuning, MessageLayout messages)
+      throws IOException, SQLException {
     super(servers, tuning, new BenchTarget(servers.postgres(), workload.layout()));
     layout = workload.layout();
+    this.messages = messages;
 
     latencyProxy =
         workload.roundTrip().isZero()
@@ -38,6 +46,11 @@ final class KafkaContender extends JobContender {
             .newProducer(
                 Map.of("transactional.id", topic.name(), "transaction.timeout.ms", "900000"));
     producer.initTransactions();
+  }
+
+  @Override
+  public String name() {
+    return tuning == null ? messages.name() : PEER;
   }
 
   void launch() throws IOException {
@@ -58,6 +71,7 @@ final class KafkaContender extends JobContender {
             .target("port", port);
     layout.tables.forEach(
         table -> pipeline.table(TableLayout.SOURCE_SCHEMA + "." + table, "id", table));
+    messages.configure(pipeline);
     servers.settings().forEach(pipeline::set);
     job = JobProcess.espelho(pipeline, folder);
   }
@@ -65,14 +79,14 @@ final class KafkaContender extends JobContender {
   /** Sends events as they come, outside any transaction. */
   void send(Iterable<RowEvent> events) {
     try (Producer<byte[], byte[]> live = servers.broker().newProducer(Map.of("linger.ms", "5"))) {
-      events.forEach(event -> live.send(layout.message(topic.name(), event)));
+      events.forEach(event -> live.send(messages.message(topic.name(), event)));
     }
   }
 
   @Override
   public Start prepare(Iterable<RowEvent> events) {
     producer.beginTransaction();
-    events.forEach(event -> producer.send(layout.message(topic.name(), event)));
+    events.forEach(event -> producer.send(messages.message(topic.name(), event)));
     producer.flush();
     return producer::commitTransaction;
   }
