@@ -190,7 +190,8 @@ public final class QueryStartupChecks {
       } else if (sourceTable != null) {
         TableMapping mapping = requireNonNull(mappings.get(binding.source()));
         QueryTable table =
-            new QueryTablePlanner(mapping, binding, target, sourceTable, findings).plan(source);
+            new QueryTablePlanner(mapping, binding, target, sourceTable, findings)
+                .plan(source, pipeline.sourceTimeZone());
         new QualityRuleCheck(session, table, findings).run();
         checkReadable(source, table);
         if (table.watermark().size() == table.settings().watermark().size()

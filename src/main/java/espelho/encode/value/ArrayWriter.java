@@ -5,10 +5,15 @@ import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.json.JsonReader;
 import espelho.model.ColumnType;
+import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a JSON array as a PostgreSQL array literal. Its element type's writer checks each. */
+/**
+ * Writes a JSON array or an {@link ArrayValue} as a PostgreSQL array literal. Its element type's
+ * writer checks each element.
+ */
 final class ArrayWriter extends ValueWriter {
   /** PostgreSQL's limit. */
   private static final int MAX_DIMENSIONS = 6;
@@ -25,7 +30,67 @@ final class ArrayWriter extends ValueWriter {
     super("a JSON array");
     this.elements = elements;
     elementsMayBeArrays = elements instanceof JsonValueWriter || elements instanceof ArrayWriter;
-    delimiter = elementType.name().equals("box") ? ';' : ',';
+    delimiter = delimiter(elementType);
+  }
+
+  /** The type's {@code typdelim}, which an array type takes from its elements. */
+  private static char delimiter(ColumnType type) {
+    if (type.element() != null) {
+      return delimiter(type.element());
+    }
+    return switch (type.name()) {
+      case "box" -> ';';
+      case "geometry", "geography" -> ':';
+      default -> ',';
+    };
+  }
+
+  @Override
+  public void writeObject(Object value, ByteOutput out) {
+    if (!(value instanceof ArrayValue given)) {
+      super.writeObject(value, out);
+      return;
+    }
+    ArrayValue array =
+        elements instanceof ArrayWriter
+            ? given.withInnerDimensionsAsArrays()
+            : given.withInnerArraysAsDimensions();
+    List<ArrayValue.Dimension> dimensions = array.dimensions();
+    if (dimensions.size() > MAX_DIMENSIONS) {
+      throw tooManyDimensions();
+    }
+    if (dimensions.stream().anyMatch(dimension -> dimension.lower() != 1)) {
+      dimensions.forEach(it -> out.put("[" + it.lower() + ":" + it.upper() + "]"));
+      out.putByte('=');
+    }
+    try {
+      dimension(dimensions, array.elements().iterator(), out);
+    } finally {
+      element.clear();
+    }
+  }
+
+  /** Writes the first of these dimensions, taking as many values as it holds. */
+  private void dimension(
+      List<ArrayValue.Dimension> dimensions, Iterator<@Nullable Object> values, ByteOutput out) {
+    out.putByte('{');
+    for (int i = 0; !dimensions.isEmpty() && i < dimensions.get(0).length(); i++) {
+      if (i > 0) {
+        out.putByte(delimiter);
+      }
+      if (dimensions.size() > 1) {
+        dimension(dimensions.subList(1, dimensions.size()), values, out);
+        continue;
+      }
+      Object value = values.next();
+      if (value == null) {
+        out.put("NULL");
+      } else {
+        elements.writeObject(value, element);
+        moveElement(out);
+      }
+    }
+    out.putByte('}');
   }
 
   /** A source that has no array type stores arrays as JSON text. */
@@ -55,11 +120,12 @@ final class ArrayWriter extends ValueWriter {
       if (token == JsonToken.VALUE_NULL) {
         out.put("NULL");
       } else if (token != JsonToken.START_ARRAY || elementsMayBeArrays) {
-        element(reader, out);
+        reader.write(elements, element);
+        moveElement(out);
       } else if (depth < MAX_DIMENSIONS) {
         dimensions = array(reader, depth + 1, out);
       } else {
-        throw badShape("has more than " + MAX_DIMENSIONS + " dimensions");
+        throw tooManyDimensions();
       }
       if (dimensions.contains(0) || (count > 0 && !dimensions.equals(inner))) {
         throw badShape("has inner arrays that are empty or differ in length");
@@ -71,15 +137,19 @@ final class ArrayWriter extends ValueWriter {
     return Stream.concat(Stream.of(count), inner.stream()).toList();
   }
 
-  private void element(JsonReader reader, ByteOutput out) {
-    element.clear();
-    reader.write(elements, element);
+  /** Moves the element that has just been encoded into the literal. */
+  private void moveElement(ByteOutput out) {
     out.countRemovedNuls(element.removedNuls());
     String literal = elements.toLiteral(element.array(), element.length());
+    element.clear();
     out.put('"' + literal.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
     if (out.length() > MAX_ROW_BYTES) {
       throw badShape("is over " + (MAX_ROW_BYTES >> 20) + " MiB when written out");
     }
+  }
+
+  private static BadValueException tooManyDimensions() {
+    return badShape("has more than " + MAX_DIMENSIONS + " dimensions");
   }
 
   private static BadValueException badShape(String flaw) {

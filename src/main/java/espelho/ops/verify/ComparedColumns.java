@@ -2,15 +2,16 @@ package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.BinaryArrayParameter;
-import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.CheckFindings;
+import espelho.model.ColumnType;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
+import espelho.query.plan.LiteralLossCheck;
 import espelho.source.FieldMappingCheck;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -69,6 +70,12 @@ record ComparedColumns(
     return wire(column) == WireType.LITERAL || wire(column) == WireType.JSONB;
   }
 
+  /** Whether trailing blanks come from the type, as in {@code char(n)}, and are not compared. */
+  static boolean isPadded(CatalogTable.Column column) {
+    ColumnType type = column.target().type();
+    return type.name().equals("bpchar") && type.modifier() >= 0;
+  }
+
   /** The type that a column's value is compared as. */
   static WireType comparedAs(CatalogTable.Column column) {
     return needsServer(column) || wire(column) == WireType.JSON ? WireType.TEXT : wire(column);
@@ -79,15 +86,24 @@ record ComparedColumns(
     List<String> fields = new ArrayList<>();
     for (CatalogTable.Column column : columns) {
       String type = BinaryArrayParameter.typeName(comparedAs(column));
-      fields.add("t." + SqlNames.quote(column.name()) + "::pg_catalog." + type);
+      String value = LiteralLossCheck.printable(column, "t." + column.quoted());
+      if (column.target().type().name().equals("bpchar") && !isPadded(column)) {
+        // The cast to text would drop the trailing blanks.
+        value = "pg_catalog.textin(pg_catalog.bpcharout(" + value + "))";
+      }
+      fields.add(value + "::pg_catalog." + type);
     }
     return "pg_catalog.record_send(row(" + String.join(", ", fields) + "))";
   }
 
   /** SQL that unnests an array parameter into values of the column's base type. */
   static String elements(CatalogTable.Column column) {
-    return column.fromText(
-        "pg_catalog.unnest(?::pg_catalog." + BinaryArrayParameter.typeName(wire(column)) + "[])");
+    return column.fromText(encodedElements(column));
+  }
+
+  /** SQL that unnests an array parameter into the values as they were encoded. */
+  static String encodedElements(CatalogTable.Column column) {
+    return "pg_catalog.unnest(?::pg_catalog." + BinaryArrayParameter.typeName(wire(column)) + "[])";
   }
 
   private static WireType wire(CatalogTable.Column column) {

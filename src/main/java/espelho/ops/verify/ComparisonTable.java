@@ -1,6 +1,8 @@
 package espelho.ops.verify;
 
+import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.model.RowKey;
+import espelho.query.plan.LiteralLossCheck;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -10,6 +12,11 @@ import java.util.function.Consumer;
 interface ComparisonTable {
   /** The source's columns that reach the target. */
   List<String> fields();
+
+  /** The checks for values that these target columns would silently alter. */
+  default List<LiteralLossCheck> lossChecks(List<CatalogTable.Column> columns) {
+    return columns.stream().map(LiteralLossCheck::of).flatMap(Optional::stream).toList();
+  }
 
   /** 0 if unknown. */
   long estimatedRows();

@@ -78,6 +78,10 @@ final class DigestScan implements AutoCloseable {
       comparison.report.count(RowDifference.Kind.UNFIT, 1);
       return;
     }
+    if (row.change().removedNuls() > 0) {
+      comparison.report.note(
+          "Some source values hold NUL characters, which the job removes. They were compared without them.");
+    }
     byte[] key = keyTuple(row.change());
     digester.add(
         row,

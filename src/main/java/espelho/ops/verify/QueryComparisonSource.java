@@ -79,7 +79,7 @@ public final class QueryComparisonSource implements ComparisonSource {
         if (source != null && target != null) {
           reads.add(
               new QueryTablePlanner(inspected.mapping(table), table, target, source, ignored)
-                  .plan(leader)
+                  .plan(leader, zone())
                   .fields());
         }
       }
@@ -122,7 +122,7 @@ public final class QueryComparisonSource implements ComparisonSource {
             ? null
             : new QueryTablePlanner(
                     inspected.mapping(binding), binding, target, sourceTable, findings)
-                .plan(leader);
+                .plan(leader, zone());
     if (plan == null || findings.hasProblems()) {
       throw new InconclusiveException(findings.problems().get(0).toString());
     }

@@ -3,16 +3,15 @@ package espelho.ops.verify;
 import espelho.config.ExtractionSettings;
 import espelho.config.QualitySettings;
 import espelho.config.WindowSettings;
-import espelho.model.CheckFindings;
+import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.model.RowKey;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
-import espelho.model.TargetColumn;
+import espelho.query.plan.LiteralLossCheck;
 import espelho.query.plan.QueryTable;
 import espelho.query.source.QuerySource.Comparison;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
-import espelho.source.FieldMappingCheck;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,14 +44,8 @@ final class QueryComparisonTable implements ComparisonTable {
     this.binding = binding;
     this.plan = plan;
     this.report = report;
-    // A field that maps to a generated column, or to none, is not read.
-    Map<TargetColumn, String> routes =
-        new FieldMappingCheck(binding, plan.source().columnNames(), new CheckFindings()).route();
-    routes.keySet().removeIf(TargetColumn::generated);
-    fields =
-        plan.source().columns().stream()
-            .filter(field -> routes.containsValue(field.name()))
-            .toList();
+    fields = List.copyOf(plan.copiedFields().values());
+    plan.copiedFields().forEach((column, field) -> report.noteLossyType(column.target(), field));
     ranges =
         source.call(
             query -> query.ranges(plan.source(), plan.filter(), true, true, READERS), binding);
@@ -61,6 +54,11 @@ final class QueryComparisonTable implements ComparisonTable {
   @Override
   public List<String> fields() {
     return fields.stream().map(SourceColumn::name).toList();
+  }
+
+  @Override
+  public List<LiteralLossCheck> lossChecks(List<CatalogTable.Column> columns) {
+    return plan.lossChecks();
   }
 
   @Override

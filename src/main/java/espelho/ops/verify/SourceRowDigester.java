@@ -9,6 +9,7 @@ import espelho.model.BatchBuilder;
 import espelho.model.SourcePosition;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
+import espelho.query.plan.LiteralLossCheck;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -38,7 +39,9 @@ final class SourceRowDigester {
   private static final byte INFINITE_SCALE = 32;
 
   private final ComparedColumns compared;
+  private final List<LiteralLossCheck> lossChecks;
   private final PostgresSession session;
+  private final Consumer<String> notes;
   private final List<CatalogTable.Column> columns;
   private final int[] types;
   private final boolean[] padded;
@@ -50,7 +53,14 @@ final class SourceRowDigester {
   private final List<Consumer<RowDigest>> callbacks = new ArrayList<>();
   private long waitingBytes;
 
-  SourceRowDigester(ComparedColumns compared, PostgresSession session) {
+  /** {@code notes} receives the reason for each row that one of the checks rejects. */
+  SourceRowDigester(
+      ComparedColumns compared,
+      List<LiteralLossCheck> lossChecks,
+      PostgresSession session,
+      Consumer<String> notes) {
+    this.lossChecks = lossChecks;
+    this.notes = notes;
     this.compared = compared;
     this.session = session;
     columns = compared.columns();
@@ -60,7 +70,7 @@ final class SourceRowDigester {
     for (int i = 0; i < types.length; i++) {
       WireType type = ComparedColumns.comparedAs(columns.get(i));
       types[i] = BinaryArrayParameter.typeOid(type);
-      padded[i] = columns.get(i).target().type().name().equals("bpchar");
+      padded[i] = ComparedColumns.isPadded(columns.get(i));
       numeric[i] = type == WireType.NUMERIC;
     }
     normalizedColumns =
@@ -153,16 +163,11 @@ final class SourceRowDigester {
         new BatchBuilder(compared.binding().source(), Batch.Kind.UPSERT, compared.shape());
     tuples.forEach(tuple -> batch.add(tuple, SourcePosition.SNAPSHOT));
     List<BinaryArrayParameter> arrays = BinaryArrayParameter.transpose(batch.build());
-    List<String> values = new ArrayList<>();
-    for (int i : normalizedColumns) {
-      String type = columns.get(i).target().type().declared();
-      values.add(ComparedColumns.elements(columns.get(i)) + "::" + type + "::pg_catalog.text");
-    }
     Iterator<byte[]> next = tuples.iterator();
     try {
       synchronized (session) {
         return session.query(
-            "select " + String.join(", ", values),
+            normalizingQuery(),
             row -> withNormalizedValues(next.next(), row),
             Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
       }
@@ -180,7 +185,27 @@ final class SourceRowDigester {
     }
   }
 
+  /** Selects each normalized column's text, and then the result of each loss check. */
+  private String normalizingQuery() {
+    List<String> encoded = new ArrayList<>();
+    List<String> selected = new ArrayList<>();
+    for (int i : normalizedColumns) {
+      CatalogTable.Column column = columns.get(i);
+      encoded.add(ComparedColumns.encodedElements(column) + " as " + column.quoted());
+      selected.add(LiteralLossCheck.stored(column, column.quoted()));
+    }
+    lossChecks.forEach(check -> selected.add(check.alters(check.column().quoted())));
+    return "select %s from (select %s) encoded"
+        .formatted(String.join(", ", selected), String.join(", ", encoded));
+  }
+
   private byte[] withNormalizedValues(byte[] tuple, ResultSet normalized) throws SQLException {
+    for (int i = 0; i < lossChecks.size(); i++) {
+      if (normalized.getBoolean(normalizedColumns.length + i + 1)) {
+        notes.accept(lossChecks.get(i).message());
+        return new byte[0];
+      }
+    }
     ByteArrayOutputStream out = new ByteArrayOutputStream(tuple.length);
     out.write(tuple, 0, TupleLayout.HEADER_BYTES);
     for (int column = 0, at = TupleLayout.HEADER_BYTES;

@@ -50,7 +50,8 @@ final class TableComparison {
 
   /** A new digester, for use by one thread. */
   SourceRowDigester newDigester() {
-    return new SourceRowDigester(compared, session);
+    return new SourceRowDigester(
+        compared, sourceTable.lossChecks(compared.columns()), session, report::note);
   }
 
   /** Commits a repair only if the table is unchanged, still this pipeline's, and not sealed. */

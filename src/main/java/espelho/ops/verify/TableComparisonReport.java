@@ -1,7 +1,11 @@
 package espelho.ops.verify;
 
+import espelho.model.ColumnType;
+import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
+import espelho.query.plan.QueryTable;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -107,6 +111,27 @@ public final class TableComparisonReport {
           "These source columns are not in the target, and were not compared: "
               + String.join(", ", names)
               + ". Add them to the target, or to exclude_columns.");
+    }
+  }
+
+  /** Notes a column whose type holds less than the source's, which is no difference. */
+  void noteLossyType(TargetColumn column, SourceColumn field) {
+    ColumnType type = column.type();
+    if (field.postgresType().endsWith("[]") && type.element() == null) {
+      note(
+          "Column %s holds arrays as JSON, so their lower bounds were not compared. Make it an array to keep them."
+              .formatted(column.name()));
+    }
+    String exact =
+        switch (QueryTable.innermost(type).name()) {
+          case "float4" -> "(boolean|smallint|real).*";
+          case "float8" -> "(boolean|smallint|integer|real|double precision).*";
+          default -> ".*";
+        };
+    if (!field.postgresType().matches(exact)) {
+      note(
+          "Column %s is %s, so the source's numbers were rounded to that before they were compared."
+              .formatted(column.name(), type.declared()));
     }
   }
 

@@ -15,7 +15,9 @@ import espelho.query.job.StagingLayout;
 import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -38,6 +40,7 @@ public record QueryTable(
     CatalogTable target,
     Columns columns,
     StagingLayout layout,
+    List<LiteralLossCheck> lossChecks,
     List<SourceColumn> watermark,
     @Nullable SourceColumn windowColumn,
     @Nullable String dedupOrder,
@@ -96,6 +99,17 @@ public record QueryTable(
     return new QuerySource.Fields(source, layout.fields(), keys);
   }
 
+  /** The field that each target column is copied from, in the target's order. */
+  public Map<Column, SourceColumn> copiedFields() {
+    Map<Column, SourceColumn> fields = new LinkedHashMap<>();
+    for (int i = 0; i < layout.copied(); i++) {
+      if (columns.written().contains(columns.staged().get(i))) {
+        fields.put(columns.staged().get(i), layout.fields().get(i));
+      }
+    }
+    return fields;
+  }
+
   /** Whether only the window's column decides which version of a key is newer. */
   public boolean isRankedByWindow() {
     return windowColumn != null
@@ -109,15 +123,19 @@ public record QueryTable(
   }
 
   private boolean isZoned(Column column) {
-    ColumnType type = column.target().type();
-    if (!Objects.requireNonNullElse(type.element(), type).name().matches("timestamptz|timetz")) {
+    if (!innermost(column.target().type()).name().matches("timestamptz|timetz")) {
       return false;
     }
     int field = columns.staged().indexOf(column);
     return field < layout.copied()
         ? layout.fields().get(field).kind() != SourceTypeCategory.INSTANT
-            && !layout.fields().get(field).type().equals("timetz")
+            && !layout.fields().get(field).type().matches("(timestamptz|timetz)(\\[])*")
         : column.equals(columns.period());
+  }
+
+  /** The type under every level of array. */
+  public static ColumnType innermost(ColumnType type) {
+    return type.element() == null ? type : innermost(type.element());
   }
 
   public SqlCondition filter() {

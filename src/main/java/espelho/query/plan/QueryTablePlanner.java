@@ -20,9 +20,11 @@ import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WireType;
 import espelho.query.job.StagingLayout;
 import espelho.query.source.QuerySource;
 import espelho.source.FieldMappingCheck;
+import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -64,7 +66,7 @@ public final class QueryTablePlanner {
   }
 
   /** If it reports a problem, the returned plan is only fit for further checks. */
-  public QueryTable plan(QuerySource database) {
+  public QueryTable plan(QuerySource database, ZoneId sourceZone) {
     WatermarkColumns watermarkFields = new WatermarkColumns(settings, source, findings);
     List<SourceColumn> watermark = watermarkFields.watermark();
     SourceColumn window = watermarkFields.window();
@@ -110,13 +112,18 @@ public final class QueryTablePlanner {
             ColumnNameRules.AS_IS);
     Column period = settings.period() == null || stamps.isEmpty() ? null : stamps.get(0);
     List<Column> written = concat(List.of(copied.keySet(), stamps));
-    List<SourceColumn> fields = concat(List.of(copied.values(), extras.values(), ranked));
+    List<SourceColumn> fields = new ArrayList<>();
+    Stream.of(copied, extras)
+        .flatMap(columns -> columns.entrySet().stream())
+        .forEach(it -> fields.add(database.readFor(it.getValue(), it.getKey().target().type())));
+    fields.addAll(ranked);
     return new QueryTable(
         mapping,
         source,
         target,
         new QueryTable.Columns(staged, written, key, ranks, period),
         new StagingLayout(staging, fields, copied.size() + extras.size()),
+        lossChecks(database, sourceZone),
         watermark,
         window,
         newestWins ? newestFirst(ranks) : settings.dedupOrder(),
@@ -174,6 +181,20 @@ public final class QueryTablePlanner {
               .formatted(source.name(), target.name(), String.join(", ", dropped)),
           "Add them to the target, or list them under exclude_columns.");
     }
+  }
+
+  private List<LiteralLossCheck> lossChecks(QuerySource database, ZoneId sourceZone) {
+    List<LiteralLossCheck> checks = new ArrayList<>();
+    copied.forEach(
+        (column, field) -> {
+          if (database.hasParts(field)
+              && QueryTable.innermost(column.target().type()).wireType() == WireType.LITERAL) {
+            checks.add(LiteralLossCheck.ofParts(column, sourceZone));
+          } else {
+            LiteralLossCheck.of(column).ifPresent(checks::add);
+          }
+        });
+    return checks;
   }
 
   private boolean isNamed(String name) {

@@ -8,6 +8,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
+import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
@@ -34,10 +35,18 @@ import org.postgresql.util.ServerErrorMessage;
 final class PostgresQuerySource implements QuerySource {
   private static final Pattern SNAPSHOT_ID = Pattern.compile("[0-9A-F-]+");
 
+  /** A table's row type may be named like a built-in type, which is then the one that is meant. */
+  private static final String TYPES_WITH_PARTS =
+      """
+      select typname from pg_catalog.pg_type where typname = any (?::pg_catalog.name[])
+      group by typname having pg_catalog.bool_and(typtype in ('c', 'r', 'm'))
+      """;
+
   private final PostgresSettings settings;
   private final int chunkRows;
   private final SessionFactory sessions;
   private final Set<TableName> withRowSecurity = new HashSet<>();
+  private final Set<String> typesWithParts = new HashSet<>();
   private @Nullable PostgresSession session;
   private boolean inSnapshot;
 
@@ -64,7 +73,24 @@ final class PostgresQuerySource implements QuerySource {
         withRowSecurity.add(table.name());
       }
     }
+    Object types =
+        tables.values().stream()
+            .flatMap(table -> table.columns().stream())
+            .map(column -> PostgresArrays.innermost(column.type()))
+            .distinct()
+            .toArray(String[]::new);
+    typesWithParts.addAll(session().query(TYPES_WITH_PARTS, row -> row.getString(1), types));
     return tables;
+  }
+
+  @Override
+  public SourceColumn readFor(SourceColumn column, ColumnType target) {
+    return PostgresValues.readFor(column, target);
+  }
+
+  @Override
+  public boolean hasParts(SourceColumn column) {
+    return typesWithParts.contains(PostgresArrays.innermost(column.type()));
   }
 
   @Override

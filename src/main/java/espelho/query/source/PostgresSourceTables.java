@@ -24,9 +24,6 @@ import java.util.stream.Stream;
 
 /** Reads a PostgreSQL source's tables from its catalog, for query sources and for the tools. */
 public final class PostgresSourceTables {
-  /** The value of {@link SourceColumn#type} for every array. */
-  static final String ARRAY = "array";
-
   private static final String BUILT_IN_TYPES =
       """
       select t.name, t.modifier, pg_catalog.format_type(p.oid, nullif(t.modifier, -1))
@@ -94,7 +91,7 @@ public final class PostgresSourceTables {
   }
 
   private static SourceColumn column(TargetColumn column, Map<SizedType, String> types) {
-    String type = column.type().element() != null ? ARRAY : column.type().name();
+    String type = PostgresArrays.typeName(column.type());
     SourceTypeCategory kind =
         switch (type) {
           case "int2", "int4", "int8" -> SourceTypeCategory.INTEGER;

@@ -3,6 +3,7 @@ package espelho.query.source;
 import espelho.config.QuerySourceSettings;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.CheckFindings;
+import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
@@ -66,6 +67,16 @@ public sealed interface QuerySource extends AutoCloseable
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       CheckFindings findings);
+
+  /** The column with the type to read it as, which may depend on the type that it is copied to. */
+  default SourceColumn readFor(SourceColumn column, ColumnType target) {
+    return column;
+  }
+
+  /** Whether a described column holds composites or ranges, which are read as one text each. */
+  default boolean hasParts(SourceColumn column) {
+    return false;
+  }
 
   /** Reports the values and rows that the server would hide from this login without an error. */
   default void checkRestrictions(List<Fields> reads, CheckFindings findings) throws SQLException {}

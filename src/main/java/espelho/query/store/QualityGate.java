@@ -84,7 +84,7 @@ final class QualityGate {
       broken.add(format("min_rows is %,d, and there are %,d", rules.minRows(), passed));
     }
     for (Map.Entry<String, BigDecimal> limit : rules.maxNullRatio().entrySet()) {
-      long nulls = staging.count(REASON + " is null and " + quoted(limit.getKey()) + " is null");
+      long nulls = staging.count(REASON + " is null and " + anyNull(List.of(limit.getKey())));
       BigDecimal allowed = limit.getValue().multiply(BigDecimal.valueOf(passed));
       if (BigDecimal.valueOf(nulls).compareTo(allowed) > 0) {
         String rule = "max_null_ratio of %s is %s, and %,d of %,d rows are null";
@@ -96,7 +96,7 @@ final class QualityGate {
   private List<RowRule> rowRules() {
     List<RowRule> all = new ArrayList<>();
     for (String name : rules.notNull()) {
-      all.add(new RowRule("not_null(" + name + ")", quoted(name) + " is null"));
+      all.add(new RowRule("not_null(" + name + ")", anyNull(List.of(name))));
     }
     for (Map.Entry<String, List<String>> accepted : rules.acceptedValues().entrySet()) {
       String name = accepted.getKey();
@@ -110,9 +110,11 @@ final class QualityGate {
       all.add(
           new RowRule(
               "unique_key(" + String.join(", ", rules.uniqueKey()) + ")",
-              "ctid in (select pg_catalog.unnest(pg_catalog.array_agg(ctid)) from %1$s where (%2$s) is not null group by %2$s having pg_catalog.count(*) > 1)"
+              "ctid in (select pg_catalog.unnest(pg_catalog.array_agg(ctid)) from %1$s where not %3$s group by %2$s having pg_catalog.count(*) > 1)"
                   .formatted(
-                      staging.quotedName(), SqlNames.join(rules.uniqueKey(), ", ", this::quoted))));
+                      staging.quotedName(),
+                      SqlNames.join(rules.uniqueKey(), ", ", this::quoted),
+                      anyNull(rules.uniqueKey()))));
     }
     rules
         .expressions()
@@ -132,6 +134,11 @@ final class QualityGate {
 
   private static String format(String message, Object... values) {
     return String.format(Locale.ROOT, message, values);
+  }
+
+  /** IS NULL would also look at the fields of a composite. */
+  private String anyNull(List<String> names) {
+    return "pg_catalog.num_nulls(" + SqlNames.join(names, ", ", this::quoted) + ") > 0";
   }
 
   private String quoted(String name) {

@@ -3,6 +3,7 @@ package espelho.query.store;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.query.plan.LiteralLossCheck;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -48,7 +49,6 @@ final class QuarantineTable {
   /** Stores the flagged staged rows, unless a newer version of the same key is already stored. */
   void storeFlagged() throws SQLException {
     List<Column> columns = table.columns().visible();
-    String asText = "case when %1$s is not null then pg_catalog.concat(%1$s) end";
     session.execute(
         """
         insert into %s (target_table, run_id, reason, row_data, quarantined_at)
@@ -58,7 +58,7 @@ final class QuarantineTable {
             .formatted(
                 entries,
                 RunStagingTable.REASON,
-                SqlNames.join(columns, ", ", column -> asText.formatted(column.quoted())),
+                SqlNames.join(columns, ", ", QuarantineTable::text),
                 staging.quotedName(),
                 staging.sameKey(QuarantineTable::value)),
         table.name().toString(),
@@ -86,6 +86,15 @@ final class QuarantineTable {
 
   long size() throws SQLException {
     return session.count(entries + " where target_table = ?", table.name().toString());
+  }
+
+  /**
+   * SQL for a staged value's text. IS NOT NULL would be false for a composite with a null field.
+   */
+  private static String text(Column column) {
+    String value = LiteralLossCheck.printable(column, column.quoted());
+    return "case when pg_catalog.num_nulls(%1$s) = 0 then pg_catalog.concat(%1$s) end"
+        .formatted(value);
   }
 
   private static String value(Column column) {

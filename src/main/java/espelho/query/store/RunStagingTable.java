@@ -10,6 +10,7 @@ import espelho.connector.postgres.write.StagingTable;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.model.WireType;
+import espelho.query.plan.LiteralLossCheck;
 import espelho.query.plan.ModeFilledColumns;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
@@ -105,6 +106,14 @@ public final class RunStagingTable extends StagingTable {
    * assignment, so it rejects values that do not fit.
    */
   void parseLiterals() throws SQLException {
+    for (LiteralLossCheck check : table.lossChecks()) {
+      if (count(check.alters(check.column().quoted())) > 0) {
+        throw new EspelhoException(
+            EspelhoException.Kind.BAD_RECORD,
+            "A row of %s cannot be written to %s: %s"
+                .formatted(table.source().name(), table.name(), check.message()));
+      }
+    }
     List<String> changes = new ArrayList<>();
     for (Column column : table.columns().staged()) {
       if (isLiteral(column)) {
