@@ -56,10 +56,10 @@ class PostgresValuesIT extends QueryFixture {
     assertSameText(samples);
     verify().assertDone("Equal");
 
-    String names = list(samples, Sample::name);
+    // The two rows trade keys, which gives each column its neighbouring value.
     db.execute(
-        "update evt set (%1$s) = (select %1$s from src.evt where id = 3 - evt.id) where id < 3"
-            .formatted(names));
+        "update evt set id = id + 10 where id < 3; update evt set id = 13 - id where id > 10");
+    String names = list(samples, Sample::name);
     verify().assertEnded(3, "id=1  in " + names + "\n", "id=2  in " + names + "\n");
     verify("--repair").assertDone("Repaired 2 rows");
     assertSameText(samples);

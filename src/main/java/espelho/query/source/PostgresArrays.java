@@ -12,14 +12,15 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Selects and parses a PostgreSQL source's arrays. The server sends each as a flat JSON list of
- * strings, its bounds and then its elements, so neither the delimiter nor the quoting of the
- * element type matters.
+ * Selects and parses a PostgreSQL source's arrays. The server sends each as its bounds, {@code =}
+ * and a JSON array of its elements' texts, so neither the delimiter nor the quoting of the element
+ * type matters.
  *
  * <p>An array's type is named after its elements' type, with {@code []} for each level: {@code
  * int4[][]} is an array of a domain over {@code int4[]}.
@@ -33,13 +34,21 @@ final class PostgresArrays {
 
   private static final String SUFFIX = "[]";
 
-  /** {@code unnest} is in the select list, since in FROM it would split a composite's fields. */
   private static final String SELECT =
-      """
-      case when %1$s is not null then pg_catalog.to_json(pg_catalog.array_prepend(pg_catalog.array_dims(%1$s), \
-      array(select %2$s from (select pg_catalog.unnest(%1$s) as element) elements)))::pg_catalog.text end""";
+      "pg_catalog.concat(pg_catalog.array_dims(%s), '=') operator(pg_catalog.||) pg_catalog.to_json(%s)::pg_catalog.text";
 
-  private static final Pattern BOUNDS = Pattern.compile("\\[(-?\\d+):(-?\\d+)]");
+  /** {@code unnest} is in the select list, since in FROM it would split a composite's fields. */
+  private static final String EACH_ELEMENT =
+      "case when %1$s is not null then array(select %2$s from (select pg_catalog.unnest(%1$s) as element) elements) end";
+
+  /**
+   * The types that are read as their own text even for a text or JSON target. {@code to_json} would
+   * confuse a JSON null with NULL and "1" with 1, and drop an XML declaration. For the others it
+   * only costs more.
+   */
+  private static final Set<String> NEVER_AS_JSON =
+      Set.of("json", "jsonb", "xml", "text", "varchar", "uuid");
+
   private static final Pattern DATED = Pattern.compile("(\\d+)(-.*?)( BC)?");
   private static final JsonFactory JSON =
       JsonFactory.builder()
@@ -80,8 +89,7 @@ final class PostgresArrays {
     if (target.element() != null) {
       return elementReadType(type, target.element());
     }
-    // to_json would confuse a JSON null with NULL and "1" with 1, and drop an XML declaration.
-    return (toJson || wire == WireType.TEXT) && !type.matches("jsonb?|xml")
+    return (toJson || wire == WireType.TEXT) && !NEVER_AS_JSON.contains(type)
         ? AS_JSON_ELEMENT
         : type;
   }
@@ -89,38 +97,44 @@ final class PostgresArrays {
   /** SQL for the text that {@link #parse} takes. */
   static String selectExpression(String type, String array) {
     String element = elementOf(type);
-    return SELECT.formatted(
-        array,
+    String text =
         element.equals(AS_JSON_ELEMENT)
             ? "pg_catalog.to_json(element) operator(pg_catalog.#>>) '{}'"
-            : PostgresValues.asText(element, "element"));
+            : PostgresValues.asText(element, "element");
+    // A cast of the whole array spares a subquery for each row.
+    boolean isCast = text.equals("element::pg_catalog.text");
+    return SELECT.formatted(
+        array, isCast ? array + "::pg_catalog.text[]" : EACH_ELEMENT.formatted(array, text));
   }
 
   static ArrayValue parse(String type, String selected) {
     String elementType = elementOf(type);
-    try (JsonParser json = JSON.createParser(selected)) {
-      json.nextToken();
-      String bounds = json.nextTextValue();
-      List<@Nullable Object> elements = new ArrayList<>();
-      while (json.nextToken() != JsonToken.END_ARRAY) {
-        elements.add(
-            json.hasToken(JsonToken.VALUE_NULL) ? null : element(elementType, json.getText()));
+    int endOfBounds = selected.indexOf('=');
+    List<@Nullable Object> elements = new ArrayList<>();
+    try (JsonParser json = JSON.createParser(selected.substring(endOfBounds + 1))) {
+      for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
+        if (token.isScalarValue()) {
+          elements.add(token == JsonToken.VALUE_NULL ? null : element(elementType, json.getText()));
+        }
       }
-      return new ArrayValue(elements.isEmpty() ? List.of() : dimensions(bounds), elements);
     } catch (IOException quotesTheValue) {
       throw new IllegalArgumentException("The server's JSON for an array is not valid.");
     }
+    return new ArrayValue(
+        elements.isEmpty() ? List.of() : dimensions(selected, endOfBounds), elements);
   }
 
-  private static List<ArrayValue.Dimension> dimensions(String bounds) {
-    return BOUNDS
-        .matcher(bounds)
-        .results()
-        .map(
-            it ->
-                new ArrayValue.Dimension(
-                    Integer.parseInt(it.group(1)), Integer.parseInt(it.group(2))))
-        .toList();
+  /** Parses bounds such as {@code [0:2][1:4]}. */
+  private static List<ArrayValue.Dimension> dimensions(String bounds, int end) {
+    List<ArrayValue.Dimension> dimensions = new ArrayList<>();
+    for (int open = 0; open < end; open = bounds.indexOf(']', open) + 1) {
+      int colon = bounds.indexOf(':', open);
+      dimensions.add(
+          new ArrayValue.Dimension(
+              Integer.parseInt(bounds, open + 1, colon, 10),
+              Integer.parseInt(bounds, colon + 1, bounds.indexOf(']', colon), 10)));
+    }
+    return dimensions;
   }
 
   /** A value that the encoder converts as it does a column of this type. */
