@@ -59,6 +59,25 @@ class VerifyIT extends ToolFixture {
   }
 
   @Test
+  void aValueThatTheTargetsTypeHasCutIsNotEqual() {
+    Table trip =
+        source
+            .table("dbo", "trip")
+            .column("id", "int")
+            .column("took", "varchar(20)")
+            .primaryKey("id")
+            .create();
+    trip.insert(1, "1 day 02:00");
+    source.cdc().enable(trip);
+    capture("create table trip (id int primary key, took interval)");
+    pipeline.table(trip, "trip");
+    RunningCommand.catchUp(pipeline).assertDone();
+
+    target.execute("alter table trip alter took type interval day");
+    tool("verify").assertEnded(3, "unfit      id=1", "column took (interval day)");
+  }
+
+  @Test
   void withTheJobStoppedItTellsDamageFromLagAndSaysWhatItCannotKnow() {
     Table item = items(10);
     RunningCommand.catchUp(pipeline).assertDone();

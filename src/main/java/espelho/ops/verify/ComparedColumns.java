@@ -11,7 +11,7 @@ import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
-import espelho.query.plan.LiteralLossCheck;
+import espelho.query.plan.ColumnText;
 import espelho.source.FieldMappingCheck;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -86,7 +86,7 @@ record ComparedColumns(
     List<String> fields = new ArrayList<>();
     for (CatalogTable.Column column : columns) {
       String type = BinaryArrayParameter.typeName(comparedAs(column));
-      String value = LiteralLossCheck.printable(column, "t." + column.quoted());
+      String value = ColumnText.printable(column, "t." + column.quoted());
       if (column.target().type().name().equals("bpchar") && !isPadded(column)) {
         // The cast to text would drop the trailing blanks.
         value = "pg_catalog.textin(pg_catalog.bpcharout(" + value + "))";

@@ -9,6 +9,7 @@ import espelho.model.BatchBuilder;
 import espelho.model.SourcePosition;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
+import espelho.query.plan.ColumnText;
 import espelho.query.plan.LiteralLossCheck;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
@@ -192,7 +193,7 @@ final class SourceRowDigester {
     for (int i : normalizedColumns) {
       CatalogTable.Column column = columns.get(i);
       encoded.add(ComparedColumns.encodedElements(column) + " as " + column.quoted());
-      selected.add(LiteralLossCheck.stored(column, column.quoted()));
+      selected.add(ColumnText.stored(column, column.quoted()));
     }
     lossChecks.forEach(check -> selected.add(check.alters(check.column().quoted())));
     return "select %s from (select %s) encoded"

@@ -53,7 +53,7 @@ public final class LiteralLossCheck {
       return Optional.of(
           new LiteralLossCheck(
               column,
-              text -> differ(text + exact, stored(column, text)),
+              text -> differ(text + exact, ColumnText.stored(column, text)),
               "Widen the target column"));
     }
     return Optional.empty();
@@ -68,7 +68,7 @@ public final class LiteralLossCheck {
     return new LiteralLossCheck(
         column,
         text -> {
-          String stored = stored(column, text);
+          String stored = ColumnText.stored(column, text);
           String changed =
               differ(WITHOUT_PADDING.formatted(text), WITHOUT_PADDING.formatted(stored));
           String zoned = "%s operator(pg_catalog.>) %s".formatted(offsets(stored), offsets(text));
@@ -91,21 +91,6 @@ public final class LiteralLossCheck {
   public String message() {
     return "PostgreSQL would alter a value to fit column %s (%s). %s, and run again."
         .formatted(column.name(), column.target().type().declared(), remedy);
-  }
-
-  /** SQL for the text of the value that the column would hold. */
-  public static String stored(Column column, String text) {
-    String value = column.fromText(text) + "::" + column.target().type().declared();
-    return printable(column, value) + "::pg_catalog.text";
-  }
-
-  /** SQL for a column's value in a type that prints all of it: xml drops its declaration. */
-  public static String printable(Column column, String value) {
-    ColumnType type = column.target().type();
-    if (type.element() != null && type.element().name().equals("xml")) {
-      return value + "::pg_catalog.text[]";
-    }
-    return type.name().equals("xml") ? value + "::pg_catalog.text" : value;
   }
 
   private static String offsets(String text) {

@@ -3,7 +3,7 @@ package espelho.query.store;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.query.plan.LiteralLossCheck;
+import espelho.query.plan.ColumnText;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
 import java.util.List;
@@ -92,7 +92,7 @@ final class QuarantineTable {
    * SQL for a staged value's text. IS NOT NULL would be false for a composite with a null field.
    */
   private static String text(Column column) {
-    String value = LiteralLossCheck.printable(column, column.quoted());
+    String value = ColumnText.printable(column, column.quoted());
     return "case when pg_catalog.num_nulls(%1$s) = 0 then pg_catalog.concat(%1$s) end"
         .formatted(value);
   }
