@@ -6,11 +6,13 @@ import espelho.deadletter.DeadLetter.Status;
 import espelho.encode.bytes.Utf8;
 import espelho.encode.json.JsonSlice;
 import espelho.encode.value.JavaValueText;
+import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
+import espelho.model.SpatialValue;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
@@ -64,9 +66,9 @@ public final class DeadLetterFactory {
   }
 
   /** The fields of a row of Java values, as passed to {@link TableEncoder#encodeValues}. */
-  public static List<Field> fields(List<String> names, @Nullable Object[] values) {
+  public List<Field> fields(List<String> names, @Nullable Object[] values) {
     return IntStream.range(0, values.length)
-        .mapToObj(i -> new Field(names.get(i), json(values[i])))
+        .mapToObj(i -> new Field(names.get(i), json(names.get(i), values[i])))
         .toList();
   }
 
@@ -144,7 +146,13 @@ public final class DeadLetterFactory {
         .collect(Collectors.joining(",", "{", "}"));
   }
 
-  private static String json(@Nullable Object value) {
+  /** A replay sees only this JSON, so a shape for a PostGIS column must have its SRID in it. */
+  private String json(String field, @Nullable Object value) {
+    if (value instanceof SpatialValue shape
+        && binding.rules().candidates(field, binding.columns()).stream()
+            .anyMatch(column -> column.type().isPostgis())) {
+      return quote(PostgisWriter.extendedText(shape));
+    }
     if (value == null || value instanceof Boolean) {
       return String.valueOf(value);
     }

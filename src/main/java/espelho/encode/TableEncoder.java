@@ -66,7 +66,8 @@ public final class TableEncoder implements RowEncoder {
    * Encodes a row of Java values. A delete keeps only the key columns.
    *
    * @param values one for each field: null, String, Boolean, one of the JDK's numbers, byte[],
-   *     UUID, LocalDate, LocalTime, LocalDateTime, OffsetDateTime, OffsetTime or Instant
+   *     UUID, LocalDate, LocalTime, LocalDateTime, OffsetDateTime, OffsetTime, Instant or
+   *     SpatialValue
    */
   @Override
   public Change encodeValues(

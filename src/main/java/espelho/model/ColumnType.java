@@ -34,6 +34,10 @@ public record ColumnType(
         earlier.name.equals("float8") ? "float8" : "numeric", declared, -1, false, null);
   }
 
+  public boolean isPostgis() {
+    return !isEnum && (name.equals("geometry") || name.equals("geography"));
+  }
+
   public WireType wireType() {
     return switch (name) {
       case "bool" -> WireType.BOOL;

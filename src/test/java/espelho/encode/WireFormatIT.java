@@ -42,7 +42,11 @@ class WireFormatIT {
 
   @BeforeAll
   static void connect() throws SQLException {
-    connection = PostgresServer.shared().createDatabase("create extension hstore").connect();
+    connection =
+        PostgresServer.shared()
+            .withPostgis()
+            .createDatabase("create extension hstore; create extension postgis")
+            .connect();
     execute("set time zone '" + ZONE + "'");
   }
 
@@ -103,6 +107,10 @@ class WireFormatIT {
           hstore        | "\\"a\\"=>\\"{}\\", b=>NULL"         | a=>{}, b=>NULL
           hstore        | "{a=>b}"                             | "{a"=>"b}"
           hstore[]      | [{"a":"\\""},"{}",null,"b=>1"]       | {"a=>\\"\\\\\\"\\"","",NULL,b=>1}
+          geometry      | "POINT(1 2 NULL 4)"                  | POINT M (1 2 4)
+          geometry      | "SRID=4326;POINT (1 2 NULL 4)"       | SRID=4326;POINT M (1 2 4)
+          geometry      | "POINT M (1 2 4)"                    | POINTM(1 2 4)
+          geography     | "LINESTRING(1 2 NULL 4, 3 4 5 6)"    | LINESTRING ZM (1 2 NaN 4, 3 4 5 6)
           text[]        | ["a,b","q\\"\\\\",null,"NULL",""]    | {"a,b","q\\"\\\\",NULL,"NULL",""}
           int2[]        | [[1,2e0],[-3,null]]                  | {{1,2},{-3,NULL}}
           int4[]        | "[]"                                 | {}

@@ -1,5 +1,6 @@
 package espelho.connector.sqlserver;
 
+import espelho.model.SpatialValue;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -89,11 +90,12 @@ final class SpatialText {
     }
   }
 
-  /** The text, without the SRID; null for the bytes that stand for a null instance. */
-  static @Nullable String of(byte[] value, boolean geography) {
+  /** Null for the bytes that stand for a null instance. */
+  static @Nullable SpatialValue of(byte[] value, boolean geography) {
     ByteBuffer in = ByteBuffer.wrap(value).order(ByteOrder.LITTLE_ENDIAN);
     try {
-      return in.getInt() == NONE ? null : new SpatialText(in, geography).write();
+      int srid = in.getInt();
+      return srid == NONE ? null : new SpatialValue(srid, new SpatialText(in, geography).write());
     } catch (BufferUnderflowException | IndexOutOfBoundsException e) {
       throw malformed();
     }

@@ -125,7 +125,7 @@ public interface ValueReader {
             .formatted(column.name(), type));
   }
 
-  private static ValueReader decoded(Function<byte[], @Nullable String> decoder) {
+  private static ValueReader decoded(Function<byte[], @Nullable Object> decoder) {
     return (row, column) -> {
       byte[] bytes = row.getBytes(column);
       return bytes == null ? null : decoder.apply(bytes);

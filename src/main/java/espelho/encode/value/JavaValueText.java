@@ -2,6 +2,7 @@ package espelho.encode.value;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
 import espelho.encode.bytes.BadValueException;
+import espelho.model.SpatialValue;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -30,6 +31,8 @@ public final class JavaValueText {
       return NumberOutput.toString(number.floatValue(), true);
     } else if (value instanceof byte[] bytes) {
       return Base64.getEncoder().encodeToString(bytes);
+    } else if (value instanceof SpatialValue shape) {
+      return shape.text();
     } else if (value instanceof LocalDateTime time) {
       return DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time);
     } else if (value instanceof OffsetDateTime time) {

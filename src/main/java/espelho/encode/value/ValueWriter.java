@@ -54,7 +54,7 @@ public abstract class ValueWriter implements JsonValue.ValueSink {
         yield switch (type.name()) {
           case "timetz" -> new TemporalWriter(type, sourceTimeZone, inKey);
           case "hstore" -> new HstoreWriter();
-          default -> new TextFallbackWriter(type);
+          default -> type.isPostgis() ? new PostgisWriter() : new TextFallbackWriter(type);
         };
       }
     };

@@ -9,6 +9,7 @@ import espelho.connector.sqlserver.SourceStatement;
 import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
+import espelho.model.SpatialValue;
 import espelho.model.TableName;
 import espelho.ops.selftest.SelfTestReport.Result;
 import espelho.ops.selftest.SelfTestReport.Section;
@@ -164,6 +165,8 @@ final class QueriedTablesCheck {
   private static int size(@Nullable Object value) {
     if (value instanceof byte[] bytes) {
       return bytes.length;
+    } else if (value instanceof SpatialValue shape) {
+      return shape.text().length();
     }
     return value instanceof String text ? text.length() : Long.BYTES;
   }

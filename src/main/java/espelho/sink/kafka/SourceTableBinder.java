@@ -73,6 +73,7 @@ final class SourceTableBinder {
                 .formatted(column.name(), mapping.source()),
             "Add it to exclude_columns, or to a new capture instance.");
       } else {
+        warnOfSrid(mapping, column);
         boolean caseless =
             column.collation() != null && CASELESS.matcher(column.collation()).matches();
         columns.put(column.name(), field(column.id(), column.name(), caseless));
@@ -93,6 +94,15 @@ final class SourceTableBinder {
         List.copyOf(columns.values()),
         key(mapping, columns.values()),
         mapping.columns());
+  }
+
+  private void warnOfSrid(TableMapping mapping, SourceColumn column) {
+    if (column.type().equals("geometry") || column.type().equals("geography")) {
+      findings.warning(
+          "Column %s of %s is published as text, without its SRID."
+              .formatted(column.name(), mapping.source()),
+          "Declare the SRID in a reader's PostGIS column, as in geometry(Geometry, 4326), or replicate the table directly.");
+    }
   }
 
   /** Whether a row's message could exceed this size. JSON escaping can turn one byte into six. */

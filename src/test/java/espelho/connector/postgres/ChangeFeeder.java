@@ -197,8 +197,8 @@ final class ChangeFeeder implements AutoCloseable {
       return new TableEncoder(binding, ZoneOffset.UTC)
           .encodeValues(op, names, values, position, millis);
     } catch (EspelhoException refusal) {
-      return new DeadLetterFactory(binding, ZoneOffset.UTC)
-          .ofRow(op, DeadLetterFactory.fields(names, values), position, millis, refusal);
+      DeadLetterFactory letters = new DeadLetterFactory(binding, ZoneOffset.UTC);
+      return letters.ofRow(op, letters.fields(names, values), position, millis, refusal);
     }
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import com.microsoft.sqlserver.jdbc.Geography;
 import com.microsoft.sqlserver.jdbc.Geometry;
+import espelho.model.SpatialValue;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -53,10 +54,10 @@ class SpatialTextTest {
   void anOrdinaryShapeHasTheDriversText(String shape) throws SQLException {
     byte[] flat = Geometry.STGeomFromText(shape, 0).serialize();
     byte[] round = Geography.STGeomFromText(shape, 4326).serialize();
-    assertThat(SpatialText.of(flat, false))
+    assertThat(SpatialText.of(flat, false).text())
         .isEqualTo(shape)
         .isEqualTo(Geometry.deserialize(flat).asTextZM());
-    assertThat(SpatialText.of(round, true))
+    assertThat(SpatialText.of(round, true).text())
         .isEqualTo(shape)
         .isEqualTo(Geography.deserialize(round).asTextZM());
   }
@@ -75,14 +76,15 @@ class SpatialTextTest {
         "GEOMETRYCOLLECTION(POLYGON(" + RING + "), " + ARCS + ", COMPOUNDCURVE EMPTY)"
       })
   void largeCoordinatesAndAwkwardCollectionsAreExact(String shape) throws SQLException {
-    assertThat(SpatialText.of(Geometry.STGeomFromText(shape, 0).serialize(), false))
+    assertThat(SpatialText.of(Geometry.STGeomFromText(shape, 0).serialize(), false).text())
         .isEqualTo(shape);
   }
 
   @Test
   void theWholeGlobeAndANullInstanceHaveNoPoints() {
     String globe = "E6100000" + "0224" + "00000000".repeat(2) + "01000000" + "FF".repeat(8) + "0B";
-    assertThat(SpatialText.of(HexFormat.of().parseHex(globe), true)).isEqualTo("FULLGLOBE");
+    assertThat(SpatialText.of(HexFormat.of().parseHex(globe), true))
+        .isEqualTo(new SpatialValue(4326, "FULLGLOBE"));
     assertThat(SpatialText.of(HexFormat.of().parseHex("FFFFFFFF"), true)).isNull();
   }
 

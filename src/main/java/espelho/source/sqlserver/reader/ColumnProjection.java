@@ -191,7 +191,7 @@ public final class ColumnProjection {
         throw rejection;
       }
       return deadLetters.ofRow(
-          op, DeadLetterFactory.fields(named, kept), position, sourceMillis, rejection);
+          op, deadLetters.fields(named, kept), position, sourceMillis, rejection);
     }
   }
 }
