@@ -35,7 +35,7 @@ public final class CatalogQueries {
    * A hash of everything about the table {@code c} and its partitions whose change could silently
    * corrupt a write. Names are qualified, as it also runs under the role's search path. A
    * reattached partition changes the hash, whatever its bounds, through its new row in {@code
-   * pg_inherits}.
+   * pg_inherits}. Under TimescaleDB a first inheritor changes it too, since it may be a chunk.
    */
   public static final String FINGERPRINT =
       """
@@ -48,6 +48,8 @@ public final class CatalogQueries {
         array(select (oid, tgenabled) from pg_catalog.pg_trigger where tgrelid = c.oid order by oid),
         array(select (oid, xmin) from pg_catalog.pg_policy where polrelid = c.oid order by oid),
         array(select oid from pg_catalog.pg_rewrite where ev_class = c.oid order by oid),
+        exists (select from pg_catalog.pg_inherits, pg_catalog.pg_namespace
+          where inhparent = c.oid and nspname = '_timescaledb_catalog'),
         array(select (member,
                 (select relpersistence from pg_catalog.pg_class where oid = member),
                 (select xmin from pg_catalog.pg_inherits where inhrelid = member),

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param kind its {@code relkind}
  * @param hasInheritors other tables inherit from it
+ * @param hypertable TimescaleDB routes its rows to chunks, which inherit from it
  * @param ancestors the oids of the partitioned tables that it is a partition of
  * @param partitions their names, at every level
  * @param missingPrivileges which of SELECT, INSERT, UPDATE, DELETE and TRUNCATE the role lacks
@@ -26,6 +27,7 @@ public record CatalogTable(
     long fingerprint,
     boolean unlogged,
     boolean hasInheritors,
+    boolean hypertable,
     boolean rowSecurity,
     List<Long> ancestors,
     List<String> partitions,

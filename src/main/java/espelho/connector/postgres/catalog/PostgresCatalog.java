@@ -67,6 +67,9 @@ public final class PostgresCatalog {
     var indexes = byTable(CatalogQueries.INDEXES, wanted, PostgresCatalog::index);
     var foreignKeys = byTable(CatalogQueries.FOREIGN_KEYS, wanted, PostgresCatalog::foreignKey);
     var triggers = byTable(CatalogQueries.TRIGGERS, wanted, PostgresCatalog::trigger);
+    long[] timescale = oids(List.of(TimescaleCatalog.HYPERTABLES));
+    Set<Long> hypertables =
+        timescale.length == 0 ? Set.of() : TimescaleCatalog.hypertables(session, timescale[0]);
     PostgresSession.RowReader<CatalogTable> reader =
         row -> {
           long oid = row.getLong("oid");
@@ -77,6 +80,7 @@ public final class PostgresCatalog {
               row.getLong("fingerprint"),
               row.getBoolean("unlogged"),
               row.getBoolean("has_heirs"),
+              hypertables.contains(oid),
               row.getBoolean("row_security"),
               ResultArrays.numbers(row, "ancestors"),
               ResultArrays.texts(row, "partitions"),

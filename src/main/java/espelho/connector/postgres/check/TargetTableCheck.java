@@ -42,7 +42,12 @@ public final class TargetTableCheck {
               ? "Run ALTER TABLE ... SET LOGGED on each of its unlogged partitions."
               : "Run: ALTER TABLE " + SqlNames.quote(table.name()) + " SET LOGGED;");
     }
-    if (table.hasInheritors()) {
+    if (table.hypertable()) {
+      findings.problem(
+          "The table %s is a TimescaleDB hypertable. Its rows are in chunks, which Espelho's deletes and updates would miss."
+              .formatted(table.name()),
+          "Point target_table at a plain table, or one with PostgreSQL's own partitioning.");
+    } else if (table.hasInheritors()) {
       findings.warning(
           "Other tables inherit from " + table.name() + "; Espelho never empties or writes them.",
           "Read it as ONLY " + SqlNames.quote(table.name()) + " to see just the replica's rows.");
