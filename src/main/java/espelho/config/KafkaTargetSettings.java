@@ -10,9 +10,13 @@ import java.util.Map;
  * A target of type {@code kafka}.
  *
  * @param properties passed to every Kafka client
+ * @param extendedShapes {@code shapes: ewkt}
  */
 public record KafkaTargetSettings(
-    String bootstrapServers, String topic, Map<String, SecretText> properties)
+    String bootstrapServers,
+    String topic,
+    Map<String, SecretText> properties,
+    boolean extendedShapes)
     implements TargetSettings {
   public static final String TYPE = "kafka";
 

@@ -4,12 +4,14 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.value.JavaValueText;
+import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
+import espelho.model.SpatialValue;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.io.ByteArrayOutputStream;
@@ -33,9 +35,17 @@ public final class FlatMessageEncoder implements RowEncoder {
   public static final ColumnType CASELESS_FIELD =
       new ColumnType("caseless flat field", "JSON", -1, false, null);
 
+  /**
+   * Takes the place of {@link #FIELD} under {@code shapes: ewkt}, which also holds for columns that
+   * are added later.
+   */
+  public static final ColumnType EWKT_FIELD =
+      new ColumnType("flat field, shapes in EWKT", "JSON", -1, false, null);
+
   private static final JsonFactory JSON = new JsonFactory();
 
   private final TableBinding binding;
+  private final boolean extendedShapes;
   private List<String> fields = List.of();
 
   /** Indexes into {@link #fields}: the key columns in key order, then the others published. */
@@ -43,12 +53,14 @@ public final class FlatMessageEncoder implements RowEncoder {
 
   FlatMessageEncoder(TableBinding binding) {
     this.binding = binding;
+    extendedShapes =
+        binding.columns().stream().anyMatch(column -> column.type().equals(EWKT_FIELD));
   }
 
   static boolean isForTopic(TableBinding binding) {
     return binding.columns().stream()
         .map(TargetColumn::type)
-        .anyMatch(List.of(FIELD, CASELESS_FIELD)::contains);
+        .anyMatch(List.of(FIELD, CASELESS_FIELD, EWKT_FIELD)::contains);
   }
 
   @Override
@@ -125,11 +137,13 @@ public final class FlatMessageEncoder implements RowEncoder {
     return bytes.toByteArray();
   }
 
-  private static void write(@Nullable Object value, JsonGenerator json) throws IOException {
+  private void write(@Nullable Object value, JsonGenerator json) throws IOException {
     if (value == null) {
       json.writeNull();
     } else if (value instanceof Boolean bit) {
       json.writeBoolean(bit);
+    } else if (extendedShapes && value instanceof SpatialValue shape) {
+      json.writeString(PostgisWriter.extendedText(shape));
     } else if (value instanceof Number) {
       json.writeNumber(JavaValueText.text(value));
     } else {

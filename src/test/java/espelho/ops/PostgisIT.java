@@ -3,6 +3,9 @@ package espelho.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.RunningCommand;
+import espelho.lab.kafka.KafkaBroker;
+import espelho.lab.kafka.TestTopic;
+import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.EncodedTypes;
@@ -94,6 +97,32 @@ class PostgisIT extends ToolFixture {
     tool("run").assertDone();
     assertShapes();
     tool("verify").assertDone();
+  }
+
+  @Test
+  void aTopicKeepsThemIfAsked() {
+    SHAPES.forEach(shape -> insert("ok", shape));
+    source.cdc().enable(place);
+    TestTopic topic = KafkaBroker.shared().createTopic(1);
+    PipelineYaml publisher =
+        RunningCommand.pipeline(folder.resolve("publisher"))
+            .from(server, source)
+            .to(KafkaBroker.shared(), topic)
+            .table(place, null);
+    on(publisher.write(), "check").assertDone("without its SRID", "shapes: ewkt");
+
+    RunningCommand.catchUp(publisher.target("shapes", "ewkt")).assertDone();
+    RunningCommand.catchUp(
+            RunningCommand.pipeline(folder)
+                .from(KafkaBroker.shared(), topic)
+                .to(target)
+                .table(place, "place"))
+        .assertDone();
+
+    assertThat(
+            target.rows(
+                "select st_srid(flat), st_astext(flat), st_srid(round), st_astext(round) from place order by id"))
+        .isEqualTo(expected.stream().map(row -> row.substring(0, row.lastIndexOf('|'))).toList());
   }
 
   private void insert(String name, Shape shape) {

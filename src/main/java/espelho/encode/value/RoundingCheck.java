@@ -57,7 +57,9 @@ public final class RoundingCheck {
   }
 
   private static boolean anyElement(String array, Predicate<String> rounds) {
-    for (Matcher found = ELEMENT.matcher(array); found.find(); ) {
+    // The elements start at the first brace, after any bounds.
+    Matcher found = ELEMENT.matcher(array).region(Math.max(0, array.indexOf('{')), array.length());
+    while (found.find()) {
       String quoted = found.group(1);
       boolean lossy =
           quoted == null

@@ -173,7 +173,7 @@ final class SourceRowDigester {
             Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
       }
     } catch (SQLException e) {
-      if (!PostgresErrors.isDataError(e)) {
+      if (!PostgresErrors.mayBeDataError(e)) {
         throw PostgresErrors.explain(e, "reading values for " + compared.binding().target());
       }
       int half = tuples.size() / 2;

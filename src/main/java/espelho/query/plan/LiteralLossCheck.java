@@ -39,9 +39,9 @@ public final class LiteralLossCheck {
     ColumnType type = column.target().type();
     ColumnType scalar = type.element() == null ? type : type.element();
     String suffix = type.element() == null ? "" : "[]";
-    if (scalar.name().equals("money") && (column.isMoney() || type.element() != null)) {
+    if (!column.moneyAsNumber().isEmpty()) {
       // The target's lc_monetary decides how many decimals are kept.
-      String exact = "::pg_catalog.numeric" + suffix;
+      String exact = column.moneyAsNumber();
       return Optional.of(
           new LiteralLossCheck(
               column,

@@ -57,7 +57,8 @@ public final class ModeFilledColumns {
       ExtractionSettings settings, CatalogTable table, CheckFindings findings) {
     List<Column> stamps = new ArrayList<>();
     for (Stamp stamp : needed(settings)) {
-      List<Column> found = IdentifierNames.matching(stamp.name(), table.columns(), Column::name);
+      List<Column> found =
+          IdentifierNames.matchingInPostgres(stamp.name(), table.columns(), Column::name);
       TargetColumn first = found.isEmpty() ? null : found.get(0).target();
       if (first != null && stamp.types().contains(first.type().wireType()) && !first.generated()) {
         stamps.add(found.get(0));

@@ -70,7 +70,7 @@ public record QueryTable(
     }
 
     public Optional<Column> named(String written) {
-      List<Column> found = IdentifierNames.matching(written, visible(), Column::name);
+      List<Column> found = IdentifierNames.matchingInPostgres(written, visible(), Column::name);
       return found.size() == 1 ? Optional.of(found.get(0)) : Optional.empty();
     }
   }

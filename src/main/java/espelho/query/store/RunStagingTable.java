@@ -14,7 +14,6 @@ import espelho.query.plan.LiteralLossCheck;
 import espelho.query.plan.ModeFilledColumns;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
@@ -102,8 +101,8 @@ public final class RunStagingTable extends StagingTable {
   }
 
   /**
-   * Converts the columns that were staged as text to their target types. The conversion is an
-   * assignment, so it rejects values that do not fit.
+   * Converts the columns that were staged as text to their target types, unless one would alter a
+   * value.
    */
   void parseLiterals() throws SQLException {
     for (LiteralLossCheck check : table.lossChecks()) {
@@ -114,17 +113,7 @@ public final class RunStagingTable extends StagingTable {
                 .formatted(table.source().name(), table.name(), check.message()));
       }
     }
-    List<String> changes = new ArrayList<>();
-    for (Column column : table.columns().staged()) {
-      if (isLiteral(column)) {
-        String name = column.quoted();
-        String type = column.target().type().declared();
-        changes.add(" alter %s type %s using %s".formatted(name, type, column.fromText(name)));
-      }
-    }
-    if (!changes.isEmpty()) {
-      session().execute("alter table " + quotedName() + String.join(",", changes));
-    }
+    parseText(table.columns().staged().stream().filter(RunStagingTable::isLiteral).toList());
   }
 
   /** Merges the rows that were not quarantined into the live table, in the caller's transaction. */

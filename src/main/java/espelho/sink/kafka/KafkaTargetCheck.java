@@ -68,7 +68,9 @@ public final class KafkaTargetCheck {
     this.findings = findings;
     clients = new PublisherClientFactory(settings);
     topic = settings.topic();
-    sources = new SourceTableBinder(source, pipeline.sourceTables(), replica, findings);
+    sources =
+        new SourceTableBinder(
+            source, pipeline.sourceTables(), settings.extendedShapes(), replica, findings);
     bindings = pipeline.tables().stream().map(sources::bind).toList();
   }
 

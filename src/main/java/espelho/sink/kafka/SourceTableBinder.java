@@ -37,14 +37,17 @@ final class SourceTableBinder {
   private static final Pattern CASELESS = Pattern.compile("(?i)(?!Turkish|Azeri).*_CI(_.*)?");
 
   private final CaptureCatalog catalog;
+  private final ColumnType plainField;
   private final @Nullable ReplicaState replica;
   private final CheckFindings findings;
 
   SourceTableBinder(
       SqlServerSettings source,
       List<TableName> tables,
+      boolean extendedShapes,
       @Nullable ReplicaState replica,
       CheckFindings findings) {
+    plainField = extendedShapes ? FlatMessageEncoder.EWKT_FIELD : FlatMessageEncoder.FIELD;
     this.replica = replica;
     this.findings = findings;
     catalog = read(source, tables, findings);
@@ -97,11 +100,12 @@ final class SourceTableBinder {
   }
 
   private void warnOfSrid(TableMapping mapping, SourceColumn column) {
-    if (column.type().equals("geometry") || column.type().equals("geography")) {
+    if (plainField.equals(FlatMessageEncoder.FIELD)
+        && column.type().matches("geometry|geography")) {
       findings.warning(
           "Column %s of %s is published as text, without its SRID."
               .formatted(column.name(), mapping.source()),
-          "Declare the SRID in a reader's PostGIS column, as in geometry(Geometry, 4326), or replicate the table directly.");
+          "For readers that write to PostGIS, set shapes: ewkt under target.");
     }
   }
 
@@ -133,8 +137,8 @@ final class SourceTableBinder {
     return key.size() == mapping.primaryKey().size() ? key : List.of();
   }
 
-  private static TargetColumn field(int id, String name, boolean caseless) {
-    ColumnType type = caseless ? FlatMessageEncoder.CASELESS_FIELD : FlatMessageEncoder.FIELD;
+  private TargetColumn field(int id, String name, boolean caseless) {
+    ColumnType type = caseless ? FlatMessageEncoder.CASELESS_FIELD : plainField;
     return new TargetColumn(id, name, type, false, false, false);
   }
 

@@ -230,7 +230,8 @@ class KafkaTargetIT {
 
   private CommitProtocol start(CommitterState state) {
     KafkaTargetSettings settings =
-        new KafkaTargetSettings(KafkaBroker.shared().bootstrapServers(), topic.name(), properties);
+        new KafkaTargetSettings(
+            KafkaBroker.shared().bootstrapServers(), topic.name(), properties, false);
     String topicId;
     try (TargetTopicInspector view =
         new TargetTopicInspector(new PublisherClientFactory(settings))) {

@@ -64,9 +64,16 @@ public record CatalogTable(
       return SqlNames.quote(baseType);
     }
 
-    /** The text of money depends on the server's locale, so it is sent and read as a number. */
-    public boolean isMoney() {
-      return baseType.equals(new TableName("pg_catalog", "money"));
+    /**
+     * The text of money depends on the server's locale, so it is sent and read through this cast.
+     * Empty for other types.
+     */
+    public String moneyAsNumber() {
+      ColumnType element = target.type().element();
+      if (element != null && element.name().equals("money")) {
+        return "::pg_catalog.numeric[]";
+      }
+      return baseType.equals(new TableName("pg_catalog", "money")) ? "::pg_catalog.numeric" : "";
     }
 
     /** SQL that compares two values as the column's index does. The right has the base type. */
@@ -83,7 +90,7 @@ public record CatalogTable(
 
     /** SQL that casts the encoder's text to the base type. */
     public String fromText(String text) {
-      return text + (isMoney() ? "::pg_catalog.numeric::" : "::") + quotedBaseType();
+      return text + moneyAsNumber() + "::" + quotedBaseType();
     }
 
     /** The quoted names, separated by commas, each after a qualifier such as {@code "t."}. */

@@ -227,10 +227,7 @@ public final class BatchStatements {
   /** Deletes the rows, and returns each one's batch index and target-only columns. */
   BoundStatement deleteReturningAbsent() {
     String carried =
-        SqlNames.join(
-            absentColumns(),
-            "",
-            c -> ", t." + c.quoted() + (c.isMoney() ? "::pg_catalog.numeric" : ""));
+        SqlNames.join(absentColumns(), "", c -> ", t." + c.quoted() + c.moneyAsNumber());
     String sql = "delete from %s t using (%s) s\nwhere %s returning s.n%s";
     return new BoundStatement(
         sql.formatted(table.only(), numbered(identity), sameRow(), carried), identity, true);

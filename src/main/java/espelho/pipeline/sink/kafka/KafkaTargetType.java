@@ -80,7 +80,8 @@ public final class KafkaTargetType implements TargetType {
             .required("topic")
             .matching(ConnectionSection.TOPIC, "one name of letters, digits, ., - and _")
             .orElse(""),
-        ConnectionSection.properties(target, RESERVED_PROPERTIES));
+        ConnectionSection.properties(target, RESERVED_PROPERTIES),
+        target.optional("shapes").choosesOver("wkt", "ewkt"));
   }
 
   @Override
