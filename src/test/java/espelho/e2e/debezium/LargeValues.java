@@ -25,6 +25,7 @@ final class LargeValues {
           new Column("an_xml", "xml", "xmlagg(xmlelement(name a, word))"),
           new Column("an_hstore", "hstore", "hstore(array_agg(word), array_agg(word))"),
           new Column("a_tsvector", "tsvector", "array_to_tsvector(array_agg(word))"),
+          new Column("a_geometry", "geometry", "st_makeline(st_point(n, n))"),
           new Column("texts", "text[]", "array_agg(word)"),
           new Column("ints", "int[]", "array_agg(n)"),
           new Column("bigints", "bigint[]", "array_agg(n)"),
@@ -48,7 +49,7 @@ final class LargeValues {
 
   /** Without the types for which the connector sends NULL in place of its placeholder. */
   static LargeValues withPlaceholders(ConnectorMode mode) {
-    List<String> lost = new ArrayList<>(List.of("timestamps", "doubles", "numerics"));
+    List<String> lost = new ArrayList<>(List.of("a_geometry", "timestamps", "doubles", "numerics"));
     if (mode.binary.startsWith("base64")) {
       lost.add("a_bytea");
     }

@@ -42,6 +42,7 @@ class RunningConnectorIT {
       create extension citext;
       create extension hstore;
       create extension ltree;
+      create extension postgis;
       create type mood as enum ('calm', 'so, so');
       create domain quantity as int check (value >= 0);
       create domain code as varchar(3);
@@ -55,7 +56,9 @@ class RunningConnectorIT {
 
   @BeforeAll
   static void publish() throws IOException, InterruptedException {
-    server = PostgresServer.start(PostgresServer.Options.DEFAULT.with("wal_level = logical"));
+    server =
+        PostgresServer.start(PostgresServer.Options.DEFAULT.with("wal_level = logical"))
+            .withPostgis();
     source = server.createDatabase(TYPES);
     target = server.createDatabase(TYPES);
     List<DebeziumWorker.Connector> connectors = new ArrayList<>();

@@ -202,7 +202,15 @@ final class TypeSamples {
         column("a_path", "path", "[(1,2),(3,4),(5,0)]", "((1,2),(3,4),(5,0))"),
         column("a_polygon", "polygon", "((1,2),(3,4),(5,0))"),
         column("a_circle", "circle", "<(1,2),3.5>"),
-        column("a_line", "line", "{1,-1,0.5}"));
+        column("a_line", "line", "{1,-1,0.5}"),
+        column(
+            "a_geometry",
+            "geometry",
+            "SRID=4326;POINT(-43.2 -22.9)",
+            "LINESTRING M (1 2 3, 4 5 6)",
+            "SRID=31983;POLYGON Z ((0 0 1, 1 0 1, 0 1 1, 0 0 1))",
+            "GEOMETRYCOLLECTION EMPTY"),
+        column("a_geography", "geography(point, 4326)", "POINT(-43.2 -22.9)"));
   }
 
   private List<ColumnSample> arrays() {
@@ -249,6 +257,7 @@ final class TypeSamples {
         column("inets", "inet[]", "{192.0.2.1,::1}"),
         column("int_ranges", "int4range[]", "{\"[1,5)\",empty}"),
         column("ltrees", "ltree[]", "{a.b,c}"),
+        column("geometries", "geometry[]", "{\"SRID=4326;POINT(1 2)\":\"POINT(3 4)\"}"),
         column("hstores", "hstore[]", "{\"a=>1\",\"b=>NULL\"}"));
   }
 }

@@ -6,6 +6,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.Base64;
 import java.util.HexFormat;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,18 +24,21 @@ final class DebeziumLogicalTypes {
 
   private static final int LONGEST_PLAIN_SCALE = 1000;
 
+  private static final Map<String, String> INFINITE_DECIMALS =
+      Map.of("POSITIVE_INFINITY", "Infinity", "NEGATIVE_INFINITY", "-Infinity");
+
   private DebeziumLogicalTypes() {}
 
   /** The converted text, or null if the value needs no conversion. */
   static @Nullable String text(String logical, int scale, JsonSlice value, ColumnType column) {
     return switch (logical) {
-      case "" -> null;
+      case "" -> value.isString() ? infinity(value, column) : null;
       // With decimal.format=NUMERIC the converter writes a plain number.
       case "Decimal" -> value.isString() ? decimal(value, scale) : null;
       case "VariableScaleDecimal" ->
           decimal(value.get("value"), Integer.parseInt(value.get("scale").text()));
       case "Bits" -> bits(value, column);
-      case "Geometry", "Geography", "Point" -> geometry(value, column);
+      case "Geometry", "Geography", "Point", "Circle", "Line" -> DebeziumShapes.text(value, column);
       case HEX -> Base64.getEncoder().encodeToString(HexFormat.of().parseHex(value.text()));
       case URL_SAFE ->
           Base64.getEncoder().encodeToString(Base64.getUrlDecoder().decode(value.text()));
@@ -46,10 +50,21 @@ final class DebeziumLogicalTypes {
   static String inferFromFields(JsonSlice struct, ColumnType column) {
     return switch (column.name()) {
       case "numeric", "float4", "float8", "int2", "int4", "int8" -> "VariableScaleDecimal";
-      case "geometry", "geography", "point", "bytea" -> "Geometry";
+      case "geometry", "geography", "bytea", "point", "box", "lseg", "path", "polygon" ->
+          "Geometry";
+      case "circle" -> "Circle";
+      case "line" -> "Line";
       case "date", "time", "timetz", "timestamp", "timestamptz", "interval" ->
           struct.get("hours").exists() ? "StructuredDuration" : "StructuredTimestamp";
       default -> "";
+    };
+  }
+
+  /** The words of {@code decimal.handling.mode=string}. Its {@code NAN} needs no conversion. */
+  private static @Nullable String infinity(JsonSlice string, ColumnType column) {
+    return switch (column.name()) {
+      case "numeric", "float4", "float8" -> INFINITE_DECIMALS.get(string.text());
+      default -> null;
     };
   }
 
@@ -85,22 +100,7 @@ final class DebeziumLogicalTypes {
     return "0".repeat(column.modifier() - digits.length()) + digits;
   }
 
-  private static @Nullable String geometry(JsonSlice value, ColumnType column) {
-    JsonSlice srid = value.get("srid");
-    return switch (column.name()) {
-      case "geometry", "geography" ->
-          (srid.isInteger() ? "SRID=" + srid.text() + ";" : "")
-              + HexFormat.of().formatHex(bytes(value.get("wkb")));
-      case "bytea" -> Base64.getEncoder().encodeToString(bytes(value.get("wkb")));
-      case "point" ->
-          "(%s,%s)"
-              .formatted(
-                  Double.valueOf(value.get("x").text()), Double.valueOf(value.get("y").text()));
-      default -> null;
-    };
-  }
-
-  private static byte[] bytes(JsonSlice base64) {
+  static byte[] bytes(JsonSlice base64) {
     if (!base64.isString()) {
       throw new IllegalArgumentException();
     }

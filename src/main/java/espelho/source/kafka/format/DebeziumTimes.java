@@ -9,10 +9,13 @@ import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Converts Debezium's dates, times and durations to ISO 8601. */
@@ -20,18 +23,45 @@ final class DebeziumTimes {
   private static final long FIRST_ORDINARY_DAY = LocalDate.of(-4712, 1, 1).toEpochDay();
   private static final long LAST_ORDINARY_DAY = LocalDate.of(9999, 12, 31).toEpochDay();
 
-  // How the PostgreSQL connector represents infinity and -infinity.
-  private static final long INFINITY_DAY = LocalDate.of(-5_877_611, 6, 21).toEpochDay();
-  private static final long MINUS_INFINITY_DAY = INFINITY_DAY + 1;
-  private static final long INFINITY_TIMESTAMP = 9_223_372_036_825_200_000L;
-  private static final long MINUS_INFINITY_TIMESTAMP = -9_223_372_036_832_400_000L;
+  private static final String INFINITY = "infinity";
+  private static final String MINUS_INFINITY = "-infinity";
+
+  /** The dates that the PostgreSQL connector sends for infinities. Older ones send the last. */
+  private static final Map<LocalDate, String> INFINITE_DATES =
+      Map.of(
+          LocalDate.of(5_877_611, 6, 21), INFINITY,
+          LocalDate.of(-5_877_611, 6, 22), MINUS_INFINITY,
+          LocalDate.of(-5_877_611, 6, 21), INFINITY);
+
+  /** Its infinite timestamps: the JDBC driver's constants, as milliseconds or as microseconds. */
+  private static final Map<Instant, String> INFINITE_INSTANTS =
+      Map.of(
+          Instant.ofEpochMilli(9_223_372_036_825_200_000L), INFINITY,
+          Instant.ofEpochMilli(-9_223_372_036_832_400_000L), MINUS_INFINITY,
+          Instant.ofEpochMilli(9_223_372_036_825_200L), INFINITY,
+          Instant.ofEpochMilli(-9_223_372_036_832_400L), MINUS_INFINITY);
 
   private DebeziumTimes() {}
 
   static boolean isOrdinaryDay(long day) {
     return (day >= FIRST_ORDINARY_DAY && day <= LAST_ORDINARY_DAY)
-        || day == INFINITY_DAY
-        || day == MINUS_INFINITY_DAY;
+        || INFINITE_DATES.keySet().stream().anyMatch(date -> date.toEpochDay() == day);
+  }
+
+  /** The infinity that an ISO date or timestamp stands for, if any. */
+  static Optional<String> infinityOf(String iso) {
+    // Each has a year beyond four digits, which ISO 8601 writes with a sign.
+    if (!iso.startsWith("+") && !iso.startsWith("-")) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.ofNullable(
+          iso.contains("T")
+              ? INFINITE_INSTANTS.get(Instant.parse(iso))
+              : INFINITE_DATES.get(LocalDate.parse(withoutZ(iso))));
+    } catch (DateTimeParseException leftToTheColumnsWriter) {
+      return Optional.empty();
+    }
   }
 
   /** Null for any other type, and for a ZonedTime, which needs no conversion. */
@@ -68,13 +98,13 @@ final class DebeziumTimes {
     if (!value.isString()) {
       throw new IllegalArgumentException();
     }
-    return value.text();
+    String text = value.text();
+    return infinityOf(text).orElse(text);
   }
 
   private static String date(long day) {
-    return day == INFINITY_DAY
-        ? "infinity"
-        : day == MINUS_INFINITY_DAY ? "-infinity" : LocalDate.ofEpochDay(day).toString();
+    LocalDate date = LocalDate.ofEpochDay(day);
+    return INFINITE_DATES.getOrDefault(date, date.toString());
   }
 
   /** MySQL's TIME may be negative or longer than a day, which only an interval can hold. */
@@ -89,12 +119,12 @@ final class DebeziumTimes {
 
   /** The source's local time, counted from the epoch as if it were UTC. */
   private static String timestamp(long count, ChronoUnit unit) {
-    if (count == INFINITY_TIMESTAMP || count == Long.MAX_VALUE) {
-      return "infinity";
-    } else if (count == MINUS_INFINITY_TIMESTAMP || count == Long.MIN_VALUE) {
-      return "-infinity";
+    // The connector clamps an infinity that its unit cannot count.
+    if (count == Long.MAX_VALUE || count == Long.MIN_VALUE) {
+      return count > 0 ? INFINITY : MINUS_INFINITY;
     }
-    return withoutZ(Instant.EPOCH.plus(count, unit).toString());
+    Instant instant = Instant.EPOCH.plus(count, unit);
+    return INFINITE_INSTANTS.getOrDefault(instant, withoutZ(instant.toString()));
   }
 
   private static String seconds(Duration length) {
@@ -111,8 +141,8 @@ final class DebeziumTimes {
     JsonSlice special = value.get("specialValue");
     if (special.hasValue()) {
       return switch (special.text()) {
-        case "POSITIVE_INFINITY" -> "infinity";
-        case "NEGATIVE_INFINITY" -> "-infinity";
+        case "POSITIVE_INFINITY" -> INFINITY;
+        case "NEGATIVE_INFINITY" -> MINUS_INFINITY;
         default -> throw new IllegalArgumentException();
       };
     }

@@ -119,7 +119,7 @@ final class DebeziumValues {
       case "numeric", "money", "float4", "float8", "int2", "int4", "int8" ->
           decimal(field, value.text());
       case "date" -> "IsoDate";
-      case "timestamptz" -> zoned(field, value.text());
+      case "timestamp", "timestamptz" -> timestamp(field, value.text(), column);
       case "bit", "varbit" -> "Bits";
       default -> "";
     };
@@ -163,9 +163,15 @@ final class DebeziumValues {
     };
   }
 
-  /** In isostring mode local times also end in Z: ambiguous, unless the source is in UTC. */
-  private String zoned(String field, String text) {
-    if (!sourceIsInUtc && settings.timePrecisionMode().equals("isostring") && text.endsWith("Z")) {
+  private String timestamp(String field, String text, ColumnType column) {
+    if (DebeziumTimes.infinityOf(text).isPresent()) {
+      return "IsoTimestamp";
+    }
+    // In isostring mode local times also end in Z: ambiguous, unless the source is in UTC.
+    if (column.name().equals("timestamptz")
+        && !sourceIsInUtc
+        && settings.timePrecisionMode().equals("isostring")
+        && text.endsWith("Z")) {
       throw ambiguous(
           field,
           "a time that could be in UTC or in source_time_zone",

@@ -11,7 +11,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.lab.kafka.TestMessage;
 import espelho.model.Op;
 import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -46,6 +45,22 @@ class DebeziumValuesTest {
       timestamp   | 'name':'D.time.NanoTimestamp'   | -100                 | '1969-12-31T23:59:59.999999'
       timestamp   | 'name':'D.time.MicroTimestamp'  | 9223372036825200000  | 'infinity'
       timestamp   | 'name':'D.time.Timestamp'       | -9223372036832400000 | '-infinity'
+      timestamp   | 'name':'D.time.Timestamp'       | 9223372036825200     | 'infinity'
+      timestamp   | 'name':'C.Timestamp'            | -9223372036832400    | '-infinity'
+      timestamp   | 'name':'D.time.MicroTimestamp'  | 9223372036825200     | '2262-04-11T23:47:16.8252'
+      timestamp   | 'name':'D.time.NanoTimestamp'   | 9223372036825200000  | '2262-04-11T23:47:16.8252'
+      timestamp   | 'name':'D.time.IsoTimestamp'    | '+294247-01-10T04:00:25.2Z'  | 'infinity'
+      timestamp   | 'name':'D.time.IsoTimestamp'    | '+294247-01-10T04:00:25.3Z'  | '+294247-01-10T04:00:25.3'
+      timestamp   | 'name':'D.time.IsoTimestamp'    | '-292275055-05-16T23:00:00Z' | '-infinity'
+      timestamptz | 'name':'D.time.ZonedTimestamp'  | '+292278994-08-16T23:00:00.000000Z' | 'infinity'
+      date        | 'name':'D.time.Date'            | 2146033979           | 'infinity'
+      date        | 'name':'D.time.Date'            | -2147472692          | 'infinity'
+      date        | 'name':'D.time.IsoDate'         | '+5877611-06-21Z'    | 'infinity'
+      date        | 'name':'D.time.IsoDate'         | '-5877611-06-21Z'    | 'infinity'
+      date        | 'name':'D.time.IsoDate'         | '-5877611-06-22Z'    | '-infinity'
+      numeric     | 'type':'string'                 | 'POSITIVE_INFINITY'  | 'Infinity'
+      _float8     | 'type':'array','items':{'type':'string'} | ['NEGATIVE_INFINITY','NAN'] | ['-Infinity','NaN']
+      text        | 'type':'string'                 | 'POSITIVE_INFINITY'  | 'POSITIVE_INFINITY'
       timestamptz | 'name':'C.Timestamp'            | 0                    | '1970-01-01T03:00:00Z'
       timestamptz | 'name':'D.time.IsoTimestamp'    | '2019-07-09T02:28:57Z' | '2019-07-09T05:28:57Z'
       timestamptz | 'name':'D.time.ZonedTimestamp'  | '2019-07-09T02:28:57Z' | '2019-07-09T02:28:57Z'
@@ -84,6 +99,11 @@ class DebeziumValuesTest {
       numeric   | ``                                 | {'scale':2,'value':'YZ4='} | 249.90
       numeric   | decimal_handling_mode: string      | '1234'     | 1234
       numeric   | field_types: {DBO.item.v: Decimal(2)} | 'YZ4='  | 249.90
+      numeric   | ``                                 | 'NEGATIVE_INFINITY' | '-Infinity'
+      _timestamp | ``                                | ['-290308-12-21T19:59:27.6Z'] | ['-infinity']
+      timestamptz | time_precision_mode: isostring   | '+292278994-08-16T23:00:00Z' | 'infinity'
+      _date     | ``                                 | [2146033979,-2147472691] | ['infinity','-infinity']
+      polygon   | ``                                 | {'wkb':'AAAAAAMAAAABAAAAAT/wAAAAAAAAQAAAAAAAAAA=','extensions':{'type':'polygon'}} | '((1.0,2.0))'
       float8    | ``                                 | 'Infinity' | 'Infinity'
       date      | ``                                 | 20000      | '2024-10-04'
       date      | ``                                 | '2017-09-15Z' | '2017-09-15'
@@ -132,11 +152,23 @@ class DebeziumValuesTest {
         format(column, settings), TestFormats.message(null, envelope(sent)), "dbo.item.V", remedy);
   }
 
-  @Test
-  void aValueThatNoSettingWouldReadBecomesADeadLetter() {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          varbit  | 'BQE='
+          circle  | {'radius':1}
+          lseg    | {'wkb':'AQIAAAA=','extensions':{'type':'lseg'}}
+          path    | {'wkb':'AQIAAAD///9/','extensions':{'type':'path'}}
+          box     | {'wkb':'AAAAAAMAAAABAAAAAT/wAAAAAAAAQAAAAAAAAAA=','extensions':{'type':'box'}}
+          polygon | {'wkb':'AAAAAAMAAAABAAAAAT/wAAAAAAAAQAAAAAAAAAA=','srid':4326}
+          """)
+  void aValueThatNoSettingWouldReadBecomesADeadLetter(String column, String sent) {
     assertBecomesADeadLetter(
-        format("varbit", ""),
-        TestFormats.message(null, envelope("'BQE='")),
+        format(column, ""),
+        TestFormats.message(null, envelope(sent)),
         "dbo.item.V",
         "not a valid value");
   }
