@@ -18,6 +18,9 @@ final class DebeziumShapes {
   private static final int LINE_STRING = 2;
   private static final int POLYGON = 3;
 
+  /** The flag with which PostGIS's extended WKB says that an SRID follows the type. */
+  private static final int HAS_SRID = 0x2000_0000;
+
   private record Vertex(double x, double y) {
     String text() {
       return "(" + x + "," + y + ")";
@@ -28,11 +31,10 @@ final class DebeziumShapes {
 
   /** Null for a column that takes the struct as JSON. */
   static @Nullable String text(JsonSlice shape, ColumnType column) {
-    JsonSlice srid = shape.get("srid");
+
     return switch (column.name()) {
       case "geometry", "geography" ->
-          (srid.isInteger() ? "SRID=" + srid.text() + ";" : "")
-              + HexFormat.of().formatHex(wkb(shape));
+          HexFormat.of().formatHex(withSrid(wkb(shape), shape.get("srid")));
       case "bytea" -> Base64.getEncoder().encodeToString(wkb(shape));
       case "point" -> point(shape);
       case "circle" -> "<" + point(shape.get("center")) + "," + number(shape, "radius") + ">";
@@ -55,6 +57,32 @@ final class DebeziumShapes {
     return DebeziumLogicalTypes.bytes(shape.get("wkb"));
   }
 
+  /**
+   * Moves the SRID into the WKB, since {@code geography} rejects an {@code SRID=} prefix before it.
+   * The PostgreSQL connector's WKB already has it, and the MySQL connector's does not.
+   */
+  private static byte[] withSrid(byte[] wkb, JsonSlice srid) {
+    ByteBuffer in = reader(wkb, 1);
+    int type = in.getInt();
+    if (!srid.isInteger() || (type & HAS_SRID) != 0) {
+      return wkb;
+    }
+    return ByteBuffer.allocate(wkb.length + Integer.BYTES)
+        .order(in.order())
+        .put(wkb[0])
+        .putInt(type | HAS_SRID)
+        .putInt(Integer.parseInt(srid.text()))
+        .put(in)
+        .array();
+  }
+
+  /** A buffer just past the byte order mark, with at least this many integers left. */
+  private static ByteBuffer reader(byte[] wkb, int integers) {
+    require(wkb.length > Integer.BYTES * integers);
+    ByteBuffer in = ByteBuffer.wrap(wkb);
+    return in.order(in.get() == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+  }
+
   /** These are sent as a line string or a polygon, with the source's type in an extension. */
   private static String outline(JsonSlice shape, String type) {
     JsonSlice extensions = shape.get("extensions");
@@ -75,9 +103,7 @@ final class DebeziumShapes {
 
   /** Reads a line string, or a polygon without holes. */
   private static List<Vertex> vertices(byte[] wkb, boolean isPolygon) {
-    require(wkb.length >= 1 + Integer.BYTES * (isPolygon ? 3 : 2));
-    ByteBuffer in = ByteBuffer.wrap(wkb);
-    in.order(in.get() == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer in = reader(wkb, isPolygon ? 3 : 2);
     require(isPolygon ? in.getInt() == POLYGON && in.getInt() == 1 : in.getInt() == LINE_STRING);
     long count = in.getInt();
     require(count * 2 * Double.BYTES == in.remaining());

@@ -73,7 +73,9 @@ class DebeziumValuesTest {
       bytea       | 'type':'bytes'                  | '00ff'               | '00ff'
       jsonb       | 'name':'D.data.Json'            | '[1.10]'             | [1.10]
       point       | 'name':'D.data.geometry.Point'  | {'x':1.5,'y':2,'wkb':'AQ=='} | '(1.5,2.0)'
-      geometry    | 'name':'D.data.geometry.Geometry' | {'wkb':'Af8=','srid':4326} | 'SRID=4326;01ff'
+      geometry    | 'name':'D.data.geometry.Geometry' | {'wkb':'AQEAAAD/','srid':4326} | '0101000020e6100000ff'
+      geography   | 'name':'D.data.geometry.Geography' | {'wkb':'AAAAAAH/','srid':4326} | '0020000001000010e6ff'
+      geography   | 'name':'D.data.geometry.Geography' | {'wkb':'AQEAACDmEAAA/w==','srid':4326} | '0101000020e6100000ff'
       _date       | 'type':'array','items':{'type':'int32','name':'D.time.Date'} | [0,null] | ['1970-01-01',null]
       int8        | 'type':'int64','name':'com.acme.Date' | 9007199254740993 | 9007199254740993
       """)
