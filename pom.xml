@@ -431,6 +431,7 @@
           <argLine>${test.jvm.flags} -XX:ReservedCodeCacheSize=192m -XX:MetaspaceSize=256m -Dpekko.scheduler.tick-duration=50ms</argLine>
           <systemPropertyVariables>
             <espelho.lab.scram-iterations>1</espelho.lab.scram-iterations>
+            <maven.home>${maven.home}</maven.home>
             <espelho.lab.install-lock>${project.build.directory}/install.lock</espelho.lab.install-lock>
           </systemPropertyVariables>
           <forkCount>${it.forks}</forkCount>
@@ -503,6 +504,7 @@
               <sourceDirectories>
                 <directory>src/main/java</directory>
                 <directory>src/lab/java</directory>
+                <directory>src/debezium/java</directory>
                 <directory>src/test/java</directory>
               </sourceDirectories>
             </configuration>

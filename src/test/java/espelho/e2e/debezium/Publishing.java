@@ -1,5 +1,13 @@
 package espelho.e2e.debezium;
 
+import static espelho.e2e.debezium.ConnectorMode.ADAPTIVE;
+import static espelho.e2e.debezium.ConnectorMode.ADAPTIVE_TIME_MICROSECONDS;
+import static espelho.e2e.debezium.ConnectorMode.CONNECT;
+import static espelho.e2e.debezium.ConnectorMode.ISOSTRING;
+import static espelho.e2e.debezium.ConnectorMode.MICROSECONDS;
+import static espelho.e2e.debezium.ConnectorMode.NANOSECONDS;
+import static espelho.e2e.debezium.ConnectorMode.STRUCTURED;
+
 import espelho.lab.debezium.ConnectorOutput;
 import java.util.HashMap;
 import java.util.List;
@@ -10,17 +18,19 @@ import org.jspecify.annotations.Nullable;
 
 /** The ways in which a connector's records reach Kafka: a converter, perhaps after flattening. */
 enum Publishing {
-  JSON_WITH_SCHEMAS(Converter.WITH_SCHEMAS, null),
-  PLAIN_JSON(Converter.PLAIN, null),
-  AVRO(Converter.AVRO, null),
-  FIELDS_AND_REWRITE(Converter.WITH_SCHEMAS, flattening("add.fields", "rewrite")),
-  FIELDS_AND_DELETE_TO_TOMBSTONE(Converter.PLAIN, flattening("add.fields", "delete-to-tombstone")),
-  HEADERS_AND_TOMBSTONE(Converter.PLAIN, flattening("add.headers", "tombstone")),
+  JSON_WITH_SCHEMAS(Converter.WITH_SCHEMAS),
+  PLAIN_JSON(Converter.PLAIN),
+  AVRO(Converter.AVRO),
+  FIELDS_AND_REWRITE(ADAPTIVE, Converter.WITH_SCHEMAS, "add.fields", "rewrite"),
+  FIELDS_AND_TOMBSTONE(STRUCTURED, Converter.WITH_SCHEMAS, "add.fields", "tombstone"),
+  FIELDS_AND_DELETE_TO_TOMBSTONE(
+      ADAPTIVE_TIME_MICROSECONDS, Converter.PLAIN, "add.fields", "delete-to-tombstone"),
+  HEADERS_AND_TOMBSTONE(CONNECT, Converter.PLAIN, "add.headers", "tombstone"),
   HEADERS_AND_REWRITE_WITH_TOMBSTONE(
-      Converter.AVRO, flattening("add.headers", "rewrite-with-tombstone")),
-  BARE_AND_TOMBSTONE(Converter.AVRO, flattening(null, "tombstone")),
-  BARE_AND_REWRITE(Converter.PLAIN, flattening(null, "rewrite")),
-  BARE_AND_DROP(Converter.WITH_SCHEMAS, flattening(null, "drop"));
+      MICROSECONDS, Converter.AVRO, "add.headers", "rewrite-with-tombstone"),
+  BARE_AND_TOMBSTONE(NANOSECONDS, Converter.AVRO, null, "tombstone"),
+  BARE_AND_REWRITE(ISOSTRING, Converter.PLAIN, null, "rewrite"),
+  BARE_AND_DROP(ADAPTIVE, Converter.WITH_SCHEMAS, null, "drop");
 
   /** Unless this is false, the converter and the transform send a column's default for NULL. */
   private static final String REPLACE_NULL = "replace.null.with.default";
@@ -32,17 +42,29 @@ enum Publishing {
   }
 
   private final Converter converter;
+  private final List<ConnectorMode> modes;
   private final @Nullable Map<String, String> flattening;
 
-  Publishing(Converter converter, @Nullable Map<String, String> flattening) {
+  /** The whole envelope, in every mode. */
+  Publishing(Converter converter) {
     this.converter = converter;
-    this.flattening = flattening;
+    modes = List.of(ConnectorMode.values());
+    flattening = null;
   }
 
-  /** Every envelope, and one way of flattening. There are as many of those as there are modes. */
-  static List<Publishing> of(ConnectorMode mode) {
-    List<Publishing> flattened = Stream.of(values()).filter(Publishing::isFlattened).toList();
-    return List.of(JSON_WITH_SCHEMAS, PLAIN_JSON, AVRO, flattened.get(mode.ordinal()));
+  /**
+   * Flattened, in one mode, since flattening leaves the values alone.
+   *
+   * @param metadata the setting that adds the operation and the table, or null to add nothing
+   */
+  Publishing(ConnectorMode mode, Converter converter, @Nullable String metadata, String deletes) {
+    this.converter = converter;
+    modes = List.of(mode);
+    flattening = flattening(metadata, deletes);
+  }
+
+  static Stream<Publishing> of(ConnectorMode mode) {
+    return Stream.of(values()).filter(publishing -> publishing.modes.contains(mode));
   }
 
   boolean isFlattened() {
@@ -55,6 +77,11 @@ enum Publishing {
 
   boolean hasSchemas() {
     return converter != Converter.PLAIN;
+  }
+
+  /** Apicurio's converter sends a column's default for NULL, and has no setting against it. */
+  boolean loses(String column, String printedValue) {
+    return isAvro() && column.startsWith("a_default_") && printedValue.equals(PrintedTable.NULL);
   }
 
   /** The tables whose changes it carries in full. */

@@ -6,27 +6,23 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 import espelho.e2e.RunningCommand;
 import espelho.lab.debezium.DebeziumWorker;
 import espelho.lab.kafka.KafkaBroker;
+import espelho.lab.kafka.SchemaRegistryStandIn;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -49,6 +45,7 @@ class RunningConnectorIT {
       """;
 
   private static PostgresServer server;
+  private static SchemaRegistryStandIn registry;
   private static TestDatabase source;
   private static TestDatabase target;
 
@@ -59,6 +56,7 @@ class RunningConnectorIT {
     server =
         PostgresServer.start(PostgresServer.Options.DEFAULT.with("wal_level = logical"))
             .withPostgis();
+    registry = SchemaRegistryStandIn.start();
     source = server.createDatabase(TYPES);
     target = server.createDatabase(TYPES);
     List<DebeziumWorker.Connector> connectors = new ArrayList<>();
@@ -71,12 +69,10 @@ class RunningConnectorIT {
               mode.schema(),
               Stream.of(SourceTable.values()).map(table -> table.nameIn(mode)).toList(),
               mode.connectorProperties(),
-              Publishing.of(mode).stream()
-                  .filter(p -> !p.isAvro())
-                  .map(Publishing::output)
-                  .toList()));
+              Publishing.of(mode).map(Publishing::output).toList()));
     }
-    try (DebeziumWorker worker = new DebeziumWorker(source, KafkaBroker.shared(), "", connectors)) {
+    try (DebeziumWorker worker =
+        new DebeziumWorker(source, KafkaBroker.shared(), registry.url(), connectors)) {
       worker.awaitStreaming();
       for (ConnectorMode mode : ConnectorMode.values()) {
         executeIn(mode, table -> table.whileStreaming(mode));
@@ -87,107 +83,93 @@ class RunningConnectorIT {
 
   @AfterAll
   static void stopServers() {
+    registry.close();
     server.close();
   }
 
   static Stream<Arguments> pipelines() {
     return Stream.of(ConnectorMode.values())
-        .flatMap(
-            mode ->
-                Publishing.of(mode).stream()
-                    .filter(p -> !p.isAvro() && !p.isFlattened())
-                    .map(each -> arguments(mode, each)));
+        .flatMap(mode -> Publishing.of(mode).map(each -> arguments(mode, each)));
   }
 
   @ParameterizedTest(name = "{0}, {1}")
   @MethodSource("pipelines")
   void theTargetEqualsTheSource(ConnectorMode mode, Publishing publishing) throws SQLException {
     String schema = publishing.output().topicPrefix() + "_" + mode.time;
-    PipelineYaml pipeline = pipeline(mode, publishing).set("name", schema);
-    target.execute("create schema " + schema);
-    for (SourceTable table : publishing.tables()) {
-      String replica = schema + "." + table.table;
-      target.execute(
-          "create table %s (%s, primary key (%s))"
-              .formatted(replica, table.columns(mode), table.primaryKey));
-      pipeline.table(table.nameIn(mode), table.primaryKey, replica);
-    }
 
-    RunningCommand.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline(mode, publishing, publishing.tables(), schema)).assertDone();
 
-    List<String> differences = new ArrayList<>();
+    Map<String, String> differences = new LinkedHashMap<>();
     for (SourceTable table : publishing.tables()) {
-      differences.addAll(differences(table, mode.schema(), schema));
+      PrintedTable original = PrintedTable.read(source, table.nameIn(mode), table.primaryKey);
+      PrintedTable replica =
+          PrintedTable.read(target, schema + "." + table.table, table.primaryKey);
+      assertThat(original.rows()).isNotEmpty();
+      original
+          .differences(replica, publishing::loses)
+          .forEach((where, what) -> differences.put(table.table + " " + where, what));
     }
     assertThat(differences).isEmpty();
   }
 
-  private PipelineYaml pipeline(ConnectorMode mode, Publishing publishing) {
-    Map<String, Object> debezium = new HashMap<>();
+  @Test
+  void aFlattenedRowThatMayHaveLeftAnotherPrimaryKeyStopsTheJob() {
+    List<SourceTable> seated = List.of(SourceTable.SEATED);
+
+    RunningCommand.catchUp(
+            pipeline(ConnectorMode.ADAPTIVE, Publishing.FIELDS_AND_REWRITE, seated, "refused"))
+        .assertFailed("in_adaptive.seated", "primary_key");
+  }
+
+  /** Creates the target's tables in a new schema, and maps them. */
+  private PipelineYaml pipeline(
+      ConnectorMode mode, Publishing publishing, List<SourceTable> tables, String schema) {
+    PipelineYaml pipeline =
+        RunningCommand.pipeline(folder)
+            .set("name", schema)
+            // No value may depend on it, since each has the same type on both sides.
+            .set("source_time_zone", "America/Sao_Paulo")
+            .from(KafkaBroker.shared())
+            .source(
+                "topics",
+                tables.stream().map(it -> publishing.output().topicOf(it.nameIn(mode))).toList())
+            .source("format", "debezium")
+            .source("debezium", debeziumSettings(mode, publishing, tables))
+            .to(target);
+    if (publishing.isAvro()) {
+      pipeline.source("encoding", "avro").source("schema_registry", Map.of("url", registry.url()));
+    }
+    StringBuilder ddl = new StringBuilder("create schema " + schema + ";");
+    for (SourceTable table : tables) {
+      String replica = schema + "." + table.table;
+      ddl.append(
+          "create table %s (%s, primary key (%s));"
+              .formatted(replica, table.columns(mode), table.primaryKey));
+      pipeline.table(table.nameIn(mode), table.primaryKey, replica);
+    }
+    target.execute(ddl.toString());
+    return pipeline;
+  }
+
+  private static Map<String, Object> debeziumSettings(
+      ConnectorMode mode, Publishing publishing, List<SourceTable> tables) {
+    Map<String, Object> settings = new HashMap<>();
     if (!publishing.hasSchemas()) {
-      debezium.putAll(SchemalessSettings.of(mode, publishing.tables(), source));
+      settings.putAll(SchemalessSettings.of(mode, tables, source));
     }
     // In the other modes a schema declares mere strings.
     if (!publishing.hasSchemas() || !mode.binary.equals("bytes")) {
-      debezium.put("binary_handling_mode", mode.binary);
+      settings.put("binary_handling_mode", mode.binary);
     }
     if (publishing.isFlattened()) {
-      debezium.put("flattened", true);
+      settings.put("flattened", true);
     }
-    return RunningCommand.pipeline(folder)
-        // No value may depend on it, since each has the same type on both sides.
-        .set("source_time_zone", "America/Sao_Paulo")
-        .from(KafkaBroker.shared())
-        .source(
-            "topics",
-            publishing.tables().stream()
-                .map(table -> publishing.output().topicOf(table.nameIn(mode)))
-                .toList())
-        .source("format", "debezium")
-        .source("debezium", debezium)
-        .to(target);
+    return settings;
   }
 
   private static void executeIn(ConnectorMode mode, Function<SourceTable, String> script) {
     source.execute(
         "set search_path = %s, public;".formatted(mode.schema())
             + String.join("", Stream.of(SourceTable.values()).map(script).toList()));
-  }
-
-  private static List<String> differences(
-      SourceTable table, String sourceSchema, String targetSchema) throws SQLException {
-    Map<String, String> expected = values(source, sourceSchema, table);
-    Map<String, String> actual = values(target, targetSchema, table);
-    assertThat(expected).isNotEmpty();
-    Set<String> places = new TreeSet<>(expected.keySet());
-    places.addAll(actual.keySet());
-    return places.stream()
-        .filter(place -> !Objects.equals(expected.get(place), actual.get(place)))
-        .map(
-            place ->
-                "%n%s: %.80s at the source, %.80s in the target"
-                    .formatted(place, expected.get(place), actual.get(place)))
-        .toList();
-  }
-
-  /** PostgreSQL's quoted text of each value, by its table, column and row. */
-  private static Map<String, String> values(TestDatabase database, String schema, SourceTable table)
-      throws SQLException {
-    String query =
-        "select row(%s)::text, * from %s.%s".formatted(table.primaryKey, schema, table.table);
-    Map<String, String> values = new TreeMap<>();
-    try (Connection connection = database.connect();
-        Statement statement = connection.createStatement();
-        ResultSet rows = statement.executeQuery(query)) {
-      while (rows.next()) {
-        for (int column = 2; column <= rows.getMetaData().getColumnCount(); column++) {
-          String text = rows.getString(column);
-          values.put(
-              table.table + "." + rows.getMetaData().getColumnName(column) + rows.getString(1),
-              text == null ? "NULL" : "'" + text + "'");
-        }
-      }
-    }
-    return values;
   }
 }

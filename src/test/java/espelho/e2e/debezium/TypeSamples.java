@@ -90,6 +90,8 @@ final class TypeSamples {
         column("a_varchar", "varchar(5)", "ações", "a "),
         column("a_char", "char(4)", "ab", ""),
         column("a_default_text", "text default 'none'", "some"),
+        // There is no name: the connector sends it in a snapshot, and NULL afterwards.
+        column("a_single_char", "\"char\"", "r"),
         column("a_citext", "citext", "MiXed Ção"),
         column("an_enum", "mood", "calm", "so, so"),
         column("a_text_domain", "code", "AB1"),
@@ -132,6 +134,7 @@ final class TypeSamples {
             "1582-10-10",
             "9999-12-31",
             "0044-03-15 BC",
+            "4713-01-01 BC",
             "12345-01-01",
             "infinity",
             "-infinity"),
@@ -142,7 +145,7 @@ final class TypeSamples {
         column("a_time3", "time(3)", "00:00", "23:59:59.999").when(keepsEndOfDay, "24:00"),
         column("a_timetz", "timetz", "01:02:03.000004+00", "24:00+00")
             // The other modes convert to UTC.
-            .when(mode == STRUCTURED, "23:30-03", "10:00+05:45"),
+            .when(mode == STRUCTURED, "23:30-03", "10:00+05:45", "00:00-03:06:28"),
         column(
                 "a_timestamp",
                 "timestamp",
@@ -172,7 +175,14 @@ final class TypeSamples {
             "12345-01-01Z",
             "infinity",
             "-infinity"),
-        column("an_interval", "interval", "0", "01:02:03.000004", "-00:00:00.5", "100:00")
+        column(
+                "an_interval",
+                "interval",
+                "0",
+                "01:02:03.000004",
+                "-00:00:00.5",
+                "-01:02:03.000004",
+                "100:00")
             // As a number, months and days become hours.
             .when(
                 mode.interval.equals("string"),
@@ -215,6 +225,7 @@ final class TypeSamples {
 
   private List<ColumnSample> arrays() {
     return List.of(
+        // The connector drops an array's lower bound, and sends NULL for each inner array.
         column("bools", "boolean[]", "{t,f,NULL}"),
         column("smallints", "smallint[]", "{-32768,NULL}"),
         column("ints", "int[]", "{1,NULL,-3}", "{}"),
