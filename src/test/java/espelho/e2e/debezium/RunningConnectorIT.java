@@ -53,10 +53,14 @@ class RunningConnectorIT {
 
   @BeforeAll
   static void publish() throws IOException, InterruptedException {
-    server =
-        PostgresServer.start(PostgresServer.Options.DEFAULT.with("wal_level = logical"))
-            .withPostgis();
     registry = SchemaRegistryStandIn.start();
+    // A connector opens a second replication connection, perhaps before its first has ended.
+    server =
+        PostgresServer.start(
+            PostgresServer.Options.DEFAULT
+                .with("wal_level = logical")
+                .with("max_wal_senders = 20"));
+    server.withPostgis();
     source = server.createDatabase(TYPES);
     target = server.createDatabase(TYPES);
     List<DebeziumWorker.Connector> connectors = new ArrayList<>();
