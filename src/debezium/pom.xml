@@ -34,9 +34,9 @@
 
   <repositories>
     <repository>
-      <!-- Debezium's parent declares it. Everything here comes from Maven Central. -->
+      <!-- Turns off the repository that Debezium's parent declares, so that all comes from Maven Central. -->
       <id>confluent</id>
-      <url>https://packages.confluent.io/maven/</url>
+      <url>file:unused</url>
       <releases><enabled>false</enabled></releases>
       <snapshots><enabled>false</enabled></snapshots>
     </repository>

@@ -7,16 +7,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the Kafka Connect types that a converter has noted in an Avro schema. */
 final class AvroConnectTypes {
   private static final ColumnType TEXT = new ColumnType("text", "text", -1, false, null);
-
-  /** Their text depends on the target column, which only {@code format: debezium} looks at. */
-  private static final Set<String> NOT_PLAIN = Set.of("", "Bits", "Geometry", "Geography", "Point");
 
   private AvroConnectTypes() {}
 
@@ -45,7 +41,8 @@ final class AvroConnectTypes {
       return standard;
     }
     ConnectType type = typeOf(schema);
-    if (NOT_PLAIN.contains(type.logical())) {
+    // Bits have no text without the length of their target column.
+    if (type.logical().equals("Bits")) {
       return null;
     }
     return (value, out) -> {
