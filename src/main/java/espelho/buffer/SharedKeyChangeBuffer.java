@@ -15,7 +15,7 @@ import java.util.Map;
  */
 final class SharedKeyChangeBuffer implements ChangeBuffer {
   private final ChangeBuffer delegate;
-  private final Map<RowKey, RowKey> firstIdentities = new HashMap<>();
+  private final Map<RowKey, RowKey> firstFullKeys = new HashMap<>();
 
   SharedKeyChangeBuffer(ChangeBuffer delegate) {
     this.delegate = delegate;
@@ -23,12 +23,12 @@ final class SharedKeyChangeBuffer implements ChangeBuffer {
 
   @Override
   public void add(Change change) {
-    RowKey identity = change.identity();
-    RowKey first = identity == null ? null : firstIdentities.putIfAbsent(change.key(), identity);
+    RowKey fullKey = change.fullKey();
+    RowKey first = fullKey == null ? null : firstFullKeys.putIfAbsent(change.key(), fullKey);
     delegate.add(
-        first == null || identity == null || first.equals(identity)
+        first == null || fullKey == null || first.equals(fullKey)
             ? change
-            : change.withKeys(identity, identity, change.shape()));
+            : change.withKeys(fullKey, fullKey, change.shape()));
   }
 
   @Override

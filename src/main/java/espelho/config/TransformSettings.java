@@ -25,6 +25,9 @@ public record TransformSettings(
   /** The operation that drops a message. */
   public static final String SKIP = "skip";
 
+  /** The operation that empties the table. */
+  public static final String TRUNCATE = "t";
+
   /** Where a part is taken from; in lower case, these are the file's keys. */
   public enum From {
     FIELD,

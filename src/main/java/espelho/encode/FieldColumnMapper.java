@@ -7,6 +7,7 @@ import espelho.model.EspelhoException;
 import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,7 +20,8 @@ import org.slf4j.LoggerFactory;
 final class FieldColumnMapper {
   /**
    * {@code column} is an index into the table's columns, or one of the constants. {@code uncutName}
-   * is the name that the column would have without PostgreSQL's limit, if that is longer.
+   * is the name that the column would have without PostgreSQL's limit, if it is near enough that
+   * another name could be cut to it.
    */
   record Route(String field, int column, @Nullable String uncutName) {
     /** The field is excluded, or maps to a generated column. */
@@ -97,7 +99,10 @@ final class FieldColumnMapper {
 
   private @Nullable String uncutName(String field) {
     String name = binding.rules().columnName(field);
-    return IdentifierNames.cutForPostgres(name).equals(name) ? null : name;
+    // A cut leaves up to three bytes unused, since it keeps whole characters.
+    return name.getBytes(StandardCharsets.UTF_8).length >= IdentifierNames.POSTGRES_MAX_BYTES - 3
+        ? name
+        : null;
   }
 
   BadValueException ambiguity(String field) {

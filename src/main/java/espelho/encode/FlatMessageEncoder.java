@@ -36,8 +36,8 @@ public final class FlatMessageEncoder implements RowEncoder {
       new ColumnType("caseless flat field", "JSON", -1, false, null);
 
   /**
-   * Takes the place of {@link #FIELD} under {@code shapes: ewkt}, which also holds for columns that
-   * are added later.
+   * Takes the place of {@link #FIELD} under {@code shapes: ewkt}. An encoder gets its settings only
+   * from the binding.
    */
   public static final ColumnType EWKT_FIELD =
       new ColumnType("flat field, shapes in EWKT", "JSON", -1, false, null);
@@ -57,7 +57,7 @@ public final class FlatMessageEncoder implements RowEncoder {
         binding.columns().stream().anyMatch(column -> column.type().equals(EWKT_FIELD));
   }
 
-  static boolean isForTopic(TableBinding binding) {
+  public static boolean isForTopic(TableBinding binding) {
     return binding.columns().stream()
         .map(TargetColumn::type)
         .anyMatch(List.of(FIELD, CASELESS_FIELD, EWKT_FIELD)::contains);

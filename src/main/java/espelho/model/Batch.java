@@ -44,6 +44,11 @@ public record Batch(
     return positions.size();
   }
 
+  /** See {@link RowShape#withSourceKey}. */
+  public Batch withSourceKey(List<TargetColumn> columns) {
+    return new Batch(table, kind, shape.withSourceKey(columns), tuples, positions);
+  }
+
   /** Splits into one batch per row. */
   public List<Batch> split() {
     List<Batch> rows = new ArrayList<>();

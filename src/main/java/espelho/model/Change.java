@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param sourceMillis when the source committed it, or 0 for a snapshot row or if unknown
  * @param droppedFields how many fields had no target column
  * @param removedNuls how many NUL characters were removed from text
- * @param identity the key followed by the fields that are {@link RowShape.Field#inSourceKey}; null
+ * @param fullKey the key followed by the fields that are {@link RowShape.Field#inSourceKey}; null
  *     if there are none
  */
 public record Change(
@@ -25,7 +25,7 @@ public record Change(
     long sourceMillis,
     int droppedFields,
     int removedNuls,
-    @Nullable RowKey identity)
+    @Nullable RowKey fullKey)
     implements SourceEvent {
 
   /** The approximate heap cost of a change, besides its bytes. */
@@ -44,7 +44,7 @@ public record Change(
     this(table, op, key, shape, tuple, position, sourceMillis, droppedFields, removedNuls, null);
   }
 
-  public Change withKeys(RowKey newKey, RowKey newIdentity, RowShape newShape) {
+  public Change withKeys(RowKey newKey, RowKey newFullKey, RowShape newShape) {
     return new Change(
         table,
         op,
@@ -55,13 +55,13 @@ public record Change(
         sourceMillis,
         droppedFields,
         removedNuls,
-        newIdentity);
+        newFullKey);
   }
 
   /** The size that a byte budget charges for this change. */
   public int weight() {
-    int identityBytes = identity == null ? 0 : identity.bytes().length + OVERHEAD_BYTES;
-    return tuple.length + key.bytes().length + identityBytes + OVERHEAD_BYTES;
+    int fullKeyBytes = fullKey == null ? 0 : fullKey.bytes().length + OVERHEAD_BYTES;
+    return tuple.length + key.bytes().length + fullKeyBytes + OVERHEAD_BYTES;
   }
 
   /** The same event with other contents, and without the counts of what was skipped. */

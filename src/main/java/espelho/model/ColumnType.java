@@ -34,6 +34,11 @@ public record ColumnType(
         earlier.name.equals("float8") ? "float8" : "numeric", declared, -1, false, null);
   }
 
+  /** The type under every level of array. */
+  public ColumnType innermost() {
+    return element == null ? this : element.innermost();
+  }
+
   public boolean isPostgis() {
     return !isEnum && (name.equals("geometry") || name.equals("geography"));
   }

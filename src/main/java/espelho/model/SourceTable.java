@@ -29,10 +29,17 @@ public record SourceTable(
   public static <T> List<T> matching(
       TableName written, Collection<T> candidates, Function<T, TableName> nameOf) {
     List<T> inSchema =
-        IdentifierNames.matchingInPostgres(
-            written.schema(), candidates, it -> nameOf.apply(it).schema());
+        IdentifierNames.matching(written.schema(), candidates, it -> nameOf.apply(it).schema());
+    return IdentifierNames.matching(written.name(), inSchema, it -> nameOf.apply(it).name());
+  }
+
+  /** The same for a PostgreSQL source, which cuts long names. */
+  public static List<TableName> matchingInPostgres(
+      TableName written, Collection<TableName> candidates) {
     return IdentifierNames.matchingInPostgres(
-        written.name(), inSchema, it -> nameOf.apply(it).name());
+        written.name(),
+        IdentifierNames.matchingInPostgres(written.schema(), candidates, TableName::schema),
+        TableName::name);
   }
 
   public List<String> columnNames() {

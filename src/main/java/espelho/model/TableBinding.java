@@ -3,6 +3,7 @@ package espelho.model;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * A table mapping, resolved against the target's catalog.
@@ -37,6 +38,18 @@ public record TableBinding(
       List<TargetColumn> key,
       ColumnNameRules rules) {
     this(source, target, columns, key, rules, TableMode.UPSERT, false);
+  }
+
+  /** The binding whose key also has these columns. */
+  public TableBinding withLongerKey(List<TargetColumn> more) {
+    return new TableBinding(
+        source,
+        target,
+        columns,
+        Stream.concat(key.stream(), more.stream()).toList(),
+        rules,
+        mode,
+        usesDeadLetters);
   }
 
   public TableBinding withDeadLetters() {

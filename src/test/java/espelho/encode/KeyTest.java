@@ -7,6 +7,7 @@ import espelho.model.Change;
 import espelho.model.ColumnNameRules;
 import espelho.model.Op;
 import espelho.model.RowKey;
+import java.math.BigDecimal;
 import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
@@ -125,6 +126,8 @@ class KeyTest {
         .hasMessageContaining("source_time_zone");
     TableEncoder narrow = encoder("UTC", "id int4 key", "k float4 key");
     assertThatThrownBy(() -> encode(narrow, Op.READ, 16_777_217L)).hasMessageContaining("merge");
+    assertThatThrownBy(() -> encode(narrow, Op.READ, new BigDecimal("0.100000001")))
+        .hasMessageContaining("merge");
   }
 
   private static TableEncoder encoder(String zone, String... columns) {

@@ -120,13 +120,15 @@ class TableEncoderTest {
     String cut = "n".repeat(63);
     TableBinding binding = TestColumns.binding(ColumnNameRules.AS_IS, "id int4 key", cut + " text");
     TableEncoder claims = new TableEncoder(binding, ZoneOffset.UTC);
-    for (String field : List.of(cut + "_tax", cut + "_TAX", cut)) {
+    for (String field : List.of(cut + "_tax", cut + "_TAX")) {
       assertThat(names(encode(claims, "{\"id\":1,\"" + field + "\":1}"))).contains(cut);
     }
 
     assertThatThrownBy(
             () -> encode(claims, "{\"id\":1,\"%1$s_tax\":1,\"%1$s_fee\":2}".formatted(cut)))
         .hasMessageContaining("is the second one bound for the column");
+    assertThatThrownBy(() -> encode(claims, "{\"id\":1,\"" + cut + "\":2}"))
+        .hasMessageContaining("are both bound for the column");
     assertThatThrownBy(() -> encode(claims, "{\"id\":1,\"" + cut + "_fee\":2}"))
         .hasMessageContaining("are both bound for the column")
         .isInstanceOfSatisfying(

@@ -88,6 +88,7 @@ class ValuesTest {
           json           | ["\\udc00\\ud800"]              | half of a surrogate pair
           hstore         | "{\\"a\\":\\"cut=>off"          | not a JSON object or hstore text
           hstore         | ["a=>b"]                        | not a JSON object or hstore text
+          hstore         | [1,"a=>b"]                      | not a JSON object or hstore text
           hstore         | {"a":"1","a\\u0000":"2"}        | has a key twice
           hstore         | {"a":"\\ud800"}                 | half of a surrogate pair
           varchar(2)[]   | ["abc"]                         | too long

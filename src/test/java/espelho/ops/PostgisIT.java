@@ -109,7 +109,11 @@ class PostgisIT extends ToolFixture {
             .from(server, source)
             .to(KafkaBroker.shared(), topic)
             .table(place, null);
-    on(publisher.write(), "check").assertDone("without its SRID", "shapes: ewkt");
+    publisher.tableSetting("dbo.place", "primary_key", "id, name");
+    assertThat(
+            on(publisher.write(), "check").assertDone("without its SRID", "shapes: ewkt").output())
+        .doesNotContain("would become one");
+    publisher.table(place, null);
 
     RunningCommand.catchUp(publisher.target("shapes", "ewkt")).assertDone();
     RunningCommand.catchUp(

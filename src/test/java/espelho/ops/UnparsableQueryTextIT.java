@@ -12,8 +12,8 @@ class UnparsableQueryTextIT extends ToolFixture {
   void aRunNamesTheColumnAndVerifyReportsTheRow() {
     TestDatabase origin =
         query(
-            "create table t (id int primary key, a text, v text); insert into t values (1, '10.0.0.1', '{}')",
-            "create extension hstore; create domain lan as inet check (value << '10.0.0.0/8'); create table t (id int primary key, a lan, v hstore)");
+            "create table t (id int primary key, a text, v text, i text); insert into t values (1, '10.0.0.1', '{}')",
+            "create extension hstore; create domain lan as inet check (value << '10.0.0.0/8'); create table t (id int primary key, a lan, v hstore, i interval day)");
     pipeline.table("public.t", "id", "t").tableSetting("public.t", "mode", "full_refresh");
     tool("run").assertDone();
 
@@ -23,7 +23,10 @@ class UnparsableQueryTextIT extends ToolFixture {
     assertThat(run.output()).doesNotContain("secret");
     tool("verify").assertEnded(3);
 
-    origin.execute("update t set a = '11.0.0.1', v = 'a=>b'");
+    origin.execute("update t set v = 'a=>b', i = 'secret'");
+    tool("run").assertEnded(1, "public.t, column i (interval day)");
+
+    origin.execute("update t set a = '11.0.0.1', i = null");
     tool("run").assertEnded(1, "public.t, column a (public.lan)");
   }
 }

@@ -99,7 +99,7 @@ final class PostgresBinaries {
       fromDebian("postgresql");
     } else if (ExternalCommand.onPath("micromamba").isPresent()) {
       System.err.println("Installing PostgreSQL from conda-forge into " + CONDA_PREFIX + ".");
-      fromCondaForge("create", "postgresql");
+      fromCondaForge("create", "postgresql", "postgis");
     }
     return find();
   }

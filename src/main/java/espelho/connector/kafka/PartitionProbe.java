@@ -30,8 +30,10 @@ public final class PartitionProbe implements AutoCloseable {
   private static final int FIRST_WINDOW = 4;
   private static final int WINDOW_GROWTH = 16;
 
-  /** Reading backwards holds one window's messages. */
-  private static final int LARGEST_HELD_WINDOW = 256;
+  /** Reading backwards holds one window's messages, which are to be about this large together. */
+  private static final long HELD_BYTES = 2L * PollSizeLimit.BYTES;
+
+  private static final long RECORD_OVERHEAD_BYTES = 200;
 
   /** An offset range: {@code from} is inclusive, {@code to} exclusive. */
   private record Window(long from, long to) {}
@@ -94,7 +96,8 @@ public final class PartitionProbe implements AutoCloseable {
   public void readBackwards(
       TopicPartition partition, long before, Predicate<ConsumerRecord<byte[], byte[]>> reader) {
     long end = before;
-    for (long size = FIRST_WINDOW; ; size = Math.min(size * WINDOW_GROWTH, LARGEST_HELD_WINDOW)) {
+    long size = FIRST_WINDOW;
+    while (true) {
       Deque<ConsumerRecord<byte[], byte[]>> newestFirst = new ArrayDeque<>();
       try {
         Window window = lastWindows(Map.of(partition, end), size).get(partition);
@@ -111,6 +114,15 @@ public final class PartitionProbe implements AutoCloseable {
       if (!newestFirst.stream().allMatch(reader)) {
         return;
       }
+      long bytes =
+          newestFirst.stream()
+              .mapToLong(
+                  message ->
+                      RECORD_OVERHEAD_BYTES
+                          + message.serializedKeySize()
+                          + message.serializedValueSize())
+              .sum();
+      size = Math.max(1, Math.min(size * 2, size * HELD_BYTES / Math.max(1, bytes)));
     }
   }
 

@@ -8,6 +8,7 @@ import espelho.encode.bytes.BadMessageException;
 import java.io.ByteArrayOutputStream;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -80,14 +81,16 @@ public final class JsonSlice {
     }
   }
 
+  /** Whether the bytes have no control character. */
+  public static boolean isText(byte[] utf8) {
+    return IntStream.range(0, utf8.length).noneMatch(at -> utf8[at] >= 0 && utf8[at] < ' ');
+  }
+
   /** Quotes bare text as a JSON string. */
   public static JsonSlice ofText(byte[] utf8) {
-
-    for (byte b : utf8) {
-      if (b >= 0 && b < ' ') {
-        throw new BadMessageException(
-            "its key or header is binary, not text or JSON", "Read it with a transform plugin.");
-      }
+    if (!isText(utf8)) {
+      throw new BadMessageException(
+          "its key or header is binary, not text or JSON", "Read it with a transform plugin.");
     }
     JsonSliceWriter quoted = new JsonSliceWriter();
     quoted.string(utf8, 0, utf8.length);

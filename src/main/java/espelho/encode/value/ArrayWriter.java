@@ -35,10 +35,7 @@ final class ArrayWriter extends ValueWriter {
 
   /** The type's {@code typdelim}, which an array type takes from its elements. */
   private static char delimiter(ColumnType type) {
-    if (type.element() != null) {
-      return delimiter(type.element());
-    }
-    return switch (type.name()) {
+    return switch (type.innermost().name()) {
       case "box" -> ';';
       case "geometry", "geography" -> ':';
       default -> ',';

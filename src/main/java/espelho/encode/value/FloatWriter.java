@@ -29,9 +29,7 @@ final class FloatWriter extends NumberWriter {
         throw outOfRange();
       }
       if (inKey && RoundingCheck.isInexact(text, single) && !isPrintOf(value, text)) {
-        throw new BadValueException(
-            "the key has more digits than the type keeps, and rounding it could merge two rows",
-            "Make the target column numeric and run again.");
+        throw couldMerge();
       }
     } else {
       value = DecimalDigits.nonFinite(utf8, from, to);
@@ -46,9 +44,20 @@ final class FloatWriter extends NumberWriter {
   public void writeObject(Object value, ByteOutput out) {
     if (single ? value instanceof Float : value instanceof Double) {
       write(((Number) value).doubleValue(), out);
+    } else if (inKey
+        && (value instanceof BigDecimal || value instanceof Long || value instanceof Integer)
+        && RoundingCheck.isInexact(value.toString(), single)) {
+      // An exact number is no print of a float, however much it looks like one.
+      throw couldMerge();
     } else {
       super.writeObject(value, out);
     }
+  }
+
+  private static BadValueException couldMerge() {
+    return new BadValueException(
+        "the key has more digits than the type keeps, and rounding it could merge two rows",
+        "Make the target column numeric and run again.");
   }
 
   /** Whether the text is the float to that many digits, as C's {@code %.17g} would print it. */

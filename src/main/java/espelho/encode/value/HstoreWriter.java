@@ -16,7 +16,9 @@ final class HstoreWriter extends ValueWriter {
    * =>} and store the two halves as a pair.
    */
   private static final Pattern STARTS_AS_JSON =
-      Pattern.compile("\\ufeff?\\s*+(\\{\\s*+(\"|}\\s*+$)|\\[\\s*+[\"{\\[])");
+      Pattern.compile("\\ufeff?\\s*+(\\{\\s*+(\"|}\\s*+$)|\\[\\s*+([\"{\\[]|[\\w.+-]++\\s*+,))");
+
+  private static final int START_BYTES = 256;
 
   HstoreWriter() {
     super("a JSON object or hstore text");
@@ -24,7 +26,9 @@ final class HstoreWriter extends ValueWriter {
 
   @Override
   public void writeText(byte[] utf8, int from, int to, ByteOutput out) {
-    if (!STARTS_AS_JSON.matcher(Utf8.decode(utf8, from, to)).lookingAt()) {
+    if (!STARTS_AS_JSON
+        .matcher(Utf8.decode(utf8, from, Math.min(to, from + START_BYTES)))
+        .lookingAt()) {
       Utf8.copyWithoutNuls(utf8, from, to, out);
       return;
     }

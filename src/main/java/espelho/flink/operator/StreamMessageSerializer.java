@@ -106,10 +106,10 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
       out.writeLong(change.sourceMillis());
       out.writeInt(change.droppedFields());
       out.writeInt(change.removedNuls());
-      RowKey identity = change.identity();
-      out.writeBoolean(identity != null);
-      if (identity != null) {
-        ModelCodec.writeBytes(identity.bytes(), out);
+      RowKey fullKey = change.fullKey();
+      out.writeBoolean(fullKey != null);
+      if (fullKey != null) {
+        ModelCodec.writeBytes(fullKey.bytes(), out);
       }
     }
   }

@@ -1,6 +1,7 @@
 package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.ColumnText;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
@@ -11,7 +12,6 @@ import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
-import espelho.query.plan.ColumnText;
 import espelho.source.FieldMappingCheck;
 import java.util.ArrayList;
 import java.util.Collection;

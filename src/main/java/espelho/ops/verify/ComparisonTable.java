@@ -1,8 +1,8 @@
 package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.model.RowKey;
-import espelho.query.plan.LiteralLossCheck;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

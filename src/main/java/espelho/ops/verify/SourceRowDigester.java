@@ -1,6 +1,8 @@
 package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.ColumnText;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -9,8 +11,6 @@ import espelho.model.BatchBuilder;
 import espelho.model.SourcePosition;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
-import espelho.query.plan.ColumnText;
-import espelho.query.plan.LiteralLossCheck;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -168,12 +168,11 @@ final class SourceRowDigester {
     try {
       synchronized (session) {
         return session.query(
-            normalizingQuery(),
-            row -> withNormalizedValues(next.next(), row),
-            Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray());
+            normalizingQuery(), row -> withNormalizedValues(next.next(), row), parameters(arrays));
       }
     } catch (SQLException e) {
-      if (!PostgresErrors.mayBeDataError(e)) {
+      if (!PostgresErrors.isDataError(e)
+          && (!PostgresErrors.mayBeDataError(e) || failsWithoutValues(arrays))) {
         throw PostgresErrors.explain(e, "reading values for " + compared.binding().target());
       }
       int half = tuples.size() / 2;
@@ -184,6 +183,22 @@ final class SourceRowDigester {
                   normalize(tuples.subList(half, tuples.size())).stream())
               .toList();
     }
+  }
+
+  /** Tells a fault of the statement, such as a dropped type, from text that a type refuses. */
+  private boolean failsWithoutValues(List<BinaryArrayParameter> arrays) {
+    try {
+      synchronized (session) {
+        session.execute(normalizingQuery() + " limit 0", parameters(arrays));
+      }
+      return false;
+    } catch (SQLException again) {
+      return true;
+    }
+  }
+
+  private Object[] parameters(List<BinaryArrayParameter> arrays) {
+    return Arrays.stream(normalizedColumns).mapToObj(arrays::get).toArray();
   }
 
   /** Selects each normalized column's text, and then the result of each loss check. */

@@ -5,7 +5,6 @@ import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
-import espelho.query.plan.QueryTable;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -123,7 +122,7 @@ public final class TableComparisonReport {
               .formatted(column.name()));
     }
     String exact =
-        switch (QueryTable.innermost(type).name()) {
+        switch (type.innermost().name()) {
           case "float4" -> "(boolean|smallint|real).*";
           case "float8" -> "(boolean|smallint|integer|real|double precision).*";
           default -> ".*";

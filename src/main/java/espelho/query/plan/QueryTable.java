@@ -5,7 +5,7 @@ import espelho.config.ExtractionSettings.Mode;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
-import espelho.model.ColumnType;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
@@ -123,7 +123,7 @@ public record QueryTable(
   }
 
   private boolean isZoned(Column column) {
-    if (!innermost(column.target().type()).name().matches("timestamptz|timetz")) {
+    if (!column.target().type().innermost().name().matches("timestamptz|timetz")) {
       return false;
     }
     int field = columns.staged().indexOf(column);
@@ -131,11 +131,6 @@ public record QueryTable(
         ? layout.fields().get(field).kind() != SourceTypeCategory.INSTANT
             && !layout.fields().get(field).type().matches("(timestamptz|timetz)(\\[])*")
         : column.equals(columns.period());
-  }
-
-  /** The type under every level of array. */
-  public static ColumnType innermost(ColumnType type) {
-    return type.element() == null ? type : innermost(type.element());
   }
 
   public SqlCondition filter() {

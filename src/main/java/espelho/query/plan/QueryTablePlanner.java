@@ -9,6 +9,7 @@ import espelho.config.QualitySettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
@@ -188,7 +189,7 @@ public final class QueryTablePlanner {
     copied.forEach(
         (column, field) -> {
           if (database.hasParts(field)
-              && QueryTable.innermost(column.target().type()).wireType() == WireType.LITERAL) {
+              && column.target().type().innermost().wireType() == WireType.LITERAL) {
             checks.add(LiteralLossCheck.ofParts(column, sourceZone));
           } else {
             LiteralLossCheck.of(column).ifPresent(checks::add);

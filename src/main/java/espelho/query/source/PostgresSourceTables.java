@@ -50,7 +50,7 @@ public final class PostgresSourceTables {
           }
           Map<TableName, TableName> exactNames = new LinkedHashMap<>();
           for (TableName name : mapped) {
-            List<TableName> found = SourceTable.matching(name, all, table -> table);
+            List<TableName> found = SourceTable.matchingInPostgres(name, all);
             if (found.size() == 1) {
               exactNames.put(name, found.get(0));
             } else {

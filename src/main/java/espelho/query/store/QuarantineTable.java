@@ -1,9 +1,9 @@
 package espelho.query.store;
 
 import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.catalog.ColumnText;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
-import espelho.query.plan.ColumnText;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
 import java.util.List;

@@ -10,7 +10,6 @@ import espelho.connector.postgres.write.StagingTable;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import espelho.model.WireType;
-import espelho.query.plan.LiteralLossCheck;
 import espelho.query.plan.ModeFilledColumns;
 import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
@@ -105,15 +104,9 @@ public final class RunStagingTable extends StagingTable {
    * value.
    */
   void parseLiterals() throws SQLException {
-    for (LiteralLossCheck check : table.lossChecks()) {
-      if (count(check.alters(check.column().quoted())) > 0) {
-        throw new EspelhoException(
-            EspelhoException.Kind.BAD_RECORD,
-            "A row of %s cannot be written to %s: %s"
-                .formatted(table.source().name(), table.name(), check.message()));
-      }
-    }
-    parseText(table.columns().staged().stream().filter(RunStagingTable::isLiteral).toList());
+    parseText(
+        table.columns().staged().stream().filter(RunStagingTable::isLiteral).toList(),
+        table.lossChecks());
   }
 
   /** Merges the rows that were not quarantined into the live table, in the caller's transaction. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.connector.sqlserver.ColumnWidthCheck;
 import espelho.connector.sqlserver.SqlServerTypes;
+import espelho.encode.FlatMessageEncoder;
 import espelho.model.CheckFindings;
 import espelho.model.SourceColumn;
 import espelho.model.TargetColumn;
@@ -71,7 +72,9 @@ record SourceColumnCheck(
               + " cannot be in primary_key: SQL Server does not capture its old value.",
           "Choose a key without computed, (max), xml, text or image columns.");
     }
-    ColumnWidthCheck.check(captured.binding(), target, source, findings);
+    if (!FlatMessageEncoder.isForTopic(captured.binding())) {
+      ColumnWidthCheck.check(captured.binding(), target, source, findings);
+    }
   }
 
   private void checkKeyIsUnique(List<SourceColumn> key) {

@@ -50,6 +50,7 @@ class SharedKeysIT {
   @TempDir Path folder;
   private ChangeFeeder feeder;
   private MessageFormat format;
+  private long maxBytes = Long.MAX_VALUE;
   private Map<TableName, List<BlockedRows>> blocked = Map.of();
 
   @AfterEach
@@ -128,6 +129,55 @@ class SharedKeysIT {
   }
 
   @Test
+  void aRowThatMayNotWaitIsRejectedAndReplacesNoOther() {
+    open(TableMode.UPSERT, 0);
+    commit(event(null, new Row(1, 10, "newer")));
+    maxBytes = 1;
+
+    TestReplica.assertFails(
+        () -> commit(event(null, new Row(1, 20, "secret"))),
+        EspelhoException.Kind.BAD_RECORD,
+        "buffer_mb");
+    assertThat(feeder.rows("*")).containsExactly("1|10|newer");
+  }
+
+  @Test
+  void aReplayTellsRowsApartToo() {
+    open(TableMode.UPSERT, 10);
+    feeder.alter(
+        "create function keep() returns trigger language plpgsql as 'begin raise exception using message = 1; end'; create trigger keep after delete on t for each row execute function keep()");
+    commit(
+        event(null, new Row(1, 10, "bad")),
+        event(null, new Row(2, 20, "far too long")),
+        event(null, new Row(3, 30, "c")));
+
+    commit(
+        event(null, new Row(1, 11, "a")),
+        event(null, new Row(2, 21, "b")),
+        event(new Row(3, 30, "c"), null));
+
+    feeder.alter(
+        "drop trigger keep on t; alter table t drop constraint t_note_check, alter note type text");
+
+    assertThat(feeder.replay().kept()).hasSize(2);
+    assertThat(feeder.rows("*")).containsExactly("1|11|a", "2|21|b");
+  }
+
+  @Test
+  void aDeleteDoesNotGoByASourceKeyThatTheConnectorMayHaveFilledIn() {
+    open(TableMode.UPSERT, 0);
+    commit(event(null, new Row(1, 10, "a")));
+
+    commit(
+        TestFormats.message(
+            "{'own':0,'id':1}",
+            "{'op':'d','source':{'connector':'postgresql','schema':'%s','table':'t'},'before':{'id':1,'own':0}}"
+                .formatted(ChangeFeeder.TABLE.schema())));
+
+    assertThat(feeder.rows("*")).isEmpty();
+  }
+
+  @Test
   void aConflictOnAnotherIndexIsStillAnError() {
     open(TableMode.UPSERT, 0);
     feeder.alter("create unique index on t (note)");
@@ -144,6 +194,11 @@ class SharedKeysIT {
     commit(event(new Row(1, 10, "a"), null), event(new Row(2, 20, "b"), new Row(2, 20, "c")));
 
     assertThat(feeder.rows("*")).containsExactly("2|20|c");
+
+    feeder.database.execute("update t set own = null");
+    commit(event(new Row(2, 20, "c"), new Row(2, 20, "d")), event(null, new Row(2, 30, "e")));
+    commit(event(new Row(2, 20, "d"), null));
+    assertThat(feeder.rows("*")).containsExactly("2|30|e");
   }
 
   @Test
@@ -247,12 +302,12 @@ class SharedKeysIT {
   }
 
   private void endOfTopic() {
-    blocked = apply(List.of(), Long.MAX_VALUE);
+    blocked = apply(List.of(), 0);
     assertThat(blocked).isEmpty();
   }
 
   private Map<TableName, List<BlockedRows>> apply(List<List<Batch>> steps, long overdueMillis) {
-    BlockedRowWaitPolicy wait = new BlockedRowWaitPolicy(blocked, 0, overdueMillis, Long.MAX_VALUE);
+    BlockedRowWaitPolicy wait = new BlockedRowWaitPolicy(blocked, 0, overdueMillis, maxBytes);
     return feeder.target.apply(steps, wait, outcome -> Optional.empty()).blocked();
   }
 }

@@ -101,6 +101,28 @@ class UnparsableTextIT {
   }
 
   @Test
+  void textThatPostgresWouldCutIsADeadLetterToo() {
+    try (ChangeFeeder job = given("id int primary key, v interval day", TableMode.UPSERT, 9)) {
+      job.commit("r id=1 v=P1D", "r id=2 v=P1DT5H");
+      job.commit("u id=3 v=P2D", "u id=4 v=P2DT5H");
+
+      assertThat(job.rows("*")).containsExactly("1|1 day", "3|2 days");
+      assertThat(job.deadLetters("reason"))
+          .hasSize(2)
+          .allMatch(reason -> reason.contains("column v ("));
+    }
+  }
+
+  @Test
+  void aBrokenCheckOfAnElementsDomainMakesNoDeadLetters() {
+    database.execute(
+        "create function listed(int) returns bool language plpgsql as 'begin return exists (select from gone); end'; create domain code as int check (listed(value))");
+    try (ChangeFeeder job = given("id int primary key, v code[]", TableMode.UPSERT, 9)) {
+      assertFails(() -> job.commit("u id=1 v=[1]"), MISCONFIGURED, "public.t");
+    }
+  }
+
+  @Test
   void aRowWithSeveralBadValuesIsOneDeadLetter() {
     try (ChangeFeeder job =
         given("id int primary key, a inet, v hstore, z inet", TableMode.UPSERT, 9)) {

@@ -30,6 +30,7 @@ enum Publishing {
       MICROSECONDS, Converter.AVRO, "add.headers", "rewrite-with-tombstone"),
   BARE_AND_TOMBSTONE(NANOSECONDS, Converter.AVRO, null, "tombstone"),
   BARE_AND_REWRITE(ISOSTRING, Converter.PLAIN, null, "rewrite"),
+  ROUTED(MICROSECONDS, Converter.PLAIN, null, "tombstone"),
   BARE_AND_DROP(ADAPTIVE, Converter.WITH_SCHEMAS, null, "drop");
 
   /** Unless this is false, the converter and the transform send a column's default for NULL. */
@@ -99,6 +100,7 @@ enum Publishing {
   ConnectorOutput output() {
     return new ConnectorOutput(
         name().toLowerCase(Locale.ROOT),
+        this == ROUTED,
         isAvro(),
         isAvro() ? Map.of() : Map.of("schemas.enable", "" + hasSchemas(), REPLACE_NULL, "false"),
         flattening);

@@ -1,12 +1,14 @@
 package espelho.lab.debezium.worker;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.debezium.transforms.ByLogicalTableRouter;
 import io.debezium.transforms.ExtractNewRecordState;
 import java.net.URI;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.json.JsonConverter;
@@ -14,11 +16,12 @@ import org.apache.kafka.connect.source.SourceRecord;
 import org.apache.kafka.connect.storage.Converter;
 import org.apache.kafka.connect.storage.HeaderConverter;
 import org.apache.kafka.connect.storage.SimpleHeaderConverter;
+import org.apache.kafka.connect.transforms.Transformation;
 
-/** Passes a connector's records through a transform and converters, as Kafka Connect does. */
+/** Passes a connector's records through transforms and converters, as Kafka Connect does. */
 final class RecordSerializer {
   private final String topicPrefix;
-  private final UnaryOperator<SourceRecord> transform;
+  private final List<Transformation<SourceRecord>> transforms = new ArrayList<>();
   private final Converter keys;
   private final Converter values;
   private final HeaderConverter headers = new SimpleHeaderConverter();
@@ -27,13 +30,19 @@ final class RecordSerializer {
     topicPrefix = output.get("topicPrefix").asText();
     keys = converter(output, registry, true);
     values = converter(output, registry, false);
-    if (output.hasNonNull("flattening")) {
-      ExtractNewRecordState<SourceRecord> flatten = new ExtractNewRecordState<>();
-      flatten.configure(settings(output.get("flattening")));
-      transform = flatten::apply;
-    } else {
-      transform = UnaryOperator.identity();
+    if (output.get("routed").asBoolean()) {
+      add(
+          new ByLogicalTableRouter<>(),
+          Map.of("topic.regex", "(.+)", "topic.replacement", "$1-routed"));
     }
+    if (output.hasNonNull("flattening")) {
+      add(new ExtractNewRecordState<>(), settings(output.get("flattening")));
+    }
+  }
+
+  private void add(Transformation<SourceRecord> transform, Map<String, String> settings) {
+    transform.configure(settings);
+    transforms.add(transform);
   }
 
   static Map<String, String> settings(JsonNode object) {
@@ -55,7 +64,11 @@ final class RecordSerializer {
             original.value(),
             original.timestamp(),
             original.headers().duplicate());
-    return Optional.ofNullable(transform.apply(copy)).map(this::convert);
+    Optional<SourceRecord> record = Optional.of(copy);
+    for (Transformation<SourceRecord> transform : transforms) {
+      record = record.map(transform::apply);
+    }
+    return record.map(this::convert);
   }
 
   private ProducerRecord<byte[], byte[]> convert(SourceRecord record) {

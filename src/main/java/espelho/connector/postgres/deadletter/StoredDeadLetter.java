@@ -6,6 +6,7 @@ import espelho.buffer.ModeColumnPrefix;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.deadletter.DeadLetter;
 import espelho.encode.TableEncoder;
+import espelho.encode.json.JsonSlice;
 import espelho.model.Batch;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -104,9 +105,22 @@ record StoredDeadLetter(
 
   /** The row to write, without superseded columns. Throws if it still cannot be encoded. */
   Batch toRow(TableBinding binding, ZoneId sourceTimeZone) {
-    Batch whole = row != null ? row : encode(binding, sourceTimeZone);
+    List<TargetColumn> sourceKey = sourceKeyIn(binding);
+    TableBinding byFullKey = binding.withLongerKey(sourceKey);
+    Batch whole = row != null ? row : encode(byFullKey, sourceTimeZone);
     // After a later change to the row, update only the pending columns, and do not reactivate it.
-    return deadLetter.status() == DeadLetter.Status.WHOLE ? whole : project(whole, binding);
+    return (deadLetter.status() == DeadLetter.Status.WHOLE ? whole : project(whole, byFullKey))
+        .withSourceKey(sourceKey);
+  }
+
+  /** The columns that the source's own key adds to primary_key. The dead letter's key has them. */
+  private List<TargetColumn> sourceKeyIn(TableBinding binding) {
+    JsonSlice key =
+        JsonSlice.objectOrMissing(
+            requireNonNull(deadLetter.key()).getBytes(StandardCharsets.UTF_8));
+    return binding.columns().stream()
+        .filter(column -> !binding.key().contains(column) && key.get(column.name()).exists())
+        .toList();
   }
 
   private Batch encode(TableBinding binding, ZoneId sourceTimeZone) {

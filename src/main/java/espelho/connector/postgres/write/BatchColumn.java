@@ -1,8 +1,10 @@
 package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.ColumnValueException;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.encode.NarrowedTypeCheck;
 import espelho.model.Batch;
 import espelho.model.RowShape;
@@ -10,6 +12,7 @@ import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -69,6 +72,21 @@ record BatchColumn(int position, WireType wireType, CatalogTable.Column column) 
           throw ColumnValueException.rounded(targets[field]);
         }
       }
+    }
+  }
+
+  /** Asks the server, for the few types whose text only it can tell that it would cut. */
+  void rejectAlteredText(PostgresSession session, Batch batch) throws SQLException {
+    LiteralLossCheck check =
+        wireType == WireType.LITERAL ? LiteralLossCheck.of(column).orElse(null) : null;
+    if (check == null) {
+      return;
+    }
+    String sql =
+        "select from pg_catalog.unnest(?::pg_catalog.text[]) sent (text) where %s limit 1"
+            .formatted(check.alters("sent.text"));
+    if (new BatchStatements.BoundStatement(sql, List.of(this), false).execute(session, batch) > 0) {
+      throw ColumnValueException.rounded(column.target());
     }
   }
 

@@ -22,7 +22,7 @@ public final class BatchKeyReader {
 
   /** For batches of the statements' shape. The zone applies to dead letters' JSON keys. */
   BatchKeyReader(BatchStatements statements, ZoneId sourceTimeZone) {
-    this(statements.identity(), sourceTimeZone);
+    this(statements.fullKey(), sourceTimeZone);
   }
 
   private BatchKeyReader(List<BatchColumn> key, ZoneId sourceTimeZone) {
@@ -39,14 +39,14 @@ public final class BatchKeyReader {
    */
   public static Predicate<DeadLetter> isForRowOf(
       Batch batch, List<Batch> except, BatchStatements statements, ZoneId sourceTimeZone) {
-    Function<DeadLetter, Optional<Boolean>> byIdentity =
+    Function<DeadLetter, Optional<Boolean>> byFullKey =
         new BatchKeyReader(statements, sourceTimeZone).lookupIn(batch, except);
     Function<DeadLetter, Optional<Boolean>> byKey =
         batch.shape().hasSourceKey()
             ? new BatchKeyReader(statements.key(), sourceTimeZone).lookupIn(batch, except)
             : deadLetter -> Optional.empty();
     return deadLetter ->
-        byIdentity.apply(deadLetter).or(() -> byKey.apply(deadLetter)).orElse(false);
+        byFullKey.apply(deadLetter).or(() -> byKey.apply(deadLetter)).orElse(false);
   }
 
   private Function<DeadLetter, Optional<Boolean>> lookupIn(Batch batch, List<Batch> except) {

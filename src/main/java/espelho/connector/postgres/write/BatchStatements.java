@@ -47,7 +47,7 @@ public final class BatchStatements {
   private final List<BatchColumn> fields;
   private final List<BatchColumn> key;
   private final List<BatchColumn> sourceKey;
-  private final List<BatchColumn> identity;
+  private final List<BatchColumn> fullKey;
 
   BatchStatements(CatalogTable table, List<TargetColumn> keyColumns, RowShape shape) {
     this.table = table;
@@ -60,7 +60,7 @@ public final class BatchStatements {
             .filter(
                 field -> shape.fields().get(field.position()).inSourceKey() && !key.contains(field))
             .toList();
-    identity = Stream.concat(key.stream(), sourceKey.stream()).toList();
+    fullKey = Stream.concat(key.stream(), sourceKey.stream()).toList();
   }
 
   List<BatchColumn> fields() {
@@ -72,8 +72,8 @@ public final class BatchStatements {
   }
 
   /** What tells one row from another: the key, and any fields that the source's own key adds. */
-  List<BatchColumn> identity() {
-    return identity;
+  List<BatchColumn> fullKey() {
+    return fullKey;
   }
 
   /** The writable columns that the shape lacks. */
@@ -113,13 +113,13 @@ public final class BatchStatements {
   BoundStatement selectMissing() {
     String sql = "select s.n from (%s) s\nwhere not exists (select from %s t where %s)";
     return new BoundStatement(
-        sql.formatted(numbered(identity), table.only(), sameRow()), identity, true);
+        sql.formatted(numbered(fullKey), table.only(), sameRow()), fullKey, true);
   }
 
   BoundStatement delete() {
     String sql = "delete from %s t using (%s) s\nwhere %s";
     return new BoundStatement(
-        sql.formatted(table.only(), source(identity), sameRow()), identity, false);
+        sql.formatted(table.only(), source(fullKey), sameRow()), fullKey, false);
   }
 
   /** The statement's row count is the number of rows inserted or updated. */
@@ -187,7 +187,7 @@ public final class BatchStatements {
   /** For a batch of keys and deletion times. A row that is already inactive keeps its time. */
   BoundStatement deactivate() {
     return update(
-        fields.stream().filter(field -> !identity.contains(field)).toList(),
+        fields.stream().filter(field -> !fullKey.contains(field)).toList(),
         sameRow() + " and " + ACTIVE);
   }
 
@@ -230,13 +230,13 @@ public final class BatchStatements {
         SqlNames.join(absentColumns(), "", c -> ", t." + c.quoted() + c.moneyAsNumber());
     String sql = "delete from %s t using (%s) s\nwhere %s returning s.n%s";
     return new BoundStatement(
-        sql.formatted(table.only(), numbered(identity), sameRow(), carried), identity, true);
+        sql.formatted(table.only(), numbered(fullKey), sameRow(), carried), fullKey, true);
   }
 
   /** Selects the index of the first batch row that the table does not reflect, if there is one. */
   BoundStatement firstUnapplied(Batch.Kind kind, TableMode mode) {
     List<BatchColumn> compared =
-        kind == Batch.Kind.UPSERT ? fields : kind == Batch.Kind.DELETE ? identity : key;
+        kind == Batch.Kind.UPSERT ? fields : kind == Batch.Kind.DELETE ? fullKey : key;
     String condition = kind == Batch.Kind.DELETE ? sameRow() : matches(key);
     if (kind == Batch.Kind.UPSERT) {
       // Compare as text, since not every type has equality. The cast to the declared type fixes the
@@ -265,7 +265,10 @@ public final class BatchStatements {
         field, ValueProbe.assignment("s." + field.alias(), field.column().target().type()));
   }
 
-  /** Fails only if the base type cannot parse a value of this field. No domain is checked. */
+  /**
+   * Fails only if the base type cannot parse a value of this field. The column's own domain is not
+   * checked.
+   */
   BoundStatement parse(BatchColumn field) {
     return evaluate(field, "s." + field.alias());
   }

@@ -42,6 +42,9 @@ final class BlockedRowBuffer {
   private static final int BATCH_ROWS = 10_000;
   private static final int BATCH_BYTES = 3 << 20;
 
+  /** As the time since when a row has waited, makes it overdue. */
+  private static final long AT_ONCE = Long.MIN_VALUE;
+
   /** {@code row} is a batch of one. */
   private record Entry(Batch row, long sinceMillis) {}
 
@@ -66,20 +69,28 @@ final class BlockedRowBuffer {
     return entries.isEmpty();
   }
 
-  /** Whether the row is to be rejected. One with a source key is left to {@link KeyTakeover}. */
+  /** Whether the row is to be rejected if it is still blocked. */
   boolean isOverdue(RowKey key) {
     Entry entry = requireNonNull(entries.get(key));
-    return entry.sinceMillis <= overdueMillis && !entry.row.shape().hasSourceKey();
+    return entry.sinceMillis <= overdueMillis && !mayTakeOver(entry);
   }
 
-  /** Removes and returns the rows with a source key that have waited long enough. */
+  /**
+   * Only a row that has waited for the whole topic. One that is merely denied any more waiting may
+   * be older than the row that has its key.
+   */
+  private boolean mayTakeOver(Entry entry) {
+    return entry.row.shape().hasSourceKey()
+        && entry.sinceMillis <= overdueMillis
+        && entry.sinceMillis != AT_ONCE
+        && overdueMillis != BlockedRowWaitPolicy.NONE.overdueMillis();
+  }
+
+  /** Removes and returns the rows that are left to {@link KeyTakeover}. */
   List<Batch> takeOverdueWithSourceKey() {
     List<RowKey> keys =
         entries.entrySet().stream()
-            .filter(
-                each ->
-                    each.getValue().sinceMillis <= overdueMillis
-                        && each.getValue().row.shape().hasSourceKey())
+            .filter(each -> mayTakeOver(each.getValue()))
             .map(Map.Entry::getKey)
             .toList();
     return keys.stream().map(this::remove).toList();
@@ -138,7 +149,7 @@ final class BlockedRowBuffer {
             .filter(entries::containsKey)
             .toList();
     for (RowKey key : matched) {
-      entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, Long.MIN_VALUE));
+      entries.computeIfPresent(key, (same, entry) -> new Entry(entry.row, AT_ONCE));
     }
     return !matched.isEmpty();
   }
@@ -246,7 +257,7 @@ final class BlockedRowBuffer {
   }
 
   private List<WireType> keyTypes(Batch batch) {
-    return writer.statements(batch).identity().stream().map(BatchColumn::wireType).toList();
+    return writer.statements(batch).key().stream().map(BatchColumn::wireType).toList();
   }
 
   private static List<BlockedRows> pack(Stream<Entry> rows) {

@@ -40,22 +40,16 @@ final class KeyTakeover {
             .toList();
     WriteCounts written = WriteCounts.NOTHING;
     for (Batch row : active) {
-      Batch byKeyAlone =
-          new Batch(
-              row.table(),
-              row.kind(),
-              row.shape().withSourceKey(List.of()),
-              row.tuples(),
-              row.positions());
+      Batch byKeyAlone = row.withSourceKey(List.of());
       written =
           written.plus(
               new BisectingWriter(session, writer, deadLetters).write(List.of(byKeyAlone)));
     }
-    if (!active.isEmpty()) {
+    if (written.upserted() > 0) {
       LOG.warn(
-          "Rows of {} replace other source rows that have the same primary_key: {}, the first from {}. Unless the topic ends within a transaction, primary_key is not unique at the source: make it the source's own key.",
+          "Rows of {} replace other source rows that have the same primary_key: {}, waiting since {}. Unless the topic ends within a transaction, primary_key is not unique at the source: make it the source's own key.",
           writer.table().name(),
-          active.size(),
+          written.upserted(),
           active.get(0).positions().get(0));
     }
     return written;

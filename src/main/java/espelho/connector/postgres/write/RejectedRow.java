@@ -41,13 +41,13 @@ public record RejectedRow(Batch row, String reason) {
             && !ModeColumnPrefix.isActive(row.tuples());
     List<String> pendingColumns =
         statements.fields().stream()
-            .filter(field -> !statements.identity().contains(field))
+            .filter(field -> !statements.fullKey().contains(field))
             .map(field -> field.column().name())
             .toList();
     return new DeadLetter(
         op(row.kind()),
         reason,
-        json(session, statements.identity()),
+        json(session, statements.fullKey()),
         json(session, statements.fields()),
         pendingColumns,
         deleted ? DeadLetter.Status.OVERTAKEN : DeadLetter.Status.WHOLE,

@@ -2,6 +2,7 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
+import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.ColumnValueException;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -44,17 +45,42 @@ public abstract class StagingTable {
    * Converts columns that were staged as text to their target types, outside any transaction. The
    * conversion is an assignment, so it rejects values that do not fit.
    */
-  protected final void parseText(List<Column> columns) throws SQLException {
+  protected final void parseText(List<Column> columns, List<LiteralLossCheck> checks)
+      throws SQLException {
     if (columns.isEmpty()) {
       return;
     }
     try {
+      rejectAltered(checks);
       session.execute(conversion(columns));
     } catch (SQLException e) {
       if (PostgresErrors.mayBeDataError(e)) {
         session.inTransaction(() -> rejectBadColumn(columns, e));
       }
       throw e;
+    }
+  }
+
+  private void rejectAltered(List<LiteralLossCheck> checks) throws SQLException {
+    if (checks.isEmpty()) {
+      return;
+    }
+    String altering =
+        SqlNames.join(
+            checks,
+            " ",
+            check ->
+                "when %s then %s"
+                    .formatted(check.alters(check.column().quoted()), checks.indexOf(check)));
+    String sql =
+        "select failed from (select case %s end as failed from %s) s where failed is not null limit 1"
+            .formatted(altering, quotedName());
+    List<Integer> failed = session.query(sql, row -> row.getInt(1));
+    if (!failed.isEmpty()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.BAD_RECORD,
+          "A row cannot be written to %s: %s"
+              .formatted(live.name(), checks.get(failed.get(0)).message()));
     }
   }
 
@@ -88,7 +114,9 @@ public abstract class StagingTable {
                     live.name(),
                     RejectedRow.withType(column.target()),
                     PostgresErrors.describe(
-                        ColumnValueException.unparsable(column.target(), error))));
+                        PostgresErrors.isDataError(error)
+                            ? error
+                            : ColumnValueException.unparsable(column.target(), error))));
       }
     }
   }

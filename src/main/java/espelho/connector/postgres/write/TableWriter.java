@@ -31,6 +31,9 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
   public WriteCounts write(PostgresSession session, Batch batch) throws SQLException {
     List<BatchColumn> fields = BatchColumn.match(batch.shape(), table);
     BatchColumn.rejectRounding(batch, fields.stream().filter(BatchColumn::isCastSafe).toList());
+    for (BatchColumn field : fields) {
+      field.rejectAlteredText(session, batch);
+    }
     return switch (batch.kind()) {
       case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
@@ -104,7 +107,7 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
     BatchStatements statements = new BatchStatements(table, key, batch.shape());
     if (statements.key().size() != key.size()
         || (batch.kind() == Batch.Kind.DELETE
-            && batch.shape().size() != statements.identity().size() + mode.ownColumns().size())) {
+            && batch.shape().size() != statements.fullKey().size() + mode.ownColumns().size())) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           "Changes waiting for %s were read under another primary_key. Put that one back, or start over with a new group_id_suffix."
@@ -173,7 +176,12 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
         MergeUpsert.isApplicable(session, table, statements, batch)
             ? MergeUpsert.upsert(session, statements, batch)
             : statements.upsert().execute(session, batch);
-    if (written < batch.rows()) {
+    if (written < batch.rows() && batch.rows() > 1 && batch.shape().hasSourceKey()) {
+      // Two of them matched one row whose source key is NULL. One by one, the second is a conflict.
+      for (Batch row : batch.split()) {
+        upsert(session, row);
+      }
+    } else if (written < batch.rows()) {
       verify(session, statements, batch);
     }
     return new WriteCounts(0, 0, batch.rows(), 0);

@@ -5,6 +5,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
 import espelho.model.ColumnType;
 import java.sql.SQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * Tests whether one column's values caused an error, by converting them in a query that touches no
@@ -34,6 +35,16 @@ record ValueProbe(PostgresSession session, SQLException error) {
           return false;
         },
         PostgresErrors::mayBeDataError,
-        again -> PostgresErrors.state(again).equals(PostgresErrors.state(error)));
+        this::isSameFault);
+  }
+
+  /**
+   * An input function has no context. An error with one comes from code that it ran, such as a
+   * domain's check.
+   */
+  private boolean isSameFault(SQLException again) {
+    return PostgresErrors.state(again).equals(PostgresErrors.state(error))
+        && (PostgresErrors.isDataError(again)
+            || PostgresErrors.field(again, ServerErrorMessage::getWhere).isEmpty());
   }
 }

@@ -31,7 +31,9 @@ final class FormatSection {
       Pattern.compile(
           "(Date|(?:Micro|Nano|Iso)?Time(?:stamp)?|ZonedTimestamp|(?:Micro|Nano)Duration)|Decimal\\((-?\\d{1,4})\\)");
   private static final From[] JSON_PLACES = {From.FIELD, From.KEY_FIELD, From.HEADER};
-  private static final String[] OPS = {"r", "c", "u", "d", TransformSettings.SKIP};
+  private static final String[] OPS = {
+    "r", "c", "u", "d", TransformSettings.TRUNCATE, TransformSettings.SKIP
+  };
 
   /** A placeholder for a part that has been reported as wrong. */
   private static final Part NO_PART = new Part(From.CONSTANT, "", Map.of());
@@ -59,6 +61,14 @@ final class FormatSection {
   }
 
   private static KafkaFormat debezium(YamlSection section) {
+    boolean flattened = section.optional("flattened").flag().orElse(false);
+    YamlValue snapshotRows = section.optional("snapshot_rows");
+    boolean insertSnapshotRows = snapshotRows.choosesOver("upsert", "insert");
+    if (flattened && insertSnapshotRows) {
+      snapshotRows.problem(
+          "cannot be insert for flattened rows, which do not tell an incremental snapshot from the first.",
+          "Remove it.");
+    }
     return new DebeziumSettings(
         section.optional("decimal_handling_mode").choice("precise", "string", "double").orElse(""),
         section
@@ -81,9 +91,9 @@ final class FormatSection {
             .optional("unavailable_value_placeholder")
             .text()
             .orElse("__debezium_unavailable_value"),
-        section.optional("snapshot_rows").choosesOver("upsert", "insert"),
+        insertSnapshotRows,
         section.optional("truncates").choosesOver("apply", "skip"),
-        section.optional("flattened").flag().orElse(false));
+        flattened);
   }
 
   private static Optional<FieldType> fieldType(YamlValue entry) {

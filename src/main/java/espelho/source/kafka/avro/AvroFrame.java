@@ -9,9 +9,9 @@ public final class AvroFrame {
 
   private AvroFrame() {}
 
-  /** Neither JSON nor text in UTF-8 starts with a zero byte. */
+  /** Neither JSON nor text in UTF-8 starts with a zero byte. Ids count up from 1. */
   public static boolean isFramed(byte @Nullable [] bytes) {
-    return bytes != null && bytes.length >= HEADER_BYTES && bytes[0] == 0;
+    return bytes != null && bytes.length >= HEADER_BYTES && bytes[0] == 0 && schemaId(bytes) > 0;
   }
 
   public static int schemaId(byte[] framed) {

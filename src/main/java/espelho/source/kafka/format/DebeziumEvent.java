@@ -4,13 +4,22 @@ import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.KafkaOffset;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One change event, from an envelope or from a flattened message. */
 final class DebeziumEvent {
-  /** The field that Debezium's topic router adds to a key. It holds the original topic's name. */
-  static final String ROUTED_FROM = "__dbzPhysicalTableIdentifier";
+  /**
+   * The field that Debezium's topic router adds to a key, and the spelling of it that release 0.1.0
+   * knew.
+   */
+  private static final List<String> ROUTED_FROM =
+      List.of("__dbz__physicalTableIdentifier", "__dbzPhysicalTableIdentifier");
+
+  /** How Kafka Connect's StringConverter starts a key that has fields. */
+  private static final byte[] PRINTED_STRUCT = "Struct{".getBytes(StandardCharsets.US_ASCII);
 
   /** What identifies a transaction in each connector's {@code source}, the most exact first. */
   private static final List<String> TRANSACTION_FIELDS =
@@ -27,6 +36,7 @@ final class DebeziumEvent {
   private final Content content;
   private final long millis;
   private @Nullable DecodedPart key;
+  private @Nullable List<JsonSlice> keyFields;
 
   /** {@code committed} is the source's time, which may be missing. */
   DebeziumEvent(ReceivedMessage message, PartDecoder keys, Content content, JsonSlice committed) {
@@ -57,29 +67,51 @@ final class DebeziumEvent {
     return millis;
   }
 
-  /** Missing if it is neither JSON nor Avro, as from Kafka Connect's StringConverter. */
+  /** Missing if it cannot be read. That of a flattened message may be one value, as bare text. */
   DecodedPart key() {
     if (key == null) {
-      try {
-        key = keys.read(message.key());
-      } catch (BadMessageException unreadable) {
-        if (unreadable.blamesSettings()) {
-          throw unreadable;
-        }
-        key = DecodedPart.MISSING;
-      }
+      key = readKey();
     }
     return key;
   }
 
+  private DecodedPart readKey() {
+    byte[] bytes = message.key();
+    if (bytes == null || Arrays.mismatch(bytes, PRINTED_STRUCT) == PRINTED_STRUCT.length) {
+      return DecodedPart.MISSING;
+    }
+    try {
+      return keys.read(bytes);
+    } catch (BadMessageException unreadable) {
+      if (unreadable.blamesSettings()) {
+        throw unreadable;
+      }
+      return isFlattened() && JsonSlice.isText(bytes)
+          ? new DecodedPart(JsonSlice.ofText(bytes), Map.of())
+          : DecodedPart.MISSING;
+    }
+  }
+
   /** The columns of the source's own key, as far as the message's key shows them. */
   List<JsonSlice> keyFields() {
-    return fieldsOfKey(key().payload());
+    if (keyFields == null) {
+      keyFields = fieldsOfKey(key().payload());
+    }
+    return keyFields;
+  }
+
+  /** The name of a key's topic before routing; missing if it was not routed. */
+  static JsonSlice routedFrom(JsonSlice key) {
+    return ROUTED_FROM.stream()
+        .map(key::get)
+        .filter(JsonSlice::exists)
+        .findFirst()
+        .orElse(JsonSlice.MISSING);
   }
 
   static List<JsonSlice> fieldsOfKey(JsonSlice fields) {
     return fields.isObject()
-        ? fields.children().stream().filter(field -> !field.name().equals(ROUTED_FROM)).toList()
+        ? fields.children().stream().filter(field -> !ROUTED_FROM.contains(field.name())).toList()
         : List.of();
   }
 

@@ -7,24 +7,15 @@ import espelho.model.KafkaOffset;
 import espelho.model.SourceEvent;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Reads Debezium's envelopes. */
 final class DebeziumFormat implements MessageFormat {
-  private static final Logger LOG = LoggerFactory.getLogger(DebeziumFormat.class);
-
-  private record TableInPartition(KafkaRowEncoder table, String partition) {}
-
-  private final Map<TableInPartition, KeyHandoverTracker> handovers = new HashMap<>();
-  private final Set<KafkaRowEncoder> lackingSourceKey = new HashSet<>();
+  private final KeyHandoverTracker handovers;
   private final TopicLookup lookup;
   private final MessageTableResolver tables;
   private final DebeziumChanges changes;
@@ -38,10 +29,12 @@ final class DebeziumFormat implements MessageFormat {
       KafkaEncoding encoding,
       MessageTableResolver tables,
       DebeziumChanges changes,
-      TopicLookup lookup) {
+      TopicLookup lookup,
+      long bufferBytes) {
     this.lookup = lookup;
     this.tables = tables;
     this.changes = changes;
+    handovers = new KeyHandoverTracker(changes, this::readTransactionBackwards, bufferBytes);
     values = PartDecoders.typed(encoding, MessagePart.ENVELOPE);
     keys = PartDecoders.typed(encoding, MessagePart.KEY);
   }
@@ -64,28 +57,16 @@ final class DebeziumFormat implements MessageFormat {
     if (op.equals("d")) {
       justDeleted.put(message.position().log(), message.key());
     }
-    return changesOf(table.get(), eventOf(message, value));
+    DebeziumEvent event = eventOf(message, value);
+    return table.get().keepsHistory()
+            || !SourceKeyEncoder.isMissingFrom(table.get(), event.keyFields())
+        ? changes.of(table.get(), event)
+        : handovers.changesOf(table.get(), event);
   }
 
   @Override
   public void partitionsAssigned() {
     handovers.clear();
-  }
-
-  private List<SourceEvent> changesOf(KafkaRowEncoder table, DebeziumEvent event) {
-    if (table.keepsHistory() || !SourceKeyEncoder.isMissingFrom(table, event.keyFields())) {
-      return changes.of(table, event);
-    }
-    if (lackingSourceKey.add(table)) {
-      LOG.warn(
-          "The target of {} lacks a column of the source's own key, so a row that takes another's primary_key is safe only within one transaction and partition. Add that column, and give the table a new load_suffix.",
-          table.source());
-    }
-    return handovers
-        .computeIfAbsent(
-            new TableInPartition(table, event.position().log()),
-            first -> new KeyHandoverTracker(event, each -> changes.of(table, each)))
-        .changesOf(event, reader -> readTransactionBackwards(table, event, reader));
   }
 
   private void readTransactionBackwards(
@@ -150,7 +131,7 @@ final class DebeziumFormat implements MessageFormat {
       return List.of();
     }
     DecodedPart key = keys.read(message.key());
-    JsonSlice routedFrom = key.payload().get(DebeziumEvent.ROUTED_FROM);
+    JsonSlice routedFrom = DebeziumEvent.routedFrom(key.payload());
     return tables
         .namedByTopic(routedFrom.isString() ? routedFrom.text() : message.topic())
         .flatMap(name -> tables.find(name.schema(), name.name()))

@@ -38,7 +38,12 @@ final class DebeziumRows {
   }
 
   Change insert(Op op, DebeziumEvent event) {
-    return write(op, event, false);
+    Change inserted = write(op, event, false);
+    // A tombstone has only this key, and no row to show that it is not the primary_key.
+    if (event.isFlattened() && event.key().payload().isScalar()) {
+      requirePrimaryKey(event, "inserts into");
+    }
+    return inserted;
   }
 
   /**
@@ -72,7 +77,14 @@ final class DebeziumRows {
     } else if (event.mayBeFromPostgres()) {
       requireNoFiller(image.payload(), event);
     }
-    return deleteBy(image, event.keyFields(), event.position(), event.millis()).orElseThrow();
+    // With a message.key.columns beyond the replica identity, the message's key holds fillers too.
+    boolean mayBeFilled =
+        event.mayBeFromPostgres()
+            && event.keyFields().stream()
+                .anyMatch(field -> !table.isKey(field.name()) && FILLERS.contains(field.text()));
+    return deleteBy(
+            image, mayBeFilled ? List.of() : event.keyFields(), event.position(), event.millis())
+        .orElseThrow();
   }
 
   /** Empty unless the image has the whole key. */

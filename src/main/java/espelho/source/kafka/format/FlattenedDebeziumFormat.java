@@ -17,7 +17,13 @@ import org.jspecify.annotations.Nullable;
 /** Reads Debezium's events after its ExtractNewRecordState has reduced them to their rows. */
 final class FlattenedDebeziumFormat implements MessageFormat {
   /** {@code table} is empty if the message did not name it. */
-  private record Deleted(byte @Nullable [] key, String table) {}
+  private record LastMessage(boolean deleted, byte @Nullable [] key, String table) {
+    static final LastMessage NO_DELETE = new LastMessage(false, null, "");
+
+    static LastMessage of(FlattenedMessage flat, String op) {
+      return op.equals("d") ? new LastMessage(true, flat.message().key(), flat.table()) : NO_DELETE;
+    }
+  }
 
   private final MessageTableResolver tables;
   private final DebeziumChanges changes;
@@ -25,8 +31,7 @@ final class FlattenedDebeziumFormat implements MessageFormat {
   private final PartDecoder values;
   private final PartDecoder keys;
 
-  /** What each partition's last message deleted. It has no entry until a message has been read. */
-  private final Map<TopicPartition, Optional<Deleted>> lastDeleted = new HashMap<>();
+  private final Map<TopicPartition, LastMessage> lastMessages = new HashMap<>();
 
   FlattenedDebeziumFormat(
       KafkaEncoding encoding,
@@ -43,10 +48,10 @@ final class FlattenedDebeziumFormat implements MessageFormat {
   @Override
   public List<SourceEvent> eventsOf(ReceivedMessage message) {
     TopicPartition partition = new TopicPartition(message.topic(), message.partition());
-    Optional<Deleted> previous = lastDeleted.put(partition, Optional.empty());
+    LastMessage previous = lastMessages.put(partition, LastMessage.NO_DELETE);
     FlattenedMessage flat = decode(message);
     String op = flat.op();
-    lastDeleted.put(partition, deletedBy(flat, op));
+    lastMessages.put(partition, LastMessage.of(flat, op));
     if (op.equals("m") || (flat.isTombstone() && repeatsADelete(flat, previous))) {
       return List.of();
     }
@@ -68,33 +73,30 @@ final class FlattenedDebeziumFormat implements MessageFormat {
 
   @Override
   public void partitionsAssigned() {
-    lastDeleted.clear();
+    lastMessages.clear();
   }
 
   private FlattenedMessage decode(ReceivedMessage message) {
     return new FlattenedMessage(message, values.read(message.value()));
   }
 
-  private static Optional<Deleted> deletedBy(FlattenedMessage flat, String op) {
-    return op.equals("d")
-        ? Optional.of(new Deleted(flat.message().key(), flat.table()))
-        : Optional.empty();
-  }
-
   /** The tombstone after a delete may name no table, and would be a second event in a history. */
-  @SuppressWarnings("NullableOptional")
-  private boolean repeatsADelete(FlattenedMessage tombstone, @Nullable Optional<Deleted> previous) {
-    return (previous != null ? previous : readPrevious(tombstone.message()))
-        .filter(deleted -> Arrays.equals(deleted.key, tombstone.message().key()))
-        .filter(deleted -> tombstone.table().isEmpty() || tombstone.table().equals(deleted.table))
-        .isPresent();
+  private boolean repeatsADelete(FlattenedMessage tombstone, @Nullable LastMessage known) {
+    LastMessage last = known != null ? known : readPrevious(tombstone.message());
+    return last.deleted
+        && Arrays.equals(last.key, tombstone.message().key())
+        && (tombstone.table().isEmpty() || tombstone.table().equals(last.table));
   }
 
-  private Optional<Deleted> readPrevious(ReceivedMessage message) {
+  private LastMessage readPrevious(ReceivedMessage message) {
     try {
-      return message.previous(lookup).map(this::decode).flatMap(flat -> deletedBy(flat, flat.op()));
+      return message
+          .previous(lookup)
+          .map(this::decode)
+          .map(flat -> LastMessage.of(flat, flat.op()))
+          .orElse(LastMessage.NO_DELETE);
     } catch (BadMessageException unreadable) {
-      return Optional.empty();
+      return LastMessage.NO_DELETE;
     }
   }
 
@@ -105,7 +107,7 @@ final class FlattenedDebeziumFormat implements MessageFormat {
     if (!table.isEmpty() && !schema.isEmpty()) {
       return tables.find(schema, table);
     }
-    JsonSlice routedFrom = event.key().payload().get(DebeziumEvent.ROUTED_FROM);
+    JsonSlice routedFrom = DebeziumEvent.routedFrom(event.key().payload());
     String topic = routedFrom.isString() ? routedFrom.text() : flat.message().topic();
     Optional<TableName> named =
         tables
@@ -130,16 +132,16 @@ final class FlattenedDebeziumFormat implements MessageFormat {
     boolean skippable = tables.skipsUnmapped() && (routedFrom.isString() || !flat.isTombstone());
     return !table.isEmpty() || skippable || tables.isMapped(inSchema, name)
         ? tables.find(inSchema, name)
-        : ofUnnamedTable(flat);
+        : ofUnnamedTable(flat, segments.length < 3);
   }
 
   /**
    * A topic's rows may name their tables in fields, which its tombstones cannot do. Skipping such a
    * tombstone could lose a delete.
    */
-  private Optional<KafkaRowEncoder> ofUnnamedTable(FlattenedMessage flat) {
+  private Optional<KafkaRowEncoder> ofUnnamedTable(FlattenedMessage flat, boolean topicNamesNone) {
     Optional<TableName> only = tables.onlyPossibleTable();
-    if (flat.isTombstone() && only.isPresent()) {
+    if (flat.isTombstone() && topicNamesNone && only.isPresent()) {
       return tables.find(only.get().schema(), only.get().name());
     }
     throw BadMessageException.bySettings(

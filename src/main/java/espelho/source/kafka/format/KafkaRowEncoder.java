@@ -51,16 +51,7 @@ final class KafkaRowEncoder {
 
   /** An encoder for the same table whose key also has these columns. */
   KafkaRowEncoder withLongerKey(List<TargetColumn> more) {
-    return new KafkaRowEncoder(
-        new TableBinding(
-            source(),
-            binding.target(),
-            binding.columns(),
-            Stream.concat(key().stream(), more.stream()).toList(),
-            binding.rules(),
-            binding.mode(),
-            binding.usesDeadLetters()),
-        sourceTimeZone);
+    return new KafkaRowEncoder(binding.withLongerKey(more), sourceTimeZone);
   }
 
   TableName source() {

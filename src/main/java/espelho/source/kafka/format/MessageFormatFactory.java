@@ -44,12 +44,13 @@ public record MessageFormatFactory(
             bindings, pipeline.sourceTimeZone(), pipeline.skipUnmappedTables(), wanted);
     KafkaFormat format = settings.format();
     KafkaEncoding encoding = settings.encoding();
+    TruncateCheck truncates = new TruncateCheck(settings.topics(), lookup);
     if (format instanceof DebeziumSettings debezium) {
-      DebeziumChanges changes = new DebeziumChanges(debezium, settings.topics(), lookup);
+      DebeziumChanges changes = new DebeziumChanges(debezium, truncates);
       return checked(
           debezium.flattened()
               ? new FlattenedDebeziumFormat(encoding, tables, changes, lookup)
-              : new DebeziumFormat(encoding, tables, changes, lookup));
+              : new DebeziumFormat(encoding, tables, changes, lookup, pipeline.bufferBytes()));
     } else if (format instanceof KafkaFormat.Plugin plugin) {
       // Not checked, since a plugin may decode Avro itself.
       return PartDecoders.plain(encoding, PluginFormat.load(plugin, tables));
@@ -58,7 +59,7 @@ public record MessageFormatFactory(
         PartDecoders.plain(
             encoding,
             format instanceof TransformSettings transform
-                ? new TransformFormat(transform, tables)
+                ? new TransformFormat(transform, tables, truncates)
                 : new FlatFormat(tables)));
   }
 

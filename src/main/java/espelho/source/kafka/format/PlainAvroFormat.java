@@ -3,13 +3,26 @@ package espelho.source.kafka.format;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.SourceEvent;
+import espelho.source.kafka.avro.AvroFrame;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a format that reads plain JSON each message with its Avro key and value rewritten. */
-record PlainAvroFormat(MessageFormat format, AvroPartDecoder keys, AvroPartDecoder values)
-    implements MessageFormat {
+final class PlainAvroFormat implements MessageFormat {
   private static final byte[] EMPTY = {};
+
+  private final MessageFormat format;
+  private final AvroPartDecoder keys;
+  private final AvroPartDecoder values;
+
+  /** The false id in the last key that was a long. Neighbouring longs have the same one. */
+  private int lastFalseId;
+
+  PlainAvroFormat(MessageFormat format, AvroPartDecoder keys, AvroPartDecoder values) {
+    this.format = format;
+    this.keys = keys;
+    this.values = values;
+  }
 
   @Override
   public List<SourceEvent> eventsOf(ReceivedMessage message) {
@@ -18,20 +31,28 @@ record PlainAvroFormat(MessageFormat format, AvroPartDecoder keys, AvroPartDecod
   }
 
   @Override
+  public void partitionsAssigned() {
+    format.partitionsAssigned();
+  }
+
+  @Override
   public void close() {
     format.close();
   }
 
+  /** Kafka's LongSerializer also starts with a zero byte. Such a key only chooses the partition. */
   private byte @Nullable [] key(ReceivedMessage message) {
     byte[] key = message.key();
-    try {
+    if (key == null || key.length != Long.BYTES || message.isTombstone()) {
       return json(keys, key);
+    }
+    try {
+      return AvroFrame.isFramed(key) && AvroFrame.schemaId(key) == lastFalseId
+          ? key
+          : json(keys, key);
     } catch (BadMessageException notAvro) {
-      // Kafka's LongSerializer also starts with a zero byte. Such a key only chooses the partition.
-      if (key != null && key.length == Long.BYTES && !message.isTombstone()) {
-        return key;
-      }
-      throw notAvro;
+      lastFalseId = AvroFrame.schemaId(key);
+      return key;
     }
   }
 

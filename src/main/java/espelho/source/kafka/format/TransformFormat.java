@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class TransformFormat implements MessageFormat {
   private final TransformSettings.Tombstones tombstones;
   private final MessageTableResolver tables;
+  private final TruncateCheck truncates;
   private final MessagePartSelector op;
   private final MessagePartSelector schema;
   private final MessagePartSelector table;
@@ -20,7 +21,9 @@ final class TransformFormat implements MessageFormat {
   private final Optional<MessagePartSelector> row;
   private final Optional<MessagePartSelector> before;
 
-  TransformFormat(TransformSettings settings, MessageTableResolver tables) {
+  TransformFormat(
+      TransformSettings settings, MessageTableResolver tables, TruncateCheck truncates) {
+    this.truncates = truncates;
     this.tables = tables;
     tombstones = settings.tombstones();
     op = new MessagePartSelector("op", settings.op());
@@ -53,10 +56,14 @@ final class TransformFormat implements MessageFormat {
     if (mapped.isEmpty()) {
       return List.of();
     }
+    if (code.equals(TransformSettings.TRUNCATE)) {
+      return List.of(
+          truncates.eventFor(mapped.get(), message.position(), "translate its op to skip"));
+    }
     Op effect = FlatFormat.op(code.length() == 1 ? code.charAt(0) : 0);
     if (effect == null) {
       throw BadMessageException.bySettings(
-          "its op is none of r, c, u and d",
+          "its op is none of r, c, u, d and t",
           "Translate it under transform.op.values, to one of those or to skip.");
     }
     byte[] rowJson =

@@ -24,10 +24,16 @@ record TransformedRows(KafkaRowEncoder table, Op op, ReceivedMessage message) {
         rows != null && KafkaRowEncoder.startsWith('[', rows)
             ? elementsOf(rows)
             : Collections.singletonList(rows);
+    // PHP writes an empty object as an empty array, and a delete needs only its key.
+    if (each.isEmpty()
+        && op == Op.DELETE
+        && namesOneRow(key == null ? MessagePartSelector.jsonOrText(message.key()) : key)) {
+      each = Collections.singletonList(null);
+    }
     List<JsonSlice> olds = onePerRow("before", before, each.size());
     List<JsonSlice> keys = key == null ? List.of() : onePerRow("key", key, each.size());
     List<SourceEvent> events = new ArrayList<>();
-    List<SourceEvent> writes = new ArrayList<>();
+
     for (int index = 0; index < each.size(); index++) {
       byte[] row = each.get(index);
       byte[] rowKey;
@@ -40,11 +46,17 @@ record TransformedRows(KafkaRowEncoder table, Op op, ReceivedMessage message) {
       Optional<Change> vacated = deleteOldKey(olds.get(index), row);
       vacated.ifPresent(events::add);
       // The message's key may be the old one.
-      writes.add(vacated.isPresent() ? encode(Op.CREATE, null, row) : encode(op, rowKey, row));
+      events.add(vacated.isPresent() ? encode(Op.CREATE, null, row) : encode(op, rowKey, row));
     }
-    // All old keys go first, since one row's old key may be another's new one.
-    events.addAll(writes);
+
     return events;
+  }
+
+  private boolean namesOneRow(JsonSlice key) {
+    return key.isScalar()
+        ? table.key().size() == 1
+        : key.children().stream().filter(field -> table.isKey(field.name())).count()
+            == table.key().size();
   }
 
   /** The JSON of a row. Some producers put it in a string. */

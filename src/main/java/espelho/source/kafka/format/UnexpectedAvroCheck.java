@@ -48,10 +48,10 @@ record UnexpectedAvroCheck(MessageFormat format) implements MessageFormat {
     format.close();
   }
 
-  /** Ids count up from 1. Other bytes that start with a zero are more likely damage, or UTF-16. */
+  /** With an id in the millions, the bytes are more likely damage, or UTF-16. */
   private static boolean isLikelyAvro(ReceivedMessage message) {
     byte[] part = message.isTombstone() ? message.key() : message.value();
-    return part != null && AvroFrame.isFramed(part) && part[1] == 0 && AvroFrame.schemaId(part) > 0;
+    return part != null && AvroFrame.isFramed(part) && part[1] == 0;
   }
 
   private static boolean isDeadLetter(SourceEvent event) {

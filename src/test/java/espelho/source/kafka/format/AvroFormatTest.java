@@ -153,8 +153,14 @@ class AvroFormatTest {
       assertThat(effects(format, new TestMessage(List.of(), key, null, null)))
           .containsExactly(effect(Op.DELETE, "{'ID':1}"));
     }
-    byte[] partitionKey = ByteBuffer.allocate(Long.BYTES).putLong(42).array();
-    assertThat(effects(format, new TestMessage(List.of(), partitionKey, row, null))).hasSize(1);
+    int requests = registry.requests().size();
+    for (long number : new long[] {42, 43, 1L << 40, (1L << 40) + 1}) {
+      byte[] partitionKey = ByteBuffer.allocate(Long.BYTES).putLong(number).array();
+      assertThat(effects(format, new TestMessage(List.of(), partitionKey, row, null))).hasSize(1);
+    }
+    assertThat(registry.requests())
+        .as("one for the value's schema, one for the false id")
+        .hasSize(requests + 2);
   }
 
   @Test

@@ -183,7 +183,7 @@ class DebeziumFormatTest {
         for (String key : Arrays.asList("{'PK':1}", "{'PK':1,'ID':2}", "Struct{ID=2}", null)) {
           assertStops(format, message(key, value), "primary_key", "REPLICA IDENTITY FULL");
         }
-        assertThat(effects(format, message("{'id':2,'__dbzPhysicalTableIdentifier':'t'}", value)))
+        assertThat(effects(format, message("{'id':2,'__dbz__physicalTableIdentifier':'t'}", value)))
             .containsExactly(effect(op.equals("u") ? Op.UPDATE : Op.DELETE, "{'ID':2}"));
       }
     }

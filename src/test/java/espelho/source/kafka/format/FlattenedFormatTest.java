@@ -108,10 +108,16 @@ class FlattenedFormatTest {
     TestMessage tombstone = message("{'ID':1}", null);
 
     assertStops(format, tombstone, "add.headers");
+    assertThatThrownBy(
+            () ->
+                new InMemoryTopic("server.dbo.other", 1)
+                    .deliver(formats.open(FLATTENED, ITEM), tombstone))
+        .hasMessageContaining("add.headers");
     assertThat(effects(formats.open(FLATTENED, ITEM), tombstone))
         .containsExactly(effect(Op.DELETE, "{'ID':1}"));
     assertThat(
-            effects(format, message("{'ID':2,'__dbzPhysicalTableIdentifier':'s.dbo.item'}", null)))
+            effects(
+                format, message("{'ID':2,'__dbz__physicalTableIdentifier':'s.dbo.item'}", null)))
         .containsExactly(effect(Op.DELETE, "{'ID':2}"));
   }
 
@@ -123,6 +129,12 @@ class FlattenedFormatTest {
     assertThat(effects(single, message("1", row))).containsExactly(effect(Op.UPDATE, "{'ID':1}"));
     assertThat(effects(single, message("1", null))).containsExactly(effect(Op.DELETE, "{'ID':1}"));
     assertStops(single, message("2", row), "flattened", "primary_key");
+    assertStops(
+        single, message("2", "{'ID':1,'__op':'c'," + NAMES + "}"), "flattened", "primary_key");
+    assertThat(effects(single, message("Struct{ID=1}", row))).hasSize(1);
+    TableBinding coded = table("dbo.item", "id text");
+    assertThat(effects(formats.open(FLATTENED, coded), message("A-1", null)))
+        .containsExactly(DebeziumFixtures.effect(Op.DELETE, coded, json("{'ID':'A-1'}")));
     assertStops(single, message("{'OWN':1}", row), "flattened", "primary_key");
     assertStops(single, message("{'OWN':1}", null), "flattened", "primary_key");
     assertStops(single, message(null, null), "flattened", "primary_key");
@@ -144,6 +156,10 @@ class FlattenedFormatTest {
   @Test
   void aHeartbeatIsSkippedAndAnEnvelopeNamesTheSetting() {
     assertThat(effects(format, message(null, "{'ts_ms':1}"))).isEmpty();
+    assertThat(
+            formats.problems(
+                "format: debezium, debezium: {flattened: true, snapshot_rows: insert}"))
+        .contains("snapshot_rows cannot be insert");
     assertStops(
         format,
         message(null, "{'op':'c','source':{'schema':'dbo','table':'item'},'after':{'ID':1}}"),

@@ -6,9 +6,11 @@ import static espelho.source.kafka.format.TestFormats.message;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import espelho.config.KafkaSourceSettings;
 import espelho.lab.kafka.TestMessage;
 import espelho.model.Op;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -64,13 +66,23 @@ class KeyHandoverTest {
   }
 
   @Test
-  void aTransactionThatChangesTooManyKeysStopsTheJob() {
-    for (int row = 1; row <= KeyHandoverTracker.MAX_KEYS; row++) {
-      topic.deliver(format, event(7, row, row, -row));
+  void aTransactionThatChangesMoreKeysThanTheBufferHoldsStopsTheJob() {
+    KafkaSourceSettings settings = formats.settings();
+    MessageFormat small =
+        new MessageFormatFactory(
+                DebeziumFixtures.pipeline(settings, false), settings, formats.bindings(), Map.of())
+            .open(topic);
+    int fit = (1 << 20) / 160;
+    InMemoryTopic other = new InMemoryTopic("other", 1);
+    for (int row = 1; row <= fit; row++) {
+      other.deliver(small, event(6, row, row, -row));
+    }
+    for (int row = 1; row <= fit; row++) {
+      topic.deliver(small, event(7, row, row, -row));
     }
 
-    assertThatThrownBy(() -> topic.deliver(new DeadLetteringFormat(format), event(7, 0, 0, 1)))
-        .hasMessageContainingAll("more than 200000 rows", "load_suffix");
+    assertThatThrownBy(() -> topic.deliver(new DeadLetteringFormat(small), event(7, 0, 0, 1)))
+        .hasMessageContainingAll("Raise buffer_mb", "load_suffix");
   }
 
   private static TestMessage event(int transaction, int own, Integer before, Integer after) {

@@ -13,6 +13,7 @@ import espelho.deadletter.DeadLetter;
 import espelho.lab.kafka.TestMessage;
 import espelho.model.Change;
 import espelho.model.Op;
+import espelho.model.SourceEvent;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +74,9 @@ class TransformFormatTest {
                 message("{'ID':1}", rows.formatted("DELETE", "'[{\\'ID\\':1},{\\'ID\\':2}]'"))))
         .containsExactly(effect(Op.DELETE, "{'ID':1}"), effect(Op.DELETE, "{'ID':2}"));
     assertThat(effects(format(UPSERTS), message("7", " [{'ID':1},{'ID':2}]"))).hasSize(2);
-    assertThat(effects(format, message("7", rows.formatted("DELETE", "[]")))).isEmpty();
+    assertThat(effects(format, message("{'batch':7}", rows.formatted("DELETE", "[]")))).isEmpty();
+    assertThat(effects(format, message("{'ID':7}", rows.formatted("DELETE", "[]"))))
+        .containsExactly(effect(Op.DELETE, "{'ID':7}"));
     for (String bad : List.of("null", "7", "[{'ID':2}]", "{'A':'secret'}")) {
       assertRefused(
           format, message("7", rows.formatted("DELETE", "[{'ID':1}," + bad + "]")), "dbo.item");
@@ -92,6 +95,19 @@ class TransformFormatTest {
   }
 
   @Test
+  void aTruncateIsAppliedOnlyWhereItsOrderIsCertain() {
+    MessageFormatFactory formats =
+        new TestFormats(folder)
+            .of("format: custom, transform: {" + BY_FIELDS.replace("skip", "t") + "}", ITEM);
+    TestMessage truncate = message(null, "{'action':'PING','entities':['item'],'data':null}");
+
+    assertThat(DebeziumFixtures.read(formats.open(new InMemoryTopic(1)), truncate))
+        .singleElement()
+        .isInstanceOf(SourceEvent.Truncated.class);
+    assertRefused(formats.open(new InMemoryTopic(2)), truncate, "2 partitions", "to skip");
+  }
+
+  @Test
   void keysArePairedWithRowsByPosition() {
     MessageFormat format = format(UPSERTS + ", row: {field: /rows}, key: {field: /ids}");
 
@@ -103,7 +119,7 @@ class TransformFormatTest {
   }
 
   @Test
-  void oldValuesRemoveChangedKeysBeforeAnyRowIsWritten() {
+  void oldValuesRemoveChangedKeysRowByRow() {
     MessageFormat canal = format(UPSERTS + ", row: {field: /data}, before: {field: /old}");
 
     assertThat(
@@ -114,8 +130,8 @@ class TransformFormatTest {
                     "{'data':[{'ID':'2'},{'ID':'3'},{'ID':'8'},{'ID':'9'}],'old':[{'ID':'1'},{'ID':'2'},{'A':'x'},{'ID':9}]}")))
         .containsExactly(
             effect(Op.DELETE, "{'ID':1}"),
-            effect(Op.DELETE, "{'ID':2}"),
             effect(Op.CREATE, "{'ID':2}"),
+            effect(Op.DELETE, "{'ID':2}"),
             effect(Op.CREATE, "{'ID':3}"),
             effect(Op.UPDATE, "{'ID':8}"),
             effect(Op.UPDATE, "{'ID':9}"));
@@ -196,7 +212,7 @@ class TransformFormatTest {
                     "format: custom, transform: {op: {field: action, values: {A: x}}, schema: {topic: '(a'}, key: {field: /a, header: b}}"))
         .contains(
             "JSON Pointer",
-            "one of r, c, u, d, skip",
+            "one of r, c, u, d, t, skip",
             "regular expression",
             "table is missing",
             "key must come from one place");

@@ -1,4 +1,4 @@
-package espelho.query.plan;
+package espelho.connector.postgres.catalog;
 
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.model.ColumnType;

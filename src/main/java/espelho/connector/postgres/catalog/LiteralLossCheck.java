@@ -1,4 +1,4 @@
-package espelho.query.plan;
+package espelho.connector.postgres.catalog;
 
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.model.ColumnType;
@@ -9,8 +9,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * Finds, in SQL, the values that PostgreSQL would alter without an error when it parses their text
- * for a target column. A run refuses them. {@code verify} parses the source's text in the same way,
- * and would otherwise find the altered values equal.
+ * for a target column. Every writer refuses them. {@code verify} parses the source's text in the
+ * same way, and would otherwise find the altered values equal.
  */
 public final class LiteralLossCheck {
   /**
@@ -63,7 +63,7 @@ public final class LiteralLossCheck {
    * The check for a composite or range that PostgreSQL has printed. Its parts do not pass through
    * the encoder, so the target's type may round them, and takes a local time for UTC.
    */
-  static LiteralLossCheck ofParts(Column column, ZoneId sourceZone) {
+  public static LiteralLossCheck ofParts(Column column, ZoneId sourceZone) {
     boolean isUtc = sourceZone.normalized().equals(ZoneOffset.UTC);
     return new LiteralLossCheck(
         column,
