@@ -178,6 +178,16 @@ class SharedKeysIT {
   }
 
   @Test
+  void aMessageKeyThatAnUpdateChangesIsNotTakenForTheSources() {
+    open(TableMode.UPSERT, 0);
+    commit(event(null, new Row(1, 10, "a")));
+
+    commit(event(new Row(1, 10, "a"), new Row(1, 11, "b")));
+
+    assertThat(feeder.rows("*")).containsExactly("1|11|b");
+  }
+
+  @Test
   void aConflictOnAnotherIndexIsStillAnError() {
     open(TableMode.UPSERT, 0);
     feeder.alter("create unique index on t (note)");
@@ -245,13 +255,13 @@ class SharedKeysIT {
     List<Integer> owns = new ArrayList<>(IntStream.range(0, 8).boxed().toList());
     Collections.shuffle(owns, random);
     List<Integer> touched = owns.subList(0, 1 + random.nextInt(5));
-    List<Integer> free = new ArrayList<>(IntStream.range(0, 9).boxed().toList());
+    List<Integer> free = new ArrayList<>(IntStream.rangeClosed(1, 9).boxed().toList());
     source.values().stream()
         .filter(row -> !touched.contains(row.own))
         .forEach(row -> free.remove((Integer) row.id));
     Collections.shuffle(free, random);
     for (int own : touched) {
-      Row passing = new Row(random.nextInt(9), own, "passing");
+      Row passing = new Row(1 + random.nextInt(9), own, "passing");
       Row last = random.nextInt(5) == 0 ? null : new Row(free.remove(0), own, note);
       for (Row next : random.nextInt(4) == 0 ? new Row[] {passing, last} : new Row[] {last}) {
         Row before = next == null ? source.remove(own) : source.put(own, next);
@@ -265,7 +275,7 @@ class SharedKeysIT {
   private static TestMessage event(Row before, Row after) {
     return TestFormats.message(
         "{'own':" + (after == null ? before : after).own + "}",
-        "{'op':'%s','source':{'schema':'%s','table':'t'},'before':%s,'after':%s}"
+        "{'op':'%s','source':{'connector':'postgresql','schema':'%s','table':'t'},'before':%s,'after':%s}"
             .formatted(
                 before == null ? "c" : after == null ? "d" : "u",
                 ChangeFeeder.TABLE.schema(),

@@ -3,10 +3,13 @@ package espelho.source.kafka.format;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.KafkaOffset;
+import espelho.source.kafka.decode.DecodedPart;
+import espelho.source.kafka.decode.PartDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One change event, from an envelope or from a flattened message. */
@@ -113,6 +116,20 @@ final class DebeziumEvent {
     return fields.isObject()
         ? fields.children().stream().filter(field -> !ROUTED_FROM.contains(field.name())).toList()
         : List.of();
+  }
+
+  /**
+   * Whether the message's key can be the source's own: the row has its values, and an update leaves
+   * them alone. Debezium sends a change of its key as a delete and an insert, so any other key was
+   * made by a transformation.
+   */
+  boolean keepsKey() {
+    List<JsonSlice> images =
+        Stream.of(before(), after()).map(DecodedPart::payload).filter(JsonSlice::isObject).toList();
+    return keyFields().stream()
+        .allMatch(
+            field ->
+                images.stream().allMatch(image -> image.get(field.name()).hasSameBytes(field)));
   }
 
   boolean isFlattened() {

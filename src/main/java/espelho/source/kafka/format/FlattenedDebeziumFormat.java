@@ -4,13 +4,14 @@ import espelho.config.KafkaEncoding;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.SourceEvent;
-import espelho.model.TableName;
+import espelho.source.kafka.decode.DecodedPart;
+import espelho.source.kafka.decode.MessagePart;
+import espelho.source.kafka.decode.PartDecoder;
+import espelho.source.kafka.decode.PartDecoders;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +26,7 @@ final class FlattenedDebeziumFormat implements MessageFormat {
     }
   }
 
-  private final MessageTableResolver tables;
+  private final FlattenedTableResolver tables;
   private final DebeziumChanges changes;
   private final TopicLookup lookup;
   private final PartDecoder values;
@@ -38,7 +39,7 @@ final class FlattenedDebeziumFormat implements MessageFormat {
       MessageTableResolver tables,
       DebeziumChanges changes,
       TopicLookup lookup) {
-    this.tables = tables;
+    this.tables = new FlattenedTableResolver(tables);
     this.changes = changes;
     this.lookup = lookup;
     values = PartDecoders.typed(encoding, MessagePart.ROW);
@@ -68,7 +69,7 @@ final class FlattenedDebeziumFormat implements MessageFormat {
             deletes ? DecodedPart.MISSING : flat.row(),
             JsonSlice.MISSING);
     DebeziumEvent event = new DebeziumEvent(message, keys, content, flat.commitMillis());
-    return tableOf(flat, event).map(table -> changes.of(table, event)).orElse(List.of());
+    return tables.tableOf(flat, event).map(table -> changes.of(table, event)).orElse(List.of());
   }
 
   @Override
@@ -98,54 +99,5 @@ final class FlattenedDebeziumFormat implements MessageFormat {
     } catch (BadMessageException unreadable) {
       return LastMessage.NO_DELETE;
     }
-  }
-
-  /** Empty if the message is to be skipped. */
-  private Optional<KafkaRowEncoder> tableOf(FlattenedMessage flat, DebeziumEvent event) {
-    String table = flat.table();
-    String schema = flat.schema();
-    if (!table.isEmpty() && !schema.isEmpty()) {
-      return tables.find(schema, table);
-    }
-    JsonSlice routedFrom = DebeziumEvent.routedFrom(event.key().payload());
-    String topic = routedFrom.isString() ? routedFrom.text() : flat.message().topic();
-    Optional<TableName> named =
-        tables
-            .namedByTopic(topic)
-            .filter(name -> table.isEmpty() || table.equalsIgnoreCase(name.name()))
-            .filter(name -> schema.isEmpty() || schema.equalsIgnoreCase(name.schema()));
-    if (named.isPresent()) {
-      return tables.find(named.get().schema(), named.get().name());
-    }
-    if (table.isEmpty() && DebeziumEvent.isMetadata(flat.row().payload())) {
-      return Optional.empty();
-    }
-    // Debezium names a topic prefix.schema.table, and a router may leave only the end of that.
-    String[] segments = topic.split("\\.", -1);
-    String name = table.isEmpty() ? segments[segments.length - 1] : table;
-    boolean inTopic = segments.length > 1 && segments[segments.length - 1].equalsIgnoreCase(name);
-    String inSchema =
-        Stream.of(schema, inTopic ? segments[segments.length - 2] : "", flat.database())
-            .filter(candidate -> !candidate.isEmpty())
-            .findFirst()
-            .orElse(MessageTableResolver.ANY_SCHEMA);
-    boolean skippable = tables.skipsUnmapped() && (routedFrom.isString() || !flat.isTombstone());
-    return !table.isEmpty() || skippable || tables.isMapped(inSchema, name)
-        ? tables.find(inSchema, name)
-        : ofUnnamedTable(flat, segments.length < 3);
-  }
-
-  /**
-   * A topic's rows may name their tables in fields, which its tombstones cannot do. Skipping such a
-   * tombstone could lose a delete.
-   */
-  private Optional<KafkaRowEncoder> ofUnnamedTable(FlattenedMessage flat, boolean topicNamesNone) {
-    Optional<TableName> only = tables.onlyPossibleTable();
-    if (flat.isTombstone() && topicNamesNone && only.isPresent()) {
-      return tables.find(only.get().schema(), only.get().name());
-    }
-    throw BadMessageException.bySettings(
-        "it has no __table, and its topic's name does not end in a mapped table's",
-        "Add that table to tables, or remove the topic from topics. If the topic holds several tables, have the connector name them (add.headers=op,schema,table), and start over from a new snapshot.");
   }
 }

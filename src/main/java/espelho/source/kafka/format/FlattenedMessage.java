@@ -2,6 +2,7 @@ package espelho.source.kafka.format;
 
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
+import espelho.source.kafka.decode.DecodedPart;
 import java.util.Locale;
 import java.util.stream.Stream;
 

@@ -7,6 +7,7 @@ import espelho.encode.DeadLetterFactory.Field;
 import espelho.encode.TableEncoder;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.bytes.Utf8;
+import espelho.encode.json.FlatJsonBuilder;
 import espelho.encode.json.JsonSlice;
 import espelho.model.Change;
 import espelho.model.EspelhoException;

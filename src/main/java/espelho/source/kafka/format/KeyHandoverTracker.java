@@ -64,6 +64,11 @@ final class KeyHandoverTracker {
 
   /** The event's changes, without those to a key that another row has taken. */
   List<SourceEvent> changesOf(KafkaRowEncoder table, DebeziumEvent event) {
+    if (!event.keepsKey()) {
+      // Such a key names no row, so what it has taken means nothing.
+      forget(new TableInPartition(table, event.position().log()));
+      return changes.of(table, event);
+    }
     if (warnedOf.add(table)) {
       LOG.warn(
           "The target of {} lacks a column of the source's own key, so a row that takes another's primary_key is safe only within one transaction and partition. Add that column, and give the table a new load_suffix.",
@@ -100,10 +105,18 @@ final class KeyHandoverTracker {
     if (last != null && last.id.equals(id) && !event.op().equals("t")) {
       return last;
     }
-    keys -= last == null ? 0 : last.holders.size();
+    forget(place);
     Transaction next = new Transaction(id, last != null || event.op().equals("t"));
     current.put(place, next);
     return next;
+  }
+
+  private void forget(TableInPartition place) {
+    Transaction last = current.get(place);
+    if (last != null) {
+      keys -= last.holders.size();
+      last.holders.clear();
+    }
   }
 
   private void recall(KafkaRowEncoder table, DebeziumEvent from, Transaction transaction) {
@@ -112,6 +125,9 @@ final class KeyHandoverTracker {
         table,
         from,
         event -> {
+          if (!event.keepsKey()) {
+            return false;
+          }
           try {
             if (event.op().equals("c") || event.op().equals("u")) {
               note(event, changes.of(table, event), transaction, false);

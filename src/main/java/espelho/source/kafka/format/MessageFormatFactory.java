@@ -12,6 +12,7 @@ import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.source.kafka.decode.DebeziumValues;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
@@ -53,10 +54,10 @@ public record MessageFormatFactory(
               : new DebeziumFormat(encoding, tables, changes, lookup, pipeline.bufferBytes()));
     } else if (format instanceof KafkaFormat.Plugin plugin) {
       // Not checked, since a plugin may decode Avro itself.
-      return PartDecoders.plain(encoding, PluginFormat.load(plugin, tables));
+      return PlainAvroFormat.around(encoding, PluginFormat.load(plugin, tables));
     }
     return checked(
-        PartDecoders.plain(
+        PlainAvroFormat.around(
             encoding,
             format instanceof TransformSettings transform
                 ? new TransformFormat(transform, tables, truncates)

@@ -1,9 +1,14 @@
 package espelho.source.kafka.format;
 
+import espelho.config.KafkaEncoding;
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.avro.AvroFrame;
+import espelho.source.kafka.decode.AvroPartDecoder;
+import espelho.source.kafka.decode.DecodedPart;
+import espelho.source.kafka.decode.MessagePart;
+import espelho.source.kafka.decode.PartDecoders;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -18,10 +23,15 @@ final class PlainAvroFormat implements MessageFormat {
   /** The false id in the last key that was a long. Neighbouring longs have the same one. */
   private int lastFalseId;
 
-  PlainAvroFormat(MessageFormat format, AvroPartDecoder keys, AvroPartDecoder values) {
+  private PlainAvroFormat(MessageFormat format, KafkaEncoding.Avro encoding) {
     this.format = format;
-    this.keys = keys;
-    this.values = values;
+    keys = PartDecoders.plain(encoding, MessagePart.KEY);
+    values = PartDecoders.plain(encoding, MessagePart.ROW);
+  }
+
+  /** The format itself if the encoding is JSON. */
+  static MessageFormat around(KafkaEncoding encoding, MessageFormat format) {
+    return encoding instanceof KafkaEncoding.Avro avro ? new PlainAvroFormat(format, avro) : format;
   }
 
   @Override

@@ -56,6 +56,25 @@ class KeyHandoverTest {
   }
 
   @Test
+  void aKeyThatNamesNoSourceRowHoldsNothingBack() {
+    String event =
+        "{'op':'%s','source':{'schema':'dbo','table':'item','txId':7},'before':%s,'after':%s}";
+    topic.deliver(format, message("{'event':1}", event.formatted("c", null, "{'ID':1}")));
+    assertThat(
+            topic.effects(format, message("{'event':2}", event.formatted("d", "{'ID':1}", null))))
+        .containsExactly(delete(1));
+
+    topic.deliver(format, event(7, 10, null, 2));
+    assertThat(
+            topic.deliver(
+                format,
+                message(
+                    "{'OWN':11}", event.formatted("u", "{'OWN':10,'ID':2}", "{'OWN':11,'ID':2}"))))
+        .hasSize(1);
+    assertThat(topic.effects(format, event(7, 11, 2, null))).containsExactly(delete(2));
+  }
+
+  @Test
   void aReaderThatGetsAPartitionBackLooksAtWhatAnotherHasRead() {
     topic.deliver(format, event(6, 90, null, 9));
     topic.deliver(formats.open(topic), event(7, 10, 1, 2));
@@ -87,17 +106,18 @@ class KeyHandoverTest {
 
   private static TestMessage event(int transaction, int own, Integer before, Integer after) {
     String op = before == null ? "c" : after == null ? "d" : "u";
+    String image = "{'OWN':" + own + ",'ID':%s}";
     return message(
         "{'OWN':" + own + "}",
         "{'op':'"
             + op
             + "','source':{'schema':'dbo','table':'item','txId':"
             + transaction
-            + "},'before':{'ID':"
-            + before
-            + "},'after':{'ID':"
-            + after
-            + "}}");
+            + "},'before':"
+            + image.formatted(before)
+            + ",'after':"
+            + image.formatted(after)
+            + "}");
   }
 
   private static String insert(int id) {

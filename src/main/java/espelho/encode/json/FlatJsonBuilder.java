@@ -1,23 +1,22 @@
-package espelho.source.kafka.format;
+package espelho.encode.json;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import espelho.encode.json.JsonSlice;
 import java.io.ByteArrayOutputStream;
 
 /** Builds a flat JSON row from parts of a message, copying values byte for byte. */
-final class FlatJsonBuilder {
+public final class FlatJsonBuilder {
   private final ByteArrayOutputStream out;
   private boolean first = true;
 
-  FlatJsonBuilder(int expectedBytes) {
+  public FlatJsonBuilder(int expectedBytes) {
     out = new ByteArrayOutputStream(expectedBytes);
     out.write('{');
   }
 
   /** Begins a field; one value must follow. */
-  FlatJsonBuilder field(String name) {
+  public FlatJsonBuilder field(String name) {
     if (!first) {
       out.write(',');
     }
@@ -27,22 +26,22 @@ final class FlatJsonBuilder {
     return this;
   }
 
-  void copy(JsonSlice value) {
+  public void copy(JsonSlice value) {
     value.copyTo(out);
   }
 
-  void string(String text) {
+  public void string(String text) {
     out.write('"');
     out.writeBytes(JsonStringEncoder.getInstance().quoteAsUTF8(text));
     out.write('"');
   }
 
   /** Appends text that is already JSON. */
-  void literal(String json) {
+  public void literal(String json) {
     out.writeBytes(json.getBytes(UTF_8));
   }
 
-  byte[] finish() {
+  public byte[] finish() {
     out.write('}');
     return out.toByteArray();
   }

@@ -1,4 +1,4 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.config.KafkaEncoding;
 import espelho.connector.kafka.SchemaRegistryClient;
@@ -6,14 +6,14 @@ import espelho.source.kafka.avro.AvroSchemaResolver;
 import java.time.Duration;
 
 /** Applies a source's {@code encoding} to each kind of format. */
-final class PartDecoders {
+public final class PartDecoders {
   /** As for every transient failure. After that Flink restarts the job, where it is visible. */
   private static final Duration RETRY_FOR = Duration.ofMinutes(1);
 
   private PartDecoders() {}
 
   /** A decoder that also gives Kafka Connect's types, for {@code format: debezium}. */
-  static PartDecoder typed(KafkaEncoding encoding, MessagePart part) {
+  public static PartDecoder typed(KafkaEncoding encoding, MessagePart part) {
     PartDecoder json = new ConnectEnvelopeParser(part);
     if (!(encoding instanceof KafkaEncoding.Avro settings)) {
       return json;
@@ -27,15 +27,8 @@ final class PartDecoders {
     };
   }
 
-  /** Makes a format of plain JSON read this encoding. */
-  static MessageFormat plain(KafkaEncoding encoding, MessageFormat format) {
-    return encoding instanceof KafkaEncoding.Avro settings
-        ? new PlainAvroFormat(
-            format, plain(settings, MessagePart.KEY), plain(settings, MessagePart.ROW))
-        : format;
-  }
-
-  private static AvroPartDecoder plain(KafkaEncoding.Avro settings, MessagePart part) {
+  /** A decoder for the other formats, which converts every logical type itself. */
+  public static AvroPartDecoder plain(KafkaEncoding.Avro settings, MessagePart part) {
     return new AvroPartDecoder(
         schemas(settings), part, settings.mixed(), AvroConnectTypes::toPlainJson);
   }

@@ -1,4 +1,4 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
@@ -13,7 +13,7 @@ import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes framed Avro. An id always means the same schema, so each is fetched only once. */
-final class AvroPartDecoder {
+public final class AvroPartDecoder {
   private static final int MAX_CACHED_SCHEMAS = 4096;
 
   private record Prepared(AvroTranscoder transcoder, Map<String, ConnectType> columns) {}
@@ -42,7 +42,7 @@ final class AvroPartDecoder {
    * Null if the part is to be read as under {@code encoding: json}. Any key may be, since a
    * producer has a serializer of its own for keys.
    */
-  @Nullable DecodedPart read(byte @Nullable [] bytes) {
+  public @Nullable DecodedPart read(byte @Nullable [] bytes) {
     if (bytes == null || bytes.length == 0) {
       return null;
     } else if (AvroFrame.isFramed(bytes)) {

@@ -1,10 +1,10 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.encode.bytes.BadMessageException;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes keys, or values, of one encoding. Not thread-safe. */
-interface PartDecoder {
+public interface PartDecoder {
   /** May throw {@link BadMessageException}. */
   DecodedPart read(byte @Nullable [] bytes);
 }

@@ -1,7 +1,8 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.config.DebeziumSettings;
 import espelho.encode.bytes.BadMessageException;
+import espelho.encode.json.FlatJsonBuilder;
 import espelho.encode.json.JsonSlice;
 import espelho.model.ColumnType;
 import espelho.model.TableName;
@@ -19,7 +20,7 @@ import java.util.regex.Pattern;
  * schema, else from the settings, else from the value's form if that is unambiguous. It never
  * guesses.
  */
-final class DebeziumValues {
+public final class DebeziumValues {
   private static final Pattern BASE64 = Pattern.compile("[A-Za-z0-9+/]++={0,2}");
   private static final Pattern LOWER_HEX = Pattern.compile("[0-9a-f]++");
 
@@ -28,7 +29,7 @@ final class DebeziumValues {
   private final boolean sourceIsInUtc;
   private final Map<String, ConnectType> declared = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
-  DebeziumValues(TableName table, DebeziumSettings settings, ZoneId sourceTimeZone) {
+  public DebeziumValues(TableName table, DebeziumSettings settings, ZoneId sourceTimeZone) {
     this.table = table;
     sourceIsInUtc = sourceTimeZone.normalized().equals(ZoneOffset.UTC);
     this.settings = settings;
@@ -39,7 +40,7 @@ final class DebeziumValues {
   }
 
   /** The field that a {@code field_types} entry names, if it belongs to this table. */
-  static Optional<String> fieldOf(DebeziumSettings.FieldType type, TableName table) {
+  public static Optional<String> fieldOf(DebeziumSettings.FieldType type, TableName table) {
     String prefix = table + ".";
     return type.path().regionMatches(true, 0, prefix, 0, prefix.length())
         ? Optional.of(type.path().substring(prefix.length()))
@@ -47,7 +48,7 @@ final class DebeziumValues {
   }
 
   /** Writes a field's value in its flat message form. */
-  void write(JsonSlice field, ConnectType schema, ColumnType column, FlatJsonBuilder out) {
+  public void write(JsonSlice field, ConnectType schema, ColumnType column, FlatJsonBuilder out) {
     ConnectType type =
         schema.element().logical().isEmpty() ? declared.getOrDefault(field.name(), schema) : schema;
     try {

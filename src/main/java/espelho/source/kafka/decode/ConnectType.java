@@ -1,4 +1,4 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param scale the scale of a {@code Decimal}
  * @param items the element type of an array
  */
-record ConnectType(String physical, String logical, int scale, @Nullable ConnectType items) {
-  static final ConnectType UNKNOWN = new ConnectType("", "", 0, null);
+public record ConnectType(String physical, String logical, int scale, @Nullable ConnectType items) {
+  public static final ConnectType UNKNOWN = new ConnectType("", "", 0, null);
 
   static ConnectType of(JsonSlice schema) {
     JsonSlice items = schema.get("items");

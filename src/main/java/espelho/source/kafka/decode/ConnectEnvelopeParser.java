@@ -1,4 +1,4 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;

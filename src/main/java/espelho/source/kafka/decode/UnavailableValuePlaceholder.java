@@ -1,4 +1,4 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,7 +11,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 
 /** Recognizes Debezium's placeholder for an unchanged large value, in each type's form. */
-final class UnavailableValuePlaceholder {
+public final class UnavailableValuePlaceholder {
   private static final String HEX_PREFIX = "hex:";
 
   private final String text;
@@ -21,7 +21,7 @@ final class UnavailableValuePlaceholder {
   private final int shortest;
   private final int longest;
 
-  UnavailableValuePlaceholder(String setting) {
+  public UnavailableValuePlaceholder(String setting) {
     byte[] bytes =
         setting.matches(HEX_PREFIX + "(\\p{XDigit}{2})++")
             ? HexFormat.of().parseHex(setting, HEX_PREFIX.length(), setting.length())
@@ -39,7 +39,7 @@ final class UnavailableValuePlaceholder {
     longest = 16 * bytes.length + 64;
   }
 
-  boolean matches(JsonSlice value) {
+  public boolean matches(JsonSlice value) {
     if (value.length() < shortest || value.length() > longest) {
       return false;
     }

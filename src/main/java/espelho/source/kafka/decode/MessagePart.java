@@ -1,9 +1,9 @@
-package espelho.source.kafka.format;
+package espelho.source.kafka.decode;
 
 import java.util.List;
 
 /** What a key or value holds, which tells where its schema has the types of a row's fields. */
-enum MessagePart {
+public enum MessagePart {
   KEY,
   /** A value that is the row itself. */
   ROW,
