@@ -92,7 +92,9 @@ final class ProgressTable {
     long blocked = replica.blockedRows();
     return blocked == 0
         ? ""
-        : "; " + PluralFormat.count(blocked, "row") + " waiting for a unique value";
+        : (replica.displacedRows() > 0 ? "; INCOMPLETE: " : "; ")
+            + PluralFormat.count(blocked, "row")
+            + " waiting for a unique value";
   }
 
   private static String pace(ReplicaState replica, long nowMillis) {

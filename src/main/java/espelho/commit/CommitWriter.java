@@ -113,6 +113,7 @@ final class CommitWriter {
     OptionalLong oldestRow =
         replica.blocked().values().stream()
             .flatMap(List::stream)
+            .filter(rows -> !rows.isDisplaced())
             .mapToLong(BlockedRows::sinceMillis)
             .min();
     long overdue =

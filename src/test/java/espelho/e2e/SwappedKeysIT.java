@@ -43,10 +43,14 @@ class SwappedKeysIT {
     send(1, ROWS, "c");
     // The first row takes the key of the last, whose own event comes only in the second run.
     send(1, ROWS / 2, "u");
-    RunningCommand.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline).assertDone("INCOMPLETE: 150 rows");
+    assertThat(RunningCommand.start("status", pipeline.write()).end().output())
+        .contains("the same primary_key: 150");
 
     send(ROWS / 2 + 1, ROWS, "u");
     RunningCommand.catchUp(pipeline).assertDone();
+    assertThat(RunningCommand.start("status", pipeline.write()).end().output())
+        .doesNotContain("INCOMPLETE");
 
     List<String> expected =
         IntStream.rangeClosed(1, ROWS).mapToObj(seat -> seat + "|" + moved(seat)).toList();

@@ -12,4 +12,14 @@ import espelho.model.Batch;
  *
  * @param sinceMillis when their keys were first blocked
  */
-public record BlockedRows(Batch batch, long sinceMillis) {}
+public record BlockedRows(Batch batch, long sinceMillis) {
+  /**
+   * The {@code sinceMillis} of rows that were in the table until another source row took their
+   * {@code primary_key}. They never become overdue.
+   */
+  public static final long DISPLACED = Long.MAX_VALUE;
+
+  public boolean isDisplaced() {
+    return sinceMillis == DISPLACED;
+  }
+}

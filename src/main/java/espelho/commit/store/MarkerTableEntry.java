@@ -51,6 +51,13 @@ public record MarkerTableEntry(
     return written.ignored() + skipped.ignoredRows();
   }
 
+  public long displacedRows() {
+    return blocked.stream()
+        .filter(BlockedRows::isDisplaced)
+        .mapToLong(rows -> rows.batch().rows())
+        .sum();
+  }
+
   public long blockedRows() {
     return blocked.stream().mapToLong(rows -> rows.batch().rows()).sum();
   }

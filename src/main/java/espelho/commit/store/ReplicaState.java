@@ -76,11 +76,14 @@ public record ReplicaState(
     return !progress.attempted().equals(CommitPosition.START);
   }
 
-  /** Whether the live tables hold everything that the source had at these positions. */
+  /**
+   * Whether the live tables hold everything that they can of what the source had at these
+   * positions.
+   */
   public boolean hasReached(LogPositions goal) {
     return !progress.applied().equals(CommitPosition.START)
         && applied().covers(goal)
-        && blockedRows() == 0
+        && blockedRows() == displacedRows()
         && tablesAt(MarkerTableEntry.Stage.LIVE).size() == tables.size()
         && tables.values().stream().allMatch(table -> table.load().isCompleteAt(applied()));
   }
@@ -88,6 +91,11 @@ public record ReplicaState(
   /** Counts the rows blocked by a unique index. The target lacks them despite its position. */
   public long blockedRows() {
     return tables.values().stream().mapToLong(MarkerTableEntry::blockedRows).sum();
+  }
+
+  /** Counts those of them that no further reading of what the source now has will bring in. */
+  public long displacedRows() {
+    return tables.values().stream().mapToLong(MarkerTableEntry::displacedRows).sum();
   }
 
   public Map<TableName, List<BlockedRows>> blocked() {

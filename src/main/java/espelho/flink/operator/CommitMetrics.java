@@ -77,6 +77,7 @@ final class CommitMetrics {
                 pending.stream().mapToLong(Committable::oldestSourceMillis),
                 tables.values().stream()
                     .flatMap(table -> table.blocked().stream())
+                    .filter(rows -> !rows.isDisplaced())
                     .mapToLong(BlockedRows::sinceMillis))
             .filter(millis -> millis > 0)
             .min()

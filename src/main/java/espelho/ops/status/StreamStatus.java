@@ -81,10 +81,15 @@ public final class StreamStatus {
               + ". Run check for the remedy.");
     }
     for (MarkerTableEntry table : replica.tables().values()) {
-      if (table.blockedRows() > 0) {
+      if (table.displacedRows() > 0) {
+        notes.add(
+            "INCOMPLETE. Rows of %s are missing because other source rows have the same primary_key: %d. If no later change parts them, correct primary_key, and give the table a new load_suffix."
+                .formatted(table.target(), table.displacedRows()));
+      }
+      if (table.blockedRows() > table.displacedRows()) {
         notes.add(
             "INCOMPLETE. Rows of %s wait for a unique value that another row holds: %d. If no later change frees it, the job rejects them."
-                .formatted(table.target(), table.blockedRows()));
+                .formatted(table.target(), table.blockedRows() - table.displacedRows()));
       }
     }
     long openDeadLetters = target.openDeadLetters(replica);

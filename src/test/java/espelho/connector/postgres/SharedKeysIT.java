@@ -80,9 +80,14 @@ class SharedKeysIT {
                 .filter(Objects::nonNull)
                 .toArray(TestMessage[]::new));
         commitsThatWaited += blocked.size();
+        if (random.nextInt(3) == 0) {
+          // The producer pauses.
+          endOfTopic();
+        }
       }
       endOfTopic();
 
+      assertThat(blocked).as("seed %d", seed).isEmpty();
       String active = mode == TableMode.SOFT_DELETE ? " where is_active" : "";
       assertThat(feeder.database.rows("select id, own, note from t" + active + " order by own"))
           .as("seed %d", seed)
@@ -102,6 +107,22 @@ class SharedKeysIT {
 
     commit(event(new Row(2, 20, "b"), new Row(1, 20, "b")));
     assertThat(feeder.rows("*")).containsExactly("1|20|b", "2|10|a");
+  }
+
+  @Test
+  void aDisplacedRowComesBackWholeWhenItsKeyIsFreed() {
+    open(TableMode.UPSERT, 0);
+    feeder.alter(
+        "alter table t add seen money[], add twice int generated always as (own * 2) stored");
+    commit(event(null, new Row(1, 10, "a")), event(null, new Row(2, 20, "b")));
+    feeder.database.execute("update t set seen = '{1.5}' where id = 2");
+    commit(event(new Row(1, 10, "a"), new Row(2, 10, "a")));
+    endOfTopic();
+
+    commit(event(new Row(2, 10, "a"), new Row(3, 10, "a")));
+
+    assertThat(feeder.rows("id, own, note, seen::numeric[], twice"))
+        .containsExactly("2|20|b|{1.50}|40", "3|10|a|NULL|20");
   }
 
   @Test
@@ -313,7 +334,7 @@ class SharedKeysIT {
 
   private void endOfTopic() {
     blocked = apply(List.of(), 0);
-    assertThat(blocked).isEmpty();
+    assertThat(blocked.values().stream().flatMap(List::stream)).allMatch(BlockedRows::isDisplaced);
   }
 
   private Map<TableName, List<BlockedRows>> apply(List<List<Batch>> steps, long overdueMillis) {

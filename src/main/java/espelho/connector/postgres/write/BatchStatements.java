@@ -203,6 +203,34 @@ public final class BatchStatements {
     return update(sourceKey, sameKeyAndInactive());
   }
 
+  /**
+   * Selects another source row that has a batch row's key, as a record: the fields in their wire
+   * types, then the absent columns as text.
+   */
+  BoundStatement selectOtherHolder() {
+    String columns =
+        SqlNames.join(
+                fields,
+                ", ",
+                field ->
+                    "t.%s%s::pg_catalog.%s"
+                        .formatted(
+                            field.name(),
+                            field.column().moneyAsNumber(),
+                            BinaryArrayParameter.typeName(field.wireType())))
+            + SqlNames.join(
+                absentColumns(),
+                "",
+                column -> ", t." + column.quoted() + column.moneyAsNumber() + "::pg_catalog.text");
+    String known = SqlNames.join(sourceKey, " and ", field -> "t." + field.name() + " is not null");
+    String sql =
+        "select pg_catalog.record_send(row(%s)) from %s t, (%s) s\nwhere %s and %s and not (%s)";
+    return new BoundStatement(
+        sql.formatted(columns, table.only(), source(fullKey), matches(key), known, sameRow()),
+        fullKey,
+        false);
+  }
+
   private String sameKeyAndInactive() {
     return matches(key) + " and not (" + ACTIVE + ")";
   }

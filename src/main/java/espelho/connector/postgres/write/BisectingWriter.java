@@ -85,8 +85,7 @@ public final class BisectingWriter {
     }
     written = written.plus(reinsertBlocked(rejectOverdue));
     return rejectOverdue
-        ? written.plus(
-            KeyTakeover.write(session, writer, deadLetters, blocked.takeOverdueWithSourceKey()))
+        ? written.plus(new KeyTakeover(session, writer, deadLetters, blocked).write())
         : written;
   }
 

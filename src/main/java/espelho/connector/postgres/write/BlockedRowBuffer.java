@@ -104,6 +104,10 @@ final class BlockedRowBuffer {
     put(batch, key -> taken.getOrDefault(key, nowMillis));
   }
 
+  void addDisplaced(Batch row) {
+    put(row, key -> BlockedRows.DISPLACED);
+  }
+
   Batch remove(RowKey key) {
     taken.remove(key);
     return requireNonNull(entries.remove(key)).row;
@@ -200,9 +204,13 @@ final class BlockedRowBuffer {
         : batch.select(row -> !blocked.contains(keys.get(row)));
   }
 
-  /** Under soft_delete the row must still be written, as an inactive one. */
+  /**
+   * Under soft_delete the row must still be written, as an inactive one, unless it has lost its
+   * key.
+   */
   private void delete(RowKey key, Supplier<Batch> inactive) {
-    if (writer.mode() != TableMode.SOFT_DELETE) {
+    if (writer.mode() != TableMode.SOFT_DELETE
+        || requireNonNull(entries.get(key)).sinceMillis == BlockedRows.DISPLACED) {
       remove(key);
     } else if (!isDeleted(key)) {
       overlay(key, inactive.get());

@@ -48,7 +48,7 @@ final class DeleteForReinsert {
         .toList();
   }
 
-  private static RowShape widened(RowShape shape, List<CatalogTable.Column> absent) {
+  static RowShape widened(RowShape shape, List<CatalogTable.Column> absent) {
     Stream<RowShape.Field> added =
         absent.stream()
             .map(c -> new RowShape.Field(c.target().ordinal(), c.name(), WireType.LITERAL));

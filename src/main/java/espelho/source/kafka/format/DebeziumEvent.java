@@ -6,6 +6,7 @@ import espelho.model.KafkaOffset;
 import espelho.source.kafka.decode.DecodedPart;
 import espelho.source.kafka.decode.PartDecoder;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -113,9 +114,9 @@ final class DebeziumEvent {
   }
 
   static List<JsonSlice> fieldsOfKey(JsonSlice fields) {
-    return fields.isObject()
-        ? fields.children().stream().filter(field -> !ROUTED_FROM.contains(field.name())).toList()
-        : List.of();
+    List<JsonSlice> columns = new ArrayList<>(fields.isObject() ? fields.children() : List.of());
+    columns.removeIf(field -> ROUTED_FROM.contains(field.name()));
+    return columns;
   }
 
   /**

@@ -111,8 +111,10 @@ final class DebeziumRows {
         add(field, after, flat, mayBePartial);
       }
     }
-    List<JsonSlice> added =
-        event.keepsKey() ? encoder.addedFields(event.keyFields(), after.payload()) : List.of();
+    List<JsonSlice> added = encoder.addedFields(event.keyFields(), after.payload());
+    if (!added.isEmpty() && !event.keepsKey()) {
+      added = List.of();
+    }
     return encoder.encode(op, flat.finish(), added, event.position(), event.millis());
   }
 

@@ -53,7 +53,8 @@ record FlattenedTableResolver(MessageTableResolver tables) {
       return tables.find(only.get().schema(), only.get().name());
     }
     throw BadMessageException.bySettings(
-        "it has no __table, and its topic's name does not end in a mapped table's",
+        (flat.isTombstone() ? "it is a tombstone without" : "it has no")
+            + " __table, and its topic's name does not end in a mapped table's",
         "Add that table to tables, or remove the topic from topics. If the topic holds several tables, have the connector name them (add.headers=op,schema,table), and start over from a new snapshot.");
   }
 }

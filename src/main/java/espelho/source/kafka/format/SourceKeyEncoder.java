@@ -6,6 +6,7 @@ import espelho.model.KafkaOffset;
 import espelho.model.Op;
 import espelho.model.RowShape;
 import espelho.model.TargetColumn;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,21 +33,27 @@ final class SourceKeyEncoder {
 
   /** Whether the source's key has a field outside {@code primary_key} that the target lacks. */
   static boolean isMissingFrom(KafkaRowEncoder table, List<JsonSlice> sourceKey) {
-    return sourceKey.stream().anyMatch(field -> table.columnOf(field.name()).isEmpty());
+    for (JsonSlice field : sourceKey) {
+      if (table.columnOf(field.name()).isEmpty()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The image's fields that the source's key adds; none unless it and the target have them all. */
   List<JsonSlice> addedFields(List<JsonSlice> sourceKey, JsonSlice image) {
-    if (sourceKey.stream().allMatch(field -> table.isKey(field.name()))
-        || isMissingFrom(table, sourceKey)) {
-      return List.of();
+    List<JsonSlice> added = new ArrayList<>();
+    for (JsonSlice field : sourceKey) {
+      if (!table.isKey(field.name())) {
+        added.add(image.get(field.name()));
+      }
     }
-    List<JsonSlice> added =
-        sourceKey.stream()
-            .filter(field -> !table.isKey(field.name()))
-            .map(field -> image.get(field.name()))
-            .toList();
-    return added.stream().allMatch(JsonSlice::hasValue) ? added : List.of();
+    return added.isEmpty()
+            || isMissingFrom(table, sourceKey)
+            || !added.stream().allMatch(JsonSlice::hasValue)
+        ? List.of()
+        : added;
   }
 
   /** {@code row} is flat JSON that includes the {@link #addedFields}. */

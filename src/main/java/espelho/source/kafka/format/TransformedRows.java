@@ -4,11 +4,14 @@ import espelho.encode.bytes.BadMessageException;
 import espelho.encode.json.JsonSlice;
 import espelho.model.Change;
 import espelho.model.Op;
+import espelho.model.RowKey;
 import espelho.model.SourceEvent;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Pairs the row or rows that a transform has found in one message with their keys. */
@@ -33,6 +36,7 @@ record TransformedRows(KafkaRowEncoder table, Op op, ReceivedMessage message) {
     List<JsonSlice> olds = onePerRow("before", before, each.size());
     List<JsonSlice> keys = key == null ? List.of() : onePerRow("key", key, each.size());
     List<SourceEvent> events = new ArrayList<>();
+    Set<RowKey> moved = new HashSet<>();
 
     for (int index = 0; index < each.size(); index++) {
       byte[] row = each.get(index);
@@ -44,9 +48,15 @@ record TransformedRows(KafkaRowEncoder table, Op op, ReceivedMessage message) {
         rowKey = each.size() == 1 ? ownKey(row) : null;
       }
       Optional<Change> vacated = deleteOldKey(olds.get(index), row);
+      if (vacated.isPresent() && moved.contains(vacated.get().key())) {
+        throw BadMessageException.byProducer(
+            "a row leaves a key that an earlier row has taken, which could be one row changing twice or two rows trading keys");
+      }
       vacated.ifPresent(events::add);
       // The message's key may be the old one.
-      events.add(vacated.isPresent() ? encode(Op.CREATE, null, row) : encode(op, rowKey, row));
+      Change written = vacated.isPresent() ? encode(Op.CREATE, null, row) : encode(op, rowKey, row);
+      events.add(written);
+      vacated.ifPresent(left -> moved.add(written.key()));
     }
 
     return events;

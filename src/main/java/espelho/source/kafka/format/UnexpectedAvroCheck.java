@@ -25,7 +25,8 @@ record UnexpectedAvroCheck(MessageFormat format) implements MessageFormat {
         return events;
       }
     } catch (BadMessageException rejection) {
-      if (rejection.blamesSettings()) {
+      // All that a tombstone has is its key, so any fault comes from not reading that.
+      if (rejection.blamesSettings() && !message.isTombstone()) {
         throw rejection;
       }
     } catch (EspelhoException failure) {

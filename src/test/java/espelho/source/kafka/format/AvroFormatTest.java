@@ -244,6 +244,10 @@ class AvroFormatTest {
         formats.open(DEBEZIUM, ITEM),
         new TestMessage(List.of(), row, null, null),
         "encoding: avro");
+    assertStops(
+        formats.open(DEBEZIUM + ", debezium: {flattened: true}", ITEM),
+        new TestMessage(List.of(), row, null, null),
+        "mixed");
     assertBecomesADeadLetter(formats.open(DEBEZIUM, ITEM), value(new byte[9]), "JSON");
   }
 

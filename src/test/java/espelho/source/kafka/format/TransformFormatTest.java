@@ -127,17 +127,21 @@ class TransformFormatTest {
                 canal,
                 message(
                     null,
-                    "{'data':[{'ID':'2'},{'ID':'3'},{'ID':'8'},{'ID':'9'}],'old':[{'ID':'1'},{'ID':'2'},{'A':'x'},{'ID':9}]}")))
+                    "{'data':[{'ID':'3'},{'ID':'2'},{'ID':'8'},{'ID':'9'}],'old':[{'ID':'2'},{'ID':'1'},{'A':'x'},{'ID':9}]}")))
         .containsExactly(
-            effect(Op.DELETE, "{'ID':1}"),
-            effect(Op.CREATE, "{'ID':2}"),
             effect(Op.DELETE, "{'ID':2}"),
             effect(Op.CREATE, "{'ID':3}"),
+            effect(Op.DELETE, "{'ID':1}"),
+            effect(Op.CREATE, "{'ID':2}"),
             effect(Op.UPDATE, "{'ID':8}"),
             effect(Op.UPDATE, "{'ID':9}"));
     assertThat(effects(canal, message("{'ID':1}", "{'data':{'ID':2},'old':{'ID':1}}")))
         .containsExactly(effect(Op.DELETE, "{'ID':1}"), effect(Op.CREATE, "{'ID':2}"));
     assertRefused(canal, message(null, "{'data':[{'ID':2}],'old':[]}"), "transform.before");
+    assertRefused(
+        canal,
+        message(null, "{'data':[{'ID':2},{'ID':1}],'old':[{'ID':1},{'ID':2}]}"),
+        "trading keys");
   }
 
   @Test
