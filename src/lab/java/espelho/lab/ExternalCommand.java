@@ -39,4 +39,17 @@ public final class ExternalCommand {
         .filter(Files::isExecutable)
         .findFirst();
   }
+
+  /** The command for a test server's own JVM, which is tuned to start quickly. */
+  public static ProcessBuilder serverJvm(String... arguments) {
+    ProcessBuilder builder =
+        new ProcessBuilder(
+            jdkProgram("java"),
+            "-Xmx1g",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            "-XX:-UsePerfData");
+    builder.command().addAll(List.of(arguments));
+    return builder;
+  }
 }

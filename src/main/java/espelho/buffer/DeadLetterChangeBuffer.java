@@ -47,7 +47,7 @@ final class DeadLetterChangeBuffer implements ChangeBuffer {
 
   @Override
   public void add(Change change) {
-    if (change.shape().equals(DeadLetter.SHAPE)) {
+    if (DeadLetter.isIn(change)) {
       hold(change);
       return;
     }

@@ -5,6 +5,7 @@ import espelho.model.EspelhoException;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.RowShape;
+import espelho.model.SourceEvent;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
 import espelho.model.TupleLayout;
@@ -62,6 +63,11 @@ public record DeadLetter(
 
   public DeadLetter {
     pendingColumns = List.copyOf(pendingColumns);
+  }
+
+  /** Whether the event carries a dead letter in place of a row. */
+  public static boolean isIn(SourceEvent event) {
+    return event instanceof Change change && change.shape().equals(SHAPE);
   }
 
   /** A dead letter for a record that has no key. */

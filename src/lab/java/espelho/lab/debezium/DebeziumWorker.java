@@ -67,12 +67,7 @@ public final class DebeziumWorker implements AutoCloseable {
                 "registryUrl", registryUrl,
                 "connectors", plans));
     ProcessBuilder command =
-        new ProcessBuilder(
-            ExternalCommand.jdkProgram("java"),
-            "-Xmx1g",
-            "-XX:TieredStopAtLevel=1",
-            "-XX:+UseSerialGC",
-            "-XX:-UsePerfData",
+        ExternalCommand.serverJvm(
             "-Duser.timezone=UTC",
             "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
             "espelho.lab.debezium.worker.WorkerMain",

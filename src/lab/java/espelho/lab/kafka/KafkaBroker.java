@@ -235,14 +235,7 @@ public final class KafkaBroker implements AutoCloseable {
     Path log = home.resolve("broker.log");
     Files.deleteIfExists(ready);
     ProcessBuilder builder =
-        new ProcessBuilder(
-                ExternalCommand.jdkProgram("java"),
-                "-Xmx1g",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-XX:-UsePerfData",
-                BrokerMain.class.getName(),
-                home.toString())
+        ExternalCommand.serverJvm(BrokerMain.class.getName(), home.toString())
             .redirectErrorStream(true)
             .redirectOutput(log.toFile());
     builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));

@@ -27,26 +27,14 @@ public final class ColumnWidthCheck {
       TableBinding binding, TargetColumn target, SourceColumn source, CheckFindings findings) {
     if (!target.generated() && isNarrower(target.type(), source)) {
       findings.warning(
-          String.format(
-              "Column %s of %s is %s, and %s.%s is only %s.",
-              source.name(),
-              binding.source(),
-              SqlServerTypes.declared(source),
-              binding.target(),
-              target.name(),
-              target.type().declared()),
+          "Column %s is only %s."
+              .formatted(bothSides(binding, target, source), target.type().declared()),
           "Widen the target's column, or a value that does not fit will stop the job.");
     }
     if (binding.key().contains(target) && mayMerge(target.type(), source)) {
       findings.warning(
-          "Key column %s of %s is %s, and %s.%s is %s, in which two different keys can be equal. Their rows would become one."
-              .formatted(
-                  source.name(),
-                  binding.source(),
-                  SqlServerTypes.declared(source),
-                  binding.target(),
-                  target.name(),
-                  target.type().declared()),
+          "Key column %s is %s, in which two different keys can be equal. Their rows would become one."
+              .formatted(bothSides(binding, target, source), target.type().declared()),
           "If the source can hold such keys, make the target's column text.");
     }
   }
@@ -61,6 +49,16 @@ public final class ColumnWidthCheck {
       return SqlServerTypes.losesPrecision(source) || source.type().matches("n?(var)?char");
     }
     return target.name().equals("citext") && collation != null && !collation.contains("_CI_");
+  }
+
+  private static String bothSides(TableBinding binding, TargetColumn target, SourceColumn source) {
+    return "%s of %s is %s, and %s.%s"
+        .formatted(
+            source.name(),
+            binding.source(),
+            SqlServerTypes.declared(source),
+            binding.target(),
+            target.name());
   }
 
   private static boolean isNarrower(ColumnType target, SourceColumn source) {

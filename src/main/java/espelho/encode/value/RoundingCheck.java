@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.io.NumberInput;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import espelho.encode.bytes.Utf8;
 import espelho.model.ColumnType;
+import espelho.model.IdentifierNames;
 import java.math.BigDecimal;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -40,7 +41,7 @@ public final class RoundingCheck {
           case "float4" -> text -> isInexact(text, true);
           case "float8" -> text -> isInexact(text, false);
           case "varchar" -> modifier < 4 ? null : text -> losesBlanks(text, modifier - 4);
-          case "name" -> text -> Utf8.encode(text).length > TextFallbackWriter.NAME_BYTES;
+          case "name" -> text -> Utf8.encode(text).length > IdentifierNames.POSTGRES_MAX_BYTES;
           case "char" -> text -> Utf8.encode(text).length > 1;
           case "timestamptz", "interval" -> fraction;
           case "timestamp" -> fraction.or(OFFSET.asPredicate());

@@ -4,6 +4,7 @@ import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.bytes.Utf8;
 import espelho.model.ColumnType;
+import espelho.model.IdentifierNames;
 import java.util.regex.Pattern;
 
 /**
@@ -11,7 +12,7 @@ import java.util.regex.Pattern;
  * silently truncates or rounds are checked first.
  */
 final class TextFallbackWriter extends ValueWriter {
-  static final int NAME_BYTES = 63;
+
   static final int MONEY_DECIMALS = 2;
   static final int MICROSECOND_DIGITS = 6;
   static final Pattern SECONDS_FRACTION =
@@ -29,7 +30,7 @@ final class TextFallbackWriter extends ValueWriter {
     int start = out.length();
     Utf8.copyWithoutNuls(utf8, from, to, out);
     switch (type.name()) {
-      case "name" -> requireAtMost(NAME_BYTES, out.length() - start);
+      case "name" -> requireAtMost(IdentifierNames.POSTGRES_MAX_BYTES, out.length() - start);
       case "char" -> requireAtMost(1, out.length() - start);
       case "money" -> out.put(money(removeText(start, out)));
       case "interval" -> out.put(interval(removeText(start, out)));

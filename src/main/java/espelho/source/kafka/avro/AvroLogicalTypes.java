@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /** Converts the logical types of Avro's specification to their form in a flat message. */
 public final class AvroLogicalTypes {
   /** Above the size of PostgreSQL's longest numeric, yet small enough to convert quickly. */
-  private static final int LONGEST_DECIMAL_BYTES = 64 << 10;
+  public static final int LONGEST_DECIMAL_BYTES = 64 << 10;
 
   private AvroLogicalTypes() {}
 

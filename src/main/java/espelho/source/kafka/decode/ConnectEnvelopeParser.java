@@ -20,7 +20,7 @@ final class ConnectEnvelopeParser implements PartDecoder {
   private static final int MAX_CACHED_SCHEMAS = 256;
   private static final int MAX_CACHED_BYTES = 256 << 10;
 
-  /** What a converter may put beside the payload. The second is Apicurio's. */
+  /** What a converter may put beside the payload. {@code schemaId} is Apicurio's. */
   private static final Set<String> WRAPPER_MEMBERS = Set.of("payload", "schema", "schemaId");
 
   /** A message's bytes up to its payload, and the column types that they declare. */

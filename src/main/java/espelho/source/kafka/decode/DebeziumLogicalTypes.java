@@ -1,5 +1,7 @@
 package espelho.source.kafka.decode;
 
+import static espelho.source.kafka.avro.AvroLogicalTypes.LONGEST_DECIMAL_BYTES;
+
 import espelho.encode.json.JsonSlice;
 import espelho.model.ColumnType;
 import java.math.BigDecimal;
@@ -18,9 +20,6 @@ final class DebeziumLogicalTypes {
   static final String HEX = "(hex)";
 
   static final String URL_SAFE = "(base64-url-safe)";
-
-  /** Above the size of PostgreSQL's longest numeric, yet small enough to convert quickly. */
-  private static final int LONGEST_DECIMAL_BYTES = 64 << 10;
 
   private static final int LONGEST_PLAIN_SCALE = 1000;
 

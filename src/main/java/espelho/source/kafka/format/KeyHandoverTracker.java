@@ -172,7 +172,7 @@ final class KeyHandoverTracker {
   private static boolean isToAnotherRow(SourceEvent event, byte[] row, Transaction transaction) {
     return event instanceof Change change
         && (change.op() == Op.DELETE || change.op() == Op.UPDATE)
-        && !change.shape().equals(DeadLetter.SHAPE)
+        && !DeadLetter.isIn(change)
         && !Arrays.equals(transaction.holders.getOrDefault(change.key(), row), row);
   }
 }

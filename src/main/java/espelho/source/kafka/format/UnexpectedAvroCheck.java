@@ -2,7 +2,6 @@ package espelho.source.kafka.format;
 
 import espelho.deadletter.DeadLetter;
 import espelho.encode.bytes.BadMessageException;
-import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.SourceEvent;
 import espelho.source.kafka.avro.AvroFrame;
@@ -21,7 +20,7 @@ record UnexpectedAvroCheck(MessageFormat format) implements MessageFormat {
     }
     try {
       List<SourceEvent> events = format.eventsOf(message);
-      if (events.stream().noneMatch(UnexpectedAvroCheck::isDeadLetter)) {
+      if (events.stream().noneMatch(DeadLetter::isIn)) {
         return events;
       }
     } catch (BadMessageException rejection) {
@@ -53,9 +52,5 @@ record UnexpectedAvroCheck(MessageFormat format) implements MessageFormat {
   private static boolean isLikelyAvro(ReceivedMessage message) {
     byte[] part = message.isTombstone() ? message.key() : message.value();
     return part != null && AvroFrame.isFramed(part) && part[1] == 0;
-  }
-
-  private static boolean isDeadLetter(SourceEvent event) {
-    return event instanceof Change change && change.shape().equals(DeadLetter.SHAPE);
   }
 }
