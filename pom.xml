@@ -18,13 +18,13 @@
     <flink-cdc.version>3.2.0</flink-cdc.version>
     <flink-kafka.version>3.4.0-1.20</flink-kafka.version>
     <flink-jdbc.version>3.3.0-1.20</flink-jdbc.version>
-    <kafka.version>3.9.1</kafka.version>
+    <kafka.version>3.9.2</kafka.version>
     <avro.version>1.12.2</avro.version>
     <mssql-jdbc.version>13.6.2.jre11</mssql-jdbc.version>
     <!-- The version that the azure-identity of examples/entra/pom.xml uses. -->
     <msal4j.version>1.23.1</msal4j.version>
     <pgjdbc.version>42.7.15</pgjdbc.version>
-    <jackson.version>2.21.4</jackson.version>
+    <jackson.version>2.21.9</jackson.version>
     <snakeyaml.version>2.5</snakeyaml.version>
     <picocli.version>4.7.7</picocli.version>
     <jspecify.version>1.0.0</jspecify.version>
