@@ -1,20 +1,17 @@
 package espelho.cli;
 
-import espelho.commit.store.LoadState;
+import static espelho.progress.ProgressFormat.number;
+
 import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
-import espelho.commit.store.TablePhase;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
+import espelho.progress.ProgressFormat;
 import espelho.report.PluralFormat;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 
 /** Formats a replica's progress, as the marker records it, for {@link ProgressView}. */
@@ -44,7 +41,7 @@ final class ProgressTable {
       lines.add(
           layout.formatted(
               entry.getKey(),
-              phase(table),
+              ProgressFormat.phase(table),
               number(rows.loaded()),
               number(rows.upserted()),
               number(rows.deleted()),
@@ -56,28 +53,8 @@ final class ProgressTable {
     return lines;
   }
 
-  static String phase(MarkerTableEntry table) {
-    LoadState load = table.load();
-    if (load.backfilling()) {
-      return "backfilling";
-    }
-    if (load.phase() != TablePhase.LOADING || load.estimatedRows() == 0) {
-      return load.phase().label();
-    }
-    return "loading " + Math.min(99, 100 * table.written().loaded() / load.estimatedRows()) + "%";
-  }
-
   static String summary(ReplicaState replica, long nowMillis) {
-    Collection<MarkerTableEntry> tables = replica.tables().values();
-    long streaming =
-        tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
-    WriteCounts rows =
-        tables.stream()
-            .map(MarkerTableEntry::written)
-            .reduce(WriteCounts.NOTHING, WriteCounts::plus);
-    return "%s of %s streaming; ".formatted(streaming, PluralFormat.count(tables.size(), "table"))
-        + "%s loaded, %s upserted, %s deleted"
-            .formatted(number(rows.loaded()), number(rows.upserted()), number(rows.deleted()))
+    return ProgressFormat.totals(replica)
         + deadLetters(replica)
         + blockedRows(replica)
         + pace(replica, nowMillis);
@@ -107,14 +84,8 @@ final class ProgressTable {
       return (replica.progress().isInDoubt()
               ? "; still writing, last commit at "
               : "; nothing new since ")
-          + Instant.ofEpochMilli(pace.committedAtMillis()).truncatedTo(ChronoUnit.SECONDS);
+          + ProgressFormat.time(pace.committedAtMillis());
     }
-    return pace.lagMillis() < 0
-        ? ""
-        : String.format(Locale.ROOT, "; lag %.1f s", pace.lagMillis() / 1000.0);
-  }
-
-  private static String number(long value) {
-    return String.format(Locale.ROOT, "%,d", value);
+    return pace.lagMillis() < 0 ? "" : "; lag " + ProgressFormat.duration(pace.lagMillis());
   }
 }

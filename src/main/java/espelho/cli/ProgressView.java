@@ -1,18 +1,15 @@
 package espelho.cli;
 
-import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.job.JobMonitor;
-import espelho.model.TableName;
+import espelho.progress.PhaseChanges;
+import espelho.progress.ProgressFormat;
 import espelho.report.PluralFormat;
 import java.time.Clock;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** Shows each table's phase, rows and lag: a live panel on a terminal, plain lines elsewhere. */
 final class ProgressView implements JobMonitor.Listener {
@@ -22,7 +19,7 @@ final class ProgressView implements JobMonitor.Listener {
 
   private final Console console;
   private final Clock clock;
-  private final Map<TableName, TablePhase> announced = new HashMap<>();
+  private final PhaseChanges phases = new PhaseChanges();
   private List<String> panel = List.of();
   private String summary = "";
   private long summarizedAtMillis;
@@ -43,10 +40,11 @@ final class ProgressView implements JobMonitor.Listener {
       }
       return;
     }
-    replica.tables().forEach(this::announce);
+    phases.in(replica).forEach(this::say);
     String next = ProgressTable.summary(replica, clock.millis());
     if (!next.equals(summary)
-        && !announced.containsValue(TablePhase.WAITING)
+        && replica.tables().values().stream()
+            .noneMatch(table -> table.load().phase() == TablePhase.WAITING)
         && clock.millis() - summarizedAtMillis >= SUMMARY_INTERVAL.toMillis()) {
       summary = next;
       summarizedAtMillis = clock.millis();
@@ -66,15 +64,7 @@ final class ProgressView implements JobMonitor.Listener {
     }
   }
 
-  private void announce(TableName source, MarkerTableEntry table) {
-    TablePhase phase = table.load().phase();
-    if (announced.put(source, phase) != phase && phase != TablePhase.WAITING) {
-      String rows = ", " + PluralFormat.count(table.written().loaded(), "row") + " loaded";
-      say(source + ": " + ProgressTable.phase(table) + (phase == TablePhase.LOADING ? "" : rows));
-    }
-  }
-
   private void say(String line) {
-    console.info(clock.instant().truncatedTo(ChronoUnit.SECONDS) + " " + line);
+    console.info(ProgressFormat.time(clock.millis()) + " " + line);
   }
 }

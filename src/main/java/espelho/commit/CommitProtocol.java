@@ -10,6 +10,7 @@ import espelho.commit.store.StateStore;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
 import espelho.model.Batch;
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.LogPosition;
 import espelho.model.LogPositions;
@@ -30,6 +31,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The committer's side of the two-phase commit. At each checkpoint barrier it turns the batches
@@ -57,6 +60,8 @@ public final class CommitProtocol {
 
   /** The checkpoint id that stands for the restore point which the state was restored from. */
   public static final long RESTORED = Long.MIN_VALUE;
+
+  private static final Logger LOG = LoggerFactory.getLogger(CommitProtocol.class);
 
   private final JobSubmission submission;
 
@@ -117,6 +122,15 @@ public final class CommitProtocol {
     lease.takeOver(
         restorePoints, replica -> state = RestoreRules.reconcile(restored, replica, submission));
     endByCheckpoint.put(RESTORED, state.end());
+    if (restored != null) {
+      LOG.info(
+          "Pipeline {}: the restored state has read up to {}, and the target has applied up to {}. Commits still to apply: {} of {} restored.",
+          submission.pipeline(),
+          describe(restored.end().positions()),
+          describe(lease.replica().map(ReplicaState::applied).orElse(LogPositions.NONE)),
+          state.pending().size(),
+          restored.pending().size());
+    }
     if (lease.replica().isPresent()) {
       writer.dropPublishedStagingTables();
     }
@@ -196,6 +210,11 @@ public final class CommitProtocol {
     return lease.replica();
   }
 
+  /** Whether a cutover has sealed the tables. */
+  public boolean isSealed() {
+    return lease.isSealed();
+  }
+
   public List<Committable> pending() {
     return state.pending();
   }
@@ -206,6 +225,12 @@ public final class CommitProtocol {
         .replica()
         .filter(replica -> !change.apply(replica.stats()).equals(replica.stats()))
         .ifPresent(replica -> lease.writeMarker(replica.with(change.apply(replica.stats()))));
+  }
+
+  private static String describe(LogPositions positions) {
+    return positions.isEmpty()
+        ? "no position"
+        : CheckFindings.abbreviate(List.copyOf(positions.all()));
   }
 
   private Committable withoutAppliedRows(Committable committable) {

@@ -23,6 +23,7 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
@@ -31,6 +32,8 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One committer's right to write: the target's locks, plus its epoch in the marker and the commit
@@ -42,6 +45,8 @@ import org.jspecify.annotations.Nullable;
  * restored. So the marker and the target's state are checked again after every acquisition.
  */
 final class WriterLease {
+
+  private static final Logger LOG = LoggerFactory.getLogger(WriterLease.class);
 
   private final JobSubmission submission;
 
@@ -88,6 +93,14 @@ final class WriterLease {
     marker = taken.marker();
     keepsRecord = taken.keepsRecord();
     locked = true;
+    LOG.info(
+        "Pipeline {} has taken over its target: epoch {}, group_id_suffix \"{}\", generation {}, submission {}, previous submission {}.",
+        submission.pipeline(),
+        marker.epoch(),
+        submission.suffix(),
+        submission.generation(),
+        submission.owner(),
+        Objects.requireNonNullElse(submission.predecessor(), "none"));
   }
 
   /** Creates the replica's state for a new suffix, just before its first commit. */
@@ -110,7 +123,11 @@ final class WriterLease {
 
   /** Whether a commit without rows can store a commit record: not while the tables are sealed. */
   boolean canStoreRecord() {
-    return keepsRecord && !guard.isSealed();
+    return keepsRecord && !isSealed();
+  }
+
+  boolean isSealed() {
+    return guard.isSealed();
   }
 
   void writeMarker(ReplicaState replica) {
@@ -229,6 +246,8 @@ final class WriterLease {
             checkStillCurrent();
             checkTarget(target.inspect());
             locked = true;
+            LOG.info(
+                "Pipeline {} holds the target again, and has checked it.", submission.pipeline());
           }
           if (target instanceof SupportsStagedLoads staging) {
             staging.routeToStaging(

@@ -25,6 +25,7 @@ import java.util.TreeMap;
  * @param progress each table's progress as the job begins
  * @param catchesUp the target has lost commits, and the job resumes from the target's own position
  * @param commitRecord a sentence on whether the commit record is kept; empty for a topic
+ * @param warnings what the start-up checks warned of
  */
 public record CheckedPipeline(
     PipelineSettings pipeline,
@@ -36,7 +37,8 @@ public record CheckedPipeline(
     RestorePoint restorePoint,
     Map<TableName, MarkerTableEntry> progress,
     boolean catchesUp,
-    Optional<String> commitRecord) {
+    Optional<String> commitRecord,
+    List<String> warnings) {
   /** What a run would do to each table, as in "resumes 3 tables, and adopts dbo.Item". */
   String summary() {
     Map<String, List<TableName>> byAction = new TreeMap<>();

@@ -18,6 +18,7 @@ import espelho.state.directory.TableBindingsFile;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.configuration.Configuration;
@@ -97,8 +98,9 @@ public record ReplicationJob(
                 checked.pipeline().bufferBytes(),
                 encodingFailures),
             WatermarkStrategy.noWatermarks(),
-            source.description(),
+            source.name(),
             messages)
+        .setDescription(source.description())
         .uid(uid("source"))
         .keyBy(StreamMessage::keyOf, Types.STRING)
         .process(new LoadTracker(source.loadsInChunks() ? null : sourceEnd), messages)
@@ -133,14 +135,27 @@ public record ReplicationJob(
             checked.restorePoint().path(),
             target,
             checked.source()::currentEnd,
-            limits);
+            limits,
+            checked.pipeline().checkpointInterval(),
+            checked.warnings());
+    describeJob(batches.getExecutionConfig(), description);
     long subtaskBytes = bufferBytes / batches.getParallelism();
     batches
         .transform(name, Types.VOID, new CommitOperatorFactory(setup, subtaskBytes))
-        .setDescription(description)
+        .setDescription(description + ". Accumulators shows each table's state")
         .uid(uid(operator))
         .disableChaining()
         .forceNonParallel();
+  }
+
+  /** A job has no description, but the UI shows its parameters on the Configuration tab. */
+  private void describeJob(ExecutionConfig job, String target) {
+    Configuration parameters = Configuration.fromMap(job.getGlobalJobParameters().toMap());
+    parameters.setString("espelho.source", checked.source().description());
+    parameters.setString("espelho.target", target);
+    parameters.setString("espelho.start", checked.summary());
+    parameters.setString("espelho.state_dir", checked.stateDirectory().root().toString());
+    job.setGlobalJobParameters(parameters);
   }
 
   /** An operator's uid. Flink matches saved state by it, so its form never changes. */

@@ -132,7 +132,8 @@ public record StartupChecks(
             restorePoint.get(),
             start.tables,
             plan.rewound(),
-            target.commitRecord()));
+            target.commitRecord(),
+            findings.warnings().stream().map(CheckFindings.Finding::what).toList()));
   }
 
   /** Prefers catching up on lost commits to losing them, even with {@code --trust-target}. */

@@ -1,6 +1,7 @@
 package espelho.model;
 
 import java.io.Serializable;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a source emits: a {@link Change}, or one of the control events declared here. */
@@ -50,7 +51,13 @@ public sealed interface SourceEvent
    *
    * @param stalled changes may exist that cannot be read, as when the capture job has stopped
    * @param retentionHeadroomMillis time until cleanup may delete unread changes; -1 if unknown
+   * @param warnings what the user should know of the source's tables, each as a sentence
    */
-  record Health(boolean stalled, long retentionHeadroomMillis)
-      implements SourceEvent, Serializable {}
+  record Health(boolean stalled, long retentionHeadroomMillis, List<String> warnings)
+      implements SourceEvent, Serializable {
+
+    public Health(boolean stalled, long retentionHeadroomMillis) {
+      this(stalled, retentionHeadroomMillis, List.of());
+    }
+  }
 }

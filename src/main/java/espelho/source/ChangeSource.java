@@ -50,7 +50,10 @@ public interface ChangeSource extends Serializable {
   /** A copy that reads these tables, with the target columns that they are bound to. */
   ChangeSource withTables(List<TableBinding> tables);
 
-  /** The source operator's name in Flink's web UI. */
+  /** The source operator's name in Flink's web UI. It is also part of metric names. */
+  String name();
+
+  /** What is read and from where, as a sentence without its full stop. */
   String description();
 
   /**

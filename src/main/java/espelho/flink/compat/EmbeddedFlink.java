@@ -9,6 +9,7 @@ import java.util.Optional;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.MetricOptions;
@@ -19,6 +20,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
 import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.JobVertexID;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
@@ -40,6 +42,7 @@ public final class EmbeddedFlink implements AutoCloseable {
 
   private final int minSlots;
   private @Nullable MiniCluster cluster;
+  private @Nullable JobVertexID lastVertex;
 
   /** The cluster gets {@code minSlots} task slots, or more if its first job needs them. */
   public EmbeddedFlink(int minSlots) {
@@ -51,6 +54,7 @@ public final class EmbeddedFlink implements AutoCloseable {
     Configuration given = (Configuration) env.getConfiguration();
     JobGraph graph = env.getStreamGraph().getJobGraph();
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(given));
+    graph.getVerticesSortedTopologicallyFromSources().forEach(each -> lastVertex = each.getID());
     if (cluster == null) {
       cluster = startWith(graph, given);
     } else {
@@ -97,12 +101,19 @@ public final class EmbeddedFlink implements AutoCloseable {
         Path.of(System.getProperty("java.io.tmpdir"), "espelho-" + System.getProperty("user.name"))
             .toString());
     settings.set(MetricOptions.METRIC_FETCHER_UPDATE_INTERVAL, Duration.ofMillis(250));
+    // Accumulators reach the web UI with the heartbeats.
+    settings.set(HeartbeatManagerOptions.HEARTBEAT_INTERVAL, Duration.ofSeconds(2));
     // The shuffle needs a few 32 KiB buffers for each pair of subtasks.
     MemorySize network = MemorySize.ofMebiBytes(32 + parallelism * (parallelism + 16L) / 8);
     settings.set(TaskManagerOptions.NETWORK_MEMORY_MIN, network);
     settings.set(TaskManagerOptions.NETWORK_MEMORY_MAX, network);
     settings.addAll(given);
     return settings;
+  }
+
+  /** The web UI's Accumulators tab for the last operator of the latest job. */
+  public String accumulatorsPage(JobID job) {
+    return restAddress() + "/#/job/running/" + job + "/overview/" + lastVertex + "/accumulators";
   }
 
   public URI restAddress() {

@@ -13,10 +13,9 @@ import org.jspecify.annotations.Nullable;
 public record RunningJob(JobClient client, @Nullable EmbeddedFlink embedded)
     implements AutoCloseable {
 
-  /** The job's page in the embedded Flink's web UI. */
+  /** The page of the embedded Flink's web UI that shows each table's state. */
   public Optional<String> webUi() {
-    return Optional.ofNullable(embedded)
-        .map(flink -> flink.restAddress() + "/#/job/running/" + client.getJobID() + "/overview");
+    return Optional.ofNullable(embedded).map(flink -> flink.accumulatorsPage(client.getJobID()));
   }
 
   /** The failure that the embedded Flink last restarted the job for. */

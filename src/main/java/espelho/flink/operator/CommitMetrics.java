@@ -8,6 +8,7 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
+import espelho.progress.CommitterHealth;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.MetricGroup;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The committer's Flink metrics. Counts come from the marker, so they survive restarts. The lag and
@@ -29,9 +31,10 @@ final class CommitMetrics {
 
   private final Clock clock;
   private final Map<Integer, SourceEvent.Health> healthByReader = new ConcurrentHashMap<>();
-  private volatile Map<TableName, MarkerTableEntry> tables = Map.of();
+  private final long startMillis;
+  private volatile @Nullable ReplicaState replica;
+  private volatile boolean sealed;
   private volatile long pendingBytes;
-  private volatile long openDeadLetters;
   private volatile long oldestPendingMillis;
   private volatile long lastLagMillis;
   private volatile long lastCommitDurationMillis;
@@ -40,16 +43,13 @@ final class CommitMetrics {
 
   CommitMetrics(MetricGroup group, Set<TableName> sources, Clock clock) {
     this.clock = clock;
-    long start = clock.millis();
-    sourceHealthyAtMillis = start;
+    startMillis = clock.millis();
+    sourceHealthyAtMillis = startMillis;
     gauge(group, "lagMillis", this::lagMillis);
-    gauge(
-        group,
-        "millisSinceLastCommit",
-        () -> clock.millis() - (upToDateAtMillis == 0 ? start : upToDateAtMillis));
+    gauge(group, "millisSinceLastCommit", this::millisSinceLastCommit);
     gauge(group, "currentSendTime", () -> lastCommitDurationMillis);
     gauge(group, "pendingBytes", () -> pendingBytes);
-    gauge(group, "deadLettersOpen", () -> openDeadLetters);
+    gauge(group, "deadLettersOpen", () -> stats().openDeadLetters());
     gauge(group, "sourceStalled", () -> isSourceStalled() ? 1 : 0);
     gauge(group, "retentionHeadroomMillis", this::retentionHeadroomMillis);
     gauge(group, "numRecordsSend", this::rowsWritten);
@@ -71,22 +71,21 @@ final class CommitMetrics {
   void observe(CommitProtocol protocol) {
     List<Committable> pending = protocol.pending();
     pendingBytes = pending.stream().mapToLong(Committable::bytes).sum();
-    protocol.replica().ifPresent(replica -> tables = replica.tables());
+    replica = protocol.replica().orElse(null);
+    sealed = protocol.isSealed();
     oldestPendingMillis =
         LongStream.concat(
                 pending.stream().mapToLong(Committable::oldestSourceMillis),
-                tables.values().stream()
+                tables().values().stream()
                     .flatMap(table -> table.blocked().stream())
                     .filter(rows -> !rows.isDisplaced())
                     .mapToLong(BlockedRows::sinceMillis))
             .filter(millis -> millis > 0)
             .min()
             .orElse(0);
-    protocol.replica().ifPresent(replica -> openDeadLetters = replica.stats().openDeadLetters());
     if (upToDateAtMillis == 0) {
       // Taken from the marker, so that a restart loop does not reset millisSinceLastCommit.
-      long committedAt =
-          protocol.replica().map(replica -> replica.stats().committedAtMillis()).orElse(0L);
+      long committedAt = stats().committedAtMillis();
       upToDateAtMillis = committedAt > 0 ? committedAt : clock.millis();
     }
   }
@@ -120,8 +119,37 @@ final class CommitMetrics {
     return healthByReader.values().stream().anyMatch(SourceEvent.Health::stalled);
   }
 
+  /** May be called on any thread. */
+  CommitterHealth health(CommitThread thread) {
+    List<String> warnings =
+        healthByReader.values().stream().flatMap(reader -> reader.warnings().stream()).toList();
+    return new CommitterHealth(
+        clock.millis(),
+        replica,
+        lagMillis(),
+        millisSinceLastCommit(),
+        new SourceEvent.Health(isSourceStalled(), retentionHeadroomMillis(), warnings),
+        thread.retrying(),
+        sealed,
+        thread.isClosed());
+  }
+
+  private Map<TableName, MarkerTableEntry> tables() {
+    ReplicaState known = replica;
+    return known == null ? Map.of() : known.tables();
+  }
+
+  private ReplicaState.CommitStats stats() {
+    ReplicaState known = replica;
+    return known == null ? ReplicaState.CommitStats.UNKNOWN : known.stats();
+  }
+
+  private long millisSinceLastCommit() {
+    return clock.millis() - (upToDateAtMillis == 0 ? startMillis : upToDateAtMillis);
+  }
+
   private long rowsWritten() {
-    return tables.values().stream()
+    return tables().values().stream()
         .map(MarkerTableEntry::written)
         .mapToLong(rows -> rows.loaded() + rows.upserted() + rows.deleted())
         .sum();
@@ -153,7 +181,7 @@ final class CommitMetrics {
 
   private void tableGauge(
       MetricGroup group, TableName source, String name, ToLongFunction<MarkerTableEntry> value) {
-    gauge(group, name, () -> Stream.ofNullable(tables.get(source)).mapToLong(value).sum());
+    gauge(group, name, () -> Stream.ofNullable(tables().get(source)).mapToLong(value).sum());
   }
 
   private static void gauge(MetricGroup group, String name, LongSupplier value) {

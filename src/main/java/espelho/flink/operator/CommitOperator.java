@@ -10,6 +10,7 @@ import espelho.commit.store.RestorePointLocations;
 import espelho.commit.target.CommitTarget;
 import espelho.flink.compat.CommitterTaskInternals;
 import espelho.model.LogPositions;
+import espelho.progress.StatusReport;
 import espelho.state.CommitterStateSerializer;
 import espelho.state.directory.RestorePointLabel;
 import espelho.state.directory.StateDirectory;
@@ -17,7 +18,9 @@ import espelho.state.directory.TableBindingsFile;
 import java.io.Serializable;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -28,6 +31,8 @@ import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.function.SerializableSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The committer: runs the {@link CommitProtocol} as a Flink operator with parallelism 1. At each
@@ -41,6 +46,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     implements OneInputStreamOperator<StreamMessage, Void> {
 
   private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(CommitOperator.class);
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(5);
 
   /** Serialized into the job graph. {@code restoredFrom} is the restore point submitted with it. */
@@ -51,7 +57,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       @Nullable String restoredFrom,
       SerializableSupplier<CommitTarget> target,
       SerializableSupplier<LogPositions> sourceEnd,
-      CommitProtocol.Limits limits)
+      CommitProtocol.Limits limits,
+      Duration checkpointInterval,
+      List<String> startupWarnings)
       implements Serializable {}
 
   private final Setup setup;
@@ -71,6 +79,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private final TargetColumnMonitor columns = new TargetColumnMonitor(setup.bindings);
     private final CommitMetrics metrics =
         new CommitMetrics(getMetricGroup(), setup.submission.tables().keySet(), Clock.systemUTC());
+    private final StatusPublisher status;
     private CommittableBuilder builder = new CommittableBuilder();
 
     /** Held from initializeState to open, and from prepareSnapshotPreBarrier to snapshotState. */
@@ -91,6 +100,11 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
               thread,
               Clock.systemUTC(),
               setup.limits);
+      status =
+          new StatusPublisher(
+              setup,
+              getRuntimeContext(),
+              () -> new StatusReport(metrics.health(thread), setup.checkpointInterval));
     }
 
     void commit(long checkpointId) {
@@ -98,6 +112,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       if (checkpointId != CommitProtocol.RESTORED) {
         metrics.checkpointHandled();
       }
+      protocol.replica().ifPresent(status::logPhaseChanges);
       protocol.reportStalled(metrics.isSourceStalled());
       if (System.nanoTime() - lastKeepAliveNanos > KEEP_ALIVE_INTERVAL.toNanos()) {
         protocol.keepAlive();
@@ -112,11 +127,26 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     CommitterState restored =
         CommitterStateSerializer.restore(
             context, RestorePointLabel.of(setup.submission).stateName());
+    logRestore(context.getRestoredCheckpointId(), restored != null);
     String jobId = getRuntimeContext().getJobInfo().getJobId().toHexString();
     RestorePointLocations restorePoints =
         new RestorePointLocations(setup.submission.owner(), jobId, null, setup.restoredFrom);
     running = new Committer(setup.target.get(), restorePoints);
     running.state = restored;
+  }
+
+  private void logRestore(OptionalLong checkpoint, boolean hasState) {
+    String pipeline = setup.submission.pipeline();
+    if (hasState && checkpoint.isPresent()) {
+      String origin = setup.restoredFrom == null ? "no restore point" : setup.restoredFrom;
+      LOG.info(
+          "Pipeline {} has restored checkpoint {}. Its job was submitted with {}.",
+          pipeline,
+          checkpoint.getAsLong(),
+          origin);
+    } else {
+      LOG.info("Pipeline {} starts without restored state.", pipeline);
+    }
   }
 
   @Override
@@ -216,6 +246,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   @Override
   public void close() throws Exception {
     if (running != null) {
+      running.status.close();
       running.thread.close();
       running.sourceEnd.close();
     }

@@ -11,6 +11,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
   private final ExecutorService executor = daemonExecutor("espelho-committer");
   private long failingSinceNanos;
   private volatile @Nullable RuntimeException failure;
+  private volatile @Nullable String retrying;
   private volatile boolean closed;
 
   CommitThread(CommitTarget target, Consumer<Throwable> failTask) {
@@ -43,8 +45,8 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     this.failTask = failTask;
   }
 
-  static ExecutorService daemonExecutor(String name) {
-    return Executors.newSingleThreadExecutor(
+  static ScheduledExecutorService daemonExecutor(String name) {
+    return Executors.newSingleThreadScheduledExecutor(
         work -> {
           Thread thread = new Thread(work, name);
           thread.setDaemon(true);
@@ -86,7 +88,12 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
       throw earlier;
     }
     try {
-      return work.call();
+      T result = work.call();
+      if (retrying != null) {
+        retrying = null;
+        LOG.info("The retry has succeeded.");
+      }
+      return result;
     } catch (Exception | Error e) {
       RuntimeException classified = RestartSuppression.classify(e);
       failure = classified;
@@ -104,6 +111,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     }
     long millis =
         Math.min(MAX_BACKOFF.toMillis(), INITIAL_BACKOFF.toMillis() << Math.min(failures, 10));
+    retrying = cause.getMessage();
     LOG.warn("{} Trying again in {} ms.", cause.getMessage(), millis);
     try {
       Thread.sleep(millis);
@@ -112,6 +120,15 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
       Thread.currentThread().interrupt();
       return false;
     }
+  }
+
+  /** The failure that the work in hand has had to retry, if any. */
+  @Nullable String retrying() {
+    return retrying;
+  }
+
+  boolean isClosed() {
+    return closed;
   }
 
   /** Aborts any write in progress. Its rows are in a completed checkpoint, so they are not lost. */

@@ -16,6 +16,8 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Detects that a target table's columns differ from those that its rows were encoded for.
@@ -24,6 +26,8 @@ import java.util.stream.IntStream;
  * reads the rows again and they are encoded for the new columns, so no value is missed.
  */
 final class TargetColumnMonitor {
+
+  private static final Logger LOG = LoggerFactory.getLogger(TargetColumnMonitor.class);
 
   private final TableBindingsFile file;
   private final List<TableBinding> inUse;
@@ -73,6 +77,7 @@ final class TargetColumnMonitor {
             .mapToObj(index -> current.get(index).target().toString())
             .collect(Collectors.joining(", "));
     if (!changed.isEmpty()) {
+      LOG.info("The columns of {} have changed, so the job restarts with the new ones.", changed);
       file.write(current);
       throw new EspelhoException(
           EspelhoException.Kind.TRANSIENT,

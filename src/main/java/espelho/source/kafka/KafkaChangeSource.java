@@ -55,6 +55,12 @@ public final class KafkaChangeSource implements ChangeSource {
 
   @Override
   public String description() {
+    return "Reads changes from %s in Kafka on %s"
+        .formatted(CheckFindings.abbreviate(settings.topics()), settings.bootstrapServers());
+  }
+
+  @Override
+  public String name() {
     return "Kafka " + String.join(", ", settings.topics());
   }
 

@@ -71,6 +71,13 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
 
   @Override
   public String description() {
+    SqlServerSettings server = settings.connection();
+    return "Loads tables and reads their changes from SQL Server database %s on %s:%d"
+        .formatted(server.database(), server.host(), server.port());
+  }
+
+  @Override
+  public String name() {
     return "SQL Server " + settings.connection().database();
   }
 

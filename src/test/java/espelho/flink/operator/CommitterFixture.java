@@ -102,7 +102,9 @@ abstract class CommitterFixture extends ReplicaFixture {
             null,
             () -> replica.unconnected(replica.database.settings()),
             () -> LogPositions.NONE,
-            new CommitProtocol.Limits(1 << 20, 1 << 20, Duration.ZERO));
+            new CommitProtocol.Limits(1 << 20, 1 << 20, Duration.ZERO),
+            Duration.ofSeconds(1),
+            List.of());
     CheckpointPacer pacer =
         new CheckpointPacer(32 << 20, checkpointRequests::incrementAndGet, (delay, task) -> {});
     harness = new OneInputStreamOperatorTestHarness<>(new CommitOperator(setup, pacer));

@@ -61,7 +61,7 @@ final class CollectingSourceJob implements AutoCloseable {
         .fromSource(
             input.createSource(identity),
             WatermarkStrategy.noWatermarks(),
-            input.description(),
+            input.name(),
             TypeInformation.of(SourceEvent.class))
         .uid("source")
         .map(event -> EMITTED.get(id).add(event))

@@ -102,7 +102,7 @@ final class ChangeStreamReader implements AutoCloseable {
       LOG.warn("{}", capture.explainStall());
     }
     stalled = health.stalled();
-    return health;
+    return new SourceEvent.Health(stalled, health.retentionHeadroomMillis(), drift.warnings());
   }
 
   /** The next event groups; empty if there is nothing new. */

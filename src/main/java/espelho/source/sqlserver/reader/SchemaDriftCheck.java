@@ -12,6 +12,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.flink.metrics.Counter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +26,12 @@ public final class SchemaDriftCheck {
   private final Counter count;
   private final Map<TableName, CapturedTable> previous = new HashMap<>();
   private final Set<Finding> reported = new HashSet<>();
+  private final Map<TableName, List<Finding>> lasting = new TreeMap<>();
+
+  /**
+   * Seen only once, as they happen, and so remembered until the table has a new capture instance.
+   */
+  private final Map<TableName, List<Finding>> altered = new TreeMap<>();
 
   SchemaDriftCheck(SourceIdentity baseline, Counter count) {
     this.baseline = baseline;
@@ -64,10 +72,12 @@ public final class SchemaDriftCheck {
                   + " is not captured, so its values are being missed.",
               "Add it to exclude_columns, or run " + captured.secondInstanceSql()));
     }
+    lasting.put(table, found);
+    List<Finding> changes = altered.computeIfAbsent(table, any -> new ArrayList<>());
     CapturedTable before = previous.put(table, captured);
     if (before != null) {
-      captured.table().columns().forEach(column -> addChange(before, column, found));
       if (!before.instance().name().equals(captured.instance().name())) {
+        changes.clear();
         LOG.info(
             "{} is now read from capture instance {}. Once the replica has caught up, {} may be"
                 + " dropped.",
@@ -75,13 +85,22 @@ public final class SchemaDriftCheck {
             captured.instance().name(),
             before.instance().name());
       }
+      captured.table().columns().forEach(column -> addChange(before, column, changes));
     }
-    for (Finding finding : found) {
+    for (Finding finding : Stream.concat(found.stream(), changes.stream()).toList()) {
       if (reported.add(finding)) {
         LOG.warn("{}", finding);
         count.inc();
       }
     }
+  }
+
+  /** The findings that still hold. */
+  List<String> warnings() {
+    return Stream.concat(lasting.values().stream(), altered.values().stream())
+        .flatMap(List::stream)
+        .map(Finding::what)
+        .toList();
   }
 
   private static void addChange(CapturedTable before, SourceColumn column, List<Finding> found) {

@@ -1,0 +1,66 @@
+package espelho.progress;
+
+import espelho.commit.store.LoadState;
+import espelho.commit.store.MarkerTableEntry;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.model.WriteCounts;
+import espelho.report.PluralFormat;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Collection;
+import java.util.Locale;
+
+/** Formats phases, counts and times in the same way wherever progress is shown. */
+public final class ProgressFormat {
+
+  private ProgressFormat() {}
+
+  /** As in "loading 42%" or "streaming". */
+  public static String phase(MarkerTableEntry table) {
+    LoadState load = table.load();
+    if (load.backfilling()) {
+      return "backfilling";
+    }
+    if (load.phase() != TablePhase.LOADING || load.estimatedRows() == 0) {
+      return load.phase().label();
+    }
+    return "loading " + Math.min(99, 100 * table.written().loaded() / load.estimatedRows()) + "%";
+  }
+
+  /** As in "2 of 3 tables streaming; 1,200 loaded, 5 upserted, 0 deleted". */
+  public static String totals(ReplicaState replica) {
+    Collection<MarkerTableEntry> tables = replica.tables().values();
+    long streaming =
+        tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
+    WriteCounts rows =
+        tables.stream()
+            .map(MarkerTableEntry::written)
+            .reduce(WriteCounts.NOTHING, WriteCounts::plus);
+    return "%s of %s streaming; %s"
+        .formatted(streaming, PluralFormat.count(tables.size(), "table"), counts(rows));
+  }
+
+  static String counts(WriteCounts rows) {
+    return "%s loaded, %s upserted, %s deleted"
+        .formatted(number(rows.loaded()), number(rows.upserted()), number(rows.deleted()));
+  }
+
+  public static String number(long value) {
+    return String.format(Locale.ROOT, "%,d", value);
+  }
+
+  /** As in "0.4 s", "12 min" or "5 h". */
+  public static String duration(long millis) {
+    long minutes = millis / 60_000;
+    if (minutes < 2) {
+      return String.format(Locale.ROOT, "%.1f s", millis / 1000.0);
+    }
+    return minutes < 120 ? minutes + " min" : minutes / 60 + " h";
+  }
+
+  /** In UTC, to the second. */
+  public static String time(long epochMillis) {
+    return Instant.ofEpochMilli(epochMillis).truncatedTo(ChronoUnit.SECONDS).toString();
+  }
+}

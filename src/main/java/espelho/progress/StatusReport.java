@@ -1,0 +1,179 @@
+package espelho.progress;
+
+import static espelho.progress.ProgressFormat.duration;
+import static espelho.progress.ProgressFormat.number;
+import static espelho.progress.ProgressFormat.time;
+import static espelho.report.PluralFormat.count;
+
+import espelho.commit.store.LoadState;
+import espelho.commit.store.LoadedTableBaseline;
+import espelho.commit.store.MarkerTableEntry;
+import espelho.commit.store.ReplicaState;
+import espelho.commit.store.TablePhase;
+import espelho.model.CheckFindings;
+import espelho.model.TableName;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** A running pipeline's state in sentences, for Flink's web UI and the summary in the log. */
+public record StatusReport(CommitterHealth health, Duration checkpointInterval) {
+
+  /** Commits are overdue this long after two checkpoints should have been applied. */
+  private static final Duration COMMIT_GRACE = Duration.ofSeconds(30);
+
+  /** As in the alert EspelhoRetentionClose. */
+  private static final Duration SAFE_RETENTION_HEADROOM = Duration.ofHours(6);
+
+  /** The tables' totals and the lag. */
+  public String summary() {
+    ReplicaState replica = health.replica();
+    if (replica == null) {
+      return "starting; nothing is committed yet";
+    }
+    boolean streams = !tablesWhere(table -> phaseOf(table) == TablePhase.STREAMING).isEmpty();
+    return ProgressFormat.totals(replica) + lag(streams);
+  }
+
+  /** Which tables are not streaming yet. */
+  public String loads() {
+    if (health.replica() == null) {
+      return "not begun";
+    }
+    List<String> parts = new ArrayList<>();
+    for (TablePhase phase :
+        List.of(TablePhase.LOADING, TablePhase.CATCHING_UP, TablePhase.WAITING)) {
+      addTables(parts, phase.label(), tablesWhere(table -> phaseOf(table) == phase));
+    }
+    addTables(parts, "backfilling", tablesWhere(table -> table.load().backfilling()));
+    return parts.isEmpty() ? "all done" : String.join("; ", parts);
+  }
+
+  public String lastCommit() {
+    ReplicaState replica = health.replica();
+    long at = replica == null ? 0 : replica.stats().committedAtMillis();
+    if (at == 0) {
+      return "none yet";
+    }
+    String ago = duration(Math.max(0, health.nowMillis() - at));
+    boolean idle = !isOverdue() && health.nowMillis() - at > overdueAfterMillis();
+    return time(at) + ", " + ago + " ago" + (idle ? "; nothing new since" : "");
+  }
+
+  /** Everything that keeps the replica from being equal to its source, the most urgent first. */
+  public List<String> warnings() {
+    List<String> warnings = new ArrayList<>();
+    if (health.stopped()) {
+      warnings.add("The committer has STOPPED. If the job failed, Exceptions says why.");
+    } else if (isOverdue()) {
+      warnings.add("NOT COMMITTING for " + duration(health.millisSinceCheckpoint()) + ".");
+    }
+    if (health.retrying() != null) {
+      warnings.add("RETRYING: " + health.retrying());
+    }
+    if (health.sealed()) {
+      warnings.add("A cutover has SEALED the tables, so the job writes nothing more.");
+    }
+    if (health.source().stalled()) {
+      warnings.add("The source is STALLED, so changes may be missing. The log says why.");
+    }
+    long headroom = health.source().retentionHeadroomMillis();
+    if (headroom >= 0 && headroom < SAFE_RETENTION_HEADROOM.toMillis()) {
+      warnings.add("CDC cleanup may purge unread changes in " + duration(headroom) + ".");
+    }
+    ReplicaState replica = health.replica();
+    if (replica != null && replica.stats().openDeadLetters() > 0) {
+      String open = count(replica.stats().openDeadLetters(), "dead letter");
+      warnings.add("INCOMPLETE: " + open + " open. Run dead-letters to see them.");
+    }
+    warnings.addAll(health.source().warnings());
+    tables()
+        .forEach(
+            (source, table) ->
+                flaws(table).forEach(flaw -> warnings.add(source + ": " + flaw + ".")));
+    return warnings;
+  }
+
+  /** One table's phase, rows, lag and warnings. */
+  public String table(TableName source) {
+    MarkerTableEntry table = tables().get(source);
+    if (table == null || phaseOf(table) == TablePhase.WAITING) {
+      return TablePhase.WAITING.label();
+    }
+    LoadState load = table.load();
+    String rows = ProgressFormat.counts(table.written());
+    if (load.phase() == TablePhase.LOADING) {
+      String estimate =
+          load.estimatedRows() == 0 ? "" : " of about " + number(load.estimatedRows());
+      rows = number(table.written().loaded()) + estimate + " rows";
+    }
+    List<String> flaws = flaws(table);
+    return ProgressFormat.phase(table)
+        + "; "
+        + rows
+        + (load.phase() == TablePhase.LOADING ? "" : lag(load.phase() == TablePhase.STREAMING))
+        + (flaws.isEmpty() ? "" : "; WARNING: " + String.join("; ", flaws));
+  }
+
+  /** The measured lag is that of the last commit, which says nothing once commits have stopped. */
+  private String lag(boolean streams) {
+    if (health.stopped() || isOverdue()) {
+      return "; lag unknown";
+    }
+    // Before a table streams, no lag means that no change has been read yet.
+    return streams || health.lagMillis() > 0 ? "; lag " + duration(health.lagMillis()) : "";
+  }
+
+  private static List<String> flaws(MarkerTableEntry table) {
+    List<String> flaws = new ArrayList<>();
+    LoadedTableBaseline baseline = table.baseline();
+    if (baseline != null && baseline.rewritten()) {
+      flaws.add("truncated or rewritten by someone else, so run status");
+    }
+    if (baseline != null && !baseline.incompleteColumns().isEmpty()) {
+      List<String> columns = List.copyOf(baseline.incompleteColumns());
+      flaws.add("older values may be missing in " + CheckFindings.abbreviate(columns));
+    }
+    if (table.blockedRows() > 0) {
+      flaws.add(count(table.blockedRows(), "row") + " waiting for a unique value");
+    }
+    if (table.skipped().droppedFields() > 0) {
+      flaws.add(count(table.skipped().droppedFields(), "field") + " without a column dropped");
+    }
+    if (table.skipped().removedNuls() > 0) {
+      flaws.add(count(table.skipped().removedNuls(), "NUL character") + " removed");
+    }
+    return flaws;
+  }
+
+  private boolean isOverdue() {
+    return health.millisSinceCheckpoint() > overdueAfterMillis();
+  }
+
+  private long overdueAfterMillis() {
+    return COMMIT_GRACE.plus(checkpointInterval.multipliedBy(2)).toMillis();
+  }
+
+  private static void addTables(List<String> parts, String label, List<TableName> tables) {
+    if (!tables.isEmpty()) {
+      parts.add(tables.size() + " " + label + ": " + CheckFindings.abbreviate(tables));
+    }
+  }
+
+  private List<TableName> tablesWhere(Predicate<MarkerTableEntry> test) {
+    return tables().entrySet().stream()
+        .filter(table -> test.test(table.getValue()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  private Map<TableName, MarkerTableEntry> tables() {
+    return health.replica() == null ? Map.of() : health.replica().tables();
+  }
+
+  private static TablePhase phaseOf(MarkerTableEntry table) {
+    return table.load().phase();
+  }
+}
