@@ -31,6 +31,8 @@
     <slf4j.version>1.7.36</slf4j.version>
     <log4j.version>2.24.3</log4j.version>
 
+    <!-- That of the Flink distribution which the tests run. -->
+    <flink-s3.version>1.20.0</flink-s3.version>
     <flink-operator.version>1.10.0</flink-operator.version>
     <junit.version>5.14.2</junit.version>
     <junit4.version>4.13.2</junit4.version>
@@ -411,6 +413,21 @@
               <overWriteReleases>true</overWriteReleases>
               <silent>true</silent>
               <outputDirectory>${project.build.directory}/flink</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>s3-plugin-for-tests</id>
+            <phase>pre-integration-test</phase>
+            <goals><goal>copy</goal></goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-s3-fs-presto</artifactId>
+                  <version>${flink-s3.version}</version>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/test-jars/s3</outputDirectory>
             </configuration>
           </execution>
           <execution>

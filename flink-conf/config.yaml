@@ -39,6 +39,10 @@ taskmanager.registration.timeout: 30 d
 # --- Savepoints. Without this, `flink stop` needs --savepointPath, which scripts/stop gives it.
 # execution.checkpointing.savepoint-dir: s3://bucket/savepoints
 
+# --- An S3 server other than Amazon's. Embedded runs and the tools also read their file systems' settings here.
+# s3.endpoint: https://s3.example.com
+# s3.path.style.access: true
+
 # --- Metrics. Each process takes the first free port. Flink's reporter listens on every interface.
 metrics.reporter.prom.factory.class: org.apache.flink.metrics.prometheus.PrometheusReporterFactory
 metrics.reporter.prom.port: 9249-9259

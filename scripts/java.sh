@@ -11,7 +11,9 @@ require() {
 # Replaces this shell with a Java process, so that signals reach it.
 exec_java() {
   # Extra jars come last, so that they cannot displace a library that Espelho was tested with.
-  local classpath=$1${ESPELHO_CLASSPATH:+:$ESPELHO_CLASSPATH} terminal=false
+  # Flink loads each folder among them as a plugin, and ignores the files.
+  local extra=${ESPELHO_EXTRA_JARS:-$ROOT/extra-jars}
+  local classpath=$1:$extra/*${ESPELHO_CLASSPATH:+:$ESPELHO_CLASSPATH} terminal=false
   shift
   if [ -t 1 ] && [ "${TERM:-dumb}" != dumb ]; then terminal=true; fi
   # Under a plain C locale, Java 17 cannot open a path that has an accent in it.
@@ -22,7 +24,7 @@ exec_java() {
   # Flink's two Pekko timers tick every 10 ms by default, which is a third of an idle job's CPU.
   # Out of memory, the JVM crashes and exits with 1. ExitOnOutOfMemoryError would exit with 3, which verify uses.
   # shellcheck disable=SC2086 # ESPELHO_JAVA_OPTS is a list of words.
-  exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages \
+  FLINK_PLUGINS_DIR=$extra exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages \
     -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash \
     --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \
     -Dpekko.scheduler.tick-duration=50ms \

@@ -7,6 +7,8 @@ spec:
   flinkVersion: v1_20
   # The Flink Kubernetes Operator's Helm chart creates this account in each namespace that it watches.
   serviceAccount: flink
+  # Raise it to restart the job when nothing else changes, as after fixing the cause of a refusal.
+  restartNonce: 1
 
   job:
     jarURI: local:///opt/espelho/espelho.jar
@@ -32,6 +34,23 @@ spec:
     metrics.reporter.prom.port: "9249"
     metrics.reporter.prom.scope.variables.excludes: task_attempt_id;task_attempt_num;task_id;operator_id
     metrics.reporter.prom.filterLabelValueCharacters: "false"
+    # The operator replaces the image's configuration, which is where Flink has these for Java 17.
+    env.java.opts.all: >-
+      --add-exports=java.base/sun.net.util=ALL-UNNAMED
+      --add-exports=java.rmi/sun.rmi.registry=ALL-UNNAMED
+      --add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED
+      --add-opens=java.base/java.lang=ALL-UNNAMED
+      --add-opens=java.base/java.net=ALL-UNNAMED
+      --add-opens=java.base/java.io=ALL-UNNAMED
+      --add-opens=java.base/java.nio=ALL-UNNAMED
+      --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
+      --add-opens=java.base/java.lang.reflect=ALL-UNNAMED
+      --add-opens=java.base/java.text=ALL-UNNAMED
+      --add-opens=java.base/java.time=ALL-UNNAMED
+      --add-opens=java.base/java.util=ALL-UNNAMED
+      --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
+      --add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED
+      --add-opens=java.base/java.util.concurrent.locks=ALL-UNNAMED
 
   logConfiguration:
     log4j-console.properties: |
@@ -47,6 +66,8 @@ spec:
       logger.readers.name = org.apache.flink.connector.base
       logger.kafka.level = WARN
       logger.kafka.name = org.apache.kafka
+      logger.fetch.level = OFF
+      logger.fetch.name = org.apache.kafka.clients.consumer.internals.CompletedFetch
       appender.console.name = Console
       appender.console.type = Console
       appender.console.layout.type = PatternLayout

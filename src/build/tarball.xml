@@ -33,6 +33,7 @@
         <include>NOTICE*</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <include>extra-jars/README.md</include>
         <include>flink-conf/**</include>
       </includes>
     </fileSet>

@@ -1,10 +1,11 @@
-# A deployment of your own: your namespace, image, pipeline and passwords, with state in S3.
+# A deployment of your own: your namespace, image, pipeline, passwords and IAM role, with state in S3.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
 namespace: replication
 resources:
   - ../../base
+  - aws-identity.yaml
 
 images:
   - name: espelho

@@ -7,6 +7,9 @@
 - op: replace
   path: /spec/flinkConfiguration/state.checkpoints.dir
   value: s3://my-bucket/espelho/state
+- op: replace
+  path: /spec/serviceAccount
+  value: espelho
 # Removes the state volume and its mount, which are first in their lists.
 - op: remove
   path: /spec/podTemplate/spec/volumes/0

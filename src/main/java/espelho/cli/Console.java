@@ -76,6 +76,11 @@ public final class Console implements MessageReporter {
         .replace("\n", "\n" + " ".repeat(spaces));
   }
 
+  /** For errors that a retry has made obsolete. */
+  synchronized void forgetErrors() {
+    errors.setLength(0);
+  }
+
   synchronized String errors() {
     return errors.toString().strip();
   }

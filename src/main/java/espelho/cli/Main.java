@@ -3,6 +3,8 @@ package espelho.cli;
 import espelho.flink.host.FlinkHost;
 import espelho.job.FailureMessages;
 import espelho.report.CommandOutcome;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -22,24 +24,33 @@ import picocli.CommandLine.ScopeType;
     })
 public final class Main {
 
+  private static final String NEEDS_RUN =
+      "Only run has a job to plan or submit. As program arguments, give: run FILE, where FILE is the pipeline file's path on the JobManager.";
+
   private Main() {}
 
+  /**
+   * Exits with the command's status only if the JVM was started for it. In any other, such as a
+   * JobManager, a failure is thrown.
+   */
   public static void main(String[] args) {
-    FlinkHost host = FlinkHost.detect();
+    FlinkHost host = FlinkHost.detect(Main.class);
     if (host.hasRecoveredJob()) {
       // The job was checked when it was submitted. A refusal would only end a healthy JobManager.
       return;
     }
-    if (host.isEmbedded()) {
+    if (host.ownsProcess()) {
       CrashHandler.install();
     }
-    StopSignal stop = host.isEmbedded() ? StopSignal.onShutdown() : new StopSignal();
+    StopSignal stop = host.ownsProcess() ? StopSignal.onShutdown() : new StopSignal();
     Console console = Console.ofProcess();
     int status = execute(new CommandContext(host, console, stop), args);
-    if (!host.isInsideJobManager()) {
+    if (host.mayExit()) {
       stop.exit(status);
     } else if (status != CommandOutcome.DONE.exitStatus) {
-      throw new IllegalStateException(console.errors());
+      String errors = console.errors();
+      throw new IllegalStateException(
+          errors.isEmpty() ? "The command ended with status " + status + "." : errors);
     }
   }
 
@@ -51,6 +62,21 @@ public final class Main {
   /** Runs one command line, and returns its exit status. */
   public static int execute(CommandContext context, String... args) {
 
+    FlinkHost host = context.host();
+    boolean runs = args.length > 0 && args[0].equals("run");
+    // Show Plan must not repair, seal or write anything.
+    if (host.isPlanning() ? !runs : host.isWebSubmission() && args.length == 0) {
+      return context.console().refuse(NEEDS_RUN).exitStatus;
+    }
+    StringWriter usageError = new StringWriter();
+    int status = commandLine(context).setErr(new PrintWriter(usageError, true)).execute(args);
+    if (!usageError.toString().isEmpty()) {
+      context.console().error(usageError.toString().stripTrailing());
+    }
+    return status;
+  }
+
+  private static CommandLine commandLine(CommandContext context) {
     CommandLine root = new CommandLine(new Main());
     root.getCommandSpec().version(version());
     return root.addSubcommand(new DemoCommand(context))
@@ -63,13 +89,11 @@ public final class Main {
         .addSubcommand(new CutoverCommand(context))
         .addSubcommand(new DeadLettersCommand(context))
         .setOut(context.console().writer())
-        .setErr(context.console().writer())
         .setExpandAtFiles(false)
         .setExecutionExceptionHandler(
             (failure, command, parsed) -> {
               context.console().error(FailureMessages.explain(failure));
               return CommandOutcome.FAILED.exitStatus;
-            })
-        .execute(args);
+            });
   }
 }

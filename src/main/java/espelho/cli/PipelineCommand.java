@@ -1,6 +1,7 @@
 package espelho.cli;
 
 import espelho.config.PipelineSettings;
+import espelho.job.StateDirLocator;
 import espelho.model.CheckFindings;
 import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.registry.PipelineFile;
@@ -17,7 +18,7 @@ abstract class PipelineCommand implements Callable<Integer> {
   final Console console;
 
   /** The pipeline file's warnings, once it has been read. */
-  final CheckFindings findings = new CheckFindings();
+  CheckFindings findings = new CheckFindings();
 
   @Parameters(paramLabel = "FILE", description = "The pipeline file.")
   Path file = Path.of("");
@@ -41,7 +42,11 @@ abstract class PipelineCommand implements Callable<Integer> {
   /** Reads the file and runs the step on its pipeline, or prints why it cannot. */
   final CommandOutcome withPipeline(Step step) throws Exception {
     Optional<PipelineSettings> settings = PipelineFile.read(file, findings);
-    return settings.isEmpty()
+    if (settings.isEmpty()) {
+      return console.refuse(findings);
+    }
+    StateDirLocator.loadFileSystem(settings.get(), context.host(), findings);
+    return findings.hasProblems()
         ? console.refuse(findings)
         : step.run(PipelineTypes.resolve(settings.get()));
   }

@@ -1,12 +1,17 @@
 package espelho.cli;
 
 import espelho.config.DurationParser;
+import espelho.model.CheckFindings;
 import espelho.pipeline.ResolvedPipeline;
 import espelho.pipeline.RunOptions;
 import espelho.query.QueryPassOptions;
 import espelho.report.CommandOutcome;
+import java.time.Clock;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Option;
@@ -16,6 +21,8 @@ import picocli.CommandLine.TypeConversionException;
     name = "run",
     description = "Checks, then replicates until stopped; a query source makes one pass.")
 final class RunCommand extends CheckCommand {
+
+  private static final Logger LOG = LoggerFactory.getLogger(RunCommand.class);
 
   @Option(
       names = "--every",
@@ -56,7 +63,21 @@ final class RunCommand extends CheckCommand {
 
   @Override
   CommandOutcome execute() throws Exception {
-    return withPipeline(this::run);
+    StartupRetry retry = new StartupRetry(Clock.systemUTC());
+    while (true) {
+      CommandOutcome outcome = withPipeline(this::run);
+      // A refusal has changed nothing, so the whole start can be repeated.
+      boolean mayPass = outcome == CommandOutcome.REFUSED && findings.hasTransientProblem();
+      Optional<Duration> pause =
+          mayPass && context.host().isApplicationMode() ? retry.nextPause() : Optional.empty();
+      if (pause.isEmpty()) {
+        return outcome;
+      }
+      LOG.warn("{} {}", findings.problems().get(0).what(), retry.announce(pause.get()));
+      Thread.sleep(pause.get().toMillis());
+      findings = new CheckFindings();
+      console.forgetErrors();
+    }
   }
 
   private CommandOutcome run(ResolvedPipeline pipeline) throws Exception {
@@ -68,6 +89,13 @@ final class RunCommand extends CheckCommand {
       return console.refuse("--every takes no other flag: each of those asks for a single pass.");
     } else if (replay && passFlags) {
       return console.refuse("--replay-quarantine takes no other flag.");
+    } else if (context.host().isPlanning() && !pipeline.settings().source().hasChangeLog()) {
+      return console.refuse(
+          "A query source makes its jobs as it runs, so it has no plan. Use run --dry-run from a terminal.");
+    } else if (context.host().isWebSubmission()
+        && (untilCaughtUp || !(pipeline.settings().source().hasChangeLog() || dryRun || replay))) {
+      return console.refuse(
+          "A query source and --until-caught-up wait for their job, which Flink does not allow from its web UI or REST API. Use flink run.");
     }
     QueryPassOptions.Goal goal =
         dryRun

@@ -78,7 +78,9 @@ public final class JobMonitor {
         context.reporter().warn("Restarting from the last checkpoint: " + cause);
       }
       boolean idle = goal == null && replica.isPresent() && replica.equals(before);
-      Duration pause = idle ? IDLE_POLL_INTERVAL : POLL_INTERVAL;
+      // An object store charges for each request.
+      Duration pause =
+          idle || !checked.stateDirectory().isLocal() ? IDLE_POLL_INTERVAL : POLL_INTERVAL;
       before = replica;
       interrupted.copy().completeOnTimeout(null, pause.toMillis(), TimeUnit.MILLISECONDS).join();
     }

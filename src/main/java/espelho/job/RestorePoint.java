@@ -23,10 +23,18 @@ import org.jspecify.annotations.Nullable;
  * The checkpoint or savepoint that a submission restores.
  *
  * @param path null if there is none
- * @param named the user or the Kubernetes operator chose it, and Flink's setting is left alone
  * @param resuming this generation has commits, so the state must be this pipeline's own
  */
-public record RestorePoint(@Nullable String path, boolean named, boolean resuming) {
+public record RestorePoint(@Nullable String path, Choice choice, boolean resuming) {
+
+  /** Who chose the restore point. */
+  public enum Choice {
+    ESPELHO,
+    /** The user, or the Kubernetes operator. Flink's restore mode is left alone. */
+    NAMED,
+    /** Flink takes it from the high-availability store, and its settings are left alone. */
+    HIGH_AVAILABILITY
+  }
 
   /** The Kubernetes operator's placeholder for "restore from the high-availability store". */
   private static final String LAST_STATE = "KUBERNETES_OPERATOR_LAST_STATE";
@@ -48,10 +56,11 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
       RestorePointLabel expected =
           new RestorePointLabel(pipeline.name(), pipeline.suffix(), generation);
       checkNamed(named, expected, resuming, findings);
-      return new RestorePoint(named, true, resuming);
+      return new RestorePoint(named, Choice.NAMED, resuming);
     }
+    Choice choice = named == null ? Choice.ESPELHO : Choice.HIGH_AVAILABILITY;
     if (replica == null || !resuming) {
-      return new RestorePoint(null, named != null, false);
+      return new RestorePoint(null, choice, false);
     }
     Optional<String> found = new RestorePointFinder(directory).newestOf(replica.restorePoints());
     if (found.isEmpty() && named == null) {
@@ -64,7 +73,7 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
     if (path != null && named == null) {
       path = newestUndamaged(path, replica.restorePoints(), findings);
     }
-    return new RestorePoint(path, named != null, true);
+    return new RestorePoint(path, choice, true);
   }
 
   /**
@@ -134,8 +143,11 @@ public record RestorePoint(@Nullable String path, boolean named, boolean resumin
       // matches no operator.
       flink.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
     }
-    if (!named && path != null) {
-      flink.set(StateRecoveryOptions.SAVEPOINT_PATH, path);
+    if (path == null || choice == Choice.HIGH_AVAILABILITY) {
+      return;
+    }
+    flink.set(StateRecoveryOptions.SAVEPOINT_PATH, RestorePointFinder.pointerTo(path));
+    if (choice == Choice.ESPELHO) {
       // Flink deletes a claimed checkpoint once it has a newer one. Savepoints are the user's.
       flink.set(
           StateRecoveryOptions.RESTORE_MODE,

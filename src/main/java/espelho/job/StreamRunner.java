@@ -9,7 +9,10 @@ import espelho.model.LogPositions;
 import espelho.report.CommandOutcome;
 import espelho.source.ChangeSource;
 import espelho.state.directory.EmptyFolderCleanup;
+import java.util.Objects;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Carries out {@code check} and {@code run} for a change stream. */
 public record StreamRunner(
@@ -17,6 +20,8 @@ public record StreamRunner(
     ChangeSource source,
     TargetJobWiring target,
     StartCommandContext context) {
+
+  private static final Logger LOG = LoggerFactory.getLogger(StreamRunner.class);
 
   /** Runs the start-up checks, and says what a run would do. */
   public CommandOutcome check() {
@@ -41,6 +46,7 @@ public record StreamRunner(
       boolean needsEnd = untilCaughtUp || !checked.source().loadsInChunks();
       sourceEnd = needsEnd ? checked.source().currentEnd() : LogPositions.NONE;
     } catch (EspelhoException e) {
+      context.findings().problem(e);
       context.reporter().error(FailureMessages.explain(e));
       return CommandOutcome.REFUSED;
     }
@@ -48,7 +54,15 @@ public record StreamRunner(
       return untilCaughtUp ? CommandOutcome.FAILED : CommandOutcome.DONE;
     }
     FlinkHost host = context.host();
-    EmptyFolderCleanup.removeFrom(checked.stateDirectory());
+    if (!host.isPlanning()) {
+      EmptyFolderCleanup.removeFrom(checked.stateDirectory());
+      LOG.info(
+          "Pipeline {} {}. Submission {} restores {}.",
+          pipeline.name(),
+          checked.summary(),
+          checked.submission().owner(),
+          Objects.requireNonNullElse(checked.restorePoint().path(), "nothing"));
+    }
     ReplicationJob.define(host.env(), checked, sourceEnd, untilCaughtUp);
     context.reporter().info("Pipeline " + pipeline.name() + " " + checked.summary() + ".");
     RunningJob job;

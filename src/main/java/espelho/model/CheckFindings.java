@@ -21,6 +21,7 @@ public final class CheckFindings {
   private final Set<Finding> problems = new LinkedHashSet<>();
   private final Set<Finding> warnings = new LinkedHashSet<>();
   private final Set<Finding> advice = new LinkedHashSet<>();
+  private boolean hasTransientProblem;
 
   /** Adds a problem, which keeps the job from starting. */
   public void problem(String what, String remedy) {
@@ -29,7 +30,13 @@ public final class CheckFindings {
 
   /** Adds a failure whose message already includes its remedy. */
   public void problem(EspelhoException failure) {
-    problem(String.valueOf(failure.getMessage()), "");
+    problem(String.valueOf(failure.getMessage()), "", failure.isTransient());
+  }
+
+  /** Adds a problem that, if {@code isTransient}, may clear by itself, as an outage does. */
+  public void problem(String what, String remedy, boolean isTransient) {
+    problem(what, remedy);
+    hasTransientProblem |= isTransient;
   }
 
   public void warning(String what, String remedy) {
@@ -49,6 +56,7 @@ public final class CheckFindings {
   public void addAll(CheckFindings other) {
     advice.addAll(other.advice);
     problems.addAll(other.problems);
+    hasTransientProblem |= other.hasTransientProblem;
     warnings.addAll(other.warnings);
   }
 
@@ -70,6 +78,11 @@ public final class CheckFindings {
 
   public boolean hasProblems() {
     return !problems.isEmpty();
+  }
+
+  /** Whether checking again may find less, as when a server could not be reached. */
+  public boolean hasTransientProblem() {
+    return hasTransientProblem;
   }
 
   /** Formats a list for a message: its first few items, and the number of the rest. */

@@ -2,24 +2,22 @@ package espelho.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
 
-import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.cfg.MapperConfig;
-import com.fasterxml.jackson.databind.introspect.Annotated;
-import com.fasterxml.jackson.databind.introspect.JacksonAnnotationIntrospector;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import espelho.config.PipelineSettings;
-import espelho.lab.ExternalPrograms;
 import espelho.lab.ProjectPaths;
 import espelho.model.CheckFindings;
 import espelho.pipeline.registry.PipelineFile;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Secret;
+import io.fabric8.kubernetes.api.model.ServiceAccount;
 import io.fabric8.kubernetes.api.model.Volume;
 import io.fabric8.kubernetes.api.model.VolumeMount;
+import io.fabric8.kubernetes.api.model.rbac.RoleBinding;
+import io.fabric8.kubernetes.api.model.rbac.Subject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,31 +28,17 @@ import java.util.stream.Stream;
 import org.apache.flink.kubernetes.operator.api.FlinkDeployment;
 import org.apache.flink.kubernetes.operator.api.spec.FlinkDeploymentSpec;
 import org.apache.flink.kubernetes.operator.api.spec.UpgradeMode;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The manifests as Kustomize renders them and the operator's classes read them. Nothing runs. */
+/**
+ * The manifests as Kustomize renders them and the operator's classes read them. {@link
+ * DeploymentIT} runs one.
+ */
 class KubernetesIT {
-
-  /** The API's classes accept any key, where a misspelt one should be an error. */
-  private static final YAMLMapper STRICT =
-      YAMLMapper.builder()
-          .annotationIntrospector(
-              new JacksonAnnotationIntrospector() {
-                @Override
-                public Boolean hasAnySetter(Annotated member) {
-                  return false;
-                }
-
-                @Override
-                public JsonIgnoreProperties.Value findPropertyIgnoralByName(
-                    MapperConfig<?> config, Annotated type) {
-                  return super.findPropertyIgnoralByName(config, type).withoutIgnoreUnknown();
-                }
-              })
-          .build();
 
   @TempDir Path folder;
 
@@ -62,10 +46,10 @@ class KubernetesIT {
   @CsvSource({"k8s/base, file:///var/lib/espelho/", "k8s/overlays/s3, s3://my-bucket/espelho/"})
   void theDeploymentIsDurableUnprivilegedAndFindsItsFiles(String path, String storage)
       throws IOException {
-    Map<String, JsonNode> objects = render(path);
-    FlinkDeploymentSpec spec = read(objects, FlinkDeployment.class).getSpec();
-    ConfigMap files = read(objects, ConfigMap.class);
-    Secret passwords = read(objects, Secret.class);
+    KubernetesManifests objects = KubernetesManifests.render(path);
+    FlinkDeploymentSpec spec = objects.read(FlinkDeployment.class).getSpec();
+    ConfigMap files = objects.read(ConfigMap.class);
+    Secret passwords = objects.read(Secret.class);
     PodSpec pod = spec.getPodTemplate().getSpec();
 
     assertThat(spec.getJob().getUpgradeMode()).isEqualTo(UpgradeMode.SAVEPOINT);
@@ -85,10 +69,10 @@ class KubernetesIT {
         .hasSize(2)
         .allMatch(key -> text.contains(mounts.get(passwords.getMetadata().getName()) + "/" + key));
     if (storage.startsWith("file:")) {
-      String claim = read(objects, PersistentVolumeClaim.class).getMetadata().getName();
+      String claim = objects.read(PersistentVolumeClaim.class).getMetadata().getName();
       assertThat("file://" + mounts.get(claim) + "/").isEqualTo(storage);
     }
-    assertThat(mounts).hasSize(objects.size() - 1);
+    assertThat(mounts).hasSize(storage.startsWith("file:") ? 3 : 2);
 
     String secret = Files.writeString(folder.resolve("secret"), "password").toString();
     String local = text.replaceAll("/etc/espelho/passwords/\\w+", secret);
@@ -103,20 +87,27 @@ class KubernetesIT {
   @ParameterizedTest
   @ValueSource(strings = {"upgradeMode", "serviceAccount", "runAsNonRoot"})
   void aMisspeltKeyWouldBeNoticed(String key) throws IOException {
-    String text = render("k8s/base").get("FlinkDeployment").toString().replace(key, "misspelt");
-    assertThatThrownBy(() -> STRICT.readValue(text, FlinkDeployment.class))
+    String text =
+        KubernetesManifests.render("k8s/base")
+            .objects()
+            .get("FlinkDeployment")
+            .toString()
+            .replace(key, "misspelt");
+    assertThatThrownBy(() -> KubernetesManifests.STRICT.readValue(text, FlinkDeployment.class))
         .hasMessageContaining("Unrecognized field \"misspelt\"");
   }
 
-  /** By kind. */
-  private static Map<String, JsonNode> render(String path) throws IOException {
-    String rendered = ExternalPrograms.kustomize("build", path).orThrow().output();
-    return STRICT.readerFor(JsonNode.class).<JsonNode>readValues(rendered).readAll().stream()
-        .collect(Collectors.toMap(object -> object.path("kind").asText(), object -> object));
-  }
+  @Test
+  void theOverlaysPodsRunAsAnAccountWithAnIamRole() throws IOException {
+    KubernetesManifests objects = KubernetesManifests.render("k8s/overlays/s3");
+    ObjectMeta account = objects.read(ServiceAccount.class).getMetadata();
 
-  private static <T> T read(Map<String, JsonNode> objects, Class<T> kind) throws IOException {
-    return STRICT.treeToValue(objects.get(kind.getSimpleName()), kind);
+    assertThat(objects.read(FlinkDeployment.class).getSpec().getServiceAccount())
+        .isEqualTo(account.getName());
+    assertThat(account.getAnnotations()).containsKey("eks.amazonaws.com/role-arn");
+    assertThat(objects.read(RoleBinding.class).getSubjects())
+        .extracting(Subject::getName, Subject::getNamespace)
+        .containsExactly(tuple(account.getName(), account.getNamespace()));
   }
 
   private static Map<String, String> mountPathsByObject(PodSpec pod) {

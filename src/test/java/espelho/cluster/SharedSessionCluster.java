@@ -23,6 +23,7 @@ final class SharedSessionCluster {
           FlinkCluster.session(
               ClusterOptions.DEFAULT
                   .withPrometheus()
+                  .with("web.submit.enable", "true")
                   .with("taskmanager.numberOfTaskSlots", "6")
                   // Puts every job graph on disk, where it can be searched for passwords.
                   .with("blob.offload.minsize", "0")

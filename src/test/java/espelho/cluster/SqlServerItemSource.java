@@ -1,5 +1,6 @@
 package espelho.cluster;
 
+import espelho.e2e.ExtraJarsIT;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
@@ -70,6 +71,14 @@ final class SqlServerItemSource extends ItemSource {
     fixedTimes = true;
     // An idle entry would take an LSN.
     database.cdc().idleEntryEvery(Duration.ofDays(100_000));
+  }
+
+  void execute(String sql) {
+    server.execute("shop", sql);
+  }
+
+  void logInWithTheTokenClass(PipelineYaml pipeline) {
+    ExtraJarsIT.logInWithTokens(server, pipeline);
   }
 
   void stopCaptureAnHourAgo() {

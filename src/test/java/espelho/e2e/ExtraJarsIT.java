@@ -18,33 +18,30 @@ import java.util.Map;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import org.junit.jupiter.api.AutoClose;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** The built jar finds what a login needs on {@code ESPELHO_CLASSPATH}. */
+/** The built jar finds what a login needs among the extra jars. */
 public class ExtraJarsIT {
   @AutoClose private final SqlServerStandIn server = SqlServerStandIn.start();
 
-  @Test
-  void aTokenComesFromAClassInAnExtraJar(@TempDir Path folder) throws IOException {
-    server.trust(new EntraTenant("unused", Map.of("the-token", SqlServerStandIn.USER)));
+  @ParameterizedTest
+  @CsvSource({"ESPELHO_EXTRA_JARS, ''", "ESPELHO_CLASSPATH, /*"})
+  void aTokenComesFromAClassInAnExtraJar(String variable, String suffix, @TempDir Path folder)
+      throws IOException {
     Database erp = server.createDatabase("erp");
     Table items = erp.table("dbo", "items").column("id", "int").primaryKey("id").create();
     erp.cdc().enable(items);
-    Map<String, String> properties =
-        Map.of(
-            "trustServerCertificate", "true", "accessTokenCallbackClass", Tokens.class.getName());
     PipelineYaml pipeline =
         RunningCommand.pipeline(folder)
             .from(server, erp)
-            .source("user", null)
-            .source("password", null)
-            .source("properties", properties)
             .to(PostgresServer.shared().createDatabase("create table items (id int primary key)"))
             .table(items, "items");
+    logInWithTokens(server, pipeline);
     writeJar(folder.resolve("tokens.jar"));
     ProcessBuilder check = EspelhoLauncher.command("check", pipeline.write());
-    check.environment().put("ESPELHO_CLASSPATH", folder + "/*");
+    check.environment().put(variable, folder + suffix);
     check.environment().put("ESPELHO_JAVA_OPTS", "-XX:TieredStopAtLevel=1");
 
     Process process = check.redirectErrorStream(true).start();
@@ -53,7 +50,17 @@ public class ExtraJarsIT {
     new FinishedCommand(process.onExit().join().exitValue(), output).assertDone();
   }
 
-  private static void writeJar(Path file) throws IOException {
+  /** Makes the pipeline's login depend on the class {@link Tokens}. */
+  public static void logInWithTokens(SqlServerStandIn server, PipelineYaml pipeline) {
+    server.trust(new EntraTenant("unused", Map.of("the-token", SqlServerStandIn.USER)));
+    Map<String, String> properties =
+        Map.of(
+            "trustServerCertificate", "true", "accessTokenCallbackClass", Tokens.class.getName());
+    pipeline.source("user", null).source("password", null).source("properties", properties);
+  }
+
+  /** A jar with {@link Tokens}. */
+  public static void writeJar(Path file) throws IOException {
     String entry = Tokens.class.getName().replace('.', '/') + ".class";
     try (JarOutputStream jar = new JarOutputStream(Files.newOutputStream(file));
         InputStream bytes = Tokens.class.getResourceAsStream("/" + entry)) {

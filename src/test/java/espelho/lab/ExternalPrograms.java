@@ -7,11 +7,12 @@ public final class ExternalPrograms {
   private ExternalPrograms() {}
 
   public static CommandResult kustomize(String... arguments) {
-    return CommandResult.of(
-        command(
-            "kustomize",
-            "micromamba create -y -q -p \"$PWD/env\" -c conda-forge kustomize && mv env/bin .",
-            arguments));
+    return CommandResult.of(command("kustomize", fromCondaForge("kustomize"), arguments));
+  }
+
+  /** As with pgbouncer, the started process is the server itself. */
+  static ProcessBuilder seaweedFs(String... arguments) {
+    return command("weed", fromCondaForge("seaweedfs"), arguments);
   }
 
   public static CommandResult promtool(String... arguments) {
@@ -21,6 +22,10 @@ public final class ExternalPrograms {
   /** The shell execs pgbouncer, so the started process is pgbouncer itself. */
   public static ProcessBuilder pgbouncer(String... arguments) {
     return command("pgbouncer", fromDebian("pgbouncer libc-ares2 libevent-2.1-7"), arguments);
+  }
+
+  private static String fromCondaForge(String name) {
+    return "micromamba create -y -q -p \"$PWD/env\" -c conda-forge " + name + " && mv env/bin .";
   }
 
   /** Only unpacked, because installing these packages would start a server. */

@@ -4,6 +4,7 @@ import espelho.cli.CommandContext;
 import espelho.cli.Console;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
+import espelho.flink.compat.Launch;
 import espelho.flink.host.FlinkHost;
 import espelho.lab.CommandResult;
 import espelho.lab.ExternalCommand;
@@ -132,7 +133,7 @@ public final class FlinkCluster implements AutoCloseable {
     int status =
         Main.execute(
             new CommandContext(
-                new FlinkHost(new StreamExecutionEnvironment(client)),
+                new FlinkHost(new StreamExecutionEnvironment(client), Launch.LIBRARY),
                 new Console(printer, printer, false),
                 new StopSignal()),
             arguments);
@@ -179,6 +180,7 @@ public final class FlinkCluster implements AutoCloseable {
     Path conf = FlinkConfWriter.write(folder(), rest.address().getPort(), options);
     environment.put("FLINK_HOME", flinkHome.toString());
     environment.put("FLINK_CONF_DIR", conf.toString());
+    environment.put("FLINK_PLUGINS_DIR", flinkHome.resolve("plugins").toString());
     environment.put("FLINK_LOG_DIR", folder().resolve("log").toString());
     environment.put("JAVA_HOME", quickJavaHome().toString());
     environment.putAll(options.environment());

@@ -9,12 +9,17 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublisher;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.awaitility.core.ConditionFactory;
 
 /** A client for a cluster's REST API. A failed request throws {@link UncheckedIOException}. */
@@ -110,6 +115,32 @@ public record FlinkRestClient(URI address) {
     return savepoint;
   }
 
+  /** Uploads a jar, as the web UI's Submit page does, and returns its id. */
+  public String upload(Path jar) throws IOException {
+    String boundary = UUID.randomUUID().toString();
+    String head =
+        "--%s\r\nContent-Disposition: form-data; name=\"jarfile\"; filename=\"%s\"\r\n\r\n"
+            .formatted(boundary, jar.getFileName());
+    BodyPublisher form =
+        BodyPublishers.concat(
+            BodyPublishers.ofString(head),
+            BodyPublishers.ofFile(jar),
+            BodyPublishers.ofString("\r\n--" + boundary + "--\r\n"));
+    String reply =
+        send(
+            request("/jars/upload", TIMEOUT)
+                .header("Content-Type", "multipart/form-data; boundary=" + boundary)
+                .POST(form));
+    return Path.of(parse(reply).path("filename").asText()).getFileName().toString();
+  }
+
+  /** Presses Show Plan ({@code plan}) or Submit ({@code run}) for an uploaded jar. */
+  public JsonNode callJar(String jar, String action, String... arguments) {
+    String body = JSON.valueToTree(Map.of("programArgsList", arguments)).toString();
+    return parse(
+        send(request("/jars/" + jar + "/" + action, TIMEOUT).POST(BodyPublishers.ofString(body))));
+  }
+
   static ConditionFactory polling() {
     return await()
         .atMost(TIMEOUT)
@@ -134,11 +165,17 @@ public record FlinkRestClient(URI address) {
   }
 
   private String send(String method, String path, String body) {
-    HttpRequest request =
-        HttpRequest.newBuilder(address.resolve(path))
-            .timeout(Duration.ofSeconds(15))
-            .method(method, HttpRequest.BodyPublishers.ofString(body))
-            .build();
+    return send(
+        request(path, Duration.ofSeconds(15)).method(method, BodyPublishers.ofString(body)));
+  }
+
+  private HttpRequest.Builder request(String path, Duration timeout) {
+    return HttpRequest.newBuilder(address.resolve(path)).timeout(timeout);
+  }
+
+  private static String send(HttpRequest.Builder builder) {
+    HttpRequest request = builder.build();
+    String path = request.uri().getPath();
     try {
       HttpResponse<String> reply = HTTP.send(request, HttpResponse.BodyHandlers.ofString());
       if (reply.statusCode() >= 300) {

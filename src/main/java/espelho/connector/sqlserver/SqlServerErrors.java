@@ -6,6 +6,7 @@ import static espelho.connector.sqlserver.Diagnosis.permanent;
 import com.microsoft.sqlserver.jdbc.SQLServerError;
 import com.microsoft.sqlserver.jdbc.SQLServerException;
 import espelho.config.SqlServerSettings;
+import espelho.model.CheckFindings;
 import espelho.model.CheckFindings.Finding;
 import espelho.model.EspelhoException;
 import espelho.model.EspelhoException.Kind;
@@ -37,6 +38,13 @@ public final class SqlServerErrors {
     Diagnosis found = diagnose(settings, failure);
     return new EspelhoException(
         found.mayPass() ? Kind.TRANSIENT : Kind.MISCONFIGURED, found.what() + " " + found.remedy());
+  }
+
+  /** Adds the failure to a start-up check's problems. */
+  public static void report(
+      SqlServerSettings settings, SQLException failure, CheckFindings findings) {
+    Diagnosis found = diagnose(settings, failure);
+    findings.problem(found.what(), found.remedy(), found.mayPass());
   }
 
   public static Finding describe(SqlServerSettings settings, SQLException failure) {

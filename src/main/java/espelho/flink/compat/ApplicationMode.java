@@ -2,10 +2,7 @@ package espelho.flink.compat;
 
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.client.deployment.application.executors.EmbeddedExecutor;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.DeploymentOptions;
-import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
 import org.apache.flink.streaming.api.environment.CheckpointConfig;
@@ -13,15 +10,10 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamGraph;
 import org.jspecify.annotations.Nullable;
 
-/** Detects that this program runs inside a JobManager, and whether that has recovered the job. */
+/** Detects that the JobManager which runs this program has recovered the job. */
 public final class ApplicationMode {
 
   private ApplicationMode() {}
-
-  /** Also true for a jar that was run through the REST API. */
-  public static boolean isActive(ReadableConfig settings) {
-    return EmbeddedExecutor.NAME.equalsIgnoreCase(settings.get(DeploymentOptions.TARGET));
-  }
 
   /**
    * Flink has no call for this, so a probe is submitted. A JobManager that has recovered the job

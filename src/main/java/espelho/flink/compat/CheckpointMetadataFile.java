@@ -32,16 +32,27 @@ public final class CheckpointMetadataFile {
             .toList();
   }
 
+  /**
+   * The file's path, given that or the snapshot's folder. Flink must be given the file: on some
+   * object stores a folder looks like an empty file, which it would read as the metadata.
+   */
+  public static String pathIn(String snapshot) {
+    String name = AbstractFsCheckpointStorageAccess.METADATA_FILE_NAME;
+    Path path = new Path(snapshot);
+    return path.getName().equals(name) ? snapshot : new Path(path, name).toString();
+  }
+
   /** Throws {@link FileNotFoundException} if the snapshot has no such file. */
   public static CheckpointMetadataFile read(String snapshot) throws IOException {
+    String pointer = pathIn(snapshot);
     FileStateHandle file =
-        AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(snapshot).getMetadataHandle();
+        AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(pointer).getMetadataHandle();
     try (DataInputStream in =
         new DataInputStream(new BufferedInputStream(file.openInputStream()))) {
       try {
         return new CheckpointMetadataFile(
             Checkpoints.loadCheckpointMetadata(
-                in, CheckpointMetadataFile.class.getClassLoader(), snapshot));
+                in, CheckpointMetadataFile.class.getClassLoader(), pointer));
       } catch (IOException | RuntimeException e) {
         throw new IOException("its _metadata file is empty, cut short or unreadable", e);
       }

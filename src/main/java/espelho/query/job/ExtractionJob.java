@@ -1,6 +1,8 @@
 package espelho.query.job;
 
+import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
+import espelho.model.TableName;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -55,6 +57,8 @@ public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFutu
             .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
             .set(RestartStrategyOptions.RESTART_STRATEGY, "disable"));
     env.getCheckpointConfig().disableCheckpointing();
+    List<TableName> tables =
+        plan.reads().stream().map(read -> read.layout().binding().source()).distinct().toList();
     int parallelism =
         Math.min(readers, plan.reads().stream().mapToInt(read -> read.ranges().size()).sum());
     env.fromSource(
@@ -62,9 +66,13 @@ public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFutu
             WatermarkStrategy.noWatermarks(),
             "Read key ranges",
             JdbcRangeReader.BLOCKS)
+        .setDescription("Reads " + CheckFindings.abbreviate(tables) + " from the source's url")
         .setParallelism(parallelism)
         .flatMap(new StagingWriter(plan), Types.VOID)
         .name("Copy into staging")
+        .setDescription(
+            "Copies them into staging tables in database %s on %s"
+                .formatted(plan.target().database(), plan.target().host()))
         .setParallelism(parallelism);
   }
 

@@ -150,10 +150,10 @@ final class SourceTableBinder {
         return reader.readCaptured();
       }
     } catch (SQLException e) {
-      CheckFindings.Finding finding = SqlServerErrors.describe(settings, e);
-      findings.problem(finding.what(), finding.remedy());
+      SqlServerErrors.report(settings, e, findings);
     } catch (EspelhoException e) {
-      findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
+      findings.problem(
+          "The source cannot be checked.", String.valueOf(e.getMessage()), e.isTransient());
     }
     return CaptureCatalog.EMPTY;
   }

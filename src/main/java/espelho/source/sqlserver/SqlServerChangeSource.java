@@ -90,10 +90,10 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
       ReaderSettings checked = settings.withSourceIdentity(storedIdentity(known));
       return new SqlServerSourceCheck(checked, session, applied, findings).run(verified).identity();
     } catch (SQLException e) {
-      Finding finding = SqlServerErrors.describe(settings.connection(), e);
-      findings.problem(finding.what(), finding.remedy());
+      SqlServerErrors.report(settings.connection(), e, findings);
     } catch (EspelhoException e) {
-      findings.problem("The source cannot be checked.", String.valueOf(e.getMessage()));
+      findings.problem(
+          "The source cannot be checked.", String.valueOf(e.getMessage()), e.isTransient());
     } catch (InterruptedException e) {
       throw interrupted(e);
     }

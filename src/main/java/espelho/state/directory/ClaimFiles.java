@@ -100,7 +100,7 @@ final class ClaimFiles implements ClaimStore {
 
   private Stream<Path> neighbours() {
     try {
-      return StateDirectory.namesIn(root.getParent()).stream()
+      return StateFiles.namesIn(root.getParent()).stream()
           .filter(name -> !name.equals(root.getName()) && PIPELINE_NAME.matcher(name).matches())
           .map(name -> new Path(root.getParent(), name));
     } catch (IOException unlistable) {

@@ -2,11 +2,15 @@ package espelho.state.directory;
 
 import java.io.IOException;
 import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystemKind;
 import org.apache.flink.core.fs.Path;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Removes the empty checkpoint folders that Flink leaves behind for each submission. */
+/**
+ * Removes the empty checkpoint folders that Flink leaves behind for each submission, except in an
+ * object store, which has no folders.
+ */
 public final class EmptyFolderCleanup {
 
   private static final Logger LOG = LoggerFactory.getLogger(EmptyFolderCleanup.class);
@@ -17,7 +21,10 @@ public final class EmptyFolderCleanup {
   public static void removeFrom(StateDirectory directory) {
     Path checkpoints = new Path(directory.root(), "checkpoints");
     try {
-      for (String submission : StateDirectory.namesIn(checkpoints)) {
+      if (checkpoints.getFileSystem().getKind() == FileSystemKind.OBJECT_STORE) {
+        return;
+      }
+      for (String submission : StateFiles.namesIn(checkpoints)) {
         prune(new Path(checkpoints, submission));
       }
     } catch (IOException e) {

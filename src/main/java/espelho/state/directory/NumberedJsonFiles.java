@@ -6,8 +6,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import espelho.model.EspelhoException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -16,7 +14,6 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 
@@ -57,7 +54,7 @@ final class NumberedJsonFiles {
     for (int attempt = 1; ; attempt++) {
       try {
         return readNewest().map(parser);
-      } catch (FileNotFoundException | NoSuchFileException deletedMeanwhile) {
+      } catch (FileNotFoundException deletedMeanwhile) {
         if (attempt == READ_ATTEMPTS) {
           throw failure("read", deletedMeanwhile);
         }
@@ -108,7 +105,7 @@ final class NumberedJsonFiles {
       create(lastTried, JSON.writeValueAsBytes(document));
       kept.addLast(lastTried);
       while (kept.size() > KEPT_FILES || kept.getFirst().number == RESERVATION) {
-        folder.getFileSystem().delete(path(kept.removeFirst()), false);
+        StateFiles.delete(path(kept.removeFirst()));
       }
     } catch (IOException e) {
       throw failure("written", e);
@@ -116,20 +113,15 @@ final class NumberedJsonFiles {
   }
 
   private void create(Entry entry, byte[] bytes) throws IOException {
-    try (FSDataOutputStream out =
-        folder.getFileSystem().create(path(entry), FileSystem.WriteMode.NO_OVERWRITE)) {
-      out.write(bytes);
-      out.flush();
-      out.sync();
-    }
+    StateFiles.write(path(entry), FileSystem.WriteMode.NO_OVERWRITE, bytes);
   }
 
   private Optional<JsonNode> readNewest() throws IOException {
     List<Entry> entries = list().stream().filter(entry -> entry.number != RESERVATION).toList();
     for (Entry entry : entries) {
       JsonNode json;
-      try (InputStream in = folder.getFileSystem().open(path(entry))) {
-        json = JSON.readTree(in);
+      try {
+        json = JSON.readTree(StateFiles.read(path(entry)));
       } catch (JsonProcessingException partial) {
         continue;
       }
@@ -151,7 +143,7 @@ final class NumberedJsonFiles {
 
   /** Newest first. */
   private List<Entry> list() throws IOException {
-    return StateDirectory.namesIn(folder).stream()
+    return StateFiles.namesIn(folder).stream()
         .map(NAME::matcher)
         .filter(Matcher::matches)
         .map(name -> new Entry(Long.parseLong(name.group(1)), Long.parseLong(name.group(2))))

@@ -22,10 +22,10 @@ public final class RestorePointDamageCheck {
       for (CheckpointMetadataFile.StateFile file :
           CheckpointMetadataFile.read(restorePoint).stateFiles()) {
         Path path = file.path();
-        if (!path.getFileSystem().exists(path)) {
+        if (!StateFiles.exists(path)) {
           return Optional.of("its state file " + path + " is missing");
         }
-        if (path.getFileSystem().getFileStatus(path).getLen() < file.bytes()) {
+        if (StateFiles.length(path) < file.bytes()) {
           return Optional.of("its state file " + path + " is cut short");
         }
       }

@@ -1,6 +1,7 @@
 package espelho.state.directory;
 
 import espelho.commit.store.RestorePointLocations;
+import espelho.flink.compat.CheckpointMetadataFile;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -10,7 +11,6 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +32,7 @@ public record RestorePointFinder(StateDirectory directory) {
   /** The checkpoints in a job's folder, newest first, and then the job's other restore points. */
   static List<String> restoreCandidates(@Nullable Path folder, RestorePointLocations job)
       throws IOException {
-    List<String> names = folder == null ? List.of() : StateDirectory.namesIn(folder);
+    List<String> names = folder == null ? List.of() : StateFiles.namesIn(folder);
     return Stream.concat(
             names.stream()
                 .map(CHECKPOINT::matcher)
@@ -66,17 +66,21 @@ public record RestorePointFinder(StateDirectory directory) {
     return CHECKPOINT.matcher(new Path(restorePoint).getName()).matches();
   }
 
-  /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
-  public static boolean isComplete(String restorePoint) throws IOException {
-    Path path = new Path(restorePoint);
-    Path metadata = path.getName().equals("_metadata") ? path : new Path(path, "_metadata");
-    return metadata.getFileSystem().exists(metadata);
+  /** What Flink is given to restore a checkpoint or savepoint. */
+  public static String pointerTo(String restorePoint) {
+    return CheckpointMetadataFile.pathIn(restorePoint);
   }
 
+  /** Whether a checkpoint or savepoint has its metadata file. Takes the folder or that file. */
+  public static boolean isComplete(String restorePoint) throws IOException {
+    return StateFiles.exists(new Path(pointerTo(restorePoint)));
+  }
+
+  /**
+   * Some object stores call a folder a file, so this does not ask. A real file lists itself, which
+   * gives a path that does not exist.
+   */
   private static List<Path> children(Path folder) throws IOException {
-    FileSystem files = folder.getFileSystem();
-    return files.exists(folder) && files.getFileStatus(folder).isDir()
-        ? StateDirectory.namesIn(folder).stream().map(name -> new Path(folder, name)).toList()
-        : List.of();
+    return StateFiles.namesIn(folder).stream().map(name -> new Path(folder, name)).toList();
   }
 }

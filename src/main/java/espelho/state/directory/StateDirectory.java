@@ -11,14 +11,11 @@ import espelho.state.json.JsonFields;
 import java.io.File;
 import java.io.IOException;
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.regex.Pattern;
-import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 
@@ -37,11 +34,13 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new StateDirectory(new Path(base, pipeline));
   }
 
+  public boolean isLocal() {
+    return "file".equals(root.toUri().getScheme());
+  }
+
   /** The canonical location, the same from any working directory and through symbolic links. */
   public String location() throws IOException {
-    return "file".equals(root.toUri().getScheme())
-        ? new File(root.getPath()).getCanonicalPath()
-        : root.toString();
+    return isLocal() ? new File(root.getPath()).getCanonicalPath() : root.toString();
   }
 
   @Override
@@ -88,16 +87,20 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
     return new Path(root, "savepoints").toString();
   }
 
+  /** Checks that the file system answers, and lets this folder be listed. */
+  public void checkReadable() throws IOException {
+    StateFiles.namesIn(root);
+  }
+
   /** Checks that files can be created here, and leaves none behind. */
   public void checkWritable() throws IOException {
-    FileSystem files = root.getFileSystem();
     Path existing = root;
-    while (!files.exists(existing) && existing.getParent() != null && !files.isDistributedFS()) {
+    while (isLocal() && !StateFiles.exists(existing) && existing.getParent() != null) {
       existing = existing.getParent();
     }
     Path probe = new Path(existing, ".probe-" + UUID.randomUUID());
-    files.create(probe, FileSystem.WriteMode.NO_OVERWRITE).close();
-    files.delete(probe, false);
+    StateFiles.write(probe, FileSystem.WriteMode.NO_OVERWRITE, new byte[0]);
+    StateFiles.delete(probe);
   }
 
   private NumberedJsonFiles refusals(String name) {
@@ -105,21 +108,5 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
         new Path(root, "refusals/" + name),
         "The record of a refusal",
         ". Delete that folder, and run once with --trust-target only if the target has every commit.");
-  }
-
-  /** Empty if the folder does not exist. An unreadable folder is an error, never an empty list. */
-  static List<String> namesIn(Path folder) throws IOException {
-    if (!folder.getFileSystem().exists(folder)) {
-      return List.of();
-    }
-    FileStatus[] entries = folder.getFileSystem().listStatus(folder);
-    if (entries == null) {
-      throw new IOException("cannot list " + folder);
-    }
-    // The local file system leaves a null where a file vanished during the listing.
-    return Arrays.stream(entries)
-        .filter(Objects::nonNull)
-        .map(entry -> entry.getPath().getName())
-        .toList();
   }
 }

@@ -4,11 +4,9 @@ import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.ObjectStreamException;
 import java.io.Serializable;
 import java.util.List;
-import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.InstantiationUtil;
@@ -22,14 +20,13 @@ public record TableBindingsFile(Path path, List<TableBinding> submitted) impleme
 
   public List<TableBinding> read() {
     try {
-      if (!path.getFileSystem().exists(path)) {
+      if (!StateFiles.exists(path)) {
         return submitted;
       }
-      try (InputStream in = path.getFileSystem().open(path)) {
-        TableBinding[] stored =
-            InstantiationUtil.deserializeObject(in, TableBinding.class.getClassLoader());
-        return List.of(stored);
-      }
+      TableBinding[] stored =
+          InstantiationUtil.deserializeObject(
+              StateFiles.read(path), TableBinding.class.getClassLoader());
+      return List.of(stored);
     } catch (EOFException | ObjectStreamException | ClassNotFoundException partial) {
       // A partly written file. The committer falls back too, and so detects the new columns again.
       return submitted;
@@ -39,9 +36,9 @@ public record TableBindingsFile(Path path, List<TableBinding> submitted) impleme
   }
 
   public void write(List<TableBinding> bindings) {
-    try (FSDataOutputStream out =
-        path.getFileSystem().create(path, FileSystem.WriteMode.OVERWRITE)) {
-      out.write(InstantiationUtil.serializeObject(bindings.toArray(TableBinding[]::new)));
+    try {
+      byte[] bytes = InstantiationUtil.serializeObject(bindings.toArray(TableBinding[]::new));
+      StateFiles.write(path, FileSystem.WriteMode.OVERWRITE, bytes);
     } catch (IOException e) {
       throw failure(e);
     }

@@ -11,7 +11,6 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.PipelineOptionsInternal;
 import org.apache.flink.runtime.webmonitor.TestingDispatcherGateway;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.concurrent.ManuallyTriggeredScheduledExecutor;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -44,13 +43,6 @@ class ApplicationModeTest {
   }
 
   @Test
-  void itIsActiveOnlyInsideAJobManager() {
-    assertThat(isActive()).isFalse();
-    enterJobManager();
-    assertThat(isActive()).isTrue();
-  }
-
-  @Test
   void theProbeFindsARecoveredJob() {
     jobs.add(JOB);
     enterJobManager();
@@ -64,10 +56,5 @@ class ApplicationModeTest {
 
     assertThat(ApplicationMode.hasRecoveredJob()).isFalse();
     assertThat(jobs).isEmpty();
-  }
-
-  private static boolean isActive() {
-    return ApplicationMode.isActive(
-        StreamExecutionEnvironment.getExecutionEnvironment().getConfiguration());
   }
 }

@@ -55,7 +55,7 @@ public final class PostgresTargetCheck {
     } catch (EspelhoException e) {
       // The first sentence is the cause, and the rest is the remedy.
       String[] sentences = String.valueOf(e.getMessage()).split("(?<=\\.) ", 2);
-      findings.problem(sentences[0], sentences.length > 1 ? sentences[1] : "");
+      findings.problem(sentences[0], sentences.length > 1 ? sentences[1] : "", e.isTransient());
       return Result.NOTHING;
     }
   }
