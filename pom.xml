@@ -110,7 +110,7 @@
       <exclusions>
         <!-- Flink brings its own build of the same classes. -->
         <exclusion>
-          <groupId>org.lz4</groupId>
+          <groupId>at.yawk.lz4</groupId>
           <artifactId>lz4-java</artifactId>
         </exclusion>
       </exclusions>
@@ -369,9 +369,6 @@
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
-                  <addHeader>false</addHeader>
-                </transformer>
               </transformers>
               <filters>
                 <filter>
@@ -381,6 +378,13 @@
                     <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/*.RSA</exclude>
                     <exclude>**/module-info.class</exclude>
+                    <!-- Here they would overwrite each other, and pass for Espelho's. META-INF/third-party has them. -->
+                    <exclude>LICENSE*</exclude>
+                    <exclude>NOTICE*</exclude>
+                    <exclude>META-INF/*LICENSE*</exclude>
+                    <exclude>META-INF/NOTICE*</exclude>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/licenses/**</exclude>
                     <!-- The connectors' SQL factories need Flink modules that the job does without. -->
                     <exclude>META-INF/services/org.apache.flink.table.factories.Factory</exclude>
                   </excludes>
@@ -416,6 +420,19 @@
             </configuration>
           </execution>
           <execution>
+            <id>third-party-notices</id>
+            <phase>prepare-package</phase>
+            <goals><goal>unpack-dependencies</goal></goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <includes>LICENSE*,NOTICE*,META-INF/*LICENSE*,META-INF/NOTICE*,META-INF/licenses/**</includes>
+              <useSubDirectoryPerArtifact>true</useSubDirectoryPerArtifact>
+              <overWriteReleases>true</overWriteReleases>
+              <silent>true</silent>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/third-party</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
             <id>s3-plugin-for-tests</id>
             <phase>pre-integration-test</phase>
             <goals><goal>copy</goal></goals>
@@ -436,6 +453,24 @@
             <goals><goal>build-classpath</goal></goals>
             <configuration>
               <outputFile>${project.build.directory}/lab.classpath</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>license-maven-plugin</artifactId>
+        <version>2.7.1</version>
+        <executions>
+          <execution>
+            <id>third-party-list</id>
+            <phase>prepare-package</phase>
+            <goals><goal>add-third-party</goal></goals>
+            <configuration>
+              <includedScopes>compile,runtime</includedScopes>
+              <failOnMissing>true</failOnMissing>
+              <force>true</force>
+              <outputDirectory>${project.build.outputDirectory}/META-INF</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** What an operator reads in Flink's web UI, through the REST API that it calls, and in the log. */
-class WebUiIT extends SessionClusterFixture {
+class OperatorViewIT extends SessionClusterFixture {
 
   @Test
   void theSummaryComesFirstAndThenEachTableByName() {
@@ -55,14 +55,14 @@ class WebUiIT extends SessionClusterFixture {
     assertThat(rest.text("/jobs/" + job + "/plan")).contains(source, target);
     assertThat(rest.text("/jobs/" + job + "/config")).contains(source, target);
 
-    ((SqlServerItemSource) scene.source()).execute("alter table dbo.item add price int");
-    eventually(() -> assertThat(status(job).get("Warnings")).contains("price", "was added"));
-
     allowConnections(scene, false);
     scene.source().change();
     eventually(() -> assertThat(status(job).get("Warnings")).startsWith("RETRYING: "));
     allowConnections(scene, true);
     eventually(() -> assertThat(status(job).get("Warnings")).doesNotContain("RETRYING"));
+
+    ((SqlServerItemSource) scene.source()).execute("alter table dbo.item add price int");
+    eventually(() -> assertThat(status(job).get("Warnings")).contains("price", "was added"));
 
     rest.cancel(job);
     eventually(() -> assertThat(status(job).get("dbo.item")).endsWith("lag unknown"));
