@@ -26,8 +26,10 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Looks up topics, their settings and offsets. Every failure is an {@link EspelhoException}. */
 public class KafkaClusterInspector implements AutoCloseable {
@@ -43,7 +45,12 @@ public class KafkaClusterInspector implements AutoCloseable {
     this.admin = admin;
   }
 
-  /** Brokers before Kafka 2.8 give topics no id. */
+  /** False before Kafka 2.8, and on some services that only speak its protocol. */
+  public static boolean hasId(TopicDescription topic) {
+    return !idOf(topic).equals(Uuid.ZERO_UUID.toString());
+  }
+
+  /** All zeros if the topic has no id. */
   public static String idOf(TopicDescription topic) {
     return Objects.requireNonNullElse(topic.topicId(), Uuid.ZERO_UUID).toString();
   }
@@ -76,12 +83,23 @@ public class KafkaClusterInspector implements AutoCloseable {
         .toList();
   }
 
-  /** A topic's settings. Empty without DESCRIBE_CONFIGS, which reading does not require. */
-  public Map<String, String> configOf(String topic) {
-    return awaitUnless(TopicAuthorizationException.class, requestConfig(topic)).orElse(Map.of());
+  /** Does not fail if the user may not ask for them, or if the brokers lack the request. */
+  public TopicSettings settingsOf(String topic) {
+    try {
+      return new TopicSettings(get(requestConfig(topic)), false);
+    } catch (ExecutionException e) {
+      Throwable cause = e.getCause();
+      boolean denied = cause instanceof TopicAuthorizationException;
+      if (denied
+          || cause instanceof UnsupportedVersionException
+          || cause instanceof InvalidRequestException) {
+        return new TopicSettings(Map.of(), denied);
+      }
+      throw explain(e);
+    }
   }
 
-  protected Future<Map<String, String>> requestConfig(String topic) {
+  private Future<Map<String, String>> requestConfig(String topic) {
     ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
     return requireNonNull(admin.describeConfigs(List.of(resource)).values().get(resource))
         .thenApply(

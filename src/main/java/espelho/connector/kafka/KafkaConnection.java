@@ -21,15 +21,20 @@ public record KafkaConnection(
   private static final String API_TIMEOUT = "default.api.timeout.ms";
   private static final String REQUEST_TIMEOUT = "request.timeout.ms";
 
+  /** Azure drops a connection after four idle minutes, and the client's next request is lost. */
+  private static final String MAX_IDLE_MILLIS = "180000";
+
   /** Creates a client from the user's properties. A failure is explained without quoting them. */
   public <T> T open(Function<Properties, T> constructor) {
     Properties resolved = new Properties();
     resolved.put("enable.metrics.push", "false");
+    resolved.put("connections.max.idle.ms", MAX_IDLE_MILLIS);
+    resolved.put("metadata.max.age.ms", MAX_IDLE_MILLIS);
     properties.forEach((name, value) -> resolved.put(name, value.resolve()));
     resolved.put("bootstrap.servers", bootstrapServers);
     try {
       return constructor.apply(resolved);
-    } catch (KafkaException e) {
+    } catch (KafkaException | NoClassDefFoundError e) {
       throw KafkaErrors.explainConstruction(e, this);
     }
   }

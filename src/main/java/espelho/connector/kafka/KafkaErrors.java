@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import javax.security.auth.login.LoginException;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.common.errors.AuthenticationException;
@@ -18,11 +19,14 @@ import org.apache.kafka.common.errors.InvalidTopicException;
 import org.apache.kafka.common.errors.SslAuthenticationException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 
 /** Explains Kafka client failures with a remedy, and decides which are transient. */
 public final class KafkaErrors {
   public static final String START_OVER =
       "Start over with a new group_id_suffix, once the topics hold a whole load again.";
+
+  private static final String EXTRA_JARS = "docs/running.md#extra-jars";
 
   private KafkaErrors() {}
 
@@ -63,6 +67,12 @@ public final class KafkaErrors {
           "A topic's name is not valid: %s Correct it under %s."
               .formatted(failure.getMessage(), brokers.section()));
     }
+    if (failure instanceof UnsupportedVersionException) {
+      return new EspelhoException(
+          MISCONFIGURED,
+          "%s lacks a request that Espelho needs (%s). Use a later version of Kafka, or a tier of the service that has it."
+              .formatted(kafka, failure.getMessage()));
+    }
     if (failure instanceof TimeoutException) {
       return new EspelhoException(
           TRANSIENT,
@@ -102,6 +112,17 @@ public final class KafkaErrors {
             .filter(message::contains)
             .sorted()
             .collect(Collectors.joining(", "));
+    if (root instanceof ConfigException && message.endsWith("could not be found.")) {
+      return missingClass(named, brokers);
+    } else if (root instanceof LoginException && message.startsWith("No LoginModule found")) {
+      return missingClass("sasl.jaas.config", brokers);
+    } else if (root instanceof ClassNotFoundException || root instanceof NoClassDefFoundError) {
+      // The name comes from a class file, and not from a property's value.
+      return new EspelhoException(
+          MISCONFIGURED,
+          "The Kafka client cannot start: a class that %s.properties names needs %s, and cannot see it. Put its jar, with the jars that it needs, on the same class path as espelho.jar: see %s."
+              .formatted(brokers.section(), message.replace('/', '.'), EXTRA_JARS));
+    }
     String what;
     if (root instanceof FileSystemException unreadable) {
       what = "the file " + unreadable.getFile() + " cannot be read";
@@ -118,6 +139,13 @@ public final class KafkaErrors {
         MISCONFIGURED,
         "The Kafka client cannot start: %s. Correct %s.properties."
             .formatted(what, brokers.section()));
+  }
+
+  private static EspelhoException missingClass(String property, KafkaConnection brokers) {
+    return new EspelhoException(
+        MISCONFIGURED,
+        "The Kafka client cannot start: the class that %s names is not on the class path. Correct it in %s.properties, or put its jar in the lib folder for extra jars, wherever the job runs: see %s."
+            .formatted(property, brokers.section(), EXTRA_JARS));
   }
 
   private static boolean mentions(Throwable failure, String... words) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.resume.TargetState;
+import espelho.commit.store.Marker;
 import espelho.commit.store.MarkerStore;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TargetWalPosition;
@@ -20,6 +21,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The {@link CommitTarget} for a Kafka topic. Messages wait in the checkpoint, and a Kafka
@@ -31,7 +34,10 @@ public final class KafkaTarget implements CommitTarget {
   /** A constant, since a topic has no WAL. {@link PublishedTopicIdentity} identifies the topic. */
   static final TargetWalPosition POSITION = new TargetWalPosition("Kafka", "(a topic)", 0, 0, 0);
 
+  private static final Logger LOG = LoggerFactory.getLogger(KafkaTarget.class);
+
   private final PublisherClientFactory clients;
+  private final CompressionFallback compression;
   private final JobSubmission submission;
   private final PublishedTopicIdentity identity;
   private final MarkerStore markers;
@@ -45,6 +51,7 @@ public final class KafkaTarget implements CommitTarget {
   /** {@code markers} is read to learn which commit is being attempted. */
   public KafkaTarget(KafkaTargetSettings settings, JobSubmission submission, MarkerStore markers) {
     clients = new PublisherClientFactory(settings);
+    compression = new CompressionFallback(settings);
     this.submission = submission;
     this.markers = markers;
     identity = PublishedTopicIdentity.fromEntries(submission.sourceIdentity()).orElseThrow();
@@ -68,7 +75,7 @@ public final class KafkaTarget implements CommitTarget {
     membership = new GroupMembership(clients, member);
     TransactionalProducer producer =
         new TransactionalProducer(
-            clients, identity, submission.tables(), inspector.maxMessageBytes());
+            clients, identity, submission.tables(), inspector.sizeLimit(), compression);
     transactions = producer;
     producer.fence();
     TransactionReceipt found =
@@ -79,6 +86,12 @@ public final class KafkaTarget implements CommitTarget {
       producer.commit(Stream.empty(), found);
     }
     receipt = found;
+    LOG.info(
+        "Publishing to {} partitions of topic {}, with compression {}. {}",
+        identity.partitions(),
+        identity.topic(),
+        compression.current(),
+        found.describe());
   }
 
   @Override
@@ -87,7 +100,8 @@ public final class KafkaTarget implements CommitTarget {
     requireNonNull(membership).check();
     // Group membership proves nothing here: a copy that was paused rejoins the group, and would
     // notice the fence only on its next send.
-    if (markers.read().filter(submission::isSupersededIn).isPresent()) {
+    Optional<Marker> marker = markers.read();
+    if (marker.filter(submission::isSupersededIn).isPresent()) {
       throw new EspelhoException(
           EspelhoException.Kind.SUPERSEDED,
           "Another copy has taken over topic %s, so this one has stopped. If that copy should not run, stop it and submit the pipeline again."
@@ -95,6 +109,9 @@ public final class KafkaTarget implements CommitTarget {
     }
     // A producer would silently continue into a recreated topic of the same name.
     TopicOwnershipCheck.requireSameTopic(identity, requireNonNull(topic).describe());
+    marker
+        .flatMap(found -> found.replicaOf(submission.suffix()))
+        .ifPresent(this::requireNotEmptied);
     return POSITION;
   }
 
@@ -154,7 +171,13 @@ public final class KafkaTarget implements CommitTarget {
           EspelhoException.Kind.TRANSIENT, "The marker in state_dir is gone.");
     }
     TransactionReceipt next = last.next(replica, withChanges);
-    if (!last.covers(next)) {
+    if (last.covers(next)) {
+      LOG.info(
+          "Topic {} already has commit {}, so it is not sent again.",
+          identity.topic(),
+          next.commitId());
+    } else {
+      requireNotEmptied(replica);
       Stream<MessageEnvelope> messages =
           batches.stream().flatMap(batch -> MessageEnvelope.readAll(batch).stream());
       requireNonNull(transactions)
@@ -165,6 +188,10 @@ public final class KafkaTarget implements CommitTarget {
     Map<TableName, WriteCounts> written = new HashMap<>();
     batches.forEach(batch -> written.merge(batch.table(), count(batch), WriteCounts::plus));
     return written;
+  }
+
+  private void requireNotEmptied(ReplicaState replica) {
+    TopicOwnershipCheck.requireNotEmptied(identity, replica, requireNonNull(topic));
   }
 
   private static WriteCounts count(Batch batch) {

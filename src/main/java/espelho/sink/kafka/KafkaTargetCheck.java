@@ -9,6 +9,7 @@ import espelho.config.SqlServerSettings;
 import espelho.config.TableMapping;
 import espelho.connector.kafka.BootstrapProbe;
 import espelho.connector.kafka.KafkaClusterInspector;
+import espelho.connector.kafka.TopicSettings;
 import espelho.encode.TableEncoder;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
@@ -25,6 +26,7 @@ import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.jspecify.annotations.Nullable;
 
 /** The start-up checks of a Kafka target. They publish nothing, and disturb no running copy. */
@@ -95,8 +97,17 @@ public final class KafkaTargetCheck {
     if (!lacking.isEmpty()) {
       throw clients.unauthorized("publish to the topic: it lacks " + lacking);
     }
-    reportFailureOf(() -> checkSettings(inspector));
-    reportFailureOf(() -> tryTransactions(inspector));
+    TopicSettings settings = inspector.settings();
+    MessageSizeLimit limit = MessageSizeLimit.of(settings, clients.brokers());
+    checkSettings(settings);
+    checkRowSizes(limit);
+    reportFailureOf(() -> tryTransactions(limit));
+    if (!KafkaClusterInspector.hasId(description)) {
+      findings.advice(
+          "Kafka gives no ids to its topics, so if %s is deleted and created again, that is noticed only while it is empty."
+              .formatted(topic),
+          "Change group_id_suffix whenever you replace the topic or the cluster.");
+    }
     PublishedTopicIdentity identity = topicIdentity(description);
     checkTables(identity);
     rival = inspector.otherPublisher("");
@@ -106,44 +117,67 @@ public final class KafkaTargetCheck {
     facts = identity.withTables(bindings).toEntries();
   }
 
-  private void checkSettings(TargetTopicInspector inspector) {
-    if (inspector.config("cleanup.policy").contains("compact") && bindings.size() > 1) {
+  private void checkSettings(TopicSettings settings) {
+    if (settings.cleanupPolicy().isEmpty() && bindings.size() > 1) {
+      findings.advice(
+          "Kafka does not show whether topic %s is compacted, which would let one table's rows erase another's."
+              .formatted(topic),
+          "Make sure that it is not, or give each table a pipeline and a topic of its own.");
+    } else if (settings.isKnownToBeCompacted() && bindings.size() > 1) {
       findings.problem(
           "Topic %s is compacted, and a key does not name its table, so one table's rows would erase another's."
               .formatted(topic),
           "Set its cleanup.policy to delete, or give each table a pipeline and a topic of its own.");
     }
-    if (inspector.config("unclean.leader.election.enable").equals("true")) {
+    if (settings.get("unclean.leader.election.enable").orElse("").equals("true")) {
       findings.warning(
           "Topic " + topic + " allows unclean leader elections, which lose committed messages.",
           "Set its unclean.leader.election.enable to false.");
     }
-    int limit = inspector.maxMessageBytes();
+  }
+
+  private void checkRowSizes(MessageSizeLimit limit) {
     List<TableName> wide =
         pipeline.tables().stream()
-            .filter(table -> sources.mayExceed(table, limit - TransactionalProducer.OVERHEAD_BYTES))
+            .filter(
+                table ->
+                    sources.mayExceed(table, limit.bytes() - TransactionalProducer.OVERHEAD_BYTES))
             .map(TableMapping::source)
             .toList();
-    if (!wide.isEmpty() && limit < TableEncoder.MAX_MESSAGE_BYTES) {
+    if (!wide.isEmpty() && limit.bytes() < TableEncoder.MAX_MESSAGE_BYTES) {
       String others = wide.size() > 1 ? " or of " + (wide.size() - 1) + " more" : "";
       findings.warning(
           "Topic %s takes messages of up to %s bytes, and a row of %s%s can be larger."
-              .formatted(topic, limit, wide.get(0), others),
-          "Such a row stops the job until the topic's max.message.bytes is raised.");
+              .formatted(topic, limit.bytes(), wide.get(0), others),
+          "Such a row stops the job until you raise " + limit.setting() + ".");
     }
   }
 
   /** Only the broker knows if transactions work. A separate transactional id fences nobody. */
-  private void tryTransactions(TargetTopicInspector inspector) {
+  private void tryTransactions(MessageSizeLimit limit) {
     Producer<byte[], byte[]> probe =
-        clients.producer(clients.name() + ":check", inspector.maxMessageBytes());
+        clients.producer(
+            clients.name() + ":check",
+            limit.bytes(),
+            new CompressionFallback(clients.settings()).current());
     try {
       probe.initTransactions();
     } catch (KafkaException e) {
-      throw clients.explain(e);
+      throw lacksTransactions(e)
+          ? new EspelhoException(
+              EspelhoException.Kind.MISCONFIGURED,
+              "Kafka at %s does not offer transactions, without which a crash would publish changes twice. Use brokers that do; in Event Hubs, that is the Premium or Dedicated tier. The client reported: %s"
+                  .formatted(clients.settings().bootstrapServers(), e.getMessage()))
+          : clients.explain(e);
     } finally {
       probe.close(Duration.ZERO);
     }
+  }
+
+  /** The client has no exception type for a broker that refuses to name a coordinator. */
+  private static boolean lacksTransactions(KafkaException failure) {
+    return failure instanceof UnsupportedVersionException
+        || String.valueOf(failure.getMessage()).contains("coordinator with type TRANSACTION");
   }
 
   private PublishedTopicIdentity topicIdentity(TopicDescription description) {

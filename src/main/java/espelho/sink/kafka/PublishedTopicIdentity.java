@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.apache.kafka.common.Uuid;
 
 /**
  * The topic, partition count and keys that one suffix is bound to. The marker stores them as
@@ -56,6 +57,10 @@ record PublishedTopicIdentity(
     Map<String, String> entries = new TreeMap<>(keys);
     entries.put(TOPIC, String.join(" ", VERSION, id, topic, topicId, String.valueOf(partitions)));
     return entries;
+  }
+
+  boolean hasTopicId() {
+    return !topicId.equals(Uuid.ZERO_UUID.toString());
   }
 
   /** Whether the topic may hold a load of the table. */

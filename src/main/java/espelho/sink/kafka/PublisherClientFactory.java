@@ -12,10 +12,12 @@ import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.GroupAuthorizationException;
 import org.apache.kafka.common.errors.InvalidProducerEpochException;
 import org.apache.kafka.common.errors.InvalidTxnStateException;
+import org.apache.kafka.common.errors.PolicyViolationException;
 import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.errors.TransactionalIdAuthorizationException;
+import org.apache.kafka.common.errors.UnsupportedVersionException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 
@@ -23,6 +25,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 record PublisherClientFactory(KafkaTargetSettings settings) {
   private static final String SESSION_TIMEOUT = "session.timeout.ms";
   private static final String TRANSACTION_TIMEOUT = "transaction.timeout.ms";
+  private static final long MAX_HEARTBEAT_MILLIS = 3_000;
   private static final int BATCH_BYTES = 256 << 10;
   private static final int BUFFER_BYTES = 32 << 20;
 
@@ -50,7 +53,8 @@ record PublisherClientFactory(KafkaTargetSettings settings) {
             properties -> {
               properties.putIfAbsent(SESSION_TIMEOUT, String.valueOf(session));
               properties.putIfAbsent(
-                  "heartbeat.interval.ms", String.valueOf(Math.max(1, session / 6)));
+                  "heartbeat.interval.ms",
+                  String.valueOf(Math.max(1, Math.min(MAX_HEARTBEAT_MILLIS, session / 6))));
               properties.put("client.id", clientId);
               properties.put("group.id", name());
               properties.put("enable.auto.commit", "false");
@@ -60,7 +64,8 @@ record PublisherClientFactory(KafkaTargetSettings settings) {
             });
   }
 
-  Producer<byte[], byte[]> producer(String transactionalId, int maxMessageBytes) {
+  Producer<byte[], byte[]> producer(
+      String transactionalId, int maxMessageBytes, String compression) {
     // The client would split an oversized batch into batches of the same size, for ever.
     long batch = Math.min(maxMessageBytes / 2, brokers().number("batch.size", BATCH_BYTES));
     int buffer = Math.max(BUFFER_BYTES, maxMessageBytes);
@@ -68,7 +73,7 @@ record PublisherClientFactory(KafkaTargetSettings settings) {
         .open(
             properties -> {
               properties.putIfAbsent("linger.ms", "20");
-              properties.putIfAbsent("compression.type", "lz4");
+              properties.put("compression.type", compression);
               properties.putIfAbsent("max.block.ms", "30000");
               properties.putIfAbsent("buffer.memory", String.valueOf(buffer));
               properties.put("transactional.id", transactionalId);
@@ -92,8 +97,15 @@ record PublisherClientFactory(KafkaTargetSettings settings) {
         return unauthorized("use its transactional ids");
       } else if (cause instanceof AuthorizationException) {
         return unauthorized("publish to the topic");
-      } else if (cause instanceof AuthenticationException || cause instanceof TimeoutException) {
+      } else if (cause instanceof AuthenticationException
+          || cause instanceof TimeoutException
+          || cause instanceof UnsupportedVersionException) {
         return brokers().explain(cause);
+      } else if (cause instanceof PolicyViolationException) {
+        return new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "Topic %s refused messages by a policy, as Event Hubs does above its quota. If this goes on, raise the quota."
+                .formatted(settings.topic()));
       } else if (cause instanceof ProducerFencedException
           || cause instanceof InvalidProducerEpochException
           || cause instanceof InvalidTxnStateException) {
@@ -104,7 +116,7 @@ record PublisherClientFactory(KafkaTargetSettings settings) {
       } else if (cause instanceof RecordTooLargeException) {
         return new EspelhoException(
             EspelhoException.Kind.TRANSIENT,
-            "Topic %s refused a message as too large. Raise its max.message.bytes."
+            "Topic %s refused a message as too large. Raise its max.message.bytes, or set max.request.size in target.properties to what it takes."
                 .formatted(settings.topic()));
       } else if (String.valueOf(cause.getMessage()).contains("transaction.max.timeout.ms")) {
         // The client has no exception type for this error.

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import espelho.connector.kafka.KafkaClusterInspector;
-import espelho.encode.TableEncoder;
+import espelho.connector.kafka.TopicSettings;
 import espelho.model.EspelhoException;
 import java.util.Collection;
 import java.util.List;
@@ -38,13 +38,16 @@ final class TargetTopicInspector extends KafkaClusterInspector {
     return await(requireNonNull(requestDescriptions(List.of(topic)).get(topic)));
   }
 
-  String config(String name) {
-    return await(requestConfig(topic)).getOrDefault(name, "");
+  TopicSettings settings() {
+    TopicSettings settings = settingsOf(topic);
+    if (settings.denied()) {
+      throw clients.unauthorized("see the topic's settings");
+    }
+    return settings;
   }
 
-  /** The topic's limit, or the Kafka source's if that is lower. */
-  int maxMessageBytes() {
-    return Math.min(Integer.parseInt(config("max.message.bytes")), TableEncoder.MAX_MESSAGE_BYTES);
+  MessageSizeLimit sizeLimit() {
+    return MessageSizeLimit.of(settings(), clients.brokers());
   }
 
   /** Messages that retention has removed count too, since a reader may have consumed them. */

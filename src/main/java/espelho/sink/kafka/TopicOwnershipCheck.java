@@ -3,6 +3,7 @@ package espelho.sink.kafka;
 import espelho.commit.store.ReplicaState;
 import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.model.EspelhoException;
+import espelho.model.WriteCounts;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,22 @@ final class TopicOwnershipCheck {
     if (!identity.topicId().equals(KafkaClusterInspector.idOf(topic))) {
       throw lost(
           "Topic %s is not the one that this pipeline has published to: it was deleted and created again, or this is another cluster. Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it."
+              .formatted(identity.topic()));
+    }
+  }
+
+  /**
+   * Stands in for the topic's id where the brokers give none. Only the publisher writes to the
+   * topic, so one that was created again stays empty until the next commit.
+   */
+  static void requireNotEmptied(
+      PublishedTopicIdentity identity, ReplicaState replica, TargetTopicInspector topic) {
+    if (!identity.hasTopicId()
+        && replica.tables().values().stream()
+            .anyMatch(table -> !table.written().equals(WriteCounts.NOTHING))
+        && !topic.hasBeenWritten()) {
+      throw lost(
+          "Topic %s is empty, though this pipeline has published to it: it was deleted and created again, or this is another cluster. Change group_id_suffix to publish a whole load to it, here and in each pipeline that reads it."
               .formatted(identity.topic()));
     }
   }
@@ -39,6 +56,7 @@ final class TopicOwnershipCheck {
       }
       return TransactionReceipt.first(identity.id());
     }
+    requireNotEmptied(identity, replica, topic);
     TransactionReceipt receipt = topic.receipt().orElse(null);
     if (receipt == null) {
       if (isInDoubt(replica) && !trusted) {

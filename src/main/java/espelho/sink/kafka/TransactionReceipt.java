@@ -53,6 +53,18 @@ record TransactionReceipt(
         String.valueOf(generation));
   }
 
+  /** A sentence for the log. */
+  String describe() {
+    if (commitId.isEmpty()) {
+      return "It has no receipt for an earlier commit.";
+    }
+    return "Its receipt is for %scommit %s%s."
+        .formatted(
+            changesPublished ? "" : "the load rows of ",
+            commitId,
+            through.equals(NO_LSN) ? "" : ", with the changes up to " + through);
+  }
+
   /** The receipt for the load rows of the commit that is being attempted, or for all of it. */
   TransactionReceipt next(ReplicaState replica, boolean withChanges) {
     CommitPosition commit = replica.progress().attempted();

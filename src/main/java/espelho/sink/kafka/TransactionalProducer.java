@@ -2,6 +2,7 @@ package espelho.sink.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import espelho.commit.resume.TableLoadRequest;
 import espelho.connector.kafka.FlatMessageHeaders;
@@ -14,14 +15,19 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.consumer.ConsumerGroupMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.UnsupportedCompressionTypeException;
+import org.apache.kafka.common.errors.UnsupportedForMessageFormatException;
 import org.apache.kafka.common.header.Headers;
+import org.jspecify.annotations.Nullable;
 
 /** Publishes messages and their receipt in Kafka transactions. After a failure it is replaced. */
 final class TransactionalProducer implements AutoCloseable {
@@ -31,23 +37,29 @@ final class TransactionalProducer implements AutoCloseable {
 
   private final PublisherClientFactory clients;
   private final PublishedTopicIdentity identity;
-  private final int maxMessageBytes;
+  private final MessageSizeLimit limit;
+  private final CompressionFallback compression;
   private final Map<TableName, TableLoadRequest> tables;
   private final Producer<byte[], byte[]> producer;
 
   /** The receipt is committed at this offset, so that Kafka's tools show little lag. */
   private final AtomicLong endOfFirstPartition = new AtomicLong();
 
+  /** The client reports only its latest error, which may be a mere consequence of the first. */
+  private final AtomicReference<Exception> firstSendFailure = new AtomicReference<>();
+
   TransactionalProducer(
       PublisherClientFactory clients,
       PublishedTopicIdentity identity,
       Map<TableName, TableLoadRequest> tables,
-      int maxMessageBytes) {
+      MessageSizeLimit limit,
+      CompressionFallback compression) {
     this.clients = clients;
     this.identity = identity;
-    this.maxMessageBytes = maxMessageBytes;
+    this.limit = limit;
+    this.compression = compression;
     this.tables = tables;
-    producer = clients.producer(clients.name(), maxMessageBytes);
+    producer = clients.producer(clients.name(), limit.bytes(), compression.current());
   }
 
   /** Fences all earlier producers, and returns once their last transaction has ended. */
@@ -72,7 +84,11 @@ final class TransactionalProducer implements AutoCloseable {
           new ConsumerGroupMetadata(clients.name()));
       producer.commitTransaction();
     } catch (KafkaException | IllegalStateException e) {
-      throw clients.explain(e);
+      Exception cause = requireNonNullElse(firstSendFailure.get(), e);
+      throw cause instanceof UnsupportedForMessageFormatException
+              || cause instanceof UnsupportedCompressionTypeException
+          ? compression.refused()
+          : clients.explain(cause);
     }
   }
 
@@ -86,27 +102,32 @@ final class TransactionalProducer implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored")
   private void send(MessageEnvelope message) {
     OutgoingFlatMessage row = message.row();
-    if (row.bytes() > maxMessageBytes - OVERHEAD_BYTES) {
+    if (row.bytes() > limit.bytes() - OVERHEAD_BYTES) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
-          "A row of %s from %s needs a message of %s bytes, and topic %s takes %s. Raise its max.message.bytes, to %s MiB at most, and run again."
+          "A row of %s from %s needs a message of %s bytes, and topic %s takes %s. Raise %s, to %s MiB at most, and run again."
               .formatted(
                   message.table(),
                   message.position(),
                   row.bytes() + OVERHEAD_BYTES,
                   identity.topic(),
-                  maxMessageBytes,
+                  limit.bytes(),
+                  limit.setting(),
                   TableEncoder.MAX_MESSAGE_BYTES >> 20));
     }
     int partition = row.partitionHash() % identity.partitions();
     ProducerRecord<byte[], byte[]> record =
         new ProducerRecord<>(identity.topic(), partition, row.key(), row.value());
     addHeaders(message, record.headers());
-    producer.send(
-        record,
-        partition == 0
-            ? (sent, failure) -> endOfFirstPartition.accumulateAndGet(sent.offset() + 1, Math::max)
-            : null);
+    producer.send(record, this::onSent);
+  }
+
+  private void onSent(RecordMetadata sent, @Nullable Exception failure) {
+    if (failure != null) {
+      firstSendFailure.compareAndSet(null, failure);
+    } else if (sent.partition() == 0) {
+      endOfFirstPartition.accumulateAndGet(sent.offset() + 1, Math::max);
+    }
   }
 
   private void addHeaders(MessageEnvelope message, Headers headers) {

@@ -6,6 +6,7 @@ import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.KafkaErrors;
 import espelho.connector.kafka.PartitionProbe;
 import espelho.connector.kafka.SourceClientFactory;
+import espelho.connector.kafka.TopicSettings;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.KafkaOffset;
@@ -15,11 +16,11 @@ import espelho.source.kafka.format.ResumeOffsets;
 import espelho.source.kafka.reader.TopicIdentity;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.kafka.clients.admin.TopicDescription;
@@ -29,6 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Start-up checks: the topics are readable, and still have every message that is needed. */
 final class KafkaSourceCheck {
+  private static final String TOMBSTONE_RETENTION = "delete.retention.ms";
+
   private final SourceClientFactory clients;
   private final boolean allowPartialHistory;
   private final ResumeOffsets resumeOffsets;
@@ -36,6 +39,8 @@ final class KafkaSourceCheck {
   private final boolean restored;
   private final boolean rewound;
   private final CheckFindings findings;
+  private final List<String> withoutId = new ArrayList<>();
+  private final List<String> withHiddenCompaction = new ArrayList<>();
   private TopicIdentity identity;
 
   KafkaSourceCheck(
@@ -82,6 +87,30 @@ final class KafkaSourceCheck {
         reportFailure(() -> checkTopic(cluster, probe, topic, existing));
       }
     }
+    adviseOnWhatIsHidden();
+  }
+
+  private void adviseOnWhatIsHidden() {
+    if (!withoutId.isEmpty()) {
+      findings.advice(
+          "Kafka gives no ids to its topics (%s), so one that is deleted and created again is noticed only while it is shorter than before."
+              .formatted(CheckFindings.abbreviate(withoutId)),
+          "Change group_id_suffix whenever you replace a topic or the cluster.");
+    }
+    if (!withHiddenCompaction.isEmpty()) {
+      String what =
+          "Kafka does not show whether a topic keeps its deletes (%s)."
+              .formatted(CheckFindings.abbreviate(withHiddenCompaction));
+      if (rewound) {
+        findings.warning(
+            what,
+            "If it is compacted, and the restored target is older than its tombstone retention, deletes are lost: start over with a new group_id_suffix.");
+      } else {
+        findings.advice(
+            what,
+            "If it is compacted, make sure that the job never lags by more than its tombstone retention, delete.retention.ms.");
+      }
+    }
   }
 
   private void checkTopic(
@@ -102,6 +131,14 @@ final class KafkaSourceCheck {
     if (identity.wasReplacedBy(topic)) {
       throw KafkaErrors.recreated(name);
     }
+    TopicSettings settings = cluster.settingsOf(name);
+    if (!KafkaClusterInspector.hasId(topic)) {
+      withoutId.add(name);
+    }
+    if (settings.cleanupPolicy().isEmpty()
+        || (settings.isKnownToBeCompacted() && settings.get(TOMBSTONE_RETENTION).isEmpty())) {
+      withHiddenCompaction.add(name);
+    }
     List<TopicPartition> partitions = KafkaClusterInspector.partitionsOf(List.of(topic));
     Map<TopicPartition, Long> beginnings = cluster.beginningOffsets(partitions);
     Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
@@ -109,7 +146,7 @@ final class KafkaSourceCheck {
     boolean fromState = restored && !isNew;
     if (!fromState
         && (resumeOffsets.loadsATable() || (isNew && !resumeOffsets.known().isEmpty()))) {
-      checkBeginningKept(cluster, name, beginnings);
+      checkBeginningKept(settings, name, beginnings);
     }
     List<LogPositions> reached = fromState ? List.of(applied) : resumeOffsets.known();
     Map<TopicPartition, Long> starts = new HashMap<>();
@@ -127,7 +164,7 @@ final class KafkaSourceCheck {
         if (checkOffsetExists(partition, next, beginning, end)
             && next > firstOffset
             && next < end) {
-          checkDeletesKept(cluster, probe, partition, next);
+          checkDeletesKept(settings, probe, partition, next);
         }
       }
       if (!fromState) {
@@ -154,7 +191,7 @@ final class KafkaSourceCheck {
   }
 
   private void checkBeginningKept(
-      KafkaClusterInspector cluster, String topic, Map<TopicPartition, Long> beginnings) {
+      TopicSettings settings, String topic, Map<TopicPartition, Long> beginnings) {
     String truncated =
         beginnings.entrySet().stream()
             .filter(each -> each.getValue() > 0)
@@ -165,8 +202,7 @@ final class KafkaSourceCheck {
     if (truncated.isEmpty()) {
       return;
     }
-    Optional<String> policy = setting(cluster, topic, "cleanup.policy");
-    if (policy.filter("compact"::equals).isPresent()) {
+    if (settings.cleanupPolicy().filter("compact"::equals).isPresent()) {
       return;
     }
     String what =
@@ -178,7 +214,7 @@ final class KafkaSourceCheck {
       findings.problem(
           what,
           "If what remains holds a whole load, set allow_partial_history: true; otherwise publish one first."
-              + (policy.isEmpty()
+              + (settings.denied()
                   ? " If the topic is compacted, grant DESCRIBE_CONFIGS on it, so that this can be seen."
                   : ""));
     }
@@ -190,13 +226,12 @@ final class KafkaSourceCheck {
    * before it.
    */
   private void checkDeletesKept(
-      KafkaClusterInspector cluster, PartitionProbe probe, TopicPartition partition, long next) {
+      TopicSettings settings, PartitionProbe probe, TopicPartition partition, long next) {
     String topic = partition.topic();
-    if (!setting(cluster, topic, "cleanup.policy").orElse("").contains("compact")) {
+    if (!settings.isKnownToBeCompacted()) {
       return;
     }
-    long keptMillis =
-        setting(cluster, topic, "delete.retention.ms").map(Long::parseLong).orElse(Long.MAX_VALUE);
+    long keptMillis = settings.number(TOMBSTONE_RETENTION).orElse(Long.MAX_VALUE);
     Instant now = Instant.now();
     Instant oldestUnread =
         rewound
@@ -214,11 +249,6 @@ final class KafkaSourceCheck {
     } else {
       findings.warning(what, remedy);
     }
-  }
-
-  private static Optional<String> setting(
-      KafkaClusterInspector cluster, String topic, String name) {
-    return Optional.ofNullable(cluster.configOf(topic).get(name)).map(String::strip);
   }
 
   private void reportFailure(Runnable step) {

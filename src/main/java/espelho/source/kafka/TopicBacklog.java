@@ -4,6 +4,7 @@ import espelho.config.KafkaSourceSettings;
 import espelho.connector.kafka.KafkaClusterInspector;
 import espelho.connector.kafka.PartitionProbe;
 import espelho.connector.kafka.SourceClientFactory;
+import espelho.connector.kafka.TopicSettings;
 import espelho.model.LogPositions;
 import espelho.model.TableName;
 import espelho.source.SourceBacklog;
@@ -35,7 +36,7 @@ final class TopicBacklog {
       for (String topic : settings.topics()) {
         List<TopicPartition> partitions =
             KafkaClusterInspector.partitionsOf(cluster.describeAll(List.of(topic)));
-        Optional<Duration> retention = retention(cluster.configOf(topic));
+        Optional<Duration> retention = retention(cluster.settingsOf(topic));
         retention.ifPresent(headrooms::add);
         Map<TopicPartition, Long> ends = cluster.endOffsets(partitions);
         for (Map.Entry<TopicPartition, Long> beginning :
@@ -67,11 +68,11 @@ final class TopicBacklog {
         Optional.empty());
   }
 
-  private static Optional<Duration> retention(Map<String, String> config) {
-    return Optional.ofNullable(config.get(TopicConfig.CLEANUP_POLICY_CONFIG))
+  private static Optional<Duration> retention(TopicSettings topic) {
+    return topic
+        .cleanupPolicy()
         .filter(policy -> policy.contains(TopicConfig.CLEANUP_POLICY_DELETE))
-        .map(policy -> config.get(TopicConfig.RETENTION_MS_CONFIG))
-        .map(Long::parseLong)
+        .flatMap(policy -> topic.number(TopicConfig.RETENTION_MS_CONFIG))
         .filter(millis -> millis >= 0)
         .map(Duration::ofMillis);
   }

@@ -64,8 +64,7 @@ public final class KafkaTargetType implements TargetType {
           Map.entry("key.serializer", ENCODING),
           Map.entry("value.serializer", ENCODING),
           Map.entry("partitioner.class", PARTITIONS),
-          Map.entry("partitioner.ignore.keys", PARTITIONS),
-          Map.entry("max.request.size", "Remove it: the topic's max.message.bytes is the limit."));
+          Map.entry("partitioner.ignore.keys", PARTITIONS));
 
   @Override
   public String type() {

@@ -11,9 +11,12 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.avro.Schema;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Decodes framed Avro. An id always means the same schema, so each is fetched only once. */
 public final class AvroPartDecoder {
+  private static final Logger LOG = LoggerFactory.getLogger(AvroPartDecoder.class);
   private static final int MAX_CACHED_SCHEMAS = 4096;
 
   private record Prepared(AvroTranscoder transcoder, Map<String, ConnectType> columns) {}
@@ -63,6 +66,11 @@ public final class AvroPartDecoder {
     Prepared known = byId.get(id);
     if (known == null) {
       Schema schema = schemas.resolve(id);
+      LOG.info(
+          "Reading {}s with Avro schema {}, {}.",
+          part.word(),
+          id,
+          BadMessageException.printable(schema.getFullName()));
       known =
           new Prepared(
               new AvroTranscoder(schema, conversions), AvroConnectTypes.columnsOf(schema, part));

@@ -26,11 +26,13 @@ final class DebeziumRows {
   private final DebeziumKeyCheck keys;
   private final SourceKeyEncoder encoder;
   private final DebeziumValues values;
+  private final SchemaChangeLog schemas;
   private final UnavailableValuePlaceholder placeholder;
 
   DebeziumRows(KafkaRowEncoder table, DebeziumSettings settings) {
     this.table = table;
     keys = new DebeziumKeyCheck(table);
+    schemas = new SchemaChangeLog(table.source());
     encoder = new SourceKeyEncoder(table);
     values = new DebeziumValues(table.source(), settings, table.sourceTimeZone());
     placeholder = new UnavailableValuePlaceholder(settings.unavailableValuePlaceholder());
@@ -105,6 +107,7 @@ final class DebeziumRows {
               + table.source()
               + (event.isFlattened() ? " and has no row" : " and has no row in after"));
     }
+    schemas.observe(after.columns(), event.position());
     FlatJsonBuilder flat = new FlatJsonBuilder(after.payload().length() * 3 / 2);
     for (JsonSlice field : after.payload().children()) {
       if (!isAddedByFlattening(field, event)) {

@@ -14,6 +14,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -41,6 +42,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
   private final Set<Integer> reported = new HashSet<>();
   private final Map<TopicPartition, Long> offsets = new HashMap<>();
   private final Map<TopicPartition, Integer> readers = new HashMap<>();
+  private final Set<TopicPartition> announced = new HashSet<>();
   private TopicIdentity knownTopics;
   private List<TopicPartition> discovered = List.of();
   private volatile @Nullable KafkaClusterInspector cluster;
@@ -82,6 +84,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
     reported.clear();
     offsets.clear();
     readers.clear();
+    announced.clear();
   }
 
   @Override
@@ -119,7 +122,8 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
               .orElseGet(() -> source.clients().brokers().explain(failure));
       // Once the readers have their partitions, they report outages and wait them out.
       if (explained.isTransient() && !discovered.isEmpty()) {
-        LOG.warn("Could not look for new partitions. {}", explained.getMessage());
+        LOG.warn(
+            "Could not look for new partitions, and will try again. {}", explained.getMessage());
         return;
       }
       throw RestartSuppression.classify(explained);
@@ -129,6 +133,14 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
         throw RestartSuppression.classify(KafkaErrors.recreated(topic.name()));
       }
       knownTopics = knownTopics.with(topic, Map.of());
+      long before = discovered.stream().filter(each -> each.topic().equals(topic.name())).count();
+      if (before > 0 && before < topic.partitions().size()) {
+        LOG.info(
+            "Topic {} has grown from {} to {} partitions.",
+            topic.name(),
+            before,
+            topic.partitions().size());
+      }
     }
     discovered = KafkaClusterInspector.partitionsOf(topics);
     assign();
@@ -148,6 +160,7 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
       List<TopicPartition> free =
           topic.stream().filter(each -> !readers.containsKey(each)).toList();
       Set<TopicPartition> unread = free.stream().filter(this::isUnread).collect(Collectors.toSet());
+      announce(free);
       if (topic.size() == 1 || unread.isEmpty()) {
         free.forEach(each -> assignTo(each, requireNonNull(defaultReaders.get(each)), assignments));
       } else if (free.size() < topic.size()) {
@@ -158,6 +171,12 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
             topic.stream()
                 .filter(each -> reader.equals(defaultReaders.get(each)))
                 .collect(Collectors.toSet());
+        LOG.info(
+            "Reader {} merges the partitions of topic {} by timestamp, as {} of {} are unread.",
+            reader,
+            topic.get(0).topic(),
+            unread.size(),
+            topic.size());
         topic.forEach(each -> assignTo(each, reader, assignments));
         requireNonNull(assignments.get(reader))
             .merges()
@@ -165,6 +184,21 @@ final class PartitionEnumerator<SplitT extends SourceSplit>
       }
     }
     assignments.forEach(context::sendEventToSourceReader);
+  }
+
+  /** Logs where these partitions of one topic are read from, but not when they change readers. */
+  private void announce(List<TopicPartition> partitions) {
+    List<TopicPartition> fresh =
+        partitions.stream().filter(each -> !announced.contains(each)).toList();
+    if (announced.addAll(fresh)) {
+      Map<Integer, Long> starts = new TreeMap<>();
+      fresh.forEach(each -> starts.put(each.partition(), offsetOf(each)));
+      LOG.info(
+          "Reading topic {} {}. Offsets by partition: {}.",
+          fresh.get(0).topic(),
+          fresh.stream().anyMatch(offsets::containsKey) ? "resumes from Flink's state" : "starts",
+          starts);
+    }
   }
 
   private void assignTo(TopicPartition partition, int reader, Map<Integer, Assigned> assignments) {

@@ -24,6 +24,8 @@ import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Polls a reader's partitions on the fetcher thread, and merges and releases them when asked to.
@@ -33,6 +35,7 @@ import org.apache.kafka.common.errors.TimeoutException;
  * would look like data loss.
  */
 final class PartitionFetcher extends KafkaSplitReaderShim {
+  private static final Logger LOG = LoggerFactory.getLogger(PartitionFetcher.class);
   private static final Duration POLL = Duration.ofMillis(100);
 
   /** Budgets shared by the partitions of a merge, each of which may buffer a fetch and a poll. */
@@ -146,6 +149,7 @@ final class PartitionFetcher extends KafkaSplitReaderShim {
     for (Iterator<PartitionOrderMerger> all = merges.values().iterator(); all.hasNext(); ) {
       PartitionOrderMerger merge = all.next();
       if (merge.isOver()) {
+        LOG.info("The merge of topic {} has ended.", merge.partitions().iterator().next().topic());
         leaving.addAll(merge.finish(fetched));
         all.remove();
       }

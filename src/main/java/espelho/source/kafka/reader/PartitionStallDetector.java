@@ -36,7 +36,7 @@ final class PartitionStallDetector {
   private @Nullable CompletableFuture<Set<OpenTransaction>> endsRequest;
   private long nextRequestAt = System.nanoTime();
   private Map<OpenTransaction, Integer> checksSeen = Map.of();
-  private boolean reportedHealthy;
+  private SourceEvent.@Nullable Health reported;
 
   PartitionStallDetector(SourceClientFactory clients, KafkaClusterInspector cluster) {
     intervalNanos = clients.discoveryInterval().toNanos();
@@ -67,9 +67,12 @@ final class PartitionStallDetector {
     boolean stalled = isStalled(endsRequest);
     endsRequest = null;
     nextRequestAt = System.nanoTime() + intervalNanos;
-    boolean report = stalled || !reportedHealthy;
-    reportedHealthy = !stalled;
-    return report ? Optional.of(new SourceEvent.Health(stalled, -1)) : Optional.empty();
+    SourceEvent.Health before = reported;
+    reported = new SourceEvent.Health(stalled, -1);
+    if (!stalled && before != null && before.stalled()) {
+      LOG.info("Reading from Kafka at {} is no longer stalled.", servers);
+    }
+    return stalled || !reported.equals(before) ? Optional.of(reported) : Optional.empty();
   }
 
   private boolean isStalled(CompletableFuture<Set<OpenTransaction>> response) {
