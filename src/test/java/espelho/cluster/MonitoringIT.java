@@ -1,5 +1,6 @@
 package espelho.cluster;
 
+import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -51,6 +52,39 @@ class MonitoringIT extends SessionClusterFixture {
     assertThat(metric(job, "sourceStalled")).isZero();
     ((SqlServerItemSource) scene.source()).stopCaptureAnHourAgo();
     ClusterPipeline.eventually(() -> assertThat(metric(job, "sourceStalled")).isOne());
+  }
+
+  @Test
+  void everyQueryOfTheDashboardFindsDataInPrometheus() throws Exception {
+    GrafanaDashboard dashboard = GrafanaDashboard.read();
+    try (PrometheusServer prometheus = new PrometheusServer(cluster)) {
+      List<ClusterPipeline> scenes = Stream.of(ItemSource.Kind.values()).map(this::scene).toList();
+      for (ClusterPipeline scene : scenes) {
+        String job = SharedSessionCluster.start(scene);
+        ClusterPipeline.eventually(() -> assertThat(metric(job, "table_phase")).isEqualTo(3));
+        scene.assertFollows();
+      }
+      List<String> pipelines = scenes.stream().map(ClusterPipeline::name).toList();
+      // Some panels are for one kind of source.
+      Function<String, Stream<Double>> values =
+          query ->
+              pipelines.stream()
+                  .flatMap(name -> prometheus.query(dashboard.fill(query, name)).stream());
+
+      ClusterPipeline.eventually(
+          () -> {
+            assertThat(dashboard.choices("pipeline", "", prometheus)).containsAll(pipelines);
+            assertThat(dashboard.choices("table", pipelines.get(0), prometheus))
+                .containsExactly("dbo.item");
+            assertThat(Stream.concat(dashboard.expressions().stream(), dashboard.selectors().stream()))
+                .isNotEmpty()
+                .filteredOn(query -> values.apply(query).noneMatch(Double::isFinite))
+                .as("the queries without data")
+                .isEmpty();
+          });
+      assertThat(values.apply(dashboard.expression("Phase", 0))).containsExactly(3.0, 3.0);
+      assertThat(values.apply(dashboard.expression("Tables", 1))).containsExactly(1.0, 1.0);
+    }
   }
 
   @Test

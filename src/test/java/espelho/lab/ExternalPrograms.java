@@ -18,6 +18,10 @@ public final class ExternalPrograms {
     return CommandResult.of(command("promtool", fromDebian("prometheus"), arguments));
   }
 
+  public static ProcessBuilder prometheus(String... arguments) {
+    return command("prometheus", fromDebian("prometheus"), arguments);
+  }
+
   /** The shell execs pgbouncer, so the started process is pgbouncer itself. */
   public static ProcessBuilder pgbouncer(String... arguments) {
     return command("pgbouncer", fromDebian("pgbouncer libc-ares2 libevent-2.1-7"), arguments);

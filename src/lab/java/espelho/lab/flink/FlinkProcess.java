@@ -67,6 +67,10 @@ public final class FlinkProcess {
     }
   }
 
+  public int metricsPort() {
+    return metricsPort;
+  }
+
   /** The process's Prometheus metrics, if the cluster has the reporter. */
   public String scrape() {
     return FlinkRestClient.at(metricsPort).text("/metrics");
