@@ -20,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.kafka.common.message.ApiVersionsResponseData;
 import org.apache.kafka.common.message.DescribeConfigsResponseData;
@@ -82,6 +83,7 @@ public final class EventHubsStandIn implements AutoCloseable {
   private final Set<CompressionType> accepted = ConcurrentHashMap.newKeySet();
   private final Set<CompressionType> received = ConcurrentHashMap.newKeySet();
   private final AtomicInteger oversizedRequests = new AtomicInteger();
+  private final AtomicBoolean aboveQuota = new AtomicBoolean();
   private volatile Set<String> described = Set.of();
 
   public EventHubsStandIn(KafkaBroker broker, Tier tier) {
@@ -116,6 +118,11 @@ public final class EventHubsStandIn implements AutoCloseable {
   public EventHubsStandIn without(CompressionType compression) {
     accepted.remove(compression);
     return this;
+  }
+
+  /** Refuses the next messages as it does when throttling has delayed them past their timeout. */
+  public void exceedQuotaOnce() {
+    aboveQuota.set(true);
   }
 
   public String bootstrapServers() {
@@ -200,6 +207,9 @@ public final class EventHubsStandIn implements AutoCloseable {
       if (!accepted.contains(compression)) {
         return Optional.of(
             produce.getErrorResponse(Errors.UNSUPPORTED_FOR_MESSAGE_FORMAT.exception()));
+      }
+      if (aboveQuota.getAndSet(false)) {
+        return Optional.of(produce.getErrorResponse(Errors.POLICY_VIOLATION.exception()));
       }
       received.add(compression);
     }

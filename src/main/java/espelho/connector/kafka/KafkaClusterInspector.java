@@ -26,6 +26,7 @@ import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.InvalidRequestException;
 import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
@@ -89,7 +90,7 @@ public class KafkaClusterInspector implements AutoCloseable {
       return new TopicSettings(get(requestConfig(topic)), false);
     } catch (ExecutionException e) {
       Throwable cause = e.getCause();
-      boolean denied = cause instanceof TopicAuthorizationException;
+      boolean denied = cause instanceof AuthorizationException;
       if (denied
           || cause instanceof UnsupportedVersionException
           || cause instanceof InvalidRequestException) {

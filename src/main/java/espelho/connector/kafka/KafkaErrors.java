@@ -116,12 +116,16 @@ public final class KafkaErrors {
       return missingClass(named, brokers);
     } else if (root instanceof LoginException && message.startsWith("No LoginModule found")) {
       return missingClass("sasl.jaas.config", brokers);
-    } else if (root instanceof ClassNotFoundException || root instanceof NoClassDefFoundError) {
-      // The name comes from a class file, and not from a property's value.
+    } else if (causes(failure).anyMatch(NoClassDefFoundError.class::isInstance)
+        && root instanceof ClassNotFoundException) {
+      // As when the jar is in Flink's own lib folder, and Kafka's client is in the job's jar. The
+      // name comes from a class file, and not from a property's value.
       return new EspelhoException(
           MISCONFIGURED,
           "The Kafka client cannot start: a class that %s.properties names needs %s, and cannot see it. Put its jar, with the jars that it needs, on the same class path as espelho.jar: see %s."
-              .formatted(brokers.section(), message.replace('/', '.'), EXTRA_JARS));
+              .formatted(brokers.section(), message, EXTRA_JARS));
+    } else if (root instanceof ClassNotFoundException) {
+      return missingClass("a property", brokers);
     }
     String what;
     if (root instanceof FileSystemException unreadable) {
@@ -149,8 +153,12 @@ public final class KafkaErrors {
   }
 
   private static boolean mentions(Throwable failure, String... words) {
-    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+    return causes(failure)
         .anyMatch(cause -> Stream.of(words).anyMatch(String.valueOf(cause.getMessage())::contains));
+  }
+
+  private static Stream<Throwable> causes(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
   }
 
   private static Throwable rootOf(Throwable failure) {

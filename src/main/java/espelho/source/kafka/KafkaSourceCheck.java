@@ -41,6 +41,7 @@ final class KafkaSourceCheck {
   private final CheckFindings findings;
   private final List<String> withoutId = new ArrayList<>();
   private final List<String> withHiddenCompaction = new ArrayList<>();
+  private boolean settingsDenied;
   private TopicIdentity identity;
 
   KafkaSourceCheck(
@@ -99,8 +100,10 @@ final class KafkaSourceCheck {
     }
     if (!withHiddenCompaction.isEmpty()) {
       String what =
-          "Kafka does not show whether a topic keeps its deletes (%s)."
-              .formatted(CheckFindings.abbreviate(withHiddenCompaction));
+          "%sKafka does not show how long a topic keeps its deletes (%s)."
+              .formatted(
+                  settingsDenied ? "Without the grant DESCRIBE_CONFIGS, " : "",
+                  CheckFindings.abbreviate(withHiddenCompaction));
       if (rewound) {
         findings.warning(
             what,
@@ -138,6 +141,7 @@ final class KafkaSourceCheck {
     if (settings.cleanupPolicy().isEmpty()
         || (settings.isKnownToBeCompacted() && settings.get(TOMBSTONE_RETENTION).isEmpty())) {
       withHiddenCompaction.add(name);
+      settingsDenied |= settings.denied();
     }
     List<TopicPartition> partitions = KafkaClusterInspector.partitionsOf(List.of(topic));
     Map<TopicPartition, Long> beginnings = cluster.beginningOffsets(partitions);

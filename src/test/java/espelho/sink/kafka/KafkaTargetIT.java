@@ -19,6 +19,9 @@ import espelho.config.SecretText;
 import espelho.encode.FlatMessageEncoder;
 import espelho.encode.RowEncoder;
 import espelho.flink.operator.StreamMessage;
+import espelho.lab.CapturedLog;
+import espelho.lab.kafka.EventHubsStandIn;
+import espelho.lab.kafka.EventHubsStandIn.Tier;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestTopic;
 import espelho.model.Change;
@@ -47,6 +50,7 @@ import org.apache.flink.api.common.functions.util.ListCollector;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.TransactionState;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 /** The commit protocol over a real broker, driven by hand through crashes. */
@@ -71,6 +75,8 @@ class KafkaTargetIT {
   private final List<String> retried = new ArrayList<>();
   private final InMemoryStateStore stateDir = new InMemoryStateStore();
   private final MarkerStore markers = stateDir.markers();
+  @AutoClose private final CapturedLog log = new CapturedLog("espelho.sink.kafka");
+  private String servers = KafkaBroker.shared().bootstrapServers();
   private boolean trusted;
 
   @AfterEach
@@ -95,6 +101,13 @@ class KafkaTargetIT {
     CommitProtocol second = restart(dieAfterCommitting(first, 1, loading(1)));
     CommitProtocol third = restart(dieAfterCommitting(second, 2, changing(2, 3)));
 
+    assertThat(log.lines())
+        .satisfiesExactly(
+            line -> assertThat(line).contains(topic.name(), "compression lz4", "no receipt"),
+            line -> assertThat(line).contains("receipt is for the load rows of commit"),
+            line -> assertThat(line).contains("not sent again"),
+            line -> assertThat(line).contains("with the changes up to " + new Lsn(1, 3)),
+            line -> assertThat(line).contains("not sent again"));
     assertThat(published()).containsExactly("r1", "c2", "c3");
     assertThat(third.replica().orElseThrow().tables().get(ITEM).written())
         .isEqualTo(new WriteCounts(1, 0, 2, 0));
@@ -223,6 +236,39 @@ class KafkaTargetIT {
     assertStops(protocol::keepAlive, EspelhoException.Kind.LOST_POSITION, "created again");
   }
 
+  @Test
+  void withoutTopicIdsNothingIsPublishedIntoATopicThatIsCreatedAgain() {
+    try (EventHubsStandIn hubs = new EventHubsStandIn(KafkaBroker.shared(), Tier.PREMIUM)) {
+      servers = hubs.bootstrapServers();
+      CommitProtocol protocol = start(null);
+      commit(protocol, 1, loading(1));
+      topic.delete();
+      KafkaBroker.shared().createTopic(topic.name(), 1, Map.of());
+
+      assertStops(
+          () -> commit(protocol, 2, changing(2)), EspelhoException.Kind.LOST_POSITION, "is empty");
+      assertThat(topic.endOffset(0)).isZero();
+    }
+  }
+
+  @Test
+  void aRefusedCompressionAndAnExceededQuotaAreRetriedAndPublishOnce() {
+    try (EventHubsStandIn hubs = new EventHubsStandIn(KafkaBroker.shared(), Tier.PREMIUM)) {
+      servers = hubs.bootstrapServers();
+      CommitProtocol protocol = start(null);
+      commit(protocol, 1, loading(1));
+      hubs.exceedQuotaOnce();
+      commit(protocol, 2, changing(2));
+      release();
+    }
+
+    assertThat(retried)
+        .satisfiesExactly(
+            why -> assertThat(why).contains("compression.type lz4", "again with gzip"),
+            why -> assertThat(why).contains("raise the quota"));
+    assertThat(published()).containsExactly("r1", "c2");
+  }
+
   private CommitProtocol restart(CommitterState state) {
     release();
     return start(state);
@@ -230,8 +276,7 @@ class KafkaTargetIT {
 
   private CommitProtocol start(CommitterState state) {
     KafkaTargetSettings settings =
-        new KafkaTargetSettings(
-            KafkaBroker.shared().bootstrapServers(), topic.name(), properties, false);
+        new KafkaTargetSettings(servers, topic.name(), properties, false);
     String topicId;
     try (TargetTopicInspector view =
         new TargetTopicInspector(new PublisherClientFactory(settings))) {

@@ -148,6 +148,27 @@ class KafkaSourceCheckIT {
   }
 
   @Test
+  void aRestoredTargetIsWarnedOfDeletesThatMayBeGoneUnseen() {
+    TestTopic topic = broker.createTopic(1);
+    topic.grantRead();
+    KafkaChangeSource input =
+        input(
+            settings(
+                broker.secureBootstrapServers(), broker.secureClientProperties(), topic.name()),
+            false);
+    CheckFindings first = new CheckFindings();
+    Map<String, String> identity = input.check(null, first);
+    CheckFindings rewound = new CheckFindings();
+    input.check(new ChangeSource.ResumeState(identity, LogPositions.NONE, false, true), rewound);
+
+    assertThat(first.warnings()).isEmpty();
+    assertThat(rewound.warnings())
+        .singleElement()
+        .asString()
+        .contains("DESCRIBE_CONFIGS", topic.name(), "restored target");
+  }
+
+  @Test
   void aBrokerThatIsNotThereIsNamed() throws Exception {
     int closed;
     try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {

@@ -12,6 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.KafkaEncoding;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
+import espelho.lab.CapturedLog;
 import espelho.lab.kafka.KafkaBroker;
 import espelho.lab.kafka.TestMessage;
 import espelho.lab.kafka.TestTopic;
@@ -34,6 +35,7 @@ import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -45,6 +47,8 @@ class TopicSourceIT {
           new MiniClusterResourceConfiguration.Builder().setNumberSlotsPerTaskManager(6).build());
 
   private final KafkaBroker broker = KafkaBroker.shared();
+
+  @AutoClose private final CapturedLog log = new CapturedLog("espelho.source.kafka");
 
   @TempDir Path folder;
 
@@ -59,6 +63,12 @@ class TopicSourceIT {
       topic.growTo(3);
       topic.send(2, inserts(4));
       job.awaitRows(1, 2, 3, 4);
+      assertThat(log.lines())
+          .containsOnlyOnce(
+              "Reading topic " + topic.name() + " starts. Offsets by partition: {0=0, 1=0}.",
+              "Topic " + topic.name() + " has grown from 2 to 3 partitions.",
+              "Reading topic " + topic.name() + " starts. Offsets by partition: {2=0}.")
+          .anyMatch(line -> line.contains("merges the partitions of topic " + topic.name()));
       assertThat(
               LogPositions.of(
                   job.all(Change.class).stream()
@@ -104,6 +114,10 @@ class TopicSourceIT {
         new CollectingSourceJob(input(first, second), identity, 2, resume)) {
       job.awaitRows(4, 11);
     }
+    assertThat(log.lines())
+        .containsOnlyOnce(
+            "Reading topic %s resumes from Flink's state. Offsets by partition: {0=1}."
+                .formatted(second.name()));
   }
 
   @Test
@@ -212,6 +226,7 @@ class TopicSourceIT {
       topic.send(inserts(2));
       job.awaitRows(1, 2);
       job.awaitHealth(false);
+      assertThat(log.lines()).anyMatch(line -> line.endsWith("is no longer stalled."));
     }
   }
 

@@ -10,6 +10,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import espelho.lab.CapturedLog;
 import espelho.lab.kafka.SchemaRegistryStandIn;
 import espelho.lab.kafka.TestMessage;
 import espelho.model.EspelhoException;
@@ -119,10 +120,15 @@ class AvroFormatTest {
     byte[] second =
         avro(ROW.formatted(",{'name':'A','type':'string','default':''}"), "{'ID':1,'A':'x'}");
 
-    for (int round = 0; round < 3; round++) {
-      assertThat(effects(format, value(first))).containsExactly(effect(Op.UPDATE, "{'ID':1}"));
-      assertThat(effects(format, value(second)))
-          .containsExactly(effect(Op.UPDATE, "{'ID':1,'A':'x'}"));
+    try (CapturedLog log = new CapturedLog("espelho.source.kafka")) {
+      for (int round = 0; round < 3; round++) {
+        assertThat(effects(format, value(first))).containsExactly(effect(Op.UPDATE, "{'ID':1}"));
+        assertThat(effects(format, value(second)))
+            .containsExactly(effect(Op.UPDATE, "{'ID':1,'A':'x'}"));
+      }
+      assertThat(log.lines())
+          .containsExactly(
+              "Reading values with Avro schema 1, Row.", "Reading values with Avro schema 2, Row.");
     }
     assertThat(registry.requests()).containsExactly("/schemas/ids/1", "/schemas/ids/2");
   }

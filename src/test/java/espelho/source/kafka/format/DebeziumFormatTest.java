@@ -12,6 +12,7 @@ import static espelho.source.kafka.format.TestFormats.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.CapturedLog;
 import espelho.lab.kafka.TestMessage;
 import espelho.model.KafkaOffset;
 import espelho.model.Op;
@@ -63,6 +64,25 @@ class DebeziumFormatTest {
     assertThat(effects(format, row)).containsExactly(effect(Op.CREATE, "{'ID':1}"));
     assertThat(effects(loading, row)).containsExactly(effect(Op.READ, "{'ID':1}"));
     assertThat(effects(loading, incremental)).containsExactly(effect(Op.CREATE, "{'ID':1}"));
+  }
+
+  @Test
+  void aChangeOfSchemaIsLoggedOnceWithoutValues() {
+    String event =
+        "{'schema':{'fields':[{'field':'after','fields':[%s]}]},'payload':{'op':'c','source':{'schema':'dbo','table':'item'},'after':{'ID':1,'A':'secret'}}}";
+    String older = "{'field':'ID','type':'int16'},{'field':'B','type':'string'}";
+    String newer = "{'field':'ID','type':'int32'},{'field':'A','type':'string'}";
+
+    try (CapturedLog log = new CapturedLog("espelho.source.kafka")) {
+      for (String fields : List.of(older, older, newer, older, newer)) {
+        effects(format, message(null, event.formatted(fields)));
+      }
+
+      assertThat(log.lines())
+          .containsExactly(
+              "The schema of dbo.item changes at %s. Fields added: A; removed: B; of another type: ID."
+                  .formatted(DebeziumFixtures.HERE));
+    }
   }
 
   @Test
