@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.FinishedCommand;
 import espelho.e2e.RunningCommand;
+import espelho.lab.ProjectPaths;
 import espelho.lab.kafka.EventHubsStandIn;
 import espelho.lab.kafka.EventHubsStandIn.Tier;
 import espelho.lab.kafka.KafkaBroker;
@@ -14,9 +15,13 @@ import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.protocol.ApiKeys;
 import org.apache.kafka.common.record.CompressionType;
 import org.junit.jupiter.api.AfterEach;
@@ -102,7 +107,7 @@ class EventHubsIT {
   }
 
   @Test
-  void aCompressionThatTheUserChoseIsNotReplaced() {
+  void aCompressionThatTheUserChoseStopsTheJobAndTheManualsPropertiesResumeIt() throws IOException {
     connectTo(new EventHubsStandIn(broker, Tier.PREMIUM));
     item.insert(1, "one");
     publisher.target("properties", Map.of("compression.type", "snappy"));
@@ -110,6 +115,10 @@ class EventHubsIT {
     RunningCommand.catchUp(publisher).assertFailed("compression.type snappy", "Remove");
 
     assertThat(ConsumedMessage.in(topic)).isEmpty();
+
+    publisher.target("properties", timeoutsAndSizeOfTheManual());
+    RunningCommand.catchUp(publisher).assertDone();
+    assertThat(ConsumedMessage.in(topic)).hasSize(1);
   }
 
   @Test
@@ -165,6 +174,16 @@ class EventHubsIT {
             .create();
     database.cdc().enable(table);
     return table;
+  }
+
+  private static Map<String, String> timeoutsAndSizeOfTheManual() throws IOException {
+    Map<String, String> properties =
+        Pattern.compile("(?m)^    ([a-z.]+): (\\d+)")
+            .matcher(Files.readString(ProjectPaths.ROOT.resolve("docs/event-hubs.md")))
+            .results()
+            .collect(Collectors.toMap(found -> found.group(1), found -> found.group(2)));
+    assertThat(properties).containsKey("request.timeout.ms");
+    return properties;
   }
 
   private static FinishedCommand check(PipelineYaml pipeline) {
