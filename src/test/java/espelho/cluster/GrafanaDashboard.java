@@ -19,7 +19,8 @@ record GrafanaDashboard(JsonNode json) {
 
   static GrafanaDashboard read() throws IOException {
     return new GrafanaDashboard(
-        new ObjectMapper().readTree(ProjectPaths.ROOT.resolve("flink-conf/dashboard.json").toFile()));
+        new ObjectMapper()
+            .readTree(ProjectPaths.ROOT.resolve("flink-conf/dashboard.json").toFile()));
   }
 
   List<String> expressions() {

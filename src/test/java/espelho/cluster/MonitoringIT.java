@@ -1,6 +1,5 @@
 package espelho.cluster;
 
-import java.util.function.Function;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -12,6 +11,7 @@ import java.sql.Connection;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -76,7 +76,8 @@ class MonitoringIT extends SessionClusterFixture {
             assertThat(dashboard.choices("pipeline", "", prometheus)).containsAll(pipelines);
             assertThat(dashboard.choices("table", pipelines.get(0), prometheus))
                 .containsExactly("dbo.item");
-            assertThat(Stream.concat(dashboard.expressions().stream(), dashboard.selectors().stream()))
+            assertThat(
+                    Stream.concat(dashboard.expressions().stream(), dashboard.selectors().stream()))
                 .isNotEmpty()
                 .filteredOn(query -> values.apply(query).noneMatch(Double::isFinite))
                 .as("the queries without data")
