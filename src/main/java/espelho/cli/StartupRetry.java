@@ -1,9 +1,9 @@
 package espelho.cli;
 
 import espelho.progress.ProgressFormat;
-import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Optional;
 
 /**
@@ -18,11 +18,11 @@ final class StartupRetry {
   /** After this long it is not a brief outage, and the failure should show in the job's status. */
   private static final Duration PATIENCE = Duration.ofMinutes(10);
 
-  private final Clock clock;
+  private final InstantSource clock;
   private final Instant deadline;
   private Duration pause = FIRST_PAUSE;
 
-  StartupRetry(Clock clock) {
+  StartupRetry(InstantSource clock) {
     this.clock = clock;
     deadline = clock.instant().plus(PATIENCE);
   }

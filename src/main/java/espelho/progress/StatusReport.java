@@ -16,7 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
+import java.util.StringJoiner;
 
 /** A running pipeline's state in sentences, for Flink's web UI and the summary in the log. */
 public record StatusReport(CommitterHealth health, Duration checkpointInterval) {
@@ -33,22 +33,40 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
     if (replica == null) {
       return "starting; nothing is committed yet";
     }
-    boolean streams = !tablesWhere(table -> phaseOf(table) == TablePhase.STREAMING).isEmpty();
+    boolean streams =
+        tables().values().stream().anyMatch(table -> phaseOf(table) == TablePhase.STREAMING);
     return ProgressFormat.totals(replica) + lag(streams);
   }
 
-  /** Which tables are not streaming yet. */
+  /** The tables that rows are being loaded into, and how many others are not streaming yet. */
   public String loads() {
     if (health.replica() == null) {
       return "not begun";
     }
-    List<String> parts = new ArrayList<>();
-    for (TablePhase phase :
-        List.of(TablePhase.LOADING, TablePhase.CATCHING_UP, TablePhase.WAITING)) {
-      addTables(parts, phase.label(), tablesWhere(table -> phaseOf(table) == phase));
+    List<String> active = new ArrayList<>();
+    long empty = 0;
+    long catchingUp = 0;
+    for (Map.Entry<TableName, MarkerTableEntry> entry : tables().entrySet()) {
+      MarkerTableEntry table = entry.getValue();
+      if (awaitsRows(table)) {
+        empty++;
+      } else if (phaseOf(table) == TablePhase.LOADING || table.load().backfilling()) {
+        active.add(entry.getKey() + " " + ProgressFormat.phase(table));
+      } else if (phaseOf(table) == TablePhase.CATCHING_UP) {
+        catchingUp++;
+      }
     }
-    addTables(parts, "backfilling", tablesWhere(table -> table.load().backfilling()));
-    return parts.isEmpty() ? "all done" : String.join("; ", parts);
+    StringJoiner parts = new StringJoiner("; ").setEmptyValue("all done");
+    if (!active.isEmpty()) {
+      parts.add(CheckFindings.abbreviate(active));
+    }
+    if (empty > 0) {
+      parts.add(empty + " with no rows yet");
+    }
+    if (catchingUp > 0) {
+      parts.add(catchingUp + " catching up");
+    }
+    return parts.toString();
   }
 
   public String lastCommit() {
@@ -107,7 +125,8 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
     if (load.phase() == TablePhase.LOADING) {
       String estimate =
           load.estimatedRows() == 0 ? "" : " of about " + number(load.estimatedRows());
-      rows = number(table.written().loaded()) + estimate + " rows";
+      rows =
+          awaitsRows(table) ? "no rows yet" : number(table.written().loaded()) + estimate + " rows";
     }
     List<String> flaws = flaws(table);
     return ProgressFormat.phase(table)
@@ -156,17 +175,9 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
     return COMMIT_GRACE.plus(checkpointInterval.multipliedBy(2)).toMillis();
   }
 
-  private static void addTables(List<String> parts, String label, List<TableName> tables) {
-    if (!tables.isEmpty()) {
-      parts.add(tables.size() + " " + label + ": " + CheckFindings.abbreviate(tables));
-    }
-  }
-
-  private List<TableName> tablesWhere(Predicate<MarkerTableEntry> test) {
-    return tables().entrySet().stream()
-        .filter(table -> test.test(table.getValue()))
-        .map(Map.Entry::getKey)
-        .toList();
+  /** Every table is emptied and enters its load at once, long before most get their turn. */
+  private static boolean awaitsRows(MarkerTableEntry table) {
+    return phaseOf(table).compareTo(TablePhase.LOADING) <= 0 && table.written().loaded() == 0;
   }
 
   private Map<TableName, MarkerTableEntry> tables() {

@@ -8,6 +8,7 @@ import espelho.cli.CommandContext;
 import espelho.cli.Console;
 import espelho.cli.Main;
 import espelho.cli.StopSignal;
+import espelho.flink.compat.Launch;
 import espelho.flink.host.FlinkHost;
 import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
@@ -63,11 +64,19 @@ public final class RunningCommand implements AutoCloseable {
 
   /** Starts a command in this JVM, on an embedded Flink with these settings. */
   public static RunningCommand start(Configuration flink, String... arguments) {
+    return start(FlinkHost.embedded(flink), arguments);
+  }
+
+  /** Starts a command in this JVM, which believes that it was launched in this way. */
+  static RunningCommand start(Launch launch, String... arguments) {
+    return start(new FlinkHost(FlinkHost.embedded(new Configuration()).env(), launch), arguments);
+  }
+
+  private static RunningCommand start(FlinkHost host, String... arguments) {
     ByteArrayOutputStream output = new ByteArrayOutputStream();
     PrintStream printer = new PrintStream(output, true, UTF_8);
     StopSignal stop = new StopSignal();
-    CommandContext context =
-        new CommandContext(FlinkHost.embedded(flink), new Console(printer, printer, false), stop);
+    CommandContext context = new CommandContext(host, new Console(printer, printer, false), stop);
     return new RunningCommand(
         ProcessHandle.current().pid(),
         output,

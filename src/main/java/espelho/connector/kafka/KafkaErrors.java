@@ -148,7 +148,7 @@ public final class KafkaErrors {
   private static EspelhoException missingClass(String property, KafkaConnection brokers) {
     return new EspelhoException(
         MISCONFIGURED,
-        "The Kafka client cannot start: the class that %s names is not on the class path. Correct it in %s.properties, or put its jar in the lib folder for extra jars, wherever the job runs: see %s."
+        "The Kafka client cannot start: the class that %s names is not on the class path. Correct it in %s.properties, or put its jar among the extra jars, wherever the job runs: see %s."
             .formatted(property, brokers.section(), EXTRA_JARS));
   }
 

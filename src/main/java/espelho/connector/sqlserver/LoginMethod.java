@@ -67,7 +67,7 @@ enum LoginMethod {
       problem =
           permanent(
               "The class " + callback + ", which " + CALLBACK + " names, was not found.",
-              "Put its jar on ESPELHO_CLASSPATH or, on a cluster, give it to flink run with -C."
+              "Put its jar in the folder extra-jars or, on a cluster, give it to flink run with -C."
                   + MANUAL);
     } else if (this == MACHINE_IDENTITY && password) {
       problem =
@@ -81,7 +81,7 @@ enum LoginMethod {
           permanent(
               method
                   + " needs the library com.azure:azure-identity, which is not in Espelho's jar.",
-              "Put it and its dependencies on ESPELHO_CLASSPATH or, on a cluster, in Flink's lib"
+              "Put it and its dependencies in extra-jars or, on a cluster, in Flink's lib"
                   + " folder."
                   + MANUAL);
     }

@@ -69,6 +69,8 @@ final class StatusPublisher implements AutoCloseable {
     setup.submission().tables().keySet().stream()
         .sorted(Comparator.comparing(TableName::toString, String.CASE_INSENSITIVE_ORDER))
         .forEach(table -> rows.put(table.toString(), now -> now.table(table)));
+    // The UI cannot scroll far enough to show the last row, so that must not be a table's.
+    rows.put("End of list", now -> "");
     return rows;
   }
 

@@ -77,10 +77,10 @@ public class EntraLoginIT extends ConnectionFixture {
 
     for (String method : new String[] {"ManagedIdentity", "MSI", "Default"}) {
       assertThat(stop(TRUST, true, "Authentication", "ActiveDirectory" + method))
-          .contains("com.azure:azure-identity", "ESPELHO_CLASSPATH", "Flink's lib");
+          .contains("com.azure:azure-identity", "extra-jars", "Flink's lib");
     }
     assertThat(stop(TRUST, true, CALLBACK, "org.example.Tokens"))
-        .contains("org.example.Tokens", "ESPELHO_CLASSPATH");
+        .contains("org.example.Tokens", "extra-jars");
     assertThat(stop(TRUST, true, "authentication", "ActiveDirectoryServicePrincipal"))
         .contains("needs source.user and source.password");
     assertThat(stop(TRUST, true, "authentication", "ActiveDirectoryInteractive"))
