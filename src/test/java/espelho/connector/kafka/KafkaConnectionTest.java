@@ -34,7 +34,7 @@ class KafkaConnectionTest {
   })
   void aMissingClassIsToldWhereItsJarGoes(String property, String value, String named) {
     assertThat(refusal(property, value))
-        .contains("the class that " + named + " names", "lib folder", "running.md#extra-jars");
+        .contains("the class that " + named + " names", "extra jars", "running.md#extra-jars");
   }
 
   @Test
