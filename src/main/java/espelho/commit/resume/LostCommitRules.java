@@ -74,5 +74,10 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
       reason.ifPresent(text -> store.rememberRefusal(name, text));
     }
     reason.ifPresent(text -> findings.problem(text, MarkerRules.SERVER_REMEDY));
+    if (known.server().hasHistory() && !target.server().hasHistory()) {
+      findings.warning(
+          "The target no longer reports its WAL position, so it cannot be shown to have every commit.",
+          "If it was restored or moved since the last commit, run verify.");
+    }
   }
 }

@@ -35,7 +35,7 @@ public final class MarkerRules {
 
   /** Returns the problem, if this is not the database that the commits went to. */
   public static Optional<String> otherDatabase(TargetWalPosition known, TargetWalPosition now) {
-    return known.systemId().equals(now.systemId()) && known.database().equals(now.database())
+    return known.mayBeDatabase(now.systemId(), now.database())
         ? Optional.empty()
         : Optional.of(
             "The target is not the database that this pipeline's commits went to: that was %s, and this is %s."
@@ -44,6 +44,9 @@ public final class MarkerRules {
 
   /** Returns the problem, if the timeline and WAL position show that commits may be missing. */
   public static Optional<String> shorterHistory(TargetWalPosition known, TargetWalPosition now) {
+    if (!now.hasHistory()) {
+      return Optional.empty();
+    }
     // A promoted standby continues its WAL from where replay stopped, so only that point counts.
     long shared =
         now.timeline() > known.timeline() && now.replayedTo() > 0
@@ -59,7 +62,9 @@ public final class MarkerRules {
   }
 
   private static String describe(TargetWalPosition server) {
-    return "database " + server.database() + " on system " + server.systemId();
+    return "database "
+        + server.database()
+        + (server.systemId().isEmpty() ? "" : " on system " + server.systemId());
   }
 
   private static String wal(long position) {

@@ -1,7 +1,9 @@
 package espelho.connector.postgres;
 
+import espelho.commit.store.TargetWalPosition;
 import espelho.connector.postgres.check.ForeignKeyCheck;
 import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -27,6 +29,7 @@ final class LockedSessions implements AutoCloseable {
   private final PostgresSession first;
   private final AdvisoryLocks locks;
   private final int firstBackend;
+  private final WalPositionQuery wal;
   private final LockedTables tables;
   private final ParallelLoader loader;
 
@@ -50,6 +53,7 @@ final class LockedSessions implements AutoCloseable {
     locks = new AdvisoryLocks(bindings.stream().map(TableBinding::target).toList());
     locks.acquire(first, name);
     firstBackend = first.backendPid();
+    wal = new WalPositionQuery(first);
     tables = LockedTables.read(first, bindings);
     if (deadLetters != null) {
       deadLetters.table().createIfMissing(first);
@@ -61,10 +65,10 @@ final class LockedSessions implements AutoCloseable {
     return first;
   }
 
-  /** The first session, once the server has confirmed that it still holds the locks. */
-  PostgresSession verified() throws SQLException {
+  /** The server's position, once it has confirmed that the first session still holds the locks. */
+  TargetWalPosition verifiedPosition() throws SQLException {
     locks.requireHeld(first, firstBackend);
-    return first;
+    return wal.read();
   }
 
   LockedTables tables() {

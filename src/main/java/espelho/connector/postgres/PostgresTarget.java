@@ -17,7 +17,6 @@ import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -39,12 +38,15 @@ import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
 public final class PostgresTarget
@@ -55,6 +57,8 @@ public final class PostgresTarget
         SupportsTableClaims,
         SupportsNewColumns,
         SupportsDeadLetters {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
+
   /** PostgreSQL keeps 63 bytes of an application name, and the owner's UUID must survive. */
   private static final int PIPELINE_NAME_CHARACTERS = 18;
 
@@ -65,6 +69,7 @@ public final class PostgresTarget
   private final SessionFactory sessions;
 
   private final TargetInspector inspector;
+  private final Set<CheckFindings.Finding> warned = new HashSet<>();
   private @Nullable LockedSessions held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
@@ -104,16 +109,19 @@ public final class PostgresTarget
 
   @Override
   public TargetWalPosition position() {
-    return query("reporting its position", () -> WalPositionQuery.read(held().verified()));
+    return query("reporting its position", () -> held().verifiedPosition());
   }
 
   @Override
   public TargetState inspect() {
     TargetInspector.Report report =
-        query("reading its commit record", () -> inspector.inspect(held().verified()));
+        query(
+            "reading its commit record",
+            () -> inspector.inspect(session(), held().verifiedPosition()));
     CheckFindings findings = new CheckFindings();
-    report.record().checkRequired(findings);
+    report.check(findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
+    findings.warnings().stream().filter(warned::add).forEach(warning -> LOG.warn("{}", warning));
     return report.state();
   }
 

@@ -2,6 +2,7 @@ package espelho.connector.postgres;
 
 import espelho.commit.resume.TargetState;
 import espelho.commit.store.TableIdentity;
+import espelho.commit.store.TargetWalPosition;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
@@ -13,6 +14,7 @@ import espelho.connector.postgres.control.CommitRecordTable;
 import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.model.CheckFindings;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.sql.SQLException;
@@ -24,7 +26,20 @@ import java.util.Map;
 public final class TargetInspector {
 
   /** The target's state, and whether it keeps a commit record. */
-  public record Report(TargetState state, CommitRecordAvailability record) {}
+  public record Report(TargetState state, CommitRecordAvailability record) {
+    /**
+     * Reports a required record that cannot be kept, and a target with nothing to stand in for it.
+     */
+    public void check(CheckFindings findings) {
+      record.checkRequired(findings);
+      String remedy = record.remedy();
+      if (remedy != null && !state.server().hasHistory()) {
+        findings.warning(
+            "Espelho cannot tell whether the target has lost commits in a restore or a failover: the server withholds its WAL position, and no commit record is kept.",
+            "Run verify after each such event, or keep the record. " + remedy);
+      }
+    }
+  }
 
   private final PostgresSettings settings;
   private final List<TableName> targets;
@@ -40,7 +55,11 @@ public final class TargetInspector {
 
   /** Inspects over a connection of its own. Changes nothing, and takes no lock. */
   public Report report() {
-    return SessionFactory.withSession(settings, "espelho check", "being checked", this::inspect);
+    return SessionFactory.withSession(
+        settings,
+        "espelho check",
+        "being checked",
+        session -> inspect(session, new WalPositionQuery(session).read()));
   }
 
   /** Rereads the columns. A missing table keeps its binding, for the committer to report. */
@@ -61,12 +80,12 @@ public final class TargetInspector {
     return List.copyOf(refreshed);
   }
 
-  Report inspect(PostgresSession session) throws SQLException {
+  Report inspect(PostgresSession session, TargetWalPosition server) throws SQLException {
     OwnershipTables.Access access = tables.access(session);
     CommitRecordAvailability record = CommitRecordAvailability.of(access, settings);
     return new Report(
         new TargetState(
-            WalPositionQuery.read(session),
+            server,
             identities(session),
             new ClaimTable(session, settings.controlSchema()).read(),
             record.isKept(),

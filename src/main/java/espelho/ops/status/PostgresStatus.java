@@ -61,6 +61,7 @@ public final class PostgresStatus implements TargetStatus {
     StartPlan plan =
         new ResumeRules(request, store, report.state())
             .plan(marker, checked.lockHolder().isPresent(), findings);
+    report.check(findings);
     if (plan.rewound()) {
       findings.problem(
           ResumeRules.lostCommitsMessage(),

@@ -39,11 +39,13 @@ final class ClaimFiles implements ClaimStore {
   private record Entry(String database, long number, TableClaim claim) {}
 
   private final Path root;
+  private final TargetWalPosition server;
   private final String database;
 
   /** {@code root} is the pipeline's own folder. */
   ClaimFiles(Path root, TargetWalPosition server) {
     this.root = root;
+    this.server = server;
     database = server.systemId() + "/" + server.database();
   }
 
@@ -91,11 +93,16 @@ final class ClaimFiles implements ClaimStore {
         own.stream()
             .filter(
                 entry ->
-                    entry.database.equals(database)
+                    isOnThisDatabase(entry)
                         || (entry.claim.sealed() && entry.equals(last.get(entry.claim.target())))),
-        neighbours()
-            .flatMap(ClaimFiles::readableEntriesIn)
-            .filter(entry -> entry.database.equals(database)));
+        neighbours().flatMap(ClaimFiles::readableEntriesIn).filter(this::isOnThisDatabase));
+  }
+
+  private boolean isOnThisDatabase(Entry entry) {
+    int slash = entry.database.indexOf('/');
+    return slash >= 0
+        && server.mayBeDatabase(
+            entry.database.substring(0, slash), entry.database.substring(slash + 1));
   }
 
   private Stream<Path> neighbours() {

@@ -38,6 +38,20 @@ class ClaimFilesTest {
     assertThat(claims("first", "newer").read()).isEmpty();
   }
 
+  @Test
+  void aRoleThatCannotReadTheSystemIdentifierSharesClaimsWithOneThatCan() {
+    ClaimStore withheld =
+        StateDirectory.of(stateDir.toString(), "second")
+            .claims(new TargetWalPosition("", "shop", 0, 0, 0));
+    claims("first", "shop").write(claim("first", true));
+    assertThat(withheld.read()).isEqualTo(claim("first", true));
+
+    withheld.write(claim("second", false));
+
+    assertThat(claims("first", "shop").read()).isEqualTo(claim("second", false));
+    assertThat(claims("third", "stock").read()).isEmpty();
+  }
+
   private ClaimStore claims(String pipeline, String database) {
     return StateDirectory.of(stateDir.toString(), pipeline)
         .claims(new TargetWalPosition("1", database, 1, 0, 0));

@@ -25,13 +25,16 @@ public final class ForeignKeyCheck {
     return !outgoing(tables).isEmpty();
   }
 
-  /** Lasts for the session. A role whose default is already {@code replica} needs no grant. */
+  /**
+   * Lasts for the session. A role whose default is already {@code replica} needs no grant. Managed
+   * services may allow the SET statement where they refuse {@code set_config}.
+   */
   public static void becomeReplica(PostgresSession session) throws SQLException {
-    session.execute(
-        """
-        select pg_catalog.set_config('session_replication_role', 'replica', false)
-        where pg_catalog.current_setting('session_replication_role') <> 'replica'
-        """);
+    if (!session
+        .queryOne("show session_replication_role", row -> row.getString(1))
+        .equals("replica")) {
+      session.execute("set session_replication_role = replica");
+    }
   }
 
   /** As a side effect, calls {@link #becomeReplica} if the tables need it. */

@@ -32,7 +32,7 @@ public final class PostgresTargetCheck {
    * The result of the checks.
    *
    * @param bindings the mappings that could be bound, in the file's order
-   * @param server null if the server's position could not be read
+   * @param server null if no primary was reached
    * @param lockHolder the application name of a session that has locked a mapped table
    */
   public record Result(

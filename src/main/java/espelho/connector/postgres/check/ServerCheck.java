@@ -2,16 +2,13 @@ package espelho.connector.postgres.check;
 
 import espelho.commit.store.TargetWalPosition;
 import espelho.config.PostgresSettings;
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
 import java.sql.SQLException;
 import java.util.Optional;
 
-/**
- * Checks the server and database: version, encoding, writability and access to the WAL position.
- */
+/** Checks the server and database: version, encoding, connection limit and writability. */
 public final class ServerCheck {
   private static final int OLDEST_VERSION = 12;
 
@@ -43,7 +40,7 @@ public final class ServerCheck {
     return version >= OLDEST_VERSION;
   }
 
-  /** Returns the server's WAL position, unless it is a standby or the role may not read it. */
+  /** Returns the server's WAL position, unless it is a standby. */
   public static Optional<TargetWalPosition> check(
       PostgresSession session, PostgresSettings settings, CheckFindings findings)
       throws SQLException {
@@ -70,18 +67,7 @@ public final class ServerCheck {
           "Run: ALTER ROLE %s IN DATABASE %s SET default_transaction_read_only = off;"
               .formatted(SqlNames.quote(session.role()), SqlNames.quote(settings.database())));
     }
-    try {
-      return Optional.of(WalPositionQuery.read(session));
-    } catch (SQLException e) {
-      if (!PostgresErrors.state(e).equals(PostgresErrors.NO_PRIVILEGE)) {
-        throw e;
-      }
-      findings.problem(
-          "Espelho cannot tell whether the target was restored from a backup: %s."
-              .formatted(PostgresErrors.describe(e)),
-          "Grant EXECUTE on that function to " + SqlNames.quote(session.role()) + ".");
-      return Optional.empty();
-    }
+    return Optional.of(new WalPositionQuery(session).read());
   }
 
   public static boolean isReadOnly(PostgresSession session) throws SQLException {

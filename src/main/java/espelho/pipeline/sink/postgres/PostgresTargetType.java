@@ -109,7 +109,7 @@ public final class PostgresTargetType implements TargetType {
     try {
       TargetInspector.Report report =
           new TargetInspector(pipeline.postgres(), tables, pipeline.name()).report();
-      report.record().checkRequired(findings);
+      report.check(findings);
       return Optional.of(report);
     } catch (EspelhoException e) {
       findings.problem(e);
