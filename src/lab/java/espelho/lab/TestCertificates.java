@@ -3,6 +3,7 @@ package espelho.lab;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.util.ArrayList;
@@ -36,16 +37,35 @@ public final class TestCertificates {
   }
 
   /**
+   * Writes {@code client.crt}, which is its own authority, and its RSA key as {@code client.pk8}.
+   */
+  public static void client(Path folder) throws IOException, GeneralSecurityException {
+    KeyStore keys =
+        generate(
+            "RSA", folder.resolve("client.p12"), PASSWORD, folder.resolve("client.crt"), "bc:c");
+    Files.write(
+        folder.resolve("client.pk8"), keys.getKey(ALIAS, PASSWORD.toCharArray()).getEncoded());
+    Files.setPosixFilePermissions(
+        folder.resolve("client.pk8"), PosixFilePermissions.fromString("rw-------"));
+  }
+
+  /**
    * Writes a PKCS12 key store with a new self-signed certificate, and that certificate as PEM.
    *
    * @param extensions values for keytool's {@code -ext}
    */
   public static KeyStore keyStore(
       Path store, String password, Path certificate, String... extensions) throws IOException {
+    return generate("EC", store, password, certificate, extensions);
+  }
+
+  private static KeyStore generate(
+      String algorithm, Path store, String password, Path certificate, String... extensions)
+      throws IOException {
     List<String> keytool = new ArrayList<>();
     keytool.addAll(List.of(ExternalCommand.jdkProgram("keytool"), "-J-XX:TieredStopAtLevel=1"));
     keytool.addAll(
-        List.of("-genkeypair", "-keyalg", "EC", "-alias", ALIAS, "-dname", "CN=localhost"));
+        List.of("-genkeypair", "-keyalg", algorithm, "-alias", ALIAS, "-dname", "CN=localhost"));
     keytool.addAll(List.of("-keystore", store.toString(), "-storepass", password));
     for (String extension : extensions) {
       keytool.addAll(List.of("-ext", extension));

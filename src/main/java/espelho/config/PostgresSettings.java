@@ -1,13 +1,18 @@
 package espelho.config;
 
+import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A target of type {@code postgres}.
  *
+ * @param host one host, or several separated by commas; see {@link #addresses}
+ * @param port the port of each host that names none
  * @param sslMode PostgreSQL's name for it, such as {@code verify-full}
  * @param sslRootCert {@code ssl_root_cert}: a file of trusted certificates
  * @param properties passed to the driver on every connection
@@ -37,6 +42,21 @@ public record PostgresSettings(
     AUTO,
     REQUIRED,
     OFF
+  }
+
+  /** The servers among which to find the primary, in the file's order. */
+  public List<ServerAddress> addresses() {
+    return Stream.of(host.split(",", -1))
+        .map(
+            entry ->
+                ServerAddress.parse(entry.strip(), port)
+                    .orElseThrow(
+                        () ->
+                            new EspelhoException(
+                                EspelhoException.Kind.MISCONFIGURED,
+                                "target.host is not a host name or an address. Write the name alone, with no URL around it.")))
+        .distinct()
+        .toList();
   }
 
   @Override

@@ -140,8 +140,7 @@ final class SimulatedTargetAndState {
             new TableLoadRequest(
                 NEIGHBOUR, new LoadPlan("v" + neighbourLoad, LoadPlan.Method.TRUNCATE, false)));
     ResumeRequest request =
-        new ResumeRequest(
-            "erp", suffix, "/state/erp", "replica", plans, chunks, ResumeRequest.Trust.NOTHING);
+        new ResumeRequest("erp", suffix, "/state/erp", plans, chunks, ResumeRequest.Trust.NOTHING);
     CheckFindings findings = new CheckFindings();
     StartPlan plan =
         new ResumeRules(request, state, targetState()).plan(state.marker, false, findings);
@@ -214,7 +213,7 @@ final class SimulatedTargetAndState {
 
   private TargetState targetState() {
     return new TargetState(
-        server, Map.of(), List.of(), keepsRecord, Stream.ofNullable(record).toList());
+        server, "replica", Map.of(), List.of(), keepsRecord, Stream.ofNullable(record).toList());
   }
 
   private final class Session

@@ -62,10 +62,10 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
 
   /**
    * Later writes advance a restored server's WAL and would hide the restore, so the refusal is
-   * stored. It holds until a run takes over, or the pipeline file names another server.
+   * stored. It holds until a run takes over, or another server answers.
    */
   private void checkServer(ReplicaState known, CheckFindings findings) {
-    String identity = request.targetAddress() + " " + known.restorePoints().owner();
+    String identity = target.address() + " " + known.restorePoints().owner();
     String name = UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8)).toString();
     Optional<String> reason =
         MarkerRules.otherDatabase(known.server(), target.server()).or(() -> store.refusal(name));

@@ -8,7 +8,6 @@ import java.util.Map;
  * The parts of a pipeline file and its flags that decide whether and where a run can resume.
  *
  * @param stateDir the canonical path of the pipeline's directory in {@code state_dir}
- * @param targetAddress the target's host, port and database as the file gives them
  * @param tables by source name
  * @param loadsInChunks whether the load is a snapshot, which cannot be read the same way twice
  */
@@ -16,7 +15,6 @@ public record ResumeRequest(
     String pipeline,
     String suffix,
     String stateDir,
-    String targetAddress,
     Map<TableName, TableLoadRequest> tables,
     boolean loadsInChunks,
     Trust trust)
@@ -32,8 +30,7 @@ public record ResumeRequest(
   }
 
   public ResumeRequest withTrust(Trust other) {
-    return new ResumeRequest(
-        pipeline, suffix, stateDir, targetAddress, tables, loadsInChunks, other);
+    return new ResumeRequest(pipeline, suffix, stateDir, tables, loadsInChunks, other);
   }
 
   boolean isTrusting() {

@@ -13,6 +13,7 @@ import java.util.Optional;
 /**
  * What the resume rules need to know of a target, read from the target itself.
  *
+ * @param address the host that answered, its port and the database, as the file spells them
  * @param tables the mapped tables, by their names in the target; a topic has none
  * @param claims the claims stored in the target
  * @param keepsRecord the commit record exists, or can be created
@@ -20,6 +21,7 @@ import java.util.Optional;
  */
 public record TargetState(
     TargetWalPosition server,
+    String address,
     Map<TableName, TableIdentity> tables,
     List<TableClaim> claims,
     boolean keepsRecord,
@@ -27,7 +29,7 @@ public record TargetState(
 
   /** A target without tables, claims or commit records. */
   public static TargetState of(TargetWalPosition server) {
-    return new TargetState(server, Map.of(), List.of(), false, List.of());
+    return new TargetState(server, "", Map.of(), List.of(), false, List.of());
   }
 
   public Optional<CommitRecord> recordOf(ReplicaState replica) {

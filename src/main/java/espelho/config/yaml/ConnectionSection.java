@@ -1,7 +1,9 @@
 package espelho.config.yaml;
 
 import espelho.config.SecretText;
+import espelho.config.ServerAddress;
 import java.util.Collections;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -10,10 +12,6 @@ import java.util.stream.Stream;
 
 /** Reads the connection settings that several types of source and target share. */
 public final class ConnectionSection {
-  /** Strict, since a host becomes part of a driver's URL. */
-  private static final Pattern HOST =
-      Pattern.compile("[\\p{L}\\p{N}._-]+|\\[?\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:.]*]?");
-
   private static final Pattern SECRET_PROPERTY =
       Pattern.compile("(?i)password|secret|jaas\\.config|keystore\\.key|token$");
 
@@ -30,8 +28,19 @@ public final class ConnectionSection {
   public static String host(YamlSection section) {
     return section
         .required("host")
-        .matching(HOST, "a host name or address alone, and the server's port under port")
+        .matching(
+            ServerAddress.HOST, "a host name or address alone, and the server's port under port")
         .orElse("");
+  }
+
+  /** One host or a list, each with an optional port, joined by commas. */
+  public static String hosts(YamlSection section) {
+    YamlValue value = section.required("host").notEmpty();
+    List<String> hosts = value.names();
+    if (hosts.stream().anyMatch(host -> ServerAddress.parse(host, 1).isEmpty())) {
+      value.problem("is not valid.", "Give host names or addresses, each alone or as host:port.");
+    }
+    return String.join(", ", hosts);
   }
 
   public static int port(YamlSection section, int standard) {

@@ -14,8 +14,10 @@ import espelho.connector.postgres.write.ParallelLoader;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,6 +34,7 @@ final class LockedSessions implements AutoCloseable {
   private final WalPositionQuery wal;
   private final LockedTables tables;
   private final ParallelLoader loader;
+  private final AtomicBoolean reportedFewer = new AtomicBoolean();
 
   /** Locks the tables on the first session, which the caller must close if this fails. */
   LockedSessions(
@@ -88,13 +91,13 @@ final class LockedSessions implements AutoCloseable {
   private Optional<PostgresSession> join() {
     PostgresSession session;
     try {
-      session = factory.open(name);
+      session = factory.open(name, Duration.ZERO);
     } catch (EspelhoException e) {
-      if (!e.isTransient()) {
-        throw e;
+      // The existing sessions do the work, even while a password is being rotated. If the server is
+      // down, they will report it.
+      if (!reportedFewer.getAndSet(true)) {
+        LOG.info("Loading over fewer connections than max_connections. {}", e.getMessage());
       }
-      // The existing sessions do the work. If the server is down, they will report it.
-      LOG.debug("Loading over fewer connections than max_connections. {}", e.getMessage());
       return Optional.empty();
     }
     boolean joined = false;

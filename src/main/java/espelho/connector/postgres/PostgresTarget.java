@@ -33,6 +33,7 @@ import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
@@ -70,6 +71,7 @@ public final class PostgresTarget
 
   private final TargetInspector inspector;
   private final Set<CheckFindings.Finding> warned = new HashSet<>();
+  private final ColumnChangeLog columnLog = new ColumnChangeLog();
   private @Nullable LockedSessions held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
@@ -105,6 +107,12 @@ public final class PostgresTarget
         first.close();
       }
     }
+    LOG.info(
+        "Locked {} tables in database {} on PostgreSQL at {}.",
+        bindings.size(),
+        settings.database(),
+        first.address());
+    bindings.forEach(table -> columnLog.observe(table, tables().columns(table.source())));
   }
 
   @Override
@@ -155,6 +163,7 @@ public final class PostgresTarget
           supersedeDeadLetters(tables);
           TableWriter.empty(session(), tables.stream().sorted().map(tables()::writer).toList());
         });
+    tables.stream().sorted().forEach(table -> logEmptied(table, "before its load"));
   }
 
   @Override
@@ -166,6 +175,7 @@ public final class PostgresTarget
           supersedeDeadLetters(List.of(table));
           stagedLoad(table).prepare();
         });
+    LOG.info("Created an empty staging table for the load of {}.", targetOf(table));
   }
 
   @Override
@@ -193,6 +203,7 @@ public final class PostgresTarget
             stagedLoad(load.getKey()).publish(load.getValue(), allowEmpty);
           }
         });
+    staged.keySet().forEach(table -> LOG.info("Published the staged load of {}.", targetOf(table)));
   }
 
   @Override
@@ -224,7 +235,13 @@ public final class PostgresTarget
           }
         };
     List<List<Batch>> sized = steps.stream().map(this::sized).toList();
-    return new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
+    Outcome outcome =
+        new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
+    sized.stream()
+        .flatMap(List::stream)
+        .filter(batch -> batch.kind() == Batch.Kind.CLEAR)
+        .forEach(batch -> logEmptied(batch.table(), "because its source was truncated"));
+    return outcome;
   }
 
   @Override
@@ -301,6 +318,19 @@ public final class PostgresTarget
       }
     }
     return sized;
+  }
+
+  private void logEmptied(TableName source, String why) {
+    TableWriter writer = tables().writer(source);
+    if (writer.mode() == TableMode.UPSERT) {
+      LOG.info("Emptied {} {}.", writer.table().name(), why);
+    } else if (writer.mode() == TableMode.SOFT_DELETE) {
+      LOG.info("Marked all rows of {} as deleted {}.", writer.table().name(), why);
+    }
+  }
+
+  private TableName targetOf(TableName source) {
+    return tables().binding(source).target();
   }
 
   private PostgresSession session() {

@@ -6,7 +6,6 @@ import espelho.commit.resume.ResumeRequest;
 import espelho.commit.resume.TableLoadRequest;
 import espelho.commit.store.LoadSettings;
 import espelho.config.PipelineSettings;
-import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
@@ -39,13 +38,11 @@ public final class ResumeRequestFactory {
           table.source(),
           new TableLoadRequest(table.target(), mapping.load(), load, table.columns()));
     }
-    PostgresSettings target = pipeline.postgres();
-    String address = target.host() + ":" + target.port() + "/" + target.database();
+
     return new ResumeRequest(
         pipeline.name(),
         pipeline.suffix(),
         stateDir,
-        address,
         plans,
         loadsInChunks,
         ResumeRequest.Trust.NOTHING);

@@ -86,6 +86,8 @@ public final class TargetInspector {
     return new Report(
         new TargetState(
             server,
+            // A stored refusal is named after this text, so every release must spell it the same.
+            session.address().host() + ":" + session.address().port() + "/" + settings.database(),
             identities(session),
             new ClaimTable(session, settings.controlSchema()).read(),
             record.isKept(),

@@ -7,6 +7,10 @@ import java.util.stream.Stream;
 final class ErrorNumbers {
   static final Set<Integer> DENIED = Set.of(229, 230, 262, 297, 300, 916);
   static final Set<Integer> LOGIN_REFUSED = Set.of(18452, 18456, 18470, 18486, 18487, 18488);
+
+  /** The refusals of a password that is wrong or has expired, and not of the login itself. */
+  static final Set<Integer> WRONG_PASSWORD = Set.of(18456, 18487, 18488);
+
   static final Set<Integer> FIREWALL = Set.of(40615, 40914);
   static final int CANNOT_OPEN_DATABASE = 4060;
 

@@ -4,6 +4,7 @@ import static espelho.connector.sqlserver.Diagnosis.permanent;
 
 import espelho.config.SecretText;
 import espelho.config.SqlServerSettings;
+import java.sql.SQLException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -86,6 +87,13 @@ enum LoginMethod {
                   + MANUAL);
     }
     return Optional.ofNullable(problem);
+  }
+
+  /** Whether another password, token or client secret could help. */
+  static boolean isRefusedSecret(SQLException failure) {
+    return failure instanceof ConnectionException
+        ? REFUSED.matcher(String.valueOf(failure.getMessage())).find()
+        : ErrorNumbers.WRONG_PASSWORD.contains(failure.getErrorCode());
   }
 
   /** The server's refusal of a login. Its text is left out, since it names the user. */

@@ -1,6 +1,7 @@
 package espelho.connector.sqlserver;
 
 import com.microsoft.sqlserver.jdbc.SQLServerDriver;
+import espelho.config.SecretRotation;
 import espelho.config.SqlServerSettings;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** Opens connections to SQL Server, with the driver properties that Espelho relies on. */
 final class SqlServerConnections {
@@ -28,7 +30,19 @@ final class SqlServerConnections {
 
   private SqlServerConnections() {}
 
-  static Connection open(SqlServerSettings settings) throws SQLException {
+  /** {@code cancelled} ends the wait for a {@link SecretRotation}. */
+  static Connection open(SqlServerSettings settings, BooleanSupplier cancelled)
+      throws SQLException {
+    return new SecretRotation(
+            Diagnosis.server(settings),
+            settings.user(),
+            settings.password(),
+            settings.properties(),
+            LoginMethod::isRefusedSecret)
+        .logIn(() -> logIn(settings), SecretRotation.WAIT, cancelled);
+  }
+
+  private static Connection logIn(SqlServerSettings settings) throws SQLException {
     LoginMethod login = LoginMethod.of(settings);
     Optional<Diagnosis> problem = login.problem(settings);
     if (problem.isPresent()) {

@@ -151,7 +151,7 @@ public final class SqlServerSession implements AutoCloseable {
   public Connection connection() throws SQLException {
     Connection open = connection;
     if (open == null && !closed) {
-      open = SqlServerConnections.open(settings);
+      open = SqlServerConnections.open(settings, () -> closed);
       connection = open;
     }
     if (open == null || closed) {

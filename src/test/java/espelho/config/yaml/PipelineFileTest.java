@@ -317,6 +317,9 @@ class PipelineFileTest {
         arguments(MINIMAL.replace("- source", "  source"), "tables is not a list"),
         arguments(MINIMAL.replace("sqlserver_cdc", "oracle"), "one of sqlserver_cdc, kafka"),
         arguments(MINIMAL.replace("erp-db", "erp-db:1433"), "line 4: host is not valid"),
+        arguments(MINIMAL.replace("replica-db", "[a, b/c]"), "line 8: host is not valid"),
+        arguments(MINIMAL.replace("replica-db", "a, b:70000"), "line 8: host is not valid"),
+        arguments(MINIMAL.replace("replica-db", "[]"), "line 8: host is empty"),
         arguments(KAFKA.replace("a:1", "a"), "Give each broker as host:port"),
         arguments(KAFKA.replace("y]", "y]\n  properties: {group.id: g}"), "group.id cannot be set"),
         arguments(
@@ -361,6 +364,14 @@ class PipelineFileTest {
         .asString()
         .contains(expected)
         .doesNotContain("s3cret");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[a, 'b:6', '::1', '[::2]:7']", "a, b:6, ::1, [::2]:7"})
+  void theTargetMayListHostsWithOrWithoutPorts(String hosts) throws IOException {
+    assertThat(read(MINIMAL.replace("replica-db", hosts + "\n  port: 5")).postgres().addresses())
+        .map(Object::toString)
+        .containsExactly("a:5", "b:6", "[::1]:5", "[::2]:7");
   }
 
   @Test

@@ -79,7 +79,6 @@ abstract class CommitterFixture extends ReplicaFixture {
             "erp",
             "1",
             "/state/erp",
-            "replica",
             Map.of(
                 TABLE,
                 new TableLoadRequest(table.target(), LoadPlan.DEFAULT, null, table.columns())),

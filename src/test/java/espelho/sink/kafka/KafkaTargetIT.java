@@ -244,7 +244,6 @@ class KafkaTargetIT {
                 "test",
                 "1",
                 "",
-                "",
                 Map.of(ITEM, new TableLoadRequest(ITEM, LoadPlan.DEFAULT)),
                 true,
                 trusted ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING),

@@ -37,26 +37,45 @@ final class AbortableSocket {
   private static final ThreadLocal<AbortableSocket> CONNECTING = new ThreadLocal<>();
 
   private final List<Socket> sockets = new ArrayList<>();
+  private final List<Future<?>> hostDeadlines = new ArrayList<>();
+  private Duration hostLimit = Duration.ZERO;
   private volatile boolean aborted;
   private volatile boolean timedOut;
 
-  /** Calls the driver, whose {@link Factory} then creates its sockets here. */
-  Connection connect(String url, Properties properties) throws SQLException {
+  /**
+   * Calls the driver, whose {@link Factory} then creates its sockets here.
+   *
+   * @param perHost how long each socket may take to log in before it is closed, which sends the
+   *     driver on to its next host; zero for no limit
+   */
+  Connection connect(String url, Properties properties, Duration perHost) throws SQLException {
+    limitEachHost(perHost);
     CONNECTING.set(this);
     try {
       return new Driver().connect(url, properties);
     } finally {
       CONNECTING.remove();
+      limitEachHost(Duration.ZERO);
     }
   }
 
-  /** The driver asks for a second socket when it falls back to or from SSL. */
+  private synchronized void limitEachHost(Duration limit) {
+    hostLimit = limit;
+    hostDeadlines.forEach(deadline -> deadline.cancel(false));
+    hostDeadlines.clear();
+  }
+
+  /** The driver asks for another socket for each host, and when it falls back to or from SSL. */
   private synchronized Socket newSocket() throws IOException {
     if (aborted) {
       throw new IOException("The connection was given up.");
     }
     Socket socket = new Socket();
     sockets.add(socket);
+    if (!hostLimit.isZero()) {
+      hostDeadlines.add(
+          DEADLINES.schedule(() -> close(socket), hostLimit.toMillis(), TimeUnit.MILLISECONDS));
+    }
     if (socket.supportedOptions().contains(ExtendedSocketOptions.TCP_KEEPIDLE)) {
       socket.setOption(ExtendedSocketOptions.TCP_KEEPIDLE, KEEPALIVE_IDLE_SECONDS);
       socket.setOption(ExtendedSocketOptions.TCP_KEEPINTERVAL, KEEPALIVE_INTERVAL_SECONDS);
@@ -79,12 +98,14 @@ final class AbortableSocket {
 
   synchronized void abort() {
     aborted = true;
-    for (Socket socket : sockets) {
-      try {
-        socket.close();
-      } catch (IOException e) {
-        LOG.debug("A socket did not close cleanly.", e);
-      }
+    sockets.forEach(AbortableSocket::close);
+  }
+
+  private static void close(Socket socket) {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      LOG.debug("A socket did not close cleanly.", e);
     }
   }
 

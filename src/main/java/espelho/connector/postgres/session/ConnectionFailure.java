@@ -1,12 +1,14 @@
 package espelho.connector.postgres.session;
 
 import espelho.config.PostgresSettings;
+import espelho.config.ServerAddress;
 import espelho.model.EspelhoException;
 import java.net.UnknownHostException;
 import java.security.GeneralSecurityException;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -15,15 +17,65 @@ import org.postgresql.util.ServerErrorMessage;
 final class ConnectionFailure {
   private ConnectionFailure() {}
 
+  /** Whether another user name, password or token could help. */
+  static boolean isRefusedLogin(SQLException error) {
+    if (error instanceof NoPrimaryException none) {
+      return none.failures().values().stream().anyMatch(ConnectionFailure::isRefusedLogin);
+    }
+    // The driver itself reports 08004 for an empty password, as in a file that is being written.
+    String state = PostgresErrors.state(error);
+    return state.startsWith("28") || (state.equals("08004") && !isFrom(error, "enableSSL"));
+  }
+
   static EspelhoException explain(SQLException error, PostgresSettings settings) {
-    String server = "PostgreSQL at " + settings.host() + ":" + settings.port();
+    return error instanceof NoPrimaryException none
+        ? noPrimary(none, settings)
+        : explain(
+            error, settings, SqlNames.join(settings.addresses(), ", ", ServerAddress::toString));
+  }
+
+  static EspelhoException explain(
+      SQLException error, PostgresSettings settings, ServerAddress host) {
+    return explain(error, settings, host.toString());
+  }
+
+  /** A failover passes by itself, unless a host that could be the primary refuses for good. */
+  private static EspelhoException noPrimary(NoPrimaryException none, PostgresSettings settings) {
+    StringJoiner message = new StringJoiner(" ");
+    message.add("No host under target.host is a primary that accepts connections.");
+    boolean mayPass = true;
+    for (ServerAddress host : settings.addresses()) {
+      SQLException error = none.failures().get(host);
+      if (error == null) {
+        message.add("PostgreSQL at " + host + " is a standby, or is read-only for this role.");
+      } else {
+        EspelhoException failure = explain(error, settings, host);
+        message.add(failure.getMessage());
+        mayPass &= failure.isTransient();
+      }
+    }
+    return mayPass
+        ? transientFailure(
+            message + " If no failover is under way, add the primary to target.host.")
+        : misconfigured(message.toString());
+  }
+
+  private static EspelhoException explain(
+      SQLException error, PostgresSettings settings, String address) {
+    String server = "PostgreSQL at " + address;
     Optional<String> reported = PostgresErrors.field(error, ServerErrorMessage::getMessage);
     if (reported.isPresent()) {
       return refusedByServer(error, server, reported.get(), settings);
     }
     if (causedBy(error, UnknownHostException.class)) {
       return transientFailure(
-          "The host name " + settings.host() + " is not known. Check target.host.");
+          "The host name "
+              + address.replaceFirst(":\\d+$", "")
+              + " is not known. Check target.host.");
+    }
+    if (isFrom(error, "KeyManager")) {
+      return misconfigured(
+          "The client certificate or its key cannot be read. Check sslcert, sslkey and sslpassword under target.properties, that the files are readable wherever the job runs, and that other users cannot read the key (chmod 600).");
     }
     if (causedBy(error, GeneralSecurityException.class) || isFrom(error, "LibPQFactory")) {
       return misconfigured(
@@ -46,7 +98,7 @@ final class ConnectionFailure {
     }
     if (causedBy(error, SSLException.class)) {
       return transientFailure(
-          "The SSL handshake with %s failed. Check target.ssl_mode and the server's log."
+          "The SSL handshake with %s failed. Check target.ssl_mode, any client certificate under target.properties, and the server's log."
               .formatted(server));
     }
     if (PostgresErrors.kind(error) == EspelhoException.Kind.TRANSIENT) {
@@ -64,7 +116,8 @@ final class ConnectionFailure {
     String remedy =
         switch (PostgresErrors.state(error)) {
           case "28P01" -> "Check target.user and target.password.";
-          case "28000" -> "Check target.user, target.ssl_mode and the server's pg_hba.conf.";
+          case "28000" ->
+              "Check target.user, target.ssl_mode, any client certificate under target.properties, and the server's pg_hba.conf.";
           case "3D000" -> "Check target.database.";
           case PostgresErrors.NO_PRIVILEGE ->
               "Run: GRANT CONNECT ON DATABASE %s TO %s;"

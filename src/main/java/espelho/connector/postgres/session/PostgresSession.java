@@ -1,5 +1,6 @@
 package espelho.connector.postgres.session;
 
+import espelho.config.ServerAddress;
 import espelho.model.Batch;
 import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
@@ -64,9 +65,12 @@ public final class PostgresSession implements AutoCloseable {
 
   private final Connection connection;
   private final AbortableSocket socket;
+  private final ServerAddress address;
   private final Duration limit;
 
-  PostgresSession(Connection connection, AbortableSocket socket, Duration queryTimeout) {
+  PostgresSession(
+      Connection connection, AbortableSocket socket, ServerAddress address, Duration queryTimeout) {
+    this.address = address;
     this.connection = connection;
     this.socket = socket;
     this.limit = queryTimeout.plus(GRACE);
@@ -219,6 +223,11 @@ public final class PostgresSession implements AutoCloseable {
       execute("rollback to attempt; release attempt");
       return fallback.run(e);
     }
+  }
+
+  /** Which of the settings' hosts answered. */
+  public ServerAddress address() {
+    return address;
   }
 
   /** The connected role, unquoted. */

@@ -21,12 +21,16 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Applies a commit's steps in one transaction. If PostgreSQL may have rejected some data, it rolls
  * back and repeats the transaction with {@link BisectingWriter}.
  */
 public final class CommitTransaction {
+  private static final Logger LOG = LoggerFactory.getLogger(CommitTransaction.class);
+
   /** Runs last in the transaction, for example to update the commit record. */
   public interface BeforeCommit {
 
@@ -75,6 +79,10 @@ public final class CommitTransaction {
         if (!PostgresErrors.mayBeDataError(e)) {
           throw e;
         }
+        LOG.info(
+            "PostgreSQL refused a write{}: {}. Repeating the transaction in smaller parts, to find the rows.",
+            writing == null ? "" : " to " + writing,
+            PostgresErrors.describe(e));
         return commitBisecting();
       }
     } catch (SQLException e) {

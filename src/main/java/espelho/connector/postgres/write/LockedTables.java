@@ -130,7 +130,7 @@ public final class LockedTables {
       if (!columns.isEmpty()) {
         List<CatalogTable> both =
             Stream.of(liveWriter(source).table(), writer(source).table()).distinct().toList();
-        session.inTransaction(() -> ColumnAddition.add(session, both, binding.rules(), columns));
+        ColumnAddition.add(session, both, binding.rules(), columns);
         requireUnchanged(session, both);
       }
     }
@@ -156,6 +156,11 @@ public final class LockedTables {
               .formatted(source));
     }
     return writer;
+  }
+
+  /** The live table's columns, which may have changed since it was bound. */
+  public List<TargetColumn> columns(TableName source) {
+    return liveWriter(source).table().targetColumns();
   }
 
   public TableBinding binding(TableName source) {

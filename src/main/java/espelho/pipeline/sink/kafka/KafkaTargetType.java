@@ -161,7 +161,7 @@ public final class KafkaTargetType implements TargetType {
       tables.put(table.source(), new TableLoadRequest(table.target(), load));
     }
     return new ResumeRequest(
-        pipeline.name(), pipeline.suffix(), stateDir, "", tables, loadsInChunks, Trust.NOTHING);
+        pipeline.name(), pipeline.suffix(), stateDir, tables, loadsInChunks, Trust.NOTHING);
   }
 
   @Override

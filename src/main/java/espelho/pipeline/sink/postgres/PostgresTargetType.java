@@ -60,7 +60,7 @@ public final class PostgresTargetType implements TargetType {
   public TargetSettings read(YamlSection target) {
 
     return new PostgresSettings(
-        ConnectionSection.host(target),
+        ConnectionSection.hosts(target),
         ConnectionSection.port(target, 5432),
         target.required("database").text().orElse(""),
         ConnectionSection.user(target),
