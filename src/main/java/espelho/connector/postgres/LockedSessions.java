@@ -1,7 +1,9 @@
 package espelho.connector.postgres;
 
+import espelho.commit.store.TargetWalPosition;
 import espelho.connector.postgres.check.ForeignKeyCheck;
 import espelho.connector.postgres.check.ServerCheck;
+import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -12,8 +14,10 @@ import espelho.connector.postgres.write.ParallelLoader;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -27,8 +31,10 @@ final class LockedSessions implements AutoCloseable {
   private final PostgresSession first;
   private final AdvisoryLocks locks;
   private final int firstBackend;
+  private final WalPositionQuery wal;
   private final LockedTables tables;
   private final ParallelLoader loader;
+  private final AtomicBoolean reportedFewer = new AtomicBoolean();
 
   /** Locks the tables on the first session, which the caller must close if this fails. */
   LockedSessions(
@@ -50,6 +56,7 @@ final class LockedSessions implements AutoCloseable {
     locks = new AdvisoryLocks(bindings.stream().map(TableBinding::target).toList());
     locks.acquire(first, name);
     firstBackend = first.backendPid();
+    wal = new WalPositionQuery(first);
     tables = LockedTables.read(first, bindings);
     if (deadLetters != null) {
       deadLetters.table().createIfMissing(first);
@@ -61,10 +68,10 @@ final class LockedSessions implements AutoCloseable {
     return first;
   }
 
-  /** The first session, once the server has confirmed that it still holds the locks. */
-  PostgresSession verified() throws SQLException {
+  /** The server's position, once it has confirmed that the first session still holds the locks. */
+  TargetWalPosition verifiedPosition() throws SQLException {
     locks.requireHeld(first, firstBackend);
-    return first;
+    return wal.read();
   }
 
   LockedTables tables() {
@@ -84,13 +91,13 @@ final class LockedSessions implements AutoCloseable {
   private Optional<PostgresSession> join() {
     PostgresSession session;
     try {
-      session = factory.open(name);
+      session = factory.open(name, Duration.ZERO);
     } catch (EspelhoException e) {
-      if (!e.isTransient()) {
-        throw e;
+      // The existing sessions do the work, even while a password is being rotated. If the server is
+      // down, they will report it.
+      if (!reportedFewer.getAndSet(true)) {
+        LOG.info("Loading over fewer connections than max_connections. {}", e.getMessage());
       }
-      // The existing sessions do the work. If the server is down, they will report it.
-      LOG.debug("Loading over fewer connections than max_connections. {}", e.getMessage());
       return Optional.empty();
     }
     boolean joined = false;

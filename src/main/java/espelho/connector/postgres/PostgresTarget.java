@@ -17,7 +17,6 @@ import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -34,17 +33,21 @@ import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
 public final class PostgresTarget
@@ -55,6 +58,8 @@ public final class PostgresTarget
         SupportsTableClaims,
         SupportsNewColumns,
         SupportsDeadLetters {
+  private static final Logger LOG = LoggerFactory.getLogger(PostgresTarget.class);
+
   /** PostgreSQL keeps 63 bytes of an application name, and the owner's UUID must survive. */
   private static final int PIPELINE_NAME_CHARACTERS = 18;
 
@@ -65,6 +70,8 @@ public final class PostgresTarget
   private final SessionFactory sessions;
 
   private final TargetInspector inspector;
+  private final Set<CheckFindings.Finding> warned = new HashSet<>();
+  private final ColumnChangeLog columnLog = new ColumnChangeLog();
   private @Nullable LockedSessions held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
@@ -100,20 +107,29 @@ public final class PostgresTarget
         first.close();
       }
     }
+    LOG.info(
+        "Locked {} tables in database {} on PostgreSQL at {}.",
+        bindings.size(),
+        settings.database(),
+        first.address());
+    bindings.forEach(table -> columnLog.observe(table, tables().columns(table.source())));
   }
 
   @Override
   public TargetWalPosition position() {
-    return query("reporting its position", () -> WalPositionQuery.read(held().verified()));
+    return query("reporting its position", () -> held().verifiedPosition());
   }
 
   @Override
   public TargetState inspect() {
     TargetInspector.Report report =
-        query("reading its commit record", () -> inspector.inspect(held().verified()));
+        query(
+            "reading its commit record",
+            () -> inspector.inspect(session(), held().verifiedPosition()));
     CheckFindings findings = new CheckFindings();
-    report.record().checkRequired(findings);
+    report.check(findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
+    findings.warnings().stream().filter(warned::add).forEach(warning -> LOG.warn("{}", warning));
     return report.state();
   }
 
@@ -147,6 +163,7 @@ public final class PostgresTarget
           supersedeDeadLetters(tables);
           TableWriter.empty(session(), tables.stream().sorted().map(tables()::writer).toList());
         });
+    tables.stream().sorted().forEach(table -> logEmptied(table, "before its load"));
   }
 
   @Override
@@ -158,6 +175,7 @@ public final class PostgresTarget
           supersedeDeadLetters(List.of(table));
           stagedLoad(table).prepare();
         });
+    LOG.info("Created an empty staging table for the load of {}.", targetOf(table));
   }
 
   @Override
@@ -185,6 +203,7 @@ public final class PostgresTarget
             stagedLoad(load.getKey()).publish(load.getValue(), allowEmpty);
           }
         });
+    staged.keySet().forEach(table -> LOG.info("Published the staged load of {}.", targetOf(table)));
   }
 
   @Override
@@ -216,7 +235,13 @@ public final class PostgresTarget
           }
         };
     List<List<Batch>> sized = steps.stream().map(this::sized).toList();
-    return new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
+    Outcome outcome =
+        new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
+    sized.stream()
+        .flatMap(List::stream)
+        .filter(batch -> batch.kind() == Batch.Kind.CLEAR)
+        .forEach(batch -> logEmptied(batch.table(), "because its source was truncated"));
+    return outcome;
   }
 
   @Override
@@ -293,6 +318,19 @@ public final class PostgresTarget
       }
     }
     return sized;
+  }
+
+  private void logEmptied(TableName source, String why) {
+    TableWriter writer = tables().writer(source);
+    if (writer.mode() == TableMode.UPSERT) {
+      LOG.info("Emptied {} {}.", writer.table().name(), why);
+    } else if (writer.mode() == TableMode.SOFT_DELETE) {
+      LOG.info("Marked all rows of {} as deleted {}.", writer.table().name(), why);
+    }
+  }
+
+  private TableName targetOf(TableName source) {
+    return tables().binding(source).target();
   }
 
   private PostgresSession session() {

@@ -98,7 +98,6 @@ abstract class KafkaTargetFixture {
                 "test",
                 "1",
                 "",
-                "",
                 Map.of(ITEM, new TableLoadRequest(ITEM, LoadPlan.DEFAULT)),
                 true,
                 trusted ? ResumeRequest.Trust.TARGET : ResumeRequest.Trust.NOTHING),

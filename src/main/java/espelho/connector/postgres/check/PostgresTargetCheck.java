@@ -32,7 +32,7 @@ public final class PostgresTargetCheck {
    * The result of the checks.
    *
    * @param bindings the mappings that could be bound, in the file's order
-   * @param server null if the server's position could not be read
+   * @param server null if no primary was reached
    * @param lockHolder the application name of a session that has locked a mapped table
    */
   public record Result(
@@ -70,6 +70,7 @@ public final class PostgresTargetCheck {
       return Result.NOTHING;
     }
     Optional<TargetWalPosition> server = ServerCheck.check(session, settings, findings);
+    HostListCheck.check(session, settings, findings);
     String role = session.role();
     TableBinder binder = new TableBinder(findings);
     TargetTableCheck rules = new TargetTableCheck(role, findings);
