@@ -38,7 +38,7 @@ class OperatorViewIT extends SessionClusterFixture {
     Map<String, String> status = status(job);
     List<String> rows = new ArrayList<>(status.keySet());
     rows.remove("Warnings at start-up");
-    assertThat(rows.remove(rows.size() - 1)).isEqualTo("End of list");
+    assertThat(rows.remove(rows.size() - 1)).as("the blank rows").isEmpty();
     assertThat(rows)
         .startsWith("Warnings", "Pipeline", "Loads", "Last commit", "As of", "dbo.item")
         .endsWith(others.stream().map(table -> "sales." + table).toArray(String[]::new));

@@ -17,6 +17,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +31,9 @@ final class StatusPublisher implements AutoCloseable {
 
   /** More would push the tables off the screen. The log has each of them. */
   private static final int MAX_WARNINGS = 5;
+
+  /** The UI takes each row for one line, so it cannot scroll to the last few when text wraps. */
+  private static final int BLANK_ROWS = 12;
 
   private final CommitOperator.Setup setup;
   private final Supplier<StatusReport> report;
@@ -69,8 +73,7 @@ final class StatusPublisher implements AutoCloseable {
     setup.submission().tables().keySet().stream()
         .sorted(Comparator.comparing(TableName::toString, String.CASE_INSENSITIVE_ORDER))
         .forEach(table -> rows.put(table.toString(), now -> now.table(table)));
-    // The UI cannot scroll far enough to show the last row, so that must not be a table's.
-    rows.put("End of list", now -> "");
+    IntStream.rangeClosed(1, BLANK_ROWS).forEach(row -> rows.put(" ".repeat(row), now -> ""));
     return rows;
   }
 

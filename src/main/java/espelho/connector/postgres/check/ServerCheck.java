@@ -58,7 +58,9 @@ public final class ServerCheck {
           "Raise the limit of the role, database or server, or lower target.max_connections.");
     }
     if (facts.standby()) {
-      findings.problem("The target is a read-only standby.", "Point target.host at the primary.");
+      // Transient, since during a failover the name may lead to the standby for a while.
+      findings.problem(
+          "The target is a read-only standby.", "Point target.host at the primary.", true);
       return Optional.empty();
     }
     if (facts.readOnly()) {
