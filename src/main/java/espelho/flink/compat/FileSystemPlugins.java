@@ -2,6 +2,7 @@ package espelho.flink.compat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -32,6 +33,12 @@ public final class FileSystemPlugins {
         named == null && !Files.isDirectory(Path.of(shipped))
             ? new Configuration()
             : GlobalConfiguration.loadConfiguration(Objects.requireNonNullElse(named, shipped));
+    // With the plugin's own limits, a command says nothing for four minutes if the store is down.
+    for (String retries : List.of("s3.max-error-retries", "s3.max-client-retries")) {
+      if (!settings.containsKey(retries) && !settings.containsKey("presto." + retries)) {
+        settings.setString("presto." + retries, "3");
+      }
+    }
     FileSystem.initialize(settings, PluginUtils.createPluginManagerFromRootFolder(settings));
   }
 }
