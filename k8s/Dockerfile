@@ -6,7 +6,8 @@ RUN mkdir -p /opt/flink/plugins/s3-presto && cp /opt/flink/opt/flink-s3-fs-prest
 
 # Folders in extra-jars are Flink plugins. Its jars go to usrlib, where they can use the job's own libraries.
 COPY --chown=flink:flink extra-jars/ /opt/flink/plugins/
-RUN mkdir -p /opt/flink/usrlib && find /opt/flink/plugins -maxdepth 1 -name '*.jar' -exec mv {} /opt/flink/usrlib/ \;
+RUN mkdir -p /opt/flink/usrlib && find /opt/flink/plugins -maxdepth 1 -name '*.jar' -exec mv {} /opt/flink/usrlib/ \; \
+ && find /opt/flink/plugins -mindepth 1 -type d -empty -delete
 
 COPY --chown=flink:flink target/espelho.jar /opt/espelho/espelho.jar
 

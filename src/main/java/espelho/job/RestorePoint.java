@@ -133,7 +133,10 @@ public record RestorePoint(@Nullable String path, Choice choice, boolean resumin
     } catch (FileNotFoundException e) {
       problem.accept(" does not exist, or is incomplete");
     } catch (IOException e) {
-      problem.accept(" cannot be read: " + e.getMessage());
+      findings.problem(
+          savepoint + " cannot be read: " + e.getMessage() + ".",
+          NO_SAVEPOINT_REMEDY,
+          RestorePointDamageCheck.isOutage(path, e));
     }
   }
 

@@ -52,7 +52,11 @@ final class StateDirCheck {
     } catch (IOException e) {
       findings.problem(
           "state_dir " + directory.root() + " cannot be used: " + e.getMessage() + ".",
-          "Name a folder that the client and every Flink process can read and write.");
+          "Name a folder that the client and every Flink process can read and write."
+              + (directory.isLocal()
+                  ? ""
+                  : " Check the credentials, and the file system's settings in Flink's config.yaml."),
+          directory.isOutage(e));
     } catch (EspelhoException e) {
       findings.problem(e);
     }

@@ -4,12 +4,11 @@ import espelho.config.PipelineSettings;
 import espelho.flink.host.FlinkHost;
 import espelho.model.CheckFindings;
 import espelho.state.directory.StateDirectory;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
+import org.apache.flink.util.FlinkRuntimeException;
 
 /** Finds a pipeline's directory under {@code state_dir}, or under its default. */
 public final class StateDirLocator {
@@ -17,30 +16,24 @@ public final class StateDirLocator {
 
   private StateDirLocator() {}
 
-  /** Sets up the file system of a {@code state_dir} that is not local, or says why it cannot. */
+  /**
+   * Loads the file systems that a remote {@code state_dir} needs. It does not contact the store.
+   */
   public static void loadFileSystem(
       PipelineSettings pipeline, FlinkHost host, CheckFindings findings) {
-    StateDirectory directory = of(pipeline);
-    if (directory.isLocal()) {
+    if (of(pipeline).isLocal()) {
       return;
     }
-    String unusable = "state_dir " + directory.root() + " cannot be used: ";
     try {
       host.loadFileSystems();
-      directory.checkReadable();
-    } catch (UnsupportedFileSystemSchemeException e) {
+    } catch (IllegalConfigurationException e) {
       findings.problem(
-          unusable
-              + "no file system is installed for "
-              + directory.root().toUri().getScheme()
-              + "://.",
-          "Put Flink's plugin for it, such as flink-s3-fs-presto, in a folder of its own under extra-jars or, on a cluster, under Flink's plugins.");
-    } catch (IOException | IllegalConfigurationException e) {
-      // Each store's client words an outage differently, so any failure may be one.
+          "Flink's configuration, which state_dir needs, cannot be read: " + e.getMessage(),
+          "Correct FLINK_CONF_DIR, or the config.yaml in it.");
+    } catch (FlinkRuntimeException e) {
       findings.problem(
-          unusable + e.getMessage(),
-          "Check its name, the credentials, and the file system's settings in Flink's config.yaml.",
-          e instanceof IOException);
+          "The file systems cannot be loaded: " + FailureMessages.inOneLine(e),
+          "Each folder in extra-jars must hold a Flink plugin's jar. Remove any other.");
     }
   }
 

@@ -21,4 +21,13 @@ public record CommitterHealth(
     SourceEvent.Health source,
     @Nullable String retrying,
     boolean sealed,
-    boolean stopped) {}
+    Stage stage) {
+
+  /** Where the committer's task is in its life. */
+  public enum Stage {
+    /** It has applied no checkpoint yet, so the replica is as an earlier task left it. */
+    STARTING,
+    RUNNING,
+    STOPPED
+  }
+}

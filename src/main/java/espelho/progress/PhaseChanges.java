@@ -1,6 +1,5 @@
 package espelho.progress;
 
-import espelho.commit.store.LoadState;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.model.TableName;
@@ -13,7 +12,7 @@ import java.util.Map;
 /** Follows a replica, and words each change of a table's phase once. */
 public final class PhaseChanges {
 
-  private final Map<TableName, LoadState> announced = new HashMap<>();
+  private final Map<TableName, String> announced = new HashMap<>();
 
   /** A line for each table whose phase differs from that at the last call. */
   public List<String> in(ReplicaState replica) {
@@ -22,14 +21,17 @@ public final class PhaseChanges {
         .tables()
         .forEach(
             (source, table) -> {
-              LoadState now = table.load();
-              LoadState before = announced.getOrDefault(source, LoadState.WAITING);
-              if (before.phase() != now.phase() || before.backfilling() != now.backfilling()) {
+              String now = ProgressFormat.phaseName(table);
+              if (!now.equals(announced.getOrDefault(source, TablePhase.WAITING.label()))) {
                 announced.put(source, now);
                 String rows =
                     ", " + PluralFormat.count(table.written().loaded(), "row") + " loaded";
                 String phase = ProgressFormat.phase(table);
-                lines.add(source + ": " + phase + (now.phase() == TablePhase.LOADING ? "" : rows));
+                lines.add(
+                    source
+                        + ": "
+                        + phase
+                        + (table.load().phase() == TablePhase.LOADING ? "" : rows));
               }
             });
     return lines;

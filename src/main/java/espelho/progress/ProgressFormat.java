@@ -19,20 +19,33 @@ public final class ProgressFormat {
   /** As in "loading 42%" or "streaming". */
   public static String phase(MarkerTableEntry table) {
     LoadState load = table.load();
-    if (load.backfilling()) {
-      return "backfilling";
-    }
-    if (load.phase() != TablePhase.LOADING || load.estimatedRows() == 0) {
-      return load.phase().label();
+    if (load.backfilling() || load.phase() != TablePhase.LOADING || load.estimatedRows() == 0) {
+      return phaseName(table);
     }
     return "loading " + Math.min(99, 100 * table.written().loaded() / load.estimatedRows()) + "%";
+  }
+
+  /** The phase without its progress. */
+  static String phaseName(MarkerTableEntry table) {
+    if (isPublishing(table)) {
+      return "publishing";
+    }
+    return table.load().backfilling() ? "backfilling" : table.load().phase().label();
+  }
+
+  /** A staged load has caught up, but only in its staging table. */
+  static boolean isPublishing(MarkerTableEntry table) {
+    return table.stage() == MarkerTableEntry.Stage.PUBLISHING;
+  }
+
+  static boolean isStreaming(MarkerTableEntry table) {
+    return table.load().phase() == TablePhase.STREAMING && !isPublishing(table);
   }
 
   /** As in "2 of 3 tables streaming; 1,200 loaded, 5 upserted, 0 deleted". */
   public static String totals(ReplicaState replica) {
     Collection<MarkerTableEntry> tables = replica.tables().values();
-    long streaming =
-        tables.stream().filter(table -> table.load().phase() == TablePhase.STREAMING).count();
+    long streaming = tables.stream().filter(ProgressFormat::isStreaming).count();
     WriteCounts rows =
         tables.stream()
             .map(MarkerTableEntry::written)

@@ -33,8 +33,7 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
     if (replica == null) {
       return "starting; nothing is committed yet";
     }
-    boolean streams =
-        tables().values().stream().anyMatch(table -> phaseOf(table) == TablePhase.STREAMING);
+    boolean streams = tables().values().stream().anyMatch(ProgressFormat::isStreaming);
     return ProgressFormat.totals(replica) + lag(streams);
   }
 
@@ -50,7 +49,9 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
       MarkerTableEntry table = entry.getValue();
       if (awaitsRows(table)) {
         empty++;
-      } else if (phaseOf(table) == TablePhase.LOADING || table.load().backfilling()) {
+      } else if (phaseOf(table) == TablePhase.LOADING
+          || table.load().backfilling()
+          || ProgressFormat.isPublishing(table)) {
         active.add(entry.getKey() + " " + ProgressFormat.phase(table));
       } else if (phaseOf(table) == TablePhase.CATCHING_UP) {
         catchingUp++;
@@ -83,7 +84,7 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
   /** Everything that keeps the replica from being equal to its source, the most urgent first. */
   public List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    if (health.stopped()) {
+    if (health.stage() == CommitterHealth.Stage.STOPPED) {
       warnings.add("The committer has STOPPED. If the job failed, Exceptions says why.");
     } else if (isOverdue()) {
       warnings.add("NOT COMMITTING for " + duration(health.millisSinceCheckpoint()) + ".");
@@ -128,17 +129,19 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
       rows =
           awaitsRows(table) ? "no rows yet" : number(table.written().loaded()) + estimate + " rows";
     }
+    boolean isInLiveTable =
+        load.phase() != TablePhase.LOADING && table.stage() == MarkerTableEntry.Stage.LIVE;
     List<String> flaws = flaws(table);
     return ProgressFormat.phase(table)
         + "; "
         + rows
-        + (load.phase() == TablePhase.LOADING ? "" : lag(load.phase() == TablePhase.STREAMING))
+        + (isInLiveTable ? lag(load.phase() == TablePhase.STREAMING) : "")
         + (flaws.isEmpty() ? "" : "; WARNING: " + String.join("; ", flaws));
   }
 
   /** The measured lag is that of the last commit, which says nothing once commits have stopped. */
   private String lag(boolean streams) {
-    if (health.stopped() || isOverdue()) {
+    if (health.stage() != CommitterHealth.Stage.RUNNING || isOverdue()) {
       return "; lag unknown";
     }
     // Before a table streams, no lag means that no change has been read yet.
@@ -155,8 +158,15 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
       List<String> columns = List.copyOf(baseline.incompleteColumns());
       flaws.add("older values may be missing in " + CheckFindings.abbreviate(columns));
     }
-    if (table.blockedRows() > 0) {
-      flaws.add(count(table.blockedRows(), "row") + " waiting for a unique value");
+    if (ProgressFormat.isPublishing(table)) {
+      flaws.add("its staged load is not published, so it still has its old rows");
+    }
+    long displaced = table.displacedRows();
+    if (displaced > 0) {
+      flaws.add("INCOMPLETE, with " + count(displaced, "row") + " whose primary_key another has");
+    }
+    if (table.blockedRows() > displaced) {
+      flaws.add(count(table.blockedRows() - displaced, "row") + " waiting for a unique value");
     }
     if (table.skipped().droppedFields() > 0) {
       flaws.add(count(table.skipped().droppedFields(), "field") + " without a column dropped");

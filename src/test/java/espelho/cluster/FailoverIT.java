@@ -3,6 +3,7 @@ package espelho.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.RunningCommand;
+import espelho.lab.CapturedLog;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -73,6 +74,24 @@ class FailoverIT {
     behind.server().stop();
     primary.restart();
     RunningCommand.catchUp(on(behind, scene.target())).assertDone("resumes");
+  }
+
+  @Test
+  void aRunningJobThatReconnectsToTwoPrimariesWritesToNeither() {
+    RunningCommand.catchUp(scene.pipeline()).assertDone();
+    TestDatabase standby = copies.standby();
+    try (CapturedLog log = new CapturedLog("espelho.flink.operator");
+        RunningCommand job = RunningCommand.start("run", on(scene.target(), standby).write())) {
+      assertFollows(job, standby);
+      List<String> before = rows(standby);
+
+      standby.rows("select pg_promote()");
+      primary.restart();
+      scene.source().change();
+
+      job.awaitThat(() -> assertThat(log.text()).contains("are both primaries"));
+      assertThat(List.of(rows(standby), rows(scene.target()))).containsOnly(before);
+    }
   }
 
   private TestDatabase failOverToAStandbyThatIsBehind(String reason) {

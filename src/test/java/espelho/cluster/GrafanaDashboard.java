@@ -17,6 +17,8 @@ import java.util.stream.StreamSupport;
 record GrafanaDashboard(JsonNode json) {
   private static final Pattern LABEL_VALUES = Pattern.compile("label_values\\((.+), (\\w+)\\)");
 
+  private static final Pattern QUERY_RESULT = Pattern.compile("query_result\\((.+)\\)");
+
   static GrafanaDashboard read() throws IOException {
     return new GrafanaDashboard(
         new ObjectMapper()
@@ -48,14 +50,22 @@ record GrafanaDashboard(JsonNode json) {
   /** What a variable's menu offers once this pipeline is chosen. */
   List<String> choices(String name, String pipeline, PrometheusServer prometheus) {
     JsonNode variable = variable(name);
-    Matcher query = LABEL_VALUES.matcher(variable.path("query").asText());
-    assertThat(query.matches()).as("%s is a label_values query", name).isTrue();
     String slashed = variable.path("regex").asText("/(.+)/");
     Pattern extraction = Pattern.compile(slashed.substring(1, slashed.length() - 1));
-    return prometheus.labelValues(fill(query.group(1), pipeline), query.group(2)).stream()
+    return answer(fill(variable.path("query").asText(), pipeline), prometheus).stream()
         .flatMap(value -> extraction.matcher(value).results())
         .map(found -> found.group(1))
         .toList();
+  }
+
+  private static List<String> answer(String query, PrometheusServer prometheus) {
+    Matcher labels = LABEL_VALUES.matcher(query);
+    if (labels.matches()) {
+      return prometheus.labelValues(labels.group(1), labels.group(2));
+    }
+    Matcher result = QUERY_RESULT.matcher(query);
+    assertThat(result.matches()).as("%s is one of Grafana's functions", query).isTrue();
+    return prometheus.series(result.group(1));
   }
 
   /** With all tables chosen, and ranges of a few scrapes. */

@@ -52,7 +52,15 @@ class ManagedTargetIT {
       command("status", scene).assertDone(UNDETECTED);
 
       scene.target().execute("grant execute on function pg_control_system() to public");
-      command("check", scene).assertDone("resumes");
+      command("check", scene).assertDone("resumes", "no longer reports, or did not report");
+    }
+  }
+
+  @Test
+  void withoutTheRecordAWithheldIdentifierAloneIsWarnedOf() {
+    try (ClusterPipeline scene = ClusterPipeline.of(ItemSource.Kind.SQL_SERVER, folder)) {
+      scene.target().execute(ManagedServiceStandIn.NO_SYSTEM_IDENTIFIER);
+      command("check", scene).assertDone(UNDETECTED, "system identifier");
     }
   }
 

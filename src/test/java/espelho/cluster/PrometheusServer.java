@@ -49,6 +49,13 @@ final class PrometheusServer implements AutoCloseable {
     return values;
   }
 
+  /** The labels of each series that the expression yields now, as text. */
+  List<String> series(String expression) {
+    return data("query?query=", expression).findValues("metric").stream()
+        .map(JsonNode::toString)
+        .toList();
+  }
+
   List<String> labelValues(String selector, String label) {
     List<String> values = new ArrayList<>();
     data("label/" + label + "/values?match%5B%5D=", selector)

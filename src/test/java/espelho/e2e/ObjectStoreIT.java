@@ -80,7 +80,11 @@ class ObjectStoreIT {
   @Test
   void withoutThePluginTheRemedyIsNamed() throws IOException {
     environment.put("ESPELHO_EXTRA_JARS", folder.resolve("absent").toString());
-    espelho("status").assertRefused("no file system is installed for s3://", "extra-jars");
+    espelho("check").assertRefused("no file system is installed for s3://", "extra-jars");
+    espelho("selftest").assertDone();
+
+    Files.createDirectories(folder.resolve("absent/s3"));
+    espelho("check").assertRefused("must hold a Flink plugin's jar");
   }
 
   @Test
@@ -90,7 +94,7 @@ class ObjectStoreIT {
 
     environment.putAll(s3.credentials());
     pipeline.set("state_dir", "s3://absent/state");
-    espelho("status").assertRefused("s3://absent/state/test cannot be used", "NoSuchBucket");
+    espelho("status").assertFailed("s3://absent/state/test", "NoSuchBucket");
   }
 
   private void insert(int id) {

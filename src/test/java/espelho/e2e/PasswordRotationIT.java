@@ -3,7 +3,7 @@ package espelho.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.config.SecretRotation;
-import espelho.connector.postgres.LogCapture;
+import espelho.lab.CapturedLog;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -21,7 +21,7 @@ class PasswordRotationIT {
   private static final String TABLE = "create table item (id int primary key);";
 
   @TempDir Path folder;
-  @AutoClose private final LogCapture log = new LogCapture(SecretRotation.class.getName());
+  @AutoClose private final CapturedLog log = new CapturedLog(SecretRotation.class.getName());
 
   @Test
   void aStreamOutlastsARotationAtEachEndAndACheckDoesNotWait() {
@@ -82,7 +82,15 @@ class PasswordRotationIT {
       awaitRefusal(job, "PostgreSQL");
       pipeline.secret("source-password", ROTATED);
       awaitRows(job, target, 2);
-      job.stop().assertDone();
+
+      // The wait is longer than a stop may take.
+      long waits = log.lines().size();
+      source.execute("alter role $ROLE password 'Never-in-the-file'");
+      job.awaitThat(
+          () ->
+              assertThat(log.lines().stream().skip(waits))
+                  .anyMatch(line -> line.contains("no longer works")));
+      job.stop().assertDone("Stopped");
     }
   }
 

@@ -10,6 +10,7 @@ import espelho.lab.postgres.TestDatabase;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Database;
 import espelho.lab.sqlserver.engine.Table;
+import espelho.state.directory.FaultyFileSystem;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -45,6 +46,22 @@ class StartupRetryIT {
       run.end().assertDone("Caught up");
     }
     assertThat(replica.rows("table items")).containsExactly("1");
+  }
+
+  @Test
+  void aCheckpointThatTheStoreFailsToSendIsWaitedForAndNotCalledDamaged() {
+    pipeline.set("state_dir", "faulty:" + pipeline.stateDir());
+    RunningCommand.catchUp(pipeline).assertDone();
+    FaultyFileSystem.fail(path -> path.endsWith("_metadata"), FaultyFileSystem.OUTAGE);
+    try (RunningCommand run =
+        RunningCommand.start(Launch.APPLICATION, "run", pipeline.write(), "--until-caught-up")) {
+      run.awaitOutput("503");
+      FaultyFileSystem.recover();
+
+      assertThat(run.end().assertDone("resumes").output()).doesNotContain("group_id_suffix, which");
+    } finally {
+      FaultyFileSystem.recover();
+    }
   }
 
   @Test

@@ -24,6 +24,10 @@ public final class CapturedLog implements AutoCloseable {
     context.updateLoggers();
   }
 
+  public String text() {
+    return text.toString();
+  }
+
   public List<String> lines() {
     return text.toString().lines().toList();
   }

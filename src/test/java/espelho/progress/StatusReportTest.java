@@ -2,6 +2,7 @@ package espelho.progress;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.model.SourceEvent.Health;
@@ -23,7 +24,8 @@ class StatusReportTest {
   private static StatusReport report(ReplicaState replica, long lag, long silence, Health source) {
     long now = Replicas.COMMITTED_AT + silence;
     return new StatusReport(
-        new CommitterHealth(now, replica, lag, silence, source, null, false, false),
+        new CommitterHealth(
+            now, replica, lag, silence, source, null, false, CommitterHealth.Stage.RUNNING),
         Duration.ofSeconds(10));
   }
 
@@ -65,6 +67,17 @@ class StatusReportTest {
     assertThat(report.table(DONE)).isEqualTo("waiting");
     assertThat(report.lastCommit()).isEqualTo("none yet");
     assertThat(report.warnings()).containsExactly("NOT COMMITTING for 3 min.");
+  }
+
+  @Test
+  void aStagedLoadThatIsNotPublishedIsNotStreaming() {
+    ReplicaState replica = STREAMING.withStage(List.of(DONE), MarkerTableEntry.Stage.PUBLISHING);
+    StatusReport report = report(replica, 0, 0, WELL);
+
+    assertThat(report.summary()).startsWith("0 of 1 table streaming").doesNotContain("lag");
+    assertThat(report.loads()).isEqualTo("dbo.a publishing");
+    assertThat(report.table(DONE)).startsWith("publishing").doesNotContain("lag");
+    assertThat(report.warnings()).singleElement().asString().contains("still has its old rows");
   }
 
   @Test

@@ -3,6 +3,7 @@ package espelho.commit.resume;
 import espelho.commit.store.CommitRecord;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.StateStore;
+import espelho.commit.store.TargetWalPosition;
 import espelho.model.CheckFindings;
 import java.nio.charset.StandardCharsets;
 import java.util.Optional;
@@ -74,9 +75,11 @@ record LostCommitRules(ResumeRequest request, StateStore store, TargetState targ
       reason.ifPresent(text -> store.rememberRefusal(name, text));
     }
     reason.ifPresent(text -> findings.problem(text, MarkerRules.SERVER_REMEDY));
-    if (known.server().hasHistory() && !target.server().hasHistory()) {
+    TargetWalPosition before = known.server();
+    TargetWalPosition now = target.server();
+    if (before.hasHistory() != now.hasHistory() || before.isIdentified() != now.isIdentified()) {
       findings.warning(
-          "The target no longer reports its WAL position, so it cannot be shown to have every commit.",
+          "The target no longer reports, or did not report before, its WAL position or its system identifier, so it cannot be shown to have every commit.",
           "If it was restored or moved since the last commit, run verify.");
     }
   }

@@ -13,6 +13,10 @@ import java.io.Serializable;
 public record TargetWalPosition(
     String systemId, String database, int timeline, long walPosition, long replayedTo)
     implements Serializable {
+  public boolean isIdentified() {
+    return !systemId.isEmpty();
+  }
+
   public boolean hasHistory() {
     return walPosition != 0;
   }

@@ -17,6 +17,7 @@ import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.check.HostListCheck;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.connector.postgres.session.PostgresErrors;
@@ -33,7 +34,6 @@ import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
-import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
@@ -99,9 +99,11 @@ public final class PostgresTarget
       held =
           query(
               "locking the tables",
-              () ->
-                  new LockedSessions(
-                      sessions, name, first, bindings, deadLetters, settings.maxConnections()));
+              () -> {
+                HostListCheck.require(first, settings, sessions);
+                return new LockedSessions(
+                    sessions, name, first, bindings, deadLetters, settings.maxConnections());
+              });
     } finally {
       if (held == null) {
         first.close();
@@ -163,7 +165,7 @@ public final class PostgresTarget
           supersedeDeadLetters(tables);
           TableWriter.empty(session(), tables.stream().sorted().map(tables()::writer).toList());
         });
-    tables.stream().sorted().forEach(table -> logEmptied(table, "before its load"));
+    tables.stream().sorted().forEach(table -> tables().logEmptied(table, "before its load"));
   }
 
   @Override
@@ -240,7 +242,7 @@ public final class PostgresTarget
     sized.stream()
         .flatMap(List::stream)
         .filter(batch -> batch.kind() == Batch.Kind.CLEAR)
-        .forEach(batch -> logEmptied(batch.table(), "because its source was truncated"));
+        .forEach(batch -> tables().logEmptied(batch.table(), "because its source was truncated"));
     return outcome;
   }
 
@@ -318,15 +320,6 @@ public final class PostgresTarget
       }
     }
     return sized;
-  }
-
-  private void logEmptied(TableName source, String why) {
-    TableWriter writer = tables().writer(source);
-    if (writer.mode() == TableMode.UPSERT) {
-      LOG.info("Emptied {} {}.", writer.table().name(), why);
-    } else if (writer.mode() == TableMode.SOFT_DELETE) {
-      LOG.info("Marked all rows of {} as deleted {}.", writer.table().name(), why);
-    }
   }
 
   private TableName targetOf(TableName source) {

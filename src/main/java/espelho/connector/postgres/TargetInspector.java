@@ -33,9 +33,11 @@ public final class TargetInspector {
     public void check(CheckFindings findings) {
       record.checkRequired(findings);
       String remedy = record.remedy();
-      if (remedy != null && !state.server().hasHistory()) {
+      TargetWalPosition server = state.server();
+      if (remedy != null && !(server.hasHistory() && server.isIdentified())) {
         findings.warning(
-            "Espelho cannot tell whether the target has lost commits in a restore or a failover: the server withholds its WAL position, and no commit record is kept.",
+            "Espelho cannot tell whether the target has lost commits in a restore, a move or a failover: the server withholds its %s, and no commit record is kept."
+                .formatted(server.hasHistory() ? "system identifier" : "WAL position"),
             "Run verify after each such event, or keep the record. " + remedy);
       }
     }

@@ -1,9 +1,10 @@
 package espelho.flink.compat;
 
-import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.util.List;
 import java.util.stream.Stream;
 import org.apache.flink.core.fs.Path;
@@ -22,6 +23,15 @@ public final class CheckpointMetadataFile {
 
   /** A file that the snapshot refers to, with the length that it should have. */
   public record StateFile(Path path, long bytes) {}
+
+  /** The file's content is at fault, and not the way to it. */
+  public static final class DamagedException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    DamagedException(Exception cause) {
+      super("its _metadata file is empty, cut short or unreadable", cause);
+    }
+  }
 
   private final List<OperatorSubtaskState> subtasks;
 
@@ -42,20 +52,29 @@ public final class CheckpointMetadataFile {
     return path.getName().equals(name) ? snapshot : new Path(path, name).toString();
   }
 
-  /** Throws {@link FileNotFoundException} if the snapshot has no such file. */
+  /**
+   * Throws {@link FileNotFoundException} if the snapshot has no such file, and {@link
+   * DamagedException} if it has been read and is not valid.
+   */
   public static CheckpointMetadataFile read(String snapshot) throws IOException {
     String pointer = pathIn(snapshot);
-    FileStateHandle file =
-        AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(pointer).getMetadataHandle();
-    try (DataInputStream in =
-        new DataInputStream(new BufferedInputStream(file.openInputStream()))) {
-      try {
-        return new CheckpointMetadataFile(
-            Checkpoints.loadCheckpointMetadata(
-                in, CheckpointMetadataFile.class.getClassLoader(), pointer));
-      } catch (IOException | RuntimeException e) {
-        throw new IOException("its _metadata file is empty, cut short or unreadable", e);
-      }
+    byte[] bytes;
+    try (InputStream in =
+        AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(pointer)
+            .getMetadataHandle()
+            .openInputStream()) {
+      bytes = in.readAllBytes();
+    } catch (RuntimeException fromAnObjectStore) {
+      throw new IOException(fromAnObjectStore.getMessage(), fromAnObjectStore);
+    }
+    try {
+      return new CheckpointMetadataFile(
+          Checkpoints.loadCheckpointMetadata(
+              new DataInputStream(new ByteArrayInputStream(bytes)),
+              CheckpointMetadataFile.class.getClassLoader(),
+              pointer));
+    } catch (IOException | RuntimeException e) {
+      throw new DamagedException(e);
     }
   }
 

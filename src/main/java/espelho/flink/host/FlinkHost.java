@@ -82,7 +82,10 @@ public record FlinkHost(StreamExecutionEnvironment env, Launch launch) {
 
   /** Whether whoever started this program expects it to stay until the job ends. */
   public boolean isAttached() {
-    return isEmbedded() || (settings().get(DeploymentOptions.ATTACHED) && !isApplicationMode());
+    return isEmbedded()
+        || (settings().get(DeploymentOptions.ATTACHED)
+            && !isApplicationMode()
+            && !isWebSubmission());
   }
 
   /** Submits what has been added to {@link #env()}. */

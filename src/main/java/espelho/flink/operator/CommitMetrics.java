@@ -9,6 +9,7 @@ import espelho.commit.store.TablePhase;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import espelho.progress.CommitterHealth;
+import espelho.progress.CommitterHealth.Stage;
 import java.time.Clock;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,7 @@ final class CommitMetrics {
   private final long startMillis;
   private volatile @Nullable ReplicaState replica;
   private volatile boolean sealed;
+  private volatile Stage stage = Stage.STARTING;
   private volatile long pendingBytes;
   private volatile long oldestPendingMillis;
   private volatile long lastLagMillis;
@@ -71,7 +73,7 @@ final class CommitMetrics {
   void observe(CommitProtocol protocol) {
     List<Committable> pending = protocol.pending();
     pendingBytes = pending.stream().mapToLong(Committable::bytes).sum();
-    replica = protocol.replica().orElse(null);
+    protocol.replica().ifPresent(this::observe);
     sealed = protocol.isSealed();
     oldestPendingMillis =
         LongStream.concat(
@@ -83,10 +85,13 @@ final class CommitMetrics {
             .filter(millis -> millis > 0)
             .min()
             .orElse(0);
+  }
+
+  void observe(ReplicaState latest) {
+    replica = latest;
     if (upToDateAtMillis == 0) {
       // Taken from the marker, so that a restart loop does not reset millisSinceLastCommit.
-      long committedAt = stats().committedAtMillis();
-      upToDateAtMillis = committedAt > 0 ? committedAt : clock.millis();
+      upToDateAtMillis = latest.stats().committedAtMillis();
     }
   }
 
@@ -112,6 +117,7 @@ final class CommitMetrics {
   }
 
   void checkpointHandled() {
+    stage = Stage.RUNNING;
     upToDateAtMillis = clock.millis();
   }
 
@@ -131,7 +137,7 @@ final class CommitMetrics {
         new SourceEvent.Health(isSourceStalled(), retentionHeadroomMillis(), warnings),
         thread.retrying(),
         sealed,
-        thread.isClosed());
+        thread.isClosed() ? Stage.STOPPED : stage);
   }
 
   private Map<TableName, MarkerTableEntry> tables() {

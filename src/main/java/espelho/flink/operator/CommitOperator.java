@@ -9,6 +9,7 @@ import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.RestorePointLocations;
 import espelho.commit.target.CommitTarget;
 import espelho.flink.compat.CommitterTaskInternals;
+import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.progress.StatusReport;
 import espelho.state.CommitterStateSerializer;
@@ -107,6 +108,20 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
               () -> new StatusReport(metrics.health(thread), setup.checkpointInterval));
     }
 
+    /** The takeover lasts as long as an outage of the target, and the status must not be blank. */
+    void showMarker() {
+      try {
+        setup
+            .stateDirectory
+            .markers()
+            .read()
+            .flatMap(marker -> marker.replicaOf(setup.submission.suffix()))
+            .ifPresent(metrics::observe);
+      } catch (EspelhoException unreadable) {
+        LOG.debug("The takeover reads the marker again, and reports the failure.", unreadable);
+      }
+    }
+
     void commit(long checkpointId) {
       metrics.measure(protocol, () -> protocol.checkpointComplete(checkpointId));
       if (checkpointId != CommitProtocol.RESTORED) {
@@ -156,6 +171,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     committer.state = null;
     committer.thread.run(
         () -> {
+          committer.showMarker();
           committer.protocol.begin(restored);
           committer.metrics.observe(committer.protocol);
         });

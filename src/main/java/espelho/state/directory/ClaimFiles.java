@@ -51,11 +51,25 @@ final class ClaimFiles implements ClaimStore {
 
   @Override
   public List<TableClaim> read() {
-    Map<TableName, TableClaim> latest = new TreeMap<>();
+    Map<TableName, Entry> latest = new TreeMap<>();
     visible()
         .sorted(Comparator.comparingLong(Entry::number))
-        .forEach(entry -> latest.put(entry.claim.target(), entry.claim));
-    return List.copyOf(latest.values());
+        .forEach(entry -> latest.merge(entry.claim.target(), entry, this::prevailing));
+    return latest.values().stream().map(Entry::claim).toList();
+  }
+
+  /**
+   * Without the system identifier, claims on several servers are visible. Their numbers cannot be
+   * compared, so another pipeline's claim on another server never lifts a seal.
+   */
+  private Entry prevailing(Entry earlier, Entry later) {
+    boolean unrelated =
+        !server.isIdentified()
+            && !earlier.claim.pipeline().equals(later.claim.pipeline())
+            && !earlier.database.equals(later.database)
+            && !earlier.database.equals(database)
+            && !later.database.equals(database);
+    return earlier.claim.sealed() && unrelated ? earlier : later;
   }
 
   @Override
@@ -111,6 +125,13 @@ final class ClaimFiles implements ClaimStore {
           .filter(name -> !name.equals(root.getName()) && PIPELINE_NAME.matcher(name).matches())
           .map(name -> new Path(root.getParent(), name));
     } catch (IOException unlistable) {
+      if (StateFiles.isOutage(root, unlistable)) {
+        throw new EspelhoException(
+            EspelhoException.Kind.TRANSIENT,
+            "The other pipelines' claims in %s cannot be listed (%s). Try again once the store answers."
+                .formatted(root.getParent(), unlistable.getMessage()),
+            unlistable);
+      }
       // A bucket policy may allow only the pipeline's own prefix, and then nothing is shared.
       return Stream.empty();
     }
@@ -121,7 +142,7 @@ final class ClaimFiles implements ClaimStore {
     try {
       return entriesIn(folder).stream();
     } catch (EspelhoException e) {
-      if (!e.isTransient()) {
+      if (!e.isTransient() || StateFiles.isOutage(folder, e)) {
         throw e;
       }
       LOG.debug("Passing over the claims in {}.", folder, e);

@@ -2,6 +2,7 @@ package espelho.state.directory;
 
 import espelho.commit.store.RestorePointLocations;
 import espelho.flink.compat.CheckpointMetadataFile;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
@@ -17,7 +18,7 @@ public final class RestorePointDamageCheck {
   /**
    * Why a restore point cannot be restored, if so. Checks only that its files exist at full length.
    */
-  public static Optional<String> findDamage(String restorePoint) {
+  public static Optional<String> findDamage(String restorePoint) throws IOException {
     try {
       for (CheckpointMetadataFile.StateFile file :
           CheckpointMetadataFile.read(restorePoint).stateFiles()) {
@@ -31,8 +32,19 @@ public final class RestorePointDamageCheck {
       }
       return Optional.empty();
     } catch (IOException e) {
+      if (isOutage(restorePoint, e)) {
+        throw e;
+      }
       return Optional.of(String.valueOf(e.getMessage()));
     }
+  }
+
+  /** Whether a failure to read a restore point is the store's, and may clear by itself. */
+  public static boolean isOutage(String restorePoint, IOException failure) {
+    Path path = new Path(restorePoint);
+    return !(failure instanceof FileNotFoundException)
+        && !(failure instanceof CheckpointMetadataFile.DamagedException)
+        && StateFiles.isOutage(path, failure);
   }
 
   /** The job's restore points that may precede {@code newest}, latest first. */

@@ -35,7 +35,12 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
   }
 
   public boolean isLocal() {
-    return "file".equals(root.toUri().getScheme());
+    return StateFiles.isLocal(root);
+  }
+
+  /** Whether a failure to use this folder may clear by itself. */
+  public boolean isOutage(IOException failure) {
+    return StateFiles.isOutage(root, failure);
   }
 
   /** The canonical location, the same from any working directory and through symbolic links. */
@@ -85,11 +90,6 @@ public record StateDirectory(Path root) implements StateStore, Serializable {
 
   public String savepoints() {
     return new Path(root, "savepoints").toString();
-  }
-
-  /** Checks that the file system answers, and lets this folder be listed. */
-  public void checkReadable() throws IOException {
-    StateFiles.namesIn(root);
   }
 
   /** Checks that files can be created here, and leaves none behind. */

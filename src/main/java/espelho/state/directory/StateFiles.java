@@ -3,13 +3,17 @@ package espelho.state.directory;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.UnsupportedFileSystemSchemeException;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.flink.util.function.FunctionWithException;
 
 /**
@@ -17,6 +21,10 @@ import org.apache.flink.util.function.FunctionWithException;
  * let their client's unchecked exceptions through, so here every failure is an {@link IOException}.
  */
 final class StateFiles {
+
+  /** The plugins' exception classes cannot be seen from here. */
+  private static final Pattern DENIED =
+      Pattern.compile("(?i)status code: 403|\\b403 Forbidden|permission denied");
 
   private StateFiles() {}
 
@@ -76,10 +84,34 @@ final class StateFiles {
     on(file, files -> files.delete(file, false));
   }
 
+  static boolean isLocal(Path path) {
+    String scheme = path.toUri().getScheme();
+    return scheme == null || scheme.equals("file");
+  }
+
+  /**
+   * Whether a failure may be a remote store's outage, and so says nothing of what the store holds.
+   * Each client words an outage differently, so it is any failure that is not known to be another.
+   */
+  static boolean isOutage(Path path, Throwable failure) {
+    return !isLocal(path) && ExceptionUtils.findThrowable(failure, StateFiles::isLasting).isEmpty();
+  }
+
+  private static boolean isLasting(Throwable cause) {
+    return cause instanceof UnsupportedFileSystemSchemeException
+        || cause instanceof AccessDeniedException
+        || DENIED.matcher(String.valueOf(cause.getMessage())).find();
+  }
+
   private static <T> T on(Path path, FunctionWithException<FileSystem, T, IOException> operation)
       throws IOException {
     try {
       return operation.apply(path.getFileSystem());
+    } catch (UnsupportedFileSystemSchemeException e) {
+      throw new IOException(
+          "no file system is installed for %s://. Put Flink's plugin for it, such as flink-s3-fs-presto, in a folder of its own under extra-jars or, on a cluster, under Flink's plugins"
+              .formatted(path.toUri().getScheme()),
+          e);
     } catch (RuntimeException e) {
       throw new IOException(e.getMessage(), e);
     }

@@ -8,6 +8,7 @@ import espelho.config.SecretText;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.lab.CapturedLog;
 import espelho.lab.PortAllocator;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
@@ -112,7 +113,7 @@ class SeveralHostsIT {
   void anOldPrimaryThatComesBackIsNotReturnedToAndIsRefusedAtStartUp() {
     try (PostgresServer old = primary.restoredBackup();
         PostgresServer promoted = old.standby();
-        LogCapture log = new LogCapture("espelho.connector.postgres")) {
+        CapturedLog log = new CapturedLog("espelho.connector.postgres")) {
       // Without the driver's own memory of hosts that were down.
       PostgresSettings settings =
           TestSettingsBuilder.settings(

@@ -4,6 +4,7 @@ import static espelho.connector.postgres.TestReplica.assertFails;
 import static espelho.connector.postgres.TestReplica.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.lab.CapturedLog;
 import espelho.model.Batch;
 import espelho.model.EspelhoException.Kind;
 import espelho.model.LoadPlan;
@@ -23,7 +24,7 @@ class WriterLogIT extends ReplicaFixture {
       alter table t owner to $ROLE
       """;
 
-  @AutoClose private final LogCapture log = new LogCapture("espelho.connector.postgres");
+  @AutoClose private final CapturedLog log = new CapturedLog("espelho.connector.postgres");
 
   @Test
   void emptyingAndPublishingAreLoggedOnceCommitted() {

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
@@ -29,6 +31,26 @@ class CommitOperatorIT extends CommitterFixture {
     complete(1);
 
     assertThat(rows()).containsExactly("1|10");
+  }
+
+  @Test
+  void aTaskThatCannotTakeOverItsTargetStillShowsWhatWasCommitted() throws Exception {
+    startNewTable();
+    upsert(0, 1, 10);
+    barrier(1);
+    complete(1);
+
+    // Without its state, the takeover is refused.
+    assertThatThrownBy(() -> startTask(null)).hasStackTraceContaining("without its state");
+
+    Map<String, String> status = new HashMap<>();
+    harness
+        .getEnvironment()
+        .getAccumulatorRegistry()
+        .getUserMap()
+        .forEach((name, row) -> status.put(name.strip(), row.getLocalValue().toString()));
+    assertThat(status.get("Last commit")).endsWith("ago");
+    assertThat(status.get(TABLE.toString())).contains("1 upserted", "lag unknown");
   }
 
   @Test

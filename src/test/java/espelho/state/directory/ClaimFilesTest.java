@@ -1,10 +1,12 @@
 package espelho.state.directory;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import espelho.commit.store.ClaimStore;
 import espelho.commit.store.TableClaim;
 import espelho.commit.store.TargetWalPosition;
+import espelho.model.EspelhoException;
 import espelho.model.TableName;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,6 +52,40 @@ class ClaimFilesTest {
 
     assertThat(claims("first", "shop").read()).isEqualTo(claim("second", false));
     assertThat(claims("third", "stock").read()).isEmpty();
+  }
+
+  @Test
+  void withoutTheSystemIdentifierAnotherServersClaimDoesNotHideASeal() {
+    on("1", "prod").write(claim("prod", true));
+    on("2", "staging").write(claim("staging", false));
+    on("2", "staging").write(claim("staging", false));
+
+    assertThat(on("", "prod").read()).isEqualTo(claim("prod", true));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "/first/claims"})
+  void anOutageOfTheStoreDoesNotHideANeighboursSealAsADenialDoes(String folder) {
+    claims("first", "shop").write(claim("first", true));
+    ClaimStore second =
+        StateDirectory.of("faulty:" + stateDir, "second")
+            .claims(new TargetWalPosition("1", "shop", 1, 0, 0));
+    try {
+      assertThat(second.read()).isEqualTo(claim("first", true));
+      FaultyFileSystem.fail((stateDir + folder)::equals, FaultyFileSystem.OUTAGE);
+      assertThatThrownBy(second::read)
+          .isInstanceOf(EspelhoException.class)
+          .hasMessageContaining("503");
+      FaultyFileSystem.fail((stateDir + folder)::equals, FaultyFileSystem.DENIED);
+      assertThat(second.read()).isEmpty();
+    } finally {
+      FaultyFileSystem.recover();
+    }
+  }
+
+  private ClaimStore on(String systemId, String pipeline) {
+    return StateDirectory.of(stateDir.toString(), pipeline)
+        .claims(new TargetWalPosition(systemId, "shop", 1, 1, 0));
   }
 
   private ClaimStore claims(String pipeline, String database) {

@@ -14,7 +14,7 @@ import java.sql.SQLException;
  * the first host that can write, so a second primary would get rows that belong in the other, and
  * would not see the locks that keep out a second copy.
  */
-final class HostListCheck {
+public final class HostListCheck {
   /** The start time tells two servers from two names of one. */
   private static final String INSTANCE =
       """
@@ -27,13 +27,25 @@ final class HostListCheck {
 
   private HostListCheck() {}
 
-  static void check(PostgresSession primary, PostgresSettings settings, CheckFindings findings)
+  /** For a running job, which writes nothing until only one primary is left. */
+  public static void require(
+      PostgresSession primary, PostgresSettings settings, SessionFactory sessions)
+      throws SQLException {
+    CheckFindings findings = new CheckFindings();
+    check(primary, settings, sessions, findings);
+    findings.throwIfProblems(EspelhoException.Kind.TRANSIENT);
+  }
+
+  static void check(
+      PostgresSession primary,
+      PostgresSettings settings,
+      SessionFactory sessions,
+      CheckFindings findings)
       throws SQLException {
     if (settings.addresses().size() == 1) {
       return;
     }
     Instance own = describe(primary);
-    SessionFactory sessions = new SessionFactory(settings);
     for (ServerAddress address : settings.addresses()) {
       if (address.equals(primary.address())) {
         continue;

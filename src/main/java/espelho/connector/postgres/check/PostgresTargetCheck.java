@@ -70,7 +70,7 @@ public final class PostgresTargetCheck {
       return Result.NOTHING;
     }
     Optional<TargetWalPosition> server = ServerCheck.check(session, settings, findings);
-    HostListCheck.check(session, settings, findings);
+    HostListCheck.check(session, settings, new SessionFactory(settings), findings);
     String role = session.role();
     TableBinder binder = new TableBinder(findings);
     TargetTableCheck rules = new TargetTableCheck(role, findings);

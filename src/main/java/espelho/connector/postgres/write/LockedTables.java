@@ -17,6 +17,7 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
@@ -29,12 +30,16 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The mapped tables' definitions, read once the advisory locks are held, and a {@link TableWriter}
  * for each. That may be long after the job was submitted, so the start-up checks are repeated.
  */
 public final class LockedTables {
+  private static final Logger LOG = LoggerFactory.getLogger(LockedTables.class);
+
   private static final String FINGERPRINTS =
       "select c.oid, "
           + CatalogQueries.FINGERPRINT
@@ -156,6 +161,16 @@ public final class LockedTables {
               .formatted(source));
     }
     return writer;
+  }
+
+  /** A history table keeps its rows, so nothing is said of it. */
+  public void logEmptied(TableName source, String why) {
+    TableWriter writer = writer(source);
+    if (writer.mode() == TableMode.UPSERT) {
+      LOG.info("Emptied {} {}.", writer.table().name(), why);
+    } else if (writer.mode() == TableMode.SOFT_DELETE) {
+      LOG.info("Marked all rows of {} as deleted {}.", writer.table().name(), why);
+    }
   }
 
   /** The live table's columns, which may have changed since it was bound. */

@@ -30,6 +30,7 @@ final class QueryRunner implements QueryPassListener {
   private final PipelineSettings pipeline;
   private final Set<CheckFindings.Finding> warned = new HashSet<>();
   private CheckFindings findings;
+  private @Nullable Thread checker;
 
   /** Applies to the first pass only: the user has not accepted later changes to the target. */
   private boolean trustTarget;
@@ -67,11 +68,14 @@ final class QueryRunner implements QueryPassListener {
   private CommandOutcome repeat(
       QueryPassOptions request, QueryJobSubmitter cluster, Duration every) {
     int failures = 0;
+    var unused = context.stop().get().thenRun(this::interruptChecks);
     for (boolean first = true; !context.isStopRequested(); first = false) {
       long due = System.nanoTime() + every.toNanos();
       CommandOutcome outcome = pass(request, cluster);
       failures = outcome == CommandOutcome.DONE ? 0 : failures + 1;
-      if (first && outcome == CommandOutcome.REFUSED) {
+      if (context.isStopRequested()) {
+        break;
+      } else if (first && outcome == CommandOutcome.REFUSED) {
         return outcome;
       } else if (failures == MOST_FAILURES_IN_A_ROW) {
         error("Giving up after " + failures + " failed passes in a row.");
@@ -118,9 +122,16 @@ final class QueryRunner implements QueryPassListener {
     QueryPassOptions trusted =
         new QueryPassOptions(request.goal(), request.force(), request.period(), trustTarget);
     StateDirectory stateDir = StateDirLocator.of(pipeline);
-    Optional<QueryPass> pass =
-        new QueryStartupChecks(pipeline, stateDir::claims, trusted, Instant.now(), findings)
-            .check();
+    Optional<QueryPass> pass;
+    setChecker(Thread.currentThread());
+    try {
+      pass =
+          new QueryStartupChecks(pipeline, stateDir::claims, trusted, Instant.now(), findings)
+              .check();
+    } finally {
+      setChecker(null);
+      Thread.interrupted();
+    }
     trustTarget = false;
     CheckFindings unreported = new CheckFindings();
     findings.warnings().stream()
@@ -130,6 +141,17 @@ final class QueryRunner implements QueryPassListener {
     context.reporter().findings(unreported);
     findings = new CheckFindings();
     return pass;
+  }
+
+  /** The checks change nothing, and may be waiting minutes for a password's rotation. */
+  private synchronized void interruptChecks() {
+    if (checker != null) {
+      checker.interrupt();
+    }
+  }
+
+  private synchronized void setChecker(@Nullable Thread thread) {
+    checker = thread;
   }
 
   @Override
