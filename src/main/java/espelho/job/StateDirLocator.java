@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.IllegalConfigurationException;
-import org.apache.flink.util.FlinkRuntimeException;
 
 /** Finds a pipeline's directory under {@code state_dir}, or under its default. */
 public final class StateDirLocator {
@@ -30,7 +29,7 @@ public final class StateDirLocator {
       findings.problem(
           "Flink's configuration, which state_dir needs, cannot be read: " + e.getMessage(),
           "Correct FLINK_CONF_DIR, or the config.yaml in it.");
-    } catch (FlinkRuntimeException e) {
+    } catch (RuntimeException e) {
       findings.problem(
           "The file systems cannot be loaded: " + FailureMessages.inOneLine(e),
           "Each folder in extra-jars must hold a Flink plugin's jar. Remove any other.");
