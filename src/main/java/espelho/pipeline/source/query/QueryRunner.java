@@ -65,10 +65,11 @@ final class QueryRunner implements QueryPassListener {
     }
   }
 
+  @SuppressWarnings("FutureReturnValueIgnored") // Interrupting cannot fail.
   private CommandOutcome repeat(
       QueryPassOptions request, QueryJobSubmitter cluster, Duration every) {
     int failures = 0;
-    var unused = context.stop().get().thenRun(this::interruptChecks);
+    context.stop().get().thenRun(this::interruptChecks);
     for (boolean first = true; !context.isStopRequested(); first = false) {
       long due = System.nanoTime() + every.toNanos();
       CommandOutcome outcome = pass(request, cluster);
