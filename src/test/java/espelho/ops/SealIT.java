@@ -148,7 +148,7 @@ class SealIT extends ToolFixture {
       job.awaitThat(() -> assertThat(target.rows(ROWS)).containsExactly("1|10"));
       tool("cutover").assertDone("Ready to cut over");
       topic.send("u dbo.item {\"ID\":1} {\"ID\":1,\"V\":99}");
-      job.awaitOutput("has sealed");
+      job.end().assertFailed("has sealed");
     }
     RunningCommand.catchUp(pipeline).assertRefused("cutover --undo");
     tool("dead-letters", "--replay").assertRefused("cutover --undo");
