@@ -81,19 +81,20 @@ final class RunCommand extends CheckCommand {
   }
 
   private CommandOutcome run(ResolvedPipeline pipeline) throws Exception {
+    boolean isStream = pipeline.settings().source().hasChangeLog();
     boolean passFlags = dryRun || force || period != null;
-    if (pipeline.settings().source().hasChangeLog() && (every != null || passFlags || replay)) {
+    if (isStream && (every != null || passFlags || replay)) {
       return console.refuse(
           "--every, --dry-run, --force, --period and --replay-quarantine are only for a source of type query.");
     } else if (every != null && (untilCaughtUp || passFlags || replay)) {
       return console.refuse("--every takes no other flag: each of those asks for a single pass.");
     } else if (replay && passFlags) {
       return console.refuse("--replay-quarantine takes no other flag.");
-    } else if (context.host().isPlanning() && !pipeline.settings().source().hasChangeLog()) {
+    } else if (context.host().isPlanning() && !isStream) {
       return console.refuse(
           "A query source makes its jobs as it runs, so it has no plan. Use run --dry-run from a terminal.");
     } else if (context.host().isWebSubmission()
-        && (untilCaughtUp || !(pipeline.settings().source().hasChangeLog() || dryRun || replay))) {
+        && (untilCaughtUp || !(isStream || dryRun || replay))) {
       return console.refuse(
           "A query source and --until-caught-up wait for their job, which Flink does not allow from its web UI or REST API. Use flink run.");
     }

@@ -64,7 +64,7 @@ public final class MarkerRules {
   private static String describe(TargetWalPosition server) {
     return "database "
         + server.database()
-        + (server.systemId().isEmpty() ? "" : " on system " + server.systemId());
+        + (server.isIdentified() ? " on system " + server.systemId() : "");
   }
 
   private static String wal(long position) {

@@ -24,6 +24,6 @@ public record TargetWalPosition(
   /** A withheld system identifier could be any. */
   public boolean mayBeDatabase(String otherSystemId, String otherDatabase) {
     return database.equals(otherDatabase)
-        && (systemId.isEmpty() || otherSystemId.isEmpty() || systemId.equals(otherSystemId));
+        && (!isIdentified() || otherSystemId.isEmpty() || systemId.equals(otherSystemId));
   }
 }

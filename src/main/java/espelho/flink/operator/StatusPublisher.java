@@ -29,7 +29,7 @@ final class StatusPublisher implements AutoCloseable {
   private static final Duration FIRST_SUMMARY = Duration.ofSeconds(5);
   private static final Duration SUMMARY_INTERVAL = Duration.ofMinutes(1);
 
-  /** More would push the tables off the screen. The log has each of them. */
+  /** More would push the tables off the screen. */
   private static final int MAX_WARNINGS = 5;
 
   /** The UI takes each row for one line, so it cannot scroll to the last few when text wraps. */
