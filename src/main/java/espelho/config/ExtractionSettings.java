@@ -2,31 +2,34 @@ package espelho.config;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of an entry of {@code tables} that only a query source has.
+ * The settings of an entry of {@code tables} that is read by query.
  *
  * @param watermark source field names, the most significant first
  * @param dedupOrder an ORDER BY expression for PostgreSQL: of the rows with one key, the first is
  *     kept
- * @param filter a condition in the source's SQL
  * @param period present exactly in {@code period_snapshot} mode
+ * @param every the interval of its refreshes beside a stream. A query source has {@code --every}
  */
 public record ExtractionSettings(
     Mode mode,
     List<String> watermark,
     @Nullable Overlap overlap,
     @Nullable String dedupOrder,
-    @Nullable String filter,
     QualitySettings quality,
     @Nullable WindowSettings window,
     @Nullable Period period,
-    boolean allowEmpty)
+    boolean allowEmpty,
+    Duration every)
     implements Serializable {
+
+  public static final Duration DEFAULT_EVERY = Duration.ofMinutes(10);
 
   /** The values of {@code mode}: how a run's rows are merged into the target. */
   public enum Mode {
@@ -39,6 +42,11 @@ public record ExtractionSettings(
     /** Whether each run reads everything, so that a row not read counts as deleted. */
     public boolean isSnapshot() {
       return this != UPSERT && this != APPEND;
+    }
+
+    /** Whether rows are told apart by {@code primary_key} alone, so that a table must have one. */
+    public boolean needsKey() {
+      return this != FULL_REFRESH && this != APPEND;
     }
 
     /** As written in the pipeline file. */

@@ -5,6 +5,8 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +38,43 @@ public record PipelineSettings(
   /** The target's settings, for code that needs PostgreSQL. Throws for any other target. */
   public PostgresSettings postgres() {
     return target.requirePostgres(name);
+  }
+
+  /** The pipeline of the tables that are read from a change log, if there are any. */
+  public Optional<PipelineSettings> streamed() {
+    return part(source, table -> !table.isQueried());
+  }
+
+  /** The pipeline of the tables that are read by query, if there are any: a query source. */
+  public Optional<PipelineSettings> queried() {
+    return source.queried().flatMap(server -> part(server, TableMapping::isQueried));
+  }
+
+  private Optional<PipelineSettings> part(SourceSettings from, Predicate<TableMapping> included) {
+    List<TableMapping> some = tables.stream().filter(included).toList();
+    return some.isEmpty() ? Optional.empty() : Optional.of(with(from, target, some));
+  }
+
+  public PipelineSettings withTarget(TargetSettings other) {
+    return with(source, other, tables);
+  }
+
+  private PipelineSettings with(SourceSettings from, TargetSettings to, List<TableMapping> some) {
+    return new PipelineSettings(
+        name,
+        suffix,
+        stateDir,
+        folder,
+        checkpointInterval,
+        parallelism,
+        sourceTimeZone,
+        bufferBytes,
+        skipUnmappedTables,
+        allowPartialHistory,
+        maxDeadLetters,
+        from,
+        to,
+        some);
   }
 
   public List<TableName> sourceTables() {

@@ -2,6 +2,7 @@ package espelho.config;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * A source of type {@code query}.
@@ -19,16 +20,11 @@ public record QuerySourceSettings(
     int chunkRows,
     Duration queryTimeout,
     AllowedRestrictions allowed)
-    implements SourceSettings {
+    implements QueriedSource {
   public static final String TYPE = "query";
 
   @Override
-  public String type() {
-    return TYPE;
-  }
-
-  @Override
-  public boolean hasChangeLog() {
-    return false;
+  public <T> T open(Function<QuerySourceSettings, T> byUrl, Function<SqlServerSettings, T> byHost) {
+    return byUrl.apply(this);
   }
 }

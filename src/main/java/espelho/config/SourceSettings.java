@@ -1,6 +1,7 @@
 package espelho.config;
 
 import java.io.Serializable;
+import java.util.Optional;
 
 /** The pipeline file's {@code source} section. Each type of source has a record of its own. */
 public interface SourceSettings extends Serializable {
@@ -13,5 +14,10 @@ public interface SourceSettings extends Serializable {
    */
   default boolean hasChangeLog() {
     return true;
+  }
+
+  /** The same server as a query source, if its tables can be read by query. */
+  default Optional<QueriedSource> queried() {
+    return Optional.empty();
   }
 }

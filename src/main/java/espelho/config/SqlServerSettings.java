@@ -1,6 +1,7 @@
 package espelho.config;
 
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A source of type {@code sqlserver_cdc}.
@@ -28,6 +29,11 @@ public record SqlServerSettings(
   public SqlServerSettings withLimits(int rowsPerChunk, long transactionBytes) {
     return new SqlServerSettings(
         host, port, database, user, password, properties, rowsPerChunk, transactionBytes, allowed);
+  }
+
+  @Override
+  public Optional<QueriedSource> queried() {
+    return Optional.of(new QueriedSource.BesideStream(this));
   }
 
   @Override

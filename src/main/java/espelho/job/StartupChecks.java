@@ -104,6 +104,8 @@ public record StartupChecks(
     Map<String, String> identity = start.identity;
     identity.putAll(target.facts());
     identity.putAll(StoredTableModes.facts(pipeline, plan.found(), findings));
+    StoredShaping.check(pipeline.tables(), plan.found(), findings);
+    identity.putAll(StoredShaping.facts(pipeline.tables()));
     if (!findings.hasProblems()) {
       List<TableBinding> toLoad = target.bindings().stream().filter(start::isUntouched).toList();
       targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
@@ -204,6 +206,7 @@ public record StartupChecks(
       Map<String, String> known = new TreeMap<>(replica.sourceIdentity());
       String knownType = known.remove(SOURCE_TYPE);
       known.keySet().removeIf(StoredTableModes::isFact);
+      known.keySet().removeIf(StoredShaping::isFact);
       known.keySet().removeIf(name -> name.startsWith(TargetSettings.FACT_PREFIX));
       if (type.equals(knownType)) {
         history =

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * @param source named as in the pipeline file
  * @param target named as in the catalog
  * @param columns the target's columns by ordinal, without those that the mode fills
- * @param key the key's columns, in the order of the unique index
+ * @param key the key's columns, in the order of the unique index; none for a table without a key
  * @param usesDeadLetters the source turns a row that it cannot encode into a dead letter, instead
  *     of failing
  */
@@ -22,7 +22,8 @@ public record TableBinding(
     List<TargetColumn> key,
     ColumnNameRules rules,
     TableMode mode,
-    boolean usesDeadLetters)
+    boolean usesDeadLetters,
+    TableShaping shaping)
     implements Serializable {
 
   public TableBinding {
@@ -30,14 +31,14 @@ public record TableBinding(
     key = List.copyOf(key);
   }
 
-  /** A table in {@link TableMode#UPSERT} mode, without dead letters. */
+  /** A table in {@link TableMode#UPSERT} mode, without dead letters or shaping. */
   public TableBinding(
       TableName source,
       TableName target,
       List<TargetColumn> columns,
       List<TargetColumn> key,
       ColumnNameRules rules) {
-    this(source, target, columns, key, rules, TableMode.UPSERT, false);
+    this(source, target, columns, key, rules, TableMode.UPSERT, false, TableShaping.NONE);
   }
 
   /** The binding whose key also has these columns. */
@@ -49,11 +50,16 @@ public record TableBinding(
         Stream.concat(key.stream(), more.stream()).toList(),
         rules,
         mode,
-        usesDeadLetters);
+        usesDeadLetters,
+        shaping);
+  }
+
+  public TableBinding withShaping(TableShaping other) {
+    return new TableBinding(source, target, columns, key, rules, mode, usesDeadLetters, other);
   }
 
   public TableBinding withDeadLetters() {
-    return new TableBinding(source, target, columns, key, rules, mode, true);
+    return new TableBinding(source, target, columns, key, rules, mode, true, shaping);
   }
 
   /** The binding with the catalog's current columns; unchanged if a key column is gone. */
@@ -66,7 +72,7 @@ public record TableBinding(
     List<TargetColumn> keyNow =
         key.stream().flatMap(column -> named(column.name(), now).stream()).toList();
     return keyNow.size() == key.size()
-        ? new TableBinding(source, target, now, keyNow, rules, mode, usesDeadLetters)
+        ? new TableBinding(source, target, now, keyNow, rules, mode, usesDeadLetters, shaping)
         : this;
   }
 

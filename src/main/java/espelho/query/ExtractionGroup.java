@@ -3,7 +3,7 @@ package espelho.query;
 import static java.util.Objects.requireNonNull;
 
 import espelho.config.PipelineSettings;
-import espelho.config.QuerySourceSettings;
+import espelho.config.QueriedSource;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
@@ -116,7 +116,7 @@ final class ExtractionGroup {
     ExtractionPlan plan =
         new ExtractionPlan(
             pass.name() + " copy",
-            (QuerySourceSettings) pipeline.source(),
+            (QueriedSource) pipeline.source(),
             pipeline.postgres(),
             pipeline.sourceTimeZone(),
             snapshot,

@@ -7,7 +7,7 @@ import espelho.commit.store.ClaimStore;
 import espelho.commit.store.TargetWalPosition;
 import espelho.config.ExtractionSettings.Mode;
 import espelho.config.PipelineSettings;
-import espelho.config.QuerySourceSettings;
+import espelho.config.QueriedSource;
 import espelho.config.TableMapping;
 import espelho.config.WindowSettings;
 import espelho.connector.postgres.PipelineClaims;
@@ -90,7 +90,7 @@ public final class QueryStartupChecks {
     PostgresSession session = null;
     Optional<QueryPass> pass = Optional.empty();
     try {
-      source = QuerySource.of((QuerySourceSettings) pipeline.source());
+      source = QuerySource.of((QueriedSource) pipeline.source());
       describe(source);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
@@ -215,7 +215,7 @@ public final class QueryStartupChecks {
     }
     String remedy =
         "Grant its user SELECT on the table"
-            + (table.settings().filter() == null
+            + (table.mapping().shaping().filter() == null
                 ? "."
                 : ", or correct filter, which is in the source's own SQL.");
     TableName name = table.source().name();

@@ -99,7 +99,7 @@ public final class ConnectionSection {
     return "Use the section's own " + key + " setting.";
   }
 
-  private static Optional<SecretText> secret(YamlValue value) {
+  static Optional<SecretText> secret(YamlValue value) {
     Optional<SecretText> secret = value.secretText();
     if (secret.isPresent() && secret.get().isWrittenInPlace()) {
       value.warning(

@@ -100,8 +100,11 @@ public record PipelineParser(
     ColumnNameRules naming = new ColumnNameRules(snakeCase, Map.of(), List.of(), addsColumns);
     Function<YamlSection, Optional<ExtractionSettings>> extraction =
         table -> sourceType.flatMap(type -> type.readExtraction(table, zone));
+    ShapingSection shaping =
+        new ShapingSection(
+            top.optional("mask_key"), sourceType.map(SourceSection::canFilter).orElse(true));
     List<TableMapping> tables =
-        new TablesSection(targetType, target, naming, extraction).read(entries);
+        new TablesSection(targetType, target, naming, shaping, extraction).read(entries);
     int maxDeadLetters = maxDeadLetters(top, source.map(SourceSettings::hasChangeLog).orElse(true));
     return source.map(
         settings ->

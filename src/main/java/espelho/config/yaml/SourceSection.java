@@ -13,7 +13,7 @@ public interface SourceSection {
   /** Reads the keys under {@code source}. A key that it does not ask for is reported as unknown. */
   SourceSettings read(YamlSection source);
 
-  /** Reads the query keys of a table mapping. Empty for a source that is not read by query. */
+  /** Reads the query keys of a table mapping. Empty for a table that is not read by query. */
   default Optional<ExtractionSettings> readExtraction(YamlSection table, ZoneId zone) {
     return Optional.empty();
   }
@@ -21,6 +21,11 @@ public interface SourceSection {
   /** Whether {@code unmapped_tables} and {@code allow_partial_history} may be in its section. */
   default boolean acceptsTopLevelKeys() {
     return false;
+  }
+
+  /** Whether a table may have a {@code filter}. */
+  default boolean canFilter() {
+    return true;
   }
 
   /** Whether it supports {@code schema_changes: add_columns}. */

@@ -34,6 +34,7 @@ final class TablesSection {
   private final TargetSection targetType;
   private final TargetSettings targetSettings;
   private final ColumnNameRules naming;
+  private final ShapingSection shaping;
   private final Function<YamlSection, Optional<ExtractionSettings>> extractionReader;
 
   private final Map<String, Integer> sourceLines = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -45,10 +46,12 @@ final class TablesSection {
       TargetSection targetType,
       TargetSettings targetSettings,
       ColumnNameRules naming,
+      ShapingSection shaping,
       Function<YamlSection, Optional<ExtractionSettings>> extractionReader) {
     this.targetType = targetType;
     this.targetSettings = targetSettings;
     this.naming = naming;
+    this.shaping = shaping;
     this.extractionReader = extractionReader;
   }
 
@@ -80,11 +83,15 @@ final class TablesSection {
             : new LoadPlan(loadSuffix(table), LoadPlan.DEFAULT.method(), false);
     TableMode mode = extraction == null ? mode(table, load) : TableMode.UPSERT;
 
-    List<String> key = table.required("primary_key").notEmpty().names();
+    List<String> key = key(table, extraction);
     YamlValue excluded = table.optional("exclude_columns");
     Map<String, String> renames = renames(table.optional("columns"));
     ColumnNameRules rules =
-        new ColumnNameRules(naming.snakeCase(), renames, excluded.names(), naming.addsColumns());
+        new ColumnNameRules(
+            naming.snakeCase(),
+            renames,
+            excluded.names(),
+            naming.addsColumns() && extraction == null);
     for (String field : key) {
       if (rules.excludes(field)) {
         excluded.problem(
@@ -93,7 +100,27 @@ final class TablesSection {
     }
     List<String> wholeKey = extraction == null ? key : extraction.keyWithPeriod(key);
     String snakeCase = named.isEmpty() && naming.snakeCase() ? inSnakeCase(source.name()) : null;
-    return new TableMapping(source, wholeKey, target, snakeCase, rules, load, mode, extraction);
+    return new TableMapping(
+        source,
+        wholeKey,
+        target,
+        snakeCase,
+        rules,
+        load,
+        mode,
+        extraction,
+        shaping.read(table, key));
+  }
+
+  private static List<String> key(YamlSection table, @Nullable ExtractionSettings extraction) {
+    boolean optional = extraction != null && !extraction.mode().needsKey();
+    YamlValue key =
+        optional
+            ? table.optional("primary_key")
+            : table.required(
+                "primary_key",
+                "Add it. Only a table that is read by query, in mode full_refresh or append, needs none.");
+    return key.notEmpty().names();
   }
 
   private static @Nullable String inSnakeCase(String written) {

@@ -30,8 +30,12 @@ public final class YamlSection {
   }
 
   public YamlValue required(String key) {
+    return required(key, "Add it.");
+  }
+
+  YamlValue required(String key, String remedy) {
     if (present && !values.containsKey(key)) {
-      owner.problems().problem(owner.line(), key + " is missing " + place + ".", "Add it.");
+      owner.problems().problem(owner.line(), key + " is missing " + place + ".", remedy);
     }
     return optional(key);
   }

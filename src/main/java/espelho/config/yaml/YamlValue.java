@@ -63,6 +63,10 @@ public final class YamlValue {
     return node != null;
   }
 
+  boolean isMapping() {
+    return node instanceof MappingNode;
+  }
+
   /** Reports a problem. {@code what} follows the key's name, as in "is empty." */
   public void problem(String what, String remedy) {
     problems().problem(line, key + " " + what, remedy);

@@ -178,7 +178,7 @@ final class QueriedTablesCheck {
   }
 
   private static SqlCondition filter(TableMapping mapping) {
-    return SqlCondition.filter(extraction(mapping).filter());
+    return SqlCondition.filter(mapping.shaping().filter());
   }
 
   private static ExtractionSettings extraction(TableMapping mapping) {

@@ -37,7 +37,8 @@ public interface TargetStatus {
         List.of(),
         mapping.columns(),
         mapping.mode(),
-        false);
+        false,
+        mapping.shaping());
   }
 
   /** Whether the mapping still names the target table that the marker records as loaded. */

@@ -1,7 +1,7 @@
 package espelho.ops.verify;
 
 import espelho.config.ExtractionSettings;
-import espelho.config.QuerySourceSettings;
+import espelho.config.QueriedSource;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableStorageIdentity;
@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
 public final class QueryComparisonSource implements ComparisonSource {
 
   private final InspectedPipeline inspected;
-  private final QuerySourceSettings settings;
+  private final QueriedSource settings;
   private final ToolProgressListener listener;
   private final QuerySource leader;
   private final ControlTables controlTables;
@@ -52,7 +52,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   private final Map<TableName, TableStorageIdentity> compared = new HashMap<>();
 
   public QueryComparisonSource(
-      InspectedPipeline inspected, QuerySourceSettings settings, ToolProgressListener listener) {
+      InspectedPipeline inspected, QueriedSource settings, ToolProgressListener listener) {
     this.inspected = inspected;
     this.settings = settings;
     this.listener = listener;

@@ -133,7 +133,7 @@ final class QueryComparisonTable implements ComparisonTable {
   /** Accepts extra rows that only left the filter: an upsert keeps those, a snapshot does not. */
   private void acceptFilteredOut(List<SuspectKey> extra) {
     if (extra.isEmpty()
-        || plan.settings().filter() == null
+        || plan.mapping().shaping().filter() == null
         || plan.settings().mode().isSnapshot()) {
       return;
     }

@@ -1,7 +1,7 @@
 package espelho.query.job;
 
 import espelho.config.PostgresSettings;
-import espelho.config.QuerySourceSettings;
+import espelho.config.QueriedSource;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.util.List;
@@ -13,7 +13,7 @@ import java.util.List;
  */
 public record ExtractionPlan(
     String name,
-    QuerySourceSettings source,
+    QueriedSource source,
     PostgresSettings target,
     ZoneId zone,
     String snapshotId,

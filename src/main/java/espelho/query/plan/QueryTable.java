@@ -134,6 +134,6 @@ public record QueryTable(
   }
 
   public SqlCondition filter() {
-    return SqlCondition.filter(settings().filter());
+    return SqlCondition.filter(mapping.shaping().filter());
   }
 }

@@ -253,7 +253,8 @@ public final class QueryTablePlanner {
   private String definition(QuerySource database, List<SourceColumn> watermark) {
     String columns =
         SqlNames.join(watermark, ", ", field -> quote(field.name()) + " " + field.kind());
-    String filter = settings.filter() == null ? "" : " where " + settings.filter();
+    String written = mapping.shaping().filter();
+    String filter = written == null ? "" : " where " + written;
     return "%s.%s by (%s)%s"
         .formatted(quote(database.database()), quote(source.name()), columns, filter);
   }

@@ -1,5 +1,6 @@
 package espelho.query.source;
 
+import espelho.config.QueriedSource;
 import espelho.config.QuerySourceSettings;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.CheckFindings;
@@ -42,16 +43,22 @@ public sealed interface QuerySource extends AutoCloseable
   record Fields(SourceTable table, List<SourceColumn> copied, List<SourceColumn> keys) {}
 
   /** Resolves the secrets, so call it in the process that will connect. */
-  static QuerySource of(QuerySourceSettings settings) {
+  static QuerySource of(QueriedSource source) {
+    return source.open(
+        QuerySource::ofUrl,
+        server -> new SqlServerQuerySource(new SqlServerSession(server), false));
+  }
+
+  private static QuerySource ofUrl(QuerySourceSettings settings) {
     String url = settings.url().resolve().strip();
     return url.startsWith(SourceUrl.SQL_SERVER)
-        ? new SqlServerQuerySource(SourceUrl.sqlServer(url, settings))
+        ? on(new SqlServerSession(SourceUrl.sqlServer(url, settings)))
         : new PostgresQuerySource(SourceUrl.postgres(url, settings), settings.chunkRows());
   }
 
   /** On a session that the caller has made. */
   static QuerySource on(SqlServerSession session) {
-    return new SqlServerQuerySource(session);
+    return new SqlServerQuerySource(session, true);
   }
 
   String database();

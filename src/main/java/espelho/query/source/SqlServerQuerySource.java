@@ -56,15 +56,14 @@ final class SqlServerQuerySource implements QuerySource {
   private final SqlServerSettings settings;
   private final SqlServerSession session;
   private final ReadRestrictions restrictions;
+  private final boolean hasUrl;
 
   private RowVersioning versioning = RowVersioning.NONE;
   private boolean inSnapshotIsolation;
 
-  SqlServerQuerySource(SqlServerSettings settings) {
-    this(new SqlServerSession(settings));
-  }
-
-  SqlServerQuerySource(SqlServerSession session) {
+  /** {@code hasUrl} is whether the file names the server by {@code url}, as messages then do. */
+  SqlServerQuerySource(SqlServerSession session, boolean hasUrl) {
+    this.hasUrl = hasUrl;
     this.session = session;
     settings = session.settings();
     restrictions = new ReadRestrictions(session);
@@ -250,8 +249,8 @@ final class SqlServerQuerySource implements QuerySource {
 
   @Override
   public EspelhoException explain(SQLException error, String doing) {
-    EspelhoException explained =
-        SourceUrl.withQuerySettingNames(SqlServerErrors.explain(settings, error));
+    EspelhoException plain = SqlServerErrors.explain(settings, error);
+    EspelhoException explained = hasUrl ? SourceUrl.withQuerySettingNames(plain) : plain;
     return new EspelhoException(explained.kind(), "While " + doing + ": " + explained.getMessage());
   }
 

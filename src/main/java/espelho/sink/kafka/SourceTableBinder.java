@@ -92,11 +92,12 @@ final class SourceTableBinder {
       }
     }
     return new TableBinding(
-        mapping.source(),
-        table.name(),
-        List.copyOf(columns.values()),
-        key(mapping, columns.values()),
-        mapping.columns());
+            mapping.source(),
+            table.name(),
+            List.copyOf(columns.values()),
+            key(mapping, columns.values()),
+            mapping.columns())
+        .withShaping(mapping.shaping());
   }
 
   private void warnOfSrid(TableMapping mapping, SourceColumn column) {

@@ -67,7 +67,6 @@ class QueryFileTest {
                 List.of(),
                 null,
                 null,
-                null,
                 new QualitySettings(
                     List.of(),
                     List.of(),
@@ -79,7 +78,8 @@ class QueryFileTest {
                 null,
                 new ExtractionSettings.Period(
                     "snapshot_date", new CalendarInterval(1, ChronoUnit.DAYS)),
-                false));
+                false,
+                Duration.ofMinutes(10)));
   }
 
   @Test

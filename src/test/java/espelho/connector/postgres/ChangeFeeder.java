@@ -28,6 +28,7 @@ import espelho.model.Op;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TableShaping;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneOffset;
@@ -82,7 +83,8 @@ final class ChangeFeeder implements AutoCloseable {
             ColumnNameRules.AS_IS,
             LoadPlan.DEFAULT,
             mode,
-            null);
+            null,
+            TableShaping.NONE);
     return new PipelineSettings(
         "erp",
         "1",

@@ -10,6 +10,7 @@ import espelho.model.ColumnNameRules;
 import espelho.model.Op;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableShaping;
 import espelho.model.TargetColumn;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +39,14 @@ class OldImagesIT extends SourceFixture {
     bindings.replaceAll(
         b ->
             new TableBinding(
-                b.source(), b.target(), b.columns(), b.key(), b.rules(), mode, deadLetters));
+                b.source(),
+                b.target(),
+                b.columns(),
+                b.key(),
+                b.rules(),
+                mode,
+                deadLetters,
+                TableShaping.NONE));
   }
 
   private void shift(Table table) {

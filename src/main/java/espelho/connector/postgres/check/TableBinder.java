@@ -68,7 +68,8 @@ record TableBinder(CheckFindings findings) {
                     ordered,
                     rules,
                     mapping.mode(),
-                    false));
+                    false,
+                    mapping.shaping()));
   }
 
   private Optional<TargetColumn> keyColumn(

@@ -1,6 +1,5 @@
 package espelho.ops.schema.plan;
 
-import espelho.config.ExtractionSettings;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.sqlserver.schema.SourceSchema.DescriptionTarget;
@@ -202,8 +201,8 @@ final class ConstraintPlanner {
     }
     table.requireSameRows();
     parent.requireSameRows();
-    ExtractionSettings extraction = parent.mapping.extraction();
-    if (extraction != null && extraction.filter() != null) {
+
+    if (parent.mapping.shaping().filter() != null) {
       throw new UntranslatableException(
           "It refers to %s, whose filter may leave out rows that are referred to."
               .formatted(parent.source.name()));

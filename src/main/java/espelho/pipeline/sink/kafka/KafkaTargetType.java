@@ -110,6 +110,8 @@ public final class KafkaTargetType implements TargetType {
     refuse(table.optional("target_table"), DOWNSTREAM);
     refuse(table.optional("columns"), "Messages keep the source's names. " + DOWNSTREAM);
     refuse(table.optional("allow_empty"), "Take it out.");
+    refuseUnless(
+        table.optional("read"), "cdc", "Only captured tables can be published. Take it out.");
     refuseUnless(table.optional("mode"), "upsert", "The topic gets every change. " + DOWNSTREAM);
     refuse(table.optional("initial_load"), "The topic always gets a whole load. " + DOWNSTREAM);
   }

@@ -1,15 +1,19 @@
 package espelho.pipeline.source.kafka;
 
+import espelho.config.ExtractionSettings;
 import espelho.config.KafkaSourceSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
 import espelho.config.yaml.ConnectionSection;
 import espelho.config.yaml.YamlSection;
+import espelho.config.yaml.YamlValue;
 import espelho.pipeline.StreamSourceType;
 import espelho.source.ChangeSource;
 import espelho.source.kafka.KafkaChangeSource;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** The source type {@code kafka}: change events in topics. It has no catalog and no rows. */
 public final class KafkaSourceType implements StreamSourceType {
@@ -43,6 +47,22 @@ public final class KafkaSourceType implements StreamSourceType {
         ConnectionSection.properties(source, RESERVED_PROPERTIES),
         FormatSection.read(source),
         EncodingSection.read(source));
+  }
+
+  @Override
+  public Optional<ExtractionSettings> readExtraction(YamlSection table, ZoneId zone) {
+    YamlValue read = table.optional("read");
+    if (read.choosesOver("cdc", "query")) {
+      read.problem(
+          "is query, and a topic has no table to query.",
+          "Read this table in a pipeline of its own, with a source of type query.");
+    }
+    return Optional.empty();
+  }
+
+  @Override
+  public boolean canFilter() {
+    return false;
   }
 
   @Override

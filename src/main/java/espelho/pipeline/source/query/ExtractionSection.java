@@ -11,6 +11,7 @@ import espelho.config.WindowSettings;
 import espelho.config.yaml.YamlSection;
 import espelho.config.yaml.YamlValue;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
@@ -22,16 +23,54 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the keys that a table has when the source is read by query. */
-final class ExtractionSection {
+/** Reads the keys that a table has when it is read by query. */
+public final class ExtractionSection {
   private static final Pattern NUMBER = Pattern.compile("\\d{1,18}(\\.\\d{1,18})?");
   private static final Pattern RATIO = Pattern.compile("0?\\.\\d{1,9}|0|1(\\.0{1,9})?");
   private static final String OVERLAP =
       "a length of time such as 5 minutes or, for a numeric watermark, a number";
 
+  private static final Duration MIN_EVERY = Duration.ofSeconds(1);
+  private static final Duration MAX_EVERY = Duration.ofDays(366);
+
   private ExtractionSection() {}
 
+  /** For a table of a source of type {@code query}. */
   static ExtractionSettings read(YamlSection table, ZoneId zone) {
+    YamlValue read = table.optional("read");
+    if (read.choosesOver("query", "cdc")) {
+      read.problem("is cdc, which needs a source of type sqlserver_cdc.", "Remove it.");
+    }
+    YamlValue every = table.optional("every");
+    if (every.isPresent()) {
+      every.problem(
+          "is for a table with read: query beside a change stream.",
+          "Remove it, and repeat the whole pass with run --every.");
+    }
+    return read(table, zone, ExtractionSettings.DEFAULT_EVERY);
+  }
+
+  /** For a table of a change stream. Empty unless it has {@code read: query}. */
+  public static Optional<ExtractionSettings> readBesideStream(YamlSection table, ZoneId zone) {
+    YamlValue every = table.optional("every");
+    if (!table.optional("read").choosesOver("cdc", "query")) {
+      if (every.isPresent()) {
+        every.problem("is only for a table with read: query.", "Add that, or remove every.");
+      }
+      return Optional.empty();
+    }
+    Duration interval =
+        every
+            .parsed(
+                text ->
+                    DurationParser.parse(text)
+                        .filter(it -> it.compareTo(MIN_EVERY) >= 0 && it.compareTo(MAX_EVERY) <= 0),
+                "a number and a unit, such as 30s, 10 minutes or 1 day, from 1 second to 366 days")
+            .orElse(ExtractionSettings.DEFAULT_EVERY);
+    return Optional.of(read(table, zone, interval));
+  }
+
+  private static ExtractionSettings read(YamlSection table, ZoneId zone, Duration every) {
     Mode mode = table.optional("mode").choice(List.of(Mode.values())).orElse(Mode.UPSERT);
     List<String> watermark = table.optional("watermark_columns").names();
     WindowSettings windowing =
@@ -52,11 +91,11 @@ final class ExtractionSection {
         watermark,
         overlap.parsed(ExtractionSection::overlap, OVERLAP).orElse(null),
         table.optional("dedup_order_expr").text().orElse(null),
-        table.optional("filter").text().orElse(null),
         quality(table.optional("quality").section("under quality")),
         windowing,
         period(table, mode, windowing),
-        table.optional("allow_empty").flag().orElse(false));
+        table.optional("allow_empty").flag().orElse(false),
+        every);
   }
 
   private static void checkMode(

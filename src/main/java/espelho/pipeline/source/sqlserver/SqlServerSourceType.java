@@ -1,5 +1,6 @@
 package espelho.pipeline.source.sqlserver;
 
+import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.SourceSettings;
 import espelho.config.SqlServerSettings;
@@ -12,8 +13,10 @@ import espelho.ops.selftest.SelfTestPlan;
 import espelho.ops.verify.CdcComparisonSource;
 import espelho.ops.verify.ComparisonSource;
 import espelho.pipeline.StreamSourceType;
+import espelho.pipeline.source.query.ExtractionSection;
 import espelho.source.ChangeSource;
 import espelho.source.sqlserver.SqlServerChangeSource;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,6 +50,11 @@ public final class SqlServerSourceType implements StreamSourceType {
         source.optional("chunk_rows").integer(1, 10_000_000).orElse(20_000),
         (long) source.optional("max_transaction_mb").integer(1, 65_536).orElse(128) << 20,
         RestrictionSection.read(source));
+  }
+
+  @Override
+  public Optional<ExtractionSettings> readExtraction(YamlSection table, ZoneId zone) {
+    return ExtractionSection.readBesideStream(table, zone);
   }
 
   @Override

@@ -19,6 +19,7 @@ import espelho.model.Op;
 import espelho.model.SourceEvent;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableShaping;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Base64;
@@ -40,7 +41,8 @@ class DebeziumFormatTest {
           ITEM.key(),
           ITEM.rules(),
           TableMode.HISTORY,
-          false);
+          false,
+          TableShaping.NONE);
 
   private TestFormats formats;
   private MessageFormat format;
