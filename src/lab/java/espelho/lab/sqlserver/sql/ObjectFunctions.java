@@ -124,6 +124,7 @@ final class ObjectFunctions {
           database.server().platform().isAtLeast(13)
               ? table.map(SystemVersioning::typeOf).orElse(null)
               : null;
+      case "tableismemoryoptimized" -> table.map(any -> false).orElse(null);
       case "tablehasidentity" ->
           table.map(it -> it.columns().stream().anyMatch(Column::identity)).orElse(null);
       case "tablehasprimarykey" ->
