@@ -9,11 +9,14 @@ import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
 import espelho.model.SourceSequence;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
+import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import espelho.query.source.PostgresSourceTables;
 import espelho.query.source.SourceUrl;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -33,6 +36,17 @@ final class PostgresSourceInspector implements SourceInspector {
   /** The wire types that {@code init} does not propose as part of a key. */
   private static final Set<WireType> NOT_KEYS =
       Set.of(WireType.LITERAL, WireType.JSON, WireType.JSONB);
+
+  /** Before PostgreSQL 15 the dependencies are the column's own, and since then its default's. */
+  private static final String GENERATED_INPUTS =
+      """
+      select g.attname, input.attname from pg_catalog.pg_attribute g
+      join pg_catalog.pg_attrdef def on def.adrelid = g.attrelid and def.adnum = g.attnum
+      join pg_catalog.pg_depend d on d.refclassid = 'pg_catalog.pg_class'::regclass and d.refobjid = g.attrelid
+        and (d.classid, d.objid, d.objsubid) in (('pg_catalog.pg_attrdef'::regclass, def.oid, 0), (d.refclassid, g.attrelid, g.attnum))
+      join pg_catalog.pg_attribute input on input.attrelid = g.attrelid and input.attnum = d.refobjsubid and input.attnum <> g.attnum
+      where g.attrelid = ?::regclass and g.attgenerated <> '' order by g.attnum, input.attnum
+      """;
 
   private final SessionFactory sessions;
 
@@ -60,13 +74,34 @@ final class PostgresSourceInspector implements SourceInspector {
   }
 
   private static MappingCandidate candidate(PostgresSourceTables.Entry entry) {
-    List<SourceColumn> usable =
-        entry.relation().targetColumns().stream()
-            .filter(column -> !NOT_KEYS.contains(column.type().wireType()))
-            .flatMap(column -> entry.table().column(column.ordinal()).stream())
-            .toList();
+    SourceTable table = entry.table();
+    Map<SourceColumn, String> unfit = new HashMap<>();
+    for (TargetColumn column : entry.relation().targetColumns()) {
+      if (NOT_KEYS.contains(column.type().wireType())) {
+        String reason = "of type " + column.type().declared();
+        table.column(column.ordinal()).ifPresent(it -> unfit.put(it, reason));
+      }
+    }
     return MappingCandidate.of(
-        entry.table(), PostgresSourceTables.uniqueIndexes(entry.relation(), usable), Map.of());
+        table,
+        PostgresSourceTables.uniqueIndexes(entry.relation(), table.columns()),
+        unfit,
+        Map.of());
+  }
+
+  @Override
+  public Map<String, List<String>> computedInputs(SourceTable table) {
+    Map<String, List<String>> inputs = new LinkedHashMap<>();
+    withSession(
+            session ->
+                session.query(
+                    GENERATED_INPUTS,
+                    row -> Map.entry(row.getString(1), row.getString(2)),
+                    SqlNames.quote(table.name())))
+        .forEach(
+            it ->
+                inputs.computeIfAbsent(it.getKey(), first -> new ArrayList<>()).add(it.getValue()));
+    return inputs;
   }
 
   @Override

@@ -6,6 +6,7 @@ import espelho.connector.sqlserver.schema.SchemaReader;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceSequence;
+import espelho.model.SourceTable;
 import espelho.model.TableName;
 import espelho.query.source.SourceUrl;
 import java.util.List;
@@ -63,6 +64,17 @@ public interface SourceInspector extends AutoCloseable {
   default List<String> captureSql(List<TableName> tables, CheckFindings findings) {
     return List.of();
   }
+
+  /** A clause that says why capture cannot be enabled for a table, if it cannot. */
+  default Optional<String> captureObstacle(SourceTable table) {
+    return Optional.empty();
+  }
+
+  /**
+   * The names of a table's computed columns, each with those of the columns that it reads. One
+   * whose definition is hidden counts as reading them all.
+   */
+  Map<String, List<String>> computedInputs(SourceTable table);
 
   /** The rest of the schema, if the source is a SQL Server. It lasts until this is closed. */
   default Optional<SchemaReader> schema() {

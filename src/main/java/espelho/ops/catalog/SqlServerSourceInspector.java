@@ -11,6 +11,8 @@ import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.connector.sqlserver.schema.SchemaReader;
+import espelho.connector.sqlserver.schema.SourceSchema;
+import espelho.connector.sqlserver.schema.TableObjects;
 import espelho.model.CheckFindings;
 import espelho.model.CheckFindings.Finding;
 import espelho.model.EspelhoException;
@@ -27,12 +29,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Inspects a SQL Server source for {@code init}, {@code schema} and {@code cutover}. */
 final class SqlServerSourceInspector implements SourceInspector {
   private final SqlServerSettings settings;
   private final boolean captured;
   private final SqlServerSession session;
+  private @Nullable SourceSchema definitions;
 
   /** With {@code captured}, the job reads change tables, which may lack some columns. */
   SqlServerSourceInspector(SqlServerSettings settings, boolean captured) {
@@ -85,8 +89,41 @@ final class SqlServerSourceInspector implements SourceInspector {
       }
     }
     List<List<SourceColumn>> keys = new ArrayList<>(table.uniqueKeys());
-    keys.add(0, primaryKeyIds.stream().flatMap(id -> table.column(id).stream()).toList());
-    return MappingCandidate.of(table, keys, unreadable);
+    if (!primaryKeyIds.isEmpty()) {
+      keys.add(0, primaryKeyIds.stream().flatMap(id -> table.column(id).stream()).toList());
+    }
+    return MappingCandidate.of(table, keys, unreadable, unreadable);
+  }
+
+  @Override
+  public Optional<String> captureObstacle(SourceTable table) {
+    if (!captured) {
+      return Optional.empty();
+    }
+    TableObjects objects = objects(table);
+    if (objects.features().contains(TableObjects.Feature.MEMORY_OPTIMIZED)) {
+      return Optional.of("SQL Server cannot capture a memory-optimized table");
+    }
+    return objects.indexes().stream().anyMatch(TableObjects.Index::isClusteredColumnstore)
+        ? Optional.of("SQL Server cannot capture a table with a clustered columnstore index")
+        : Optional.empty();
+  }
+
+  @Override
+  public Map<String, List<String>> computedInputs(SourceTable table) {
+    Map<String, List<String>> inputs = new LinkedHashMap<>();
+    for (TableObjects.ComputedColumn computed : objects(table).computedColumns()) {
+      List<String> read = table.columnNames().stream().filter(computed::mayRead).toList();
+      table.column(computed.column()).ifPresent(column -> inputs.put(column.name(), read));
+    }
+    return inputs;
+  }
+
+  private TableObjects objects(SourceTable table) {
+    if (definitions == null) {
+      definitions = explained(new SchemaReader(session)::read);
+    }
+    return definitions.of(table.objectId());
   }
 
   @Override
@@ -97,7 +134,9 @@ final class SqlServerSourceInspector implements SourceInspector {
 
   @Override
   public List<String> captureSql(List<TableName> tables, CheckFindings findings) {
-    return captured ? explained(() -> enablingSql(tables, findings)) : List.of();
+    return captured && !tables.isEmpty()
+        ? explained(() -> enablingSql(tables, findings))
+        : List.of();
   }
 
   private List<String> enablingSql(List<TableName> tables, CheckFindings findings)

@@ -176,7 +176,8 @@ final class CaseInsensitiveColumns {
   }
 
   private static List<SourceColumn> columns(TableMapping mapping, MappingCandidate source) {
-    return source.replicatedColumns(mapping.columns()).stream()
+    return source.replicatedColumns(mapping).stream()
+        .filter(column -> !mapping.shaping().masks(column.name()))
         .filter(SqlServerTypes::ignoresCase)
         .toList();
   }

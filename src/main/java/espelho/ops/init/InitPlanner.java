@@ -1,11 +1,9 @@
 package espelho.ops.init;
 
-import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
-import espelho.connector.postgres.control.OwnershipTables;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.sqlserver.SqlServerTypes;
@@ -24,6 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Works out what {@code init} would do from the file and both catalogs, and changes nothing. */
 final class InitPlanner {
@@ -35,7 +34,9 @@ final class InitPlanner {
    * @param existing those of their target tables that already exist
    * @param ddl the statements that create the mapped tables that the target lacks
    * @param created what those statements create, in words
-   * @param captureSql the T-SQL that enables capture for the mapped tables
+   * @param captureSql the T-SQL that enables capture for the mapped tables that are not read by
+   *     query
+   * @param controlDdl what {@code control_schema} needs beyond {@code ddl}
    * @param remarks choices that the user should know of
    * @param fromSqlServer {@code espelho schema} can carry over the rest of the source's schema
    */
@@ -46,18 +47,9 @@ final class InitPlanner {
       List<String> ddl,
       String created,
       List<String> captureSql,
-      Optional<RecordDdl> recordDdl,
+      Optional<ControlSchemaDdl.Statement> controlDdl,
       List<String> remarks,
       boolean fromSqlServer) {}
-
-  /** The statement that enables the commit record, and whether the pipeline's role may run it. */
-  record RecordDdl(String statement, boolean permitted) {}
-
-  private static final String MAY_CREATE =
-      """
-      select coalesce((select pg_catalog.has_schema_privilege(oid, 'CREATE') from pg_catalog.pg_namespace where nspname = ?),
-        pg_catalog.has_database_privilege(pg_catalog.current_database(), 'CREATE'))
-      """;
 
   /** Includes indexes and sequences, which share a namespace with tables. */
   private static final String RELATION_NAMES = "select relname from pg_catalog.pg_class";
@@ -68,6 +60,7 @@ final class InitPlanner {
   private final PostgresSession session;
   private final CheckFindings findings;
   private final TargetNames target;
+  private final SchemaRights rights;
 
   InitPlanner(
       InitOptions options,
@@ -82,6 +75,7 @@ final class InitPlanner {
     this.session = session;
     this.findings = findings;
     target = TargetNames.read(session);
+    rights = new SchemaRights(session);
   }
 
   /** Empty if no mapping can be made. Other problems are only added to the findings. */
@@ -94,9 +88,10 @@ final class InitPlanner {
     SchemaMapping schemaMapping = new SchemaMapping(options.schemas(), file, catalog, findings);
     List<String> patterns = options.patterns();
     List<String> wanted = patterns.isEmpty() && file.tables().isEmpty() ? List.of("*") : patterns;
-    List<TableMapping> proposed =
+    List<ProposedTable> proposals =
         new MappingProposal(file, catalog, schemaMapping, findings).of(wanted);
-    List<String> entries = MappingYaml.of(proposed, !file.source().hasChangeLog());
+    List<TableMapping> proposed = proposals.stream().map(ProposedTable::mapping).toList();
+    List<String> entries = MappingYaml.of(proposals, !file.source().hasChangeLog());
     List<TableMapping> all =
         proposed.isEmpty() ? file.tables() : file.tablesWith(entries).orElse(List.of());
     if (findings.hasProblems()) {
@@ -122,13 +117,20 @@ final class InitPlanner {
             .map(target::table)
             .filter(target::hasTable)
             .toList();
-    Set<String> schemas = new TreeSet<>();
-    List<String> ddl = ddl(missing, candidates, citext(all, candidates), schemas);
-    List<String> captureSql =
-        catalog.captureSql(
-            candidates.values().stream().map(MappingCandidate::name).toList(), findings);
-    Optional<RecordDdl> recordDdl = recordDdl(schemas);
-    // A query source needs its control schema even if the target has every table.
+    Optional<CitextExtension> citext = checkColumns(all, candidates);
+    Set<String> schemas = schemas(missing, citext);
+    ControlSchemaDdl control = new ControlSchemaDdl(file.postgres(), all, target, rights);
+    boolean withControl =
+        !schemas.contains(control.name()) && control.comesWithTables(options.createTables());
+    List<String> ddl = ddl(missing, candidates, citext, schemas, withControl);
+    List<TableName> captured =
+        all.stream()
+            .filter(mapping -> !mapping.isQueried())
+            .flatMap(mapping -> Stream.ofNullable(candidates.get(mapping.source())))
+            .map(MappingCandidate::name)
+            .toList();
+    List<String> captureSql = catalog.captureSql(captured, findings);
+    // A queried table needs its control schema even if the target has every table.
     String created =
         missing.isEmpty()
             ? "the control schema " + file.postgres().controlSchema()
@@ -141,7 +143,9 @@ final class InitPlanner {
             ddl,
             created,
             captureSql,
-            recordDdl,
+            withControl
+                ? Optional.empty()
+                : control.separateStatement(schemas.contains(control.name())),
             schemaMapping.remarks(proposed),
             isFromSqlServer()));
   }
@@ -150,8 +154,8 @@ final class InitPlanner {
     return catalog.schema().isPresent();
   }
 
-  /** The extension, if a table that is to be created needs it. */
-  private Optional<CitextExtension> citext(
+  /** Reports on masked and case-insensitive columns. Returns citext, if a new table needs it. */
+  private Optional<CitextExtension> checkColumns(
       List<TableMapping> all, Map<TableName, MappingCandidate> candidates) throws SQLException {
     Map<TableName, CatalogTable> targets =
         PostgresCatalog.describe(session, all.stream().map(target::table).toList());
@@ -159,42 +163,34 @@ final class InitPlanner {
     for (TableMapping mapping : all) {
       MappingCandidate source = candidates.get(mapping.source());
       if (source != null) {
-        columns.add(mapping, source, targets.get(target.table(mapping)));
+        CatalogTable existing = targets.get(target.table(mapping));
+        columns.add(mapping, source, existing);
+        new MaskedColumns(mapping, source, findings).check(catalog, existing);
       }
     }
     return columns.plan(options, session, defaultSchema());
   }
 
-  /** {@code schemas} are those that the other DDL creates if they are missing. */
-  private Optional<RecordDdl> recordDdl(Set<String> schemas) throws SQLException {
-    String control = file.postgres().controlSchema();
-    if (file.postgres().commitRecord() == PostgresSettings.CommitRecordMode.OFF) {
-      return Optional.empty();
-    }
-    String remedy = new OwnershipTables(control).access(session).remedy();
-    if (target.hasSchema(control)) {
-      return Optional.ofNullable(remedy).map(grants -> new RecordDdl(grants, false));
-    }
-    if (!file.source().hasChangeLog()) {
-      // The table DDL creates the control schema, since a query source requires it.
-      return Optional.empty();
-    }
-    String statement = allowCreating(control, schemas.contains(control));
-    return Optional.of(new RecordDdl(statement, remedy == null));
+  /** The schemas of the missing tables, and of the extension if that is to be created. */
+  private Set<String> schemas(List<TableMapping> missing, Optional<CitextExtension> citext) {
+    Set<String> schemas = new TreeSet<>();
+    citext
+        .map(CitextExtension::schema)
+        .filter(schema -> !target.hasSchema(schema) && !schema.equals("pg_catalog"))
+        .ifPresent(schemas::add);
+    missing.forEach(mapping -> schemas.add(target.table(mapping).schema()));
+    return schemas;
   }
 
-  /** The statement that lets the pipeline's role create tables in this schema. */
-  private String allowCreating(String schema, boolean exists) throws SQLException {
-    return (exists ? "GRANT CREATE ON SCHEMA %s TO %s;" : "CREATE SCHEMA %s AUTHORIZATION %s;")
-        .formatted(SqlNames.quote(schema), SqlNames.quote(session.role()));
-  }
-
-  /** The DDL for the missing tables. Adds to {@code schemas} those that it creates objects in. */
+  /**
+   * The DDL for the missing tables. Adds to {@code schemas} the others that it creates objects in.
+   */
   private List<String> ddl(
       List<TableMapping> missing,
       Map<TableName, MappingCandidate> candidates,
       Optional<CitextExtension> citext,
-      Set<String> schemas)
+      Set<String> schemas,
+      boolean withControl)
       throws SQLException {
     String role = session.role();
     Map<TableName, Map<String, SourceSequence>> counters =
@@ -215,16 +211,11 @@ final class InitPlanner {
             ? "espelho schema carries defaults over, and lists those that it cannot."
             : "Give it one before the cutover.";
     TargetDdl ddl = new TargetDdl(role, shared, names, types, defaultRemedy, findings);
-    citext
-        .map(CitextExtension::schema)
-        .filter(schema -> !target.hasSchema(schema) && !schema.equals("pg_catalog"))
-        .ifPresent(schemas::add);
     shared.values().forEach(sequence -> schemas.add(sequence.schema()));
-    missing.forEach(mapping -> schemas.add(target.table(mapping).schema()));
     schemas.stream().filter(schema -> !target.hasSchema(schema)).forEach(ddl::schema);
     citext.ifPresent(ddl::extension);
     String control = file.postgres().controlSchema();
-    if (!file.source().hasChangeLog() && !target.hasSchema(control) && schemas.add(control)) {
+    if (withControl && schemas.add(control)) {
       ddl.controlSchema(control);
     }
     Map<TableName, TableName> sourceOf = new HashMap<>();
@@ -249,14 +240,14 @@ final class InitPlanner {
       }
     }
     for (String schema : options.createTables() ? schemas : Set.<String>of()) {
-      if (!session.queryOne(MAY_CREATE, row -> row.getBoolean(1), schema)) {
+      if (!rights.mayCreateIn(schema)) {
         boolean there = target.hasSchema(schema);
         findings.problem(
             "The role %s may not create %s%s."
                 .formatted(
                     SqlNames.quote(role), there ? "tables in the schema " : "the schema ", schema),
             "Leave out --create-tables and have someone who may run the script; or run: "
-                + allowCreating(schema, there));
+                + rights.allowCreating(schema, there));
       }
     }
     return ddl.statements();

@@ -107,10 +107,13 @@ public record InitTool(InitOptions options, MessageReporter reporter) {
         reporter.info("Created " + plan.created() + " in " + editor.postgres().database() + ".");
       }
     }
-    if (plan.recordDdl().filter(it -> !it.permitted()).isPresent() && (createTables || !hasDdl)) {
-      reporter.info(
-          "\nThe commit record lets the job catch up after the target is restored. To enable it, have someone who may run:\n  "
-              + plan.recordDdl().get().statement());
+    ControlSchemaDdl.Statement control = plan.controlDdl().orElse(null);
+    if (control != null && !control.permitted() && (createTables || !hasDdl)) {
+      String purpose =
+          control.required()
+              ? "Tables that are read by query need control_schema, and a run is refused without it. First"
+              : "The commit record lets the job catch up after the target is restored. To enable it,";
+      reporter.info("\n" + purpose + " have someone who may run:\n  " + control.sql());
     }
     if (!plan.captureSql().isEmpty()) {
       reporter.info(
@@ -144,8 +147,8 @@ public record InitTool(InitOptions options, MessageReporter reporter) {
       for (String statements : plan.ddl()) {
         session.transaction(() -> session.execute(statements));
       }
-      if (plan.recordDdl().filter(InitPlanner.RecordDdl::permitted).isPresent()) {
-        session.execute(plan.recordDdl().get().statement());
+      if (plan.controlDdl().filter(ControlSchemaDdl.Statement::permitted).isPresent()) {
+        session.execute(plan.controlDdl().get().sql());
       }
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "creating the tables");
@@ -155,8 +158,15 @@ public record InitTool(InitOptions options, MessageReporter reporter) {
   /** Never overwrites a different script: the new one gets a numbered name instead. */
   private static Path writeScript(Path file, Plan plan) throws IOException {
     String record =
-        plan.recordDdl()
-            .map(it -> "\n\n-- Enables the commit record.\n" + it.statement())
+        plan.controlDdl()
+            .map(
+                it ->
+                    "\n\n-- %s.\n%s"
+                        .formatted(
+                            it.required()
+                                ? "For the tables that are read by query"
+                                : "Enables the commit record",
+                            it.sql()))
             .orElse("");
     String rest =
         plan.fromSqlServer()

@@ -1,28 +1,26 @@
 package espelho.ops.init;
 
+import espelho.config.ExtractionSettings;
 import espelho.config.SpellingSuggestion;
 import espelho.config.TableMapping;
 import espelho.config.yaml.PipelineFileEditor;
-import espelho.connector.sqlserver.SqlServerTypes;
+import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
 import espelho.model.IdentifierNames;
-import espelho.model.SourceColumn;
 import espelho.model.TableName;
 import espelho.ops.catalog.MappingCandidate;
 import espelho.ops.catalog.SourceInspector;
 import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Proposes a mapping for each selected table, and warns of what it renames or leaves out. */
 record MappingProposal(
@@ -30,15 +28,13 @@ record MappingProposal(
     SourceInspector catalog,
     SchemaMapping schemas,
     CheckFindings findings) {
-  private static final List<String> SYSTEM_COLUMNS =
-      List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
 
-  /** The returned table names are exact, and unquoted. A schema is as it will be written. */
-  List<TableMapping> of(List<String> patterns) {
+  /** A target schema is as it will be written. */
+  List<ProposedTable> of(List<String> patterns) {
     List<MappingCandidate> tables =
         catalog.describe(unmapped(patterns)).values().stream().filter(this::isMappable).toList();
     Map<String, UniqueNames> namespaces = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    List<TableMapping> mappings = new ArrayList<>();
+    List<ProposedTable> proposed = new ArrayList<>();
     for (MappingCandidate source : tables) {
       String wanted = styled(source.name().name());
       UniqueNames names =
@@ -52,9 +48,9 @@ record MappingProposal(
                 .formatted(source.name(), UniqueNames.renameReason(wanted), target),
             "To choose another, edit target_table.");
       }
-      mappings.add(new TableMapping(source.name(), source.key(), target, columns(source)));
+      proposed.add(propose(source, target));
     }
-    return mappings;
+    return proposed;
   }
 
   private List<TableName> unmapped(List<String> patterns) {
@@ -116,24 +112,59 @@ record MappingProposal(
   }
 
   private boolean isMappable(MappingCandidate source) {
-    List<String> columns = source.table().columnNames();
-    Set<String> distinct = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    if (source.key().isEmpty()) {
+    if (!MappingYaml.canHold(source.name().schema())
+        || !MappingYaml.canHold(source.name().name())) {
       findings.warning(
-          source.name()
-              + " is left out: it has no primary key, nor a unique index on NOT NULL columns that the job can read.",
-          "Add one at the source; or, if some columns do tell its rows apart, map it by hand with those as primary_key.");
-    } else if (!columns.stream().allMatch(distinct::add)
-        || Stream.concat(Stream.of(source.name().schema(), source.name().name()), columns.stream())
-            .anyMatch(name -> !MappingYaml.canHold(name))) {
-      findings.warning(
-          source.name()
-              + " is left out: it has columns that differ only in case, or a name with a blank at one end, a leading quote or ${.",
-          "Rename that at the source, or map the table by hand.");
-    } else {
-      return true;
+          source.name() + " is left out: its name has a blank at one end, a leading quote or ${.",
+          "Rename it at the source, or map it by hand.");
+      return false;
     }
-    return false;
+    Optional<String> column = columns(source).findUnmappable();
+    column.ifPresent(
+        name ->
+            findings.warning(
+                "%s is left out: its column %s needs another name in PostgreSQL, and the file cannot refer to it."
+                    .formatted(source.name(), SqlNames.quote(name)),
+                "Rename that column at the source, so that it differs from the others in more than case, and has no blank at one end, leading quote or ${."));
+    return column.isEmpty();
+  }
+
+  private ProposedTable propose(MappingCandidate source, TableName target) {
+    ColumnProposal columns = columns(source);
+    boolean namesKey = source.key().stream().allMatch(columns::canName);
+    List<String> key = namesKey ? source.key() : List.of();
+    String reason = "";
+    if (!namesKey) {
+      reason = "the file cannot refer to a column of its key";
+    } else if (key.isEmpty()) {
+      reason = source.whyKeyless();
+    } else if (!source.uncaptured().keySet().stream().allMatch(it -> columns.canName(it.name()))) {
+      reason = "capture lacks one of its columns, which the file cannot refer to";
+    }
+    Optional<String> uncapturable = catalog.captureObstacle(source.table());
+    reason = uncapturable.orElse(reason);
+    if (!reason.isEmpty()) {
+      warnOfRefresh(source.name(), reason, uncapturable.isEmpty());
+    }
+    ColumnNameRules rules = columns.rules(reason.isEmpty() ? source.uncaptured() : Map.of(), key);
+    return new ProposedTable(new TableMapping(source.name(), key, target, rules), reason);
+  }
+
+  private void warnOfRefresh(TableName table, String reason, boolean capturable) {
+    if (!file.source().hasChangeLog()) {
+      findings.warning(
+          table + " is mapped without primary_key: " + reason + ".",
+          "Mode full_refresh needs none. For a mode that does, name columns that tell its rows apart.");
+      return;
+    }
+    findings.warning(
+        table + " is mapped with read: query and mode: full_refresh: " + reason + ".",
+        "The job reads all of it every %d minutes, unless you set every.%s"
+            .formatted(
+                ExtractionSettings.DEFAULT_EVERY.toMinutes(),
+                capturable
+                    ? " If some captured columns do tell its rows apart, you can stream it: give them as primary_key, and remove read and mode."
+                    : ""));
   }
 
   private UniqueNames namespace(String schema, List<MappingCandidate> tables) {
@@ -150,49 +181,8 @@ record MappingProposal(
             .toList());
   }
 
-  private ColumnNameRules columns(MappingCandidate source) {
-    UniqueNames names =
-        new UniqueNames(
-            SYSTEM_COLUMNS, source.table().columnNames().stream().map(this::styled).toList());
-    Map<String, String> renames = new LinkedHashMap<>();
-    List<String> excluded = new ArrayList<>();
-    // Unreadable columns come last, so that none takes the name of a replicated one.
-    List<SourceColumn> columns =
-        source.table().columns().stream()
-            .sorted(Comparator.comparing(source.unreadable()::containsKey))
-            .toList();
-    for (SourceColumn column : columns) {
-      String subject = column.name() + " of " + source.name();
-      String unreadable = source.unreadable().get(column);
-      if (unreadable != null) {
-        excluded.add(column.name());
-        findings.warning(
-            "Column " + subject + " is excluded: it is " + unreadable + ".",
-            column.computed()
-                ? "espelho schema adds it as a generated column, or says why it cannot."
-                : "If the target needs it, have the source capture it, and take it out of exclude_columns.");
-        if (!column.computed()) {
-          continue;
-        }
-      }
-      String wanted = styled(column.name());
-      String name = names.allocate(wanted);
-      if (!name.equals(wanted)) {
-        renames.put(column.name(), name);
-        findings.warning(
-            "The name of column %s %s, so its target is %s."
-                .formatted(subject, UniqueNames.renameReason(wanted), name),
-            "To choose another, edit columns.");
-      }
-      if (SqlServerTypes.losesPrecision(column) && source.key().contains(column.name())) {
-        findings.warning(
-            "The key column "
-                + subject
-                + " has a seventh fractional digit, which PostgreSQL cuts. Rows that differ only there would become one.",
-            "If there can be such rows, make the target's column text.");
-      }
-    }
-    return new ColumnNameRules(file.snakeCase(), renames, excluded);
+  private ColumnProposal columns(MappingCandidate source) {
+    return new ColumnProposal(source, file.snakeCase(), findings);
   }
 
   private String schema(MappingCandidate source) {

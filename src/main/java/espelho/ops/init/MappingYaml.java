@@ -23,15 +23,18 @@ final class MappingYaml {
   }
 
   /**
-   * A query source's entries get {@code full_refresh}: without a watermark every row is read
+   * Entries that are read by query get {@code full_refresh}: without a watermark every row is read
    * anyway, and that mode also replicates deletes.
    */
-  static List<String> of(List<TableMapping> mappings, boolean querySource) {
+  static List<String> of(List<ProposedTable> tables, boolean querySource) {
     List<String> lines = new ArrayList<>();
-    for (TableMapping mapping : mappings) {
+    for (ProposedTable table : tables) {
+      TableMapping mapping = table.mapping();
       lines.add("- source_schema: " + scalar(mapping.source().schema()));
       lines.add("  source_table: " + scalar(mapping.source().name()));
-      lines.add("  primary_key: " + list(mapping.primaryKey()));
+      if (!mapping.primaryKey().isEmpty()) {
+        lines.add("  primary_key: " + list(mapping.primaryKey()));
+      }
       String target = part(mapping.target().schema()) + "." + part(mapping.target().name());
       lines.add("  target_table: " + scalar(target));
       Map<String, String> renames = mapping.columns().renames();
@@ -43,7 +46,18 @@ final class MappingYaml {
       if (!mapping.columns().excluded().isEmpty()) {
         lines.add("  exclude_columns: " + list(mapping.columns().excluded()));
       }
-      if (querySource) {
+      boolean hasReason = !table.reason().isEmpty();
+      if (hasReason) {
+        lines.add(
+            "  # "
+                + (querySource ? "No primary_key: " : "Not captured: ")
+                + escaped(table.reason())
+                + ".");
+      }
+      if (hasReason && !querySource) {
+        lines.add("  read: query");
+      }
+      if (hasReason || querySource) {
         lines.add("  mode: full_refresh");
       }
     }
@@ -60,9 +74,11 @@ final class MappingYaml {
   }
 
   private static String scalar(String text) {
-    return PLAIN.matcher(text).matches()
-        ? text
-        : text.chars().mapToObj(MappingYaml::escape).collect(Collectors.joining("", "\"", "\""));
+    return PLAIN.matcher(text).matches() ? text : "\"" + escaped(text) + "\"";
+  }
+
+  private static String escaped(String text) {
+    return text.chars().mapToObj(MappingYaml::escape).collect(Collectors.joining());
   }
 
   private static String escape(int c) {

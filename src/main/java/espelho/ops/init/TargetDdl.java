@@ -89,7 +89,7 @@ final class TargetDdl {
     List<String> parts = new ArrayList<>();
     StringBuilder before = new StringBuilder();
     StringBuilder after = new StringBuilder();
-    for (SourceColumn column : source.replicatedColumns(mapping.columns())) {
+    for (SourceColumn column : source.replicatedColumns(mapping)) {
       String target = IdentifierNames.cutForPostgres(mapping.columns().columnName(column.name()));
       if (columnOf.containsValue(target)) {
         findings.problem(
@@ -97,13 +97,18 @@ final class TargetDdl {
                 .formatted(column.name(), mapping.source(), target),
             "Under columns, give it a name that differs within PostgreSQL's 63 bytes.");
       }
+      boolean masked = mapping.shaping().masks(column.name());
       SourceSequence counter = counters.get(column.name());
       Clauses identity =
-          history || counter == null ? Clauses.NONE : identity(name, target, column, counter);
+          history || masked || counter == null
+              ? Clauses.NONE
+              : identity(name, target, column, counter);
       before.append(identity.before());
       after.append(identity.after());
       columnOf.put(column.name(), target);
-      String type = types.apply(column) + (history || column.nullable() ? "" : " NOT NULL");
+      String type =
+          (masked ? MaskedColumns.TYPE : types.apply(column))
+              + (history || column.nullable() ? "" : " NOT NULL");
       parts.add(SqlNames.quote(target) + " " + type + identity.column());
     }
     ExtractionSettings extraction = mapping.extraction();
@@ -134,7 +139,9 @@ final class TargetDdl {
       }
     }
     List<String> primaryKey = history ? List.of(TableMode.POSITION.name()) : key;
-    parts.add("PRIMARY KEY (" + SqlNames.join(primaryKey, ", ", SqlNames::quote) + ")");
+    if (!primaryKey.isEmpty()) {
+      parts.add("PRIMARY KEY (" + SqlNames.join(primaryKey, ", ", SqlNames::quote) + ")");
+    }
     statements.add(
         before
             + "CREATE TABLE %1$s (\n  %2$s\n);\nGRANT SELECT, INSERT, UPDATE, DELETE, TRUNCATE ON %1$s TO %3$s;"

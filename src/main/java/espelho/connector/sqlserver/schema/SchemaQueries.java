@@ -27,7 +27,8 @@ final class SchemaQueries {
       CatalogQuery.of(
           "user objects",
           "SELECT o.object_id, s.name, o.name, o.type, o.parent_object_id,"
-              + " OBJECTPROPERTY(o.object_id, 'TableTemporalType')"
+              + " OBJECTPROPERTY(o.object_id, 'TableTemporalType'),"
+              + " OBJECTPROPERTY(o.object_id, 'TableIsMemoryOptimized')"
               + " FROM sys.objects o JOIN sys.schemas s ON s.schema_id = o.schema_id"
               + " WHERE o.is_ms_shipped = 0 AND NOT (s.name = N'cdc' AND o.name LIKE N'fn[_]cdc[_]%')"
               + " AND o.object_id NOT IN (SELECT major_id"
@@ -37,6 +38,7 @@ final class SchemaQueries {
           TEXT,
           TEXT,
           TEXT,
+          INTEGER,
           INTEGER,
           INTEGER);
 

@@ -56,6 +56,9 @@ public record SchemaReader(SqlServerSession session) {
           if (row.getInt(6) == SYSTEM_VERSIONED) {
             of.apply(id).features().add(Feature.SYSTEM_VERSIONING);
           }
+          if (row.getInt(7) == 1) {
+            of.apply(id).features().add(Feature.MEMORY_OPTIMIZED);
+          }
         });
     SchemaQueries.DDL_TRIGGERS.forEach(
         session, row -> modules.add(new SourceModule(row.getInt(1), row.getString(2), "TR")));

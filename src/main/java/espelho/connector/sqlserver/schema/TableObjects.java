@@ -1,9 +1,11 @@
 package espelho.connector.sqlserver.schema;
 
+import espelho.connector.sqlserver.SqlServerSession;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,7 @@ public record TableObjects(
   /** What a table either has or lacks. */
   public enum Feature {
     FULL_TEXT_INDEX,
+    MEMORY_OPTIMIZED,
     SYSTEM_VERSIONING
   }
 
@@ -48,7 +51,15 @@ public record TableObjects(
   public record ColumnDefault(int id, String name, int column, String definition) {}
 
   /** A computed column. One that is not persisted fails only when it is read. */
-  public record ComputedColumn(int column, String definition, boolean persisted) {}
+  public record ComputedColumn(int column, String definition, boolean persisted) {
+    /** The catalog prints every name in brackets. A hidden definition may read any column. */
+    public boolean mayRead(String name) {
+      return definition.isEmpty()
+          || definition
+              .toLowerCase(Locale.ROOT)
+              .contains(SqlServerSession.quote(name).toLowerCase(Locale.ROOT));
+    }
+  }
 
   /** A check constraint. */
   public record Check(int id, String name, String definition, Trust trust) {}
@@ -88,5 +99,9 @@ public record TableObjects(
       boolean ignoresDuplicates,
       @Nullable String filter,
       List<IndexKey> keys,
-      List<Integer> included) {}
+      List<Integer> included) {
+    public boolean isClusteredColumnstore() {
+      return type == 5;
+    }
+  }
 }
