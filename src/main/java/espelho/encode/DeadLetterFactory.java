@@ -3,12 +3,15 @@ package espelho.encode;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import espelho.deadletter.DeadLetter;
 import espelho.deadletter.DeadLetter.Status;
+import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonReader;
 import espelho.encode.json.JsonSlice;
 import espelho.encode.value.JavaValueText;
 import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
+import espelho.model.Mask;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
@@ -59,10 +62,12 @@ public final class DeadLetterFactory {
 
   private final TableBinding binding;
   private final EncodedKeyReader keys;
+  private final Masker masker;
 
   public DeadLetterFactory(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
     keys = new EncodedKeyReader(binding.key(), sourceTimeZone);
+    masker = new Masker(binding.shaping());
   }
 
   /** The fields of a row of Java values, as passed to {@link TableEncoder#encodeValues}. */
@@ -87,8 +92,8 @@ public final class DeadLetterFactory {
   }
 
   /**
-   * The dead letter of a rejected row, without its excluded fields. Rethrows the rejection if the
-   * column mapping is at fault rather than the row.
+   * The dead letter of a rejected row, masked and without its excluded fields. Rethrows the
+   * rejection if the column mapping is at fault rather than the row.
    */
   public Change ofRow(
       Op op,
@@ -110,8 +115,14 @@ public final class DeadLetterFactory {
       if (columns.size() > 1 || binding.collidesWithMode(field.name())) {
         throw rejection;
       }
-      payload.add(field);
-      hasDuplicate |= !columns.isEmpty() && values.put(columns.get(0), field.json()) != null;
+      if (!columns.isEmpty()) {
+        Field masked = masked(field, columns.get(0));
+        payload.add(masked);
+        hasDuplicate |= values.put(columns.get(0), masked.json()) != null;
+      } else if (!binding.shaping().hasMasks()) {
+        // Under masks, a field without a column may be a masked one that was renamed, or hold one.
+        payload.add(field);
+      }
     }
     String key = hasDuplicate ? null : key(values);
     List<String> pendingColumns =
@@ -130,6 +141,36 @@ public final class DeadLetterFactory {
             .flatMap(keys::ofJson)
             .orElseGet(() -> new RowKey(keyText.getBytes(StandardCharsets.UTF_8)));
     return deadLetter.asChange(binding.source(), rowKey, position);
+  }
+
+  private Field masked(Field field, TargetColumn column) {
+    return binding
+        .shaping()
+        .maskOf(field.name(), column, binding.rules(), binding.columns())
+        .filter(mask -> !field.json().equals("null"))
+        .map(mask -> new Field(field.name(), quote(maskedText(mask, field.json(), column))))
+        .orElse(field);
+  }
+
+  /**
+   * A value that has no mask is replaced by one with the same flaw, so that a replay rejects it too
+   * and writes no substitute. Its hash is that of its JSON, which keeps such keys distinct.
+   */
+  private String maskedText(Mask mask, String json, TargetColumn column) {
+    byte[] utf8 = json.getBytes(StandardCharsets.UTF_8);
+    String flaw;
+    try (JsonReader value = new JsonReader(utf8, 0, utf8.length)) {
+      value.next();
+      String masked = new String(masker.maskJson(mask, value), StandardCharsets.UTF_8);
+      if (masker.removedNuls() == 0 || !binding.key().contains(column)) {
+        return masked;
+      }
+      flaw = "\0";
+    } catch (BadValueException halfOfAPair) {
+      flaw = String.valueOf(Character.MIN_SURROGATE);
+    }
+    Mask opaque = mask.equals(Mask.HASH) ? mask : Mask.REDACT;
+    return new String(masker.maskObject(opaque, json), StandardCharsets.UTF_8) + flaw;
   }
 
   private @Nullable String key(Map<TargetColumn, String> values) {

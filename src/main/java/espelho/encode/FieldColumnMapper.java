@@ -5,6 +5,7 @@ import static espelho.encode.bytes.BadMessageException.printable;
 import espelho.encode.bytes.BadValueException;
 import espelho.model.EspelhoException;
 import espelho.model.IdentifierNames;
+import espelho.model.Mask;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.nio.charset.StandardCharsets;
@@ -23,7 +24,7 @@ final class FieldColumnMapper {
    * is the name that the column would have without PostgreSQL's limit, if it is near enough that
    * another name could be cut to it.
    */
-  record Route(String field, int column, @Nullable String uncutName) {
+  record Route(String field, int column, @Nullable String uncutName, @Nullable Mask mask) {
     /** The field is excluded, maps to a generated column, or is left to a backfill. */
     static final int SKIPPED = -1;
 
@@ -56,7 +57,10 @@ final class FieldColumnMapper {
     Route route = byName.get(field);
     if (route == null) {
       int column = resolve(field);
-      route = new Route(field, column, column < 0 ? null : uncutName(field));
+      route =
+          column < 0
+              ? new Route(field, column, null, null)
+              : new Route(field, column, uncutName(field), maskOf(field, column));
       boolean cache = byName.size() < MAX_CACHED_NAMES && field.length() <= MAX_CACHED_LENGTH;
       if (route.column() == Route.DROPPED) {
         logDropped(field, cache);
@@ -95,6 +99,14 @@ final class FieldColumnMapper {
                   binding.columns().get(route.column()).name(),
                   binding.target()));
     }
+  }
+
+  private @Nullable Mask maskOf(String field, int column) {
+    List<TargetColumn> columns = binding.columns();
+    return binding
+        .shaping()
+        .maskOf(field, columns.get(column), binding.rules(), columns)
+        .orElse(null);
   }
 
   private @Nullable String uncutName(String field) {

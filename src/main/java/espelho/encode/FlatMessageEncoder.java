@@ -2,12 +2,14 @@ package espelho.encode;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.ByteOutput;
 import espelho.encode.value.JavaValueText;
 import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
+import espelho.model.Mask;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
@@ -17,14 +19,16 @@ import espelho.model.TargetColumn;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes rows as flat JSON messages for a Kafka target. Values are formatted by {@link
- * JavaValueText}, as on the direct path to PostgreSQL. Nothing is truncated or removed: that is
- * left to the consumer.
+ * JavaValueText}, as on the direct path to PostgreSQL. Masks are applied, but nothing else is
+ * truncated or removed: that is left to the consumer.
  */
 public final class FlatMessageEncoder implements RowEncoder {
 
@@ -46,13 +50,16 @@ public final class FlatMessageEncoder implements RowEncoder {
 
   private final TableBinding binding;
   private final boolean extendedShapes;
+  private final Masker masker;
   private List<String> fields = List.of();
+  private List<Optional<Mask>> masks = List.of();
 
   /** Indexes into {@link #fields}: the key columns in key order, then the others published. */
   private int[] order = {};
 
   FlatMessageEncoder(TableBinding binding) {
     this.binding = binding;
+    masker = new Masker(binding.shaping());
     extendedShapes =
         binding.columns().stream().anyMatch(column -> column.type().equals(EWKT_FIELD));
   }
@@ -67,13 +74,16 @@ public final class FlatMessageEncoder implements RowEncoder {
   public Change encodeValues(
       Op op,
       List<String> names,
-      @Nullable Object[] values,
+      @Nullable Object[] clearValues,
       SourcePosition position,
       long sourceMillis) {
     if (!names.equals(fields)) {
       order = orderOf(names, position);
       fields = names;
+      masks = names.stream().map(binding.shaping()::maskOf).toList();
     }
+    @Nullable Object[] values =
+        binding.shaping().hasMasks() ? masked(op, clearValues, position) : clearValues;
     List<Object> key = new ArrayList<>();
     ByteOutput canonical = new ByteOutput();
     for (TargetColumn column : binding.key()) {
@@ -102,6 +112,33 @@ public final class FlatMessageEncoder implements RowEncoder {
         sourceMillis,
         0,
         0);
+  }
+
+  /** A copy in which each value that is published has its mask. */
+  private @Nullable Object[] masked(Op op, @Nullable Object[] values, SourcePosition position) {
+    @Nullable Object[] masked = values.clone();
+    int keyColumns = binding.key().size();
+    for (int at = 0; at < (op == Op.DELETE ? keyColumns : order.length); at++) {
+      int index = order[at];
+      Object value = values[index];
+      Mask mask = masks.get(index).orElse(null);
+      if (mask == null || value == null) {
+        continue;
+      }
+      try {
+        masked[index] = new String(masker.maskObject(mask, value), StandardCharsets.UTF_8);
+      } catch (BadValueException badValue) {
+        throw rejection(
+            position, "column " + fields.get(index), "cannot be masked: " + badValue.getMessage());
+      }
+      if (at < keyColumns && masker.removedNuls() > 0) {
+        throw rejection(
+            position,
+            binding.key().get(at),
+            "holds a NUL character, and hashing it without could merge two rows. Correct the key at its source.");
+      }
+    }
+    return masked;
   }
 
   /** Puts the key first: the Kafka source is fastest when a value starts with its key's bytes. */
@@ -152,9 +189,13 @@ public final class FlatMessageEncoder implements RowEncoder {
   }
 
   private EspelhoException rejection(SourcePosition position, TargetColumn key, String flaw) {
+    return rejection(position, "key column " + key.name(), flaw);
+  }
+
+  private EspelhoException rejection(SourcePosition position, String column, String flaw) {
     return new EspelhoException(
         EspelhoException.Kind.BAD_RECORD,
-        "A row of %s from %s cannot be published: its key column %s %s"
-            .formatted(binding.source(), position, key.name(), flaw));
+        "A row of %s from %s cannot be published: its %s %s"
+            .formatted(binding.source(), position, column, flaw));
   }
 }

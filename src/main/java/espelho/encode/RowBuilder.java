@@ -82,6 +82,14 @@ final class RowBuilder {
     }
   }
 
+  /** Adds the mask of a value that lost this many NULs before it was masked. */
+  void addMasked(int column, byte[] utf8, int removedNuls) {
+    begin(column);
+    fields.countRemovedNuls(removedNuls);
+    writers[column].writeText(utf8, 0, utf8.length, fields);
+    end(column);
+  }
+
   private void addNull(int column) {
     if (inKey[column]) {
       throw new BadValueException(

@@ -5,8 +5,10 @@ import espelho.encode.bytes.BadMessageException;
 import espelho.encode.bytes.BadValueException;
 import espelho.encode.json.JsonReader;
 import espelho.encode.json.JsonRowReader;
+import espelho.encode.json.JsonValue;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
+import espelho.model.Mask;
 import espelho.model.Op;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
@@ -16,8 +18,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Encodes one table's source rows as {@link Change}s in PostgreSQL's binary format. Not
- * thread-safe.
+ * Encodes one table's source rows as {@link Change}s in PostgreSQL's binary format, with their
+ * masks applied. Not thread-safe.
  *
  * <p>A value that cannot be stored exactly is rejected with a BAD_RECORD that names the table,
  * column and position, never the value. The encoder stays usable afterwards.
@@ -30,6 +32,7 @@ public final class TableEncoder implements RowEncoder {
   private final TableBinding binding;
   private final FieldColumnMapper router;
   private final RowBuilder row;
+  private final Masker masker;
   private final JsonRowReader jsonRows = new JsonRowReader();
   private int droppedFields;
 
@@ -40,6 +43,7 @@ public final class TableEncoder implements RowEncoder {
     this.binding = binding;
     router = new FieldColumnMapper(binding);
     row = new RowBuilder(binding, sourceTimeZone);
+    masker = new Masker(binding.shaping());
   }
 
   /** Encodes a flat JSON object. A delete keeps only the key columns. */
@@ -48,9 +52,10 @@ public final class TableEncoder implements RowEncoder {
       jsonRows.read(
           json,
           (index, field, value) -> {
-            currentColumn = columnFor(op, index, field);
+            Route route = router.route(index, field);
+            currentColumn = columnFor(op, route);
             if (currentColumn != NO_COLUMN) {
-              row.addJson(currentColumn, value);
+              addJson(route.mask(), value);
             }
             currentColumn = NO_COLUMN;
           });
@@ -81,9 +86,10 @@ public final class TableEncoder implements RowEncoder {
     }
     try {
       for (int index = 0; index < values.length; index++) {
-        currentColumn = columnFor(op, index, fields.get(index));
+        Route route = router.route(index, fields.get(index));
+        currentColumn = columnFor(op, route);
         if (currentColumn != NO_COLUMN) {
-          row.add(currentColumn, values[index]);
+          add(route.mask(), values[index]);
         }
         currentColumn = NO_COLUMN;
       }
@@ -95,8 +101,24 @@ public final class TableEncoder implements RowEncoder {
     }
   }
 
-  private int columnFor(Op op, int index, String field) {
-    Route route = router.route(index, field);
+  private void addJson(@Nullable Mask mask, JsonValue value) {
+    if (mask == null || value.isNull()) {
+      row.addJson(currentColumn, value);
+    } else {
+      row.addMasked(currentColumn, masker.maskJson(mask, value), masker.removedNuls());
+    }
+  }
+
+  private void add(@Nullable Mask mask, @Nullable Object value) {
+    if (mask == null || value == null) {
+      row.add(currentColumn, value);
+    } else {
+      row.addMasked(currentColumn, masker.maskObject(mask, value), masker.removedNuls());
+    }
+  }
+
+  private int columnFor(Op op, Route route) {
+    String field = route.field();
     int column = route.column();
     if (column == Route.AMBIGUOUS) {
       throw router.ambiguity(field);

@@ -7,9 +7,33 @@ public sealed interface Mask extends Serializable {
   Mask HASH = new Hash();
   Mask REDACT = new Redact();
 
+  /** The number of characters written for a value whose text has this many. */
+  int maskedLength(int textLength);
+
+  /** Whether every value is written with the same number of characters. */
+  default boolean hasFixedLength() {
+    return !(this instanceof KeepLast);
+  }
+
+  /** Whether a column of this type holds the mask of a value whose text has this length. */
+  default boolean fits(ColumnType type, int textLength) {
+    // A text type's modifier is its length plus four.
+    return isText(type) && (type.modifier() < 4 || type.modifier() - 4 >= maskedLength(textLength));
+  }
+
+  /** Whether the type is text, varchar, char or citext, or a domain over one of them. */
+  static boolean isText(ColumnType type) {
+    return type.wireType() == WireType.TEXT && !type.isEnum();
+  }
+
   /** HMAC-SHA-256 under {@code mask_key}, in hexadecimal. Distinct values stay distinct. */
   record Hash() implements Mask {
     public static final int LENGTH = 64;
+
+    @Override
+    public int maskedLength(int textLength) {
+      return LENGTH;
+    }
 
     @Override
     public String toString() {
@@ -22,6 +46,11 @@ public sealed interface Mask extends Serializable {
     public static final String TEXT = "***";
 
     @Override
+    public int maskedLength(int textLength) {
+      return TEXT.length();
+    }
+
+    @Override
     public String toString() {
       return "redact";
     }
@@ -29,6 +58,11 @@ public sealed interface Mask extends Serializable {
 
   /** An asterisk for each character but the last ones. A value without others is all asterisks. */
   record KeepLast(int characters) implements Mask {
+    @Override
+    public int maskedLength(int textLength) {
+      return textLength;
+    }
+
     @Override
     public String toString() {
       return "{keep_last: " + characters + "}";

@@ -3,6 +3,7 @@ package espelho.model;
 import java.io.Serializable;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,28 @@ public record TableShaping(Map<String, Mask> masks, @Nullable MaskKey key, @Null
         .filter(mask -> mask.getKey().equalsIgnoreCase(field))
         .map(Map.Entry::getValue)
         .findFirst();
+  }
+
+  /**
+   * The mask of a field that is written to this column: its own, or else that of a field with the
+   * same column. A message may spell a masked field in any way that reaches its column.
+   */
+  public Optional<Mask> maskOf(
+      String field, TargetColumn column, ColumnNameRules rules, List<TargetColumn> columns) {
+    return maskOf(field)
+        .or(
+            () ->
+                masks.keySet().stream()
+                    .filter(
+                        name ->
+                            !rules.excludes(name)
+                                && rules.candidates(name, columns).contains(column))
+                    .findFirst()
+                    .map(masks::get));
+  }
+
+  public boolean hasMasks() {
+    return !masks.isEmpty();
   }
 
   public boolean masks(String field) {

@@ -16,6 +16,7 @@ import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TableShaping;
 import espelho.model.TargetColumn;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
@@ -127,8 +128,10 @@ record StoredDeadLetter(
     Op op = requireNonNull(deadLetter.op());
     boolean whole = deadLetter.status() == DeadLetter.Status.WHOLE;
     byte[] json = deadLetter.payload().getBytes(StandardCharsets.UTF_8);
+    // The payload was masked when it was stored.
+    TableBinding unmasked = (whole ? binding : onlyPending(binding)).withShaping(TableShaping.NONE);
     Change change =
-        new TableEncoder(whole ? binding : onlyPending(binding), sourceTimeZone)
+        new TableEncoder(unmasked, sourceTimeZone)
             .encodeJson(op, json, SourcePosition.SNAPSHOT, deadLetter.sourceMillis());
     ModeColumnPrefix rows = new ModeColumnPrefix(binding.mode(), Clock.systemUTC());
     Change image =
