@@ -31,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * @param op null if the record is unreadable, or a history's event
  * @param key JSON, by target column; null if the record has no complete key, and then it is never
  *     replayed
- * @param payload the row as flat JSON or, without a key, the record as received
+ * @param payload the row as flat JSON, with its masks applied; or an unreadable record as received,
+ *     or {@link #NO_CONTENT}
  * @param pendingColumns the columns outside the key that it sets, and that no later change has set
  * @param historyPosition its {@code _position} in a history table, or empty
  */
@@ -50,6 +51,9 @@ public record DeadLetter(
 
   public static final RowShape SHAPE =
       new RowShape(List.of(new RowShape.Field(0, "", WireType.BYTEA)));
+
+  /** The payload of a message that could not be masked. */
+  public static final String NO_CONTENT = "{}";
 
   private static final int VERSION = 1;
 

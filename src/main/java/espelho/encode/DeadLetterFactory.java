@@ -19,6 +19,7 @@ import espelho.model.SpatialValue;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WireType;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,9 @@ public final class DeadLetterFactory {
 
   /** An unreadable message is kept only for inspection; the topic has the rest of a longer one. */
   private static final int MAX_RAW_BYTES = 1 << 20;
+
+  private static final Set<WireType> TAKE_STRUCTURES =
+      Set.of(WireType.TEXT, WireType.JSON, WireType.JSONB, WireType.LITERAL);
 
   /** A field of a dead letter's payload or key, with its value as JSON. */
   public record Field(String name, String json) {
@@ -91,6 +96,16 @@ public final class DeadLetterFactory {
         .asChange(table, RowKey.NONE, position);
   }
 
+  /** The dead letter of a message in which the masked values cannot be found. It has no content. */
+  public static Change ofUnmaskableMessage(
+      TableName table, SourcePosition position, EspelhoException rejection) {
+    String reason =
+        "%s Its content cannot be masked, so it is not kept; the topic has it at %s."
+            .formatted(rejection.getMessage(), position);
+    return DeadLetter.unreadable(reason, DeadLetter.NO_CONTENT)
+        .asChange(table, RowKey.NONE, position);
+  }
+
   /**
    * The dead letter of a rejected row, masked and without its excluded fields. Rethrows the
    * rejection if the column mapping is at fault rather than the row.
@@ -117,6 +132,9 @@ public final class DeadLetterFactory {
       }
       if (!columns.isEmpty()) {
         Field masked = masked(field, columns.get(0));
+        if (binding.shaping().hasMasks() && isMisplacedStructure(masked, columns.get(0))) {
+          return ofUnmaskableMessage(binding.source(), position, rejection);
+        }
         payload.add(masked);
         hasDuplicate |= values.put(columns.get(0), masked.json()) != null;
       } else if (!binding.shaping().hasMasks()) {
@@ -141,6 +159,12 @@ public final class DeadLetterFactory {
             .flatMap(keys::ofJson)
             .orElseGet(() -> new RowKey(keyText.getBytes(StandardCharsets.UTF_8)));
     return deadLetter.asChange(binding.source(), rowKey, position);
+  }
+
+  /** An object or array where a single value belongs may be a whole row, masked fields and all. */
+  private static boolean isMisplacedStructure(Field field, TargetColumn column) {
+    return (field.json().startsWith("{") || field.json().startsWith("["))
+        && !TAKE_STRUCTURES.contains(column.type().wireType());
   }
 
   private Field masked(Field field, TargetColumn column) {

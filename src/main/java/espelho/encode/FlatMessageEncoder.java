@@ -7,6 +7,7 @@ import espelho.encode.bytes.ByteOutput;
 import espelho.encode.value.JavaValueText;
 import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
+import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
 import espelho.model.Mask;
@@ -78,6 +79,7 @@ public final class FlatMessageEncoder implements RowEncoder {
       SourcePosition position,
       long sourceMillis) {
     if (!names.equals(fields)) {
+      requireNoRenamedMask(names);
       order = orderOf(names, position);
       fields = names;
       masks = names.stream().map(binding.shaping()::maskOf).toList();
@@ -112,6 +114,30 @@ public final class FlatMessageEncoder implements RowEncoder {
         sourceMillis,
         0,
         0);
+  }
+
+  /** A new column is published unasked, and one that replaces a masked column may be that one. */
+  private void requireNoRenamedMask(List<String> names) {
+    List<String> known = binding.columns().stream().map(TargetColumn::name).toList();
+    List<String> gone =
+        known.stream()
+            .filter(binding.shaping()::masks)
+            .filter(name -> !names.contains(name))
+            .toList();
+    List<String> added =
+        names.stream()
+            .filter(
+                name ->
+                    !known.contains(name)
+                        && !binding.rules().excludes(name)
+                        && !binding.shaping().masks(name))
+            .toList();
+    if (!gone.isEmpty() && !added.isEmpty()) {
+      throw new EspelhoException(
+          EspelhoException.Kind.MISCONFIGURED,
+          "%s has lost the masked column %s and gained %s, which may be the same values without their mask. Put the name back, or correct masks and publish to a new topic."
+              .formatted(binding.source(), gone.get(0), CheckFindings.abbreviate(added)));
+    }
   }
 
   /** A copy in which each value that is published has its mask. */

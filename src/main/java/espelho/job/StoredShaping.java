@@ -2,10 +2,15 @@ package espelho.job;
 
 import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
+import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
 import espelho.model.CheckFindings;
+import espelho.model.LoadPlan;
+import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.model.TableShaping;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -80,6 +85,42 @@ public final class StoredShaping {
                         "Put the setting back, or change the table's load_suffix to load it again."));
       }
     }
+  }
+
+  /**
+   * The masked tables whose load begins now and keeps rows that may lack these masks. Warns if
+   * those rows were hashed with another key, which nothing in the target shows.
+   */
+  static List<TableBinding> keepingEarlierRows(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      @Nullable ReplicaState replica,
+      CheckFindings findings) {
+    List<TableBinding> keeping = new ArrayList<>();
+    for (TableBinding binding : tables) {
+      TableMapping table = pipeline.mapping(binding.source());
+      if (!table.shaping().hasMasks()
+          || (table.mode() == TableMode.UPSERT && table.load().method() != LoadPlan.Method.SKIP)) {
+        continue;
+      }
+      MarkerTableEntry known = replica == null ? null : replica.tables().get(table.source());
+      if (replica == null || known == null || known.stage() == MarkerTableEntry.Stage.UNTOUCHED) {
+        keeping.add(binding);
+      } else if (!known.loadSuffix().equals(table.load().suffix())) {
+        if (hasChanged(Setting.MASKS, table, replica)) {
+          keeping.add(binding);
+        }
+        if (table.shaping().key() != null
+            && replica.sourceIdentity().containsKey(Setting.KEY.nameFor(table.source()))
+            && hasChanged(Setting.KEY, table, replica)) {
+          findings.warning(
+              "This load of %s erases nothing, so its earlier rows keep the hashes of the old mask_key, which match no new row."
+                  .formatted(table.source()),
+              "Delete those rows first, unless you want both.");
+        }
+      }
+    }
+    return keeping;
   }
 
   private static boolean hasChanged(Setting setting, TableMapping table, ReplicaState replica) {

@@ -1,7 +1,10 @@
 package espelho.source;
 
+import espelho.config.SpellingSuggestion;
+import espelho.encode.FlatMessageEncoder;
 import espelho.model.CheckFindings;
 import espelho.model.ColumnNameRules;
+import espelho.model.MaskTypeCheck;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import java.util.Collection;
@@ -14,10 +17,11 @@ import java.util.stream.Stream;
 public record FieldMappingCheck(TableBinding binding, List<String> fields, CheckFindings findings) {
 
   /**
-   * Reports excluded or renamed columns that the source lacks. A misspelt exclusion would copy the
-   * column that it was meant to leave out.
+   * Reports excluded, renamed or masked columns that the source lacks. A misspelt exclusion would
+   * copy the column that it was meant to leave out.
    */
   public void checkNamedFields(boolean onlyWarn) {
+    checkMasks();
     ColumnNameRules rules = binding.rules();
     for (String name :
         Stream.concat(rules.excluded().stream(), rules.renames().keySet().stream()).toList()) {
@@ -30,6 +34,23 @@ public record FieldMappingCheck(TableBinding binding, List<String> fields, Check
           findings.problem(what, remedy);
         }
       }
+    }
+  }
+
+  /** Never only a warning: a masked column that is gone may be there under another name. */
+  private void checkMasks() {
+    for (String name : binding.shaping().masks().keySet()) {
+      if (fields.stream().noneMatch(name::equalsIgnoreCase)) {
+        findings.problem(
+            binding.source() + " has no column " + name + ", which has a mask.",
+            SpellingSuggestion.closeTo(name, fields).map("Did you mean %s? "::formatted).orElse("")
+                + "Correct it under masks. If the table has been loaded, change its load_suffix too.");
+      }
+    }
+    if (!FlatMessageEncoder.isForTopic(binding)) {
+      // The target's check has only the file's spelling, which snake_case may split otherwise.
+      new MaskTypeCheck(binding, findings)
+          .check(fields.stream().filter(binding.shaping()::masks).toList());
     }
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import espelho.config.SecretMaskKey;
 import espelho.config.SecretText;
+import espelho.model.IdentifierNames;
 import espelho.model.Mask;
 import espelho.model.MaskKey;
 import espelho.model.TableShaping;
@@ -72,7 +73,9 @@ final class ShapingSection {
           "Add mask_key: ${env:MASK_KEY} at the top level, with at least %s random bytes."
               .formatted(SecretMaskKey.MIN_BYTES));
     } else if (!mask.equals(Mask.HASH)
-        && primaryKey.stream().anyMatch(entry.key()::equalsIgnoreCase)) {
+        && primaryKey.stream()
+            .map(IdentifierNames::unquoted)
+            .anyMatch(entry.key()::equalsIgnoreCase)) {
       entry.problem(
           "is part of primary_key, and " + mask + " would give different rows the same key.",
           "Use hash, the only mask for a key.");

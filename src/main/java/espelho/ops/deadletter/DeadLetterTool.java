@@ -2,6 +2,7 @@ package espelho.ops.deadletter;
 
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.job.StoredShaping;
 import espelho.model.CheckFindings;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
@@ -41,6 +42,7 @@ public record DeadLetterTool(Action action, MessageReporter reporter, Consumer<L
     }
     try (InspectedPipeline inspected = InspectedPipeline.open(pipeline, findings).orElse(null)) {
       if (inspected != null) {
+        StoredShaping.check(pipeline.tables(), inspected.replica().orElse(null), findings);
         inspected.checkWritable(inspected.tables(), findings);
       }
       // The target's other problems matter only if there is something to write.

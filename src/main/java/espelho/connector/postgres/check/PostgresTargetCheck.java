@@ -100,6 +100,7 @@ public final class PostgresTargetCheck {
       if (rules.check(table)) {
         Optional<TableBinding> binding = binder.bind(mapped.getKey(), table);
         binding.ifPresent(bound -> rules.checkSequences(table, bound));
+        binding.ifPresent(rules::checkMasks);
         binding.ifPresent(bindings::add);
         if (mapped.getKey().columns().addsColumns()) {
           rules.checkOwned(session, table);

@@ -4,6 +4,7 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
+import espelho.model.MaskTypeCheck;
 import espelho.model.TableBinding;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -70,6 +71,10 @@ public final class TargetTableCheck {
             "Run: GRANT USAGE ON SEQUENCE " + column.deniedSequence() + " TO " + role + ";");
       }
     }
+  }
+
+  void checkMasks(TableBinding binding) {
+    new MaskTypeCheck(binding, findings).check(binding.shaping().masks().keySet());
   }
 
   /** For {@code schema_changes: add_columns}: only a table's owner may alter it. */

@@ -1,6 +1,7 @@
 package espelho.connector.postgres.deadletter;
 
 import espelho.config.PipelineSettings;
+import espelho.config.TableMapping;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.CheckFindings;
@@ -52,7 +53,11 @@ public final class DeadLetterAdmin {
                 if (pipeline.maxDeadLetters() > 0) {
                   store.table().check(session, findings);
                 }
-                return store.table().isUsable(session) ? store.totalOpen(session) : 0;
+                if (!store.table().isUsable(session)) {
+                  return 0L;
+                }
+                warnOfUnmasked(session, findings);
+                return store.totalOpen(session);
               });
       if (open > 0 && pipeline.maxDeadLetters() > 0) {
         findings.warning(describeOpen(open), "Run dead-letters to see them.");
@@ -63,6 +68,20 @@ public final class DeadLetterAdmin {
       }
     } catch (EspelhoException e) {
       findings.problem(e);
+    }
+  }
+
+  /** Closed letters keep their content, and only their owner can say that it may go. */
+  private void warnOfUnmasked(PostgresSession session, CheckFindings findings) throws SQLException {
+    for (TableMapping table : pipeline.tables()) {
+      if (table.shaping().hasMasks() && session.exists(store.storedWithoutMasks(table))) {
+        findings.warning(
+            "Dead letters from before %s had these masks may hold its values in the clear."
+                .formatted(table.source()),
+            "To erase them, open or closed, run: DELETE FROM "
+                + store.storedWithoutMasks(table)
+                + ";");
+      }
     }
   }
 

@@ -96,6 +96,9 @@ final class DeadLetterReplay {
           "It names no row, so nothing shows whether it has been overtaken. Send it again, and dismiss this one.");
     } else if (binding == null || !binding.target().toString().equals(stored.target())) {
       return Optional.of(stored.source() + " is no longer mapped to " + stored.target() + ".");
+    } else if (!stored.masksId().equals(StoredDeadLetter.masksId(binding.shaping()))) {
+      return Optional.of(
+          "It was stored under other masks or another mask_key than the file has now, so its values would be written without the table's masks. Dismiss it.");
     } else if (deadLetter.op() == Op.DELETE && deadLetter.status() != DeadLetter.Status.WHOLE) {
       return Optional.of(
           "It deletes a row that the source has since sent as a load row. Reload the table, or mend that row and dismiss the letter.");

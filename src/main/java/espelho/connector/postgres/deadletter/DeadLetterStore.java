@@ -1,6 +1,7 @@
 package espelho.connector.postgres.deadletter;
 
 import espelho.config.PipelineSettings;
+import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresSession;
@@ -18,6 +19,7 @@ import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TableShaping;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -56,7 +58,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         payload, reason, closed_at, format, digest, partly_overtaken, owed_columns, history_position, source_millis,
         row_kind, row_fields, row_data)
       values (?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?, nullif(?, ''), nullif(?, ''),
-        ?, ?, case when ? then pg_catalog.now() end, ?, pg_catalog.sha256(pg_catalog.convert_to(?, 'UTF8') || ?), ?, ?, ?, ?,
+        ?, ?, case when ? then pg_catalog.now() end, ?, pg_catalog.sha256(pg_catalog.convert_to(?, 'UTF8') || ?) || pg_catalog.decode(?, 'hex'), ?, ?, ?, ?,
         nullif(?, ''), ?, ?)
       on conflict (pipeline, digest) do update
       set id = excluded.id, state = excluded.state, closed_at = excluded.closed_at, reason = excluded.reason,
@@ -120,6 +122,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
       PostgresSession session,
       TableName source,
       String target,
+      TableShaping shaping,
       SourcePosition position,
       DeadLetter deadLetter,
       @Nullable Batch row)
@@ -145,6 +148,7 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
         DeadLetterTable.FORMAT,
         String.join("\n", SqlNames.quote(source), at, op, history, deadLetter.payload()),
         data,
+        StoredDeadLetter.masksId(shaping),
         deadLetter.status() == DeadLetter.Status.PARTLY_OVERTAKEN,
         deadLetter.pendingColumns().toArray(String[]::new),
         history,
@@ -261,6 +265,22 @@ public final class DeadLetterStore implements DeadLetterSink.Factory, Serializab
           binding.source().schema(),
           binding.source().name());
     }
+  }
+
+  /**
+   * The relation and condition, as SQL without parameters, of the letters that may hold what a
+   * table's masks now hide: its own that were stored under other masks, and those of no table.
+   */
+  String storedWithoutMasks(TableMapping table) {
+    return "%s WHERE pipeline = %s AND payload <> %s AND (source_table IS NULL OR source_schema = %s AND source_table = %s AND %s <> %s)"
+        .formatted(
+            quoted,
+            SqlNames.literal(pipeline),
+            SqlNames.literal(DeadLetter.NO_CONTENT),
+            SqlNames.literal(table.source().schema()),
+            SqlNames.literal(table.source().name()),
+            StoredDeadLetter.MASKS_ID,
+            SqlNames.literal(StoredDeadLetter.masksId(table.shaping())));
   }
 
   /** The names of the pipelines that have open dead letters for a table. */

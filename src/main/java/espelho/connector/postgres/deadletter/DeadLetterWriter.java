@@ -8,8 +8,10 @@ import espelho.connector.postgres.write.TableWriter;
 import espelho.deadletter.DeadLetter;
 import espelho.model.Batch;
 import espelho.model.SourcePosition;
+import espelho.model.TableBinding;
 import espelho.model.TableMode;
 import espelho.model.TableName;
+import espelho.model.TableShaping;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -112,9 +114,10 @@ final class DeadLetterWriter implements DeadLetterSink {
   private void store(
       TableName source, SourcePosition position, DeadLetter deadLetter, @Nullable Batch row)
       throws SQLException {
-    String target =
-        source.equals(DeadLetter.NO_TABLE) ? "" : tables.binding(source).target().toString();
-    store.store(session, source, target, position, deadLetter, row);
+    TableBinding binding = source.equals(DeadLetter.NO_TABLE) ? null : tables.binding(source);
+    String target = binding == null ? "" : binding.target().toString();
+    TableShaping shaping = binding == null ? TableShaping.NONE : binding.shaping();
+    store.store(session, source, target, shaping, position, deadLetter, row);
     if (deadLetter.status() != DeadLetter.Status.OVERTAKEN) {
       tablesWithOpen.add(source);
       lastOpened = deadLetter;

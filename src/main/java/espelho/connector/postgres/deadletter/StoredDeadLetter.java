@@ -31,6 +31,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -39,15 +40,24 @@ import org.jspecify.annotations.Nullable;
  *
  * @param row the encoded row if PostgreSQL rejected it; null if the source did, which leaves only
  *     the payload
+ * @param masksId the {@link #masksId(TableShaping)} that it was stored under
  */
 record StoredDeadLetter(
     long id,
     TableName source,
     @Nullable String target,
     DeadLetter deadLetter,
-    @Nullable Batch row) {
+    @Nullable Batch row,
+    String masksId) {
+  /**
+   * A letter's masks are named in the bytes that follow the SHA-256 in its digest, so a table from
+   * an earlier release needs no new column.
+   */
+  static final String MASKS_ID = "pg_catalog.encode(pg_catalog.substr(digest, 33), 'hex')";
+
   static final String COLUMNS =
-      "id, format, source_schema, source_table, target_table, op, row_key, reason, partly_overtaken, owed_columns, history_position, source_millis";
+      MASKS_ID
+          + " as masks_id, id, format, source_schema, source_table, target_table, op, row_key, reason, partly_overtaken, owed_columns, history_position, source_millis";
 
   static StoredDeadLetter read(ResultSet row) throws SQLException {
     if (row.getInt("format") > DeadLetterTable.FORMAT) {
@@ -80,7 +90,23 @@ record StoredDeadLetter(
                 row.getBytes("row_data"),
                 List.of(SourcePosition.SNAPSHOT));
     return new StoredDeadLetter(
-        row.getLong("id"), source(row), row.getString("target_table"), parsed, sent);
+        row.getLong("id"),
+        source(row),
+        row.getString("target_table"),
+        parsed,
+        sent,
+        row.getString("masks_id"));
+  }
+
+  /**
+   * Tells a table's masks and key from any others, in hexadecimal. Empty without masks. It is
+   * stored.
+   */
+  static String masksId(TableShaping shaping) {
+    String text = shaping.describeMasks() + "\n" + shaping.keyFingerprint();
+    return shaping.hasMasks()
+        ? UUID.nameUUIDFromBytes(text.getBytes(StandardCharsets.UTF_8)).toString().replace("-", "")
+        : "";
   }
 
   static TableName source(ResultSet row) throws SQLException {

@@ -11,8 +11,10 @@ import java.util.stream.Stream;
 /**
  * Wraps a format so that a message that it cannot read becomes a dead letter without a table,
  * unless the settings are at fault. {@link KafkaRowEncoder} makes the dead letters of known tables.
+ *
+ * @param hasMasks some table has masks, and any such message may be one of its rows
  */
-record DeadLetteringFormat(MessageFormat format) implements MessageFormat {
+record DeadLetteringFormat(MessageFormat format, boolean hasMasks) implements MessageFormat {
 
   @Override
   public List<SourceEvent> eventsOf(ReceivedMessage message) {
@@ -21,6 +23,11 @@ record DeadLetteringFormat(MessageFormat format) implements MessageFormat {
     } catch (BadMessageException rejection) {
       if (rejection.blamesSettings()) {
         throw rejection;
+      }
+      if (hasMasks) {
+        return List.of(
+            DeadLetterFactory.ofUnmaskableMessage(
+                DeadLetter.NO_TABLE, message.position(), rejection.at(message.position())));
       }
       Stream<Field> headers =
           Stream.of(message.record().headers().toArray())

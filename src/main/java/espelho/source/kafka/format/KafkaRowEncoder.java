@@ -12,6 +12,7 @@ import espelho.encode.json.JsonSlice;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
 import espelho.model.KafkaOffset;
+import espelho.model.Mask;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.TableBinding;
@@ -38,6 +39,7 @@ final class KafkaRowEncoder {
   private final @Nullable DeadLetterFactory deadLetters;
   private final String topicSuffix;
   private final Map<String, Optional<TargetColumn>> columnsByField = new HashMap<>();
+  private final Map<String, Boolean> distinctByField = new HashMap<>();
 
   /** Whether the last row needed columns from its message key, so that the next probably will. */
   private boolean lastRowLackedKey;
@@ -96,8 +98,25 @@ final class KafkaRowEncoder {
   Optional<TargetColumn> columnOf(String field) {
     if (columnsByField.size() > MAX_CACHED_NAMES) {
       columnsByField.clear();
+      distinctByField.clear();
     }
     return columnsByField.computeIfAbsent(field, this::resolve);
+  }
+
+  /** Whether the target has this field, in a form in which different values stay different. */
+  boolean keepsDistinct(String field) {
+    TargetColumn column = columnOf(field).orElse(null);
+    return column != null
+        && (!binding.shaping().hasMasks()
+            || distinctByField.computeIfAbsent(field, first -> isUnmaskedOrHashed(field, column)));
+  }
+
+  private boolean isUnmaskedOrHashed(String field, TargetColumn column) {
+    return binding
+        .shaping()
+        .maskOf(field, column, binding.rules(), binding.columns())
+        .map(Mask.HASH::equals)
+        .orElse(true);
   }
 
   boolean isKey(String field) {
@@ -132,6 +151,9 @@ final class KafkaRowEncoder {
       byte @Nullable [] row,
       KafkaOffset position,
       EspelhoException rejection) {
+    if (binding.shaping().hasMasks()) {
+      return DeadLetterFactory.ofUnmaskableMessage(source(), position, rejection);
+    }
     return DeadLetterFactory.ofUnreadableMessage(
         source(), position, rejection, Field.ofBytes("key", key), Field.ofBytes("value", row));
   }

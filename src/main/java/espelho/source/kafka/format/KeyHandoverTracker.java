@@ -71,7 +71,7 @@ final class KeyHandoverTracker {
     }
     if (warnedOf.add(table)) {
       LOG.warn(
-          "The target of {} lacks a column of the source's own key, so a row that takes another's primary_key is safe only within one transaction and partition. Add that column, and give the table a new load_suffix.",
+          "The target of {} lacks a column of the source's own key, or masks it with something other than hash, so a row that takes another's primary_key is safe only within one transaction and partition. Add or hash that column, and give the table a new load_suffix.",
           table.source());
     }
     Transaction transaction = transactionOf(table, event);

@@ -32,7 +32,8 @@ public record MessageFormatFactory(
         resumeOffsets().known().isEmpty()
             ? open(lookup, table -> true)
             : new ReloadDuplicateFilter(resumeOffsets(), wanted -> open(lookup, wanted));
-    return pipeline.maxDeadLetters() > 0 ? new DeadLetteringFormat(format) : format;
+    boolean hasMasks = bindings.stream().anyMatch(table -> table.shaping().hasMasks());
+    return pipeline.maxDeadLetters() > 0 ? new DeadLetteringFormat(format, hasMasks) : format;
   }
 
   public ResumeOffsets resumeOffsets() {
@@ -71,6 +72,7 @@ public record MessageFormatFactory(
   }
 
   public void check(CheckFindings findings) {
+    bindings.forEach(table -> MaskedFieldCheck.check(table, findings));
     if (settings.encoding() instanceof KafkaEncoding.Avro avro) {
       try {
         new SchemaRegistryClient(avro.registry(), Duration.ZERO).check();

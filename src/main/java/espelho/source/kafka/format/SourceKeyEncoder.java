@@ -31,10 +31,13 @@ final class SourceKeyEncoder {
     this.table = table;
   }
 
-  /** Whether the source's key has a field outside {@code primary_key} that the target lacks. */
+  /**
+   * Whether the source's key has a field outside {@code primary_key} that the target lacks. One
+   * that is masked with anything but a hash tells no rows apart, so it counts as lacking.
+   */
   static boolean isMissingFrom(KafkaRowEncoder table, List<JsonSlice> sourceKey) {
     for (JsonSlice field : sourceKey) {
-      if (table.columnOf(field.name()).isEmpty()) {
+      if (!table.keepsDistinct(field.name())) {
         return true;
       }
     }

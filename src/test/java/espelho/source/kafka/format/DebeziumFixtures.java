@@ -190,14 +190,14 @@ public final class DebeziumFixtures {
 
   /** Refused even under {@code on_bad_record: dead_letter}. */
   static void assertStops(MessageFormat format, TestMessage message, String... mentions) {
-    assertRefused(new DeadLetteringFormat(format), message, mentions);
+    assertRefused(new DeadLetteringFormat(format, false), message, mentions);
   }
 
   /** Refused, but under {@code on_bad_record: dead_letter} the job goes on. */
   static void assertBecomesADeadLetter(
       MessageFormat format, TestMessage message, String... mentions) {
     assertRefused(format, message, mentions);
-    assertThat(read(new DeadLetteringFormat(format), message))
+    assertThat(read(new DeadLetteringFormat(format, false), message))
         .singleElement()
         .extracting("shape")
         .isEqualTo(DeadLetter.SHAPE);

@@ -100,7 +100,8 @@ class KeyHandoverTest {
       topic.deliver(small, event(7, row, row, -row));
     }
 
-    assertThatThrownBy(() -> topic.deliver(new DeadLetteringFormat(small), event(7, 0, 0, 1)))
+    assertThatThrownBy(
+            () -> topic.deliver(new DeadLetteringFormat(small, false), event(7, 0, 0, 1)))
         .hasMessageContainingAll("Raise buffer_mb", "load_suffix");
   }
 
