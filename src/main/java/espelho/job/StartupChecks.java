@@ -109,6 +109,10 @@ public record StartupChecks(
     if (!findings.hasProblems()) {
       List<TableBinding> toLoad = target.bindings().stream().filter(start::isUntouched).toList();
       targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
+      targetType.checkKeptRows(
+          pipeline,
+          StoredShaping.keepingEarlierRows(pipeline, target.bindings(), plan.found(), findings),
+          findings);
     }
     if (findings.hasProblems() || restorePoint.isEmpty()) {
       return Optional.empty();

@@ -46,6 +46,10 @@ public interface TargetJobWiring {
       List<TableBinding> toLoad,
       CheckFindings findings) {}
 
+  /** Checks that the rows which these tables' loads will keep already have the tables' masks. */
+  default void checkKeptRows(
+      PipelineSettings pipeline, List<TableBinding> tables, CheckFindings findings) {}
+
   /** What an initial load does, as words that a table's name can follow: "empties and loads". */
   String describeLoad(TableMode mode, LoadPlan.Method method);
 

@@ -15,6 +15,7 @@ import espelho.connector.postgres.ResumeRequestFactory;
 import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.check.LockCapacityCheck;
 import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.connector.postgres.check.UnmaskedRowCheck;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
 import espelho.flink.operator.ChangeBufferOperator;
@@ -141,6 +142,12 @@ public final class PostgresTargetType implements TargetType {
       List<TableBinding> toLoad,
       CheckFindings findings) {
     LockCapacityCheck.check(pipeline.postgres(), tables, toLoad, findings);
+  }
+
+  @Override
+  public void checkKeptRows(
+      PipelineSettings pipeline, List<TableBinding> tables, CheckFindings findings) {
+    UnmaskedRowCheck.check(pipeline.postgres(), tables, findings);
   }
 
   @Override
