@@ -3,12 +3,15 @@ package espelho.encode;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import espelho.deadletter.DeadLetter;
 import espelho.deadletter.DeadLetter.Status;
+import espelho.encode.bytes.BadValueException;
 import espelho.encode.bytes.Utf8;
+import espelho.encode.json.JsonReader;
 import espelho.encode.json.JsonSlice;
 import espelho.encode.value.JavaValueText;
 import espelho.encode.value.PostgisWriter;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
+import espelho.model.Mask;
 import espelho.model.Op;
 import espelho.model.RowKey;
 import espelho.model.SourcePosition;
@@ -16,6 +19,7 @@ import espelho.model.SpatialValue;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import espelho.model.WireType;
 import java.nio.charset.StandardCharsets;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -25,6 +29,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +39,9 @@ public final class DeadLetterFactory {
 
   /** An unreadable message is kept only for inspection; the topic has the rest of a longer one. */
   private static final int MAX_RAW_BYTES = 1 << 20;
+
+  private static final Set<WireType> TAKE_STRUCTURES =
+      Set.of(WireType.TEXT, WireType.JSON, WireType.JSONB, WireType.LITERAL);
 
   /** A field of a dead letter's payload or key, with its value as JSON. */
   public record Field(String name, String json) {
@@ -59,10 +67,12 @@ public final class DeadLetterFactory {
 
   private final TableBinding binding;
   private final EncodedKeyReader keys;
+  private final Masker masker;
 
   public DeadLetterFactory(TableBinding binding, ZoneId sourceTimeZone) {
     this.binding = binding;
     keys = new EncodedKeyReader(binding.key(), sourceTimeZone);
+    masker = new Masker(binding.shaping());
   }
 
   /** The fields of a row of Java values, as passed to {@link TableEncoder#encodeValues}. */
@@ -86,9 +96,19 @@ public final class DeadLetterFactory {
         .asChange(table, RowKey.NONE, position);
   }
 
+  /** The dead letter of a message in which the masked values cannot be found. It has no content. */
+  public static Change ofUnmaskableMessage(
+      TableName table, SourcePosition position, EspelhoException rejection) {
+    String reason =
+        "%s Its content cannot be masked, so it is not kept; the topic has it at %s."
+            .formatted(rejection.getMessage(), position);
+    return DeadLetter.unreadable(reason, DeadLetter.NO_CONTENT)
+        .asChange(table, RowKey.NONE, position);
+  }
+
   /**
-   * The dead letter of a rejected row, without its excluded fields. Rethrows the rejection if the
-   * column mapping is at fault rather than the row.
+   * The dead letter of a rejected row, masked and without its excluded fields. Rethrows the
+   * rejection if the column mapping is at fault rather than the row.
    */
   public Change ofRow(
       Op op,
@@ -110,8 +130,17 @@ public final class DeadLetterFactory {
       if (columns.size() > 1 || binding.collidesWithMode(field.name())) {
         throw rejection;
       }
-      payload.add(field);
-      hasDuplicate |= !columns.isEmpty() && values.put(columns.get(0), field.json()) != null;
+      if (!columns.isEmpty()) {
+        Field masked = masked(field, columns.get(0));
+        if (binding.shaping().hasMasks() && isMisplacedStructure(masked, columns.get(0))) {
+          return ofUnmaskableMessage(binding.source(), position, rejection);
+        }
+        payload.add(masked);
+        hasDuplicate |= values.put(columns.get(0), masked.json()) != null;
+      } else if (!binding.shaping().hasMasks()) {
+        // Under masks, a field without a column may be a masked one that was renamed, or hold one.
+        payload.add(field);
+      }
     }
     String key = hasDuplicate ? null : key(values);
     List<String> pendingColumns =
@@ -130,6 +159,42 @@ public final class DeadLetterFactory {
             .flatMap(keys::ofJson)
             .orElseGet(() -> new RowKey(keyText.getBytes(StandardCharsets.UTF_8)));
     return deadLetter.asChange(binding.source(), rowKey, position);
+  }
+
+  /** An object or array where a single value belongs may be a whole row, masked fields and all. */
+  private static boolean isMisplacedStructure(Field field, TargetColumn column) {
+    return (field.json().startsWith("{") || field.json().startsWith("["))
+        && !TAKE_STRUCTURES.contains(column.type().wireType());
+  }
+
+  private Field masked(Field field, TargetColumn column) {
+    return binding
+        .shaping()
+        .maskOf(field.name(), column, binding.rules(), binding.columns())
+        .filter(mask -> !field.json().equals("null"))
+        .map(mask -> new Field(field.name(), quote(maskedText(mask, field.json(), column))))
+        .orElse(field);
+  }
+
+  /**
+   * A value that has no mask is replaced by one with the same flaw, so that a replay rejects it too
+   * and writes no substitute. Its hash is that of its JSON, which keeps such keys distinct.
+   */
+  private String maskedText(Mask mask, String json, TargetColumn column) {
+    byte[] utf8 = json.getBytes(StandardCharsets.UTF_8);
+    String flaw;
+    try (JsonReader value = new JsonReader(utf8, 0, utf8.length)) {
+      value.next();
+      String masked = new String(masker.maskJson(mask, value), StandardCharsets.UTF_8);
+      if (masker.removedNuls() == 0 || !binding.key().contains(column)) {
+        return masked;
+      }
+      flaw = "\0";
+    } catch (BadValueException halfOfAPair) {
+      flaw = String.valueOf(Character.MIN_SURROGATE);
+    }
+    Mask opaque = mask.equals(Mask.HASH) ? mask : Mask.REDACT;
+    return new String(masker.maskObject(opaque, json), StandardCharsets.UTF_8) + flaw;
   }
 
   private @Nullable String key(Map<TargetColumn, String> values) {
