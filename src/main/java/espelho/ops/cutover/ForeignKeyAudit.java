@@ -2,6 +2,9 @@ package espelho.ops.cutover;
 
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.SqlNames;
+import espelho.model.TableBinding;
+import espelho.model.TableName;
+import espelho.model.TableShaping;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ParallelStatements;
 import espelho.ops.ToolProgressListener;
@@ -84,9 +87,34 @@ record ForeignKeyAudit(
         """
         The %s is marked valid, and is violated, so a dump could not be restored.
           %s
-          Correct those rows at the source; or keep them, and run: ALTER TABLE %s DROP CONSTRAINT %s, ADD CONSTRAINT %s %s NOT VALID;"""
+          %s; or keep them, and run: ALTER TABLE %s DROP CONSTRAINT %s, ADD CONSTRAINT %s %s NOT VALID;"""
             .formatted(
-                subject, orphans.get(), SqlNames.quote(key.table()), name, name, key.definition()));
+                subject,
+                orphans.get(),
+                remedy(key),
+                SqlNames.quote(key.table()),
+                name,
+                name,
+                key.definition()));
     return Result.VIOLATED;
+  }
+
+  /** Rows that are sound at the source can be orphans in a replica that holds less. */
+  private String remedy(TargetForeignKey key) {
+    if (shaping(key.parent()).filter() != null) {
+      return "The filter of %s may leave their parents out. Filter both tables alike, or correct those rows at the source"
+          .formatted(key.parent());
+    } else if (shaping(key.table()).hasMasks() || shaping(key.parent()).hasMasks()) {
+      return "A masked value matches only if both sides are hashed, and spelt alike at the source. Correct the masks, or those rows at the source";
+    }
+    return "Correct those rows at the source";
+  }
+
+  private TableShaping shaping(TableName target) {
+    return inspected.tables().stream()
+        .filter(table -> table.target().equals(target))
+        .findAny()
+        .map(TableBinding::shaping)
+        .orElse(TableShaping.NONE);
   }
 }

@@ -1,5 +1,6 @@
 package espelho.ops.cutover;
 
+import espelho.config.TableMapping;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.sqlserver.schema.SchemaReader;
 import espelho.model.CheckFindings;
@@ -19,6 +20,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * Says, once the tables are sealed, what the application would still lack and what comes next.
@@ -31,6 +35,9 @@ record ReadinessReport(
     Optional<SourceInspector.Factory> source,
     MessageReporter reporter,
     ToolProgressListener progress) {
+
+  private static final Set<ObjectKind> REPORTED_APART =
+      Set.of(ObjectKind.TABLE, ObjectKind.MASKED_COLUMN, ObjectKind.FILTERED_TABLE);
 
   /** Something that stands between the application and the target, and the step that ends it. */
   private record Obstacle(String what, String next) {}
@@ -47,6 +54,15 @@ record ReadinessReport(
                         + lifting()
                         + "\n  "
                         + again())));
+    reportShaping(
+        "Masked columns, whose values the target lacks",
+        table ->
+            table.shaping().masks().keySet().stream()
+                .filter(field -> !table.columns().excludes(field))
+                .map(field -> table.source() + "." + field));
+    reportShaping(
+        "Filtered tables, whose other rows the target lacks",
+        table -> Stream.ofNullable(table.shaping().filter()).map(any -> table.source().toString()));
     if (source.isEmpty()) {
       reporter.info(
           "A topic has no catalogue, so defaults, indexes, constraints and unmapped tables were not looked for.");
@@ -70,6 +86,14 @@ record ReadinessReport(
     for (int i = 0; i < steps.size(); i++) {
       reporter.info(
           (i > 0 ? "Then: " : jobRuns ? "Stop the job. Next: " : "Next: ") + steps.get(i));
+    }
+  }
+
+  /** The user chose these, so they are no obstacle; but the source is their only full copy. */
+  private void reportShaping(String heading, Function<TableMapping, Stream<String>> namesIn) {
+    List<String> names = inspected.pipeline().tables().stream().flatMap(namesIn).toList();
+    if (!names.isEmpty()) {
+      reporter.info(heading + ": " + CheckFindings.abbreviate(names) + ".");
     }
   }
 
@@ -108,7 +132,7 @@ record ReadinessReport(
                       PluralFormat.count(tables.size(), "source table")
                           + (tables.size() == 1 ? " is" : " are"),
                       SqlNames.join(tables, ", ", TableName::toString)),
-              "if the application needs an unmapped table, add it, or copy it by hand if it has no key:%3$s\n  espelho init %1$s --tables NAME --create-tables\n  espelho run %1$s --until-caught-up\n  %2$s"
+              "if the application needs an unmapped table, add it, whether or not it has a key:%3$s\n  espelho init %1$s --tables NAME --create-tables\n  espelho run %1$s --until-caught-up\n  %2$s"
                   .formatted(file, again(), lifting())));
     }
   }
@@ -116,7 +140,7 @@ record ReadinessReport(
   private void addSchema(SchemaPlan plan, List<Obstacle> obstacles) {
     List<SourceObject> listed =
         plan.objects(SourceObject.Status.LISTED).stream()
-            .filter(it -> it.kind() != ObjectKind.TABLE)
+            .filter(it -> !REPORTED_APART.contains(it.kind()))
             .toList();
     if (!listed.isEmpty()) {
       reporter.info(

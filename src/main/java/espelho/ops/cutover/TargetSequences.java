@@ -180,10 +180,14 @@ final class TargetSequences {
         });
   }
 
-  /** A table in mode {@code history} needs none, since no application inserts into it. */
+  /**
+   * A table in mode {@code history} needs none, since no application inserts into it, and a masked
+   * column holds no numbers.
+   */
   private static boolean needsNumbers(TableBinding table, String field) {
     return table.mode() != TableMode.HISTORY
         && !table.rules().excludes(field)
+        && !table.shaping().masks(field)
         && table.rules().candidates(field, table.columns()).stream()
             .anyMatch(column -> !column.generated());
   }

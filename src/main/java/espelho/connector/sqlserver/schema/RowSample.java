@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a few of a source table's rows, at the cost of two seeks. */
+/** Reads a few of a source table's rows, at the cost of two seeks if they are not filtered. */
 public final class RowSample {
   private static final SourceStatement STATEMENT =
       SourceStatement.of("sample of rows", ResultType.TABLE_COLUMNS);
@@ -26,19 +26,30 @@ public final class RowSample {
 
   private RowSample() {}
 
-  /** The oldest and the newest rows tend to differ most, so it takes both ends of the index. */
   public static List<@Nullable Object[]> read(
       SqlServerSession session, SourceTable table, List<SourceColumn> columns) throws SQLException {
+    return read(session, table, columns, "");
+  }
+
+  /**
+   * The oldest and the newest rows tend to differ most, so it takes both ends of the index.
+   *
+   * @param where a WHERE clause with a leading blank, or nothing
+   */
+  public static List<@Nullable Object[]> read(
+      SqlServerSession session, SourceTable table, List<SourceColumn> columns, String where)
+      throws SQLException {
     int size = columns.stream().anyMatch(SqlServerTypes::isLarge) ? ROWS_WITH_LARGE_VALUES : ROWS;
     boolean bothEnds = !table.chunkKey().isEmpty() && table.estimatedRows() > size;
     List<@Nullable Object[]> rows = new ArrayList<>();
     for (String order : bothEnds ? List.of(order(table, false), order(table, true)) : List.of("")) {
       String sql =
-          "SELECT TOP (%d) %s FROM %s%s"
+          "SELECT TOP (%d) %s FROM %s%s%s"
               .formatted(
                   bothEnds ? size / 2 : size,
                   ValueReader.selectList(columns),
                   SqlServerSession.quote(table.name()),
+                  where,
                   order);
       rows.addAll(session.list(STATEMENT, sql, row -> values(row, columns)));
     }

@@ -86,6 +86,9 @@ final class ComputedColumnPlanner {
 
   private void plan(TableObjects.ComputedColumn computed, SourceColumn source)
       throws SQLException, UntranslatableException {
+    if (table.maskOf(source).isPresent()) {
+      throw new UntranslatableException("It is masked, and a generated column would not be.");
+    }
     TargetColumn present = present(source).orElse(null);
     if (present != null && present.generated()) {
       MappedColumn generated = new MappedColumn(source, present.name(), present.type());

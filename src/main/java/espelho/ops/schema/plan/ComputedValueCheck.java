@@ -22,6 +22,7 @@ import espelho.model.TargetColumn;
 import espelho.ops.schema.expression.MappedColumn;
 import espelho.ops.schema.expression.Translation;
 import espelho.ops.schema.expression.UntranslatableException;
+import espelho.query.source.SqlCondition;
 import espelho.report.PluralFormat;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -32,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Compares a translated computed column with the source's own values. Each sampled row brings its
- * inputs along, encoded as the job would, so the target's rows and their lag play no part.
+ * inputs along, encoded as the job would, so the target's rows and their lag play no part. Only
+ * what may be replicated is sampled: the filter applies, and no masked column has a translation.
  */
 record ComputedValueCheck(SqlServerSession source, PostgresSession target, ZoneId sourceTimeZone) {
 
@@ -83,7 +85,11 @@ record ComputedValueCheck(SqlServerSession source, PostgresSession target, ZoneI
   private List<@Nullable Object[]> sample(MappedTable table, List<SourceColumn> columns)
       throws UntranslatableException {
     try {
-      return RowSample.read(source, table.source, columns);
+      return RowSample.read(
+          source,
+          table.source,
+          columns,
+          SqlCondition.filter(table.mapping.shaping().filter()).where());
     } catch (SQLException e) {
       EspelhoException failure = SqlServerErrors.explain(source.settings(), e);
       // Another login, or a later try, would succeed; so these must not pass for a verdict.

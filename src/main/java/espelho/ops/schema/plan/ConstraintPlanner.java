@@ -38,6 +38,7 @@ final class ConstraintPlanner {
    * A constraint in PostgreSQL's terms.
    *
    * @param inOneStep it is validated as it is added
+   * @param remark how it differs from the source's, if it does
    * @param offenders finds the rows that violate it, given its name in the target
    */
   private record Wanted(
@@ -46,6 +47,7 @@ final class ConstraintPlanner {
       List<DdlStep> prerequisites,
       DdlWait waits,
       boolean inOneStep,
+      String remark,
       Function<String, DdlStep.Diagnosis> offenders) {}
 
   @FunctionalInterface
@@ -156,7 +158,8 @@ final class ConstraintPlanner {
               .waiting(context.timing().withoutJob())
               .diagnosedBy(wanted.offenders.apply(targetName)));
     }
-    context.plan().carry(source.kind, name, steps, validates || valid ? "" : UNTRUSTED);
+    String remark = (wanted.remark + (validates || valid ? "" : " " + UNTRUSTED)).strip();
+    context.plan().carry(source.kind, name, steps, remark);
     context
         .plan()
         .describe(
@@ -186,6 +189,7 @@ final class ConstraintPlanner {
         mayRejectRows ? context.timing().afterSeal() : context.timing().withoutJob(),
         // Before the seal, a check that some rows fail must not stay behind to stop the job.
         !context.timing().sealed(),
+        "",
         name -> OffendingRows.failing(table, condition.sql(), "Rows that fail it"));
   }
 
@@ -216,7 +220,9 @@ final class ConstraintPlanner {
     }
     List<MappedColumn> columns = table.columns(key.columns());
     List<String> own = MappedTable.names(columns);
-    List<String> referenced = MappedTable.names(parent.columns(key.referencedColumns()));
+    List<MappedColumn> parentColumns = parent.columns(key.referencedColumns());
+    String remark = MaskedForeignKey.check(table, columns, parent, parentColumns);
+    List<String> referenced = MappedTable.names(parentColumns);
     List<DdlStep> prerequisites = new ArrayList<>(table.stepsFor(columns));
     prerequisites.addAll(
         parent
@@ -243,8 +249,9 @@ final class ConstraintPlanner {
                 && existing.onDelete().equals(key.onDelete())
                 && existing.onUpdate().equals(key.onUpdate()),
         prerequisites,
-        context.timing().foreignKey(),
+        context.timing().foreignKey(table.mapping, parent.mapping),
         validAtOnce,
+        remark,
         name -> session -> orphans(session, name));
   }
 

@@ -19,7 +19,7 @@ import java.util.Set;
  * Decides what may run now. Before the seal, the pipeline must be able to go on afterwards.
  *
  * @param running a job may yet write, so it is false once the tables are sealed
- * @param loading the source tables whose load is not complete
+ * @param loading the streamed source tables whose load is not complete
  * @param mayWriteAsReplica the role may set {@code session_replication_role}
  */
 public record DdlTiming(
@@ -38,7 +38,7 @@ public record DdlTiming(
               && entry.stage() == MarkerTableEntry.Stage.LIVE
               && entry.load().phase() != TablePhase.LOADING
               && !entry.load().backfilling();
-      if (inspected.pipeline().source().hasChangeLog() && !loaded) {
+      if (!table.isQueried() && !loaded) {
         loading.add(table.source());
       }
     }
@@ -75,7 +75,10 @@ public record DdlTiming(
   }
 
   /** A job that resumes under a foreign key has to write as a replica. */
-  DdlWait foreignKey() {
+  DdlWait foreignKey(TableMapping table, TableMapping parent) {
+    if (!sealed && table.isQueried() != parent.isQueried()) {
+      return DdlWait.MIXED_READS;
+    }
     if (sealed || mayWriteAsReplica) {
       return withoutJob();
     }

@@ -8,6 +8,9 @@ public enum DdlWait {
   REPLICA_ROLE(
       "seal",
       "for the seal, because a role that may not set session_replication_role cannot replicate under a foreign key"),
+  MIXED_READS(
+      "seal",
+      "for the seal, because a captured table and a queried one agree only once the source is quiet"),
   REJECTS_ROWS("seal", "for the seal, because it could refuse rows that the job has yet to write");
 
   /** What ends the wait, in a word. */

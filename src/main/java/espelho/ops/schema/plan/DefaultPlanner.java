@@ -67,7 +67,7 @@ record DefaultPlanner(
   private Optional<TableName> planDefault(TableObjects.ColumnDefault source, String name)
       throws SQLException, UntranslatableException {
     table.requireWholeRows();
-    MappedColumn column = table.column(source.column());
+    MappedColumn column = table.unmaskedColumn(source.column());
     boolean hasDefault = target(column).hasDefault();
     SourceSequence counter = counters.get(column.source().name());
     if (counter != null && counter.sequence() != null) {
@@ -109,7 +109,7 @@ record DefaultPlanner(
   private List<DdlStep> identity(SourceColumn source, SourceSequence counter)
       throws UntranslatableException {
     table.requireWholeRows();
-    MappedColumn column = table.column(source.id());
+    MappedColumn column = table.unmaskedColumn(source.id());
     TargetColumn target = target(column);
     if (target.hasDefault()) {
       requireCounter(column);

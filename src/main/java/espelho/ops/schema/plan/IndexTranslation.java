@@ -2,6 +2,7 @@ package espelho.ops.schema.plan;
 
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.schema.TableObjects;
+import espelho.model.Mask;
 import espelho.model.SourceColumn;
 import espelho.ops.schema.expression.MappedColumn;
 import espelho.ops.schema.expression.Translation;
@@ -9,6 +10,7 @@ import espelho.ops.schema.expression.UntranslatableException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
@@ -38,6 +40,9 @@ record IndexTranslation(
   /** A value's length word and alignment. */
   private static final int VALUE_OVERHEAD = 8;
 
+  /** The longest text of a number, a time or a GUID. */
+  private static final int SCALAR_TEXT_BYTES = 41;
+
   private static final int MAX_COLUMNS = 32;
 
   /** The target types that a B-tree cannot order. */
@@ -62,7 +67,7 @@ record IndexTranslation(
     if (index.ignoresDuplicates()) {
       remarks.add(IGNORED_DUPLICATES);
     }
-    boolean mayOverflow = keyBytes(keyColumns) > ENTRY_BYTES;
+    boolean mayOverflow = keyBytes(table, keyColumns) > ENTRY_BYTES;
     if (mayOverflow) {
       remarks.add(
           "A long key that is not ASCII may not fit in an index entry, and its row is then refused.");
@@ -113,6 +118,14 @@ record IndexTranslation(
     }
     if (index.unique()) {
       table.requireSameRows();
+      for (MappedColumn key : keys) {
+        Mask mask = table.maskOf(key.source()).orElse(Mask.HASH);
+        if (!mask.equals(Mask.HASH)) {
+          throw new UntranslatableException(
+              "Its column %s has the mask %s, under which different values become equal."
+                  .formatted(key.source().name(), mask));
+        }
+      }
       if (!MappedTable.names(keys).containsAll(table.existing.partitionKey())) {
         throw new UntranslatableException(
             "A unique index must hold its table's partition key, and the target's is not among its columns.");
@@ -123,7 +136,7 @@ record IndexTranslation(
   /** SQL Server includes values of any size. Here one that is too large would make writes fail. */
   private static List<MappedColumn> included(
       MappedTable table, TableObjects.Index index, List<MappedColumn> keys, List<String> remarks) {
-    long room = ENTRY_BYTES - keyBytes(keys);
+    long room = ENTRY_BYTES - keyBytes(table, keys);
     List<MappedColumn> included = new ArrayList<>();
     List<String> absent = new ArrayList<>();
     List<String> tooLarge = new ArrayList<>();
@@ -131,10 +144,10 @@ record IndexTranslation(
       MappedColumn column = table.findColumn(id).orElse(null);
       if (column == null) {
         table.source.column(id).ifPresent(missing -> absent.add(missing.name()));
-      } else if (maxBytes(column) > room || keys.size() + included.size() == MAX_COLUMNS) {
+      } else if (maxBytes(table, column) > room || keys.size() + included.size() == MAX_COLUMNS) {
         tooLarge.add(column.source().name());
       } else {
-        room -= maxBytes(column);
+        room -= maxBytes(table, column);
         included.add(column);
       }
     }
@@ -150,10 +163,15 @@ record IndexTranslation(
     return included;
   }
 
-  private static long maxBytes(MappedColumn column) {
+  private static long maxBytes(MappedTable table, MappedColumn column) {
     SourceColumn source = column.source();
-    if (SqlServerTypes.isLarge(source)) {
+    Optional<Mask> mask = table.maskOf(source);
+    if (mask.filter(Mask::hasFixedLength).isPresent()) {
+      return VALUE_OVERHEAD + (long) mask.get().maskedLength(0);
+    } else if (SqlServerTypes.isLarge(source)) {
       return Integer.MAX_VALUE;
+    } else if (mask.isPresent()) {
+      return VALUE_OVERHEAD + Math.max(SCALAR_TEXT_BYTES, source.maxBytes() * 3L);
     }
     return VALUE_OVERHEAD
         + switch (source.type()) {
@@ -165,16 +183,22 @@ record IndexTranslation(
 
   /**
    * A byte of char or varchar can become three here, which is twice what {@link #KEY_BYTES} allows
-   * for.
+   * for. SQL Server's limit says nothing about the size of a mask.
    */
-  private static long keyBytes(List<MappedColumn> keys) {
+  private static long keyBytes(MappedTable table, List<MappedColumn> keys) {
     long singleByte =
         keys.stream()
             .map(MappedColumn::source)
             .filter(column -> column.type().matches("(var)?char"))
             .mapToLong(SourceColumn::maxBytes)
             .sum();
+    long masked =
+        keys.stream()
+            .filter(key -> table.maskOf(key.source()).isPresent())
+            .mapToLong(key -> maxBytes(table, key))
+            .sum();
     return Math.min(
-        KEY_BYTES + singleByte * 3 / 2, keys.stream().mapToLong(IndexTranslation::maxBytes).sum());
+        KEY_BYTES + singleByte * 3 / 2 + masked,
+        keys.stream().mapToLong(key -> maxBytes(table, key)).sum());
   }
 }

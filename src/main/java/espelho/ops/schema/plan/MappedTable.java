@@ -8,6 +8,7 @@ import espelho.connector.sqlserver.ColumnWidthCheck;
 import espelho.connector.sqlserver.schema.TableObjects;
 import espelho.model.CheckFindings;
 import espelho.model.IdentifierNames;
+import espelho.model.Mask;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
@@ -113,6 +114,20 @@ final class MappedTable {
     return found;
   }
 
+  /** For an object that reads or gives a column's values, which must then be the source's. */
+  MappedColumn unmaskedColumn(int id) throws UntranslatableException {
+    MappedColumn column = column(id);
+    if (maskOf(column.source()).isPresent()) {
+      throw new UntranslatableException(
+          "It needs the column %s, which is masked.".formatted(nameOf(column.source().name())));
+    }
+    return column;
+  }
+
+  Optional<Mask> maskOf(SourceColumn column) {
+    return mapping.shaping().maskOf(column.name());
+  }
+
   /** The column that an expression names. */
   MappedColumn resolve(String name) throws UntranslatableException {
     List<SourceColumn> found = IdentifierNames.matching(name, source.columns(), SourceColumn::name);
@@ -120,7 +135,7 @@ final class MappedTable {
       throw new UntranslatableException(
           "It uses " + name + ", which is not a column of the table.");
     }
-    return column(found.get(0).id());
+    return unmaskedColumn(found.get(0).id());
   }
 
   boolean isExcluded(SourceColumn column) {

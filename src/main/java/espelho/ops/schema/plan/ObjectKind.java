@@ -17,6 +17,8 @@ public enum ObjectKind {
   SEQUENCE("sequence", "sequences"),
   TABLE("table", "tables"),
   COLUMN("column", "columns"),
+  MASKED_COLUMN("masked column", "masked columns"),
+  FILTERED_TABLE("filtered table", "filtered tables"),
   VIEW("view", "views"),
   PROCEDURE("procedure", "procedures"),
   FUNCTION("function", "functions"),

@@ -19,15 +19,19 @@ import java.util.Optional;
 final class OffendingRows {
   private static final int MOST_LISTED = 20;
 
+  /** Stands for the key of a table that has none. */
+  private static final String ROW_ADDRESS = "ctid";
+
   /**
    * A query cannot say on which row it failed, and a block can return its result only in a setting.
    */
   private static final String FIND_RAISING =
       """
       #variable_conflict use_column
-      declare "espelho row" %4$s;
+      declare "espelho next" record; "espelho row" %4$s;
       begin
-        for "espelho row" in select * from %1$s loop
+        for "espelho next" in select ctid as address, row("espelho table".*)::%4$s as content from %1$s "espelho table" loop
+          "espelho row" := "espelho next".content;
           perform %2$s from (select "espelho row".*) t;
         end loop;
         set espelho.raising_row = '';
@@ -69,8 +73,9 @@ final class OffendingRows {
             ", ",
             column ->
                 SqlNames.literal(column + "=")
-                    + " || \"espelho row\"."
-                    + SqlNames.quote(column)
+                    + (column.equals(ROW_ADDRESS)
+                        ? " || \"espelho next\".address"
+                        : " || \"espelho row\"." + SqlNames.quote(column))
                     + "::text");
     session.execute(
         SqlNames.doBlock(
@@ -112,6 +117,8 @@ final class OffendingRows {
   }
 
   private static List<String> key(MappedTable table) {
-    return table.binding.key().stream().map(TargetColumn::name).toList();
+    return table.binding.key().isEmpty()
+        ? List.of(ROW_ADDRESS)
+        : table.binding.key().stream().map(TargetColumn::name).toList();
   }
 }

@@ -180,7 +180,9 @@ public record SchemaPlanner(
         .flatMap(
             table ->
                 table.source.columns().stream()
-                    .filter(SqlServerTypes::ignoresCase)
+                    .filter(
+                        column ->
+                            SqlServerTypes.ignoresCase(column) && table.maskOf(column).isEmpty())
                     .flatMap(column -> table.findColumn(column.id()).stream()))
         .map(MappedColumn::type)
         .toList();

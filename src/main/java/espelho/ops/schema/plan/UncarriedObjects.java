@@ -66,6 +66,12 @@ record UncarriedObjects(SourceSchema source, PlanBuilder plan) {
 
   void listTable(MappedTable table) {
     listFeatures(table.source.name().toString(), table.objects);
+    if (table.mapping.shaping().filter() != null) {
+      plan.list(
+          ObjectKind.FILTERED_TABLE,
+          table.source.name().toString(),
+          "The rows outside its filter are not in the target.");
+    }
     for (TableObjects.BoundObject bound : table.objects.boundObjects()) {
       SourceColumn column = table.source.column(bound.column()).orElseThrow();
       source.modules().stream()
@@ -114,6 +120,12 @@ record UncarriedObjects(SourceSchema source, PlanBuilder plan) {
           column,
           "PostgreSQL does not set it. Give it a default and a trigger, or use xmin instead.",
           "");
+    } else if (table.maskOf(column).isPresent()) {
+      plan.list(
+          ObjectKind.MASKED_COLUMN,
+          name,
+          "The target holds what %s writes, and not its values. Nothing masks what the application writes."
+              .formatted(table.maskOf(column).get()));
     } else if (SqlServerTypes.ignoresCase(column) && !ignoresCaseInTarget(table, mapped)) {
       plan.list(
           ObjectKind.CASE_INSENSITIVE_COLUMN,
