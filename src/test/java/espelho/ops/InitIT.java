@@ -80,9 +80,9 @@ class InitIT extends ToolFixture {
 
     on(file, "init", "--create-tables")
         .assertDone(
-            "Added 3 tables",
-            "Created 3 tables",
-            "dbo.Heap is left out",
+            "Added 4 tables",
+            "Created 4 tables",
+            "dbo.Heap is mapped with read: query",
             "Column Twice",
             "is computed",
             "over PostgreSQL's 63 bytes",
@@ -102,7 +102,7 @@ class InitIT extends ToolFixture {
                 .toList());
     assertThat(target.rows("select * from sales.\"order:_\"\"lines\"\".v2\""))
         .containsExactly("1|2|3|4|5|6|7|8|9");
-    on(file, "verify").assertDone("Equal: 2 rows in 3 tables");
+    on(file, "verify").assertDone("Equal: 2 rows in 4 tables");
   }
 
   @ParameterizedTest

@@ -19,4 +19,9 @@ record AccountRow(AccountTable table, Object id, long code, long balance, long v
     row.put("note", "Saldo de " + balance + " após a transação " + version);
     return row;
   }
+
+  /** The row that the target must have for this one of the source. */
+  AccountRow inTarget() {
+    return new AccountRow(table, table.targetKey(id), code, balance, version);
+  }
 }

@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -60,7 +61,10 @@ final class BankWorkload {
     return Math.max(100, accountsPerTable / 50);
   }
 
-  /** Maps each key that was ever deleted, as text, to the last transaction that deleted it. */
+  /**
+   * Maps each key that was ever deleted, as the target has it, to the last transaction that deleted
+   * it.
+   */
   synchronized Map<String, Long> deletions(AccountTable table) {
     return new HashMap<>(deletions.get(table));
   }
@@ -78,15 +82,18 @@ final class BankWorkload {
     List<AccountChange> changes = new ArrayList<>();
     int chance = random.nextInt(100);
     if (chance < 10) {
-      openAccount(changes);
+      AccountRow old = random.nextBoolean() ? closed.poll() : null;
+      openAccount(old == null ? anyTable() : old.table(), old, changes);
     } else if (chance < 20) {
-      closeAccount(changes);
-    } else if (chance < 23) {
-      changeKeyCase(changes);
-    } else if (chance < 35) {
+      closeAccount(anyTable(), changes);
+    } else if (chance < 25) {
+      changeKeyCase(random.nextBoolean() ? AccountTable.NAMED : AccountTable.HASHED, changes);
+    } else if (chance < 37) {
       moveCode(changes);
+    } else if (chance < 47) {
+      crossFilter(changes);
     } else {
-      for (int legs = chance < 37 ? 40 : random.nextInt(1, 3); legs > 0; legs--) {
+      for (int legs = chance < 49 ? 40 : random.nextInt(1, 3); legs > 0; legs--) {
         long amount = random.nextInt(1, 500);
         credit(-amount, changes);
         credit(amount, changes);
@@ -95,10 +102,10 @@ final class BankWorkload {
     return changes;
   }
 
-  private void openAccount(List<AccountChange> changes) {
+  /** Reopens the {@code old} account, or opens a new one if that is null. */
+  private void openAccount(AccountTable table, AccountRow old, List<AccountChange> changes) {
     long deposit = random.nextInt(1, 500);
-    AccountRow old = random.nextBoolean() ? closed.poll() : null;
-    AccountTable table = old == null ? anyTable() : old.table();
+
     Object id = old == null ? table.key(++serial, random) : old.id();
     Long freed = freedCodes.get(table).poll();
     insert(
@@ -106,18 +113,39 @@ final class BankWorkload {
     credit(-deposit, changes);
   }
 
-  private void closeAccount(List<AccountChange> changes) {
-    AccountRow account = deleteAny(anyTable(), changes);
+  private void closeAccount(AccountTable table, List<AccountChange> changes) {
+    AccountRow account = deleteAny(table, changes);
     closed.add(account);
     freedCodes.get(account.table()).push(account.code());
     credit(account.balance(), changes);
   }
 
+  /** One account leaves the filter, and one enters: often the one that left last, or the same. */
+  private void crossFilter(List<AccountChange> changes) {
+    boolean leavesFirst = random.nextInt(4) == 0;
+    if (leavesFirst) {
+      closeAccount(AccountTable.FILTERED, changes);
+    }
+    AccountRow old = null;
+    for (Iterator<AccountRow> latest = closed.descendingIterator();
+        old == null && latest.hasNext(); ) {
+      AccountRow account = latest.next();
+      if (account.table() == AccountTable.FILTERED) {
+        old = account;
+        latest.remove();
+      }
+    }
+    openAccount(AccountTable.FILTERED, old, changes);
+    if (!leavesFirst) {
+      closeAccount(AccountTable.FILTERED, changes);
+    }
+  }
+
   /** Changes a key's letter case: the same key to SQL Server, but a different one to PostgreSQL. */
-  private void changeKeyCase(List<AccountChange> changes) {
-    AccountRow old = deleteAny(AccountTable.NAMED, changes);
+  private void changeKeyCase(AccountTable table, List<AccountChange> changes) {
+    AccountRow old = deleteAny(table, changes);
     String id = AccountTable.randomizeCase(old.id().toString(), random);
-    insert(new AccountRow(AccountTable.NAMED, id, old.code(), old.balance(), version), changes);
+    insert(new AccountRow(table, id, old.code(), old.balance(), version), changes);
   }
 
   /** One account takes another's code, or the two swap. Codes are unique after each statement. */
@@ -159,7 +187,7 @@ final class BankWorkload {
 
   private AccountRow deleteAny(AccountTable table, List<AccountChange> changes) {
     AccountRow account = open.get(table).remove(random.nextInt(open.get(table).size()));
-    deletions.get(table).put(account.id().toString(), version);
+    deletions.get(table).put(table.targetKey(account.id()), version);
     changes.add(new AccountChange(Op.DELETE, account));
     return account;
   }

@@ -30,7 +30,7 @@ final class FaultInjector {
       case CRASH_POSTGRESQL -> env.target.crash(period);
       case CRASH_DURING_COMMIT -> env.target.crashDuringCommit(period);
       case READ_ONLY -> env.target.makeReadOnly(period.plusSeconds(1));
-      case HOLD_LOCK -> env.target.holdLock(table, pastTimeout.plusSeconds(1));
+      case HOLD_LOCK -> env.target.holdLock(anyTargetTable(), pastTimeout.plusSeconds(1));
       case CUT_TARGET -> env.target.proxy.cut();
       case HANG_TARGET -> env.target.proxy.hang(pastTimeout);
       case CUT_SOURCE -> env.sourceProxies().forEach(FaultProxy::cut);
@@ -45,6 +45,11 @@ final class FaultInjector {
       case RESTORE_TARGET -> new LostCommitsFault(env, random).restoreDump();
       case LOSSY_FAILOVER -> new LostCommitsFault(env, random).failOver();
     }
+  }
+
+  private String anyTargetTable() {
+    List<String> names = env.auditor.tableNames();
+    return names.get(random.nextInt(names.size()));
   }
 
   private FlinkProcess taskManager(boolean withCommitter) {

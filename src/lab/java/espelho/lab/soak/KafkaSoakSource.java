@@ -29,6 +29,7 @@ final class KafkaSoakSource extends TopicSoakSource {
 
   @Override
   public void configure(PipelineYaml pipeline) {
+    HashedKeys.configure(pipeline);
     pipeline
         .from(broker, topic)
         .source("bootstrap_servers", proxyAddress())

@@ -25,8 +25,8 @@ final class PublisherJob {
         new PipelineYaml(NAME, folder.resolve(NAME))
             .set("parallelism", SoakEnvironment.PARALLELISM)
             .set("checkpoint_interval", "300 ms");
-    source.configurePublisher(pipeline);
     job = new SoakJob(cluster, NAME, pipeline, true);
+    source.configurePublisher(pipeline);
   }
 
   SoakJob job() {

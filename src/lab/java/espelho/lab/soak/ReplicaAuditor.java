@@ -4,6 +4,7 @@ import espelho.lab.postgres.TestDatabase;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -12,6 +13,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Reads all target tables in one snapshot while the job runs, and checks Espelho's guarantees:
@@ -27,6 +29,8 @@ final class ReplicaAuditor implements AutoCloseable {
   private final boolean wholeTransactions;
   private final BooleanSupplier jobStreams;
   private final SoakLog log;
+  private final boolean hasTally;
+  private final ObservedTally tally = new ObservedTally();
   private final Map<AccountTable, ObservedRowVersions> versionsByTable =
       new EnumMap<>(AccountTable.class);
   private final Set<AccountTable> loading = EnumSet.allOf(AccountTable.class);
@@ -52,12 +56,13 @@ final class ReplicaAuditor implements AutoCloseable {
   private volatile int tornReads;
 
   /** A copy of the row versions that the auditor had seen at some moment. */
-  record SavedVersions(Map<AccountTable, ObservedRowVersions> versionsByTable) {}
+  record SavedVersions(Map<AccountTable, ObservedRowVersions> versionsByTable, long tally) {}
 
   ReplicaAuditor(
       BankWorkload bank,
       Supplier<TestDatabase> database,
       boolean wholeTransactions,
+      boolean hasTally,
       BooleanSupplier jobStreams,
       SoakLog log) {
     this.bank = bank;
@@ -65,6 +70,19 @@ final class ReplicaAuditor implements AutoCloseable {
     this.wholeTransactions = wholeTransactions;
     this.jobStreams = jobStreams;
     this.log = log;
+    this.hasTally = hasTally;
+  }
+
+  /** The target tables that the job writes. */
+  List<String> tableNames() {
+    return Stream.concat(
+            Arrays.stream(AccountTable.values()).map(AccountTable::tableName),
+            hasTally ? Stream.of(TallyTable.NAME) : Stream.empty())
+        .toList();
+  }
+
+  ObservedTally tally() {
+    return tally;
   }
 
   synchronized void read() {
@@ -85,7 +103,7 @@ final class ReplicaAuditor implements AutoCloseable {
   synchronized SavedVersions saveVersions() {
     Map<AccountTable, ObservedRowVersions> copies = new EnumMap<>(AccountTable.class);
     versionsByTable.forEach((table, versions) -> copies.put(table, versions.copy()));
-    return new SavedVersions(copies);
+    return new SavedVersions(copies, tally.newest());
   }
 
   /**
@@ -99,6 +117,7 @@ final class ReplicaAuditor implements AutoCloseable {
       close();
       replacement.run();
       versionsByTable.putAll(beforeCopy.versionsByTable());
+      tally.rewindTo(beforeCopy.tally());
       filenodes.clear();
       checkSnapshot();
     } catch (SQLException e) {
@@ -162,7 +181,7 @@ final class ReplicaAuditor implements AutoCloseable {
       connection = database.get().connect();
     }
     List<String> violations = new ArrayList<>();
-    try (ReplicaSnapshot snapshot = new ReplicaSnapshot(connection)) {
+    try (ReplicaSnapshot snapshot = new ReplicaSnapshot(connection, tableNames())) {
       String horizon = snapshot.horizon();
       long total = 0;
       long newest = newestVersion;
@@ -183,6 +202,9 @@ final class ReplicaAuditor implements AutoCloseable {
       }
       if (streaming && wholeTransactions && total != bank.totalBalance()) {
         violations.add("the balances sum to " + total + " and not " + bank.totalBalance());
+      }
+      if (hasTally) {
+        tally.observe(snapshot.tally()).ifPresent(violations::add);
       }
       if (streaming && newest > newestVersion) {
         statesSeen++;

@@ -12,7 +12,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * A repeatable-read transaction over all target tables, with the {@link ReplicaAuditor}'s queries.
@@ -26,11 +25,7 @@ final class ReplicaSnapshot implements AutoCloseable {
       set local max_parallel_workers_per_gather = 0;
       set local jit = off;
       lock %s in access share mode
-      """
-          .formatted(
-              Arrays.stream(AccountTable.values())
-                  .map(AccountTable::tableName)
-                  .collect(Collectors.joining(", ")));
+      """;
 
   private static final String ROW = "concat_ws(' ', id, code, balance, version)";
 
@@ -43,9 +38,9 @@ final class ReplicaSnapshot implements AutoCloseable {
    */
   record Scan(int rows, long balance, List<AccountRow> written) {}
 
-  ReplicaSnapshot(Connection connection) throws SQLException {
+  ReplicaSnapshot(Connection connection, List<String> tables) throws SQLException {
     this.connection = connection;
-    execute(BEGIN);
+    execute(BEGIN.formatted(String.join(", ", tables)));
   }
 
   /** The snapshot's xmin: the oldest transaction whose writes it may not show. */
@@ -82,6 +77,19 @@ final class ReplicaSnapshot implements AutoCloseable {
       }
     }
     return absent;
+  }
+
+  /** All rows of the queried table, in the order of their steps. */
+  List<TallyTable.Row> tally() throws SQLException {
+    List<TallyTable.Row> tally = new ArrayList<>();
+    try (Statement statement = connection.createStatement()) {
+      ResultSet rows =
+          statement.executeQuery("select step, label from " + TallyTable.NAME + " order by step");
+      while (rows.next()) {
+        tally.add(new TallyTable.Row(rows.getLong(1), rows.getString(2)));
+      }
+    }
+    return tally;
   }
 
   @Override

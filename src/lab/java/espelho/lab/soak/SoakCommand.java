@@ -48,7 +48,7 @@ public final class SoakCommand implements Callable<Integer> {
   @Option(names = "--seconds", description = "How long faults go on (default 180).")
   private int seconds = 180;
 
-  @Option(names = "--rows", description = "In the three tables together (default 300000).")
+  @Option(names = "--rows", description = "In the account tables together (default 300000).")
   private int rows = 300_000;
 
   @Option(

@@ -49,6 +49,7 @@ final class SoakEnvironment implements AutoCloseable {
   final FlinkCluster cluster;
   final SoakJob job;
   final ReplicaAuditor auditor;
+  final ClearKeySearch clearKeys;
 
   /** Present with --via-kafka. */
   final Optional<PublisherJob> publisher;
@@ -77,15 +78,23 @@ final class SoakEnvironment implements AutoCloseable {
             .target("batch_rows", 2 * bank.rowsPerChunk())
             .target("commit_record", commitRecord ? null : "off")
             .target("query_timeout_seconds", QUERY_TIMEOUT.toSeconds());
-    source.configure(pipeline);
     job = new SoakJob(cluster, NAME, pipeline, false);
+    source.configure(pipeline);
     publisher =
         source instanceof ViaKafkaSoakSource published
             ? Optional.of(new PublisherJob(cluster, workspace.folder(), published))
             : Optional.empty();
     auditor =
         new ReplicaAuditor(
-            bank, target::database, source.keepsTransactions(), this::isStreaming, log);
+            bank,
+            target::database,
+            source.keepsTransactions(),
+            source.tally().isPresent(),
+            this::isStreaming,
+            log);
+    // The workspace has every state_dir, and the logs of PostgreSQL and of an embedded run.
+    clearKeys =
+        new ClearKeySearch(List.of(workspace.folder(), cluster.folder().resolve("log")), log);
     Arrays.stream(AccountTable.values()).forEach(table -> expectedTruncations.put(table, 1));
   }
 
@@ -151,6 +160,21 @@ final class SoakEnvironment implements AutoCloseable {
         });
   }
 
+  /** Waits until the queried table, if any, shows something written after this call began. */
+  void awaitRefresh() {
+    source
+        .tally()
+        .map(TallyTable::generation)
+        .ifPresent(
+            generation ->
+                BoundedWaits.until(
+                    "the queried table to be refreshed",
+                    () -> {
+                      requireAlive();
+                      return auditor.tally().newest() > generation;
+                    }));
+  }
+
   void awaitStreaming() {
     sourceProxies().forEach(FaultProxy::endThrottle);
     BoundedWaits.until(
@@ -182,14 +206,21 @@ final class SoakEnvironment implements AutoCloseable {
   }
 
   List<RowComparison> compare() {
-    return Arrays.stream(AccountTable.values())
+    List<RowComparison> tables = new ArrayList<>();
+    for (AccountTable table : AccountTable.values()) {
+      tables.add(
+          RowComparison.of(
+              bank.accounts(table).stream().map(row -> row.inTarget().toMap()).toList(),
+              target.database(),
+              table.tableName()));
+    }
+    source
+        .tally()
         .map(
-            table ->
-                RowComparison.of(
-                    bank.accounts(table).stream().map(AccountRow::toMap).toList(),
-                    target.database(),
-                    table.tableName()))
-        .toList();
+            tally ->
+                TallyTable.rows(tally.generation()).stream().map(TallyTable.Row::toMap).toList())
+        .ifPresent(rows -> tables.add(RowComparison.of(rows, target.database(), TallyTable.NAME)));
+    return tables;
   }
 
   /** Copies the logs and the job's state to a folder that outlives the soak. */

@@ -25,6 +25,8 @@ import org.apache.flink.util.ExceptionUtils;
 final class SoakRun {
   private static final Duration BETWEEN_TRANSACTIONS = Duration.ofMillis(25);
   private static final Duration BETWEEN_READS = Duration.ofMillis(120);
+  private static final Duration BETWEEN_TALLIES = Duration.ofMillis(100);
+  private static final Duration BETWEEN_SEARCHES = Duration.ofMillis(200);
   private static final Duration TIME_TO_CATCH_UP = Duration.ofSeconds(45);
   private static final int MIN_STATES = 15;
 
@@ -48,10 +50,14 @@ final class SoakRun {
   /** Returns whether the soak passed. */
   boolean run(Duration length) throws IOException {
     env.auditor.read();
-    try (BackgroundLoop audits = new BackgroundLoop(BETWEEN_READS, env::audit)) {
+    try (BackgroundLoop audits = new BackgroundLoop(BETWEEN_READS, env::audit);
+        BackgroundLoop searches = new BackgroundLoop(BETWEEN_SEARCHES, env.clearKeys::run)) {
       try (BackgroundLoop traffic =
-          new BackgroundLoop(
-              BETWEEN_TRANSACTIONS, () -> env.source.commit(env.bank.nextTransaction()))) {
+              new BackgroundLoop(
+                  BETWEEN_TRANSACTIONS, () -> env.source.commit(env.bank.nextTransaction()));
+          BackgroundLoop tallies =
+              new BackgroundLoop(
+                  BETWEEN_TALLIES, () -> env.source.tally().ifPresent(TallyTable::advance))) {
         injectFaults(length);
         env.awaitStreaming();
         env.awaitRecovery();
@@ -64,6 +70,8 @@ final class SoakRun {
       env.requireAlive();
       env.stopAndCheckForLeaks(false);
       env.checkTruncations();
+      env.target.keepLog();
+      env.clearKeys.run();
     } catch (RuntimeException e) {
       log.problem(ExceptionUtils.stringifyException(e));
     }
@@ -89,6 +97,7 @@ final class SoakRun {
       // One time in four, the next fault hits during the recovery from this one.
       if (random.nextInt(4) > 0) {
         env.awaitRecovery();
+        env.awaitRefresh();
       }
       BoundedWaits.pause(Duration.ofMillis(random.nextInt(1_500)));
       spent.merge(fault, Duration.between(start, Instant.now()), Duration::plus);
@@ -120,9 +129,14 @@ final class SoakRun {
                     .formatted(
                         fault, count, spent.getOrDefault(fault, Duration.ZERO).toSeconds())));
     log.print(
-        "transactions=%d faults_in_loads=%d reads=%d states_seen=%d"
+        "transactions=%d faults_in_loads=%d reads=%d states_seen=%d refreshes_seen=%d files_searched=%d"
             .formatted(
-                env.bank.version(), faultsInLoads, env.auditor.reads(), env.auditor.statesSeen()));
+                env.bank.version(),
+                faultsInLoads,
+                env.auditor.reads(),
+                env.auditor.statesSeen(),
+                env.auditor.tally().refreshes(),
+                env.clearKeys.filesRead()));
     log.print(
         "faults=%d differing_rows=%d torn_reads=%d"
             .formatted(

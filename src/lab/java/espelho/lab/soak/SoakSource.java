@@ -7,7 +7,7 @@ import java.util.Optional;
 
 /** The system that the {@link BankWorkload} writes to and the job reads from. */
 interface SoakSource extends AutoCloseable {
-  /** Sets the pipeline's source, which the job reaches through the proxy. */
+  /** Sets the pipeline's source, which the job reaches through the proxy, and what it shapes. */
   void configure(PipelineYaml pipeline);
 
   FaultProxy proxy();
@@ -18,6 +18,11 @@ interface SoakSource extends AutoCloseable {
   boolean keepsTransactions();
 
   Optional<KafkaBroker> broker();
+
+  /** The table that the job reads by query, if it can. */
+  default Optional<TallyTable> tally() {
+    return Optional.empty();
+  }
 
   @Override
   void close();

@@ -34,10 +34,14 @@ final class SoakTarget implements AutoCloseable {
 
   SoakTarget(Path logs) {
     this.logs = logs;
-    StringBuilder ddl = new StringBuilder("create schema espelho authorization $ROLE;");
+    StringBuilder ddl =
+        new StringBuilder("create schema espelho authorization $ROLE;" + TallyTable.TARGET_DDL);
     for (AccountTable table : AccountTable.values()) {
       ddl.append(
-          TABLE.formatted(table.tableName(), table.targetKeyType, table.key(0, new Random(0))));
+          TABLE.formatted(
+              table.tableName(),
+              table.targetKeyType,
+              table.targetKey(table.key(0, new Random(0)))));
     }
     database = newServer().createDatabase("replica", ddl.toString());
   }
@@ -118,11 +122,11 @@ final class SoakTarget implements AutoCloseable {
   }
 
   /** Holds a SHARE lock, which blocks the job but not the auditor. */
-  void holdLock(AccountTable table, Duration period) {
+  void holdLock(String table, Duration period) {
     try (Connection connection = database.connect();
         Statement statement = connection.createStatement()) {
       connection.setAutoCommit(false);
-      statement.execute("set lock_timeout = '60s'; lock " + table.tableName() + " in share mode");
+      statement.execute("set lock_timeout = '60s'; lock " + table + " in share mode");
       BoundedWaits.pause(period);
     } catch (SQLException e) {
       throw new IllegalStateException(e.getMessage(), e);

@@ -35,7 +35,7 @@ final class ViaKafkaSoakSource extends TopicSoakSource {
   }
 
   void configurePublisher(PipelineYaml pipeline) {
-    sqlServer.configure(pipeline);
+    sqlServer.configureCapture(pipeline);
     pipeline
         .to(broker, topic)
         .target("bootstrap_servers", proxyAddress())

@@ -14,7 +14,7 @@ class BankWorkloadTest {
 
   @Test
   void opensWithAtLeastTheRowsAskedFor() {
-    assertThat(accounts()).hasSize(3_003);
+    assertThat(accounts()).hasSize(3_005);
   }
 
   @Test

@@ -16,6 +16,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The auditor fetches only changed rows, and must still detect every violation. */
 class ReplicaAuditorIT {
@@ -26,10 +28,11 @@ class ReplicaAuditorIT {
       PostgresServer.shared()
           .createDatabase(
               Arrays.stream(AccountTable.values())
-                  .map(this::initialRowsSql)
-                  .collect(Collectors.joining()));
+                      .map(this::initialRowsSql)
+                      .collect(Collectors.joining())
+                  + TallyTable.TARGET_DDL);
   private final ReplicaAuditor auditor =
-      new ReplicaAuditor(bank, () -> database, true, () -> true, log);
+      new ReplicaAuditor(bank, () -> database, true, true, () -> true, log);
 
   @TempDir private Path folder;
 
@@ -89,7 +92,9 @@ class ReplicaAuditorIT {
     do {
       closing = bank.nextTransaction();
       commit(closing.stream().map(ReplicaAuditorIT::statements).collect(Collectors.joining()));
-    } while (closing.get(0).op() != Op.DELETE || closing.get(1).op() != Op.UPDATE);
+    } while (closing.get(0).op() != Op.DELETE
+        || closing.size() != 2
+        || closing.get(1).op() != Op.UPDATE);
     AccountRow gone = closing.get(0).account();
 
     commit(insert(new AccountRow(gone.table(), gone.id(), gone.code(), 0, gone.version())));
@@ -133,6 +138,67 @@ class ReplicaAuditorIT {
     assertThat(auditor.truncationCount(AccountTable.CARDS)).isOne();
   }
 
+  @Test
+  void aRowFromOutsideTheFilterIsTorn() {
+    commit("insert into filtered values (-1, -1, 7, 0)");
+
+    assertTornOnce("the balances sum to 3000007");
+  }
+
+  @Test
+  void aHashIsTheOneThatOpensslGives() {
+    assertThat(AccountTable.HASHED.targetKey("731.905.468-Acct1"))
+        .isEqualTo("e5d7c9a8352d2e23c329559f892942bf54732ebb097ce8b80e918b457b83d84b");
+  }
+
+  @Test
+  void wholeRefreshesTearNothing() {
+    commit(refresh(200));
+    commit(refresh(230));
+
+    assertThat(log.problems()).isEmpty();
+    assertThat(auditor.tally().refreshes()).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ';',
+      value = {
+        "delete from tally where ctid = (select min(ctid) from tally where step = 0); are not the",
+        "insert into tally select * from tally where step = 3; are not the",
+        "update tally set label = '' where label is null; are not the",
+        "delete from tally; tally is empty"
+      })
+  void aRefreshWithOtherRowsIsTorn(String damage, String reason) {
+    commit(refresh(200) + damage);
+
+    assertTornOnce(reason);
+  }
+
+  @Test
+  void aRefreshMayGoBackOnlyToARestoredDump() {
+    commit(refresh(200));
+    ReplicaAuditor.SavedVersions beforeDump = auditor.saveVersions();
+    commit(refresh(210));
+    database.dump(folder.resolve("dump"));
+    commit(refresh(220));
+
+    auditor.replaceTarget(beforeDump, this::restore);
+    assertThat(log.problems()).isEmpty();
+
+    commit(refresh(205));
+    assertTornOnce("tally went back from generation 210 to 205");
+  }
+
+  private static String refresh(long generation) {
+    return TallyTable.rows(generation).stream()
+        .map(
+            row ->
+                "(%d, %s)"
+                    .formatted(row.step(), row.label() == null ? "null" : "'" + row.label() + "'"))
+        .collect(Collectors.joining(", ", "delete from tally; insert into tally values ", ";"));
+  }
+
   private void restore() {
     database.restore(folder.resolve("dump"), database.server());
   }
@@ -159,12 +225,14 @@ class ReplicaAuditorIT {
 
   private static String statements(AccountChange change) {
     AccountRow account = change.account();
-    return "delete from %s where id = '%s';".formatted(account.table().tableName(), account.id())
+    return "delete from %s where id = '%s';"
+            .formatted(account.table().tableName(), account.inTarget().id())
         + (change.op() == Op.DELETE ? "" : insert(account));
   }
 
   private static String insert(AccountRow row) {
     return "insert into %s values ('%s', %d, %d, %d);"
-        .formatted(row.table().tableName(), row.id(), row.code(), row.balance(), row.version());
+        .formatted(
+            row.table().tableName(), row.inTarget().id(), row.code(), row.balance(), row.version());
   }
 }
