@@ -10,6 +10,8 @@ import espelho.lab.sqlserver.engine.Table;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** A source made by T-SQL, whose tables {@code init} maps and creates. */
@@ -44,6 +46,14 @@ abstract class SchemaFixture extends ToolFixture {
             "url",
             "jdbc:sqlserver://%s:%d;databaseName=erp"
                 .formatted(SqlServerStandIn.HOST, server.port()));
+  }
+
+  /** Maps a table, with masks, to one of its name in lower case. */
+  void mask(String table, String key, Map<String, Object> masks) {
+    pipeline
+        .set("mask_key", pipeline.secret("mask-key", "a key of at least thirty-two bytes"))
+        .table(table, key, table.substring(table.indexOf('.') + 1).toLowerCase(Locale.ROOT))
+        .tableSetting(table, "masks", masks);
   }
 
   void init(String... flags) {
