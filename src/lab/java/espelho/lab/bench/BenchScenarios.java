@@ -36,6 +36,7 @@ record BenchScenarios(
     LARGE_VALUES,
     ROUND_TRIP,
     AVRO,
+    HASH,
     STAND_IN,
     SCALE,
     LAUNCH
@@ -71,6 +72,7 @@ record BenchScenarios(
               new BenchWorkload(TableLayout.ORDERS, 400_000, 200_000, 0, Duration.ofMillis(5)),
               BEST);
       case AVRO -> avro();
+      case HASH -> hash();
       case STAND_IN -> standIn();
       case SCALE -> scale();
       case LAUNCH -> launch();
@@ -122,6 +124,19 @@ record BenchScenarios(
           "avro_" + phase + "_vs_json",
           prefix + DebeziumMessages.AVRO,
           prefix + DebeziumMessages.JSON_WITH_SCHEMAS);
+    }
+  }
+
+  private void hash() throws Exception {
+    BenchWorkload workload = BenchWorkload.ORDERS.scaledBy(size);
+    try (InterleavedRuns runs = new InterleavedRuns(servers, results)) {
+      runs.add(workload, null);
+      runs.add(workload.on(TableLayout.HASHED_ORDERS), null, new HashedMessages());
+      runs.warmUp(workload);
+      runs.run("hash_", workload, repeats);
+    }
+    for (String phase : List.of("hash_load", "hash_changes")) {
+      results.ratio(phase + "_vs_clear", phase + "." + HashedMessages.NAME, phase + "." + ESPELHO);
     }
   }
 

@@ -33,6 +33,10 @@ final class BenchTarget implements AutoCloseable {
     connection = database.connect();
   }
 
+  TableLayout layout() {
+    return layout;
+  }
+
   TestDatabase database() {
     return database;
   }

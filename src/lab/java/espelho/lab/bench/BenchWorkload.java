@@ -15,6 +15,10 @@ record BenchWorkload(TableLayout layout, int rows, int changes, int hotKeys, Dur
     return new BenchWorkload(layout, rows, changes, 0, Duration.ZERO);
   }
 
+  BenchWorkload on(TableLayout other) {
+    return new BenchWorkload(other, rows, changes, hotKeys, roundTrip);
+  }
+
   BenchWorkload scaledBy(double factor) {
     return new BenchWorkload(
         layout,

@@ -56,7 +56,7 @@ final class InterleavedRuns implements AutoCloseable {
 
   private List<RunTimer.Timing> round(BenchContender contender, BenchWorkload workload)
       throws Exception {
-    EventGenerator generator = new EventGenerator(workload);
+    EventGenerator generator = new EventGenerator(workload.on(contender.target().layout()));
     contender.target().truncate();
     RunTimer.Timing load = timer.time(contender, generator.load(), generator);
     contender.target().vacuum();

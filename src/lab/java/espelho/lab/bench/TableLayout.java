@@ -18,6 +18,8 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  */
 enum TableLayout {
   ORDERS(1, orders()),
+  /** Orders, with the hash of {@link HashedMessages#COLUMN} in the target. */
+  HASHED_ORDERS(1, orders()),
   MANY_TABLES(200, orders()),
   WIDE(1, wide()),
   LARGE_VALUES(
@@ -73,7 +75,9 @@ enum TableLayout {
     Object[] values = values(event);
     out.putShort((short) values.length);
     for (int at = 0; at < values.length; at++) {
-      columns.get(at).writeBinary(values[at], out);
+      BenchColumn column = columns.get(at);
+      boolean hashed = this == HASHED_ORDERS && column.name().equals(HashedMessages.COLUMN);
+      column.writeBinary(hashed ? HashedMessages.hash((String) values[at]) : values[at], out);
     }
   }
 

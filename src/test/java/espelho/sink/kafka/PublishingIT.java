@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.config.PipelineSettings;
 import espelho.e2e.FinishedCommand;
 import espelho.e2e.RunningCommand;
+import espelho.encode.TestMasks;
 import espelho.flink.host.FlinkHost;
 import espelho.job.CheckedPipeline;
 import espelho.job.ReplicationJob;
@@ -21,6 +22,7 @@ import espelho.model.Lsn;
 import espelho.pipeline.registry.PipelineFile;
 import espelho.pipeline.sink.kafka.KafkaTargetType;
 import espelho.pipeline.source.sqlserver.SqlServerSourceType;
+import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -195,25 +197,43 @@ class PublishingIT {
     assertThat(ConsumedMessage.lines(topic))
         .containsExactly("r dbo.Item {'Code':'a'} {'Code':'a','N':1}");
 
-    CheckFindings findings = new CheckFindings();
-    FlinkHost host = FlinkHost.embedded(new Configuration());
-    PipelineSettings settings =
-        PipelineFile.read(Path.of(pipeline.write()), findings).orElseThrow();
-    CheckedPipeline checked =
-        new StartupChecks(
-                settings,
-                new SqlServerSourceType().changeSource(settings),
-                new KafkaTargetType(),
-                host,
-                false,
-                findings)
-            .check()
-            .orElseThrow();
-    ReplicationJob.define(host.env(), checked, LogPositions.NONE, false);
-    byte[] graph = InstantiationUtil.serializeObject(host.env().getStreamGraph().getJobGraph());
-    assertThat(new String(graph, StandardCharsets.ISO_8859_1))
+    assertThat(jobGraph())
         .contains(properties.get("sasl.jaas.config"))
         .doesNotContain(login, SqlServerStandIn.PASSWORD);
+  }
+
+  @Test
+  void onlyMaskedValuesArePublishedAndTheKeyStaysOutOfTheJobGraph() throws Exception {
+    Table person =
+        database
+            .table("dbo", "Person")
+            .column("Id", "bigint not null")
+            .column("Cpf", "varchar(14)")
+            .primaryKey("Id")
+            .create();
+    person.insert(42L, TestMasks.CPF);
+    database.cdc().enable(person);
+    pipeline
+        .withoutTable("dbo.item")
+        .set("mask_key", pipeline.secret("mask", TestMasks.KEY))
+        .table(person, null)
+        .tableSetting("dbo.Person", "masks", Map.of("id", "hash", "Cfp", "redact"));
+    check().assertRefused("has no column Cfp, which has a mask", "Did you mean Cpf?");
+
+    pipeline.tableSetting(
+        "dbo.Person", "masks", Map.of("id", "hash", "cpf", Map.of("keep_last", 2)));
+    RunningCommand.catchUp(pipeline).assertDone();
+    person.delete(42L);
+    RunningCommand.catchUp(pipeline).assertDone();
+
+    String key = "{'Id':'" + TestMasks.HASH_OF_42 + "'";
+    assertThat(ConsumedMessage.lines(topic))
+        .containsExactly(
+            "r dbo.Person " + key + "} " + key + ",'Cpf':'************09'}",
+            "d dbo.Person " + key + "} null");
+    assertThat(TestMasks.contents(pipeline.stateDir()))
+        .doesNotContain(TestMasks.CPF, TestMasks.KEY);
+    assertThat(jobGraph()).contains("SecretMaskKey").doesNotContain(TestMasks.KEY);
   }
 
   @Test
@@ -244,5 +264,25 @@ class PublishingIT {
 
   private FinishedCommand check() {
     return RunningCommand.start("check", pipeline.write()).end();
+  }
+
+  private String jobGraph() throws IOException {
+    CheckFindings findings = new CheckFindings();
+    FlinkHost host = FlinkHost.embedded(new Configuration());
+    PipelineSettings settings =
+        PipelineFile.read(Path.of(pipeline.write()), findings).orElseThrow();
+    CheckedPipeline checked =
+        new StartupChecks(
+                settings,
+                new SqlServerSourceType().changeSource(settings),
+                new KafkaTargetType(),
+                host,
+                false,
+                findings)
+            .check()
+            .orElseThrow();
+    ReplicationJob.define(host.env(), checked, LogPositions.NONE, false);
+    byte[] graph = InstantiationUtil.serializeObject(host.env().getStreamGraph().getJobGraph());
+    return new String(graph, StandardCharsets.ISO_8859_1);
   }
 }

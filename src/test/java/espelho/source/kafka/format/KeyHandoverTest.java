@@ -7,9 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import espelho.config.KafkaSourceSettings;
+import espelho.encode.TestMasks;
 import espelho.lab.kafka.TestMessage;
+import espelho.model.Change;
+import espelho.model.Mask;
 import espelho.model.Op;
+import espelho.model.TableBinding;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +108,22 @@ class KeyHandoverTest {
     assertThatThrownBy(
             () -> topic.deliver(new DeadLetteringFormat(small, false), event(7, 0, 0, 1)))
         .hasMessageContainingAll("Raise buffer_mb", "load_suffix");
+  }
+
+  @Test
+  void anOwnKeyThatIsRedactedTellsNoRowsApartSoItsRowsAreTrackedToo() {
+    TableBinding masked =
+        DebeziumFixtures.table("dbo.item", "id int4", "own text")
+            .withShaping(TestMasks.shaping(Map.of("OWN", Mask.REDACT)));
+    MessageFormat reader =
+        new MessageFormatFactory(formats.pipeline(), formats.settings(), List.of(masked), Map.of())
+            .open(topic);
+
+    topic.deliver(reader, event(7, 10, 1, 2));
+
+    assertThat(topic.deliver(reader, event(7, 20, 2, 1)))
+        .extracting(change -> ((Change) change).op())
+        .containsExactly(Op.CREATE);
   }
 
   private static TestMessage event(int transaction, int own, Integer before, Integer after) {
