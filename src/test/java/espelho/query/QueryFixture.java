@@ -57,6 +57,18 @@ abstract class QueryFixture {
             .formatted(columns));
   }
 
+  /** The same table on both sides, without a key, and the source's rows as in VALUES. */
+  void givenKeyless(String columns, String rows) {
+    given(
+        "create table src.evt (%1$s); create table evt (%1$s); insert into src.evt values %2$s"
+            .formatted(columns, rows));
+  }
+
+  void mapKeyless(String settings) {
+    map(settings);
+    pipeline.withoutTableSetting("src.evt", "primary_key");
+  }
+
   /** Maps {@code src.evt} by {@code id}, with further settings in YAML. */
   void map(String settings) {
     map("src.evt", "id", settings);

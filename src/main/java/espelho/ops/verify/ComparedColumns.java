@@ -1,19 +1,16 @@
 package espelho.ops.verify;
 
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.catalog.ColumnText;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.CheckFindings;
-import espelho.model.ColumnType;
 import espelho.model.RowShape;
 import espelho.model.SourcePosition;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
 import espelho.model.WireType;
 import espelho.source.FieldMappingCheck;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -68,32 +65,6 @@ record ComparedColumns(
   /** Whether only PostgreSQL can normalize the column's values, as for jsonb. */
   static boolean needsServer(CatalogTable.Column column) {
     return wire(column) == WireType.LITERAL || wire(column) == WireType.JSONB;
-  }
-
-  /** Whether trailing blanks come from the type, as in {@code char(n)}, and are not compared. */
-  static boolean isPadded(CatalogTable.Column column) {
-    ColumnType type = column.target().type();
-    return type.name().equals("bpchar") && type.modifier() >= 0;
-  }
-
-  /** The type that a column's value is compared as. */
-  static WireType comparedAs(CatalogTable.Column column) {
-    return needsServer(column) || wire(column) == WireType.JSON ? WireType.TEXT : wire(column);
-  }
-
-  /** SQL for the binary record of row {@code t}: a count, then each type, length and value. */
-  static String record(List<CatalogTable.Column> columns) {
-    List<String> fields = new ArrayList<>();
-    for (CatalogTable.Column column : columns) {
-      String type = BinaryArrayParameter.typeName(comparedAs(column));
-      String value = ColumnText.printable(column, "t." + column.quoted());
-      if (column.target().type().name().equals("bpchar") && !isPadded(column)) {
-        // The cast to text would drop the trailing blanks.
-        value = "pg_catalog.textin(pg_catalog.bpcharout(" + value + "))";
-      }
-      fields.add(value + "::pg_catalog." + type);
-    }
-    return "pg_catalog.record_send(row(" + String.join(", ", fields) + "))";
   }
 
   /** SQL that unnests an array parameter into values of the column's base type. */

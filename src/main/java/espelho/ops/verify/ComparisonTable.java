@@ -36,6 +36,17 @@ interface ComparisonTable {
    */
   void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester);
 
+  /** Begins a second look at the source. {@link #recheck} includes this. */
+  default void beginRecheck() {}
+
+  /**
+   * Ends it.
+   *
+   * @param differs it has confirmed a difference that quarantine does not explain
+   * @throws InconclusiveException if what it read cannot be trusted
+   */
+  default void endRecheck(boolean differs) {}
+
   /**
    * Flags the suspects whose rows the job may have written since the recheck. A repair calls this
    * last while the job is locked out of the table.

@@ -41,10 +41,10 @@ final class DigestScan implements AutoCloseable {
   }
 
   /** Reads the target on {@code scanning}, as the digesters may need the comparison's session. */
-  void run(ExecutorService threads, int readers, PostgresSession scanning) {
+  DigestScan run(ExecutorService threads, int readers, PostgresSession scanning) {
     int sourceReaders = Math.min(readers, comparison.sourceTable.rangeCount());
     List<Runnable> tasks = new ArrayList<>(Collections.nCopies(sourceReaders, this::readSource));
-    tasks.add(() -> readTarget(new TargetRowReader(comparison.compared, scanning)));
+    tasks.add(() -> readTarget(scanning));
     CompletableFuture<?>[] running =
         tasks.stream()
             .map(task -> CompletableFuture.runAsync(task, threads))
@@ -53,8 +53,12 @@ final class DigestScan implements AutoCloseable {
     try {
       CompletableFuture.allOf(running).join();
     } catch (CompletionException e) {
+      close();
       throw e.getCause() instanceof RuntimeException cause ? cause : e;
     }
+    comparison.report.sourceRows = source.count();
+    comparison.report.targetRows = target.count();
+    return this;
   }
 
   private void readSource() {
@@ -92,16 +96,25 @@ final class DigestScan implements AutoCloseable {
         });
   }
 
-  private void readTarget(TargetRowReader rows) {
+  private void readTarget(PostgresSession scanning) {
     try {
+      if (keyFields.length == 0) {
+        new KeylessRowReader(comparison.compared, scanning).scan(target::add, this::proceeds);
+        return;
+      }
+      TargetRowReader rows = new TargetRowReader(comparison.compared, scanning);
       byte[] last = null;
       do {
         last = rows.page(last, target::add);
-        showProgress();
-      } while (last != null && !failed.get());
+      } while (proceeds() && last != null);
     } catch (SQLException e) {
       throw PostgresErrors.explain(e, "reading " + comparison.report.target());
     }
+  }
+
+  private boolean proceeds() {
+    showProgress();
+    return !failed.get();
   }
 
   private void showProgress() {

@@ -21,7 +21,11 @@ final class DigestSpool implements AutoCloseable {
   private static final int FIXED_BYTES = 2 * Integer.BYTES + 2 * Long.BYTES;
 
   /** {@code part} is the source key range that the row came from. */
-  record Entry(byte[] keyTuple, RowDigest digest, int part) {}
+  record Entry(byte[] keyTuple, RowDigest digest, int part) {
+    static Entry keyless(RowDigest digest) {
+      return new Entry(new byte[0], digest, 0);
+    }
+  }
 
   private ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
   private @Nullable FileChannel file;

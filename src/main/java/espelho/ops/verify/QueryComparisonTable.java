@@ -35,6 +35,7 @@ final class QueryComparisonTable implements ComparisonTable {
   private final List<SourceColumn> fields;
   private final List<SqlCondition> ranges;
   private long publications;
+  private Optional<Watermark> watermark = Optional.empty();
 
   QueryComparisonTable(
       QueryComparisonSource source,
@@ -78,9 +79,14 @@ final class QueryComparisonTable implements ComparisonTable {
   }
 
   @Override
-  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
+  public void beginRecheck() {
     publications = source.succeededRuns(plan);
-    Optional<Watermark> watermark = source.savedWatermark(plan);
+    watermark = source.savedWatermark(plan);
+  }
+
+  @Override
+  public void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester) {
+    beginRecheck();
     Set<SuspectKey> unchanged = new HashSet<>();
     Set<SuspectKey> present = new HashSet<>();
     readSuspects(
@@ -120,9 +126,15 @@ final class QueryComparisonTable implements ComparisonTable {
             report.outsideWindow += Math.max(1, suspect.sourceRows);
           }
         });
+    endRecheck(
+        suspects.values().stream()
+            .anyMatch(it -> !it.matches && !it.pending && it.quarantineReason == null));
+  }
+
+  @Override
+  public void endRecheck(boolean differs) {
     source.requireUnrestricted(plan);
-    if (suspects.values().stream()
-        .anyMatch(it -> !it.matches && !it.pending && it.quarantineReason == null)) {
+    if (differs) {
       report.note(
           watermark.isPresent()
               ? "A watermark sees no deletes, so a row that was deleted at the source counts as extra."

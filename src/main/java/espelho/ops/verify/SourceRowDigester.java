@@ -6,6 +6,7 @@ import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.write.RowImage;
 import espelho.model.Batch;
 import espelho.model.BatchBuilder;
 import espelho.model.SourcePosition;
@@ -69,9 +70,9 @@ final class SourceRowDigester {
     padded = new boolean[types.length];
     numeric = new boolean[types.length];
     for (int i = 0; i < types.length; i++) {
-      WireType type = ComparedColumns.comparedAs(columns.get(i));
+      WireType type = RowImage.comparedAs(columns.get(i));
       types[i] = BinaryArrayParameter.typeOid(type);
-      padded[i] = ComparedColumns.isPadded(columns.get(i));
+      padded[i] = RowImage.isPadded(columns.get(i));
       numeric[i] = type == WireType.NUMERIC;
     }
     normalizedColumns =

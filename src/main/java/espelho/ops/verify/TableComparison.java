@@ -146,11 +146,15 @@ final class TableComparison {
   private long countQuarantined(List<SuspectKey> suspects) {
     long rows = suspects.stream().filter(suspect -> suspect.quarantineReason != null).count();
     if (rows > 0) {
-      report.note(
-          "Rows in quarantine broke a quality rule. "
-              + sourceTable.quarantine().orElseThrow().remedy());
+      noteQuarantineRemedy();
     }
     return rows;
+  }
+
+  void noteQuarantineRemedy() {
+    report.note(
+        "Rows in quarantine broke a quality rule. "
+            + sourceTable.quarantine().orElseThrow().remedy());
   }
 
   private void list(List<SuspectKey> suspects) throws SQLException {

@@ -162,11 +162,17 @@ final class TableRepair {
     }
   }
 
-  private List<SuspectKey> writeUnderLock(List<RowFix> fixes) throws SQLException {
-    session.execute(
+  /** Lasts until the caller's transaction ends. */
+  static void lockOutJob(TableComparison comparison) throws SQLException {
+    comparison.session.execute(
         "set local lock_timeout = '%1$s'; set local idle_in_transaction_session_timeout = '%1$s'"
             .formatted(LOCK_TIMEOUT));
-    session.execute("lock table " + compared.table().only() + " in share row exclusive mode");
+    comparison.session.execute(
+        "lock table " + comparison.compared.table().only() + " in share row exclusive mode");
+  }
+
+  private List<SuspectKey> writeUnderLock(List<RowFix> fixes) throws SQLException {
+    lockOutJob(comparison);
     comparison.sourceTable.flagSuperseded(unrepaired);
     List<RowFix> due = fixes.stream().filter(fix -> !fix.suspect.superseded).toList();
     if (due.isEmpty()) {

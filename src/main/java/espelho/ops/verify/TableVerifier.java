@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Supplier;
 
 /**
  * The {@code verify} command's comparison. It scans each table once on both sides, and rechecks the
@@ -104,16 +105,31 @@ public final class TableVerifier {
       report.skip(incomparable.get());
       return report;
     }
-    try (DigestScan scan =
-        new DigestScan(
-            new TableComparison(inspected, locked, source, report, listener), tableListener)) {
-      TableComparison comparison = scan.comparison;
-      scan.run(threads, readers, scanning);
-      report.sourceRows = scan.source.count();
-      report.targetRows = scan.target.count();
+    try {
+      TableComparison comparison = new TableComparison(inspected, locked, source, report, listener);
+      Supplier<DigestScan> scanner =
+          () -> new DigestScan(comparison, tableListener).run(threads, readers, scanning);
+      if (table.key().isEmpty()) {
+        new KeylessComparison(comparison, source, MEMORY_BYTES).run(scanner, options.repair());
+      } else {
+        compareByKey(comparison, scanner);
+      }
+    } catch (InconclusiveException e) {
+      report.noteInconclusive(e.reason());
+    }
+    if (suspects > 0 && System.nanoTime() - backlogSince > MAX_BACKLOG_AGE.toNanos()) {
+      recheckBacklog();
+    }
+    return report;
+  }
+
+  private void compareByKey(TableComparison comparison, Supplier<DigestScan> scanner)
+      throws SQLException {
+    TableComparisonReport report = comparison.report;
+    try (DigestScan scan = scanner.get()) {
       comparison.handleNullKeys(options.repair());
       DuplicateKeys repeated =
-          new DigestJoin(table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
+          new DigestJoin(report.table, MEMORY_BYTES, suspect -> addSuspect(comparison, suspect))
               .join(scan.source, scan.target);
       long duplicateKeys =
           comparison.sourceTable.deduplicates()
@@ -127,13 +143,7 @@ public final class TableVerifier {
       } else if (duplicateKeys > 0) {
         report.note(duplicates + ". The target's row was taken as right if it equals one of them.");
       }
-    } catch (InconclusiveException e) {
-      report.noteInconclusive(e.reason());
     }
-    if (suspects > 0 && System.nanoTime() - backlogSince > MAX_BACKLOG_AGE.toNanos()) {
-      recheckBacklog();
-    }
-    return report;
   }
 
   private void addSuspect(TableComparison comparison, SuspectKey suspect) {

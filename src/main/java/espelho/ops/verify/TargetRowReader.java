@@ -5,6 +5,7 @@ import espelho.connector.postgres.session.BinaryArrayParameter;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.BatchStatements;
+import espelho.connector.postgres.write.RowImage;
 import espelho.model.TupleLayout;
 import espelho.ops.verify.DigestSpool.Entry;
 import espelho.query.store.QuarantineReader;
@@ -48,7 +49,7 @@ final class TargetRowReader {
     String sql =
         "select %s, %s from %s t where %s and not (%s)%s order by %s limit %s"
             .formatted(
-                ComparedColumns.record(key),
+                RowImage.record(key, "t."),
                 digest(compared.columns()),
                 compared.table().only(),
                 isActive,
@@ -81,11 +82,11 @@ final class TargetRowReader {
   long countNullKeys() throws SQLException {
     return key.stream().allMatch(column -> column.target().notNull())
         ? 0
-        : session.count(keyless());
+        : session.count(withNullKey());
   }
 
   long deleteNullKeys() throws SQLException {
-    return session.execute("delete from " + keyless());
+    return session.execute("delete from " + withNullKey());
   }
 
   /** The current digest of each suspect's target row. */
@@ -100,7 +101,7 @@ final class TargetRowReader {
   /** The reason of each suspect that has an entry in the quarantine, by its index. */
   Map<Integer, String> quarantineReasons(List<SuspectKey> suspects, QuarantineReader quarantine)
       throws SQLException {
-    String entries = quarantine.keys(key) + " t on true";
+    String entries = quarantine.values(key) + " t on true";
     String table = compared.table().name().toString();
     return join(
         suspects, "t." + QuarantineReader.REASON, entries, List.of(table), row -> row.getString(2));
@@ -138,7 +139,7 @@ final class TargetRowReader {
   }
 
   private static String elementsAsText(CatalogTable.Column column) {
-    String type = BinaryArrayParameter.typeName(ComparedColumns.comparedAs(column));
+    String type = BinaryArrayParameter.typeName(RowImage.comparedAs(column));
     return "pg_catalog.unnest(?::pg_catalog." + type + "[])::pg_catalog.text";
   }
 
@@ -203,7 +204,7 @@ final class TargetRowReader {
         compared.keys(suspects.stream().map(suspect -> suspect.keyTuple).toList()));
   }
 
-  private String keyless() {
+  private String withNullKey() {
     return "%s t where %s and (%s)".formatted(compared.table().only(), isActive, keyIsNull());
   }
 
@@ -219,7 +220,7 @@ final class TargetRowReader {
   }
 
   private static String digest(List<CatalogTable.Column> columns) {
-    return "pg_catalog.sha256(" + ComparedColumns.record(columns) + ")";
+    return RowImage.digest(columns, "t.");
   }
 
   /** Converts a binary record to a COPY tuple, which has a shorter count and no type OIDs. */

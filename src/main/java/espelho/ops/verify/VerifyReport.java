@@ -70,7 +70,9 @@ public record VerifyReport(List<TableComparisonReport> tables) {
       String quarantined = reason == null ? "" : "  quarantined: " + reason.replaceAll("\\s+", " ");
       lines.add("%-10s %s%s%s".formatted(difference.kind().label(), key, columns, quarantined));
     }
-    addCount(lines, "and %s", table.differences() - table.listed.size(), "more row");
+    if (!table.table.key().isEmpty()) {
+      addCount(lines, "and %s", table.differences() - table.listed.size(), "more row");
+    }
     addCount(lines, "Quarantine explains %s.", table.quarantined, "row");
     addCount(lines, "Repaired %s.", table.repaired, "row");
     addCount(lines, "Left %s to a newer change, which the job writes.", table.superseded, "row");

@@ -1,6 +1,5 @@
 package espelho.query.job;
 
-import espelho.connector.postgres.session.SqlNames;
 import espelho.encode.TableEncoder;
 import espelho.model.Change;
 import espelho.model.EspelhoException;
@@ -14,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Encodes a result set's rows into blocks of about 1 MiB, which bounds memory use. */
@@ -36,7 +36,9 @@ final class StagingBlockEncoder {
     layout = read.layout();
     encoder = new TableEncoder(layout.binding(), zone);
     names =
-        layout.binding().columns().stream().map(column -> SqlNames.quote(column.name())).toList();
+        IntStream.range(0, layout.binding().columns().size())
+            .mapToObj(StagingLayout::fieldName)
+            .toList();
     readers = new QuerySource.Reader[layout.fields().size()];
     for (int i = 0; i < readers.length; i++) {
       readers[i] = source.reader(layout.fields().get(i), result, i + 1);

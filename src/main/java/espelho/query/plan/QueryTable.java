@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * The plan for one table of a query source, checked against the source's and the target's catalogs.
  *
+ * @param source without the keys that it must not be split by
  * @param windowColumn present exactly when the table is read in windows
  * @param dedupOrder an ORDER BY list over the staged columns that sorts the row to keep first; null
  *     if duplicates are an error
@@ -53,8 +54,10 @@ public record QueryTable(
    *
    * @param staged all of them
    * @param written those that the target has
+   * @param key none for a table without a key
    * @param ranks those that hold the {@linkplain SourceTypeCategory#rank ranks} of the watermark's
    *     or the window's columns
+   * @param bounds the written ones that hold the fields by which a run's rows are selected
    * @param period the one that says which period a row belongs to
    */
   public record Columns(
@@ -62,6 +65,7 @@ public record QueryTable(
       List<Column> written,
       List<Column> key,
       List<Column> ranks,
+      List<Column> bounds,
       @Nullable Column period) {
 
     /** The columns that a user's SQL and quality rules can refer to. */
@@ -81,6 +85,15 @@ public record QueryTable(
 
   public Mode mode() {
     return settings().mode();
+  }
+
+  public boolean isKeyless() {
+    return columns.key().isEmpty();
+  }
+
+  /** Whether a run recognizes the rows that were appended before by all their values. */
+  public boolean appendsWithoutKey() {
+    return isKeyless() && mode() == Mode.APPEND;
   }
 
   public TableName name() {

@@ -12,7 +12,6 @@ import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.catalog.LiteralLossCheck;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
-import espelho.model.ColumnNameRules;
 import espelho.model.ColumnType;
 import espelho.model.IdentifierNames;
 import espelho.model.SourceColumn;
@@ -44,6 +43,7 @@ public final class QueryTablePlanner {
   private final TableBinding binding;
   private final CatalogTable target;
   private final SourceTable source;
+  private final MaskedColumns masked;
   private final CheckFindings findings;
 
   /** The source column for each target column. */
@@ -60,15 +60,24 @@ public final class QueryTablePlanner {
       CheckFindings findings) {
     settings = requireNonNull(mapping.extraction());
     this.mapping = mapping;
-    this.binding = binding;
+    this.binding =
+        binding.key().isEmpty() ? binding.withLongerKey(unindexedKey(mapping, binding)) : binding;
+    masked = new MaskedColumns(mapping.shaping());
     this.target = target;
     this.source = source;
     this.findings = findings;
   }
 
+  /** A binding has only a key that the target enforces, which mode append does not need. */
+  private static List<TargetColumn> unindexedKey(TableMapping mapping, TableBinding binding) {
+    return mapping.primaryKey().stream()
+        .flatMap(field -> binding.rules().candidates(field, binding.columns()).stream())
+        .toList();
+  }
+
   /** If it reports a problem, the returned plan is only fit for further checks. */
   public QueryTable plan(QuerySource database, ZoneId sourceZone) {
-    WatermarkColumns watermarkFields = new WatermarkColumns(settings, source, findings);
+    WatermarkColumns watermarkFields = new WatermarkColumns(settings, source, masked, findings);
     List<SourceColumn> watermark = watermarkFields.watermark();
     SourceColumn window = watermarkFields.window();
     List<Column> stamps = ModeFilledColumns.find(settings, target, findings);
@@ -83,6 +92,12 @@ public final class QueryTablePlanner {
         target.columns().stream()
             .filter(column -> binding.key().contains(column.target()))
             .toList();
+    List<SourceColumn> bounding =
+        window == null || requireNonNull(settings.window()).catchUp() ? watermark : List.of(window);
+    if (key.isEmpty()) {
+      new KeylessTableCheck(settings, source, target, copied, findings)
+          .run(bounding, extras.keySet());
+    }
     List<SourceColumn> keyFields = key.stream().map(copied::get).filter(Objects::nonNull).toList();
     boolean oneRowPerKey = source.uniqueKeys().stream().anyMatch(keyFields::containsAll);
     boolean uniqueKeys =
@@ -104,26 +119,16 @@ public final class QueryTablePlanner {
     }
 
     List<Column> staged = concat(List.of(copied.keySet(), extras.keySet(), ranks, stamps));
-    TableBinding staging =
-        new TableBinding(
-            binding.source(),
-            binding.target(),
-            staged.stream().map(Column::target).toList(),
-            key.stream().filter(staged::contains).map(Column::target).toList(),
-            ColumnNameRules.AS_IS);
+
     Column period = settings.period() == null || stamps.isEmpty() ? null : stamps.get(0);
     List<Column> written = concat(List.of(copied.keySet(), stamps));
-    List<SourceColumn> fields = new ArrayList<>();
-    Stream.of(copied, extras)
-        .flatMap(columns -> columns.entrySet().stream())
-        .forEach(it -> fields.add(database.readFor(it.getValue(), it.getKey().target().type())));
-    fields.addAll(ranked);
+
     return new QueryTable(
         mapping,
-        source,
+        masked.withoutMaskedBounds(source),
         target,
-        new QueryTable.Columns(staged, written, key, ranks, period),
-        new StagingLayout(staging, fields, copied.size() + extras.size()),
+        new QueryTable.Columns(staged, written, key, ranks, copiesOf(bounding.stream()), period),
+        layout(database, staged, key, ranked),
         lossChecks(database, sourceZone),
         watermark,
         window,
@@ -131,6 +136,33 @@ public final class QueryTablePlanner {
         oneRowPerKey || settings.mode() != Mode.UPSERT ? null : versionOrder(ordering),
         uniqueKeys,
         definition(database, watermark));
+  }
+
+  private StagingLayout layout(
+      QuerySource database, List<Column> staged, List<Column> key, List<SourceColumn> ranked) {
+    List<SourceColumn> fields = new ArrayList<>();
+    Stream.of(copied, extras)
+        .flatMap(columns -> columns.entrySet().stream())
+        .forEach(it -> fields.add(database.readFor(it.getValue(), it.getKey().target().type())));
+    fields.addAll(ranked);
+    List<TargetColumn> columns = staged.stream().map(Column::target).toList();
+    TableBinding staging =
+        new TableBinding(
+            binding.source(),
+            binding.target(),
+            columns,
+            key.stream().filter(staged::contains).map(Column::target).toList(),
+            StagingLayout.rulesFor(columns));
+    return new StagingLayout(
+        staging.withShaping(masked.forStaging(fields)), fields, copied.size() + extras.size());
+  }
+
+  /** The target columns that are copied from these fields. */
+  private List<Column> copiesOf(Stream<SourceColumn> fields) {
+    return fields
+        .flatMap(
+            field -> copied.keySet().stream().filter(column -> field.equals(copied.get(column))))
+        .toList();
   }
 
   private void route(
@@ -169,7 +201,9 @@ public final class QueryTablePlanner {
       if (isNamed(name)
           && concat(List.of(copied.keySet(), extras.keySet(), stamps)).stream()
               .noneMatch(column -> column.name().equals(name))) {
-        extras.put(stagingColumn(name, field.kind().postgresType()), field);
+        extras.put(
+            stagingColumn(name, masked.contains(field) ? "text" : field.kind().postgresType()),
+            field);
       } else if (!routes.containsValue(field.name())
           && !ordering.contains(field)
           && !field.equals(window)) {
@@ -229,13 +263,11 @@ public final class QueryTablePlanner {
       return null;
     }
     List<Column> columns =
-        ordering.stream()
-            .takeWhile(
-                field -> field.kind() != SourceTypeCategory.TEXT && copied.containsValue(field))
-            .flatMap(
-                field ->
-                    copied.keySet().stream().filter(column -> field.equals(copied.get(column))))
-            .toList();
+        copiesOf(
+            ordering.stream()
+                .takeWhile(
+                    field ->
+                        field.kind() != SourceTypeCategory.TEXT && copied.containsValue(field)));
     if (written == null
         ? !columns.isEmpty()
         : extras.keySet().stream().noneMatch(column -> mentions(written, column.name()))) {

@@ -14,7 +14,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the source columns named for the watermark and the window, and checks their types. */
-record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFindings findings) {
+record WatermarkColumns(
+    ExtractionSettings settings, SourceTable source, MaskedColumns masked, CheckFindings findings) {
 
   List<SourceColumn> watermark() {
     String suitable =
@@ -80,6 +81,13 @@ record WatermarkColumns(ExtractionSettings settings, SourceTable source, CheckFi
           "%s has type %s, which cannot be used for %s."
               .formatted(subject(name), field.get().type(), use),
           "Choose " + suitable + ".");
+    } else if (masked.contains(field.get())) {
+      findings.problem(
+          subject(name)
+              + " is masked, and cannot be used for "
+              + use
+              + ": the control tables would keep its clear values.",
+          "Choose another column, or remove its mask.");
     }
     return field.filter(found -> suits.test(found.kind()));
   }

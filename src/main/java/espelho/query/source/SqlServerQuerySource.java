@@ -101,8 +101,11 @@ final class SqlServerQuerySource implements QuerySource {
         .forEach(column -> SqlServerTypes.checkReadable(binding.source(), column, findings));
     if (snapshot && versioning == RowVersioning.NONE) {
       findings.warning(
-          "The source keeps no row versions, so a snapshot is not of one moment: a row whose key or indexed value changes during the read may be"
-              + " absent until the next run.",
+          binding.key().isEmpty()
+              ? "The source keeps no row versions, so a snapshot of %s is not of one moment: a row that is updated during the read may be absent, or there twice, until the next run."
+                  .formatted(table.name())
+              : "The source keeps no row versions, so a snapshot is not of one moment: a row whose key or indexed value changes during the read may be"
+                  + " absent until the next run.",
           "For exact snapshots, run: ALTER DATABASE %s SET ALLOW_SNAPSHOT_ISOLATION ON;"
               .formatted(quote(settings.database())));
     }

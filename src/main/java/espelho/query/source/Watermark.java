@@ -3,10 +3,12 @@ package espelho.query.source;
 import static java.util.Objects.requireNonNull;
 
 import espelho.config.ExtractionSettings;
+import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTypeCategory;
 import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A tuple of column values that bounds a query's read, such as the highest read so far. */
 public record Watermark(List<Part> parts) {
+  private static final int MICRO_DIGITS = 6;
 
   /** One column's value, as its {@linkplain SourceTypeCategory#rank rank}. */
   public record Part(SourceTypeCategory kind, Object rank) {
@@ -115,6 +118,23 @@ public record Watermark(List<Part> parts) {
     return overlap != null && first().rank() instanceof BigDecimal rank
         ? new Watermark(List.of(new Part(first().kind(), rank.subtract(overlap.amount()))))
         : this;
+  }
+
+  /**
+   * Moves a lower bound back to a whole microsecond, the unit in which PostgreSQL tells times
+   * apart.
+   */
+  public Watermark floorToMicros(List<SourceColumn> fields) {
+    List<Part> kept = new ArrayList<>();
+    for (Part part : parts) {
+      if (SqlServerTypes.losesPrecision(fields.get(kept.size()))
+          && part.rank() instanceof BigDecimal seconds) {
+        kept.add(new Part(part.kind(), seconds.setScale(MICRO_DIGITS, RoundingMode.FLOOR)));
+        break;
+      }
+      kept.add(part);
+    }
+    return new Watermark(kept);
   }
 
   /** Whether this sorts first. False if that depends on the source's collation. */

@@ -33,6 +33,11 @@ public record LoadRecord(
     return basis != null && basis.storage.relation() != now.relation();
   }
 
+  /** Whether some rows were written without this column. */
+  public boolean lacks(String column) {
+    return unfilled.contains(column) || !columns.contains(column);
+  }
+
   public boolean isTruncatedIn(TableStorageIdentity now) {
     return truncated || (basis != null && now.isRewrittenSince(basis.storage));
   }

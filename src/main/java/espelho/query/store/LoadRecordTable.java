@@ -14,6 +14,7 @@ import java.time.ZoneId;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
@@ -98,6 +99,11 @@ public final class LoadRecordTable {
     Object names = targets.stream().map(TableName::toString).toArray(String[]::new);
     return session.query(sql, this::record, names).stream()
         .collect(Collectors.groupingBy(LoadRecord::target));
+  }
+
+  /** The record of whichever pipeline loaded the table last. */
+  public Optional<LoadRecord> latest(TableName target) throws SQLException {
+    return read(List.of(target)).values().stream().flatMap(List::stream).findFirst();
   }
 
   public void save(LoadRecord record) throws SQLException {

@@ -11,7 +11,7 @@ import java.util.Map;
 
 /** Reads the quarantine outside a run, for the tools. The control tables must exist. */
 public record QuarantineReader(ControlTables schema) {
-  /** The column of {@link #keys} that names the broken rules. */
+  /** The column of {@link #values} that names the broken rules. */
   public static final String REASON = RunStagingTable.REASON;
 
   /** The number of entries of each of these tables that has some, by the table's stored name. */
@@ -27,13 +27,13 @@ public record QuarantineReader(ControlTables schema) {
   }
 
   /**
-   * A subquery of one table's entries, with its key's columns and {@link #REASON}. Its parameter is
-   * the table's stored name. The offset keeps the casts away from other tables' entries.
+   * A subquery of one table's entries, with these columns and {@link #REASON}. Its parameter is the
+   * table's stored name. The offset keeps the casts away from other tables' entries.
    */
-  public String keys(List<Column> key) {
+  public String values(List<Column> columns) {
     return "(select %s, q.reason as %s from %s q where q.target_table = ? offset 0)"
         .formatted(
-            SqlNames.join(key, ", ", it -> QuarantineTable.value(it) + " as " + it.quoted()),
+            SqlNames.join(columns, ", ", it -> QuarantineTable.value(it) + " as " + it.quoted()),
             REASON,
             schema.table(QuarantineTable.NAME));
   }

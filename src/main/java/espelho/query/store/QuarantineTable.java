@@ -11,10 +11,24 @@ import java.util.List;
 /**
  * A table's rows in {@code ctrl_ingestion_quarantine}, with each value in PostgreSQL's text format.
  * A key has at most one entry, which is deleted when the same or a newer version of the row is
- * read. So a replay never overwrites a newer row.
+ * read. So a replay never overwrites a newer row. Without a key, each copy of a row has an entry,
+ * and the entries of a watermark value are replaced together, as its rows are read together.
  */
 final class QuarantineTable {
   static final String NAME = "ctrl_ingestion_quarantine";
+
+  /** Groups instead of joining, so that NULLs are equal. */
+  private static final String SAME_BOUNDS =
+      """
+      q.quarantine_id in (
+        select pg_catalog.unnest(pg_catalog.array_agg(_espelho_id) filter (where _espelho_id is not null))
+        from (select quarantine_id as _espelho_id, %s from %s q where q.target_table = %s
+          union all select null, %s from %s) bounds
+        group by %4$s having pg_catalog.bool_or(_espelho_id is null))
+      """;
+
+  private static final String HAS_COLUMNS =
+      "q.target_table = ? and pg_catalog.jsonb_exists_all(q.row_data, ?::pg_catalog.text[])";
 
   private final RunStagingTable staging;
   private final PostgresSession session;
@@ -43,9 +57,34 @@ final class QuarantineTable {
     String superseded =
         scope.replaces()
             ? scope.condition(table, QuarantineTable::value)
-            : "exists (select from %s s where %s%s)"
-                .formatted(staging.quotedName(), staging.sameKey(QuarantineTable::value), notOlder);
+            : table.isKeyless()
+                ? sameBounds()
+                : "exists (select from %s s where %s%s)"
+                    .formatted(
+                        staging.quotedName(), staging.sameKey(QuarantineTable::value), notOlder);
     session.execute("delete from " + entries + ofTable + " and " + superseded, target);
+  }
+
+  private String sameBounds() {
+    List<Column> bounds = table.columns().bounds();
+    return SAME_BOUNDS.formatted(
+        SqlNames.join(bounds, ", ", it -> value(it) + " as " + it.quoted()),
+        entries,
+        SqlNames.literal(table.name().toString()),
+        Column.list(bounds, ""),
+        staging.quotedName());
+  }
+
+  /** Deletes the entries that {@link #stage} has copied. */
+  void deleteStaged(RunTargetScope scope) throws SQLException {
+    if (table.isKeyless()) {
+      session.execute(
+          "delete from " + entries + " q where " + HAS_COLUMNS,
+          table.name().toString(),
+          names(table.columns().written()));
+    } else {
+      deleteSuperseded(scope);
+    }
   }
 
   /** Stores the flagged staged rows, unless a newer version of the same key is already stored. */
@@ -62,7 +101,7 @@ final class QuarantineTable {
                 RunStagingTable.REASON,
                 SqlNames.join(columns, ", ", QuarantineTable::text),
                 staging.quotedName(),
-                staging.sameKey(QuarantineTable::value)),
+                table.isKeyless() ? "false" : staging.sameKey(QuarantineTable::value)),
         table.name().toString(),
         staging.runId,
         names(columns),
@@ -76,12 +115,13 @@ final class QuarantineTable {
   long stage() throws SQLException {
     List<Column> columns = table.columns().visible();
     return session.execute(
-        "insert into %s (%s) select %s from %s q where q.target_table = ? and pg_catalog.jsonb_exists_all(q.row_data, ?::pg_catalog.text[])"
+        "insert into %s (%s) select %s from %s q where %s"
             .formatted(
                 staging.quotedName(),
                 Column.list(columns, ""),
                 SqlNames.join(columns, ", ", QuarantineTable::value),
-                entries),
+                entries,
+                HAS_COLUMNS),
         table.name().toString(),
         names(table.columns().written()));
   }

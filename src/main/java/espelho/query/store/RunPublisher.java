@@ -2,6 +2,7 @@ package espelho.query.store;
 
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.EspelhoException;
@@ -57,7 +58,12 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
       Optional<Watermark> reached = quarantined == 0 ? ceiling : highestPassed(scope, ceiling);
       doing = "publishing";
       RunCounts prepared = new RunCounts(read, deduplicated, quarantined, 0, 0, 0);
-      return commit(scope, prepared, bookkeeping, reached);
+      return commit(
+          scope,
+          prepared,
+          () -> new QuarantineTable(staging).deleteSuperseded(scope),
+          bookkeeping,
+          reached);
     } catch (SQLException e) {
       throw explain(e, doing);
     }
@@ -77,8 +83,9 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
       long deduplicated = deduplication.withinStaging() + deduplication.againstTarget(warnings);
       RunCounts prepared =
           new RunCounts(read, deduplicated, new QualityGate(staging).flagRows(), 0, 0, 0);
+      RunTargetScope scope = new RunTargetScope(false, false, null);
       return commit(
-          new RunTargetScope(false, false, null), prepared, bookkeeping, Optional.empty());
+          scope, prepared, () -> quarantine.deleteStaged(scope), bookkeeping, Optional.empty());
     } catch (SQLException e) {
       throw explain(e, "replaying quarantined rows");
     }
@@ -87,6 +94,7 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
   private RunCounts commit(
       RunTargetScope scope,
       RunCounts prepared,
+      PostgresSession.Action deleteEntries,
       Bookkeeping bookkeeping,
       Optional<Watermark> reached)
       throws SQLException {
@@ -96,10 +104,9 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
         List.of(source),
         () -> {
           RunCounts counts = staging.merge(scope, prepared);
-          QuarantineTable quarantine = new QuarantineTable(staging);
-          quarantine.deleteSuperseded(scope);
+          deleteEntries.run();
           if (prepared.quarantined() > 0) {
-            quarantine.storeFlagged();
+            new QuarantineTable(staging).storeFlagged();
           }
           bookkeeping.write(counts, reached);
           return counts;

@@ -15,6 +15,7 @@ import espelho.query.plan.QueryTable;
 import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 
@@ -117,14 +118,17 @@ public final class RunStagingTable extends StagingTable {
       merge.skipRowsWith(REASON);
     }
     if (table.mode() == Mode.APPEND) {
-      merge.disableUpdates();
+      prepareAppend(merge);
+    } else if (table.isKeyless() && !scope.replaces()) {
+      // A replay. The last run left its rows out, so an equal row in the target is another one.
+      merge.restrictTo("false");
     } else if (table.mode() == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
       merge.deleteSoftly(
           table.columns().named(ModeFilledColumns.IS_ACTIVE).orElseThrow(),
           table.columns().named(ModeFilledColumns.DELETED_AT).orElseThrow());
     }
     if (scope.replaces()
-        && prepared.read() == 0
+        && prepared.read() == (table.isKeyless() ? prepared.quarantined() : 0)
         && !table.settings().allowEmpty()
         && merge.hasLiveRows()) {
       throw new EspelhoException(
@@ -135,6 +139,30 @@ public final class RunStagingTable extends StagingTable {
     StagingMerge.Counts merged = merge.apply(scope.replaces());
     return prepared.plus(
         new RunCounts(0, 0, 0, merged.inserted(), merged.updated(), merged.deleted()));
+  }
+
+  private void prepareAppend(StagingMerge merge) throws SQLException {
+    merge.disableUpdates();
+    QueryTable.Columns columns = table.columns();
+    // A key can come again with a later watermark, unless that is part of it.
+    Optional<Column> first = columns.bounds().stream().findFirst();
+    if (first.isPresent() && (table.isKeyless() || columns.key().contains(first.get()))) {
+      merge.narrowBy(first.get());
+    }
+    if (table.isKeyless()) {
+      merge.tolerateUnfilled(
+          lastLoad().stream()
+              .flatMap(
+                  load ->
+                      columns.written().stream()
+                          .filter(it -> load.lacks(it.name()) && !columns.bounds().contains(it)))
+              .toList());
+    }
+  }
+
+  /** The record of the table's last load, until this run has been recorded. */
+  private Optional<LoadRecord> lastLoad() throws SQLException {
+    return new LoadRecordTable(session(), schema).latest(table.name());
   }
 
   private EspelhoException skippedWrite() {

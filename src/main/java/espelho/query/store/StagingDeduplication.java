@@ -30,7 +30,7 @@ record StagingDeduplication(RunStagingTable staging) {
     String key = CatalogTable.Column.list(table.columns().key(), "");
     String repeats = "(select from %s group by %s having pg_catalog.count(*) > 1) repeated";
     long repeated =
-        table.uniqueKeys()
+        table.uniqueKeys() || table.isKeyless()
             ? 0
             : staging.session().count(repeats.formatted(staging.quotedName(), key));
     if (repeated == 0) {

@@ -133,7 +133,9 @@ public final class WatermarkStore {
   /** The lower bound of the next run: the watermark less the overlap. */
   public Optional<Watermark> nextLowerBound() {
     return watermark()
-        .map(it -> it.nextLowerBound(table.settings().overlap(), pipeline.sourceTimeZone()));
+        .map(it -> it.nextLowerBound(table.settings().overlap(), pipeline.sourceTimeZone()))
+        // Rows that are equal in the target can be counted only if they are read together.
+        .map(it -> table.appendsWithoutKey() ? it.floorToMicros(table.watermark()) : it);
   }
 
   /** Why the saved watermark was discarded, if it was. */

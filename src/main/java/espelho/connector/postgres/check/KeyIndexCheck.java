@@ -26,6 +26,19 @@ record KeyIndexCheck(CatalogTable table, CheckFindings findings) {
     return index(key).filter(index -> usable).map(index -> sorted(key, index.ordinals()));
   }
 
+  /**
+   * For a writer that needs no unique index: as {@link #inIndexOrder}, but no columns if the key
+   * has none.
+   */
+  Optional<List<TargetColumn>> ifIndexed(List<TargetColumn> key) {
+    if (repeatsAColumn(key) || !areUsable(key)) {
+      return Optional.empty();
+    }
+    return new KeyIndexCheck(table, new CheckFindings())
+        .inIndexOrder(key)
+        .or(() -> Optional.of(List.of()));
+  }
+
   private static List<TargetColumn> sorted(List<TargetColumn> key, List<Long> ordinals) {
     return key.stream()
         .sorted(Comparator.comparing(c -> ordinals.indexOf((long) c.ordinal())))

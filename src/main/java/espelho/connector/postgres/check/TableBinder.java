@@ -1,5 +1,6 @@
 package espelho.connector.postgres.check;
 
+import espelho.config.ExtractionSettings;
 import espelho.config.SpellingSuggestion;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
@@ -35,7 +36,7 @@ record TableBinder(CheckFindings findings) {
             });
   }
 
-  /** Empty if the key cannot be used. */
+  /** Empty if the key cannot be used. In mode append, a key without a unique index is left out. */
   public Optional<TableBinding> bind(TableMapping mapping, CatalogTable table) {
     List<String> names = table.columns().stream().map(CatalogTable.Column::name).toList();
     ColumnNameRules rules = mapping.columns();
@@ -58,18 +59,22 @@ record TableBinder(CheckFindings findings) {
     if (key.size() < mapping.primaryKey().size()) {
       return Optional.empty();
     }
-    return mode.sourceKey(List.copyOf(key))
-        .map(
-            ordered ->
-                new TableBinding(
-                    mapping.source(),
-                    table.name(),
-                    columns,
-                    ordered,
-                    rules,
-                    mapping.mode(),
-                    false,
-                    mapping.shaping()));
+    ExtractionSettings extraction = mapping.extraction();
+    Optional<List<TargetColumn>> indexed =
+        extraction != null && extraction.mode() == ExtractionSettings.Mode.APPEND
+            ? new KeyIndexCheck(table, findings).ifIndexed(key)
+            : mode.sourceKey(List.copyOf(key));
+    return indexed.map(
+        ordered ->
+            new TableBinding(
+                mapping.source(),
+                table.name(),
+                columns,
+                ordered,
+                rules,
+                mapping.mode(),
+                false,
+                mapping.shaping()));
   }
 
   private Optional<TargetColumn> keyColumn(

@@ -26,6 +26,9 @@ public record TableModeCheck(CatalogTable table, TableMode mode, CheckFindings f
   /** Checks the table. If it is usable, returns the key in the order that rows are keyed by. */
   public Optional<List<TargetColumn>> sourceKey(List<TargetColumn> key) {
     boolean hasColumns = checkColumns();
+    if (key.isEmpty()) {
+      return hasColumns ? Optional.of(key) : Optional.empty();
+    }
     KeyIndexCheck keys = new KeyIndexCheck(table, findings);
     if (mode != TableMode.HISTORY) {
       Optional<List<TargetColumn>> ordered = keys.inIndexOrder(key);

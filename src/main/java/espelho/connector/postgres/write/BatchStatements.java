@@ -99,6 +99,10 @@ public final class BatchStatements {
     return PostgresSession.copyStatement(SqlNames.quote(table.name()), names(fields));
   }
 
+  BoundStatement insertAll() {
+    return new BoundStatement("%s from (%s) s".formatted(insert(), source(fields)), fields, false);
+  }
+
   BoundStatement insertNewKeys() {
     return new BoundStatement(insertOnConflict() + " do nothing", fields, false);
   }

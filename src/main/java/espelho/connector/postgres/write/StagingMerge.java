@@ -17,6 +17,7 @@ import java.util.function.Supplier;
  *
  * <p>It takes only row locks, so readers are not blocked, and it does not rewrite equal rows.
  * Target-only columns keep their values in existing rows, and take their defaults in new ones.
+ * Without a key, the tables are compared as multisets, and a changed row is deleted and inserted.
  */
 public final class StagingMerge {
   /** The count makes every delete happen before the first insert. */
@@ -39,6 +40,8 @@ public final class StagingMerge {
   private String inScope = "true";
   private String active = "true";
   private String accepted = "true";
+  private String nearStaged = "true";
+  private List<Column> settled;
   private String deleteStatement;
   private boolean updates = true;
   private boolean reinserts;
@@ -56,6 +59,7 @@ public final class StagingMerge {
     this.skippedWrite = skippedWrite;
     session = staging.session();
     live = staging.live;
+    settled = written;
     staging.key.forEach(column -> analyzed.add(column.quoted()));
     deleteStatement = "delete from " + live.only() + " t";
   }
@@ -65,10 +69,28 @@ public final class StagingMerge {
     inScope = condition;
   }
 
-  /** Leaves out the staged rows in which this column is set. Their keys do not count as missing. */
+  /**
+   * Leaves out the staged rows in which this column is set. Their keys, if any, do not count as
+   * missing.
+   */
   public void skipRowsWith(String column) {
     accepted = "s." + column + " is null";
     analyzed.add(column);
+  }
+
+  /**
+   * Looks for the staged rows only among the live rows that are near them in this column, which an
+   * index or partitions can find. It must be one of those that rows are matched by.
+   */
+  public void narrowBy(Column column) throws SQLException {
+    nearStaged = staging.spanOf(column);
+  }
+
+  /**
+   * Without a key, a live row that lacks the values of these columns still stands for a staged one.
+   */
+  public void tolerateUnfilled(List<Column> columns) {
+    settled = written.stream().filter(column -> !columns.contains(column)).toList();
   }
 
   /** Leaves existing rows as they are, even if they differ. */
@@ -97,6 +119,13 @@ public final class StagingMerge {
   /** Runs the merge. Any deletes of unstaged keys come first, freeing their unique values. */
   public Counts apply(boolean deleteMissing) throws SQLException {
     boolean empty = !anyLiveRow(inScope);
+    if (staging.key.isEmpty()) {
+      try {
+        return applyWithoutKey(empty, deleteMissing);
+      } catch (SQLException e) {
+        throw KeylessErrors.explain(e, live).orElseThrow(() -> e);
+      }
+    }
     if (!empty) {
       // Without statistics, the planner takes the keys for a few values that repeat.
       session.execute(
@@ -105,20 +134,39 @@ public final class StagingMerge {
     long deleted = deleteMissing && !empty ? deleteMissing() : 0;
     long expected = live.maySkipRows() ? countUnapplied() : 0;
     long updated = updates && !empty ? update() : 0;
-    long inserted =
-        session.execute(
-            "insert into %s (%s) overriding system value select %s from %s s where %s%s"
-                .formatted(
-                    SqlNames.quote(live.name()),
-                    Column.list(written, ""),
-                    Column.list(written, "s."),
-                    staging.quotedName(),
-                    accepted,
-                    empty ? "" : " and " + noLiveMatch("true")));
+    long inserted = insert(empty ? "true" : noLiveMatch("true"));
     if (updated + inserted < expected && countUnapplied() > 0) {
       throw skippedWrite.get();
     }
     return new Counts(inserted, updated, deleted);
+  }
+
+  private Counts applyWithoutKey(boolean empty, boolean deleteMissing) throws SQLException {
+    if (empty && !live.maySkipRows()) {
+      return new Counts(insert("true"), 0, 0);
+    }
+    MultisetDifference difference =
+        new MultisetDifference(staging, written, settled, accepted, inScope + " and " + nearStaged);
+    MultisetDifference.Outcome done = difference.apply(deleteMissing);
+    if (done.inserted() + done.deleted() < done.expected()) {
+      throw live.maySkipRows() ? skippedWrite.get() : KeylessErrors.concurrentWrite(live);
+    }
+    if (!updates && live.maySkipRows() && difference.hasMissingRows()) {
+      throw KeylessErrors.alteredRow(live);
+    }
+    return new Counts(done.inserted(), 0, done.deleted());
+  }
+
+  private long insert(String condition) throws SQLException {
+    return session.execute(
+        "insert into %s (%s) overriding system value select %s from %s s where %s and %s"
+            .formatted(
+                SqlNames.quote(live.name()),
+                Column.list(written, ""),
+                Column.list(written, "s."),
+                staging.quotedName(),
+                accepted,
+                condition));
   }
 
   private long deleteMissing() throws SQLException {
@@ -187,8 +235,8 @@ public final class StagingMerge {
   }
 
   private String noLiveMatch(String condition) {
-    return "not exists (select from %s t where %s and %s)"
-        .formatted(live.only(), staging.sameKey(), condition);
+    return "not exists (select from %s t where %s and %s and %s)"
+        .formatted(live.only(), staging.sameKey(), nearStaged, condition);
   }
 
   private String changedIn(List<Column> compared) {

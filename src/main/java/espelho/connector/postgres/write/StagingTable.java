@@ -145,6 +145,31 @@ public abstract class StagingTable {
                 other.apply(column), "s." + column.quoted() + "::" + column.quotedBaseType()));
   }
 
+  /** A condition that the live row {@code t} meets if a staged row has its value in this column. */
+  final String spanOf(Column column) throws SQLException {
+    String value = "s." + column.quoted();
+    String held = "t." + column.quoted();
+    String end = "(select %1$s from %2$s s where %1$s is not null order by 1 %3$s limit 1)";
+    String span =
+        switch (column.target().type().wireType()) {
+          // The two tables may sort text differently.
+          case TEXT ->
+              column.equalTo(
+                  held,
+                  "any (select %s::%s from %s s)"
+                      .formatted(value, column.quotedBaseType(), quotedName()));
+          default ->
+              "%s between %s and %s"
+                  .formatted(
+                      held,
+                      end.formatted(value, quotedName(), "asc"),
+                      end.formatted(value, quotedName(), "desc"));
+        };
+    return session.exists(quotedName() + " s where " + value + " is null")
+        ? "(%s or %s is null)".formatted(span, held)
+        : span;
+  }
+
   public final PostgresSession session() {
     return session;
   }

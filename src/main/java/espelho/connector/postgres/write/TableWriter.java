@@ -48,6 +48,11 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
     };
   }
 
+  /** Inserts every row of the batch into a table without a key. The caller checks the outcome. */
+  public void insert(PostgresSession session, Batch batch) throws SQLException {
+    statements(batch).insertAll().execute(session, batch);
+  }
+
   /**
    * Runs work that writes the batch, under a savepoint, and the fallback if the batch's data is
    * rejected. That includes text that a type refuses with an SQLSTATE of another class.
