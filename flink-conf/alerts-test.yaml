@@ -3,7 +3,7 @@ rule_files: [alerts.yaml]
 evaluation_interval: 1m
 
 tests:
-  - name: an idle pipeline raises nothing, nor does a load with lag, nor a change of suffix
+  - name: an idle pipeline raises nothing, nor does a load with lag, nor a change of suffix, nor a slow refresh
     interval: 1m
     input_series:
       - {series: 'flink_jobmanager_job_numRestarts{job_name="Espelho erp (1)"}', values: 0+0x4 stale}
@@ -15,6 +15,9 @@ tests:
       - {series: 'flink_taskmanager_job_task_operator_sourceStalled{job_name="Espelho erp (2)"}', values: 0+0x30}
       - {series: 'flink_taskmanager_job_task_operator_retentionHeadroomMillis{job_name="Espelho erp (2)"}', values: -1+0x30}
       - {series: 'flink_taskmanager_job_task_operator_schemaDrifts{job_name="Espelho erp (2)"}', values: 0+0x30}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshFailures{job_name="Espelho erp (2)", table="dbo.Rate"}', values: 0+0x9 1 0+0x20}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshDelayMillis{job_name="Espelho erp (2)", table="dbo.Rate"}', values: 1800000+60000x30}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshDurationMillis{job_name="Espelho erp (2)", table="dbo.Rate"}', values: 3600000+0x30}
       - {series: 'flink_jobmanager_job_numberOfCompletedCheckpoints{job_name="Another job"}', values: 0+0x30}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
@@ -31,6 +34,9 @@ tests:
       - {series: 'flink_taskmanager_job_task_operator_retentionHeadroomMillis{job_name="Espelho slow (1)"}', values: 3600000+0x30}
       - {series: 'flink_taskmanager_job_task_operator_sourceStalled{job_name="Espelho deaf (1)"}', values: 1+0x30}
       - {series: 'flink_taskmanager_job_task_operator_deadLettersOpen{job_name="Espelho holed (1)"}', values: 2+0x30}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshFailures{job_name="Espelho stale (1)", table="dbo.Rate"}', values: 0+1x30}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshDelayMillis{job_name="Espelho stale (1)", table="dbo.Zone"}', values: 900000+60000x30}
+      - {series: 'flink_taskmanager_job_task_operator_table_refreshDurationMillis{job_name="Espelho stale (1)", table="dbo.Zone"}', values: 1000+0x30}
       - {series: 'flink_taskmanager_job_task_operator_schemaDrifts{job_name="Espelho altered (1)"}', values: 0+0x9 1+0x20}
     promql_expr_test:
       - expr: 'sum without (alertstate, severity) (ALERTS{alertstate="firing"})'
@@ -45,3 +51,5 @@ tests:
           - {labels: '{alertname="EspelhoSourceStalled", job_name="Espelho deaf (1)"}', value: 1}
           - {labels: '{alertname="EspelhoDeadLetters", job_name="Espelho holed (1)"}', value: 1}
           - {labels: '{alertname="EspelhoSchemaDrift", job_name="Espelho altered (1)"}', value: 1}
+          - {labels: '{alertname="EspelhoRefreshFailing", job_name="Espelho stale (1)", table="dbo.Rate"}', value: 1}
+          - {labels: '{alertname="EspelhoRefreshLate", job_name="Espelho stale (1)", table="dbo.Zone"}', value: 1}

@@ -73,3 +73,20 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "A source table of {{ $labels.job_name }} was altered. The TaskManager's log says how."
+
+      # A failed refresh is retried within seconds, so a brief outage raises nothing.
+      - alert: EspelhoRefreshFailing
+        expr: max by (job_name, table) (flink_taskmanager_job_task_operator_table_refreshFailures) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.job_name }} cannot refresh {{ $labels.table }}. status says why."
+
+      # A refresh that hangs, or waits for a lock or a connection, never fails. One that is as slow as the last is no fault.
+      - alert: EspelhoRefreshLate
+        expr: >
+          max by (job_name, table) (flink_taskmanager_job_task_operator_table_refreshDelayMillis
+            - 2 * flink_taskmanager_job_task_operator_table_refreshDurationMillis) > 1800000
+        labels: {severity: warning}
+        annotations:
+          summary: "The refresh of {{ $labels.table }} in {{ $labels.job_name }} is over half an hour late."

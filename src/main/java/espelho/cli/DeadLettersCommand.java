@@ -52,7 +52,8 @@ final class DeadLettersCommand extends PipelineCommand {
     pipeline.target().requireDeadLetters(pipeline.settings(), findings);
     DeadLetterTool.Action chosen =
         new DeadLetterTool.Action(action.replay, action.dismissAll, action.dismissed);
-    return new DeadLetterTool(chosen, console, this::list).run(pipeline.settings(), findings);
+    return new DeadLetterTool(chosen, console, this::list)
+        .run(pipeline.settings().streamed().orElse(pipeline.settings()), findings);
   }
 
   /** Prints no keys or payloads: they are row values, and only for those who may read the table. */

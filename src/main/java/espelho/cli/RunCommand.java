@@ -33,23 +33,23 @@ final class RunCommand extends CheckCommand {
 
   @Option(
       names = "--dry-run",
-      description = "Query sources: show the runs and windows, and change nothing.")
+      description = "Queried tables: show the runs and windows, and change nothing.")
   private boolean dryRun;
 
-  @Option(names = "--force", description = "Query sources: run windows again that have succeeded.")
+  @Option(names = "--force", description = "Queried tables: run windows again that have succeeded.")
   private boolean force;
 
   @Option(
       names = "--period",
       paramLabel = "DATE",
       description =
-          "Query sources: stamp period_snapshot tables with this period, not the present one.")
+          "Queried tables: stamp period_snapshot tables with this period, not the present one.")
   private @Nullable String period;
 
   @Option(
       names = "--replay-quarantine",
       description =
-          "Query sources: publish the quarantined rows that now pass, and read nothing new.")
+          "Queried tables: publish the quarantined rows that now pass, and read nothing new.")
   private boolean replay;
 
   @Option(
@@ -81,11 +81,19 @@ final class RunCommand extends CheckCommand {
   }
 
   private CommandOutcome run(ResolvedPipeline pipeline) throws Exception {
-    boolean isStream = pipeline.settings().source().hasChangeLog();
+    boolean hasLog = pipeline.settings().source().hasChangeLog();
     boolean passFlags = dryRun || force || period != null;
-    if (isStream && (every != null || passFlags || replay)) {
+    // These flags leave a stream alone, and make one pass over its queried tables.
+    boolean isStream = hasLog && !passFlags && !replay;
+    if (hasLog && every != null) {
       return console.refuse(
-          "--every, --dry-run, --force, --period and --replay-quarantine are only for a source of type query.");
+          "--every is only for a source of type query. Beside a stream, give a table read: query and every.");
+    } else if (!isStream && pipeline.settings().queried().isEmpty()) {
+      return console.refuse(
+          "--dry-run, --force, --period and --replay-quarantine are only for a source of type query, or tables with read: query.");
+    } else if (hasLog && !isStream && untilCaughtUp) {
+      return console.refuse(
+          "--until-caught-up does not go with a flag that is only for the queried tables. Run them one after the other.");
     } else if (every != null && (untilCaughtUp || passFlags || replay)) {
       return console.refuse("--every takes no other flag: each of those asks for a single pass.");
     } else if (replay && passFlags) {

@@ -55,7 +55,7 @@ final class StatusCommand extends PipelineCommand {
     Optional<Instant> last = status.lastCommit().map(time -> time.truncatedTo(ChronoUnit.SECONDS));
     lines.add("Last commit: " + last.map(Instant::toString).orElse("none"));
     lines.add("Lag: " + format(status.lag()));
-    if (pipeline.source().hasChangeLog()) {
+    if (pipeline.streamed().isPresent()) {
       lines.add("Until retention overtakes it: " + format(status.headroom()));
     }
     TextTable grid = new TextTable(2, "TABLE", "PHASE", "LOADED", "UPSERTED", "DELETED", "LAG");
@@ -90,6 +90,7 @@ final class StatusCommand extends PipelineCommand {
               .addObject()
               .put("source", table.source().toString())
               .put("target", table.target().toString())
+              .put("read", pipeline.mapping(table.source()).isQueried() ? "query" : "cdc")
               .put("phase", table.phase())
               .put("loaded", table.rows().loaded())
               .put("upserted", table.rows().upserted())

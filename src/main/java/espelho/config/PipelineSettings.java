@@ -50,6 +50,11 @@ public record PipelineSettings(
     return source.queried().flatMap(server -> part(server, TableMapping::isQueried));
   }
 
+  /** The pipeline of one of the tables. */
+  public PipelineSettings only(TableMapping table) {
+    return part(source, table::equals).orElseThrow();
+  }
+
   private Optional<PipelineSettings> part(SourceSettings from, Predicate<TableMapping> included) {
     List<TableMapping> some = tables.stream().filter(included).toList();
     return some.isEmpty() ? Optional.empty() : Optional.of(with(from, target, some));

@@ -44,6 +44,25 @@ public record PostgresSettings(
     OFF
   }
 
+  public PostgresSettings withMaxConnections(int connections) {
+    return new PostgresSettings(
+        host,
+        port,
+        database,
+        user,
+        password,
+        sslMode,
+        sslRootCert,
+        properties,
+        defaultSchema,
+        batchRows,
+        flushInterval,
+        queryTimeout,
+        connections,
+        controlSchema,
+        commitRecord);
+  }
+
   /** The servers among which to find the primary, in the file's order. */
   public List<ServerAddress> addresses() {
     return Stream.of(host.split(",", -1))

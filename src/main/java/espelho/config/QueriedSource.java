@@ -16,6 +16,10 @@ public sealed interface QueriedSource extends SourceSettings
     }
   }
 
+  default boolean isBesideStream() {
+    return open(url -> false, server -> true);
+  }
+
   /** Calls the function for the way in which the pipeline file names the server. */
   <T> T open(Function<QuerySourceSettings, T> byUrl, Function<SqlServerSettings, T> byHost);
 

@@ -14,7 +14,8 @@ public final class FailureMessages {
         .orElseGet(() -> "Failed unexpectedly: " + ExceptionUtils.stringifyException(failure));
   }
 
-  static String inOneLine(Throwable failure) {
+  /** That message, or else the root cause's. */
+  public static String inOneLine(Throwable failure) {
     Throwable root = failure;
     while (root.getCause() != null) {
       root = root.getCause();

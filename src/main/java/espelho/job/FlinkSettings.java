@@ -58,11 +58,16 @@ public final class FlinkSettings {
         pipeline.parallelism(), flink.get(CoreOptions.DEFAULT_PARALLELISM));
   }
 
+  /** Alert rules and dashboards find a pipeline by this name. */
+  public static String jobName(PipelineSettings pipeline) {
+    return "Espelho " + pipeline.name() + " (" + pipeline.suffix() + ")";
+  }
+
   /** The options that the job sets on top of the cluster's. */
   public static Configuration forJob(CheckedPipeline checked, ReadableConfig cluster) {
     PipelineSettings pipeline = checked.pipeline();
     Configuration job = new Configuration();
-    job.set(PipelineOptions.NAME, "Espelho " + pipeline.name() + " (" + pipeline.suffix() + ")");
+    job.set(PipelineOptions.NAME, jobName(pipeline));
     job.set(CoreOptions.DEFAULT_PARALLELISM, parallelism(pipeline, cluster));
     job.set(PipelineOptions.MAX_PARALLELISM, MAX_PARALLELISM);
     job.set(PipelineOptions.GENERIC_TYPES, false);

@@ -9,6 +9,7 @@ import espelho.flink.host.RunningJob;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.report.CommandOutcome;
+import espelho.report.MessageReporter;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -33,6 +34,7 @@ public final class JobMonitor {
   private final StartCommandContext context;
   private final CheckedPipeline checked;
   private final RunningJob job;
+  private final JobCompanion companion;
   private final @Nullable LogPositions goal;
   private final @Nullable CommitPosition outdated;
   private final MarkerStore markers;
@@ -48,11 +50,13 @@ public final class JobMonitor {
       StartCommandContext context,
       CheckedPipeline checked,
       RunningJob job,
+      JobCompanion companion,
       @Nullable LogPositions goal,
       @Nullable CommitPosition outdated) {
     this.context = context;
     this.checked = checked;
     this.job = job;
+    this.companion = companion;
     this.goal = goal;
     this.outdated = outdated;
     markers = checked.stateDirectory().markers();
@@ -66,6 +70,7 @@ public final class JobMonitor {
     while (!ended.isDone()) {
       Optional<ReplicaState> replica = replica();
       replica.ifPresent(context.progress()::update);
+      companion.report(job.client(), context.reporter());
       if (hasCaughtUp(replica)) {
         caughtUp = true;
         return stop(ended, "Caught up.");
@@ -105,8 +110,7 @@ public final class JobMonitor {
     Throwable failure = ended.handle((result, thrown) -> thrown).join();
     Optional<ReplicaState> replica = replica();
     replica.ifPresent(context.progress()::finish);
-    if (failure != null && !JobFailures.isCancellation(failure)) {
-      context.reporter().error(FailureMessages.explain(failure));
+    if (reportFailure(failure, context.reporter())) {
       return CommandOutcome.FAILED;
     }
     if (goal != null && !caughtUp && !hasCaughtUp(replica)) {
@@ -117,6 +121,15 @@ public final class JobMonitor {
     }
     context.reporter().info(message + " Run it again to resume.");
     return CommandOutcome.DONE;
+  }
+
+  /** Given what a job ended with, returns whether it failed, and then says why. */
+  public static boolean reportFailure(@Nullable Throwable ending, MessageReporter reporter) {
+    if (ending == null || JobFailures.isCancellation(ending)) {
+      return false;
+    }
+    reporter.error(FailureMessages.explain(ending));
+    return true;
   }
 
   private boolean hasCaughtUp(Optional<ReplicaState> replica) {

@@ -52,11 +52,11 @@ public record ReplicationJob(
   private static final int RESTARTS_UNTIL_CAUGHT_UP = 5;
 
   /**
-   * Adds the job to an environment.
+   * Adds the job to an environment, and returns the committer's output, which is empty.
    *
    * @param sourceEnd the source's end at submission; needed only where the load is part of the log
    */
-  public static void define(
+  public static DataStream<Void> define(
       StreamExecutionEnvironment env,
       CheckedPipeline checked,
       LogPositions sourceEnd,
@@ -80,7 +80,7 @@ public record ReplicationJob(
     EncodingFailureHandler failures =
         checked.target().encodingFailureHandler(checked.pipeline(), bindings);
     ReplicationJob job = new ReplicationJob(checked, untilCaughtUp, tables, bindings, failures);
-    checked.target().addOperators(job, job.addSource(env, sourceEnd));
+    return checked.target().addOperators(job, job.addSource(env, sourceEnd));
   }
 
   private DataStream<StreamMessage> addSource(
@@ -118,7 +118,7 @@ public record ReplicationJob(
    * @param operator the last part of its uid
    * @param target opens the target, in the process that runs the operator
    */
-  public void addCommitter(
+  public DataStream<Void> addCommitter(
       DataStream<StreamMessage> batches,
       String name,
       String description,
@@ -143,7 +143,7 @@ public record ReplicationJob(
             checked.warnings());
     describeJob(batches.getExecutionConfig(), description);
     long subtaskBytes = bufferBytes / batches.getParallelism();
-    batches
+    return batches
         .transform(name, Types.VOID, new CommitOperatorFactory(setup, subtaskBytes))
         .setDescription(description + ". Accumulators shows each table's state")
         .uid(uid(operator))

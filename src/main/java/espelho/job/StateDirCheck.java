@@ -24,11 +24,7 @@ final class StateDirCheck {
   /** Reads the marker. It is a problem if it is gone and checkpoints or savepoints remain. */
   StateDirCheck(PipelineSettings pipeline, FlinkHost host, CheckFindings findings) {
     this.findings = findings;
-    if (pipeline.stateDir() == null && !host.isEmbedded()) {
-      findings.problem(
-          "state_dir is not set, and a cluster has no default for it.",
-          "Set it to durable storage that the client and every Flink process can reach.");
-    }
+    StateDirLocator.requireOnCluster(pipeline, host, findings);
     directory = StateDirLocator.of(pipeline);
     usable = attempt(() -> read(pipeline.suffix())).isPresent();
   }

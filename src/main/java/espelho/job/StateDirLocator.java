@@ -15,6 +15,16 @@ public final class StateDirLocator {
 
   private StateDirLocator() {}
 
+  /** Reports a missing {@code state_dir} unless the job is embedded, where it has a default. */
+  public static void requireOnCluster(
+      PipelineSettings pipeline, FlinkHost host, CheckFindings findings) {
+    if (pipeline.stateDir() == null && !host.isEmbedded()) {
+      findings.problem(
+          "state_dir is not set, and a cluster has no default for it.",
+          "Set it to durable storage that the client and every Flink process can reach.");
+    }
+  }
+
   /**
    * Loads the file systems that a remote {@code state_dir} needs. It does not contact the store.
    */

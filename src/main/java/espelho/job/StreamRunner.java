@@ -21,7 +21,8 @@ public record StreamRunner(
     PipelineSettings pipeline,
     ChangeSource source,
     TargetJobWiring target,
-    StartCommandContext context) {
+    StartCommandContext context,
+    JobCompanion companion) {
 
   private static final Logger LOG = LoggerFactory.getLogger(StreamRunner.class);
 
@@ -66,8 +67,9 @@ public record StreamRunner(
           Objects.requireNonNullElse(checked.restorePoint().path(), "nothing"));
     }
     CommitPosition outdated = untilCaughtUp && checked.mayBackfill() ? lastCommit(checked) : null;
-    ReplicationJob.define(host.env(), checked, sourceEnd, untilCaughtUp);
+    companion.addTo(ReplicationJob.define(host.env(), checked, sourceEnd, untilCaughtUp));
     context.reporter().info("Pipeline " + pipeline.name() + " " + checked.summary() + ".");
+    companion.describe().ifPresent(context.reporter()::info);
     RunningJob job;
     try {
       job = host.submit();
@@ -80,7 +82,8 @@ public record StreamRunner(
       if (!untilCaughtUp && !host.isAttached()) {
         return CommandOutcome.DONE;
       }
-      return new JobMonitor(context, checked, job, untilCaughtUp ? sourceEnd : null, outdated)
+      return new JobMonitor(
+              context, checked, job, companion, untilCaughtUp ? sourceEnd : null, outdated)
           .awaitEnd();
     }
   }

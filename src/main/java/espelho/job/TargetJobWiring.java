@@ -57,8 +57,8 @@ public interface TargetJobWiring {
 
   /**
    * Adds the operators that turn changes into batches, followed by {@link
-   * ReplicationJob#addCommitter}. What they capture is serialized, and must hold no resolved
-   * secret.
+   * ReplicationJob#addCommitter}, whose output it returns. What they capture is serialized, and
+   * must hold no resolved secret.
    */
-  void addOperators(ReplicationJob job, DataStream<StreamMessage> changes);
+  DataStream<Void> addOperators(ReplicationJob job, DataStream<StreamMessage> changes);
 }

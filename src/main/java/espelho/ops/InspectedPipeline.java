@@ -19,15 +19,20 @@ import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.refresh.RefreshLease;
 import espelho.report.CommandOutcome;
 import espelho.report.MessageReporter;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** A tool's view of a pipeline: its checked target tables, a session, its marker and its job. */
 public final class InspectedPipeline implements AutoCloseable {
@@ -54,13 +59,14 @@ public final class InspectedPipeline implements AutoCloseable {
       PipelineSettings pipeline,
       StateStore state,
       ClaimStore claimFiles,
-      List<TableBinding> tables) {
+      List<TableBinding> tables,
+      @Nullable PostgresSession shared) {
     this.pipeline = pipeline;
     this.state = state;
     this.claimFiles = claimFiles;
     this.tables = tables;
     sessions = new SessionFactory(pipeline.postgres());
-    session = connect();
+    session = shared == null ? connect() : shared;
   }
 
   /** Empty if the target fails its start-up checks, other than {@link #checkWritable}'s. */
@@ -72,7 +78,7 @@ public final class InspectedPipeline implements AutoCloseable {
           PostgresTargetCheck.runForReading(pipeline.postgres(), pipeline.tables(), findings);
       if (target.server() != null && !findings.hasProblems()) {
         ClaimStore claims = state.claims(target.server());
-        return Optional.of(new InspectedPipeline(pipeline, state, claims, target.bindings()));
+        return Optional.of(new InspectedPipeline(pipeline, state, claims, target.bindings(), null));
       }
     } catch (EspelhoException e) {
       findings.problem(e);
@@ -96,6 +102,22 @@ public final class InspectedPipeline implements AutoCloseable {
 
   public PipelineSettings pipeline() {
     return pipeline;
+  }
+
+  /** The view of the streamed tables alone. It shares this one's session, and is not closed. */
+  public Optional<InspectedPipeline> streamed() {
+    return pipeline.streamed().map(this::part);
+  }
+
+  /** The same for the tables that are read by query. */
+  public Optional<InspectedPipeline> queried() {
+    return pipeline.queried().map(this::part);
+  }
+
+  private InspectedPipeline part(PipelineSettings part) {
+    Set<TableName> sources = Set.copyOf(part.sourceTables());
+    List<TableBinding> some = tables.stream().filter(it -> sources.contains(it.source())).toList();
+    return new InspectedPipeline(part, state, claimFiles, some, session);
   }
 
   public List<TableBinding> tables() {
@@ -145,8 +167,12 @@ public final class InspectedPipeline implements AutoCloseable {
   public PipelineClaims claims(List<TableBinding> bindings, PostgresSession through) {
     return new PipelineClaims(
         pipeline,
-        pipeline.source().hasChangeLog() ? replica().map(ReplicaState::lineage).orElse("") : "",
+        pipeline.streamed().flatMap(any -> replica()).map(ReplicaState::lineage).orElse(""),
         bindings.stream().map(TableBinding::target).toList(),
+        bindings.stream()
+            .filter(table -> mapping(table).isQueried())
+            .map(TableBinding::target)
+            .toList(),
         through,
         claimFiles);
   }
@@ -185,7 +211,11 @@ public final class InspectedPipeline implements AutoCloseable {
    */
   public boolean isRunning() {
     try {
-      boolean held = new AdvisoryLocks(targets()).holder(session).isPresent();
+      List<TableName> locks = new ArrayList<>(targets());
+      if (pipeline.queried().isPresent()) {
+        locks.add(RefreshLease.nameOf(pipeline));
+      }
+      boolean held = new AdvisoryLocks(locks).holder(session).isPresent();
       if (held || stoppedAt.isEmpty()) {
         stoppedAt =
             OptionalLong.of(System.nanoTime() + (held ? RESTART_GRACE : RECONNECT_GRACE).toNanos());
@@ -211,10 +241,18 @@ public final class InspectedPipeline implements AutoCloseable {
     return System.nanoTime() - stoppedAt.orElseThrow() >= 0;
   }
 
-  /** Waits until a query source's current pass, if any, has ended. */
+  /**
+   * Waits for the passes that are reading these tables now. Later ones may follow without a gap.
+   */
   public void awaitPass(ToolProgressListener listener) {
-    while (isRunning()) {
-      listener.pause(PASS_POLL_INTERVAL, "waiting for the pass under way");
+    AdvisoryLocks locks = new AdvisoryLocks(targets());
+    try {
+      List<Integer> underWay = locks.holders(session);
+      while (!Collections.disjoint(locks.holders(session), underWay)) {
+        listener.pause(PASS_POLL_INTERVAL, "waiting for the pass under way");
+      }
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "listing its locks");
     }
   }
 

@@ -2,6 +2,7 @@ package espelho.pipeline;
 
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
+import espelho.job.JobCompanion;
 import espelho.job.StartCommandContext;
 import espelho.job.StreamRunner;
 import espelho.ops.InspectedPipeline;
@@ -48,6 +49,10 @@ public interface StreamSourceType extends SourceType {
 
   private StreamRunner runner(ResolvedPipeline pipeline, StartCommandContext context) {
     return new StreamRunner(
-        pipeline.settings(), changeSource(pipeline.settings()), pipeline.target(), context);
+        pipeline.settings(),
+        changeSource(pipeline.settings()),
+        pipeline.target(),
+        context,
+        JobCompanion.NONE);
   }
 }

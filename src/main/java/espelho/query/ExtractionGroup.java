@@ -7,8 +7,8 @@ import espelho.config.QueriedSource;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.query.job.ExtractionJob;
 import espelho.query.job.ExtractionPlan;
+import espelho.query.job.Extractor;
 import espelho.query.job.ReadCounts;
 import espelho.query.job.TableRead;
 import espelho.query.plan.ModeFilledColumns;
@@ -30,10 +30,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The runs that one Flink job extracts: read from one snapshot of the source, staged together, and
+ * The runs that are extracted at once: read from one snapshot of the source, staged together, and
  * published in order.
  */
 final class ExtractionGroup {
@@ -55,7 +56,8 @@ final class ExtractionGroup {
 
   private final QueryPassContext pass;
   private final LockedTables live;
-  private final ExtractionJob job;
+  private final Extractor extractor;
+  private final CompletableFuture<?> stop;
   private final QueryPassListener listener;
   private final QuerySource source;
   private final List<Step> steps = new ArrayList<>();
@@ -64,10 +66,15 @@ final class ExtractionGroup {
   private final Map<String, SQLException> lockFailures = new HashMap<>();
 
   ExtractionGroup(
-      QueryPassContext pass, LockedTables live, ExtractionJob job, QueryPassListener listener) {
+      QueryPassContext pass,
+      LockedTables live,
+      Extractor extractor,
+      QueryPassListener listener,
+      CompletableFuture<?> stop) {
     this.pass = pass;
     this.live = live;
-    this.job = job;
+    this.extractor = extractor;
+    this.stop = stop;
     this.listener = listener;
     source = pass.source();
   }
@@ -121,7 +128,7 @@ final class ExtractionGroup {
             pipeline.sourceTimeZone(),
             snapshot,
             reading.stream().map(step -> requireNonNull(step.read)).toList());
-    List<ReadCounts> counts = job.run(plan, listener::info);
+    List<ReadCounts> counts = extractor.run(plan, pass.session(), listener::info, stop);
     for (int i = 0; i < counts.size(); i++) {
       reading.get(i).readCounts = counts.get(i);
     }
@@ -162,7 +169,11 @@ final class ExtractionGroup {
       RunTargetScope scope = interval.scope();
       ranges =
           source.ranges(
-              table.source(), interval.where(), scope.unbounded(), scope.replaces(), job.readers());
+              table.source(),
+              interval.where(),
+              scope.unbounded(),
+              scope.replaces(),
+              extractor.readers());
     } catch (SQLException | EspelhoException e) {
       step.readCounts = ReadCounts.failed(source.explainAny(e, "reading " + table.source().name()));
       return;
@@ -183,7 +194,7 @@ final class ExtractionGroup {
     QueryRunLog.Bounds bounds =
         step.interval == null ? QueryRunLog.Bounds.NONE : step.interval.bounds();
     RunCounts read = new RunCounts(step.readCounts.rows(), 0, 0, 0, 0, 0);
-    if (step.tablePass.isHalted() || job.stop().isDone()) {
+    if (step.tablePass.isHalted() || stop.isDone()) {
       // A window has no row in the run log yet; its parent's row says how far the windows came.
       if (step.run.window() == null) {
         pass.log().failed(step.run, bounds, read, "The run was stopped.");
@@ -194,8 +205,8 @@ final class ExtractionGroup {
       publish(step);
       return true;
     } catch (EspelhoException e) {
-      listener.error(
-          step.tablePass.countEnded(step.run, Optional.empty()) + " failed. " + e.getMessage());
+      listener.failed(
+          step.tablePass.countEnded(step.run, Optional.empty()), String.valueOf(e.getMessage()));
       pass.log().failed(step.run, bounds, read, String.valueOf(e.getMessage()));
       return false;
     }
@@ -227,7 +238,7 @@ final class ExtractionGroup {
     RunCounts counts =
         publisher.publish(interval.scope(), rows, interval.ceiling(), warnings, bookkeeping);
     String runName = step.tablePass.countEnded(step.run, Optional.of(counts));
-    listener.info(runName + ": " + counts + ".");
+    listener.published(runName, counts);
     warnings.forEach(warning -> listener.warn("Warning: " + runName + ": " + warning));
   }
 }

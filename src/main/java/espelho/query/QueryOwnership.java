@@ -39,6 +39,7 @@ final class QueryOwnership {
   private final PipelineClaims claims;
   private final LoadRecordTable records;
   private final Map<TableName, LoadRecordCheck> tables = new LinkedHashMap<>();
+  private boolean refusedBySeal;
 
   QueryOwnership(
       PipelineSettings pipeline,
@@ -75,6 +76,10 @@ final class QueryOwnership {
     }
   }
 
+  boolean isRefusedBySeal() {
+    return refusedBySeal;
+  }
+
   LoadRecordCheck of(TableName table) {
     return requireNonNull(tables.get(table));
   }
@@ -88,15 +93,20 @@ final class QueryOwnership {
     }
     // Only a run under a suffix that was never used may replace this pipeline's sealed rows.
     boolean replay = request.goal() == QueryPassOptions.Goal.REPLAY_QUARANTINE;
+    CheckFindings seals = new CheckFindings();
     if (replay
         || tables.values().stream().anyMatch(it -> it.usedSuffixes().contains(pipeline.suffix()))) {
-      ClaimRules.checkSeal(found, findings);
+      ClaimRules.checkSeal(found, seals);
     } else {
-      ClaimRules.checkSealForRun(found, pipeline.name(), pipeline.suffix(), findings);
+      ClaimRules.checkSealForRun(found, pipeline.name(), pipeline.suffix(), seals);
     }
+    refusedBySeal = seals.hasProblems();
+    findings.addAll(seals);
     Set<TableName> sealed = targets(found.stream().filter(TableClaim::sealed));
     List<TableClaim> unsealed =
-        found.stream().filter(claim -> !sealed.contains(claim.target())).toList();
+        found.stream()
+            .filter(claim -> !sealed.contains(claim.target()) && !isOwnStream(claim))
+            .toList();
     Set<TableName> resumed = new HashSet<>(tables.keySet());
     resumed.removeIf(name -> request.trustTarget() || !(replay || of(name).isResumed()));
     ClaimRules.checkOwners(unsealed, claims::isOurs, resumed, findings);
@@ -124,6 +134,13 @@ final class QueryOwnership {
   /** Updates the table's load record, in the transaction that publishes a run's rows. */
   void published(QueryTable table, RunTargetScope scope) throws SQLException {
     of(table.name()).published(records, scope);
+  }
+
+  /** Whether the table was streamed by this pipeline, before its entry was given read: query. */
+  private boolean isOwnStream(TableClaim claim) {
+    return pipeline.source().queried().orElseThrow().isBesideStream()
+        && claim.pipeline().equals(pipeline.name())
+        && !claim.lineage().isEmpty();
   }
 
   private static Set<TableName> targets(Stream<TableClaim> claims) {

@@ -4,8 +4,8 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.EspelhoException;
 import espelho.model.TableBinding;
-import espelho.query.job.ExtractionHost;
-import espelho.query.job.ExtractionJob;
+import espelho.model.TableName;
+import espelho.query.job.Extractor;
 import espelho.query.plan.QueryTable;
 import espelho.query.store.QueryRunLog;
 import espelho.query.store.RunCounts;
@@ -17,11 +17,13 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /**
  * One pass of a query source over its tables, prepared by {@link QueryStartupChecks}. Runs are
- * extracted a {@link ExtractionGroup} at a time, by one Flink job, and then published one by one.
+ * extracted a {@link ExtractionGroup} at a time, and then published one by one.
  */
 public final class QueryPass implements AutoCloseable {
   private static final int INITIAL_GROUP_SIZE = 16;
@@ -60,22 +62,21 @@ public final class QueryPass implements AutoCloseable {
     return recordNote;
   }
 
+  /** The target table of each source table, named as in the catalog. */
+  public Map<TableName, TableName> targets() {
+    return bindings.stream().collect(Collectors.toMap(TableBinding::source, TableBinding::target));
+  }
+
   /** The dry run's output: for each table one line, and then one for each of its windows. */
   public List<List<String>> describePlan() {
     return tablePasses.stream().map(TablePass::describePlan).toList();
   }
 
-  /**
-   * Returns whether every run was published. A run that fails does not stop the other tables.
-   *
-   * @param readers the number of connections that read the source, and of those that copy to the
-   *     target
-   */
-  public boolean run(
-      ExtractionHost cluster, int readers, QueryPassListener listener, CompletableFuture<?> stop) {
+  /** Returns whether every run was published. A run that fails does not stop the other tables. */
+  public boolean run(Extractor extractor, QueryPassListener listener, CompletableFuture<?> stop) {
     try {
       LockedTables live = begin();
-      ExtractionJob job = new ExtractionJob(cluster, readers, stop);
+
       boolean succeeded = true;
       for (TablePass tablePass : tablePasses) {
         succeeded &= stop.isDone() || tablePass.begin(context.source(), listener);
@@ -83,7 +84,8 @@ public final class QueryPass implements AutoCloseable {
       int size = INITIAL_GROUP_SIZE;
       while (tablePasses.stream().anyMatch(TablePass::hasNext) && !stop.isDone()) {
         long started = System.nanoTime();
-        succeeded &= new ExtractionGroup(context, live, job, listener).run(tablePasses, size);
+        succeeded &=
+            new ExtractionGroup(context, live, extractor, listener, stop).run(tablePasses, size);
         Duration took = Duration.ofNanos(System.nanoTime() - started);
         if (took.compareTo(SHORT_GROUP) < 0) {
           size = Math.min(MAX_GROUP_SIZE, size * 2);

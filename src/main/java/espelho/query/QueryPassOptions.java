@@ -24,6 +24,11 @@ public record QueryPassOptions(
     REPLAY_QUARANTINE
   }
 
+  /** Whether any flag asks for more, or less, than an ordinary pass. */
+  public boolean isSpecial() {
+    return goal != Goal.RUN || force || period != null;
+  }
+
   boolean writes() {
     return goal == Goal.RUN || goal == Goal.REPLAY_QUARANTINE;
   }

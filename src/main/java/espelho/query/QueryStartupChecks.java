@@ -44,6 +44,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -59,6 +60,9 @@ public final class QueryStartupChecks {
   private final Function<TargetWalPosition, ClaimStore> claimFiles;
   private final CheckFindings findings;
   private final Map<TableName, SourceTable> sourceTables = new HashMap<>();
+  private CompletableFuture<?> abort = new CompletableFuture<>();
+  private boolean lockedOut;
+  private boolean sealed;
 
   /** {@code claimFiles} gives the claims that {@code state_dir} has for a server. */
   public QueryStartupChecks(
@@ -74,13 +78,30 @@ public final class QueryStartupChecks {
     this.findings = findings;
   }
 
+  /** Makes the checks and the pass lose their connections when the future completes. */
+  public QueryStartupChecks abortedBy(CompletableFuture<?> signal) {
+    abort = signal;
+    return this;
+  }
+
+  /** Whether the checks failed because another writer holds the locks of the tables. */
+  public boolean wasLockedOut() {
+    return lockedOut;
+  }
+
+  /** Whether the checks failed on a cutover's seal, among other things. */
+  public boolean foundSeal() {
+    return sealed;
+  }
+
   /** Empty if there is a problem. Otherwise the caller closes the pass, which frees its locks. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Disconnecting cannot fail.
   public Optional<QueryPass> check() {
     PostgresTargetCheck.Result target =
         PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
     if (pipeline.postgres().maxConnections() < 2) {
       findings.problem(
-          "A query source needs two connections to the target: one holds the locks, and one copies.",
+          "Reading tables by query needs at least two connections to the target.",
           "Raise target.max_connections.");
     }
     if (request.goal() == QueryPassOptions.Goal.CHECK) {
@@ -91,10 +112,13 @@ public final class QueryStartupChecks {
     Optional<QueryPass> pass = Optional.empty();
     try {
       source = QuerySource.of((QueriedSource) pipeline.source());
+      abort.thenRun(source::close);
       describe(source);
       if (!target.bindings().isEmpty()) {
         String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
-        session = new SessionFactory(pipeline.postgres()).open(name);
+        SessionFactory sessions = new SessionFactory(pipeline.postgres());
+        abort.thenRun(sessions::abort);
+        session = sessions.open(name);
         if (request.writes() && !findings.hasProblems()) {
           new AdvisoryLocks(target.bindings().stream().map(TableBinding::target).toList())
               .acquire(session, name);
@@ -104,6 +128,7 @@ public final class QueryStartupChecks {
     } catch (SQLException e) {
       findings.problem(PostgresErrors.explain(e, "being checked"));
     } catch (EspelhoException e) {
+      lockedOut = e.kind() == EspelhoException.Kind.SUPERSEDED;
       findings.problem(e);
     } finally {
       if (pass.isEmpty()) {
@@ -141,10 +166,11 @@ public final class QueryStartupChecks {
 
     List<TableName> targets = bindings.stream().map(TableBinding::target).toList();
     PipelineClaims claims =
-        new PipelineClaims(pipeline, "", targets, session, claimFiles.apply(server));
+        new PipelineClaims(pipeline, "", targets, targets, session, claimFiles.apply(server));
     QueryOwnership ownership = new QueryOwnership(pipeline, request, session, claims);
     ownership.load(plans, hasControlTables, findings);
     ownership.check(findings);
+    sealed = ownership.isRefusedBySeal();
     QueryRunLog log = new QueryRunLog(session, controlTables, pipeline.name());
     List<TablePass> tablePasses = new ArrayList<>();
     for (QueryTable table : plans) {

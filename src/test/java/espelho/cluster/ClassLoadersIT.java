@@ -21,6 +21,7 @@ class ClassLoadersIT extends SessionClusterFixture {
   @Test
   void theClassesOfEndedJobsDoNotPileUp() {
     List<ClusterPipeline> scenes = Stream.of(ItemSource.Kind.values()).map(this::scene).toList();
+    scenes.get(ItemSource.Kind.SQL_SERVER.ordinal()).withQueriedRate();
     FlinkProcess taskManager = cluster.taskManagers().get(0);
     // So many that a leak of either source's jobs alone would show.
     for (int round = 0; round <= KEPT_BY_THE_JVM; round++) {

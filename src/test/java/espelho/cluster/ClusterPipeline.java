@@ -84,6 +84,26 @@ record ClusterPipeline(ItemSource source, TestDatabase target, PipelineYaml pipe
     return pipeline.stateDir().resolve(name());
   }
 
+  /** Adds a table {@code rate} with one row, refreshed every second, to a SQL Server source. */
+  ClusterPipeline withQueriedRate() {
+    ((SqlServerItemSource) source)
+        .execute(
+            "CREATE TABLE dbo.rate (id int PRIMARY KEY, worth int); INSERT INTO dbo.rate VALUES (1, 1)");
+    target.execute(
+        "create schema espelho authorization %1$s; create table rate (id int primary key, worth smallint); alter table rate owner to %1$s"
+            .formatted(target.user()));
+    pipeline
+        .table("dbo.rate", "id", "rate")
+        .tableSetting("dbo.rate", "read", "query")
+        .tableSetting("dbo.rate", "mode", "full_refresh")
+        .tableSetting("dbo.rate", "every", "1s");
+    return this;
+  }
+
+  void setRate(int worth) {
+    ((SqlServerItemSource) source).execute("UPDATE dbo.rate SET worth = " + worth);
+  }
+
   ClusterPipeline committingOften() {
     pipeline.set("checkpoint_interval", "200 ms");
     return this;

@@ -22,7 +22,7 @@ class MonitoringIT extends SessionClusterFixture {
 
   @Test
   void anIdlePipelineLooksHealthyAndAStuckOneDoesNot() throws Exception {
-    ClusterPipeline scene = scene(ItemSource.Kind.SQL_SERVER);
+    ClusterPipeline scene = scene(ItemSource.Kind.SQL_SERVER).withQueriedRate();
     String job = SharedSessionCluster.start(scene);
     ClusterPipeline.eventually(() -> assertThat(metric(job, "table_phase")).isEqualTo(3));
     scene.assertFollows();
@@ -49,6 +49,12 @@ class MonitoringIT extends SessionClusterFixture {
     ClusterPipeline.eventually(
         () -> assertThat(metric(job, "currentSendTime")).isGreaterThan(1000));
 
+    assertThat(metric(job, "table_refreshFailures")).isZero();
+    scene.setRate(99_999);
+    ClusterPipeline.eventually(
+        () -> assertThat(metric(job, "table_refreshFailures")).isGreaterThan(1));
+    assertThat(metric(job, "table_refreshDelayMillis")).isPositive();
+    assertThat(metric(job, "table_millisSinceRefresh")).isGreaterThan(1000);
     assertThat(metric(job, "sourceStalled")).isZero();
     ((SqlServerItemSource) scene.source()).stopCaptureAnHourAgo();
     ClusterPipeline.eventually(() -> assertThat(metric(job, "sourceStalled")).isOne());
@@ -59,6 +65,7 @@ class MonitoringIT extends SessionClusterFixture {
     GrafanaDashboard dashboard = GrafanaDashboard.read();
     try (PrometheusServer prometheus = new PrometheusServer(cluster)) {
       List<ClusterPipeline> scenes = Stream.of(ItemSource.Kind.values()).map(this::scene).toList();
+      scenes.get(ItemSource.Kind.SQL_SERVER.ordinal()).withQueriedRate();
       for (ClusterPipeline scene : scenes) {
         String job = SharedSessionCluster.start(scene);
         ClusterPipeline.eventually(() -> assertThat(metric(job, "table_phase")).isEqualTo(3));
@@ -126,7 +133,7 @@ class MonitoringIT extends SessionClusterFixture {
 
     JsonNode vertices = rest.get("/jobs/" + job).path("vertices");
     assertThat(vertices.findValuesAsText("name"))
-        .endsWith("Track loads -> Fold changes", "Commit to PostgreSQL");
+        .endsWith("Track loads -> Fold changes", "Commit to PostgreSQL", "Refresh queried tables");
     String committer = "/jobs/" + job + "/vertices/" + vertices.get(2).path("id").asText();
     ClusterPipeline.eventually(
         () ->

@@ -103,8 +103,7 @@ abstract class QueryFixture {
       if (cluster == null) {
         cluster = new QueryJobSubmitter(FlinkHost.embedded(new Configuration()), read);
       }
-      return said.outcome(
-          pass.run(cluster, cluster.readers(), said, new CompletableFuture<>()) ? 0 : 1);
+      return said.outcome(pass.run(cluster.extractor(), said, new CompletableFuture<>()) ? 0 : 1);
     } catch (EspelhoException e) {
       said.info(e.getMessage());
       return said.outcome(1);

@@ -145,7 +145,7 @@ public final class QueryBench implements QueryPassListener {
                       findings)
                   .check()
                   .orElseThrow(() -> new IllegalStateException(findings.problems().toString()))) {
-            return pass.run(cluster, cluster.readers(), this, new CompletableFuture<>());
+            return pass.run(cluster.extractor(), this, new CompletableFuture<>());
           }
         });
   }

@@ -24,6 +24,7 @@ import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code tables}. */
@@ -131,6 +132,12 @@ final class TablesSection {
   private static TableMode mode(YamlSection table, LoadPlan load) {
     YamlValue value = table.optional("mode");
     List<TableMode> modes = List.of(TableMode.UPSERT, TableMode.SOFT_DELETE, TableMode.HISTORY);
+    if (value.text().filter(TablesSection::isOnlyForQueries).isPresent()) {
+      value.problem(
+          "is for a table that is read by query.",
+          "With a source of type sqlserver_cdc, add read: query. Otherwise give one of upsert, soft_delete, history.");
+      return TableMode.UPSERT;
+    }
     TableMode mode = value.choice(modes).orElse(TableMode.UPSERT);
     if (mode != TableMode.UPSERT && load.method() == Method.STAGED) {
       value.problem(
@@ -138,6 +145,12 @@ final class TablesSection {
           "Take initial_load out: this mode's load erases nothing.");
     }
     return mode;
+  }
+
+  private static boolean isOnlyForQueries(String written) {
+    return Stream.of(ExtractionSettings.Mode.values())
+        .anyMatch(
+            it -> it != ExtractionSettings.Mode.UPSERT && written.equalsIgnoreCase(it.name()));
   }
 
   private static String loadSuffix(YamlSection table) {

@@ -41,21 +41,27 @@ public final class PipelineClaims {
   private final PipelineSettings pipeline;
   private final String lineage;
   private final Set<TableName> targets;
+  private final Set<TableName> queried;
   private final PostgresSession session;
   private final OwnershipTables tables;
   private final ClaimStore database;
   private final ClaimStore files; // in state_dir
 
-  /** The lineage is empty for a query source, and for a stream that has no marker. */
+  /**
+   * @param lineage of the streamed tables; empty for a stream that has no marker
+   * @param queried those of the targets that are read by query, whose claims have no lineage
+   */
   public PipelineClaims(
       PipelineSettings pipeline,
       String lineage,
       Collection<TableName> targets,
+      Collection<TableName> queried,
       PostgresSession session,
       ClaimStore files) {
     this.pipeline = pipeline;
     this.lineage = lineage;
     this.targets = new TreeSet<>(targets);
+    this.queried = Set.copyOf(queried);
     this.session = session;
     this.files = files;
     tables = new OwnershipTables(pipeline.postgres().controlSchema());
@@ -69,7 +75,8 @@ public final class PipelineClaims {
 
   public boolean isOurs(TableClaim claim) {
     return claim.pipeline().equals(pipeline.name())
-        && (claim.lineage().equals(lineage) || (lineage.isEmpty() && !isQuery()));
+        && (claim.lineage().equals(lineageOf(claim.target()))
+            || (lineage.isEmpty() && !queried.contains(claim.target())));
   }
 
   /** Whether both stores say that this pipeline and suffix have sealed every table. */
@@ -130,7 +137,7 @@ public final class PipelineClaims {
   /** Seals the tables. Keeps each claim's owner, and claims a table that has none. */
   public void seal() throws SQLException {
     // A query source's state_dir may last only one pass, so its seal must go in the database.
-    if (isQuery() || pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
+    if (!queried.isEmpty() || pipeline.postgres().commitRecord() != CommitRecordMode.OFF) {
       tables.createIfAllowed(session);
     }
     List<TableClaim> held = inDatabase();
@@ -164,7 +171,10 @@ public final class PipelineClaims {
     String name = pipeline.name();
     String suffix = pipeline.suffix();
     return targets.stream()
-        .map(table -> new TableClaim(table, name, suffix, lineage, false, oid.applyAsLong(table)))
+        .map(
+            table ->
+                new TableClaim(
+                    table, name, suffix, lineageOf(table), false, oid.applyAsLong(table)))
         .toList();
   }
 
@@ -213,7 +223,11 @@ public final class PipelineClaims {
     return claims.stream().filter(claim -> targets.contains(claim.target())).toList();
   }
 
+  private String lineageOf(TableName target) {
+    return queried.contains(target) ? "" : lineage;
+  }
+
   private boolean isQuery() {
-    return !pipeline.source().hasChangeLog();
+    return queried.containsAll(targets);
   }
 }

@@ -54,7 +54,9 @@ public final class EmbeddedFlink implements AutoCloseable {
     Configuration given = (Configuration) env.getConfiguration();
     JobGraph graph = env.getStreamGraph().getJobGraph();
     graph.setSavepointRestoreSettings(SavepointRestoreSettings.fromConfiguration(given));
-    graph.getVerticesSortedTopologicallyFromSources().forEach(each -> lastVertex = each.getID());
+    graph.getVerticesSortedTopologicallyFromSources().stream()
+        .filter(vertex -> !vertex.getOperatorCoordinators().isEmpty())
+        .forEach(vertex -> lastVertex = vertex.getID());
     if (cluster == null) {
       cluster = startWith(graph, given);
     } else {
@@ -111,7 +113,9 @@ public final class EmbeddedFlink implements AutoCloseable {
     return settings;
   }
 
-  /** The web UI's Accumulators tab for the last operator of the latest job. */
+  /**
+   * The web UI's Accumulators tab for the latest job's last task with a coordinator: its committer.
+   */
   public String accumulatorsPage(JobID job) {
     return restAddress() + "/#/job/running/" + job + "/overview/" + lastVertex + "/accumulators";
   }

@@ -9,14 +9,14 @@ import org.jspecify.annotations.Nullable;
  * An accumulator that carries text to Flink's web UI. The text is worked out whenever a heartbeat
  * serializes it, so it stays current while the task is stuck.
  */
-final class StatusText implements SimpleAccumulator<String> {
+public final class StatusText implements SimpleAccumulator<String> {
 
   private static final long serialVersionUID = 1L;
 
   private final transient @Nullable Supplier<String> live;
   private String text;
 
-  StatusText(Supplier<String> live) {
+  public StatusText(Supplier<String> live) {
     this.live = live;
     text = "";
   }

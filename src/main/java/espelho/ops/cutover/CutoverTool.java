@@ -155,7 +155,7 @@ public record CutoverTool(
     if (findings.hasProblems()) {
       return CommandOutcome.REFUSED;
     }
-    if (catchUp.awaitRunningJob(progress)) {
+    if (catchUp.awaitRunningJob(progress, reporter)) {
       reporter.info("The running job has caught up.");
       return CommandOutcome.DONE;
     }

@@ -4,6 +4,7 @@ import espelho.model.CheckFindings;
 import espelho.model.LogPositions;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ToolProgressListener;
+import espelho.report.MessageReporter;
 import java.util.Optional;
 
 /** A query source catches up by one more pass, and has no log that would show later writes. */
@@ -14,7 +15,7 @@ public record QueryCatchUpCheck(InspectedPipeline inspected) implements CatchUpC
 
   /** A pass that is under way began too early to have everything, so another must follow it. */
   @Override
-  public boolean awaitRunningJob(ToolProgressListener listener) {
+  public boolean awaitRunningJob(ToolProgressListener listener, MessageReporter reporter) {
     inspected.awaitPass(listener);
     return false;
   }

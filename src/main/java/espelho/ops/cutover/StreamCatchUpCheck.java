@@ -11,6 +11,7 @@ import espelho.model.LogPositions;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ToolProgressListener;
+import espelho.report.MessageReporter;
 import espelho.source.ChangeSource;
 import espelho.source.SourceBacklog;
 import java.sql.SQLException;
@@ -46,7 +47,7 @@ public record StreamCatchUpCheck(InspectedPipeline inspected, ChangeSource sourc
   }
 
   @Override
-  public boolean awaitRunningJob(ToolProgressListener listener) {
+  public boolean awaitRunningJob(ToolProgressListener listener, MessageReporter reporter) {
     if (!inspected.isRunningOrReconnecting(listener)) {
       return false;
     }

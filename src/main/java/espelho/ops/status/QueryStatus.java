@@ -42,7 +42,7 @@ public final class QueryStatus {
       """
       select target_table,
         (pg_catalog.array_agg(status order by started_at desc))[1],
-        (pg_catalog.array_agg(error order by started_at desc))[1],
+        (pg_catalog.array_agg(error order by started_at desc) filter (where status <> 'running'))[1],
         pg_catalog.max(started_at) filter (where status = 'succeeded'),
         pg_catalog.max(finished_at) filter (where status = 'succeeded'),
         pg_catalog.sum(rows_inserted) ,

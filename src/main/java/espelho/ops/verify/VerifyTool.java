@@ -2,6 +2,7 @@ package espelho.ops.verify;
 
 import espelho.config.PipelineSettings;
 import espelho.config.SpellingSuggestion;
+import espelho.config.TableMapping;
 import espelho.model.CheckFindings;
 import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
@@ -41,10 +42,6 @@ public record VerifyTool(
   private CommandOutcome verify(
       InspectedPipeline inspected, ComparisonSource.Factory source, List<String> names) {
     CheckFindings findings = new CheckFindings();
-    if (inspected.pipeline().source().hasChangeLog() && inspected.replica().isEmpty()) {
-      CheckFindings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
-      findings.problem(none.what(), none.remedy());
-    }
     List<TableBinding> tables =
         names.isEmpty()
             ? inspected.tables()
@@ -52,6 +49,11 @@ public record VerifyTool(
                 .flatMap(name -> named(name, inspected.tables(), findings))
                 .distinct()
                 .toList();
+    if (!tables.stream().map(inspected::mapping).allMatch(TableMapping::isQueried)
+        && inspected.replica().isEmpty()) {
+      CheckFindings.Finding none = InspectedPipeline.noMarker(inspected.pipeline());
+      findings.problem(none.what(), none.remedy());
+    }
     if (options.repair()) {
       inspected.checkWritable(tables, findings);
     }

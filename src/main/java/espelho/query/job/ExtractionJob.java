@@ -1,5 +1,6 @@
 package espelho.query.job;
 
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
@@ -27,22 +28,20 @@ import org.apache.flink.util.ExceptionUtils;
 /**
  * Runs one bounded Flink job that copies source rows into staging tables, and waits for it. It
  * takes no checkpoints and never restarts: after a failure, the next run repeats the interval.
- *
- * @param stop cancels the running job when it completes
  */
-public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFuture<?> stop) {
+public record ExtractionJob(ExtractionHost cluster, int readers) implements Extractor {
   private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
 
-  /** Returns the counts of each of the plan's reads, and reports progress periodically. */
-  public List<ReadCounts> run(ExtractionPlan plan, Consumer<String> progress) {
+  @Override
+  public List<ReadCounts> run(
+      ExtractionPlan plan,
+      PostgresSession session,
+      Consumer<String> progress,
+      CompletableFuture<?> stop) {
     try {
       define(cluster.env(), plan);
-      Map<String, Object> accumulators =
-          await(cluster.submit(), plan, progress).getAllAccumulatorResults();
-      return IntStream.range(0, plan.reads().size())
-          .mapToObj(
-              read -> ReadCounts.of(accumulators, read, plan.reads().get(read).ranges().size()))
-          .toList();
+      return ReadCounts.of(
+          await(cluster.submit(), plan, progress, stop).getAllAccumulatorResults(), plan);
     } catch (Exception e) {
       return Collections.nCopies(plan.reads().size(), ReadCounts.failed(explain(e)));
     }
@@ -76,7 +75,8 @@ public record ExtractionJob(ExtractionHost cluster, int readers, CompletableFutu
         .setParallelism(parallelism);
   }
 
-  private JobExecutionResult await(JobClient job, ExtractionPlan plan, Consumer<String> progress) {
+  private JobExecutionResult await(
+      JobClient job, ExtractionPlan plan, Consumer<String> progress, CompletableFuture<?> stop) {
     CompletableFuture<JobExecutionResult> result = job.getJobExecutionResult();
     CompletableFuture<Object> ended = result.handle((done, failure) -> true);
     while (!ended.isDone()) {

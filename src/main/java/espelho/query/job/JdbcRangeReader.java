@@ -134,6 +134,10 @@ final class JdbcRangeReader implements SplitReader<RecordAndOffset<StagingBlock>
         .orElseThrow(() -> new IOException("Failed while " + doing, failure));
   }
 
+  boolean hasSplits() {
+    return !waiting.isEmpty();
+  }
+
   @Override
   public void handleSplitsChanges(SplitsChange<JdbcSourceSplit> change) {
     waiting.addAll(change.splits());

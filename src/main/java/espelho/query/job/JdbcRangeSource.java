@@ -77,6 +77,17 @@ record JdbcRangeSource(ExtractionPlan plan)
   }
 
   /** The connector logs splits and bounds are row values, so splits only index into the plan. */
+  static List<JdbcSourceSplit> splitsOf(ExtractionPlan plan) {
+    List<JdbcSourceSplit> splits = new ArrayList<>();
+    for (int read = 0; read < plan.reads().size(); read++) {
+      for (int range = 0; range < plan.reads().get(read).ranges().size(); range++) {
+        String id = Integer.toString(splits.size());
+        splits.add(new JdbcSourceSplit(id, "", new Serializable[] {read, range}, null));
+      }
+    }
+    return splits;
+  }
+
   private final class Splits extends JdbcSqlSplitEnumeratorBase<JdbcSourceSplit> {
     private static final long serialVersionUID = 1L;
 
@@ -86,13 +97,7 @@ record JdbcRangeSource(ExtractionPlan plan)
 
     @Override
     public List<JdbcSourceSplit> enumerateSplits(Supplier<Boolean> wanted) {
-      List<JdbcSourceSplit> splits = new ArrayList<>();
-      for (int read = 0; read < plan.reads().size(); read++) {
-        for (int range = 0; range < plan.reads().get(read).ranges().size(); range++) {
-          splits.add(new JdbcSourceSplit(getNextId(), "", new Serializable[] {read, range}, null));
-        }
-      }
-      return splits;
+      return splitsOf(plan);
     }
   }
 }

@@ -4,6 +4,7 @@ import espelho.model.EspelhoException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** The result of one {@link TableRead}. It comes back in accumulators of JDK types. */
 public record ReadCounts(long rows, long removedNuls, Optional<EspelhoException> failure) {
@@ -11,6 +12,13 @@ public record ReadCounts(long rows, long removedNuls, Optional<EspelhoException>
   static final String REMOVED_NULS = "NUL characters removed from read ";
   static final String RANGES = "ranges of read ";
   static final String FAILURES = "failures of read ";
+
+  /** The counts of each of the plan's reads. */
+  static List<ReadCounts> of(Map<String, Object> accumulators, ExtractionPlan plan) {
+    return IntStream.range(0, plan.reads().size())
+        .mapToObj(read -> of(accumulators, read, plan.reads().get(read).ranges().size()))
+        .toList();
+  }
 
   /** A read fails unless every one of its ranges was seen to end. */
   static ReadCounts of(Map<String, Object> accumulators, int read, int ranges) {

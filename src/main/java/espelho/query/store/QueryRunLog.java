@@ -80,6 +80,14 @@ public final class QueryRunLog {
     session.execute(sql.formatted(table), names);
   }
 
+  /** By target table, when the pipeline's last successful run began. */
+  public Map<String, Instant> lastSuccesses() throws SQLException {
+    String sql =
+        "select target_table, pg_catalog.max(started_at) from %s where pipeline = ? and status = 'succeeded' and parent_run_id is null and kind <> 'replay' group by 1";
+    return session.queryMap(
+        sql.formatted(table), row -> row.getString(1), row -> instant(row, 2), pipeline);
+  }
+
   /** Invalidates every window published into this table, so that it is read again. */
   public void invalidateWindows(TableName target) throws SQLException {
     String sql =

@@ -36,6 +36,11 @@ final class ClaimFiles implements ClaimStore {
   private static final Logger LOG = LoggerFactory.getLogger(ClaimFiles.class);
   private static final Pattern PIPELINE_NAME = Pattern.compile("[A-Za-z0-9_-]+");
 
+  /**
+   * A write keeps the other tables' claims, and a job's refreshes claim their tables side by side.
+   */
+  private static final Object WRITING = new Object();
+
   private record Entry(String database, long number, TableClaim claim) {}
 
   private final Path root;
@@ -74,6 +79,12 @@ final class ClaimFiles implements ClaimStore {
 
   @Override
   public void write(List<TableClaim> claims) {
+    synchronized (WRITING) {
+      replace(claims);
+    }
+  }
+
+  private void replace(List<TableClaim> claims) {
     long number = visible().mapToLong(Entry::number).max().orElse(0) + 1;
     Set<TableName> replaced = claims.stream().map(TableClaim::target).collect(Collectors.toSet());
     ObjectNode json = JsonFields.newDocument(VERSION);

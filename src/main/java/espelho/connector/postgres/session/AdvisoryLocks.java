@@ -153,7 +153,8 @@ public final class AdvisoryLocks {
     }
   }
 
-  private List<Integer> holders(PostgresSession session) throws SQLException {
+  /** The process ids of the sessions that hold any of the locks. */
+  public List<Integer> holders(PostgresSession session) throws SQLException {
     return session.query("select distinct pid " + HELD, row -> row.getInt(1), keys);
   }
 }

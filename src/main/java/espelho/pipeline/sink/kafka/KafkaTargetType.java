@@ -171,7 +171,7 @@ public final class KafkaTargetType implements TargetType {
   }
 
   @Override
-  public void addOperators(ReplicationJob job, DataStream<StreamMessage> changes) {
+  public DataStream<Void> addOperators(ReplicationJob job, DataStream<StreamMessage> changes) {
     CheckedPipeline checked = job.checked();
     if (checked.tables().stream().anyMatch(table -> table.key().isEmpty())) {
       throw new EspelhoException(
@@ -180,7 +180,7 @@ public final class KafkaTargetType implements TargetType {
     JobSubmission submission = checked.submission();
     StateDirectory directory = checked.stateDirectory();
     KafkaTargetSettings topic = settings(checked.pipeline());
-    job.addCommitter(
+    return job.addCommitter(
         changes
             .flatMap(new MessageBatchFunction(), new StreamMessageTypeInfo())
             .name("Pack messages")

@@ -160,7 +160,7 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
-  public void addOperators(ReplicationJob job, DataStream<StreamMessage> changes) {
+  public DataStream<Void> addOperators(ReplicationJob job, DataStream<StreamMessage> changes) {
     PipelineSettings pipeline = job.checked().pipeline();
     PostgresSettings settings = pipeline.postgres();
     String name = pipeline.name();
@@ -168,7 +168,7 @@ public final class PostgresTargetType implements TargetType {
     DeadLetterStore deadLetters =
         pipeline.maxDeadLetters() > 0 ? new DeadLetterStore(pipeline) : null;
     ChangeBufferFactory plan = StoredTableModes.bufferPlan(job.checked(), settings.batchRows());
-    job.addCommitter(
+    return job.addCommitter(
         changes
             .transform(
                 "Fold changes",

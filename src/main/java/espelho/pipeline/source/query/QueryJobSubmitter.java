@@ -5,6 +5,8 @@ import espelho.flink.compat.EmbeddedFlink;
 import espelho.flink.host.FlinkHost;
 import espelho.job.FlinkSettings;
 import espelho.query.job.ExtractionHost;
+import espelho.query.job.ExtractionJob;
+import espelho.query.job.Extractor;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
@@ -30,9 +32,8 @@ public final class QueryJobSubmitter implements ExtractionHost {
     embedded = new EmbeddedFlink(readers);
   }
 
-  /** The parallelism of its jobs. */
-  public int readers() {
-    return readers;
+  public Extractor extractor() {
+    return new ExtractionJob(this, readers);
   }
 
   @Override

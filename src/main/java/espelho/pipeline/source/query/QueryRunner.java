@@ -97,7 +97,7 @@ final class QueryRunner implements QueryPassListener {
       boolean complete =
           request.goal() == QueryPassOptions.Goal.REPLAY_QUARANTINE
               ? pass.replayQuarantine(this)
-              : pass.run(cluster, cluster.readers(), this, context.stop().get());
+              : pass.run(cluster.extractor(), this, context.stop().get());
       return complete ? CommandOutcome.DONE : CommandOutcome.FAILED;
     } catch (EspelhoException e) {
       error(FailureMessages.explain(e));

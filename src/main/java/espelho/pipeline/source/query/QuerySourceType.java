@@ -3,6 +3,7 @@ package espelho.pipeline.source.query;
 import espelho.commit.store.StateStore;
 import espelho.config.AllowedRestrictions;
 import espelho.config.ExtractionSettings;
+import espelho.config.QueriedSource;
 import espelho.config.QuerySourceSettings;
 import espelho.config.SecretText;
 import espelho.config.SourceSettings;
@@ -26,6 +27,7 @@ import espelho.pipeline.RunOptions;
 import espelho.pipeline.SourceType;
 import espelho.query.source.SourceUrl;
 import espelho.report.CommandOutcome;
+import java.net.URL;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -123,6 +125,6 @@ public final class QuerySourceType implements SourceType {
   public Optional<ComparisonSource.Factory> comparison(SourceSettings settings) {
     return Optional.of(
         (inspected, listener) ->
-            new QueryComparisonSource(inspected, (QuerySourceSettings) settings, listener));
+            new QueryComparisonSource(inspected, (QueriedSource) settings, listener));
   }
 }
