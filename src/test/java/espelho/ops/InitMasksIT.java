@@ -21,6 +21,7 @@ class InitMasksIT extends SchemaFixture {
   void aMaskedColumnIsPlainText() {
     source(PERSON);
     mask("dbo.Person", "Id", MASKS);
+    target.execute(MAY_CREATE);
 
     init("--case-insensitive");
 

@@ -19,7 +19,7 @@ class InitQueriedTablesIT extends SchemaFixture {
   void eachIsMappedWithItsReasonAndReachesTheCutover() throws IOException {
     tsql(
         """
-        CREATE TABLE Sale (Id int PRIMARY KEY, Since datetime2 GENERATED ALWAYS AS ROW START NOT NULL DEFAULT SYSUTCDATETIME(),
+        CREATE TABLE Sale (Id int PRIMARY KEY, [${x}] int DEFAULT 7, Since datetime2 GENERATED ALWAYS AS ROW START NOT NULL DEFAULT SYSUTCDATETIME(),
           Till datetime2 GENERATED ALWAYS AS ROW END NOT NULL DEFAULT '9999-12-31', PERIOD FOR SYSTEM_TIME (Since, Till))
           WITH (SYSTEM_VERSIONING = ON (HISTORY_TABLE = dbo.SaleHistory));
         CREATE TABLE Heap (N int NULL, Twice AS N * 2);

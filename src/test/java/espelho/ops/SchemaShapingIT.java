@@ -51,10 +51,10 @@ class SchemaShapingIT extends SchemaFixture {
         "default dbo.Person.Note" + masked.formatted("Note"),
         "check dbo.Person.HasAt" + masked.formatted("Mail"),
         "index dbo.Person.Noted" + masked.formatted("Note"),
-        "computed column dbo.Person.Loud" + masked.formatted("Mail"),
-        "computed column dbo.Person.Younger: It is masked",
-        "unique constraint dbo.Person.OneCard: Its column Card has the mask {keep_last: 4}",
-        "masked column dbo.Person.Mail: The target holds what hash writes");
+        "computed_column dbo.Person.Loud" + masked.formatted("Mail"),
+        "computed_column dbo.Person.Younger: It is masked",
+        "unique_constraint dbo.Person.OneCard: Its column Card has the mask {keep_last: 4}",
+        "masked_column dbo.Person.Mail: The target holds what hash writes");
     assertThat(constraints()).containsExactly("one_mail|UNIQUE (mail)");
     assertThat(indexes()).hasSize(2).anyMatch(index -> index.contains("by_card"));
     assertThat(target.rows("select older from person")).containsExactly("2", "2");
@@ -90,7 +90,7 @@ class SchemaShapingIT extends SchemaFixture {
     init();
     command("cutover").assertDone();
 
-    apply().assertDone("dbo.Child.Code: Its columns are hashed, so a value must be spelt exactly");
+    apply().assertDone("1 foreign key. Its columns are hashed, so a value must be spelt exactly");
 
     assertThat(constraints())
         .filteredOn(it -> it.contains("FOREIGN"))
@@ -98,10 +98,10 @@ class SchemaShapingIT extends SchemaFixture {
             "code|FOREIGN KEY (code) REFERENCES parent(code)",
             "hashed|FOREIGN KEY (hashed) REFERENCES parent(id)");
     assertListed(
-        "foreign key dbo.Child.Clear: dbo.Child.Clear has no mask, and dbo.Parent.Id has the mask hash",
-        "foreign key dbo.Child.Redacted: dbo.Child.Redacted has the mask redact",
-        "foreign key dbo.Child.Pad: dbo.Child.Pad is char(4), and dbo.Parent.Pad is char(5)",
-        "foreign key dbo.Child.Price: dbo.Child.Price is decimal(6,1)");
+        "foreign_key dbo.Child.Clear: dbo.Child.Clear has no mask, and dbo.Parent.Id has the mask hash",
+        "foreign_key dbo.Child.Redacted: dbo.Child.Redacted has the mask redact",
+        "foreign_key dbo.Child.Pad: dbo.Child.Pad is char(4), and dbo.Parent.Pad is char(5)",
+        "foreign_key dbo.Child.Price: dbo.Child.Price is decimal(6,1)");
     command("cutover").assertDone(READY);
   }
 
@@ -123,7 +123,7 @@ class SchemaShapingIT extends SchemaFixture {
 
     assertThat(target.rows("table doc")).containsExactly("1|4|25");
     assertListed(
-        "foreign key dbo.Page.OfDoc: It refers to dbo.Doc, whose filter", "filtered table dbo.Doc");
+        "foreign_key dbo.Page.OfDoc: It refers to dbo.Doc, whose filter", "filtered_table dbo.Doc");
     target.execute(
         "set session_replication_role = replica; alter table page add foreign key (doc) references doc not valid;"
             + "update pg_constraint set convalidated = true where conname = 'page_doc_fkey'");

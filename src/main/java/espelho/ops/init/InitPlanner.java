@@ -165,7 +165,7 @@ final class InitPlanner {
       if (source != null) {
         CatalogTable existing = targets.get(target.table(mapping));
         columns.add(mapping, source, existing);
-        new MaskedColumns(mapping, source, findings).check(catalog, existing);
+        new MaskPlanner(mapping, source, findings).check(catalog, existing);
       }
     }
     return columns.plan(options, session, defaultSchema());

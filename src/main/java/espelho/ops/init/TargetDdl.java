@@ -107,7 +107,7 @@ final class TargetDdl {
       after.append(identity.after());
       columnOf.put(column.name(), target);
       String type =
-          (masked ? MaskedColumns.TYPE : types.apply(column))
+          (masked ? MaskPlanner.TYPE : types.apply(column))
               + (history || column.nullable() ? "" : " NOT NULL");
       parts.add(SqlNames.quote(target) + " " + type + identity.column());
     }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reports on one table's masks: unknown columns, unfit types, and values that would show anyway.
  */
-record MaskedColumns(TableMapping mapping, MappingCandidate source, CheckFindings findings) {
+record MaskPlanner(TableMapping mapping, MappingCandidate source, CheckFindings findings) {
   /**
    * It holds any mask of any value, joins with any other hash, and needs no change with the mask.
    */
@@ -79,11 +79,13 @@ record MaskedColumns(TableMapping mapping, MappingCandidate source, CheckFinding
                 column.name(),
                 column.generated() ? "generated" : column.type().declared(),
                 mask),
-        "Drop the table and run init again; or run: ALTER TABLE %s %s;"
-            .formatted(
-                SqlNames.quote(table),
-                SqlNames.join(
-                    changes, ", ", it -> "ALTER " + SqlNames.quote(column.name()) + " " + it)));
+        "Drop the table and run init again; or run: "
+            + SqlNames.join(
+                changes,
+                " ",
+                it ->
+                    "ALTER TABLE %s ALTER %s %s;"
+                        .formatted(SqlNames.quote(table), SqlNames.quote(column.name()), it)));
   }
 
   /** How long a value's text can be, as far as its type says. */
