@@ -37,7 +37,7 @@ class ShapingSectionTest {
       textBlock =
           """
           masks: {a: sha1}                      | hash, redact or {keep_last: N}
-          masks: {a: null}                      | hash, redact or {keep_last: N}
+          masks: {a: null}                      | has no value
           masks: {a: ""}                        | line 5
           masks: {a: {}}                        | keep_last
           masks: {a: [hash]}                    | takes a single value
