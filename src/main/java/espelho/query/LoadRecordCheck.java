@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import espelho.commit.store.TableClaim;
 import espelho.config.ExtractionSettings.Mode;
 import espelho.config.PipelineSettings;
+import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.CheckFindings;
 import espelho.query.plan.QueryTable;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
+import espelho.query.store.LoadedMasks;
 import espelho.query.store.QueryRunLog;
 import espelho.query.store.RunTargetScope;
 import espelho.query.store.WatermarkStore;
@@ -77,8 +79,9 @@ final class LoadRecordCheck {
             suffixes,
             watermarks.columns(),
             basis,
-            kept == null ? List.of() : unfilled(kept),
-            kept != null && kept.isTruncatedIn(storage));
+            unfilled(kept),
+            kept != null && kept.isTruncatedIn(storage),
+            LoadedMasks.of(table.mapping().shaping()));
   }
 
   WatermarkStore watermarks() {
@@ -117,8 +120,20 @@ final class LoadRecordCheck {
    * @param trusted the user accepts the table as it is
    */
   void check(boolean streamed, boolean trusted, CheckFindings findings) {
+    KeptRowsCheck keptRows = new KeptRowsCheck(table, watermarks::targetHasRows, findings);
     if (latest == null) {
+      if (table.mapping().shaping().hasMasks()) {
+        keptRows.warnOfUnrecordedRows();
+      }
       return;
+    }
+    checkMasks(latest, keptRows, findings);
+    if (trusted && table.appendsWithoutKey()) {
+      next = next.filled(table.columns().bounds().stream().map(Column::name).toList());
+    }
+    keptRows.checkBounds(next.unfilled());
+    if (!rezoned(latest).isEmpty()) {
+      keptRows.checkZone();
     }
     if (own != null && !isResumed() && !own.equals(latest)) {
       watermarks.startOver();
@@ -140,6 +155,24 @@ final class LoadRecordCheck {
     next.warn(basis.storage(), findings);
   }
 
+  /** No trust lifts this, since the old rows would show what the new masks hide. */
+  private void checkMasks(LoadRecord last, KeptRowsCheck keptRows, CheckFindings findings) {
+    if (!masksHaveChanged()) {
+      return;
+    }
+    if (last.suffix().equals(watermarks.suffix())) {
+      CheckFindings.Finding changed = last.masks().changedTo(next.masks(), table.name());
+      findings.problem(changed.what(), changed.remedy());
+    } else {
+      watermarks.startOver();
+      keptRows.checkMasks(last);
+    }
+  }
+
+  private boolean masksHaveChanged() {
+    return latest != null && !latest.masks().equals(next.masks());
+  }
+
   private void checkSettings(CheckFindings findings) {
     LoadRecord.Basis before = requireNonNull(own).basis();
     if (before == null || table.mode() == Mode.FULL_REFRESH) {
@@ -149,13 +182,16 @@ final class LoadRecordCheck {
         "Put it back, or change the table's load_suffix to load it again. To keep those rows as they are, run once with --trust-target.";
     if (!before.primaryKey().equals(basis.primaryKey())) {
       findings.problem(
-          "The primary_key of %s has changed: its rows were loaded by %s."
-              .formatted(table.name(), String.join(", ", before.primaryKey())),
+          "The primary_key of %s has changed: its rows were loaded %s."
+              .formatted(
+                  table.name(),
+                  before.primaryKey().isEmpty()
+                      ? "without one"
+                      : "by " + String.join(", ", before.primaryKey())),
           remedy);
     }
-    List<String> zoned =
-        table.zonedColumns().stream().filter(requireNonNull(own).columns()::contains).toList();
-    if (!zoned.isEmpty() && !before.zone().getRules().equals(basis.zone().getRules())) {
+    List<String> zoned = rezoned(requireNonNull(own));
+    if (!zoned.isEmpty() && !table.appendsWithoutKey()) {
       findings.problem(
           "source_time_zone has changed: %s of %s was loaded with %s."
               .formatted(String.join(", ", zoned), table.name(), before.zone()),
@@ -163,11 +199,26 @@ final class LoadRecordCheck {
     }
   }
 
+  /** The columns that were loaded under another time zone, on which their values depend. */
+  private List<String> rezoned(LoadRecord record) {
+    LoadRecord.Basis before = record.basis();
+    return before == null || before.zone().getRules().equals(basis.zone().getRules())
+        ? List.of()
+        : table.zonedColumns().stream().filter(record.columns()::contains).toList();
+  }
+
   /**
    * The columns that old rows lack values for. A table of current rows without windows has none: a
    * new column makes it be read whole.
    */
-  private List<String> unfilled(LoadRecord kept) {
+  private List<String> unfilled(@Nullable LoadRecord kept) {
+    if (latest != null && table.appendsWithoutKey()) {
+      // Runs need these to recognize the old rows, under any suffix and in any copy of the table.
+      List<String> lacking = watermarks.columns().stream().filter(latest::lacks).toList();
+      return lacking.isEmpty() || watermarks.targetHasRows() ? lacking : List.of();
+    } else if (kept == null) {
+      return List.of();
+    }
     boolean refilled =
         table.windowColumn() == null
             && table.mode() != Mode.APPEND
@@ -190,7 +241,7 @@ final class LoadRecordCheck {
       watermarks.invalidateSaved(session, invalidReason);
       log.invalidateWindows(table.name());
     }
-    if ((isResumed() || idle) && !next.equals(saved)) {
+    if ((isResumed() || idle) && !masksHaveChanged() && !next.equals(saved)) {
       records.save(next);
       saved = next;
     }

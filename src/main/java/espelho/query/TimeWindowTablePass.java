@@ -71,16 +71,21 @@ final class TimeWindowTablePass extends TablePass {
     ZonedDateTime end = Objects.requireNonNullElse(windowing.end(), now);
     windows = TimeWindow.split(table.name(), windowing, anchor, start, end);
     pending = new ArrayDeque<>(windows);
-    List<?> work =
-        List.of(
-            watermarks.suffix(),
-            table.definition(),
-            table.mode(),
-            field().name(),
-            start,
-            windowing.interval(),
-            windowing.labels().written(),
-            watermarks.columns().stream().sorted().toList());
+    List<Object> work =
+        new ArrayList<>(
+            List.of(
+                watermarks.suffix(),
+                table.definition(),
+                table.mode(),
+                field().name(),
+                start,
+                windowing.interval(),
+                windowing.labels().written(),
+                watermarks.columns().stream().sorted().toList()));
+    if (table.mapping().shaping().hasMasks()) {
+      // Release 0.1.0 kept no load record of a backfill, which would show that it had no masks.
+      work.add(table.mapping().shaping().describeMasks());
+    }
     Kind kind = windowing.catchUp() ? Kind.CATCHUP : Kind.BACKFILL;
     parent = RunLogEntry.of(table.name(), kind, work, now.toInstant());
   }

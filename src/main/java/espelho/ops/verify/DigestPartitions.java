@@ -16,7 +16,8 @@ record DigestPartitions(long memoryBytes, ToLongFunction<DigestSpool.Entry> hash
   /** What an entry costs on the heap besides its bytes. */
   private static final int OVERHEAD_BYTES = 160;
 
-  private static final int MAX_PARTITIONS = 64;
+  /** At each depth. Each has a buffer, and perhaps an open file. */
+  private static final int MAX_SPOOLS = 128;
 
   /** A partition still too large at this depth is one key repeated, which takes no more memory. */
   private static final int MAX_DEPTH = 4;
@@ -33,7 +34,7 @@ record DigestPartitions(long memoryBytes, ToLongFunction<DigestSpool.Entry> hash
       consumer.accept(inputs);
       return;
     }
-    int count = (int) Math.min(MAX_PARTITIONS, weight / memoryBytes * 5 / 4 + 2);
+    int count = (int) Math.min(MAX_SPOOLS / inputs.size(), weight / memoryBytes * 5 / 4 + 2);
     List<List<DigestSpool>> partitions =
         Stream.generate(() -> inputs.stream().map(input -> new DigestSpool()).toList())
             .limit(count)

@@ -30,9 +30,9 @@ final class KeylessRepair {
   private static final String COPIES =
       """
       with copies as (
-        select t.tableoid as relation, t.ctid as place, digest, wanted, pg_catalog.row_number() over (partition by digest order by t.ctid) as copy
+        select t.tableoid as relation, t.ctid as place, w.*, pg_catalog.row_number() over (partition by w.digest order by t.ctid) as copy
         from %1$s t join (select pg_catalog.decode(pg_catalog.unnest(?::pg_catalog.text[]), 'hex') as digest,
-          pg_catalog.unnest(?::pg_catalog.int8[]) as wanted) w on digest = pg_catalog.substr(%2$s, 1, %3$s))
+          pg_catalog.unnest(?::pg_catalog.int8[]) as wanted) w on w.digest = pg_catalog.substr(%2$s, 1, %3$s))
       """;
 
   private static final String DELETE_EXTRAS =
@@ -80,7 +80,9 @@ final class KeylessRepair {
     try {
       requireWithinLimits();
       readMissingRows();
-      report.repaired += Math.min(report.differences(), comparison.commit(this::writeUnderLock));
+      PostgresSession.Action write = this::writeUnderLock;
+      comparison.commit(write.asWork());
+      report.repaired = report.differences();
     } catch (SQLException e) {
       noteRejection(PostgresErrors.explain(e, "repairing " + report.target()));
     } catch (EspelhoException e) {
@@ -123,31 +125,29 @@ final class KeylessRepair {
     }
   }
 
-  private long writeUnderLock() throws SQLException {
+  private void writeUnderLock() throws SQLException {
     TableRepair.lockOutJob(comparison);
     comparison.sourceTable.flagSuperseded(Map.of());
-    long written =
-        session.execute(copies() + DELETE_EXTRAS.formatted(compared.table().only()), parameters());
+    session.execute(copies() + DELETE_EXTRAS.formatted(compared.table().only()), parameters());
     Map<RowDigest, Long> held = countCopies();
     BatchBuilder rows = new BatchBuilder(report.source(), Batch.Kind.LOAD, compared.shape());
-    long inserts = 0;
+
     for (Map.Entry<RowDigest, byte[]> row : tuples.entrySet()) {
       long lacking = wanted.getOrDefault(row.getKey(), 0L) - held.getOrDefault(row.getKey(), 0L);
-      for (; lacking > 0; lacking--, inserts++) {
+      for (; lacking > 0; lacking--) {
         rows.add(row.getValue(), SourcePosition.SNAPSHOT);
       }
     }
-    if (inserts > 0) {
+    if (!tuples.isEmpty()) {
       new TableWriter(compared.table(), List.of(), TableMode.UPSERT).insert(session, rows.build());
     }
-    Map<RowDigest, Long> now = inserts > 0 ? countCopies() : held;
+    Map<RowDigest, Long> now = tuples.isEmpty() ? held : countCopies();
     if (!wanted.entrySet().stream()
         .allMatch(row -> row.getValue().equals(now.getOrDefault(row.getKey(), 0L)))) {
       throw new EspelhoException(
           EspelhoException.Kind.BAD_RECORD,
           "It was not repaired, because rows still differed after being written. Look for a trigger that changes or skips them.");
     }
-    return written + inserts;
   }
 
   private Map<RowDigest, Long> countCopies() throws SQLException {

@@ -22,7 +22,9 @@ import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
 import espelho.query.source.Watermark;
 import espelho.query.store.ControlTables;
+import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadRecordTable;
+import espelho.query.store.LoadedMasks;
 import espelho.query.store.QuarantineReader;
 import espelho.query.store.WatermarkStore;
 import java.sql.Connection;
@@ -64,6 +66,7 @@ public final class QueryComparisonSource implements ComparisonSource {
   public void check(List<TableBinding> tables, CheckFindings findings) {
     Map<TableName, CatalogTable> targets;
     try {
+      checkMasks(tables, findings);
       List<TableName> names = tables.stream().map(TableBinding::target).toList();
       targets = PostgresCatalog.read(inspected.session(), catalog -> catalog.describe(names));
     } catch (SQLException e) {
@@ -88,6 +91,36 @@ public final class QueryComparisonSource implements ComparisonSource {
     } catch (SQLException e) {
       throw leader.explain(e, "checking the source");
     }
+  }
+
+  /** Under other masks than the load's, every row differs, and a repair would mix the two. */
+  private void checkMasks(List<TableBinding> tables, CheckFindings findings) throws SQLException {
+    if (!controlTables.check(inspected.session(), new CheckFindings())) {
+      return;
+    }
+    Map<String, List<LoadRecord>> loads =
+        new LoadRecordTable(inspected.session(), controlTables)
+            .read(tables.stream().map(TableBinding::target).toList());
+    for (TableBinding table : tables) {
+      LoadedMasks now = LoadedMasks.of(table.shaping());
+      loads.getOrDefault(table.target().toString(), List.of()).stream()
+          .findFirst()
+          .map(LoadRecord::masks)
+          .filter(before -> !before.equals(now))
+          .map(before -> before.changedTo(now, table.target()))
+          .ifPresent(changed -> findings.problem(changed.what(), changed.remedy()));
+    }
+  }
+
+  /** A run may have loaded the table under other masks since the comparison began. */
+  void requireSameMasks(TableBinding table) {
+    CheckFindings findings = new CheckFindings();
+    try {
+      checkMasks(List.of(table), findings);
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "reading the record of loads");
+    }
+    InconclusiveException.throwIfProblems(findings);
   }
 
   /** A mask or a policy that came during the comparison makes right rows look wrong. */

@@ -81,6 +81,7 @@ final class QueryComparisonTable implements ComparisonTable {
   @Override
   public void beginRecheck() {
     publications = source.succeededRuns(plan);
+    source.requireSameMasks(binding);
     watermark = source.savedWatermark(plan);
   }
 

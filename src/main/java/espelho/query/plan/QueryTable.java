@@ -20,6 +20,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,6 +91,13 @@ public record QueryTable(
 
   public boolean isKeyless() {
     return columns.key().isEmpty();
+  }
+
+  /** Whether the target has a unique index on exactly the key. */
+  public boolean hasKeyIndex() {
+    Set<Long> key =
+        columns.key().stream().map(it -> (long) it.target().ordinal()).collect(Collectors.toSet());
+    return target.indexes().stream().anyMatch(index -> Set.copyOf(index.ordinals()).equals(key));
   }
 
   /** Whether a run recognizes the rows that were appended before by all their values. */

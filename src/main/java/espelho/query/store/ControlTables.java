@@ -22,8 +22,17 @@ public record ControlTables(String name) {
     "ctrl_ingestion_state",
     "ctrl_ingestion_runs",
     "ctrl_ingestion_quarantine",
-    LoadRecordTable.NAME
+    LoadRecordTable.NAME,
+    LoadedMasksTable.NAME
   };
+
+  /** The roles that share the control tables. */
+  private static final String GRANTEES =
+      """
+      select distinct case grantee when 0 then 'public' else grantee::pg_catalog.regrole::text end
+      from pg_catalog.pg_class, pg_catalog.aclexplode(coalesce(relacl, pg_catalog.acldefault('r', relowner)))
+      where oid = ?::pg_catalog.regclass and privilege_type = 'INSERT'
+      """;
 
   private static final String TABLES =
       """
@@ -84,6 +93,15 @@ public record ControlTables(String name) {
           }
           new LoadRecordTable(session, this).create();
         });
+  }
+
+  /** Creates a table that release 0.1.0 lacked, for every role that may write the others. */
+  void addTable(PostgresSession session, String table, String definition) throws SQLException {
+    session.execute(definition.formatted(table(table)));
+    for (String role :
+        session.query(GRANTEES, row -> row.getString(1), table("ctrl_ingestion_state"))) {
+      session.execute("grant " + ControlSchema.READ_WRITE + " on " + table(table) + " to " + role);
+    }
   }
 
   public String table(String table) {

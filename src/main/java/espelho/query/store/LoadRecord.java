@@ -24,7 +24,8 @@ public record LoadRecord(
     List<String> columns,
     @Nullable Basis basis,
     List<String> unfilled,
-    boolean truncated) {
+    boolean truncated,
+    LoadedMasks masks) {
 
   /** The table's storage, and the settings that the loaded rows depend on. */
   public record Basis(TableStorageIdentity storage, List<String> primaryKey, ZoneId zone) {}
@@ -45,7 +46,24 @@ public record LoadRecord(
   /** The record after a full read. {@code filled} is false if existing rows were left alone. */
   public LoadRecord reloaded(boolean filled) {
     List<String> lacking = filled ? List.of() : unfilled;
-    return new LoadRecord(pipeline, target, suffix, usedSuffixes, columns, basis, lacking, false);
+    return new LoadRecord(
+        pipeline, target, suffix, usedSuffixes, columns, basis, lacking, false, masks);
+  }
+
+  boolean isMasked() {
+    return !masks.equals(LoadedMasks.NONE);
+  }
+
+  LoadRecord withMasks(LoadedMasks other) {
+    return new LoadRecord(
+        pipeline, target, suffix, usedSuffixes, columns, basis, unfilled, truncated, other);
+  }
+
+  /** The record once the user has filled these columns. */
+  public LoadRecord filled(List<String> names) {
+    List<String> lacking = unfilled.stream().filter(name -> !names.contains(name)).toList();
+    return new LoadRecord(
+        pipeline, target, suffix, usedSuffixes, columns, basis, lacking, truncated, masks);
   }
 
   /** Warns of rows or values that the table may lack. */
@@ -60,7 +78,9 @@ public record LoadRecord(
       findings.warning(
           "Rows that were loaded earlier into %s lack the values of %s."
               .formatted(target, String.join(", ", unfilled)),
-          "Run verify --repair, or load the table again under another load_suffix.");
+          basis != null && basis.primaryKey.isEmpty()
+              ? "To load them too, empty the table and change its load_suffix."
+              : "Run verify --repair, or load the table again under another load_suffix.");
     }
   }
 }

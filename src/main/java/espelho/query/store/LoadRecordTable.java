@@ -26,6 +26,9 @@ public final class LoadRecordTable {
   static final String NAME = "ctrl_ingestion_targets";
   private static final int FORMAT = 1;
 
+  /** The same, with a row in {@link LoadedMasksTable}. A release without masks refuses it. */
+  private static final int MASKED_FORMAT = 2;
+
   /** A dump writes a regclass as a name, so it survives a restore, but not DROP and CREATE. */
   private static final String DEFINITION =
       """
@@ -43,14 +46,6 @@ public final class LoadRecordTable {
         null::pg_catalog.regclass as relation, null::text[] as files, null::text[] as primary_key, null as time_zone,
         '{}'::text[] as unfilled, false as truncated, updated_at
       from %s""";
-
-  /** The roles that share the other control tables, and so need this one too. */
-  private static final String GRANTEES =
-      """
-      select distinct case grantee when 0 then 'public' else grantee::pg_catalog.regrole::text end
-      from pg_catalog.pg_class, pg_catalog.aclexplode(relacl)
-      where oid = ?::pg_catalog.regclass and privilege_type = 'INSERT'
-      """;
 
   private static final String SAVE =
       """
@@ -82,12 +77,8 @@ public final class LoadRecordTable {
   /** Call it within the transaction that creates the other control tables. */
   void create() throws SQLException {
     if (!exists()) {
-      session.execute(DEFINITION.formatted(table));
+      schema.addTable(session, NAME, DEFINITION);
       session.execute("insert into " + table + " " + fromWatermarks());
-      for (String role :
-          session.query(GRANTEES, row -> row.getString(1), schema.table("ctrl_ingestion_state"))) {
-        session.execute("grant select, insert, update, delete on " + table + " to " + role);
-      }
     }
   }
 
@@ -97,7 +88,18 @@ public final class LoadRecordTable {
         "select *, relation::pg_catalog.oid as relation_oid from (%s) r where target_table = any (?::text[]) order by updated_at desc"
             .formatted(exists() ? "table " + table : fromWatermarks());
     Object names = targets.stream().map(TableName::toString).toArray(String[]::new);
-    return session.query(sql, this::record, names).stream()
+    List<LoadRecord> records = session.query(sql, this::record, names);
+    Map<List<String>, LoadedMasks> masks =
+        records.stream().anyMatch(LoadRecord::isMasked)
+            ? new LoadedMasksTable(session, schema).read(names)
+            : Map.of();
+    return records.stream()
+        .map(
+            it ->
+                it.isMasked()
+                    ? it.withMasks(
+                        masks.getOrDefault(List.of(it.pipeline(), it.target()), it.masks()))
+                    : it)
         .collect(Collectors.groupingBy(LoadRecord::target));
   }
 
@@ -106,13 +108,17 @@ public final class LoadRecordTable {
     return read(List.of(target)).values().stream().flatMap(List::stream).findFirst();
   }
 
+  /** Call it within a transaction. */
   public void save(LoadRecord record) throws SQLException {
+    if (record.isMasked()) {
+      new LoadedMasksTable(session, schema).save(record);
+    }
     LoadRecord.Basis basis = requireNonNull(record.basis());
     session.execute(
         SAVE.formatted(table),
         record.pipeline(),
         record.target(),
-        FORMAT,
+        record.isMasked() ? MASKED_FORMAT : FORMAT,
         record.suffix(),
         array(record.usedSuffixes()),
         array(record.columns()),
@@ -135,7 +141,7 @@ public final class LoadRecordTable {
   }
 
   private LoadRecord record(ResultSet row) throws SQLException {
-    if (row.getInt("format") > FORMAT) {
+    if (row.getInt("format") > MASKED_FORMAT) {
       throw new EspelhoException(
           EspelhoException.Kind.MISCONFIGURED,
           table + " was written by a later release of Espelho. Run that release.");
@@ -154,7 +160,8 @@ public final class LoadRecordTable {
                 ResultArrays.texts(row, "primary_key"),
                 ZoneId.of(row.getString("time_zone"))),
         ResultArrays.texts(row, "unfilled"),
-        row.getBoolean("truncated"));
+        row.getBoolean("truncated"),
+        row.getInt("format") == MASKED_FORMAT ? LoadedMasks.UNKNOWN : LoadedMasks.NONE);
   }
 
   private String fromWatermarks() {

@@ -42,11 +42,19 @@ final class QuarantineTable {
     entries = staging.schema.table(NAME);
   }
 
-  /** Deletes the entries that staged rows supersede, or whose keys a snapshot lacks. */
+  /**
+   * Deletes the entries that staged rows supersede, or whose keys a snapshot lacks, or that have
+   * other masks.
+   */
   void deleteSuperseded(RunTargetScope scope) throws SQLException {
     String ofTable = " q where q.target_table = ?";
     String target = table.name().toString();
     if (!session.exists(entries + ofTable, target)) {
+      return;
+    }
+    if (staging.changedMasks().isPresent()) {
+      // They may hold what the new masks hide.
+      session.execute("delete from " + entries + ofTable, target);
       return;
     }
     String versionOrder = scope.unbounded() ? null : table.versionOrder();

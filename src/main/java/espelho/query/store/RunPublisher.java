@@ -73,6 +73,11 @@ public record RunPublisher(LockedTables live, RunStagingTable staging) {
   public RunCounts replay(List<String> warnings, Bookkeeping bookkeeping) {
     try {
       QuarantineTable quarantine = new QuarantineTable(staging);
+      if (quarantine.size() > 0 && staging.changedMasks().isPresent()) {
+        throw new EspelhoException(
+            EspelhoException.Kind.MISCONFIGURED,
+            "Its rows were quarantined under other masks or another mask_key. Run the pipeline, which reads them again.");
+      }
       staging.parseLiterals();
       long read = quarantine.stage();
       if (quarantine.size() > read) {

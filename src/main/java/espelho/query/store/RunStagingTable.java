@@ -116,6 +116,9 @@ public final class RunStagingTable extends StagingTable {
     merge.restrictTo(scope.condition(table, column -> "t." + column.quoted()));
     if (prepared.quarantined() > 0) {
       merge.skipRowsWith(REASON);
+      if (table.mode() != Mode.SNAPSHOT_RECONCILE_SOFT_DELETE && changedMasks().isPresent()) {
+        merge.countSkippedAsMissing();
+      }
     }
     if (table.mode() == Mode.APPEND) {
       prepareAppend(merge);
@@ -146,7 +149,8 @@ public final class RunStagingTable extends StagingTable {
     QueryTable.Columns columns = table.columns();
     // A key can come again with a later watermark, unless that is part of it.
     Optional<Column> first = columns.bounds().stream().findFirst();
-    if (first.isPresent() && (table.isKeyless() || columns.key().contains(first.get()))) {
+    if (first.isPresent()
+        && (table.isKeyless() || (columns.key().contains(first.get()) && !table.hasKeyIndex()))) {
       merge.narrowBy(first.get());
     }
     if (table.isKeyless()) {
@@ -158,6 +162,12 @@ public final class RunStagingTable extends StagingTable {
                           .filter(it -> load.lacks(it.name()) && !columns.bounds().contains(it)))
               .toList());
     }
+  }
+
+  /** The masks of the rows that earlier runs wrote and quarantined, if they are not this run's. */
+  Optional<LoadedMasks> changedMasks() throws SQLException {
+    LoadedMasks before = lastLoad().map(LoadRecord::masks).orElse(LoadedMasks.NONE);
+    return Optional.of(before).filter(it -> !it.equals(LoadedMasks.of(table.mapping().shaping())));
   }
 
   /** The record of the table's last load, until this run has been recorded. */

@@ -40,6 +40,7 @@ public final class StagingMerge {
   private String inScope = "true";
   private String active = "true";
   private String accepted = "true";
+  private String present = "true";
   private String nearStaged = "true";
   private List<Column> settled;
   private String deleteStatement;
@@ -76,6 +77,11 @@ public final class StagingMerge {
   public void skipRowsWith(String column) {
     accepted = "s." + column + " is null";
     analyzed.add(column);
+  }
+
+  /** Lets the keys of the skipped rows count as missing after all. */
+  public void countSkippedAsMissing() {
+    present = accepted;
   }
 
   /**
@@ -171,8 +177,8 @@ public final class StagingMerge {
 
   private long deleteMissing() throws SQLException {
     String missing =
-        "%s and %s and not exists (select from %s s where %s)"
-            .formatted(inScope, active, staging.quotedName(), staging.sameKey());
+        "%s and %s and not exists (select from %s s where %s and %s)"
+            .formatted(inScope, active, staging.quotedName(), staging.sameKey(), present);
     long deleted = session.execute(deleteStatement + " where " + missing);
     if (live.maySkipRows() && anyLiveRow(missing)) {
       throw skippedWrite.get();
