@@ -45,8 +45,19 @@ public record KeyRange(List<Seek> seeks) {
 
   /** One statement for the range's rows, given a query without a WHERE clause. */
   public String query(String select) {
+    return query(select, RowFilter.NONE);
+  }
+
+  /** The same for those of its rows that match a filter. */
+  public String query(String select, RowFilter filter) {
+    String also = filter.isPresent() ? " AND " + filter.condition() : "";
     return seeks.stream()
-        .map(seek -> seek.condition().isEmpty() ? select : select + " WHERE " + seek.condition())
+        .map(
+            seek ->
+                select
+                    + (seek.condition().isEmpty()
+                        ? filter.where()
+                        : " WHERE " + seek.condition() + also))
         .collect(joining(" UNION ALL "));
   }
 

@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Splits a table into chunks along its {@link SourceTable#chunkKey}, for loads, query sources and
  * {@code verify}. Reads that index at most once, and runs no statement for a small table.
+ *
+ * @param filter the rows whose keys may be read as bounds. The ranges still cover all rows
  */
-public record KeySplitter(SqlServerSession session, int chunkRows) {
+public record KeySplitter(SqlServerSession session, int chunkRows, RowFilter filter) {
   private static final SourceStatement KEY_RANGE =
       SourceStatement.of("key range", INTEGER, INTEGER);
   private static final SourceStatement CHUNK_BOUNDS =
@@ -32,6 +34,10 @@ public record KeySplitter(SqlServerSession session, int chunkRows) {
 
   /** How many times its share of rows an evenly spaced chunk may hold at worst. */
   private static final int MAX_SKEW = 2;
+
+  public KeySplitter(SqlServerSession session, int chunkRows) {
+    this(session, chunkRows, RowFilter.NONE);
+  }
 
   /**
    * One or more ranges, such that each row is in exactly one. Splits only on the key's leading
@@ -104,11 +110,11 @@ public record KeySplitter(SqlServerSession session, int chunkRows) {
     String sql =
         ("SELECT " + ValueReader.selectList(columns))
             + (" FROM (SELECT " + quote(columns) + ", ROW_NUMBER() OVER (ORDER BY " + order + ")")
-            + (" AS [__$row] FROM " + quote(table.name()) + ") AS numbered")
+            + (" AS [__$row] FROM " + quote(table.name()) + filter.where() + ") AS numbered")
             + (" WHERE [__$row] % " + rowsEach + " = 0");
     List<KeyBound> found =
         session.list(
-            CHUNK_BOUNDS,
+            filter.in(CHUNK_BOUNDS),
             sql,
             row -> {
               List<@Nullable Object> values = new ArrayList<>();

@@ -60,7 +60,10 @@ public final class SqlServerErrors {
     }
     String during =
         failure instanceof StatementException named
-            ? " in the statement \"" + named.statement() + "\""
+            ? " in the statement \""
+                + named.statement()
+                + "\""
+                + named.filtered().map(table -> ", with the filter of " + table).orElse("")
             : "";
     return failure.getErrorCode() == 0
         ? ofDriver(settings, failure, during)
@@ -176,8 +179,11 @@ public final class SqlServerErrors {
     if (mayPass) {
       return "This usually passes by itself. If it lasts, see the server's error log.";
     }
-    return ErrorNumbers.isDamage(failure.getErrorCode(), severity)
-        ? "The database may be damaged. See the server's error log, and run DBCC CHECKDB."
+    if (ErrorNumbers.isDamage(failure.getErrorCode(), severity)) {
+      return "The database may be damaged. See the server's error log, and run DBCC CHECKDB.";
+    }
+    return failure instanceof StatementException named && named.filtered().isPresent()
+        ? "Correct the filter: it must be a T-SQL condition that fails on no row, which TRY_CAST and NULLIF can ensure. If the table was loaded with it, also change its load_suffix."
         : "Trying again cannot help. " + REPORT;
   }
 }

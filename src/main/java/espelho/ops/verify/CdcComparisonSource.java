@@ -15,6 +15,7 @@ import espelho.connector.sqlserver.SecondaryLag;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerErrors;
 import espelho.connector.sqlserver.SqlServerSession;
+import espelho.job.StoredShaping;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
@@ -31,6 +32,7 @@ import espelho.source.sqlserver.reader.CapturedTable;
 import espelho.source.sqlserver.reader.RestrictionCheck;
 import espelho.source.sqlserver.reader.RetentionCheck;
 import espelho.source.sqlserver.reader.RowEncoderCache;
+import espelho.source.sqlserver.reader.ShapingCheck;
 import espelho.source.sqlserver.reader.SourceIdentity;
 import java.sql.SQLException;
 import java.time.ZoneId;
@@ -108,10 +110,24 @@ public final class CdcComparisonSource implements ComparisonSource {
               .filter(table -> catalog.table(table.source()).isPresent())
               .flatMap(table -> CapturedTable.choose(table, catalog, instance -> true).stream())
               .toList();
+      checkShaping(tables, captured, findings);
       restrictions.watch(captured);
       restrictions.report(findings);
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings, e);
+    }
+  }
+
+  /**
+   * Under other masks or another filter, right rows would differ, and a repair would spoil them.
+   */
+  private void checkShaping(
+      List<TableBinding> tables, List<CapturedTable> captured, CheckFindings findings) {
+    ReplicaState replica = inspected.replica().orElse(null);
+    if (replica != null) {
+      StoredShaping.check(tables.stream().map(inspected::mapping).toList(), replica, findings);
+      SourceIdentity baseline = new SourceIdentity(replica.sourceIdentity());
+      captured.forEach(table -> new ShapingCheck(table, baseline).report(findings));
     }
   }
 

@@ -4,6 +4,7 @@ import espelho.commit.store.ReplicaState;
 import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.KeyRange;
 import espelho.connector.sqlserver.KeySplitter;
+import espelho.connector.sqlserver.LsnArithmetic;
 import espelho.connector.sqlserver.ResultCursor;
 import espelho.connector.sqlserver.ServerProfile;
 import espelho.connector.sqlserver.SourceCommit;
@@ -64,7 +65,8 @@ final class CdcComparisonTable implements ComparisonTable {
     ranges =
         source.read(
             (session, encoders) ->
-                new KeySplitter(session, chunkRows).ranges(captured.table(), safe));
+                new KeySplitter(session, chunkRows, captured.filter())
+                    .ranges(captured.table(), safe));
   }
 
   @Override
@@ -195,6 +197,7 @@ final class CdcComparisonTable implements ComparisonTable {
       ResultCursor cursor, ColumnProjection projection, ChangeConsumer changes)
       throws SQLException {
     Change before = null;
+    Lsn beforeAt = LsnArithmetic.LOWEST;
     while (cursor.next()) {
       Lsn lsn = Lsn.of(cursor.row().getBytes(1));
       int operation = cursor.row().getInt(3);
@@ -203,14 +206,22 @@ final class CdcComparisonTable implements ComparisonTable {
       SourceRow row = removesKey ? SourceRow.attempt(encoder, Op.DELETE) : SourceRow.of(encoder);
       Change change = row.change();
       // An update removes its old key only if it changes the key, which requires a primary_key
-      // other than the source's own.
-      if (before != null && (removesKey || change == null || !change.key().equals(before.key()))) {
-        changes.accept(lsn, before.key(), null);
+      // other than the source's own, or takes the row out of the filter, and so has no new image.
+      if (before != null
+          && (removesKey
+              || !lsn.equals(beforeAt)
+              || change == null
+              || !change.key().equals(before.key()))) {
+        changes.accept(beforeAt, before.key(), null);
       }
+      beforeAt = lsn;
       before = operation == BEFORE_UPDATE ? change : null;
       if (change != null && operation != BEFORE_UPDATE) {
         changes.accept(lsn, change.key(), removesKey ? null : row);
       }
+    }
+    if (before != null) {
+      changes.accept(beforeAt, before.key(), null);
     }
   }
 

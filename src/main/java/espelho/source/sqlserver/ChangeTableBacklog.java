@@ -7,6 +7,7 @@ import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.LsnArithmetic;
+import espelho.connector.sqlserver.RowFilter;
 import espelho.connector.sqlserver.SecondaryLag;
 import espelho.connector.sqlserver.SourceCommit;
 import espelho.connector.sqlserver.SourceStatement;
@@ -30,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.function.Function;
 
 /** Measures the backlog in SQL Server's change tables, for {@code status} and {@code cutover}. */
 final class ChangeTableBacklog {
@@ -43,8 +45,13 @@ final class ChangeTableBacklog {
     return unmeasured(stall(capture, capture.health(LsnArithmetic.LOWEST)));
   }
 
+  /** Changes outside a table's filter are no backlog, since the target will never get them. */
   static SourceBacklog after(
-      Lsn applied, SqlServerSession session, List<TableName> tables, SourceIdentity baseline)
+      Lsn applied,
+      SqlServerSession session,
+      List<TableName> tables,
+      SourceIdentity baseline,
+      Function<TableName, Optional<String>> filters)
       throws SQLException {
     CaptureJobMonitor capture = new CaptureJobMonitor(session);
     if (new SecondaryLag(capture).isBehind(applied)) {
@@ -56,22 +63,22 @@ final class ChangeTableBacklog {
     Set<TableName> lost = new TreeSet<>();
     StringJoiner firstChanges = new StringJoiner(" UNION ALL ");
     for (int i = 0; i < tables.size(); i++) {
-      Optional<CaptureInstance> instance =
-          catalog.instances(tables.get(i)).stream()
-              .filter(one -> one.holdsAfter(applied))
-              .findFirst();
+      List<CaptureInstance> instances =
+          catalog.instances(tables.get(i)).stream().filter(one -> one.holdsAfter(applied)).toList();
       if (restored
-          || instance.isEmpty()
+          || instances.isEmpty()
           || RetentionCheck.findGap(tables.get(i), catalog, baseline, applied).isPresent()
           || RetentionCheck.findSwitch(tables.get(i), catalog, baseline, applied, switches)
               .isPresent()) {
         lost.add(tables.get(i));
       } else {
-        // A literal, since a statement takes only 2,100 parameters.
+        RowFilter filter =
+            RowFilter.of(
+                filters.apply(tables.get(i)).orElse(null),
+                catalog.table(tables.get(i)).orElseThrow());
         firstChanges.add(
-            "SELECT %s, MIN([__$start_lsn]) FROM %s WHERE [__$start_lsn] > 0x%s"
-                .formatted(
-                    i, instance.get().changeTable(), HexFormat.of().formatHex(applied.bytes())));
+            "SELECT %s, MIN([__$start_lsn]) FROM %s"
+                .formatted(i, unread(applied, instances, filter)));
       }
     }
     Map<TableName, Duration> waiting = new HashMap<>();
@@ -95,6 +102,20 @@ final class ChangeTableBacklog {
     Optional<Duration> headroom =
         millis < 0 ? Optional.empty() : Optional.of(Duration.ofMillis(millis));
     return new SourceBacklog(waiting, lost, headroom, stall(capture, health), caveat(capture));
+  }
+
+  /** All changes count if the filter can no longer be evaluated, which stops the job. */
+  private static String unread(Lsn applied, List<CaptureInstance> instances, RowFilter filter) {
+    // A literal, since a statement takes only 2,100 parameters.
+    String range = "[__$start_lsn] > 0x" + HexFormat.of().formatHex(applied.bytes());
+    Optional<CaptureInstance> filterable =
+        instances.stream()
+            .filter(
+                one ->
+                    filter.refusal().isEmpty() && filter.columns().stream().allMatch(one::captures))
+            .findFirst();
+    return (filterable.isPresent() ? filter : RowFilter.NONE)
+        .changeRows(filterable.orElse(instances.get(0)), List.of("[__$start_lsn]"), range);
   }
 
   private static SourceBacklog unmeasured(Optional<String> stall) {

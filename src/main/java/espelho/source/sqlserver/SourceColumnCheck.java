@@ -78,7 +78,7 @@ record SourceColumnCheck(
   }
 
   private void checkKeyIsUnique(List<SourceColumn> key) {
-    if (captured.table().uniqueKeys().stream().noneMatch(key::containsAll)) {
+    if (captured.uniqueKeysWithinFilter().noneMatch(key::containsAll)) {
       findings.warning(
           "No unique index at the source keeps the primary_key of "
               + captured.binding().source()

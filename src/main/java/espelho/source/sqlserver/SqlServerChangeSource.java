@@ -138,8 +138,9 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
           throw new EspelhoException(Kind.TRANSIENT, lag.get().toString());
         }
       }
+      SourceIdentity loaded = new SourceIdentity(identity);
       return applied.byLog().get(Lsn.LOG) instanceof Lsn lsn
-          ? ChangeTableBacklog.after(lsn, session, tables, new SourceIdentity(identity))
+          ? ChangeTableBacklog.after(lsn, session, tables, loaded, loaded::filterOf)
           : ChangeTableBacklog.duringLoad(session);
     } catch (SQLException e) {
       throw SqlServerErrors.explain(settings.connection(), e);
@@ -149,7 +150,12 @@ public record SqlServerChangeSource(ReaderSettings settings, Map<TableName, Set<
   /** The backlog after a position, on the caller's session. */
   public SourceBacklog backlog(SqlServerSession session, List<TableName> tables, Lsn applied)
       throws SQLException {
-    return ChangeTableBacklog.after(applied, session, tables, settings.sourceIdentity());
+    return ChangeTableBacklog.after(
+        applied,
+        session,
+        tables,
+        settings.sourceIdentity(),
+        table -> settings.binding(table).map(binding -> binding.shaping().filter()));
   }
 
   @Override

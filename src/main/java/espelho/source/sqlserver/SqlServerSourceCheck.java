@@ -27,6 +27,7 @@ import espelho.source.sqlserver.reader.RestrictionCheck;
 import espelho.source.sqlserver.reader.RetentionCheck;
 import espelho.source.sqlserver.reader.RowEncoderCache;
 import espelho.source.sqlserver.reader.SchemaDriftCheck;
+import espelho.source.sqlserver.reader.ShapingCheck;
 import espelho.source.sqlserver.reader.SourceIdentity;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -82,6 +83,12 @@ record SqlServerSourceCheck(
     for (CapturedTable captured : capturedTables) {
       TableName name = captured.binding().source();
       new SourceColumnCheck(captured, resumes(name), findings, codePage).run();
+      CheckFindings shaping = new CheckFindings();
+      new ShapingCheck(captured, settings.sourceIdentity()).report(shaping);
+      if (!shaping.hasProblems()) {
+        new FilterCheck(session, captured).run(resumes(name), codePage, shaping);
+      }
+      findings.addAll(shaping);
       SchemaDriftCheck.persistentDrift(captured, next)
           .forEach(drift -> findings.warning(drift.what(), drift.remedy()));
       reached(name)

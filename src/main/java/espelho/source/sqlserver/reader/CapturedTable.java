@@ -2,20 +2,26 @@ package espelho.source.sqlserver.reader;
 
 import espelho.connector.sqlserver.CaptureCatalog;
 import espelho.connector.sqlserver.CaptureInstance;
+import espelho.connector.sqlserver.RowFilter;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** A mapped table, with the capture instance through which it is read. */
 public record CapturedTable(TableBinding binding, SourceTable table, CaptureInstance instance) {
+  private static final Comparator<CapturedTable> FITNESS =
+      Comparator.comparing(CapturedTable::capturesFilter)
+          .thenComparing(captured -> captured.writtenColumns().size());
 
   /**
-   * Chooses the qualifying instance that has most of the wanted columns, the newer one in a tie. A
-   * narrower instance made for another consumer is therefore ignored.
+   * Chooses the qualifying instance that has the filter's columns and most of the wanted ones, the
+   * newer one in a tie. A narrower instance made for another consumer is therefore ignored.
    */
   public static Optional<CapturedTable> choose(
       TableBinding binding, CaptureCatalog catalog, Predicate<CaptureInstance> qualifies) {
@@ -23,9 +29,27 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
     return catalog.instances(binding.source()).stream()
         .filter(qualifies)
         .map(instance -> new CapturedTable(binding, table, instance))
-        .reduce(
-            (older, newer) ->
-                older.writtenColumns().size() > newer.writtenColumns().size() ? older : newer);
+        .reduce((older, newer) -> FITNESS.compare(older, newer) > 0 ? older : newer);
+  }
+
+  public RowFilter filter() {
+    return RowFilter.of(binding.shaping().filter(), table);
+  }
+
+  /** The source's unique keys, each without the columns that the filter holds to one value. */
+  public Stream<List<SourceColumn>> uniqueKeysWithinFilter() {
+    List<SourceColumn> pinned = filter().pinnedColumns();
+    return table.uniqueKeys().stream()
+        .map(key -> key.stream().filter(column -> !pinned.contains(column)).toList());
+  }
+
+  private boolean capturesFilter() {
+    return filter().columns().stream().allMatch(instance::captures);
+  }
+
+  /** Whether one of the table's {@code masks} applies to the column. */
+  public boolean isMasked(SourceColumn column) {
+    return binding.shaping().masks(column.name());
   }
 
   /** The source's key by which change rows are told apart: one that is read anyway, if possible. */

@@ -11,7 +11,8 @@ import espelho.model.Op;
  *     before and after images of an update
  * @param digest hashes of the values that tell the table's rows apart, each possibly {@link
  *     #UNKNOWN}. Only the hashes that two digests both have are compared
- * @param moved the row changes its key, in a table where it may be mistaken for another row
+ * @param moved the row changes its key, or enters or leaves the filter, in a table where it may be
+ *     mistaken for another row
  */
 record ChangeTableRow(Change change, long operationHash, long[] digest, boolean moved) {
   /** The hash of a value that capture may have left out. */

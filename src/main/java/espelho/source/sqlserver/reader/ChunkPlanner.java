@@ -5,6 +5,7 @@ import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.CaptureJobMonitor;
 import espelho.connector.sqlserver.KeyRange;
 import espelho.connector.sqlserver.KeySplitter;
+import espelho.connector.sqlserver.RowFilter;
 import espelho.connector.sqlserver.SqlServerCatalog;
 import espelho.connector.sqlserver.SqlServerSession;
 import espelho.model.SourceColumn;
@@ -27,16 +28,12 @@ public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
     StreamPosition start =
         StreamPosition.beforeSnapshot(catalog, new CaptureJobMonitor(session).lastCommit());
     RetentionCheck.require(settings, catalog, start);
-    KeySplitter keys = new KeySplitter(session, settings.connection().chunkRows());
     Map<TableName, List<SnapshotChunk>> plans = new HashMap<>();
     for (TableName name : tables) {
       Optional<SourceTable> table = catalog.table(name).filter(unused -> settings.loads(name));
       List<KeyRange> ranges =
           table.isPresent()
-              ? keys.ranges(
-                  table.get(),
-                  boundColumns(
-                      settings.binding(name).orElseThrow(), table.get(), catalog.instances(name)))
+              ? ranges(settings.binding(name).orElseThrow(), table.get(), catalog)
               : List.of(KeyRange.ALL);
       List<SnapshotChunk> chunks = new ArrayList<>();
       for (int i = 0; i < ranges.size(); i++) {
@@ -47,19 +44,29 @@ public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
     return plans;
   }
 
+  private List<KeyRange> ranges(TableBinding binding, SourceTable table, CaptureCatalog catalog)
+      throws SQLException {
+    RowFilter filter = RowFilter.of(binding.shaping().filter(), table);
+    return new KeySplitter(session, settings.connection().chunkRows(), filter)
+        .ranges(table, boundColumns(binding, table, catalog.instances(binding.source())));
+  }
+
   /**
-   * The columns on which a table may be split. They leave out excluded ones other than its key,
-   * which the login may be denied, and any that can change without a change row. A row that an
-   * update moves between chunks is read twice or not at all, and only that change row puts it
-   * right.
+   * The columns on which a table may be split. They leave out excluded ones other than its key and
+   * its filter's, which the login may be denied, and any that can change without a change row. A
+   * row that an update moves between chunks is read twice or not at all, and only that change row
+   * puts it right.
    */
   public static Predicate<SourceColumn> boundColumns(
       TableBinding binding, SourceTable table, List<CaptureInstance> instances) {
     Predicate<SourceColumn> captured =
         column -> instances.stream().allMatch(instance -> instance.captures(column));
     boolean whole = table.columns().stream().allMatch(captured.or(SourceColumn::computed));
+    List<SourceColumn> filtered = RowFilter.of(binding.shaping().filter(), table).columns();
     return column ->
         (whole || captured.test(column))
-            && (!binding.rules().excludes(column.name()) || table.rowIdentity().contains(column));
+            && (!binding.rules().excludes(column.name())
+                || table.rowIdentity().contains(column)
+                || filtered.contains(column));
   }
 }

@@ -7,6 +7,7 @@ import static espelho.connector.sqlserver.ResultType.TABLE_COLUMNS;
 import espelho.connector.sqlserver.CaptureInstance;
 import espelho.connector.sqlserver.KeyRange;
 import espelho.connector.sqlserver.ResultCursor;
+import espelho.connector.sqlserver.RowFilter;
 import espelho.connector.sqlserver.SourceStatement;
 import espelho.connector.sqlserver.SqlServerColumns;
 import espelho.connector.sqlserver.SqlServerSession;
@@ -26,14 +27,24 @@ import java.time.DateTimeException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Queries a table or its change table, and converts each row to a {@link Change}. */
+/**
+ * Queries a table or its change table, and converts each row to a {@link Change}. Rows and images
+ * outside the filter never leave the server.
+ */
 public final class ColumnProjection {
   private static final SourceStatement CHUNK_ROWS = SourceStatement.of("chunk rows", TABLE_COLUMNS);
   private static final SourceStatement CHANGE_ROWS =
       SourceStatement.of("change rows", BYTES, BYTES, INTEGER, BYTES, TABLE_COLUMNS);
+
+  private static final SourceStatement OMITTED_VALUES =
+      SourceStatement.of("omitted filter values", BYTES);
+  private static final List<String> METADATA =
+      List.of("[__$start_lsn]", "[__$seqval]", "[__$operation]", "[__$update_mask]");
+  private static final String LSN_RANGE = "[__$start_lsn] > ? AND [__$start_lsn] <= ?";
 
   /**
    * A selected column.
@@ -51,6 +62,7 @@ public final class ColumnProjection {
   }
 
   private final CapturedTable captured;
+  private final RowFilter filter;
   private final List<Field> fields;
   private final List<String> names;
   private final boolean anyDropped;
@@ -62,6 +74,7 @@ public final class ColumnProjection {
   private ColumnProjection(CapturedTable captured, List<Field> fields, RowEncoderCache encoders) {
     this.captured = captured;
     this.fields = fields;
+    filter = captured.filter();
     names = fields.stream().map(Field::name).toList();
     anyDropped = fields.stream().anyMatch(Field::dropped);
     encoder = encoders.of(captured.binding());
@@ -110,14 +123,14 @@ public final class ColumnProjection {
   /** With another statement in the same round trip, whose result follows the rows. */
   ResultCursor queryTable(SqlServerSession session, KeyRange range, String following)
       throws SQLException {
-    String sql = range.query(select()) + following;
-    return bind(session.open(CHUNK_ROWS, sql, range.parameters().toArray()), 1);
+    String sql = range.query(select(), filter) + following;
+    return bind(session.open(filter.in(CHUNK_ROWS), sql, range.parameters().toArray()), 1);
   }
 
-  /** Queries the table's rows under clauses that follow its name, such as a join. */
+  /** Queries the table's rows under a join, or an empty string. */
   ResultCursor query(SqlServerSession session, SourceStatement name, String clauses)
       throws SQLException {
-    return bind(session.open(name, select() + clauses), 1);
+    return bind(session.open(filter.in(name), select() + clauses + filter.where()), 1);
   }
 
   private String select() {
@@ -130,14 +143,52 @@ public final class ColumnProjection {
    */
   public ResultCursor queryChanges(SqlServerSession session, Lsn after, Lsn last)
       throws SQLException {
+    requireFilterValues(session, after, last);
+    List<String> used = new ArrayList<>(METADATA);
+    used.add("[__$command_id]");
+    names.forEach(name -> used.add(SqlServerSession.quote(name)));
     // The clustered index's order. CDC's query functions do not return __$command_id.
     String sql =
-        ("SELECT [__$start_lsn], [__$seqval], [__$operation], [__$update_mask], " + selectList())
-            + (" FROM " + captured.instance().changeTable())
-            + " WHERE [__$start_lsn] > ? AND [__$start_lsn] <= ?"
+        ("SELECT " + String.join(", ", METADATA) + ", " + selectList())
+            + (" FROM " + filter.changeRows(captured.instance(), used, LSN_RANGE))
             + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
     return bind(
-        session.open(CHANGE_ROWS, sql, after.bytes(), last.bytes()), CHANGE_ROWS.shape().size());
+        session.open(filter.in(CHANGE_ROWS), sql, after.bytes(), last.bytes()),
+        CHANGE_ROWS.shape().size());
+  }
+
+  /**
+   * Capture has been seen to omit values of NOT NULL columns, as {@link ImageDigester} says. The
+   * filter would take such a NULL for a value, and so could drop the delete of a replicated row.
+   */
+  private void requireFilterValues(SqlServerSession session, Lsn after, Lsn last)
+      throws SQLException {
+    List<SourceColumn> required =
+        filter.columns().stream().filter(column -> !column.nullable()).toList();
+    if (required.isEmpty()) {
+      return;
+    }
+    String sql =
+        "SELECT TOP (1) [__$start_lsn] FROM %s WHERE %s AND (%s)"
+            .formatted(
+                captured.instance().changeTable(),
+                LSN_RANGE,
+                required.stream()
+                    .map(column -> SqlServerSession.quote(column.name()) + " IS NULL")
+                    .collect(Collectors.joining(" OR ")));
+    List<Lsn> found =
+        session.list(
+            OMITTED_VALUES, sql, row -> Lsn.of(row.getBytes(1)), after.bytes(), last.bytes());
+    if (!found.isEmpty()) {
+      throw new EspelhoException(
+          Kind.MISCONFIGURED,
+          "The filter of %s cannot be evaluated on a change at %s, for which capture has no value in the NOT NULL column %s. Unless the column was just dropped or altered, rebuild the table's clustered index or heap, or filter on other columns. Then: %s"
+              .formatted(
+                  captured.binding().source(),
+                  found.get(0),
+                  required.stream().map(SourceColumn::name).collect(Collectors.joining(" or ")),
+                  RetentionCheck.RELOAD_TABLE));
+    }
   }
 
   private ResultCursor bind(ResultCursor cursor, int firstColumn) throws SQLException {

@@ -43,8 +43,12 @@ final class ImageDigester {
 
     private static final Set<String> MAX_TYPES = Set.of("varchar", "nvarchar", "varbinary");
 
+    static boolean isOmittedByDesign(SourceColumn column) {
+      return SqlServerTypes.isLarge(column) || column.type().equals("vector");
+    }
+
     static OldNull of(SourceColumn column) {
-      if (SqlServerTypes.isLarge(column) || column.type().equals("vector")) {
+      if (isOmittedByDesign(column)) {
         return column.nullable() && MAX_TYPES.contains(column.type())
             ? VALUE_OR_UNCHANGED
             : ANYTHING;
@@ -111,7 +115,10 @@ final class ImageDigester {
             .toList());
   }
 
-  /** {@code previous} and {@code next} are the row's neighbours in the change table. */
+  /**
+   * {@code previous} and {@code next} are the row's neighbours among the change rows that match the
+   * filter. So an update has only one image if it takes its row into or out of the filter.
+   */
   ChangeTableRow image(
       Change change, CapturedRow row, @Nullable CapturedRow previous, @Nullable CapturedRow next) {
     CapturedRow otherHalf = null;
@@ -122,9 +129,11 @@ final class ImageDigester {
     }
     CapturedRow afterUpdate = row.operation() == CapturedRow.BEFORE_UPDATE ? otherHalf : null;
     // A unique key is never updated in place. If it is, its index is younger than this change.
+    boolean updated = row.operation() >= CapturedRow.BEFORE_UPDATE;
+    boolean crossesFilter = updated && otherHalf == null;
     boolean keyless =
         identity.length == 0
-            || (row.operation() >= CapturedRow.BEFORE_UPDATE && differ(identity, row, otherHalf));
+            || (crossesFilter ? updatesIdentity(row) : updated && differ(identity, row, otherHalf));
     int[][] groups = keyless ? allGroups : keyGroups;
     long[] digest = new long[groups.length];
     for (int group = 0; group < digest.length; group++) {
@@ -135,7 +144,14 @@ final class ImageDigester {
         hash(hash(SEED, row.sequence()), key, row),
         digest,
         // No row arrives before a delete of the same statement, so a deleted row is never in doubt.
-        keyless && row.operation() != CapturedRow.DELETED && differ(key, row, otherHalf));
+        keyless
+            && row.operation() != CapturedRow.DELETED
+            && (crossesFilter || differ(key, row, otherHalf)));
+  }
+
+  private boolean updatesIdentity(CapturedRow row) {
+    return IntStream.of(identity)
+        .anyMatch(i -> !row.leavesUnchanged(columns.get(i).capturedPosition()));
   }
 
   private long digest(int[] group, CapturedRow row, @Nullable CapturedRow afterUpdate) {
@@ -146,9 +162,14 @@ final class ImageDigester {
       if (value == null && meaning == OldNull.DROPPED) {
         return UNKNOWN;
       } else if (value == null && row.isOld()) {
-        if (afterUpdate != null && row.leavesUnchanged(columns.get(i).capturedPosition())) {
+        boolean unchanged =
+            row.operation() == CapturedRow.BEFORE_UPDATE
+                && row.leavesUnchanged(columns.get(i).capturedPosition());
+        if (unchanged && afterUpdate != null) {
           value = afterUpdate.values()[i];
-        } else if (meaning == OldNull.OMITTED || meaning == OldNull.ANYTHING) {
+        } else if (meaning == OldNull.OMITTED
+            || meaning == OldNull.ANYTHING
+            || (unchanged && meaning == OldNull.VALUE_OR_UNCHANGED)) {
           return UNKNOWN;
         }
       }

@@ -176,8 +176,8 @@ final class NetChanges {
     return new EspelhoException(
         Kind.BAD_RECORD,
         String.format(
-            "The transaction at %s changes the primary_key of rows of %s together with a large"
-                + " column, whose old values SQL Server does not capture, so the rows cannot be told"
+            "The transaction at %s changes the primary_key of rows of %s together with a large column, or moves them into and out of its filter."
+                + " SQL Server does not capture the old values of large columns, so the rows cannot be told"
                 + " apart. Give the source table a unique index on NOT NULL columns, and change the"
                 + " table's load_suffix.",
             change.position(), change.table()));

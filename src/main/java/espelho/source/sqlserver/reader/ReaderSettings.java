@@ -77,7 +77,7 @@ public record ReaderSettings(
   }
 
   /** Empty for a table that has left the mapping since the restored state was written. */
-  Optional<TableBinding> binding(TableName table) {
+  public Optional<TableBinding> binding(TableName table) {
     return bindings.stream().filter(binding -> binding.source().equals(table)).findAny();
   }
 }

@@ -135,7 +135,10 @@ public final class RetentionCheck {
     }
   }
 
-  /** Chooses a table's capture instance. Stops the job if that lacks a column replicated so far. */
+  /**
+   * Chooses a table's capture instance. Stops the job if that lacks a column replicated so far, or
+   * if the table's filter or masks no longer hold.
+   */
   static CapturedTable capturedTable(
       ReaderSettings settings,
       TableBinding binding,
@@ -143,6 +146,7 @@ public final class RetentionCheck {
       Predicate<CaptureInstance> usable) {
     TableName name = binding.source();
     CapturedTable captured = CapturedTable.choose(binding, catalog, usable).orElseThrow();
+    new ShapingCheck(captured, settings.sourceIdentity()).require();
     for (SourceColumn column : captured.uncapturedColumns()) {
       if (settings.sourceIdentity().isComplete(name, column)) {
         throw lostPosition(

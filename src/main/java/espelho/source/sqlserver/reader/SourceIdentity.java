@@ -29,6 +29,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   /** With a table's name, the key of its last switch before it was loaded. Few tables have one. */
   private static final String SWITCHED = "switched:";
 
+  /** With a table's name, starts the key of each of its {@link ShapingCheck#facts}. */
+  private static final String SHAPING = "shaping:";
+
   /**
    * One table's stored entry.
    *
@@ -65,7 +68,10 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   /** Forgets tables that will be loaded afresh. */
   public SourceIdentity without(List<TableName> tables) {
     Map<String, String> rest = new HashMap<>(identity);
-    tables.forEach(table -> rest.remove(table.urlEncoded()));
+    for (TableName table : tables) {
+      rest.remove(table.urlEncoded());
+      rest.keySet().removeIf(key -> key.startsWith(shapingKey(table, "")));
+    }
     return new SourceIdentity(rest);
   }
 
@@ -79,7 +85,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
       SwitchHistory switches,
       Map<TableName, Set<String>> verified) {
     Map<String, String> next = new HashMap<>();
-    identity.forEach((key, value) -> next.put(key, key.startsWith(SWITCHED) ? value : UNMAPPED));
+    identity.forEach(
+        (key, value) ->
+            next.put(key, key.startsWith(SWITCHED) || key.startsWith(SHAPING) ? value : UNMAPPED));
     next.put(FORMAT, VERSION);
     for (CapturedTable captured : capturedTables) {
       TableName table = captured.binding().source();
@@ -92,6 +100,8 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
               .map(SourceColumn::id)
               .toList();
       next.put(table.urlEncoded(), new Entry(captured.table().objectId(), since, complete).text());
+      ShapingCheck.facts(captured)
+          .forEach((name, fact) -> next.putIfAbsent(shapingKey(table, name), fact));
       if (!knows(table)) {
         switches
             .lastOf(captured.table())
@@ -120,6 +130,20 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
   /** A load begins at the last captured commit, which may be older than a switch that it sees. */
   boolean wasLoadedAfterSwitch(TableName table, Lsn switched) {
     return hex(switched).equals(identity.get(SWITCHED + table.urlEncoded()));
+  }
+
+  /** The filter that the table was loaded with. The job stores it, so only the marker has it. */
+  public Optional<String> filterOf(TableName table) {
+    return Optional.ofNullable(identity.get("filter of " + table.urlEncoded()));
+  }
+
+  /** What held when the table was loaded. */
+  Optional<String> shapingFact(TableName table, String name) {
+    return Optional.ofNullable(identity.get(shapingKey(table, name)));
+  }
+
+  private static String shapingKey(TableName table, String name) {
+    return SHAPING + table.urlEncoded() + ":" + name;
   }
 
   private static String hex(Lsn lsn) {
