@@ -83,7 +83,7 @@ class ReadSettingTest {
   void aSettingThatCannotApplyIsRefusedWithItsRemedy(String source, String keys, String message)
       throws IOException {
     assertThat(read(source, keys)).isEmpty();
-    assertThat(findings.problems()).singleElement().asString().contains(":6", message);
+    assertThat(findings.problems()).singleElement().asString().contains("line 6", message);
   }
 
   @Test
