@@ -32,6 +32,7 @@ import espelho.query.source.QuerySource;
 import espelho.query.store.ControlTables;
 import espelho.query.store.QualityRuleCheck;
 import espelho.query.store.QueryRunLog;
+import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZonedDateTime;
@@ -61,6 +62,7 @@ public final class QueryStartupChecks {
   private final CheckFindings findings;
   private final Map<TableName, SourceTable> sourceTables = new HashMap<>();
   private CompletableFuture<?> abort = new CompletableFuture<>();
+  private UUID writer = UUID.randomUUID();
   private boolean lockedOut;
   private boolean sealed;
 
@@ -81,6 +83,12 @@ public final class QueryStartupChecks {
   /** Makes the checks and the pass lose their connections when the future completes. */
   public QueryStartupChecks abortedBy(CompletableFuture<?> signal) {
     abort = signal;
+    return this;
+  }
+
+  /** Makes the pass end any session that an earlier one of this identity left holding the locks. */
+  public QueryStartupChecks writingAs(String identity) {
+    writer = UUID.nameUUIDFromBytes(identity.getBytes(StandardCharsets.UTF_8));
     return this;
   }
 
@@ -115,7 +123,7 @@ public final class QueryStartupChecks {
       abort.thenRun(source::close);
       describe(source);
       if (!target.bindings().isEmpty()) {
-        String name = "espelho %.18s %.8s".formatted(pipeline.name(), UUID.randomUUID());
+        String name = "espelho %.18s %.8s".formatted(pipeline.name(), writer);
         SessionFactory sessions = new SessionFactory(pipeline.postgres());
         abort.thenRun(sessions::abort);
         session = sessions.open(name);

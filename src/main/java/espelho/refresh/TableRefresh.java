@@ -81,6 +81,7 @@ final class TableRefresh implements QueryPassListener {
             new QueryPassOptions(goal, false, null, trust),
             Instant.now(),
             into)
+        .writingAs(plan.submittedAt() + " " + table.source())
         .abortedBy(abort);
   }
 
