@@ -160,10 +160,14 @@ final class SoakEnvironment implements AutoCloseable {
         });
   }
 
-  /** Waits until the queried table, if any, shows something written after this call began. */
+  /**
+   * Waits until the queried table, if any, shows something written after this call began. Not
+   * during a load, whose throttle slows the refreshes too.
+   */
   void awaitRefresh() {
     source
         .tally()
+        .filter(any -> auditor.seesStreaming())
         .map(TallyTable::generation)
         .ifPresent(
             generation ->
