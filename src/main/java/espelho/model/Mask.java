@@ -11,19 +11,20 @@ public sealed interface Mask extends Serializable {
   int maskedLength(int textLength);
 
   /** Whether every value is written with the same number of characters. */
-  default boolean hasFixedLength() {
-    return !(this instanceof KeepLast);
-  }
+  boolean hasFixedLength();
 
   /** Whether a column of this type holds the mask of a value whose text has this length. */
-  default boolean fits(ColumnType type, int textLength) {
-    // A text type's modifier is its length plus four.
-    return isText(type) && (type.modifier() < 4 || type.modifier() - 4 >= maskedLength(textLength));
-  }
+  boolean fits(ColumnType type, int textLength);
 
   /** Whether the type is text, varchar, char or citext, or a domain over one of them. */
   static boolean isText(ColumnType type) {
     return type.wireType() == WireType.TEXT && !type.isEnum();
+  }
+
+  // Not a default method, with which initializing this interface and its records could deadlock.
+  private static boolean holds(ColumnType type, int characters) {
+    // A text type's modifier is its length plus four.
+    return isText(type) && (type.modifier() < 4 || type.modifier() - 4 >= characters);
   }
 
   /** HMAC-SHA-256 under {@code mask_key}, in hexadecimal. Distinct values stay distinct. */
@@ -33,6 +34,16 @@ public sealed interface Mask extends Serializable {
     @Override
     public int maskedLength(int textLength) {
       return LENGTH;
+    }
+
+    @Override
+    public boolean hasFixedLength() {
+      return true;
+    }
+
+    @Override
+    public boolean fits(ColumnType type, int textLength) {
+      return holds(type, maskedLength(textLength));
     }
 
     @Override
@@ -51,6 +62,16 @@ public sealed interface Mask extends Serializable {
     }
 
     @Override
+    public boolean hasFixedLength() {
+      return true;
+    }
+
+    @Override
+    public boolean fits(ColumnType type, int textLength) {
+      return holds(type, maskedLength(textLength));
+    }
+
+    @Override
     public String toString() {
       return "redact";
     }
@@ -61,6 +82,16 @@ public sealed interface Mask extends Serializable {
     @Override
     public int maskedLength(int textLength) {
       return textLength;
+    }
+
+    @Override
+    public boolean hasFixedLength() {
+      return false;
+    }
+
+    @Override
+    public boolean fits(ColumnType type, int textLength) {
+      return holds(type, maskedLength(textLength));
     }
 
     @Override
