@@ -31,6 +31,7 @@ final class LoadRecordCheck {
 
   private final QueryTable table;
   private final WatermarkStore watermarks;
+  private final KeptRowsCheck keptRows;
   private final LoadRecord.Basis basis;
 
   /** The record of whichever pipeline loaded the table last. */
@@ -50,6 +51,7 @@ final class LoadRecordCheck {
       List<LoadRecord> records) {
     this.table = table;
     this.watermarks = watermarks;
+    keptRows = new KeptRowsCheck(pipeline.postgres(), table);
     List<String> key =
         table.mapping().primaryKey().stream()
             .map(field -> field.replace("\"", "").toLowerCase(Locale.ROOT))
@@ -120,20 +122,18 @@ final class LoadRecordCheck {
    * @param trusted the user accepts the table as it is
    */
   void check(boolean streamed, boolean trusted, CheckFindings findings) {
-    KeptRowsCheck keptRows = new KeptRowsCheck(table, watermarks::targetHasRows, findings);
+
     if (latest == null) {
-      if (table.mapping().shaping().hasMasks()) {
-        keptRows.warnOfUnrecordedRows();
-      }
+      keptRows.checkFirstLoad(findings);
       return;
     }
-    checkMasks(latest, keptRows, findings);
+    checkMasks(latest, trusted, findings);
     if (trusted && table.appendsWithoutKey()) {
       next = next.filled(table.columns().bounds().stream().map(Column::name).toList());
     }
-    keptRows.checkBounds(next.unfilled());
+    keptRows.checkBounds(next.unfilled(), findings);
     if (!rezoned(latest).isEmpty()) {
-      keptRows.checkZone();
+      keptRows.checkNewZone(findings);
     }
     if (own != null && !isResumed() && !own.equals(latest)) {
       watermarks.startOver();
@@ -155,8 +155,8 @@ final class LoadRecordCheck {
     next.warn(basis.storage(), findings);
   }
 
-  /** No trust lifts this, since the old rows would show what the new masks hide. */
-  private void checkMasks(LoadRecord last, KeptRowsCheck keptRows, CheckFindings findings) {
+  /** No trust spares the new load, since the old rows would show what the new masks hide. */
+  private void checkMasks(LoadRecord last, boolean trusted, CheckFindings findings) {
     if (!masksHaveChanged()) {
       return;
     }
@@ -165,7 +165,7 @@ final class LoadRecordCheck {
       findings.problem(changed.what(), changed.remedy());
     } else {
       watermarks.startOver();
-      keptRows.checkMasks(last);
+      keptRows.checkNewMasks(last, trusted, findings);
     }
   }
 
@@ -215,7 +215,7 @@ final class LoadRecordCheck {
     if (latest != null && table.appendsWithoutKey()) {
       // Runs need these to recognize the old rows, under any suffix and in any copy of the table.
       List<String> lacking = watermarks.columns().stream().filter(latest::lacks).toList();
-      return lacking.isEmpty() || watermarks.targetHasRows() ? lacking : List.of();
+      return lacking.isEmpty() || keptRows.hasRows() ? lacking : List.of();
     } else if (kept == null) {
       return List.of();
     }

@@ -67,6 +67,37 @@ class SqlServerQueryIT extends QueryFixture {
   }
 
   @Test
+  void appendWithoutAKeyCountsRowsThatDifferOnlyInTheSeventhDigit() {
+    Table events = given("datetime2(7)", ", at timestamp");
+    db.execute("alter table evt drop id");
+    map("dbo.evt", "id", "mode: append, watermark_columns: [at], exclude_columns: [ID]");
+    pipeline.withoutTableSetting("dbo.evt", "primary_key");
+    events.insert(1, "a", "2026-01-01T10:00:00.1234561");
+    events.insert(2, "b", "2026-01-01T10:00:00.1234562");
+    run().assertDone();
+    events.insert(3, "a", "2026-01-01T10:00:00.1234563");
+
+    run().assertDone("1 inserted");
+    expect("select v from evt order by 1", "a", "a", "b");
+  }
+
+  @Test
+  void aHashedKeyNeverBoundsARange() {
+    Table events = given("nvarchar(100)", ", at char(64)");
+    db.execute("alter table evt alter id type text");
+    pipeline.source("chunk_rows", 1000).set("mask_key", pipeline.secret("key", "k".repeat(32)));
+    map("dbo.evt", "id", "masks: {id: hash, at: hash}");
+    erp.transaction(tx -> IntStream.range(0, 2500).forEach(id -> tx.insert(events, id, "v", "at")));
+    List<String> statements = server.recordStatements();
+
+    assertThat(run().assertDone("2,500 inserted").output()).doesNotContain("is only");
+    assertThat(statements)
+        .filteredOn(sql -> sql.contains("FROM [dbo].[evt]"))
+        .isNotEmpty()
+        .noneMatch(sql -> sql.contains("WHERE"));
+  }
+
+  @Test
   void aRowversionWaitsForOpenTransactionsAndNoticesARestore() {
     Table events = given("rowversion", ", at bigint");
     map("dbo.evt", "id", "watermark_columns: [at]");

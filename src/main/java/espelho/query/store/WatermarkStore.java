@@ -3,7 +3,6 @@ package espelho.query.store;
 import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.connector.postgres.catalog.CatalogTable;
-import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.EspelhoException;
 import espelho.model.SourceColumn;
@@ -46,7 +45,6 @@ public final class WatermarkStore {
   private @Nullable Watermark watermark;
   private @Nullable String discardReason;
   private boolean newSuffix;
-  private @Nullable PostgresSession loadedFrom;
 
   /** Starts without a watermark, until {@link #load} finds one. */
   public WatermarkStore(PipelineSettings pipeline, QueryTable table) {
@@ -56,7 +54,6 @@ public final class WatermarkStore {
   }
 
   public void load(PostgresSession session) throws SQLException {
-    loadedFrom = session;
     String sql =
         "select suffix, definition, columns, coalesce(watermark_values, '{}') from %s where target_table = ?";
     PostgresSession.RowReader<Saved> reader =
@@ -144,18 +141,6 @@ public final class WatermarkStore {
   /** Why the saved watermark was discarded, if it was. */
   public Optional<String> discardReason() {
     return Optional.ofNullable(discardReason);
-  }
-
-  /**
-   * Whether earlier runs may have left rows in the table. Queries it, unless nothing has been
-   * loaded from the control tables.
-   */
-  public boolean targetHasRows() {
-    try {
-      return loadedFrom != null && loadedFrom.exists(table.target().only());
-    } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "checking " + table.name());
-    }
   }
 
   /** Whether the table was last written under another suffix. */
