@@ -109,6 +109,21 @@ class KeylessAppendIT extends QueryFixture {
   }
 
   @Test
+  void aReplayTellsRowsApartByANewlyWrittenColumn() {
+    givenKeyless("at int", "(1)");
+    mapKeyless(BY_AT);
+    run().assertDone();
+    db.execute(
+        "alter table src.evt add w int default -1; alter table evt add w int; insert into src.evt values (2, 1), (2, -1)");
+    mapKeyless(BY_AT + ", quality: {expressions: [w > 0], on_fail: quarantine}");
+    run().assertDone("1 inserted", "2 quarantined");
+
+    mapKeyless(BY_AT);
+    run(REPLAY).assertDone();
+    expect("select * from evt order by 1, 2", "1|NULL", "2|-1", "2|1");
+  }
+
+  @Test
   void refusesWhatWouldMakeRowsUnrecognizable() {
     given(
         """

@@ -2,6 +2,7 @@ package espelho.ops.verify;
 
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.write.KeylessErrors;
 import espelho.connector.postgres.write.RowImage;
 import espelho.connector.postgres.write.TableWriter;
 import espelho.model.Batch;
@@ -84,7 +85,9 @@ final class KeylessRepair {
       comparison.commit(write.asWork());
       report.repaired = report.differences();
     } catch (SQLException e) {
-      noteRejection(PostgresErrors.explain(e, "repairing " + report.target()));
+      noteRejection(
+          KeylessErrors.explain(e, compared.table())
+              .orElseGet(() -> PostgresErrors.explain(e, "repairing " + report.target())));
     } catch (EspelhoException e) {
       noteRejection(e);
     }

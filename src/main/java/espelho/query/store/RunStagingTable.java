@@ -55,13 +55,19 @@ public final class RunStagingTable extends StagingTable {
   final QueryTable table;
   final ControlTables schema;
   final UUID runId;
+  private final boolean isReplay;
 
   private RunStagingTable(
-      PostgresSession session, ControlTables schema, String name, QueryTable table, UUID runId) {
+      PostgresSession session,
+      ControlTables schema,
+      String name,
+      QueryTable table,
+      RunLogEntry run) {
     super(session, new TableName(schema.name(), name), table.target(), table.columns().key());
     this.table = table;
     this.schema = schema;
-    this.runId = runId;
+    runId = run.id();
+    isReplay = run.kind() == RunLogEntry.Kind.REPLAY;
   }
 
   /** Creates the table with the column types of the encoder's binary COPY data. */
@@ -69,7 +75,7 @@ public final class RunStagingTable extends StagingTable {
       PostgresSession session, ControlTables schema, QueryTable table, RunLogEntry run)
       throws SQLException {
     String name = prefix(AdvisoryLocks.key(table.name())) + run.id().toString().replace("-", "");
-    RunStagingTable staging = new RunStagingTable(session, schema, name, table, run.id());
+    RunStagingTable staging = new RunStagingTable(session, schema, name, table, run);
     Function<Column, String> type =
         column -> isLiteral(column) ? "pg_catalog.text" : column.target().type().declared();
     String columns =
@@ -122,8 +128,8 @@ public final class RunStagingTable extends StagingTable {
     }
     if (table.mode() == Mode.APPEND) {
       prepareAppend(merge);
-    } else if (table.isKeyless() && !scope.replaces()) {
-      // A replay. The last run left its rows out, so an equal row in the target is another one.
+    } else if (table.isKeyless() && isReplay) {
+      // The last run left its rows out, so an equal row in the target is another one.
       merge.restrictTo("false");
     } else if (table.mode() == Mode.SNAPSHOT_RECONCILE_SOFT_DELETE) {
       merge.deleteSoftly(
@@ -154,14 +160,23 @@ public final class RunStagingTable extends StagingTable {
       merge.narrowBy(first.get());
     }
     if (table.isKeyless()) {
-      merge.tolerateUnfilled(
+      List<Column> unfilled =
           lastLoad().stream()
               .flatMap(
                   load ->
                       columns.written().stream()
                           .filter(it -> load.lacks(it.name()) && !columns.bounds().contains(it)))
-              .toList());
+              .toList();
+      // A run stages the complete rows too, which then pair exactly. A replay must rule them out.
+      merge.tolerateUnfilled(unfilled, isReplay ? mayLack(unfilled) : "true");
     }
+  }
+
+  /** A condition: the row {@code t} may have been written without one of these columns. */
+  private static String mayLack(List<Column> columns) {
+    return columns.stream().anyMatch(column -> column.target().hasDefault())
+        ? "true"
+        : "pg_catalog.num_nulls(" + Column.list(columns, "t.") + ") > 0";
   }
 
   /** The masks of the rows that earlier runs wrote and quarantined, if they are not this run's. */

@@ -9,7 +9,7 @@ import java.util.Optional;
 import org.postgresql.util.ServerErrorMessage;
 
 /** The failures that are particular to merging into a table without a key. */
-final class KeylessErrors {
+public final class KeylessErrors {
   private KeylessErrors() {}
 
   static EspelhoException concurrentWrite(CatalogTable table) {
@@ -28,7 +28,7 @@ final class KeylessErrors {
             + " changed or removed a row as it was appended, so without primary_key the next run would append it again. Make it leave the source's columns alone, or set primary_key.");
   }
 
-  static Optional<EspelhoException> explain(SQLException error, CatalogTable table) {
+  public static Optional<EspelhoException> explain(SQLException error, CatalogTable table) {
     if (PostgresErrors.isConflict(error)) {
       return Optional.of(
           new EspelhoException(
@@ -38,7 +38,10 @@ final class KeylessErrors {
     }
     // Its SQLSTATE is shared with errors that pass by themselves.
     return PostgresErrors.field(error, ServerErrorMessage::getRoutine)
-        .filter("CheckCmdReplicaIdentity"::equals)
+        .filter(
+            routine ->
+                routine.equals("CheckCmdReplicaIdentity")
+                    && PostgresErrors.state(error).equals("55000"))
         .map(
             routine ->
                 new EspelhoException(

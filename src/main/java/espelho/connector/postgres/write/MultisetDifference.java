@@ -12,6 +12,7 @@ import java.util.List;
  * how often a row repeats.
  *
  * @param settled those of the written columns that every live row was written with
+ * @param mayBeOld the condition on {@code t} for the live rows that may lack the others
  * @param accepted the condition on {@code s} for the staged rows that take part
  * @param inScope the condition on {@code t} for the live rows that take part
  */
@@ -19,6 +20,7 @@ record MultisetDifference(
     StagingTable staging,
     List<Column> written,
     List<Column> settled,
+    String mayBeOld,
     String accepted,
     String inScope) {
 
@@ -88,18 +90,19 @@ record MultisetDifference(
   /** Equal rows pair first. The rest then pair without the columns that old rows lack. */
   private String unpaired() {
     String sides =
-        SIDE.formatted("s", 1, digests("s."), staging.quotedName(), accepted)
+        SIDE.formatted("s", 1, digests("s.", "true"), staging.quotedName(), accepted)
             + " union all "
-            + SIDE.formatted("t", -1, digests("t."), staging.live.only(), inScope);
+            + SIDE.formatted("t", -1, digests("t.", mayBeOld), staging.live.only(), inScope);
     return settled.equals(written)
         ? UNPAIRED.formatted(sides, "whole", "")
         : UNPAIRED.formatted(UNPAIRED.formatted(sides, "whole", ", settled"), "settled", "");
   }
 
-  private String digests(String qualifier) {
-    return (RowImage.digest(written, qualifier) + " as whole")
-        + (settled.equals(written)
-            ? ""
-            : ", " + RowImage.digest(settled, qualifier) + " as settled");
+  private String digests(String qualifier, String pairsLoosely) {
+    String whole = RowImage.digest(written, qualifier) + " as whole";
+    return settled.equals(written)
+        ? whole
+        : "%s, case when %s then %s end as settled"
+            .formatted(whole, pairsLoosely, RowImage.digest(settled, qualifier));
   }
 }

@@ -43,6 +43,7 @@ public final class StagingMerge {
   private String present = "true";
   private String nearStaged = "true";
   private List<Column> settled;
+  private String mayBeOld = "true";
   private String deleteStatement;
   private boolean updates = true;
   private boolean reinserts;
@@ -93,9 +94,11 @@ public final class StagingMerge {
   }
 
   /**
-   * Without a key, a live row that lacks the values of these columns still stands for a staged one.
+   * Without a key, a live row that meets this condition on {@code t} stands for a staged one even
+   * if they differ in these columns.
    */
-  public void tolerateUnfilled(List<Column> columns) {
+  public void tolerateUnfilled(List<Column> columns, String condition) {
+    mayBeOld = condition;
     settled = written.stream().filter(column -> !columns.contains(column)).toList();
   }
 
@@ -152,7 +155,8 @@ public final class StagingMerge {
       return new Counts(insert("true"), 0, 0);
     }
     MultisetDifference difference =
-        new MultisetDifference(staging, written, settled, accepted, inScope + " and " + nearStaged);
+        new MultisetDifference(
+            staging, written, settled, mayBeOld, accepted, inScope + " and " + nearStaged);
     MultisetDifference.Outcome done = difference.apply(deleteMissing);
     if (done.inserted() + done.deleted() < done.expected()) {
       throw live.maySkipRows() ? skippedWrite.get() : KeylessErrors.concurrentWrite(live);
