@@ -2,6 +2,7 @@ package espelho.connector.sqlserver;
 
 import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
+import espelho.model.Mask;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
@@ -29,17 +30,31 @@ public final class ColumnWidthCheck {
 
   public static void check(
       TableBinding binding, TargetColumn target, SourceColumn source, CheckFindings findings) {
-    if (!target.generated() && isNarrower(target.type(), source)) {
+    Mask mask = binding.shaping().maskOf(source.name()).orElse(null);
+    // MaskTypeCheck refuses a column that cannot hold a mask of fixed length.
+    boolean narrower =
+        mask == null
+            ? isNarrower(target.type(), source)
+            : !mask.hasFixedLength() && characters(target.type()) < longestText(source);
+    if (!target.generated() && narrower) {
       findings.warning(
           "Column %s is only %s."
               .formatted(bothSides(binding, target, source), target.type().declared()),
           "Widen the target's column, or a value that does not fit will stop the job.");
     }
-    if (binding.key().contains(target) && mayMerge(target.type(), source)) {
+    if (mask == null && binding.key().contains(target) && mayMerge(target.type(), source)) {
       findings.warning(
           "Key column %s is %s, in which two different keys can be equal. Their rows would become one."
               .formatted(bothSides(binding, target, source), target.type().declared()),
           "If the source can hold such keys, make the target's column text.");
+    }
+    if (Mask.HASH.equals(mask)
+        && binding.key().contains(target)
+        && SqlServerTypes.ignoresCase(source)) {
+      findings.advice(
+          "Key column %s of %s is hashed, and its collation ignores case. Spellings that SQL Server takes for equal get different hashes, which do not join."
+              .formatted(source.name(), binding.source()),
+          "Spell each key alike, with the same case and trailing blanks, in the tables that refer to it.");
     }
   }
 
@@ -79,6 +94,18 @@ public final class ColumnWidthCheck {
       case "time", "smalldatetime", "datetime", "datetime2", "datetimeoffset" ->
           narrowsTime(target, source);
       default -> false;
+    };
+  }
+
+  /** The most characters in a value's text; 0 if the type does not say. */
+  private static int longestText(SourceColumn source) {
+    return switch (source.type()) {
+      case "char", "varchar", "nchar", "nvarchar", "text", "ntext", "xml" ->
+          SqlServerTypes.maxCharacters(source);
+      case "uniqueidentifier" -> 36;
+      case "tinyint", "smallint", "int", "bigint", "decimal", "numeric", "money", "smallmoney" ->
+          source.precision() + (source.scale() > 0 ? "-.".length() : "-".length());
+      default -> 0;
     };
   }
 

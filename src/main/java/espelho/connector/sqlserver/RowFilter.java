@@ -64,7 +64,25 @@ public final class RowFilter {
 
   /** The statement, so that an error that it raises is put down to this filter. */
   public SourceStatement in(SourceStatement statement) {
-    return new SourceStatement(statement.name(), statement.shape(), table);
+    return new SourceStatement(statement.name(), statement.shape(), this);
+  }
+
+  Optional<TableName> table() {
+    return Optional.ofNullable(table);
+  }
+
+  /** A server's message without the filter's text constants, which may be values of rows. */
+  String withoutConstants(String message) {
+    String rest = message;
+    for (Term term : terms) {
+      if (term.sql().endsWith("'")) {
+        rest =
+            rest.replace(
+                term.sql().substring(term.sql().indexOf('\'')).replaceAll("(?<=.)''(?=.)", "'"),
+                "'...'");
+      }
+    }
+    return rest;
   }
 
   /** The condition on the table's own rows, in parentheses; empty without a filter. */

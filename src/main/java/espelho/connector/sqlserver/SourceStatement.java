@@ -1,18 +1,16 @@
 package espelho.connector.sqlserver;
 
-import espelho.model.TableName;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Names a statement that Espelho sends to SQL Server, for error messages and {@code selftest}.
  *
  * @param shape the columns that the code expects in its result
- * @param filtered the table whose {@code filter} it holds, if any
+ * @param filter the user's SQL that it holds, if any
  */
-public record SourceStatement(String name, List<ResultType> shape, @Nullable TableName filtered) {
+public record SourceStatement(String name, List<ResultType> shape, RowFilter filter) {
   public SourceStatement(String name, List<ResultType> shape) {
-    this(name, shape, null);
+    this(name, shape, RowFilter.NONE);
   }
 
   public static SourceStatement of(String name, ResultType... shape) {

@@ -63,7 +63,7 @@ public final class SqlServerErrors {
             ? " in the statement \""
                 + named.statement()
                 + "\""
-                + named.filtered().map(table -> ", with the filter of " + table).orElse("")
+                + named.filter().table().map(table -> ", with the filter of " + table).orElse("")
             : "";
     return failure.getErrorCode() == 0
         ? ofDriver(settings, failure, during)
@@ -127,7 +127,7 @@ public final class SqlServerErrors {
         error.map(it -> ", severity " + severity + ", state " + it.getErrorState()).orElse("");
     String text =
         ErrorNumbers.hasSafeText(number, severity)
-            ? ": " + DriverMessages.quote(settings, failure)
+            ? ": " + filterOf(failure).withoutConstants(DriverMessages.quote(settings, failure))
             : withheld(number);
     boolean mayPass = ErrorNumbers.mayPass(number, severity);
     return new Diagnosis(
@@ -141,6 +141,10 @@ public final class SqlServerErrors {
             + text,
         remedy(settings, failure, severity, mayPass),
         mayPass);
+  }
+
+  private static RowFilter filterOf(SQLException failure) {
+    return failure instanceof StatementException named ? named.filter() : RowFilter.NONE;
   }
 
   private static String withheld(int number) {
@@ -182,7 +186,7 @@ public final class SqlServerErrors {
     if (ErrorNumbers.isDamage(failure.getErrorCode(), severity)) {
       return "The database may be damaged. See the server's error log, and run DBCC CHECKDB.";
     }
-    return failure instanceof StatementException named && named.filtered().isPresent()
+    return filterOf(failure).isPresent()
         ? "Correct the filter: it must be a T-SQL condition that fails on no row, which TRY_CAST and NULLIF can ensure. If the table was loaded with it, also change its load_suffix."
         : "Trying again cannot help. " + REPORT;
   }

@@ -15,6 +15,7 @@ import espelho.ops.selftest.SelfTestReport.Section;
 import espelho.report.PluralFormat;
 import espelho.source.sqlserver.SqlServerChangeSource;
 import espelho.source.sqlserver.reader.CapturedTable;
+import espelho.source.sqlserver.reader.ShapingCheck;
 import espelho.source.sqlserver.reader.TableProbe;
 import java.sql.SQLException;
 import java.time.ZoneOffset;
@@ -46,7 +47,8 @@ record CapturedTablesCheck(SelfTestRun run, List<TableMapping> tables, boolean d
             .map(
                 table ->
                     FlatBinding.of(
-                        table.source(), table.primaryKey(), table.columns(), catalog, findings))
+                            table.source(), table.primaryKey(), table.columns(), catalog, findings)
+                        .withShaping(table.shaping()))
             .map(binding -> deadLetters ? binding.withDeadLetters() : binding)
             .toList();
     SqlServerChangeSource source =
@@ -59,6 +61,8 @@ record CapturedTablesCheck(SelfTestRun run, List<TableMapping> tables, boolean d
     for (TableBinding binding : bindings) {
       if (!binding.key().isEmpty()) {
         CapturedTable.choose(binding, catalog, instance -> instance.start() != null)
+            .filter(
+                captured -> new ShapingCheck(captured, source.settings().sourceIdentity()).passes())
             .ifPresent(
                 captured -> probes.add(new TableProbe(source.settings(), run.session, captured)));
       }
@@ -124,7 +128,7 @@ record CapturedTablesCheck(SelfTestRun run, List<TableMapping> tables, boolean d
   }
 
   private void timeChunks(TableProbe largest) {
-    new ChunkTimer(run, largest.captured().table())
+    new ChunkTimer(run, largest.captured().table(), "", largest.captured().filter().isPresent())
         .run(
             more -> largest.scan(row -> more.test(row.weight())),
             () ->

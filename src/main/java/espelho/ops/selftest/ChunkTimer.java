@@ -47,34 +47,43 @@ final class ChunkTimer {
   private final SelfTestRun run;
   private final SourceTable table;
 
-  ChunkTimer(SelfTestRun run, SourceTable table) {
+  private final String prefix;
+  private final boolean filtered;
+
+  /** {@code prefix} starts the name of each line in the report. */
+  ChunkTimer(SelfTestRun run, SourceTable table, String prefix, boolean filtered) {
+    this.prefix = prefix;
+    this.filtered = filtered;
     this.run = run;
     this.table = table;
   }
 
   void run(Read scan, SelfTestRun.Step<List<Read>> planner) {
     long start = System.nanoTime();
-    List<Read> chunks = run.attempt(Section.CHUNKS, "plan", planner).orElse(null);
+    List<Read> chunks = run.attempt(Section.CHUNKS, prefix + "plan", planner).orElse(null);
     if (chunks == null) {
       return;
     }
     run.report.add(
-        Section.CHUNKS, "plan", plan(chunks.size(), Duration.ofNanos(System.nanoTime() - start)));
+        Section.CHUNKS,
+        prefix + "plan",
+        plan(chunks.size(), Duration.ofNanos(System.nanoTime() - start)));
     int chunkRows = run.session.settings().chunkRows();
     Timing plain =
-        run.attempt(Section.CHUNKS, "plain scan", () -> time(scan, chunkRows)).orElse(null);
+        run.attempt(Section.CHUNKS, prefix + "plain scan", () -> time(scan, chunkRows))
+            .orElse(null);
     if (plain == null) {
       return;
     }
-    run.report.add(Section.CHUNKS, "plain scan", Result.ok(plain.toString()));
-    run.check(Section.CHUNKS, "first chunk", () -> compare(chunks.get(0), plain));
+    run.report.add(Section.CHUNKS, prefix + "plain scan", Result.ok(plain.toString()));
+    run.check(Section.CHUNKS, prefix + "first chunk", () -> compare(chunks.get(0), plain));
     run.check(
         Section.CHUNKS,
-        "middle chunk",
+        prefix + "middle chunk",
         () -> chunks.size() > 2 ? compare(chunks.get(chunks.size() / 2), plain) : tooFew(chunks));
     run.check(
         Section.CHUNKS,
-        "last chunk",
+        prefix + "last chunk",
         () -> chunks.size() > 1 ? compare(chunks.get(chunks.size() - 1), plain) : tooFew(chunks));
   }
 
@@ -87,7 +96,9 @@ final class ChunkTimer {
             PluralFormat.count(table.estimatedRows(), "row"),
             PluralFormat.count(chunks, "chunk"),
             time.toMillis());
-    return chunks == 1 && table.estimatedRows() > 2L * run.session.settings().chunkRows()
+    return chunks == 1
+            && !filtered
+            && table.estimatedRows() > 2L * run.session.settings().chunkRows()
         ? Result.warning(
             detail
                 + ". It is read by one statement. See \"Chunks\" in docs/sqlserver.md for what lets a table be split.")
@@ -105,6 +116,10 @@ final class ChunkTimer {
     }
     // The first read may only have waited for a lock or the disk.
     Timing second = time(chunk, Long.MAX_VALUE);
+    if (filtered && isSlow(second, plain)) {
+      return Result.warning(
+          second + ", which is slow unless most of the chunk's rows are outside the filter.");
+    }
     return isSlow(second, plain)
         ? Result.failed(
             "%s, and then %s: over %d times the plain scan's cost for as much data. The server seems not to seek to the chunk, so the load would read the table many times. Update the table's statistics; if that does not help, please report this."

@@ -30,7 +30,7 @@ import java.util.function.LongPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The read-only checks of the tables of a query source on SQL Server. */
+/** The read-only checks of the tables that are read by query from SQL Server. */
 final class QueriedTablesCheck {
   private static final SourceStatement RANGE_ROWS = SourceStatement.of("range rows", TABLE_COLUMNS);
   private static final int SAMPLE_ROWS = 100;
@@ -39,7 +39,11 @@ final class QueriedTablesCheck {
   private final List<TableMapping> mappings;
   private final QuerySource source;
 
-  QueriedTablesCheck(SelfTestRun run, List<TableMapping> mappings) {
+  /** The report also has lines about captured tables, from which these must be told apart. */
+  private final boolean besideStream;
+
+  QueriedTablesCheck(SelfTestRun run, List<TableMapping> mappings, boolean besideStream) {
+    this.besideStream = besideStream;
     this.run = run;
     this.mappings = mappings;
     source = QuerySource.on(run.session);
@@ -49,7 +53,7 @@ final class QueriedTablesCheck {
     CheckFindings findings = new CheckFindings();
     List<TableName> names = mappings.stream().map(TableMapping::source).toList();
     Map<TableName, SourceTable> tables =
-        run.attempt(Section.START_UP, "catalog", () -> source.describe(names, findings))
+        run.attempt(Section.START_UP, prefix() + "catalog", () -> source.describe(names, findings))
             .orElse(null);
     if (tables == null) {
       return;
@@ -66,7 +70,7 @@ final class QueriedTablesCheck {
         readable.put(mapping, table);
       }
     }
-    run.report("tables", findings);
+    run.report(prefix() + "tables", findings);
     readable.forEach(
         (mapping, table) ->
             run.check(
@@ -74,7 +78,14 @@ final class QueriedTablesCheck {
     readable.entrySet().stream()
         .max(Comparator.comparingLong(entry -> entry.getValue().estimatedRows()))
         .ifPresent(largest -> timeChunks(largest.getKey(), largest.getValue()));
-    run.report.add(Section.REPLAY, "replay", Result.skipped("A query source has no change rows."));
+    if (!besideStream) {
+      run.report.add(
+          Section.REPLAY, "replay", Result.skipped("A query source has no change rows."));
+    }
+  }
+
+  private String prefix() {
+    return besideStream ? "queried " : "";
   }
 
   private boolean isReadable(TableMapping mapping, SourceTable table, CheckFindings findings)
@@ -92,6 +103,13 @@ final class QueriedTablesCheck {
       own.problem(
           "The source will not read " + mapping.source() + ".",
           "Run check for the server's reason.");
+    }
+    for (String name : mapping.shaping().masks().keySet()) {
+      if (table.columnNames().stream().noneMatch(name::equalsIgnoreCase)) {
+        own.problem(
+            mapping.source() + " has no column " + name + ", which has a mask.",
+            "Correct it under masks.");
+      }
     }
     for (String name : extraction(mapping).watermark()) {
       if (table.column(name).isEmpty()) {
@@ -130,7 +148,7 @@ final class QueriedTablesCheck {
 
   private void timeChunks(TableMapping mapping, SourceTable table) {
     SqlCondition filter = filter(mapping);
-    new ChunkTimer(run, table)
+    new ChunkTimer(run, table, prefix(), mapping.shaping().filter() != null)
         .run(
             more -> read(mapping, table, filter, more),
             () ->

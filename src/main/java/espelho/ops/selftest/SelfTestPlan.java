@@ -31,8 +31,19 @@ public final class SelfTestPlan {
 
   public static SelfTestPlan ofCapture(
       SqlServerSettings server, List<TableMapping> tables, boolean deadLetters) {
+    List<TableMapping> captured = tables.stream().filter(table -> !table.isQueried()).toList();
+    List<TableMapping> queried = tables.stream().filter(TableMapping::isQueried).toList();
     return new SelfTestPlan(
-        server, tables, run -> new CapturedTablesCheck(run, tables, deadLetters).perform());
+        server,
+        tables,
+        run -> {
+          if (!captured.isEmpty()) {
+            new CapturedTablesCheck(run, captured, deadLetters).perform();
+          }
+          if (!queried.isEmpty()) {
+            new QueriedTablesCheck(run, queried, !captured.isEmpty()).perform();
+          }
+        });
   }
 
   /** Empty if the URL names another kind of database. */
@@ -44,7 +55,7 @@ public final class SelfTestPlan {
             new SelfTestPlan(
                 SourceUrl.sqlServer(url, source),
                 tables,
-                run -> new QueriedTablesCheck(run, tables).perform()))
+                run -> new QueriedTablesCheck(run, tables, false).perform()))
         : Optional.empty();
   }
 }

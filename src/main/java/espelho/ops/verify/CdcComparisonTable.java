@@ -146,15 +146,18 @@ final class CdcComparisonTable implements ComparisonTable {
     return captured.binding().mode() == TableMode.SOFT_DELETE;
   }
 
-  /** Only integers and GUIDs are sure to stay distinct, whatever the target's types. */
+  /**
+   * Only integers, GUIDs and hashed text are sure to stay distinct, whatever the target's types.
+   */
   @Override
   public boolean hasDistinctKeys() {
     Predicate<SourceColumn> exactKey =
         column ->
             captured.isKey(column.name())
                 && (column.kind() == SourceTypeCategory.INTEGER
-                    || column.type().equals("uniqueidentifier"));
-    return captured.table().uniqueKeys().stream().anyMatch(key -> key.stream().allMatch(exactKey));
+                    || column.type().equals("uniqueidentifier")
+                    || (column.kind() == SourceTypeCategory.TEXT && captured.isMasked(column)));
+    return captured.uniqueKeysWithinFilter().anyMatch(key -> key.stream().allMatch(exactKey));
   }
 
   /** A policy does not filter change tables, so the stream copies rows that a scan cannot see. */

@@ -15,9 +15,8 @@ import java.sql.SQLException;
 import java.util.List;
 
 /** The start-up checks of a table's {@code filter} that need the server. */
-public final class FilterCheck {
-  /** The server's text about it may quote the filter. */
-  public static final SourceStatement PROBE = SourceStatement.of("filter trial", INTEGER);
+final class FilterCheck {
+  private static final SourceStatement PROBE = SourceStatement.of("filter trial", INTEGER);
 
   /** A comparison with a constant of the wrong type compiles, and fails only on a row. */
   private static final int SAMPLE_ROWS = 100;

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.FinishedCommand;
 import espelho.e2e.RunningCommand;
+import espelho.encode.TestMasks;
+import espelho.source.sqlserver.StoredText;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -90,7 +92,7 @@ class FilterIT extends ScenarioFixture {
         .doesNotContainPattern("\"lag_seconds\" : (?!0\\.000)");
 
     replica.execute("insert into doc values (5, 0, 'body')");
-    command("verify").assertEnded(3, "1 extra");
+    command("verify").assertEnded(3, "extra      id=5");
     pipeline.tableSetting("dbo.doc", "filter", "Tenant = 8");
     command("verify", "--repair").assertRefused("filter has changed", "load_suffix");
     assertRows("doc", "0|0|body", "1|0|body", "2|0|body", "5|0|body");
@@ -100,8 +102,45 @@ class FilterIT extends ScenarioFixture {
 
     // Its last change is a before image alone, which tells verify that the row is only late to go.
     source.execute("UPDATE dbo.doc SET Tenant = 6 WHERE Tenant = 7 AND Id = 2");
+    command("verify").assertFailed("1 row with changes that the job has not applied");
     RunningCommand.catchUp(pipeline).assertDone();
     assertRows("doc", "0|0|body", "1|0|body");
+
+    // Once the tables are sealed, cutover only looks for later writes.
+    command("cutover").assertDone();
+    source.execute("DELETE dbo.doc WHERE Tenant = 8");
+    assertThat(command("cutover").output()).doesNotContain("still being written");
+    source.execute("DELETE dbo.doc WHERE Tenant = 7");
+    assertThat(command("cutover").output()).contains("still being written");
+  }
+
+  @Test
+  void aHashedKeyIsLoadedInChunksAndBackfilledWithoutEverBeingStored() throws Exception {
+    source.execute(
+        """
+        CREATE TABLE dbo.person (Cpf varchar(20) PRIMARY KEY, Tenant int);
+        INSERT dbo.person SELECT CONCAT('private ', value), 7 + value % 2 FROM GENERATE_SERIES(1, 60);
+        """);
+    mirror("dbo.person", "Cpf", "person", "cpf char(64) primary key");
+    pipeline
+        .source("chunk_rows", 5)
+        .set("schema_changes", "add_columns")
+        .set("mask_key", pipeline.secret("mask", TestMasks.KEY))
+        .tableSetting("dbo.person", "masks", Map.of("Cpf", "hash"))
+        .tableSetting("dbo.person", "filter", FILTER)
+        .tableSetting("dbo.person", "exclude_columns", List.of("Tenant"));
+    String output = RunningCommand.catchUp(pipeline).assertDone().output();
+
+    assertThat(output + StoredText.revealed(TestMasks.contents(pipeline.stateDir())))
+        .contains("source.dbo.person:5")
+        .doesNotContain("private ");
+
+    source.execute("ALTER TABLE dbo.person ADD Age int");
+    source.execute("UPDATE dbo.person SET Age = 1");
+    source.capture("dbo.person", "person_v2");
+    source.execute("UPDATE dbo.person SET Cpf = 'PRIVATE 2' WHERE Cpf = 'private 2'");
+    RunningCommand.catchUp(pipeline).assertDone();
+    assertThat(replica.rows("select count(*), count(age) from person")).containsExactly("30|30");
     command("verify").assertDone();
   }
 

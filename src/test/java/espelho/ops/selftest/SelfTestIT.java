@@ -9,6 +9,7 @@ import espelho.connector.sqlserver.CatalogQuery;
 import espelho.connector.sqlserver.SourceStatement;
 import espelho.e2e.FinishedCommand;
 import espelho.e2e.RunningCommand;
+import espelho.encode.TestMasks;
 import espelho.lab.PortAllocator;
 import espelho.lab.sqlserver.RequestHook;
 import espelho.lab.sqlserver.engine.SqlError;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 
@@ -67,6 +69,7 @@ class SelfTestIT extends SelfTestFixture {
     run("CREATE SECURITY POLICY dbo.Own ADD FILTER PREDICATE dbo.Mine(Id) ON dbo.Dense");
     source.cdc().scan();
     pipeline.table("dbo.Dense", "Id", "dense").source("allow_row_security", true);
+    pipeline.tableSetting("dbo.Seat", "filter", "N > 0");
 
     StringBuilder reports = new StringBuilder(selftest().assertDone().output());
     run("ALTER SERVER ROLE sysadmin ADD MEMBER reader");
@@ -204,6 +207,29 @@ class SelfTestIT extends SelfTestFixture {
 
     withScratch().assertDone("34 columns");
     assertThat(sent).noneMatch(sql -> sql.matches("(?s)CREATE TABLE .* n?text NULL.*"));
+  }
+
+  @Test
+  void capturedAndQueriedTablesAreCheckedTogetherEachWithItsFilterAndMasks() {
+    run(
+        "CREATE TABLE dbo.Rate (Code char(3), Worth int); INSERT dbo.Rate VALUES ('BRL', 1), ('BRL', 1), ('EUR', 6)");
+    pipeline
+        .set("mask_key", pipeline.secret("mask-key", TestMasks.KEY))
+        .tableSetting("dbo.Seat", "filter", "Seat.N % 2 = 0 AND Hall = 'a'")
+        .tableSetting("dbo.Seat", "masks", Map.of("N", "hash", "Who", "redact"))
+        .table("dbo.Rate", "Code", "rate")
+        .withoutTableSetting("dbo.Rate", "primary_key")
+        .tableSetting("dbo.Rate", "read", "query")
+        .tableSetting("dbo.Rate", "mode", "full_refresh")
+        .tableSetting("dbo.Rate", "filter", "Worth = 1");
+
+    assertThat(lines(selftest().assertDone(), "ok"))
+        .contains("first rows: Decoded 24 rows of 1 table.", "dbo.Rate: Decoded 2 rows.")
+        .contains("dbo.Seat: 3 transactions, after which 7 keys are as in the table")
+        .anyMatch(line -> line.startsWith("queried first chunk: 2 rows"));
+
+    pipeline.tableSetting("dbo.Seat", "filter", "Who = N'x' N'" + ROW_VALUE + "'");
+    assertThat(failures(selftest())).anyMatch(line -> line.contains("with the filter of dbo.Seat"));
   }
 
   @Test

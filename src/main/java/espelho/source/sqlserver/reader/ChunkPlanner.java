@@ -12,6 +12,7 @@ import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
+import espelho.model.TableShaping;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -31,10 +32,10 @@ public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
     Map<TableName, List<SnapshotChunk>> plans = new HashMap<>();
     for (TableName name : tables) {
       Optional<SourceTable> table = catalog.table(name).filter(unused -> settings.loads(name));
-      List<KeyRange> ranges =
+      List<ChunkBounds> ranges =
           table.isPresent()
-              ? ranges(settings.binding(name).orElseThrow(), table.get(), catalog)
-              : List.of(KeyRange.ALL);
+              ? split(settings.binding(name).orElseThrow(), table.get(), catalog)
+              : List.of(new ChunkBounds.Clear(KeyRange.ALL));
       List<SnapshotChunk> chunks = new ArrayList<>();
       for (int i = 0; i < ranges.size(); i++) {
         chunks.add(new SnapshotChunk(name, i, i == ranges.size() - 1, ranges.get(i), start));
@@ -44,11 +45,20 @@ public record ChunkPlanner(ReaderSettings settings, SqlServerSession session) {
     return plans;
   }
 
-  private List<KeyRange> ranges(TableBinding binding, SourceTable table, CaptureCatalog catalog)
+  /** Checkpoints hold the bounds, so a masked column is split on only if they can be encrypted. */
+  private List<ChunkBounds> split(TableBinding binding, SourceTable table, CaptureCatalog catalog)
       throws SQLException {
-    RowFilter filter = RowFilter.of(binding.shaping().filter(), table);
-    return new KeySplitter(session, settings.connection().chunkRows(), filter)
-        .ranges(table, boundColumns(binding, table, catalog.instances(binding.source())));
+    TableShaping shaping = binding.shaping();
+    Predicate<SourceColumn> storable =
+        column -> shaping.key() != null || !shaping.masks(column.name());
+    return new KeySplitter(
+            session, settings.connection().chunkRows(), RowFilter.of(shaping.filter(), table))
+            .ranges(
+                table,
+                boundColumns(binding, table, catalog.instances(binding.source())).and(storable))
+            .stream()
+            .map(range -> ChunkBounds.of(range, shaping))
+            .toList();
   }
 
   /**

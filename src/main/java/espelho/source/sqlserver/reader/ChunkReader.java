@@ -133,7 +133,10 @@ final class ChunkReader {
     CapturedTable captured = captured(binding);
     ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
     ResultCursor cursor =
-        projection.queryTable(session, chunk.range(), restrictions.trailingStatement(captured));
+        projection.queryTable(
+            session,
+            chunk.bounds().open(binding.shaping()),
+            restrictions.trailingStatement(captured));
     return new Scan(cursor, projection, captured);
   }
 }

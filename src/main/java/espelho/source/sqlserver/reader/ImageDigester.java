@@ -76,8 +76,16 @@ final class ImageDigester {
   /** Those, and then each column alone. */
   private final int[][] allGroups;
 
+  /** For each column, null unless it is masked. */
+  private final @Nullable ValueBlinder[] blinders;
+
   ImageDigester(List<Column> columns) {
+    this(columns, new ValueBlinder[columns.size()]);
+  }
+
+  private ImageDigester(List<Column> columns, @Nullable ValueBlinder[] blinders) {
     this.columns = columns;
+    this.blinders = blinders;
     key = positions(Column::key);
     identity = positions(Column::identity);
     // Other NOT NULL columns, where an omission is plain to see, are a check on the rows' order.
@@ -98,6 +106,12 @@ final class ImageDigester {
     List<Integer> capturedIds =
         captured.instance().columns().stream().map(CapturedColumn::sourceColumnId).toList();
     List<String> names = captured.table().columnNames();
+    @Nullable ValueBlinder[] blinders = new ValueBlinder[fields.size()];
+    for (int i = 0; i < blinders.length; i++) {
+      if (captured.isMasked(fields.get(i).column())) {
+        blinders[i] = new ValueBlinder(captured.binding().shaping().key());
+      }
+    }
     return new ImageDigester(
         fields.stream()
             .map(
@@ -112,7 +126,8 @@ final class ImageDigester {
                       OldNull.of(column),
                       capturedIds.indexOf(column.id()));
                 })
-            .toList());
+            .toList(),
+        blinders);
   }
 
   /**
@@ -173,7 +188,7 @@ final class ImageDigester {
           return UNKNOWN;
         }
       }
-      hash = hash(hash, value);
+      hash = hash(hash, blinded(i, value));
     }
     return hash;
   }
@@ -223,12 +238,17 @@ final class ImageDigester {
     return false;
   }
 
-  private static long hash(long seed, int[] positions, CapturedRow row) {
+  private long hash(long seed, int[] positions, CapturedRow row) {
     long hash = seed;
     for (int i : positions) {
-      hash = hash(hash, row.values()[i]);
+      hash = hash(hash, blinded(i, row.values()[i]));
     }
     return hash;
+  }
+
+  private @Nullable Object blinded(int column, @Nullable Object value) {
+    ValueBlinder blinder = blinders[column];
+    return blinder == null || value == null ? value : blinder.blind(value);
   }
 
   private static long hash(long seed, @Nullable Object value) {

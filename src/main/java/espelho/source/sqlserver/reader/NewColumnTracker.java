@@ -66,11 +66,14 @@ final class NewColumnTracker {
       if (captured.binding().rules().addsColumns()) {
         for (SourceColumn column : captured.unmappedColumns()) {
           String type =
-              new CitextPrecedent(
-                      caseInsensitiveTypes(List.of(captured)), caseInsensitiveTypes(capturedTables))
-                  .typeFor(column)
-                  .map(ColumnType::declared)
-                  .orElse(column.postgresType());
+              captured.isMasked(column)
+                  ? "text"
+                  : new CitextPrecedent(
+                          caseInsensitiveTypes(List.of(captured)),
+                          caseInsensitiveTypes(capturedTables))
+                      .typeFor(column)
+                      .map(ColumnType::declared)
+                      .orElse(column.postgresType());
           notices.add(new SourceEvent.NewColumn(table, column.name(), type));
         }
       }
@@ -153,7 +156,7 @@ final class NewColumnTracker {
         .flatMap(
             table ->
                 table.writtenColumns().stream()
-                    .filter(SqlServerTypes::ignoresCase)
+                    .filter(column -> SqlServerTypes.ignoresCase(column) && !table.isMasked(column))
                     .flatMap(column -> table.targets(column.name()).stream()))
         .map(TargetColumn::type)
         .toList();

@@ -147,8 +147,10 @@ public final class SchemaDriftCheck {
       found.add(
           new Finding(
               before.describe(name) + " changed from " + oldType + " to " + type + ".",
-              "See that the target's column can hold it. Values that the ALTER itself"
-                  + " rounded or converted are not captured; only a fresh load brings them."));
+              (before.isMasked(column)
+                      ? "A value whose text has changed has another mask now."
+                      : "See that the target's column can hold it.")
+                  + " Values that the ALTER itself rounded or converted are not captured; only a fresh load brings them."));
     }
   }
 }

@@ -27,6 +27,9 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
       if (captured.isMasked(column)) {
         facts.put(maskFact(column), column.name());
       }
+      if (isHashedKey(captured, column)) {
+        facts.put(keyFact(column), form(column));
+      }
     }
     return facts;
   }
@@ -35,6 +38,12 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
     CheckFindings findings = new CheckFindings();
     report(findings);
     findings.throwIfProblems(EspelhoException.Kind.MISCONFIGURED);
+  }
+
+  public boolean passes() {
+    CheckFindings findings = new CheckFindings();
+    report(findings);
+    return !findings.hasProblems();
   }
 
   public void report(CheckFindings findings) {
@@ -56,10 +65,7 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
               + "is %s. A change's before image lacks such values."
                   .formatted(SqlServerTypes.declared(column)),
           OTHER_COLUMNS);
-    } else if (baseline
-        .shapingFact(table(), filterFact(column))
-        .filter(loaded -> !loaded.equals(meaning(column)))
-        .isPresent()) {
+    } else if (hasChanged(filterFact(column), meaning(column))) {
       findings.problem(
           uses + "was altered or replaced after the load, so other rows may match it now.",
           RetentionCheck.RELOAD_TABLE);
@@ -73,7 +79,12 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
   }
 
   private void checkMasked(SourceColumn column, CheckFindings findings) {
-    if (!captured.isMasked(column) && !captured.binding().rules().excludes(column.name())) {
+    if (isHashedKey(captured, column) && hasChanged(keyFact(column), form(column))) {
+      findings.problem(
+          "%s is a hashed key, and became %s after the load. Its values may have other hashes now, which match no row of the target."
+              .formatted(captured.describe(column.name()), SqlServerTypes.declared(column)),
+          RetentionCheck.RELOAD_TABLE);
+    } else if (!captured.isMasked(column) && !captured.binding().rules().excludes(column.name())) {
       baseline
           .shapingFact(table(), maskFact(column))
           .filter(oldName -> !oldName.equalsIgnoreCase(column.name()))
@@ -84,6 +95,18 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
                           .formatted(captured.describe(oldName), column.name()),
                       "Rename it back; or use the new name under masks, and change the table's load_suffix."));
     }
+  }
+
+  private boolean hasChanged(String fact, String now) {
+    return baseline.shapingFact(table(), fact).filter(loaded -> !loaded.equals(now)).isPresent();
+  }
+
+  private static boolean isHashedKey(CapturedTable captured, SourceColumn column) {
+    return captured.isMasked(column) && captured.isKey(column.name());
+  }
+
+  private static String keyFact(SourceColumn column) {
+    return "key " + column.id();
   }
 
   private TableName table() {
@@ -98,16 +121,20 @@ public record ShapingCheck(CapturedTable captured, SourceIdentity baseline) {
     return "mask " + column.id();
   }
 
-  /** Stays the same when the column is widened, which changes no value. It is stored. */
+  /** All that a filter's result depends on. It is stored. */
   private static String meaning(SourceColumn column) {
-    String type = SqlServerTypes.declared(column);
+    return column.id() + " " + form(column) + SqlServerTypes.collateClause(column);
+  }
+
+  /** The type, in words that stay the same when it is widened, which changes no value. */
+  private static String form(SourceColumn column) {
     if (column.kind() == SourceTypeCategory.INTEGER) {
-      type = "integer";
-    } else if (column.type().matches("n?var(char|binary)")) {
-      type = column.type();
+      return "integer";
     } else if (column.kind() == SourceTypeCategory.DECIMAL) {
-      type = "scale " + column.scale();
+      return "scale " + column.scale();
     }
-    return column.id() + " " + type + SqlServerTypes.collateClause(column);
+    return column.type().matches("n?var(char|binary)")
+        ? column.type()
+        : SqlServerTypes.declared(column);
   }
 }

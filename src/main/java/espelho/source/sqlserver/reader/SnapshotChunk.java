@@ -8,7 +8,6 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 
 /**
@@ -19,29 +18,23 @@ import java.util.List;
  *     the stream still deletes a row that a failed attempt emitted
  */
 public record SnapshotChunk(
-    TableName table, int ordinal, boolean last, KeyRange range, StreamPosition streamStart) {
+    TableName table, int ordinal, boolean last, ChunkBounds bounds, StreamPosition streamStart) {
 
-  private static final int VERSION = 2;
+  private static final int ENCRYPTED_BOUNDS = 3;
+  private static final int CLEAR_BOUNDS = 2;
 
   /** Had one WHERE clause, possibly empty, in place of the seeks. */
   private static final int ONE_CONDITION = 1;
 
   SnapshotChunk withStreamStart(StreamPosition start) {
-    return new SnapshotChunk(table, ordinal, last, range, start);
+    return new SnapshotChunk(table, ordinal, last, bounds, start);
   }
 
   public byte[] toBytes() {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (DataOutputStream out = new DataOutputStream(bytes)) {
-      out.writeByte(VERSION);
-      out.writeInt(range.seeks().size());
-      for (KeyRange.Seek seek : range.seeks()) {
-        out.writeUTF(seek.condition());
-        out.writeInt(seek.parameters().size());
-        for (String parameter : seek.parameters()) {
-          out.writeUTF(parameter);
-        }
-      }
+      out.writeByte(bounds instanceof ChunkBounds.Encrypted ? ENCRYPTED_BOUNDS : CLEAR_BOUNDS);
+      bounds.write(out);
       out.writeUTF(table.schema());
       out.writeUTF(table.name());
       out.writeInt(ordinal);
@@ -56,29 +49,29 @@ public record SnapshotChunk(
   public static SnapshotChunk of(byte[] bytes) throws IOException {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes));
     int version = in.readByte();
-    if (version != VERSION && version != ONE_CONDITION) {
-      throw new IOException("A snapshot chunk was saved by a later release of Espelho.");
+    if (version == ONE_CONDITION) {
+      return ofOneCondition(in);
     }
-    List<String> parameters = version == ONE_CONDITION ? readParameters(in) : List.of();
-    List<KeyRange.Seek> seeks = new ArrayList<>();
-    for (int left = version == ONE_CONDITION ? 0 : in.readInt(); left > 0; left--) {
-      seeks.add(new KeyRange.Seek(in.readUTF(), readParameters(in)));
-    }
+    ChunkBounds bounds =
+        switch (version) {
+          case ENCRYPTED_BOUNDS -> ChunkBounds.Encrypted.read(in);
+          case CLEAR_BOUNDS -> ChunkBounds.Clear.read(in);
+          default ->
+              throw new IOException("A snapshot chunk was saved by a later release of Espelho.");
+        };
+    TableName table = new TableName(in.readUTF(), in.readUTF());
+    return new SnapshotChunk(
+        table, in.readInt(), in.readBoolean(), bounds, StreamPosition.read(in));
+  }
+
+  private static SnapshotChunk ofOneCondition(DataInputStream in) throws IOException {
+    List<String> parameters = ChunkBounds.Clear.readParameters(in);
     TableName table = new TableName(in.readUTF(), in.readUTF());
     int ordinal = in.readInt();
     boolean last = in.readBoolean();
-    if (version == ONE_CONDITION) {
-      seeks.add(new KeyRange.Seek(in.readUTF().replaceFirst("^ WHERE ", ""), parameters));
-    }
-    return new SnapshotChunk(table, ordinal, last, new KeyRange(seeks), StreamPosition.read(in));
-  }
-
-  private static List<String> readParameters(DataInputStream in) throws IOException {
-    List<String> parameters = new ArrayList<>();
-    for (int left = in.readInt(); left > 0; left--) {
-      parameters.add(in.readUTF());
-    }
-    return parameters;
+    KeyRange.Seek seek = new KeyRange.Seek(in.readUTF().replaceFirst("^ WHERE ", ""), parameters);
+    ChunkBounds bounds = new ChunkBounds.Clear(new KeyRange(List.of(seek)));
+    return new SnapshotChunk(table, ordinal, last, bounds, StreamPosition.read(in));
   }
 
   /** The bounds are row values, which stay out of logs. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.connector.sqlserver.KeyRange;
 import espelho.model.Lsn;
 import espelho.model.TableName;
+import espelho.source.sqlserver.reader.ChunkBounds;
 import espelho.source.sqlserver.reader.SnapshotChunk;
 import espelho.source.sqlserver.reader.StreamPosition;
 import java.io.IOException;
@@ -112,8 +113,8 @@ class UpstreamContractTest {
     return serializer.deserialize(serializer.getVersion(), serializer.serialize(split));
   }
 
-  private static KeyRange range(String condition) {
-    return new KeyRange(List.of(new KeyRange.Seek(condition, List.of("5"))));
+  private static ChunkBounds range(String condition) {
+    return new ChunkBounds.Clear(new KeyRange(List.of(new KeyRange.Seek(condition, List.of("5")))));
   }
 
   private static StreamPosition position(long lsn) {

@@ -76,6 +76,16 @@ class ImagePairingTest {
   private int counter;
   private boolean shiftedAndRewroteInPlace;
 
+  private boolean filtered;
+  private boolean crossedFilter;
+
+  @ParameterizedTest
+  @EnumSource
+  void theReplicaEndsWithTheRowsThatMatchAFilter(Index unique) throws IOException {
+    filtered = true;
+    theReplicaEndsWithTheSourcesRows(unique);
+  }
+
   @ParameterizedTest
   @EnumSource
   void theReplicaEndsWithTheSourcesRows(Index unique) throws IOException {
@@ -88,6 +98,7 @@ class ImagePairingTest {
       log.clear();
       counter %= 100;
       shiftedAndRewroteInPlace = false;
+      crossedFilter = false;
       IntStream.rangeClosed(0, random.nextInt(5)).forEach(unused -> statement());
       try {
         for (Set<TableName> unreduced : List.of(Set.<TableName>of(), Set.of(TABLE))) {
@@ -97,7 +108,9 @@ class ImagePairingTest {
         }
       } catch (EspelhoException stop) {
         assertThat(stop).as("round %d", round).hasMessageContaining("cannot be told apart");
-        assertThat(hadNoIndex() && shiftedAndRewroteInPlace).as("round %d", round).isTrue();
+        assertThat(hadNoIndex() && (shiftedAndRewroteInPlace || crossedFilter))
+            .as("round %d", round)
+            .isTrue();
         stops++;
       }
     }
@@ -109,10 +122,33 @@ class ImagePairingTest {
   }
 
   private void statement() {
-    switch (random.nextInt(5)) {
+    switch (random.nextInt(filtered ? 7 : 5)) {
       case 0 -> insert();
       case 1 -> delete();
+      case 5, 6 -> crossFilter();
       default -> update();
+    }
+  }
+
+  /**
+   * An update in place takes one row out of the filter, another with its key in, or both. Only the
+   * images inside the filter are read.
+   */
+  private void crossFilter() {
+    crossedFilter = true;
+    int key = random.nextInt(KEYS);
+    Integer[] leaving = source.remove(key);
+    int start = log.size();
+    if (leaving != null) {
+      write(++counter, BEFORE_UPDATE, leaving, leaving);
+    }
+    if (random.nextBoolean()) {
+      Integer[] entering = {key, random.nextInt(2), large(), large(), serial()};
+      source.put(key, entering);
+      write(++counter, AFTER_UPDATE, entering, entering);
+    }
+    if (index == Index.ON_THE_SERIAL || index == Index.NONE) {
+      Collections.shuffle(log.subList(start, log.size()), random);
     }
   }
 
