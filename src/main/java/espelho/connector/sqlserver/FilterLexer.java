@@ -11,7 +11,8 @@ import java.util.regex.Pattern;
  * server, and their parentheses balance, so the condition cannot end early or hide what follows it.
  */
 final class FilterLexer {
-  static final int MAX_LENGTH = 100_000;
+  private static final int MAX_LENGTH = 100_000;
+  private static final int MAX_DEPTH = 200;
 
   enum Kind {
     LITERAL("[Nn]?'(?:[^']++|'')*+'"),
@@ -77,6 +78,10 @@ final class FilterLexer {
         tokens.add(token);
         at += token.text().length();
         depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+        if (depth > MAX_DEPTH) {
+          throw new FilterRefusal(
+              "is nested more than " + MAX_DEPTH + " levels deep.", "Simplify it.");
+        }
       }
     }
     if (depth != 0) {

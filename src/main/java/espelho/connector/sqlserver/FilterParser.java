@@ -119,7 +119,7 @@ final class FilterParser {
 
   /** Whether the name at hand is anything that is allowed, other than a column. */
   private boolean isSyntax(Token name) {
-    boolean inTrim = peek(-2).is("TRIM") && TRIM_SIDES.contains(name.upper());
+    boolean inTrim = peek(-2).is("TRIM") && TRIM_SIDES.contains(name.upper()) && !peek(1).is(")");
     boolean isType =
         peek(-1).is("AS")
             || isFirstArgumentOf(TYPE_FIRST)

@@ -23,7 +23,7 @@ final class PinnedColumns {
     for (int i = 0; i < condition.size(); i++) {
       String word = condition.get(i).sql().toUpperCase(Locale.ROOT);
       depth += word.matches("\\(|CASE") ? 1 : word.matches("\\)|END") ? -1 : 0;
-      if (depth == 0 && word.equals("OR")) {
+      if (depth < 0 || (depth == 0 && word.equals("OR"))) {
         return List.of();
       } else if (depth == 0 && word.equals("AND") && !inBetween) {
         conjuncts.add(condition.subList(start, i));
@@ -37,6 +37,11 @@ final class PinnedColumns {
   }
 
   private static Stream<SourceColumn> ofConjunct(List<Term> terms) {
+    if (terms.size() > 2
+        && terms.get(0).sql().equals("(")
+        && terms.get(terms.size() - 1).sql().equals(")")) {
+      return of(terms.subList(1, terms.size() - 1)).stream();
+    }
     List<Term> bare = terms.stream().filter(term -> !term.sql().matches("[()]")).toList();
     return bare.size() == 3 && bare.get(1).sql().matches("(?i)=|IN")
         ? Stream.concat(equalTo(bare.get(0), bare.get(2)), equalTo(bare.get(2), bare.get(0)))

@@ -122,6 +122,7 @@ class FilterIT extends ScenarioFixture {
         INSERT dbo.person SELECT CONCAT('private ', value), 7 + value % 2 FROM GENERATE_SERIES(1, 60);
         """);
     mirror("dbo.person", "Cpf", "person", "cpf char(64) primary key");
+    replica.execute("alter table person owner to $ROLE");
     pipeline
         .source("chunk_rows", 5)
         .set("schema_changes", "add_columns")

@@ -100,6 +100,7 @@ class FilteredReadIT extends SourceFixture {
             Map.entry("tenant = 7 /*", "opens a comment"),
             Map.entry("-- tenant = 7", "has no condition"),
             Map.entry("id IN (1" + ", 1".repeat(40_000) + ")", "longer than 100000"),
+            Map.entry("(".repeat(201) + "1 = 1" + ")".repeat(201), "more than 200 levels"),
             Map.entry("tenant = = 7", "Correct the filter"),
             Map.entry("tenant = 'seven'", "could not be converted"))
         .forEach(
@@ -208,7 +209,7 @@ class FilteredReadIT extends SourceFixture {
     Table shared = table("shared", "t,c,id", "t:int", "c:varchar(9)", "id:int");
     db.cdc().scan();
     Map.of(
-            "t = 7 AND c = 'x'", true,
+            "(t = 7 AND c = 'x')", true,
             "('x' = c) AND id BETWEEN 1 AND 9 AND t IN (7)", true,
             "t = 7 AND c = 1", false,
             "t IN (7, 8) AND c = 'x'", false,
