@@ -76,7 +76,7 @@ final class CdcComparisonTable implements ComparisonTable {
 
   @Override
   public long estimatedRows() {
-    return captured.table().estimatedRows();
+    return CapturedTable.estimatedRows(captured.binding(), captured.table());
   }
 
   @Override

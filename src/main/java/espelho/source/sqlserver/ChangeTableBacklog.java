@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -61,7 +62,7 @@ final class ChangeTableBacklog {
     SwitchHistory switches = SwitchHistory.read(session);
     boolean restored = RetentionCheck.isUnknown(applied, catalog, capture);
     Set<TableName> lost = new TreeSet<>();
-    StringJoiner firstChanges = new StringJoiner(" UNION ALL ");
+    Map<SourceStatement, StringJoiner> queries = new LinkedHashMap<>();
     for (int i = 0; i < tables.size(); i++) {
       List<CaptureInstance> instances =
           catalog.instances(tables.get(i)).stream().filter(one -> one.holdsAfter(applied)).toList();
@@ -76,18 +77,24 @@ final class ChangeTableBacklog {
             RowFilter.of(
                 filters.apply(tables.get(i)).orElse(null),
                 catalog.table(tables.get(i)).orElseThrow());
-        firstChanges.add(
+        String sql =
             "SELECT %s, MIN([__$start_lsn]) FROM %s"
-                .formatted(i, unread(applied, instances, filter)));
+                .formatted(i, unread(applied, instances, filter));
+        // Each filter has its own statement, so that an error can name it.
+        queries
+            .computeIfAbsent(filter.in(OLDEST_UNREAD), any -> new StringJoiner(" UNION ALL "))
+            .add(sql);
       }
     }
     Map<TableName, Duration> waiting = new HashMap<>();
-    if (firstChanges.length() > 0) {
+    if (!queries.isEmpty()) {
       Map<TableName, byte[]> firsts = new HashMap<>();
-      session.forEach(
-          OLDEST_UNREAD,
-          firstChanges.toString(),
-          row -> firsts.put(tables.get(row.getInt(1)), row.getBytes(2)));
+      for (Map.Entry<SourceStatement, StringJoiner> query : queries.entrySet()) {
+        session.forEach(
+            query.getKey(),
+            query.getValue().toString(),
+            row -> firsts.put(tables.get(row.getInt(1)), row.getBytes(2)));
+      }
       LocalDateTime now = capture.now().toLocalDateTime();
       for (TableName table : tables) {
         byte[] first = firsts.get(table);

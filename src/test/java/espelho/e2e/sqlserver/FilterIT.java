@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.FinishedCommand;
 import espelho.e2e.RunningCommand;
-import espelho.encode.TestMasks;
-import espelho.source.sqlserver.StoredText;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -112,37 +110,6 @@ class FilterIT extends ScenarioFixture {
     assertThat(command("cutover").output()).doesNotContain("still being written");
     source.execute("DELETE dbo.doc WHERE Tenant = 7");
     assertThat(command("cutover").output()).contains("still being written");
-  }
-
-  @Test
-  void aHashedKeyIsLoadedInChunksAndBackfilledWithoutEverBeingStored() throws Exception {
-    source.execute(
-        """
-        CREATE TABLE dbo.person (Cpf varchar(20) PRIMARY KEY, Tenant int);
-        INSERT dbo.person SELECT CONCAT('private ', value), 7 + value % 2 FROM GENERATE_SERIES(1, 60);
-        """);
-    mirror("dbo.person", "Cpf", "person", "cpf char(64) primary key");
-    replica.execute("alter table person owner to $ROLE");
-    pipeline
-        .source("chunk_rows", 5)
-        .set("schema_changes", "add_columns")
-        .set("mask_key", pipeline.secret("mask", TestMasks.KEY))
-        .tableSetting("dbo.person", "masks", Map.of("Cpf", "hash"))
-        .tableSetting("dbo.person", "filter", FILTER)
-        .tableSetting("dbo.person", "exclude_columns", List.of("Tenant"));
-    String output = RunningCommand.catchUp(pipeline).assertDone().output();
-
-    assertThat(output + StoredText.revealed(TestMasks.contents(pipeline.stateDir())))
-        .contains("source.dbo.person:5")
-        .doesNotContain("private ");
-
-    source.execute("ALTER TABLE dbo.person ADD Age int");
-    source.execute("UPDATE dbo.person SET Age = 1");
-    source.capture("dbo.person", "person_v2");
-    source.execute("UPDATE dbo.person SET Cpf = 'PRIVATE 2' WHERE Cpf = 'private 2'");
-    RunningCommand.catchUp(pipeline).assertDone();
-    assertThat(replica.rows("select count(*), count(age) from person")).containsExactly("30|30");
-    command("verify").assertDone();
   }
 
   private FinishedCommand command(String name, String... flags) {

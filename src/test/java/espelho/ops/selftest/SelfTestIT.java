@@ -228,8 +228,10 @@ class SelfTestIT extends SelfTestFixture {
         .contains("dbo.Seat: 3 transactions, after which 7 keys are as in the table")
         .anyMatch(line -> line.startsWith("queried first chunk: 2 rows"));
 
-    pipeline.tableSetting("dbo.Seat", "filter", "Who = N'x' N'" + ROW_VALUE + "'");
-    assertThat(failures(selftest())).anyMatch(line -> line.contains("with the filter of dbo.Seat"));
+    pipeline.tableSetting("dbo.Seat", "filter", "1 / (N - N) = 1");
+    assertThat(failures(selftest()))
+        .isNotEmpty()
+        .allMatch(line -> line.contains("with the filter of dbo.Seat"));
   }
 
   @Test

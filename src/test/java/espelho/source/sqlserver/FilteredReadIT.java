@@ -102,6 +102,7 @@ class FilteredReadIT extends SourceFixture {
             Map.entry("id IN (1" + ", 1".repeat(40_000) + ")", "longer than 100000"),
             Map.entry("(".repeat(201) + "1 = 1" + ")".repeat(201), "more than 200 levels"),
             Map.entry("tenant = = 7", "Correct the filter"),
+            Map.entry("tenant = 7 N'some''one'", "near '...'"),
             Map.entry("tenant = 'seven'", "could not be converted"))
         .forEach(
             (filter, cause) -> {

@@ -32,6 +32,11 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .reduce((older, newer) -> FITNESS.compare(older, newer) > 0 ? older : newer);
   }
 
+  /** How many rows a load would copy; 0 if that is unknown, as under a filter. */
+  public static long estimatedRows(TableBinding binding, SourceTable table) {
+    return binding.shaping().filter() == null ? table.estimatedRows() : 0;
+  }
+
   public RowFilter filter() {
     return RowFilter.of(binding.shaping().filter(), table);
   }

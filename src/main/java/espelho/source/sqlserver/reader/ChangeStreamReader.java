@@ -13,7 +13,6 @@ import espelho.model.Lsn;
 import espelho.model.SourceEvent;
 import espelho.model.SourceEvent.ChunkLoaded;
 import espelho.model.SourceEvent.Progress;
-import espelho.model.SourceTable;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import java.io.IOException;
@@ -220,8 +219,10 @@ final class ChangeStreamReader implements AutoCloseable {
       if (consistentAt.isEmpty()) {
         return List.of();
       }
-      for (TableName table : settings.tables()) {
-        long rows = catalog.table(table).map(SourceTable::estimatedRows).orElse(0L);
+      for (TableBinding binding : settings.bindings()) {
+        TableName table = binding.source();
+        long rows =
+            catalog.table(table).map(it -> CapturedTable.estimatedRows(binding, it)).orElse(0L);
         events.add(new ChunkLoaded(table, null, null, consistentAt.get(), rows));
       }
       refreshCatalog();

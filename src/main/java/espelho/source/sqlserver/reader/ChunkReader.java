@@ -80,7 +80,7 @@ final class ChunkReader {
             chunk.ordinal() == 0 ? null : Integer.toString(chunk.ordinal()),
             chunk.last() ? null : Integer.toString(chunk.ordinal() + 1),
             chunk.streamStart().lsn(),
-            open.captured().table().estimatedRows()));
+            CapturedTable.estimatedRows(open.captured().binding(), open.captured().table())));
     return new AtomicEventGroup(events, chunk.streamStart());
   }
 
