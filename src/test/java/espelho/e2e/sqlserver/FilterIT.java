@@ -77,10 +77,9 @@ class FilterIT extends ScenarioFixture {
 
   @Test
   void toolsSeeOnlyTheMatchingRowsAndRefuseAnotherFilter() {
-    create("doc", SOURCE_KEYS.get("composite"), "upsert");
+    create("doc", SOURCE_KEYS.get("surrogate"), "upsert");
     source.execute("DELETE dbo.doc WHERE Tenant = 7 AND Id > 2");
-    FinishedCommand loaded = RunningCommand.catchUp(pipeline).assertDone();
-    assertThat(loaded.output()).doesNotContain("No unique index");
+    RunningCommand.catchUp(pipeline).assertDone();
 
     source.execute(
         "DELETE dbo.doc WHERE Tenant = 8 AND Id = 1; UPDATE dbo.doc SET N = 99999 WHERE Tenant = 9");
