@@ -77,10 +77,9 @@ class FilterIT extends ScenarioFixture {
 
   @Test
   void toolsSeeOnlyTheMatchingRowsAndRefuseAnotherFilter() {
-    create("doc", SOURCE_KEYS.get("composite"), "upsert");
+    create("doc", SOURCE_KEYS.get("surrogate"), "upsert");
     source.execute("DELETE dbo.doc WHERE Tenant = 7 AND Id > 2");
-    FinishedCommand loaded = RunningCommand.catchUp(pipeline).assertDone();
-    assertThat(loaded.output()).doesNotContain("No unique index");
+    RunningCommand.catchUp(pipeline).assertDone();
 
     source.execute(
         "DELETE dbo.doc WHERE Tenant = 8 AND Id = 1; UPDATE dbo.doc SET N = 99999 WHERE Tenant = 9");
@@ -90,7 +89,7 @@ class FilterIT extends ScenarioFixture {
         .doesNotContainPattern("\"lag_seconds\" : (?!0\\.000)");
 
     replica.execute("insert into doc values (5, 0, 'body')");
-    command("verify").assertEnded(3, "1 extra");
+    command("verify").assertEnded(3, "extra      id=5");
     pipeline.tableSetting("dbo.doc", "filter", "Tenant = 8");
     command("verify", "--repair").assertRefused("filter has changed", "load_suffix");
     assertRows("doc", "0|0|body", "1|0|body", "2|0|body", "5|0|body");
@@ -100,9 +99,16 @@ class FilterIT extends ScenarioFixture {
 
     // Its last change is a before image alone, which tells verify that the row is only late to go.
     source.execute("UPDATE dbo.doc SET Tenant = 6 WHERE Tenant = 7 AND Id = 2");
+    command("verify").assertFailed("1 row with changes that the job has not applied");
     RunningCommand.catchUp(pipeline).assertDone();
     assertRows("doc", "0|0|body", "1|0|body");
-    command("verify").assertDone();
+
+    // Once the tables are sealed, cutover only looks for later writes.
+    command("cutover").assertDone();
+    source.execute("DELETE dbo.doc WHERE Tenant = 8");
+    assertThat(command("cutover").output()).doesNotContain("still being written");
+    source.execute("DELETE dbo.doc WHERE Tenant = 7");
+    assertThat(command("cutover").output()).contains("still being written");
   }
 
   private FinishedCommand command(String name, String... flags) {
