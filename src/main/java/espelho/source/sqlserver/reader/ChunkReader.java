@@ -80,7 +80,7 @@ final class ChunkReader {
             chunk.ordinal() == 0 ? null : Integer.toString(chunk.ordinal()),
             chunk.last() ? null : Integer.toString(chunk.ordinal() + 1),
             chunk.streamStart().lsn(),
-            open.captured().table().estimatedRows()));
+            CapturedTable.estimatedRows(open.captured().binding(), open.captured().table())));
     return new AtomicEventGroup(events, chunk.streamStart());
   }
 
@@ -133,7 +133,10 @@ final class ChunkReader {
     CapturedTable captured = captured(binding);
     ColumnProjection projection = ColumnProjection.ofTable(captured, encoders);
     ResultCursor cursor =
-        projection.queryTable(session, chunk.range(), restrictions.trailingStatement(captured));
+        projection.queryTable(
+            session,
+            chunk.bounds().open(binding.shaping()),
+            restrictions.trailingStatement(captured));
     return new Scan(cursor, projection, captured);
   }
 }
