@@ -7,6 +7,7 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param parallelism null for the cluster's default
  * @param bufferBytes {@code buffer_mb}: the most that is read for one checkpoint, in the whole job
  * @param maxDeadLetters how many may be open; 0 with {@code on_bad_record: fail}
+ * @param otherTables in the settings of a part of the pipeline, the rest of the file's tables
  */
 public record PipelineSettings(
     String name,
@@ -32,7 +34,8 @@ public record PipelineSettings(
     int maxDeadLetters,
     SourceSettings source,
     TargetSettings target,
-    List<TableMapping> tables)
+    List<TableMapping> tables,
+    List<TableMapping> otherTables)
     implements Serializable {
 
   /** The target's settings, for code that needs PostgreSQL. Throws for any other target. */
@@ -57,14 +60,17 @@ public record PipelineSettings(
 
   private Optional<PipelineSettings> part(SourceSettings from, Predicate<TableMapping> included) {
     List<TableMapping> some = tables.stream().filter(included).toList();
-    return some.isEmpty() ? Optional.empty() : Optional.of(with(from, target, some));
+    List<TableMapping> others =
+        Stream.concat(tables.stream().filter(included.negate()), otherTables.stream()).toList();
+    return some.isEmpty() ? Optional.empty() : Optional.of(with(from, target, some, others));
   }
 
   public PipelineSettings withTarget(TargetSettings other) {
-    return with(source, other, tables);
+    return with(source, other, tables, otherTables);
   }
 
-  private PipelineSettings with(SourceSettings from, TargetSettings to, List<TableMapping> some) {
+  private PipelineSettings with(
+      SourceSettings from, TargetSettings to, List<TableMapping> some, List<TableMapping> others) {
     return new PipelineSettings(
         name,
         suffix,
@@ -79,7 +85,8 @@ public record PipelineSettings(
         maxDeadLetters,
         from,
         to,
-        some);
+        some,
+        others);
   }
 
   public List<TableName> sourceTables() {

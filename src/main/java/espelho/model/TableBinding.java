@@ -3,6 +3,7 @@ package espelho.model;
 import java.io.Serializable;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -14,6 +15,8 @@ import java.util.stream.Stream;
  * @param key the key's columns, in the order of the unique index; none for a table without a key
  * @param usesDeadLetters the source turns a row that it cannot encode into a dead letter, instead
  *     of failing
+ * @param otherTargets the pipeline's tables that another writer fills, as when one streams and one
+ *     refreshes. They may reference this table
  */
 public record TableBinding(
     TableName source,
@@ -23,12 +26,26 @@ public record TableBinding(
     ColumnNameRules rules,
     TableMode mode,
     boolean usesDeadLetters,
-    TableShaping shaping)
+    TableShaping shaping,
+    Set<TableName> otherTargets)
     implements Serializable {
 
   public TableBinding {
     columns = List.copyOf(columns);
     key = List.copyOf(key);
+  }
+
+  /** A table whose writer fills all of the pipeline's tables. */
+  public TableBinding(
+      TableName source,
+      TableName target,
+      List<TargetColumn> columns,
+      List<TargetColumn> key,
+      ColumnNameRules rules,
+      TableMode mode,
+      boolean usesDeadLetters,
+      TableShaping shaping) {
+    this(source, target, columns, key, rules, mode, usesDeadLetters, shaping, Set.of());
   }
 
   /** A table in {@link TableMode#UPSERT} mode, without dead letters or shaping. */
@@ -51,15 +68,27 @@ public record TableBinding(
         rules,
         mode,
         usesDeadLetters,
-        shaping);
+        shaping,
+        otherTargets);
   }
 
   public TableBinding withShaping(TableShaping other) {
-    return new TableBinding(source, target, columns, key, rules, mode, usesDeadLetters, other);
+    return new TableBinding(
+        source, target, columns, key, rules, mode, usesDeadLetters, other, otherTargets);
+  }
+
+  /** Those of one writer's tables, which all have the same. */
+  public static Set<TableName> otherTargetsOf(List<TableBinding> tables) {
+    return tables.isEmpty() ? Set.of() : tables.get(0).otherTargets;
+  }
+
+  public TableBinding withOtherTargets(Set<TableName> others) {
+    return new TableBinding(
+        source, target, columns, key, rules, mode, usesDeadLetters, shaping, others);
   }
 
   public TableBinding withDeadLetters() {
-    return new TableBinding(source, target, columns, key, rules, mode, true, shaping);
+    return new TableBinding(source, target, columns, key, rules, mode, true, shaping, otherTargets);
   }
 
   /** The binding with the catalog's current columns; unchanged if a key column is gone. */
@@ -72,7 +101,8 @@ public record TableBinding(
     List<TargetColumn> keyNow =
         key.stream().flatMap(column -> named(column.name(), now).stream()).toList();
     return keyNow.size() == key.size()
-        ? new TableBinding(source, target, now, keyNow, rules, mode, usesDeadLetters, shaping)
+        ? new TableBinding(
+            source, target, now, keyNow, rules, mode, usesDeadLetters, shaping, otherTargets)
         : this;
   }
 

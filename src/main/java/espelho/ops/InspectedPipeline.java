@@ -74,8 +74,7 @@ public final class InspectedPipeline implements AutoCloseable {
       PipelineSettings pipeline, CheckFindings findings) {
     try {
       StateStore state = StateDirLocator.of(pipeline);
-      PostgresTargetCheck.Result target =
-          PostgresTargetCheck.runForReading(pipeline.postgres(), pipeline.tables(), findings);
+      PostgresTargetCheck.Result target = PostgresTargetCheck.runForReading(pipeline, findings);
       if (target.server() != null && !findings.hasProblems()) {
         ClaimStore claims = state.claims(target.server());
         return Optional.of(new InspectedPipeline(pipeline, state, claims, target.bindings(), null));
@@ -193,6 +192,7 @@ public final class InspectedPipeline implements AutoCloseable {
           session,
           session.role(),
           PostgresCatalog.describe(session, targets()).values(),
+          TableBinding.otherTargetsOf(tables),
           foreignKeys);
     } catch (SQLException e) {
       findings.problem(PostgresErrors.explain(e, "being checked"));

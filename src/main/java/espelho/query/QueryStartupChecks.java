@@ -105,8 +105,7 @@ public final class QueryStartupChecks {
   /** Empty if there is a problem. Otherwise the caller closes the pass, which frees its locks. */
   @SuppressWarnings("FutureReturnValueIgnored") // Disconnecting cannot fail.
   public Optional<QueryPass> check() {
-    PostgresTargetCheck.Result target =
-        PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
+    PostgresTargetCheck.Result target = PostgresTargetCheck.run(pipeline, findings);
     if (pipeline.postgres().maxConnections() < 2) {
       findings.problem(
           "Reading tables by query needs at least two connections to the target.",

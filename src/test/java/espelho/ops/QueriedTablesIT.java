@@ -156,6 +156,33 @@ class QueriedTablesIT extends ToolFixture {
   }
 
   @Test
+  void twoKindsCannotShareATarget() {
+    pipeline.tableSetting(RATE, "target_table", "SALE");
+
+    tool("run").assertRefused("Both dbo.Sale and dbo.Rate are mapped to public.sale");
+  }
+
+  @Test
+  void foreignKeysBetweenTheKindsNeitherRefuseNorCascade() {
+    target.execute(
+        """
+        alter table sale add foreign key (code) references rate on delete cascade;
+        alter table rate add first_sale int references sale;
+        """);
+    tool("check").assertRefused("session_replication_role");
+    target.execute("grant set on parameter session_replication_role to $ROLE");
+    onSource("INSERT INTO dbo.Sale VALUES (1, 'BRL'), (2, 'USD')");
+
+    try (RunningCommand job = runUntilStreaming()) {
+      awaitRows(job, "rate", "BRL|1|NULL");
+      onSource("UPDATE dbo.Rate SET Code = 'USD'");
+      awaitRows(job, "rate", "USD|1|NULL");
+      assertThat(tool("status").output()).doesNotContain("not mapped");
+    }
+    assertThat(target.rows("table sale order by 1")).containsExactly("1|BRL", "2|USD");
+  }
+
+  @Test
   void cutoverRefreshesOnceMoreAndSealsBothKinds() {
     pipeline.tableSetting(RATE, "every", "1 hour");
     try (RunningCommand job = runUntilStreaming()) {

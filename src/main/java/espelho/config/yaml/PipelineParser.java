@@ -122,7 +122,8 @@ public record PipelineParser(
                 maxDeadLetters,
                 settings,
                 target,
-                tables));
+                tables,
+                List.of()));
   }
 
   private static <T> Optional<T> choose(

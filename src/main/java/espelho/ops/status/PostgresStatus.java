@@ -36,7 +36,7 @@ public final class PostgresStatus implements TargetStatus {
   PostgresStatus(PipelineSettings pipeline) {
     this.pipeline = pipeline;
     CheckFindings findings = new CheckFindings();
-    checked = PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
+    checked = PostgresTargetCheck.run(pipeline, findings);
     if (findings.hasProblems() && (checked.server() == null || !isSoundAndSealed(pipeline))) {
       findings.problems().forEach(problem -> notes.add(problem.toString()));
     }

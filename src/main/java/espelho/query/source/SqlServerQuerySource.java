@@ -20,13 +20,13 @@ import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.connector.sqlserver.ValueReader;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.Mask;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.io.Reader;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -96,12 +96,7 @@ final class SqlServerQuerySource implements QuerySource {
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       CheckFindings findings) {
-    columns.forEach(
-        (target, column) -> {
-          if (binding.shaping().maskOf(column.name()).filter(Mask::hasFixedLength).isEmpty()) {
-            ColumnWidthCheck.check(binding, target, column, findings);
-          }
-        });
+    columns.forEach((target, column) -> ColumnWidthCheck.check(binding, target, column, findings));
     columns
         .values()
         .forEach(column -> SqlServerTypes.checkReadable(binding.source(), column, findings));

@@ -114,7 +114,8 @@ class PipelineFileTest {
                     4,
                     "espelho",
                     PostgresSettings.CommitRecordMode.AUTO),
-                List.of(itens)));
+                List.of(itens),
+                List.of()));
     assertThat(findings.warnings()).isEmpty();
   }
 
@@ -196,7 +197,8 @@ class PipelineFileTest {
                     8,
                     "c",
                     PostgresSettings.CommitRecordMode.AUTO),
-                List.of(table)));
+                List.of(table),
+                List.of()));
     assertThat(findings.warnings())
         .singleElement()
         .asString()

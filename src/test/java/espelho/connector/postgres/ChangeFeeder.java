@@ -100,7 +100,8 @@ final class ChangeFeeder implements AutoCloseable {
         new KafkaSourceSettings(
             "unused:9092", List.of("erp"), Map.of(), KafkaFormat.FLAT, KafkaEncoding.JSON),
         database.settings(),
-        List.of(mapping));
+        List.of(mapping),
+        List.of());
   }
 
   static CheckFindings check(TestDatabase database, TableMode mode, int maxDeadLetters) {

@@ -1,13 +1,16 @@
 package espelho.connector.postgres.check;
 
 import espelho.connector.postgres.catalog.CatalogTable;
+import espelho.connector.postgres.catalog.TableStorageIdentity;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
+import espelho.model.TableName;
 import java.sql.SQLException;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -22,7 +25,7 @@ public final class ForeignKeyCheck {
   private ForeignKeyCheck() {}
 
   public static boolean needReplicaRole(Collection<CatalogTable> tables) {
-    return !outgoing(tables).isEmpty();
+    return tables.stream().anyMatch(table -> !table.foreignKeys().isEmpty());
   }
 
   /**
@@ -37,12 +40,27 @@ public final class ForeignKeyCheck {
     }
   }
 
-  /** As a side effect, calls {@link #becomeReplica} if the tables need it. */
+  /**
+   * As a side effect, calls {@link #becomeReplica} if the tables need it.
+   *
+   * @param otherTargets the pipeline's tables that another writer fills, which count as mapped
+   */
   public static void check(
-      PostgresSession session, String role, Collection<CatalogTable> tables, CheckFindings findings)
+      PostgresSession session,
+      String role,
+      Collection<CatalogTable> tables,
+      Set<TableName> otherTargets,
+      CheckFindings findings)
       throws SQLException {
-    Set<Long> mapped = tables.stream().map(CatalogTable::oid).collect(Collectors.toSet());
-    boolean replica = needReplicaRole(tables);
+    Set<Long> mapped =
+        tables.stream().map(CatalogTable::oid).collect(Collectors.toCollection(HashSet::new));
+    if (!otherTargets.isEmpty()) {
+      TableStorageIdentity.of(session, otherTargets)
+          .values()
+          .forEach(other -> mapped.add(other.relation()));
+    }
+    List<String> keys = keysFrom(mapped, tables);
+    boolean replica = !keys.isEmpty();
     for (CatalogTable table : tables) {
       for (CatalogTable.ForeignKey key : table.foreignKeys()) {
         if (Collections.disjoint(key.fromFamily(), mapped)) {
@@ -56,7 +74,7 @@ public final class ForeignKeyCheck {
       table.triggers().forEach(trigger -> warnOf(trigger, table, replica, findings));
     }
     if (replica) {
-      checkGrant(session, role, outgoing(tables), findings);
+      checkGrant(session, role, keys, findings);
     }
   }
 
@@ -103,10 +121,10 @@ public final class ForeignKeyCheck {
     }
   }
 
-  private static List<String> outgoing(Collection<CatalogTable> tables) {
+  private static List<String> keysFrom(Set<Long> mapped, Collection<CatalogTable> tables) {
     return tables.stream()
         .flatMap(table -> table.foreignKeys().stream())
-        .filter(key -> !key.incoming())
+        .filter(key -> !Collections.disjoint(key.fromFamily(), mapped))
         .map(key -> key.name() + " on " + key.from())
         .distinct()
         .toList();

@@ -3,6 +3,7 @@ package espelho.connector.postgres.check;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.TargetWalPosition;
+import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
@@ -24,6 +25,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The target's start-up checks. They change nothing, and take no lock. */
@@ -44,23 +47,27 @@ public final class PostgresTargetCheck {
 
   private PostgresTargetCheck() {}
 
+  public static Result run(PipelineSettings pipeline, CheckFindings findings) {
+    return run(pipeline.postgres(), pipeline.tables(), pipeline.otherTables(), true, findings);
+  }
+
   public static Result run(
       PostgresSettings settings, List<TableMapping> mappings, CheckFindings findings) {
-    return run(settings, mappings, true, findings);
+    return run(settings, mappings, List.of(), true, findings);
   }
 
   /**
    * For a tool that writes no rows. Foreign keys matter only to a writer, and a migrated database
    * is full of them.
    */
-  public static Result runForReading(
-      PostgresSettings settings, List<TableMapping> mappings, CheckFindings findings) {
-    return run(settings, mappings, false, findings);
+  public static Result runForReading(PipelineSettings pipeline, CheckFindings findings) {
+    return run(pipeline.postgres(), pipeline.tables(), pipeline.otherTables(), false, findings);
   }
 
   private static Result run(
       PostgresSettings settings,
       List<TableMapping> mappings,
+      List<TableMapping> others,
       boolean writes,
       CheckFindings findings) {
     try {
@@ -68,7 +75,7 @@ public final class PostgresTargetCheck {
           settings,
           "espelho check",
           "being checked",
-          session -> run(session, settings, mappings, writes, findings));
+          session -> run(session, settings, mappings, others, writes, findings));
     } catch (EspelhoException e) {
       // The first sentence is the cause, and the rest is the remedy.
       String[] sentences = String.valueOf(e.getMessage()).split("(?<=\\.) ", 2);
@@ -81,6 +88,7 @@ public final class PostgresTargetCheck {
       PostgresSession session,
       PostgresSettings settings,
       List<TableMapping> mappings,
+      List<TableMapping> others,
       boolean writes,
       CheckFindings findings)
       throws SQLException {
@@ -94,6 +102,10 @@ public final class PostgresTargetCheck {
     TargetTableCheck rules = new TargetTableCheck(role, findings);
     Map<TableMapping, CatalogTable> found =
         PostgresCatalog.read(session, catalog -> find(catalog, mappings, binder));
+    Set<TableName> otherTargets =
+        others.isEmpty()
+            ? Set.of()
+            : PostgresCatalog.read(session, catalog -> namesOf(others, catalog));
     List<TableBinding> bindings = new ArrayList<>();
     for (Map.Entry<TableMapping, CatalogTable> mapped : found.entrySet()) {
       CatalogTable table = mapped.getValue();
@@ -101,7 +113,7 @@ public final class PostgresTargetCheck {
         Optional<TableBinding> binding = binder.bind(mapped.getKey(), table);
         binding.ifPresent(bound -> rules.checkSequences(table, bound));
         binding.ifPresent(rules::checkMasks);
-        binding.ifPresent(bindings::add);
+        binding.ifPresent(bound -> bindings.add(bound.withOtherTargets(otherTargets)));
         if (mapped.getKey().columns().addsColumns()) {
           rules.checkOwned(session, table);
         }
@@ -114,7 +126,7 @@ public final class PostgresTargetCheck {
     }
     Collection<CatalogTable> tables = found.values();
     if (writes) {
-      ForeignKeyCheck.check(session, role, tables, findings);
+      ForeignKeyCheck.check(session, role, tables, otherTargets, findings);
     }
     AdvisoryLocks locks = new AdvisoryLocks(tables.stream().map(CatalogTable::name).toList());
     return new Result(List.copyOf(bindings), server.orElse(null), locks.holder(session));
@@ -131,6 +143,14 @@ public final class PostgresTargetCheck {
     Map<TableMapping, CatalogTable> found = new LinkedHashMap<>();
     names.forEach((mapping, name) -> found.put(mapping, requireNonNull(tables.get(name))));
     return found;
+  }
+
+  /** A table that is not found is a problem only for its own writer. */
+  private static Set<TableName> namesOf(List<TableMapping> mappings, PostgresCatalog catalog) {
+    TableBinder quiet = new TableBinder(new CheckFindings());
+    return mappings.stream()
+        .flatMap(mapping -> quiet.findTable(mapping, catalog).stream())
+        .collect(Collectors.toSet());
   }
 
   private static void checkOverlaps(Map<TableMapping, CatalogTable> found, CheckFindings findings) {

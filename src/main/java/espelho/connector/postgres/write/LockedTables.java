@@ -89,7 +89,8 @@ public final class LockedTables {
       }
     }
     if (writes) {
-      ForeignKeyCheck.check(session, role, tables.values(), findings);
+      ForeignKeyCheck.check(
+          session, role, tables.values(), TableBinding.otherTargetsOf(bindings), findings);
     }
     if (findings.hasProblems()) {
       throw new EspelhoException(

@@ -91,8 +91,7 @@ public final class PostgresTargetType implements TargetType {
       StateDirectory directory,
       boolean trustTarget,
       CheckFindings findings) {
-    PostgresTargetCheck.Result result =
-        PostgresTargetCheck.run(pipeline.postgres(), pipeline.tables(), findings);
+    PostgresTargetCheck.Result result = PostgresTargetCheck.run(pipeline, findings);
     result.lockHolder().ifPresent(holder -> ClaimRules.refuseSecondWriter(holder, findings));
     Optional<TargetInspector.Report> report =
         result.server() == null ? Optional.empty() : inspect(pipeline, result.bindings(), findings);

@@ -115,6 +115,7 @@ public final class DebeziumFixtures {
         0,
         settings,
         unused,
+        List.of(),
         List.of());
   }
 
