@@ -124,7 +124,7 @@ class InitNamesIT extends ToolFixture {
     on(file, "check").assertDone();
     on(file, "run", "--until-caught-up").assertDone();
     assertThat(json(on(file, "status", "--json")).at("/tables/0").toString())
-        .contains("\"target\":\"public.credit_card\",\"phase\":\"streaming\"");
+        .contains("\"target\":\"public.credit_card\",\"read\":\"cdc\",\"phase\":\"streaming\"");
     on(file, "verify", "--table", "credit_card").assertDone("Equal: 1 row");
     on(file, "cutover").assertDone();
   }
