@@ -38,6 +38,11 @@ public record CaptureInstance(
         && columns.stream().anyMatch(captured -> captured.sourceColumnId() == column.id());
   }
 
+  /** The column's place among the captured ones, from 0, as in an update mask. */
+  public int positionOf(SourceColumn column) {
+    return columns.stream().map(CapturedColumn::sourceColumnId).toList().indexOf(column.id());
+  }
+
   /** Whether it has every change from this LSN on. */
   public boolean holdsFrom(Lsn lsn) {
     return start != null && !start.isAfter(lsn);

@@ -9,6 +9,7 @@ import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -106,7 +107,8 @@ final class FilterParser {
       throw unstable(token.text());
     } else if (token.is("AT") && peek(1).is("TIME")) {
       throw unstable("AT TIME ZONE");
-    } else if (isFirstArgumentOf(NUMBERING_WEEKS) && WEEK_PARTS.contains(token.upper())) {
+    } else if (isFirstArgumentOf(NUMBERING_WEEKS)
+        && WEEK_PARTS.contains(token.name().toUpperCase(Locale.ROOT))) {
       throw unstable(peek(-2).upper() + "(" + token.text() + ")");
     }
   }

@@ -57,6 +57,11 @@ public final class RowFilter {
     return terms.stream().flatMap(term -> Stream.ofNullable(term.column())).distinct().toList();
   }
 
+  /** A change row with NULL in one of these lacks a value that the filter needs. */
+  public List<SourceColumn> notNullColumns() {
+    return columns().stream().filter(column -> !column.nullable()).toList();
+  }
+
   /** The columns that have one value in all rows that match, as in {@code a = 1 AND b = 'x'}. */
   public List<SourceColumn> pinnedColumns() {
     return PinnedColumns.of(terms);
@@ -96,13 +101,14 @@ public final class RowFilter {
   }
 
   /**
-   * What follows FROM in a query of the change rows that match.
+   * What follows FROM in a query of the change rows that match, or that may match because they lack
+   * a value of {@link #notNullColumns}.
    *
-   * @param selected the quoted names of all columns that the query uses
+   * @param selected all columns that the query uses, as entries of a select list
    * @param range a condition on the change table's own columns
    */
-  public String changeRows(CaptureInstance instance, List<String> selected, String range) {
-    String rows = instance.changeTable() + " WHERE " + range;
+  public String changeRows(String changeTable, List<String> selected, String range) {
+    String rows = changeTable + " WHERE " + range;
     if (!isPresent()) {
       return rows;
     }
@@ -113,8 +119,12 @@ public final class RowFilter {
                 selected.stream().distinct(),
                 columns().stream().map(column -> asInSource(column) + " AS " + alias(column)))
             .collect(joining(", "));
-    return "(SELECT %s FROM %s) AS [__$rows] WHERE %s"
-        .formatted(list, rows, condition(RowFilter::alias));
+    String orLacking =
+        notNullColumns().stream()
+            .map(column -> " OR " + alias(column) + " IS NULL")
+            .collect(joining());
+    return "(SELECT %s FROM %s) AS [__$rows] WHERE %s%s"
+        .formatted(list, rows, condition(RowFilter::alias), orLacking);
   }
 
   private static String asInSource(SourceColumn column) {

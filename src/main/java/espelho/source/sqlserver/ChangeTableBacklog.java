@@ -122,7 +122,8 @@ final class ChangeTableBacklog {
                     filter.refusal().isEmpty() && filter.columns().stream().allMatch(one::captures))
             .findFirst();
     return (filterable.isPresent() ? filter : RowFilter.NONE)
-        .changeRows(filterable.orElse(instances.get(0)), List.of("[__$start_lsn]"), range);
+        .changeRows(
+            filterable.orElse(instances.get(0)).changeTable(), List.of("[__$start_lsn]"), range);
   }
 
   private static SourceBacklog unmeasured(Optional<String> stall) {

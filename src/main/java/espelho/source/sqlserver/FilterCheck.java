@@ -58,7 +58,9 @@ final class FilterCheck {
                   filter.where()));
       count(
           filter.changeRows(
-              captured.instance(), List.of("[__$start_lsn]"), "[__$start_lsn] IS NULL"));
+              captured.instance().changeTable(),
+              List.of("[__$start_lsn]"),
+              "[__$start_lsn] IS NULL"));
     } catch (SQLException e) {
       SqlServerErrors.report(session.settings(), e, findings);
     }

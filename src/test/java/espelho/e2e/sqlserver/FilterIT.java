@@ -121,14 +121,10 @@ class FilterIT extends ScenarioFixture {
   private void create(String table, String sourceKey, String mode) {
     source.execute(
         """
-        CREATE TABLE dbo.%1$s (Serial int IDENTITY NOT NULL, Tenant int NOT NULL, Id int NOT NULL, N int, Body %4$s%2$s);
+        CREATE TABLE dbo.%1$s (Serial int IDENTITY NOT NULL, Tenant int NOT NULL, Id int NOT NULL, N int, Body nvarchar(max)%2$s);
         INSERT dbo.%1$s (Tenant, Id, N, Body) SELECT 7 + value %% 3, value / 3, 0, 'body' FROM GENERATE_SERIES(0, %3$s);
         """
-            .formatted(
-                table,
-                sourceKey,
-                3 * IDS - 1,
-                sourceKey.isEmpty() ? "varchar(9)" : "nvarchar(max)"));
+            .formatted(table, sourceKey, 3 * IDS - 1));
     mirror("dbo." + table, "Id", table, "id int, n smallint, body text, " + MODE_COLUMNS.get(mode));
     pipeline
         .tableSetting("dbo." + table, "mode", mode)

@@ -2,6 +2,7 @@ package espelho.source.sqlserver;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import espelho.connector.sqlserver.SqlServerSession;
 import espelho.lab.sqlserver.SqlServerStandIn;
 import espelho.lab.sqlserver.engine.Column;
 import espelho.lab.sqlserver.engine.Table;
@@ -9,8 +10,11 @@ import espelho.model.Change;
 import espelho.model.CheckFindings.Finding;
 import espelho.model.ColumnNameRules;
 import espelho.model.EspelhoException;
+import espelho.model.Lsn;
 import espelho.model.Op;
+import espelho.model.TableName;
 import espelho.model.TableShaping;
+import espelho.model.TargetColumn;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +87,7 @@ class FilteredReadIT extends SourceFixture {
             Map.entry("code = SYSTEM_USER", "SYSTEM_USER, which depends on the session"),
             Map.entry("tenant = @@SPID", "@@SPID"),
             Map.entry("DATEPART(weekday, made) = 1", "DATEPART(weekday)"),
+            Map.entry("DATEPART([dw], made) = 1", "DATEPART([dw])"),
             Map.entry("made AT TIME ZONE 'UTC' IS NULL", "AT TIME ZONE"),
             Map.entry("CHECKSUM(*) % 2 = 0", "uses *"),
             Map.entry("twice = 2", "twice, which is computed"),
@@ -169,6 +174,49 @@ class FilteredReadIT extends SourceFixture {
 
     assertThat(failure().getMessage())
         .contains("no value in the NOT NULL column live", "load_suffix");
+    try (SqlServerSession session = new SqlServerSession(replication().connection())) {
+      Lsn applied = (Lsn) replica.applied().byLog().get(Lsn.LOG);
+      List<TableName> tables = List.of(bindings.get(0).source());
+      assertThat(
+              new SqlServerChangeSource(replication()).backlog(session, tables, applied).waiting())
+          .as("the backlog that holds up a cutover")
+          .containsOnlyKeys(tables);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"nvarchar(max)", "text"})
+  void rowsWithoutAUniqueIndexAreToldApartByALargeValue(String type) throws Exception {
+    Table notes = table("notes", "", "id:int not null", "version:int", "live:bit", "body:" + type);
+    db.cdc().scan();
+    List<TargetColumn> columns = bindings.get(0).columns();
+    map(
+        notes,
+        "id",
+        List.of(columns.get(0), columns.get(3)),
+        new ColumnNameRules(false, Map.of(), List.of("version", "live")));
+    bindings.replaceAll(it -> it.withShaping(new TableShaping(Map.of(), null, "live = 1")));
+    run("INSERT notes VALUES (1, 1, 1, 'first'), (1, 3, 0, 'third'), (2, 4, 0, NULL)");
+    start();
+    catchUp();
+    String enter = "UPDATE notes SET live = 1 WHERE version = %s;";
+    String leave = "UPDATE notes SET live = 0 WHERE version = %s;";
+    String rewriteAndLeave = "UPDATE notes SET live = 0, body = 'hidden' WHERE version = 3;";
+
+    for (Map.Entry<String, List<String>> step :
+        List.of(
+            Map.entry(
+                "INSERT notes VALUES (1, 2, 1, 'second');" + leave.formatted(1), List.of("second")),
+            Map.entry(enter.formatted(3) + leave.formatted(2), List.of("third")),
+            Map.entry(enter.formatted(1) + leave.formatted(1), List.of("third")),
+            Map.entry(enter.formatted(4) + leave.formatted(4), List.of("third")),
+            Map.entry(rewriteAndLeave, List.<String>of()))) {
+      run("BEGIN TRANSACTION;" + step.getKey() + "COMMIT");
+      catchUp();
+      assertThat(replica.rows(notes).stream().map(row -> row.get("body")))
+          .as(step.getKey())
+          .containsExactlyElementsOf(step.getValue());
+    }
   }
 
   @ParameterizedTest

@@ -71,6 +71,12 @@ public record CapturedTable(TableBinding binding, SourceTable table, CaptureInst
         .orElseGet(table::rowIdentity);
   }
 
+  /** The same, or none unless the change table has all of it. */
+  List<SourceColumn> capturedRowIdentity() {
+    List<SourceColumn> key = rowIdentity();
+    return key.stream().allMatch(instance::captures) ? key : List.of();
+  }
+
   /** The target columns that a source column's name maps to. */
   public List<TargetColumn> targets(String field) {
     return binding.rules().excludes(field)

@@ -63,6 +63,7 @@ public final class ColumnProjection {
 
   private final CapturedTable captured;
   private final RowFilter filter;
+  private final AfterImageJoin afterImages;
   private final List<Field> fields;
   private final List<String> names;
   private final boolean anyDropped;
@@ -75,6 +76,10 @@ public final class ColumnProjection {
     this.captured = captured;
     this.fields = fields;
     filter = captured.filter();
+    afterImages =
+        AfterImageJoin.of(
+            captured,
+            fields.stream().filter(field -> !field.dropped()).map(Field::column).toList());
     names = fields.stream().map(Field::name).toList();
     anyDropped = fields.stream().anyMatch(Field::dropped);
     encoder = encoders.of(captured.binding());
@@ -146,11 +151,11 @@ public final class ColumnProjection {
     requireFilterValues(session, after, last);
     List<String> used = new ArrayList<>(METADATA);
     used.add("[__$command_id]");
-    names.forEach(name -> used.add(SqlServerSession.quote(name)));
+    fields.forEach(field -> used.add(afterImages.selected(field.column())));
     // The clustered index's order. CDC's query functions do not return __$command_id.
     String sql =
         ("SELECT " + String.join(", ", METADATA) + ", " + selectList())
-            + (" FROM " + filter.changeRows(captured.instance(), used, LSN_RANGE))
+            + (" FROM " + filter.changeRows(afterImages.from(), used, LSN_RANGE))
             + " ORDER BY [__$start_lsn], [__$command_id], [__$seqval], [__$operation]";
     return bind(
         session.open(filter.in(CHANGE_ROWS), sql, after.bytes(), last.bytes()),
@@ -163,8 +168,7 @@ public final class ColumnProjection {
    */
   private void requireFilterValues(SqlServerSession session, Lsn after, Lsn last)
       throws SQLException {
-    List<SourceColumn> required =
-        filter.columns().stream().filter(column -> !column.nullable()).toList();
+    List<SourceColumn> required = filter.notNullColumns();
     if (required.isEmpty()) {
       return;
     }

@@ -2,7 +2,6 @@ package espelho.source.sqlserver.reader;
 
 import static espelho.source.sqlserver.reader.ChangeTableRow.UNKNOWN;
 
-import espelho.connector.sqlserver.CaptureInstance.CapturedColumn;
 import espelho.connector.sqlserver.SqlServerTypes;
 import espelho.model.Change;
 import espelho.model.RowKey;
@@ -101,11 +100,7 @@ final class ImageDigester {
   }
 
   static ImageDigester of(CapturedTable captured, List<ColumnProjection.Field> fields) {
-    List<SourceColumn> unique = captured.rowIdentity();
-    boolean identified = unique.stream().allMatch(captured.instance()::captures);
-    List<Integer> capturedIds =
-        captured.instance().columns().stream().map(CapturedColumn::sourceColumnId).toList();
-    List<String> names = captured.table().columnNames();
+    List<SourceColumn> unique = captured.capturedRowIdentity();
     @Nullable ValueBlinder[] blinders = new ValueBlinder[fields.size()];
     for (int i = 0; i < blinders.length; i++) {
       if (captured.isMasked(fields.get(i).column())) {
@@ -119,12 +114,12 @@ final class ImageDigester {
                   if (field.dropped()) {
                     return new Column(field.key(), false, OldNull.DROPPED, 0);
                   }
-                  SourceColumn column = captured.table().columns().get(names.indexOf(field.name()));
+                  SourceColumn column = field.column();
                   return new Column(
                       field.key(),
-                      identified && unique.contains(column),
+                      unique.contains(column),
                       OldNull.of(column),
-                      capturedIds.indexOf(column.id()));
+                      captured.instance().positionOf(column));
                 })
             .toList(),
         blinders);
@@ -182,15 +177,24 @@ final class ImageDigester {
                 && row.leavesUnchanged(columns.get(i).capturedPosition());
         if (unchanged && afterUpdate != null) {
           value = afterUpdate.values()[i];
-        } else if (meaning == OldNull.OMITTED
-            || meaning == OldNull.ANYTHING
-            || (unchanged && meaning == OldNull.VALUE_OR_UNCHANGED)) {
+        } else if (mayBeOmitted(meaning, unchanged)) {
           return UNKNOWN;
         }
       }
       hash = hash(hash, blinded(i, value));
     }
     return hash;
+  }
+
+  /** Without the source's key, {@link AfterImageJoin} has filled in the unchanged large values. */
+  private boolean mayBeOmitted(OldNull meaning, boolean unchanged) {
+    boolean filledIn = unchanged && identity.length == 0;
+    return switch (meaning) {
+      case VALUE -> false;
+      case VALUE_OR_UNCHANGED -> unchanged && !filledIn;
+      case ANYTHING -> !filledIn;
+      case OMITTED, DROPPED -> true;
+    };
   }
 
   /**

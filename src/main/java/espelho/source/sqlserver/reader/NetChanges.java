@@ -176,7 +176,7 @@ final class NetChanges {
     return new EspelhoException(
         Kind.BAD_RECORD,
         String.format(
-            "The transaction at %s changes the primary_key of rows of %s together with a large column, or moves them into and out of its filter."
+            "The transaction at %s changes a large column of rows of %s while it changes their primary_key or takes them out of the filter."
                 + " SQL Server does not capture the old values of large columns, so the rows cannot be told"
                 + " apart. Give the source table a unique index on NOT NULL columns, and change the"
                 + " table's load_suffix.",

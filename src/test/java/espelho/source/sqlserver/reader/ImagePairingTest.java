@@ -108,7 +108,9 @@ class ImagePairingTest {
         }
       } catch (EspelhoException stop) {
         assertThat(stop).as("round %d", round).hasMessageContaining("cannot be told apart");
-        assertThat(hadNoIndex() && (shiftedAndRewroteInPlace || crossedFilter))
+        assertThat(
+                (hadNoIndex() && shiftedAndRewroteInPlace)
+                    || (index == Index.LATER_ON_THE_KEY && crossedFilter))
             .as("round %d", round)
             .isTrue();
         stops++;
@@ -141,6 +143,10 @@ class ImagePairingTest {
     int start = log.size();
     if (leaving != null) {
       write(++counter, BEFORE_UPDATE, leaving, leaving);
+      if (index == Index.NONE) {
+        // As AfterImageJoin does.
+        System.arraycopy(leaving, 0, log.get(start).values(), 0, leaving.length);
+      }
     }
     if (random.nextBoolean()) {
       Integer[] entering = {key, random.nextInt(2), large(), large(), serial()};
