@@ -124,6 +124,27 @@ class MasksIT {
   }
 
   @Test
+  void flattenedRowsAreMaskedAndTheirTombstonesFindTheHashedKey() throws IOException {
+    String added = ",'__op':'%s','__schema':'dbo','__table':'person'}";
+    topic.send(
+        message("42", "{'TaxId':42,'Age':20" + added.formatted("c")),
+        message(KEY, ROW.formatted(20).replace("}", added.formatted("r"))),
+        message(KEY, ROW.formatted(99999).replace("}", added.formatted("u"))),
+        message(KEY, ROW.formatted(21).replace("}", added.formatted("?"))),
+        message("42", null));
+
+    pipeline.source("format", "debezium").source("debezium", Map.of("flattened", true));
+    run("run", "--until-caught-up").assertDone("INCOMPLETE");
+
+    assertPeople(MASKED + "|20");
+    assertThat(target.rows("select payload from espelho.dead_letters"))
+        .hasSize(2)
+        .contains("{}")
+        .anyMatch(payload -> payload.contains(HASH_OF_CPF));
+    assertNoClearValue();
+  }
+
+  @Test
   void aScalarKeyOfACustomFormatIsHashed() throws IOException {
     Map<String, String> headers = Map.of("op", "c", "schema", "dbo", "table", "person");
     topic.send(
