@@ -104,7 +104,7 @@ final class ImageDigester {
     @Nullable ValueBlinder[] blinders = new ValueBlinder[fields.size()];
     for (int i = 0; i < blinders.length; i++) {
       if (captured.isMasked(fields.get(i).column())) {
-        blinders[i] = new ValueBlinder(captured.binding().shaping().key());
+        blinders[i] = new ValueBlinder();
       }
     }
     return new ImageDigester(

@@ -132,7 +132,9 @@ public record SourceIdentity(Map<String, String> identity) implements Serializab
     return hex(switched).equals(identity.get(SWITCHED + table.urlEncoded()));
   }
 
-  /** The filter that the table was loaded with. The job stores it, so only the marker has it. */
+  /**
+   * The filter that the table was loaded with. {@code StoredShaping} adds it to the marker's map.
+   */
   public Optional<String> filterOf(TableName table) {
     return Optional.ofNullable(identity.get("filter of " + table.urlEncoded()));
   }
