@@ -205,9 +205,9 @@ final class ExtractionGroup {
       publish(step);
       return true;
     } catch (EspelhoException e) {
-      listener.failed(
-          step.tablePass.countEnded(step.run, Optional.empty()), String.valueOf(e.getMessage()));
-      pass.log().failed(step.run, bounds, read, String.valueOf(e.getMessage()));
+      String why = String.valueOf(e.getMessage());
+      listener.failed(step.tablePass.countFailed(step.run, why), why);
+      pass.log().failed(step.run, bounds, read, why);
       return false;
     }
   }
@@ -237,7 +237,7 @@ final class ExtractionGroup {
     long rows = step.readCounts.rows();
     RunCounts counts =
         publisher.publish(interval.scope(), rows, interval.ceiling(), warnings, bookkeeping);
-    String runName = step.tablePass.countEnded(step.run, Optional.of(counts));
+    String runName = step.tablePass.countPublished(step.run, counts);
     listener.published(runName, counts);
     warnings.forEach(warning -> listener.warn("Warning: " + runName + ": " + warning));
   }

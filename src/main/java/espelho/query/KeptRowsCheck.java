@@ -1,15 +1,16 @@
 package espelho.query;
 
 import espelho.config.ExtractionSettings.Mode;
-import espelho.config.PostgresSettings;
 import espelho.connector.postgres.catalog.CatalogTable.Column;
 import espelho.connector.postgres.check.UnmaskedRowCheck;
-import espelho.connector.postgres.session.SessionFactory;
+import espelho.connector.postgres.session.PostgresErrors;
+import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.CheckFindings;
 import espelho.model.TableBinding;
 import espelho.query.plan.QueryTable;
 import espelho.query.store.LoadRecord;
 import espelho.query.store.LoadedMasks;
+import java.sql.SQLException;
 import java.util.List;
 
 /**
@@ -17,20 +18,20 @@ import java.util.List;
  * show what a new mask hides, and a row that the load does not recognize would be added again. It
  * queries the target only after such a change.
  */
-record KeptRowsCheck(PostgresSettings target, QueryTable table) {
+record KeptRowsCheck(PostgresSession session, QueryTable table) {
   private static final String START_EMPTY =
       "Put it back. Or move those rows elsewhere, so that the table is empty, and change its load_suffix.";
 
   boolean hasRows() {
-    return SessionFactory.withSession(
-        target,
-        "espelho check",
-        "checking " + table.name(),
-        session -> session.exists(table.target().only()));
+    try {
+      return session.exists(table.target().only());
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "checking " + table.name());
+    }
   }
 
-  /** For a table of which no load is recorded. */
-  void checkFirstLoad(CheckFindings findings) {
+  /** For a table of which no load is recorded, or that a stream has written since. */
+  void checkUnrecordedRows(CheckFindings findings) {
     if (table.mode() != Mode.FULL_REFRESH) {
       refuseClearValues(findings);
     }
@@ -89,7 +90,7 @@ record KeptRowsCheck(PostgresSettings target, QueryTable table) {
                   List.of(),
                   table.mapping().columns())
               .withShaping(table.mapping().shaping());
-      UnmaskedRowCheck.check(target, List.of(masked), findings);
+      UnmaskedRowCheck.check(session, masked, findings);
     }
   }
 

@@ -45,13 +45,14 @@ final class LoadRecordCheck {
   /** {@code records} are ordered latest first. */
   LoadRecordCheck(
       PipelineSettings pipeline,
+      PostgresSession session,
       QueryTable table,
       WatermarkStore watermarks,
       TableStorageIdentity storage,
       List<LoadRecord> records) {
     this.table = table;
     this.watermarks = watermarks;
-    keptRows = new KeptRowsCheck(pipeline.postgres(), table);
+    keptRows = new KeptRowsCheck(session, table);
     List<String> key =
         table.mapping().primaryKey().stream()
             .map(field -> field.replace("\"", "").toLowerCase(Locale.ROOT))
@@ -99,6 +100,11 @@ final class LoadRecordCheck {
     return own != null && own.suffix().equals(watermarks.suffix());
   }
 
+  /** The suffix of this pipeline's last load, if a run would begin another. */
+  Optional<String> replacedSuffix() {
+    return Optional.ofNullable(own).filter(any -> !isResumed()).map(LoadRecord::suffix);
+  }
+
   List<String> usedSuffixes() {
     return own == null ? List.of() : own.usedSuffixes();
   }
@@ -122,9 +128,10 @@ final class LoadRecordCheck {
    * @param trusted the user accepts the table as it is
    */
   void check(boolean streamed, boolean trusted, CheckFindings findings) {
-
+    if (latest == null || (streamed && !masksHaveChanged())) {
+      keptRows.checkUnrecordedRows(findings);
+    }
     if (latest == null) {
-      keptRows.checkFirstLoad(findings);
       return;
     }
     checkMasks(latest, trusted, findings);
@@ -153,6 +160,7 @@ final class LoadRecordCheck {
       checkSettings(findings);
     }
     next.warn(basis.storage(), findings);
+    next.warnOfColumnsAddedTo(latest, findings);
   }
 
   /** No trust spares the new load, since the old rows would show what the new masks hide. */

@@ -72,7 +72,8 @@ final class QueryOwnership {
       TableStorageIdentity now =
           new TableStorageIdentity(table.target().oid(), found == null ? List.of() : found.files());
       List<LoadRecord> loaded = loads.getOrDefault(table.name().toString(), List.of());
-      tables.put(table.name(), new LoadRecordCheck(pipeline, table, watermarks, now, loaded));
+      tables.put(
+          table.name(), new LoadRecordCheck(pipeline, session, table, watermarks, now, loaded));
     }
   }
 

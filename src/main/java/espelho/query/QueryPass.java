@@ -16,6 +16,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -65,6 +66,16 @@ public final class QueryPass implements AutoCloseable {
   /** The target table of each source table, named as in the catalog. */
   public Map<TableName, TableName> targets() {
     return bindings.stream().collect(Collectors.toMap(TableBinding::source, TableBinding::target));
+  }
+
+  /** For each target table that the pass would load under a new suffix, its last load's suffix. */
+  public Map<TableName, String> replacedSuffixes() {
+    Map<TableName, String> suffixes = new HashMap<>();
+    for (TablePass tablePass : tablePasses) {
+      TableName table = tablePass.table.name();
+      context.ownership().of(table).replacedSuffix().ifPresent(it -> suffixes.put(table, it));
+    }
+    return suffixes;
   }
 
   /** The dry run's output: for each table one line, and then one for each of its windows. */

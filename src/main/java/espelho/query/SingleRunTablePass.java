@@ -118,7 +118,16 @@ final class SingleRunTablePass extends TablePass {
   }
 
   @Override
-  String countEnded(RunLogEntry run, Optional<RunCounts> published) {
+  String countPublished(RunLogEntry run, RunCounts counts) {
+    return runName();
+  }
+
+  @Override
+  String countFailed(RunLogEntry run, String why) {
+    return runName();
+  }
+
+  private String runName() {
     return table.name() + (period == null ? "" : ", period " + period);
   }
 }

@@ -10,7 +10,6 @@ import java.sql.SQLException;
 import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.util.List;
-import java.util.Optional;
 
 /** One table's part in a pass: its runs, in order, and what each does to the table's watermark. */
 abstract sealed class TablePass permits SingleRunTablePass, TimeWindowTablePass {
@@ -51,8 +50,11 @@ abstract sealed class TablePass permits SingleRunTablePass, TimeWindowTablePass 
     return true;
   }
 
-  /** Counts a run as published or failed, and returns its name for the progress line. */
-  abstract String countEnded(RunLogEntry run, Optional<RunCounts> published);
+  /** Counts a run as published, and returns its name for the progress line. */
+  abstract String countPublished(RunLogEntry run, RunCounts counts);
+
+  /** The same for a run that has failed. */
+  abstract String countFailed(RunLogEntry run, String why);
 
   /** Called after the table's last run. */
   void finish(QueryRunLog log, QueryPassListener listener) throws SQLException {}

@@ -51,6 +51,9 @@ final class TimeWindowTablePass extends TablePass {
   /** Why the source could not be probed. No window is read in that case. */
   private @Nullable EspelhoException probeFailure;
 
+  /** Added to the parent's error, which is all that {@code status} shows. */
+  private String firstFailure = "";
+
   private RunCounts totals = RunCounts.NONE;
   private int skipped;
   private int succeeded;
@@ -230,13 +233,21 @@ final class TimeWindowTablePass extends TablePass {
   }
 
   @Override
-  String countEnded(RunLogEntry run, Optional<RunCounts> published) {
-    if (published.isPresent()) {
-      succeeded++;
-      totals = totals.plus(published.get());
-    } else {
-      failed++;
+  String countPublished(RunLogEntry run, RunCounts counts) {
+    succeeded++;
+    totals = totals.plus(counts);
+    return runName(run);
+  }
+
+  @Override
+  String countFailed(RunLogEntry run, String why) {
+    if (failed++ == 0) {
+      firstFailure = " Window %s: %s".formatted(requireNonNull(run.window()).label(), why);
     }
+    return runName(run);
+  }
+
+  private String runName(RunLogEntry run) {
     String label = requireNonNull(run.window()).label();
     return "%s, window %s (%s of %s)"
         .formatted(table.name(), label, skipped + succeeded + failed, windows.size());
@@ -261,7 +272,7 @@ final class TimeWindowTablePass extends TablePass {
     } else if (failed + left == 0) {
       log.succeeded(parent, bounds, totals, warnings);
     } else {
-      log.failed(parent, bounds, totals, summary + ".");
+      log.failed(parent, bounds, totals, summary + "." + firstFailure);
     }
     listener.info("%s, %s: %s; %s.".formatted(table.name(), kindName(), summary, totals));
   }

@@ -26,12 +26,14 @@ import java.util.Optional;
  *
  * @param pipeline those tables as a query source
  * @param targets the target of each source table, named as in the catalog
+ * @param replacedSuffixes as at submission; see {@link QueryPass#replacedSuffixes}
  * @param besideStream the job also streams tables, whose locks show that it runs
  * @param trustTarget {@code --trust-target}, which covers each table's first refresh
  */
 public record RefreshPlan(
     PipelineSettings pipeline,
     Map<TableName, TableName> targets,
+    Map<TableName, String> replacedSuffixes,
     StateDirectory stateDirectory,
     boolean besideStream,
     boolean trustTarget,
@@ -61,11 +63,16 @@ public record RefreshPlan(
             .check()
             .orElse(null)) {
       return Optional.ofNullable(pass)
-          .map(QueryPass::targets)
           .map(
-              targets ->
+              checked ->
                   new RefreshPlan(
-                      queried, targets, directory, whole.streamed().isPresent(), trustTarget, now));
+                      queried,
+                      checked.targets(),
+                      checked.replacedSuffixes(),
+                      directory,
+                      whole.streamed().isPresent(),
+                      trustTarget,
+                      now));
     }
   }
 

@@ -38,13 +38,16 @@ final class RefreshSchedule {
 
   RefreshSchedule(Duration every, Instant submittedAt, InstantSource clock) {
     this.every = every;
-    this.submittedAt = submittedAt;
+    // The client's clock may be ahead.
+    this.submittedAt = Collections.min(List.of(submittedAt, clock.instant()));
     this.clock = clock;
   }
 
   /** Takes note of a refresh in the run log, so that a restart of the task does not repeat it. */
   synchronized void resume(Instant lastSuccess) {
-    freshAsOf = lastSuccess;
+    if (!lastSuccess.isAfter(clock.instant())) {
+      freshAsOf = lastSuccess;
+    }
   }
 
   /** Each submission begins with a refresh, since the file may have changed. */

@@ -56,6 +56,7 @@ final class TableRefresh implements QueryPassListener {
     QueryStartupChecks checks = checks(QueryPassOptions.Goal.RUN, trustTarget, findings);
     try (QueryPass pass = checks.check().orElse(null)) {
       if (pass != null) {
+        refuseToUndoNewerLoad(pass);
         return result(
             pass.run(new InlineExtraction(), this, abort) ? Outcome.REFRESHED : Outcome.FAILED);
       }
@@ -65,13 +66,23 @@ final class TableRefresh implements QueryPassListener {
       }
     } catch (RuntimeException e) {
       error(FailureMessages.inOneLine(e));
-      // A cutover ends the session of a refresh that is under way, which is no failure.
-      if (isSealed()) {
-        return result(Outcome.SEALED);
-      }
+    }
+    // A cutover ends the session of a refresh or of its checks, which is no failure.
+    if (isSealed()) {
+      return result(Outcome.SEALED);
     }
     recordFailure(started);
     return result(Outcome.FAILED);
+  }
+
+  /** A job keeps the settings of its submission, which may lack masks that the file has now. */
+  private void refuseToUndoNewerLoad(QueryPass pass) {
+    if (!plan.replacedSuffixes().entrySet().containsAll(pass.replacedSuffixes().entrySet())) {
+      throw new EspelhoException(
+          EspelhoException.Kind.SUPERSEDED,
+          "%s has been loaded under another suffix since this job began. Stop the job, and run it with the current file."
+              .formatted(plan.targetOf(table)));
+    }
   }
 
   private QueryStartupChecks checks(QueryPassOptions.Goal goal, boolean trust, CheckFindings into) {
@@ -87,7 +98,12 @@ final class TableRefresh implements QueryPassListener {
 
   private boolean isSealed() {
     QueryStartupChecks checks = checks(QueryPassOptions.Goal.DRY_RUN, false, new CheckFindings());
-    checks.check().ifPresent(QueryPass::close);
+    try {
+      checks.check().ifPresent(QueryPass::close);
+    } catch (RuntimeException e) {
+      // Thrown on, it would fail the task, and the stream with it.
+      LOG.debug("Whether {} is sealed is unknown.", table.source(), e);
+    }
     return checks.foundSeal();
   }
 

@@ -9,6 +9,7 @@ import espelho.lab.flink.FlinkRestClient;
 import java.net.URI;
 import java.sql.Connection;
 import java.sql.Statement;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -106,6 +107,38 @@ class QueriedTablesIT extends ToolFixture {
       awaitRows(job, "rate", "USD|5");
       assertThat(tool("status").output()).doesNotContain("failed");
       assertThat(job.stop().assertDone().output()).doesNotContain("Restarting");
+    }
+  }
+
+  @Test
+  void anUnexpectedFailureOfTheChecksFailsOnlyTheRefresh() {
+    try (RunningCommand job = runUntilStreaming()) {
+      awaitRows(job, "rate", "BRL|1");
+
+      target.execute("update espelho.ctrl_ingestion_targets set time_zone = 'Nowhere'");
+      job.awaitThat(
+          () ->
+              assertThat(target.rows("select error from espelho.ctrl_ingestion_runs"))
+                  .anyMatch(error -> error.contains("Nowhere")));
+      assertThat(job.stop().assertDone().output()).doesNotContain("Restarting");
+    }
+  }
+
+  @Test
+  void aRunningJobDoesNotUndoALoadFromANewerFile() {
+    onSource("ALTER TABLE dbo.Rate ADD Dealer varchar(9) NULL");
+    onSource("UPDATE dbo.Rate SET Dealer = 'secret'");
+    target.execute("alter table rate add dealer text");
+    try (RunningCommand job = runUntilStreaming()) {
+      awaitRows(job, "rate", "BRL|1|secret");
+
+      pipeline
+          .tableSetting(RATE, "masks", Map.of("Dealer", "redact"))
+          .tableSetting(RATE, "load_suffix", "b");
+      job.awaitThat(() -> tool("run", "--force").assertDone());
+
+      job.awaitThat(() -> tool("status").assertDone("public.rate failed", "under another suffix"));
+      assertThat(target.rows("table rate")).containsExactly("BRL|1|***");
     }
   }
 
@@ -251,5 +284,45 @@ class QueriedTablesIT extends ToolFixture {
     query(RATE, "Code", "rate", "1s");
     RunningCommand.catchUp(pipeline).assertDone("resumes dbo.Sale");
     assertThat(target.rows("table rate")).containsExactly("BRL|3");
+  }
+
+  @Test
+  void aMoveToQueryKeepsNoRowThatWasStreamedUnderOtherMasks() {
+    onSource(
+        "EXEC sys.sp_cdc_enable_table @source_schema = N'dbo', @source_name = N'Rate', @role_name = NULL");
+    Map<String, String> hashed = Map.of("Code", "hash");
+    pipeline
+        .set("mask_key", pipeline.secret("mask-key", "a-key-of-at-least-32-bytes-for-masks"))
+        .withoutTable(RATE)
+        .table(RATE, "Code", "rate")
+        .tableSetting(RATE, "masks", hashed);
+    RunningCommand.catchUp(pipeline).assertDone();
+
+    pipeline.tableSetting(RATE, "read", "query").withoutTableSetting(RATE, "masks");
+    RunningCommand.catchUp(pipeline).assertRefused("was streamed with other masks");
+    pipeline.tableSetting(RATE, "load_suffix", "b");
+    tool("run", "--force").assertRefused("was streamed with other masks");
+
+    pipeline.tableSetting(RATE, "masks", hashed);
+    RunningCommand.catchUp(pipeline).assertDone("1 read, 0 inserted");
+  }
+
+  @Test
+  void anEarlierMaskedRefreshDoesNotVouchForRowsThatWereStreamedSince() {
+    onSource(
+        "EXEC sys.sp_cdc_enable_table @source_schema = N'dbo', @source_name = N'Rate', @role_name = NULL");
+    Map<String, String> hashed = Map.of("Code", "hash");
+    pipeline
+        .set("mask_key", pipeline.secret("mask-key", "a-key-of-at-least-32-bytes-for-masks"))
+        .tableSetting(RATE, "masks", hashed);
+    RunningCommand.catchUp(pipeline).assertDone();
+    RunningCommand.catchUp(pipeline.withoutTable(RATE).table(RATE, "Code", "rate")).assertDone();
+
+    pipeline.tableSetting(RATE, "read", "query").tableSetting(RATE, "masks", hashed);
+    tool("run", "--until-caught-up", "--trust-target")
+        .assertRefused("has rows without the mask of code");
+
+    target.execute("delete from rate");
+    RunningCommand.catchUp(pipeline).assertDone("1 read, 1 inserted");
   }
 }

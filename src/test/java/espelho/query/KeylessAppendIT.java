@@ -94,6 +94,7 @@ class KeylessAppendIT extends QueryFixture {
         alter table src.evt add w int default 7; alter table evt add w int;
         insert into src.evt values (3, 'a', 9), (3, 'a', 1)""");
     run().assertDone("lack the values of w", "3 read, 2 inserted");
+    assertThat(run().assertDone("0 inserted").output()).doesNotContain("lack the values");
 
     db.execute("insert into src.evt values (3, 'a', 5)");
     mapKeyless(BY_AT + ", load_suffix: b");

@@ -79,10 +79,30 @@ class KeylessRefreshIT extends QueryFixture {
     run().assertFailed("unique index one", "or set primary_key");
 
     db.execute("drop index one; create publication p for table evt");
-    run().assertFailed("ALTER TABLE \"public\".\"evt\" REPLICA IDENTITY FULL;");
+    run(QueryPassOptions.Goal.CHECK)
+        .assertRefused("ALTER TABLE \"public\".\"evt\" REPLICA IDENTITY FULL;");
     db.execute("alter table evt replica identity full");
     run().assertDone();
     expect(COUNTS, "1|2");
+  }
+
+  @Test
+  void onlyAPartitionThatPublishesDeletesNeedsAReplicaIdentity() {
+    given(
+        """
+        create table src.evt (v int); insert into src.evt values (0), (1);
+        create table evt (v int, serial int generated always as identity) partition by list (v);
+        create table evt0 partition of evt for values in (0); create table evt1 partition of evt default;
+        alter table evt0 add primary key (serial);
+        create publication p for table evt with (publish = 'insert', publish_via_partition_root)""");
+    mapKeyless("mode: full_refresh");
+    run().assertDone();
+
+    db.execute("alter publication p set (publish = 'delete'); update src.evt set v = 2");
+    assertThat(run().assertRefused("ALTER TABLE \"public\".\"evt1\" REPLICA").output())
+        .doesNotContain("evt0");
+    db.execute("alter table evt1 replica identity full");
+    run().assertDone("2 deleted");
   }
 
   @Test

@@ -1,5 +1,7 @@
 package espelho.query;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.Test;
 
 class WindowsIT extends QueryFixture {
@@ -24,6 +26,10 @@ class WindowsIT extends QueryFixture {
     run().assertFailed("1 of 4 windows published, 1 failed, 2 not run");
     expectIds(1);
     expect(CHILDREN, "2026-01-01|succeeded", "2026-01-02|failed");
+    assertThat(db.rows("select error from espelho.ctrl_ingestion_runs where parent_run_id is null"))
+        .singleElement()
+        .asString()
+        .contains("2 not run. Window 2026-01-02: ", "too long");
     expectNoStaging();
 
     run(QueryPassOptions.Goal.DRY_RUN)

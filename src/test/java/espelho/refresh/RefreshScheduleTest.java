@@ -45,6 +45,16 @@ class RefreshScheduleTest {
   }
 
   @Test
+  void aClientWhoseClockIsAheadDelaysNoRefresh() {
+    Instant ahead = now.plusSeconds(3_600);
+    RefreshSchedule skewed = new RefreshSchedule(Duration.ofMinutes(10), ahead, () -> now);
+    assertThat(skewed.untilDue()).isZero();
+
+    skewed.resume(ahead.minusSeconds(1));
+    assertThat(skewed.untilDue()).isZero();
+  }
+
+  @Test
   void failuresBackOffAndAreCountedUntilASuccess() {
     assertThat(IntStream.range(0, 8).mapToObj(any -> attempt(Outcome.FAILED, 1)))
         .containsExactly(5L, 10L, 20L, 40L, 80L, 160L, 300L, 300L);

@@ -74,13 +74,28 @@ public record LoadRecord(
               + " was truncated or rewritten by someone else, so it may lack rows that were loaded before.",
           "Run verify, or change its load_suffix to read it again.");
     }
-    if (!unfilled.isEmpty()) {
+    if (!unfilled.isEmpty() && !isKeyless()) {
       findings.warning(
-          "Rows that were loaded earlier into %s lack the values of %s."
-              .formatted(target, String.join(", ", unfilled)),
-          basis != null && basis.primaryKey.isEmpty()
-              ? "To load them too, empty the table and change its load_suffix."
-              : "Run verify --repair, or load the table again under another load_suffix.");
+          describeLack(unfilled),
+          "Run verify --repair, or load the table again under another load_suffix.");
     }
+  }
+
+  /** Nothing fills the old rows of a table without a key, so it is warned of only once. */
+  public void warnOfColumnsAddedTo(LoadRecord last, CheckFindings findings) {
+    List<String> added = unfilled.stream().filter(name -> !last.columns.contains(name)).toList();
+    if (!added.isEmpty() && isKeyless()) {
+      findings.warning(
+          describeLack(added), "To load them too, empty the table and change its load_suffix.");
+    }
+  }
+
+  private boolean isKeyless() {
+    return basis != null && basis.primaryKey.isEmpty();
+  }
+
+  private String describeLack(List<String> names) {
+    return "Rows that were loaded earlier into %s lack the values of %s."
+        .formatted(target, String.join(", ", names));
   }
 }

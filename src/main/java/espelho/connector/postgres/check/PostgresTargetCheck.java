@@ -3,6 +3,7 @@ package espelho.connector.postgres.check;
 import static java.util.Objects.requireNonNull;
 
 import espelho.commit.store.TargetWalPosition;
+import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
 import espelho.config.TableMapping;
@@ -117,6 +118,9 @@ public final class PostgresTargetCheck {
         if (mapped.getKey().columns().addsColumns()) {
           rules.checkOwned(session, table);
         }
+        if (writes && deletesWithoutKey(mapped.getKey())) {
+          ReplicaIdentityCheck.check(session, table, findings);
+        }
       }
     }
     checkOverlaps(found, findings);
@@ -130,6 +134,13 @@ public final class PostgresTargetCheck {
     }
     AdvisoryLocks locks = new AdvisoryLocks(tables.stream().map(CatalogTable::name).toList());
     return new Result(List.copyOf(bindings), server.orElse(null), locks.holder(session));
+  }
+
+  private static boolean deletesWithoutKey(TableMapping table) {
+    ExtractionSettings extraction = table.extraction();
+    return table.primaryKey().isEmpty()
+        && extraction != null
+        && extraction.mode() == ExtractionSettings.Mode.FULL_REFRESH;
   }
 
   private static Map<TableMapping, CatalogTable> find(

@@ -1,6 +1,7 @@
 package espelho.connector.postgres.check;
 
 import espelho.config.PostgresSettings;
+import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.session.SqlNames;
@@ -24,22 +25,27 @@ public final class UnmaskedRowCheck {
   public static void check(
       PostgresSettings settings, List<TableBinding> tables, CheckFindings findings) {
     for (TableBinding table : tables) {
-      try {
-        List<String> columns =
-            SessionFactory.withSession(
-                settings,
-                "espelho check",
-                "searching " + table.target() + " for values without their mask",
-                session -> unmaskedColumns(session, table));
-        if (!columns.isEmpty()) {
-          findings.problem(
-              "%s has rows without the mask of %s, and this load erases nothing, so they would stay as they are."
-                  .formatted(table.target(), CheckFindings.abbreviate(columns)),
-              "Delete those rows, or mask those values or set them to NULL yourself.");
-        }
+      try (PostgresSession session = new SessionFactory(settings).open("espelho check")) {
+        check(session, table, findings);
       } catch (EspelhoException e) {
         findings.problem(e);
       }
+    }
+  }
+
+  public static void check(PostgresSession session, TableBinding table, CheckFindings findings) {
+    try {
+      List<String> columns = unmaskedColumns(session, table);
+      if (!columns.isEmpty()) {
+        findings.problem(
+            "%s has rows without the mask of %s, and this load erases nothing, so they would stay as they are."
+                .formatted(table.target(), CheckFindings.abbreviate(columns)),
+            "Delete those rows, or mask those values or set them to NULL yourself.");
+      }
+    } catch (SQLException e) {
+      findings.problem(
+          PostgresErrors.explain(
+              e, "searching " + table.target() + " for values without their mask"));
     }
   }
 

@@ -72,6 +72,9 @@ record MixedRunner(ResolvedPipeline pipeline, StreamSourceType type, StartComman
     PostgresTargetCheck.runForReading(settings, findings);
     Optional<RefreshPlan> plan = RefreshPlan.check(settings, context.trustTarget(), true, findings);
     if (plan.isPresent()) {
+      if (!context.trustTarget()) {
+        StreamedRowsCheck.check(plan.get().pipeline(), findings);
+      }
       try {
         RefreshLease.holder(settings).ifPresent(it -> ClaimRules.refuseSecondWriter(it, findings));
       } catch (EspelhoException e) {

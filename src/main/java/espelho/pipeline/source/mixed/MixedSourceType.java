@@ -47,6 +47,9 @@ public record MixedSourceType(StreamSourceType stream, SourceType query) impleme
       ResolvedPipeline pipeline, StartCommandContext context, RunOptions options) throws Exception {
     if (options.pass().isSpecial()) {
       PipelineSettings queried = pipeline.settings().queried().orElseThrow();
+      if (!context.trustTarget()) {
+        StreamedRowsCheck.check(queried, context.findings());
+      }
       return query.run(new ResolvedPipeline(queried, query, pipeline.target()), context, options);
     }
     MixedRunner runner = new MixedRunner(pipeline, stream, context);
