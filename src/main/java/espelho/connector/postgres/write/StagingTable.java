@@ -9,6 +9,7 @@ import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.EspelhoException;
 import espelho.model.TableName;
+import espelho.model.WireType;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
@@ -150,24 +151,20 @@ public abstract class StagingTable {
     String value = "s." + column.quoted();
     String held = "t." + column.quoted();
     String end = "(select %1$s from %2$s s where %1$s is not null order by 1 %3$s limit 1)";
+    boolean hasNull = session.exists(quotedName() + " s where " + value + " is null");
+    if (column.target().type().wireType() == WireType.TEXT) {
+      // The two tables may sort text differently. Under OR, this would be run once for each row.
+      String staged =
+          "any (select %s::%s from %s s)".formatted(value, column.quotedBaseType(), quotedName());
+      return hasNull ? "true" : column.equalTo(held, staged);
+    }
     String span =
-        switch (column.target().type().wireType()) {
-          // The two tables may sort text differently.
-          case TEXT ->
-              column.equalTo(
-                  held,
-                  "any (select %s::%s from %s s)"
-                      .formatted(value, column.quotedBaseType(), quotedName()));
-          default ->
-              "%s between %s and %s"
-                  .formatted(
-                      held,
-                      end.formatted(value, quotedName(), "asc"),
-                      end.formatted(value, quotedName(), "desc"));
-        };
-    return session.exists(quotedName() + " s where " + value + " is null")
-        ? "(%s or %s is null)".formatted(span, held)
-        : span;
+        "%s between %s and %s"
+            .formatted(
+                held,
+                end.formatted(value, quotedName(), "asc"),
+                end.formatted(value, quotedName(), "desc"));
+    return hasNull ? "(%s or %s is null)".formatted(span, held) : span;
   }
 
   public final PostgresSession session() {
