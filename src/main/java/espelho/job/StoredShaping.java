@@ -123,6 +123,12 @@ public final class StoredShaping {
     return keeping;
   }
 
+  /** Whether the stream wrote the table with other shaping, under whichever {@code load_suffix}. */
+  public static boolean isReshaped(TableMapping table, ReplicaState replica) {
+    return replica.tables().containsKey(table.source())
+        && Stream.of(Setting.values()).anyMatch(setting -> hasChanged(setting, table, replica));
+  }
+
   private static boolean hasChanged(Setting setting, TableMapping table, ReplicaState replica) {
     String loadedWith = replica.sourceIdentity().getOrDefault(setting.nameFor(table.source()), "");
     return !loadedWith.equals(setting.value.apply(table.shaping()));

@@ -1,6 +1,9 @@
 package espelho.model;
 
 import java.io.Serializable;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,4 +29,13 @@ public record SourceColumn(
     boolean nullable,
     boolean computed,
     int codePage)
-    implements Serializable {}
+    implements Serializable {
+
+  private static final Pattern SIZED_TEXT = Pattern.compile("(?:var)?char[a-z ]*\\((\\d+)\\)");
+
+  /** The declared length of a {@code char(n)} or {@code varchar(n)} column, of either server. */
+  public OptionalInt declaredCharacters() {
+    Matcher sized = SIZED_TEXT.matcher(postgresType);
+    return sized.matches() ? OptionalInt.of(Integer.parseInt(sized.group(1))) : OptionalInt.empty();
+  }
+}

@@ -179,7 +179,9 @@ final class ExtractionGroup {
       return;
     }
     step.interval = interval;
-    step.staging = RunStagingTable.create(pass.session(), pass.controlTables(), table, step.run);
+    step.staging =
+        RunStagingTable.create(
+            pass.session(), pass.controlTables(), table, step.run, extractor.usesPassSession());
     step.read =
         new TableRead(
             table.layout(),

@@ -132,7 +132,7 @@ public final class QueryPass implements AutoCloseable {
     RunLogEntry run =
         RunLogEntry.of(table.name(), RunLogEntry.Kind.REPLAY, List.of(), Instant.now());
     RunStagingTable staging =
-        RunStagingTable.create(context.session(), context.controlTables(), table, run);
+        RunStagingTable.create(context.session(), context.controlTables(), table, run, true);
     QueryRunLog log = context.log();
     List<String> warnings = new ArrayList<>();
     try {

@@ -27,7 +27,7 @@ public record RefreshRound(RefreshPlan plan, MessageReporter reporter, Completab
     }
     if (!stale.isEmpty()) {
       reporter.error(
-          "The target has not caught up on %s, read by query. Run it again to resume."
+          "The target has not caught up on %s, read by query."
               .formatted(CheckFindings.abbreviate(stale)));
     }
     return stale.isEmpty();

@@ -120,7 +120,7 @@ final class RefreshSchedule {
     }
     return isSealed()
         ? "sealed by a cutover, and no longer refreshed."
-        : "failed to refresh %s in a row, and is tried again. %s%s"
+        : "failed to refresh %s in a row. %s%s"
             .formatted(PluralFormat.count(failures, "time"), last.failure(), running);
   }
 

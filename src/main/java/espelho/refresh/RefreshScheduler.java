@@ -41,6 +41,7 @@ final class RefreshScheduler implements AutoCloseable {
   private final RefreshLease lease;
   private final Set<TableRefresh> running = ConcurrentHashMap.newKeySet();
   private final Map<TableName, List<CheckFindings.Finding>> warned = new ConcurrentHashMap<>();
+  private final Set<TableName> sealed = ConcurrentHashMap.newKeySet();
   private volatile @Nullable Throwable fatal;
 
   RefreshScheduler(RefreshPlan plan) {
@@ -147,7 +148,7 @@ final class RefreshScheduler implements AutoCloseable {
     String pipeline = plan.pipeline().name();
     if (result.outcome() == Outcome.LOCKED_OUT) {
       LOG.info("Pipeline {}: {} waits. {}", pipeline, table, result.failure());
-    } else if (result.outcome() == Outcome.FAILED) {
+    } else if (result.outcome() == Outcome.FAILED || isNewlySealed(table, result)) {
       LOG.warn("Pipeline {}: {} {}", pipeline, table, schedule.describe());
     } else {
       LOG.info("Pipeline {}: {} {}", pipeline, table, schedule.describe());
@@ -160,6 +161,14 @@ final class RefreshScheduler implements AutoCloseable {
           .filter(warning -> before != null && !before.contains(warning))
           .forEach(warning -> LOG.warn("Warning: {}", warning));
     }
+  }
+
+  private boolean isNewlySealed(TableName table, RefreshResult result) {
+    if (result.outcome() != Outcome.SEALED) {
+      sealed.remove(table);
+      return false;
+    }
+    return sealed.add(table);
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure of the work is kept as fatal.

@@ -53,7 +53,8 @@ class InitQueriedTablesIT extends SchemaFixture {
             target_table: public.heap
             # Not captured: it has no primary key, nor a plain unique index.
             read: query
-            mode: full_refresh""");
+            mode: full_refresh
+            allow_empty: true""");
     assertThat(target.rows(KEYS)).containsExactly("fact", "sale");
 
     tsql(

@@ -30,6 +30,7 @@ class QueriedTablesIT extends ToolFixture {
     capture(
         """
         create schema espelho authorization $ROLE;
+        grant temporary on database $ROLE to $ROLE;
         create table sale (id int primary key, code text);
         create table rate (code text primary key, worth smallint);
         """);
@@ -153,12 +154,22 @@ class QueriedTablesIT extends ToolFixture {
       onSource("UPDATE dbo.Rate SET Worth = 2");
       String waiting = "select 1 from pg_locks where not granted and relation = 'rate'::regclass";
       job.awaitThat(() -> assertThat(target.rows(waiting)).isNotEmpty());
+      // pg_dump fails if a table that it has listed is dropped, and it lists no temporary one.
+      assertThat(target.rows("select relpersistence from pg_class where relname like 'staging%'"))
+          .containsExactly("t");
 
       onSource("INSERT INTO dbo.Sale VALUES (1, NULL)");
       awaitRows(job, "sale", "1|NULL");
       job.stop().assertDone();
     }
     assertThat(target.rows("table rate")).containsExactly("BRL|1");
+  }
+
+  @Test
+  void aRoleWithoutTemporaryTablesStagesInTheControlSchema() {
+    target.execute("revoke temporary on database $ROLE from $ROLE");
+
+    RunningCommand.catchUp(pipeline).assertDone("Refreshed dbo.Rate: 1 read, 1 inserted");
   }
 
   @Test
@@ -186,6 +197,26 @@ class QueriedTablesIT extends ToolFixture {
     tool("run").assertRefused("max_connections");
     assertThat(target.rows("select id::text from sale union all select code from rate"))
         .containsExactly("9", "old");
+  }
+
+  @Test
+  void aFilterThatFailsOnARowIsNamedAsTheLikelyCause() {
+    pipeline.tableSetting(RATE, "filter", "CAST(Code AS int) = 1");
+
+    assertThat(RunningCommand.catchUp(pipeline).assertFailed("filter must fail on no row").output())
+        .doesNotContain("BRL");
+  }
+
+  @Test
+  void aColumnTooShortForKeepLastIsRefusedInEitherKind() {
+    target.execute(
+        "alter table sale alter code type varchar(2); alter table rate add note char(4)");
+    onSource("ALTER TABLE dbo.Rate ADD Note nvarchar(5) NULL");
+    pipeline
+        .tableSetting("dbo.Sale", "masks", Map.of("Code", Map.of("keep_last", 1)))
+        .tableSetting(RATE, "masks", Map.of("Note", Map.of("keep_last", 1)));
+
+    tool("check").assertRefused("code of public.sale", "up to 3 characters", "up to 5 characters");
   }
 
   @Test

@@ -102,6 +102,49 @@ class VerifyKeylessIT extends ToolFixture {
   }
 
   @Test
+  void anAppendTableMustHaveEachLoadedRowAsOftenAsTheSourceAndMayKeepOthers() {
+    TestDatabase origin =
+        query(TALLY + "insert into tally (n) values (1), (2), (2), (3), (3)", TALLY);
+    map("public.tally");
+    pipeline
+        .tableSetting("public.tally", "mode", "append")
+        .tableSetting("public.tally", "watermark_columns", "n");
+    tool("run").assertDone();
+    origin.execute("delete from tally where n = 1");
+    tool("verify").assertDone("Equal: 4 rows", "keeps 1 row that the source no longer has");
+
+    origin.execute("insert into tally (n) values (4)");
+    tool("verify").assertFailed("Cannot be sure of 1 row");
+
+    tool("run").assertDone();
+    origin.execute("insert into tally (n) values (2)");
+    target.execute("insert into tally (n) values (3), (3)");
+    tool("verify", "--repair").assertEnded(3, "1 missing, 2 extra", "load_suffix");
+    tool("cutover").assertEnded(3);
+
+    pipeline.tableSetting("public.tally", "load_suffix", "2");
+    tool("run").assertDone("1 inserted");
+    tool("verify").assertEnded(3, "0 missing, 2 extra");
+  }
+
+  @Test
+  void rowsOutsideTheWindowOfAnAppendTableAreNotMissing() {
+    String events = "create table tally (day date);";
+    query(
+        events + "insert into tally values ('2024-01-01'), ('2024-02-01'), ('2024-02-01')", events);
+    map("public.tally");
+    Map<String, String> january =
+        Map.of("column", "day", "start", "2024-01-01", "end", "2024-02-01", "interval", "1 month");
+    pipeline
+        .tableSetting("public.tally", "mode", "append")
+        .tableSetting("public.tally", "execution", Map.of("window", january));
+    tool("run").assertDone();
+
+    assertThat(json(tool("verify", "--json").assertDone()).at("/tables/0/outside_window").asInt())
+        .isEqualTo(2);
+  }
+
+  @Test
   void comparesAHeapOfSqlServer() {
     Table heap = source.table("dbo", "Tally").column("Who", "nvarchar(9)").create();
     heap.insert("a");

@@ -43,6 +43,8 @@ final class SoakTarget implements AutoCloseable {
               table.targetKeyType,
               table.targetKey(table.key(0, new Random(0)))));
     }
+    // Without it, a dump could meet the staging table of a refresh.
+    ddl.append(";grant temporary on database $ROLE to $ROLE;");
     database = newServer().createDatabase("replica", ddl.toString());
   }
 

@@ -3,6 +3,7 @@ package espelho.connector.sqlserver;
 import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
 import espelho.model.Mask;
+import espelho.model.MaskTypeCheck;
 import espelho.model.SourceColumn;
 import espelho.model.TableBinding;
 import espelho.model.TargetColumn;
@@ -30,6 +31,9 @@ public final class ColumnWidthCheck {
 
   public static void check(
       TableBinding binding, TargetColumn target, SourceColumn source, CheckFindings findings) {
+    if (new MaskTypeCheck(binding, findings).refusesLength(target, source)) {
+      return;
+    }
     Mask mask = binding.shaping().maskOf(source.name()).orElse(null);
     // MaskTypeCheck refuses a column that cannot hold a mask of fixed length.
     boolean narrower =

@@ -77,6 +77,9 @@ final class FilterParser {
           "has a subquery. A change in another table or row leaves no change row for this one.",
           OWN_COLUMNS);
     }
+    if (parser.peek(0).is("WHERE")) {
+      throw new FilterRefusal("begins with WHERE.", "Write the condition alone.");
+    }
     while (parser.at < parser.tokens.size()) {
       parser.readTerm();
     }

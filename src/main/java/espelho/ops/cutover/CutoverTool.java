@@ -138,7 +138,7 @@ public record CutoverTool(
     reporter.info(
         lifted.isEmpty()
             ? "No mapped table is sealed. Nothing was changed."
-            : "Lifted the seal of %s on %s. The next run writes there again, over what the application has written."
+            : "Lifted the seal of %s on %s. The next run, or a job that is still running, writes there again, over what the application has written."
                 .formatted(String.join(" and ", owners), ClaimRules.formatNames(tables)));
     return CommandOutcome.DONE;
   }

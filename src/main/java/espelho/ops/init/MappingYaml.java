@@ -60,6 +60,10 @@ final class MappingYaml {
       if (hasReason || querySource) {
         lines.add("  mode: full_refresh");
       }
+      if (hasReason) {
+        // Such tables are often queues, and a captured table would be emptied too.
+        lines.add("  allow_empty: true");
+      }
     }
     return lines;
   }

@@ -15,8 +15,6 @@ import espelho.source.FieldMappingCheck;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +26,6 @@ record MaskPlanner(TableMapping mapping, MappingCandidate source, CheckFindings 
    */
   static final String TYPE = "text";
 
-  private static final Pattern SIZED_TEXT = Pattern.compile("(?:var)?char[a-z ]*\\((\\d+)\\)");
   private static final int UUID_LENGTH = 36;
 
   /** {@code target} is null if it is yet to be created. */
@@ -90,14 +87,10 @@ record MaskPlanner(TableMapping mapping, MappingCandidate source, CheckFindings 
 
   /** How long a value's text can be, as far as its type says. */
   private static int textLength(SourceColumn column) {
-    Matcher sized = SIZED_TEXT.matcher(column.postgresType());
-    if (sized.matches()) {
-      return Integer.parseInt(sized.group(1));
-    }
     return switch (column.postgresType()) {
       case "text", "xml", "json", "jsonb", "bytea" -> Integer.MAX_VALUE;
       case "uuid" -> UUID_LENGTH;
-      default -> column.precision();
+      default -> column.declaredCharacters().orElse(column.precision());
     };
   }
 }

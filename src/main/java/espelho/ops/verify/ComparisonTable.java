@@ -36,6 +36,19 @@ interface ComparisonTable {
    */
   void recheck(Map<RowKey, SuspectKey> suspects, SourceRowDigester digester);
 
+  /** Whether the target keeps the rows that the source has deleted, as {@code append} does. */
+  default boolean keepsDeletedRows() {
+    return false;
+  }
+
+  /**
+   * Reads the rows that the target is not expected to have. Call it after {@link #beginRecheck}.
+   *
+   * @param beyondMark receives those that the next run will read
+   * @param outsideWindow receives those that no run reads
+   */
+  default void readUnloaded(Consumer<SourceRow> beyondMark, Consumer<SourceRow> outsideWindow) {}
+
   /** Begins a second look at the source. {@link #recheck} includes this. */
   default void beginRecheck() {}
 

@@ -3,9 +3,12 @@ package espelho.ops.verify;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.ops.verify.RowDifference.Kind;
 import espelho.query.store.QuarantineReader;
+import espelho.report.PluralFormat;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -14,11 +17,18 @@ import java.util.function.Supplier;
  * and the target still has another number of it.
  */
 final class KeylessComparison {
+  /**
+   * How often one row is in each place. The source was read twice: {@code before} and {@code now}.
+   */
+  private record Copies(
+      long before, long now, long held, long quarantined, long beyondMark, long outsideWindow) {}
+
   private final TableComparison comparison;
   private final TableComparisonReport report;
   private final ComparisonSource source;
   private final DigestCounts counts;
   private final KeylessRepair repair;
+  private long keptRows;
 
   KeylessComparison(TableComparison comparison, ComparisonSource source, long memoryBytes) {
     this.comparison = comparison;
@@ -32,9 +42,16 @@ final class KeylessComparison {
   void run(Supplier<DigestScan> scanner, boolean repairs) throws SQLException {
     try (DigestSpool suspects = new DigestSpool();
         DigestSpool firstRead = new DigestSpool();
-        DigestSpool quarantined = new DigestSpool()) {
+        DigestSpool quarantined = new DigestSpool();
+        DigestSpool beyondMark = new DigestSpool();
+        DigestSpool outsideWindow = new DigestSpool()) {
       try (DigestScan scan = scanner.get()) {
         findSuspects(scan, suspects, firstRead);
+      }
+      if (keptRows > 0) {
+        report.note(
+            "The target keeps %s that the source no longer has, as mode append does."
+                .formatted(PluralFormat.count(keptRows, "row")));
       }
       if (suspects.count() == 0) {
         return;
@@ -42,12 +59,20 @@ final class KeylessComparison {
       source.awaitTargetCaughtUp();
       comparison.sourceTable.beginRecheck();
       readQuarantine(quarantined);
+      readUnloaded(beyondMark, outsideWindow);
       try (DigestScan scan = scanner.get()) {
         counts.forEach(
-            List.of(suspects, firstRead, scan.source, scan.target, quarantined),
+            List.of(
+                suspects,
+                firstRead,
+                scan.source,
+                scan.target,
+                quarantined,
+                beyondMark,
+                outsideWindow),
             (digest, in) -> {
               if (in[0] > 0) {
-                confirm(digest, in[1], in[2], in[3], in[4]);
+                confirm(digest, new Copies(in[1], in[2], in[3], in[4], in[5], in[6]));
               }
             });
       }
@@ -66,7 +91,9 @@ final class KeylessComparison {
     counts.forEach(
         List.of(scan.source, scan.target),
         (digest, in) -> {
-          if (in[0] != in[1]) {
+          if (in[0] == 0 && comparison.sourceTable.keepsDeletedRows()) {
+            keptRows += in[1];
+          } else if (in[0] != in[1]) {
             DigestSpool.Entry entry = DigestSpool.Entry.keyless(digest);
             suspects.add(entry);
             for (long copy = 0; copy < in[0]; copy++) {
@@ -76,19 +103,30 @@ final class KeylessComparison {
         });
   }
 
-  private void confirm(RowDigest digest, long before, long now, long held, long quarantined) {
-    if (held == before || held == now) {
+  private void confirm(RowDigest digest, Copies copies) {
+    long lacking = copies.now - copies.held;
+    if (copies.held == copies.before || lacking == 0) {
       return;
     }
-    if (before != now) {
-      report.pending += Math.abs(now - held);
+    if (lacking > 0 && lacking <= copies.outsideWindow) {
+      report.outsideWindow += lacking;
+    } else if (copies.before != copies.now || (lacking > 0 && lacking <= copies.beyondMark)) {
+      report.pending += Math.abs(lacking);
     } else if (digest.equals(RowDigest.REJECTED)) {
-      report.count(Kind.UNFIT, now);
+      report.count(Kind.UNFIT, copies.now);
     } else {
-      report.count(now > held ? Kind.MISSING : Kind.EXTRA, Math.abs(now - held));
-      report.quarantined += Math.min(quarantined, Math.max(0, now - held));
-      repair.add(digest, now, now > held);
+      report.count(lacking > 0 ? Kind.MISSING : Kind.EXTRA, Math.abs(lacking));
+      report.quarantined += Math.min(copies.quarantined, Math.max(0, lacking));
+      repair.add(digest, copies.now, lacking > 0);
     }
+  }
+
+  private void readUnloaded(DigestSpool beyondMark, DigestSpool outsideWindow) {
+    SourceRowDigester digester = comparison.newDigester();
+    Function<DigestSpool, Consumer<SourceRow>> into =
+        spool -> row -> digester.add(row, digest -> spool.add(DigestSpool.Entry.keyless(digest)));
+    comparison.sourceTable.readUnloaded(into.apply(beyondMark), into.apply(outsideWindow));
+    digester.flush();
   }
 
   private void readQuarantine(DigestSpool digests) throws SQLException {

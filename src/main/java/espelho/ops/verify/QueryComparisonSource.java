@@ -2,6 +2,7 @@ package espelho.ops.verify;
 
 import espelho.config.ExtractionSettings;
 import espelho.config.QueriedSource;
+import espelho.config.TableMapping;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.catalog.TableStorageIdentity;
@@ -136,9 +137,11 @@ public final class QueryComparisonSource implements ComparisonSource {
 
   @Override
   public Optional<String> reasonToSkip(TableBinding table) {
-    ExtractionSettings.Mode mode =
-        Objects.requireNonNull(inspected.mapping(table).extraction()).mode();
-    return mode == ExtractionSettings.Mode.APPEND || mode == ExtractionSettings.Mode.PERIOD_SNAPSHOT
+    TableMapping mapping = inspected.mapping(table);
+    ExtractionSettings.Mode mode = Objects.requireNonNull(mapping.extraction()).mode();
+    // Under a key, append keeps the first version of a row, which the source may have changed.
+    boolean keepsFirst = mode == ExtractionSettings.Mode.APPEND && !mapping.primaryKey().isEmpty();
+    return keepsFirst || mode == ExtractionSettings.Mode.PERIOD_SNAPSHOT
         ? Optional.of(
             "Mode " + mode + " keeps a history, so the source has nothing to compare it with.")
         : Optional.empty();

@@ -114,10 +114,7 @@ final class QueryComparisonTable implements ComparisonTable {
         suspects.values().stream()
             .filter(suspect -> !suspect.matches && !suspect.pending && !present.contains(suspect))
             .toList());
-    if (watermark.isPresent()) {
-      SqlCondition read = compare(plan.watermark(), Comparison.AT_OR_BELOW, watermark.get());
-      readSuspects(suspects, inRanges(read.negated()), (suspect, row) -> suspect.pending = true);
-    }
+    readSuspects(suspects, beyondMark(), (suspect, row) -> suspect.pending = true);
     readSuspects(
         suspects,
         outsideWindows(),
@@ -133,9 +130,21 @@ final class QueryComparisonTable implements ComparisonTable {
   }
 
   @Override
+  public boolean keepsDeletedRows() {
+    return plan.mode() == ExtractionSettings.Mode.APPEND;
+  }
+
+  @Override
+  public void readUnloaded(Consumer<SourceRow> beyondMark, Consumer<SourceRow> outsideWindow) {
+    beyondMark().forEach(part -> source.read(binding, plan.source(), fields, part, beyondMark));
+    outsideWindows()
+        .forEach(part -> source.read(binding, plan.source(), fields, part, outsideWindow));
+  }
+
+  @Override
   public void endRecheck(boolean differs) {
     source.requireUnrestricted(plan);
-    if (differs) {
+    if (differs && !keepsDeletedRows()) {
       report.note(
           watermark.isPresent()
               ? "A watermark sees no deletes, so a row that was deleted at the source counts as extra."
@@ -194,6 +203,10 @@ final class QueryComparisonTable implements ComparisonTable {
 
   @Override
   public Optional<String> reasonNotToRepair() {
+    if (keepsDeletedRows()) {
+      return Optional.of(
+          "Mode append is not repaired. To append the missing rows, change its load_suffix and run. Delete extra copies yourself.");
+    }
     QualitySettings rules = plan.settings().quality();
     if (report.sourceRows == 0 && !plan.settings().allowEmpty()) {
       return Optional.of(
@@ -222,6 +235,12 @@ final class QueryComparisonTable implements ComparisonTable {
     for (SqlCondition part : parts) {
       source.read(binding, plan.source(), fields, part, SuspectKey.rowsOf(suspects, consumer));
     }
+  }
+
+  private List<SqlCondition> beyondMark() {
+    return watermark
+        .map(mark -> inRanges(compare(plan.watermark(), Comparison.AT_OR_BELOW, mark).negated()))
+        .orElse(List.of());
   }
 
   /** The rows outside the configured time windows, which no run of this pipeline reads. */

@@ -33,6 +33,11 @@ public record ExtractionJob(ExtractionHost cluster, int readers) implements Extr
   private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
 
   @Override
+  public boolean usesPassSession() {
+    return false;
+  }
+
+  @Override
   public List<ReadCounts> run(
       ExtractionPlan plan,
       PostgresSession session,

@@ -10,6 +10,9 @@ public interface Extractor {
   /** How many connections read the source at once. */
   int readers();
 
+  /** Whether it copies through the pass's session, which alone can see a temporary table. */
+  boolean usesPassSession();
+
   /**
    * Returns the counts of each of the plan's reads. A read that fails does not stop the others.
    *

@@ -28,6 +28,11 @@ public final class InlineExtraction implements Extractor {
   }
 
   @Override
+  public boolean usesPassSession() {
+    return true;
+  }
+
+  @Override
   @SuppressWarnings("FutureReturnValueIgnored") // Disconnecting cannot fail.
   public List<ReadCounts> run(
       ExtractionPlan plan,

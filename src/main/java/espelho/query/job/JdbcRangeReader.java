@@ -3,6 +3,7 @@ package espelho.query.job;
 import static java.util.Objects.requireNonNull;
 
 import espelho.model.EspelhoException;
+import espelho.model.TableBinding;
 import espelho.query.source.AdaptiveFetchSize;
 import espelho.query.source.QuerySource;
 import espelho.query.source.SqlCondition;
@@ -127,11 +128,23 @@ final class JdbcRangeReader implements SplitReader<RecordAndOffset<StagingBlock>
   }
 
   private EspelhoException explain(Exception failure, int read) throws IOException {
-    String doing = "reading " + plan.reads().get(read).layout().binding().source();
+    TableBinding table = plan.reads().get(read).layout().binding();
+    String doing = "reading " + table.source();
     Optional<SQLException> cause = ExceptionUtils.findThrowable(failure, SQLException.class);
     return EspelhoException.findIn(failure)
-        .or(() -> cause.map(error -> connections.querySource().explain(error, doing)))
+        .or(() -> cause.map(error -> explain(error, doing, table)))
         .orElseThrow(() -> new IOException("Failed while " + doing, failure));
+  }
+
+  /** The start-up checks try a filter on no rows, and the server's error does not name it. */
+  private EspelhoException explain(SQLException error, String doing, TableBinding table) {
+    EspelhoException explained = connections.querySource().explain(error, doing);
+    return explained.isTransient() || table.shaping().filter() == null
+        ? explained
+        : new EspelhoException(
+            explained.kind(),
+            explained.getMessage()
+                + " The table's filter must fail on no row: look for a conversion or a division in it.");
   }
 
   boolean hasSplits() {

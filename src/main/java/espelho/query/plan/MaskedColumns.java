@@ -23,7 +23,7 @@ record MaskedColumns(TableShaping shaping) {
       String name = StagingLayout.fieldName(i);
       shaping.maskOf(fields.get(i).name()).ifPresent(mask -> masks.put(name, mask));
     }
-    return new TableShaping(masks, shaping.key(), null);
+    return new TableShaping(masks, shaping.key(), shaping.filter());
   }
 
   /** The table without the keys that would put a masked column's values into the range bounds. */

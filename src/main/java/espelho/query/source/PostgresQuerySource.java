@@ -10,12 +10,14 @@ import espelho.connector.postgres.session.SqlNames;
 import espelho.model.CheckFindings;
 import espelho.model.ColumnType;
 import espelho.model.EspelhoException;
+import espelho.model.MaskTypeCheck;
 import espelho.model.SourceColumn;
 import espelho.model.SourceTable;
 import espelho.model.SourceTypeCategory;
 import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.io.Reader;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -100,6 +102,7 @@ final class PostgresQuerySource implements QuerySource {
       Map<TargetColumn, SourceColumn> columns,
       boolean snapshot,
       CheckFindings findings) {
+    columns.forEach(new MaskTypeCheck(binding, findings)::refusesLength);
     if (withRowSecurity.contains(table.name())) {
       findings.warning(
           "Row-level security at the source may hide rows of "

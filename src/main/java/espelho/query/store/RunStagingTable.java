@@ -20,8 +20,8 @@ import java.util.UUID;
 import java.util.function.Function;
 
 /**
- * The unlogged staging table of one query run. Its name is unique to the run, so a Flink job that
- * outlives a killed client cannot add rows to a later run.
+ * The unlogged or temporary staging table of one query run. Its name is unique to the run, so a
+ * Flink job that outlives a killed client cannot add rows to a later run.
  */
 public final class RunStagingTable extends StagingTable {
   /** The column for a row's quarantine reason; null if it has broken no rule. */
@@ -36,6 +36,9 @@ public final class RunStagingTable extends StagingTable {
       select tablename from pg_catalog.pg_tables
       where schemaname = ? and tablename ~ '^staging_[0-9a-f]{16}_[0-9a-f]{32}$' and pg_catalog.pg_has_role(tableowner, 'USAGE')
       """;
+
+  private static final String MAY_CREATE_TEMPORARY =
+      "select pg_catalog.has_database_privilege(pg_catalog.current_database(), 'TEMPORARY')";
 
   private static final String LOCKED_BY_OTHERS =
       """
@@ -60,22 +63,34 @@ public final class RunStagingTable extends StagingTable {
   private RunStagingTable(
       PostgresSession session,
       ControlTables schema,
-      String name,
+      TableName name,
       QueryTable table,
       RunLogEntry run) {
-    super(session, new TableName(schema.name(), name), table.target(), table.columns().key());
+    super(session, name, table.target(), table.columns().key());
     this.table = table;
     this.schema = schema;
     runId = run.id();
     isReplay = run.kind() == RunLogEntry.Kind.REPLAY;
   }
 
-  /** Creates the table with the column types of the encoder's binary COPY data. */
+  /**
+   * Creates the table with the column types of the encoder's binary COPY data.
+   *
+   * @param sessionOnly no other session writes to it, so it is temporary if the role may create
+   *     one. pg_dump ignores such a table, and fails on any other that is dropped as it begins
+   */
   public static RunStagingTable create(
-      PostgresSession session, ControlTables schema, QueryTable table, RunLogEntry run)
+      PostgresSession session,
+      ControlTables schema,
+      QueryTable table,
+      RunLogEntry run,
+      boolean sessionOnly)
       throws SQLException {
     String name = prefix(AdvisoryLocks.key(table.name())) + run.id().toString().replace("-", "");
-    RunStagingTable staging = new RunStagingTable(session, schema, name, table, run);
+    boolean temporary =
+        sessionOnly && session.queryOne(MAY_CREATE_TEMPORARY, row -> row.getBoolean(1));
+    TableName qualified = new TableName(temporary ? TEMPORARY_SCHEMA : schema.name(), name);
+    RunStagingTable staging = new RunStagingTable(session, schema, qualified, table, run);
     Function<Column, String> type =
         column -> isLiteral(column) ? "pg_catalog.text" : column.target().type().declared();
     String columns =

@@ -79,6 +79,7 @@ class FilteredReadIT extends SourceFixture {
             Map.entry("tenants.id = 7", "tenants.id, which is not a column of that table"),
             Map.entry("dbo.IsOurs(tenant) = 1", "calls dbo.IsOurs"),
             Map.entry("dbo.LEN(tenant) = 1", "calls dbo.LEN"),
+            Map.entry("WHERE id = 1", "begins with WHERE"),
             Map.entry("made > DATEADD(day, -7, getdate())", "current time with GETDATE"),
             Map.entry("made < CURRENT_TIMESTAMP", "current time"),
             Map.entry("made > {fn NOW()}", "has a { at character 8"),

@@ -15,11 +15,13 @@ import java.util.List;
 import java.util.function.Function;
 
 /**
- * A table in {@code control_schema} that collects rows until {@link StagingMerge} publishes them to
- * the live table. A stream's staged load and a query source's run each have a subclass. In SQL, a
- * staged row is {@code s} and a live row is {@code t}.
+ * A table, usually in {@code control_schema}, that collects rows until {@link StagingMerge}
+ * publishes them to the live table. A stream's staged load and a query source's run each have a
+ * subclass. In SQL, a staged row is {@code s} and a live row is {@code t}.
  */
 public abstract class StagingTable {
+  protected static final String TEMPORARY_SCHEMA = "pg_temp";
+
   final PostgresSession session;
   final TableName name;
   final CatalogTable live;
@@ -36,7 +38,7 @@ public abstract class StagingTable {
   /** Creates the table from a column list. One that is not durable is unlogged, and unvacuumed. */
   protected final void create(String elements, boolean durable) throws SQLException {
     String sql =
-        durable
+        durable || name.schema().equals(TEMPORARY_SCHEMA)
             ? "create table %s (%s)"
             : "create unlogged table %s (%s) with (autovacuum_enabled = false)";
     session.execute(sql.formatted(quotedName(), elements));

@@ -2,7 +2,6 @@ package espelho.pipeline.source.mixed;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TableClaim;
 import espelho.config.ExtractionSettings;
@@ -14,7 +13,6 @@ import espelho.connector.postgres.session.SqlNames;
 import espelho.job.StoredShaping;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
-import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.ops.InspectedPipeline;
 import java.sql.SQLException;
@@ -56,7 +54,9 @@ record StreamedRowsCheck(InspectedPipeline queried, CheckFindings findings) {
     for (TableBinding binding : queried.tables()) {
       TableMapping table = queried.mapping(binding);
       if (keepsRows(table)
-          && lastStream(binding, claims).filter(it -> isReshaped(table, it)).isPresent()
+          && lastStream(binding, claims)
+              .filter(it -> StoredShaping.isReshaped(table, it))
+              .isPresent()
           && queried.session().exists(SqlNames.quote(binding.target()))) {
         findings.problem(
             "%s was streamed with other masks, another mask_key or another filter, and a refresh would keep those rows beside its own."
@@ -74,27 +74,5 @@ record StreamedRowsCheck(InspectedPipeline queried, CheckFindings findings) {
         .findFirst()
         .flatMap(
             claim -> queried.state().markers().read().flatMap(it -> it.replicaOf(claim.suffix())));
-  }
-
-  /** Compares under the stream's {@code load_suffix}, since a new one would not erase its rows. */
-  private static boolean isReshaped(TableMapping table, ReplicaState stream) {
-    MarkerTableEntry streamed = stream.tables().get(table.source());
-    if (streamed == null) {
-      return false;
-    }
-    TableMapping resumed =
-        new TableMapping(
-            table.source(),
-            table.primaryKey(),
-            table.target(),
-            table.snakeCaseTarget(),
-            table.columns(),
-            new LoadPlan(streamed.loadSuffix(), table.load().method(), table.load().allowEmpty()),
-            table.mode(),
-            table.extraction(),
-            table.shaping());
-    CheckFindings changes = new CheckFindings();
-    StoredShaping.check(List.of(resumed), stream, changes);
-    return changes.hasProblems();
   }
 }
