@@ -13,18 +13,19 @@ public sealed interface Mask extends Serializable {
   /** Whether every value is written with the same number of characters. */
   boolean hasFixedLength();
 
-  /** Whether a column of this type holds the mask of a value whose text has this length. */
-  boolean fits(ColumnType type, int textLength);
-
   /** Whether the type is text, varchar, char or citext, or a domain over one of them. */
   static boolean isText(ColumnType type) {
     return type.wireType() == WireType.TEXT && !type.isEnum();
   }
 
-  // Not a default method, with which initializing this interface and its records could deadlock.
-  private static boolean holds(ColumnType type, int characters) {
+  /**
+   * Whether a column of this type holds the mask of a value whose text has this length. Not a
+   * default method, with which initializing this interface and its records could deadlock.
+   */
+  static boolean fits(Mask mask, ColumnType type, int textLength) {
     // A text type's modifier is its length plus four.
-    return isText(type) && (type.modifier() < 4 || type.modifier() - 4 >= characters);
+    return isText(type)
+        && (type.modifier() < 4 || type.modifier() - 4 >= mask.maskedLength(textLength));
   }
 
   /** HMAC-SHA-256 under {@code mask_key}, in hexadecimal. Distinct values stay distinct. */
@@ -39,11 +40,6 @@ public sealed interface Mask extends Serializable {
     @Override
     public boolean hasFixedLength() {
       return true;
-    }
-
-    @Override
-    public boolean fits(ColumnType type, int textLength) {
-      return holds(type, maskedLength(textLength));
     }
 
     @Override
@@ -67,11 +63,6 @@ public sealed interface Mask extends Serializable {
     }
 
     @Override
-    public boolean fits(ColumnType type, int textLength) {
-      return holds(type, maskedLength(textLength));
-    }
-
-    @Override
     public String toString() {
       return "redact";
     }
@@ -87,11 +78,6 @@ public sealed interface Mask extends Serializable {
     @Override
     public boolean hasFixedLength() {
       return false;
-    }
-
-    @Override
-    public boolean fits(ColumnType type, int textLength) {
-      return holds(type, maskedLength(textLength));
     }
 
     @Override

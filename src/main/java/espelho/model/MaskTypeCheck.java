@@ -32,7 +32,9 @@ public record MaskTypeCheck(TableBinding binding, CheckFindings findings) {
         binding
             .shaping()
             .maskOf(source.name())
-            .filter(mask -> mask.fits(column.type(), 0) && !mask.fits(column.type(), longest));
+            .filter(
+                mask ->
+                    Mask.fits(mask, column.type(), 0) && !Mask.fits(mask, column.type(), longest));
     unfit.ifPresent(
         mask ->
             findings.problem(
@@ -56,7 +58,7 @@ public record MaskTypeCheck(TableBinding binding, CheckFindings findings) {
       findings.problem(
           "%s, which writes text, but its type is %s.".formatted(subject, column.type().declared()),
           "Change its type to text.");
-    } else if (mask.hasFixedLength() && !mask.fits(column.type(), 0)) {
+    } else if (mask.hasFixedLength() && !Mask.fits(mask, column.type(), 0)) {
       findings.problem(
           "%s, which writes %s characters, but its type is %s."
               .formatted(subject, mask.maskedLength(0), column.type().declared()),

@@ -67,6 +67,17 @@ class QueryMasksIT extends QueryFixture {
   }
 
   @Test
+  void aColumnThatCannotHoldItsMaskIsRefused() {
+    given(
+        """
+        create table src.evt (id int, card varchar(20), pin int);
+        create table evt (id int primary key, card varchar(19), pin int)""");
+    map("masks: {card: {keep_last: 4}, pin: redact}");
+
+    command("check").assertRefused("writes up to 20 characters", "writes text, but its type is");
+  }
+
+  @Test
   void rulesAndQuarantineSeeOnlyMaskedValuesEvenOfColumnsThatTheTargetLacks() {
     given(
         """

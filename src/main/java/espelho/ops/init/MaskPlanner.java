@@ -45,7 +45,7 @@ record MaskPlanner(TableMapping mapping, MappingCandidate source, CheckFindings 
         warnIfRevealing(column, inputs.getOrDefault(column.name(), List.of()));
       } else if (target != null) {
         mapping.columns().candidates(column.name(), target.targetColumns()).stream()
-            .filter(it -> it.generated() || !mask.fits(it.type(), textLength(column)))
+            .filter(it -> it.generated() || !Mask.fits(mask, it.type(), textLength(column)))
             .forEach(it -> warnOfUnfit(target.name(), it, mask));
       }
     }
