@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param sslMode PostgreSQL's name for it, such as {@code verify-full}
  * @param sslRootCert {@code ssl_root_cert}: a file of trusted certificates
  * @param properties passed to the driver on every connection
+ * @param rebuildIndexes whether a truncating load drops secondary indexes, and builds them after it
  */
 public record PostgresSettings(
     String host,
@@ -32,7 +33,9 @@ public record PostgresSettings(
     Duration queryTimeout,
     int maxConnections,
     String controlSchema,
-    CommitRecordMode commitRecord)
+    CommitRecordMode commitRecord,
+    boolean rebuildIndexes,
+    ApplyMode apply)
     implements TargetSettings {
   public static final String TYPE = "postgres";
 
@@ -42,6 +45,14 @@ public record PostgresSettings(
     AUTO,
     REQUIRED,
     OFF
+  }
+
+  /** The values of {@code apply}. */
+  public enum ApplyMode {
+    /** A commit's changes are one transaction. */
+    ATOMIC,
+    /** A large commit may be split into one transaction for each connection. */
+    PARALLEL
   }
 
   public PostgresSettings withMaxConnections(int connections) {
@@ -60,7 +71,9 @@ public record PostgresSettings(
         queryTimeout,
         connections,
         controlSchema,
-        commitRecord);
+        commitRecord,
+        rebuildIndexes,
+        apply);
   }
 
   /** The servers among which to find the primary, in the file's order. */

@@ -94,7 +94,9 @@ public record TestDatabase(PostgresServer server, String name, String password) 
         Duration.ofSeconds(300),
         4,
         "espelho",
-        PostgresSettings.CommitRecordMode.AUTO);
+        PostgresSettings.CommitRecordMode.AUTO,
+        false,
+        PostgresSettings.ApplyMode.ATOMIC);
   }
 
   /** A shell line that opens this database as the job's role. */

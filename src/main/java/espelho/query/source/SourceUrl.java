@@ -100,7 +100,9 @@ public final class SourceUrl {
         settings.queryTimeout(),
         1,
         "",
-        PostgresSettings.CommitRecordMode.OFF);
+        PostgresSettings.CommitRecordMode.OFF,
+        false,
+        PostgresSettings.ApplyMode.ATOMIC);
   }
 
   /** Rewrites the setting names in a connector's error message to those of a query source. */

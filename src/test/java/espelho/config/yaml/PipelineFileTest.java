@@ -114,7 +114,9 @@ class PipelineFileTest {
                     Duration.ofSeconds(300),
                     4,
                     "espelho",
-                    PostgresSettings.CommitRecordMode.AUTO),
+                    PostgresSettings.CommitRecordMode.AUTO,
+                    false,
+                    PostgresSettings.ApplyMode.ATOMIC),
                 List.of(itens),
                 List.of()));
     assertThat(findings.warnings()).isEmpty();
@@ -198,7 +200,9 @@ class PipelineFileTest {
                     Duration.ofSeconds(7),
                     8,
                     "c",
-                    PostgresSettings.CommitRecordMode.AUTO),
+                    PostgresSettings.CommitRecordMode.AUTO,
+                    false,
+                    PostgresSettings.ApplyMode.ATOMIC),
                 List.of(table),
                 List.of()));
     assertThat(findings.warnings())

@@ -21,6 +21,8 @@ final class TestSettingsBuilder {
   int batchRows = 10_000;
   Duration queryTimeout = Duration.ofSeconds(20);
   int maxConnections = 4;
+  boolean rebuildIndexes;
+  PostgresSettings.ApplyMode apply = PostgresSettings.ApplyMode.ATOMIC;
 
   private TestSettingsBuilder(TestDatabase base) {
     host = PostgresServer.HOST;
@@ -47,6 +49,8 @@ final class TestSettingsBuilder {
         tuned.queryTimeout,
         tuned.maxConnections,
         "espelho",
-        PostgresSettings.CommitRecordMode.AUTO);
+        PostgresSettings.CommitRecordMode.AUTO,
+        tuned.rebuildIndexes,
+        tuned.apply);
   }
 }

@@ -6,6 +6,7 @@ import espelho.commit.resume.ResumeRequest;
 import espelho.commit.store.StateStore;
 import espelho.config.PipelineSettings;
 import espelho.config.PostgresSettings;
+import espelho.config.PostgresSettings.ApplyMode;
 import espelho.config.PostgresSettings.CommitRecordMode;
 import espelho.config.TargetSettings;
 import espelho.config.yaml.ConnectionSection;
@@ -82,7 +83,9 @@ public final class PostgresTargetType implements TargetType {
         target
             .optional("commit_record")
             .choice(List.of(CommitRecordMode.values()))
-            .orElse(CommitRecordMode.AUTO));
+            .orElse(CommitRecordMode.AUTO),
+        target.optional("rebuild_indexes").flag().orElse(false),
+        target.optional("apply").choice(List.of(ApplyMode.values())).orElse(ApplyMode.ATOMIC));
   }
 
   @Override

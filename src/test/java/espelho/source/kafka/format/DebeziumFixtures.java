@@ -100,7 +100,9 @@ public final class DebeziumFixtures {
             Duration.ZERO,
             1,
             "espelho",
-            PostgresSettings.CommitRecordMode.AUTO);
+            PostgresSettings.CommitRecordMode.AUTO,
+            false,
+            PostgresSettings.ApplyMode.ATOMIC);
     return new PipelineSettings(
         "erp",
         "v1",
