@@ -6,7 +6,9 @@ package espelho.lab.bench;
  */
 interface BenchContender extends AutoCloseable {
   String ESPELHO = "espelho";
+  String PARALLEL = "parallel";
   String PEER = "peer";
+  String PEER_INDEXES_AFTER = "peer_indexes_after";
   String LIMIT = "limit";
 
   /** The action that starts a timed run. */
@@ -23,6 +25,17 @@ interface BenchContender extends AutoCloseable {
 
   /** Prepares the events without letting the contender see them; the result releases them. */
   Start prepare(Iterable<RowEvent> events) throws Exception;
+
+  /** Empties the target, and prepares its load. */
+  default Start prepareLoad(Iterable<RowEvent> rows) throws Exception {
+    target().truncate();
+    return prepare(rows);
+  }
+
+  /** Whether a load ends without the secondary indexes, which the benchmark must then build. */
+  default boolean leavesIndexesToBuild() {
+    return false;
+  }
 
   /** Throws if the contender has failed. */
   void requireRunning() throws Exception;

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Collects the timed runs by name and the figures derived from them; prints and writes them. */
 final class BenchResults {
@@ -57,10 +58,57 @@ final class BenchResults {
     }
   }
 
-  /** Records how many times faster {@code ours} is than {@code theirs}, if both have run. */
+  /**
+   * Records how many times faster {@code ours} is than {@code theirs}, if both have run. Runs that
+   * took turns are compared round by round, which cancels drift in the machine.
+   */
   void ratio(String key, String ours, String theirs) {
-    if (timings.containsKey(ours) && timings.containsKey(theirs)) {
+    List<RunTimer.Timing> ourRuns = timings.get(ours);
+    List<RunTimer.Timing> theirRuns = timings.get(theirs);
+    if (ourRuns == null || theirRuns == null) {
+      return;
+    }
+    if (ourRuns.size() != theirRuns.size()) {
       figure(key, seconds(theirs) / seconds(ours));
+      return;
+    }
+    List<Double> ratios =
+        IntStream.range(0, ourRuns.size())
+            .mapToObj(round -> theirRuns.get(round).seconds() / ourRuns.get(round).seconds())
+            .toList();
+    rounds.put(key, ratios);
+    figure(key, median(ratios));
+  }
+
+  /** The median CPU seconds of one consumer in the runs of this name. */
+  double cpuSeconds(String name, String consumer) {
+    return median(
+        timings.get(name).stream()
+            .map(timing -> timing.cpu().getOrDefault(consumer, 0.0))
+            .toList());
+  }
+
+  /** Prints each figure that has an aim, with the range of its rounds. */
+  void printAims() {
+    System.out.printf("%n%-32s %9s  %-20s %-14s%n", "Key", "Value", "Rounds", "Aim");
+    for (BenchAim aim : BenchAim.ALL) {
+      Double value = figures.get(aim.key());
+      if (value != null) {
+        List<Double> all = rounds.getOrDefault(aim.key(), List.of());
+        String range =
+            all.size() < 2
+                ? ""
+                : String.format(
+                    Locale.ROOT, "%.2f to %.2f", Collections.min(all), Collections.max(all));
+        System.out.printf(
+            Locale.ROOT,
+            "%-32s %9.2f  %-20s %-14s %s%n",
+            aim.key(),
+            value,
+            range,
+            aim,
+            aim.isMetBy(value) ? "met" : "MISSED");
+      }
     }
   }
 
@@ -78,6 +126,9 @@ final class BenchResults {
     timings.forEach((name, all) -> runs.put(name, summary(name, all)));
     Map<String, Object> document = new LinkedHashMap<>(figures);
     document.put("conditions", conditions);
+    Map<String, Object> spread = new TreeMap<>();
+    rounds.forEach((key, all) -> spread.put(key, all.stream().map(BenchResults::rounded).toList()));
+    document.put("rounds", spread);
     document.put("runs", runs);
     new ObjectMapper().writerWithDefaultPrettyPrinter().writeValue(file.toFile(), document);
   }
@@ -85,11 +136,7 @@ final class BenchResults {
   private Map<String, Object> summary(String name, List<RunTimer.Timing> all) {
     Map<String, Double> cpu = new TreeMap<>();
     for (String consumer : all.get(0).cpu().keySet()) {
-      cpu.put(
-          consumer,
-          rounded(
-              median(
-                  all.stream().map(timing -> timing.cpu().getOrDefault(consumer, 0.0)).toList())));
+      cpu.put(consumer, rounded(cpuSeconds(name, consumer)));
     }
     Map<String, Object> summary = new LinkedHashMap<>();
     summary.put("median_seconds", rounded(seconds(name)));

@@ -62,11 +62,6 @@ final class DebeziumMessages implements MessageLayout {
   }
 
   @Override
-  public String name() {
-    return registry == null ? JSON_WITH_SCHEMAS : AVRO;
-  }
-
-  @Override
   public void configure(PipelineYaml pipeline) {
     pipeline.source("format", "debezium");
     if (registry != null) {

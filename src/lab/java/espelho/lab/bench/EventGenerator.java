@@ -2,6 +2,7 @@ package espelho.lab.bench;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.SplittableRandom;
@@ -22,12 +23,18 @@ final class EventGenerator {
   private final BenchWorkload workload;
   private final SplittableRandom random = new SplittableRandom(42);
   private long[] microsById = new long[1024];
+  private final RowEvent[] newest = new RowEvent[64];
+  private long emitted;
   private int nextId;
   private long digest;
   private long micros = LOADED_AT_MICROS;
 
   EventGenerator(BenchWorkload workload) {
     this.workload = workload;
+  }
+
+  BenchWorkload workload() {
+    return workload;
   }
 
   Iterable<RowEvent> load() {
@@ -63,6 +70,18 @@ final class EventGenerator {
         new CacheKey(workload.layout(), digest), unused -> sumOfRows());
   }
 
+  /**
+   * The last event so far in each Kafka partition. The very last is also the end of a single log.
+   */
+  Collection<RowEvent> lastEvents() {
+    Map<Integer, RowEvent> byPartition = new HashMap<>();
+    for (long at = Math.max(0, emitted - newest.length); at < emitted; at++) {
+      RowEvent event = newest[(int) (at % newest.length)];
+      byPartition.put(KafkaContender.partitionOf(event), event);
+    }
+    return byPartition.values();
+  }
+
   private RowChecksum sumOfRows() {
     ByteBuffer tuple = ByteBuffer.allocate(TableLayout.LONGEST_ROW);
     RowChecksum sum = RowChecksum.EMPTY;
@@ -80,6 +99,7 @@ final class EventGenerator {
       microsById = Arrays.copyOf(microsById, 2 * id);
     }
     RowEvent event = new RowEvent(op, id, atMicros);
+    newest[(int) (emitted++ % newest.length)] = event;
     digest = digest * 1_000_003 + event.hashCode();
     microsById[id] = event.isDelete() ? ABSENT : atMicros;
     return event;

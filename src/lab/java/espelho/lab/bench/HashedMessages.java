@@ -35,11 +35,6 @@ final class HashedMessages implements MessageLayout {
   }
 
   @Override
-  public String name() {
-    return NAME;
-  }
-
-  @Override
   public void configure(PipelineYaml pipeline) {
     String table = TableLayout.SOURCE_SCHEMA + "." + TableLayout.HASHED_ORDERS.tables.get(0);
     pipeline

@@ -1,43 +1,70 @@
 package espelho.lab.bench;
 
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Runs one workload on several contenders in turn, so that drift in the machine affects all alike.
+ * A job that the next scenario needs too stays, with its warm JVM and its table.
  */
 final class InterleavedRuns implements AutoCloseable {
+  /** A job on its tables. Null {@code messages} are the layout's own flat ones. */
+  record Entry(BenchJob job, BenchWorkload workload, MessageLayout messages) {
+    /** The size of the workload is no part of what a job is started with. */
+    Entry {
+      workload = new BenchWorkload(workload.layout(), 10, 10, 0, workload.roundTrip());
+    }
+  }
+
   private final RunTimer timer;
   private final BenchResults results;
   private final List<BenchContender> contenders = new ArrayList<>();
+  private final Map<Entry, KafkaContender> jobs = new HashMap<>();
+
+  /** What made each contender's rows, and so can make further changes. */
+  private final Map<BenchContender, EventGenerator> generators = new HashMap<>();
 
   InterleavedRuns(BenchServers servers, BenchResults results) {
     timer = new RunTimer(servers);
     this.results = results;
   }
 
+  /**
+   * Makes these the contenders. Launches the new ones, and waits until each has written a few rows.
+   */
+  List<KafkaContender> enter(List<Entry> entries) throws Exception {
+    jobs.keySet().retainAll(entries);
+    for (BenchContender contender : List.copyOf(contenders)) {
+      if (!jobs.containsValue(contender)) {
+        leave(contender);
+      }
+    }
+    List<Entry> added = entries.stream().filter(entry -> !jobs.containsKey(entry)).toList();
+    for (Entry entry : added) {
+      KafkaContender contender =
+          new KafkaContender(timer.servers(), entry.workload(), entry.job(), entry.messages());
+      contenders.add(contender);
+      jobs.put(entry, contender);
+      contender.launch();
+    }
+    for (Entry entry : added) {
+      timer.timeLoad(jobs.get(entry), new EventGenerator(entry.workload()));
+    }
+    return entries.stream().map(jobs::get).toList();
+  }
+
   void add(BenchContender contender) {
     contenders.add(contender);
   }
 
-  /** Launches a job, and waits until it has written a few rows. */
-  KafkaContender add(BenchWorkload workload, StockJob.Tuning tuning) throws Exception {
-    return add(workload, tuning, workload.layout()::message);
-  }
-
-  KafkaContender add(BenchWorkload workload, StockJob.Tuning tuning, MessageLayout messages)
-      throws Exception {
-    KafkaContender contender = new KafkaContender(timer.servers(), workload, tuning, messages);
-    add(contender);
-    contender.launch();
-    EventGenerator generator = new EventGenerator(workload.scaledBy(0));
-    timer.time(contender, generator.load(), generator);
-    return contender;
-  }
-
   void warmUp(BenchWorkload workload) throws Exception {
     for (BenchContender contender : contenders) {
-      round(contender, workload);
+      load(contender, workload);
+      if (!contender.leavesIndexesToBuild()) {
+        changes(contender);
+      }
     }
   }
 
@@ -45,28 +72,54 @@ final class InterleavedRuns implements AutoCloseable {
   void run(String prefix, BenchWorkload workload, int repeats) throws Exception {
     for (int repeat = 0; repeat < repeats; repeat++) {
       for (BenchContender contender : contenders) {
-        List<RunTimer.Timing> timings = round(contender, workload);
-        if (workload.hotKeys() == 0) {
-          results.add(prefix + "load." + contender.name(), timings.get(0));
+        results.add(prefix + "load." + contender.name(), load(contender, workload));
+        if (!contender.leavesIndexesToBuild()) {
+          results.add(prefix + "changes." + contender.name(), changes(contender));
         }
-        results.add(prefix + "changes." + contender.name(), timings.get(1));
       }
     }
   }
 
-  private List<RunTimer.Timing> round(BenchContender contender, BenchWorkload workload)
-      throws Exception {
+  /** Records more of the changes that {@link #warmUp} ended with, without loading again. */
+  void runChanges(String prefix, int repeats) throws Exception {
+    for (int repeat = 0; repeat < repeats; repeat++) {
+      for (BenchContender contender : contenders) {
+        results.add(prefix + "changes." + contender.name(), changes(contender));
+      }
+    }
+  }
+
+  /** The generator of a contender's rows, which are loaded unless they are of this workload. */
+  EventGenerator loaded(BenchContender contender, BenchWorkload workload) throws Exception {
+    EventGenerator last = generators.get(contender);
+    if (last == null || !last.workload().equals(workload)) {
+      load(contender, workload);
+    }
+    return generators.get(contender);
+  }
+
+  RunTimer.Timing load(BenchContender contender, BenchWorkload workload) throws Exception {
     EventGenerator generator = new EventGenerator(workload.on(contender.target().layout()));
-    contender.target().truncate();
-    RunTimer.Timing load = timer.time(contender, generator.load(), generator);
-    contender.target().vacuum();
-    return List.of(load, timer.time(contender, generator.changes(), generator));
+    generators.put(contender, generator);
+    return timer.timeLoad(contender, generator);
+  }
+
+  private RunTimer.Timing changes(BenchContender contender) throws Exception {
+    return timer.timeChanges(contender, generators.get(contender));
+  }
+
+  private void leave(BenchContender contender) throws Exception {
+    contenders.remove(contender);
+    generators.remove(contender);
+    try (contender) {
+      if (contender instanceof JobContender job && !job.kind.isPeer() && job.job != null) {
+        job.job.peakHeapMb().ifPresent(mb -> results.highestOfRounds("peak_heap_mb", mb));
+      }
+    }
   }
 
   @Override
   public void close() throws Exception {
-    for (BenchContender contender : contenders) {
-      contender.close();
-    }
+    enter(List.of());
   }
 }

@@ -6,23 +6,22 @@ import java.io.IOException;
 abstract class JobContender implements BenchContender {
   final BenchServers servers;
 
-  /** The peer's tuning, or null if this contender is Espelho. */
-  final StockJob.Tuning tuning;
+  final BenchJob kind;
 
   final BenchTarget target;
 
   /** Null until it is launched. */
   JobProcess job;
 
-  JobContender(BenchServers servers, StockJob.Tuning tuning, BenchTarget target) {
+  JobContender(BenchServers servers, BenchJob kind, BenchTarget target) {
     this.servers = servers;
-    this.tuning = tuning;
+    this.kind = kind;
     this.target = target;
   }
 
   @Override
   public String name() {
-    return tuning == null ? ESPELHO : PEER;
+    return kind.name();
   }
 
   @Override

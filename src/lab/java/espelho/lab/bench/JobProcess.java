@@ -1,5 +1,7 @@
 package espelho.lab.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import espelho.lab.ProjectPaths;
 import espelho.lab.pipeline.EspelhoLauncher;
 import espelho.lab.pipeline.PipelineYaml;
@@ -8,24 +10,64 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
+import java.util.regex.Pattern;
 
-/** Espelho or the peer, in its own JVM. Both get their flags from {@code scripts/common.sh}. */
+/** Espelho or the peer, in its own JVM. Both get their flags from {@code scripts/java.sh}. */
 record JobProcess(Process process, Path log) implements AutoCloseable {
-  static JobProcess espelho(PipelineYaml pipeline, Path folder) throws IOException {
-    return start(EspelhoLauncher.command("run", pipeline.write()), folder);
+  private static final String GC_LOG = "gc.log";
+  private static final Pattern HEAP_AFTER_COLLECTION = Pattern.compile("M->(\\d+)M");
+
+  static JobProcess espelho(PipelineYaml pipeline, Path folder, List<String> flags)
+      throws IOException {
+    return start(EspelhoLauncher.command("run", pipeline.write()), folder, flags);
+  }
+
+  /** A {@link WarmEspelho}, which waits for {@link #run}. */
+  static JobProcess warmEspelho(Path folder, List<String> flags) throws IOException {
+    return start(lab(WarmEspelho.class.getName()), folder, flags);
   }
 
   static JobProcess peer(StockJob.Setup setup, Path folder) throws IOException {
-    List<String> command = new ArrayList<>(List.of("bash", "-c", "source \"$0\"; exec_lab \"$@\""));
-    command.add(ProjectPaths.ROOT.resolve("scripts/common.sh").toString());
-    command.addAll(List.of(StockJob.class.getName(), setup.save(folder).toString()));
-    return start(new ProcessBuilder(command), folder);
+    return start(
+        lab(StockJob.class.getName(), setup.save(folder).toString()),
+        folder,
+        List.of("-Xmx" + setup.tuning().heapGb() + "g"));
   }
 
-  private static JobProcess start(ProcessBuilder command, Path folder) throws IOException {
+  private static ProcessBuilder lab(String... arguments) {
+    List<String> command = new ArrayList<>(List.of("bash", "-c", "source \"$0\"; exec_lab \"$@\""));
+    command.add(ProjectPaths.ROOT.resolve("scripts/common.sh").toString());
+    command.addAll(List.of(arguments));
+    return new ProcessBuilder(command);
+  }
+
+  private static JobProcess start(ProcessBuilder command, Path folder, List<String> flags)
+      throws IOException {
+    command
+        .environment()
+        .merge(
+            "ESPELHO_JAVA_OPTS",
+            "-Xlog:gc:file=" + folder.resolve(GC_LOG) + " " + String.join(" ", flags),
+            (inherited, own) -> own + " " + inherited);
     Path log = folder.resolve("job.log");
     return new JobProcess(
         command.redirectErrorStream(true).redirectOutput(log.toFile()).start(), log);
+  }
+
+  /** Has a {@link WarmEspelho} stop its run, if any, and run this pipeline. */
+  void run(PipelineYaml pipeline) throws IOException {
+    process.getOutputStream().write((pipeline.write() + "\n").getBytes(UTF_8));
+    process.getOutputStream().flush();
+  }
+
+  /** The most heap that any collection left in use. It includes the old generation's garbage. */
+  OptionalInt peakHeapMb() throws IOException {
+    return HEAP_AFTER_COLLECTION
+        .matcher(Files.readString(log.resolveSibling(GC_LOG)))
+        .results()
+        .mapToInt(found -> Integer.parseInt(found.group(1)))
+        .max();
   }
 
   void requireRunning() throws IOException {

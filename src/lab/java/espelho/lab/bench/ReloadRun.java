@@ -35,11 +35,6 @@ final class ReloadRun implements AutoCloseable {
   /** Of the rate that the writer should hold; below it, the run is no measurement. */
   private static final double LEAST_SHARE_OF_RATE = 0.95;
 
-  /**
-   * One reload's time can be a third off the next one's, which is most of the margin of the aim.
-   */
-  private static final int ROUNDS = 3;
-
   private static final Duration POLL = Duration.ofMillis(50);
   private static final Duration TIMEOUT = Duration.ofMinutes(15);
   private static final Duration DRAIN_TIMEOUT = Duration.ofSeconds(60);
@@ -75,7 +70,7 @@ final class ReloadRun implements AutoCloseable {
     folder = servers.newFolder();
     pipeline = new PipelineYaml(PIPELINE, folder).to(target.database());
     source.configure(pipeline);
-    servers.settings().forEach(pipeline::set);
+    servers.configure(pipeline, Map.of());
     for (TableLayout layout : List.of(RELOADED, STREAMED)) {
       pipeline.table(sourceName(layout), "id", layout.tables.get(0));
     }
@@ -92,14 +87,13 @@ final class ReloadRun implements AutoCloseable {
     return new ReloadRun(servers, results, SOURCES.get(1), new ReloadSource.StandIn());
   }
 
-  void measure(int rows) throws Exception {
+  void measure(int rows, int rounds) throws Exception {
     EventGenerator reloaded = new EventGenerator(BenchWorkload.of(RELOADED, rows, 0));
     EventGenerator streamed = new EventGenerator(BenchWorkload.of(STREAMED, STREAMED_ROWS, 0));
     source.create(RELOADED, reloaded.load());
     source.create(STREAMED, streamed.load());
     load();
-
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
       settle();
       PacedWriter writer = new PacedWriter(streamed, changes -> source.write(STREAMED, changes));
       Load beside;
@@ -114,7 +108,7 @@ final class ReloadRun implements AutoCloseable {
     }
 
     pipeline.withoutTable(sourceName(STREAMED));
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < rounds; round++) {
       settle();
       recordReload("alone", load(), reloaded);
     }
@@ -152,7 +146,7 @@ final class ReloadRun implements AutoCloseable {
     }
     pipeline.tableSetting(sourceName(RELOADED), "load_suffix", ++loadSuffix);
     long launch = nowMicros();
-    job = JobProcess.espelho(pipeline, folder);
+    job = JobProcess.espelho(pipeline, folder, servers.javaFlags());
     ReplicaState first =
         awaitMarker(replica -> 1000 * replica.stats().committedAtMillis() > launch);
     CpuUsage before = new CpuUsage(job.process().toHandle(), servers.postmaster());

@@ -9,7 +9,6 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.internals.BuiltInPartitioner;
 
 /** The source of a {@link ReloadRun}, which holds the reloaded table and the streaming one. */
 interface ReloadSource extends AutoCloseable {
@@ -56,8 +55,7 @@ interface ReloadSource extends AutoCloseable {
 
     @Override
     public int logOf(RowEvent change) {
-      return BuiltInPartitioner.partitionForKey(
-          TableLayout.messageKey(change), KafkaContender.PARTITIONS);
+      return KafkaContender.partitionOf(change);
     }
 
     @Override

@@ -24,10 +24,10 @@ final class SqlServerContender extends JobContender {
 
   private String file;
 
-  /** Espelho if {@code tuning} is null, and otherwise the stock connector with the JDBC sink. */
-  SqlServerContender(BenchServers servers, Iterable<RowEvent> rows, StockJob.Tuning tuning)
+  /** The peer is the stock connector with the JDBC sink. */
+  SqlServerContender(BenchServers servers, Iterable<RowEvent> rows, BenchJob kind)
       throws SQLException {
-    super(servers, tuning, new BenchTarget(servers.postgres(), LAYOUT));
+    super(servers, kind, new BenchTarget(servers.postgres(), LAYOUT));
 
     orders = new StandInTable(database, LAYOUT, rows);
     Table table = orders.table();
@@ -38,18 +38,18 @@ final class SqlServerContender extends JobContender {
 
   void launch() throws IOException {
     Path folder = servers.newFolder();
-    if (tuning == null) {
+    if (!kind.isPeer()) {
       PipelineYaml pipeline =
           new PipelineYaml("bench", folder).from(server, database).to(target.database());
-      servers.settings().forEach(pipeline::set);
+      servers.configure(pipeline, kind.settings());
       file = pipeline.table(orders.table(), orders.table().name()).write();
-      job = JobProcess.espelho(pipeline, folder);
+      job = JobProcess.espelho(pipeline, folder, servers.javaFlags());
     } else {
       StockJob.Source source = new StockJob.FromSqlServer(server.port(), database.name());
       job =
           JobProcess.peer(
               StockJob.Setup.of(
-                  source, LAYOUT, target.database(), servers.postgres().port(), tuning),
+                  source, LAYOUT, target.database(), servers.postgres().port(), kind.tuning()),
               folder);
     }
   }

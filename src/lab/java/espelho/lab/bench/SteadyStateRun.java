@@ -3,8 +3,6 @@ package espelho.lab.bench;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
 
@@ -12,7 +10,7 @@ import java.util.stream.LongStream;
 record SteadyStateRun(RunTimer timer, BenchResults results) {
   private static final int CHANGES_PER_SECOND = 10_000;
   private static final Duration STREAM_PERIOD = Duration.ofSeconds(8);
-  private static final Duration DRAIN_PERIOD = Duration.ofSeconds(2);
+  private static final Duration WARM_UP_PERIOD = Duration.ofSeconds(4);
   private static final Duration IDLE_PERIOD = Duration.ofSeconds(15);
   private static final String WAL_BYTES = "select pg_current_wal_insert_lsn() - '0/0'";
   private static final String NEXT_XID =
@@ -24,36 +22,51 @@ record SteadyStateRun(RunTimer timer, BenchResults results) {
           + " extract(epoch from pg_xact_commit_timestamp(xmin) - updated_at) * 1000)"
           + " from orders where updated_at >= '%s'";
 
-  void lag(KafkaContender contender, BenchWorkload workload, int repeats) throws Exception {
-    EventGenerator generator = new EventGenerator(workload);
-    contender.target().truncate();
-    timer.time(contender, generator.load(), generator);
-    contender.target().vacuum();
-    List<Double> medians = new ArrayList<>();
-    List<Double> p99s = new ArrayList<>();
+  /**
+   * Records {@code <name>_p99_ms} and its like for Espelho, and {@code peer_<name>_p99_ms} for the
+   * peer.
+   *
+   * @param generator has made the rows that the contender has
+   */
+  void lag(String name, KafkaContender contender, EventGenerator generator, int repeats)
+      throws Exception {
+    String keys = (contender.kind.isPeer() ? contender.name() + "_" : "") + name + "_";
+    BenchTarget target = contender.target();
+    target.vacuum();
+    Instant first = Instant.now();
+    stream(contender, generator, first, WARM_UP_PERIOD);
     for (int repeat = 0; repeat < repeats; repeat++) {
-      contender.target().flushToDisk();
+      target.flushToDisk();
       CpuUsage before = timer.cpu(contender);
       Instant started = Instant.now();
-      contender.send(
-          () ->
-              LongStream.range(0, STREAM_PERIOD.toSeconds() * CHANGES_PER_SECOND)
-                  .mapToObj(
-                      n ->
-                          generator.change(
-                              await(started.plusNanos(n * 1_000_000_000 / CHANGES_PER_SECOND))))
-                  .iterator());
-      // Computing the checksum at once would compete with the last commit for a core.
-      Thread.sleep(DRAIN_PERIOD.toMillis());
+      stream(contender, generator, started, STREAM_PERIOD);
       results.add(
-          "lag." + contender.name(),
-          timer.awaitResult(contender, started, before, generator.checksum()));
-      medians.add(contender.target().queryNumber(LAG_MILLIS.formatted("0.5", started)));
-      p99s.add(contender.target().queryNumber(LAG_MILLIS.formatted("0.99", started)));
+          name + "." + contender.name(),
+          new RunTimer.Timing(
+              Duration.between(started, Instant.now()).toNanos() / 1e9,
+              timer.cpu(contender).since(before)));
+      double p99 = target.queryNumber(LAG_MILLIS.formatted("0.99", started));
+      results.medianOfRounds(
+          keys + "p50_ms", target.queryNumber(LAG_MILLIS.formatted("0.5", started)));
+      results.medianOfRounds(keys + "p99_ms", p99);
+      results.highestOfRounds(keys + "p99_worst_ms", p99);
     }
-    results.figure("lag_p50_ms", BenchResults.median(medians));
-    results.figure("lag_p99_ms", BenchResults.median(p99s));
-    results.figure("lag_p99_worst_ms", p99s.stream().mapToDouble(tail -> tail).max().orElseThrow());
+    timer.awaitRows(contender, first, generator);
+  }
+
+  /** Returns once the target shows the last change. */
+  private void stream(
+      KafkaContender contender, EventGenerator generator, Instant started, Duration period)
+      throws Exception {
+    contender.send(
+        () ->
+            LongStream.range(0, period.toSeconds() * CHANGES_PER_SECOND)
+                .mapToObj(
+                    n ->
+                        generator.change(
+                            await(started.plusNanos(n * 1_000_000_000 / CHANGES_PER_SECOND))))
+                .iterator());
+    timer.awaitLastEvents(contender, generator);
   }
 
   void idle(KafkaContender contender) throws Exception {

@@ -35,10 +35,18 @@ final class StockJob {
    *
    * @param flushMillis the longest that a partial batch waits; 0 leaves it to the checkpoint
    */
-  record Tuning(int parallelism, int batchRows, int flushMillis) implements Serializable {
+  record Tuning(int parallelism, int batchRows, int flushMillis, int heapGb)
+      implements Serializable {
+    static final int USUAL_HEAP_GB = 4;
+
+    Tuning(int parallelism, int batchRows, int flushMillis) {
+      this(parallelism, batchRows, flushMillis, USUAL_HEAP_GB);
+    }
+
     @Override
     public String toString() {
-      return "parallelism_%d.batch_%d.flush_%d".formatted(parallelism, batchRows, flushMillis);
+      return "parallelism_%d.batch_%d.flush_%d.heap_%d"
+          .formatted(parallelism, batchRows, flushMillis, heapGb);
     }
   }
 

@@ -6,7 +6,9 @@ import espelho.lab.bench.BenchColumn.Type;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,6 +20,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  */
 enum TableLayout {
   ORDERS(1, orders()),
+  /** Orders, with four secondary indexes. */
+  INDEXED_ORDERS(1, orders()),
+
   /** Orders, with the hash of {@link HashedMessages#COLUMN} in the target. */
   HASHED_ORDERS(1, orders()),
   /** A table like Orders, which streams while Orders is reloaded. */
@@ -29,6 +34,14 @@ enum TableLayout {
 
   static final String SOURCE_SCHEMA = "dbo";
   static final int LONGEST_ROW = 1 << 20;
+
+  private static final Map<String, String> INDEXES =
+      new TreeMap<>(
+          Map.of(
+              "orders_customer", "create index orders_customer on orders (customer)",
+              "orders_status", "create index orders_status on orders (status, created_on)",
+              "orders_updated_at", "create index orders_updated_at on orders (updated_at)",
+              "orders_ref", "create unique index orders_ref on orders (ref)"));
 
   final List<String> tables;
   final List<BenchColumn> columns;
@@ -51,6 +64,11 @@ enum TableLayout {
                 "create table %s (%s, primary key (id));"
                     .formatted(table, eachColumn(BenchColumn::definition)))
         .collect(Collectors.joining());
+  }
+
+  /** The statement that creates each secondary index, by the index's name. */
+  Map<String, String> indexes() {
+    return this == INDEXED_ORDERS ? INDEXES : Map.of();
   }
 
   String eachColumn(Function<BenchColumn, String> text) {
