@@ -148,6 +148,19 @@ public final class CommitProtocol {
   }
 
   /**
+   * Between the phases: writes the newest committable without committing it, if it is the only one.
+   * Any call but {@link #checkpointComplete} may undo that, and nothing depends on it.
+   */
+  public void prewrite() {
+    List<Committable> pending = state.pending();
+    lease
+        .replica()
+        .filter(replica -> pending.size() == 1 && !replica.progress().isInDoubt())
+        .filter(replica -> !couldUndoCommitInDoubt(replica, pending))
+        .ifPresent(replica -> writer.prewrite(replica, pending.get(0)));
+  }
+
+  /**
    * Phase two: applies the committables of this checkpoint and of all earlier ones. Any that could
    * undo part of a commit in doubt are held back, and written together with later ones.
    */

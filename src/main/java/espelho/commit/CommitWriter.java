@@ -10,6 +10,7 @@ import espelho.commit.store.MarkerTableEntry.Stage;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
+import espelho.commit.target.CommitTarget.SupportsPrewrite;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
 import espelho.model.Batch;
@@ -106,6 +107,22 @@ final class CommitWriter {
     }
     if (unpublishedSinceMillis.isEmpty()) {
       publishStagedLoads(false);
+    }
+  }
+
+  /** Starts on a committable of plain changes to live tables. See {@link SupportsPrewrite}. */
+  void prewrite(ReplicaState replica, Committable committable) {
+    Set<TableName> notLive = replica.tablesAt(Stage.ASIDE, Stage.PUBLISHING);
+    if (!committable.steps().isEmpty()
+        && replica.tablesAt(Stage.UNTOUCHED).isEmpty()
+        && committable
+            .batches()
+            .noneMatch(
+                batch ->
+                    batch.kind() == Batch.Kind.LOAD
+                        || batch.kind() == Batch.Kind.CLEAR
+                        || notLive.contains(batch.table()))) {
+      lease.prewrite(committable.steps(), blockedRowWait(NONE_OVERDUE));
     }
   }
 

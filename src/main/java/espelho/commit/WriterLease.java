@@ -19,6 +19,7 @@ import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
+import espelho.commit.target.CommitTarget.SupportsPrewrite;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.model.Batch;
 import espelho.model.CheckFindings;
@@ -137,6 +138,18 @@ final class WriterLease {
     Marker next = marker.withReplica(replica);
     runWithLocks(unused -> markers.write(next));
     marker = next;
+  }
+
+  /** Does nothing under a seal, which the write that commits reports. */
+  void prewrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
+    if (target instanceof SupportsPrewrite database) {
+      runWithLocks(
+          unused -> {
+            if (!isSealed()) {
+              database.prewrite(steps, wait);
+            }
+          });
+    }
   }
 
   /** Applies the steps and stores the commit record in one transaction. See {@link #writeOnce}. */

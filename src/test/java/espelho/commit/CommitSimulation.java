@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import espelho.buffer.ChangeBuffer;
 import espelho.commit.resume.JobSubmission;
 import espelho.commit.store.Marker;
+import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.model.EspelhoException;
 import espelho.model.IntRows;
@@ -41,6 +42,7 @@ final class CommitSimulation<C> {
   private SimulatedJob zombie;
 
   private int starts;
+  private int partsSeen;
   private int replacements;
   private boolean mayBeReplaced;
 
@@ -53,7 +55,11 @@ final class CommitSimulation<C> {
   private LogPositions restoredAt;
 
   CommitSimulation(
-      Random random, SimulatedSource<C> source, boolean recorded, Set<String> happened) {
+      Random random,
+      SimulatedSource<C> source,
+      boolean recorded,
+      boolean split,
+      Set<String> happened) {
     this.random = random;
     this.source = source;
     this.happened = happened;
@@ -63,6 +69,7 @@ final class CommitSimulation<C> {
       happened.add("staged load");
     }
     world.keepsRecord = recorded;
+    world.splitsCommits = split;
     world.sourceEnd = source::end;
     submission = world.submit("1", source.loadsInChunks());
     world.afterTransaction = this::checkVisible;
@@ -119,9 +126,20 @@ final class CommitSimulation<C> {
     if (!world.blocked.isEmpty()) {
       happened.add("blocked row");
     }
-    if (restoredAt == null) {
+    if (restoredAt == null && !isPartlyWrittenByAnEarlierGeneration()) {
       source.checkVisible(SimulatedUniqueIndex.withBlockedRows(world.table, world.blocked));
     }
+  }
+
+  /** Other partitions are committed while the one with half a commit is still being read again. */
+  private boolean isPartlyWrittenByAnEarlierGeneration() {
+    ReplicaState replica = world.replica().orElseThrow();
+    MarkerTableEntry table = replica.tables().get(IntRows.TABLE);
+    return world.splitsCommits
+        && table.carried() != null
+        && !table
+            .positionsAt(replica.progress().attempted().positions())
+            .covers(table.carried().attempted());
   }
 
   private Map<String, String> undisturbedHistory() {
@@ -387,9 +405,11 @@ final class CommitSimulation<C> {
             .isPresent()) {
       restoredAt = null;
     }
-    int choice = random.nextInt(200);
+    boolean betweenParts = world.partsCommitted > partsSeen;
+    partsSeen = world.partsCommitted;
+    int choice = random.nextInt(betweenParts ? 40 : 200);
     if (choice < 3) {
-      happened.add("crash");
+      happened.add(betweenParts ? "crash between parts" : "crash");
       throw new SimulatedTargetAndState.Crash();
     } else if (choice < 8) {
       happened.add("lost connection");

@@ -70,6 +70,13 @@ final class SimulatedTargetAndState {
   TargetWalPosition server = new TargetWalPosition("42", "replica", 1, 100, 0);
   final InMemoryStateStore state = new InMemoryStateStore();
   boolean keepsRecord;
+
+  /** As under {@code apply: parallel}, some keys of a commit are committed before the rest. */
+  boolean splitsCommits;
+
+  /** How many such parts have been committed. */
+  int partsCommitted;
+
   CommitRecord record;
 
   /** How many transactions have applied changes. */
@@ -101,6 +108,9 @@ final class SimulatedTargetAndState {
   Runnable afterTransaction = () -> {};
 
   private Session lockHolder;
+
+  /** A backup made between a publication and the drop that follows it has a spare staging table. */
+  private boolean stagingIsRestored;
 
   /** The target at one moment. */
   record Backup(
@@ -200,6 +210,7 @@ final class SimulatedTargetAndState {
     history.clear();
     history.putAll(backup.history);
     staged = backup.staged == null ? null : backup.staged.copy();
+    stagingIsRestored = staged != null;
     record = backup.record;
     server = backup.server;
   }
@@ -282,6 +293,7 @@ final class SimulatedTargetAndState {
           () -> {
             assertThat(rowsWritten).as("staged again after rows were written").isFalse();
             staged = new ModelTable();
+            stagingIsRestored = false;
           });
     }
 
@@ -316,7 +328,7 @@ final class SimulatedTargetAndState {
 
     /** A staging table has no unique index but the key's. */
     private Outcome write(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
-      assertThat(staged != null)
+      assertThat(staged != null && (toStaging || !stagingIsRestored))
           .as("written to staging exactly while a load is staged")
           .isEqualTo(toStaging);
       ModelTable wanted =
@@ -353,6 +365,16 @@ final class SimulatedTargetAndState {
 
     @Override
     public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
+      if (splitsCommits && steps.size() == 1 && wait.rows().isEmpty() && !toStaging) {
+        SimulatedSplit.earlierPart(table, steps.get(0), wait)
+            .ifPresent(
+                part ->
+                    commit(
+                        () -> {
+                          table.apply(part);
+                          partsCommitted++;
+                        }));
+      }
       AtomicReference<Outcome> outcome = new AtomicReference<>();
       commit(
           () -> {

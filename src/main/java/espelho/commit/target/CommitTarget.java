@@ -57,12 +57,13 @@ public interface CommitTarget {
   Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait);
 
   /**
-   * Applies the steps in order, in one transaction. A step is one checkpoint's batches; they are
-   * applied in the order of their kinds, and no key repeats within a kind. Blocked rows are retried
-   * if their table changes or they are overdue.
+   * Applies the steps in order, in one transaction. If the user allows several, a failure may leave
+   * any of the rows applied, but never the record without all of them. A step is one checkpoint's
+   * batches; they are applied in the order of their kinds, and no key repeats within a kind.
+   * Blocked rows are retried if their table changes or they are overdue.
    *
    * @param recorder must be called, the last time with the outcome that is committed. A record that
-   *     it returns is stored in the same transaction
+   *     it returns is stored in the same transaction, or the last
    */
   Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder);
 
@@ -71,6 +72,17 @@ public interface CommitTarget {
 
   /** Makes the call in progress, and every later one, fail at once. Any thread may call it. */
   void abort();
+
+  /** A target that can write a commit's changes, unseen, while its checkpoint completes. */
+  interface SupportsPrewrite {
+    /**
+     * Does the work of {@link CommitTarget#apply} without committing, so that an {@code apply} of
+     * the same steps need only commit. Any other call rolls it back, except for a {@code
+     * routeToStaging} that changes nothing. It reports only transient failures, and leaves the
+     * others for {@code apply} to meet.
+     */
+    void prewrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait);
+  }
 
   /** A target whose tables are emptied before their initial load. */
   interface SupportsTruncate {

@@ -10,6 +10,8 @@ import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
+import espelho.connector.postgres.write.ChangeApplier;
+import espelho.connector.postgres.write.ExtraSessions;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.connector.postgres.write.ParallelLoader;
 import espelho.connector.postgres.write.StagedLoadPublisher;
@@ -24,7 +26,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A writer's sessions. The first takes the {@link AdvisoryLocks}, and the loader's share them. */
+/**
+ * A writer's sessions. The first takes the {@link AdvisoryLocks}, and the {@link ExtraSessions}
+ * share them.
+ */
 final class LockedSessions implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LockedSessions.class);
 
@@ -35,7 +40,9 @@ final class LockedSessions implements AutoCloseable {
   private final int firstBackend;
   private final WalPositionQuery wal;
   private final LockedTables tables;
+  private final ExtraSessions extra;
   private final ParallelLoader loader;
+  private final ChangeApplier applier;
   private final StagedLoadPublisher publisher;
   private final AtomicBoolean reportedFewer = new AtomicBoolean();
 
@@ -64,8 +71,10 @@ final class LockedSessions implements AutoCloseable {
     if (deadLetters != null) {
       deadLetters.table().createIfMissing(first);
     }
-    loader = new ParallelLoader(first, tables, deadLetters, settings.maxConnections(), this::join);
-    publisher = new StagedLoadPublisher(first, tables, loader, settings.controlSchema());
+    extra = new ExtraSessions(settings.maxConnections(), this::join);
+    loader = new ParallelLoader(first, tables, deadLetters, extra);
+    applier = new ChangeApplier(first, tables, deadLetters, extra, settings.apply());
+    publisher = new StagedLoadPublisher(first, tables, extra, settings.controlSchema());
   }
 
   PostgresSession first() {
@@ -86,14 +95,19 @@ final class LockedSessions implements AutoCloseable {
     return loader;
   }
 
+  ChangeApplier applier() {
+    return applier;
+  }
+
   StagedLoadPublisher publisher() {
     return publisher;
   }
 
   @Override
   public void close() {
+    applier.rollBack();
     publisher.close();
-    loader.close();
+    extra.close();
     first.close();
   }
 
@@ -118,7 +132,7 @@ final class LockedSessions implements AutoCloseable {
       joined = true;
       return Optional.of(session);
     } catch (SQLException e) {
-      throw PostgresErrors.explain(e, "opening a connection for the load");
+      throw PostgresErrors.explain(e, "opening another connection");
     } finally {
       if (!joined) {
         session.close();

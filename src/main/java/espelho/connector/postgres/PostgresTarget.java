@@ -10,6 +10,7 @@ import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
+import espelho.commit.target.CommitTarget.SupportsPrewrite;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.commit.target.CommitTarget.SupportsTableClaims;
 import espelho.commit.target.CommitTarget.SupportsTruncate;
@@ -21,8 +22,8 @@ import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
 import espelho.connector.postgres.write.ColumnWidening;
-import espelho.connector.postgres.write.CommitTransaction;
 import espelho.connector.postgres.write.LockedTables;
+import espelho.connector.postgres.write.PendingCommit;
 import espelho.connector.postgres.write.StagedLoad;
 import espelho.connector.postgres.write.StagedLoadPublisher;
 import espelho.connector.postgres.write.TableWriter;
@@ -50,6 +51,7 @@ import org.slf4j.LoggerFactory;
 /** The {@link CommitTarget} that is a PostgreSQL database. It connects only in {@link #acquire}. */
 public final class PostgresTarget
     implements CommitTarget,
+        SupportsPrewrite,
         SupportsTruncate,
         SupportsStagedLoads,
         SupportsCommitRecord,
@@ -179,8 +181,10 @@ public final class PostgresTarget
 
   @Override
   public void routeToStaging(Set<TableName> tables) {
-    String schema = settings.controlSchema();
-    run("finding the staged loads", () -> tables().routeToStaging(session(), tables, schema));
+    if (!connected().tables().isRoutedToStaging(tables)) {
+      String schema = settings.controlSchema();
+      run("finding the staged loads", () -> tables().routeToStaging(session(), tables, schema));
+    }
   }
 
   @Override
@@ -217,18 +221,23 @@ public final class PostgresTarget
   }
 
   @Override
+  public void prewrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
+    held().applier().prewrite(steps.stream().map(this::sized).toList(), wait);
+  }
+
+  @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
+    LockedSessions locked = connected();
     steps.forEach(this::markFilledColumns);
-    CommitTransaction.BeforeCommit ending =
+    PendingCommit.BeforeCommit ending =
         outcome -> {
           CommitRecord record = recorder.recordFor(outcome).orElse(null);
           if (record != null) {
-            inspector.records().update(session(), record);
+            inspector.records().update(locked.first(), record);
           }
         };
     List<List<Batch>> sized = steps.stream().map(this::sized).toList();
-    Outcome outcome =
-        new CommitTransaction(session(), tables(), deadLetters, sized, wait, ending).commit();
+    Outcome outcome = locked.applier().apply(sized, wait, ending);
     afterWrite(sized, wait, outcome);
     sized.stream()
         .flatMap(List::stream)
@@ -293,8 +302,10 @@ public final class PostgresTarget
   }
 
   private void markFilledColumns(List<Batch> batches) {
-    String schema = settings.controlSchema();
-    run("writing a staged load", () -> tables().markFilledColumns(session(), batches, schema));
+    if (batches.stream().map(Batch::table).anyMatch(connected().tables()::isStaged)) {
+      String schema = settings.controlSchema();
+      run("writing a staged load", () -> tables().markFilledColumns(session(), batches, schema));
+    }
   }
 
   private StagedLoad stagedLoad(TableName table) {
@@ -337,7 +348,13 @@ public final class PostgresTarget
     return held().tables();
   }
 
+  /** The sessions, free for other work: a prewrite that is still open is rolled back. */
   private LockedSessions held() {
+    connected().applier().rollBack();
+    return connected();
+  }
+
+  private LockedSessions connected() {
     if (held == null) {
       throw new EspelhoException(EspelhoException.Kind.TRANSIENT, "The target is not connected.");
     }

@@ -21,6 +21,10 @@ public final class CommitterTaskInternals {
         : Optional.empty();
   }
 
+  public static boolean isSavepoint(CheckpointOptions options) {
+    return options.getCheckpointType().isSavepoint();
+  }
+
   /** Lets an operator's background thread fail the task that runs the operator. */
   public static Consumer<Throwable> failureHandler(AbstractStreamOperator<?> operator) {
     return operator.getContainingTask().getEnvironment()::failExternally;

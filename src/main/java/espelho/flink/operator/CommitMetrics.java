@@ -40,6 +40,7 @@ final class CommitMetrics {
   private volatile long oldestPendingMillis;
   private volatile long lastLagMillis;
   private volatile long lastCommitDurationMillis;
+  private long prewriteMillis;
   private volatile long upToDateAtMillis;
   private volatile long sourceHealthyAtMillis;
 
@@ -102,6 +103,13 @@ final class CommitMetrics {
     healthByReader.put(report.reader(), report.health());
   }
 
+  /** Its time counts toward the next commit's. */
+  void measurePrewrite(Runnable prewrite) {
+    long start = clock.millis();
+    prewrite.run();
+    prewriteMillis = clock.millis() - start;
+  }
+
   /** Runs a commit and records its lag and duration. With nothing to write, the lag is zero. */
   void measure(CommitProtocol protocol, Runnable commit) {
     Optional<ReplicaState.CommitStats> before = protocol.replica().map(ReplicaState::stats);
@@ -111,8 +119,9 @@ final class CommitMetrics {
     boolean written = after.isPresent() && !after.equals(before);
     lastLagMillis = written ? Math.max(0, after.get().lagMillis()) : 0;
     if (written) {
-      lastCommitDurationMillis = clock.millis() - start;
+      lastCommitDurationMillis = prewriteMillis + clock.millis() - start;
     }
+    prewriteMillis = 0;
     observe(protocol);
   }
 

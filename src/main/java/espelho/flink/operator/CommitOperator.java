@@ -41,7 +41,8 @@ import org.slf4j.LoggerFactory;
 /**
  * The committer: runs the {@link CommitProtocol} as a Flink operator with parallelism 1. At each
  * barrier the batches received become a committable in its state, which is applied to the target
- * when that checkpoint completes, or after a restore.
+ * when that checkpoint completes, or after a restore. Writing starts at the barrier, in a
+ * transaction that only the completion commits.
  *
  * <p>A commit is applied on the {@link CommitThread} while the next one's batches arrive. The next
  * checkpoint waits for it, which is how a slow target holds back the source's byte budget.
@@ -52,6 +53,9 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   private static final long serialVersionUID = 1L;
   private static final Logger LOG = LoggerFactory.getLogger(CommitOperator.class);
   private static final Duration KEEP_ALIVE_INTERVAL = Duration.ofSeconds(5);
+
+  /** A checkpoint that hangs or fails must not keep rows locked and vacuum waiting. */
+  private static final Duration PREWRITE_TIMEOUT = Duration.ofSeconds(5);
 
   /** Serialized into the job graph. {@code restoredFrom} is the restore point submitted with it. */
   public record Setup(
@@ -94,6 +98,10 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private @Nullable CommitterState state;
 
     private long stopSavepointId = -1;
+
+    /** The checkpoint whose changes may be in an open transaction. Used on the commit thread. */
+    private long prewrittenId = -1;
+
     private long lastKeepAliveNanos = System.nanoTime();
 
     Committer(CommitTarget target, RestorePointLocations restorePoints) {
@@ -148,7 +156,23 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
               });
     }
 
+    void prewrite(long checkpointId) {
+      prewrittenId = checkpointId;
+      metrics.measurePrewrite(protocol::prewrite);
+      thread.runLater(
+          PREWRITE_TIMEOUT,
+          () -> {
+            if (prewrittenId == checkpointId) {
+              // Like any other use of the target, this rolls the transaction back.
+              protocol.keepAlive();
+            }
+          });
+    }
+
     void commit(long checkpointId) {
+      if (checkpointId >= prewrittenId) {
+        prewrittenId = -1;
+      }
       metrics.measure(protocol, () -> protocol.checkpointComplete(checkpointId));
       if (checkpointId != CommitProtocol.RESTORED) {
         metrics.checkpointHandled();
@@ -267,9 +291,12 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
   public OperatorSnapshotFutures snapshotState(
       long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
       throws Exception {
+    Committer committer = requireNonNull(running);
     Optional<String> savepoint = CommitterTaskInternals.stopSavepoint(options);
-    if (savepoint.isPresent()) {
-      Committer committer = requireNonNull(running);
+    // Flink tells no task that a savepoint is complete, unless the job stops with it.
+    if (!CommitterTaskInternals.isSavepoint(options)) {
+      committer.thread.runAsync(() -> committer.prewrite(checkpointId));
+    } else if (savepoint.isPresent()) {
       committer.stopSavepointId = checkpointId;
       committer.thread.run(() -> committer.protocol.recordStopSavepoint(savepoint.get()));
     }

@@ -10,8 +10,8 @@ import espelho.model.EspelhoException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
 
   private final CommitTarget target;
   private final Consumer<Throwable> failTask;
-  private final ExecutorService executor = DaemonThreads.executor("espelho-committer");
+  private final ScheduledExecutorService executor = DaemonThreads.executor("espelho-committer");
   private long failingSinceNanos;
   private volatile @Nullable RuntimeException failure;
   private volatile @Nullable String retrying;
@@ -60,7 +60,12 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
 
   /** Runs work in the background; its failure fails the task. */
   void runAsync(Runnable work) {
-    executor.execute(
+    runLater(Duration.ZERO, work);
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The work reports its own failure.
+  void runLater(Duration delay, Runnable work) {
+    executor.schedule(
         () -> {
           try {
             callUnlessFailed(Executors.callable(work));
@@ -69,7 +74,9 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
               failTask.accept(e);
             }
           }
-        });
+        },
+        delay.toNanos(),
+        TimeUnit.NANOSECONDS);
   }
 
   /** Runs work unless earlier work has failed, which leaves the protocol's state unreliable. */

@@ -76,6 +76,11 @@ public final class PostgresErrors {
     return state(error).equals(CANCELLED);
   }
 
+  /** Whether the statement gave up waiting for a lock, or was chosen to end a deadlock. */
+  public static boolean isLockFailure(SQLException error) {
+    return isIn(error, List.of("55P03", "40P01"));
+  }
+
   /** A unique or exclusion violation: the row may fit once other rows have changed. */
   public static boolean isConflict(SQLException error) {
     return isIn(error, List.of("23505", "23P01"));

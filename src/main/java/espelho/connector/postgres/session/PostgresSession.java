@@ -174,25 +174,47 @@ public final class PostgresSession implements AutoCloseable {
         });
   }
 
-  /** Commits the work, or rolls it back if it fails. */
+  /** Commits the work, or rolls it back if it fails. It continues a transaction that is open. */
   public <T> T transaction(Work<T> work) throws SQLException {
+    return uncommitted(
+        () -> {
+          T result = work.run();
+          commit();
+          return result;
+        });
+  }
+
+  /** Runs the work in a transaction that stays open, or is rolled back if the work fails. */
+  public <T> T uncommitted(Work<T> work) throws SQLException {
     if (socket.isAborted()) {
       throw new SQLException("The connection is closed", PostgresErrors.CONNECTION_LOST);
     }
     connection.setAutoCommit(false);
     try {
-      T result = work.run();
-      return socket.withDeadline(
-          limit,
-          () -> {
-            connection.commit();
-            connection.setAutoCommit(true);
-            return result;
-          });
+      return work.run();
     } catch (SQLException | RuntimeException | Error e) {
       rollBack();
       throw e;
     }
+  }
+
+  public void commit() throws SQLException {
+    Action commit =
+        () -> {
+          connection.commit();
+          connection.setAutoCommit(true);
+        };
+    socket.withDeadline(limit, commit.asWork());
+  }
+
+  /** Never fails: if the server does not answer, the connection is cut. */
+  public void rollBack() {
+    runOrAbort(
+        limit,
+        () -> {
+          connection.rollback();
+          connection.setAutoCommit(true);
+        });
   }
 
   /** As {@link #transaction}, for work without a result. */
@@ -269,15 +291,6 @@ public final class PostgresSession implements AutoCloseable {
     } catch (SQLException e) {
       LOG.debug("A cut connection closed with SQLSTATE {}.", e.getSQLState());
     }
-  }
-
-  private void rollBack() {
-    runOrAbort(
-        limit,
-        () -> {
-          connection.rollback();
-          connection.setAutoCommit(true);
-        });
   }
 
   /** If a rollback or close fails, aborting the socket has the same effect on the server. */

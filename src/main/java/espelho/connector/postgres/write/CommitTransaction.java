@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -28,14 +29,14 @@ import org.slf4j.LoggerFactory;
  * Applies a commit's steps in one transaction. If PostgreSQL may have rejected some data, it rolls
  * back and repeats the transaction with {@link BisectingWriter}.
  */
-public final class CommitTransaction {
+final class CommitTransaction implements PendingCommit {
   private static final Logger LOG = LoggerFactory.getLogger(CommitTransaction.class);
 
-  /** Runs last in the transaction, for example to update the commit record. */
-  public interface BeforeCommit {
-
-    void accept(Outcome outcome) throws SQLException;
-  }
+  /**
+   * Half of PostgreSQL's default {@code deadlock_timeout}. The server cannot see that a part which
+   * has been written waits for the others, so only a timeout ends a wait for that part's locks.
+   */
+  private static final String LIMIT_LOCK_WAITS = "set local lock_timeout = '500ms'";
 
   private final PostgresSession session;
   private final LockedTables tables;
@@ -47,21 +48,25 @@ public final class CommitTransaction {
   private final Set<TableName> sources = new TreeSet<>();
   private final DeadLetterSink.@Nullable Factory sinkFactory;
   private final BlockedRowWaitPolicy wait;
-  private final BeforeCommit beforeCommit;
   private @Nullable TableName writing;
 
-  public CommitTransaction(
+  /** The result of {@link #writeUncommitted}, while its transaction is open. */
+  private @Nullable Outcome uncommitted;
+
+  /** The error with which PostgreSQL may have rejected some data. */
+  private @Nullable SQLException refusal;
+
+  CommitTransaction(
       PostgresSession session,
       LockedTables tables,
       DeadLetterSink.@Nullable Factory sinkFactory,
       List<List<Batch>> steps,
-      BlockedRowWaitPolicy wait,
-      BeforeCommit beforeCommit) {
+      BlockedRowWaitPolicy wait) {
     this.sinkFactory = sinkFactory;
     this.session = session;
     this.tables = tables;
     this.wait = wait;
-    this.beforeCommit = beforeCommit;
+
     parts = steps.stream().flatMap(step -> byTable(step).entrySet().stream()).toList();
     for (int part = 0; part < parts.size(); part++) {
       lastParts.put(parts.get(part).getKey(), part);
@@ -71,42 +76,119 @@ public final class CommitTransaction {
     sources.remove(DeadLetter.NO_TABLE);
   }
 
-  public Outcome commit() {
+  /**
+   * Writes the rows and leaves the transaction open. Rolls back instead if that needs a long wait
+   * for a lock or is refused: {@link #commit} deals with both. Throws only transient failures.
+   *
+   * @param checkDeferred also checks deferred constraints, so that the commit cannot be refused
+   */
+  void writeUncommitted(boolean checkDeferred) {
     try {
-      try {
-        return tables.transaction(session, sources, () -> new Attempt(false).write());
-      } catch (SQLException e) {
-        if (!PostgresErrors.mayBeDataError(e)) {
-          throw e;
-        }
-        LOG.info(
-            "PostgreSQL refused a write{}: {}. Repeating the transaction in smaller parts, to find the rows.",
-            writing == null ? "" : " to " + writing,
-            PostgresErrors.describe(e));
-        return commitBisecting();
-      }
+      uncommitted =
+          tables.uncommitted(
+              session,
+              sources,
+              () -> {
+                session.execute(LIMIT_LOCK_WAITS);
+                Outcome outcome = new Attempt(false).write();
+                session.execute(
+                    (checkDeferred ? "set constraints all immediate; " : "")
+                        + "set local lock_timeout = default");
+                return outcome;
+              });
     } catch (SQLException e) {
-      throw PostgresErrors.explain(e, writing == null ? "committing" : "writing " + writing);
+      if (PostgresErrors.mayBeDataError(e)) {
+        refusal = e;
+      } else if (explain(e).isTransient() && !PostgresErrors.isLockFailure(e)) {
+        throw explain(e);
+      }
+    } catch (EspelhoException e) {
+      if (e.isTransient()) {
+        throw e;
+      }
     }
+  }
+
+  boolean isOpen() {
+    return uncommitted != null;
+  }
+
+  Outcome uncommitted() {
+    return Objects.requireNonNull(uncommitted);
+  }
+
+  /** The target table that was being written when the last attempt failed. */
+  Optional<TableName> failedTable() {
+    return Optional.ofNullable(writing);
+  }
+
+  PostgresSession session() {
+    return session;
+  }
+
+  @Override
+  public Outcome commit(BeforeCommit beforeCommit) {
+    try {
+      if (refusal == null) {
+        try {
+          return commitPlainly(beforeCommit);
+        } catch (SQLException e) {
+          if (!PostgresErrors.mayBeDataError(e)) {
+            throw e;
+          }
+          refusal = e;
+        }
+      }
+      LOG.info(
+          "PostgreSQL refused a write{}: {}. Repeating the transaction in smaller parts, to find the rows.",
+          writing == null ? "" : " to " + writing,
+          PostgresErrors.describe(refusal));
+      return commitBisecting(beforeCommit);
+    } catch (SQLException e) {
+      throw explain(e);
+    }
+  }
+
+  @Override
+  public void rollBack() {
+    if (uncommitted != null) {
+      uncommitted = null;
+      session.rollBack();
+    }
+  }
+
+  private EspelhoException explain(SQLException error) {
+    return PostgresErrors.explain(error, writing == null ? "committing" : "writing " + writing);
+  }
+
+  private Outcome commitPlainly(BeforeCommit beforeCommit) throws SQLException {
+    Outcome written = uncommitted;
+    uncommitted = null;
+    if (written == null) {
+      return tables.transaction(session, sources, () -> new Attempt(false).write(beforeCommit));
+    }
+    session.inTransaction(() -> beforeCommit.accept(written));
+    return written;
   }
 
   /**
    * A deferred constraint may show only once the rows that fail earlier have been set apart, which
    * takes a second attempt.
    */
-  private Outcome commitBisecting() throws SQLException {
+  private Outcome commitBisecting(BeforeCommit beforeCommit) throws SQLException {
     boolean failedAtCommit = writing == null;
     try {
-      return commitBisecting(failedAtCommit);
+      return commitBisecting(failedAtCommit, beforeCommit);
     } catch (SQLException e) {
       if (failedAtCommit || writing != null || !PostgresErrors.isDataError(e)) {
         throw e;
       }
-      return commitBisecting(true);
+      return commitBisecting(true, beforeCommit);
     }
   }
 
-  private Outcome commitBisecting(boolean failedAtCommit) throws SQLException {
+  private Outcome commitBisecting(boolean failedAtCommit, BeforeCommit beforeCommit)
+      throws SQLException {
     return tables.transaction(
         session,
         sources,
@@ -115,7 +197,7 @@ public final class CommitTransaction {
             // To find the row, a deferred constraint must fail at its statement.
             session.execute("set constraints all immediate");
           }
-          return new Attempt(true).write();
+          return new Attempt(true).write(beforeCommit);
         });
   }
 
@@ -129,6 +211,12 @@ public final class CommitTransaction {
     Attempt(boolean bisecting) throws SQLException {
       this.bisecting = bisecting;
       deadLetters = sinkFactory == null ? null : sinkFactory.open(session, tables);
+    }
+
+    Outcome write(BeforeCommit beforeCommit) throws SQLException {
+      Outcome outcome = write();
+      beforeCommit.accept(outcome);
+      return outcome;
     }
 
     Outcome write() throws SQLException {
@@ -151,9 +239,7 @@ public final class CommitTransaction {
         deadLetters.checkLimit();
       }
       writing = null;
-      Outcome outcome = new Outcome(written, blocked);
-      beforeCommit.accept(outcome);
-      return outcome;
+      return new Outcome(written, blocked);
     }
 
     private void rejectAllBlocked() throws SQLException {

@@ -101,17 +101,23 @@ public final class LockedTables {
     return locked;
   }
 
+  public boolean isStaged(TableName source) {
+    return stagingWriters.containsKey(source);
+  }
+
+  public boolean isRoutedToStaging(Set<TableName> sources) {
+    return sources.equals(stagingWriters.keySet());
+  }
+
   /** Directs these tables' rows to their staging tables, and all other rows to the live tables. */
   public void routeToStaging(PostgresSession session, Set<TableName> sources, String controlSchema)
       throws SQLException {
-    if (!sources.equals(stagingWriters.keySet())) {
-      Map<TableName, TableWriter> writers = new HashMap<>();
-      for (TableName source : sources) {
-        writers.put(source, stagedLoad(session, source, controlSchema).writer());
-      }
-      stagingWriters = writers;
-      filledColumns.clear();
+    Map<TableName, TableWriter> writers = new HashMap<>();
+    for (TableName source : sources) {
+      writers.put(source, stagedLoad(session, source, controlSchema).writer());
     }
+    stagingWriters = writers;
+    filledColumns.clear();
   }
 
   /** Tells the staged loads which columns the source fills. Call it before writing the batches. */
@@ -213,28 +219,45 @@ public final class LockedTables {
   public <T> T transaction(
       PostgresSession session, Collection<TableName> sources, PostgresSession.Work<T> work)
       throws SQLException {
-    return checkedTransaction(
-        session, sources.stream().map(source -> writer(source).table()).toList(), work);
+    return checked(session, tablesOf(sources), work, true);
   }
 
-  /** The same for work on the live tables, wherever their batches go. */
+  /** The same, but leaves the transaction open. */
+  <T> T uncommitted(
+      PostgresSession session, Collection<TableName> sources, PostgresSession.Work<T> work)
+      throws SQLException {
+    return checked(session, tablesOf(sources), work, false);
+  }
+
+  private List<CatalogTable> tablesOf(Collection<TableName> sources) {
+    return sources.stream().map(source -> writer(source).table()).toList();
+  }
+
+  /** As {@link #transaction}, for work on the live tables, wherever their batches go. */
   void publishingTransaction(
       PostgresSession session, Collection<TableName> sources, PostgresSession.Action work)
       throws SQLException {
-    checkedTransaction(
+    checked(
         session,
         sources.stream().map(source -> liveWriter(source).table()).toList(),
-        work.asWork());
+        work.asWork(),
+        true);
   }
 
-  private static <T> T checkedTransaction(
-      PostgresSession session, List<CatalogTable> tables, PostgresSession.Work<T> work)
+  private static <T> T checked(
+      PostgresSession session,
+      List<CatalogTable> tables,
+      PostgresSession.Work<T> work,
+      boolean commit)
       throws SQLException {
     try {
-      return session.transaction(
+      return session.uncommitted(
           () -> {
             T result = work.run();
             requireUnchanged(session, tables);
+            if (commit) {
+              session.commit();
+            }
             return result;
           });
     } catch (SQLException e) {

@@ -5,51 +5,36 @@ import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.Batch;
-import espelho.model.DaemonThreads;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BinaryOperator;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes load batches in parallel, one transaction each, opening extra sessions on demand. */
-public final class ParallelLoader implements AutoCloseable {
-
+public final class ParallelLoader {
   private final PostgresSession first;
   private final LockedTables tables;
   private final DeadLetterSink.@Nullable Factory sinkFactory;
-  private final int maxConnections;
-  private final Supplier<Optional<PostgresSession>> joiner;
-  private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
-  private final ExecutorService threads =
-      Executors.newCachedThreadPool(DaemonThreads.named("espelho-postgres-load"));
+  private final ExtraSessions sessions;
 
-  private int lent;
-
-  /** The joiner opens a session that shares the locks, unless the server will take no more. */
   public ParallelLoader(
       PostgresSession first,
       LockedTables tables,
       DeadLetterSink.@Nullable Factory sinkFactory,
-      int maxConnections,
-      Supplier<Optional<PostgresSession>> joiner) {
+      ExtraSessions sessions) {
     this.sinkFactory = sinkFactory;
     this.first = first;
     this.tables = tables;
-    this.maxConnections = maxConnections;
-    this.joiner = joiner;
+    this.sessions = sessions;
   }
 
   /** Returns or fails only once no session is writing. */
@@ -58,9 +43,9 @@ public final class ParallelLoader implements AutoCloseable {
     List<Batch> batches = run.withoutBlockedKeys(all);
     run.waiting.addAll(batches);
     List<CompletableFuture<Void>> helpers = new ArrayList<>();
-    for (int n = 1; n < Math.min(maxConnections - lent, batches.size()); n++) {
-      Runnable helper = () -> run.recordingFailure(() -> drainInExtraSession(run));
-      helpers.add(CompletableFuture.runAsync(helper, threads));
+    for (int n = Math.min(sessions.available(), batches.size() - 1); n > 0; n--) {
+      helpers.add(
+          sessions.inBackground(() -> run.recordingFailure(() -> drainInExtraSession(run))));
     }
     run.recordingFailure(() -> run.drain(first));
     CompletableFuture.allOf(helpers.toArray(CompletableFuture<?>[]::new)).join();
@@ -77,36 +62,18 @@ public final class ParallelLoader implements AutoCloseable {
     return new Outcome(Map.copyOf(run.written), blocked);
   }
 
-  /** An extra session for other work, if the limit allows one. The borrower closes it. */
-  Optional<PostgresSession> lend() {
-    Optional<PostgresSession> session =
-        maxConnections > 1 ? Optional.ofNullable(idle.poll()).or(joiner) : Optional.empty();
-    lent = session.isPresent() ? 1 : 0;
-    return session;
-  }
-
-  void endLoan() {
-    lent = 0;
-  }
-
-  @Override
-  public void close() {
-    threads.shutdown();
-    idle.forEach(PostgresSession::close);
-  }
-
   private Outcome commit(
       PostgresSession session, List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
-    return new CommitTransaction(session, tables, sinkFactory, steps, wait, outcome -> {}).commit();
+    return new CommitTransaction(session, tables, sinkFactory, steps, wait).commit(outcome -> {});
   }
 
   private void drainInExtraSession(Run run) {
-    PostgresSession session = Optional.ofNullable(idle.poll()).or(joiner).orElse(null);
+    PostgresSession session = sessions.lend().orElse(null);
     if (session != null) {
       try {
         run.drain(session);
       } finally {
-        idle.add(session);
+        sessions.giveBack(session);
       }
     }
   }

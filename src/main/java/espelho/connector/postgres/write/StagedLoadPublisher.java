@@ -28,16 +28,15 @@ public final class StagedLoadPublisher implements AutoCloseable {
 
   private final PostgresSession first;
   private final LockedTables tables;
-  private final ParallelLoader loader;
+  private final ExtraSessions sessions;
   private final String controlSchema;
   private @Nullable BackgroundPublication background;
 
-  /** The background session is one of the loader's. */
   public StagedLoadPublisher(
-      PostgresSession first, LockedTables tables, ParallelLoader loader, String controlSchema) {
+      PostgresSession first, LockedTables tables, ExtraSessions sessions, String controlSchema) {
     this.first = first;
     this.tables = tables;
-    this.loader = loader;
+    this.sessions = sessions;
     this.controlSchema = controlSchema;
   }
 
@@ -52,7 +51,7 @@ public final class StagedLoadPublisher implements AutoCloseable {
     }
     Map<TableName, CatalogTable> staged = describe(due.keySet());
     int committerBackend = first.backendPid();
-    PostgresSession session = loader.lend().orElse(null);
+    PostgresSession session = sessions.lend().orElse(null);
     if (session == null) {
       return due.keySet();
     }
@@ -83,7 +82,7 @@ public final class StagedLoadPublisher implements AutoCloseable {
         left.keySet().removeAll(background.sources());
       }
       background = null;
-      loader.endLoan();
+      sessions.endLoan();
     }
     if (!left.isEmpty()) {
       Map<TableName, CatalogTable> staged = describe(left.keySet());
