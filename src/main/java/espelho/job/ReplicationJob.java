@@ -12,6 +12,7 @@ import espelho.flink.operator.StreamMessageTypeInfo;
 import espelho.flink.source.BudgetedSource;
 import espelho.model.LogPositions;
 import espelho.model.TableBinding;
+import espelho.model.TableMode;
 import espelho.model.TableName;
 import espelho.source.ChangeSource;
 import espelho.source.LoadLimits;
@@ -19,6 +20,8 @@ import espelho.state.directory.TableBindingsFile;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.flink.api.common.ExecutionConfig;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -114,6 +117,7 @@ public record ReplicationJob(
             new BudgetedSource<>(
                 () -> source.withTables(bindingsFile.read()).createSource(identity, limits),
                 sourceTables,
+                foldedTables(),
                 checked.pipeline().bufferBytes(),
                 encodingFailures),
             WatermarkStrategy.noWatermarks(),
@@ -130,6 +134,13 @@ public record ReplicationJob(
         .name("Track loads")
         .setDescription("Keeps each table's initial-load state, and orders it emptied once")
         .uid(uid("load-tracker"));
+  }
+
+  private Set<TableName> foldedTables() {
+    return tables.stream()
+        .filter(table -> checked.target().foldsChanges() && table.mode() != TableMode.HISTORY)
+        .map(TableBinding::source)
+        .collect(Collectors.toSet());
   }
 
   /**

@@ -65,4 +65,9 @@ public interface TargetJobWiring {
    * must hold no resolved secret.
    */
   DataStream<Void> addOperators(ReplicationJob job, DataStream<StreamMessage> changes);
+
+  /** Whether it keeps only each key's net change in a checkpoint, so that readers may fold too. */
+  default boolean foldsChanges() {
+    return false;
+  }
 }

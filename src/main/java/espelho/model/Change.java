@@ -58,6 +58,24 @@ public record Change(
         newFullKey);
   }
 
+  /** This change, also counting what was skipped in one that it replaces. */
+  public Change withSkippedIn(Change replaced) {
+    if (replaced.droppedFields == 0 && replaced.removedNuls == 0) {
+      return this;
+    }
+    return new Change(
+        table,
+        op,
+        key,
+        shape,
+        tuple,
+        position,
+        sourceMillis,
+        droppedFields + replaced.droppedFields,
+        removedNuls + replaced.removedNuls,
+        fullKey);
+  }
+
   /** The size that a byte budget charges for this change. */
   public int weight() {
     int fullKeyBytes = fullKey == null ? 0 : fullKey.bytes().length + OVERHEAD_BYTES;

@@ -1,5 +1,6 @@
 package espelho.flink.source;
 
+import espelho.buffer.BlockFolder;
 import espelho.flink.operator.StreamMessage;
 import espelho.model.Change;
 import espelho.model.KafkaOffset;
@@ -8,9 +9,8 @@ import espelho.model.LogPositions;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -25,12 +25,17 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
   private final int readerIndex;
   private final ByteBudget budget;
   private final Consumer<StreamMessage> output;
-  private final Map<TableName, List<Change>> blocks = new LinkedHashMap<>();
+  private final BlockFolder blocks;
   private final List<LogPosition> positions = new ArrayList<>();
   private long oldestSourceMillis;
   private long bytes;
 
-  BlockPackingOutput(int readerIndex, ByteBudget budget, Consumer<StreamMessage> output) {
+  BlockPackingOutput(
+      int readerIndex,
+      ByteBudget budget,
+      Set<TableName> foldedTables,
+      Consumer<StreamMessage> output) {
+    blocks = new BlockFolder(foldedTables);
     this.readerIndex = readerIndex;
     this.budget = budget;
     this.output = output;
@@ -69,16 +74,22 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
 
   /** Emits what is buffered. Called at the end of each poll, so nothing is held at a barrier. */
   void flush() {
-    blocks.forEach(
-        (table, changes) -> output.accept(new StreamMessage.ChangeBlock(table, changes)));
+    blocks
+        .drain()
+        .forEach((table, changes) -> output.accept(new StreamMessage.ChangeBlock(table, changes)));
     if (!positions.isEmpty() || bytes > 0) {
       output.accept(
           new StreamMessage.ReaderProgress(LogPositions.of(positions), oldestSourceMillis, bytes));
     }
-    blocks.clear();
+
     positions.clear();
     oldestSourceMillis = 0;
     bytes = 0;
+  }
+
+  /** Whether it pays to read on before the next {@link #flush}. */
+  boolean isFolding() {
+    return blocks.foldsMost();
   }
 
   private void recordProgressOf(Change change) {
@@ -97,10 +108,11 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
   }
 
   private void add(Change change) {
-    blocks.computeIfAbsent(change.table(), table -> new ArrayList<>()).add(change);
+    blocks.add(change);
+    // A change that is folded away is charged too, so that a checkpoint covers no more of the log.
     budget.spend(change.weight());
     bytes += change.weight();
-    if (bytes >= BLOCK_BYTES) {
+    if (blocks.bytes() >= BLOCK_BYTES) {
       flush();
     }
   }

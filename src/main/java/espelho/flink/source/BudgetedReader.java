@@ -7,6 +7,7 @@ import espelho.flink.operator.StreamMessage;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -24,6 +25,9 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
   /** Barriers pass only between calls of pollNext, so this bounds how long one waits. */
   private static final int POLLS_PER_BURST = 1024;
 
+  /** Changes are folded only within a burst, so one with hot keys is longer. */
+  private static final int POLLS_PER_FOLDING_BURST = 8 * POLLS_PER_BURST;
+
   private final SourceReader<SourceEvent, S> reader;
   private final ByteBudget budget;
   private final BlockPackingOutput packer;
@@ -37,12 +41,14 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
       int index,
       long budgetBytes,
       List<TableName> tables,
+      Set<TableName> foldedTables,
       EncodingFailureHandler failureHandler) {
     this.failureHandler = failureHandler;
     this.reader = reader;
     budget = new ByteBudget(budgetBytes);
     packer =
-        new BlockPackingOutput(index, budget, message -> requireNonNull(output).collect(message));
+        new BlockPackingOutput(
+            index, budget, foldedTables, message -> requireNonNull(output).collect(message));
     unannounced = tables;
   }
 
@@ -54,7 +60,7 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
     unannounced = List.of();
     InputStatus status = InputStatus.MORE_AVAILABLE;
     try {
-      for (int i = 0; i < POLLS_PER_BURST && status == InputStatus.MORE_AVAILABLE; i++) {
+      for (int i = 0; isWithinBurst(i) && status == InputStatus.MORE_AVAILABLE; i++) {
         status = budget.isSpent() ? InputStatus.NOTHING_AVAILABLE : reader.pollNext(packer);
       }
     } catch (Exception e) {
@@ -62,6 +68,10 @@ final class BudgetedReader<S extends SourceSplit> implements SourceReader<Stream
     }
     packer.flush();
     return status;
+  }
+
+  private boolean isWithinBurst(int polls) {
+    return polls < POLLS_PER_BURST || (polls < POLLS_PER_FOLDING_BURST && packer.isFolding());
   }
 
   @Override

@@ -6,6 +6,7 @@ import espelho.flink.operator.StreamMessage;
 import espelho.model.SourceEvent;
 import espelho.model.TableName;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -30,19 +31,25 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
 
   private final SerializableSupplier<Source<SourceEvent, ?, ?>> factory;
   private final List<TableName> tables;
+  private final Set<TableName> foldedTables;
   private final long budgetBytes;
   private final EncodingFailureHandler failureHandler;
   private transient @Nullable Source<SourceEvent, S, E> source;
 
-  /** The readers share {@code budgetBytes} equally. */
+  /**
+   * @param foldedTables those of which the target keeps only each key's net change
+   * @param budgetBytes the readers share it equally
+   */
   public BudgetedSource(
       SerializableSupplier<Source<SourceEvent, ?, ?>> factory,
       List<TableName> tables,
+      Set<TableName> foldedTables,
       long budgetBytes,
       EncodingFailureHandler failureHandler) {
     this.failureHandler = failureHandler;
     this.factory = factory;
     this.tables = List.copyOf(tables);
+    this.foldedTables = Set.copyOf(foldedTables);
     this.budgetBytes = budgetBytes;
   }
 
@@ -60,6 +67,7 @@ public final class BudgetedSource<S extends SourceSplit, E> implements Source<St
         context.getIndexOfSubtask(),
         share,
         tables,
+        foldedTables,
         failureHandler.forTask());
   }
 

@@ -16,6 +16,7 @@ import espelho.model.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongFunction;
 import org.apache.flink.api.common.eventtime.Watermark;
@@ -34,6 +35,7 @@ class BudgetedReaderTest {
   private static final TableName SILENT = new TableName("dbo", "silent");
   private static final int ROWS_PER_BUDGET = 10;
 
+  private Set<TableName> folded = Set.of();
   private final EndlessReader source = new EndlessReader();
   private final Downstream downstream = new Downstream();
   private BudgetedReader<SourceSplit> reader = withBudgetOf(ROWS_PER_BUDGET);
@@ -97,6 +99,55 @@ class BudgetedReaderTest {
   }
 
   @Test
+  void aHotKeyIsSentOnceForEachPollWithAllOfItsProgressAndBytes() throws Exception {
+    folded = Set.of(ITEM);
+    reader = withBudgetOf(5_000);
+    source.events =
+        offset -> {
+          Change row = change(offset);
+          return new Change(
+              ITEM,
+              row.op(),
+              row.key(),
+              row.shape(),
+              row.tuple(),
+              row.position(),
+              1000 + offset,
+              0,
+              0);
+        };
+
+    assertThat(pollRows()).isEqualTo(1);
+    assertThat(pollRows()).isEqualTo(1);
+    assertThat(downstream.messages)
+        .last()
+        .isEqualTo(
+            new StreamMessage.ReaderProgress(
+                LogPositions.of(List.of(position(4_999))), 1000, 5_000L * change(0).weight()));
+  }
+
+  @Test
+  void aPollThatFoldsStillEndsInTimeForABarrier() throws Exception {
+    folded = Set.of(ITEM);
+    reader = withBudgetOf(100_000);
+
+    assertThat(reader.pollNext(downstream)).isEqualTo(InputStatus.MORE_AVAILABLE);
+    assertThat(downstream.rows()).isEqualTo(1);
+  }
+
+  @Test
+  void nothingIsFoldedAcrossASourceTruncate() throws Exception {
+    folded = Set.of(ITEM);
+    reader = withBudgetOf(ROWS_PER_BUDGET);
+    source.events =
+        offset -> offset == 3 ? new SourceEvent.Truncated(ITEM, position(offset)) : change(offset);
+
+    assertThat(pollRows()).isEqualTo(2);
+    int truncate = downstream.messages.indexOf(new StreamMessage.Truncated(ITEM, position(3)));
+    assertThat(rowsIn(downstream.messages.subList(0, truncate))).isEqualTo(1);
+  }
+
+  @Test
   void aSourceTruncateFollowsTheRowsThatWereReadBeforeIt() throws Exception {
     source.events =
         offset -> offset == 3 ? new SourceEvent.Truncated(ITEM, position(offset)) : change(offset);
@@ -128,6 +179,7 @@ class BudgetedReaderTest {
         0,
         rows * change(0).weight(),
         List.of(ITEM, SILENT),
+        folded,
         EncodingFailureHandler.FIXED_COLUMNS);
   }
 

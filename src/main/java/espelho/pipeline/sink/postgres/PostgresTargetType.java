@@ -193,6 +193,11 @@ public final class PostgresTargetType implements TargetType {
   }
 
   @Override
+  public boolean foldsChanges() {
+    return true;
+  }
+
+  @Override
   public TargetStatus status(
       PipelineSettings pipeline, StateStore store, String stateDir, boolean loadsInChunks) {
     return PostgresStatus.ofStream(pipeline, store, stateDir, loadsInChunks);
