@@ -35,6 +35,9 @@ public record SourceClientFactory(KafkaSourceSettings settings, String groupId)
           Map.entry("fetch.max.bytes", String.valueOf(8 << 20)),
           Map.entry(PARTITION_FETCH, String.valueOf(4 << 20)),
           Map.entry("max.poll.records", "1000"),
+          // A consumer has one fetch in flight to a broker. While it waits for a partition that is
+          // at its end, a partition with a backlog gets nothing.
+          Map.entry("fetch.max.wait.ms", "100"),
           Map.entry("receive.buffer.bytes", "-1"));
 
   /** How often the job looks for new partitions and checks for stalls. */

@@ -21,6 +21,9 @@ final class CheckpointPacer {
   /** A backlog has ended when nothing has been read for this long. */
   private static final Duration QUIET_PERIOD = Duration.ofMillis(40);
 
+  /** A fetch that is late looks like a backlog's end, so that outlasts a few small checkpoints. */
+  private static final int BARRIERS_AFTER_BACKLOG = 3;
+
   private final long readerBudgetBytes;
   private final Runnable triggerCheckpoint;
   private final Timer timer;
@@ -30,7 +33,7 @@ final class CheckpointPacer {
   /** The fraction of the bytes read that was left after deduplication, in the last backlog. */
   private double batchedFraction = 1;
 
-  private boolean inBacklog;
+  private int barriersLeftInBacklog;
   private boolean loadPaused;
   private boolean awaitingCompletion;
   private int commitsRunning;
@@ -64,8 +67,9 @@ final class CheckpointPacer {
   }
 
   synchronized void barrierPassed() {
-    inBacklog = waitingBytes >= MIN_COMMIT_BYTES;
-    batchedFraction = inBacklog ? Math.min(1, (double) batchedBytes / waitingBytes) : 1;
+    boolean large = waitingBytes >= MIN_COMMIT_BYTES;
+    barriersLeftInBacklog = large ? BARRIERS_AFTER_BACKLOG : Math.max(0, barriersLeftInBacklog - 1);
+    batchedFraction = large ? Math.min(1, (double) batchedBytes / waitingBytes) : 1;
     waitingBytes = 0;
     batchedBytes = 0;
     loadPaused = false;
@@ -87,7 +91,7 @@ final class CheckpointPacer {
     if (waitingBytes >= readerBudgetBytes
         || (targetIsIdle() && (loadPaused || waitingBytes * batchedFraction >= MIN_COMMIT_BYTES))) {
       request();
-    } else if (inBacklog
+    } else if (barriersLeftInBacklog > 0
         && waitingBytes > 0
         && targetIsIdle()
         && !requested

@@ -65,6 +65,22 @@ class CheckpointPacerTest {
   }
 
   @Test
+  void aBacklogOutlastsOnlyAFewSmallCheckpoints() {
+    pacer.onBytesRead(5 * MIB);
+    for (int checkpoint = 0; checkpoint < 10; checkpoint++) {
+      pacer.barrierPassed();
+      pacer.commitStarted();
+      pacer.commitEnded();
+      pacer.onBytesRead(1);
+      while (!timers.isEmpty()) {
+        timers.remove().run();
+      }
+    }
+
+    assertThat(requests).isEqualTo(1 + 3);
+  }
+
+  @Test
   void changesThatFoldAwayGatherUntilReadingPauses() {
     pacer.onBytesRead(5 * MIB);
     pacer.onBytesBatched(MIB / 8);
