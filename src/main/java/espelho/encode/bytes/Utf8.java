@@ -8,19 +8,39 @@ import java.nio.CharBuffer;
 import java.nio.charset.CharsetDecoder;
 import java.nio.charset.CoderResult;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Locale;
 
 /** Operations on UTF-8 bytes. They reject invalid text, which String would silently replace. */
 public final class Utf8 {
   private static final VarHandle WORDS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle INTS =
+      MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long HIGH_BITS = 0x8080808080808080L;
   private static final long ONES = 0x0101010101010101L;
 
   private Utf8() {}
 
-  /** Runs the JDK's strict decoder in pieces, so that a large message is not held twice. */
   public static boolean isValid(byte[] bytes) {
+    return isAscii(bytes) || decodes(bytes);
+  }
+
+  /** Most messages are, and the decoder would allocate more than twice their size. */
+  private static boolean isAscii(byte[] bytes) {
+    long seen = 0;
+    int at = 0;
+    for (; at <= bytes.length - Long.BYTES; at += Long.BYTES) {
+      seen |= (long) WORDS.get(bytes, at);
+    }
+    for (; at < bytes.length; at++) {
+      seen |= bytes[at];
+    }
+    return (seen & HIGH_BITS) == 0;
+  }
+
+  /** Runs the JDK's strict decoder in pieces, so that a large message is not held twice. */
+  private static boolean decodes(byte[] bytes) {
     CharsetDecoder decoder = StandardCharsets.UTF_8.newDecoder();
     ByteBuffer rest = ByteBuffer.wrap(bytes);
     CharBuffer discarded = CharBuffer.allocate(Math.min(bytes.length, 4096));
@@ -103,6 +123,23 @@ public final class Utf8 {
   /** Sets the high bit of the first byte that is below the limit, and perhaps of later ones. */
   private static long below(long word, int limit) {
     return (word - ONES * limit) & ~word & HIGH_BITS;
+  }
+
+  /**
+   * Whether the prefix is at this index. For short ones it is faster than {@code Arrays.equals}.
+   */
+  public static boolean startsWith(byte[] bytes, int from, byte[] prefix) {
+    int last = prefix.length - Integer.BYTES;
+    if (prefix.length > bytes.length - from) {
+      return false;
+    } else if (last < 0) {
+      return Arrays.equals(bytes, from, from + prefix.length, prefix, 0, prefix.length);
+    }
+    int difference = (int) INTS.get(bytes, from + last) ^ (int) INTS.get(prefix, last);
+    for (int at = 0; at < last; at += Integer.BYTES) {
+      difference |= (int) INTS.get(bytes, from + at) ^ (int) INTS.get(prefix, at);
+    }
+    return difference == 0;
   }
 
   /** The index of the first byte that is not white space. */

@@ -22,10 +22,27 @@ final class FlatObjectScanner {
    * The last field at one index. Its name is cached, as most messages repeat the previous order.
    */
   private final class Field implements JsonValue {
-    private byte[] quotedName = {};
+    /** The text from the name's opening quote to its colon. */
+    private byte[] label = {};
+
     private String name = "";
     private int start;
     private int end;
+
+    boolean isAt(byte[] json, int from) {
+      return label.length > 0 && Utf8.startsWith(json, from, label);
+    }
+
+    boolean readName(byte[] json, int from) {
+      int nameEnd = skipString(json, from);
+      int colon = nameEnd == NO_MATCH ? json.length : skipSpace(json, nameEnd);
+      if (!is(json, colon, ':') || colon - from > MAX_NAME_BYTES) {
+        return false;
+      }
+      label = Arrays.copyOfRange(json, from, colon + 1);
+      name = Utf8.decode(json, from + 1, nameEnd - 1);
+      return true;
+    }
 
     @Override
     public boolean isNull() {
@@ -77,24 +94,17 @@ final class FlatObjectScanner {
   }
 
   private int readField(byte[] json, int from) {
-    int nameEnd = skipString(json, from);
-    if (nameEnd == NO_MATCH || nameEnd - from > MAX_NAME_BYTES || size == MAX_FIELDS) {
+    if (size == MAX_FIELDS) {
       return NO_MATCH;
-    }
-    int colon = skipSpace(json, nameEnd);
-    if (!is(json, colon, ':')) {
-      return NO_MATCH;
-    }
-    if (size == fields.length) {
+    } else if (size == fields.length) {
       fields = Arrays.copyOf(fields, size + 1);
       fields[size] = new Field();
     }
     Field field = fields[size++];
-    if (!Arrays.equals(json, from, nameEnd, field.quotedName, 0, field.quotedName.length)) {
-      field.quotedName = Arrays.copyOfRange(json, from, nameEnd);
-      field.name = Utf8.decode(json, from + 1, nameEnd - 1);
+    if (!field.isAt(json, from) && !field.readName(json, from)) {
+      return NO_MATCH;
     }
-    field.start = skipSpace(json, colon + 1);
+    field.start = skipSpace(json, from + field.label.length);
     field.end = field.start == json.length ? NO_MATCH : skipValue(json, field.start);
     return field.end;
   }
@@ -118,8 +128,7 @@ final class FlatObjectScanner {
   }
 
   private static int skipWord(byte[] json, int from, byte[] word) {
-    int end = Math.min(json.length, from + word.length);
-    return Arrays.equals(json, from, end, word, 0, word.length) ? end : NO_MATCH;
+    return Utf8.startsWith(json, from, word) ? from + word.length : NO_MATCH;
   }
 
   private static int skipNumber(byte[] json, int from) {

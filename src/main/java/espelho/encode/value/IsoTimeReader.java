@@ -54,7 +54,8 @@ final class IsoTimeReader {
     int month = digits(2, 12);
     valid &= skip('-');
     int day = digits(2, 31);
-    valid = valid && month > 0 && day > 0 && day <= Month.of(month).length(Year.isLeap(year));
+    valid &= month > 0 && day > 0;
+    valid = valid && (day <= 28 || day <= Month.of(month).length(Year.isLeap(year)));
     return valid ? LocalDate.of(year, month, day).toEpochDay() : 0;
   }
 
