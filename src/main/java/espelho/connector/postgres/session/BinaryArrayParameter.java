@@ -4,7 +4,6 @@ import espelho.model.Batch;
 import espelho.model.TupleLayout;
 import espelho.model.WireType;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.postgresql.core.Oid;
@@ -20,43 +19,38 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
 
   private record Element(String name, int oid, int arrayOid) {}
 
-  private final byte[] bytes;
+  private final int elementOid;
+  private final byte[] tuples;
 
-  private BinaryArrayParameter(WireType type, byte[] bytes) {
-    this.bytes = bytes;
+  /** Where this field starts in each tuple. The driver's copy is the only one made of a value. */
+  private final int[] starts;
+
+  private int length = HEADER_BYTES;
+
+  private BinaryArrayParameter(WireType type, Batch batch) {
+    elementOid = element(type).oid();
+    tuples = batch.tuples();
+    starts = new int[batch.rows()];
     setType("pg_catalog._" + typeName(type));
   }
 
   /** Returns one array per field. A tuple's field has the same layout as an array's element. */
   public static List<BinaryArrayParameter> transpose(Batch batch) {
-    byte[] tuples = batch.tuples();
-    int[] sizes = new int[batch.shape().size()];
-    for (int at = 0; at < tuples.length; ) {
+    BinaryArrayParameter[] arrays =
+        batch.shape().fields().stream()
+            .map(field -> new BinaryArrayParameter(field.type(), batch))
+            .toArray(BinaryArrayParameter[]::new);
+    int at = 0;
+    for (int row = 0; row < batch.rows(); row++) {
       at += TupleLayout.HEADER_BYTES;
-      for (int field = 0; field < sizes.length; field++) {
-        int end = TupleLayout.fieldEnd(tuples, at);
-        sizes[field] += end - at;
+      for (BinaryArrayParameter array : arrays) {
+        int end = TupleLayout.fieldEnd(array.tuples, at);
+        array.starts[row] = at;
+        array.length += end - at;
         at = end;
       }
     }
-    List<BinaryArrayParameter> arrays = new ArrayList<>();
-    ByteBuffer[] buffers = new ByteBuffer[sizes.length];
-    for (int field = 0; field < sizes.length; field++) {
-      WireType type = batch.shape().fields().get(field).type();
-      byte[] bytes = new byte[HEADER_BYTES + sizes[field]];
-      buffers[field] = ByteBuffer.wrap(bytes);
-      buffers[field].putInt(1).putInt(0).putInt(element(type).oid()).putInt(batch.rows()).putInt(1);
-      arrays.add(new BinaryArrayParameter(type, bytes));
-    }
-    for (int at = 0; at < tuples.length; ) {
-      at += TupleLayout.HEADER_BYTES;
-      for (ByteBuffer buffer : buffers) {
-        int end = TupleLayout.fieldEnd(tuples, at);
-        buffer.put(tuples, at, end - at);
-        at = end;
-      }
-    }
-    return arrays;
+    return List.of(arrays);
   }
 
   /** The built-in type in which values of this format are sent. */
@@ -75,12 +69,16 @@ public final class BinaryArrayParameter extends PGobject implements PGBinaryObje
 
   @Override
   public int lengthInBytes() {
-    return bytes.length;
+    return length;
   }
 
   @Override
   public void toBytes(byte[] destination, int offset) {
-    System.arraycopy(bytes, 0, destination, offset, bytes.length);
+    ByteBuffer array = ByteBuffer.wrap(destination, offset, length);
+    array.putInt(1).putInt(0).putInt(elementOid).putInt(starts.length).putInt(1);
+    for (int start : starts) {
+      array.put(tuples, start, TupleLayout.fieldEnd(tuples, start) - start);
+    }
   }
 
   @Override
