@@ -49,7 +49,7 @@ public final class BlockFolder {
     if (isWrite(change) && last < changes.size() && overwrites(change, changes.get(last))) {
       Change earlier = changes.get(last);
       // In the earlier one's place, where it supersedes that key's dead letters as soon.
-      changes.set(last, change.withSkippedIn(earlier));
+      changes.set(last, change.inPlaceOf(earlier));
       bytes -= earlier.weight();
       folded++;
     } else {

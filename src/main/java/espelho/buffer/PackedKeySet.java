@@ -52,18 +52,43 @@ final class PackedKeySet {
 
   /** All key numbers, in the order of {@link RowKey#compareTo}. */
   int[] inOrder() {
-    // The first eight bytes decide most comparisons without touching the packed keys.
-    long[] prefixes = IntStream.range(0, size).mapToLong(this::prefix).toArray();
-    return IntStream.range(0, size)
-        .boxed()
-        .sorted(
-            (a, b) ->
-                prefixes[a] != prefixes[b]
-                    ? Long.compareUnsigned(prefixes[a], prefixes[b])
-                    : Arrays.compareUnsigned(
+    // Sorting primitives is several times as fast as sorting with a comparator. Each word holds the
+    // first bits in which the keys differ, and then the key's number.
+    long[] words = IntStream.range(0, size).mapToLong(this::prefix).toArray();
+    long differing = 0;
+    for (long prefix : words) {
+      differing |= prefix ^ words[0];
+    }
+    int sharedBits = Long.numberOfLeadingZeros(differing);
+    long numberMask = 2L * Integer.highestOneBit(size) - 1;
+    for (int number = 0; number < size; number++) {
+      words[number] = (((words[number] << sharedBits) ^ Long.MIN_VALUE) & ~numberMask) | number;
+    }
+    Arrays.sort(words);
+
+    int[] numbers = Arrays.stream(words).mapToInt(word -> (int) (word & numberMask)).toArray();
+    for (int from = 0, to = 1; from < size; from = to++) {
+      while (to < size && ((words[from] ^ words[to]) & ~numberMask) == 0) {
+        to++;
+      }
+      if (to - from > 1) {
+        sortByWholeKey(numbers, from, to);
+      }
+    }
+    return numbers;
+  }
+
+  private void sortByWholeKey(int[] numbers, int from, int to) {
+    int[] sorted =
+        Arrays.stream(numbers, from, to)
+            .boxed()
+            .sorted(
+                (a, b) ->
+                    Arrays.compareUnsigned(
                         packed, starts[a], starts[a + 1], packed, starts[b], starts[b + 1]))
-        .mapToInt(Integer::intValue)
-        .toArray();
+            .mapToInt(Integer::intValue)
+            .toArray();
+    System.arraycopy(sorted, 0, numbers, from, sorted.length);
   }
 
   void clear() {

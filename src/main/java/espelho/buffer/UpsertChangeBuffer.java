@@ -6,6 +6,7 @@ import espelho.model.Op;
 import espelho.model.SkippedCounts;
 import espelho.model.SourcePosition;
 import espelho.model.TableName;
+import java.util.BitSet;
 import java.util.function.Consumer;
 
 /**
@@ -19,10 +20,15 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
   private final BatchGrouper loads;
   private final BatchGrouper deletes;
   private final BatchGrouper upserts;
+  private final BatchGrouper inserts;
   private final PackedKeySet changedKeys = new PackedKeySet();
   // A key that is in both is deleted and then inserted again.
   private final RowImagesByKey deletions = new RowImagesByKey();
   private final RowImagesByKey rows = new RowImagesByKey();
+
+  /** The keys whose first write, or first after a delete, was an insert. */
+  private final BitSet inserted = new BitSet();
+
   // Load batches are written in parallel, so duplicate keys must be dropped here. The first wins.
   private final PackedKeySet loadedKeys = new PackedKeySet();
   private SkippedCounts skipped = SkippedCounts.NOTHING;
@@ -33,6 +39,12 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
     loads = new BatchGrouper(table, Batch.Kind.LOAD, batchRows, output);
     deletes = new BatchGrouper(table, Batch.Kind.DELETE, batchRows, output);
     upserts = new BatchGrouper(table, Batch.Kind.UPSERT, batchRows, output);
+    inserts =
+        new BatchGrouper(
+            table,
+            Batch.Kind.UPSERT,
+            batchRows,
+            batch -> output.accept(batch.withPresumedNew(true)));
   }
 
   @Override
@@ -46,10 +58,14 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
     if (change.op() == Op.DELETE) {
       deletions.put(key, change);
       rows.remove(key);
+
     } else if (rows.has(key)) {
       rows.put(key, PartialRowMerger.overlay(rows.shape(key), rows.tuple(key), change));
     } else {
       rows.put(key, change);
+      if (change.op() == Op.CREATE && loadedKeys.find(change.key()) == PackedKeySet.ABSENT) {
+        inserted.set(key);
+      }
     }
   }
 
@@ -59,6 +75,7 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
     changedKeys.clear();
     deletions.clear();
     rows.clear();
+    inserted.clear();
     loadedKeys.clear();
     loads.flush();
     output.accept(Batch.clear(table, position));
@@ -67,12 +84,23 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
   @Override
   public SkippedCounts finish() {
     loads.flush();
-    for (int key : changedKeys.inOrder()) {
+    if (inserted.cardinality() < Batch.MIN_NEW_ROWS) {
+      inserted.clear();
+    }
+    int[] keys = changedKeys.inOrder();
+    for (int key : keys) {
       deletions.moveTo(deletes, key);
-      rows.moveTo(upserts, key);
+      if (!inserted.get(key)) {
+        rows.moveTo(upserts, key);
+      }
     }
     deletes.flush();
     upserts.flush();
+    // New rows go last, since an update may free a value that one needs in another unique index.
+    for (int key : keys) {
+      rows.moveTo(inserts, key);
+    }
+    inserts.flush();
     return skipped;
   }
 

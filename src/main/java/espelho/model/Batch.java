@@ -11,9 +11,19 @@ import java.util.function.IntPredicate;
  * @param table the source table
  * @param tuples the rows back to back, each as {@link Change#tuple()}: the body of a binary COPY
  * @param positions the source position of each row's last change
+ * @param presumedNew the source has inserted these rows, so the target should not have their keys.
+ *     It only chooses how an upsert is tried first. It is not stored, since a restored batch may
+ *     have been applied already
  */
 public record Batch(
-    TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> positions) {
+    TableName table,
+    Kind kind,
+    RowShape shape,
+    byte[] tuples,
+    List<SourcePosition> positions,
+    boolean presumedNew) {
+  /** Fewer new rows gain too little from a batch of their own to pay for its statements. */
+  public static final int MIN_NEW_ROWS = 1000;
 
   /** What to do with the rows. One checkpoint's batches are applied in this order. */
   public enum Kind {
@@ -31,6 +41,11 @@ public record Batch(
     REFUSED
   }
 
+  public Batch(
+      TableName table, Kind kind, RowShape shape, byte[] tuples, List<SourcePosition> positions) {
+    this(table, kind, shape, tuples, positions, false);
+  }
+
   public static Batch clear(TableName table, SourcePosition position) {
     return new Batch(
         table,
@@ -42,6 +57,10 @@ public record Batch(
 
   public int rows() {
     return positions.size();
+  }
+
+  public Batch withPresumedNew(boolean isNew) {
+    return new Batch(table, kind, shape, tuples, positions, isNew);
   }
 
   /** See {@link RowShape#withSourceKey}. */
@@ -73,6 +92,6 @@ public record Batch(
       }
       start = end;
     }
-    return selected.build();
+    return selected.build().withPresumedNew(presumedNew);
   }
 }

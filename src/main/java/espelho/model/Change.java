@@ -58,14 +58,14 @@ public record Change(
         newFullKey);
   }
 
-  /** This change, also counting what was skipped in one that it replaces. */
-  public Change withSkippedIn(Change replaced) {
-    if (replaced.droppedFields == 0 && replaced.removedNuls == 0) {
+  /** This write in place of an earlier one, with that one's operation and both of their counts. */
+  public Change inPlaceOf(Change replaced) {
+    if (replaced.op == op && replaced.droppedFields == 0 && replaced.removedNuls == 0) {
       return this;
     }
     return new Change(
         table,
-        op,
+        replaced.op,
         key,
         shape,
         tuple,

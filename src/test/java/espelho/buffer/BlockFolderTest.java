@@ -85,6 +85,16 @@ class BlockFolderTest {
   }
 
   @Test
+  void anInsertThatIsUpdatedStaysAnInsert() {
+    folder.add(IntRows.change(Op.CREATE, 1, Map.of("a", 1), position(0)));
+    folder.add(IntRows.change(Op.UPDATE, 1, Map.of("a", 2), position(1)));
+
+    assertThat(folder.drain().get(IntRows.TABLE))
+        .map(change -> change.op() + " " + IntRows.row(change))
+        .containsExactly("CREATE {a=2, id=1}");
+  }
+
+  @Test
   void onlyTheChangesHeldAreWeighed() {
     Change change = IntRows.change(Op.UPDATE, 1, Map.of(), position(0));
     IntStream.range(0, 3).forEach(times -> folder.add(change));

@@ -80,6 +80,25 @@ class UpsertChangeBufferTest {
   }
 
   @Test
+  void manyInsertsLeaveLastInBatchesOfTheirOwn() {
+    UpsertChangeBuffer large = new UpsertChangeBuffer(IntRows.TABLE, 10_000, batches::add);
+    large.add(IntRows.change(Op.UPDATE, 1, Map.of("a", 0), ANYWHERE));
+    large.add(IntRows.change(Op.READ, 2, Map.of("a", 0), ANYWHERE));
+    large.add(IntRows.change(Op.DELETE, 3, Map.of(), ANYWHERE));
+    for (int id = 0; id < Batch.MIN_NEW_ROWS + 2; id++) {
+      large.add(IntRows.change(Op.CREATE, id, Map.of("a", 1), ANYWHERE));
+    }
+    large.add(IntRows.change(Op.UPDATE, 0, Map.of("a", 2), ANYWHERE));
+    large.finish();
+
+    assertThat(batches)
+        .map(batch -> batch.kind() + " " + batch.rows() + " " + batch.presumedNew())
+        .containsExactly("LOAD 1 false", "DELETE 1 false", "UPSERT 2 false", "UPSERT 1000 true");
+    assertThat(IntRows.rows(batches.get(3)))
+        .startsWith(Map.of("id", 0, "a", 2), Map.of("id", 3, "a", 1));
+  }
+
+  @Test
   void changesLeaveInKeyOrder() {
     Stream.of(300, 17, 70_000, 2)
         .forEach(id -> buffer.add(IntRows.change(Op.UPDATE, id, Map.of(), ANYWHERE)));

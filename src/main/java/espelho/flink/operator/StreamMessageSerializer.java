@@ -49,6 +49,7 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
     } else if (message instanceof StreamMessage.ReadyBatch ready) {
       out.writeByte(READY_BATCH);
       ModelCodec.writeBatch(ready.batch(), out);
+      out.writeBoolean(ready.batch().presumedNew());
     } else if (message instanceof StreamMessage.ReaderProgress progress) {
       out.writeByte(READER_PROGRESS);
       ModelCodec.writePositions(progress.positions(), out);
@@ -67,7 +68,8 @@ final class StreamMessageSerializer extends ImmutableSerializer<StreamMessage> {
   public StreamMessage deserialize(DataInputView in) throws IOException {
     return switch (in.readByte()) {
       case CHANGE_BLOCK -> readBlock(in);
-      case READY_BATCH -> new StreamMessage.ReadyBatch(ModelCodec.readBatch(in));
+      case READY_BATCH ->
+          new StreamMessage.ReadyBatch(ModelCodec.readBatch(in).withPresumedNew(in.readBoolean()));
       case READER_PROGRESS ->
           new StreamMessage.ReaderProgress(
               ModelCodec.readPositions(in), in.readLong(), in.readLong());

@@ -61,7 +61,7 @@ class StreamMessageSerializerTest {
           new StreamMessage.EmptyTable(TABLE),
           new StreamMessage.LoadStateChanged(
               TABLE, new LoadState(TablePhase.LOADING, POSITIONS, 8, true, "AQID")),
-          new StreamMessage.ReadyBatch(Batch.clear(TABLE, OFFSET)),
+          new StreamMessage.ReadyBatch(Batch.clear(TABLE, OFFSET).withPresumedNew(true)),
           new StreamMessage.BufferFlushed(TABLE),
           new StreamMessage.Skipped(TABLE, new SkippedCounts(1, 2, 3)),
           new StreamMessage.ReaderProgress(POSITIONS, 10, 11),

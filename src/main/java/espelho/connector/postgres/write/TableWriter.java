@@ -38,7 +38,8 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
       case CLEAR -> new WriteCounts(0, 0, 0, clear(session));
       case LOAD -> load(session, batch);
       case DELETE -> delete(session, batch);
-      case UPSERT -> upsert(session, batch);
+      case UPSERT ->
+          tryCopy(session, batch) ? new WriteCounts(0, 0, batch.rows(), 0) : upsert(session, batch);
       case APPEND -> {
         WriteCounts added = load(session, batch);
         yield new WriteCounts(0, added.ignored(), added.loaded(), 0);
@@ -170,6 +171,28 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
       verify(session, statements, batch);
     }
     return new WriteCounts(0, 0, 0, deleted);
+  }
+
+  /**
+   * Copies rows that are presumed new, and returns whether all of them went in. If not, it has
+   * written nothing. The conditions exclude whatever makes COPY differ from an upsert of a new key.
+   */
+  private boolean tryCopy(PostgresSession session, Batch batch) throws SQLException {
+    if (!batch.presumedNew() || batch.rows() < Batch.MIN_NEW_ROWS) {
+      return false;
+    }
+    BatchStatements statements = statements(batch);
+    if (!statements.canCopy() || !statements.replacesWholeRows()) {
+      return false;
+    }
+    // Without that index, COPY would add a second row under a key.
+    session.execute(statements.requireKeyIndex());
+    return session.savepoint(
+        () -> {
+          session.copy(statements.copy(), batch.tuples());
+          return true;
+        },
+        rejection -> false);
   }
 
   private WriteCounts upsert(PostgresSession session, Batch batch) throws SQLException {
