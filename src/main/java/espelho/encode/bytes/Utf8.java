@@ -93,14 +93,24 @@ public final class Utf8 {
 
   public static void copyWithoutNuls(byte[] bytes, int from, int to, ByteOutput out) {
     int start = from;
-    for (int at = endOfPlainText(bytes, from, to); at < to; at++) {
-      if (bytes[at] == 0) {
-        out.put(bytes, start, at);
-        out.countRemovedNuls(1);
-        start = at + 1;
-      }
+    for (int at = indexOfNul(bytes, start, to); at < to; at = indexOfNul(bytes, start, to)) {
+      out.put(bytes, start, at);
+      out.countRemovedNuls(1);
+      start = at + 1;
     }
     out.put(bytes, start, to);
+  }
+
+  /** The index of the first NUL, or else {@code to}. */
+  private static int indexOfNul(byte[] bytes, int from, int to) {
+    int at = from;
+    while (at <= to - Long.BYTES && below((long) WORDS.get(bytes, at), 1) == 0) {
+      at += Long.BYTES;
+    }
+    while (at < to && bytes[at] != 0) {
+      at++;
+    }
+    return at;
   }
 
   /** The index of the first quote, backslash or control character, or else {@code to}. */
