@@ -22,9 +22,13 @@ exec_java() {
   if grep -qsE '\[(always|madvise)\]' /sys/kernel/mm/transparent_hugepage/enabled; then pages=-XX:+UseTransparentHugePages; fi
   # The heap starts at -Xmx if the machine has twice that much memory, because growing it costs full collections.
   # Flink's two Pekko timers tick every 10 ms by default, which is a third of an idle job's CPU.
+  # The optimizing compiler waits 10 to 20 times as long as usual. Code that runs for each row gets there at once
+  # anyway, and compiling the code that runs for each checkpoint took a quarter of a busy job's CPU.
   # Out of memory, the JVM crashes and exits with 1. ExitOnOutOfMemoryError would exit with 3, which verify uses.
   # shellcheck disable=SC2086 # ESPELHO_JAVA_OPTS is a list of words.
   FLINK_PLUGINS_DIR=$extra exec "$JAVA" -Xmx1g -XX:InitialRAMPercentage=50 -XX:+UseParallelGC $pages \
+    -XX:Tier4InvocationThreshold=100000 -XX:Tier4MinInvocationThreshold=6000 \
+    -XX:Tier4CompileThreshold=200000 -XX:Tier4BackEdgeThreshold=400000 \
     -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash \
     --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED \
     -Dpekko.scheduler.tick-duration=50ms \
