@@ -27,7 +27,10 @@ final class ProgressTable {
     List<Map.Entry<TableName, MarkerTableEntry>> tables =
         new ArrayList<>(replica.tables().entrySet());
     if (tables.size() > mostTables) {
-      tables.sort(Comparator.comparing(table -> table.getValue().load().phase()));
+      tables.sort(
+          Map.Entry.comparingByValue(
+              Comparator.comparing((MarkerTableEntry table) -> table.load().phase())
+                  .thenComparing(table -> !replica.isIndexing(table))));
       tables = tables.subList(0, mostTables);
     }
     int width =
@@ -41,7 +44,7 @@ final class ProgressTable {
       lines.add(
           layout.formatted(
               entry.getKey(),
-              ProgressFormat.phase(table),
+              ProgressFormat.phase(replica, table),
               number(rows.loaded()),
               number(rows.upserted()),
               number(rows.deleted()),

@@ -62,6 +62,13 @@ final class ProgressView implements JobMonitor.Listener {
       String open = PluralFormat.count(deadLetters, "dead letter");
       console.warn("The replica is INCOMPLETE: " + open + " open. Run dead-letters to see them.");
     }
+    ProgressFormat.missingIndexes(replica)
+        .ifPresent(
+            missing ->
+                console.warn(
+                    "The target is INCOMPLETE: "
+                        + missing
+                        + ". The next run goes on with that, and status has the DDL."));
   }
 
   private void say(String line) {

@@ -68,6 +68,7 @@ public final class CommitProtocol {
 
   private final WriterLease lease;
   private final CommitWriter writer;
+  private final IndexBuildDriver indexes;
   private final long maxHeldBytes;
   private final NavigableMap<Long, CommitPosition> endByCheckpoint = new TreeMap<>();
   private RestorePointLocations restorePoints;
@@ -113,6 +114,9 @@ public final class CommitProtocol {
     BlockedRowOverdueRule deadline =
         new BlockedRowOverdueRule(sourceEnd, limits.conflictGrace, clock);
     writer = new CommitWriter(lease, submission.tables(), deadline, limits.maxBlockedBytes, clock);
+    indexes =
+        new IndexBuildDriver(
+            lease, new BlockedRowOverdueRule(sourceEnd, limits.conflictGrace, clock), clock);
   }
 
   /**
@@ -192,6 +196,7 @@ public final class CommitProtocol {
     checkHeldBytes(state.pending().subList(0, held));
     if (lease.replica().isPresent()) {
       writer.finishDeferredWork();
+      indexes.advance();
     }
   }
 

@@ -318,7 +318,7 @@ final class CommitWriter {
             .max()
             .orElse(-1);
     return new ReplicaState.CommitStats(
-        now, lag, before.sourceStalled(), lease.countOpenDeadLetters());
+        now, lag, before.sourceStalled(), lease.countOpenDeadLetters(), before.missingIndexes());
   }
 
   private static List<Batch> ofKind(Batch.Kind kind, List<Batch> batches) {

@@ -18,6 +18,7 @@ import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
+import espelho.commit.target.CommitTarget.SupportsIndexRebuilds;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
 import espelho.commit.target.CommitTarget.SupportsPrewrite;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
@@ -25,6 +26,7 @@ import espelho.model.Batch;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.SourceEvent;
+import espelho.model.TableName;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -134,8 +136,10 @@ final class WriterLease {
     return guard.isSealed();
   }
 
+  /** Every marker names the missing indexes, so that none shows a table as done without them. */
   void writeMarker(ReplicaState replica) {
-    Marker next = marker.withReplica(replica);
+    Marker next =
+        marker.withReplica(replica.with(replica.stats().withMissingIndexes(missingIndexes())));
     runWithLocks(unused -> markers.write(next));
     marker = next;
   }
@@ -266,6 +270,12 @@ final class WriterLease {
       // Stored in the commit record too, because a dump shows no trace of a truncation.
       writeMarker(runThenRecord(unused -> {}, same -> updated));
     }
+  }
+
+  Map<TableName, List<String>> missingIndexes() {
+    return target instanceof SupportsIndexRebuilds database
+        ? withLocks(unused -> database.missingIndexes())
+        : Map.of();
   }
 
   long countOpenDeadLetters() {

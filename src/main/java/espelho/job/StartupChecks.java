@@ -98,9 +98,12 @@ public record StartupChecks(
         stateDir.attempt(
             () ->
                 RestorePoint.find(pipeline, directory, plan.replica(), host.settings(), findings));
+    List<TableBinding> toLoad = target.bindings().stream().filter(start::isUntouched).toList();
     if (target.server() != null) {
       targetType.checkDeadLetters(
           pipeline, adopted(target.bindings(), request.tables(), plan.found()), findings);
+      targetType.checkIndexes(
+          pipeline, target.bindings(), toLoad, missingIndexes(marker), findings);
     }
     findings.addAll(start.sourceFindings);
     Map<String, String> identity = start.identity;
@@ -109,7 +112,7 @@ public record StartupChecks(
     StoredShaping.check(pipeline.tables(), plan.found(), findings);
     identity.putAll(StoredShaping.facts(pipeline.tables()));
     if (!findings.hasProblems()) {
-      List<TableBinding> toLoad = target.bindings().stream().filter(start::isUntouched).toList();
+
       targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
       targetType.checkKeptRows(
           pipeline,
@@ -143,6 +146,12 @@ public record StartupChecks(
             plan.rewound(),
             target.commitRecord(),
             findings.warnings().stream().map(CheckFindings.Finding::what).toList()));
+  }
+
+  /** Whatever the suffix, since a new one does not bring them back. */
+  private Map<TableName, List<String>> missingIndexes(@Nullable Marker marker) {
+    ReplicaState replica = marker == null || trustTarget ? null : marker.replica();
+    return replica == null ? Map.of() : replica.stats().missingIndexes();
   }
 
   /** Prefers catching up on lost commits to losing them, even with {@code --trust-target}. */

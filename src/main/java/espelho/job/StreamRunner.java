@@ -35,6 +35,7 @@ public record StreamRunner(
     String ready = "Pipeline " + pipeline.name() + " is ready.";
     context.reporter().info(ready + " Running it " + checked.summary() + ".");
     checked.commitRecord().ifPresent(context.reporter()::info);
+    context.findings().hints().forEach(hint -> context.reporter().info(hint.toString()));
     return CommandOutcome.DONE;
   }
 

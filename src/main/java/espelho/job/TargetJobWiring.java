@@ -8,9 +8,11 @@ import espelho.model.CheckFindings;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableName;
 import espelho.state.directory.StateDirectory;
 import espelho.state.directory.TableBindingsFile;
 import java.util.List;
+import java.util.Map;
 import org.apache.flink.streaming.api.datastream.DataStream;
 
 /** What the start-up checks and the job graph of a change stream need from a type of target. */
@@ -44,6 +46,19 @@ public interface TargetJobWiring {
       PipelineSettings pipeline,
       List<TableBinding> tables,
       List<TableBinding> toLoad,
+      CheckFindings findings) {}
+
+  /**
+   * Checks the indexes that loads drop, if the target has any and could be reached.
+   *
+   * @param toLoad those of the tables whose initial load has yet to begin
+   * @param missing the indexes that the marker names as dropped, by table
+   */
+  default void checkIndexes(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      List<TableBinding> toLoad,
+      Map<TableName, List<String>> missing,
       CheckFindings findings) {}
 
   /** Checks that the rows which these tables' loads will keep already have the tables' masks. */

@@ -21,6 +21,7 @@ public final class CheckFindings {
   private final Set<Finding> problems = new LinkedHashSet<>();
   private final Set<Finding> warnings = new LinkedHashSet<>();
   private final Set<Finding> advice = new LinkedHashSet<>();
+  private final Set<Finding> hints = new LinkedHashSet<>();
   private boolean hasTransientProblem;
 
   /** Adds a problem, which keeps the job from starting. */
@@ -48,6 +49,15 @@ public final class CheckFindings {
     advice.add(new Finding(what, remedy));
   }
 
+  /** Adds a remark on something that is not wrong, which only {@code check} shows. */
+  public void hint(String what, String remedy) {
+    hints.add(new Finding(what, remedy));
+  }
+
+  public List<Finding> hints() {
+    return List.copyOf(hints);
+  }
+
   /** Makes warnings of the advice so far. */
   public void warnOfAdvice() {
     warnings.addAll(advice);
@@ -55,6 +65,7 @@ public final class CheckFindings {
 
   public void addAll(CheckFindings other) {
     advice.addAll(other.advice);
+    hints.addAll(other.hints);
     problems.addAll(other.problems);
     hasTransientProblem |= other.hasTransientProblem;
     warnings.addAll(other.warnings);

@@ -10,6 +10,8 @@ import espelho.connector.postgres.PipelineClaims;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.check.ForeignKeyCheck;
 import espelho.connector.postgres.check.PostgresTargetCheck;
+import espelho.connector.postgres.index.DroppedIndex;
+import espelho.connector.postgres.index.IndexRebuildCheck;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -202,6 +204,17 @@ public final class InspectedPipeline implements AutoCloseable {
     foreignKeys.problems().forEach(problem -> findings.problem(problem.what(), problem.remedy()));
   }
 
+  /** The indexes that were dropped for a load, and that their tables still lack. */
+  public List<DroppedIndex> droppedIndexes() {
+    try {
+      return IndexRebuildCheck.dropped(session, pipeline, tables).stream()
+          .filter(DroppedIndex::hasTable)
+          .toList();
+    } catch (SQLException e) {
+      throw PostgresErrors.explain(e, "listing the dropped indexes");
+    }
+  }
+
   /** Whether a cutover of this pipeline, under the file's suffix, has sealed every table. */
   public boolean isSealed() {
     return claims(tables).isSealed();
@@ -260,7 +273,7 @@ public final class InspectedPipeline implements AutoCloseable {
 
   /**
    * Waits until the replica's state meets a condition. False if no job is running, or if it commits
-   * nothing for longer than {@code query_timeout_seconds}.
+   * nothing for longer than {@code query_timeout_seconds} and has no index to build.
    */
   public boolean awaitJob(Predicate<ReplicaState> condition, ToolProgressListener listener) {
     Optional<ReplicaState> seen = Optional.empty();
@@ -271,7 +284,10 @@ public final class InspectedPipeline implements AutoCloseable {
         return true;
       }
       long now = System.nanoTime();
-      if (!replica.map(ReplicaState::progress).equals(seen.map(ReplicaState::progress))) {
+      if (!replica.map(ReplicaState::progress).equals(seen.map(ReplicaState::progress))
+          || replica
+              .filter(it -> it.tables().values().stream().anyMatch(it::isIndexing))
+              .isPresent()) {
         seen = replica;
         lastCommitAt = now;
       }
@@ -296,7 +312,13 @@ public final class InspectedPipeline implements AutoCloseable {
                         || table.getValue().load().backfilling())
             .map(Map.Entry::getKey)
             .toList();
-    return loading.isEmpty() ? "" : " (still loading: " + CheckFindings.abbreviate(loading) + ")";
+    if (!loading.isEmpty()) {
+      return " (still loading: " + CheckFindings.abbreviate(loading) + ")";
+    }
+    List<TableName> indexing = List.copyOf(replica.stats().missingIndexes().keySet());
+    return indexing.isEmpty()
+        ? ""
+        : " (still indexing: " + CheckFindings.abbreviate(indexing) + ")";
   }
 
   /** The finding for a pipeline that has no marker under its suffix. */

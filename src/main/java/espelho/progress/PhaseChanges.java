@@ -21,12 +21,12 @@ public final class PhaseChanges {
         .tables()
         .forEach(
             (source, table) -> {
-              String now = ProgressFormat.phaseName(table);
+              String now = ProgressFormat.phaseName(replica, table);
               if (!now.equals(announced.getOrDefault(source, TablePhase.WAITING.label()))) {
                 announced.put(source, now);
                 String rows =
                     ", " + PluralFormat.count(table.written().loaded(), "row") + " loaded";
-                String phase = ProgressFormat.phase(table);
+                String phase = ProgressFormat.phase(replica, table);
                 lines.add(
                     source
                         + ": "

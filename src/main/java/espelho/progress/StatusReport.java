@@ -39,7 +39,8 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
 
   /** The tables that rows are being loaded into, and how many others are not streaming yet. */
   public String loads() {
-    if (health.replica() == null) {
+    ReplicaState replica = health.replica();
+    if (replica == null) {
       return "not begun";
     }
     List<String> active = new ArrayList<>();
@@ -51,8 +52,9 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
         empty++;
       } else if (phaseOf(table) == TablePhase.LOADING
           || table.load().backfilling()
-          || ProgressFormat.isPublishing(table)) {
-        active.add(entry.getKey() + " " + ProgressFormat.phase(table));
+          || ProgressFormat.isPublishing(table)
+          || replica.isIndexing(table)) {
+        active.add(entry.getKey() + " " + ProgressFormat.phase(replica, table));
       } else if (phaseOf(table) == TablePhase.CATCHING_UP) {
         catchingUp++;
       }
@@ -107,6 +109,18 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
       String open = count(replica.stats().openDeadLetters(), "dead letter");
       warnings.add("INCOMPLETE: " + open + " open. Run dead-letters to see them.");
     }
+    if (replica != null) {
+      replica
+          .stats()
+          .missingIndexes()
+          .forEach(
+              (table, names) ->
+                  warnings.add(
+                      table
+                          + " lacks indexes that were dropped for its load: "
+                          + CheckFindings.abbreviate(names)
+                          + "."));
+    }
     warnings.addAll(health.source().warnings());
     tables()
         .forEach(
@@ -118,7 +132,8 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
   /** One table's phase, rows, lag and warnings. */
   public String table(TableName source) {
     MarkerTableEntry table = tables().get(source);
-    if (table == null || phaseOf(table) == TablePhase.WAITING) {
+    ReplicaState replica = health.replica();
+    if (replica == null || table == null || phaseOf(table) == TablePhase.WAITING) {
       return TablePhase.WAITING.label();
     }
     LoadState load = table.load();
@@ -132,7 +147,7 @@ public record StatusReport(CommitterHealth health, Duration checkpointInterval) 
     boolean isInLiveTable =
         load.phase() != TablePhase.LOADING && table.stage() == MarkerTableEntry.Stage.LIVE;
     List<String> flaws = flaws(table);
-    return ProgressFormat.phase(table)
+    return ProgressFormat.phase(replica, table)
         + "; "
         + rows
         + (isInLiveTable ? lag(load.phase() == TablePhase.STREAMING) : "")

@@ -15,6 +15,7 @@ import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.control.CommitRecordAvailability;
+import espelho.connector.postgres.index.IndexRebuildCheck;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -106,6 +107,9 @@ public final class QueryStartupChecks {
   @SuppressWarnings("FutureReturnValueIgnored") // Disconnecting cannot fail.
   public Optional<QueryPass> check() {
     PostgresTargetCheck.Result target = PostgresTargetCheck.run(pipeline, findings);
+    if (target.server() != null && request.goal() == QueryPassOptions.Goal.CHECK) {
+      new IndexRebuildCheck(pipeline, target.bindings(), findings).checkQueries();
+    }
     if (pipeline.postgres().maxConnections() < 2) {
       findings.problem(
           "Reading tables by query needs at least two connections to the target.",

@@ -58,7 +58,7 @@ public final class Replicas {
         new CommitProgress(DONE, DONE, false),
         new TargetWalPosition("42", "replica", 1, 1, 0),
         tables,
-        new ReplicaState.CommitStats(COMMITTED_AT, 1250, false, 0),
+        new ReplicaState.CommitStats(COMMITTED_AT, 1250, false, 0, Map.of()),
         ReplicaState.UNRECORDED);
   }
 }

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import espelho.commit.store.MarkerTableEntry;
 import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
+import espelho.model.IntRows;
+import espelho.model.LogPositions;
 import espelho.model.SourceEvent.Health;
 import espelho.model.TableName;
 import espelho.state.SampleState;
@@ -80,6 +82,26 @@ class StatusReportTest {
     assertThat(report.loads()).isEqualTo("dbo.a publishing");
     assertThat(report.table(DONE)).startsWith("publishing").doesNotContain("lag");
     assertThat(report.warnings()).singleElement().asString().contains("still has its old rows");
+  }
+
+  @Test
+  void aTableThatLacksItsIndexesIsNotDone() {
+    ReplicaState replica =
+        STREAMING.with(
+            STREAMING.stats().withMissingIndexes(Map.of(IntRows.TABLE, List.of("a", "b"))));
+    StatusReport report = report(replica, 0, 0, WELL);
+
+    assertThat(report.summary())
+        .startsWith("0 of 1 table streaming")
+        .contains("2 indexes to build");
+    assertThat(report.loads()).isEqualTo("dbo.a indexing");
+    assertThat(report.table(DONE)).startsWith("indexing");
+    assertThat(report.warnings())
+        .singleElement()
+        .asString()
+        .endsWith("dropped for its load: a, b.");
+    assertThat(STREAMING.hasReached(LogPositions.NONE)).isTrue();
+    assertThat(replica.hasReached(LogPositions.NONE)).isFalse();
   }
 
   @Test

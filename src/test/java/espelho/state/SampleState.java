@@ -79,7 +79,7 @@ public final class SampleState {
                 new CommitPosition("a", OFFSETS), new CommitPosition("b", LSN), true),
             new TargetWalPosition("42", "replica", 2, 500, 100),
             Map.of(IntRows.TABLE, table),
-            new ReplicaState.CommitStats(1000, 250, true, 0),
+            new ReplicaState.CommitStats(1000, 250, true, 0, Map.of()),
             1L << 40));
   }
 

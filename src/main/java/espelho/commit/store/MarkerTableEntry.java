@@ -51,6 +51,11 @@ public record MarkerTableEntry(
         new CarriedPositions(LogPositions.NONE, LogPositions.NONE);
   }
 
+  /** Whether its load's rows are all in the live table. It may have yet to catch up. */
+  public boolean hasRows() {
+    return stage == Stage.LIVE && load.isPastSnapshot();
+  }
+
   public long ignoredRows() {
     return written.ignored() + skipped.ignoredRows();
   }

@@ -49,17 +49,32 @@ public record ReplicaState(
    *
    * @param lagMillis from the source's commit to the target's, or -1 if unknown
    * @param openDeadLetters while there are any, the replica differs from its source
+   * @param missingIndexes the indexes that were dropped for a load and are not back yet, by their
+   *     tables' names in the target. The target has the definitions
    */
   public record CommitStats(
-      long committedAtMillis, long lagMillis, boolean sourceStalled, long openDeadLetters) {
-    public static final CommitStats UNKNOWN = new CommitStats(0, -1, false, 0);
+      long committedAtMillis,
+      long lagMillis,
+      boolean sourceStalled,
+      long openDeadLetters,
+      Map<TableName, List<String>> missingIndexes) {
+    public static final CommitStats UNKNOWN = new CommitStats(0, -1, false, 0, Map.of());
+
+    public CommitStats {
+      missingIndexes = Collections.unmodifiableMap(new TreeMap<>(missingIndexes));
+    }
 
     public CommitStats withSourceStalled(boolean stalled) {
-      return new CommitStats(committedAtMillis, lagMillis, stalled, openDeadLetters);
+      return new CommitStats(
+          committedAtMillis, lagMillis, stalled, openDeadLetters, missingIndexes);
     }
 
     public CommitStats withOpenDeadLetters(long open) {
-      return new CommitStats(committedAtMillis, lagMillis, sourceStalled, open);
+      return new CommitStats(committedAtMillis, lagMillis, sourceStalled, open, missingIndexes);
+    }
+
+    public CommitStats withMissingIndexes(Map<TableName, List<String>> missing) {
+      return new CommitStats(committedAtMillis, lagMillis, sourceStalled, openDeadLetters, missing);
     }
   }
 
@@ -81,14 +96,20 @@ public record ReplicaState(
 
   /**
    * Whether the live tables hold everything that they can of what the source had at these
-   * positions.
+   * positions, and have their indexes.
    */
   public boolean hasReached(LogPositions goal) {
     return !progress.applied().equals(CommitPosition.START)
         && appliedToAll().covers(goal)
         && blockedRows() == displacedRows()
+        && stats.missingIndexes.isEmpty()
         && tablesAt(MarkerTableEntry.Stage.LIVE).size() == tables.size()
         && tables.values().stream().allMatch(table -> table.load().isCompleteAt(applied()));
+  }
+
+  /** Whether the table has its rows, and waits for indexes that were dropped for its load. */
+  public boolean isIndexing(MarkerTableEntry table) {
+    return table.hasRows() && stats.missingIndexes.containsKey(table.target());
   }
 
   /** Counts the rows blocked by a unique index. The target lacks them despite its position. */

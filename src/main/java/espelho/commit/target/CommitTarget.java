@@ -91,6 +91,26 @@ public interface CommitTarget {
     void truncate(Collection<TableName> tables);
   }
 
+  /** A target that may drop a table's indexes when it truncates it, and then owes them. */
+  interface SupportsIndexRebuilds {
+
+    /** The listener runs, on any thread, when {@link #buildIndexes} is worth calling again. */
+    void onIndexBuildsEnded(Runnable listener);
+
+    /** The indexes that are owed, by their tables' names in the target. Asks the server nothing. */
+    Map<TableName, List<String>> missingIndexes();
+
+    /**
+     * Builds owed indexes in the background, while commits go on. It is to be called after each
+     * checkpoint, and fails if an index cannot be built. Returns, for each table whose rows may yet
+     * change to fit a unique one, since when they have not.
+     *
+     * @param loaded the tables that have their rows
+     * @param overdueMillis conflicts that arose then or earlier will not pass
+     */
+    Map<TableName, Long> buildIndexes(Set<TableName> loaded, long nowMillis, long overdueMillis);
+  }
+
   /** A target that can load into staging tables while the live tables stay readable. */
   interface SupportsStagedLoads {
 

@@ -6,6 +6,8 @@ import espelho.connector.postgres.check.ForeignKeyCheck;
 import espelho.connector.postgres.check.ServerCheck;
 import espelho.connector.postgres.check.WalPositionQuery;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.index.DroppedIndexTable;
+import espelho.connector.postgres.index.IndexRebuilder;
 import espelho.connector.postgres.session.AdvisoryLocks;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
@@ -44,6 +46,7 @@ final class LockedSessions implements AutoCloseable {
   private final ParallelLoader loader;
   private final ChangeApplier applier;
   private final StagedLoadPublisher publisher;
+  private final IndexRebuilder indexes;
   private final AtomicBoolean reportedFewer = new AtomicBoolean();
 
   /** Locks the tables on the first session, which the caller must close if this fails. */
@@ -53,7 +56,9 @@ final class LockedSessions implements AutoCloseable {
       PostgresSession first,
       List<TableBinding> bindings,
       @Nullable DeadLetterStore deadLetters,
-      PostgresSettings settings)
+      PostgresSettings settings,
+      DroppedIndexTable droppedIndexes,
+      Runnable onIndexBuildsEnded)
       throws SQLException {
     if (ServerCheck.isReadOnly(first)) {
       throw new EspelhoException(
@@ -75,6 +80,8 @@ final class LockedSessions implements AutoCloseable {
     loader = new ParallelLoader(first, tables, deadLetters, extra);
     applier = new ChangeApplier(first, tables, deadLetters, extra, settings.apply());
     publisher = new StagedLoadPublisher(first, tables, extra, settings.controlSchema());
+    indexes = new IndexRebuilder(first, tables, extra, droppedIndexes, onIndexBuildsEnded);
+    indexes.readDropped();
   }
 
   PostgresSession first() {
@@ -99,6 +106,10 @@ final class LockedSessions implements AutoCloseable {
     return applier;
   }
 
+  IndexRebuilder indexes() {
+    return indexes;
+  }
+
   StagedLoadPublisher publisher() {
     return publisher;
   }
@@ -106,6 +117,7 @@ final class LockedSessions implements AutoCloseable {
   @Override
   public void close() {
     applier.rollBack();
+    indexes.close();
     publisher.close();
     extra.close();
     first.close();

@@ -9,6 +9,7 @@ import espelho.commit.target.BlockedRowWaitPolicy;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
 import espelho.commit.target.CommitTarget.SupportsDeadLetters;
+import espelho.commit.target.CommitTarget.SupportsIndexRebuilds;
 import espelho.commit.target.CommitTarget.SupportsNewColumns;
 import espelho.commit.target.CommitTarget.SupportsPrewrite;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
@@ -18,6 +19,8 @@ import espelho.config.PostgresSettings;
 import espelho.connector.postgres.check.HostListCheck;
 import espelho.connector.postgres.control.ClaimTable;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.index.DroppedIndexTable;
+import espelho.connector.postgres.index.IndexDropper;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.SessionFactory;
@@ -53,6 +56,7 @@ public final class PostgresTarget
     implements CommitTarget,
         SupportsPrewrite,
         SupportsTruncate,
+        SupportsIndexRebuilds,
         SupportsStagedLoads,
         SupportsCommitRecord,
         SupportsTableClaims,
@@ -72,7 +76,9 @@ public final class PostgresTarget
   private final TargetInspector inspector;
   private final Set<CheckFindings.Finding> warned = new HashSet<>();
   private final ColumnChangeLog columnLog = new ColumnChangeLog();
-  private @Nullable LockedSessions held;
+  private final DroppedIndexTable droppedIndexes;
+  private Runnable onIndexBuildsEnded = () -> {};
+  private volatile @Nullable LockedSessions held;
 
   /** With a dead-letter store, a rejected row goes there instead of stopping the job. */
   public PostgresTarget(
@@ -85,6 +91,7 @@ public final class PostgresTarget
     this.bindings = List.copyOf(bindings);
     this.pipelineName = pipelineName;
     sessions = new SessionFactory(settings);
+    droppedIndexes = new DroppedIndexTable(settings.controlSchema(), pipelineName);
 
     inspector = new TargetInspector(settings, bindings, pipelineName);
   }
@@ -101,7 +108,15 @@ public final class PostgresTarget
               "locking the tables",
               () -> {
                 HostListCheck.require(first, settings, sessions);
-                return new LockedSessions(sessions, name, first, bindings, deadLetters, settings);
+                return new LockedSessions(
+                    sessions,
+                    name,
+                    first,
+                    bindings,
+                    deadLetters,
+                    settings,
+                    droppedIndexes,
+                    onIndexBuildsEnded);
               });
     } finally {
       if (held == null) {
@@ -162,9 +177,32 @@ public final class PostgresTarget
         tables,
         () -> {
           supersedeDeadLetters(tables);
-          TableWriter.empty(session(), tables.stream().sorted().map(tables()::writer).toList());
+          List<TableWriter> writers = tables.stream().sorted().map(tables()::writer).toList();
+          if (settings.rebuildIndexes()) {
+            new IndexDropper(session(), droppedIndexes, deadLetters != null).empty(writers);
+          } else {
+            TableWriter.empty(session(), writers);
+          }
         });
+    run("listing the dropped indexes", () -> held().indexes().readDropped());
     tables.stream().sorted().forEach(table -> tables().logEmptied(table, "before its load"));
+  }
+
+  @Override
+  public void onIndexBuildsEnded(Runnable listener) {
+    onIndexBuildsEnded = listener;
+  }
+
+  @Override
+  public Map<TableName, List<String>> missingIndexes() {
+    return connected().indexes().missing();
+  }
+
+  @Override
+  public Map<TableName, Long> buildIndexes(
+      Set<TableName> loaded, long nowMillis, long overdueMillis) {
+    return query(
+        "building indexes", () -> held().indexes().advance(loaded, nowMillis, overdueMillis));
   }
 
   @Override
@@ -213,6 +251,7 @@ public final class PostgresTarget
 
   @Override
   public Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait) {
+    beforeWriting(List.of(batches), wait);
     markFilledColumns(batches);
     List<Batch> sized = sized(batches);
     Outcome outcome = held().loader().load(sized, wait);
@@ -222,12 +261,14 @@ public final class PostgresTarget
 
   @Override
   public void prewrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
+    beforeWriting(steps, wait);
     held().applier().prewrite(steps.stream().map(this::sized).toList(), wait);
   }
 
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
     LockedSessions locked = connected();
+    beforeWriting(steps, wait);
     steps.forEach(this::markFilledColumns);
     PendingCommit.BeforeCommit ending =
         outcome -> {
@@ -249,12 +290,18 @@ public final class PostgresTarget
   @Override
   public Map<TableName, List<TargetColumn>> addMissingColumns(
       Map<TableName, Set<SourceEvent.NewColumn>> wanted) {
+    beforeAltering(
+        wanted.entrySet().stream()
+            .filter(table -> !table.getValue().isEmpty())
+            .map(Map.Entry::getKey)
+            .toList());
     return query("looking for new columns", () -> tables().columnsAfterAdding(session(), wanted));
   }
 
   @Override
   public void widenColumns(
       List<SourceEvent.WiderColumn> wanted, BiConsumer<TableIdentity, TableIdentity> rewrites) {
+    beforeAltering(wanted.stream().map(SourceEvent.WiderColumn::table).toList());
     run("widening columns", () -> ColumnWidening.widen(session(), tables(), wanted, rewrites));
   }
 
@@ -274,6 +321,11 @@ public final class PostgresTarget
 
   @Override
   public void abort() {
+    LockedSessions locked = held;
+    if (locked != null) {
+      // First, since an aborted connection cannot send its cancel request.
+      locked.indexes().close();
+    }
     sessions.abort();
   }
 
@@ -293,6 +345,16 @@ public final class PostgresTarget
   private void runInTransaction(
       String doing, Collection<TableName> sources, PostgresSession.Action action) {
     run(doing, () -> tables().transaction(session(), sources, action.asWork()));
+  }
+
+  private void beforeWriting(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
+    Set<TableName> written = new HashSet<>(wait.rows().keySet());
+    steps.forEach(step -> step.forEach(batch -> written.add(batch.table())));
+    run("making way for a commit", () -> connected().indexes().beforeWriting(written));
+  }
+
+  private void beforeAltering(List<TableName> sources) {
+    run("making way for a schema change", () -> held().indexes().beforeAltering(sources));
   }
 
   private void afterWrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Outcome outcome) {

@@ -105,6 +105,10 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     private long lastKeepAliveNanos = System.nanoTime();
 
     Committer(CommitTarget target, RestorePointLocations restorePoints) {
+      if (target instanceof CommitTarget.SupportsIndexRebuilds database) {
+        // The load's next step, or its end, need not wait for the regular checkpoint.
+        database.onIndexBuildsEnded(pacer::onLoadPaused);
+      }
       thread = new CommitThread(target, CommitterTaskInternals.failureHandler(CommitOperator.this));
       protocol =
           new CommitProtocol(

@@ -6,6 +6,7 @@ import espelho.config.ExtractionSettings;
 import espelho.config.PipelineSettings;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.index.DroppedIndex;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
@@ -168,6 +169,13 @@ public record CutoverTool(
       reporter.error(
           DeadLetterAdmin.describeOpen(openDeadLetters)
               + " No sequence was moved. Close them with dead-letters --replay or --dismiss-all, and run cutover again.");
+      return CommandOutcome.FAILED;
+    }
+    List<DroppedIndex> dropped = inspected.droppedIndexes();
+    if (!dropped.isEmpty()) {
+      dropped.forEach(index -> reporter.error(index.finding().toString()));
+      reporter.error(
+          "No sequence was moved. Run the pipeline until its indexes are back, and run cutover again.");
       return CommandOutcome.FAILED;
     }
     progress.report("verifying");

@@ -204,7 +204,7 @@ public record SchemaTool(
               ? "Next: espelho run " + file + ", since a load is quicker without indexes. Then: "
               : "Next: ")
           + applyCommand();
-    } else if (waits.contains(DdlWait.LOAD)) {
+    } else if (waits.contains(DdlWait.LOAD) || waits.contains(DdlWait.DROPPED_INDEXES)) {
       return "Next, once the load is over: " + applyCommand();
     } else if (!timing.sealed()) {
       return "%sNext, once the source's writers have stopped: espelho cutover %s%s"

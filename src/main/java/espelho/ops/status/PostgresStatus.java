@@ -12,6 +12,8 @@ import espelho.connector.postgres.ResumeRequestFactory;
 import espelho.connector.postgres.TargetInspector;
 import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
+import espelho.connector.postgres.index.IndexRebuildCheck;
+import espelho.connector.postgres.session.SessionFactory;
 import espelho.model.CheckFindings;
 import espelho.model.IdentifierNames;
 import espelho.model.TableBinding;
@@ -41,6 +43,14 @@ public final class PostgresStatus implements TargetStatus {
       findings.problems().forEach(problem -> notes.add(problem.toString()));
     }
     checked.bindings().forEach(table -> bySource.put(table.source(), table));
+    if (checked.server() != null) {
+      SessionFactory.withSession(
+              pipeline.postgres(),
+              "espelho check",
+              "listing the dropped indexes",
+              session -> IndexRebuildCheck.dropped(session, pipeline, checked.bindings()))
+          .forEach(index -> notes.add("INCOMPLETE. " + index.finding()));
+    }
   }
 
   /** No job writes to sealed tables, so what would stop one, such as a foreign key, is no fault. */

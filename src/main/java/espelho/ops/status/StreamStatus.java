@@ -78,10 +78,7 @@ public final class StreamStatus {
         Optional.of(replica.stats().committedAtMillis())
             .filter(millis -> millis > 0)
             .map(Instant::ofEpochMilli);
-    List<Row> rows =
-        pipeline.tables().stream()
-            .map(table -> row(table, replica.tables().get(table.source()), backlog))
-            .toList();
+    List<Row> rows = pipeline.tables().stream().map(table -> row(table, replica, backlog)).toList();
     Optional<String> stall = stall(replica, backlog, lastCommit, state);
     stall.ifPresent(notes::add);
     backlog.flatMap(SourceBacklog::caveat).ifPresent(notes::add);
@@ -176,9 +173,11 @@ public final class StreamStatus {
   }
 
   private Row row(
-      TableMapping table, @Nullable MarkerTableEntry progress, Optional<SourceBacklog> backlog) {
+      TableMapping table, @Nullable ReplicaState replica, Optional<SourceBacklog> backlog) {
     TableName name = table.source();
-    if (progress == null
+    MarkerTableEntry progress = replica == null ? null : replica.tables().get(name);
+    if (replica == null
+        || progress == null
         || !progress.loadSuffix().equals(table.load().suffix())
         || !target.isMappedTo(table, progress.target())) {
       String phase = TablePhase.WAITING.label();
@@ -193,7 +192,7 @@ public final class StreamStatus {
         streaming
             .filter(it -> live && !lost && !it.stalled())
             .map(it -> notNegative(it.waiting().getOrDefault(name, Duration.ZERO)));
-    return row(table, lost ? LOST : phase(progress), progress.written(), lag);
+    return row(table, lost ? LOST : phase(replica, progress), progress.written(), lag);
   }
 
   private Row row(TableMapping table, String phase, WriteCounts rows, Optional<Duration> lag) {
@@ -204,11 +203,14 @@ public final class StreamStatus {
         table.source(), target.tableOf(table), phase, rows, lag, columns, Optional.of(0L));
   }
 
-  private static String phase(MarkerTableEntry progress) {
+  private static String phase(ReplicaState replica, MarkerTableEntry progress) {
     if (progress.stage() == MarkerTableEntry.Stage.PUBLISHING) {
       return "publishing";
     }
-    return progress.load().backfilling() ? "backfilling" : progress.load().phase().label();
+    if (progress.load().backfilling()) {
+      return "backfilling";
+    }
+    return replica.isIndexing(progress) ? "indexing" : progress.load().phase().label();
   }
 
   /** Clock skew between machines can make a duration negative. */

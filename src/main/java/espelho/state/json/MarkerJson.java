@@ -18,13 +18,14 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.RestorePointLocations;
 import espelho.commit.store.TargetWalPosition;
 import espelho.model.TableName;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
 /** The marker's JSON form. Field names are literals, so that renaming a record changes no file. */
 public final class MarkerJson {
 
-  private static final int VERSION = 4;
+  private static final int VERSION = 5;
 
   private static final JsonNodeFactory JSON = JsonNodeFactory.instance;
 
@@ -61,6 +62,15 @@ public final class MarkerJson {
         .put("lag_ms", replica.stats().lagMillis())
         .put("source_stalled", replica.stats().sourceStalled())
         .put("open_dead_letters", replica.stats().openDeadLetters());
+    replica
+        .stats()
+        .missingIndexes()
+        .forEach(
+            (table, names) -> {
+              ObjectNode entry = json.withArrayProperty("missing_indexes").addObject();
+              JsonFields.putTableName(entry, "target", table);
+              names.forEach(entry.putArray("names")::add);
+            });
     return putTables(replica.sourceIdentity(), replica.tables(), json);
   }
 
@@ -122,8 +132,17 @@ public final class MarkerJson {
             number(json, "committed_at_ms"),
             number(json, "lag_ms"),
             json.required("source_stalled").asBoolean(),
-            json.path("open_dead_letters").asLong()),
+            json.path("open_dead_letters").asLong(),
+            missingIndexes(json)),
         json.path("revision").asLong(ReplicaState.UNRECORDED));
+  }
+
+  private static Map<TableName, List<String>> missingIndexes(JsonNode json) {
+    Map<TableName, List<String>> missing = new TreeMap<>();
+    for (JsonNode entry : json.path("missing_indexes")) {
+      missing.put(tableName(entry, "target"), texts(entry.required("names")));
+    }
+    return missing;
   }
 
   static CommitProgress progress(JsonNode json) {

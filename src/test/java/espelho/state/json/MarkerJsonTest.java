@@ -39,6 +39,18 @@ class MarkerJsonTest {
     assertThat(MarkerJson.fromJson(stored)).isEqualTo(many);
   }
 
+  /** A reader of version 4 would take the table for done. */
+  @Test
+  void missingIndexesComeWithAVersionThatEarlierReadersRefuse() {
+    Map<TableName, List<String>> missing =
+        Map.of(new TableName("public", "item"), List.of("a", "b"));
+    Marker indexing = marker.withReplica(replica.with(replica.stats().withMissingIndexes(missing)));
+
+    assertThat(MarkerJson.fromJson(MarkerJson.toJson(indexing))).isEqualTo(indexing);
+    assertThat(json.get("version").intValue()).isGreaterThan(4);
+    assertThat(MarkerJson.fromJson(json.put("version", 4))).isEqualTo(marker);
+  }
+
   /** A reader of version 3 would take an index for an empty set. */
   @Test
   void sharedPositionsComeWithAVersionThatEarlierReadersRefuse() {

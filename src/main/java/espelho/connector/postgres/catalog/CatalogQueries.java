@@ -37,14 +37,17 @@ public final class CatalogQueries {
    * reattached partition changes the hash, whatever its bounds, through its new row in {@code
    * pg_inherits}. Under TimescaleDB a first inheritor changes it too, since it may be a chunk.
    */
-  public static final String FINGERPRINT =
-      """
+  public static final String FINGERPRINT = fingerprint("true");
+
+  /** As {@link #FINGERPRINT}, with only the unique indexes that meet a condition on pg_index. */
+  public static String fingerprint(String indexes) {
+    return """
       pg_catalog.hashtextextended(pg_catalog.concat(
         (c.relnamespace, c.relname, c.relpersistence, c.relrowsecurity, c.relforcerowsecurity, c.relispartition),
         array(select (attname, atttypid, atttypmod, attgenerated, attidentity, attnotnull, atthasdef, attcollation)
               from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 order by attnum),
         array(select (indkey, indclass, indcollation, indisvalid, indimmediate, indpred is null)::pg_catalog.text
-              from pg_catalog.pg_index where indrelid = c.oid and indisunique order by 1),
+              from pg_catalog.pg_index where indrelid = c.oid and indisunique and %s order by 1),
         array(select (oid, tgenabled) from pg_catalog.pg_trigger where tgrelid = c.oid order by oid),
         array(select (oid, xmin) from pg_catalog.pg_policy where polrelid = c.oid order by oid),
         array(select oid from pg_catalog.pg_rewrite where ev_class = c.oid order by oid),
@@ -56,7 +59,8 @@ public final class CatalogQueries {
                 array(select (oid, tgenabled) from pg_catalog.pg_trigger where tgrelid = member order by oid))
               from pg_catalog.unnest(%s) member order by member)), 0)
       """
-          .formatted(PARTITIONS);
+        .formatted(indexes, PARTITIONS);
+  }
 
   /** A CTE that pairs each given table (root) with itself and its partitions (member). */
   public static final String FAMILY =

@@ -4,7 +4,12 @@ import espelho.connector.postgres.session.SqlNames;
 import espelho.model.ColumnType;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -124,6 +129,21 @@ public record CatalogTable(
 
   /** A user's enabled trigger. It fires on O (origin, the default), R (replica) or A (always). */
   public record Trigger(String name, char firing, boolean beforeRow) {}
+
+  /** Those of these tables that one TRUNCATE can empty: no table outside them references them. */
+  public static List<CatalogTable> truncatable(Collection<CatalogTable> tables) {
+    List<CatalogTable> truncated = new ArrayList<>(tables);
+    boolean shrunk = true;
+    while (shrunk) {
+      Set<Long> oids = truncated.stream().map(CatalogTable::oid).collect(Collectors.toSet());
+      shrunk =
+          truncated.removeIf(
+              table ->
+                  table.foreignKeys.stream()
+                      .anyMatch(key -> Collections.disjoint(key.fromFamily(), oids)));
+    }
+    return truncated;
+  }
 
   public boolean isTable() {
     return kind == 'r' || kind == 'p';

@@ -86,19 +86,21 @@ public final class ColumnWidening {
       ColumnWidening widening = new ColumnWidening(session, both.get(0), table.getValue());
       if (!widening.columns.isEmpty()) {
         session
-            .transaction(() -> widening.alter(both, rewrites))
+            .transaction(() -> widening.alter(tables, both, rewrites))
             .forEach(sql -> LOG.info("Followed the source with: {}", sql));
       }
     }
   }
 
   private List<String> alter(
-      List<CatalogTable> tables, BiConsumer<TableIdentity, TableIdentity> rewrites)
+      LockedTables locked,
+      List<CatalogTable> tables,
+      BiConsumer<TableIdentity, TableIdentity> rewrites)
       throws SQLException {
     // Locked first, so that a wait for readers is retried, and nobody truncates between the two
     // identities.
     session.execute("lock table " + SqlNames.quote(live.name()));
-    LockedTables.requireUnchanged(session, tables);
+    locked.requireUnchanged(session, tables);
     TableIdentity before = identity();
     List<String> statements = new ArrayList<>();
     for (CatalogTable table : tables) {

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
  */
 public final class ExtraSessions implements AutoCloseable {
   private final Supplier<Optional<PostgresSession>> joiner;
+  private final int limit;
   private final Semaphore unlent;
   private final Queue<PostgresSession> idle = new ConcurrentLinkedQueue<>();
   private final ExecutorService threads =
@@ -28,16 +29,22 @@ public final class ExtraSessions implements AutoCloseable {
   /** The joiner opens a session that shares the locks, unless the server will take no more. */
   public ExtraSessions(int maxConnections, Supplier<Optional<PostgresSession>> joiner) {
     this.joiner = joiner;
-    unlent = new Semaphore(maxConnections - 1);
+    limit = maxConnections - 1;
+    unlent = new Semaphore(limit);
+  }
+
+  /** Whether {@code max_connections} allows none at all. */
+  public boolean isEmpty() {
+    return limit == 0;
   }
 
   /** How many more sessions {@code max_connections} allows. The server may allow fewer. */
-  int available() {
+  public int available() {
     return unlent.availablePermits();
   }
 
   /** A session, if one is allowed. The borrower calls {@link #giveBack} or {@link #endLoan}. */
-  Optional<PostgresSession> lend() {
+  public Optional<PostgresSession> lend() {
     if (!unlent.tryAcquire()) {
       return Optional.empty();
     }
@@ -68,13 +75,13 @@ public final class ExtraSessions implements AutoCloseable {
   }
 
   /** Keeps the session for the next borrower. It must have no transaction open. */
-  void giveBack(PostgresSession session) {
+  public void giveBack(PostgresSession session) {
     idle.add(session);
     unlent.release();
   }
 
   /** Ends the loan of a session that its borrower has closed. */
-  void endLoan() {
+  public void endLoan() {
     unlent.release();
   }
 

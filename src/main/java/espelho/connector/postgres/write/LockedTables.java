@@ -2,7 +2,6 @@ package espelho.connector.postgres.write;
 
 import static java.util.Objects.requireNonNull;
 
-import espelho.connector.postgres.catalog.CatalogQueries;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.catalog.PostgresCatalog;
 import espelho.connector.postgres.check.ForeignKeyCheck;
@@ -10,7 +9,6 @@ import espelho.connector.postgres.check.TableModeCheck;
 import espelho.connector.postgres.check.TargetTableCheck;
 import espelho.connector.postgres.session.PostgresErrors;
 import espelho.connector.postgres.session.PostgresSession;
-import espelho.connector.postgres.session.ResultArrays;
 import espelho.connector.postgres.session.SqlNames;
 import espelho.model.Batch;
 import espelho.model.CheckFindings;
@@ -40,16 +38,7 @@ import org.slf4j.LoggerFactory;
 public final class LockedTables {
   private static final Logger LOG = LoggerFactory.getLogger(LockedTables.class);
 
-  private static final String FINGERPRINTS =
-      "select c.oid, "
-          + CatalogQueries.FINGERPRINT
-          + " from pg_catalog.pg_class c where c.oid = any (?::pg_catalog.oid[])";
-
-  private static final String PARTITIONS =
-      "select "
-          + CatalogQueries.PARTITION_NAMES
-          + " as partitions from pg_catalog.pg_class c where c.oid = ?::pg_catalog.oid";
-
+  private final DefinitionWatch definitions = new DefinitionWatch();
   private final Map<TableName, TableWriter> liveWriters = new HashMap<>();
   private final Map<TableName, TableBinding> bindings = new LinkedHashMap<>();
 
@@ -98,6 +87,7 @@ public final class LockedTables {
           "The target has changed since the job was checked. "
               + SqlNames.join(findings.problems(), " ", CheckFindings.Finding::toString));
     }
+    locked.definitions.watchOnlyKeysOf(session, locked.liveWriters.values());
     return locked;
   }
 
@@ -202,6 +192,10 @@ public final class LockedTables {
     return liveWriter(source).table().targetColumns();
   }
 
+  public Set<TableName> sources() {
+    return Set.copyOf(bindings.keySet());
+  }
+
   public TableBinding binding(TableName source) {
     return requireNonNull(bindings.get(source));
   }
@@ -244,7 +238,7 @@ public final class LockedTables {
         true);
   }
 
-  private static <T> T checked(
+  private <T> T checked(
       PostgresSession session,
       List<CatalogTable> tables,
       PostgresSession.Work<T> work,
@@ -274,40 +268,8 @@ public final class LockedTables {
     }
   }
 
-  static void requireUnchanged(PostgresSession session, List<CatalogTable> tables)
-      throws SQLException {
-    long[] oids = tables.stream().mapToLong(CatalogTable::oid).toArray();
-    Set<List<Long>> now =
-        Set.copyOf(
-            session.query(FINGERPRINTS, row -> List.of(row.getLong(1), row.getLong(2)), oids));
-    for (CatalogTable table : tables) {
-      if (!now.contains(List.of(table.oid(), table.fingerprint()))) {
-        throw new EspelhoException(
-            EspelhoException.Kind.TRANSIENT,
-            "The definition of %s has changed, and must be read again.%s"
-                .formatted(table.name(), partitionChanges(session, table)));
-      }
-    }
-  }
-
-  /** Attaching or detaching a partition adds or removes rows without the source's knowledge. */
-  private static String partitionChanges(PostgresSession session, CatalogTable table)
-      throws SQLException {
-    StringBuilder changes = new StringBuilder();
-    for (List<String> now :
-        session.query(PARTITIONS, row -> ResultArrays.texts(row, "partitions"), table.oid())) {
-      for (String name : table.partitions()) {
-        changes.append(now.contains(name) ? "" : " " + name + " is no longer a partition of it.");
-      }
-      for (String name : now) {
-        changes.append(
-            table.partitions().contains(name) ? "" : " " + name + " is now a partition of it.");
-      }
-    }
-    return changes.isEmpty()
-        ? ""
-        : changes
-            + " If rows came or went that way, the replica differs from the source: run verify.";
+  void requireUnchanged(PostgresSession session, List<CatalogTable> tables) throws SQLException {
+    definitions.requireUnchanged(session, tables);
   }
 
   private void add(TableBinding binding, CatalogTable table, CheckFindings findings) {

@@ -12,11 +12,7 @@ import espelho.model.TableMode;
 import espelho.model.TargetColumn;
 import espelho.model.WriteCounts;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Writes batches to one table within the caller's transaction, and verifies that no trigger or
@@ -233,13 +229,7 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
    * outside the set cannot be truncated with the others, so its rows are deleted.
    */
   public static void empty(PostgresSession session, List<TableWriter> writers) throws SQLException {
-    List<TableWriter> truncated = new ArrayList<>(writers);
-    truncated.removeIf(writer -> writer.mode() != TableMode.UPSERT);
-    boolean shrunk = true;
-    while (shrunk) {
-      Set<Long> oids = truncated.stream().map(w -> w.table().oid()).collect(Collectors.toSet());
-      shrunk = truncated.removeIf(writer -> isReferencedFromOutside(writer.table(), oids));
-    }
+    List<TableWriter> truncated = truncatable(writers);
     if (!truncated.isEmpty()) {
       session.execute(
           "truncate " + SqlNames.join(truncated, ", ", writer -> writer.table().only()));
@@ -251,8 +241,14 @@ public record TableWriter(CatalogTable table, List<TargetColumn> key, TableMode 
     }
   }
 
-  private static boolean isReferencedFromOutside(CatalogTable table, Set<Long> oids) {
-    return table.foreignKeys().stream()
-        .anyMatch(key -> Collections.disjoint(key.fromFamily(), oids));
+  /** Those whose tables {@link #empty} truncates. */
+  public static List<TableWriter> truncatable(List<TableWriter> writers) {
+    List<CatalogTable> tables =
+        CatalogTable.truncatable(
+            writers.stream()
+                .filter(it -> it.mode == TableMode.UPSERT)
+                .map(TableWriter::table)
+                .toList());
+    return writers.stream().filter(writer -> tables.contains(writer.table)).toList();
   }
 }

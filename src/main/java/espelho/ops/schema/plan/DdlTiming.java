@@ -5,12 +5,14 @@ import espelho.commit.store.ReplicaState;
 import espelho.commit.store.TablePhase;
 import espelho.config.TableMapping;
 import espelho.connector.postgres.check.ForeignKeyCheck;
+import espelho.connector.postgres.index.DroppedIndex;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.TableName;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.ToolProgressListener;
 import java.sql.SQLException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -20,10 +22,15 @@ import java.util.Set;
  *
  * @param running a job may yet write, so it is false once the tables are sealed
  * @param loading the streamed source tables whose load is not complete
+ * @param dropped the indexes that the job has dropped for loads, and has yet to build again
  * @param mayWriteAsReplica the role may set {@code session_replication_role}
  */
 public record DdlTiming(
-    boolean sealed, boolean running, Set<TableName> loading, boolean mayWriteAsReplica) {
+    boolean sealed,
+    boolean running,
+    Set<TableName> loading,
+    List<DroppedIndex> dropped,
+    boolean mayWriteAsReplica) {
 
   static DdlTiming of(InspectedPipeline inspected, ToolProgressListener progress)
       throws SQLException {
@@ -45,7 +52,12 @@ public record DdlTiming(
     boolean sealed = inspected.isSealed();
     boolean running = !sealed && inspected.isRunningOrReconnecting(progress);
     try (PostgresSession trial = inspected.connect()) {
-      return new DdlTiming(sealed, running, loading, ForeignKeyCheck.tryBecomeReplica(trial));
+      return new DdlTiming(
+          sealed,
+          running,
+          loading,
+          inspected.droppedIndexes(),
+          ForeignKeyCheck.tryBecomeReplica(trial));
     }
   }
 
@@ -60,7 +72,11 @@ public record DdlTiming(
   }
 
   /** For an index that is built without blocking writers. */
-  DdlWait besideJob(TableName source) {
+  DdlWait besideJob(TableName source, TableName target) {
+    // An index that seems to be missing may be one of those, even while the job is stopped.
+    if (dropped.stream().anyMatch(index -> index.table().equals(target))) {
+      return DdlWait.DROPPED_INDEXES;
+    }
     return running && loading.contains(source) ? DdlWait.LOAD : DdlWait.NONE;
   }
 

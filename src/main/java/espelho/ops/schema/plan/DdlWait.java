@@ -4,6 +4,7 @@ package espelho.ops.schema.plan;
 public enum DdlWait {
   NONE("", ""),
   LOAD("load", "for its table's load, which it would slow"),
+  DROPPED_INDEXES("load", "for the job to build the indexes that it dropped for its table's load"),
   RUNNING_JOB("seal", "for the seal, because it would stop or slow the running job"),
   REPLICA_ROLE(
       "seal",

@@ -190,7 +190,7 @@ final class IndexPlanner {
     String create = definition.create(name, table.quoted(), concurrently);
     DdlWait wait =
         concurrently
-            ? context.timing().besideJob(table.mapping.source())
+            ? context.timing().besideJob(table.mapping.source(), table.target.name())
             : context.timing().withoutJob();
     DdlStep step =
         new DdlStep(

@@ -110,13 +110,18 @@ public record SchemaPlanner(
     TargetObjectReader targetReader = new TargetObjectReader(session);
     Map<Integer, MappedTable> tables = pair(source, targets, targetReader.read(oids));
     PlanBuilder plan = new PlanBuilder(source.schema);
+    DdlTiming timing = DdlTiming.of(inspected, progress);
+    List<TableName> taken = new ArrayList<>(targetReader.relations(oids));
+    timing
+        .dropped()
+        .forEach(index -> taken.add(new TableName(index.table().schema(), index.name())));
     PlanContext context =
         new PlanContext(
             source.schema,
             settings(source.schema, session.majorVersion()),
-            DdlTiming.of(inspected, progress),
+            timing,
             new ExpressionProbe(session),
-            new ObjectNames(source.schema, targetReader.relations(oids)),
+            new ObjectNames(source.schema, taken),
             plan);
     ComputedValueCheck valueCheck =
         new ComputedValueCheck(reader.session(), session, inspected.pipeline().sourceTimeZone());

@@ -1,5 +1,6 @@
 package espelho.ops.schema.plan;
 
+import espelho.connector.postgres.index.IndexCatalog;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
 import espelho.model.TableName;
@@ -60,8 +61,7 @@ record TargetObjectReader(PostgresSession session) {
       where i.indrelid = any (?::oid[])
       order by c.relname
       """
-          .formatted(
-              UnfinishedIndexes.ABANDONED, NAMES.formatted("i.indrelid", "i.indkey::int2[]"));
+          .formatted(IndexCatalog.ABANDONED, NAMES.formatted("i.indrelid", "i.indkey::int2[]"));
 
   /** Likewise {@code conenforced}, before PostgreSQL 18. */
   private static final String CONSTRAINTS =

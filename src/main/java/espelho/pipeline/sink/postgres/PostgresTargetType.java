@@ -19,6 +19,7 @@ import espelho.connector.postgres.check.PostgresTargetCheck;
 import espelho.connector.postgres.check.UnmaskedRowCheck;
 import espelho.connector.postgres.deadletter.DeadLetterAdmin;
 import espelho.connector.postgres.deadletter.DeadLetterStore;
+import espelho.connector.postgres.index.IndexRebuildCheck;
 import espelho.flink.operator.ChangeBufferOperator;
 import espelho.flink.operator.EncodingFailureHandler;
 import espelho.flink.operator.StreamMessage;
@@ -31,6 +32,7 @@ import espelho.model.EspelhoException;
 import espelho.model.LoadPlan;
 import espelho.model.TableBinding;
 import espelho.model.TableMode;
+import espelho.model.TableName;
 import espelho.ops.status.PostgresStatus;
 import espelho.ops.status.TargetStatus;
 import espelho.pipeline.TargetType;
@@ -144,6 +146,16 @@ public final class PostgresTargetType implements TargetType {
       List<TableBinding> toLoad,
       CheckFindings findings) {
     LockCapacityCheck.check(pipeline.postgres(), tables, toLoad, findings);
+  }
+
+  @Override
+  public void checkIndexes(
+      PipelineSettings pipeline,
+      List<TableBinding> tables,
+      List<TableBinding> toLoad,
+      Map<TableName, List<String>> missing,
+      CheckFindings findings) {
+    new IndexRebuildCheck(pipeline, tables, findings).checkStream(toLoad, missing);
   }
 
   @Override
