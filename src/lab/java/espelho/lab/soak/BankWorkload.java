@@ -16,6 +16,8 @@ import java.util.Random;
  * transaction changes the sum of the balances, so a reader can detect a partial one.
  */
 final class BankWorkload {
+  static final int LARGE_TRANSACTION_ROWS = 6_000;
+
   private static final long OPENING_BALANCE = 1_000;
 
   /**
@@ -99,6 +101,26 @@ final class BankWorkload {
         credit(amount, changes);
       }
     }
+    return changes;
+  }
+
+  /**
+   * Moves money in so many accounts of all tables that {@code apply: parallel} splits its commit.
+   */
+  synchronized List<AccountChange> nextLargeTransaction() {
+    version++;
+    List<AccountChange> changes = new ArrayList<>();
+    long paid = 0;
+    for (List<AccountRow> accounts : open.values()) {
+      int first = random.nextInt(accounts.size());
+      for (int n = 0; n < Math.min(accounts.size(), LARGE_TRANSACTION_ROWS / open.size()); n++) {
+        int index = (first + n) % accounts.size();
+        long amount = random.nextInt(1, 500);
+        update(accounts, index, accounts.get(index).code(), amount, changes);
+        paid += amount;
+      }
+    }
+    credit(-paid, changes);
     return changes;
   }
 

@@ -97,13 +97,13 @@ final class LostCommitsFault {
     target.proxy.refuseDuring(
         () -> {
           env.auditor.replaceTarget(beforeCopy, () -> target.replaceWith(copy.get()));
-          if (env.commitRecord && walMovesFirst) {
+          if (env.options.commitRecord() && walMovesFirst) {
             target.moveWalPast(oldWal);
           }
         });
     String failure = env.job.awaitFailure();
     env.stopAndCheckForLeaks(false);
-    if (env.commitRecord) {
+    if (env.options.commitRecord()) {
       require(failure, "lacks commits", "The job did not say why it ended");
       env.publisher.map(PublisherJob::job).ifPresent(SoakJob::submit);
       require(env.job.submit(), "catches up", "The next run did not say that it catches up");

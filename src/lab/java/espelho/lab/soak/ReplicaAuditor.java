@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -28,6 +29,7 @@ final class ReplicaAuditor implements AutoCloseable {
   private final Supplier<TestDatabase> database;
   private final boolean wholeTransactions;
   private final BooleanSupplier jobStreams;
+  private final LongPredicate mayBeSplitAfter;
   private final SoakLog log;
   private final boolean hasTally;
   private final ObservedTally tally = new ObservedTally();
@@ -54,6 +56,10 @@ final class ReplicaAuditor implements AutoCloseable {
   private volatile int statesSeen;
   private volatile int reads;
   private volatile int tornReads;
+  private volatile int readsInSplits;
+
+  /** The newest version in the last read whose balances had the right sum. */
+  private long balancedVersion;
 
   /** What a read found. It is unchecked if it failed, or if the bank itself is being loaded. */
   enum Outcome {
@@ -71,7 +77,9 @@ final class ReplicaAuditor implements AutoCloseable {
       boolean wholeTransactions,
       boolean hasTally,
       BooleanSupplier jobStreams,
+      LongPredicate mayBeSplitAfter,
       SoakLog log) {
+    this.mayBeSplitAfter = mayBeSplitAfter;
     this.bank = bank;
     this.database = database;
     this.wholeTransactions = wholeTransactions;
@@ -131,6 +139,7 @@ final class ReplicaAuditor implements AutoCloseable {
       versionsByTable.putAll(beforeCopy.versionsByTable());
       tally.rewindTo(beforeCopy.tally());
       filenodes.clear();
+      balancedVersion = 0;
       checkSnapshot();
     } catch (SQLException e) {
       throw new IllegalStateException("The reader could not read the target or its copy.", e);
@@ -174,6 +183,11 @@ final class ReplicaAuditor implements AutoCloseable {
     return reads;
   }
 
+  /** The reads with a wrong sum that a split commit could explain. They do not count as torn. */
+  int readsInSplits() {
+    return readsInSplits;
+  }
+
   int tornReads() {
     return tornReads;
   }
@@ -196,7 +210,7 @@ final class ReplicaAuditor implements AutoCloseable {
     try (ReplicaSnapshot snapshot = new ReplicaSnapshot(connection, tableNames())) {
       String horizon = snapshot.horizon();
       long total = 0;
-      long newest = newestVersion;
+      long newestSeen = 0;
       for (AccountTable table : AccountTable.values()) {
         snapshot.filenode(table).ifPresent(filenode -> recordFilenode(table, filenode));
         if (loading.contains(table)) {
@@ -205,19 +219,21 @@ final class ReplicaAuditor implements AutoCloseable {
         ReplicaSnapshot.Scan scan = checkTable(snapshot, table, violations);
         horizons.put(table, horizon);
         total += scan.balance();
-        newest = scan.written().stream().mapToLong(AccountRow::version).reduce(newest, Math::max);
+        newestSeen =
+            scan.written().stream().mapToLong(AccountRow::version).reduce(newestSeen, Math::max);
         // Not checked for Kafka: a table streams from its first change, while other partitions may
         // still be loading.
         if (wholeTransactions && scan.rows() < bank.accountsPerTable() / 2) {
           violations.add(table.tableName() + " has only " + scan.rows() + " rows");
         }
       }
-      if (streaming && wholeTransactions && total != bank.totalBalance()) {
-        violations.add("the balances sum to " + total + " and not " + bank.totalBalance());
+      if (streaming && wholeTransactions) {
+        checkTotal(total, newestSeen, violations);
       }
       if (hasTally) {
         tally.observe(snapshot.tally()).ifPresent(violations::add);
       }
+      long newest = Math.max(newestVersion, newestSeen);
       if (streaming && newest > newestVersion) {
         statesSeen++;
       }
@@ -228,6 +244,16 @@ final class ReplicaAuditor implements AutoCloseable {
       if (!violations.isEmpty() && ++tornReads <= TORN_READS_SHOWN) {
         log.problem("A torn read: " + String.join("; ", violations) + ".");
       }
+    }
+  }
+
+  private void checkTotal(long total, long newestSeen, List<String> violations) {
+    if (total == bank.totalBalance()) {
+      balancedVersion = Math.max(balancedVersion, newestSeen);
+    } else if (mayBeSplitAfter.test(balancedVersion)) {
+      readsInSplits++;
+    } else {
+      violations.add("the balances sum to " + total + " and not " + bank.totalBalance());
     }
   }
 

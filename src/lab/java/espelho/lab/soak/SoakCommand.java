@@ -1,5 +1,6 @@
 package espelho.lab.soak;
 
+import espelho.config.PostgresSettings.ApplyMode;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.time.Duration;
@@ -62,6 +63,17 @@ public final class SoakCommand implements Callable<Integer> {
       description = "Whether the job keeps its commit record in the target (default on).")
   private Switch commitRecord = Switch.ON;
 
+  @Option(
+      names = "--rebuild-indexes",
+      description = "Give the tables secondary indexes, and the job rebuild_indexes: true.")
+  private boolean rebuildIndexes;
+
+  @Option(
+      names = "--apply",
+      paramLabel = "atomic|parallel",
+      description = "The job's apply setting (default atomic). parallel adds large transactions.")
+  private ApplyMode apply = ApplyMode.ATOMIC;
+
   @Option(names = "--seed", description = "Decides the traffic and the faults (default 1).")
   private long seed = 1;
 
@@ -103,6 +115,12 @@ public final class SoakCommand implements Callable<Integer> {
       throw new CommandLine.ParameterException(
           command.commandLine(), "--rows must be " + MIN_ROWS + " or more.");
     }
+    boolean parallel = apply == ApplyMode.PARALLEL;
+    if (parallel && rows < BankWorkload.LARGE_TRANSACTION_ROWS) {
+      throw new CommandLine.ParameterException(
+          command.commandLine(),
+          "--apply parallel needs --rows " + BankWorkload.LARGE_TRANSACTION_ROWS + " or more.");
+    }
     if (viaKafka ? source == Source.KAFKA : source == null) {
       throw new CommandLine.ParameterException(
           command.commandLine(), "Give --source kafka, --source sqlserver or --via-kafka.");
@@ -119,7 +137,12 @@ public final class SoakCommand implements Callable<Integer> {
                     : new SqlServerSoakSource(
                         bank, side, kinds.stream().anyMatch(FaultKind::changesSchema));
     try (SoakEnvironment env =
-        new SoakEnvironment(newSource, bank, side, commitRecord == Switch.ON, new SoakLog(out))) {
+        new SoakEnvironment(
+            newSource,
+            bank,
+            side,
+            new SoakOptions(commitRecord == Switch.ON, rebuildIndexes, parallel),
+            new SoakLog(out))) {
       return new SoakRun(env, kinds, seed).run(Duration.ofSeconds(seconds), minFaults) ? 0 : 1;
     }
   }

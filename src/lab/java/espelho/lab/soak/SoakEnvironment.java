@@ -6,7 +6,10 @@ import espelho.lab.flink.FlinkCluster;
 import espelho.lab.flink.FlinkProcess;
 import espelho.lab.pipeline.PipelineYaml;
 import espelho.lab.pipeline.RowComparison;
+import java.io.File;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -46,7 +49,7 @@ final class SoakEnvironment implements AutoCloseable {
   final TempWorkspace workspace = new TempWorkspace("espelho-soak-");
   final SoakLog log;
   final BankWorkload bank;
-  final boolean commitRecord;
+  final SoakOptions options;
   final SoakSource source;
   final SoakTraffic traffic;
   final SoakTarget target;
@@ -60,23 +63,30 @@ final class SoakEnvironment implements AutoCloseable {
   final Optional<PublisherJob> publisher;
 
   private final SideWorkload side;
+  private final Optional<SplitCommits> splits;
+  private final Optional<SecondaryIndexes> indexes;
   private final Map<AccountTable, Integer> expectedTruncations = new EnumMap<>(AccountTable.class);
 
   SoakEnvironment(
       Supplier<SoakSource> newSource,
       BankWorkload bank,
       SideWorkload side,
-      boolean commitRecord,
+      SoakOptions options,
       SoakLog log) {
     this.bank = bank;
     this.side = side;
-    this.commitRecord = commitRecord;
+    this.options = options;
+    splits = options.parallelApply() ? Optional.of(new SplitCommits()) : Optional.empty();
     this.log = log;
     CompletableFuture<FlinkCluster> starting =
         CompletableFuture.supplyAsync(() -> FlinkCluster.session(CLUSTER));
     source = newSource.get();
-    traffic = new SoakTraffic(bank, side, source);
+    traffic = new SoakTraffic(bank, side, source, splits);
     target = new SoakTarget(workspace.folder(), source.schema().isPresent());
+    indexes =
+        options.rebuildIndexes()
+            ? Optional.of(new SecondaryIndexes(target.database()))
+            : Optional.empty();
     cluster = starting.join();
     PipelineYaml pipeline =
         new PipelineYaml(NAME, workspace.folder())
@@ -85,7 +95,9 @@ final class SoakEnvironment implements AutoCloseable {
             .to(target.database())
             .target("port", target.proxy.port())
             .target("batch_rows", 2 * bank.rowsPerChunk())
-            .target("commit_record", commitRecord ? null : "off")
+            .target("commit_record", options.commitRecord() ? null : "off")
+            .target("rebuild_indexes", options.rebuildIndexes() ? true : null)
+            .target("apply", options.parallelApply() ? "parallel" : null)
             .target("query_timeout_seconds", QUERY_TIMEOUT.toSeconds());
     job = new SoakJob(cluster, NAME, pipeline, false);
     source.configure(pipeline);
@@ -100,6 +112,7 @@ final class SoakEnvironment implements AutoCloseable {
             source.keepsTransactions(),
             source.tally().isPresent(),
             this::isStreaming,
+            version -> splits.filter(it -> it.mayFollow(version)).isPresent(),
             log);
     // The workspace has every state_dir, and the logs of PostgreSQL and of an embedded run.
     clearKeys =
@@ -161,6 +174,11 @@ final class SoakEnvironment implements AutoCloseable {
   /** Runs one audit. The auditor cannot see a staged load, so the marker is checked for those. */
   void audit() {
     LoadProgress before = job.loads();
+    if (splits.isPresent()
+        && SoakTable.all().stream()
+            .anyMatch(table -> before.isBackfilling(table) || !isCaptureSettled(table))) {
+      splits.get().noteBackfill(bank.version());
+    }
     ReplicaAuditor.Outcome read = auditor.read();
     // In this order, because a reload is announced to the auditor before it is submitted.
     LoadProgress after = job.loads();
@@ -271,6 +289,29 @@ final class SoakEnvironment implements AutoCloseable {
     if (!BoundedWaits.within(CLEANUP_TIMEOUT, () -> leaks().isEmpty())) {
       log.problem("The stopped job left behind " + leaks() + ".");
     }
+  }
+
+  /** With the traffic ended. */
+  void checkIndexes() {
+    indexes.ifPresent(
+        expected -> {
+          if (!BoundedWaits.within(
+              TIME_TO_CATCH_UP, () -> expected.differences(target.database()).isEmpty())) {
+            log.problem(
+                "The target " + String.join("; ", expected.differences(target.database())) + ".");
+          }
+        });
+  }
+
+  /** Counts the lines of Flink's logs that have this text. */
+  long timesLogged(String text) throws IOException {
+    long times = 0;
+    for (File file : FileUtils.listFiles(cluster.folder().resolve("log").toFile(), null, true)) {
+      try (Stream<String> lines = Files.lines(file.toPath(), StandardCharsets.ISO_8859_1)) {
+        times += lines.filter(line -> line.contains(text)).count();
+      }
+    }
+    return times;
   }
 
   void checkTruncations() {

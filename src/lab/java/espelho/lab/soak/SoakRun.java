@@ -76,6 +76,7 @@ final class SoakRun {
       BoundedWaits.within(
           SoakEnvironment.TIME_TO_CATCH_UP,
           () -> env.compare().stream().allMatch(RowComparison::isEqual));
+      env.checkIndexes();
       env.requireAlive();
       env.stopAndCheckForLeaks(false);
       env.checkTruncations();
@@ -147,6 +148,14 @@ final class SoakRun {
   private boolean report() throws IOException {
     List<RowComparison> tables = env.compare();
     tables.stream().filter(t -> !t.isEqual()).forEach(t -> log.problem(t.toString()));
+    long builds = env.timesLogged(SecondaryIndexes.BUILD_LOGGED);
+    long splits = env.timesLogged(SplitCommits.SPLIT_LOGGED);
+    if (env.options.rebuildIndexes() && builds == 0) {
+      log.problem("The job built no index, so rebuild_indexes was not tested.");
+    }
+    if (env.options.parallelApply() && splits == 0) {
+      log.problem("The job split no commit, so apply: parallel was not tested.");
+    }
     boolean passed = log.problems().isEmpty();
     if (!passed) {
       Path logs = Files.createTempDirectory(ProjectPaths.ROOT.resolve("target"), "soak-");
@@ -178,6 +187,15 @@ final class SoakRun {
                 faultsInSchemaChanges,
                 env.loads.inBackfills().all(),
                 env.loads.inBackfills().newStates()));
+    if (env.options.rebuildIndexes()) {
+      log.print("indexes_built=" + builds);
+    }
+    if (env.options.parallelApply()) {
+      log.print(
+          "splits_logged=%d reads_in_splits=%d".formatted(splits, env.auditor.readsInSplits()));
+      log.print(
+          "With apply: parallel, a wrong sum counts as torn only if no large commit can explain it.");
+    }
     log.print(
         "faults=%d differing_rows=%d torn_reads=%d"
             .formatted(

@@ -31,8 +31,9 @@ class ReplicaAuditorIT {
                       .map(this::initialRowsSql)
                       .collect(Collectors.joining())
                   + TallyTable.TARGET_DDL);
+  private boolean mayBeSplit;
   private final ReplicaAuditor auditor =
-      new ReplicaAuditor(bank, () -> database, true, true, () -> true, log);
+      new ReplicaAuditor(bank, () -> database, true, true, () -> true, version -> mayBeSplit, log);
 
   @TempDir private Path folder;
 
@@ -64,6 +65,18 @@ class ReplicaAuditorIT {
   @Test
   void halfATransferIsTorn() {
     commit("update numbered set balance = balance + 1 where id = 500");
+
+    assertTornOnce("the balances sum to 3000001");
+  }
+
+  @Test
+  void aWrongSumIsExcusedOnlyWhileACommitMayBeSplit() {
+    mayBeSplit = true;
+    commit("update numbered set balance = balance + 1 where id = 500");
+    assertThat(auditor.readsInSplits()).isOne();
+
+    mayBeSplit = false;
+    auditor.read();
 
     assertTornOnce("the balances sum to 3000001");
   }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -14,7 +15,7 @@ class SoakTrafficIT {
   private final BankWorkload bank = new BankWorkload(3_000, 1);
   private final SideWorkload side = new SideWorkload(bank, 1);
   private final SqlServerSoakSource source = new SqlServerSoakSource(bank, side, true);
-  private final SoakTraffic traffic = new SoakTraffic(bank, side, source);
+  private final SoakTraffic traffic = new SoakTraffic(bank, side, source, Optional.empty());
 
   @AfterEach
   void close() {
