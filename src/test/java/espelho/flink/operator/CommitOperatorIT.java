@@ -2,10 +2,13 @@ package espelho.flink.operator;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import espelho.model.EspelhoException;
 import espelho.model.LogPositions;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.Path;
@@ -31,6 +34,31 @@ class CommitOperatorIT extends CommitterFixture {
     complete(1);
 
     assertThat(rows()).containsExactly("1|10");
+  }
+
+  @Test
+  void changesAreWrittenAtTheBarrierAndRolledBackIfTheirCheckpointHangs() throws Exception {
+    String open =
+        "select backend_xid from pg_stat_activity where usename = '$ROLE' and state = 'idle in transaction' and backend_xid is not null";
+    startNewTable();
+    barrier(1);
+    complete(1);
+
+    upsert(0, 1, 10);
+    barrier(2);
+    List<String> transaction =
+        await().until(() -> replica.database.rows(open), ids -> !ids.isEmpty());
+    assertThat(rowsAtOnce()).isEmpty();
+    complete(2);
+    assertThat(replica.database.rows("select xmin from item")).isEqualTo(transaction);
+
+    upsert(1, 2, 20);
+    barrier(3);
+    await().until(() -> !replica.database.rows(open).isEmpty());
+    await().atMost(Duration.ofSeconds(20)).until(() -> replica.database.rows(open).isEmpty());
+    assertThat(rowsAtOnce()).containsExactly("1|10");
+    complete(3);
+    assertThat(rows()).containsExactly("1|10", "2|20");
   }
 
   @Test
