@@ -69,9 +69,7 @@ public interface ValueReader {
     } else if (column.type().equals("datetimeoffset") && resultType.equals("nvarchar")) {
       return (row, at) -> {
         String text = row.getString(at);
-        return text == null
-            ? null
-            : OffsetDateTime.parse(text.replaceFirst(" ", "T").replace(" ", ""));
+        return text == null ? null : DateTimeOffsetText.parse(text);
       };
     } else if (!SqlServerTypes.isKnown(column.type())) {
       throw unknown(column, column.type());
