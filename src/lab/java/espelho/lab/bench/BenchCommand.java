@@ -83,7 +83,7 @@ public final class BenchCommand implements Callable<Integer> {
       names = "--jvm",
       paramLabel = "FLAG",
       description =
-          "A flag for Espelho's JVM, as in --jvm=-XX:StartFlightRecording=filename=/tmp/%%p.jfr.")
+          "A flag for Espelho's JVM, as in --jvm=-XX:StartFlightRecording=filename=/tmp/run.jfr.")
   private List<String> javaFlags = List.of();
 
   private BenchCommand() {}

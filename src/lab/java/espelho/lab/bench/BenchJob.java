@@ -37,6 +37,11 @@ record BenchJob(
     return new BenchJob(BenchContender.PEER_INDEXES_AFTER, tuning, Map.of(), true);
   }
 
+  /** What goes before the key of a figure that is measured for Espelho and the peer alike. */
+  String keyPrefix() {
+    return isPeer() ? name + "_" : "";
+  }
+
   boolean isPeer() {
     return tuning != null;
   }

@@ -90,7 +90,10 @@ final class BenchResults {
 
   /** Prints each figure that has an aim, with the range of its rounds. */
   void printAims() {
-    System.out.printf("%n%-32s %9s  %-20s %-14s%n", "Key", "Value", "Rounds", "Aim");
+    if (BenchAim.ALL.stream().noneMatch(aim -> figures.containsKey(aim.key()))) {
+      return;
+    }
+    System.out.printf("%n%-32s %9s  %-20s %s%n", "Key", "Value", "Rounds", "Aim");
     for (BenchAim aim : BenchAim.ALL) {
       Double value = figures.get(aim.key());
       if (value != null) {

@@ -40,10 +40,10 @@ record BenchScenarios(
   void run(Scenario scenario) throws Exception {
     switch (scenario) {
       case ORDERS -> orders();
-      case LAG -> lag("lag", BenchJob.ESPELHO, BEST);
+      case LAG -> lag("lag", BenchJob.ESPELHO, BEST, 2);
       case HOT_KEYS -> hotKeys();
       case IDLE -> idle();
-      case LOW_LAG -> lag("low_lag", BenchJob.LOW_LAG, peer(2, 10_000, 10));
+      case LOW_LAG -> lag("low_lag", BenchJob.LOW_LAG, peer(2, 10_000, 10), 3);
       case INDEXED -> indexed();
       case LARGE_VALUES -> largeValues();
       case RELOAD_KAFKA -> reload(ReloadRun.fromKafka(servers, results));
@@ -87,11 +87,11 @@ record BenchScenarios(
   private void orders() throws Exception {
     BenchWorkload workload = sized(BenchWorkload.ORDERS);
     enter(workload, BenchJob.ESPELHO, BEST, BenchJob.PARALLEL);
+    runs.warmUp(workload);
     if (options.hasLimit()) {
       runs.add(new SingleConnectionContender(servers));
     }
-    runs.warmUp(workload);
-    runs.run("", workload, options.rounds(5, 7));
+    runs.run("", workload, options.rounds(3, 7));
     recordRatios("");
     results.ratio("parallel_changes_vs_peer", "changes." + PARALLEL, "changes." + PEER);
   }
@@ -99,8 +99,9 @@ record BenchScenarios(
   private void hotKeys() throws Exception {
     BenchWorkload workload =
         sized(new BenchWorkload(TableLayout.ORDERS, 1000, 1_000_000, 1000, Duration.ZERO));
-    enter(workload, BenchJob.ESPELHO, peer(2, 200_000, 200));
+    enter(workload, BenchJob.ESPELHO, peer(4, 200_000, 50));
     runs.warmUp(workload);
+    runs.warmUpChanges();
     runs.runChanges("hot_keys_", options.rounds(5, 7));
     recordRatios("hot_keys_");
     results.ratio("hot_keys_vs_peer", "hot_keys_changes." + ESPELHO, "hot_keys_changes." + PEER);
@@ -108,10 +109,14 @@ record BenchScenarios(
 
   private void indexed() throws Exception {
     BenchWorkload workload =
-        sized(BenchWorkload.of(TableLayout.INDEXED_ORDERS, 1_000_000, 300_000));
+        sized(BenchWorkload.of(TableLayout.INDEXED_ORDERS, 1_000_000, 200_000));
     enter(workload, BenchJob.INDEXED, BEST, BenchJob.peerWithIndexesAfter(BEST.tuning()));
     runs.warmUp(workload.scaledBy(0.4));
-    runs.run("indexed_", workload, options.rounds(3, 5));
+    runs.run("indexed_", workload, 1);
+    if (options.quick()) {
+      enter(workload, BenchJob.INDEXED, BEST);
+    }
+    runs.run("indexed_", workload, options.rounds(2, 5) - 1);
     recordRatios("indexed_");
     results.ratio(
         "indexed_load_vs_peer_indexes_after",
@@ -125,7 +130,7 @@ record BenchScenarios(
     if (options.quick()) {
       enter(workload, BenchJob.PARALLEL, peer);
       runs.warmUp(workload);
-      runs.runChanges("large_values_", options.rounds(5, 5));
+      runs.runChanges("large_values_", options.rounds(4, 5));
     } else {
       enter(workload, BenchJob.ESPELHO, peer, BenchJob.PARALLEL);
       runs.warmUp(workload);
@@ -191,17 +196,17 @@ record BenchScenarios(
     return new InterleavedRuns.Entry(BenchJob.espelho(name, Map.of()), workload, messages);
   }
 
-  private void lag(String name, BenchJob espelho, BenchJob peer) throws Exception {
+  private void lag(String name, BenchJob espelho, BenchJob peer, int quickRounds) throws Exception {
     BenchWorkload workload = sized(BenchWorkload.ORDERS);
     for (KafkaContender contender : enter(workload, espelho, peer)) {
-      int rounds = options.rounds(contender.kind.isPeer() ? 1 : 3, 5);
+      int rounds = options.rounds(contender.kind.isPeer() ? 1 : quickRounds, 5);
       steadyState().lag(name, contender, runs.loaded(contender, workload), rounds);
     }
   }
 
   private void idle() throws Exception {
     for (KafkaContender contender : enter(BenchWorkload.ORDERS, BenchJob.ESPELHO)) {
-      steadyState().idle(contender);
+      steadyState().idle("", contender);
     }
   }
 
@@ -237,7 +242,7 @@ record BenchScenarios(
         10
             * results.seconds("scale_usual_changes.espelho")
             / results.seconds("scale_backlog_changes.espelho"));
-    steadyState().idle(contender);
+    steadyState().idle("", contender);
   }
 
   /**

@@ -30,13 +30,19 @@ final class CpuUsage {
           Map.entry("C1 Compiler", "jit"),
           Map.entry("C2 Compiler", "jit"));
 
+  /** The benchmark's own process, which is where the SQL Server stand-in runs. */
+  static final String BENCH = "bench";
+
   private record Counter(String kind, String id) {}
 
   private final Map<Counter, Double> seconds = new HashMap<>();
 
   CpuUsage(ProcessHandle client, ProcessHandle server) {
     add("client", client);
-    server.descendants().forEach(process -> add("server", process));
+    add(BENCH, ProcessHandle.current());
+    seconds.put(
+        new Counter("server", ""),
+        endedChildren(server) + server.descendants().mapToDouble(CpuUsage::of).sum());
     try (Stream<Path> threads =
         Files.list(Path.of("/proc", String.valueOf(client.pid()), "task"))) {
       threads.forEach(this::addThread);
@@ -55,12 +61,30 @@ final class CpuUsage {
   }
 
   private void add(String kind, ProcessHandle process) {
-    process
-        .info()
-        .totalCpuDuration()
-        .map(Duration::toMillis)
-        .ifPresent(
-            millis -> seconds.put(new Counter(kind, String.valueOf(process.pid())), millis / 1e3));
+    seconds.put(new Counter(kind, String.valueOf(process.pid())), of(process));
+  }
+
+  private static double of(ProcessHandle process) {
+    return process.info().totalCpuDuration().orElse(Duration.ZERO).toMillis() / 1e3;
+  }
+
+  /** An index's parallel workers, and the session that built it, may end before the next sample. */
+  private static double endedChildren(ProcessHandle parent) {
+    try {
+      return secondsAt(
+          13, Files.readString(Path.of("/proc", String.valueOf(parent.pid()), "stat")));
+    } catch (IOException notLinux) {
+      return 0;
+    }
+  }
+
+  /**
+   * The seconds of a user time and the system time after it, among the fields that follow the name
+   * in a {@code stat} file.
+   */
+  private static double secondsAt(int field, String stat) {
+    List<String> fields = List.of(stat.substring(stat.lastIndexOf(')') + 2).split(" "));
+    return (Long.parseLong(fields.get(field)) + Long.parseLong(fields.get(field + 1))) / 100.0;
   }
 
   private void addThread(Path thread) {
@@ -71,8 +95,7 @@ final class CpuUsage {
       return;
     }
     String name = line.substring(line.indexOf('(') + 1, line.lastIndexOf(')'));
-    List<String> fields = List.of(line.substring(line.lastIndexOf(')') + 2).split(" "));
-    double used = (Long.parseLong(fields.get(11)) + Long.parseLong(fields.get(12))) / 100.0;
+    double used = secondsAt(11, line);
     STAGE_BY_THREAD.forEach(
         (prefix, stage) -> {
           if (name.startsWith(prefix)) {

@@ -55,6 +55,7 @@ final class InterleavedRuns implements AutoCloseable {
     return entries.stream().map(jobs::get).toList();
   }
 
+  /** Adds a contender that is not a job, until the next {@link #enter}. */
   void add(BenchContender contender) {
     contenders.add(contender);
   }
@@ -77,6 +78,13 @@ final class InterleavedRuns implements AutoCloseable {
           results.add(prefix + "changes." + contender.name(), changes(contender));
         }
       }
+    }
+  }
+
+  /** For changes so short that one round leaves the JVM compiling. */
+  void warmUpChanges() throws Exception {
+    for (BenchContender contender : contenders) {
+      changes(contender);
     }
   }
 

@@ -5,6 +5,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.FutureTask;
 
 /**
  * Times one run, from its start to its last commit, and fails unless the target's checksum is
@@ -33,8 +34,17 @@ record RunTimer(BenchServers servers) {
   }
 
   Timing timeChanges(BenchContender contender, EventGenerator generator) throws Exception {
-    contender.target().vacuum();
-    return time(contender, contender.prepare(generator.changes()), generator);
+    FutureTask<Void> vacuum =
+        new FutureTask<>(
+            () -> {
+              contender.target().vacuum();
+              contender.target().flushToDisk();
+              return null;
+            });
+    new Thread(vacuum, "vacuum").start();
+    BenchContender.Start start = contender.prepare(generator.changes());
+    vacuum.get();
+    return time(contender, start, generator);
   }
 
   private Timing time(

@@ -7,8 +7,10 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -19,7 +21,9 @@ import org.postgresql.util.PGobject;
 
 /**
  * The upper bound for one connection and one table: the whole backlog is deduplicated, sorted and
- * encoded before the clock starts, and written in one transaction.
+ * encoded before the clock starts, and written in one transaction. It also knows which rows are
+ * new, and copies those. For the others, {@code UPDATE} is as fast as {@code MERGE}, and faster
+ * than {@code ON CONFLICT}.
  */
 final class SingleConnectionContender implements BenchContender {
   private static final TableLayout LAYOUT = TableLayout.ORDERS;
@@ -27,10 +31,12 @@ final class SingleConnectionContender implements BenchContender {
   private static final byte[] COPY_HEADER =
       "PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0".getBytes(StandardCharsets.ISO_8859_1);
   private static final String DELETE = "delete from orders where id = any (?::int8[])";
-  private static final String UPSERT =
-      "insert into orders select "
-          + LAYOUT.eachColumn(column -> "unnest(?::" + column.type().postgres + "[])")
-          + LAYOUT.onConflict();
+  private static final String UPDATE =
+      "update orders set %s from (select %s) changed where orders.id = changed.id"
+          .formatted(
+              LAYOUT.assignmentsFrom("changed"),
+              LAYOUT.eachColumn(
+                  column -> "unnest(?::" + column.type().postgres + "[]) as " + column.name()));
 
   private final BenchTarget target;
   private final Connection connection;
@@ -47,24 +53,37 @@ final class SingleConnectionContender implements BenchContender {
                 + binary,
             database.user(),
             database.password());
+    try (Statement statement = connection.createStatement()) {
+      // Each batch is a narrow range of keys, which a join over the whole table would not exploit.
+      statement.execute("set enable_hashjoin = off; set enable_mergejoin = off; set jit = off");
+    }
     connection.setAutoCommit(false);
   }
 
   @Override
   public Start prepare(Iterable<RowEvent> events) {
     SortedMap<Integer, RowEvent> byKey = new TreeMap<>();
-    events.forEach(event -> byKey.put(event.id(), event));
-    List<RowEvent> rows = byKey.values().stream().filter(event -> !event.isDelete()).toList();
-    List<Start> writes = new ArrayList<>();
-    if (rows.get(0).op() == 'r') {
-      writes.add(copy(rows));
-    } else {
-      for (List<RowEvent> batch :
-          batches(byKey.values().stream().filter(RowEvent::isDelete).toList())) {
-        writes.add(statement(DELETE, LAYOUT.columns.subList(0, 1), batch));
+    BitSet isNew = new BitSet();
+    for (RowEvent event : events) {
+      if (byKey.put(event.id(), event) == null && (event.op() == 'r' || event.op() == 'c')) {
+        isNew.set(event.id());
       }
-      batches(rows).forEach(batch -> writes.add(statement(UPSERT, LAYOUT.columns, batch)));
     }
+    List<RowEvent> deleted = new ArrayList<>();
+    List<RowEvent> updated = new ArrayList<>();
+    List<RowEvent> created = new ArrayList<>();
+    for (RowEvent event : byKey.values()) {
+      if (!isNew.get(event.id())) {
+        (event.isDelete() ? deleted : updated).add(event);
+      } else if (!event.isDelete()) {
+        created.add(event);
+      }
+    }
+    List<Start> writes = new ArrayList<>();
+    batches(deleted)
+        .forEach(batch -> writes.add(statement(DELETE, LAYOUT.columns.subList(0, 1), batch)));
+    batches(updated).forEach(batch -> writes.add(statement(UPDATE, LAYOUT.columns, batch)));
+    writes.add(copy(created));
     return () -> {
       for (Start write : writes) {
         write.run();

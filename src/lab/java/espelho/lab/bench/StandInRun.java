@@ -1,25 +1,61 @@
 package espelho.lab.bench;
 
-/** Measures a job that reads the SQL Server stand-in. */
+/** Measures a job that reads the SQL Server stand-in: its times, and the CPU that a row costs. */
 record StandInRun(BenchServers servers, BenchResults results, BenchOptions options) {
-  private static final BenchWorkload WORKLOAD =
-      BenchWorkload.of(TableLayout.ORDERS, 200_000, 100_000);
+  private static final BenchWorkload USUAL = BenchWorkload.of(TableLayout.ORDERS, 200_000, 100_000);
+  private static final int LARGE_LOAD_FACTOR = 5;
 
-  /** A snapshot cannot be held back, so the load is timed from the launch. */
+  /** A snapshot cannot be held back, so a load is timed from the launch. */
   void measure(BenchJob job) throws Exception {
     RunTimer timer = new RunTimer(servers);
-    EventGenerator generator = new EventGenerator(WORKLOAD.scaledBy(options.size()));
+    BenchWorkload usual = USUAL.scaledBy(options.size());
+    String load = "stand_in_load." + job.name();
+    String changes = "stand_in_changes." + job.name();
     int rounds = options.rounds(3, 3);
+    EventGenerator generator = new EventGenerator(usual);
     try (SqlServerContender contender = new SqlServerContender(servers, generator.load(), job)) {
-      results.add(
-          "stand_in_load." + job.name(), timer.timeLaunch(contender, contender::launch, generator));
+      results.add(load, timer.timeLaunch(contender, contender::launch, generator));
       for (int round = 0; !job.isPeer() && round < rounds; round++) {
         results.add("stand_in_verify." + job.name(), contender.verify());
       }
       timer.timeChanges(contender, generator);
       for (int round = 0; round < rounds; round++) {
-        results.add("stand_in_changes." + job.name(), timer.timeChanges(contender, generator));
+        results.add(changes, timer.timeChanges(contender, generator));
+      }
+      if (!job.isPeer()) {
+        new SteadyStateRun(timer, results).idle("stand_in_", contender);
       }
     }
+    recordCpu(job, "changes", jobCpu(changes), standInCpu(changes), usual.changes());
+
+    // The launch and most of the JVM's warming up are in both loads, so the difference is the
+    // rows'.
+    BenchWorkload large = usual.scaledBy(LARGE_LOAD_FACTOR);
+    String largeLoad = "stand_in_large_load." + job.name();
+    generator = new EventGenerator(large);
+    try (SqlServerContender contender = new SqlServerContender(servers, generator.load(), job)) {
+      results.add(largeLoad, timer.timeLaunch(contender, contender::launch, generator));
+    }
+    recordCpu(
+        job,
+        "load",
+        jobCpu(largeLoad) - jobCpu(load),
+        standInCpu(largeLoad) - standInCpu(load),
+        large.rows() - usual.rows());
+  }
+
+  /** Less compiling, which ends once the JVM is warm. */
+  private double jobCpu(String run) {
+    return results.cpuSeconds(run, "client") - results.cpuSeconds(run, "jit");
+  }
+
+  private double standInCpu(String run) {
+    return results.cpuSeconds(run, CpuUsage.BENCH);
+  }
+
+  private void recordCpu(BenchJob job, String phase, double own, double standIn, int rows) {
+    String prefix = job.keyPrefix() + "stand_in_" + phase;
+    results.figure(prefix + "_job_cpu_us_per_row", 1e6 * own / rows);
+    results.figure(prefix + "_source_cpu_us_per_row", 1e6 * standIn / rows);
   }
 }

@@ -30,7 +30,7 @@ record SteadyStateRun(RunTimer timer, BenchResults results) {
    */
   void lag(String name, KafkaContender contender, EventGenerator generator, int repeats)
       throws Exception {
-    String keys = (contender.kind.isPeer() ? contender.name() + "_" : "") + name + "_";
+    String keys = contender.kind.keyPrefix() + name + "_";
     BenchTarget target = contender.target();
     target.vacuum();
     Instant first = Instant.now();
@@ -69,7 +69,7 @@ record SteadyStateRun(RunTimer timer, BenchResults results) {
     timer.awaitLastEvents(contender, generator);
   }
 
-  void idle(KafkaContender contender) throws Exception {
+  void idle(String prefix, JobContender contender) throws Exception {
     BenchTarget target = contender.target();
     // The JIT compiler keeps running for a while after the work has ended.
     Thread.sleep(IDLE_PERIOD.toMillis() / 3);
@@ -81,10 +81,13 @@ record SteadyStateRun(RunTimer timer, BenchResults results) {
     contender.requireRunning();
     RunTimer.Timing idle =
         new RunTimer.Timing(IDLE_PERIOD.toSeconds(), timer.cpu(contender).since(before));
-    results.add("idle." + contender.name(), idle);
-    results.figure("idle_cpu_percent", 100 * idle.cpu().get("client") / idle.seconds());
-    results.figure("idle_write_transactions", target.queryNumber(NEXT_XID) - transactions);
-    results.figure("idle_wal_bytes", target.queryNumber(WAL_BYTES) - wal);
+    results.add(prefix + "idle." + contender.name(), idle);
+    results.figure(prefix + "idle_cpu_percent", 100 * idle.cpu().get("client") / idle.seconds());
+    results.figure(
+        prefix + "idle_compiling_percent",
+        100 * idle.cpu().getOrDefault("jit", 0.0) / idle.seconds());
+    results.figure(prefix + "idle_write_transactions", target.queryNumber(NEXT_XID) - transactions);
+    results.figure(prefix + "idle_wal_bytes", target.queryNumber(WAL_BYTES) - wal);
   }
 
   private static long await(Instant due) {

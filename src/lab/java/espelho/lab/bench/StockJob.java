@@ -63,7 +63,9 @@ final class StockJob {
               .setTopics(topic)
               .setGroupId("peer")
               .setProperty("isolation.level", "read_committed")
-              // The same fetch sizes as Espelho's. Larger polls would only add garbage collection.
+              // The same fetches as Espelho's.
+              .setProperty("fetch.max.wait.ms", "100")
+              .setProperty("max.poll.records", "1000")
               .setProperty("fetch.max.bytes", String.valueOf(8 << 20))
               .setProperty("max.partition.fetch.bytes", String.valueOf(4 << 20))
               .setProperty("receive.buffer.bytes", "-1")

@@ -77,10 +77,15 @@ enum TableLayout {
 
   /** The ON CONFLICT clause that makes an insert an upsert. */
   String onConflict() {
+    return " on conflict (id) do update set " + assignmentsFrom("excluded");
+  }
+
+  /** The SET list that takes every column but the key from another relation. */
+  String assignmentsFrom(String relation) {
     return columns.stream()
         .skip(1)
-        .map(column -> column.name() + " = excluded." + column.name())
-        .collect(Collectors.joining(", ", " on conflict (id) do update set ", ""));
+        .map(column -> column.name() + " = " + relation + "." + column.name())
+        .collect(Collectors.joining(", "));
   }
 
   String tableOf(int id) {
