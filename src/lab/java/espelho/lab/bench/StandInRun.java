@@ -26,7 +26,8 @@ record StandInRun(BenchServers servers, BenchResults results, BenchOptions optio
         new SteadyStateRun(timer, results).idle("stand_in_", contender);
       }
     }
-    recordCpu(job, "changes", jobCpu(changes), standInCpu(changes), usual.changes());
+    recordCpu(
+        job, "changes", jobCpu(changes) / usual.changes(), standInCpu(changes) / usual.changes());
 
     // The launch and most of the JVM's warming up are in both loads, so the difference is the
     // rows'.
@@ -39,9 +40,8 @@ record StandInRun(BenchServers servers, BenchResults results, BenchOptions optio
     recordCpu(
         job,
         "load",
-        jobCpu(largeLoad) - jobCpu(load),
-        standInCpu(largeLoad) - standInCpu(load),
-        large.rows() - usual.rows());
+        (jobCpu(largeLoad) - jobCpu(load)) / (large.rows() - usual.rows()),
+        standInCpu(largeLoad) / large.rows());
   }
 
   /** Less compiling, which ends once the JVM is warm. */
@@ -53,9 +53,9 @@ record StandInRun(BenchServers servers, BenchResults results, BenchOptions optio
     return results.cpuSeconds(run, CpuUsage.BENCH);
   }
 
-  private void recordCpu(BenchJob job, String phase, double own, double standIn, int rows) {
+  private void recordCpu(BenchJob job, String phase, double own, double standIn) {
     String prefix = job.keyPrefix() + "stand_in_" + phase;
-    results.figure(prefix + "_job_cpu_us_per_row", 1e6 * own / rows);
-    results.figure(prefix + "_source_cpu_us_per_row", 1e6 * standIn / rows);
+    results.figure(prefix + "_job_cpu_us_per_row", 1e6 * own);
+    results.figure(prefix + "_source_cpu_us_per_row", 1e6 * standIn);
   }
 }
