@@ -24,6 +24,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.commons.io.filefilter.IOFileFilter;
+import org.apache.commons.io.filefilter.SuffixFileFilter;
 
 /** The servers, Flink cluster, jobs and auditor of one soak run, on which the faults act. */
 final class SoakEnvironment implements AutoCloseable {
@@ -306,7 +308,9 @@ final class SoakEnvironment implements AutoCloseable {
   /** Counts the lines of Flink's logs that have this text. */
   long timesLogged(String text) throws IOException {
     long times = 0;
-    for (File file : FileUtils.listFiles(cluster.folder().resolve("log").toFile(), null, true)) {
+    // Each process also prints its log to a file of its console.
+    IOFileFilter logs = new SuffixFileFilter(".out").negate();
+    for (File file : FileUtils.listFiles(cluster.folder().resolve("log").toFile(), logs, null)) {
       try (Stream<String> lines = Files.lines(file.toPath(), StandardCharsets.ISO_8859_1)) {
         times += lines.filter(line -> line.contains(text)).count();
       }
