@@ -129,7 +129,7 @@ final class CommitThread implements RetryPolicy, AutoCloseable {
     return closed;
   }
 
-  /** Aborts any write in progress. Its rows are in a completed checkpoint, so they are not lost. */
+  /** Aborts any write in progress. Its rows are restored or read again, so they are not lost. */
   @Override
   public void close() throws InterruptedException {
     closed = true;

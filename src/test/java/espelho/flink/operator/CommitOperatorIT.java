@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import espelho.model.EspelhoException;
+import espelho.model.KafkaOffset;
 import espelho.model.LogPositions;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
@@ -55,7 +57,18 @@ class CommitOperatorIT extends CommitterFixture {
     upsert(1, 2, 20);
     barrier(3);
     await().until(() -> !replica.database.rows(open).isEmpty());
-    await().atMost(Duration.ofSeconds(20)).until(() -> replica.database.rows(open).isEmpty());
+    // Later checkpoints that fail too, and bring no rows, do not put the rollback off.
+    AtomicLong later = new AtomicLong(3);
+    await()
+        .atMost(Duration.ofSeconds(20))
+        .pollInSameThread()
+        .until(
+            () -> {
+              KafkaOffset position = new KafkaOffset("erp", 0, later.incrementAndGet());
+              send(new StreamMessage.ReaderProgress(LogPositions.of(List.of(position)), 0, 0));
+              barrier(later.get());
+              return replica.database.rows(open).isEmpty();
+            });
     assertThat(rowsAtOnce()).containsExactly("1|10");
     complete(3);
     assertThat(rows()).containsExactly("1|10", "2|20");
