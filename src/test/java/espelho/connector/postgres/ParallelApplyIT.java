@@ -143,10 +143,13 @@ class ParallelApplyIT extends ReplicaFixture {
     assertThat(count("t")).isZero();
   }
 
-  @Test
-  void uniqueValuesThatMoveBetweenPartsAreWrittenInOneTransactionWithoutADeadlock() {
+  @ParameterizedTest
+  @ValueSource(strings = {"unique", "unique deferrable initially deferred"})
+  void uniqueValuesThatMoveBetweenPartsAreWrittenInOneTransactionWithoutADeadlock(
+      String constraint) {
     given(
-        "create table t (id int primary key, v int unique); insert into t select i, i from generate_series(0, 11999) i",
+        "create table t (id int primary key, v int %s); insert into t select i, i from generate_series(0, 11999) i"
+            .formatted(constraint),
         "t id");
     PostgresTarget target = parallel();
 

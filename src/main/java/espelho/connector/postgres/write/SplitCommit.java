@@ -2,7 +2,6 @@ package espelho.connector.postgres.write;
 
 import espelho.commit.target.CommitTarget.Outcome;
 import espelho.connector.postgres.session.PostgresErrors;
-import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.TableName;
 import espelho.model.WriteCounts;
 import java.sql.SQLException;
@@ -10,11 +9,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One commit as several transactions, each on a session of its own.
@@ -28,6 +27,7 @@ final class SplitCommit implements PendingCommit {
   private final ExtraSessions sessions;
   private final CommitTransaction first;
   private final List<CommitTransaction> others;
+  private final Set<TableName> failedTables = new TreeSet<>();
 
   /** The sessions of the other parts are on loan, which ends with the commit or the rollback. */
   SplitCommit(ExtraSessions sessions, CommitTransaction first, List<CommitTransaction> others) {
@@ -46,6 +46,9 @@ final class SplitCommit implements PendingCommit {
     try {
       CompletableFuture.allOf(parts.toArray(CompletableFuture<?>[]::new)).join();
       written = first.isOpen() && others.stream().allMatch(CommitTransaction::isOpen);
+      Stream.concat(Stream.of(first), others.stream())
+          .flatMap(CommitTransaction::failedTables)
+          .forEach(failedTables::add);
       return written;
     } catch (CompletionException e) {
       throw e.getCause() instanceof RuntimeException failure ? failure : e;
@@ -58,12 +61,7 @@ final class SplitCommit implements PendingCommit {
 
   /** The target tables at which parts failed. */
   Set<TableName> failedTables() {
-    List<CommitTransaction> parts = new ArrayList<>(others);
-    parts.add(first);
-    return parts.stream()
-        .map(CommitTransaction::failedTable)
-        .flatMap(Optional::stream)
-        .collect(Collectors.toSet());
+    return failedTables;
   }
 
   @Override
@@ -108,8 +106,7 @@ final class SplitCommit implements PendingCommit {
   /** A session that has failed may be broken, and a new one costs little. */
   private void closeOthers() {
     for (CommitTransaction part : others) {
-      PostgresSession session = part.session();
-      session.close();
+      part.session().close();
       sessions.endLoan();
     }
   }
