@@ -10,6 +10,7 @@ import espelho.lab.ExternalPrograms;
 import espelho.lab.PortAllocator;
 import espelho.lab.postgres.PostgresServer;
 import espelho.lab.postgres.TestDatabase;
+import espelho.model.Batch;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
 import java.io.IOException;
@@ -17,7 +18,9 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,7 +71,28 @@ class PoolerIT extends ReplicaFixture {
     assertThat(replica.rows("t")).containsExactly("2");
   }
 
-  private PostgresSettings through(String mode) throws IOException {
+  /** A full pool does not refuse a client, but queues it for two minutes. */
+  @Test
+  void aSplitCommitGoesOnWithTheSessionsThatThePoolHas() throws IOException {
+    int port = through("session", "default_pool_size = 2").port();
+    PostgresTarget target =
+        replica.acquire(
+            TestSettingsBuilder.settings(
+                replica.database,
+                tuned -> {
+                  tuned.port = port;
+                  tuned.apply = PostgresSettings.ApplyMode.PARALLEL;
+                  tuned.queryTimeout = Duration.ofMinutes(5);
+                }));
+    List<String> rows = IntStream.range(0, 10_000).mapToObj("{'id':%d}"::formatted).toList();
+
+    TestReplica.apply(target, replica.batch(Batch.Kind.UPSERT, "t", rows));
+
+    assertThat(replica.database.rows("select count(*), count(distinct xmin::text) from t"))
+        .containsExactly("10000|2");
+  }
+
+  private PostgresSettings through(String mode, String... settings) throws IOException {
     TestDatabase database = replica.database;
     InetAddress loopback = InetAddress.getByName(PostgresServer.HOST);
     int port = PortAllocator.free();
@@ -83,6 +107,7 @@ class PoolerIT extends ReplicaFixture {
         auth_type = any
         pool_mode = %s
         %s
+        %s
         """
             .formatted(
                 database.port(),
@@ -90,6 +115,7 @@ class PoolerIT extends ReplicaFixture {
                 database.password(),
                 port,
                 mode,
+                String.join("\n", settings),
                 System.getProperty("user.name").equals("root") ? "user = nobody" : "");
     Path file = Files.writeString(folder.resolve("pgbouncer.ini"), config);
     pooler = ExternalPrograms.pgbouncer("-q", file.toString()).start();

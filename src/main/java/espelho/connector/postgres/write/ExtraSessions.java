@@ -2,23 +2,34 @@ package espelho.connector.postgres.write;
 
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.model.DaemonThreads;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A writer's sessions besides its first, up to {@code max_connections} in all, and threads to use
  * them on. They are opened on demand. Any thread may call it.
  */
 public final class ExtraSessions implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(ExtraSessions.class);
+
+  /** A pooler whose pool is full does not refuse a session, but queues it for minutes. */
+  private static final Duration OPEN_TIMEOUT = Duration.ofSeconds(5);
+
   private final Supplier<Optional<PostgresSession>> joiner;
   private final int limit;
   private final Semaphore unlent;
@@ -48,13 +59,40 @@ public final class ExtraSessions implements AutoCloseable {
     if (!unlent.tryAcquire()) {
       return Optional.empty();
     }
+    return Optional.ofNullable(idle.poll()).or(this::openInTime);
+  }
+
+  /** A session that opens too late is kept for the next borrower. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A late failure has no borrower left to tell.
+  private Optional<PostgresSession> openInTime() {
+    CompletableFuture<Optional<PostgresSession>> opening =
+        CompletableFuture.supplyAsync(this::open, threads);
+    try {
+      return opening.get(OPEN_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException failure
+          ? failure
+          : new IllegalStateException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (TimeoutException e) {
+      LOG.info(
+          "Another connection to the target has not opened in {} s, so the work goes on without it. If the target is a pooler, give it a pool of at least max_connections.",
+          OPEN_TIMEOUT.toSeconds());
+    }
+    opening.thenAccept(late -> late.ifPresent(this::giveBack));
+    return Optional.empty();
+  }
+
+  /** Ends the loan unless it returns a session. */
+  private Optional<PostgresSession> open() {
     Optional<PostgresSession> session = Optional.empty();
     try {
-      session = Optional.ofNullable(idle.poll()).or(joiner);
+      session = joiner.get();
       return session;
     } finally {
       if (session.isEmpty()) {
-        unlent.release();
+        endLoan();
       }
     }
   }
@@ -78,6 +116,9 @@ public final class ExtraSessions implements AutoCloseable {
   public void giveBack(PostgresSession session) {
     idle.add(session);
     unlent.release();
+    if (threads.isShutdown()) {
+      closeIdle();
+    }
   }
 
   /** Ends the loan of a session that its borrower has closed. */
@@ -92,6 +133,12 @@ public final class ExtraSessions implements AutoCloseable {
   @Override
   public void close() {
     threads.shutdown();
-    idle.forEach(PostgresSession::close);
+    closeIdle();
+  }
+
+  private void closeIdle() {
+    for (PostgresSession session = idle.poll(); session != null; session = idle.poll()) {
+      session.close();
+    }
   }
 }
