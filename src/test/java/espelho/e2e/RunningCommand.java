@@ -157,6 +157,12 @@ public final class RunningCommand implements AutoCloseable {
     return end();
   }
 
+  /** Ends a process of the jar with SIGKILL, and waits. */
+  void kill() {
+    ProcessHandle.of(pid).orElseThrow().destroyForcibly();
+    end();
+  }
+
   @Override
   public void close() {
     stop();

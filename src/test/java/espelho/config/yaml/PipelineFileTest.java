@@ -143,7 +143,7 @@ class PipelineFileTest {
             target: {type: postgres, host: h, port: 6543, database: d, user: w, password: " p ",
               ssl_mode: Verify-Full, ssl_root_cert: ca.pem, properties: {a: 010}, default_schema: s,
               batch_rows: 5, flush_seconds: 6, query_timeout_seconds: 7, max_connections: 8,
-              control_schema: c}
+              control_schema: c, rebuild_indexes: yes, apply: Parallel}
             tables:
               - source_schema: dbo
                 source_table: Order Details
@@ -201,8 +201,8 @@ class PipelineFileTest {
                     8,
                     "c",
                     PostgresSettings.CommitRecordMode.AUTO,
-                    false,
-                    PostgresSettings.ApplyMode.ATOMIC),
+                    true,
+                    PostgresSettings.ApplyMode.PARALLEL),
                 List.of(table),
                 List.of()));
     assertThat(findings.warnings())
@@ -334,6 +334,10 @@ class PipelineFileTest {
             KAFKA.replace("y]", "y]\n  unmapped_tables: skip") + "unmapped_tables: fail",
             "is also given on line"),
         inTarget("  port: 65536", "port is not valid. Give a whole number from 1 to 65535"),
+        inTarget("  apply: true", "apply is not valid. Give one of atomic, parallel"),
+        inTarget("  rebuild_indexes: always", "rebuild_indexes is not valid. Give true or false"),
+        arguments(MINIMAL + "apply: parallel", "it belongs under target"),
+        arguments(MINIMAL + "    rebuild_indexes: true", "it belongs under target"),
         inTarget("  properties: {sslmode: disable}", "sslmode cannot be set"),
         inTarget("  properties: {a: x,s3cret}", "inside braces there is a key without a value"),
         inTarget("  properties: {a: ${env:s3cret}}", "a reference inside braces is not quoted"),
