@@ -58,7 +58,6 @@ public final class UpsertChangeBuffer implements ChangeBuffer {
     if (change.op() == Op.DELETE) {
       deletions.put(key, change);
       rows.remove(key);
-
     } else if (rows.has(key)) {
       rows.put(key, PartialRowMerger.overlay(rows.shape(key), rows.tuple(key), change));
     } else {

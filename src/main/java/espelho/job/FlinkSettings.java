@@ -73,8 +73,7 @@ public final class FlinkSettings {
     job.set(PipelineOptions.GENERIC_TYPES, false);
     job.set(PipelineOptions.AUTO_GENERATE_UIDS, false);
     job.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
-    // Records are whole blocks, and the committer paces checkpoints by the progress that reaches
-    // it.
+    // Records are whole blocks already, and holding one back would delay a paced checkpoint.
     job.set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ZERO);
     job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, pipeline.checkpointInterval());
     ConfigOption<Duration> inBacklog = CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG;

@@ -26,7 +26,7 @@ public final class Utf8 {
     return isAscii(bytes) || decodes(bytes);
   }
 
-  /** Most messages are, and the decoder would allocate more than twice their size. */
+  /** Most messages are ASCII, and decoding one would allocate more than twice its size. */
   private static boolean isAscii(byte[] bytes) {
     long seen = 0;
     int at = 0;

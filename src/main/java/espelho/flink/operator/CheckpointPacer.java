@@ -21,7 +21,7 @@ final class CheckpointPacer {
   /** A backlog has ended when nothing has been read for this long. */
   private static final Duration QUIET_PERIOD = Duration.ofMillis(40);
 
-  /** A fetch that is late looks like a backlog's end, so that outlasts a few small checkpoints. */
+  /** A late fetch makes a small checkpoint, so a backlog counts as over only after this many. */
   private static final int BARRIERS_AFTER_BACKLOG = 3;
 
   private final long readerBudgetBytes;

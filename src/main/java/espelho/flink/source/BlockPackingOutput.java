@@ -81,7 +81,6 @@ final class BlockPackingOutput implements ReaderOutput<SourceEvent> {
       output.accept(
           new StreamMessage.ReaderProgress(LogPositions.of(positions), oldestSourceMillis, bytes));
     }
-
     positions.clear();
     oldestSourceMillis = 0;
     bytes = 0;
