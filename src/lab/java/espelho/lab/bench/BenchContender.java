@@ -1,5 +1,7 @@
 package espelho.lab.bench;
 
+import java.time.Instant;
+
 /**
  * One of the writers that the benchmark compares: Espelho, the peer ({@link StockJob}) or the
  * {@link SingleConnectionContender}. Each writes to its own database.
@@ -14,6 +16,13 @@ interface BenchContender extends AutoCloseable {
   /** The action that starts a timed run. */
   interface Start {
     void run() throws Exception;
+
+    /** Runs it, and returns the instant from which the run is timed. */
+    default Instant begin() throws Exception {
+      Instant now = Instant.now();
+      run();
+      return now;
+    }
   }
 
   String name();

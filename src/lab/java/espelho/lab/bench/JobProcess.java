@@ -8,6 +8,8 @@ import espelho.lab.pipeline.PipelineYaml;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -16,6 +18,9 @@ import java.util.regex.Pattern;
 /** Espelho or the peer, in its own JVM. Both get their flags from {@code scripts/java.sh}. */
 record JobProcess(Process process, Path log) implements AutoCloseable {
   private static final String GC_LOG = "gc.log";
+  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
+  private static final Pattern READING_SINCE =
+      Pattern.compile(WarmEspelho.READING_SINCE + "(\\S+Z)");
   private static final Pattern HEAP_AFTER_COLLECTION = Pattern.compile("M->(\\d+)M");
 
   static JobProcess espelho(PipelineYaml pipeline, Path folder, List<String> flags)
@@ -55,10 +60,31 @@ record JobProcess(Process process, Path log) implements AutoCloseable {
         command.redirectErrorStream(true).redirectOutput(log.toFile()).start(), log);
   }
 
-  /** Has a {@link WarmEspelho} stop its run, if any, and run this pipeline. */
-  void run(PipelineYaml pipeline) throws IOException {
+  /**
+   * Has a {@link WarmEspelho} stop its run, if any, and run this pipeline. Returns when that began
+   * to read its source.
+   */
+  Instant run(PipelineYaml pipeline) throws IOException, InterruptedException {
+    int earlier = readingStarts().size();
     process.getOutputStream().write((pipeline.write() + "\n").getBytes(UTF_8));
     process.getOutputStream().flush();
+    Instant end = Instant.now().plus(START_TIMEOUT);
+    while (readingStarts().size() == earlier) {
+      requireRunning();
+      if (Instant.now().isAfter(end)) {
+        throw new IllegalStateException("The run did not begin:\n" + Files.readString(log));
+      }
+      Thread.sleep(100);
+    }
+    return Instant.parse(readingStarts().get(earlier));
+  }
+
+  private List<String> readingStarts() throws IOException {
+    return READING_SINCE
+        .matcher(Files.readString(log))
+        .results()
+        .map(found -> found.group(1))
+        .toList();
   }
 
   /** The most heap that any collection left in use. It includes the old generation's garbage. */

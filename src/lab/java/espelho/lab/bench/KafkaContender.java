@@ -1,15 +1,10 @@
 package espelho.lab.bench;
 
-import espelho.commit.store.MarkerStore;
-import espelho.commit.store.MarkerTableEntry;
 import espelho.lab.kafka.TestTopic;
 import espelho.lab.pipeline.PipelineYaml;
-import espelho.state.directory.StateDirectory;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
@@ -23,7 +18,6 @@ final class KafkaContender extends JobContender {
   static final int PARTITIONS = 4;
 
   private static final String PIPELINE = "bench";
-  private static final Duration START_TIMEOUT = Duration.ofMinutes(2);
 
   private final TableLayout layout;
   private final MessageLayout messages;
@@ -31,6 +25,10 @@ final class KafkaContender extends JobContender {
   private final LatencyProxy latencyProxy;
   private final Path folder;
   private TestTopic topic;
+
+  /** The last run reads it until the next one starts. */
+  private TestTopic earlierTopic;
+
   private int loads;
 
   /** {@link #launch} starts the job. Null {@code messages} are the layout's own flat ones. */
@@ -88,16 +86,24 @@ final class KafkaContender extends JobContender {
       target.dropIndexes();
       return prepare(rows);
     }
-    // A run's load is what its topic has at the start, which includes an open transaction.
-    TestTopic earlier = topic;
+    // A run's load is what has been committed to its topic when it starts. So the rows come first,
+    // and the clock starts when the run begins to read them.
+    deleteEarlierTopic();
+    earlierTopic = topic;
     topic = servers.broker().createTopic(PARTITIONS);
-    Start start = prepare(rows);
-    String suffix = String.valueOf(++loads);
-    PipelineYaml pipeline = pipeline().set("group_id_suffix", suffix);
-    job.run(pipeline);
-    awaitLoading(pipeline, suffix);
-    earlier.delete();
-    return start;
+    prepare(rows).run();
+    PipelineYaml pipeline = pipeline().set("group_id_suffix", String.valueOf(++loads));
+    return new Start() {
+      @Override
+      public void run() throws Exception {
+        begin();
+      }
+
+      @Override
+      public Instant begin() throws Exception {
+        return job.run(pipeline);
+      }
+    };
   }
 
   @Override
@@ -130,20 +136,10 @@ final class KafkaContender extends JobContender {
     return pipeline;
   }
 
-  private void awaitLoading(PipelineYaml pipeline, String suffix) throws Exception {
-    MarkerStore markers = StateDirectory.of(pipeline.stateDir().toString(), PIPELINE).markers();
-    for (Instant end = Instant.now().plus(START_TIMEOUT); Instant.now().isBefore(end); ) {
-      job.requireRunning();
-      if (markers
-          .read()
-          .flatMap(marker -> marker.replicaOf(suffix))
-          .filter(replica -> !replica.tablesAt(MarkerTableEntry.Stage.LIVE).isEmpty())
-          .isPresent()) {
-        return;
-      }
-      Thread.sleep(50);
+  private void deleteEarlierTopic() {
+    if (earlierTopic != null) {
+      earlierTopic.delete();
     }
-    throw new IllegalStateException("The load did not begin:\n" + Files.readString(job.log()));
   }
 
   @Override
@@ -154,6 +150,7 @@ final class KafkaContender extends JobContender {
       if (job != null) {
         job.close();
       }
+      deleteEarlierTopic();
       topic.delete();
     }
   }

@@ -53,9 +53,7 @@ record RunTimer(BenchServers servers) {
     RowChecksum expected = generator.checksum();
     contender.target().flushToDisk();
     CpuUsage before = cpu(contender);
-    Instant started = Instant.now();
-    start.run();
-    return awaitResult(contender, started, before, expected, generator.lastEvents());
+    return awaitResult(contender, start.begin(), before, expected, generator.lastEvents());
   }
 
   Timing timeLaunch(BenchContender contender, BenchContender.Start launch, EventGenerator generator)

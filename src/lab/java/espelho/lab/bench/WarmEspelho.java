@@ -10,7 +10,14 @@ import espelho.flink.host.FlinkHost;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
+import java.time.Instant;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 
 /**
@@ -19,18 +26,42 @@ import org.apache.flink.configuration.Configuration;
  * its input is closed, or a run fails.
  */
 final class WarmEspelho {
+  /** Begins the line that gives the last instant at which a run had read nothing. */
+  static final String READING_SINCE = "Reading since ";
+
   private WarmEspelho() {}
 
-  public static void main(String[] arguments) throws IOException {
+  public static void main(String[] arguments) throws IOException, InterruptedException {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     for (String file = input.readLine(); file != null; ) {
       StopSignal stop = new StopSignal();
+      Set<Long> earlier = fetchers();
       CompletableFuture<Void> run = start(file, stop);
+      System.out.println(READING_SINCE + awaitNewFetcher(earlier));
       file = input.readLine();
       stop.request();
       run.join();
     }
     System.exit(0);
+  }
+
+  private static Instant awaitNewFetcher(Set<Long> earlier) throws InterruptedException {
+    Instant unread = Instant.now();
+    for (Instant now = unread; earlier.containsAll(fetchers()); now = Instant.now()) {
+      unread = now;
+      Thread.sleep(5);
+    }
+    return unread;
+  }
+
+  /** The ids of the threads in which Flink's sources fetch. */
+  private static Set<Long> fetchers() {
+    ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+    return Stream.of(threads.getThreadInfo(threads.getAllThreadIds()))
+        .filter(
+            thread -> thread != null && thread.getThreadName().startsWith("Source Data Fetcher"))
+        .map(ThreadInfo::getThreadId)
+        .collect(Collectors.toSet());
   }
 
   private static CompletableFuture<Void> start(String file, StopSignal stop) {
