@@ -15,6 +15,7 @@ import espelho.commit.store.StateStore;
 import espelho.commit.store.TargetWalPosition;
 import espelho.commit.target.CommitTarget;
 import espelho.commit.target.CommitTarget.SupportsCommitRecord;
+import espelho.commit.target.CommitTarget.SupportsIndexRebuilds;
 import espelho.commit.target.CommitTarget.SupportsStagedLoads;
 import espelho.model.CheckFindings;
 import espelho.model.EspelhoException;
@@ -72,7 +73,12 @@ record WriterTakeover(
    * Writes the claims, the marker and the commit record, in an order from which the next run can
    * resume after a crash between any two.
    */
-  Marker claimAndFence(Marker base, ReplicaState replica, TargetState now, boolean keepsRecord) {
+  Marker claimAndFence(Marker base, ReplicaState planned, TargetState now, boolean keepsRecord) {
+    // A restored target may lack indexes that the last marker did not name.
+    ReplicaState replica =
+        target instanceof SupportsIndexRebuilds database
+            ? planned.with(planned.stats().withMissingIndexes(database.missingIndexes()))
+            : planned;
     guard.claim(now, replica.lineage());
     markers.write(base.withReplica(replica));
     if (!keepsRecord) {

@@ -3,6 +3,7 @@ package espelho.ops;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import espelho.e2e.RunningCommand;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -39,12 +40,14 @@ class RebuildIndexesIT extends SchemaFixture {
   private static final String CODE_DDL =
       "CREATE UNIQUE INDEX \"item_code\" ON \"public\".\"item\" USING btree (code);";
 
+  private static final String HOLD_BUILDS = "select pg_advisory_xact_lock(1)";
+
   private List<String> original;
 
   @Test
   void aTableIsNotDoneUntilItsIndexesAreBack() throws SQLException {
     prepare();
-    try (Connection held = holdBuilds();
+    try (Connection held = holding(HOLD_BUILDS);
         RunningCommand job = RunningCommand.start("run", file, "--until-caught-up")) {
       job.awaitOutput("dbo.Item: indexing", "dbo.Note: streaming");
       tsql("INSERT INTO dbo.Note VALUES (1); INSERT INTO dbo.Item VALUES (3, 'c', 3)");
@@ -86,6 +89,30 @@ class RebuildIndexesIT extends SchemaFixture {
     command("run", "--until-caught-up").assertDone();
 
     target.execute("alter table thing rename to item");
+    assertThat(indexes()).isEqualTo(original);
+  }
+
+  @Test
+  void aTargetRestoredToBeforeItsBuildsIsNeverShownAsDone() throws SQLException {
+    prepare();
+    Path dump = folder.resolve("dump.sql");
+    try (Connection held = holding(HOLD_BUILDS);
+        RunningCommand job = RunningCommand.start("run", file, "--until-caught-up")) {
+      job.awaitOutput("dbo.Item: indexing", "dbo.Note: streaming");
+      target.dump(dump);
+      held.rollback();
+      job.end().assertDone("Caught up");
+    }
+    target.restore(dump, target.server());
+
+    // The lock holds the takeover up just after its first marker.
+    try (Connection held = holding("select from espelho.commit_record for update");
+        RunningCommand job = RunningCommand.start("run", file, "--until-caught-up")) {
+      job.awaitOutput("dbo.Note: streaming");
+      assertThat(job.output()).contains("dbo.Item: indexing");
+      held.rollback();
+      job.end().assertDone("Caught up");
+    }
     assertThat(indexes()).isEqualTo(original);
   }
 
@@ -155,11 +182,11 @@ class RebuildIndexesIT extends SchemaFixture {
     }
   }
 
-  private Connection holdBuilds() throws SQLException {
+  private Connection holding(String sql) throws SQLException {
     Connection connection = target.connect();
     connection.setAutoCommit(false);
     try (Statement statement = connection.createStatement()) {
-      statement.execute("select pg_advisory_xact_lock(1)");
+      statement.execute(sql);
     }
     return connection;
   }
