@@ -110,6 +110,24 @@ class IndexRebuildIT extends ReplicaFixture {
   }
 
   @Test
+  void aUniqueIndexThatOnlyIncludesAKeyColumnIsNotTakenForTheKeys() {
+    given(
+        DDL
+            + """
+        alter table item drop constraint item_pkey, add primary key (id, n);
+        create unique index item_d on item (id) include (n)""",
+        "item id,n");
+    target =
+        replica.acquire(
+            TestSettingsBuilder.settings(replica.database, tuned -> tuned.rebuildIndexes = true));
+
+    target.truncate(Set.of(source("item")));
+
+    assertThat(target.missingIndexes().values())
+        .containsExactly(List.of("item_a", "item_b", "item_c", "item_d"));
+  }
+
+  @Test
   void aTriggersWriteEndsPlainBuildsToo() throws SQLException {
     load(
         """
@@ -170,6 +188,36 @@ class IndexRebuildIT extends ReplicaFixture {
             replica.database.rows(
                 "select indisvalid from pg_index where indrelid = 'item'::regclass"))
         .containsExactly("t", "t");
+  }
+
+  @Test
+  void aPlainBuildByHandCountsThoughItIsUnseenUntilItCommits() throws SQLException {
+    load("", tuned -> {});
+    replica.database.execute("delete from espelho.dropped_indexes where index_name <> 'item_b'");
+    try (Connection user = replica.holding("create index item_b on item (slow(n))")) {
+      advance();
+      replica.awaitSessions(1, "wait_event = 'transactionid'");
+      user.commit();
+    }
+    await().until(() -> target.missingIndexes().isEmpty());
+    assertThat(replica.database.rows("select from espelho.dropped_indexes")).isEmpty();
+  }
+
+  @Test
+  void aLoginThatSetsAnotherRoleCanStillEndItsBuilds() throws SQLException {
+    load(
+        """
+        create role $ROLE_owner role $ROLE; alter role $ROLE set role = $ROLE_owner;
+        alter schema espelho owner to $ROLE_owner; grant all on schema public to $ROLE_owner;
+        alter table item owner to $ROLE_owner; alter table note owner to $ROLE_owner""",
+        tuned -> {});
+    try (Connection held = replica.holding(HOLD_BUILDS)) {
+      advance();
+      replica.awaitSessions(3, PLAIN);
+
+      TestReplica.apply(target, replica.upsert("item", "{'id':2,'n':2}"));
+    }
+    awaitComplete();
   }
 
   @Test

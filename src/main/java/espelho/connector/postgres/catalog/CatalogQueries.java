@@ -62,6 +62,15 @@ public final class CatalogQueries {
         .formatted(indexes, PARTITIONS);
   }
 
+  /**
+   * A condition on pg_index: its columns, apart from INCLUDE, are exactly those whose numbers are
+   * in this array.
+   */
+  public static String isIndexOn(String ordinals) {
+    return "(%1$s operator(pg_catalog.<@) %2$s and %1$s operator(pg_catalog.@>) %2$s)"
+        .formatted("(indkey::pg_catalog.int2[])[0:indnkeyatts - 1]", ordinals);
+  }
+
   /** A CTE that pairs each given table (root) with itself and its partitions (member). */
   public static final String FAMILY =
       """

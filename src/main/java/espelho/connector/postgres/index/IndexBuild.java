@@ -51,48 +51,82 @@ record IndexBuild(PostgresSession session, DroppedIndexTable store, boolean conc
       return Optional.of(failure(index, Kind.MISCONFIGURED, obstacle.get().toString()));
     }
     try {
-      dropLeftover(index);
-      IndexCatalog.Found found = find(index).orElse(null);
-      if (found == null) {
-        create(index);
-      } else if (!found.isSameAs(index)) {
+      if (!makeValid(index)) {
         return Optional.of(
             failure(
                 index,
                 Kind.MISCONFIGURED,
                 "Another index has taken its name. Rename that one, and run again."));
-      } else if (!found.valid()) {
-        awaitOtherBuild(index);
-        return attempt(index);
       }
       finish(index);
       return Optional.empty();
     } catch (SQLException e) {
+      cleanUpAfter(index, e);
       if (PostgresErrors.kind(e) == Kind.TRANSIENT) {
         throw e;
-      }
-      // Left in place, it would slow every write, and might refuse some.
-      try {
-        dropLeftover(index);
-      } catch (SQLException dropping) {
-        if (PostgresErrors.kind(dropping) == Kind.TRANSIENT) {
-          throw dropping;
-        }
       }
       return Optional.of(failure(index, e));
     }
   }
 
-  private void create(DroppedIndex index) throws SQLException {
+  /** Builds the index, unless someone else does. Returns false if another index has its name. */
+  private boolean makeValid(DroppedIndex index) throws SQLException {
+    while (true) {
+      dropLeftover(index);
+      IndexCatalog.Found found = find(index).orElse(null);
+      if (found == null) {
+        if (create(index)) {
+          return true;
+        }
+      } else if (!found.isSameAs(index) || found.valid()) {
+        return found.isSameAs(index);
+      } else {
+        // Waiting for the other build's lock would deadlock, as it waits for older snapshots.
+        session.execute("select pg_sleep(0.2)");
+      }
+    }
+  }
+
+  /**
+   * Returns false if another session took the name first: a plain build is unseen until it ends.
+   */
+  private boolean create(DroppedIndex index) throws SQLException {
     long start = System.nanoTime();
     session.execute(
         "select set_config('default_tablespace', ?, false)", index.definition.tablespace());
-    DdlSession.execute(session, index.definition.create(index.table(), concurrently));
+    try {
+      DdlSession.execute(session, index.definition.create(index.table(), concurrently));
+    } catch (SQLException e) {
+      if (PostgresErrors.kind(e) != Kind.TRANSIENT
+          && find(index).filter(IndexCatalog.Found::valid).isPresent()) {
+        return false;
+      }
+      throw e;
+    }
     LOG.info(
         "Built the index {}{} in {} ms.",
         index,
         concurrently ? " concurrently" : "",
         (System.nanoTime() - start) / 1_000_000);
+    return true;
+  }
+
+  /**
+   * An invalid index slows every write, and may refuse some. A cancelled build leaves it to the
+   * next attempt, since its writer is stopping.
+   */
+  private void cleanUpAfter(DroppedIndex index, SQLException failure) throws SQLException {
+    try {
+      if (!PostgresErrors.isCancelled(failure)) {
+        dropLeftover(index);
+      }
+    } catch (SQLException dropping) {
+      // Only a transient failure is sure to be followed by another attempt, on a new session.
+      if (PostgresErrors.kind(dropping) == Kind.TRANSIENT
+          && PostgresErrors.kind(failure) != Kind.TRANSIENT) {
+        throw dropping;
+      }
+    }
   }
 
   private void finish(DroppedIndex index) throws SQLException {
@@ -111,15 +145,6 @@ record IndexBuild(PostgresSession session, DroppedIndexTable store, boolean conc
     if (find(index).filter(found -> found.abandoned() && found.isSameAs(index)).isPresent()) {
       DdlSession.execute(
           session, "DROP INDEX CONCURRENTLY " + index.definition.quotedOn(index.table()));
-    }
-  }
-
-  /** Waiting for its lock would deadlock, since that build waits for this statement's snapshot. */
-  private void awaitOtherBuild(DroppedIndex index) throws SQLException {
-    while (find(index)
-        .filter(found -> !found.valid() && !found.abandoned() && found.isSameAs(index))
-        .isPresent()) {
-      session.execute("select pg_sleep(0.2)");
     }
   }
 

@@ -1,5 +1,6 @@
 package espelho.connector.postgres.index;
 
+import espelho.connector.postgres.catalog.CatalogQueries;
 import espelho.connector.postgres.catalog.CatalogTable;
 import espelho.connector.postgres.session.PostgresSession;
 import espelho.connector.postgres.session.ResultArrays;
@@ -36,9 +37,8 @@ public final class IndexCatalog {
       select c.relname from pg_index i join pg_class c on c.oid = i.indexrelid
       where i.indrelid = ?::oid and i.indisvalid and not i.indisreplident and not c.relispartition
         and not (i.indisunique and (? or (
-          select columns <@ key and columns @> key
-          from (select (i.indkey::int2[])[0:i.indnkeyatts - 1] as columns, array(
-            select attnum from pg_attribute where attrelid = i.indrelid and attname = any (?::name[])) as key) sides)))
+          select %s from (select array(
+            select attnum from pg_attribute where attrelid = i.indrelid and attname = any (?::name[])) as key) mapped)))
         and not exists (select from pg_depend where refclassid = 'pg_class'::regclass and refobjid = c.oid)
         and not exists (
           select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid
@@ -47,7 +47,8 @@ public final class IndexCatalog {
               where p.oid = refobjid and l.lanname not in ('c', 'internal')
                 and not exists (select from unnest(p.proconfig) setting where setting ^@ 'search_path='))))
       order by c.relname
-      """;
+      """
+          .formatted(CatalogQueries.isIndexOn("key"));
 
   private static final String RIGHTS =
       """

@@ -1,6 +1,7 @@
 package espelho.connector.postgres.index;
 
 import espelho.connector.postgres.session.PostgresSession;
+import espelho.connector.postgres.session.SiblingSessions;
 import espelho.connector.postgres.write.ExtraSessions;
 import espelho.connector.postgres.write.LockedTables;
 import espelho.model.DaemonThreads;
@@ -36,12 +37,6 @@ public final class IndexRebuilder implements AutoCloseable {
   private static final Duration CONNECTION_PATIENCE = Duration.ofMinutes(1);
 
   private static final Duration CANCEL_TIMEOUT = Duration.ofSeconds(1);
-
-  /** Unlike a cancel request, this is not lost if it arrives before the statement. */
-  private static final String TERMINATE =
-      """
-      select pg_catalog.pg_terminate_backend(pid) from pg_catalog.pg_stat_activity
-      where pid = ? and application_name = pg_catalog.current_setting('application_name')""";
 
   private final PostgresSession first;
   private final LockedTables tables;
@@ -233,7 +228,7 @@ public final class IndexRebuilder implements AutoCloseable {
     for (BuildQueue.Attempt attempt : attempts) {
       LOG.info(
           "The build of the index {} gives way to a commit, and begins again.", attempt.index());
-      first.execute(TERMINATE, attempt.backend);
+      SiblingSessions.terminate(first, attempt.backend);
     }
   }
 

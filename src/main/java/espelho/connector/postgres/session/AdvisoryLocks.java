@@ -34,14 +34,6 @@ public final class AdvisoryLocks {
         and (l.classid::pg_catalog.int8 << 32 | l.objid::pg_catalog.int8) = any (?::pg_catalog.int8[])
       """;
 
-  private static final String TERMINATE_LEFTOVERS =
-      """
-      select pg_catalog.pg_terminate_backend(pid) from pg_catalog.pg_stat_activity
-      where application_name = pg_catalog.current_setting('application_name')
-        and usename = session_user and datname = pg_catalog.current_database()
-        and pid <> pg_catalog.pg_backend_pid()
-      """;
-
   private final long[] keys;
 
   public AdvisoryLocks(Collection<TableName> targets) {
@@ -62,7 +54,7 @@ public final class AdvisoryLocks {
 
   /** Terminates leftover sessions with this application name, and takes the locks. */
   public void acquire(PostgresSession first, String applicationName) throws SQLException {
-    first.execute(TERMINATE_LEFTOVERS);
+    SiblingSessions.terminateAll(first);
     long deadline = System.nanoTime() + ACQUIRE_TIMEOUT.toNanos();
     // Poll, since waiting in the server's queue would keep the holder's new sessions from joining.
     while (!callForAllKeys(first, "pg_try_advisory_lock")) {

@@ -28,8 +28,9 @@ final class DefinitionWatch {
       """
           .formatted(
               CatalogQueries.fingerprint(
-                  "(w.key = '{}' or (indkey::pg_catalog.int2[])[0:indnkeyatts - 1] operator(pg_catalog.<@) w.key::pg_catalog.int2[]"
-                      + " and indkey::pg_catalog.int2[] operator(pg_catalog.@>) w.key::pg_catalog.int2[])"));
+                  "(w.key = '{}' or "
+                      + CatalogQueries.isIndexOn("w.key::pg_catalog.int2[]")
+                      + ")"));
 
   private static final String PARTITIONS =
       "select "

@@ -234,6 +234,23 @@ class DroppedIndexesIT extends ReplicaFixture {
   }
 
   @Test
+  void aFullDiskLeavesNothingBehind() throws SQLException {
+    given(
+        ITEM
+            + """
+        create function full_disk(int) returns int immutable language plpgsql set search_path = '' as 'begin raise disk_full; end';
+        create index item_n on item (full_disk(n))""",
+        "item id");
+    empty(false);
+    replica.database.execute("insert into item values (1)");
+
+    assertThat(buildAll(true)).singleElement().matches(EspelhoException::isTransient);
+
+    assertThat(indexes()).containsExactly("item_pkey");
+    assertThat(recorded()).containsExactly("item_n");
+  }
+
+  @Test
   void aDroppedColumnIsReportedUntilTheIndexIsGivenUp() throws SQLException {
     given(WITH_CODE, "item id");
     empty(false);
