@@ -43,10 +43,9 @@ final class LockedSessions implements AutoCloseable {
   private final WalPositionQuery wal;
   private final LockedTables tables;
   private final ExtraSessions extra;
-  private final ParallelLoader loader;
-  private final ChangeApplier applier;
   private final StagedLoadPublisher publisher;
   private final IndexRebuilder indexes;
+  private final BatchDispatcher batches;
   private final AtomicBoolean reportedFewer = new AtomicBoolean();
 
   /** Locks the tables on the first session, which the caller must close if this fails. */
@@ -77,10 +76,17 @@ final class LockedSessions implements AutoCloseable {
       deadLetters.table().createIfMissing(first);
     }
     extra = new ExtraSessions(settings.maxConnections(), this::join);
-    loader = new ParallelLoader(first, tables, deadLetters, extra);
-    applier = new ChangeApplier(first, tables, deadLetters, extra, settings.apply());
     publisher = new StagedLoadPublisher(first, tables, extra, settings.controlSchema());
     indexes = new IndexRebuilder(first, tables, extra, droppedIndexes, onIndexBuildsEnded);
+    batches =
+        new BatchDispatcher(
+            first,
+            tables,
+            new ParallelLoader(first, tables, deadLetters, extra),
+            new ChangeApplier(first, tables, deadLetters, extra, settings.apply()),
+            publisher,
+            indexes,
+            settings);
     indexes.readDropped();
   }
 
@@ -98,12 +104,8 @@ final class LockedSessions implements AutoCloseable {
     return tables;
   }
 
-  ParallelLoader loader() {
-    return loader;
-  }
-
-  ChangeApplier applier() {
-    return applier;
+  BatchDispatcher batches() {
+    return batches;
   }
 
   IndexRebuilder indexes() {
@@ -116,7 +118,7 @@ final class LockedSessions implements AutoCloseable {
 
   @Override
   public void close() {
-    applier.rollBack();
+    batches.rollBackPrewrite();
     indexes.close();
     publisher.close();
     extra.close();

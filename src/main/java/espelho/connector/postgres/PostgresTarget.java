@@ -39,14 +39,12 @@ import espelho.model.TableBinding;
 import espelho.model.TableName;
 import espelho.model.TargetColumn;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,7 +70,6 @@ public final class PostgresTarget
   private final String pipelineName;
   private final @Nullable DeadLetterStore deadLetters;
   private final SessionFactory sessions;
-
   private final TargetInspector inspector;
   private final Set<CheckFindings.Finding> warned = new HashSet<>();
   private final ColumnChangeLog columnLog = new ColumnChangeLog();
@@ -92,7 +89,6 @@ public final class PostgresTarget
     this.pipelineName = pipelineName;
     sessions = new SessionFactory(settings);
     droppedIndexes = new DroppedIndexTable(settings.controlSchema(), pipelineName);
-
     inspector = new TargetInspector(settings, bindings, pipelineName);
   }
 
@@ -251,25 +247,17 @@ public final class PostgresTarget
 
   @Override
   public Outcome load(List<Batch> batches, BlockedRowWaitPolicy wait) {
-    beforeWriting(List.of(batches), wait);
-    markFilledColumns(batches);
-    List<Batch> sized = sized(batches);
-    Outcome outcome = held().loader().load(sized, wait);
-    afterWrite(List.of(sized), wait, outcome);
-    return outcome;
+    return connected().batches().load(batches, wait);
   }
 
   @Override
   public void prewrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
-    beforeWriting(steps, wait);
-    held().applier().prewrite(steps.stream().map(this::sized).toList(), wait);
+    connected().batches().prewrite(steps, wait);
   }
 
   @Override
   public Outcome apply(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Recorder recorder) {
     LockedSessions locked = connected();
-    beforeWriting(steps, wait);
-    steps.forEach(this::markFilledColumns);
     PendingCommit.BeforeCommit ending =
         outcome -> {
           CommitRecord record = recorder.recordFor(outcome).orElse(null);
@@ -277,14 +265,7 @@ public final class PostgresTarget
             inspector.records().update(locked.first(), record);
           }
         };
-    List<List<Batch>> sized = steps.stream().map(this::sized).toList();
-    Outcome outcome = locked.applier().apply(sized, wait, ending);
-    afterWrite(sized, wait, outcome);
-    sized.stream()
-        .flatMap(List::stream)
-        .filter(batch -> batch.kind() == Batch.Kind.CLEAR)
-        .forEach(batch -> tables().logEmptied(batch.table(), "because its source was truncated"));
-    return outcome;
+    return locked.batches().apply(steps, wait, ending);
   }
 
   @Override
@@ -347,27 +328,8 @@ public final class PostgresTarget
     run(doing, () -> tables().transaction(session(), sources, action.asWork()));
   }
 
-  private void beforeWriting(List<List<Batch>> steps, BlockedRowWaitPolicy wait) {
-    Set<TableName> written = new HashSet<>(wait.rows().keySet());
-    steps.forEach(step -> step.forEach(batch -> written.add(batch.table())));
-    run("making way for a commit", () -> connected().indexes().beforeWriting(written));
-  }
-
   private void beforeAltering(List<TableName> sources) {
     run("making way for a schema change", () -> held().indexes().beforeAltering(sources));
-  }
-
-  private void afterWrite(List<List<Batch>> steps, BlockedRowWaitPolicy wait, Outcome outcome) {
-    Set<TableName> blocked = new HashSet<>(wait.rows().keySet());
-    blocked.addAll(outcome.blocked().keySet());
-    held().publisher().afterWrite(steps, blocked);
-  }
-
-  private void markFilledColumns(List<Batch> batches) {
-    if (batches.stream().map(Batch::table).anyMatch(connected().tables()::isStaged)) {
-      String schema = settings.controlSchema();
-      run("writing a staged load", () -> tables().markFilledColumns(session(), batches, schema));
-    }
   }
 
   private StagedLoad stagedLoad(TableName table) {
@@ -381,21 +343,6 @@ public final class PostgresTarget
         deadLetters.supersedeAll(session(), tables().binding(source));
       }
     }
-  }
-
-  /** Splits large batches: restored ones may have been built under a larger batch_rows. */
-  private List<Batch> sized(List<Batch> batches) {
-    int maxRows = settings.batchRows();
-    List<Batch> sized = new ArrayList<>();
-    for (Batch batch : batches) {
-      if (batch.rows() > maxRows) {
-        IntStream.rangeClosed(0, (batch.rows() - 1) / maxRows)
-            .forEach(part -> sized.add(batch.select(row -> row / maxRows == part)));
-      } else if (batch.rows() > 0 || batch.kind() == Batch.Kind.CLEAR) {
-        sized.add(batch);
-      }
-    }
-    return sized;
   }
 
   private TableName targetOf(TableName source) {
@@ -412,7 +359,7 @@ public final class PostgresTarget
 
   /** The sessions, free for other work: a prewrite that is still open is rolled back. */
   private LockedSessions held() {
-    connected().applier().rollBack();
+    connected().batches().rollBackPrewrite();
     return connected();
   }
 
