@@ -55,7 +55,6 @@ final class WriterLease {
   private static final Logger LOG = LoggerFactory.getLogger(WriterLease.class);
 
   private final JobSubmission submission;
-
   private final CommitTarget target;
   private final StateStore stateStore;
   private final MarkerStore markers;
@@ -82,7 +81,6 @@ final class WriterLease {
     this.target = target;
     this.stateStore = stateStore;
     this.retryPolicy = retryPolicy;
-
     markers = stateStore.markers();
     guard = new TableClaimGuard(submission.strictRequest(), target, stateStore);
     takeover = new WriterTakeover(submission, target, stateStore, markers, guard);

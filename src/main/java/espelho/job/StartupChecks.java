@@ -112,7 +112,6 @@ public record StartupChecks(
     StoredShaping.check(pipeline.tables(), plan.found(), findings);
     identity.putAll(StoredShaping.facts(pipeline.tables()));
     if (!findings.hasProblems()) {
-
       targetType.checkCapacity(pipeline, target.bindings(), toLoad, findings);
       targetType.checkKeptRows(
           pipeline,

@@ -14,6 +14,7 @@ import espelho.model.WriteCounts;
 import espelho.ops.InspectedPipeline;
 import espelho.ops.status.PipelineStatus.Row;
 import espelho.ops.status.PipelineStatus.State;
+import espelho.progress.ProgressFormat;
 import espelho.source.ChangeSource;
 import espelho.source.SourceBacklog;
 import espelho.source.TablePosition;
@@ -192,7 +193,8 @@ public final class StreamStatus {
         streaming
             .filter(it -> live && !lost && !it.stalled())
             .map(it -> notNegative(it.waiting().getOrDefault(name, Duration.ZERO)));
-    return row(table, lost ? LOST : phase(replica, progress), progress.written(), lag);
+    return row(
+        table, lost ? LOST : ProgressFormat.phaseName(replica, progress), progress.written(), lag);
   }
 
   private Row row(TableMapping table, String phase, WriteCounts rows, Optional<Duration> lag) {
@@ -201,16 +203,6 @@ public final class StreamStatus {
             .map(found -> found.stream().map(UncapturedColumn::name).toList());
     return new Row(
         table.source(), target.tableOf(table), phase, rows, lag, columns, Optional.of(0L));
-  }
-
-  private static String phase(ReplicaState replica, MarkerTableEntry progress) {
-    if (progress.stage() == MarkerTableEntry.Stage.PUBLISHING) {
-      return "publishing";
-    }
-    if (progress.load().backfilling()) {
-      return "backfilling";
-    }
-    return replica.isIndexing(progress) ? "indexing" : progress.load().phase().label();
   }
 
   /** Clock skew between machines can make a duration negative. */

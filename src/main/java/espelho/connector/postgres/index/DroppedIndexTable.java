@@ -88,7 +88,10 @@ public record DroppedIndexTable(String schema, String pipeline) {
       select case oid when 0 then 'PUBLIC' else oid::pg_catalog.regrole::pg_catalog.text end from writer
       """;
 
-  /** A table's owner can already have its writers run any code, in a trigger. */
+  /**
+   * Narrows {@link #WRITERS} to those who are members of neither this role nor the indexed table's
+   * owner. That owner is trusted, since its triggers already run as this role.
+   */
   private static final String UNTRUSTED =
       """
       where case oid when 0 then true else not pg_catalog.pg_has_role(oid, current_user, 'MEMBER')

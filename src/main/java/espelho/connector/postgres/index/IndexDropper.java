@@ -60,7 +60,7 @@ public record IndexDropper(PostgresSession session, DroppedIndexTable store, boo
     List<DroppedIndex> earlier = store.read(session, List.of(table.name()));
     // Chosen again, now that the table is locked.
     for (String name : droppable(writer).stream().filter(names::contains).toList()) {
-      // Made by hand, or by a build that was cut short, and its row has yet to be compared with it.
+      // An index that still has a row stays. It may be another of that name, which a build reports.
       if (earlier.stream().noneMatch(it -> it.tableOid == table.oid() && it.name().equals(name))) {
         dropIfRebuildable(table, name);
       }

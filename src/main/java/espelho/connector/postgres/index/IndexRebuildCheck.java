@@ -32,11 +32,9 @@ public record IndexRebuildCheck(
   public void checkStream(List<TableBinding> toLoad, Map<TableName, List<String>> noted) {
     inSession(
         session -> {
-          List<DroppedIndex> dropped = warnOfDropped(session);
+          List<DroppedIndex> dropped = dropped(session, pipeline, tables);
           for (DroppedIndex index : dropped) {
-            if (index.hasTable()) {
-              report(store().obstacle(session, index.tableOid));
-            }
+            checkDropped(session, index);
           }
           checkStillRecorded(session, noted, dropped);
           checkLoads(session, toLoad);
@@ -56,7 +54,7 @@ public record IndexRebuildCheck(
     }
     inSession(
         session -> {
-          for (DroppedIndex index : store().read(session, targetsOf(tables))) {
+          for (DroppedIndex index : dropped(session, pipeline, tables)) {
             findings.warning(
                 "The index %s was dropped for a stream's load, and a query source does not build it."
                     .formatted(index),
@@ -74,21 +72,21 @@ public record IndexRebuildCheck(
         .read(session, targetsOf(tables));
   }
 
-  private List<DroppedIndex> warnOfDropped(PostgresSession session) throws SQLException {
-    List<DroppedIndex> dropped = store().read(session, targetsOf(tables));
-    // Only a hint: the web UI shows a start-up warning for as long as the job runs.
-    dropped.stream()
-        .filter(DroppedIndex::hasTable)
-        .map(DroppedIndex::finding)
-        .forEach(it -> findings.hint(it.what(), it.remedy()));
-    dropped.stream()
-        .filter(it -> !it.hasTable())
-        .map(DroppedIndex::finding)
-        .forEach(it -> findings.warning(it.what(), it.remedy()));
-    return dropped;
+  private void checkDropped(PostgresSession session, DroppedIndex index) throws SQLException {
+    CheckFindings.Finding finding = index.finding();
+    if (index.hasTable()) {
+      // Only a hint: the web UI shows a start-up warning for as long as the job runs.
+      findings.hint(finding.what(), finding.remedy());
+      report(store().obstacle(session, index.tableOid));
+    } else {
+      findings.warning(finding.what(), finding.remedy());
+    }
   }
 
-  /** Deleting its row gives an index up. Losing sight of the whole table does not. */
+  /**
+   * Refuses to start if the marker names missing indexes and {@code dropped_indexes} is gone or
+   * unreadable. A row that is merely deleted is no fault: that is how a user gives an index up.
+   */
   private void checkStillRecorded(
       PostgresSession session, Map<TableName, List<String>> noted, List<DroppedIndex> dropped)
       throws SQLException {
@@ -129,10 +127,8 @@ public record IndexRebuildCheck(
           Map<TableName, CatalogTable> described = catalog.describe(targetsOf(emptied));
           List<CatalogTable> truncated = CatalogTable.truncatable(described.values());
           List<TableName> gaining = new ArrayList<>();
-
           for (TableBinding binding : emptied) {
             CatalogTable table = described.get(binding.target());
-
             if (table != null
                 && !IndexCatalog.droppable(
                         session, table, binding.key(), pipeline.maxDeadLetters() > 0)

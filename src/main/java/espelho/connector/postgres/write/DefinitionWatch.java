@@ -42,7 +42,10 @@ final class DefinitionWatch {
   /** {@code key} is an array of column numbers. */
   private record Subject(long oid, String key) {}
 
+  /** By table OID, the keys of the tables whose other unique indexes do not count. */
   private final Map<Long, String> keys = new HashMap<>();
+
+  /** Those tables' fingerprints without the other indexes. */
   private final Map<Subject, Long> narrowed = new HashMap<>();
 
   /** Called once. Both fingerprints come from one statement, so no change can fall between them. */
