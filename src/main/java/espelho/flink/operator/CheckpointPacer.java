@@ -34,7 +34,7 @@ final class CheckpointPacer {
   private double batchedFraction = 1;
 
   private int barriersLeftInBacklog;
-  private boolean loadPaused;
+  private boolean wanted;
   private boolean awaitingCompletion;
   private int commitsRunning;
   private boolean requested;
@@ -51,9 +51,9 @@ final class CheckpointPacer {
     requestIfDue();
   }
 
-  /** However few its rows, a paused load gains nothing by waiting for the regular checkpoint. */
-  synchronized void onLoadPaused() {
-    loadPaused = true;
+  /** For work that only a checkpoint moves on, such as a paused load, however few the rows. */
+  synchronized void requestOnceIdle() {
+    wanted = true;
     requestIfDue();
   }
 
@@ -72,7 +72,7 @@ final class CheckpointPacer {
     batchedFraction = large ? Math.min(1, (double) batchedBytes / waitingBytes) : 1;
     waitingBytes = 0;
     batchedBytes = 0;
-    loadPaused = false;
+    wanted = false;
     requested = false;
     awaitingCompletion = true;
   }
@@ -89,7 +89,7 @@ final class CheckpointPacer {
 
   private void requestIfDue() {
     if (waitingBytes >= readerBudgetBytes
-        || (targetIsIdle() && (loadPaused || waitingBytes * batchedFraction >= MIN_COMMIT_BYTES))) {
+        || (targetIsIdle() && (wanted || waitingBytes * batchedFraction >= MIN_COMMIT_BYTES))) {
       request();
     } else if (barriersLeftInBacklog > 0
         && waitingBytes > 0

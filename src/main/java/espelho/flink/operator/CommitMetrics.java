@@ -60,6 +60,11 @@ final class CommitMetrics {
       MetricGroup table = group.addGroup("table", source.toString());
       tableGauge(table, source, "phase", progress -> phaseCode(progress.load().phase()));
       tableGauge(table, source, "backfilling", progress -> progress.load().backfilling() ? 1 : 0);
+      tableGauge(
+          table,
+          source,
+          "indexesMissing",
+          progress -> stats().missingIndexes().getOrDefault(progress.target(), List.of()).size());
       tableGauge(table, source, "rowsEstimated", progress -> progress.load().estimatedRows());
       tableGauge(table, source, "rowsLoaded", progress -> progress.written().loaded());
       tableGauge(table, source, "rowsUpserted", progress -> progress.written().upserted());

@@ -102,7 +102,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
     CommitTarget target = setup.target.get();
     if (target instanceof CommitTarget.SupportsIndexRebuilds database) {
       // The load's next step, or its end, need not wait for the regular checkpoint.
-      database.onIndexBuildsEnded(pacer::onLoadPaused);
+      database.onIndexBuildsEnded(pacer::requestOnceIdle);
     }
     running = new Running(new Committer(setup, target, restorePoints, this));
     running.state = restored;
@@ -142,7 +142,7 @@ public final class CommitOperator extends AbstractStreamOperator<Void>
       task.builder.advanceTo(progress.positions(), progress.oldestSourceMillis());
       pacer.onBytesRead(progress.bytes());
     } else if (message instanceof StreamMessage.LoadPaused) {
-      pacer.onLoadPaused();
+      pacer.requestOnceIdle();
     } else if (message instanceof StreamMessage.NewColumn newColumn) {
       task.builder.requestColumn(newColumn.column());
     } else if (message instanceof StreamMessage.WiderColumn wider) {
