@@ -111,7 +111,9 @@ record BenchScenarios(
     BenchWorkload workload =
         sized(BenchWorkload.of(TableLayout.INDEXED_ORDERS, 1_000_000, 200_000));
     enter(workload, BenchJob.INDEXED, BEST, BenchJob.peerWithIndexesAfter(BEST.tuning()));
-    runs.warmUp(workload.scaledBy(0.4));
+    // Twice, since a JVM's second run of a pipeline has it compile much of the code again.
+    runs.warmUp(workload.scaledBy(0.2));
+    runs.warmUp(workload.scaledBy(0.2));
     runs.run("indexed_", workload, 1);
     if (options.quick()) {
       enter(workload, BenchJob.INDEXED, BEST);
